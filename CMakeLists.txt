@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.18)
+project(moontick VERSION 1.0.0 LANGUAGES C
+        DESCRIPTION "A Lua-scriptable game server whose rules reload mid-match")
+
+option(MOONTICK_WEB "Build the play page and the console into the binary (needs Node)" ON)
+option(MOONTICK_TESTS "Build the tests and benchmarks (needs cmocka)" ON)
+option(MOONTICK_WERROR "Treat warnings as errors" OFF)
+set(MOONTICK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/runtime/cmake)
+include(Compiler)
+include(Dependencies)
+include(Module)
+
+# Lowest first: a module includes only the ones that it names, and they come before it.
+foreach(module base wire world script room sync net store cluster client web server cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/runtime/${module}/CMakeLists.txt)
+    add_subdirectory(runtime/${module})
+  endif()
+endforeach()
+
+if(MOONTICK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+mt_module(base USES PkgConfig::sodium Threads::Threads m)

@@ -1,0 +1,18 @@
+/* Whole files. These block, so they never run on a tick. Errors name the path and the cause. */
+#ifndef MT_BASE_FILE_H
+#define MT_BASE_FILE_H
+
+#include "base/error.h"
+
+/* Appends the file's content, unless it is larger than `limit` bytes. */
+bool mt_file_read(const char *path, size_t limit, mt_buffer *out, mt_error *error);
+
+/* Replaces the file in one step, so that a reader sees all of the old one or all of the new. */
+bool mt_file_write(const char *path, mt_bytes content, mt_error *error);
+
+/* Makes the folder, and any above it that are missing. */
+bool mt_file_make_folder(const char *path, mt_error *error);
+
+bool mt_file_is_folder(const char *path);
+
+#endif

@@ -1,0 +1,22 @@
+/* Logging. A log is a plain value that its owner passes down; any thread may write to it. */
+#ifndef MT_BASE_LOG_H
+#define MT_BASE_LOG_H
+
+#include "base/buffer.h"
+
+typedef enum mt_level { MT_DEBUG, MT_INFO, MT_WARN, MT_ERROR } mt_level;
+
+typedef struct mt_log {
+  mt_level level; /* the lowest that is written */
+  bool json;      /* JSON lines in place of lines for a terminal */
+  /* When set, gets each entry in place of standard error. */
+  void (*sink)(void *context, int level, const char *source, const char *text);
+  void *context;
+} mt_log;
+
+/* `source` is a part of the server or a room. Players' text is safe to pass: control characters
+ * are escaped, and lines after the first are indented, so they can't pose as entries. */
+void mt_log_write(const mt_log *log, mt_level level, const char *source, const char *format, ...)
+    MT_PRINTF(4);
+
+#endif

@@ -1,0 +1,1 @@
+mt_module(client USES mt_net mt_world)

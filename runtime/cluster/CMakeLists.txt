@@ -1,0 +1,1 @@
+mt_module(cluster USES mt_store)

@@ -1,0 +1,1 @@
+mt_module(net USES mt_base PkgConfig::enet PkgConfig::uv PkgConfig::websockets)

@@ -1,0 +1,1 @@
+mt_module(room USES mt_script)

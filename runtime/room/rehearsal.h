@@ -1,0 +1,19 @@
+/* Rehearsal: new code plays about a second on a copy of a room before any player meets it. All
+ * effects are thrown away. It takes a while and touches no live room, so it runs off the tick. */
+#ifndef MT_ROOM_REHEARSAL_H
+#define MT_ROOM_REHEARSAL_H
+
+#include "room/room.h"
+
+typedef struct mt_rehearsal {
+  const mt_room_options *running; /* NULL for a mode that is new */
+  const mt_room_options *candidate;
+  mt_bytes saved;  /* a live room's state; with no bytes, bots play a fresh room */
+  mt_bytes recent; /* that room's latest events, from mt_recorder_recent_events */
+} mt_rehearsal;
+
+/* False if the candidate fails to load or migrate, or raises an error that the running code doesn't
+ * raise in the same play. The error then has its file, line and traceback. */
+bool mt_rehearse(const mt_rehearsal *rehearsal, mt_error *error);
+
+#endif

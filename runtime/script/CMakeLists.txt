@@ -1,0 +1,1 @@
+mt_module(script USES mt_world PkgConfig::lua)

@@ -1,0 +1,1 @@
+mt_module(server USES mt_sync mt_net mt_cluster)

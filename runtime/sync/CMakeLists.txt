@@ -1,0 +1,1 @@
+mt_module(sync USES mt_room)

@@ -1,0 +1,1 @@
+mt_module(wire USES mt_base PkgConfig::msgpack PkgConfig::jansson)

@@ -1,0 +1,1 @@
+mt_module(world USES mt_wire)
