@@ -31,7 +31,7 @@ typedef struct mt_sighting {
  * to a player who has left, is sent as nil. */
 typedef struct mt_view {
   MT_ARRAY(mt_sighting) entities; /* in id order */
-  MT_ARRAY(uint64_t) players;     /* `shown` for each player, in id order */
+  MT_ARRAY(uint64_t) players;     /* `shown` for each player in id order; empty if none is veiled */
   uint64_t room;                  /* `shown` for the room's fields */
 } mt_view;
 

@@ -1,0 +1,31 @@
+/* Plays a recording (room/recording.h) back, one tick at a time. */
+#ifndef MT_ROOM_REPLAY_H
+#define MT_ROOM_REPLAY_H
+
+#include "room/room.h"
+
+typedef struct mt_replay mt_replay;
+
+typedef enum mt_replay_result {
+  MT_REPLAY_STEPPED,
+  MT_REPLAY_ENDED,
+  MT_REPLAY_CUT_OFF, /* the file stops short; all that was whole has been played */
+  MT_REPLAY_FAILED,  /* damaged, or its scripts no longer load: see the error */
+} mt_replay_result;
+
+/* `recording` must outlive the replay. With `edited`, that bundle plays the same events in place of
+ * the recorded scripts and their reloads. To find the very tick at which the edit first matters,
+ * step one replay of each kind side by side and compare mt_room_hash. */
+mt_replay *mt_replay_open(mt_bytes recording, mt_bundle *edited, const mt_limits *limits,
+                          mt_error *error);
+void mt_replay_close(mt_replay *replay);
+
+mt_replay_result mt_replay_step(mt_replay *replay, mt_buffer *effects, mt_error *error);
+
+/* Good until the next step, which may reload it. */
+mt_room *mt_replay_room(const mt_replay *replay);
+
+/* Whether a recorded hash has failed to match so far, and if so at which tick it first did. */
+bool mt_replay_diverged(const mt_replay *replay, uint64_t *tick);
+
+#endif

@@ -1,0 +1,31 @@
+/* What `moontick test` and `check` need of a room beyond room.h. A test's own Lua stack lives in
+ * the room's VM, so all of this, and mt_room_step, may be called from inside a Lua call. Effects of
+ * bindings that a test calls directly come out with those of the next call that takes `effects`. */
+#ifndef MT_ROOM_TESTING_H
+#define MT_ROOM_TESTING_H
+
+#include "room/room.h"
+
+typedef struct mt_vm mt_vm;
+typedef struct mt_program mt_program;
+
+mt_vm *mt_room_vm(const mt_room *room);
+mt_program *mt_room_program(const mt_room *room); /* another one after each reload in place */
+
+/* Makes the room ready for a test: a handle stays the same Lua value across reloads in place, even
+ * once it is gone. `extend` is a Lua table, popped from the stack, of more methods for players. */
+void mt_room_begin_test(mt_room *room);
+
+/* Handles events now, with no tick: `start` fires first if it hasn't, and joins and leaves happen.
+ */
+void mt_room_apply(mt_room *room, mt_bytes events, mt_buffer *effects);
+
+/* Saves the state and loads it into a fresh environment of the same VM. */
+bool mt_room_reload_in_place(mt_room *room, mt_load_reason reason, mt_buffer *effects,
+                             mt_error *error);
+
+/* These two may raise, so they belong inside a Lua call. */
+void mt_room_push_player(mt_room *room, uint32_t id);       /* nil if there is none */
+void mt_room_push_message(mt_room *room, mt_bytes message); /* a sent one's name, then its fields */
+
+#endif
