@@ -1,0 +1,43 @@
+/* An HTTP/1.1 server on a net's thread. Its owner routes and answers; this module reads whole
+ * requests within http_request_bytes and http_request_ms, and refuses the rest by itself.
+ * A WebSocket opened at /ws becomes one of the net's connections. */
+#ifndef MT_NET_HTTP_H
+#define MT_NET_HTTP_H
+
+#include "net/net.h"
+
+/* It and its strings are good until it is answered. A header that is absent is "". */
+typedef struct mt_http_request {
+  const char *method; /* "GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"; HEAD comes as GET */
+  const char *path;   /* decoded, without the query */
+  const char *address;
+  const char *authorization, *content_type, *accept_encoding, *if_none_match, *host, *origin;
+  mt_bytes body;
+} mt_http_request;
+
+/* All of it is copied. */
+typedef struct mt_http_response {
+  int status;
+  const char *content_type;   /* may be NULL when there is no body */
+  const char *const *headers; /* NULL, or name, value, name, value..., NULL */
+  mt_bytes body;
+} mt_http_response;
+
+typedef struct mt_http_options {
+  const char *host;
+  const char *certificate, *key; /* paths of PEM files: with both, it serves https and wss */
+  void (*handle)(void *context, mt_http_request *request);
+  void *context;
+} mt_http_options;
+
+/* Once for a net, and it stops with the net. `host` and `*port` are as for mt_net_listen_tcp. */
+bool mt_http_listen(mt_net *net, const mt_http_options *options, uint16_t *port, mt_error *error);
+
+/* The decoded value of `name` in the query, or NULL. */
+const char *mt_http_query(const mt_http_request *request, const char *name);
+
+/* Answers and frees the request: exactly once for each, in the handler or later, on the net's
+ * thread. That holds even if the client has gone or the net has been destroyed. */
+void mt_http_respond(mt_http_request *request, const mt_http_response *response);
+
+#endif

@@ -1,0 +1,130 @@
+/* Connections that carry messages, over ENet, WebSocket or length-framed TCP. It knows nothing of
+ * what the messages say, and serves both ends: a server listens, a client dials.
+ *
+ * A net and all that comes from it belong to one thread. What a server spends on the network is
+ * mostly wake-ups and system calls, so both directions are batched:
+ *
+ *   - mt_net_send only queues. Nothing leaves until mt_net_flush, which ends each mt_net_read too.
+ *   - Every socket hides behind one descriptor. While the net is held, traffic wakes nobody and
+ *     waits in the kernel for the next mt_net_read.
+ *
+ * Handlers run only inside mt_net_read, mt_net_wait and mt_net_destroy, or from the owner's loop.
+ * They may call anything here but those three. */
+#ifndef MT_NET_NET_H
+#define MT_NET_NET_H
+
+#include "base/error.h"
+#include "moontick_limits.h"
+#include "net/link.h"
+
+typedef struct mt_net mt_net;
+typedef struct mt_connection mt_connection;
+struct uv_loop_s;
+
+typedef enum mt_carrier { MT_CARRIER_ENET, MT_CARRIER_WEBSOCKET, MT_CARRIER_TCP } mt_carrier;
+
+/* Why a connection ended. */
+typedef enum mt_hangup {
+  MT_HANGUP_LOCAL,       /* this end closed it */
+  MT_HANGUP_REMOTE,      /* the other end closed it, or fell silent */
+  MT_HANGUP_UNREACHABLE, /* a dial that nobody answered */
+  MT_HANGUP_BACKLOG,     /* it read too slowly: backlog_bytes or backlog_ms */
+  MT_HANGUP_PROTOCOL,    /* what it sent can't be carried on from */
+  MT_HANGUP_MEMORY,
+} mt_hangup;
+
+/* Why a connection was turned away: the limit that it would have passed. */
+typedef enum mt_crowding { MT_CROWDED_SERVER, MT_CROWDED_ADDRESS } mt_crowding;
+
+typedef struct mt_net_handlers {
+  /* A client arrived, or a dial was answered. */
+  void (*open)(void *context, mt_connection *connection);
+  /* The bytes are good until it returns. */
+  void (*message)(void *context, mt_connection *connection, mt_bytes message);
+  /* Optional. A message over message_bytes was thrown away. */
+  void (*oversized)(void *context, mt_connection *connection);
+  /* Optional. Runs in place of `open`, to send a refusal. The connection then closes by itself,
+   * and no other handler hears of it. */
+  void (*crowded)(void *context, mt_connection *connection, mt_crowding crowding);
+  /* Runs once for each connection that was opened or dialled, which is then freed. */
+  void (*close)(void *context, mt_connection *connection, mt_hangup hangup);
+} mt_net_handlers;
+
+typedef struct mt_net_options {
+  /* With a loop, the net reads by itself as the loop runs. With NULL, call mt_net_wait. */
+  struct uv_loop_s *loop;
+  /* Copied. message_bytes bounds what comes in, so a client raises it. */
+  const mt_limits *limits;
+  mt_net_handlers handlers;
+  void *context;
+  /* Imposed on each direction of every connection. All zeroes is a perfect link. */
+  mt_link_options link;
+} mt_net_options;
+
+mt_net *mt_net_create(const mt_net_options *options, mt_error *error);
+
+/* Sends what it can without waiting and closes every connection. The owner's loop must run once
+ * more afterwards, to let go of two handles. Takes NULL. */
+void mt_net_destroy(mt_net *net);
+
+/* `host` is a name or an address; "::" is every address, IPv4 too. A `*port` of 0 picks a free one
+ * and is set to it. ENet is IPv4 only: it takes "::" as 0.0.0.0 and "::1" as 127.0.0.1.
+ * WebSocket connections arrive through net/http.h. */
+bool mt_net_listen_enet(mt_net *net, const char *host, uint16_t *port, mt_error *error);
+bool mt_net_listen_tcp(mt_net *net, const char *host, uint16_t *port, mt_error *error);
+
+/* Starts connecting over ENet or TCP, on a socket of its own; `open` or `close` tells how it went.
+ * Sending may begin after `open`. Blocks only to look up a name. */
+mt_connection *mt_net_dial(mt_net *net, mt_carrier carrier, const char *host, uint16_t port,
+                           mt_error *error);
+
+/* Stops or resumes reading as traffic arrives. While the net is held, its owner calls mt_net_read
+ * at least every 50 ms or so: HTTP, resends and time limits wait for that too. */
+void mt_net_hold(mt_net *net, bool held);
+
+/* Handles all that has arrived or fallen due, then flushes. Never blocks. */
+void mt_net_read(mt_net *net);
+
+/* For a net with no loop: flushes, sleeps until there is work or the time is up, then reads. */
+void mt_net_wait(mt_net *net, int timeout_ms);
+
+/* Hands what is queued to the kernel. It costs nothing when nothing is. */
+void mt_net_flush(mt_net *net);
+
+/* Copies and queues a message. It can't fail: a connection that can't take it ends, and `close`
+ * says why. Sending to one that is ending does nothing. */
+void mt_net_send(mt_connection *connection, mt_delivery delivery, mt_bytes message);
+
+/* Ends it once what is queued has been delivered, or after a few seconds. No more messages come
+ * from it; `close` follows in the next read. */
+void mt_net_close(mt_connection *connection);
+
+/* Ends it at once, and queued messages are lost; `close` follows in the next read. */
+void mt_net_abort(mt_connection *connection);
+
+/* The owner's own pointer, NULL at first. */
+void mt_connection_set_data(mt_connection *connection, void *data);
+void *mt_connection_data(const mt_connection *connection);
+
+mt_carrier mt_connection_carrier(const mt_connection *connection);
+const char *mt_connection_address(const mt_connection *connection); /* "192.0.2.7", no port */
+bool mt_connection_is_loopback(const mt_connection *connection);
+size_t mt_connection_backlog(const mt_connection *connection); /* bytes queued or unacknowledged */
+uint32_t mt_connection_round_trip_ms(const mt_connection *connection); /* may be a system call */
+
+const char *mt_carrier_name(mt_carrier carrier); /* "enet", "websocket", "tcp" */
+const char *mt_hangup_text(mt_hangup hangup);    /* "it read too slowly (backlog_bytes...)" */
+
+/* Totals since the net was made, but for `connections`. Bytes are those of messages. */
+typedef struct mt_net_counters {
+  uint64_t connections[3]; /* open now, by mt_carrier */
+  uint64_t messages_in, messages_out, bytes_in, bytes_out;
+  uint64_t messages_shed; /* unreliable ones not sent to a slow reader */
+  uint64_t oversized, crowded, backlog_drops, half_open_drops, bad_datagrams;
+  uint64_t http_requests;
+  size_t udp_buffer_bytes; /* what the kernel granted of the 4 MiB that ENet's sockets ask for */
+} mt_net_counters;
+
+mt_net_counters mt_net_counters_of(const mt_net *net);
+
+#endif
