@@ -1,0 +1,130 @@
+/* What outlives the process: identities, bans, profiles, leaderboards and rooms' checkpoints, in
+ * SQLite or in Redis. To a store, profiles, checkpoints and bundles are only bytes.
+ *
+ * A store works on a thread of its own, on one request after another, so a read sees every write
+ * that was asked for before it. Every function here belongs to the loop's thread.
+ *
+ * A request copies its arguments. It returns false, and nothing more happens, when too much is
+ * waiting or memory is short. Otherwise `done`, which may be NULL, is called once, from the loop.
+ *
+ * While SQLite's disk is full or read-only, writes are held in memory and still succeed; only
+ * mt_store_problem tells. They reach the disk together, so what it holds is always consistent. */
+#ifndef MT_STORE_STORE_H
+#define MT_STORE_STORE_H
+
+#include <uv.h>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "store/record.h"
+
+enum {
+  MT_STORE_KEY_SIZE = 44,            /* a player's key as text, with its zero byte */
+  MT_STORE_LAST_PLAYER = 2000000000, /* ids count up from 1 to this */
+};
+
+typedef struct mt_store mt_store;
+
+/* With neither a folder nor a URL, the store is in memory and ends with the process. */
+typedef struct mt_store_options {
+  const char *folder; /* made if it is missing */
+  const char *redis;  /* a URL; takes the place of `folder` */
+  const mt_log *log;  /* must outlive the store */
+} mt_store_options;
+
+typedef enum mt_store_status {
+  MT_STORE_OK,
+  MT_STORE_FAILED, /* worth trying again later; a write may or may not have happened */
+  MT_STORE_FENCED, /* the room has a newer owner, and nothing was written */
+} mt_store_status;
+
+/* Good until `done` returns. */
+typedef struct mt_store_result {
+  mt_store_status status;
+  const char *error; /* for the operator; "" after success */
+  const mt_record *records;
+  size_t count;
+  const char *key; /* from mt_store_identify: the key to welcome the player with */
+} mt_store_result;
+
+typedef void mt_store_done(void *context, const mt_store_result *result);
+
+/* Blocks. Refuses, touching nothing, a database that is damaged, newer or in use. */
+mt_store *mt_store_open(uv_loop_t *loop, const mt_store_options *options, mt_error *error);
+
+/* Blocks until every request is finished and its `done` called; new ones are refused meanwhile.
+ * False if writes had to be given up. The loop must run once more to free the store. */
+bool mt_store_close(mt_store *store, mt_error *error);
+
+/* Why writes are not reaching the disk or Redis, or NULL while they are. */
+const char *mt_store_problem(const mt_store *store);
+
+/* Players */
+
+typedef struct mt_store_caller {
+  mt_bytes key;        /* as the client sent it, if it did */
+  const char *subject; /* of a token that was checked (store/token.h), or NULL; wins over `key` */
+  const char *address; /* the IP address, or NULL */
+} mt_store_caller;
+
+/* Gives a PLAYER, or a BAN if the player or the address is banned. No key, or one that is unknown,
+ * makes a new player with a new key. A subject has no key: its `key` is "". */
+bool mt_store_identify(mt_store *store, const mt_store_caller *caller, mt_store_done *done,
+                       void *context);
+
+/* Gives the PLAYER, if there is one, then each PROFILE and SCORE, and a BAN if there is one. */
+bool mt_store_export(mt_store *store, uint32_t player, mt_store_done *done, void *context);
+
+/* Deletes all that mt_store_export gives. Later commits leave the player out. */
+bool mt_store_erase(mt_store *store, uint32_t player, mt_store_done *done, void *context);
+
+/* Gives the PROFILE, or nothing. */
+bool mt_store_profile(mt_store *store, uint32_t player, const char *mode, mt_store_done *done,
+                      void *context);
+
+/* Bans */
+
+bool mt_store_ban(mt_store *store, const char *target, const char *reason, uint64_t until,
+                  mt_store_done *done, void *context);
+
+/* Gives the BAN that was lifted, or nothing. */
+bool mt_store_unban(mt_store *store, const char *target, mt_store_done *done, void *context);
+
+/* Gives each BAN in force, by target. */
+bool mt_store_bans(mt_store *store, mt_store_done *done, void *context);
+
+/* Leaderboards. Each mode has its own. */
+
+/* Gives up to `count` SCOREs, highest first, ties by player. */
+bool mt_store_board(mt_store *store, const char *mode, const char *board, uint32_t count,
+                    mt_store_done *done, void *context);
+
+/* Gives a SCORE for each board, in order, with only its mode and board. */
+bool mt_store_boards(mt_store *store, mt_store_done *done, void *context);
+
+/* Rooms */
+
+/* Writes a list of records, all or none: a ROOM, then its BUNDLE, PROFILEs and SCOREs. A bundle is
+ * kept once, for as long as a room uses it. A ROOM with no data has ended, and is deleted. */
+bool mt_store_commit(mt_store *store, mt_bytes records, mt_store_done *done, void *context);
+
+/* Gives each ROOM, by id, without its data. */
+bool mt_store_rooms(mt_store *store, mt_store_done *done, void *context);
+
+/* Gives the ROOM and then its BUNDLE, or nothing. */
+bool mt_store_room(mt_store *store, const char *room, mt_store_done *done, void *context);
+
+/* Notes why a room can't be restored, and keeps it. Its next commit clears the note. */
+bool mt_store_set_aside(mt_store *store, const char *room, const char *reason, mt_store_done *done,
+                        void *context);
+
+/* The whole store */
+
+/* Writes a SQLite database to a file that doesn't exist yet. */
+bool mt_store_backup(mt_store *store, const char *path, mt_store_done *done, void *context);
+
+/* Copies a SQLite store that is not in use into a Redis that has none, and counts the records.
+ * Blocks. */
+bool mt_store_copy(const char *folder, const char *redis, size_t *count, mt_error *error);
+
+#endif
