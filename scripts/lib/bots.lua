@@ -1,0 +1,94 @@
+--- The habits that most bots share. A bot sees and acts only as a client could.
+---
+--- Rules: bot_think(player, memory)
+local vec = require "lib.vec"
+
+local bots = {}
+
+--- Makes every bot call `think` at this interval, each at its own moment. A bot's input holds
+--- between thoughts, and `memory` is its own table in state.
+---@param seconds number
+---@param think fun(player: Player, memory: table)
+function bots.think(seconds, think)
+  game.rules.bot_think = think
+  game.bot(function(player)
+    local memory, now = bots.memory(player), room.time
+    if now >= memory.thinks_at then
+      memory.thinks_at = math.max(memory.thinks_at + seconds, now)
+      game.rules.bot_think(player, memory)
+    end
+  end)
+end
+
+--- The table in which a bot keeps its plans.
+---@param player Player
+---@return table
+function bots.memory(player)
+  local state = player.state
+  local memory = state.bot
+  if not memory then
+    memory = { thinks_at = room.time + math.random() / 2 }
+    state.bot = memory
+  end
+  return memory
+end
+
+--- Adds this many bots when the room starts, or as many as there are seats.
+---@param count integer
+function bots.invite(count)
+  game.on("start", function()
+    for _ = 1, count do
+      room:add_bot()
+    end
+  end, { id = "bots.invite", order = 20 })
+end
+
+--- The nearest entity that the bot can see and that `wanted` accepts, never its own avatar.
+---@param player Player
+---@param wanted fun(entity: Entity, player: Player): any
+---@return Entity? nearest
+---@return number distance
+function bots.nearest(player, wanted)
+  local me = player.avatar
+  local nearest, least = nil, math.huge
+  if not me then
+    return nil, least
+  end
+  local x, y, z = me.x, me.y, me.z
+  for _, entity in ipairs(player:view()) do
+    if entity ~= me and wanted(entity, player) then
+      local squared = (entity.x - x) ^ 2 + (entity.y - y) ^ 2 + (entity.z - z) ^ 2
+      if squared < least then
+        nearest, least = entity, squared
+      end
+    end
+  end
+  return nearest, math.sqrt(least)
+end
+
+--- Where a target will be in `seconds`, if it keeps going.
+---@param target Entity
+---@param seconds number
+---@return Vec
+function bots.lead(target, seconds)
+  return {
+    x = target.x + target.vx * seconds,
+    y = target.y + target.vy * seconds,
+    z = target.z + target.vz * seconds,
+  }
+end
+
+--- Turns an angle toward another, no faster and no more exactly than a hand would.
+---@param from number
+---@param to number
+---@param most number the largest turn
+---@param wobble number the largest mistake
+---@return number angle
+---@return boolean arrived false if there is more turning to do
+function bots.swing(from, to, most, wobble)
+  local turn = vec.turn(from, to)
+  local angle = from + vec.clamp(turn, -most, most) + (math.random() - math.random()) * wobble
+  return vec.turn(0, angle), math.abs(turn) <= most
+end
+
+return bots

@@ -1,0 +1,161 @@
+--- Gives players an avatar when they join and again after they die, and a camera in between.
+---
+--- Rules:  can_spawn(player), avatar_kind(player), spawn_point(player), respawn_delay(player),
+---         spectate(player)
+--- Events: respawn.spawned(player, avatar)
+local health = require "lib.health"
+local options = require "lib.options"
+local vec = require "lib.vec"
+
+local respawn = {}
+
+---@class RespawnOptions
+---@field kind? string the avatar's kind of entity
+---@field delay? number seconds from a death to the next life
+
+---@class SpawnPoint: Point
+---@field yaw? number
+
+---@type RespawnOptions
+local config = { delay = 3 }
+
+game.player_fields {
+  respawn_at = { type = "float", visible = "owner", show = "countdown", label = "Back in" },
+}
+
+---@param given RespawnOptions
+function respawn.setup(given)
+  options.apply(config, given, { kind = "string", delay = "number" })
+  if not config.kind then
+    error('name the kind of the avatar, as in respawn.setup { kind = "ship" }', 2)
+  end
+end
+
+--- May this player enter play now? One who may not watches until `respawn.now` is called.
+---@param _player Player
+---@return boolean
+function game.rules.can_spawn(_player)
+  return true
+end
+
+---@param _player Player
+---@return string
+function game.rules.avatar_kind(_player)
+  return config.kind or error('call respawn.setup { kind = "..." } while the mode loads')
+end
+
+---@param _player Player
+---@return SpawnPoint
+function game.rules.spawn_point(_player)
+  return { x = 0, y = 0 }
+end
+
+--- How many seconds does this player stay dead? nil is until further notice.
+---@param _player Player
+---@return number?
+function game.rules.respawn_delay(_player)
+  return config.delay
+end
+
+--- What does a player with no avatar watch? Their killer, or else the place where they fell.
+---@param player Player
+---@return Entity|Point|nil
+function game.rules.spectate(player)
+  local killer = player.state.killer
+  return killer and killer.valid and killer.avatar or player.state.fell_at
+end
+
+---@param player Player
+local function stop_countdown(player)
+  if player.state.respawn_timer then
+    room:cancel(player.state.respawn_timer)
+    player.state.respawn_timer = nil
+  end
+  player.respawn_at = 0
+end
+
+--- Gives the player a fresh avatar at once, in place of any that they have.
+---@param player Player
+---@return Entity
+function respawn.now(player)
+  stop_countdown(player)
+  if player.avatar then
+    player.avatar:destroy()
+  end
+  local point = game.rules.spawn_point(player)
+  local values = { owner = player, x = point.x, y = point.y, z = point.z, yaw = point.yaw }
+  local avatar = room:spawn(game.rules.avatar_kind(player), values)
+  player.avatar, player.camera = avatar, nil
+  player.state.killer, player.state.fell_at = nil, nil
+  game.emit("respawn.spawned", player, avatar)
+  return avatar
+end
+
+--- A fresh start for every player, as at the top of a round.
+function respawn.everyone()
+  local players = room:players()
+  -- All leave the field first, so that a spawn rule doesn't avoid those who are about to go.
+  for _, player in ipairs(players) do
+    if player.avatar then
+      player.avatar:destroy()
+    end
+  end
+  for _, player in ipairs(players) do
+    respawn.now(player)
+  end
+end
+
+--- The players who have an avatar.
+---@return Player[]
+function respawn.living()
+  local living = {}
+  for _, player in ipairs(room:players()) do
+    if player.avatar then
+      living[#living + 1] = player
+    end
+  end
+  return living
+end
+
+---@param player Player
+local function enter(player)
+  if player.valid and not player.avatar then
+    stop_countdown(player)
+    if game.rules.can_spawn(player) then
+      respawn.now(player)
+    else
+      player.camera = game.rules.spectate(player)
+    end
+  end
+end
+
+game.on("join", enter, { id = "respawn.join", order = 10, catch_up = true })
+game.on("respawn.due", enter, { id = "respawn.return" })
+
+game.on("health.died", function(hit)
+  local player = health.victim(hit)
+  if not player then
+    return
+  end
+  player.state.killer = hit.attacker ~= player and hit.attacker or nil
+  player.state.fell_at = vec.copy(hit.target)
+  player.avatar = nil
+  player.camera = game.rules.spectate(player)
+
+  local delay = game.rules.respawn_delay(player)
+  if delay then
+    player.respawn_at = room.time + delay
+    player.state.respawn_timer = room:after(delay, "respawn.due", player)
+  end
+end, { id = "respawn.wait", order = 90 })
+
+-- Whoever is being watched may die, come back or leave.
+game.every(0.25, function()
+  for _, player in ipairs(room:players()) do
+    if not player.avatar then
+      player.camera = game.rules.spectate(player)
+    end
+  end
+end, { id = "respawn.cameras" })
+
+return respawn
