@@ -1,0 +1,45 @@
+/* Lua values to and from declared fields and MessagePack.
+ *
+ * All of these may raise, so they belong inside a Lua call, and `out` must be a buffer that
+ * outlives a raise. None of them runs a script's code: tables are read without metamethods.
+ * A script's numbers are rounded and clamped, and its strings and lists cut to their `max`; a wrong
+ * type, an unknown field, a cycle, a number that isn't finite and a value past packet_bytes raise.
+ * Players and entities go through the VM's host: one that is gone reads nil, and is left out of a
+ * list. */
+#ifndef MT_SCRIPT_CONVERT_H
+#define MT_SCRIPT_CONVERT_H
+
+#include <msgpack.h>
+
+#include "script/vm.h"
+#include "wire/schema.h"
+
+/* Sets `value` from the Lua value at `index`; nil, or a reference to something gone, clears it.
+ * After a raise it is as it was. */
+void mt_convert_to_value(lua_State *L, int index, const mt_field *field, mt_value *value);
+
+/* Appends one field's MessagePack, with no allocation beyond `out`. */
+void mt_convert_pack_field(lua_State *L, int index, const mt_field *field, mt_buffer *out);
+
+/* Appends a map of the table's fields (nil counts as an empty table). One left out goes as its
+ * default, unless that is nil. `what` names the record in errors: `packet "tagged"`. */
+void mt_convert_pack_record(lua_State *L, int index, const mt_record *record, const char *what,
+                            mt_buffer *out);
+
+/* Appends plain data of at most `limit` bytes: a table with keys 1 to n as an array, any other as a
+ * map in key order, a string that isn't UTF-8 as bin. */
+void mt_convert_pack_any(lua_State *L, int index, const char *what, size_t limit, mt_buffer *out);
+
+/* Pushes `value`, or the field's default if it is unassigned. Tables are new each time. */
+void mt_convert_push_value(lua_State *L, const mt_field *field, const mt_value *value);
+
+/* Pushes a table of a map's fields, with defaults filled in. `map` has been checked against the
+ * record (what doesn't fit reads as the default); NULL or no bytes count as an empty map. */
+void mt_convert_push_record(lua_State *L, const mt_record *record, const msgpack_object *map);
+void mt_convert_push_packed_record(lua_State *L, const mt_record *record, mt_bytes map);
+
+/* Pushes plain data; nil for no bytes. Damaged bytes raise. */
+void mt_convert_push_any(lua_State *L, const msgpack_object *object);
+void mt_convert_push_packed_any(lua_State *L, mt_bytes packed);
+
+#endif
