@@ -1,1 +1,1 @@
-mt_module(world USES mt_wire)
+mt_module(world USES mt_wire m)

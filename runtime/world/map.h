@@ -1,0 +1,59 @@
+/* A map: the static geometry that server and clients share. It is parsed from a description, the
+ * MessagePack map that `mt.map` carries, and never changes afterwards.
+ *
+ *   {name, bounds? = BOX, walls = [BOX], heights? = {origin = [x, y], cell, columns, rows, values}}
+ *   BOX = {min = [x, y, z?], max = [x, y, z?]}, endlessly tall without z
+ *
+ * `values` holds the ground's height at each grid point, row by row; the one at column c and row r
+ * lies at origin + (c, r) * cell. Between points the ground is bilinear, and past the edge it
+ * carries on level. Wherever a function takes a map, NULL stands for empty space. */
+#ifndef MT_WORLD_MAP_H
+#define MT_WORLD_MAP_H
+
+#include "world/shape.h"
+
+typedef struct mt_heights {
+  double origin[2], cell;
+  uint32_t columns, rows; /* 0 in a map with no ground */
+  double *values;
+  double lowest, highest;
+} mt_heights;
+
+typedef struct mt_map {
+  char *name;
+  mt_bytes description; /* its own copy */
+  bool has_bounds;
+  mt_box bounds; /* an endless side is infinite, here and in walls */
+  mt_box *walls;
+  size_t wall_count;
+  mt_heights heights;
+  struct mt_wall_node *tree;
+} mt_map;
+
+/* Checks everything, so the bytes may come from anywhere. */
+mt_map *mt_map_parse(mt_bytes description, mt_error *error);
+void mt_map_free(mt_map *map);
+size_t mt_map_memory(const mt_map *map);
+
+static inline bool mt_map_has_ground(const mt_map *map) {
+  return map && map->heights.columns > 0;
+}
+
+/* 0 where there is no ground. */
+double mt_map_height(const mt_map *map, double x, double y);
+
+/* The nearest wall or ground, or the place where the ray leaves the bounds. */
+bool mt_map_raycast(const mt_map *map, const mt_ray *ray, mt_impact *impact);
+
+/* Line of sight: whether no wall or ground lies between two points. */
+bool mt_map_sees(const mt_map *map, mt_vec from, mt_vec to);
+
+/* Moves a box of half size `half` by `step`, sliding along walls and bounds, and returns where it
+ * ends. `*blocked` gets bit 1 << axis for each axis on which it was stopped. */
+mt_vec mt_map_slide(const mt_map *map, mt_vec half, mt_vec from, mt_vec step, unsigned *blocked);
+
+/* The nearest place along one axis where the box is inside the bounds and in no wall; `at` itself
+ * if it is such a place. With `level`, z stays as it is. */
+mt_vec mt_map_push_out(const mt_map *map, mt_vec half, mt_vec at, bool level);
+
+#endif

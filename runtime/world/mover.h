@@ -1,0 +1,59 @@
+/* Movers, as pure functions of one tick. The server moves entities with them and clients predict
+ * with them; proto/movers.json pins their results for ports to other languages.
+ *
+ * Against walls and bounds, a mover is the box around its shape. Its lowest point rests on the
+ * ground. Each step first pushes it out of any wall that it is in. */
+#ifndef MT_WORLD_MOVER_H
+#define MT_WORLD_MOVER_H
+
+#include "world/map.h"
+
+/* What a step changes. */
+typedef struct mt_motion {
+  mt_vec position, velocity;
+} mt_motion;
+
+/* What it goes by. */
+typedef struct mt_stride {
+  const mt_map *map;
+  mt_vec half; /* mt_form_half */
+  double speed, gravity, dt;
+} mt_stride;
+
+/* `move` is in world axes, and only its x and y count. With gravity a walker falls, and jumps when
+ * given an upward velocity; without, it keeps to the ground, or to its z where there is none. */
+void mt_move_walk(mt_motion *motion, const mt_stride *stride, mt_vec move);
+
+/* `move` is forward, left and up, as the flyer sees them. Positive roll lifts its left side. */
+void mt_move_fly(mt_motion *motion, const mt_stride *stride, mt_vec move, double yaw, double pitch,
+                 double roll);
+
+/* Straight for the goal, and never past it. With gravity it walks; without, it flies. */
+void mt_move_seek(mt_motion *motion, const mt_stride *stride, mt_vec goal);
+
+/* Goes to the position that the owner reports, or as near as walls allow. With gravity or ground,
+ * height follows a walker's rules whatever is reported. With no report (NULL) it walks by `move`,
+ * which is how bots drive it.
+ *
+ * `*debt` is how far it has lately run ahead of `speed`, and starts at 0. Reports that were held up
+ * may arrive together, so the debt may reach half a second's travel. A report that would take it
+ * past that is refused: the mover stays, and the result is false. */
+bool mt_move_client(mt_motion *motion, const mt_stride *stride, const mt_vec *report, mt_vec move,
+                    double *debt);
+
+/* A motion that anyone can carry on: a straight line, or an arc under gravity. */
+typedef struct mt_anchor {
+  mt_vec position, velocity;
+  double gravity; /* the kind's for a `ballistic` mover, else 0 */
+  double time;    /* room time, at which it had that position and velocity */
+} mt_anchor;
+
+static inline mt_motion mt_anchor_at(const mt_anchor *anchor, double time) {
+  double age = time - anchor->time;
+  mt_motion motion = {mt_vec_along(anchor->position, anchor->velocity, age), anchor->velocity};
+  motion.position.z -= 0.5 * anchor->gravity * age * age;
+  motion.velocity.z -= anchor->gravity * age;
+  return motion;
+}
+
+#endif

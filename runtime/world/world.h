@@ -1,0 +1,156 @@
+/* The world: a room's entities, where they are, and how they move. It knows neither Lua nor
+ * sockets, and never calls back.
+ *
+ * Entities lie in one array in id order. A destroyed one keeps its slot, marked `gone`, until the
+ * tick ends. So an index is good until mt_world_end_tick, and a pointer until then or the next
+ * spawn. One tick is: changes and queries; mt_world_move; mt_world_touch; more changes and queries;
+ * mt_world_end_tick. No result depends on anything that mt_world_save leaves out. */
+#ifndef MT_WORLD_WORLD_H
+#define MT_WORLD_WORLD_H
+
+#include "base/array.h"
+#include "moontick_limits.h"
+#include "world/mover.h"
+
+typedef struct mt_world mt_world;
+
+/* What drives a `walk`, `fly` or `client` mover for one tick. */
+typedef struct mt_steering {
+  mt_vec move;
+  mt_vec report; /* the owner's word on where a `client` mover is */
+  bool has_report;
+} mt_steering;
+
+typedef struct mt_entity {
+  uint32_t id;
+  uint32_t kind; /* an index into the schema's kinds */
+  bool gone;
+
+  /* Written freely, with finite numbers. */
+  bool is_avatar;  /* of its owner, whose projectiles pass through it */
+  bool has_goal;   /* a `seek` mover with no target makes for `goal` */
+  uint32_t owner;  /* a player's id, or 0 */
+  uint32_t target; /* an entity's id, or 0; cleared at the end of the tick in which that one goes */
+  double yaw, pitch, roll;
+  mt_value *fields; /* by the kind's fields; the world allocates and frees them */
+  mt_vec goal;
+  mt_steering steering; /* mt_world_move uses it up */
+
+  /* Read freely, and written through the functions below. */
+  mt_vec position, velocity;
+  double speed, radius;                 /* in effect: the kind's, unless assigned */
+  bool speed_assigned, radius_assigned; /* else they follow the kind through a reload */
+  uint32_t parent;                      /* an entity's id, or 0; cleared like `target` */
+  uint32_t teleports; /* counts jumps; nothing is interpolated or rewound across a change in it */
+  /* After mt_world_end_tick, this gives the position and velocity to within a millionth. It changes
+   * only when the motion does. */
+  mt_anchor anchor;
+  double born; /* room time */
+
+  /* The world's own. */
+  mt_vec offset;          /* from its parent */
+  mt_vec settled;         /* where the last tick, or a teleport since, left it */
+  double debt;            /* of a `client` mover */
+  struct mt_trail *trail; /* where it has been; NULL once it has been still for a while */
+  bool followed;
+} mt_entity;
+
+/* The schema must outlive the world. NULL when out of memory. */
+mt_world *mt_world_create(const mt_schema *schema, const mt_limits *limits);
+void mt_world_destroy(mt_world *world);
+
+/* Bytes held, with the map and the fields' slots, but not the packed values in them. Quick. */
+size_t mt_world_memory(const mt_world *world);
+
+/* The room time at which the positions hold: what the last mt_world_move was given. */
+double mt_world_time(const mt_world *world);
+
+/* All slots, those of gone entities too. Between ticks there are no gone ones. */
+mt_entity *mt_world_entities(const mt_world *world, size_t *count);
+size_t mt_world_population(const mt_world *world);
+
+/* NULL for an id that is 0, gone or unknown. */
+mt_entity *mt_world_find(const mt_world *world, uint32_t id);
+
+/* Fails at the limit on entities, and when out of memory. */
+mt_entity *mt_world_spawn(mt_world *world, uint32_t kind, mt_vec position, mt_error *error);
+
+/* Its members stay readable until the tick ends. Removing it again does nothing. */
+void mt_world_remove(mt_world *world, mt_entity *entity);
+
+/* A script's write of a position. It counts as a teleport if it leaves the entity further from
+ * where the last tick did than eight radii plus twice what its speed covers in a tick. */
+void mt_world_place(mt_world *world, mt_entity *entity, mt_vec position);
+void mt_world_teleport(mt_world *world, mt_entity *entity, mt_vec position);
+void mt_world_set_velocity(mt_world *world, mt_entity *entity, mt_vec velocity);
+
+/* NULL goes back to following the kind. */
+void mt_world_set_speed(mt_world *world, mt_entity *entity, const double *speed);
+void mt_world_set_radius(mt_world *world, mt_entity *entity, const double *radius);
+
+/* A child keeps the offset from its parent that it has now, in world axes, and its own mover rests.
+ * Placing it changes the offset. It catches up after the movers and at the end of the tick, and
+ * stays where it is when the parent goes. NULL lets go. False if it would be its own ancestor. */
+bool mt_world_set_parent(mt_world *world, mt_entity *entity, const mt_entity *parent);
+
+/* Takes the map, which may be NULL, and frees the one before. It moves nothing. */
+void mt_world_set_map(mt_world *world, mt_map *map);
+const mt_map *mt_world_map(const mt_world *world);
+
+/* After a change of map: gets movers out of walls, inside the bounds and above the ground. */
+void mt_world_push_out(mt_world *world);
+
+typedef MT_ARRAY(uint32_t) mt_ids;
+
+typedef struct mt_strike {
+  uint32_t projectile, target; /* the target is 0 for the map */
+  mt_vec point;                /* where the projectile now is */
+} mt_strike;
+
+/* The lists are in id order, and good until the next move. The caller removes what is in them. */
+typedef struct mt_moves {
+  MT_ARRAY(mt_strike) strikes;
+  mt_ids expired; /* past their lifetime, or flown out of the world; none of them struck */
+} mt_moves;
+
+/* Runs every mover for `dt` seconds, which brings the world to room time `time`.
+ *
+ * A projectile is swept, with its radius against solids and with its centre against the map. It
+ * passes through its owner's avatar and its owner's other projectiles. One that is spawned with no
+ * velocity leaves along its facing at its `speed`. */
+const mt_moves *mt_world_move(mt_world *world, double time, double dt);
+
+typedef struct mt_pair {
+  uint32_t a, b; /* a < b */
+} mt_pair;
+
+typedef MT_ARRAY(mt_pair) mt_pairs;
+
+/* The lists are in id order, and good until the next call. */
+typedef struct mt_touches {
+  mt_pairs began, ended; /* a pair of which one is gone ends without being listed */
+  bool capped;           /* more pairs touch than the limit allows; the lowest ids are kept */
+} mt_touches;
+
+/* Finds which solids and triggers overlap, and compares that with the last call. A room with no
+ * handler for it calls mt_world_forget_touches instead, which costs nothing. */
+const mt_touches *mt_world_touch(mt_world *world);
+void mt_world_forget_touches(mt_world *world);
+
+/* Drops gone entities, renews anchors, and records positions as those of snapshot `tick`. */
+void mt_world_end_tick(mt_world *world, uint64_t tick);
+
+/* Between ticks. Saves all but the map, the declared fields' values and the rewind history. */
+void mt_world_save(const mt_world *world, mt_buffer *out);
+void mt_world_save_history(const mt_world *world, mt_buffer *out);
+
+enum { MT_KIND_REMOVED = -1 };
+
+/* Into a world that has had no entity. `kinds[old]` is the index that a saved kind has now, or
+ * MT_KIND_REMOVED to leave its entities out. The history, if wanted, is loaded second. The bytes
+ * may be damaged; after a failure the world is good only to destroy. */
+bool mt_world_load(mt_world *world, mt_bytes saved, const int32_t *kinds, size_t kind_count,
+                   mt_error *error);
+bool mt_world_load_history(mt_world *world, mt_bytes saved, mt_error *error);
+
+#endif
