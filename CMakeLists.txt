@@ -5,6 +5,7 @@ project(moontick VERSION 1.0.0 LANGUAGES C
 option(MOONTICK_WEB "Build the play page and the console into the binary (needs Node)" ON)
 option(MOONTICK_TESTS "Build the tests and benchmarks (needs cmocka)" ON)
 option(MOONTICK_WERROR "Treat warnings as errors" OFF)
+option(MOONTICK_FUZZ "Build the libFuzzer programs (needs clang)" OFF)
 set(MOONTICK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/runtime/cmake)

@@ -1,0 +1,28 @@
+include(GNUInstallDirs)
+
+# Each commands/<name>.c defines mt_command_<name>; commands.inc lists them for main.c.
+file(GLOB commands CONFIGURE_DEPENDS commands/*.c)
+set(listed "")
+foreach(path ${commands})
+  get_filename_component(name ${path} NAME_WE)
+  string(APPEND listed "MT_COMMAND(${name})\n")
+endforeach()
+file(CONFIGURE OUTPUT commands.inc CONTENT "${listed}")
+
+# Nothing links the program, so it needs no library of its own, and may use every module.
+get_property(modules GLOBAL PROPERTY MT_MODULES)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_executable(moontick ${sources})
+target_include_directories(moontick PRIVATE ${PROJECT_SOURCE_DIR}/runtime
+                                            ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(moontick PRIVATE ${modules})
+set_target_properties(moontick PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# The program holds no absolute path. It looks for the scripts beside itself, where a build tree has
+# this link, and then where an installed tree has them.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts ${PROJECT_BINARY_DIR}/moontick-scripts SYMBOLIC)
+file(RELATIVE_PATH installed_scripts ${CMAKE_INSTALL_FULL_BINDIR}
+     ${CMAKE_INSTALL_FULL_DATADIR}/moontick/scripts)
+set_source_files_properties(
+  main.c command.c PROPERTIES COMPILE_DEFINITIONS
+  "MT_PROGRAM_VERSION=\"${PROJECT_VERSION}\";MT_INSTALLED_SCRIPTS=\"${installed_scripts}\"")

@@ -1,0 +1,15 @@
+# Each <name>_fuzz.c defines LLVMFuzzerTestOneInput, and is the libFuzzer program fuzz.<name>.
+# Without MOONTICK_FUZZ it is only compiled, which keeps it from rotting.
+add_custom_target(fuzzers)
+file(GLOB programs CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*_fuzz.c)
+foreach(program ${programs})
+  string(REGEX REPLACE ".*/(.*)_fuzz\\.c$" "fuzz.\\1" name ${program})
+  if(MOONTICK_FUZZ)
+    add_executable(${name} ${program})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${program})
+  endif()
+  target_link_libraries(${name} mt_test_support)
+  add_dependencies(fuzzers ${name})
+endforeach()
