@@ -1,0 +1,120 @@
+/* A match is a room as the server hosts it: its facts, its seats, its place in the schedule, and
+ * the stage that holds the room itself.
+ *
+ * All of it belongs to the I/O thread, except `stage`, which only turns and visits may touch. A
+ * match may close at any time, so whatever waits keeps its id, not a pointer. */
+#ifndef MT_SERVER_MATCH_H
+#define MT_SERVER_MATCH_H
+
+#include "moontick.h"
+#include "server/metrics.h"
+#include "server/pool.h"
+#include "server/stage.h"
+
+typedef struct mt_match mt_match;
+typedef struct mt_phase mt_phase;
+typedef struct mt_seat mt_seat;
+
+enum { MT_NAME_SIZE = 64, MT_MODS_MAX = 16 };
+
+typedef struct mt_password {
+  bool set;
+  uint8_t salt[16], hash[32];
+} mt_password;
+
+typedef struct mt_mods {
+  char names[MT_MODS_MAX][MT_NAME_SIZE];
+  size_t count;
+} mt_mods;
+
+/* With a saved state and a bundle, these are all that it takes to open a match again. */
+typedef struct mt_match_facts {
+  char id[MT_ROOM_ID_SIZE], mode[MT_NAME_SIZE], name[MT_NAME_SIZE];
+  mt_mods mods; /* those that its creator added */
+  mt_password password;
+  uint32_t keep_bots; /* a match that keeps some stays open with no people */
+  bool resident;      /* the mode's room of --bots */
+} mt_match_facts;
+
+/* Something to do with a room between two of its ticks. The first member of a larger struct. */
+typedef struct mt_visit {
+  void (*run)(struct mt_visit *visit, mt_stage *stage); /* on a worker; may be NULL */
+  /* On the I/O thread, exactly once, after the turn's outbox has been delivered. `match` is NULL
+   * if it closed before `run` could run. */
+  void (*done)(struct mt_visit *visit, mt_match *match);
+  uint64_t tick; /* it waits until the room has reached this one */
+  struct mt_visit *next;
+} mt_visit;
+
+struct mt_match {
+  mt_task turn;
+  mt_server *server;
+  mt_match_facts facts;
+
+  /* The room as its last turn left it. */
+  mt_bundle *bundle;  /* NULL while it opens */
+  mt_buffer settings; /* a packed map of overrides */
+  mt_room_status status;
+  double tick_rate;
+  uint32_t max_players;
+  size_t faults;
+
+  MT_ARRAY(mt_seat *) seats;
+  int64_t empty_since;
+  mt_buffer inbox; /* for the next tick */
+  mt_visit *visits;
+
+  mt_phase *phase;
+  int64_t deadline; /* of the first tick that it owes */
+  uint32_t owed;
+  bool opening;
+  bool away;   /* a worker has the stage */
+  bool paused; /* by the operator */
+  bool frozen; /* no tick for any reason, while it is handed over; visits still run */
+  bool gone;   /* discarded while away; freed when it comes back */
+
+  bool upgrading; /* a successor is on its way; see reload.h */
+  char *stale;    /* why it is behind its mode's live version, or NULL */
+  struct mt_tape *tape;
+  mt_meter meter;
+
+  /* What goes to the worker and comes back. */
+  struct {
+    bool step;
+    mt_visit *visits;
+    int64_t started, stepped, finished;
+  } trip;
+  mt_stage stage;
+};
+
+mt_password mt_password_of(mt_bytes text); /* no bytes give one that isn't set */
+bool mt_password_accepts(const mt_password *password, mt_bytes text);
+
+/* NULL if there is none. */
+mt_match *mt_match_find(const mt_server *server, mt_bytes id);
+
+/* Lists a match that is `opening`: it takes seats and events, but has no room yet. An empty id is
+ * made up. NULL when out of memory. */
+mt_match *mt_match_create(mt_server *server, const mt_match_facts *facts);
+
+/* Gives it its room and starts it. People who are in that room already get held seats. It takes the
+ * room even on failure, and the caller then discards the match. */
+bool mt_match_start(mt_match *match, mt_room *room, mt_error *error);
+
+/* Queues an event or an mt_inbox_kind for the next tick. False when out of memory. */
+bool mt_match_post(mt_match *match, uint8_t kind, uint64_t id, mt_bytes data);
+
+void mt_match_visit(mt_match *match, mt_visit *visit);
+void mt_match_freeze(mt_match *match, bool frozen);
+
+/* Ends it with no handler run and nothing saved. Everyone seated is sent `farewell`, a whole
+ * message, if it has any bytes. To close a room in the ordinary way, post MT_EVENT_CLOSE. */
+void mt_match_discard(mt_match *match, mt_bytes farewell);
+
+/* Sends the stage to a worker, if it is here and has a tick owed or a visit waiting. */
+void mt_match_dispatch(mt_match *match);
+
+/* Destroys a room off the I/O thread, since that runs Lua's collector. NULL is fine. */
+void mt_match_retire_room(mt_server *server, mt_room *room);
+
+#endif
