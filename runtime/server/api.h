@@ -9,18 +9,18 @@
 
 /* One request that has shown the admin token. It is good until it is answered, which must happen
  * exactly once, in its handler or later. */
-typedef struct mt_call {
+typedef struct mt_api_call {
   mt_server *server;
   mt_http_request *request;
   json_t *body;       /* an object; an empty one if the request had no body */
   char argument[128]; /* what the route's `*` stood for */
-} mt_call;
+} mt_api_call;
 
 /* A table of these ends with one that has no method. */
 typedef struct mt_route {
   const char *method;
   const char *path; /* one of its segments may be a star */
-  void (*handle)(mt_call *call);
+  void (*handle)(mt_api_call *call);
 } mt_route;
 
 extern const mt_route mt_api_server_routes[], mt_api_room_routes[], mt_api_inspect_routes[],
@@ -30,18 +30,18 @@ extern const mt_route mt_api_server_routes[], mt_api_room_routes[], mt_api_inspe
 void mt_api_handle(void *context, mt_http_request *request);
 
 /* These answer and free the call. They take the reference; NULL stands for out of memory. */
-void mt_call_reply(mt_call *call, json_t *reply);
-void mt_call_reply_with(mt_call *call, int status, json_t *reply);
+void mt_api_reply(mt_api_call *call, json_t *reply);
+void mt_api_reply_with(mt_api_call *call, int status, json_t *reply);
 
 /* The code decides the status, as docs/api.md lists them. */
-void mt_call_fail(mt_call *call, const char *code, const char *format, ...) MT_PRINTF(3);
+void mt_api_fail(mt_api_call *call, const char *code, const char *format, ...) MT_PRINTF(3);
 
 /* Reads the body as json_unpack does, refusing unknown members. False once it has failed the call.
  */
-bool mt_call_read(mt_call *call, const char *format, ...);
+bool mt_api_read(mt_api_call *call, const char *format, ...);
 
 /* The match that the argument names. NULL once it has failed the call. */
-mt_match *mt_call_match(mt_call *call);
+mt_match *mt_api_match(mt_api_call *call);
 
 /* Any bytes as a JSON string, made valid UTF-8; NULL text gives null. */
 json_t *mt_api_text(const char *text);
