@@ -46,9 +46,21 @@ typedef struct mt_reference_filter {
 void mt_field_pack(const mt_field *field, const mt_value *value, const mt_reference_filter *filter,
                    mt_buffer *out);
 
+/* Likewise, after its name. If it is nil, appends nothing and returns false. */
+bool mt_field_pack_named(const mt_field *field, const mt_value *value,
+                         const mt_reference_filter *filter, mt_buffer *out);
+
 /* Likewise, as a map by name that leaves out what is nil. */
 void mt_record_pack(const mt_record *record, const mt_value *values,
                     const mt_reference_filter *filter, mt_buffer *out);
+
+/* Appends the value, or else the default, neither rounded nor filtered. */
+void mt_field_pack_exact(const mt_field *field, const mt_value *value, mt_buffer *out);
+void mt_type_pack_number(mt_type type, double number, mt_buffer *out);
+
+/* For a field with a `step`: the nearest whole number of steps, and the value that stands for. */
+double mt_field_steps(const mt_field *field, double number);
+double mt_field_of_steps(const mt_field *field, double steps);
 
 /* Appends a canonical packed value with only its references filtered. */
 void mt_field_filter(const mt_field *field, mt_bytes packed, const mt_reference_filter *filter,

@@ -61,12 +61,14 @@ struct mt_field {
   const char *was;  /* or NULL */
   const char *show; /* or NULL */
   mt_type type;     /* of each item, in a list */
-  bool list, optional, has_references;
-  double min, max;     /* of a number: the declared range, narrowed to the type's */
-  double step;         /* 0 when not given */
-  uint32_t max_length; /* of a list, or else of a string or bytes */
-  mt_bytes one_of;     /* a MessagePack array, or no bytes */
-  mt_record record;    /* of MT_TYPE_RECORD */
+  bool list, optional;
+  bool has_references, has_steps; /* at any depth */
+  double min, max;                /* of a number: the declared range, narrowed to the type's */
+  double step;                    /* 0 when not given */
+  uint32_t min_length;            /* of a string or bytes from a client */
+  uint32_t max_length;            /* of a list, or else of a string or bytes */
+  mt_bytes one_of;                /* a MessagePack array, or no bytes */
+  mt_record record;               /* of MT_TYPE_RECORD */
   /* The declared default. Without one: nil for a reference, `any` or an optional field, and else
    * the type's zero, brought into range. */
   mt_value fallback;
@@ -147,7 +149,20 @@ const mt_kind *mt_schema_kind(const mt_schema *schema, mt_bytes name);
 const mt_packet *mt_schema_packet(const mt_schema *schema, mt_bytes name);
 const mt_setting *mt_schema_setting(const mt_schema *schema, mt_bytes name);
 
+typedef struct mt_range {
+  double min, max;
+} mt_range;
+
 const char *mt_type_name(mt_type type);
+mt_range mt_type_range(mt_type type);
+
+static inline bool mt_type_is_reference(mt_type type) {
+  return type == MT_TYPE_ENTITY || type == MT_TYPE_PLAYER;
+}
+
+static inline bool mt_type_is_whole(mt_type type) {
+  return type <= MT_TYPE_I32 || mt_type_is_reference(type);
+}
 
 static inline bool mt_field_is_number(const mt_field *field) {
   return !field->list && field->type <= MT_TYPE_PLAYER;

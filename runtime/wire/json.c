@@ -1,0 +1,123 @@
+#include "wire/json.h"
+
+#include <stdlib.h>
+
+static json_t *hex_of(mt_bytes bytes) {
+  mt_buffer hex = {0};
+  for (size_t i = 0; i < bytes.size; i++)
+    mt_buffer_printf(&hex, "%02x", bytes.data[i]);
+  const char *text = mt_buffer_text(&hex);
+  json_t *json = hex.failed ? NULL : json_string(text);
+  mt_buffer_free(&hex);
+  return json;
+}
+
+static bool add_pair(json_t *object, const msgpack_object_kv *pair) {
+  json_t *key = mt_json_of_object(&pair->key);
+  char *printed = json_is_string(key) ? NULL : json_dumps(key, JSON_ENCODE_ANY | JSON_COMPACT);
+  const char *name = printed ? printed : json_string_value(key);
+  bool added = name && json_object_set_new(object, name, mt_json_of_object(&pair->val)) == 0;
+  free(printed);
+  json_decref(key);
+  return added;
+}
+
+static json_t *container_of(const msgpack_object *object) {
+  bool is_map = object->type == MSGPACK_OBJECT_MAP;
+  json_t *json = is_map ? json_object() : json_array();
+  size_t count = is_map ? object->via.map.size : object->via.array.size;
+  for (size_t i = 0; json && i < count; i++) {
+    if (is_map ? !add_pair(json, &object->via.map.ptr[i])
+               : json_array_append_new(json, mt_json_of_object(mt_list_at(object, i))) != 0) {
+      json_decref(json);
+      return NULL;
+    }
+  }
+  return json;
+}
+
+json_t *mt_json_of_object(const msgpack_object *object) {
+  mt_bytes content = mt_object_bytes(object);
+  switch (object ? object->type : MSGPACK_OBJECT_NIL) {
+  case MSGPACK_OBJECT_BOOLEAN:
+    return json_boolean(object->via.boolean);
+  case MSGPACK_OBJECT_POSITIVE_INTEGER:
+  case MSGPACK_OBJECT_NEGATIVE_INTEGER:
+    return json_integer(object->via.i64);
+  case MSGPACK_OBJECT_FLOAT32:
+  case MSGPACK_OBJECT_FLOAT64:
+    return json_real(object->via.f64);
+  case MSGPACK_OBJECT_STR:
+    return json_stringn((const char *)content.data, content.size);
+  case MSGPACK_OBJECT_BIN:
+    return hex_of(content);
+  case MSGPACK_OBJECT_ARRAY:
+  case MSGPACK_OBJECT_MAP:
+    return container_of(object);
+  default:
+    return json_null();
+  }
+}
+
+json_t *mt_json_of_packed(mt_bytes packed, mt_error *error) {
+  mt_unpacker unpacker = {0};
+  const msgpack_object *object = mt_unpack(&unpacker, packed, error);
+  json_t *json = object ? mt_json_of_object(object) : NULL;
+  if (object && !json)
+    mt_fail_memory(error);
+  mt_unpacker_free(&unpacker);
+  return json;
+}
+
+void mt_json_pack(const json_t *json, mt_buffer *out) {
+  if (json_is_object(json)) {
+    const char *key;
+    const json_t *value;
+    mt_pack_map(out, json_object_size(json));
+    json_object_foreach((json_t *)json, key, value) {
+      mt_pack_text(out, key);
+      mt_json_pack(value, out);
+    }
+  } else if (json_is_array(json)) {
+    mt_pack_array(out, json_array_size(json));
+    for (size_t i = 0; i < json_array_size(json); i++)
+      mt_json_pack(json_array_get(json, i), out);
+  } else if (json_is_string(json)) {
+    mt_pack_string(out, mt_bytes_of(json_string_value(json), json_string_length(json)));
+  } else if (json_is_integer(json)) {
+    mt_pack_int(out, json_integer_value(json));
+  } else if (json_is_real(json)) {
+    mt_pack_float(out, json_real_value(json));
+  } else if (json_is_boolean(json)) {
+    mt_pack_bool(out, json_is_true(json));
+  } else {
+    mt_pack_nil(out);
+  }
+}
+
+bool mt_json_parse(mt_bytes text, mt_buffer *packed, mt_error *error) {
+  if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
+    text = mt_bytes_of(text.data + 3, text.size - 3);
+  json_error_t problem;
+  json_t *json = json_loadb(text.data ? (const char *)text.data : "", text.size,
+                            JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
+  if (!json)
+    return mt_fail(error, "not JSON, at line %d: %s", problem.line, problem.text);
+  mt_json_pack(json, packed);
+  json_decref(json);
+  return !packed->failed || mt_fail_memory(error);
+}
+
+static int append(const char *data, size_t size, void *text) {
+  mt_buffer_append(text, data, size);
+  return 0;
+}
+
+bool mt_json_print(mt_bytes packed, size_t flags, mt_buffer *text, mt_error *error) {
+  json_t *json = mt_json_of_packed(packed, error);
+  if (!json)
+    return false;
+  int status = json_dump_callback(json, append, text, flags | JSON_ENCODE_ANY);
+  json_decref(json);
+  return (status == 0 && !text->failed) || mt_fail_memory(error);
+}
