@@ -18,6 +18,7 @@ local weapons = {}
 ---@field projectile? string a kind with the `ballistic` mover; without one, the weapon casts rays
 ---@field speed? number of the projectile, at full charge
 ---@field min_speed? number of the projectile, at no charge; makes this a charged weapon
+---@field elevation? number a fixed pitch for every shot, as a mortar has
 ---@field splash? number everything this near the impact is hurt, less the farther it is
 ---@field magazine? integer shots between reloads; without it, there is no reloading
 ---@field reload? number seconds that a reload takes
@@ -48,6 +49,7 @@ local WEAPON_OPTIONS = {
   projectile = "string",
   speed = "number",
   min_speed = "number",
+  elevation = "number",
   splash = "number",
   magazine = "number",
   reload = "number",
@@ -492,7 +494,7 @@ function weapons.fire(shooter, aim)
       break
     end
     local stray = weapon.spread > 0 and vec.between(-weapon.spread, weapon.spread) or 0
-    local dir = vec.direction(yaw + stray, pitch)
+    local dir = vec.direction(yaw + stray, weapon.elevation or pitch)
     if weapon.projectile then
       launch(shooter, weapon, from, dir, vec.clamp(aim and aim.charge or 1, 0, 1))
     else

@@ -1,0 +1,140 @@
+--- Things that lie on the map, do something for the avatar that touches them, and come back.
+---
+--- Rules:  can_take(avatar, item)
+--- Events: pickups.taken(avatar, name)
+local options = require "lib.options"
+
+local pickups = {}
+
+---@class PickupOptions
+---@field take? fun(avatar: Entity): any does the deed; returning false leaves the item lying
+---@field returns_after? number seconds until it is back; without it, it never is
+---@field radius? number
+---@field look? table
+---@field visible? string|table|function
+
+local PICKUP_OPTIONS = {
+  take = "function",
+  returns_after = "number",
+  radius = "number",
+  look = "table",
+  visible = "string|table|function",
+}
+
+---@class PickupSpot: Vec
+---@field name string
+---@field item? Entity
+---@field due? number the room time at which the next item appears
+
+---@type table<string, PickupOptions>
+local defined = {}
+
+--- Declares a kind of entity that can be picked up, or changes the given parts of one.
+---@param name string
+---@param given PickupOptions
+function pickups.define(name, given)
+  local pickup = options.apply(defined[name] or {}, given, PICKUP_OPTIONS)
+  if not pickup.take then
+    error(('"%s" needs take = function(avatar) ... end, which says what it does'):format(name), 2)
+  end
+  defined[name] = pickup
+  game.entity(name, {
+    body = "trigger",
+    radius = pickup.radius,
+    look = pickup.look,
+    visible = pickup.visible,
+  })
+end
+
+---@return table<string, PickupSpot>
+local function spots()
+  room.state.pickup_spots = room.state.pickup_spots or {}
+  return room.state.pickup_spots
+end
+
+---@param spot PickupSpot
+local function supply(spot)
+  spot.due = nil
+  if not (spot.item and spot.item.valid) and defined[spot.name] then
+    spot.item = room:spawn(spot.name, { x = spot.x, y = spot.y, z = spot.z })
+    spot.item.state.spot = spot
+  end
+end
+
+--- Sets where pickups lie. Each place has a `name`, and those that name no pickup are skipped, so
+--- a map's whole list of objects will do. A place that was already set keeps its item or its wait.
+---@param places { name: string, x: number, y: number, z?: number }[]
+function pickups.stock(places)
+  local old, new = spots(), {}
+  for _, place in ipairs(places) do
+    local name, x, y, z = place.name, place.x, place.y, place.z or 0
+    local key = ("%s %g %g %g"):format(name, x, y, z)
+    if defined[name] and not new[key] then
+      new[key] = old[key] or { name = name, x = x, y = y, z = z }
+      if not old[key] then
+        supply(new[key])
+      end
+    end
+  end
+  for key, spot in pairs(old) do
+    if not new[key] and spot.item and spot.item.valid then
+      spot.item:destroy()
+    end
+  end
+  room.state.pickup_spots = new
+end
+
+--- Brings back now everything that has been taken, as at the top of a round.
+function pickups.restock()
+  for _, spot in pairs(spots()) do
+    supply(spot)
+  end
+end
+
+--- May this entity pick that up?
+---@param avatar Entity
+---@param _item Entity
+---@return boolean
+function game.rules.can_take(avatar, _item)
+  return avatar.owner ~= nil and avatar.owner.avatar == avatar
+end
+
+---@param item Entity
+---@param avatar Entity
+local function offer(item, avatar)
+  local name = item.kind
+  local pickup = defined[name]
+  if not (pickup and item.valid and avatar.valid and game.rules.can_take(avatar, item)) then
+    return
+  end
+  if pickup.take(avatar) == false then
+    return
+  end
+  local spot = item.state.spot -- nil for one that a script dropped with room:spawn
+  if spot then
+    spot.item, spot.due = nil, pickup.returns_after and room.time + pickup.returns_after
+  end
+  item:destroy()
+  game.emit("pickups.taken", avatar, name)
+end
+
+game.on("touch", offer, { id = "pickups.touch" })
+
+game.every(0.25, function()
+  for _, spot in pairs(spots()) do
+    if spot.due and room.time >= spot.due then
+      supply(spot)
+    end
+  end
+  -- `touch` fires only on entry, but someone who had no use for an item may have one by now.
+  for name in pairs(defined) do
+    for _, item in ipairs(room:entities(name)) do
+      local near = item.valid and room:query { center = item, radius = item.radius, ignore = item }
+      for _, entity in ipairs(near or {}) do
+        offer(item, entity)
+      end
+    end
+  end
+end, { id = "pickups.tend" })
+
+return pickups
