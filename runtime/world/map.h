@@ -24,7 +24,7 @@ typedef struct mt_map {
   mt_bytes description; /* its own copy */
   bool has_bounds;
   mt_box bounds; /* an endless side is infinite, here and in walls */
-  mt_box *walls;
+  mt_box *walls; /* in no particular order */
   size_t wall_count;
   mt_heights heights;
   struct mt_wall_node *tree;

@@ -52,7 +52,8 @@ typedef struct mt_entity {
   mt_vec settled;         /* where the last tick, or a teleport since, left it */
   double debt;            /* of a `client` mover */
   struct mt_trail *trail; /* where it has been; NULL once it has been still for a while */
-  bool followed;
+  bool jumped;            /* spawned or teleported in this tick */
+  bool followed;          /* has caught up with its parent in this pass */
 } mt_entity;
 
 /* The schema must outlive the world. NULL when out of memory. */

@@ -1,0 +1,91 @@
+/* What the files of the world share among themselves. */
+#ifndef MT_WORLD_INTERNAL_H
+#define MT_WORLD_INTERNAL_H
+
+#include "world/grid.h"
+#include "world/query.h"
+
+typedef struct mt_sample {
+  double time;
+  mt_vec position;
+} mt_sample;
+
+/* Where an entity was at the ends of recent ticks, oldest first. It was at the first sample before
+ * that, and has been at the last one since. */
+typedef struct mt_trail {
+  mt_box box; /* around the samples */
+  size_t count, capacity;
+  mt_sample samples[];
+} mt_trail;
+
+/* Clients name the past by tick, and trails are kept by time, which outlasts a new tick rate. */
+typedef struct mt_moment {
+  uint64_t tick;
+  double time;
+} mt_moment;
+
+struct mt_world {
+  const mt_schema *schema;
+  mt_limits limits;
+  mt_map *map;
+  double time;
+  uint32_t last_id;
+
+  MT_ARRAY(mt_entity) entities;
+  size_t population;
+  /* By the low bits of an id: the index of the newest entity with those bits. Ids are issued in
+   * turn, so it is nearly always the one that is wanted. */
+  mt_ids guesses;
+  mt_grid grid; /* numbered like the entities */
+  unsigned ticks_since_tuning;
+  size_t field_memory, trail_memory;
+
+  MT_ARRAY(mt_moment) moments;
+  mt_pairs contacts;
+
+  /* Kept between calls for their memory alone. */
+  mt_moves moves;
+  mt_touches touches;
+  mt_pairs next_contacts;
+  mt_ids lineage; /* always has room for every entity */
+};
+
+static inline const mt_kind *mt_world_kind(const mt_world *world, const mt_entity *entity) {
+  return &world->schema->kinds.items[entity->kind];
+}
+
+static inline mt_form mt_world_form(const mt_world *world, const mt_entity *entity) {
+  return mt_form_of(mt_world_kind(world, entity), entity->radius);
+}
+
+/* world.c */
+
+/* Appends a copy of the entity, with fresh fields. NULL when out of memory. */
+mt_entity *mt_world_append(mt_world *world, const mt_entity *entity);
+
+/* Tells the grid that the entity's position, size or trail has changed. */
+void mt_world_refile(mt_world *world, const mt_entity *entity);
+
+/* Starts the anchor afresh from the entity's motion, unless it still describes that. */
+void mt_world_renew_anchor(const mt_world *world, mt_entity *entity);
+
+/* move.c */
+
+/* Brings every child to its place beside its parent. */
+void mt_world_follow_parents(mt_world *world);
+
+/* history.c */
+
+void mt_history_record(mt_world *world, uint64_t tick);
+void mt_history_forget(mt_world *world, mt_entity *entity);
+
+/* The time that a view tick stands for, within the rewind limit. */
+double mt_history_time(const mt_world *world, double view_tick);
+mt_vec mt_history_position(const mt_world *world, const mt_entity *entity, double time);
+
+/* query.c */
+
+/* The first thing that a projectile meets along a ray. */
+bool mt_world_sweep(const mt_world *world, const mt_entity *projectile, mt_ray ray, mt_hit *hit);
+
+#endif

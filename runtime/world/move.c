@@ -1,0 +1,150 @@
+/* One tick of motion for every entity. */
+#include "world/internal.h"
+
+/* An arc is swept as straight pieces that stray from it by no more than this, if so many do. */
+#define ARC_TOLERANCE 0.01
+enum { ARC_PIECES = 32 };
+
+/* Room time is a sum, so a lifetime of whole ticks may fall short by a rounding. */
+#define TIME_TOLERANCE 1e-9
+
+static void steer(mt_world *world, mt_entity *entity, double dt) {
+  const mt_kind *kind = mt_world_kind(world, entity);
+  const mt_steering *steering = &entity->steering;
+  mt_stride stride = {world->map, mt_form_half(mt_world_form(world, entity)), entity->speed,
+                      mt_bounded(kind->gravity), dt};
+  mt_motion motion = {entity->position, entity->velocity};
+  mt_vec move = mt_vec_bounded(steering->move);
+  if (kind->mover == MT_MOVER_WALK) {
+    mt_move_walk(&motion, &stride, move);
+  } else if (kind->mover == MT_MOVER_FLY) {
+    mt_move_fly(&motion, &stride, move, entity->yaw, entity->pitch, entity->roll);
+  } else if (kind->mover == MT_MOVER_CLIENT) {
+    mt_vec report = mt_vec_bounded(steering->report);
+    mt_move_client(&motion, &stride, steering->has_report ? &report : NULL, move, &entity->debt);
+  } else {
+    const mt_entity *target = mt_world_find(world, entity->target);
+    mt_vec goal = entity->has_goal ? mt_vec_bounded(entity->goal) : entity->position;
+    mt_move_seek(&motion, &stride, target ? target->position : goal);
+    if (fabs(motion.velocity.x) + fabs(motion.velocity.y) > 1e-6)
+      entity->yaw = atan2(motion.velocity.y, motion.velocity.x);
+  }
+  entity->velocity = motion.velocity;
+  if (!mt_vec_equal(motion.position, entity->position)) {
+    entity->position = motion.position;
+    mt_world_refile(world, entity);
+  }
+}
+
+static void catch_up(mt_world *world, mt_entity *child) {
+  const mt_entity *parent = mt_world_find(world, child->parent);
+  mt_vec offset = child->offset, position = mt_vec_bounded(mt_vec_add(parent->position, offset));
+  child->velocity = parent->velocity;
+  if (mt_vec_equal(position, child->position))
+    return;
+  if (parent->jumped) {
+    mt_world_teleport(world, child, position);
+    child->offset = offset;
+  } else {
+    child->position = position;
+    mt_world_refile(world, child);
+  }
+}
+
+void mt_world_follow_parents(mt_world *world) {
+  mt_entity *entities = world->entities.items;
+  bool any = false;
+  MT_EACH (entity, &world->entities) {
+    /* Ancestors go first. A chain may be as long as the room is full, so this doesn't recurse. */
+    size_t depth = 0;
+    for (mt_entity *child = entity, *parent; child->parent && !child->gone && !child->followed &&
+                                             (parent = mt_world_find(world, child->parent));
+         child = parent) {
+      child->followed = any = true;
+      world->lineage.items[depth++] = (uint32_t)(child - entities);
+    }
+    while (depth > 0)
+      catch_up(world, &entities[world->lineage.items[--depth]]);
+  }
+  if (any)
+    MT_EACH (entity, &world->entities)
+      entity->followed = false;
+}
+
+/* Carries a projectile from `start` to `end`, in room time. True if it struck something. */
+static bool fly_arc(mt_world *world, mt_entity *projectile, double start, double end) {
+  double span = end - start, sag = fabs(projectile->anchor.gravity) * span * span / 8;
+  int pieces = (int)mt_clamp(ceil(sqrt(sag / ARC_TOLERANCE)), 1, ARC_PIECES);
+  bool struck = false;
+  for (int piece = 1; piece <= pieces && !struck; piece++) {
+    double time = piece == pieces ? end : start + span * piece / pieces;
+    mt_motion next = mt_anchor_at(&projectile->anchor, time);
+    next.position = mt_vec_bounded(next.position);
+    mt_vec step = mt_vec_subtract(next.position, projectile->position);
+    mt_ray ray = {projectile->position, mt_vec_unit(step), mt_vec_length(step)};
+    if (mt_vec_equal(ray.direction, mt_vec_all(0)))
+      ray.direction.z = 1; /* one that lies still is struck by what walks into it */
+    mt_hit hit;
+    struck = mt_world_sweep(world, projectile, ray, &hit) &&
+             mt_array_push(&world->moves.strikes,
+                           (mt_strike){projectile->id, hit.entity, mt_vec_bounded(hit.point)});
+    projectile->position = struck ? mt_vec_bounded(hit.point) : next.position;
+    projectile->velocity = mt_vec_bounded(next.velocity);
+  }
+  mt_world_refile(world, projectile);
+  return struck;
+}
+
+static bool is_at_the_edge(mt_vec position) {
+  return mt_max(fabs(position.x), mt_max(fabs(position.y), fabs(position.z))) >= MT_WORLD_LIMIT;
+}
+
+static mt_mover mover_of(const mt_world *world, const mt_entity *entity) {
+  bool rests = entity->gone || (entity->parent && mt_world_find(world, entity->parent));
+  return rests ? MT_MOVER_NONE : mt_world_kind(world, entity)->mover;
+}
+
+const mt_moves *mt_world_move(mt_world *world, double time, double dt) {
+  world->moves.strikes.count = world->moves.expired.count = 0;
+  MT_EACH (entity, &world->entities) {
+    mt_mover mover = mover_of(world, entity);
+    if (mover == MT_MOVER_BALLISTIC)
+      mt_world_renew_anchor(world, entity);
+    else if (mover != MT_MOVER_NONE)
+      steer(world, entity, dt);
+    entity->steering = (mt_steering){0};
+  }
+  mt_world_follow_parents(world);
+
+  /* Projectiles go last, so that they meet the others where this tick's snapshot will show them. */
+  MT_EACH (entity, &world->entities) {
+    double lifetime = mt_world_kind(world, entity)->lifetime;
+    double death = lifetime > 0 ? entity->born + lifetime : INFINITY;
+    bool expired = time >= death - TIME_TOLERANCE;
+    if (mover_of(world, entity) == MT_MOVER_BALLISTIC) {
+      if (fly_arc(world, entity, world->time, mt_clamp(death, world->time, time)))
+        continue;
+      expired |= is_at_the_edge(entity->position);
+    }
+    if (expired && !entity->gone)
+      (void)mt_array_push(&world->moves.expired, entity->id); /* or else in a later tick */
+  }
+  mt_world_follow_parents(world);
+  world->time = time;
+  return &world->moves;
+}
+
+void mt_world_push_out(mt_world *world) {
+  MT_EACH (entity, &world->entities) {
+    mt_mover mover = mover_of(world, entity);
+    if (mover == MT_MOVER_NONE || mover == MT_MOVER_BALLISTIC)
+      continue;
+    mt_vec half = mt_form_half(mt_world_form(world, entity)), at = entity->position;
+    bool level = mover == MT_MOVER_WALK && mt_world_kind(world, entity)->gravity == 0;
+    at = mt_map_push_out(world->map, half, at, level);
+    if (mt_map_has_ground(world->map))
+      at.z = mt_max(at.z, mt_map_height(world->map, at.x, at.y) + half.z);
+    if (!mt_vec_equal(at, entity->position))
+      mt_world_teleport(world, entity, at);
+  }
+}

@@ -1,0 +1,301 @@
+/* The entities' lives: spawning, changing, removing, and the end of a tick. */
+#include "world/internal.h"
+
+enum {
+  TUNING_TICKS = 64,
+  /* Gone entities hold their slots until the tick ends, so slots have a limit of their own. */
+  SLOTS_PER_ENTITY = 3,
+};
+
+#define ANCHOR_TOLERANCE 1e-6
+
+mt_world *mt_world_create(const mt_schema *schema, const mt_limits *limits) {
+  mt_world *world = calloc(1, sizeof *world);
+  if (world) {
+    world->schema = schema;
+    world->limits = *limits;
+  }
+  return world;
+}
+
+static void release(mt_world *world, mt_entity *entity) {
+  size_t count = mt_world_kind(world, entity)->fields.count;
+  mt_values_free(entity->fields, count);
+  world->field_memory -= count * sizeof(mt_value);
+  mt_history_forget(world, entity);
+}
+
+void mt_world_destroy(mt_world *world) {
+  if (!world)
+    return;
+  MT_EACH (entity, &world->entities)
+    release(world, entity);
+  mt_array_free(&world->entities);
+  mt_array_free(&world->guesses);
+  mt_array_free(&world->moments);
+  mt_array_free(&world->contacts);
+  mt_array_free(&world->next_contacts);
+  mt_array_free(&world->moves.strikes);
+  mt_array_free(&world->moves.expired);
+  mt_array_free(&world->touches.began);
+  mt_array_free(&world->touches.ended);
+  mt_array_free(&world->lineage);
+  mt_grid_free(&world->grid);
+  mt_map_free(world->map);
+  free(world);
+}
+
+size_t mt_world_memory(const mt_world *world) {
+  size_t pairs = world->contacts.capacity + world->next_contacts.capacity +
+                 world->touches.began.capacity + world->touches.ended.capacity;
+  size_t ids = world->guesses.capacity + world->lineage.capacity + world->moves.expired.capacity;
+  return sizeof *world + world->entities.capacity * sizeof(mt_entity) + pairs * sizeof(mt_pair) +
+         ids * sizeof(uint32_t) + world->moves.strikes.capacity * sizeof(mt_strike) +
+         world->field_memory + world->trail_memory + mt_grid_memory(&world->grid) +
+         mt_map_memory(world->map);
+}
+
+double mt_world_time(const mt_world *world) {
+  return world->time;
+}
+
+mt_entity *mt_world_entities(const mt_world *world, size_t *count) {
+  *count = world->entities.count;
+  return world->entities.items;
+}
+
+size_t mt_world_population(const mt_world *world) {
+  return world->population;
+}
+
+static uint32_t *guess_for(const mt_world *world, uint32_t id) {
+  return &world->guesses.items[id & (world->guesses.count - 1)];
+}
+
+static void renew_guesses(mt_world *world) {
+  for (uint32_t index = 0; index < world->entities.count; index++)
+    *guess_for(world, world->entities.items[index].id) = index;
+}
+
+static int compare_id(const void *id, const void *entity) {
+  uint32_t wanted = *(const uint32_t *)id, other = ((const mt_entity *)entity)->id;
+  return (wanted > other) - (wanted < other);
+}
+
+mt_entity *mt_world_find(const mt_world *world, uint32_t id) {
+  mt_entity *entities = world->entities.items;
+  size_t count = world->entities.count;
+  if (id == 0 || count == 0)
+    return NULL;
+  uint32_t guess = *guess_for(world, id);
+  mt_entity *entity = guess < count && entities[guess].id == id
+                          ? &entities[guess]
+                          : bsearch(&id, entities, count, sizeof *entities, compare_id);
+  return entity && !entity->gone ? entity : NULL;
+}
+
+/* The grid holds all that a rewound ray could meet, so that such a ray walks it like any other. */
+static mt_box extent_of(const mt_world *world, const mt_entity *entity) {
+  mt_box box = entity->trail ? entity->trail->box : (mt_box){entity->settled, entity->settled};
+  return mt_box_grown(mt_box_with(box, entity->position),
+                      mt_form_half(mt_world_form(world, entity)));
+}
+
+void mt_world_refile(mt_world *world, const mt_entity *entity) {
+  mt_grid_move(&world->grid, (uint32_t)(entity - world->entities.items), extent_of(world, entity));
+}
+
+static bool make_room(mt_world *world) {
+  size_t count = world->entities.count + 1;
+  if (!mt_array_reserve(&world->entities, count) || !mt_array_reserve(&world->lineage, count))
+    return false;
+  if (2 * count <= world->guesses.count)
+    return true;
+  size_t guesses = world->guesses.count ? 2 * world->guesses.count : 64;
+  if (!mt_array_reserve(&world->guesses, guesses))
+    return false;
+  world->guesses.count = guesses;
+  memset(world->guesses.items, 0, guesses * sizeof(uint32_t));
+  renew_guesses(world);
+  return true;
+}
+
+static void follow_kind(const mt_world *world, mt_entity *entity) {
+  const mt_kind *kind = mt_world_kind(world, entity);
+  entity->speed = mt_max(mt_bounded(entity->speed_assigned ? entity->speed : kind->speed), 0);
+  entity->radius = mt_max(mt_bounded(entity->radius_assigned ? entity->radius : kind->radius), 0);
+}
+
+mt_entity *mt_world_append(mt_world *world, const mt_entity *entity) {
+  if (!make_room(world))
+    return NULL;
+  mt_entity *slot = &world->entities.items[world->entities.count];
+  size_t field_count = mt_world_kind(world, entity)->fields.count;
+  *slot = *entity;
+  follow_kind(world, slot);
+  slot->fields = field_count ? calloc(field_count, sizeof(mt_value)) : NULL;
+  if ((field_count && !slot->fields) || !mt_grid_add(&world->grid, extent_of(world, slot))) {
+    free(slot->fields);
+    return NULL;
+  }
+  *guess_for(world, slot->id) = (uint32_t)world->entities.count++;
+  world->population++;
+  world->field_memory += field_count * sizeof(mt_value);
+  return slot;
+}
+
+static bool may_spawn(const mt_world *world, mt_error *error) {
+  size_t slots = (size_t)SLOTS_PER_ENTITY * world->limits.entities;
+  if (world->population >= world->limits.entities)
+    return mt_fail(error,
+                   "the room already has %u entities (the limit \"entities\"); destroy some, or "
+                   "give their kind a lifetime",
+                   world->limits.entities);
+  if (world->entities.count >= slots)
+    return mt_fail(error,
+                   "%zu entities came and went in one tick (%d times the limit \"entities\")",
+                   slots, SLOTS_PER_ENTITY);
+  return world->last_id < UINT32_MAX || mt_fail(error, "the room has used up its entity ids");
+}
+
+mt_entity *mt_world_spawn(mt_world *world, uint32_t kind, mt_vec position, mt_error *error) {
+  if (!may_spawn(world, error))
+    return NULL;
+  position = mt_vec_bounded(position);
+  mt_entity *entity = mt_world_append(world, &(mt_entity){.id = world->last_id + 1,
+                                                          .kind = kind,
+                                                          .position = position,
+                                                          .anchor = {position, .time = world->time},
+                                                          .born = world->time,
+                                                          .settled = position,
+                                                          .jumped = true});
+  if (!entity) {
+    mt_fail_memory(error);
+    return NULL;
+  }
+  world->last_id++;
+  return entity;
+}
+
+void mt_world_remove(mt_world *world, mt_entity *entity) {
+  world->population -= !entity->gone;
+  entity->gone = true;
+}
+
+void mt_world_teleport(mt_world *world, mt_entity *entity, mt_vec position) {
+  entity->teleports += !entity->jumped;
+  entity->jumped = true;
+  mt_world_place(world, entity, position);
+}
+
+static bool is_jump(const mt_world *world, const mt_entity *entity) {
+  double pace = mt_max(entity->speed, mt_vec_length(entity->velocity));
+  return mt_vec_distance(entity->position, entity->settled) >
+         8 * entity->radius + 2 * pace / world->schema->tick_rate;
+}
+
+void mt_world_place(mt_world *world, mt_entity *entity, mt_vec position) {
+  entity->position = mt_vec_bounded(position);
+  if (!entity->jumped && is_jump(world, entity)) {
+    entity->teleports++;
+    entity->jumped = true;
+  }
+  if (entity->jumped) {
+    entity->settled = entity->position;
+    mt_history_forget(world, entity);
+  }
+  const mt_entity *parent = mt_world_find(world, entity->parent);
+  if (parent)
+    entity->offset = mt_vec_subtract(entity->position, parent->position);
+  mt_world_refile(world, entity);
+}
+
+void mt_world_set_velocity(mt_world *world, mt_entity *entity, mt_vec velocity) {
+  (void)world;
+  entity->velocity = mt_vec_bounded(velocity);
+}
+
+void mt_world_set_speed(mt_world *world, mt_entity *entity, const double *speed) {
+  entity->speed_assigned = speed != NULL;
+  entity->speed = speed ? *speed : 0;
+  follow_kind(world, entity);
+}
+
+void mt_world_set_radius(mt_world *world, mt_entity *entity, const double *radius) {
+  entity->radius_assigned = radius != NULL;
+  entity->radius = radius ? *radius : 0;
+  follow_kind(world, entity);
+  mt_world_refile(world, entity);
+}
+
+bool mt_world_set_parent(mt_world *world, mt_entity *entity, const mt_entity *parent) {
+  for (const mt_entity *above = parent; above; above = mt_world_find(world, above->parent))
+    if (above == entity)
+      return false;
+  entity->parent = parent ? parent->id : 0;
+  entity->offset = parent ? mt_vec_subtract(entity->position, parent->position) : mt_vec_all(0);
+  return true;
+}
+
+void mt_world_set_map(mt_world *world, mt_map *map) {
+  mt_map_free(world->map);
+  world->map = map;
+}
+
+const mt_map *mt_world_map(const mt_world *world) {
+  return world->map;
+}
+
+void mt_world_renew_anchor(const mt_world *world, mt_entity *entity) {
+  const mt_kind *kind = mt_world_kind(world, entity);
+  bool ballistic = kind->mover == MT_MOVER_BALLISTIC;
+  double gravity = ballistic ? mt_bounded(kind->gravity) : 0;
+  if (ballistic && entity->born == world->time && entity->speed > 0 &&
+      mt_vec_equal(entity->velocity, mt_vec_all(0)))
+    entity->velocity = mt_vec_scale(mt_vec_facing(entity->yaw, entity->pitch), entity->speed);
+  mt_motion expected = mt_anchor_at(&entity->anchor, world->time);
+  mt_vec astray = mt_vec_subtract(expected.position, entity->position);
+  mt_vec turned = mt_vec_subtract(expected.velocity, entity->velocity);
+  if (entity->anchor.gravity != gravity ||
+      mt_vec_dot(astray, astray) + mt_vec_dot(turned, turned) > ANCHOR_TOLERANCE * ANCHOR_TOLERANCE)
+    entity->anchor = (mt_anchor){entity->position, entity->velocity, gravity, world->time};
+}
+
+static void drop_dead_references(const mt_world *world, mt_entity *entity) {
+  if (entity->target && !mt_world_find(world, entity->target))
+    entity->target = 0;
+  if (entity->parent && !mt_world_find(world, entity->parent)) {
+    entity->parent = 0;
+    entity->offset = mt_vec_all(0);
+  }
+}
+
+static void compact(mt_world *world) {
+  mt_entity *entities = world->entities.items;
+  mt_grid_item *boxes = world->grid.boxes.items;
+  size_t kept = 0;
+  for (size_t index = 0; index < world->entities.count; index++) {
+    if (entities[index].gone) {
+      release(world, &entities[index]);
+    } else if (kept++ != index) {
+      entities[kept - 1] = entities[index];
+      boxes[kept - 1] = boxes[index];
+    }
+  }
+  world->entities.count = world->grid.boxes.count = kept;
+  renew_guesses(world);
+  mt_grid_refile(&world->grid);
+}
+
+void mt_world_end_tick(mt_world *world, uint64_t tick) {
+  if (world->population < world->entities.count)
+    compact(world);
+  mt_world_follow_parents(world);
+  MT_EACH (entity, &world->entities) {
+    drop_dead_references(world, entity);
+    mt_world_renew_anchor(world, entity);
+  }
+  mt_history_record(world, tick);
+  if (world->ticks_since_tuning++ % TUNING_TICKS == 0)
+    mt_grid_tune(&world->grid);
+}
