@@ -1,0 +1,36 @@
+test("numbers count from 1000 and are never reused", function(match)
+  local ada, bo = match:join("Ada"), match:join("Bo")
+  assert(ada.number == 1000 and bo.number == 1001)
+  match:leave(bo)
+  match:reload()
+  assert(match:join("Cy").number == 1002)
+end)
+
+test("a newcomer gets everyone, and everyone gets the newcomer", function(match)
+  local ada = match:join("Ada")
+  match:advance(1)
+  local bo = match:join("Bo")
+  match:advance(0.2)
+  assert(bo:sees(ada.avatar) and ada:sees(bo.avatar))
+  assert(ada:received("arrived")[2].number == 1001)
+end)
+
+test("all are told who leaves", function(match)
+  local ada, bo, cy = match:join("Ada"), match:join("Bo"), match:join("Cy")
+  match:leave(bo)
+  match:advance(0.2)
+  assert(ada:received("departed")[1].number == 1001 and cy:received("departed")[1].name == "Bo")
+  assert(#ada:view() == 2)
+end)
+
+for _, sync in ipairs { "A", "B" } do
+  test("a walker walks and stops under " .. sync, { settings = { sync = sync } }, function(match)
+    local ada = match:join("Ada")
+    ada.avatar:teleport { x = 0, y = 0 }
+    ada:act("input", { move_x = 1 })
+    match:advance(1)
+    ada:act("input", { move_x = 0 })
+    match:advance(1)
+    assert(math.abs(ada.avatar.x - 8) < 0.3 and ada.avatar.vx == 0)
+  end)
+end
