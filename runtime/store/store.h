@@ -16,7 +16,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "store/record.h"
+#include "store/row.h"
 
 enum {
   MT_STORE_KEY_SIZE = 44,            /* a player's key as text, with its zero byte */
@@ -42,7 +42,7 @@ typedef enum mt_store_status {
 typedef struct mt_store_result {
   mt_store_status status;
   const char *error; /* for the operator; "" after success */
-  const mt_record *records;
+  const mt_row *rows;
   size_t count;
   const char *key; /* from mt_store_identify: the key to welcome the player with */
 } mt_store_result;
@@ -104,9 +104,9 @@ bool mt_store_boards(mt_store *store, mt_store_done *done, void *context);
 
 /* Rooms */
 
-/* Writes a list of records, all or none: a ROOM, then its BUNDLE, PROFILEs and SCOREs. A bundle is
+/* Writes a list of rows, all or none: a ROOM, then its BUNDLE, PROFILEs and SCOREs. A bundle is
  * kept once, for as long as a room uses it. A ROOM with no data has ended, and is deleted. */
-bool mt_store_commit(mt_store *store, mt_bytes records, mt_store_done *done, void *context);
+bool mt_store_commit(mt_store *store, mt_bytes rows, mt_store_done *done, void *context);
 
 /* Gives each ROOM, by id, without its data. */
 bool mt_store_rooms(mt_store *store, mt_store_done *done, void *context);
@@ -123,7 +123,7 @@ bool mt_store_set_aside(mt_store *store, const char *room, const char *reason, m
 /* Writes a SQLite database to a file that doesn't exist yet. */
 bool mt_store_backup(mt_store *store, const char *path, mt_store_done *done, void *context);
 
-/* Copies a SQLite store that is not in use into a Redis that has none, and counts the records.
+/* Copies a SQLite store that is not in use into a Redis that has none, and counts the rows.
  * Blocks. */
 bool mt_store_copy(const char *folder, const char *redis, size_t *count, mt_error *error);
 

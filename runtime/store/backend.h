@@ -1,0 +1,54 @@
+/* What SQLite and Redis each provide: the operations of store.h, blocking, one at a time and each
+ * atomic, from a list of rows to a list of rows. */
+#ifndef MT_STORE_BACKEND_H
+#define MT_STORE_BACKEND_H
+
+#include "store/store.h"
+
+/* Rises when a stored layout changes so that older versions must keep out. */
+enum { MT_STORE_FORMAT = 1 };
+
+/* The input is one row with the arguments, unless said otherwise. */
+typedef enum mt_store_operation {
+  MT_STORE_PROBE,
+  /* First {credential, target}: whom to look for, and from what address. Then {credential}: whom
+   * to make, if there is nobody. */
+  MT_STORE_IDENTIFY,
+  MT_STORE_EXPORT,
+  MT_STORE_ERASE,
+  MT_STORE_PROFILE,
+  MT_STORE_BAN,
+  MT_STORE_UNBAN,
+  MT_STORE_BANS,
+  MT_STORE_BOARD, /* `serial` is the count */
+  MT_STORE_BOARDS,
+  MT_STORE_COMMIT, /* as mt_store_commit takes them */
+  MT_STORE_ROOMS,
+  MT_STORE_ROOM,
+  MT_STORE_SET_ASIDE,
+  MT_STORE_BACKUP, /* `name` is the path */
+} mt_store_operation;
+
+typedef struct mt_backend mt_backend;
+
+struct mt_backend {
+  mt_store_status (*run)(mt_backend *backend, mt_store_operation operation, mt_bytes input,
+                         mt_buffer *output, mt_error *error);
+  /* Makes what has run durable. False, with the reason, while that can't be done. */
+  bool (*settle)(mt_backend *backend, mt_error *error);
+  /* False if writes were lost. */
+  bool (*close)(mt_backend *backend, mt_error *error);
+};
+
+/* Takes each row of a result in turn; false stops it. */
+typedef bool mt_row_sink(void *context, const mt_row *row, mt_error *error);
+
+/* In memory when `folder` is NULL. */
+mt_backend *mt_sqlite_store_open(const char *folder, mt_error *error);
+
+/* Every row that the store has. */
+bool mt_sqlite_store_dump(mt_backend *backend, mt_row_sink *sink, void *context, mt_error *error);
+
+mt_backend *mt_redis_store_open(const char *url, mt_error *error);
+
+#endif

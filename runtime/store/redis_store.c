@@ -1,0 +1,279 @@
+/* The store's operations as calls of redis_store.lua, which explains what travels. */
+#include <limits.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/table.h"
+#include "store/backend.h"
+#include "store/database.h"
+#include "store/errands.h"
+#include "store/redis.h"
+
+enum { MOST_REMEMBERED = 1 << 16, IMPORT_BATCH_BYTES = 256 << 10 };
+
+extern const unsigned char mt_store_script[];
+
+static const char *const operation_names[] = {
+    [MT_STORE_PROBE] = "probe",   [MT_STORE_IDENTIFY] = "identify",   [MT_STORE_EXPORT] = "export",
+    [MT_STORE_ERASE] = "erase",   [MT_STORE_PROFILE] = "profile",     [MT_STORE_BAN] = "ban",
+    [MT_STORE_UNBAN] = "unban",   [MT_STORE_BANS] = "bans",           [MT_STORE_BOARD] = "board",
+    [MT_STORE_BOARDS] = "boards", [MT_STORE_COMMIT] = "commit",       [MT_STORE_ROOMS] = "rooms",
+    [MT_STORE_ROOM] = "room",     [MT_STORE_SET_ASIDE] = "set_aside",
+};
+
+typedef struct redis_store {
+  mt_backend backend;
+  mt_redis *redis;
+  mt_error problem; /* of the last write; "" if there was none */
+  /* Who signed in here lately, so that they can come back while Redis is away: a keyed hash of the
+   * credential, to the player. When the newer table is full, it replaces the older. */
+  mt_table newer, older;
+  unsigned char memory_key[crypto_shorthash_KEYBYTES];
+} redis_store;
+
+static void add_field(mt_redis_arguments *out, const mt_row *row, const mt_row_field *field) {
+  double number = 0;
+  mt_bytes bytes = {0};
+  switch (field->type) {
+  case MT_ROW_U32:
+    number = MT_ROW_AT(uint32_t, row, field);
+    break;
+  case MT_ROW_U64:
+    number = (double)MT_ROW_AT(uint64_t, row, field);
+    break;
+  case MT_ROW_REAL:
+    number = MT_ROW_AT(double, row, field);
+    break;
+  case MT_ROW_TEXT:
+    bytes = mt_bytes_of_text(MT_ROW_AT(const char *, row, field));
+    break;
+  case MT_ROW_BYTES:
+    bytes = row->data;
+    break;
+  }
+  if (number == 0 && bytes.size == 0)
+    return;
+  mt_redis_add_text(out, field->name);
+  if (bytes.size > 0)
+    mt_buffer_sized(out, bytes);
+  else
+    mt_redis_add_number(out, number);
+}
+
+static void add_row(mt_redis_arguments *out, const mt_row *row) {
+  for (const mt_row_field *field = mt_row_fields; field->name; field++)
+    add_field(out, row, field);
+  mt_redis_add_text(out, "");
+}
+
+static mt_row read_row(const redisReply *pairs) {
+  mt_row row = {0};
+  for (size_t i = 0; i + 1 < pairs->elements; i += 2) {
+    const mt_row_field *field = mt_row_field_named(pairs->element[i]->str);
+    const redisReply *value = pairs->element[i + 1];
+    if (!field || !value->str)
+      continue;
+    switch (field->type) {
+    case MT_ROW_U32:
+      MT_ROW_AT(uint32_t, &row, field) = (uint32_t)strtoul(value->str, NULL, 10);
+      break;
+    case MT_ROW_U64:
+      MT_ROW_AT(uint64_t, &row, field) = strtoull(value->str, NULL, 10);
+      break;
+    case MT_ROW_REAL:
+      MT_ROW_AT(double, &row, field) = strtod(value->str, NULL);
+      break;
+    case MT_ROW_TEXT:
+      MT_ROW_AT(const char *, &row, field) = value->str;
+      break;
+    case MT_ROW_BYTES:
+      row.data = mt_bytes_of(value->str, value->len);
+      break;
+    }
+  }
+  return row;
+}
+
+static redisReply *call(redis_store *store, const char *operation, mt_bytes input, bool bundles,
+                        mt_error *error) {
+  mt_redis_arguments arguments = {0};
+  mt_redis_add_text(&arguments, operation);
+  mt_reader rows = mt_reader_of(input);
+  for (mt_row row; mt_row_read(&rows, &row);)
+    if (bundles || row.kind != MT_ROW_BUNDLE)
+      add_row(&arguments, &row);
+  redisReply *reply = mt_redis_run_script(store->redis, &arguments, error);
+  mt_buffer_free(&arguments);
+  return reply;
+}
+
+static bool says(const redisReply *reply, const char *word) {
+  return reply && reply->str && strcmp(reply->str, word) == 0;
+}
+
+static mt_store_status perform(redis_store *store, const char *operation, mt_bytes input,
+                               mt_buffer *output, mt_error *error) {
+  redisReply *reply = call(store, operation, input, false, error);
+  if (says(reply, "send the bundle")) {
+    freeReplyObject(reply);
+    reply = call(store, operation, input, true, error);
+  }
+  mt_store_status status = MT_STORE_FAILED;
+  if (says(reply, "fenced")) {
+    mt_error_set(error, "the room %s has a newer owner", mt_row_first(input).room);
+    status = MT_STORE_FENCED;
+  } else if (reply && reply->type == REDIS_REPLY_ARRAY) {
+    for (size_t i = 0; output && i < reply->elements; i++) {
+      mt_row row = read_row(reply->element[i]);
+      mt_row_write(output, &row);
+    }
+    status = MT_STORE_OK;
+  } else if (reply) {
+    mt_error_set(error, "a room's first checkpoint needs its bundle");
+  }
+  freeReplyObject(reply);
+  return status;
+}
+
+static uint64_t memory_slot(const redis_store *store, const char *credential) {
+  uint64_t hash;
+  crypto_shorthash((unsigned char *)&hash, (const unsigned char *)credential, strlen(credential),
+                   store->memory_key);
+  return hash ? hash : 1;
+}
+
+static uint32_t recall(const redis_store *store, const char *credential) {
+  uint64_t key = memory_slot(store, credential);
+  const mt_slot *slot = mt_table_find(&store->newer, key);
+  slot = slot ? slot : mt_table_find(&store->older, key);
+  return slot ? (uint32_t)slot->number : 0;
+}
+
+static void remember(redis_store *store, const char *credential, uint32_t player) {
+  if (store->newer.count >= MOST_REMEMBERED) {
+    mt_table_free(&store->older);
+    store->older = store->newer;
+    store->newer = (mt_table){0};
+  }
+  mt_slot *slot = mt_table_put(&store->newer, memory_slot(store, credential));
+  if (slot)
+    slot->number = player;
+}
+
+static mt_store_status identify(redis_store *store, mt_bytes input, mt_buffer *output,
+                                mt_error *error) {
+  const char *credential = mt_row_first(input).credential;
+  uint32_t known = recall(store, credential);
+  if (perform(store, "identify", input, output, error) != MT_STORE_OK) {
+    if (!known)
+      return MT_STORE_FAILED;
+    mt_row_write(output,
+                 &(mt_row){.kind = MT_ROW_PLAYER, .player = known, .credential = credential});
+    return MT_STORE_OK;
+  }
+  mt_row found = mt_row_first(mt_buffer_bytes(output));
+  if (known)
+    remember(store, credential, 0); /* it may have been banned or erased since */
+  if (found.kind == MT_ROW_PLAYER)
+    remember(store, found.credential, found.player);
+  return MT_STORE_OK;
+}
+
+static mt_store_status run(mt_backend *backend, mt_store_operation operation, mt_bytes input,
+                           mt_buffer *output, mt_error *error) {
+  redis_store *store = (redis_store *)backend;
+  if (operation == MT_STORE_BACKUP) {
+    mt_error_set(error, "this server keeps its data in Redis; back that up with "
+                        "`redis-cli --rdb FILE`");
+    return MT_STORE_FAILED;
+  }
+  if (operation == MT_STORE_IDENTIFY)
+    return identify(store, input, output, error);
+  mt_store_status status = perform(store, operation_names[operation], input, output, error);
+  if (operation == MT_STORE_PROBE || operation == MT_STORE_COMMIT)
+    mt_error_set(&store->problem, "%s", status == MT_STORE_FAILED ? error->text : "");
+  return status;
+}
+
+static bool settle(mt_backend *backend, mt_error *error) {
+  const redis_store *store = (redis_store *)backend;
+  return !store->problem.text[0] || mt_fail(error, "%s", store->problem.text);
+}
+
+static bool close_store(mt_backend *backend, mt_error *error) {
+  (void)error;
+  redis_store *store = (redis_store *)backend;
+  mt_redis_close(store->redis);
+  mt_table_free(&store->newer);
+  mt_table_free(&store->older);
+  free(store);
+  return true;
+}
+
+/* Connects, and runs a first operation, which may refuse what it finds there. */
+static redis_store *open_with(const char *url, const char *operation, mt_error *error) {
+  redis_store *store = calloc(1, sizeof *store);
+  if (!store) {
+    mt_error_set(error, "out of memory");
+    return NULL;
+  }
+  store->backend = (mt_backend){run, settle, close_store};
+  crypto_shorthash_keygen(store->memory_key);
+  store->redis = mt_redis_open(url, (const char *)mt_store_script, error);
+  if (store->redis && perform(store, operation, (mt_bytes){0}, NULL, error) == MT_STORE_OK)
+    return store;
+  close_store(&store->backend, NULL);
+  return NULL;
+}
+
+mt_backend *mt_redis_store_open(const char *url, mt_error *error) {
+  redis_store *store = open_with(url, "probe", error);
+  return store ? &store->backend : NULL;
+}
+
+typedef struct import {
+  redis_store *to;
+  mt_buffer batch;
+  size_t count;
+} import;
+
+static bool send_batch(import *copy, const char *operation, mt_error *error) {
+  if (copy->batch.failed)
+    return mt_fail_memory(error);
+  redisReply *reply = call(copy->to, operation, mt_buffer_bytes(&copy->batch), true, error);
+  bool sent = reply != NULL;
+  freeReplyObject(reply);
+  mt_buffer_clear(&copy->batch);
+  return sent;
+}
+
+static bool import_row(void *context, const mt_row *row, mt_error *error) {
+  import *copy = context;
+  copy->count++;
+  mt_row_write(&copy->batch, row);
+  return copy->batch.size < IMPORT_BATCH_BYTES || send_batch(copy, "import", error);
+}
+
+bool mt_store_copy(const char *folder, const char *redis, size_t *count, mt_error *error) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/" MT_DATABASE_FILE, folder);
+  if (access(path, F_OK) != 0)
+    return mt_fail(error, "there is no %s; name the folder that the server had as --data", path);
+  if (sodium_init() < 0)
+    return mt_fail_memory(error);
+  sigset_t signals = mt_errands_block_signals();
+  mt_backend *from = mt_sqlite_store_open(folder, error);
+import copy = {.to = from ? open_with(redis, "begin_import", error) :NULL };
+  bool copied = copy.to && mt_sqlite_store_dump(from, import_row, &copy, error) &&
+                send_batch(&copy, "import", error) && send_batch(&copy, "end_import", error);
+  *count = copy.count;
+  mt_buffer_free(&copy.batch);
+  if (copy.to)
+    close_store(&copy.to->backend, NULL);
+  if (from)
+    from->close(from, NULL);
+  mt_errands_restore_signals(&signals);
+  return copied;
+}

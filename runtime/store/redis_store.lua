@@ -1,0 +1,422 @@
+-- The store, as it runs inside Redis (Lua 5.1). ARGV is an operation's name, then rows (see
+-- row.h) as field, value, field, value..., each ended by "". Zero and empty fields are left out.
+-- The reply is a list of rows, or a phrase.
+--
+--   mt:meta                hash: format, last_player, importing
+--   mt:credentials         hash: credential -> player
+--   mt:player:ID           hash: credential, profile:MODE -> data, name:MODE/BOARD -> name
+--   mt:bans                hash: target -> "UNTIL REASON"
+--   mt:boards              set of MODE/BOARD
+--   mt:board:MODE/BOARD    sorted set of padded ids; scores are negated, so that ties go by id
+--   mt:rooms               set of the rooms that have a checkpoint
+--   mt:room:ID             hash: mode, fence, serial, bundle, reason, data; or fence, serial, ended
+--   mt:bundle:HASH         hash: data, uses
+--
+-- The cluster's script raises `fence` in mt:room:ID, and reads mt:rooms.
+
+local FORMAT = 1
+local LAST_PLAYER = 2000000000
+local PLAYER, BAN, PROFILE, SCORE, ROOM, BUNDLE = "1", "2", "3", "4", "5", "6"
+local LARGEST_SCORE = 1e308
+
+-- How long an ended room is remembered: enough for its owner to repeat the last commit, or, if it
+-- ever changed owner, for an earlier one to wake up and be refused.
+local ENDED_SECONDS, ENDED_AFTER_MOVING_SECONDS = 3600, 30 * 86400
+
+local call = redis.call
+
+---@alias StoreRow table<string, string>
+
+---@type StoreRow[]
+local input = {}
+do
+  local row, at = {}, 2
+  while ARGV[at] do
+    if ARGV[at] == "" then
+      input[#input + 1], row, at = row, {}, at + 1
+    else
+      row[ARGV[at]], at = ARGV[at + 1], at + 2
+    end
+  end
+end
+local first = input[1]
+
+local output = {}
+
+---@param row table<string, string|false|nil>
+local function give(row)
+  local flat = {}
+  for field, value in pairs(row) do
+    if value then
+      flat[#flat + 1] = field
+      flat[#flat + 1] = value
+    end
+  end
+  output[#output + 1] = flat
+end
+
+---@param text string|false|nil
+---@return number
+local function number(text)
+  return tonumber(text or 0) or 0
+end
+
+---@param score number
+---@return string
+local function negated(score)
+  return string.format("%.17g", 0 - score)
+end
+
+---@param player string
+---@return string
+local function padded(player)
+  return string.rep("0", 10 - #player) .. player
+end
+
+---@param list string[]
+---@return string[]
+local function sorted(list)
+  table.sort(list)
+  return list
+end
+
+-- Players and bans
+
+---@param target string
+---@return boolean in_force
+local function give_ban(target)
+  local ends, reason = string.match(call("HGET", "mt:bans", target) or "", "^(%d+) (.*)$")
+  if not ends or (ends ~= "0" and number(ends) <= number(call("TIME")[1])) then
+    return false
+  end
+  give({ kind = BAN, target = target, reason = reason, ["until"] = ends })
+  return true
+end
+
+---@param ban StoreRow
+local function put_ban(ban)
+  call("HSET", "mt:bans", ban.target or "", (ban["until"] or "0") .. " " .. (ban.reason or ""))
+end
+
+-- Also called for each player in a commit: if Redis has lost data, ids in play aren't issued again.
+---@param player string
+local function reserve_id(player)
+  if number(player) > number(call("HGET", "mt:meta", "last_player")) then
+    call("HSET", "mt:meta", "last_player", player)
+  end
+end
+
+---@param row StoreRow
+local function put_player(row)
+  reserve_id(row.player)
+  call("HSET", "mt:player:" .. row.player, "credential", row.credential or "")
+  if row.credential then
+    call("HSET", "mt:credentials", row.credential, row.player)
+  end
+end
+
+---@param player string
+---@return boolean
+local function is_erased(player)
+  return call("HGET", "mt:player:" .. player, "credential") == ""
+end
+
+---@param row StoreRow
+local function put_profile(row)
+  reserve_id(row.player)
+  call("HSET", "mt:player:" .. row.player, "profile:" .. row.mode, row.data or "")
+end
+
+-- Leaderboards
+
+---@param row StoreRow
+local function put_score(row)
+  local board, member = row.mode .. "/" .. (row.board or ""), padded(row.player)
+  local score, old = number(row.score), call("ZSCORE", "mt:board:" .. board, member)
+  if old and row.keep == "sum" then
+    score = math.max(-LARGEST_SCORE, math.min(score - number(old), LARGEST_SCORE))
+  elseif old and row.keep ~= "last" then
+    score = math.max(score, -number(old))
+  end
+  call("ZADD", "mt:board:" .. board, negated(score), member)
+  call("HSET", "mt:player:" .. row.player, "name:" .. board, row.name or "")
+  call("SADD", "mt:boards", board)
+end
+
+---@param board string MODE/BOARD
+---@param player string
+---@param stored_score string
+local function give_score(board, player, stored_score)
+  local mode, name = string.match(board, "^(.-)/(.*)$")
+  give({
+    kind = SCORE,
+    mode = mode,
+    board = name,
+    player = player,
+    name = call("HGET", "mt:player:" .. player, "name:" .. board),
+    score = negated(number(stored_score)),
+  })
+end
+
+-- Calls `visit` with the rest of each of the player's fields that begins with `prefix`, in order.
+---@param player string
+---@param prefix string
+---@param visit fun(rest: string)
+local function each_field(player, prefix, visit)
+  for _, field in ipairs(sorted(call("HKEYS", "mt:player:" .. player))) do
+    if string.sub(field, 1, #prefix) == prefix then
+      visit(string.sub(field, #prefix + 1))
+    end
+  end
+end
+
+-- Rooms
+
+---@param bundle string|false|nil
+---@param change integer
+local function use_bundle(bundle, change)
+  if bundle and call("HINCRBY", "mt:bundle:" .. bundle, "uses", change) <= 0 then
+    call("DEL", "mt:bundle:" .. bundle)
+  end
+end
+
+---@param row StoreRow
+local function put_bundle(row)
+  call("HSET", "mt:bundle:" .. row.bundle, "data", row.data or "")
+end
+
+---@param room StoreRow
+local function put_room(room)
+  local key = "mt:room:" .. room.room
+  local old_bundle = call("HGET", key, "bundle")
+  local new_bundle = room.data and room.bundle or false
+  if new_bundle ~= old_bundle then
+    use_bundle(new_bundle, 1)
+    use_bundle(old_bundle, -1)
+  end
+  call("DEL", key)
+  call("HSET", key, "fence", room.fence or "0", "serial", room.serial or "0")
+  if room.data then
+    call("HSET", key, "mode", room.mode, "bundle", room.bundle, "data", room.data)
+    call("SADD", "mt:rooms", room.room)
+  else
+    call("HSET", key, "ended", "1")
+    call("EXPIRE", key, number(room.fence) > 1 and ENDED_AFTER_MOVING_SECONDS or ENDED_SECONDS)
+    call("SREM", "mt:rooms", room.room)
+  end
+  if room.reason then
+    call("HSET", key, "reason", room.reason)
+  end
+end
+
+---@param id string
+---@param with_data boolean
+---@return string|false bundle
+local function give_room(id, with_data)
+  local key = "mt:room:" .. id
+  local room = call("HMGET", key, "mode", "fence", "serial", "bundle", "reason")
+  if room[4] then
+    give({
+      kind = ROOM,
+      room = id,
+      mode = room[1],
+      fence = room[2],
+      serial = room[3],
+      bundle = room[4],
+      reason = room[5],
+      data = with_data and call("HGET", key, "data"),
+    })
+  end
+  return room[4]
+end
+
+-- Operations
+
+---@type table<string, fun(): any>
+local operations = {}
+
+-- A write, so that it fails on a replica and when Redis is out of memory or disk.
+function operations.probe()
+  call("HSET", "mt:meta", "format", FORMAT)
+end
+
+function operations.identify()
+  if first.target and give_ban(first.target) then
+    return
+  end
+  local credential = first.credential
+  local player = credential and call("HGET", "mt:credentials", credential)
+  if not player then
+    local id = number(call("HGET", "mt:meta", "last_player")) + 1
+    if id > LAST_PLAYER then
+      return redis.error_reply("ERR every player id has been used")
+    end
+    player, credential = string.format("%d", id), input[2].credential
+    put_player({ player = player, credential = credential })
+  end
+  if not give_ban("player:" .. player) then
+    give({ kind = PLAYER, player = player, credential = credential })
+  end
+end
+
+---@param player string
+---@param mode string
+local function give_profile(player, mode)
+  local data = call("HGET", "mt:player:" .. player, "profile:" .. mode)
+  if data then
+    give({ kind = PROFILE, player = player, mode = mode, data = data })
+  end
+end
+
+function operations.profile()
+  give_profile(first.player or "0", first.mode or "")
+end
+
+function operations.export()
+  local player = first.player or "0"
+  local credential = call("HGET", "mt:player:" .. player, "credential")
+  if credential and credential ~= "" then
+    give({ kind = PLAYER, player = player, credential = credential })
+  end
+  each_field(player, "profile:", function(mode)
+    give_profile(player, mode)
+  end)
+  each_field(player, "name:", function(board)
+    give_score(board, player, call("ZSCORE", "mt:board:" .. board, padded(player)))
+  end)
+  give_ban("player:" .. player)
+end
+
+function operations.erase()
+  local player = first.player or "0"
+  local key = "mt:player:" .. player
+  call("HDEL", "mt:bans", "player:" .. player)
+  if call("EXISTS", key) == 0 then
+    return
+  end
+  each_field(player, "name:", function(board)
+    call("ZREM", "mt:board:" .. board, padded(player))
+    if call("EXISTS", "mt:board:" .. board) == 0 then
+      call("SREM", "mt:boards", board)
+    end
+  end)
+  call("HDEL", "mt:credentials", call("HGET", key, "credential") or "")
+  call("DEL", key)
+  put_player({ player = player })
+end
+
+function operations.ban()
+  put_ban(first)
+end
+
+function operations.unban()
+  give_ban(first.target or "")
+  call("HDEL", "mt:bans", first.target or "")
+end
+
+function operations.bans()
+  for _, target in ipairs(sorted(call("HKEYS", "mt:bans"))) do
+    give_ban(target)
+  end
+end
+
+function operations.board()
+  local board, count = (first.mode or "") .. "/" .. (first.board or ""), number(first.serial)
+  local top = count > 0 and call("ZRANGE", "mt:board:" .. board, 0, count - 1, "WITHSCORES") or {}
+  for at = 1, #top, 2 do
+    give_score(board, string.format("%d", number(top[at])), top[at + 1])
+  end
+end
+
+function operations.boards()
+  for _, board in ipairs(sorted(call("SMEMBERS", "mt:boards"))) do
+    local mode, name = string.match(board, "^(.-)/(.*)$")
+    give({ kind = SCORE, mode = mode, board = name })
+  end
+end
+
+-- Redis doesn't roll a script back, so every refusal comes before the first write.
+function operations.commit()
+  local before = call("HMGET", "mt:room:" .. first.room, "fence", "serial", "ended")
+  local fence, serial = number(before[1]), number(before[2])
+  if fence > number(first.fence) then
+    return "fenced"
+  elseif before[3] or (fence == number(first.fence) and serial >= number(first.serial)) then
+    return
+  end
+  if first.data and call("HEXISTS", "mt:bundle:" .. first.bundle, "data") == 0 then
+    if not input[2] or input[2].kind ~= BUNDLE then
+      return "send the bundle"
+    end
+    put_bundle(input[2])
+  end
+  call("HSET", "mt:meta", "format", FORMAT) -- out of memory, Redis refuses only a first write that adds
+  put_room(first)
+  for _, row in ipairs(input) do
+    if row.player and not is_erased(row.player) then
+      if row.kind == PROFILE then
+        put_profile(row)
+      elseif number(row.serial) > serial then
+        put_score(row)
+      end
+    end
+  end
+end
+
+function operations.rooms()
+  for _, id in ipairs(sorted(call("SMEMBERS", "mt:rooms"))) do
+    give_room(id, false)
+  end
+end
+
+function operations.room()
+  local bundle = give_room(first.room or "", true)
+  if bundle then
+    give({ kind = BUNDLE, bundle = bundle, data = call("HGET", "mt:bundle:" .. bundle, "data") })
+  end
+end
+
+function operations.set_aside()
+  if call("SISMEMBER", "mt:rooms", first.room or "") == 1 then
+    call("HSET", "mt:room:" .. first.room, "reason", first.reason or "")
+  end
+end
+
+-- Importing a SQLite store. One that was cut short may be run again.
+
+function operations.begin_import()
+  local state = call("HMGET", "mt:meta", "importing", "last_player")
+  if not state[1] and (state[2] or call("EXISTS", "mt:rooms", "mt:bans", "mt:nodes") > 0) then
+    return redis.error_reply(
+      "ERR it holds Moontick data already; copy into an empty database, such as redis://HOST/1"
+    )
+  end
+  call("HSET", "mt:meta", "format", FORMAT, "importing", "1")
+end
+
+function operations.import()
+  local put = {
+    [PLAYER] = put_player,
+    [BAN] = put_ban,
+    [PROFILE] = put_profile,
+    [SCORE] = put_score,
+    [ROOM] = put_room,
+    [BUNDLE] = put_bundle,
+  }
+  for _, row in ipairs(input) do
+    row.keep = "last"
+    put[row.kind](row)
+  end
+end
+
+function operations.end_import()
+  call("HDEL", "mt:meta", "importing")
+end
+
+local meta = call("HMGET", "mt:meta", "format", "importing")
+if number(meta[1]) > FORMAT then
+  return redis.error_reply("ERR its data is from a newer version of Moontick; run that version")
+elseif meta[2] and not string.find(ARGV[1], "import") then
+  return redis.error_reply("ERR a copy into it is unfinished; run `moontick copy-store` again")
+end
+return operations[ARGV[1]]() or output

@@ -1,0 +1,365 @@
+/* The store's operations in SQL. A statement's parameters and columns are fields of a row. */
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "store/backend.h"
+#include "store/database.h"
+
+/* While the disk fails, checkpoints stop first, so that people can still sign in. */
+enum { MOST_HELD_FOR_COMMITS = 256 << 20, MOST_HELD = 320 << 20 };
+
+/* Each begins a SELECT with its mt_row_kind. */
+#define PLAYER "SELECT 1 AS kind, "
+#define BAN "SELECT 2 AS kind, "
+#define PROFILE "SELECT 3 AS kind, "
+#define SCORE "SELECT 4 AS kind, "
+#define ROOM "SELECT 5 AS kind, "
+#define BUNDLE "SELECT 6 AS kind, "
+
+#define IN_FORCE "(until = 0 OR until > CAST(strftime('%s') AS INTEGER))"
+#define NOT_ERASED "NOT EXISTS(SELECT 1 FROM players WHERE player = :player AND credential = '')"
+
+typedef struct sqlite_store {
+  mt_backend backend;
+  mt_database *database;
+  struct {
+    const char *sql; /* compared by address: all are literals */
+    sqlite3_stmt *statement;
+  } prepared[48];
+  mt_error problem;
+  int64_t retry_at; /* 0 unless the last flush failed */
+} sqlite_store;
+
+/* One operation under way. After a failure, its statements do nothing. */
+typedef struct work {
+  sqlite_store *store;
+  mt_error *error;
+  bool failed;
+} work;
+
+static sqlite3_stmt *prepare(sqlite_store *store, const char *sql) {
+  size_t at = 0;
+  while (at < MT_COUNT(store->prepared) && store->prepared[at].sql &&
+         store->prepared[at].sql != sql)
+    at++;
+  if (at == MT_COUNT(store->prepared))
+    return NULL;
+  store->prepared[at].sql = sql;
+  if (!store->prepared[at].statement)
+    sqlite3_prepare_v2(mt_database_connection(store->database), sql, -1,
+                       &store->prepared[at].statement, NULL);
+  return store->prepared[at].statement;
+}
+
+static int bind_field(sqlite3_stmt *statement, int index, const mt_row *row) {
+  const mt_row_field *field = mt_row_field_named(sqlite3_bind_parameter_name(statement, index) + 1);
+  switch (field->type) {
+  case MT_ROW_U32:
+    return sqlite3_bind_int64(statement, index, MT_ROW_AT(uint32_t, row, field));
+  case MT_ROW_U64:
+    return sqlite3_bind_int64(statement, index, (int64_t)MT_ROW_AT(uint64_t, row, field));
+  case MT_ROW_REAL:
+    return sqlite3_bind_double(statement, index, MT_ROW_AT(double, row, field));
+  case MT_ROW_TEXT:
+    return sqlite3_bind_text(statement, index, MT_ROW_AT(const char *, row, field), -1,
+                             SQLITE_STATIC);
+  case MT_ROW_BYTES:
+    break;
+  }
+  return sqlite3_bind_blob64(statement, index, row->data.data, row->data.size, SQLITE_STATIC);
+}
+
+static mt_row read_row(sqlite3_stmt *statement) {
+  mt_row row = {0};
+  for (int column = 0; column < sqlite3_column_count(statement); column++) {
+    const char *name = sqlite3_column_name(statement, column);
+    const mt_row_field *field = name ? mt_row_field_named(name) : NULL;
+    if (!field)
+      continue;
+    switch (field->type) {
+    case MT_ROW_U32:
+      MT_ROW_AT(uint32_t, &row, field) = (uint32_t)sqlite3_column_int64(statement, column);
+      break;
+    case MT_ROW_U64:
+      MT_ROW_AT(uint64_t, &row, field) = (uint64_t)sqlite3_column_int64(statement, column);
+      break;
+    case MT_ROW_REAL:
+      MT_ROW_AT(double, &row, field) = sqlite3_column_double(statement, column);
+      break;
+    case MT_ROW_TEXT:
+      MT_ROW_AT(const char *, &row, field) = (const char *)sqlite3_column_text(statement, column);
+      break;
+    case MT_ROW_BYTES:
+      row.data.data = sqlite3_column_blob(statement, column);
+      row.data.size = (size_t)sqlite3_column_bytes(statement, column);
+      break;
+    }
+  }
+  return row;
+}
+
+/* Runs a statement, gives its rows to the sink, and counts them. */
+static size_t each_row(work *job, const char *sql, const mt_row *arguments, mt_row_sink *sink,
+                       void *context) {
+  if (job->failed)
+    return 0;
+  sqlite3_stmt *statement = prepare(job->store, sql);
+  int code = statement ? SQLITE_OK : SQLITE_ERROR;
+  for (int i = 1; code == SQLITE_OK && i <= sqlite3_bind_parameter_count(statement); i++)
+    code = bind_field(statement, i, arguments);
+  size_t rows = 0;
+  if (code == SQLITE_OK) {
+    for (; !job->failed && (code = sqlite3_step(statement)) == SQLITE_ROW; rows++) {
+      mt_row row = read_row(statement);
+      job->failed = sink && !sink(context, &row, job->error);
+    }
+  }
+  if (!job->failed && code != SQLITE_DONE) {
+    mt_error_set(job->error, "SQLite failed: %s",
+                 sqlite3_errmsg(mt_database_connection(job->store->database)));
+    job->failed = true;
+  }
+  sqlite3_reset(statement);
+  return rows;
+}
+
+static bool append_row(void *list, const mt_row *row, mt_error *error) {
+  mt_row_write(list, row);
+  return !((mt_buffer *)list)->failed || mt_fail_memory(error);
+}
+
+static bool fetch(work *job, const char *sql, const mt_row *arguments, mt_buffer *output) {
+  return each_row(job, sql, arguments, output ? append_row : NULL, output) > 0;
+}
+
+static void change(work *job, const char *sql, const mt_row *arguments) {
+  each_row(job, sql, arguments, NULL, NULL);
+}
+
+static bool has_space(work *job, size_t most) {
+  if (job->store->retry_at && mt_database_held_bytes(job->store->database) > most) {
+    mt_error_set(job->error, "%s, and no more can wait in memory", job->store->problem.text);
+    job->failed = true;
+  }
+  return !job->failed;
+}
+
+static bool fetch_ban(work *job, const mt_row *banned, mt_buffer *output) {
+  return fetch(job, BAN "* FROM bans WHERE target = :target AND " IN_FORCE, banned, output);
+}
+
+static bool fetch_player(work *job, const mt_row *sought, mt_buffer *output) {
+  return fetch(job,
+               BAN "* FROM bans WHERE " IN_FORCE " AND target = "
+                   "(SELECT 'player:' || player FROM players WHERE credential = :credential)",
+               sought, output) ||
+         fetch(job, PLAYER "* FROM players WHERE credential = :credential", sought, output);
+}
+
+static void identify(work *job, mt_bytes input, mt_buffer *output) {
+  mt_reader rows = mt_reader_of(input);
+  mt_row sought = {0}, fresh = {.player = MT_STORE_LAST_PLAYER};
+  mt_row_read(&rows, &sought);
+  fresh.credential = mt_row_first(rows.rest).credential;
+  if (fetch_ban(job, &sought, output) ||
+      (sought.credential[0] && fetch_player(job, &sought, output)) || !has_space(job, MOST_HELD))
+    return;
+  change(job,
+         "INSERT INTO players SELECT last + 1, :credential FROM (SELECT max("
+         "coalesce((SELECT max(player) FROM held_players), 0),"
+         "coalesce((SELECT max(player) FROM disk.players), 0)) AS last) WHERE last < :player",
+         &fresh);
+  if (!fetch_player(job, &fresh, output) && !job->failed)
+    job->failed = !mt_fail(job->error, "every player id has been used");
+}
+
+static void export_player(work *job, const mt_row *who, mt_buffer *output) {
+  fetch(job, PLAYER "* FROM players WHERE player = :player AND credential != ''", who, output);
+  fetch(job, PROFILE "* FROM profiles WHERE player = :player ORDER BY mode", who, output);
+  fetch(job, SCORE "* FROM scores WHERE player = :player ORDER BY mode, board", who, output);
+  fetch(job, BAN "* FROM bans WHERE target = 'player:' || :player AND " IN_FORCE, who, output);
+}
+
+static void erase_player(work *job, const mt_row *who) {
+  /* The bare id stays, so that it is never given to someone else. */
+  change(job, "INSERT INTO players SELECT player, '' FROM players WHERE player = :player", who);
+  change(job, "DELETE FROM profiles WHERE player = :player", who);
+  change(job, "DELETE FROM scores WHERE player = :player", who);
+  change(job, "DELETE FROM bans WHERE target = 'player:' || :player", who);
+}
+
+static void add_score(work *job, const mt_row *score) {
+  change(job,
+         "INSERT INTO scores SELECT :player, :mode, :board, :name, CASE"
+         "  WHEN old IS NULL OR :keep = 'last' THEN :score"
+         "  WHEN :keep = 'sum' THEN max(-1e308, min(old + :score, 1e308))"
+         "  ELSE max(old, :score) END "
+         "FROM (SELECT (SELECT score FROM scores"
+         "  WHERE player = :player AND mode = :mode AND board = :board) AS old) WHERE " NOT_ERASED,
+         score);
+}
+
+static void write_checkpoint(work *job, mt_bytes input, const mt_row *before) {
+  mt_reader rows = mt_reader_of(input);
+  mt_row room = {0};
+  mt_row_read(&rows, &room);
+  bool ended = room.data.size == 0;
+  if (ended)
+    change(job, "DELETE FROM rooms WHERE room = :room", &room);
+  else
+    change(job, "INSERT INTO rooms VALUES(:room, :mode, :fence, :serial, :bundle, '', :data)",
+           &room);
+  bool same_bundle = !ended && before->kind && strcmp(before->bundle, room.bundle) == 0;
+  if (before->kind && !same_bundle)
+    change(job,
+           "DELETE FROM bundles WHERE bundle = :bundle"
+           "  AND NOT EXISTS(SELECT 1 FROM rooms WHERE bundle = :bundle)",
+           before);
+
+  for (mt_row row; mt_row_read(&rows, &row);) {
+    if (row.kind == MT_ROW_BUNDLE && !ended && !same_bundle)
+      change(job,
+             "INSERT INTO bundles SELECT :bundle, :data"
+             "  WHERE NOT EXISTS(SELECT 1 FROM bundles WHERE bundle = :bundle)",
+             &row);
+    else if (row.kind == MT_ROW_PROFILE)
+      change(job, "INSERT INTO profiles SELECT :player, :mode, :data WHERE " NOT_ERASED, &row);
+    else if (row.kind == MT_ROW_SCORE && row.serial > before->serial)
+      add_score(job, &row);
+  }
+}
+
+static mt_store_status commit(work *job, mt_bytes input) {
+  mt_row room = mt_row_first(input);
+  mt_buffer found = {0};
+  fetch(job, ROOM "fence, serial, bundle FROM rooms WHERE room = :room", &room, &found);
+  mt_row before = mt_row_first(mt_buffer_bytes(&found));
+  bool fenced = before.fence > room.fence;
+  bool repeated = before.fence == room.fence && before.serial >= room.serial;
+  if (fenced)
+    mt_error_set(job->error, "the room %s has a newer owner", room.room);
+  else if (!repeated && has_space(job, MOST_HELD_FOR_COMMITS))
+    write_checkpoint(job, input, &before);
+  mt_buffer_free(&found);
+  return fenced ? MT_STORE_FENCED : MT_STORE_OK;
+}
+
+static mt_store_status perform(work *job, mt_store_operation operation, mt_bytes input,
+                               mt_buffer *output) {
+  const mt_row first = mt_row_first(input);
+  switch (operation) {
+  case MT_STORE_PROBE:
+  case MT_STORE_BACKUP:
+    break;
+  case MT_STORE_IDENTIFY:
+    identify(job, input, output);
+    break;
+  case MT_STORE_EXPORT:
+    export_player(job, &first, output);
+    break;
+  case MT_STORE_ERASE:
+    erase_player(job, &first);
+    break;
+  case MT_STORE_PROFILE:
+    fetch(job, PROFILE "* FROM profiles WHERE player = :player AND mode = :mode", &first, output);
+    break;
+  case MT_STORE_BAN:
+    change(job, "INSERT INTO bans VALUES(:target, :reason, :until)", &first);
+    break;
+  case MT_STORE_UNBAN:
+    fetch_ban(job, &first, output);
+    change(job, "DELETE FROM bans WHERE target = :target", &first);
+    break;
+  case MT_STORE_BANS:
+    fetch(job, BAN "* FROM bans WHERE " IN_FORCE " ORDER BY target", &first, output);
+    break;
+  case MT_STORE_BOARD:
+    fetch(job,
+          SCORE "* FROM (SELECT * FROM scores WHERE mode = :mode AND board = :board"
+                "  ORDER BY score DESC, player LIMIT :serial)",
+          &first, output);
+    break;
+  case MT_STORE_BOARDS:
+    fetch(job, SCORE "mode, board FROM scores GROUP BY mode, board ORDER BY mode, board", &first,
+          output);
+    break;
+  case MT_STORE_COMMIT:
+    return commit(job, input);
+  case MT_STORE_ROOMS:
+    fetch(job, ROOM "room, mode, fence, serial, bundle, reason FROM rooms ORDER BY room", &first,
+          output);
+    break;
+  case MT_STORE_ROOM:
+    fetch(job, ROOM "* FROM rooms WHERE room = :room", &first, output);
+    fetch(job, BUNDLE "* FROM bundles WHERE bundle = (SELECT bundle FROM rooms WHERE room = :room)",
+          &first, output);
+    break;
+  case MT_STORE_SET_ASIDE:
+    change(job,
+           "INSERT INTO rooms SELECT room, mode, fence, serial, bundle, :reason, data"
+           "  FROM rooms WHERE room = :room",
+           &first);
+    break;
+  }
+  return MT_STORE_OK;
+}
+
+static mt_store_status run(mt_backend *backend, mt_store_operation operation, mt_bytes input,
+                           mt_buffer *output, mt_error *error) {
+  sqlite_store *store = (sqlite_store *)backend;
+  if (operation == MT_STORE_BACKUP)
+    return mt_database_back_up(store->database, mt_row_first(input).name, error) ? MT_STORE_OK
+                                                                                 : MT_STORE_FAILED;
+  work job = {.store = store, .error = error};
+  change(&job, "BEGIN", NULL);
+  mt_store_status status = perform(&job, operation, input, output);
+  change(&job, "COMMIT", NULL);
+  if (!job.failed)
+    return status;
+  change(&(work){.store = store}, "ROLLBACK", NULL);
+  return MT_STORE_FAILED;
+}
+
+static bool settle(mt_backend *backend, mt_error *error) {
+  sqlite_store *store = (sqlite_store *)backend;
+  if (mt_clock_now() >= store->retry_at)
+    store->retry_at =
+        mt_database_flush(store->database, &store->problem) ? 0 : mt_clock_now() + MT_SECOND / 2;
+  return !store->retry_at || mt_fail(error, "%s", store->problem.text);
+}
+
+static bool close_store(mt_backend *backend, mt_error *error) {
+  sqlite_store *store = (sqlite_store *)backend;
+  bool saved = mt_database_flush(store->database, error);
+  for (size_t i = 0; i < MT_COUNT(store->prepared); i++)
+    sqlite3_finalize(store->prepared[i].statement);
+  mt_database_close(store->database);
+  free(store);
+  return saved;
+}
+
+mt_backend *mt_sqlite_store_open(const char *folder, mt_error *error) {
+  sqlite_store *store = calloc(1, sizeof *store);
+  if (!store) {
+    mt_error_set(error, "out of memory");
+    return NULL;
+  }
+  store->backend = (mt_backend){run, settle, close_store};
+  store->database = mt_database_open(folder, error);
+  if (store->database)
+    return &store->backend;
+  free(store);
+  return NULL;
+}
+
+bool mt_sqlite_store_dump(mt_backend *backend, mt_row_sink *sink, void *context, mt_error *error) {
+  static const char *const everything[] = {
+      PLAYER "* FROM players", BAN "* FROM bans",       PROFILE "* FROM profiles",
+      SCORE "* FROM scores",   BUNDLE "* FROM bundles", ROOM "* FROM rooms",
+  };
+  work job = {.store = (sqlite_store *)backend, .error = error};
+  for (size_t i = 0; i < MT_COUNT(everything); i++)
+    each_row(&job, everything[i], NULL, sink, context);
+  return !job.failed;
+}

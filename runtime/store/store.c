@@ -1,0 +1,285 @@
+/* The loop's side of a store: turns calls into errands, and their output into results. */
+#include "store/store.h"
+
+#include <sodium.h>
+
+#include "base/array.h"
+#include "store/backend.h"
+#include "store/errands.h"
+
+enum { PROBE_EVERY_MS = 1000, KEY_BYTES = 32 };
+
+struct mt_store {
+  mt_backend *backend; /* the thread's own */
+  mt_errands *errands;
+  const mt_log *log;
+  uv_timer_t probe;
+  bool probing;
+  mt_error problem; /* "" while there is none */
+};
+
+typedef struct request {
+  mt_errand errand;
+  mt_store *store;
+  mt_store_operation operation;
+  mt_store_done *done;
+  void *context;
+  mt_buffer input, output;
+  mt_store_status status;
+  char *error;
+  bool settled;  /* it ended a batch, so `problem` is news */
+  char *problem; /* NULL if there was none */
+  char offered_key[MT_STORE_KEY_SIZE], new_key[MT_STORE_KEY_SIZE];
+} request;
+
+static void free_request(request *asked) {
+  mt_buffer_free(&asked->input);
+  mt_buffer_free(&asked->output);
+  free(asked->error);
+  free(asked->problem);
+  free(asked);
+}
+
+static void run_request(mt_errand *errand, bool ends_batch) {
+  request *asked = (request *)errand;
+  mt_backend *backend = asked->store->backend;
+  mt_error error = {"out of memory"};
+  asked->status = backend->run(backend, asked->operation, mt_buffer_bytes(&asked->input),
+                               &asked->output, &error);
+  if (asked->status == MT_STORE_OK && asked->output.failed)
+    asked->status = MT_STORE_FAILED;
+  if (asked->status != MT_STORE_OK)
+    asked->error = strdup(error.text);
+  asked->settled = ends_batch;
+  if (ends_batch && !backend->settle(backend, &error)) {
+    asked->problem = strdup(error.text);
+    asked->settled = asked->problem != NULL;
+  }
+}
+
+static void note_problem(mt_store *store, const char *problem) {
+  if (problem && !mt_store_problem(store))
+    mt_log_write(store->log, MT_ERROR, "store", "%s. Play goes on, and writing resumes when it can",
+                 problem);
+  if (!problem && mt_store_problem(store))
+    mt_log_write(store->log, MT_INFO, "store", "writing has resumed");
+  mt_error_set(&store->problem, "%s", problem ? problem : "");
+}
+
+static const char *key_of(const request *asked, const mt_row *player) {
+  const mt_row sought = mt_row_first(mt_buffer_bytes(&asked->input));
+  return strcmp(sought.credential, player->credential) == 0 ? asked->offered_key : asked->new_key;
+}
+
+static void finish_request(mt_errand *errand) {
+  request *asked = (request *)errand;
+  if (asked->settled)
+    note_problem(asked->store, asked->problem);
+
+  MT_ARRAY(mt_row) rows = {0};
+  mt_reader output = mt_reader_of(mt_buffer_bytes(&asked->output));
+  for (mt_row row; asked->status == MT_STORE_OK && mt_row_read(&output, &row);)
+    if (!mt_array_push(&rows, row))
+      asked->status = MT_STORE_FAILED;
+
+  mt_store_result result = {.status = asked->status, .error = "", .key = ""};
+  if (asked->status == MT_STORE_OK) {
+    result.rows = rows.items;
+    result.count = rows.count;
+  } else {
+    result.error = asked->error ? asked->error : "out of memory";
+  }
+  if (asked->operation == MT_STORE_IDENTIFY && result.count > 0 &&
+      rows.items[0].kind == MT_ROW_PLAYER)
+    result.key = key_of(asked, &rows.items[0]);
+  if (asked->done)
+    asked->done(asked->context, &result);
+  mt_array_free(&rows);
+  free_request(asked);
+}
+
+static request *new_request(mt_store *store, mt_store_operation operation, mt_store_done *done,
+                            void *context) {
+  request *asked = malloc(sizeof *asked);
+  if (asked)
+    *asked = (request){.errand = {.run = run_request, .finish = finish_request},
+                       .store = store,
+                       .operation = operation,
+                       .done = done,
+                       .context = context};
+  return asked;
+}
+
+static bool submit(request *asked) {
+  asked->errand.bytes = asked->input.capacity;
+  if (!asked->input.failed && mt_errands_add(asked->store->errands, &asked->errand))
+    return true;
+  free_request(asked);
+  return false;
+}
+
+static bool ask(mt_store *store, mt_store_operation operation, mt_row arguments,
+                mt_store_done *done, void *context) {
+  request *asked = new_request(store, operation, done, context);
+  if (!asked)
+    return false;
+  mt_row_write(&asked->input, &arguments);
+  return submit(asked);
+}
+
+static void probed(void *context, const mt_store_result *result) {
+  (void)result;
+  ((mt_store *)context)->probing = false;
+}
+
+/* Notices that trouble has begun or ended, even when nothing else is asked. */
+static void probe(uv_timer_t *timer) {
+  mt_store *store = timer->data;
+  if (!store->probing)
+    store->probing = ask(store, MT_STORE_PROBE, (mt_row){0}, probed, store);
+}
+
+mt_store *mt_store_open(uv_loop_t *loop, const mt_store_options *options, mt_error *error) {
+  mt_store *store = sodium_init() < 0 ? NULL : calloc(1, sizeof *store);
+  if (!store) {
+    mt_error_set(error, "out of memory");
+    return NULL;
+  }
+  store->log = options->log;
+  sigset_t signals = mt_errands_block_signals();
+  store->backend = options->redis ? mt_redis_store_open(options->redis, error)
+                                  : mt_sqlite_store_open(options->folder, error);
+  mt_errands_restore_signals(&signals);
+  store->errands = store->backend ? mt_errands_start(loop, error) : NULL;
+  if (!store->errands) {
+    if (store->backend)
+      store->backend->close(store->backend, NULL);
+    free(store);
+    return NULL;
+  }
+  uv_timer_init(loop, &store->probe);
+  store->probe.data = store;
+  uv_timer_start(&store->probe, probe, 0, PROBE_EVERY_MS);
+  return store;
+}
+
+static void free_store(uv_handle_t *timer) {
+  free(timer->data);
+}
+
+bool mt_store_close(mt_store *store, mt_error *error) {
+  if (!store)
+    return true;
+  mt_errands_stop(store->errands);
+  uv_close((uv_handle_t *)&store->probe, free_store);
+  sigset_t signals = mt_errands_block_signals();
+  bool saved = store->backend->close(store->backend, error);
+  mt_errands_restore_signals(&signals);
+  return saved;
+}
+
+const char *mt_store_problem(const mt_store *store) {
+  return store->problem.text[0] ? store->problem.text : NULL;
+}
+
+/* A key is 256 random bits, so a fast hash keeps it as safe as a slow one would. */
+static void write_key_credential(mt_buffer *out, const char *key) {
+  unsigned char hash[crypto_generichash_BYTES];
+  char hex[2 * sizeof hash + 1];
+  crypto_generichash(hash, sizeof hash, (const unsigned char *)key, strlen(key), NULL, 0);
+  mt_buffer_printf(out, "key:%s", sodium_bin2hex(hex, sizeof hex, hash, sizeof hash));
+}
+
+bool mt_store_identify(mt_store *store, const mt_store_caller *caller, mt_store_done *done,
+                       void *context) {
+  request *asked = new_request(store, MT_STORE_IDENTIFY, done, context);
+  if (!asked)
+    return false;
+  mt_buffer sought = {0}, fresh = {0}, address = {0};
+  if (caller->subject) {
+    mt_buffer_printf(&sought, "subject:%s", caller->subject);
+    mt_buffer_printf(&fresh, "subject:%s", caller->subject);
+  } else {
+    if (caller->key.size == MT_STORE_KEY_SIZE - 1) {
+      memcpy(asked->offered_key, caller->key.data, caller->key.size);
+      write_key_credential(&sought, asked->offered_key);
+    }
+    unsigned char secret[KEY_BYTES];
+    randombytes_buf(secret, sizeof secret);
+    sodium_bin2base64(asked->new_key, sizeof asked->new_key, secret, sizeof secret,
+                      sodium_base64_VARIANT_URLSAFE_NO_PADDING);
+    write_key_credential(&fresh, asked->new_key);
+  }
+  if (caller->address)
+    mt_buffer_printf(&address, "address:%s", caller->address);
+  mt_row_write(&asked->input, &(mt_row){.credential = mt_buffer_text(&sought),
+                                        .target = mt_buffer_text(&address)});
+  mt_row_write(&asked->input, &(mt_row){.credential = mt_buffer_text(&fresh)});
+  asked->input.failed |= sought.failed || fresh.failed || address.failed;
+  mt_buffer_free(&sought);
+  mt_buffer_free(&fresh);
+  mt_buffer_free(&address);
+  return submit(asked);
+}
+
+bool mt_store_export(mt_store *store, uint32_t player, mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_EXPORT, (mt_row){.player = player}, done, context);
+}
+
+bool mt_store_erase(mt_store *store, uint32_t player, mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_ERASE, (mt_row){.player = player}, done, context);
+}
+
+bool mt_store_profile(mt_store *store, uint32_t player, const char *mode, mt_store_done *done,
+                      void *context) {
+  return ask(store, MT_STORE_PROFILE, (mt_row){.player = player, .mode = mode}, done, context);
+}
+
+bool mt_store_ban(mt_store *store, const char *target, const char *reason, uint64_t until,
+                  mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_BAN, (mt_row){.target = target, .reason = reason, .until = until},
+             done, context);
+}
+
+bool mt_store_unban(mt_store *store, const char *target, mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_UNBAN, (mt_row){.target = target}, done, context);
+}
+
+bool mt_store_bans(mt_store *store, mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_BANS, (mt_row){0}, done, context);
+}
+
+bool mt_store_board(mt_store *store, const char *mode, const char *board, uint32_t count,
+                    mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_BOARD, (mt_row){.mode = mode, .board = board, .serial = count}, done,
+             context);
+}
+
+bool mt_store_boards(mt_store *store, mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_BOARDS, (mt_row){0}, done, context);
+}
+
+bool mt_store_commit(mt_store *store, mt_bytes rows, mt_store_done *done, void *context) {
+  request *asked = new_request(store, MT_STORE_COMMIT, done, context);
+  if (!asked)
+    return false;
+  mt_buffer_append(&asked->input, rows.data, rows.size);
+  return submit(asked);
+}
+
+bool mt_store_rooms(mt_store *store, mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_ROOMS, (mt_row){0}, done, context);
+}
+
+bool mt_store_room(mt_store *store, const char *room, mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_ROOM, (mt_row){.room = room}, done, context);
+}
+
+bool mt_store_set_aside(mt_store *store, const char *room, const char *reason, mt_store_done *done,
+                        void *context) {
+  return ask(store, MT_STORE_SET_ASIDE, (mt_row){.room = room, .reason = reason}, done, context);
+}
+
+bool mt_store_backup(mt_store *store, const char *path, mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_BACKUP, (mt_row){.name = path}, done, context);
+}

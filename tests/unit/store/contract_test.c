@@ -1,0 +1,216 @@
+/* What every store promises, checked in memory, on SQLite and on Redis. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "support/store_rig.h"
+
+#define CONTRACT(name) static void name(void **state)
+#define assert_says assert_string_equal
+
+/* A store in memory has no restart to outlive. */
+static void restart(mt_store_rig *rig) {
+  if (!rig->options.folder && !rig->options.redis)
+    return;
+  mt_store_rig_close(rig);
+  mt_store_rig_open(rig);
+}
+
+static const char *sign_in(mt_store_rig *rig, const char *subject) {
+  return ASK(rig, mt_store_identify, &(mt_store_caller){.subject = subject});
+}
+
+CONTRACT(a_key_is_the_same_player_and_is_stored_hashed) {
+  mt_store_rig *rig = *state;
+  char key[MT_STORE_KEY_SIZE];
+  assert_says(mt_store_rig_hello(rig, NULL), "player 1");
+  memcpy(key, rig->key, sizeof key);
+  assert_int_equal(strlen(key), MT_STORE_KEY_SIZE - 1);
+  assert_null(memmem(rig->rows.data, rig->rows.size, key, 8));
+  assert_says(mt_store_rig_hello(rig, NULL), "player 2");
+  restart(rig);
+  assert_says(mt_store_rig_hello(rig, key), "player 1");
+  assert_says(rig->key, key);
+
+  key[0] ^= 1;
+  assert_says(mt_store_rig_hello(rig, key), "player 3");
+  assert_string_not_equal(rig->key, key);
+  assert_says(mt_store_rig_hello(rig, "short"), "player 4");
+}
+
+CONTRACT(a_subject_is_the_same_player_and_gets_no_key) {
+  mt_store_rig *rig = *state;
+  assert_says(sign_in(rig, "Zoë'); --"), "player 1");
+  assert_says(rig->key, "");
+  assert_says(sign_in(rig, "other"), "player 2");
+  restart(rig);
+  assert_says(sign_in(rig, "Zoë'); --"), "player 1");
+}
+
+CONTRACT(bans_last_until_they_end_or_are_lifted) {
+  mt_store_rig *rig = *state;
+  uint64_t now = (uint64_t)(mt_clock_wall() / MT_SECOND);
+  sign_in(rig, "a");
+  sign_in(rig, "b");
+  ASK(rig, mt_store_ban, "player:1", "was rude", 0);
+  ASK(rig, mt_store_ban, "player:2", "over", now - 1);
+  ASK(rig, mt_store_ban, "address:192.0.2.1", "flood", now + 3600);
+  restart(rig);
+  assert_says(ASK(rig, mt_store_bans), "ban address:192.0.2.1 flood; ban player:1 was rude");
+  assert_int_equal(mt_row_first(mt_buffer_bytes(&rig->rows)).until, now + 3600);
+  assert_says(sign_in(rig, "a"), "ban player:1 was rude");
+  assert_says(sign_in(rig, "b"), "player 2");
+  assert_says(mt_store_rig_hello(rig, NULL), "ban address:192.0.2.1 flood");
+  assert_says(ASK(rig, mt_store_unban, "player:1"), "ban player:1 was rude");
+  assert_says(ASK(rig, mt_store_unban, "player:1"), "");
+  assert_says(sign_in(rig, "a"), "player 1");
+}
+
+CONTRACT(a_commit_keeps_a_room_with_its_bundle_and_profiles) {
+  mt_store_rig *rig = *state;
+  assert_says(COMMIT(rig, ROOM("r1", 1, 1, "v1", "a\0b"), PROFILE(7, "gold")), "");
+  restart(rig);
+  assert_says(ASK(rig, mt_store_room, "r1"), "room r1 1.1 [a]; sources of v1");
+  assert_memory_equal(mt_row_first(mt_buffer_bytes(&rig->rows)).data.data, "a\0b", 3);
+  assert_says(ASK(rig, mt_store_rooms), "room r1 1.1 []");
+  assert_says(ASK(rig, mt_store_profile, 7, "duel"), "profile 7 duel gold");
+  assert_says(ASK(rig, mt_store_profile, 7, "race"), "");
+  assert_says(ASK(rig, mt_store_room, "r2"), "");
+
+  assert_says(COMMIT(rig, ROOM("r1", 1, 2, "v1", ""), PROFILE(7, "more gold")), "");
+  assert_says(ASK(rig, mt_store_rooms), "");
+  assert_says(ASK(rig, mt_store_room, "r1"), "");
+  assert_says(ASK(rig, mt_store_profile, 7, "duel"), "profile 7 duel more gold");
+}
+
+CONTRACT(a_bundle_is_kept_once_while_a_room_uses_it) {
+  mt_store_rig *rig = *state;
+  mt_row room = {.kind = MT_ROW_ROOM,
+                 .room = "r2",
+                 .mode = "duel",
+                 .fence = 1,
+                 .serial = 1,
+                 .bundle = "v1",
+                 .data = TEXT_BYTES("two")};
+  mt_row other = {.kind = MT_ROW_BUNDLE, .bundle = "v1", .data = TEXT_BYTES("another copy")};
+  COMMIT(rig, ROOM("r1", 1, 1, "v1", "one"));
+  COMMIT(rig, room, other);
+  COMMIT(rig, ROOM("r1", 1, 2, "v2", "one"));
+  assert_says(ASK(rig, mt_store_room, "r2"), "room r2 1.1 [two]; sources of v1");
+
+  COMMIT(rig, ROOM("r2", 1, 2, "v1", ""));
+  room.room = "r3";
+  COMMIT(rig, room, other);
+  assert_says(ASK(rig, mt_store_room, "r3"), "room r3 1.1 [two]; another copy");
+}
+
+CONTRACT(an_older_owner_writes_nothing) {
+  mt_store_rig *rig = *state;
+  COMMIT(rig, ROOM("r1", 2, 1, "v1", "new"), PROFILE(1, "new"));
+  assert_contains(
+      COMMIT(rig, ROOM("r1", 1, 9, "v2", "old"), PROFILE(1, "old"), SCORE(8, 1, "sum", 5)),
+      "newer owner");
+  assert_int_equal(rig->status, MT_STORE_FENCED);
+  COMMIT(rig, ROOM("r1", 1, 10, "v2", ""));
+  assert_int_equal(rig->status, MT_STORE_FENCED);
+  assert_says(ASK(rig, mt_store_room, "r1"), "room r1 2.1 [new]; sources of v1");
+  assert_says(ASK(rig, mt_store_profile, 1, "duel"), "profile 1 duel new");
+  assert_says(ASK(rig, mt_store_boards), "");
+}
+
+CONTRACT(a_repeated_or_late_commit_counts_nothing_twice) {
+  mt_store_rig *rig = *state;
+  COMMIT(rig, ROOM("r1", 1, 2, "v1", "first"), SCORE(1, 1, "sum", 1));
+  COMMIT(rig, ROOM("r1", 1, 4, "v1", "second"), SCORE(1, 1, "sum", 1), SCORE(3, 1, "sum", 10));
+  assert_says(COMMIT(rig, ROOM("r1", 1, 2, "v1", "first"), SCORE(1, 1, "sum", 1)), "");
+  assert_says(ASK(rig, mt_store_board, "duel", "wins", 9), "duel/wins 1 Zoë 11");
+  assert_says(ASK(rig, mt_store_room, "r1"), "room r1 1.4 [second]; sources of v1");
+}
+
+CONTRACT(boards_rank_by_score_then_player) {
+  mt_store_rig *rig = *state;
+  COMMIT(rig, ROOM("r1", 1, 7, "v1", "s"), SCORE(1, 10, "best", 5), SCORE(2, 10, "best", 3),
+         SCORE(3, 9, "sum", 2.5), SCORE(4, 3, "last", 8), SCORE(5, 4, "best", -2),
+         SCORE(6, 5, "best", 0));
+  COMMIT(rig, ROOM("r1", 1, 10, "v1", "s"), SCORE(8, 9, "sum", 2.5), SCORE(9, 3, "last", 0.1));
+  assert_says(ASK(rig, mt_store_board, "duel", "wins", 9),
+              "duel/wins 9 Zoë 5; duel/wins 10 Zoë 5; duel/wins 3 Zoë 0.1; duel/wins 5 Zoë 0; "
+              "duel/wins 4 Zoë -2");
+  assert_says(ASK(rig, mt_store_board, "duel", "wins", 1), "duel/wins 9 Zoë 5");
+  assert_says(ASK(rig, mt_store_board, "duel", "wins", 0), "");
+  assert_says(ASK(rig, mt_store_board, "race", "wins", 9), "");
+  assert_says(ASK(rig, mt_store_boards), "duel/wins 0  0");
+
+  COMMIT(rig, ROOM("r1", 1, 13, "v1", "s"), SCORE(11, 1, "sum", 1e308), SCORE(12, 1, "sum", 1e308));
+  assert_says(ASK(rig, mt_store_board, "duel", "wins", 1), "duel/wins 1 Zoë 1e+308");
+}
+
+CONTRACT(an_erased_player_is_gone_for_good) {
+  mt_store_rig *rig = *state;
+  sign_in(rig, "stays");
+  sign_in(rig, "goes");
+  COMMIT(rig, ROOM("r1", 1, 3, "v1", "s"), PROFILE(1, "a"), PROFILE(2, "b"), SCORE(1, 1, "best", 1),
+         SCORE(2, 2, "best", 2));
+  ASK(rig, mt_store_ban, "player:2", "rude", 0);
+  assert_says(ASK(rig, mt_store_export, 2),
+              "player 2; profile 2 duel b; duel/wins 2 Zoë 2; ban player:2 rude");
+  ASK(rig, mt_store_erase, 2);
+  ASK(rig, mt_store_erase, 77);
+  COMMIT(rig, ROOM("r1", 1, 5, "v1", "s"), PROFILE(2, "b"), SCORE(4, 2, "best", 2));
+  restart(rig);
+  assert_says(ASK(rig, mt_store_export, 2), "");
+  assert_says(ASK(rig, mt_store_export, 1), "player 1; profile 1 duel a; duel/wins 1 Zoë 1");
+  assert_says(ASK(rig, mt_store_board, "duel", "wins", 9), "duel/wins 1 Zoë 1");
+  assert_says(sign_in(rig, "goes"), "player 3");
+}
+
+CONTRACT(a_room_set_aside_keeps_its_checkpoint) {
+  mt_store_rig *rig = *state;
+  COMMIT(rig, ROOM("r1", 1, 1, "v1", "state"));
+  ASK(rig, mt_store_set_aside, "r1", "broken: ");
+  ASK(rig, mt_store_set_aside, "r2", "absent");
+  restart(rig);
+  assert_says(ASK(rig, mt_store_rooms), "room r1 1.1 [broken: ]");
+  assert_says(ASK(rig, mt_store_room, "r1"), "room r1 1.1 [broken: state]; sources of v1");
+  COMMIT(rig, ROOM("r1", 1, 2, "v1", "state"));
+  assert_says(ASK(rig, mt_store_rooms), "room r1 1.2 []");
+}
+
+static void count_answer(void *count, const mt_store_result *result) {
+  *(size_t *)count += result->status == MT_STORE_OK;
+}
+
+CONTRACT(the_queue_is_bounded_and_closing_answers_all_of_it) {
+  mt_store_rig *rig = *state;
+  enum { SIZE = 32 << 20 };
+  char *mode = memset(calloc(1, SIZE), 'x', SIZE - 100);
+  size_t accepted = 0, answered = 0;
+  while (accepted < 100 && mt_store_profile(rig->store, 1, mode, count_answer, &answered))
+    accepted++;
+  free(mode);
+  assert_in_range(accepted, 1, 10);
+  assert_int_equal(answered, 0);
+  mt_store_rig_close(rig);
+  assert_int_equal(answered, accepted);
+}
+
+#define ON(setup, name) \
+  { #name " (" #setup ")", name, mt_store_rig_##setup, mt_store_rig_destroy, NULL }
+#define EVERYWHERE(name) ON(in_memory, name), ON(on_disk, name), ON(on_redis, name)
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      EVERYWHERE(a_key_is_the_same_player_and_is_stored_hashed),
+      EVERYWHERE(a_subject_is_the_same_player_and_gets_no_key),
+      EVERYWHERE(bans_last_until_they_end_or_are_lifted),
+      EVERYWHERE(a_commit_keeps_a_room_with_its_bundle_and_profiles),
+      EVERYWHERE(a_bundle_is_kept_once_while_a_room_uses_it),
+      EVERYWHERE(an_older_owner_writes_nothing),
+      EVERYWHERE(a_repeated_or_late_commit_counts_nothing_twice),
+      EVERYWHERE(boards_rank_by_score_then_player),
+      EVERYWHERE(an_erased_player_is_gone_for_good),
+      EVERYWHERE(a_room_set_aside_keeps_its_checkpoint),
+      ON(in_memory, the_queue_is_bounded_and_closing_answers_all_of_it),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
