@@ -1,0 +1,132 @@
+/* Streams of bits, lowest first, and the number code of the compact form (docs/protocol.md).
+ * Failure is sticky, as in base/buffer.h. */
+#ifndef MT_WIRE_BITS_H
+#define MT_WIRE_BITS_H
+
+#include "base/buffer.h"
+
+#include <endian.h>
+
+enum {
+  MT_BITS_AT_ONCE = 56,
+  MT_BITS_LONG = 15, /* a length of this or more takes six further bits */
+  MT_BITS_WIDEST_NUMBER = 53,
+};
+
+/* All zeroes is an empty one. Free its buffer. */
+typedef struct mt_bit_writer {
+  mt_buffer buffer; /* its `size` counts the whole bytes */
+  uint64_t tail;    /* the bits after those, which are in the buffer's spare room too */
+  unsigned tail_count;
+} mt_bit_writer;
+
+static inline void mt_bits_clear(mt_bit_writer *writer) {
+  mt_buffer_clear(&writer->buffer);
+  writer->tail = writer->tail_count = 0;
+}
+
+static inline size_t mt_bits_count(const mt_bit_writer *writer) {
+  return 8 * writer->buffer.size + writer->tail_count;
+}
+
+/* With zero bits up to a whole byte. */
+static inline mt_bytes mt_bits_bytes(const mt_bit_writer *writer) {
+  return mt_bytes_of(writer->buffer.data, (mt_bits_count(writer) + 7) / 8);
+}
+
+/* `value` must fit in `count` bits, MT_BITS_AT_ONCE at most. */
+static inline void mt_bits_put(mt_bit_writer *writer, uint64_t value, unsigned count) {
+  if (!mt_buffer_reserve(&writer->buffer, 8))
+    return;
+  uint64_t word = writer->tail | value << writer->tail_count, stored = htole64(word);
+  unsigned total = writer->tail_count + count;
+  uint8_t *at = writer->buffer.data + writer->buffer.size;
+  writer->buffer.size += total / 8;
+  writer->tail = word >> (total & ~7u);
+  writer->tail_count = total % 8;
+  memcpy(at, &stored, 8);
+}
+
+/* Returns the flag, so that what depends on it can follow in an `if`. */
+static inline bool mt_bits_put_flag(mt_bit_writer *writer, bool flag) {
+  mt_bits_put(writer, flag, 1);
+  return flag;
+}
+
+/* Below 2^53. The length, then all bits but the top one, which is known. */
+static inline void mt_bits_put_number(mt_bit_writer *writer, uint64_t value) {
+  unsigned length = value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+  unsigned rest_count = length - (length > 0);
+  uint64_t rest = value & ((UINT64_C(1) << rest_count) - 1);
+  if (length < MT_BITS_LONG) {
+    mt_bits_put(writer, length | rest << 4, 4 + rest_count);
+  } else {
+    mt_bits_put(writer, MT_BITS_LONG | (length - MT_BITS_LONG) << 4, 10);
+    mt_bits_put(writer, rest, rest_count);
+  }
+}
+
+static inline void mt_bits_put_signed(mt_bit_writer *writer, int64_t value) {
+  mt_bits_put_number(writer, ((uint64_t)value << 1) ^ (value < 0 ? UINT64_MAX : 0));
+}
+
+void mt_bits_put_blob(mt_bit_writer *writer, mt_bytes bytes);
+
+/* Appends `count` bits of `bytes`, from bit `start`. */
+void mt_bits_copy(mt_bit_writer *writer, mt_bytes bytes, size_t start, size_t count);
+
+typedef struct mt_bit_reader {
+  mt_bytes bytes;
+  size_t at; /* in bits */
+  bool failed;
+} mt_bit_reader;
+
+/* MT_BITS_AT_ONCE at most. Zero after a failure. */
+static inline uint64_t mt_bits_get(mt_bit_reader *reader, unsigned count) {
+  reader->failed |= count > 8 * reader->bytes.size - reader->at;
+  if (reader->failed)
+    return 0;
+  size_t first = reader->at / 8, left = reader->bytes.size - first;
+  uint64_t word = 0;
+  if (left >= 8) {
+    memcpy(&word, reader->bytes.data + first, 8);
+    word = le64toh(word);
+  } else {
+    for (size_t i = 0; i < left; i++)
+      word |= (uint64_t)reader->bytes.data[first + i] << (8 * i);
+  }
+  word >>= reader->at % 8;
+  reader->at += count;
+  return word & ((UINT64_C(1) << count) - 1);
+}
+
+static inline bool mt_bits_get_flag(mt_bit_reader *reader) {
+  return mt_bits_get(reader, 1);
+}
+
+static inline uint64_t mt_bits_get_number(mt_bit_reader *reader) {
+  unsigned length = (unsigned)mt_bits_get(reader, 4);
+  if (length == MT_BITS_LONG)
+    length += (unsigned)mt_bits_get(reader, 6);
+  reader->failed |= length > MT_BITS_WIDEST_NUMBER;
+  if (length == 0 || reader->failed)
+    return 0;
+  return UINT64_C(1) << (length - 1) | mt_bits_get(reader, length - 1);
+}
+
+/* Fails, giving 0, for a number above `most`. */
+static inline uint32_t mt_bits_get_up_to(mt_bit_reader *reader, uint32_t most) {
+  uint64_t value = mt_bits_get_number(reader);
+  reader->failed |= value > most;
+  return reader->failed ? 0 : (uint32_t)value;
+}
+
+static inline int64_t mt_bits_get_signed(mt_bit_reader *reader) {
+  uint64_t zigzag = mt_bits_get_number(reader);
+  return (int64_t)((zigzag >> 1) ^ (zigzag & 1 ? UINT64_MAX : 0));
+}
+
+/* Replaces the buffer's content, and returns it. Running out of memory fails the reader. */
+mt_bytes mt_bits_get_blob(mt_bit_reader *reader, mt_buffer *out);
+
+#endif
