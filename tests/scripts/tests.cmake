@@ -1,6 +1,6 @@
 # Every folder of Lua that has tests is one ctest; so is checking them all.
 file(GLOB lua_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/scripts/game/*/*_test.lua
-     ${PROJECT_SOURCE_DIR}/examples/mods/*/*_test.lua ${CMAKE_CURRENT_LIST_DIR}/*/*_test.lua)
+     ${PROJECT_SOURCE_DIR}/examples/mods/*/*_test.lua ${CMAKE_CURRENT_LIST_DIR}/library/*_test.lua)
 list(TRANSFORM lua_tests REPLACE "/[^/]+$" "" OUTPUT_VARIABLE lua_folders)
 list(REMOVE_DUPLICATES lua_folders)
 foreach(folder ${lua_folders})
