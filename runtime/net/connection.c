@@ -1,0 +1,333 @@
+/* What is the same for every carrier: a connection's life, its limits, and the bad link. */
+#include "net/carrier.h"
+
+enum {
+  DIAL_MS = 8000,
+  GOODBYE_MS = 3000,
+  MOST_REFUSALS = 256, /* being delivered at once; past that, a newcomer is dropped unanswered */
+};
+
+/* The long way round that messages take when a bad link is asked for. */
+struct mt_detour {
+  mt_link in, out;
+};
+
+static bool add_detour(mt_net *net, mt_connection *connection) {
+  mt_link_options link = net->options.link;
+  if (link.delay == 0 && link.jitter == 0 && link.loss == 0 && link.duplicates == 0)
+    return true;
+  connection->detour = malloc(sizeof *connection->detour);
+  if (!connection->detour)
+    return false;
+  link.seed = mt_random_next(&net->seeds);
+  connection->detour->in = mt_link_of(link);
+  link.seed = mt_random_next(&net->seeds);
+  connection->detour->out = mt_link_of(link);
+  return true;
+}
+
+bool mt_connection_add(mt_net *net, mt_connection *connection, const mt_carrier_calls *calls,
+                       const mt_origin *origin) {
+  if (!mt_array_reserve(&net->connections, net->connections.count + 1) ||
+      !add_detour(net, connection))
+    return false;
+  connection->net = net;
+  connection->calls = calls;
+  connection->origin = *origin;
+  connection->deadline = mt_clock_now() + DIAL_MS * MT_MILLISECOND;
+  connection->index = net->connections.count++;
+  net->connections.items[connection->index] = connection;
+  net->counters.connections[calls->carrier]++;
+  mt_net_start_sweeping(net);
+  return true;
+}
+
+static void turn_away(mt_connection *connection, mt_crowding crowding) {
+  mt_net *net = connection->net;
+  net->counters.crowded++;
+  if (net->connections.count - net->admitted > MOST_REFUSALS) {
+    mt_net_abort(connection);
+    return;
+  }
+  if (net->options.handlers.crowded)
+    net->options.handlers.crowded(net->options.context, connection, crowding);
+  mt_net_close(connection);
+}
+
+void mt_connection_accept(mt_connection *connection) {
+  mt_net *net = connection->net;
+  connection->stage = MT_STAGE_OPEN;
+  if (net->admitted >= net->limits.connections) {
+    turn_away(connection, MT_CROWDED_SERVER);
+    return;
+  }
+  if (mt_net_limits_origin(net, &connection->origin)) {
+    mt_slot *neighbours = mt_table_put(&net->addresses, connection->origin.key);
+    if (!neighbours) {
+      mt_connection_end(connection, MT_HANGUP_MEMORY);
+      return;
+    }
+    if (neighbours->number >= net->limits.connections_per_address) {
+      turn_away(connection, MT_CROWDED_ADDRESS);
+      return;
+    }
+    neighbours->number++;
+  }
+  net->admitted++;
+  connection->admitted = connection->owned = true;
+  net->options.handlers.open(net->options.context, connection);
+}
+
+void mt_connection_answered(mt_connection *connection) {
+  if (connection->stage != MT_STAGE_DIALLING)
+    return;
+  connection->stage = MT_STAGE_OPEN;
+  connection->net->options.handlers.open(connection->net->options.context, connection);
+}
+
+static void drop_for_backlog(mt_connection *connection) {
+  connection->net->counters.backlog_drops++;
+  mt_connection_end(connection, MT_HANGUP_BACKLOG);
+}
+
+static void take_detour(mt_connection *connection, mt_link *link, mt_delivery delivery,
+                        mt_bytes message) {
+  if (link->bytes + link->parcels.count * sizeof(mt_parcel) > connection->net->limits.backlog_bytes)
+    drop_for_backlog(connection);
+  else if (!mt_link_send(link, mt_clock_now(), delivery, message))
+    mt_connection_end(connection, MT_HANGUP_MEMORY);
+  else
+    mt_net_expect_parcel(connection->net, mt_link_next_due(link));
+}
+
+static void hand_to_owner(mt_connection *connection, mt_bytes message) {
+  mt_net *net = connection->net;
+  net->counters.messages_in++;
+  net->counters.bytes_in += message.size;
+  net->options.handlers.message(net->options.context, connection, message);
+}
+
+void mt_connection_receive(mt_connection *connection, mt_delivery delivery, mt_bytes message) {
+  if (connection->stage != MT_STAGE_OPEN)
+    return;
+  if (message.size > connection->net->limits.message_bytes)
+    mt_connection_refuse_oversized(connection);
+  else if (connection->detour)
+    take_detour(connection, &connection->detour->in, delivery, message);
+  else
+    hand_to_owner(connection, message);
+}
+
+void mt_connection_refuse_oversized(mt_connection *connection) {
+  mt_net *net = connection->net;
+  net->counters.oversized++;
+  if (connection->stage == MT_STAGE_OPEN && net->options.handlers.oversized)
+    net->options.handlers.oversized(net->options.context, connection);
+}
+
+void mt_connection_flush_later(mt_connection *connection) {
+  if (connection->unflushed)
+    return;
+  connection->unflushed = true;
+  connection->next_unflushed = connection->net->unflushed;
+  connection->net->unflushed = connection;
+}
+
+static bool has_room_for(const mt_connection *connection, mt_bytes message) {
+  return mt_connection_backlog(connection) + message.size <= connection->net->limits.backlog_bytes;
+}
+
+static void hand_to_carrier(mt_connection *connection, mt_delivery delivery, mt_bytes message) {
+  mt_net *net = connection->net;
+  /* What waits only for a flush isn't the reader's fault. */
+  if (!has_room_for(connection, message))
+    connection->calls->flush(connection);
+  if (connection->stage != MT_STAGE_OPEN)
+    return;
+  if (has_room_for(connection, message)) {
+    net->counters.messages_out++;
+    net->counters.bytes_out += message.size;
+    mt_connection_flush_later(connection);
+    connection->calls->send(connection, delivery, message);
+  } else if (delivery == MT_RELIABLE) {
+    drop_for_backlog(connection);
+  } else {
+    net->counters.messages_shed++;
+  }
+}
+
+void mt_net_send(mt_connection *connection, mt_delivery delivery, mt_bytes message) {
+  if (connection->stage != MT_STAGE_OPEN)
+    return;
+  if (connection->detour)
+    take_detour(connection, &connection->detour->out, delivery, message);
+  else
+    hand_to_carrier(connection, delivery, message);
+}
+
+static void send_parcels(mt_connection *connection, int64_t now) {
+  mt_parcel parcel;
+  while (connection->stage == MT_STAGE_OPEN && mt_link_take(&connection->detour->out, now, &parcel))
+    hand_to_carrier(connection, parcel.delivery, parcel.message);
+}
+
+int64_t mt_connection_pass_parcels(mt_connection *connection, int64_t now) {
+  struct mt_detour *detour = connection->detour;
+  mt_parcel parcel;
+  while (connection->stage == MT_STAGE_OPEN && mt_link_take(&detour->in, now, &parcel))
+    hand_to_owner(connection, parcel.message);
+  send_parcels(connection, now);
+  if (connection->stage != MT_STAGE_OPEN)
+    return INT64_MAX;
+  int64_t in = mt_link_next_due(&detour->in), out = mt_link_next_due(&detour->out);
+  return in < out ? in : out;
+}
+
+static void settle_later(mt_connection *connection) {
+  if (connection->unsettled)
+    return;
+  connection->unsettled = true;
+  connection->next_unsettled = connection->net->unsettled;
+  connection->net->unsettled = connection;
+  mt_net_stir(connection->net);
+}
+
+void mt_connection_end(mt_connection *connection, mt_hangup hangup) {
+  if (connection->stage == MT_STAGE_DIALLING && hangup == MT_HANGUP_REMOTE)
+    hangup = MT_HANGUP_UNREACHABLE;
+  if (connection->stage <= MT_STAGE_OPEN)
+    connection->hangup = hangup;
+  connection->stage = MT_STAGE_ENDED;
+  settle_later(connection);
+}
+
+void mt_connection_close(mt_connection *connection, mt_hangup hangup) {
+  if (connection->stage == MT_STAGE_DIALLING)
+    mt_connection_end(connection, hangup);
+  if (connection->detour)
+    send_parcels(connection, INT64_MAX);
+  if (connection->stage != MT_STAGE_OPEN)
+    return;
+  connection->stage = MT_STAGE_CLOSING;
+  connection->hangup = hangup;
+  connection->deadline = mt_clock_now() + GOODBYE_MS * MT_MILLISECOND;
+  mt_connection_flush_later(connection);
+  settle_later(connection);
+}
+
+void mt_net_close(mt_connection *connection) {
+  mt_connection_close(connection, MT_HANGUP_LOCAL);
+}
+
+void mt_net_abort(mt_connection *connection) {
+  mt_connection_end(connection, MT_HANGUP_LOCAL);
+}
+
+void mt_connection_tend(mt_connection *connection, int64_t now) {
+  if (connection->stage == MT_STAGE_ENDED)
+    return;
+  if (connection->calls->tend)
+    connection->calls->tend(connection);
+  if (connection->stage == MT_STAGE_OPEN && connection->delivered >= connection->timed) {
+    /* Timing one lot of bytes at a time costs nothing per message, and blames nobody early. */
+    connection->timed = connection->queued;
+    connection->deadline = now + connection->net->limits.backlog_ms * MT_MILLISECOND;
+  } else if (now > connection->deadline) {
+    if (connection->stage == MT_STAGE_OPEN)
+      drop_for_backlog(connection);
+    else
+      mt_connection_end(connection, MT_HANGUP_REMOTE);
+  }
+}
+
+static void release(mt_connection *connection) {
+  mt_net *net = connection->net;
+  if (connection->admitted) {
+    net->admitted--;
+    mt_slot *neighbours = mt_table_find(&net->addresses, connection->origin.key);
+    if (neighbours && --neighbours->number == 0)
+      mt_table_remove(&net->addresses, connection->origin.key);
+  }
+  mt_connection *last = net->connections.items[--net->connections.count];
+  last->index = connection->index;
+  net->connections.items[last->index] = last;
+  net->counters.connections[connection->calls->carrier]--;
+  if (connection->detour) {
+    mt_link_free(&connection->detour->in);
+    mt_link_free(&connection->detour->out);
+    free(connection->detour);
+  }
+  connection->calls->release(connection);
+  mt_net_stir(net);
+}
+
+void mt_connection_settle(mt_connection *connection) {
+  mt_net *net = connection->net;
+  if (connection->owned) {
+    /* A goodbye doesn't overtake the messages that were sent before it. */
+    mt_parcel parcel;
+    while (connection->detour && connection->hangup == MT_HANGUP_REMOTE &&
+           mt_link_take(&connection->detour->in, INT64_MAX, &parcel))
+      hand_to_owner(connection, parcel.message);
+    connection->owned = false;
+    net->options.handlers.close(net->options.context, connection, connection->hangup);
+  }
+  if (connection->stage == MT_STAGE_ENDED && !connection->unsettled)
+    release(connection);
+}
+
+void mt_connection_set_data(mt_connection *connection, void *data) {
+  connection->data = data;
+}
+
+void *mt_connection_data(const mt_connection *connection) {
+  return connection->data;
+}
+
+mt_carrier mt_connection_carrier(const mt_connection *connection) {
+  return connection->calls->carrier;
+}
+
+const char *mt_connection_address(const mt_connection *connection) {
+  return connection->origin.text;
+}
+
+uint64_t mt_connection_address_key(const mt_connection *connection) {
+  return connection->origin.key;
+}
+
+bool mt_connection_is_loopback(const mt_connection *connection) {
+  return connection->origin.loopback;
+}
+
+size_t mt_connection_backlog(const mt_connection *connection) {
+  return (size_t)(connection->queued - connection->delivered);
+}
+
+uint32_t mt_connection_round_trip_ms(const mt_connection *connection) {
+  if (connection->stage != MT_STAGE_OPEN)
+    return 0;
+  int64_t imposed = 2 * connection->net->options.link.delay;
+  return connection->calls->round_trip_ms(connection) + (uint32_t)(imposed / MT_MILLISECOND);
+}
+
+const char *mt_carrier_name(mt_carrier carrier) {
+  static const char *const names[] = {
+      [MT_CARRIER_ENET] = "enet",
+      [MT_CARRIER_WEBSOCKET] = "websocket",
+      [MT_CARRIER_TCP] = "tcp",
+  };
+  return names[carrier];
+}
+
+const char *mt_hangup_text(mt_hangup hangup) {
+  static const char *const texts[] = {
+      [MT_HANGUP_LOCAL] = "this end closed it",
+      [MT_HANGUP_REMOTE] = "the other end closed it or fell silent",
+      [MT_HANGUP_UNREACHABLE] = "nothing answered there",
+      [MT_HANGUP_BACKLOG] = "it read too slowly (backlog_bytes, backlog_ms)",
+      [MT_HANGUP_PROTOCOL] = "it sent far more at once than message_bytes allows",
+      [MT_HANGUP_MEMORY] = "out of memory",
+  };
+  return texts[hangup];
+}

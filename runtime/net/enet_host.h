@@ -1,0 +1,47 @@
+/* An ENet host with its slots guarded. enet.c makes connections of its peers. */
+#ifndef MT_NET_ENET_HOST_H
+#define MT_NET_ENET_HOST_H
+
+#include <enet/enet.h>
+
+#include "net/carrier.h"
+
+enum { MT_ENET_CHANNELS = 2, MT_ENET_SLOTS = ENET_PROTOCOL_MAXIMUM_PEER_ID };
+
+typedef struct mt_enet_host mt_enet_host;
+struct mt_enet_host {
+  mt_part part; /* for one that listens */
+  mt_net *net;
+  ENetHost *enet;
+  uv_poll_t poll;
+  void (*on_event)(mt_enet_host *host, const ENetEvent *event);
+  bool unflushed;
+  bool overdue;         /* a peer needs a resend or a ping */
+  size_t prepared;      /* slots that have ever been in use */
+  enet_uint32 *knocked; /* by slot: when its connect came. NULL unless the host listens */
+};
+
+/* Its peers' `data` points to one of these. */
+typedef struct mt_enet_link {
+  mt_connection connection;
+  mt_enet_host *host;
+  ENetPeer *peer; /* NULL once ENet has let go of it */
+  bool overrun;   /* it began a packet that is too large even to receive and throw away */
+} mt_enet_link;
+
+/* With one slot, for dialling. */
+mt_enet_host *mt_enet_host_create(mt_net *net, void (*on_event)(mt_enet_host *, const ENetEvent *),
+                                  mt_error *error);
+void mt_enet_host_destroy(mt_enet_host *host);
+
+/* Gives it every slot, and makes it a part of the net, which destroys it. It is bound already. */
+bool mt_enet_host_listen(mt_enet_host *host);
+
+/* Receives, resends, pings, and calls `on_event`. */
+void mt_enet_host_service(mt_enet_host *host);
+void mt_enet_host_flush(mt_enet_host *host);
+
+bool mt_enet_peer_is_overdue(const ENetPeer *peer, enet_uint32 now);
+mt_origin mt_enet_origin(ENetAddress address);
+
+#endif

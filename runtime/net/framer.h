@@ -1,0 +1,28 @@
+/* Cuts a stream into frames, each a 4-byte big-endian length and that many bytes, wherever the
+ * reads happen to split it. A frame that arrives whole isn't copied. */
+#ifndef MT_NET_FRAMER_H
+#define MT_NET_FRAMER_H
+
+#include "base/buffer.h"
+
+enum { MT_FRAME_HEADER_SIZE = 4 };
+
+/* All zeroes is one at the start of a stream. */
+typedef struct mt_framer {
+  uint8_t header_seen;
+  bool skipping;
+  uint32_t missing;  /* of the frame's bytes; while its header is read, the length so far */
+  mt_buffer partial; /* its owner frees this */
+} mt_framer;
+
+typedef enum mt_framing {
+  MT_FRAMING_NEEDS_MORE,
+  MT_FRAMING_FRAME,
+  MT_FRAMING_OVERSIZED, /* told as soon as the length is known; the frame is then skipped */
+  MT_FRAMING_NO_MEMORY,
+} mt_framing;
+
+/* Consumes `input` up to the next thing to tell. `frame` is good until the next call. */
+mt_framing mt_framer_next(mt_framer *framer, mt_reader *input, size_t limit, mt_bytes *frame);
+
+#endif

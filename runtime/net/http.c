@@ -1,0 +1,340 @@
+/* We accept the sockets, to hold them to the net's limits, and libwebsockets parses what they send.
+ * A socket carries one request, or becomes a WebSocket. */
+#include "net/http.h"
+
+#include <errno.h>
+#include <libwebsockets.h>
+#include <unistd.h>
+
+#include "net/http_message.h"
+#include "net/stream.h"
+#include "net/websocket.h"
+
+enum {
+  HEADER_BYTES = 16 << 10, /* on localhost, a browser sends every other project's cookies too */
+  MOST_VISITS = 4096,      /* sockets that aren't WebSockets */
+  ANSWER_MS = 60000,       /* for the owner to answer, and then for the client to read it */
+  LINGER_MS = 1000,
+};
+
+typedef enum visit_stage { READING, HANDLING, WRITING, LEAVING, UPGRADED } visit_stage;
+
+typedef struct http_server {
+  mt_part part;
+  mt_net *net;
+  mt_http_options options;
+  struct lws_context *context;
+  struct lws_vhost *vhost;
+  MT_ARRAY(struct mt_http_visit *) visits; /* all but the upgraded */
+  bool stopping;
+} http_server;
+
+typedef struct mt_http_visit {
+  http_server *server;
+  struct lws *wsi;
+  mt_origin origin;
+  visit_stage stage;
+  bool unread; /* it was answered before all of its request was read */
+  int64_t deadline;
+  mt_http_message *message; /* ours while READING, and then the owner's until it answers */
+  mt_websocket *websocket;
+} visit;
+
+static void enter(visit *self, visit_stage stage, int64_t within_ms) {
+  self->stage = stage;
+  self->deadline = mt_clock_now() + within_ms * MT_MILLISECOND;
+}
+
+static void let_go_of_message(visit *self) {
+  if (self->message && self->stage == READING)
+    mt_http_message_free(self->message);
+  else if (self->message)
+    self->message->visit = NULL;
+  self->message = NULL;
+}
+
+/* The library closes it on finding it dead, whatever state it is in. */
+static void hang_up(visit *self) {
+  let_go_of_message(self);
+  enter(self, LEAVING, LINGER_MS);
+  lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_ASYNC);
+  shutdown(lws_get_socket_fd(self->wsi), SHUT_RDWR);
+  mt_net_stir(self->server->net);
+}
+
+static void answer(visit *self, const mt_http_response *response) {
+  mt_buffer out = {0};
+  mt_http_response_write(response, self->message && self->message->head, &out);
+  let_go_of_message(self);
+  enter(self, WRITING, ANSWER_MS);
+  if (out.failed || lws_write(self->wsi, out.data, out.size, LWS_WRITE_HTTP) < 0)
+    hang_up(self);
+  else
+    lws_callback_on_writable(self->wsi);
+  mt_buffer_free(&out);
+  mt_net_stir(self->server->net);
+}
+
+static void refuse(visit *self, int status, const char *why) {
+  self->unread = true;
+  answer(self, &(mt_http_response){status, "text/plain", NULL, mt_bytes_of_text(why)});
+}
+
+void mt_http_respond(mt_http_request *request, const mt_http_response *response) {
+  mt_http_message *message = (mt_http_message *)request;
+  if (message->visit)
+    answer(message->visit, response);
+  mt_http_message_free(message);
+}
+
+static void hand_over(visit *self) {
+  mt_http_message *message = self->message;
+  mt_buffer_text(&message->body);
+  if (message->body.failed) {
+    refuse(self, 503, "out of memory\n");
+    return;
+  }
+  message->request.body = mt_buffer_bytes(&message->body);
+  enter(self, HANDLING, ANSWER_MS);
+  /* The library reads nothing more, so a client that sent more, or left, would make it spin. */
+  lws_rx_flow_control(self->wsi, 0);
+  self->server->net->counters.http_requests++;
+  self->server->options.handle(self->server->options.context, &message->request);
+}
+
+static void on_headers(visit *self) {
+  char length_text[32] = "", *end;
+  bool legible = lws_hdr_copy(self->wsi, length_text, sizeof length_text - 1,
+                              WSI_TOKEN_HTTP_CONTENT_LENGTH) >= 0;
+  long long length = strtoll(length_text, &end, 10);
+  self->message = mt_http_message_read(self->wsi, self->origin.text);
+  if (!self->message) {
+    refuse(self, 503, "out of memory\n");
+    return;
+  }
+  self->message->visit = self;
+  if (!legible || *end || length < 0)
+    refuse(self, 400, "Content-Length isn't a number\n");
+  else if (lws_hdr_total_length(self->wsi, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0)
+    refuse(self, 411, "send the body whole, with a Content-Length\n");
+  else if (length > self->server->net->limits.http_request_bytes)
+    refuse(self, 413, "the body is larger than the http_request_bytes limit\n");
+  else if (length == 0) /* the library would wait for the body of a POST that names no length */
+    hand_over(self);
+}
+
+static bool confirm_upgrade(visit *self, const char *protocol) {
+  char path[8];
+  if (strcasecmp(protocol, "websocket") != 0)
+    refuse(self, 400, "this server speaks HTTP/1.1 and WebSocket only\n");
+  else if (lws_hdr_copy(self->wsi, path, sizeof path, WSI_TOKEN_GET_URI) < 0 ||
+           strcmp(path, "/ws") != 0)
+    refuse(self, 404, "the WebSocket is at /ws\n");
+  return self->stage == READING;
+}
+
+/* False to close. Closing with input unread sends a reset, which can destroy the answer. */
+static bool on_written(visit *self) {
+  if (self->stage != WRITING)
+    return true;
+  if (!self->unread)
+    return false;
+  shutdown(lws_get_socket_fd(self->wsi), SHUT_WR);
+  enter(self, LEAVING, LINGER_MS);
+  return true;
+}
+
+static void unlist(visit *self) {
+  http_server *server = self->server;
+  for (size_t i = server->visits.count; i-- > 0;) {
+    if (server->visits.items[i] == self) {
+      server->visits.items[i] = server->visits.items[--server->visits.count];
+      return;
+    }
+  }
+}
+
+static bool on_upgraded(visit *self) {
+  unlist(self);
+  self->stage = UPGRADED;
+  return mt_websocket_open(self->server->net, self->wsi, &self->origin, &self->websocket);
+}
+
+static void on_gone(visit *self) {
+  if (self->websocket)
+    mt_websocket_closed(self->websocket);
+  let_go_of_message(self);
+  unlist(self);
+  lws_set_opaque_user_data(self->wsi, NULL);
+  free(self);
+}
+
+/* False closes the socket. */
+static bool on_visit_event(visit *self, enum lws_callback_reasons reason, void *in, size_t size) {
+  switch (reason) {
+  case LWS_CALLBACK_HTTP:
+    if (self->stage != READING || self->message)
+      return false;
+    on_headers(self);
+    return true;
+  case LWS_CALLBACK_HTTP_BODY:
+    if (self->stage == READING && self->message)
+      mt_buffer_append(&self->message->body, in, size);
+    return true;
+  case LWS_CALLBACK_HTTP_BODY_COMPLETION:
+    if (self->stage == READING && self->message)
+      hand_over(self);
+    return true;
+  case LWS_CALLBACK_HTTP_WRITEABLE:
+    return on_written(self);
+  case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
+    return confirm_upgrade(self, in);
+  case LWS_CALLBACK_ESTABLISHED:
+    return on_upgraded(self);
+  case LWS_CALLBACK_RECEIVE:
+    if (self->websocket)
+      mt_websocket_receive(self->websocket, mt_bytes_of(in, size));
+    return self->websocket != NULL;
+  case LWS_CALLBACK_SERVER_WRITEABLE:
+    return self->websocket && mt_websocket_writable(self->websocket);
+  case LWS_CALLBACK_CLOSED:
+  case LWS_CALLBACK_CLOSED_HTTP:
+  case LWS_CALLBACK_WSI_DESTROY:
+    on_gone(self);
+    return true;
+  default:
+    return true;
+  }
+}
+
+static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in,
+                    size_t size) {
+  (void)user;
+  /* For events of the whole server, `wsi` is a stand-in with nothing of ours in it. */
+  bool of_server = reason == LWS_CALLBACK_PROTOCOL_INIT ||
+                   reason == LWS_CALLBACK_PROTOCOL_DESTROY ||
+                   reason == LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS;
+  visit *self = wsi && !of_server ? lws_get_opaque_user_data(wsi) : NULL;
+  return !self || on_visit_event(self, reason, in, size) ? 0 : -1;
+}
+
+static bool is_crowded(const http_server *server, const mt_origin *origin) {
+  if (server->stopping || server->visits.count >= MOST_VISITS)
+    return true;
+  if (!mt_net_limits_origin(server->net, origin))
+    return false;
+  size_t neighbours = 0;
+  MT_EACH (other, &server->visits)
+    neighbours += (*other)->origin.key == origin->key;
+  return neighbours >= server->net->limits.connections_per_address;
+}
+
+static void on_arrival(void *context, int fd, const mt_origin *origin) {
+  http_server *server = context;
+  bool crowded = is_crowded(server, origin);
+  server->net->counters.crowded += crowded;
+  visit *self = crowded ? NULL : malloc(sizeof *self);
+  if (!self || !mt_array_reserve(&server->visits, server->visits.count + 1)) {
+    free(self);
+    close(fd);
+    return;
+  }
+  *self = (visit){.server = server, .origin = *origin};
+  self->wsi = lws_adopt_socket_vhost(server->vhost, fd); /* closes it on failure */
+  if (!self->wsi) {
+    free(self);
+    return;
+  }
+  lws_set_opaque_user_data(self->wsi, self);
+  enter(self, READING, server->net->limits.http_request_ms);
+  server->visits.items[server->visits.count++] = self;
+  mt_net_start_sweeping(server->net);
+}
+
+static bool tend(mt_part *part, int64_t now) {
+  http_server *server = (http_server *)part;
+  MT_EACH (each, &server->visits) {
+    visit *self = *each;
+    if (now <= self->deadline)
+      continue;
+    if (self->stage == READING && self->message)
+      refuse(self, 408, "the request took longer than the http_request_ms limit\n");
+    else
+      hang_up(self);
+  }
+  return server->visits.count > 0;
+}
+
+static void destroy(mt_part *part) {
+  http_server *server = (http_server *)part;
+  server->stopping = true;
+  /* On another's loop, the first call only starts closing handles, and a second one finishes. The
+   * library clears our pointer when it is done. */
+  if (server->context)
+    lws_context_destroy(server->context);
+  for (int pass = 0; pass < 4; pass++)
+    uv_run(&server->net->loop, UV_RUN_NOWAIT);
+  if (server->context)
+    lws_context_destroy(server->context);
+  mt_array_free(&server->visits);
+  free(server);
+}
+
+static bool check_tls(const mt_http_options *options, mt_error *error) {
+  if (!options->certificate != !options->key)
+    return mt_fail(error, "TLS needs both a certificate and its key");
+  if (options->certificate && access(options->certificate, R_OK) != 0)
+    return mt_fail(error, "can't read the certificate %s: %s", options->certificate,
+                   strerror(errno));
+  if (options->key && access(options->key, R_OK) != 0)
+    return mt_fail(error, "can't read the key %s: %s", options->key, strerror(errno));
+  return true;
+}
+
+static bool start_library(http_server *server, mt_error *error) {
+  static const struct lws_protocols protocols[] = {
+      {.name = "moontick", .callback = on_event, .rx_buffer_size = 2048, .tx_packet_size = 1 << 24},
+      {0},
+  };
+  const mt_http_options *options = &server->options;
+  /* Its own time limits are set past ours, which can give a reason. */
+  unsigned patience = (server->net->limits.http_request_ms + 2 * ANSWER_MS) / 1000;
+  struct lws_context_creation_info info = {
+      .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
+                 (options->key ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0),
+      .foreign_loops = (void *[]){&server->net->loop},
+      .pcontext = &server->context,
+      .port = CONTEXT_PORT_NO_LISTEN_SERVER,
+      .protocols = protocols,
+      .ssl_cert_filepath = options->certificate,
+      .ssl_private_key_filepath = options->key,
+      .alpn = "http/1.1",
+      .max_http_header_data = HEADER_BYTES,
+      .timeout_secs = patience,
+      .timeout_secs_ah_idle = patience,
+      .uid = -1,
+      .gid = -1,
+  };
+  lws_set_log_level(0, NULL);
+  server->context = lws_create_context(&info);
+  if (!server->context)
+    return mt_fail(error, "libwebsockets didn't start; is its libuv plugin installed? "
+                          "(the package libwebsockets-evlib-uv on Debian and Ubuntu)");
+  server->vhost = lws_create_vhost(server->context, &info);
+  if (!server->vhost && options->key)
+    return mt_fail(error, "%s and %s aren't a PEM certificate and its unencrypted key",
+                   options->certificate, options->key);
+  return server->vhost || mt_fail_memory(error);
+}
+
+bool mt_http_listen(mt_net *net, const mt_http_options *options, uint16_t *port, mt_error *error) {
+  if (!check_tls(options, error))
+    return false;
+  http_server *server = malloc(sizeof *server);
+  if (!server)
+    return mt_fail_memory(error);
+  *server = (http_server){.part = {tend, destroy, NULL}, .net = net, .options = *options};
+  mt_net_add_part(net, &server->part);
+  return start_library(server, error) &&
+         mt_stream_listen(net, options->host, port, on_arrival, server, error);
+}

@@ -1,0 +1,139 @@
+/* libwebsockets would have each frame wait for a writable callback, which costs three epoll_ctl
+ * calls and doubles its price. So frames are made here, and a flush writes all of them as plain
+ * bytes, through the library for the sake of TLS. It keeps what the kernel doesn't take, and only
+ * then is a callback waited for. */
+#include "net/websocket.h"
+
+#include <libwebsockets.h>
+
+#include "net/stream.h"
+
+struct mt_websocket {
+  mt_stream stream;
+  struct lws *wsi; /* NULL once the socket is gone */
+  mt_websocket **handle;
+  mt_buffer partial;
+  bool skipping; /* the rest of an oversized message */
+};
+
+static void append_header(mt_buffer *out, size_t size) {
+  enum { FINAL_BINARY = 0x82, LENGTH_16 = 126, LENGTH_64 = 127 };
+  int length_bytes = size < LENGTH_16 ? 0 : size <= UINT16_MAX ? 2 : 8;
+  mt_buffer_u8(out, FINAL_BINARY);
+  mt_buffer_u8(out, length_bytes == 0 ? (uint8_t)size : length_bytes == 2 ? LENGTH_16 : LENGTH_64);
+  while (length_bytes-- > 0)
+    mt_buffer_u8(out, (uint8_t)((uint64_t)size >> (8 * length_bytes)));
+}
+
+static void await_writable(mt_websocket *self) {
+  lws_callback_on_writable(self->wsi);
+  mt_net_stir(self->stream.connection.net);
+}
+
+static void flush(mt_connection *connection) {
+  mt_websocket *self = (mt_websocket *)connection;
+  mt_stream *stream = &self->stream;
+  if (stream->congested)
+    return;
+  /* While the library holds part of a pong, nothing may be added behind it. */
+  if (stream->out.size > 0 && !lws_partial_buffered(self->wsi)) {
+    if (lws_write(self->wsi, stream->out.data, stream->out.size, LWS_WRITE_HTTP) < 0) {
+      mt_connection_end(connection, MT_HANGUP_REMOTE);
+      return;
+    }
+    if (lws_partial_buffered(self->wsi))
+      mt_buffer_clear(&stream->out);
+    else
+      mt_stream_drained(stream);
+  }
+  stream->congested = lws_partial_buffered(self->wsi);
+  if (stream->congested || connection->stage == MT_STAGE_CLOSING)
+    await_writable(self);
+}
+
+bool mt_websocket_writable(mt_websocket *self) {
+  mt_stream *stream = &self->stream;
+  mt_connection *connection = &stream->connection;
+  if (connection->stage == MT_STAGE_ENDED)
+    return false;
+  stream->congested = false;
+  connection->delivered = connection->queued - stream->out.size;
+  if (stream->out.size == 0)
+    mt_stream_drained(stream);
+  if (stream->out.size > 0) {
+    flush(connection);
+  } else if (connection->stage == MT_STAGE_CLOSING) {
+    lws_close_reason(self->wsi, LWS_CLOSE_STATUS_NORMAL, NULL, 0);
+    return false;
+  }
+  return true;
+}
+
+void mt_websocket_receive(mt_websocket *self, mt_bytes fragment) {
+  mt_connection *connection = &self->stream.connection;
+  size_t promised = lws_remaining_packet_payload(self->wsi);
+  bool last = promised == 0 && lws_is_final_fragment(self->wsi);
+  size_t limit = connection->net->limits.message_bytes;
+  if (!self->skipping &&
+      (promised > limit || self->partial.size + fragment.size + promised > limit)) {
+    self->skipping = true;
+    mt_buffer_free(&self->partial);
+    mt_connection_refuse_oversized(connection);
+  }
+  if (self->skipping) {
+    self->skipping = !last;
+  } else if (last && self->partial.size == 0) {
+    mt_connection_receive(connection, MT_RELIABLE, fragment);
+  } else {
+    mt_buffer_append(&self->partial, fragment.data, fragment.size);
+    if (self->partial.failed)
+      mt_connection_end(connection, MT_HANGUP_MEMORY);
+    if (last) {
+      mt_connection_receive(connection, MT_RELIABLE, mt_buffer_bytes(&self->partial));
+      mt_buffer_free(&self->partial);
+    }
+  }
+}
+
+void mt_websocket_closed(mt_websocket *self) {
+  *self->handle = NULL;
+  self->wsi = NULL;
+  mt_connection_end(&self->stream.connection, MT_HANGUP_REMOTE);
+}
+
+static void release(mt_connection *connection) {
+  mt_websocket *self = (mt_websocket *)connection;
+  if (self->wsi) {
+    /* Asked to close, the library would first wait for a stalled reader. This way it finds the
+     * socket dead. */
+    shutdown(self->stream.fd, SHUT_RDWR);
+    *self->handle = NULL;
+  }
+  mt_stream_free(&self->stream);
+  mt_buffer_free(&self->partial);
+  free(self);
+}
+
+static const mt_carrier_calls calls = {
+    .carrier = MT_CARRIER_WEBSOCKET,
+    .send = mt_stream_send,
+    .flush = flush,
+    .round_trip_ms = mt_stream_round_trip_ms,
+    .release = release,
+};
+
+bool mt_websocket_open(mt_net *net, struct lws *wsi, const mt_origin *origin,
+                       mt_websocket **handle) {
+  mt_websocket *self = calloc(1, sizeof *self);
+  if (!self || !mt_connection_add(net, &self->stream.connection, &calls, origin)) {
+    free(self);
+    return false;
+  }
+  self->stream.fd = lws_get_socket_fd(wsi);
+  self->stream.append_header = append_header;
+  self->wsi = wsi;
+  self->handle = handle;
+  *handle = self;
+  mt_connection_accept(&self->stream.connection);
+  return true;
+}

@@ -1,0 +1,22 @@
+/* A WebSocket as a connection. http.c upgrades the socket and passes on libwebsockets' events. */
+#ifndef MT_NET_WEBSOCKET_H
+#define MT_NET_WEBSOCKET_H
+
+#include "net/carrier.h"
+
+typedef struct mt_websocket mt_websocket;
+struct lws;
+
+/* Sets `*handle`, and clears it again when the connection is freed. False when out of memory. */
+bool mt_websocket_open(mt_net *net, struct lws *wsi, const mt_origin *origin,
+                       mt_websocket **handle);
+
+void mt_websocket_receive(mt_websocket *websocket, mt_bytes fragment);
+
+/* False when it is time to close. */
+bool mt_websocket_writable(mt_websocket *websocket);
+
+/* The socket is gone, and so is the handle. */
+void mt_websocket_closed(mt_websocket *websocket);
+
+#endif
