@@ -17,7 +17,7 @@ enum {
   LINGER_MS = 1000,
 };
 
-typedef enum visit_stage { READING, HANDLING, WRITING, LEAVING, UPGRADED } visit_stage;
+typedef enum visit_stage { READING, HANDLING, WRITING, LINGERING, LEAVING, UPGRADED } visit_stage;
 
 typedef struct http_server {
   mt_part part;
@@ -35,12 +35,17 @@ typedef struct mt_http_visit {
   mt_origin origin;
   visit_stage stage;
   bool unread; /* it was answered before all of its request was read */
+  int completions;
   int64_t deadline;
   mt_http_message *message; /* ours while READING, and then the owner's until it answers */
   mt_websocket *websocket;
 } visit;
 
 static void enter(visit *self, visit_stage stage, int64_t within_ms) {
+  /* Between a request and its answer the library leaves input unread, and spins if there is any.
+   * Switching input off stops that, but it stops the library's writing too. */
+  if (stage != READING)
+    lws_rx_flow_control(self->wsi, stage != HANDLING && stage != LINGERING);
   self->stage = stage;
   self->deadline = mt_clock_now() + within_ms * MT_MILLISECOND;
 }
@@ -96,8 +101,6 @@ static void hand_over(visit *self) {
   }
   message->request.body = mt_buffer_bytes(&message->body);
   enter(self, HANDLING, ANSWER_MS);
-  /* The library reads nothing more, so a client that sent more, or left, would make it spin. */
-  lws_rx_flow_control(self->wsi, 0);
   self->server->net->counters.http_requests++;
   self->server->options.handle(self->server->options.context, &message->request);
 }
@@ -140,7 +143,7 @@ static bool on_written(visit *self) {
   if (!self->unread)
     return false;
   shutdown(lws_get_socket_fd(self->wsi), SHUT_WR);
-  enter(self, LEAVING, LINGER_MS);
+  enter(self, LINGERING, LINGER_MS);
   return true;
 }
 
@@ -184,7 +187,8 @@ static bool on_visit_event(visit *self, enum lws_callback_reasons reason, void *
   case LWS_CALLBACK_HTTP_BODY_COMPLETION:
     if (self->stage == READING && self->message)
       hand_over(self);
-    return true;
+    /* With bytes after the body, the library says this again and again, until we close. */
+    return ++self->completions == 1;
   case LWS_CALLBACK_HTTP_WRITEABLE:
     return on_written(self);
   case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
@@ -251,11 +255,21 @@ static void on_arrival(void *context, int fd, const mt_origin *origin) {
   mt_net_start_sweeping(server->net);
 }
 
+/* Throws away input that nobody wants. False if the client has left, or keeps talking while it
+ * doesn't take its answer. */
+static bool discard_input(const visit *self) {
+  mt_net *net = self->server->net;
+  ssize_t size = recv(lws_get_socket_fd(self->wsi), net->scratch, sizeof net->scratch, 0);
+  return size < 0 ? errno == EAGAIN : size > 0 && self->stage == LINGERING;
+}
+
 static bool tend(mt_part *part, int64_t now) {
   http_server *server = (http_server *)part;
   MT_EACH (each, &server->visits) {
     visit *self = *each;
-    if (now <= self->deadline)
+    bool answered =
+        self->stage == LINGERING || (self->stage == WRITING && lws_partial_buffered(self->wsi));
+    if (now <= self->deadline && (!answered || discard_input(self)))
       continue;
     if (self->stage == READING && self->message)
       refuse(self, 408, "the request took longer than the http_request_ms limit\n");

@@ -14,6 +14,7 @@ struct mt_websocket {
   mt_websocket **handle;
   mt_buffer partial;
   bool skipping; /* the rest of an oversized message */
+  bool said_goodbye;
 };
 
 static void append_header(mt_buffer *out, size_t size) {
@@ -25,9 +26,14 @@ static void append_header(mt_buffer *out, size_t size) {
     mt_buffer_u8(out, (uint8_t)((uint64_t)size >> (8 * length_bytes)));
 }
 
-static void await_writable(mt_websocket *self) {
-  lws_callback_on_writable(self->wsi);
-  mt_net_stir(self->stream.connection.net);
+/* On a libuv loop the library drops the socket before its own close frame is out. */
+static void queue_goodbye(mt_websocket *self) {
+  static const uint8_t normal_closure[] = {0x88, 2, 1000 >> 8, 1000 & 0xff};
+  mt_stream *stream = &self->stream;
+  mt_buffer_free(&stream->latest);
+  mt_buffer_append(&stream->out, normal_closure, sizeof normal_closure);
+  stream->connection.queued += sizeof normal_closure;
+  self->said_goodbye = true;
 }
 
 static void flush(mt_connection *connection) {
@@ -35,6 +41,8 @@ static void flush(mt_connection *connection) {
   mt_stream *stream = &self->stream;
   if (stream->congested)
     return;
+  if (connection->stage == MT_STAGE_CLOSING && !self->said_goodbye)
+    queue_goodbye(self);
   /* While the library holds part of a pong, nothing may be added behind it. */
   if (stream->out.size > 0 && !lws_partial_buffered(self->wsi)) {
     if (lws_write(self->wsi, stream->out.data, stream->out.size, LWS_WRITE_HTTP) < 0) {
@@ -47,8 +55,12 @@ static void flush(mt_connection *connection) {
       mt_stream_drained(stream);
   }
   stream->congested = lws_partial_buffered(self->wsi);
-  if (stream->congested || connection->stage == MT_STAGE_CLOSING)
-    await_writable(self);
+  if (stream->congested) {
+    lws_callback_on_writable(self->wsi);
+    mt_net_stir(connection->net);
+  } else if (self->said_goodbye) {
+    shutdown(stream->fd, SHUT_WR);
+  }
 }
 
 bool mt_websocket_writable(mt_websocket *self) {
@@ -60,12 +72,7 @@ bool mt_websocket_writable(mt_websocket *self) {
   connection->delivered = connection->queued - stream->out.size;
   if (stream->out.size == 0)
     mt_stream_drained(stream);
-  if (stream->out.size > 0) {
-    flush(connection);
-  } else if (connection->stage == MT_STAGE_CLOSING) {
-    lws_close_reason(self->wsi, LWS_CLOSE_STATUS_NORMAL, NULL, 0);
-    return false;
-  }
+  flush(connection);
   return true;
 }
 

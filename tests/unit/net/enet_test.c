@@ -1,0 +1,183 @@
+/* ENet's traps, met with plain ENet hosts and hand-made datagrams. */
+#include "net/enet_host.h"
+#include "rig.h"
+
+typedef struct plain {
+  ENetHost *host;
+  size_t connected, received;
+  enet_uint32 last_flags;
+} plain;
+
+static plain plain_connect(const rig *r, size_t peers, size_t channels) {
+  plain client = {.host = enet_host_create(NULL, peers, channels, 0, 0)};
+  assert_non_null(client.host);
+  ENetAddress address = {htonl(INADDR_LOOPBACK), r->ports[MT_CARRIER_ENET]};
+  for (size_t i = 0; i < peers; i++)
+    assert_non_null(enet_host_connect(client.host, &address, channels, 0));
+  return client;
+}
+
+static plain *serve(plain *client) {
+  for (ENetEvent event; enet_host_service(client->host, &event, 0) > 0;) {
+    client->connected += event.type == ENET_EVENT_TYPE_CONNECT;
+    if (event.type == ENET_EVENT_TYPE_RECEIVE) {
+      client->received++;
+      client->last_flags = event.packet->flags;
+      enet_packet_destroy(event.packet);
+    }
+  }
+  return client;
+}
+
+static ENetPeer *peer_of(mt_connection *connection) {
+  return ((mt_enet_link *)connection)->peer;
+}
+
+TEST(the_throttle_is_off_and_large_snapshots_stay_unreliable) {
+  rig r;
+  rig_start(&r, (mt_net_options){0});
+  plain client = plain_connect(&r, 1, 2);
+  rig_until(&r, serve(&client)->host->peers->packetThrottleDeceleration == 0);
+  assert_int_equal(peer_of(r.server.connection)->packetThrottleDeceleration, 0);
+  mt_buffer noise = rig_noise(5000);
+  mt_net_send(r.server.connection, MT_LATEST, mt_buffer_bytes(&noise));
+  rig_until(&r, serve(&client)->received == 1);
+  assert_false(client.last_flags & ENET_PACKET_FLAG_RELIABLE);
+  mt_buffer_free(&noise);
+  enet_host_destroy(client.host);
+  rig_stop(&r);
+}
+
+TEST(a_client_with_one_channel_still_gets_snapshots) {
+  rig r;
+  rig_start(&r, (mt_net_options){0});
+  plain client = plain_connect(&r, 1, 1);
+  rig_until(&r, serve(&client)->connected && r.server.opened);
+  mt_net_send(r.server.connection, MT_LATEST, mt_bytes_of_text("snapshot"));
+  rig_until(&r, serve(&client)->received == 1);
+  enet_host_destroy(client.host);
+  rig_stop(&r);
+}
+
+/* Sends connects from one socket, and never answers. */
+static ENetHost *knock(rig *r, size_t times) {
+  plain client = plain_connect(r, times, 2);
+  enet_host_flush(client.host);
+  mt_net_read(r->server.net);
+  return client.host;
+}
+
+TEST(half_open_connects_cannot_keep_a_player_out) {
+  mt_limits limits = mt_limits_defaults();
+  limits.connections = 100; /* so there is one host */
+  limits.hello_ms = 600000;
+  rig r;
+  rig_start(&r, (mt_net_options){.limits = &limits});
+  for (int sent = 0; rig_counters(&r).half_open_drops == 0; sent += 100) {
+    assert_true(sent < 2 * MT_ENET_SLOTS);
+    enet_host_destroy(knock(&r, 100));
+  }
+  rig_connect(&r, MT_CARRIER_ENET);
+  rig_stop(&r);
+}
+
+TEST(half_open_connects_are_capped_by_address_and_expire) {
+  mt_limits limits = mt_limits_defaults();
+  limits.hello_ms = 1000;
+  rig r;
+  rig_start(&r, (mt_net_options){.limits = &limits, .limit_loopback = true});
+  ENetHost *knocker = knock(&r, 100);
+  assert_int_equal(rig_counters(&r).half_open_drops, 100 - limits.connections_per_address);
+  rig_until(&r, rig_counters(&r).half_open_drops == 100);
+  enet_host_destroy(knocker);
+  rig_stop(&r);
+}
+
+TEST(odd_datagrams_are_counted_and_passed_over) {
+  rig r;
+  rig_start(&r, (mt_net_options){0});
+  int fd = rig_socket(SOCK_DGRAM, r.ports[MT_CARRIER_ENET]);
+  for (size_t size = 0; size < 200; size++) {
+    mt_buffer noise = rig_noise(size < 199 ? size : 9000);
+    assert_int_equal(send(fd, noise.data, noise.size, 0), noise.size);
+    mt_buffer_free(&noise);
+  }
+  rig_connect(&r, MT_CARRIER_ENET);
+  assert_true(rig_counters(&r).bad_datagrams >= 1);
+  assert_int_equal(r.server.opened, 1);
+  close(fd);
+  rig_stop(&r);
+}
+
+TEST(a_burst_waits_in_the_socket_for_one_read) {
+  rig r;
+  rig_start(&r, (mt_net_options){0});
+  if (rig_counters(&r).udp_buffer_bytes < 4 << 20) {
+    rig_stop(&r);
+    skip(); /* net.core.rmem_max is below what the server asks for */
+  }
+  rig_connect(&r, MT_CARRIER_ENET);
+  for (int i = 0; i < 4000; i++) {
+    mt_net_send(r.client.connection, MT_UNRELIABLE, mt_bytes_of_text("input"));
+    mt_net_flush(r.client.net);
+  }
+  rig_until(&r, r.server.messages == 4000);
+  rig_stop(&r);
+}
+
+TEST(a_leaked_count_of_waiting_data_is_mended) {
+  rig r;
+  rig_start(&r, (mt_net_options){0});
+  rig_connect(&r, MT_CARRIER_ENET);
+  ENetPeer *peer = peer_of(r.server.connection);
+  peer->totalWaitingData = peer->host->maximumWaitingData;
+  mt_net_send(r.client.connection, MT_RELIABLE, mt_bytes_of_text("heard"));
+  rig_until(&r, rig_heard(&r.server, "heard"));
+  rig_stop(&r);
+}
+
+TEST(a_peer_stuck_at_the_waiting_limit_is_dropped) {
+  rig r;
+  rig_start(&r, (mt_net_options){0});
+  rig_connect(&r, MT_CARRIER_ENET);
+  /* With a number skipped, all that follows waits for a packet that never comes. */
+  peer_of(r.client.connection)->channels->outgoingReliableSequenceNumber++;
+  mt_buffer noise = rig_noise(10000);
+  for (int i = 0; i < 100; i++)
+    mt_net_send(r.client.connection, MT_RELIABLE, mt_buffer_bytes(&noise));
+  rig_until(&r, r.server.closed == 1);
+  assert_int_equal(r.server.hangup, MT_HANGUP_PROTOCOL);
+  mt_buffer_free(&noise);
+  rig_stop(&r);
+}
+
+TEST(one_port_holds_more_peers_than_one_host) {
+  enum { SOCKETS = 250, PEERS = 20 };
+  rig r;
+  rig_start(&r, (mt_net_options){0});
+  plain clients[SOCKETS];
+  for (size_t i = 0; i < SOCKETS; i++) {
+    clients[i] = plain_connect(&r, PEERS, 2);
+    rig_until(&r, (serve(&clients[i]), r.server.opened == (i + 1) * PEERS));
+    serve(&clients[i]);
+  }
+  assert_true(r.server.opened > MT_ENET_SLOTS);
+  rig_stop(&r);
+  for (size_t i = 0; i < SOCKETS; i++)
+    enet_host_destroy(clients[i].host);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(the_throttle_is_off_and_large_snapshots_stay_unreliable),
+      cmocka_unit_test(a_client_with_one_channel_still_gets_snapshots),
+      cmocka_unit_test(half_open_connects_cannot_keep_a_player_out),
+      cmocka_unit_test(half_open_connects_are_capped_by_address_and_expire),
+      cmocka_unit_test(odd_datagrams_are_counted_and_passed_over),
+      cmocka_unit_test(a_burst_waits_in_the_socket_for_one_read),
+      cmocka_unit_test(a_leaked_count_of_waiting_data_is_mended),
+      cmocka_unit_test(a_peer_stuck_at_the_waiting_limit_is_dropped),
+      cmocka_unit_test(one_port_holds_more_peers_than_one_host),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
