@@ -1,0 +1,158 @@
+/* A player, as scripts see it. */
+#include "room/argument.h"
+#include "room/packet.h"
+#include "room/seat.h"
+#include "room/subject.h"
+#include "room/visibility.h"
+
+enum { ID, NAME, VALID, CONNECTED, IS_BOT, AVATAR, CAMERA, GROUP, INPUT, STATE, PROFILE };
+
+static const char *const properties[] = {"id",     "name",   "valid",   "connected",
+                                         "is_bot", "avatar", "camera",  "group",
+                                         "input",  "state",  "profile", NULL};
+
+static void push_group(lua_State *L, const mt_value *group) {
+  if (group->form == MT_VALUE_NUMBER)
+    lua_pushinteger(L, (lua_Integer)mt_bounded(group->number));
+  else if (group->form == MT_VALUE_PACKED)
+    lua_pushlstring(L, (const char *)group->packed, group->size);
+  else
+    lua_pushnil(L);
+}
+
+static void get(lua_State *L, const mt_subject *subject, int property) {
+  const mt_player *player = &subject->seat->player;
+  switch (property) {
+  case ID:
+    lua_pushinteger(L, player->id);
+    break;
+  case NAME:
+    mt_subject_push_label(L, 1);
+    break;
+  case VALID:
+    lua_pushboolean(L, true);
+    break;
+  case CONNECTED:
+    lua_pushboolean(L, player->connected);
+    break;
+  case IS_BOT:
+    lua_pushboolean(L, player->is_bot);
+    break;
+  case AVATAR:
+    mt_subject_push_live(L, MT_HANDLE_ENTITY, player->avatar);
+    break;
+  case CAMERA:
+    if (player->has_camera_point)
+      mt_push_point(L, mt_vec_from(player->camera_point));
+    else
+      mt_subject_push_live(L, MT_HANDLE_ENTITY, player->camera_entity);
+    break;
+  case GROUP:
+    push_group(L, &subject->seat->group);
+    break;
+  case INPUT:
+    mt_subject_push_seat(L, subject->seat, MT_HANDLE_INPUT);
+    break;
+  default:
+    mt_subject_push_table(L, property == STATE ? MT_SLOT_STATE : MT_SLOT_PROFILE);
+  }
+}
+
+static void set_camera(lua_State *L, mt_player *player) {
+  bool is_point = lua_istable(L, -1);
+  mt_vec point = is_point ? mt_argument_point(L, lua_gettop(L), "player.camera") : mt_vec_all(0);
+  player->camera_entity =
+      is_point ? 0 : mt_argument_reference(L, -1, MT_HANDLE_ENTITY, "player.camera");
+  player->has_camera_point = is_point;
+  memcpy(player->camera_point, point.at, sizeof point.at);
+}
+
+static void set_group(lua_State *L, mt_seat *seat) {
+  mt_room *room = mt_room_acting(L, "player.group =");
+  int is_whole = 0;
+  if (lua_type(L, -1) == LUA_TNUMBER)
+    lua_tointegerx(L, -1, &is_whole);
+  if (is_whole)
+    mt_value_set_number(&seat->group, mt_argument_number(L, -1, "player.group"));
+  else if (lua_isnil(L, -1))
+    mt_value_clear(&seat->group);
+  else if (lua_type(L, -1) != LUA_TSTRING)
+    mt_argument_refuse(L, -1, "player.group", "a string, a whole number or nil");
+  else if (!mt_value_set_packed(&seat->group, mt_argument_text(L, -1, "player.group", NULL)))
+    mt_vm_raise_memory(L);
+  mt_seat_regroup(room, seat);
+}
+
+static bool set(lua_State *L, const mt_subject *subject, int property) {
+  mt_room *room = mt_room_of(L);
+  switch (property) {
+  case AVATAR:
+    mt_seat_set_avatar(room, subject->seat,
+                       mt_world_find(room->world, mt_argument_reference(L, -1, MT_HANDLE_ENTITY,
+                                                                        "player.avatar")));
+    return true;
+  case CAMERA:
+    set_camera(L, &subject->seat->player);
+    return true;
+  case GROUP:
+    set_group(L, subject->seat);
+    return true;
+  case STATE:
+    mt_subject_set_table(L, MT_SLOT_STATE, "player.state");
+    return true;
+  case PROFILE:
+    if (lua_isnil(L, -1))
+      lua_newtable(L); /* so that what is stored is wiped too */
+    mt_subject_set_table(L, MT_SLOT_PROFILE, "player.profile");
+    return true;
+  default:
+    return false;
+  }
+}
+
+static int kick(lua_State *L) {
+  mt_seat *seat = mt_subject_self(L, MT_HANDLE_PLAYER).seat;
+  mt_room_acting(L, "player:kick");
+  mt_bytes reason = mt_argument_text(L, 2, "the reason for a kick", "kicked");
+  if (!seat->leaving)
+    seat->leaving = mt_bytes_copy(reason);
+  if (!seat->leaving)
+    mt_vm_raise_memory(L);
+  return 0;
+}
+
+/* Working out what one player sees must not ask what another does. */
+static mt_room *room_for_looking(lua_State *L, const char *binding) {
+  if (mt_room_of(L)->observing)
+    mt_vm_raise(L, "a visibility function can't call %s, which would call it again", binding);
+  return mt_room_of(L);
+}
+
+static int sees(lua_State *L) {
+  const mt_seat *seat = mt_subject_self(L, MT_HANDLE_PLAYER).seat;
+  mt_room *room = room_for_looking(L, "player:sees");
+  lua_settop(L, 2);
+  uint32_t entity = mt_argument_reference(L, 2, MT_HANDLE_ENTITY, "what player:sees looks for");
+  lua_pushboolean(L, mt_visibility_sees(room, seat, entity));
+  return 1;
+}
+
+static int view(lua_State *L) {
+  const mt_seat *seat = mt_subject_self(L, MT_HANDLE_PLAYER).seat;
+  mt_room *room = room_for_looking(L, "player:view");
+  size_t count;
+  const mt_entity *entities = mt_world_entities(room->world, &count);
+  lua_newtable(L);
+  for (size_t i = 0, seen = 0; i < count; i++) {
+    if (!entities[i].gone && mt_visibility_sees_entity(room, seat, &entities[i])) {
+      mt_subject_push_live(L, MT_HANDLE_ENTITY, entities[i].id);
+      lua_rawseti(L, -2, (lua_Integer)++seen);
+    }
+  }
+  return 1;
+}
+
+static const luaL_Reg methods[] = {{"send", mt_packet_send}, {"act", mt_packet_act}, {"kick", kick},
+                                   {"sees", sees},           {"view", view},         {0}};
+
+const mt_class mt_player_class = {"player", properties, get, set, methods};

@@ -1,0 +1,200 @@
+/* `room`, as scripts see it. */
+#include "base/text.h"
+#include "room/argument.h"
+#include "room/bind_query.h"
+#include "room/dispatch.h"
+#include "room/entity.h"
+#include "room/packet.h"
+#include "room/report.h"
+#include "room/seat.h"
+#include "room/subject.h"
+#include "room/timer.h"
+#include "wire/pack.h"
+
+enum { ID, TICK, TIME, DT, MAP, STATE };
+
+static const char *const properties[] = {"id", "tick", "time", "dt", "map", "state", NULL};
+
+static void get(lua_State *L, const mt_subject *subject, int property) {
+  (void)subject;
+  const mt_room *room = mt_room_of(L);
+  const mt_map *map = mt_world_map(room->world);
+  switch (property) {
+  case ID:
+    lua_pushstring(L, room->id);
+    break;
+  case TICK:
+    lua_pushinteger(L, (lua_Integer)room->tick);
+    break;
+  case TIME:
+    lua_pushnumber(L, room->time);
+    break;
+  case DT:
+    lua_pushnumber(L, 1 / room->schema->tick_rate);
+    break;
+  case MAP:
+    lua_pushstring(L, map ? map->name : NULL);
+    break;
+  default:
+    mt_subject_push_table(L, MT_SLOT_STATE);
+  }
+}
+
+static bool set(lua_State *L, const mt_subject *subject, int property) {
+  (void)subject;
+  if (property == STATE)
+    mt_subject_set_table(L, MT_SLOT_STATE, "room.state");
+  return property == STATE;
+}
+
+static int players(lua_State *L) {
+  mt_subject_self(L, MT_HANDLE_ROOM);
+  const mt_room *room = mt_room_of(L);
+  lua_createtable(L, (int)room->seats.count, 0);
+  for (size_t i = 0; i < room->seats.count; i++) {
+    mt_subject_push_seat(L, room->seats.items[i], MT_HANDLE_PLAYER);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+  return 1;
+}
+
+static int push_by_id(lua_State *L, mt_handle_type type) {
+  mt_subject_self(L, MT_HANDLE_ROOM);
+  if (lua_type(L, 2) != LUA_TNUMBER)
+    mt_argument_refuse(L, 2, "an id", "a number");
+  lua_Integer id = lua_tointeger(L, 2);
+  mt_subject_push_live(L, type, id > 0 && id <= UINT32_MAX ? (uint32_t)id : 0);
+  return 1;
+}
+
+static int player(lua_State *L) {
+  return push_by_id(L, MT_HANDLE_PLAYER);
+}
+
+static int entity(lua_State *L) {
+  return push_by_id(L, MT_HANDLE_ENTITY);
+}
+
+static mt_bytes check_map_name(lua_State *L, const mt_program *program, int index) {
+  mt_bytes name = mt_argument_string(L, index, "a map's name");
+  const mt_program_map *map = mt_program_find_map(program, name);
+  if (map)
+    return map->description;
+  mt_suggestion suggestion = {.word = (const char *)name.data};
+  MT_EACH (known, &program->maps) {
+    mt_suggestion_offer(&suggestion, known->name);
+  }
+  mt_vm_raise(L, "unknown map \"%.64s\"%s", suggestion.word,
+              suggestion.best ? mt_suggestion_phrase(&suggestion) : "; declare it with game.map");
+}
+
+static int set_map(lua_State *L) {
+  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_room *room = mt_room_acting(L, "room:set_map");
+  bool custom = lua_istable(L, 2);
+  mt_buffer_clear(&room->scratch);
+  if (custom)
+    mt_program_describe_map(room->program, 2, &room->scratch);
+  mt_bytes description =
+      custom ? mt_buffer_bytes(&room->scratch) : check_map_name(L, room->program, 2);
+  mt_vm_reserve(L, description.size);
+  mt_error error;
+  if (!mt_room_use_map(room, description, &error))
+    mt_vm_raise(L, "room:set_map: %s", error.text);
+  room->map_source = custom ? MT_MAP_CUSTOM : MT_MAP_NAMED;
+  return mt_room_announce_map(L);
+}
+
+static int height(lua_State *L) {
+  mt_subject_self(L, MT_HANDLE_ROOM);
+  double x = mt_argument_number(L, 2, "x"), y = mt_argument_number(L, 3, "y");
+  lua_pushnumber(L, mt_map_height(mt_world_map(mt_room_of(L)->world), x, y));
+  return 1;
+}
+
+static int add_bot(lua_State *L) {
+  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_room_acting(L, "room:add_bot");
+  const mt_seat *seat = mt_seat_add_bot(L, mt_argument_text(L, 2, "a bot's name", ""), false);
+  mt_subject_push_live(L, MT_HANDLE_PLAYER, seat ? seat->player.id : 0);
+  return 1;
+}
+
+static int close_room(lua_State *L) {
+  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_room *room = mt_room_acting(L, "room:close");
+  mt_room_request_close(room, mt_argument_text(L, 2, "the reason for closing", "closed"));
+  return 0;
+}
+
+/* Starts a request to the store about the board named by argument 2. */
+static mt_buffer *begin_board_request(lua_State *L, const char *binding, size_t more_keys) {
+  enum { LONGEST_NAME = 64 };
+  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_buffer *request = &mt_room_acting(L, binding)->scratch;
+  mt_bytes board = mt_argument_text(L, 2, "a leaderboard's name", NULL);
+  if (board.size == 0 || board.size > LONGEST_NAME || memchr(board.data, 0, board.size))
+    mt_vm_raise(L, "a leaderboard's name must have 1 to %d bytes of text", LONGEST_NAME);
+  mt_buffer_clear(request);
+  mt_pack_map(request, 1 + more_keys);
+  mt_pack_key_text(request, "board", (const char *)board.data);
+  return request;
+}
+
+static int send_board_request(lua_State *L, mt_effect_kind kind, uint32_t id) {
+  enum { WEIGHT = 1024 }; /* the store's work, counted as bytes sent so that one limit bounds it */
+  mt_room *room = mt_room_of(L);
+  if (room->scratch.failed)
+    mt_vm_raise_memory(L);
+  mt_report_output(L, kind, id, mt_buffer_bytes(&room->scratch), WEIGHT);
+  return 0;
+}
+
+static int submit(lua_State *L) {
+  mt_buffer *request = begin_board_request(L, "room:submit", 3);
+  const mt_seat *seat = mt_argument_player(L, 3, "whose score to submit");
+  if (lua_type(L, 4) != LUA_TNUMBER || !isfinite(lua_tonumber(L, 4)))
+    mt_argument_refuse(L, 4, "a score", "a finite number");
+  mt_bytes keep = mt_argument_text(L, 5, "what to keep", "best");
+  if (!mt_bytes_is(keep, "best") && !mt_bytes_is(keep, "sum") && !mt_bytes_is(keep, "last"))
+    mt_vm_raise(L, "room:submit keeps the \"best\", the \"sum\" or the \"last\", not \"%.64s\"",
+                (const char *)keep.data);
+  mt_pack_key_text(request, "name", seat->player.name);
+  mt_pack_key_number(request, "score", lua_tonumber(L, 4));
+  mt_pack_key_text(request, "keep", (const char *)keep.data);
+  return seat->player.is_bot ? 0 : send_board_request(L, MT_EFFECT_SUBMIT, seat->player.id);
+}
+
+static int leaderboard(lua_State *L) {
+  enum { USUAL_ROWS = 10, MOST_ROWS = 100 };
+  mt_buffer *request = begin_board_request(L, "room:leaderboard", 2);
+  mt_dispatch_check_event(L, 3);
+  double count =
+      lua_isnoneornil(L, 4) ? USUAL_ROWS : mt_argument_length(L, 4, "the number of rows");
+  mt_pack_key_int(request, "count", (int64_t)mt_clamp(count, 1, MOST_ROWS));
+  mt_pack_key_text(request, "event",
+                   (const char *)mt_argument_text(L, 3, "an event's name", NULL).data);
+  return send_board_request(L, MT_EFFECT_READ_BOARD, 0);
+}
+
+static const luaL_Reg methods[] = {
+    {"players", players},
+    {"player", player},
+    {"entities", mt_query_entities},
+    {"entity", entity},
+    {"spawn", mt_entity_spawn},
+    {"broadcast", mt_packet_broadcast},
+    {"after", mt_timer_after},
+    {"cancel", mt_timer_cancel},
+    {"raycast", mt_query_raycast},
+    {"query", mt_query_region},
+    {"set_map", set_map},
+    {"height", height},
+    {"add_bot", add_bot},
+    {"close", close_room},
+    {"submit", submit},
+    {"leaderboard", leaderboard},
+    {0},
+};
+
+const mt_class mt_room_class = {"room", properties, get, set, methods};

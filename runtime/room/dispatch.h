@@ -1,0 +1,37 @@
+/* Calling scripts. Whatever goes wrong in a handler ends that call, is reported, and goes no
+ * further. One that runs out of time three times is switched off until the next reload. */
+#ifndef MT_ROOM_DISPATCH_H
+#define MT_ROOM_DISPATCH_H
+
+#include "room/match.h"
+
+enum { MT_OVERRUNS_ALLOWED = 3 };
+
+/* Runs C code that touches Lua, as mt_vm_enter does, and reports a failure. */
+bool mt_dispatch_guard(mt_room *room, lua_CFunction function, void *context);
+
+/* Calls one handler with the arguments on top of the stack, which it pops. Only if it returns true
+ * are there results. */
+bool mt_dispatch_call(lua_State *L, const mt_handler *handler, int arguments, int results);
+
+/* The same for a function that lies under its arguments and isn't among the program's handlers.
+ * The description names it in reports, and must outlive the tick. */
+bool mt_dispatch_function(lua_State *L, const mt_handler *description, int arguments, int results);
+
+/* Calls each handler with those arguments, then pops them. It stops early once one of the first
+ * `needed` arguments, which are handles, is gone: later handlers could do nothing with it. */
+void mt_dispatch(lua_State *L, mt_handlers handlers, int arguments, int needed);
+
+/* Fires a core event that has no arguments. */
+void mt_dispatch_event(mt_room *room, mt_core_event event);
+
+/* Deals with a call's outcome: after an overrun, the rest of the tick gets a new budget. */
+void mt_dispatch_recover(mt_room *room, mt_outcome outcome);
+
+/* The name of a script's own event, from that argument. */
+mt_bytes mt_dispatch_check_event(lua_State *L, int index);
+
+/* This is `game.emit`. */
+int mt_dispatch_emit(lua_State *L);
+
+#endif

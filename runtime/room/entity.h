@@ -1,0 +1,18 @@
+/* An entity's life as scripts see it: spawning and destroying, with their events. */
+#ifndef MT_ROOM_ENTITY_H
+#define MT_ROOM_ENTITY_H
+
+#include "room/match.h"
+
+/* This is room:spawn. */
+int mt_entity_spawn(lua_State *L);
+
+/* Fires `destroy` while the entity is still whole, then removes it. Does nothing to one that is
+ * gone or is being destroyed. */
+void mt_entity_destroy(mt_room *room, uint32_t id);
+
+/* Runs the movers and fires `hit`; finds contacts and fires `touch` and `untouch`. */
+int mt_entity_move_all(lua_State *L);
+int mt_entity_touch_all(lua_State *L);
+
+#endif

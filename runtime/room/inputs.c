@@ -1,0 +1,255 @@
+#include "room/inputs.h"
+
+#include "base/text.h"
+#include "room/argument.h"
+#include "room/report.h"
+#include "room/subject.h"
+#include "script/convert.h"
+#include "wire/field.h"
+
+/* Long enough to ride out a few lost packets, short enough that a silent player stops. */
+static const double HOLD_SECONDS = 0.25;
+
+enum { SETS_OF_CONTROLS = MT_INPUT_QUEUE + 2 };
+
+bool mt_inputs_init(mt_inputs *inputs, const mt_schema *schema) {
+  size_t count = schema->input_fields.count;
+  inputs->storage = calloc(SETS_OF_CONTROLS * count + 1, sizeof(mt_value));
+  if (!inputs->storage)
+    return false;
+  inputs->current.fields = inputs->storage;
+  inputs->acted.fields = inputs->storage + count;
+  for (size_t i = 0; i < MT_INPUT_QUEUE; i++)
+    inputs->waiting[i].fields = inputs->storage + (2 + i) * count;
+  return true;
+}
+
+void mt_inputs_free(mt_inputs *inputs, const mt_schema *schema) {
+  mt_values_free(inputs->storage, SETS_OF_CONTROLS * schema->input_fields.count);
+}
+
+static bool is_button(const mt_field *field) {
+  return field->type == MT_TYPE_BOOL && !field->list;
+}
+
+/* Takes the oldest out of the queue, and gives its place `spare` for fields. */
+static mt_controls take_oldest(mt_seat *seat, mt_value *spare) {
+  mt_controls *waiting = seat->inputs.waiting;
+  mt_controls oldest = waiting[0];
+  uint32_t left = --seat->player.inputs_queued;
+  memmove(waiting, waiting + 1, left * sizeof *waiting);
+  waiting[left].fields = spare;
+  return oldest;
+}
+
+/* A lost step is hardly felt, but a lost press is, so presses pass to the next input. */
+static void drop_oldest(const mt_record *record, mt_seat *seat) {
+  mt_controls *waiting = seat->inputs.waiting;
+  for (size_t i = 0; i < record->count; i++) {
+    const mt_field *field = &record->items[i];
+    if (is_button(field) && mt_field_value(field, &waiting[0].fields[i])->number != 0)
+      mt_value_set_number(&waiting[1].fields[i], 1);
+  }
+  take_oldest(seat, waiting[0].fields);
+}
+
+static void keep_in_range(mt_input *input) {
+  for (int axis = 0; axis < 3; axis++) {
+    input->move[axis] = mt_clamp(input->move[axis], -1, 1);
+    input->position[axis] = mt_bounded(input->position[axis]);
+  }
+}
+
+void mt_inputs_receive(mt_room *room, mt_seat *seat, mt_bytes event) {
+  const mt_record *record = &room->schema->input_fields;
+  mt_inputs *inputs = &seat->inputs;
+  mt_input input;
+  mt_bytes packed;
+  if (!mt_input_load(event, &input, &packed) || input.seq < inputs->next_seq)
+    return;
+  if (seat->player.inputs_queued == MT_INPUT_QUEUE)
+    drop_oldest(record, seat);
+
+  mt_controls *slot = &inputs->waiting[seat->player.inputs_queued];
+  mt_error error;
+  const msgpack_object *fields = packed.size ? mt_unpack(&room->unpacker, packed, &error) : NULL;
+  if ((packed.size && !fields) ||
+      !mt_record_check(record, fields, MT_RULES_PARTIAL, slot->fields, &error)) {
+    mt_report_refusal(room, MT_EFFECT_REJECTED, seat->player.id, "bad_packet",
+                      mt_bytes_of_text("input"), error.text);
+    return;
+  }
+  keep_in_range(&input);
+  slot->input = input;
+  seat->player.inputs_queued++;
+  inputs->received++;
+  inputs->next_seq = (uint64_t)input.seq + 1;
+}
+
+/* Every key of an input that isn't a declared field. All are doubles. */
+static const struct part {
+  const char *name;
+  size_t offset;
+  uint8_t given;
+} parts[] = {
+    {"move_x", offsetof(mt_input, move[0]), 0},
+    {"move_y", offsetof(mt_input, move[1]), 0},
+    {"move_z", offsetof(mt_input, move[2]), 0},
+    {"yaw", offsetof(mt_input, yaw), MT_INPUT_YAW},
+    {"pitch", offsetof(mt_input, pitch), MT_INPUT_PITCH},
+    {"roll", offsetof(mt_input, roll), MT_INPUT_ROLL},
+    {"x", offsetof(mt_input, position[0]), MT_INPUT_POSITION},
+    {"y", offsetof(mt_input, position[1]), MT_INPUT_POSITION},
+    {"z", offsetof(mt_input, position[2]), MT_INPUT_POSITION},
+    {"view_tick", offsetof(mt_input, view_tick), MT_INPUT_VIEW_TICK},
+};
+
+static double *part_of(mt_input *input, const struct part *part) {
+  return (void *)((char *)input + part->offset);
+}
+
+static _Noreturn void refuse_key(lua_State *L, const mt_record *record, const char *key) {
+  mt_suggestion suggestion = {.word = key};
+  for (size_t i = 0; i < MT_COUNT(parts); i++)
+    mt_suggestion_offer(&suggestion, parts[i].name);
+  MT_EACH (field, record) {
+    mt_suggestion_offer(&suggestion, field->name);
+  }
+  mt_vm_raise(L, "an input has no field \"%.64s\"%s", key,
+              suggestion.best ? mt_suggestion_phrase(&suggestion)
+                              : "; declare it with game.input_fields");
+}
+
+/* From the key and value on top. */
+static void act_on_key(lua_State *L, const mt_record *record, mt_controls *acted) {
+  mt_bytes key = mt_argument_string(L, -2, "a key of an input");
+  const char *name = (const char *)key.data;
+  const mt_field *field = mt_record_find(record, key);
+  if (field) {
+    mt_convert_to_value(L, lua_gettop(L), field, &acted->fields[field - record->items]);
+    return;
+  }
+  for (const struct part *part = parts; part < parts + MT_COUNT(parts); part++) {
+    if (strcmp(part->name, name) == 0) {
+      *part_of(&acted->input, part) = mt_argument_number(L, -1, name);
+      acted->input.given |= part->given;
+      return;
+    }
+  }
+  refuse_key(L, record, name);
+}
+
+static void clear_controls(const mt_record *record, mt_controls *controls) {
+  controls->input = (mt_input){0};
+  for (size_t i = 0; i < record->count; i++)
+    mt_value_clear(&controls->fields[i]);
+}
+
+void mt_inputs_act(lua_State *L, mt_seat *seat, int index) {
+  const mt_record *record = &mt_room_of(L)->schema->input_fields;
+  mt_inputs *inputs = &seat->inputs;
+  bool absent = lua_isnoneornil(L, index);
+  if (!absent && !lua_istable(L, index))
+    mt_argument_refuse(L, index, "an input", "a table, like { move_x = 1 }");
+  /* Off until it is whole: keys come in no fixed order, so half of it would not replay. */
+  inputs->acting = false;
+  clear_controls(record, &inputs->acted);
+  for (lua_pushnil(L); !absent && lua_next(L, index); lua_pop(L, 1))
+    act_on_key(L, record, &inputs->acted);
+  keep_in_range(&inputs->acted.input);
+  inputs->acting = inputs->acted_anew = true;
+}
+
+static void stop(const mt_record *record, mt_controls *controls) {
+  memset(controls->input.move, 0, sizeof controls->input.move);
+  controls->input.given = 0;
+  for (size_t i = 0; i < record->count; i++) {
+    if (is_button(&record->items[i]))
+      mt_value_clear(&controls->fields[i]);
+  }
+}
+
+void mt_inputs_reset(const mt_room *room, mt_seat *seat) {
+  stop(&room->schema->input_fields, &seat->inputs.current);
+  seat->inputs.acting = false;
+  seat->inputs.next_seq = 0;
+  seat->player.inputs_queued = 0;
+  seat->player.input_seq = 0;
+}
+
+static void apply(mt_room *room, mt_seat *seat, mt_input input) {
+  mt_input *current = &seat->inputs.current.input;
+  mt_entity unseen, *avatar = mt_world_find(room->world, seat->player.avatar);
+  avatar = avatar ? avatar : &unseen;
+  if (input.given & MT_INPUT_YAW)
+    avatar->yaw = current->yaw = input.yaw;
+  if (input.given & MT_INPUT_PITCH)
+    avatar->pitch = current->pitch = input.pitch;
+  if (input.given & MT_INPUT_ROLL)
+    avatar->roll = current->roll = input.roll;
+  input.yaw = current->yaw;
+  input.pitch = current->pitch;
+  input.roll = current->roll;
+  *current = input;
+  seat->inputs.applied_at = room->time;
+  seat->player.input_age = 0;
+}
+
+bool mt_inputs_advance(mt_room *room, mt_seat *seat) {
+  const mt_record *record = &room->schema->input_fields;
+  mt_inputs *inputs = &seat->inputs;
+  bool holds = room->schema->input_on_change;
+  if (seat->player.inputs_queued > 0) {
+    mt_controls next = take_oldest(seat, inputs->current.fields);
+    inputs->current.fields = next.fields;
+    inputs->acting = false;
+    seat->player.input_seq = next.input.seq;
+    apply(room, seat, next.input);
+    return true;
+  }
+  if (inputs->acting && (inputs->acted_anew || !holds)) {
+    for (size_t i = 0; i < record->count; i++)
+      mt_value_copy(&inputs->current.fields[i], &inputs->acted.fields[i]);
+    inputs->acted_anew = false;
+    apply(room, seat, inputs->acted.input);
+    return true;
+  }
+  seat->player.input_age += seat->player.input_age < UINT32_MAX;
+  if (!holds && room->time - inputs->applied_at > HOLD_SECONDS + MT_TIME_SLACK)
+    stop(record, &inputs->current);
+  return false;
+}
+
+void mt_inputs_steer(mt_room *room, const mt_seat *seat) {
+  const mt_input *input = &seat->inputs.current.input;
+  mt_entity *avatar = mt_world_find(room->world, seat->player.avatar);
+  if (avatar)
+    avatar->steering = (mt_steering){mt_vec_from(input->move), mt_vec_from(input->position),
+                                     input->given & MT_INPUT_POSITION};
+}
+
+bool mt_inputs_view_tick(const mt_room *room, const mt_seat *seat, double *tick) {
+  const mt_input *input = &seat->inputs.current.input;
+  /* A client that sends only changes has watched on since its last one. */
+  *tick = input->view_tick + (room->schema->input_on_change ? seat->player.input_age : 0);
+  return input->given & MT_INPUT_VIEW_TICK;
+}
+
+static const char *const properties[] = {"move_x", "move_y", "move_z", "yaw",       "pitch", "roll",
+                                         "x",      "y",      "z",      "view_tick", "seq",   NULL};
+_Static_assert(MT_COUNT(properties) == MT_COUNT(parts) + 2, "the parts in order, then seq");
+
+static void get(lua_State *L, const mt_subject *subject, int property) {
+  mt_input *input = &subject->seat->inputs.current.input;
+  if (property == MT_COUNT(parts)) {
+    lua_pushinteger(L, input->seq);
+    return;
+  }
+  const struct part *part = &parts[property];
+  if (part->given & (MT_INPUT_POSITION | MT_INPUT_VIEW_TICK) & ~input->given)
+    lua_pushnil(L);
+  else
+    lua_pushnumber(L, *part_of(input, part));
+}
+
+const mt_class mt_input_class = {"input", properties, get, NULL, (const luaL_Reg[]){{0}}};

@@ -1,0 +1,172 @@
+/* What a room is made of. Only this module includes it.
+ *
+ * Functions that take a lua_State may raise, so they run inside mt_dispatch_guard or a binding.
+ * Functions that take only the room never raise. A script can spawn and destroy whenever it runs,
+ * so no pointer to an entity is kept across a call into one; seats stay put until the step itself
+ * removes them. */
+#ifndef MT_ROOM_MATCH_H
+#define MT_ROOM_MATCH_H
+
+#include "room/view.h"
+#include "script/budget.h"
+#include "script/program.h"
+#include "wire/input.h"
+#include "wire/unpack.h"
+#include "world/query.h"
+
+/* Room time is a sum of fractions, so moments this close count as the same. */
+#define MT_TIME_SLACK 1e-7
+
+enum { MT_INPUT_QUEUE = 8 };
+
+typedef struct mt_controls {
+  mt_input input;
+  mt_value *fields; /* by the schema's input_fields */
+} mt_controls;
+
+typedef struct mt_inputs {
+  mt_controls waiting[MT_INPUT_QUEUE]; /* oldest first; `inputs_queued` counts them */
+  mt_controls current;
+  mt_controls acted; /* from player:act, applied again each tick while `acting` */
+  bool acting, acted_anew;
+  uint64_t next_seq; /* anything lower has come before */
+  uint64_t received; /* ever, so that a packet can note how many came before it */
+  double applied_at; /* room time */
+  mt_value *storage; /* of all the fields above */
+} mt_inputs;
+
+/* A player, with the parts that snapshots don't need. */
+typedef struct mt_seat {
+  mt_player player;
+  uint32_t serial;
+  bool filler;          /* a bot that gives up its seat to a person */
+  char *leaving;        /* the reason, once kicked */
+  mt_value join_data;   /* kept for `catch_up` handlers */
+  mt_value group;       /* a number or a string's bytes */
+  struct mt_seat *mate; /* a ring of the seats in its group, in id order; itself when alone */
+  mt_inputs inputs;
+  mt_buffer packets;  /* a batch of messages; an item's id is the inputs that it waits for */
+  double *allowed_at; /* by packet: the room time at which its rate allows a whole burst again */
+  mt_view view;
+  const mt_view *shown; /* `view`, the room's shared one, or NULL */
+  uint32_t first_owned; /* while views are made: the index of one of its entities, plus 1 */
+} mt_seat;
+
+typedef struct mt_timer {
+  double due;
+  uint64_t id;
+} mt_timer;
+
+typedef struct mt_handler_record {
+  uint64_t calls, errors, overruns, allocated;
+  int64_t nanoseconds;
+} mt_handler_record;
+
+/* A declared field whose table a script holds. */
+typedef struct mt_open_field {
+  mt_handle owner;
+  uint32_t field;
+  const mt_handler *opened_by;
+} mt_open_field;
+
+typedef enum mt_map_source { MT_MAP_FIRST, MT_MAP_NAMED, MT_MAP_CUSTOM } mt_map_source;
+
+struct mt_room {
+  char id[MT_ROOM_ID_SIZE];
+  mt_buffer settings;
+  uint64_t seed;
+  mt_vm *vm;
+  mt_program *program;
+  const mt_schema *schema;
+
+  /* The state, with the VM's random generator and its tables. */
+  uint64_t tick;
+  double time;
+  uint64_t rate_since_tick; /* time is counted from the last change of rate, so it doesn't drift */
+  double rate_since_time;
+  bool started, closed;
+  char *closing; /* the reason, until the tick ends */
+  mt_world *world;
+  mt_map_source map_source;
+  mt_value *fields;
+  MT_ARRAY(mt_seat *) seats; /* in id order */
+  uint32_t seats_made, bots_made, bots_wanted;
+  MT_ARRAY(mt_timer) timers; /* a heap, which may still hold cancelled ones */
+  uint64_t timers_made;
+  size_t timers_pending;
+  mt_buffer migrations_done; /* sized names */
+
+  /* References into the VM's registry. */
+  struct {
+    int handles;      /* one for each thing, by mt_subject_key */
+    int test_methods; /* LUA_NOREF outside a test */
+    int open_fields, timers;
+    int room, player, input, *kinds; /* each a table of members by name */
+  } tables;
+
+  /* What is running. */
+  mt_budget *budget; /* NULL between steps */
+  const mt_handler *handler;
+  uint32_t depth;
+  bool overrun_blamed;
+  bool observing; /* a visibility function, which may only look */
+  bool removed_any;
+  MT_ARRAY(mt_open_field) open_fields;
+  const struct mt_dying *dying;
+  struct mt_loader *loader; /* while migrations run */
+
+  /* What comes out. */
+  mt_buffer effects;
+  size_t sent_bytes;
+  uint32_t logged_lines;
+  MT_ARRAY(mt_fault) faults;
+  mt_handler_record *records; /* by handler */
+  bool profiling;
+  mt_handler_record nested; /* the time and memory of the running handler's own calls to others */
+  bool snapshot_due;
+  mt_view shared_view;
+
+  /* Working memory, here so that a raise leaks nothing. No script runs while one is in use, unless
+   * it is `observing`. */
+  size_t packed_bytes; /* in declared fields */
+  mt_buffer scratch, filtered, message, due_packets;
+  mt_unpacker unpacker;
+  mt_hits hits;
+  mt_neighbors neighbors;
+  mt_ids ids;
+  bool *kind_filter;
+  struct mt_sight *sight;
+};
+
+static inline mt_room *mt_room_of(lua_State *L) {
+  return mt_vm_owner(L);
+}
+
+/* Whether the last step carried room time past a multiple of `interval` seconds. */
+static inline bool mt_room_passed(const mt_room *room, double interval) {
+  double now = room->time + MT_TIME_SLACK;
+  return floor(now / interval) > floor((now - 1 / room->schema->tick_rate) / interval);
+}
+
+/* Gives a room that has its `vm`, `id`, `settings` and `tables.handles` a program and a world. */
+bool mt_room_furnish(mt_room *room, mt_bundle *bundle, mt_error *error);
+
+/* Frees all but the VM and the struct itself. */
+void mt_room_clear(mt_room *room);
+
+/* Tells the VM how much the C side holds, since they share one limit. */
+void mt_room_account(mt_room *room);
+
+/* Makes the description the room's map. Nothing moves and no event fires. */
+bool mt_room_use_map(mt_room *room, mt_bytes description, mt_error *error);
+
+/* Pushes movers out of the new map's walls, has it sent, and fires `map`. */
+int mt_room_announce_map(lua_State *L);
+
+/* Closes the room when the tick ends. */
+void mt_room_request_close(mt_room *room, mt_bytes reason);
+
+/* Appends the effects so far to `out`, and forgets them. */
+void mt_room_hand_over(mt_room *room, mt_buffer *out);
+
+#endif

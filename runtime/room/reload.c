@@ -1,0 +1,80 @@
+/* Loading a state into a room, and what scripts are told afterwards. */
+#include "base/hash.h"
+#include "room/dispatch.h"
+#include "room/field.h"
+#include "room/loader.h"
+#include "room/seat.h"
+
+static bool must_catch_up(const mt_loader *loader, const mt_handler *handler) {
+  if (!handler->catch_up || !handler->id)
+    return false;
+  MT_EACH (id, &loader->handler_ids) {
+    if (mt_bytes_is(*id, handler->id))
+      return false;
+  }
+  return true;
+}
+
+static int catch_up(lua_State *L) {
+  const mt_loader *loader = lua_touserdata(L, 1);
+  mt_room *room = loader->room;
+  size_t already_there = room->seats.count;
+  MT_EACH (handler, &room->program->on[MT_ON_START]) {
+    if (must_catch_up(loader, handler))
+      mt_dispatch_call(L, handler, 0, 0);
+  }
+  for (size_t i = 0; i < already_there; i++) {
+    MT_EACH (handler, &room->program->on[MT_ON_JOIN]) {
+      if (!must_catch_up(loader, handler))
+        continue;
+      mt_seat_push_joining(L, room->seats.items[i]);
+      mt_dispatch_call(L, handler, 2, 0);
+    }
+  }
+  return 0;
+}
+
+static bool run_handlers(mt_loader *loader) {
+  mt_room *room = loader->room;
+  mt_budget budget;
+  mt_budget_begin(&budget, room->vm, room->vm->limits.load_cpu_ms);
+  room->budget = &budget;
+  bool map_changed = mt_hash(mt_room_map(room)) != loader->map_hash;
+  bool migrated = mt_migrate_run(loader);
+  if (migrated && room->started && !room->closed) {
+    mt_budget_renew(&budget, room->vm->limits.tick_cpu_ms);
+    mt_dispatch_guard(room, catch_up, loader);
+    if (map_changed)
+      mt_dispatch_guard(room, mt_room_announce_map, NULL);
+    if (loader->reason == MT_LOAD_RELOAD)
+      mt_dispatch_event(room, MT_ON_RELOAD);
+    mt_field_close_all(room);
+  }
+  room->budget = NULL;
+  mt_budget_end(&budget);
+  return migrated;
+}
+
+bool mt_room_load(mt_room *room, mt_bytes saved, mt_load_reason reason, mt_buffer *effects,
+                  mt_error *error) {
+  mt_loader loader = {.room = room, .in = mt_reader_of(saved), .error = error, .reason = reason};
+  bool loaded = mt_load_state(&loader) && run_handlers(&loader);
+  if (loaded)
+    mt_room_hand_over(room, effects);
+  mt_schema_free(loader.parsed);
+  mt_array_free(&loader.handler_ids);
+  mt_array_free(&loader.gone);
+  mt_array_free(&loader.saved_values);
+  mt_table_free(&loader.saved_by_owner);
+  mt_value_clear(&loader.old_value);
+  return loaded;
+}
+
+bool mt_room_take_over(mt_room *room, mt_room *old, mt_buffer *effects, mt_error *error) {
+  mt_buffer saved = {0};
+  room->profiling = old->profiling;
+  bool taken = mt_room_save(old, &saved, error) &&
+               mt_room_load(room, mt_buffer_bytes(&saved), MT_LOAD_RELOAD, effects, error);
+  mt_buffer_free(&saved);
+  return taken;
+}

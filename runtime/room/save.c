@@ -1,0 +1,259 @@
+#include "room/save.h"
+
+#include "base/hash.h"
+#include "room/field.h"
+#include "room/report.h"
+#include "room/subject.h"
+#include "room/timer.h"
+#include "script/state.h"
+
+typedef struct saver {
+  mt_room *room;
+  mt_buffer *out;
+  bool auditing;
+} saver;
+
+/* Appends `part` as sized bytes, and empties it for the next use. */
+static void append_part(mt_buffer *out, mt_buffer *part) {
+  mt_buffer_sized(out, mt_buffer_bytes(part));
+  out->failed |= part->failed;
+  mt_buffer_clear(part);
+}
+
+static void save_text(mt_buffer *out, const char *text) {
+  mt_buffer_sized(out, mt_bytes_of_text(text));
+}
+
+/* Each assigned one's name and value, then an empty name. */
+static void save_values(mt_buffer *out, const mt_record *record, const mt_value *values) {
+  for (size_t i = 0; i < record->count; i++) {
+    if (values[i].form != MT_VALUE_NONE) {
+      save_text(out, record->items[i].name);
+      mt_value_save(&values[i], out);
+    }
+  }
+  save_text(out, "");
+}
+
+static void save_controls(mt_room *room, mt_buffer *out, const mt_controls *controls) {
+  mt_input_save(&controls->input, (mt_bytes){0}, &room->scratch);
+  append_part(out, &room->scratch);
+  /* Saved even when not given, since these keep their last values. */
+  mt_buffer_f64(out, controls->input.yaw);
+  mt_buffer_f64(out, controls->input.pitch);
+  mt_buffer_f64(out, controls->input.roll);
+  save_values(out, &room->schema->input_fields, controls->fields);
+}
+
+static void save_inputs(mt_room *room, mt_buffer *out, const mt_seat *seat) {
+  const mt_inputs *inputs = &seat->inputs;
+  mt_buffer_varint(out, seat->player.input_seq);
+  mt_buffer_varint(out, seat->player.input_age);
+  mt_buffer_varint(out, inputs->next_seq);
+  mt_buffer_varint(out, inputs->received);
+  mt_buffer_f64(out, inputs->applied_at);
+  save_controls(room, out, &inputs->current);
+  if (inputs->acting)
+    save_controls(room, out, &inputs->acted);
+  mt_buffer_varint(out, seat->player.inputs_queued);
+  for (size_t i = 0; i < seat->player.inputs_queued; i++)
+    save_controls(room, out, &inputs->waiting[i]);
+
+  mt_buffer_sized(out, mt_buffer_bytes(&seat->packets));
+  for (size_t i = 0; i < room->schema->packets.count; i++) {
+    if (seat->allowed_at[i] > room->time) {
+      save_text(out, room->schema->packets.items[i].name);
+      mt_buffer_f64(out, seat->allowed_at[i]);
+    }
+  }
+  save_text(out, "");
+}
+
+static void save_seat(mt_room *room, mt_buffer *out, const mt_seat *seat) {
+  const mt_player *player = &seat->player;
+  bool acting = seat->inputs.acting;
+  mt_buffer_varint(out, player->id);
+  save_text(out, player->name);
+  mt_buffer_varint(out, seat->serial);
+  mt_buffer_u8(out, (player->connected ? MT_SEAT_CONNECTED : 0) |
+                        (seat->filler ? MT_SEAT_FILLER : 0) |
+                        (seat->leaving ? MT_SEAT_LEAVING : 0) |
+                        (player->has_camera_point ? MT_SEAT_CAMERA_POINT : 0) |
+                        (acting ? MT_SEAT_ACTING : 0) |
+                        (acting && seat->inputs.acted_anew ? MT_SEAT_ACTED_ANEW : 0));
+  if (seat->leaving)
+    save_text(out, seat->leaving);
+  mt_buffer_varint(out, player->avatar);
+  mt_buffer_varint(out, player->camera_entity);
+  for (int axis = 0; player->has_camera_point && axis < 3; axis++)
+    mt_buffer_f64(out, player->camera_point[axis]);
+  mt_value_save(&seat->join_data, out);
+  mt_value_save(&seat->group, out);
+  save_values(out, &room->schema->player_fields, player->fields);
+  save_inputs(room, out, seat);
+}
+
+static void save_clock(const mt_room *room, mt_buffer *out) {
+  mt_buffer_varint(out, room->tick);
+  mt_buffer_f64(out, room->time);
+  mt_buffer_varint(out, room->rate_since_tick);
+  mt_buffer_f64(out, room->rate_since_time);
+  mt_buffer_u64(out, room->vm->random.state);
+  mt_buffer_varint(out, room->seats_made);
+  mt_buffer_varint(out, room->bots_made);
+  mt_buffer_varint(out, room->bots_wanted);
+  mt_buffer_varint(out, room->timers_made);
+  mt_buffer_u8(out, (room->started ? MT_ROOM_STARTED : 0) | (room->closing ? MT_ROOM_CLOSING : 0) |
+                        (room->closed ? MT_ROOM_CLOSED : 0));
+  if (room->closing)
+    save_text(out, room->closing);
+
+  mt_buffer_u8(out, room->map_source);
+  if (room->map_source == MT_MAP_NAMED)
+    save_text(out, mt_world_map(room->world)->name);
+  else if (room->map_source == MT_MAP_CUSTOM)
+    mt_buffer_sized(out, mt_room_map(room));
+}
+
+static void save_entities(mt_room *room, mt_buffer *out) {
+  mt_world_save(room->world, &room->scratch);
+  append_part(out, &room->scratch);
+  size_t count;
+  const mt_entity *entities = mt_world_entities(room->world, &count);
+  for (const mt_entity *entity = entities; count-- > 0; entity++) {
+    if (entity->gone)
+      continue;
+    mt_buffer_varint(out, entity->id);
+    mt_buffer_varint(out, entity->kind);
+    save_values(out, &room->schema->kinds.items[entity->kind].fields, entity->fields);
+  }
+  mt_buffer_varint(out, 0);
+}
+
+/* A handle to something gone still knows its kind or name. */
+static void save_label(void *context, const mt_handle *handle, mt_buffer *out) {
+  (void)context;
+  mt_buffer_sized(out, mt_subject_label(handle));
+}
+
+static void report_unsaveable(void *context, const char *text) {
+  const saver *saving = context;
+  if (saving->auditing)
+    mt_report_fault(saving->room, NULL, text);
+}
+
+/* A table's owner and slot, then the table; nothing if it has none. */
+static void save_table(lua_State *L, mt_state_writer *writer, mt_buffer *out, mt_handle owner,
+                       int slot) {
+  int top = lua_gettop(L);
+  if (mt_subject_push_existing(L, owner) && lua_getiuservalue(L, -1, slot) == LUA_TTABLE) {
+    mt_buffer_u8(out, owner.type);
+    mt_buffer_varint(out, owner.id);
+    mt_buffer_u8(out, slot);
+    mt_state_write(writer, lua_gettop(L),
+                   (mt_state_root){mt_class_of(owner.type)->name, owner.id,
+                                   slot == MT_SLOT_STATE ? "state" : "profile"});
+  }
+  lua_settop(L, top);
+}
+
+static int save_tables(lua_State *L) {
+  saver *saving = lua_touserdata(L, 1);
+  mt_room *room = saving->room;
+  mt_buffer *out = saving->out;
+  mt_state_host host = {.context = saving, .save_handle = save_label, .report = report_unsaveable};
+  mt_state_writer *writer = mt_state_writer_open(L, &host, out);
+
+  save_table(L, writer, out, MT_HANDLE_OF_ROOM, MT_SLOT_STATE);
+  MT_EACH (seat, &room->seats) {
+    save_table(L, writer, out, mt_handle_of_seat(*seat, MT_HANDLE_PLAYER), MT_SLOT_STATE);
+    save_table(L, writer, out, mt_handle_of_seat(*seat, MT_HANDLE_PLAYER), MT_SLOT_PROFILE);
+  }
+  size_t count;
+  const mt_entity *entities = mt_world_entities(room->world, &count);
+  for (size_t i = 0; i < count; i++)
+    save_table(L, writer, out, mt_handle_of_entity(entities[i].id), MT_SLOT_STATE);
+  mt_buffer_u8(out, 0);
+
+  mt_timer_tidy(L);
+  mt_buffer_varint(out, room->timers.count);
+  MT_EACH (timer, &room->timers) {
+    mt_buffer_varint(out, timer->id);
+    mt_buffer_f64(out, timer->due);
+    mt_timer_push(L, timer->id);
+    mt_state_write(writer, lua_gettop(L), (mt_state_root){"timer", timer->id, "arguments"});
+    lua_pop(L, 1);
+  }
+  return 0;
+}
+
+static bool save_game(mt_room *room, mt_buffer *out, bool auditing, mt_error *error) {
+  mt_field_close_all(room);
+  mt_buffer_clear(&room->scratch);
+  size_t start = out->size;
+  save_clock(room, out);
+  save_values(out, &room->schema->room_fields, room->fields);
+  save_entities(room, out);
+  mt_buffer_varint(out, room->seats.count);
+  MT_EACH (seat, &room->seats) {
+    save_seat(room, out, *seat);
+  }
+  size_t declared = out->size - start;
+  if (mt_vm_enter(room->vm, save_tables, &(saver){room, out, auditing}, error) != MT_OUTCOME_OK)
+    return false;
+  if (out->failed)
+    return mt_fail_memory(error);
+  uint32_t limit = room->vm->limits.state_bytes;
+  size_t total = out->size - start;
+  if (total > limit)
+    return mt_fail(
+        error,
+        "the room's state is past its limit of %u bytes (state_bytes); the largest part is %s",
+        limit,
+        declared * 2 > total ? "its entities and declared fields"
+                             : "its `state` tables and timers");
+  return true;
+}
+
+static void save_scripts(const mt_room *room, mt_buffer *out) {
+  const mt_handlers *handlers = &room->program->handlers;
+  mt_buffer_sized(out, room->schema->description);
+  mt_buffer_sized(out, mt_buffer_bytes(&room->migrations_done));
+  mt_buffer_u64(out, mt_hash(mt_room_map(room)));
+  mt_buffer_u64(out, mt_bundle_hash(room->program->bundle));
+  mt_buffer_varint(out, handlers->count);
+  for (size_t i = 0; i < handlers->count; i++) {
+    save_text(out, handlers->items[i].id);
+    mt_buffer_varint(out, room->records[i].overruns);
+  }
+}
+
+bool mt_room_save(mt_room *room, mt_buffer *out, mt_error *error) {
+  size_t start = out->size;
+  mt_buffer_append(out, MT_SAVE_SIGNATURE, strlen(MT_SAVE_SIGNATURE));
+  mt_buffer_varint(out, MT_SAVE_VERSION);
+  save_scripts(room, out);
+  mt_buffer_clear(&room->scratch);
+  mt_world_save_history(room->world, &room->scratch);
+  append_part(out, &room->scratch);
+  if (save_game(room, out, false, error))
+    return true;
+  out->size = start;
+  return false;
+}
+
+bool mt_room_hash(mt_room *room, uint64_t *hash, mt_error *error) {
+  mt_buffer game = {0};
+  bool saved = save_game(room, &game, false, error);
+  *hash = saved ? mt_hash(mt_buffer_bytes(&game)) : 0;
+  mt_buffer_free(&game);
+  return saved;
+}
+
+void mt_save_audit(mt_room *room) {
+  mt_buffer game = {0};
+  mt_error error;
+  if (!save_game(room, &game, true, &error))
+    mt_report_fault(room, NULL, error.text);
+  mt_buffer_free(&game);
+}

@@ -1,0 +1,33 @@
+/* The saved state, which save.c writes and load.c reads.
+ *
+ *   signature, version
+ *   about the scripts   the schema's description; migrations done; handlers' ids; overruns; the map
+ *   rewind history
+ *   the game            the clock and counters; the world; declared fields; seats; scripts' tables
+ *
+ * The hash covers the game alone. Fields are saved by name, and only if assigned, so that a state
+ * loads into another version of the mode and the rest follow its defaults. */
+#ifndef MT_ROOM_SAVE_H
+#define MT_ROOM_SAVE_H
+
+#include "room/match.h"
+
+#define MT_SAVE_SIGNATURE "MTstate"
+enum { MT_SAVE_VERSION = 1 };
+
+/* The bits of a seat's flags. */
+enum {
+  MT_SEAT_CONNECTED = 1,
+  MT_SEAT_FILLER = 2,
+  MT_SEAT_LEAVING = 4,
+  MT_SEAT_CAMERA_POINT = 8,
+  MT_SEAT_ACTING = 16,
+  MT_SEAT_ACTED_ANEW = 32,
+};
+
+enum { MT_ROOM_STARTED = 1, MT_ROOM_CLOSING = 2, MT_ROOM_CLOSED = 4 };
+
+/* Reports, as faults, what a save would lose or refuse: a function in state, or too much of it. */
+void mt_save_audit(mt_room *room);
+
+#endif

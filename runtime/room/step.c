@@ -1,0 +1,239 @@
+/* One tick, phase by phase. Each phase is guarded on its own, so trouble in one skips no other. */
+#include "room/dispatch.h"
+#include "room/entity.h"
+#include "room/field.h"
+#include "room/inputs.h"
+#include "room/packet.h"
+#include "room/report.h"
+#include "room/save.h"
+#include "room/seat.h"
+#include "room/testing.h"
+#include "room/timer.h"
+#include "room/visibility.h"
+#include "script/convert.h"
+#include "wire/pack.h"
+
+static int add_bot(lua_State *L) {
+  mt_seat_add_bot(L, *(mt_bytes *)lua_touserdata(L, 1), false);
+  return 0;
+}
+
+static int emit_answer(lua_State *L) {
+  enum { MOST_ARGUMENTS = 8 };
+  mt_convert_push_packed_any(L, *(mt_bytes *)lua_touserdata(L, 1));
+  luaL_checktype(L, 2, LUA_TTABLE);
+  lua_pushcfunction(L, mt_dispatch_emit);
+  int count = (int)mt_min((double)lua_rawlen(L, 2), 1 + MOST_ARGUMENTS);
+  for (int i = 1; i <= count; i++)
+    lua_rawgeti(L, 2, i);
+  lua_call(L, count, 0);
+  return 0;
+}
+
+static void evaluate(mt_room *room, uint64_t tag, mt_bytes source) {
+  mt_buffer text = {0}, reply = {0};
+  mt_error error;
+  mt_outcome outcome = mt_program_eval(room->program, source, &text, &error);
+  mt_dispatch_recover(room, outcome);
+  mt_pack_map(&reply, 2);
+  mt_pack_key_bool(&reply, "ok", outcome == MT_OUTCOME_OK);
+  mt_pack_key_text(&reply, "text", outcome == MT_OUTCOME_OK ? mt_buffer_text(&text) : error.text);
+  mt_report_effect(room, MT_EFFECT_REPLY, tag,
+                   reply.failed ? (mt_bytes){0} : mt_buffer_bytes(&reply));
+  mt_buffer_free(&text);
+  mt_buffer_free(&reply);
+}
+
+static void take_player_event(mt_room *room, mt_seat *seat, const mt_item *event) {
+  switch (event->kind) {
+  case MT_EVENT_LEAVE:
+    mt_seat_leave(room, seat, event->data);
+    break;
+  case MT_EVENT_DISCONNECT:
+  case MT_EVENT_RECONNECT:
+    mt_seat_set_connected(room, seat, event->kind == MT_EVENT_RECONNECT);
+    break;
+  case MT_EVENT_INPUT:
+    mt_inputs_receive(room, seat, event->data);
+    break;
+  case MT_EVENT_PACKET:
+    mt_packet_receive(room, seat, event->data);
+    break;
+  default:
+    break;
+  }
+}
+
+static void take_event(mt_room *room, mt_item *event) {
+  uint32_t id = event->id <= UINT32_MAX ? (uint32_t)event->id : 0;
+  switch (event->kind) {
+  case MT_EVENT_JOIN:
+    mt_seat_join(room, id, event->data);
+    break;
+  case MT_EVENT_ADD_BOT:
+    mt_dispatch_guard(room, add_bot, &event->data);
+    break;
+  case MT_EVENT_KEEP_BOTS:
+    room->bots_wanted = id;
+    break;
+  case MT_EVENT_EVAL:
+    evaluate(room, event->id, event->data);
+    break;
+  case MT_EVENT_ANSWER:
+    mt_dispatch_guard(room, emit_answer, &event->data);
+    break;
+  case MT_EVENT_CLOSE:
+    mt_room_request_close(room, event->data);
+    break;
+  default: {
+    mt_seat *seat = mt_seat_find(room, id); /* it may have been kicked since the event was sent */
+    if (seat)
+      take_player_event(room, seat, event);
+  }
+  }
+}
+
+static void start(mt_room *room) {
+  if (room->started)
+    return;
+  room->started = true;
+  mt_dispatch_event(room, MT_ON_START);
+}
+
+static void take_events(mt_room *room, mt_bytes events) {
+  mt_reader reader = mt_reader_of(events);
+  for (mt_item event; mt_batch_next(&reader, &event);)
+    take_event(room, &event);
+  mt_seat_remove_kicked(room);
+  mt_seat_fill(room);
+}
+
+static void advance_clock(mt_room *room) {
+  const mt_schema *schema = room->schema;
+  room->tick++;
+  room->time =
+      room->rate_since_time + (double)(room->tick - room->rate_since_tick) / schema->tick_rate;
+  room->snapshot_due = mt_room_passed(room, 1 / schema->snapshot_rate);
+}
+
+/* Loops over seats go by index, since a handler may add a bot, which goes at the end. */
+static int run_bots(lua_State *L) {
+  mt_room *room = mt_room_of(L);
+  for (size_t i = 0, count = room->seats.count; i < count && room->program->bots.count > 0; i++) {
+    if (!room->seats.items[i]->player.is_bot)
+      continue;
+    mt_subject_push_seat(L, room->seats.items[i], MT_HANDLE_PLAYER);
+    mt_dispatch(L, room->program->bots, 1, 0);
+  }
+  return 0;
+}
+
+static int apply_inputs(lua_State *L) {
+  mt_room *room = mt_room_of(L);
+  mt_handlers on_input = room->program->on[MT_ON_INPUT];
+  for (size_t i = 0, count = room->seats.count; i < count; i++) {
+    mt_seat *seat = room->seats.items[i];
+    if (!mt_inputs_advance(room, seat) || on_input.count == 0)
+      continue;
+    mt_subject_push_seat(L, seat, MT_HANDLE_PLAYER);
+    mt_subject_push_seat(L, seat, MT_HANDLE_INPUT);
+    mt_dispatch(L, on_input, 2, 0);
+  }
+  return 0;
+}
+
+static int run_periodic(lua_State *L) {
+  mt_room *room = mt_room_of(L);
+  MT_EACH (handler, &room->program->every) {
+    if (mt_room_passed(room, handler->interval))
+      mt_dispatch_call(L, handler, 0, 0);
+  }
+  lua_pushnumber(L, 1 / room->schema->tick_rate);
+  mt_dispatch(L, room->program->on[MT_ON_TICK], 1, 0);
+  return 0;
+}
+
+static void play(mt_room *room) {
+  mt_dispatch_guard(room, run_bots, NULL);
+  mt_dispatch_guard(room, apply_inputs, NULL);
+  for (size_t i = 0, count = room->seats.count; i < count; i++) {
+    if (room->seats.items[i]->packets.size > 0)
+      mt_packet_deliver(room, room->seats.items[i]);
+  }
+  MT_EACH (seat, &room->seats) {
+    mt_inputs_steer(room, *seat);
+  }
+  mt_dispatch_guard(room, mt_entity_move_all, NULL);
+  mt_dispatch_guard(room, mt_entity_touch_all, NULL);
+  mt_dispatch_guard(room, mt_timer_fire_due, NULL);
+  mt_dispatch_guard(room, run_periodic, NULL);
+}
+
+static void see_off(mt_room *room) {
+  mt_seat_remove_kicked(room);
+  if (!room->closing || room->closed)
+    return;
+  mt_dispatch_event(room, MT_ON_STOP);
+  mt_bytes reason = mt_bytes_of_text(room->closing);
+  while (room->seats.count > 0)
+    mt_seat_leave(room, room->seats.items[0], reason);
+  room->closed = true;
+  mt_report_effect(room, MT_EFFECT_CLOSED, 0, reason);
+}
+
+static void end_tick(mt_room *room) {
+  mt_field_close_all(room);
+  MT_EACH (seat, &room->seats) {
+    if (!mt_world_find(room->world, (*seat)->player.camera_entity))
+      (*seat)->player.camera_entity = 0;
+  }
+  mt_world_end_tick(room->world, room->tick);
+  mt_visibility_make_views(room);
+  mt_field_close_all(room); /* those that visibility functions read */
+  mt_room_account(room);
+}
+
+/* Whoever sent these waits for an answer, even from a room that has closed. */
+static void turn_away(mt_room *room, mt_bytes events) {
+  mt_reader reader = mt_reader_of(events);
+  for (mt_item event; mt_batch_next(&reader, &event);) {
+    if (event.kind == MT_EVENT_JOIN)
+      take_event(room, &event);
+  }
+}
+
+static void run(mt_room *room, mt_bytes events, bool ticking) {
+  if (room->closed) {
+    turn_away(room, events);
+    return;
+  }
+  mt_budget budget;
+  mt_budget_begin(&budget, room->vm, room->vm->limits.tick_cpu_ms);
+  room->budget = &budget;
+  room->overrun_blamed = false;
+  start(room);
+  if (ticking)
+    advance_clock(room);
+  take_events(room, events);
+  if (ticking)
+    play(room);
+  see_off(room);
+  if (ticking)
+    end_tick(room);
+  room->budget = NULL;
+  mt_budget_end(&budget);
+}
+
+void mt_room_step(mt_room *room, mt_bytes events, mt_buffer *effects) {
+  run(room, events, true);
+  if (!room->closed && mt_room_passed(room, 1)) {
+    room->logged_lines = 0;
+    mt_save_audit(room);
+  }
+  mt_room_hand_over(room, effects);
+}
+
+void mt_room_apply(mt_room *room, mt_bytes events, mt_buffer *effects) {
+  run(room, events, false);
+  mt_room_hand_over(room, effects);
+}

@@ -1,0 +1,104 @@
+#include "room/testing.h"
+
+#include "room/save.h"
+#include "room/subject.h"
+#include "script/convert.h"
+#include "wire/message.h"
+
+mt_vm *mt_room_vm(const mt_room *room) {
+  return room->vm;
+}
+
+mt_program *mt_room_program(const mt_room *room) {
+  return room->program;
+}
+
+void mt_room_begin_test(mt_room *room) {
+  room->tables.test_methods = luaL_ref(room->vm->L, LUA_REGISTRYINDEX);
+}
+
+/* The VM lives on, so what a room that has made way holds in it must be let go. */
+static void retire(mt_room *room) {
+  lua_State *L = room->vm->L;
+  const int shared[] = {room->tables.room, room->tables.player, room->tables.input,
+                        room->tables.open_fields, room->tables.timers};
+  size_t kinds = room->tables.kinds ? room->schema->kinds.count : 0;
+  for (size_t i = 0; i < MT_COUNT(shared) + kinds; i++) {
+    int reference = i < kinds ? room->tables.kinds[i] : shared[i - kinds];
+    if (reference > 0)
+      luaL_unref(L, LUA_REGISTRYINDEX, reference);
+  }
+  mt_room_clear(room);
+}
+
+bool mt_room_reload_in_place(mt_room *room, mt_load_reason reason, mt_buffer *effects,
+                             mt_error *error) {
+  mt_vm *vm = room->vm;
+  mt_buffer saved = {0};
+  if (!mt_room_save(room, &saved, error)) {
+    mt_buffer_free(&saved);
+    return false;
+  }
+  mt_room_hand_over(room, effects);
+  mt_random random = vm->random;
+  mt_room next = {
+      .seed = room->seed,
+      .vm = vm,
+      .settings = room->settings,
+      .tables = {.handles = room->tables.handles, .test_methods = room->tables.test_methods}};
+  memcpy(next.id, room->id, sizeof next.id);
+  next.faults = room->faults;
+
+  vm->host.owner = &next;
+  bool loaded = mt_room_furnish(&next, room->program->bundle, error) &&
+                mt_room_load(&next, mt_buffer_bytes(&saved), reason, effects, error);
+  vm->host.owner = room;
+  mt_buffer_free(&saved);
+
+  mt_room spent = loaded ? *room : next;
+  if (loaded) {
+    *room = next;
+  } else {
+    room->faults = next.faults;
+    vm->random = random;
+  }
+  spent.settings = (mt_buffer){0};
+  memset(&spent.faults, 0, sizeof spent.faults);
+  retire(&spent);
+  vm->program = room->program;
+  return loaded;
+}
+
+void mt_room_audit(mt_room *room, mt_buffer *effects) {
+  mt_save_audit(room);
+  mt_room_hand_over(room, effects);
+}
+
+void mt_room_push_player(mt_room *room, uint32_t id) {
+  mt_subject_push_live(room->vm->L, MT_HANDLE_PLAYER, id);
+}
+
+void mt_room_push_message(mt_room *room, mt_bytes bytes) {
+  lua_State *L = room->vm->L;
+  mt_message message;
+  mt_error error;
+  if (!mt_message_open(bytes, MT_UNPACK_MAX_DEPTH, &message, &error))
+    mt_vm_raise(L, "%s", error.text);
+  lua_pushlstring(L, (const char *)message.name.data, message.name.size);
+  const mt_packet *packet = mt_schema_packet(room->schema, message.name);
+  if (packet)
+    mt_convert_push_packed_record(L, &packet->fields, message.body);
+  else
+    mt_convert_push_packed_any(L, message.body);
+}
+
+void mt_room_each_binding(void (*visit)(void *context, const char *object, const char *member),
+                          void *context) {
+  for (mt_handle_type type = MT_HANDLE_PLAYER; type <= MT_HANDLE_ROOM; type++) {
+    const mt_class *class = mt_class_of(type);
+    for (const char *const *property = class->properties; *property; property++)
+      visit(context, class->name, *property);
+    for (const luaL_Reg *method = class->methods; method->name; method++)
+      visit(context, class->name, method->name);
+  }
+}

@@ -1,0 +1,23 @@
+/* Timers. One is an event's name and its arguments, never a function, so it is saved like any other
+ * state and fires into whatever code is running by then. */
+#ifndef MT_ROOM_TIMER_H
+#define MT_ROOM_TIMER_H
+
+#include "room/match.h"
+
+/* These are room:after and room:cancel. */
+int mt_timer_after(lua_State *L);
+int mt_timer_cancel(lua_State *L);
+
+/* Adds a timer whose table, {event =, count =, arguments...}, it pops. */
+void mt_timer_add(lua_State *L, mt_timer timer);
+
+/* Pushes that table, or nil and returns false for one that has fired or was cancelled. */
+bool mt_timer_push(lua_State *L, uint64_t id);
+
+/* Leaves only pending timers in `room->timers`, in the order in which they will fire. */
+void mt_timer_tidy(lua_State *L);
+
+int mt_timer_fire_due(lua_State *L);
+
+#endif
