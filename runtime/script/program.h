@@ -104,9 +104,9 @@ int mt_program_push_rule(const mt_program *program, const char *name);
 /* Checks the table at `index` as `game.map` would, and appends its description. */
 void mt_program_describe_map(const mt_program *program, int index, mt_buffer *out);
 
-/* Pushes a table whose globals are its own first, and then those of the VM's latest program. Its
- * `require` looks in `folder`. This is where a test file or a console's line runs. */
-void mt_program_push_scope(const mt_program *program, const char *folder);
+/* Pushes a table whose globals are its own first, and then those of the VM's latest program.
+ * This is where a test file or a console's line runs. */
+void mt_program_push_scope(const mt_program *program);
 
 /* Runs a console's line, an expression or statements, under the caller's budget. Appends its
  * results to `out` as text for a person, with tables spelt out. */

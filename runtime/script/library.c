@@ -1,0 +1,179 @@
+#include <stdio.h>
+
+#include "base/hash.h"
+#include "script/catalog.h"
+
+mt_shelf *mt_library_add_shelf(mt_library *library, const char *name, const char *path,
+                               const char *real_path, mt_origin origin) {
+  mt_shelf *shelf = calloc(1, sizeof *shelf);
+  if (!shelf || !mt_array_push(&library->shelves, shelf)) {
+    free(shelf);
+    return NULL;
+  }
+  shelf->folder = (mt_folder){.name = strdup(name), .path = strdup(path), .title = strdup(name)};
+  shelf->real_path = strdup(real_path);
+  shelf->origin = origin;
+  return shelf->folder.name && shelf->folder.path && shelf->folder.title && shelf->real_path ? shelf
+                                                                                             : NULL;
+}
+
+static void free_shelf(mt_shelf *shelf) {
+  free((void *)shelf->folder.name);
+  free((void *)shelf->folder.path);
+  free((void *)shelf->folder.title);
+  free((void *)shelf->folder.problem);
+  free(shelf->real_path);
+  mt_sources_free(&shelf->sources);
+  free(shelf);
+}
+
+static bool are_neighbours(const mt_shelf *a, const mt_shelf *b) {
+  size_t parent = (size_t)(strrchr(a->real_path, '/') - a->real_path) + 1;
+  return strncmp(a->real_path, b->real_path, parent) == 0 && !strchr(b->real_path + parent, '/');
+}
+
+const mt_shelf *mt_library_resolve(const mt_library *library, const char *name,
+                                   const mt_shelf *from) {
+  const mt_shelf *best = NULL;
+  MT_EACH (item, &library->shelves) {
+    const mt_shelf *shelf = *item;
+    if (strcmp(shelf->folder.name, name) != 0)
+      continue;
+    if (from && are_neighbours(from, shelf))
+      return shelf;
+    if (shelf->origin != MT_FOUND_BESIDE && (!best || shelf->origin > best->origin))
+      best = shelf;
+  }
+  return best;
+}
+
+static int by_name(const void *a, const void *b) {
+  return strcmp((*(mt_shelf *const *)a)->folder.name, (*(mt_shelf *const *)b)->folder.name);
+}
+
+/* Lists one folder of each name. Of two that were both given, neither can be trusted to be meant.
+ */
+static bool list_shelves(mt_library *library, bool offer_bundled) {
+  MT_EACH (item, &library->shelves) {
+    mt_shelf *shelf = *item;
+    mt_folder *folder = &shelf->folder;
+    folder->sources = shelf->sources.items;
+    folder->source_count = shelf->sources.count;
+    mt_shelf *chosen = (mt_shelf *)mt_library_resolve(library, folder->name, NULL);
+    if (chosen == shelf) {
+      folder->offered = shelf->origin == MT_FOUND_GIVEN || offer_bundled;
+      if (!mt_array_push(&library->listed, shelf))
+        return false;
+    } else if (shelf->origin == MT_FOUND_GIVEN && !chosen->folder.problem) {
+      mt_error clash;
+      mt_error_set(&clash, "two folders are named \"%s\": %s and %s; rename one", folder->name,
+                   chosen->folder.path, folder->path);
+      chosen->folder.problem = strdup(clash.text);
+      if (!chosen->folder.problem)
+        return false;
+    }
+  }
+  if (library->listed.count > 1)
+    qsort((void *)library->listed.items, library->listed.count, sizeof(mt_shelf *), by_name);
+  return true;
+}
+
+static bool finish(mt_library *library, bool offer_bundled) {
+  if (!mt_sources_add_runtime(&library->runtime) || !list_shelves(library, offer_bundled))
+    return false;
+  MT_EACH (shelf, &library->listed) {
+    if (!(*shelf)->folder.problem && !mt_bundle_examine(library, *shelf))
+      return false;
+  }
+  mt_buffer digest = {0};
+  mt_sources_digest(&library->lib, &digest);
+  MT_EACH (shelf, &library->shelves) {
+    mt_buffer_sized(&digest, mt_bytes_of_text((*shelf)->folder.name));
+    mt_sources_digest(&(*shelf)->sources, &digest);
+  }
+  library->hash = mt_hash(mt_buffer_bytes(&digest));
+  bool good = !digest.failed;
+  mt_buffer_free(&digest);
+  return good;
+}
+
+static bool add_file(mt_library *library, const mt_library_file *file) {
+  char name[256], real_path[sizeof name + 16];
+  snprintf(name, sizeof name, "%.*s", (int)strcspn(file->name, "/"), file->name);
+  snprintf(real_path, sizeof real_path, "memory:/%s", name);
+  mt_sources *sources = &library->lib;
+  if (strcmp(name, "lib") != 0) {
+    mt_shelf *shelf = (mt_shelf *)mt_library_resolve(library, name, NULL);
+    if (!shelf)
+      shelf = mt_library_add_shelf(library, name, name, real_path, MT_FOUND_GIVEN);
+    sources = shelf ? &shelf->sources : NULL;
+  }
+  return sources &&
+         mt_sources_add(sources, file->name, file->name, mt_bytes_of_text(file->text), NULL);
+}
+
+mt_library *mt_library_of_files(const mt_library_file *files, size_t count,
+                                const mt_library_options *options, mt_error *error) {
+  mt_library *library = calloc(1, sizeof *library);
+  if (!library) {
+    mt_fail_memory(error);
+    return NULL;
+  }
+  library->references = 1;
+  library->limits = options && options->limits ? *options->limits : mt_limits_defaults();
+  bool good = true, offer_bundled = count == 0 && options && options->folder_count == 0;
+  for (size_t i = 0; good && i < count; i++)
+    good = add_file(library, &files[i]) || mt_fail_memory(error);
+  if (good && (!options || mt_library_read(library, options, error)) &&
+      (finish(library, offer_bundled) || mt_fail_memory(error)))
+    return library;
+  mt_library_release(library);
+  return NULL;
+}
+
+mt_library *mt_library_scan(const mt_library_options *options, mt_error *error) {
+  return mt_library_of_files(NULL, 0, options, error);
+}
+
+mt_library *mt_library_retain(mt_library *library) {
+  atomic_fetch_add(&library->references, 1);
+  return library;
+}
+
+void mt_library_release(mt_library *library) {
+  if (!library || atomic_fetch_sub(&library->references, 1) > 1)
+    return;
+  MT_EACH (shelf, &library->shelves) {
+    free_shelf(*shelf);
+  }
+  MT_EACH (directory, &library->directories) {
+    free(*directory);
+  }
+  mt_array_free(&library->shelves);
+  mt_array_free(&library->listed);
+  mt_array_free(&library->directories);
+  mt_sources_free(&library->runtime);
+  mt_sources_free(&library->lib);
+  free(library);
+}
+
+size_t mt_library_count(const mt_library *library) {
+  return library->listed.count;
+}
+
+const mt_folder *mt_library_at(const mt_library *library, size_t index) {
+  return &library->listed.items[index]->folder;
+}
+
+const mt_folder *mt_library_find(const mt_library *library, const char *name) {
+  const mt_shelf *shelf = mt_library_resolve(library, name, NULL);
+  return shelf ? &shelf->folder : NULL;
+}
+
+const char *mt_library_directory(const mt_library *library, size_t index) {
+  return index < library->directories.count ? library->directories.items[index] : NULL;
+}
+
+uint64_t mt_library_hash(const mt_library *library) {
+  return library->hash;
+}

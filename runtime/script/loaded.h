@@ -1,0 +1,35 @@
+/* The inside of a program, for this module's own files.
+ *
+ * What the files declare is collected and checked by the Lua under lua/. Its result, the `Program`
+ * table of lua/loader.lua, holds every string and function that the C side points to. */
+#ifndef MT_SCRIPT_LOADED_H
+#define MT_SCRIPT_LOADED_H
+
+#include "script/program.h"
+
+typedef struct mt_loaded {
+  mt_program program;
+  int table;                   /* a reference to the `Program` */
+  mt_handlers events, packets; /* each sorted by name */
+  const mt_library *tests;     /* where test files find what the bundle lacks, or NULL */
+  bool audited;
+} mt_loaded;
+
+/* These may raise. */
+
+/* Pushes a module of the runtime's own Lua, such as "lua.loader". */
+void mt_loaded_push_module(lua_State *L, const char *name);
+
+/* Pushes a member of the `Program`, and returns its type. */
+int mt_loaded_push_member(const mt_program *program, const char *name);
+
+/* Pushes a function of a module, and then the `Program` as its first argument. */
+void mt_loaded_push_call(const mt_program *program, const char *module, const char *function);
+
+/* The name that state knows a defined table by; for any other value, NULL `data`. */
+mt_bytes mt_loaded_defined_name(lua_State *L, int index);
+
+/* Returns the module "lua.native" (native.c). */
+int mt_loaded_open_native(lua_State *L);
+
+#endif

@@ -1,0 +1,170 @@
+--- Turns a finished draft into what C takes: descriptions in MessagePack, and handlers in order.
+local game = require "lua.game"
+local native = require "lua.native"
+local shapes = require "lua.shapes"
+
+local KINDS, format = game.KINDS, string.format
+local FIELD_SETS = { "join_fields", "input_fields", "player_fields", "room_fields" }
+
+local describe = {}
+
+---@param site string
+---@param message string
+---@param ... any
+local function fail_at(site, message, ...)
+  error(site .. ": " .. format(message, ...), 0)
+end
+
+--- A table of declarations by name becomes a list, in which each has its name.
+---@param draft Draft
+---@param named? table<string, table>
+---@return table[]
+local function listed(draft, named)
+  local list = {}
+  for name, item in pairs(named or {}) do
+    list[#list + 1] = item
+    item.name = name
+    item.min = item.min ~= -math.huge and item.min or nil
+    item.max = item.max ~= math.huge and item.max or nil
+    item.fields = item.fields and (item.type or "record") == "record" and listed(draft, item.fields)
+      or nil
+    local fn = item.visible
+    if type(fn) == "function" then
+      local source, line = native.origin(fn)
+      local number = draft.added + 1
+      draft.added = number
+      item.visible = { ["function"] = number }
+      table.insert(
+        draft.handlers,
+        {
+          kind = KINDS.visible,
+          event = "visible",
+          fn = fn,
+          added = number,
+          source = source or "",
+          line = line,
+        }
+      )
+    end
+  end
+  return list
+end
+
+--- Uses the draft up: its declarations become part of the description.
+---@param draft Draft
+---@param name string
+---@param mods string[]
+---@return table
+function describe.schema(draft, name, mods)
+  local schema = draft.mode
+  draft.added = 0 -- now it numbers the visibility functions
+  schema.mode, schema.mods = name, mods
+  for _, key in ipairs(FIELD_SETS) do
+    schema[key] = listed(draft, draft[key] or schema[key])
+  end
+  schema.kinds = listed(draft, draft.kinds)
+  schema.packets = listed(draft, draft.packets)
+  schema.settings = listed(draft, draft.settings.declared)
+  for _, setting in ipairs(schema.settings) do
+    setting.value = draft.settings.values[setting.name]
+  end
+  for _, packet in ipairs(schema.packets) do
+    packet.from = packet.from or "client"
+  end
+  return schema
+end
+
+--- The schema parser has refused the whole. Finds a declaration that it refuses alone.
+---@param program Program
+---@param problem string
+function describe.blame(program, problem)
+  local schema, sites = program.draft.mode, program.draft.sites
+  local function try(item, part)
+    local found = sites[item] and native.schema_problem(native.pack(part, "the mode"))
+    if found then
+      fail_at(sites[item], "%s", found)
+    end
+  end
+  for _, key in ipairs(FIELD_SETS) do
+    for _, field in ipairs(schema[key]) do
+      try(field, { [key] = { field } })
+    end
+  end
+  for _, key in ipairs { "kinds", "packets" } do
+    for _, item in ipairs(schema[key]) do
+      for _, field in ipairs(item.fields or {}) do
+        try(field, { [key] = { { name = item.name, fields = { field } } } })
+      end
+      try(item, { [key] = { item } })
+    end
+  end
+  fail_at(schema.mode .. "/init.lua:1", "%s", problem)
+end
+
+---@param draft Draft
+---@param check boolean whether to parse each, which a bundle needs only once
+---@return { name: string, description: string }[]
+function describe.maps(draft, check)
+  local maps = {}
+  for index, name in ipairs(draft.map_names) do
+    local map = draft.maps[name]
+    map.name, map.walls = name, map.walls or {}
+    maps[index] = { name = name, description = native.pack(map, format('map "%s"', name)) }
+    local problem = check and native.map_problem(maps[index].description)
+    if problem then
+      fail_at(draft.sites[map], "%s", problem)
+    end
+  end
+  return maps
+end
+
+---@param _ Program
+---@param given any
+---@return string
+function describe.custom_map(_, given)
+  local map = shapes.map(given, "the map")
+  map.name, map.walls = map.name or "custom", map.walls or {}
+  return native.pack(map, "the map")
+end
+
+---@param a Handler
+---@param b Handler
+---@return boolean
+local function runs_before(a, b)
+  if a.kind ~= b.kind then
+    return a.kind < b.kind
+  elseif a.event ~= b.event then
+    return a.event < b.event
+  elseif (a.order or 0) ~= (b.order or 0) then
+    return (a.order or 0) < (b.order or 0)
+  end
+  return a.added < b.added
+end
+
+---@param draft Draft
+---@return Handler[]
+function describe.handlers(draft)
+  local paths = {}
+  for _, handler in ipairs(draft.handlers) do
+    local name, source = handler.event, handler.source
+    paths[source] = paths[source] or native.path(source)
+    handler.file = paths[source]
+    if handler.kind == KINDS.packet and (draft.packets[name] or {}).from ~= "client" then
+      local site = format("%s:%d", source, handler.line)
+      if draft.packets[name] then
+        fail_at(site, 'packet "%s" comes from the server, so it can\'t have a handler', name)
+      end
+      local advice = native.suggest(name, draft.packets)
+      fail_at(
+        site,
+        'unknown packet "%s"%s',
+        name,
+        advice ~= "" and advice or "; declare it with game.packet"
+      )
+    end
+  end
+  table.sort(draft.handlers, runs_before)
+  return draft.handlers
+end
+
+return describe

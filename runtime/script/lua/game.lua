@@ -1,0 +1,332 @@
+--- The `game` global: it collects what the files declare into a draft.
+local native = require "lua.native"
+local shapes = require "lua.shapes"
+
+local fail, format, merge = shapes.fail, string.format, shapes.merge
+
+--- As mt_handler_kind.
+local KINDS = { event = 0, packet = 1, every = 2, bot = 3, migration = 4, visible = 5 }
+
+--- Only the names of the first release. A declared field shadows any that is added later.
+local BUILT_IN = {
+  input = shapes.set "move_x move_y move_z yaw pitch roll seq epoch view_tick x y z",
+  player = shapes.set "id name valid connected is_bot avatar camera group input state profile send kick act view",
+  entity = shapes.set "id kind valid owner parent target x y z vx vy vz yaw pitch roll speed radius state destroy",
+  room = shapes.set [[id tick time state players entities spawn broadcast after cancel raycast query
+    set_map height add_bot close]],
+}
+
+---@class Handler
+---@field kind integer
+---@field event string
+---@field fn function
+---@field added integer
+---@field source string the file's name
+---@field line integer
+---@field file? string the file's path
+---@field id? string
+---@field order? number
+---@field interval? number
+---@field catch_up? boolean
+
+---@class Draft
+---@field mode table
+---@field input_fields table
+---@field player_fields table
+---@field room_fields table
+---@field kinds table<string, table>
+---@field packets table<string, table>
+---@field maps table<string, table>
+---@field map_names string[]
+---@field sites table<table, string> `file:line` of each declaration and field
+---@field handlers Handler[]
+---@field added integer how many handlers there have been
+---@field defined table<string, table>
+---@field events table<string, true> the core's
+---@field rules table
+---@field settings SettingStore
+---@field start_running? fun() gives scripts the real `game.emit`
+
+local declare = {}
+
+---@return string
+local function here()
+  local file, line = native.site()
+  return format("%s:%d", file, line)
+end
+
+---@param draft Draft
+---@param target table
+---@param given table
+---@param owner? string whose built-in names the fields may not take
+local function note_fields(draft, target, given, owner)
+  for name in pairs(given) do
+    if owner and BUILT_IN[owner][name] then
+      fail(
+        'field "%s": every %s already has a built-in "%s"; choose another name',
+        name,
+        owner,
+        name
+      )
+    end
+    draft.sites[target[name]] = here()
+  end
+end
+
+---@param draft Draft
+---@param group table<string, table>
+---@param name string
+---@param given table
+---@param owner? string
+local function declare_named(draft, group, name, given, owner)
+  local target = group[name] or {}
+  group[name] = target
+  merge(target, given)
+  draft.sites[target] = here()
+  note_fields(draft, target.fields, given.fields or {}, owner)
+end
+
+---@param draft Draft
+---@param given any
+---@return table
+function declare.mode(draft, given)
+  given = shapes.mode(given, "game.mode")
+  merge(draft.mode, given)
+  note_fields(draft, draft.mode.join_fields, given.join_fields or {})
+  if given.mods then
+    draft.sites[draft.mode.mods] = here()
+  end
+end
+
+---@param draft Draft
+---@param given any
+---@return table
+function declare.settings(draft, given)
+  draft.settings:declare(given)
+  return draft.settings.view
+end
+
+for _, owner in ipairs { "input", "player", "room" } do
+  local key = owner .. "_fields"
+  declare[key] = function(draft, given)
+    given = shapes.fields(given, "game." .. key)
+    merge(draft[key], given)
+    note_fields(draft, draft[key], given, owner)
+  end
+end
+
+---@param draft Draft
+---@param name any
+---@param given any
+function declare.packet(draft, name, given)
+  if native.is_reserved(shapes.name(name, "a packet's name")) then
+    fail('packet "%s": that name is built in or reserved; choose another', name)
+  end
+  declare_named(draft, draft.packets, name, shapes.packet(given or {}, format('packet "%s"', name)))
+end
+
+---@param draft Draft
+---@param kind any
+---@param given any
+function declare.entity(draft, kind, given)
+  local what = format('entity "%s"', shapes.name(kind, "an entity's kind"))
+  declare_named(draft, draft.kinds, kind, shapes.entity(given or {}, what), "entity")
+end
+
+---@param draft Draft
+---@param name any
+---@param given any
+function declare.map(draft, name, given)
+  if not draft.maps[shapes.name(name, "a map's name")] then
+    table.insert(draft.map_names, name)
+  end
+  declare_named(draft, draft.maps, name, shapes.map(given or {}, format('map "%s"', name)))
+end
+
+---@param draft Draft
+---@param name any
+---@param value any
+---@return table
+function declare.define(draft, name, value)
+  if string.find(shapes.name(name, "game.define: the name"), "[", 1, true) then
+    fail('game.define: a name can\'t have "[" in it')
+  end
+  draft.defined[name] = shapes.table(value, format('game.define "%s": the value', name))
+  return value
+end
+
+--- Migrations have names of their own; all other handlers share their ids.
+---@param draft Draft
+---@param id string
+---@param migration boolean
+---@return integer?
+local function find_handler(draft, id, migration)
+  for index, handler in ipairs(draft.handlers) do
+    if handler.id == id and (handler.kind == KINDS.migration) == migration then
+      return index
+    end
+  end
+end
+
+---@param draft Draft
+---@param kind integer
+---@param event string
+---@param fn any
+---@param given any
+---@param call string
+---@return Handler
+local function add_handler(draft, kind, event, fn, given, call)
+  local handler = given == nil and {} or shapes.handler(given, call)
+  handler.kind, handler.event, handler.fn = kind, event, shapes.fn(fn, call .. ": the handler")
+  handler.source, handler.line = native.site()
+  if handler.catch_up and not (kind == KINDS.event and (event == "start" or event == "join")) then
+    fail('%s: catch_up is only for "start" and "join"', call)
+  elseif handler.catch_up and not handler.id then
+    fail("%s: catch_up needs an id, by which a reload can tell that the handler is new", call)
+  end
+  local replaced = handler.id and find_handler(draft, handler.id, kind == KINDS.migration)
+  draft.added = draft.added + 1
+  handler.added = replaced and draft.handlers[replaced].added or draft.added
+  draft.handlers[replaced or #draft.handlers + 1] = handler
+  return handler
+end
+
+---@param draft Draft
+---@param event any
+---@param fn any
+---@param given any
+function declare.on(draft, event, fn, given)
+  if
+    not draft.events[shapes.name(event, "game.on: the event")]
+    and not string.find(event, ".", 1, true)
+  then
+    local advice = draft.packets[event] and "; a packet's handler is added with game.on_packet"
+      or native.suggest(event, draft.events)
+    fail(
+      'unknown event "%s"%s',
+      event,
+      advice ~= "" and advice or format('; a script\'s own has a dot in it, as in "my.%s"', event)
+    )
+  end
+  add_handler(draft, KINDS.event, event, fn, given, "game.on")
+end
+
+---@param draft Draft
+---@param name any
+---@param fn any
+---@param given any
+function declare.on_packet(draft, name, fn, given)
+  add_handler(
+    draft,
+    KINDS.packet,
+    shapes.name(name, "game.on_packet: the name"),
+    fn,
+    given,
+    "game.on_packet"
+  )
+end
+
+---@param draft Draft
+---@param seconds any
+---@param fn any
+---@param given any
+function declare.every(draft, seconds, fn, given)
+  shapes.interval(seconds, "game.every: the interval")
+  add_handler(draft, KINDS.every, "every", fn, given, "game.every").interval = seconds
+end
+
+---@param draft Draft
+---@param fn any
+---@param given any
+function declare.bot(draft, fn, given)
+  add_handler(draft, KINDS.bot, "bot", fn, given, "game.bot")
+end
+
+---@param draft Draft
+---@param name any
+---@param fn any
+function declare.migrate(draft, name, fn)
+  local id = shapes.name(name, "game.migrate: the name")
+  add_handler(draft, KINDS.migration, "migrate", fn, { id = id }, "game.migrate")
+end
+
+---@param draft Draft
+---@param id any
+function declare.off(draft, id)
+  local index = find_handler(draft, shapes.name(id, "game.off: the id"), false)
+  if not index then
+    local ids = {}
+    for _, handler in ipairs(draft.handlers) do
+      ids[handler.id or ""] = true
+    end
+    fail('game.off: no handler has the id "%s"%s', id, native.suggest(id, ids))
+  end
+  table.remove(draft.handlers, index)
+end
+
+local game = { KINDS = KINDS, declare = declare, here = here }
+
+---@param events string[]
+---@param settings SettingStore
+---@return Draft
+function game.new_draft(events, settings)
+  return {
+    mode = {},
+    input_fields = {},
+    player_fields = {},
+    room_fields = {},
+    kinds = {},
+    packets = {},
+    maps = {},
+    map_names = {},
+    sites = {},
+    handlers = {},
+    added = 0,
+    defined = {},
+    events = shapes.set(table.concat(events, " ")),
+    rules = {},
+    settings = settings,
+  }
+end
+
+--- The table that scripts see.
+---@param draft Draft
+---@param own table<string, function> the loader's functions, which come before those here
+---@param emit? function
+---@return table
+function game.new(draft, own, emit)
+  local members = { rules = draft.rules }
+  for _, functions in ipairs { declare, own } do
+    for name, fn in pairs(functions) do
+      members[name] = native.wrap(function(...)
+        if not native.loading() then
+          fail("game.%s declares, so it belongs at the top level of a file, not in a handler", name)
+        end
+        return fn(draft, ...)
+      end)
+    end
+  end
+  members.emit = native.wrap(function()
+    fail("game.emit belongs in a handler; there is no match yet while the files load")
+  end)
+  draft.start_running = function()
+    members.emit = emit or members.emit
+  end
+  setmetatable(members, {
+    __index = function(_, name)
+      fail("there is no game.%s%s", name, native.suggest(tostring(name), members))
+    end,
+  })
+  return setmetatable({}, {
+    __metatable = "game",
+    __index = members,
+    __pairs = function()
+      return pairs(members)
+    end,
+    __newindex = function(_, name)
+      fail("game.%s can't be assigned; a mod changes the entries of game.rules", name)
+    end,
+  })
+end
+
+return game

@@ -1,0 +1,281 @@
+--- Runs a bundle's files: the mode, whatever it extends, and then its mods.
+local defined = require "lua.defined"
+local describe = require "lua.describe"
+local environment = require "lua.environment"
+local game = require "lua.game"
+local native = require "lua.native"
+local settings = require "lua.settings"
+local shapes = require "lua.shapes"
+
+local fail, format, gsub, match = shapes.fail, string.format, string.gsub, string.match
+local MAX_PASSES = 5
+
+---@class Request
+---@field mode string
+---@field mods string[]
+---@field events string[]
+---@field trial boolean
+---@field overrides? table
+---@field get_room? function
+---@field emit? function
+
+---@class Program
+---@field description string
+---@field handlers Handler[]
+---@field maps table[]
+---@field rules table
+---@field globals table
+---@field modules table<string, any> what each file returned
+---@field name_of table<table, string>
+---@field by_name table<string, table>
+---@field unknown table<string, string>
+---@field draft Draft
+---@field file_level? table<table, Variable> set by lua.audit
+---@field audit? table
+---@field console? table
+
+--- One run over the files.
+---@class Pass
+---@field request Request
+---@field draft Draft
+---@field globals table
+---@field unknown table<string, string>
+---@field modules table<string, any>
+---@field open table<string, true> files that are loading
+---@field folders table<string, true> that have loaded
+---@field stack { name: string, role: "mode"|"base"|"mod", declared: boolean? }[]
+---@field mods string[]
+local Pass = {}
+Pass.__index = Pass
+
+---@param file string
+---@param chunk function
+---@param name string
+---@return any
+function Pass:run_file(file, chunk, name)
+  if self.open[file] then
+    fail('require "%s" goes round in a circle: %s is still loading', name, file)
+  end
+  self.open[file] = true
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      self.open[file] = nil
+    end,
+  })
+  local result = chunk(name)
+  self.modules[file] = result == nil or result
+  return self.modules[file]
+end
+
+---@param name string
+---@param folder string
+local function fail_no_module(name, folder)
+  local known = {}
+  for file in pairs(native.file_names()) do
+    local owner, rest = match(file, "^([^/]*)/(.*)%.lua$")
+    if owner == folder or owner == "lib" then
+      known[(owner == "lib" and "lib." or "") .. gsub(rest, "/", ".")] = true
+    end
+  end
+  local advice = known["lib." .. name] and format('; did you mean "lib.%s"?', name)
+    or native.suggest(name, known)
+  local place = match(name, "^lib%.") and "the library" or native.path(folder .. "/")
+  fail('require "%s": there is no %s.lua in %s%s', name, gsub(name, "%.", "/"), place, advice)
+end
+
+---@param name any
+---@return any
+function Pass:require(name)
+  shapes.name(name, "require: the name")
+  if match(name, "%.%.") or match(name, "^[./\\]") then
+    fail('require "%s": only files inside this folder, and "lib.<name>", can be required', name)
+  end
+  local caller = native.site()
+  local folder, path =
+    caller and match(caller, "^[^/]*") or self.request.mode, gsub(name, "%.", "/")
+  local files = { folder .. "/" .. path .. ".lua", folder .. "/" .. path .. "/init.lua" }
+  files[3] = match(path, "^lib/") and path .. ".lua"
+  for _, file in ipairs(files) do
+    if self.modules[file] ~= nil then
+      return self.modules[file]
+    end
+    local chunk = native.load_file(file, self.globals)
+    if chunk and not native.loading() and caller and not match(caller, "_test%.lua$") then
+      fail('require "%s" belongs at the top level of the file, not in a handler', name)
+    elseif chunk then
+      return self:run_file(file, chunk, name)
+    end
+  end
+  fail_no_module(name, folder)
+end
+
+---@param name string
+---@param role "mode"|"base"|"mod"
+---@param from? string the folder that asks for it
+---@param site? string where it does so, unless that line is running now
+function Pass:load_folder(name, role, from, site)
+  local problem = native.open_folder(name, from)
+  if problem and role == "base" then
+    fail("game.extend: %s", problem)
+  elseif problem then
+    error(site and site .. ": " .. problem or problem, 0)
+  end
+  local file, folder = name .. "/init.lua", { name = name, role = role }
+  table.insert(self.stack, folder)
+  self:run_file(file, assert(native.load_file(file, self.globals)), "init")
+  table.remove(self.stack)
+  self.folders[name] = true
+  if not folder.declared then
+    error(file .. ":1: this folder calls none of game.mode, game.extend and game.mod", 0)
+  end
+end
+
+---@param call string
+---@return table folder the one that is loading
+function Pass:claim_mode(call)
+  local folder = self.stack[#self.stack]
+  if folder.role == "mod" and not folder.declared then
+    fail('"%s" calls %s, so it is a mode and can\'t be used as a mod', folder.name, call)
+  end
+  folder.declared = true
+  return folder
+end
+
+---@param name any
+function Pass:extend(name)
+  local folder = self:claim_mode("game.extend")
+  shapes.name(name, "game.extend: the name")
+  if folder.role == "mod" then
+    fail("a mod loads after whichever mode a room has, so it can't call game.extend")
+  end
+  local chain = {}
+  for _, above in ipairs(self.stack) do
+    chain[#chain + 1] = (above.name == name or chain[1]) and above.name or nil
+  end
+  if chain[1] then
+    fail("game.extend makes a cycle: %s extends %s", table.concat(chain, " extends "), name)
+  elseif not self.folders[name] then
+    self:load_folder(name, "base", folder.name)
+  end
+end
+
+---@param given any
+function Pass:mod(given)
+  local folder = self.stack[#self.stack]
+  local title = shapes.mod(given or {}, "game.mod").title
+  if folder.role == "base" then
+    fail(
+      '"%s" is a mod, so it can\'t be extended; list it in game.mode { mods = ... }',
+      folder.name
+    )
+  elseif folder.role == "mode" then
+    native.found_mod(title or folder.name)
+    fail('"%s" is a mod, not a mode; a room needs a mode to pair it with', folder.name)
+  end
+  folder.declared = true
+end
+
+function Pass:load_mods()
+  local listed = self.draft.mode.mods or {}
+  local site = self.draft.sites[listed]
+  local function load(name, ...)
+    if name == self.request.mode or self.folders[name] and not self.mods[name] then
+      error(
+        format('%s"%s" is a mode and can\'t be used as a mod', site and site .. ": " or "", name),
+        0
+      )
+    elseif not self.folders[name] then
+      self:load_folder(name, "mod", ...)
+      self.mods[name] = true
+      table.insert(self.mods, name)
+    end
+  end
+  for _, name in ipairs(listed) do
+    load(name, match(site, "^[^/]*"), site)
+  end
+  for _, name in ipairs(self.request.mods) do
+    load(name)
+  end
+end
+
+---@param request Request
+---@param finals table<string, any>
+---@return Pass
+local function run_pass(request, finals)
+  native.begin_pass()
+  local unknown, overrides = {}, type(request.overrides) == "table" and request.overrides or {}
+  local pass = setmetatable({
+    request = request,
+    draft = game.new_draft(request.events, settings.new(overrides, finals)),
+    globals = environment.new(unknown),
+    unknown = unknown,
+    modules = {},
+    open = {},
+    folders = {},
+    stack = {},
+    mods = {},
+  }, Pass)
+  pass.globals.require = native.wrap(function(name)
+    return pass:require(name)
+  end)
+  pass.globals.game = game.new(pass.draft, {
+    mode = function(draft, given)
+      pass:claim_mode("game.mode")
+      game.declare.mode(draft, given or {})
+    end,
+    extend = function(_, name)
+      pass:extend(name)
+    end,
+    mod = function(_, given)
+      pass:mod(given)
+    end,
+  }, request.emit)
+  pass:load_folder(request.mode, "mode")
+  pass:load_mods()
+  return pass
+end
+
+---@param pass Pass
+---@return Program
+local function finish(pass)
+  local request, draft = pass.request, pass.draft
+  local schema = describe.schema(draft, request.mode, table.move(pass.mods, 1, #pass.mods, 1, {}))
+  draft.defined["[settings]"] = draft.settings.view
+  local name_of, by_name = defined.index(draft.defined)
+  local program = {
+    description = native.pack(schema, "the mode"),
+    handlers = describe.handlers(draft),
+    maps = describe.maps(draft, request.trial),
+    rules = draft.rules,
+    globals = environment.freeze(pass.globals, pass.unknown),
+    modules = pass.modules,
+    name_of = name_of,
+    by_name = by_name,
+    unknown = pass.unknown,
+    draft = draft,
+  }
+  program.globals.room = request.get_room and request.get_room()
+  draft.start_running()
+  return program
+end
+
+local loader = {}
+
+---@param request Request
+---@return Program
+function loader.load(request)
+  local finals, unsettled = {}, nil
+  for _ = 1, MAX_PASSES do
+    local pass = run_pass(request, finals)
+    finals, unsettled = pass.draft.settings.values, pass.draft.settings:settle()
+    if not unsettled then
+      return finish(pass)
+    end
+  end
+  error(
+    format('%s/init.lua:1: the default of setting "%s" depends on itself', request.mode, unsettled),
+    0
+  )
+end
+
+return loader

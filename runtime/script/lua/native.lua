@@ -1,0 +1,114 @@
+---@meta
+--- What native.c gives the runtime's own Lua. This file is for editors, and is never loaded.
+local native = {}
+
+--- Reseeds the load-time generator, and forgets what an earlier pass printed.
+function native.begin_pass() end
+
+--- Raises an error that blames the nearest line of a script.
+---@param message string
+function native.fail(message) end
+
+---@return table<string, true> names of the files that `require` can find
+function native.file_names() end
+
+---@param name string
+---@return string?
+function native.file_text(name) end
+
+--- Tells a bundle on trial that its "mode" is a mod.
+---@param title string
+function native.found_mod(title) end
+
+---@param packet string
+---@return boolean
+function native.is_reserved(packet) end
+
+---@param value any
+---@return integer? n if the value is a table whose keys are exactly 1 to n
+function native.length(value) end
+
+--- Raises if the file doesn't compile.
+---@param name string
+---@param globals table
+---@return function?
+function native.load_file(name, globals) end
+
+---@param text string
+---@param globals table
+---@return function? chunk
+---@return string? problem
+function native.load_text(text, globals) end
+
+---@return boolean
+function native.loading() end
+
+---@param description string
+---@return string?
+function native.map_problem(description) end
+
+--- Takes no notice of `__metatable`.
+---@param value any
+---@return table?
+function native.metatable(value) end
+
+---@param name string
+---@param from? string the folder that asks
+---@return string? problem
+function native.open_folder(name, from) end
+
+---@param fn function
+---@return string? file nil unless a script defined the function
+---@return integer line
+function native.origin(fn) end
+
+---@param value any
+---@param what string names the value in errors
+---@return string MessagePack
+function native.pack(value, what) end
+
+--- Takes no notice of `__pairs`.
+---@param value table
+---@return fun(table: table): any, any
+---@return table
+function native.pairs(value) end
+
+---@param name string
+---@return string where a person finds that file
+function native.path(name) end
+
+---@return Program the VM's latest
+function native.program() end
+
+---@param description string
+---@return string?
+function native.schema_problem(description) end
+
+---@return string? file of the nearest running line of a script
+---@return integer line
+function native.site() end
+
+---@param word string
+---@param known table<string, any>
+---@return string `; did you mean "..."?`, or nothing
+function native.suggest(word, known) end
+
+--- As `type`, but says "player" or "entity".
+---@param value any
+---@return string
+function native.type(value) end
+
+---@param fn function
+---@param index integer
+---@return string? name
+---@return any value
+---@return integer id the same for closures that share it
+function native.upvalue(fn, index) end
+
+--- Hides a function behind C, so that a script which tail-calls it keeps its place in the stack.
+---@generic T: function
+---@param fn T
+---@return T
+function native.wrap(fn) end
+
+return native

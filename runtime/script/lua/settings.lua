@@ -1,0 +1,133 @@
+--- The tunables of one pass over the files.
+---
+--- A file may read a setting whose default a mod changes later. So each read is noted, and if one
+--- turns out to have been wrong, the loader makes another pass with the final values.
+local native = require "lua.native"
+local shapes = require "lua.shapes"
+
+local fail = shapes.fail
+
+---@class SettingStore
+---@field declared table<string, table>
+---@field values table<string, any>
+---@field finals table<string, any> as the previous pass ended
+---@field overrides table<string, any>
+---@field reads { name: string, value: any }[]
+---@field view table what scripts get
+local settings = {}
+settings.__index = settings
+
+---@param list any[]
+---@param value any
+---@return boolean
+local function contains(list, value)
+  for _, item in ipairs(list) do
+    if item == value then
+      return true
+    end
+  end
+  return false
+end
+
+---@param setting table
+---@param override any
+---@return any
+local function resolve(setting, override)
+  if type(override) ~= type(setting.default) then
+    return setting.default
+  elseif setting.one_of and not contains(setting.one_of, override) then
+    return setting.default
+  elseif type(override) ~= "number" then
+    return override
+  end
+  -- JSON and JavaScript don't tell 3 from 3.0, so the default says which a script sees.
+  local value = math.max(setting.min or override, math.min(setting.max or override, override))
+  return math.type(setting.default) == "float" and value + 0.0 or math.tointeger(value) or value
+end
+
+---@param name string
+---@param setting table
+local function check(name, setting)
+  local default = setting.default
+  if default == nil then
+    fail('setting "%s" needs a default', name)
+  elseif setting.one_of and not contains(setting.one_of, default) then
+    fail('setting "%s": the default, %s, is not in one_of', name, default)
+  elseif type(default) ~= "number" and (setting.min or setting.max) then
+    fail('setting "%s": only a number can have a min or a max', name)
+  elseif setting.min and default < setting.min then
+    fail('setting "%s": the default, %s, is below its min of %s', name, default, setting.min)
+  elseif setting.max and default > setting.max then
+    fail('setting "%s": the default, %s, is above its max of %s', name, default, setting.max)
+  end
+end
+
+---@param overrides table<string, any>
+---@param finals table<string, any>
+---@return SettingStore
+function settings.new(overrides, finals)
+  local values, reads = {}, {}
+  local view = setmetatable({}, {
+    __metatable = "settings",
+    __index = function(_, name)
+      if values[name] ~= nil then
+        reads[#reads + 1] = { name = name, value = values[name] }
+      end
+      return values[name]
+    end,
+    __newindex = function(_, name)
+      fail(
+        "settings.%s is read-only; game.settings changes a default, and room.state holds what varies",
+        name
+      )
+    end,
+    __pairs = function(view)
+      local name
+      return function()
+        name = next(values, name)
+        return name, view[name]
+      end
+    end,
+  })
+  return setmetatable(
+    {
+      declared = {},
+      values = values,
+      finals = finals,
+      overrides = overrides,
+      reads = reads,
+      view = view,
+    },
+    settings
+  )
+end
+
+---@param given any
+function settings:declare(given)
+  given = shapes.settings(given, "game.settings")
+  shapes.merge(self.declared, given)
+  for name in pairs(given) do
+    check(name, self.declared[name])
+    self.values[name] = self.finals[name]
+    if self.finals[name] == nil then
+      self.values[name] = resolve(self.declared[name], self.overrides[name])
+    end
+  end
+end
+
+--- Ends the pass.
+---@return string? name of a setting that a file read with another value than its final one
+function settings:settle()
+  for name, setting in pairs(self.declared) do
+    self.values[name] = resolve(setting, self.overrides[name])
+  end
+  native.metatable(self.view).__index = self.values
+  for _, read in ipairs(self.reads) do
+    local final = self.values[read.name]
+    if read.value ~= final or tostring(read.value) ~= tostring(final) then
+      return read.name
+    end
+  end
+end
+
+return settings

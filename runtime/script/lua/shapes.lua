@@ -1,0 +1,376 @@
+--- What each declaration may contain. A shape checks a script's value at the line that declares
+--- it, and returns a copy in one spelling, so that later declarations merge into it.
+local native = require "lua.native"
+
+local format, length, pairs = string.format, native.length, native.pairs
+
+---@alias Shape fun(value: any, what: string): any
+
+local shapes = {}
+
+--- Raises at the script's line.
+---@param message string
+---@param ... any
+local function fail(message, ...)
+  native.fail(format(message, ...))
+end
+shapes.fail = fail
+
+---@param value any
+---@param what string
+---@param wanted string
+local function refuse(value, what, wanted)
+  local kind = native.type(value)
+  local found = kind == "string" and format('"%s"', string.sub(value, 1, 40))
+    or (kind == "number" or kind == "boolean" or kind == "nil") and tostring(value)
+    or "a " .. kind
+  fail("%s must be %s, not %s", what, wanted, found)
+end
+
+---@param text string
+---@return table<string, true>
+function shapes.set(text)
+  local set = {}
+  for word in string.gmatch(text, "%S+") do
+    set[word] = true
+  end
+  return set
+end
+
+---@param kind string
+---@param wanted string
+---@return Shape
+local function typed(kind, wanted)
+  return function(value, what)
+    if type(value) ~= kind then
+      refuse(value, what, wanted)
+    end
+    return value
+  end
+end
+
+local boolean = typed("boolean", "true or false")
+local container = typed("table", "a table")
+shapes.table = container
+shapes.fn = typed("function", "a function")
+
+---@type Shape
+local function text(value, what)
+  if type(value) ~= "string" then
+    refuse(value, what, "a string")
+  elseif not utf8.len(value) then
+    fail("%s isn't UTF-8 text; save the file as UTF-8", what)
+  end
+  return value
+end
+
+---@type Shape
+local function name(value, what)
+  if #text(value, what) == 0 or #value > 100 or string.find(value, "%c") then
+    refuse(value, what, "from 1 to 100 bytes of text")
+  end
+  return value
+end
+shapes.name = name
+
+---@param low number
+---@param high number
+---@param wanted string
+---@return Shape
+local function range(low, high, wanted)
+  return function(value, what)
+    if type(value) ~= "number" or not (value >= low and value <= high) then
+      refuse(value, what, wanted)
+    end
+    return value
+  end
+end
+
+local number = range(-1e300, 1e300, "a number")
+local amount = range(0, 1e300, "a number, 0 or more")
+local bound = range(-math.huge, math.huge, "a number")
+shapes.interval = range(1e-6, 1e300, "a number of seconds above 0")
+
+---@param words string
+---@return Shape
+local function choice(words)
+  local known = shapes.set(words)
+  return function(value, what)
+    if not known[value] then
+      local advice = native.suggest(tostring(value), known)
+      if advice == "" then
+        refuse(value, what, format('one of "%s"', (string.gsub(words, " ", '", "'))))
+      end
+      fail('%s can\'t be "%s"%s', what, value, advice)
+    end
+    return value
+  end
+end
+
+---@param value any
+---@param what string
+---@param depth integer
+---@return any
+local function copy_data(value, what, depth)
+  local kind = type(value)
+  if kind == "table" then
+    if depth > 12 then
+      fail("%s nests too deeply, or holds itself", what)
+    end
+    local copy = {}
+    for key, item in pairs(value) do
+      copy[copy_data(key, what, depth + 1)] = copy_data(item, what, depth + 1)
+    end
+    return copy
+  elseif kind == "number" then
+    number(value, what)
+  elseif kind ~= "string" and kind ~= "boolean" then
+    fail("%s holds a %s, but can hold only plain data", what, native.type(value))
+  end
+  return value
+end
+
+---@type Shape
+local function data(value, what)
+  return copy_data(value, what, 1)
+end
+
+---@param item Shape
+---@return Shape
+local function list(item)
+  return function(value, what)
+    local count, copy = length(value), {}
+    if not count then
+      refuse(value, what, "a list")
+    end
+    for i = 1, count do
+      copy[i] = item(value[i], format("%s[%d]", what, i))
+    end
+    return copy
+  end
+end
+
+---@param known table<string, Shape>
+---@return Shape
+local function options(known)
+  return function(value, what)
+    local copy = {}
+    for key, item in pairs(container(value, what)) do
+      local shape = known[key]
+      if not shape and type(key) ~= "string" then
+        fail("%s takes its options by name, as in { name = value }", what)
+      elseif not shape then
+        fail('%s: unknown option "%s"%s', what, key, native.suggest(key, known))
+      end
+      copy[key] = shape(item, what .. ": " .. key)
+    end
+    return copy
+  end
+end
+
+---@param item Shape
+---@param noun string
+---@return Shape
+local function named(item, noun)
+  return function(value, what)
+    local copy = {}
+    for key, entry in pairs(container(value, what)) do
+      if type(key) ~= "string" then
+        fail("%s needs a name for each %s, as in { name = ... }", what, noun)
+      end
+      copy[name(key, noun)] = item(entry, format('%s "%s"', noun, key))
+    end
+    return copy
+  end
+end
+
+--- From anything with x, y and perhaps z, or a list of those.
+---@type Shape
+local function point(value, what)
+  if type(value) ~= "table" and native.type(value) ~= "entity" then
+    refuse(value, what, "a point, such as { x = 0, y = 0 }")
+  end
+  local x, y, z = value.x, value.y, value.z
+  if x == nil then
+    x, y, z = value[1], value[2], value[3]
+  end
+  return { number(x, what .. ".x"), number(y, what .. ".y"), z and number(z, what .. ".z") }
+end
+
+local audience = choice "all owner group none"
+local nearness = options { range = amount, sight = boolean }
+
+---@type Shape
+local function visible(value, what)
+  if type(value) == "function" then
+    return value
+  end
+  return type(value) == "table" and nearness(value, what) or audience(value, what)
+end
+
+local field_type =
+  choice "bool u8 u16 u32 i8 i16 i32 float angle string bytes vec3 quat entity player any record"
+
+local field_options
+---@type Shape
+local function field(value, what)
+  if type(value) == "string" then
+    return { type = field_type(value, what .. ": type") }
+  end
+  local copy = field_options(value, what)
+  if copy.fields and (copy.type or "record") ~= "record" then
+    fail("%s has both a type and fields; a record needs only fields", what)
+  end
+  copy.type = copy.fields and "record" or copy.type
+  return copy
+end
+
+local fields = named(field, "field")
+shapes.fields = fields
+
+field_options = options {
+  type = field_type,
+  fields = fields,
+  default = data,
+  min = bound,
+  max = bound,
+  step = amount,
+  optional = boolean,
+  list = boolean,
+  one_of = list(data),
+  visible = visible,
+  was = name,
+  show = choice "hud bar score countdown banner list",
+  bind = name,
+  source = choice "cursor target text choice charge",
+  label = text,
+  look = data,
+}
+
+local cadence = choice "tick on_change"
+
+shapes.mode = options {
+  title = text,
+  tick_rate = range(1, 240, "from 1 to 240"),
+  snapshot_rate = range(0.1, 240, "from 0.1 to 240"),
+  max_players = range(1, 65535, "from 1 to 65535"),
+  join_fields = fields,
+  mods = list(name),
+  input = cadence,
+  look = data,
+}
+
+shapes.mod = options { title = text }
+
+shapes.packet = options {
+  from = choice "client server",
+  fields = fields,
+  reliable = boolean,
+  rate = amount,
+  bind = name,
+  label = text,
+  look = data,
+}
+
+shapes.entity = options {
+  shape = choice "sphere capsule box",
+  radius = amount,
+  height = amount,
+  size = function(value, what)
+    return type(value) == "number" and { value, value, value } or point(value, what)
+  end,
+  body = choice "solid trigger none",
+  mover = choice "walk fly seek ballistic client none",
+  speed = amount,
+  gravity = number,
+  lifetime = amount,
+  fields = fields,
+  visible = visible,
+  sync = cadence,
+  look = data,
+}
+
+local corners = options { min = point, max = point, look = data }
+
+---@type Shape
+local function box(value, what)
+  local copy = corners(value, what)
+  if not copy.min or not copy.max then
+    fail("%s needs two corners, min and max", what)
+  end
+  for axis, letter in ipairs { "x", "y", "z" } do
+    if (copy.min[axis] or -math.huge) > (copy.max[axis] or math.huge) then
+      fail("%s: min.%s is greater than max.%s", what, letter, letter)
+    end
+  end
+  return copy
+end
+
+--- Thousands long, so it names an item only once that is known to be wrong.
+---@type Shape
+local function numbers(value, what)
+  local copy = table.move(container(value, what), 1, #value, 1, {})
+  for i = 1, #copy do
+    if type(copy[i]) ~= "number" or copy[i] * 0 ~= 0 then
+      number(copy[i], format("%s[%d]", what, i))
+    end
+  end
+  return copy
+end
+
+shapes.map = options {
+  name = name,
+  bounds = box,
+  walls = list(box),
+  heights = options {
+    origin = point,
+    cell = amount,
+    columns = amount,
+    rows = amount,
+    values = numbers,
+  },
+  look = data,
+}
+
+shapes.handler = options { id = name, order = number, catch_up = boolean }
+
+---@type Shape
+local function scalar(value, what)
+  if type(value) == "number" then
+    return number(value, what)
+  elseif type(value) == "string" then
+    return text(value, what)
+  elseif type(value) ~= "boolean" then
+    refuse(value, what, "a number, a string, true or false")
+  end
+  return value
+end
+
+local setting = options {
+  default = scalar,
+  min = bound,
+  max = bound,
+  one_of = list(scalar),
+  doc = text,
+  locked = boolean,
+}
+
+shapes.settings = named(function(value, what)
+  return type(value) == "table" and setting(value, what) or { default = scalar(value, what) }
+end, "setting")
+
+--- Merges tables of named values, deeply, and replaces anything else, lists included.
+---@param target table
+---@param given table
+function shapes.merge(target, given)
+  for key, value in pairs(given) do
+    local old = target[key]
+    if type(value) == "table" and type(old) == "table" and value[1] == nil and old[1] == nil then
+      shapes.merge(old, value)
+    else
+      target[key] = value
+    end
+  end
+end
+
+return shapes
