@@ -26,7 +26,7 @@ mt_viewer *mt_viewer_create(uint32_t player, mt_snapshot_form form, uint32_t epo
 void mt_viewer_destroy(mt_viewer *viewer);
 
 /* `joined`. Send it reliably, and then the map. */
-void mt_sync_joined(const mt_viewer *viewer, const mt_room *room, mt_buffer *out);
+void mt_sync_joined(mt_viewer *viewer, const mt_room *room, mt_buffer *out);
 
 /* `mt.map`, the same for everyone. Appends nothing if the room has no map. */
 void mt_sync_map(const mt_room *room, mt_buffer *out);
@@ -48,6 +48,9 @@ bool mt_sync_snapshot(mt_sync *sync, mt_viewer *viewer, mt_buffer *out);
  * False means `bad_packet`. */
 bool mt_sync_input(mt_sync *sync, mt_viewer *viewer, const mt_room *room, const mt_message *message,
                    mt_buffer *events, mt_error *error);
+
+/* How many poses and lists of cells have been encoded. Viewers who need the same share one. */
+uint64_t mt_sync_encodings(const mt_sync *sync);
 
 /* A plain `snapshot` with nothing hidden, for the console. Any time between steps will do. */
 void mt_sync_overview(const mt_room *room, mt_buffer *out);

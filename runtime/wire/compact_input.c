@@ -37,7 +37,7 @@ static int64_t steps_at(const mt_input *input, size_t index) {
 }
 
 static void set_steps_at(mt_input *input, size_t index, int64_t steps) {
-  double value = numbers[index].per_unit == ANGLE ? mt_angle_of_steps(mt_angle_wrap(steps))
+  double value = numbers[index].per_unit == ANGLE ? mt_angle_of_steps(mt_wrap(steps))
                                                   : (double)steps / numbers[index].per_unit;
   memcpy((char *)input + numbers[index].offset, &value, sizeof value);
 }
@@ -54,7 +54,7 @@ static void write_numbers(const mt_input *input, int64_t *last, mt_bit_writer *w
       continue;
     int64_t change = steps_at(input, i) - last[i];
     last[i] += change;
-    mt_bits_put_signed(writer, numbers[i].per_unit == ANGLE ? mt_angle_wrap(change) : change);
+    mt_bits_put_signed(writer, numbers[i].per_unit == ANGLE ? mt_wrap(change) : change);
   }
 }
 

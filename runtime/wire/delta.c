@@ -13,9 +13,9 @@ mt_pose mt_pose_guess(const mt_pose *history, uint32_t serial, mt_baseline basel
   mt_pose guess = history[(serial - baseline.age) % MT_DELTA_HISTORY];
   const mt_pose *before = &history[(serial - baseline.age - baseline.span) % MT_DELTA_HISTORY];
   for (size_t i = 0; baseline.span > 0 && i < 3; i++) {
-    int16_t turn = mt_angle_wrap(guess.angles[i] - before->angles[i]);
+    int16_t turn = mt_wrap(guess.angles[i] - before->angles[i]);
     guess.position[i] += carry_on(guess.position[i] - before->position[i], baseline);
-    guess.angles[i] = mt_angle_wrap(guess.angles[i] + carry_on(turn, baseline));
+    guess.angles[i] = mt_wrap(guess.angles[i] + carry_on(turn, baseline));
   }
   return guess;
 }
@@ -24,7 +24,7 @@ void mt_pose_write(const mt_pose *pose, const mt_pose *guess, mt_bit_writer *wri
   int64_t moved[3], turned[3];
   for (size_t i = 0; i < 3; i++) {
     moved[i] = pose->position[i] - guess->position[i];
-    turned[i] = mt_angle_wrap(pose->angles[i] - guess->angles[i]);
+    turned[i] = mt_wrap(pose->angles[i] - guess->angles[i]);
   }
   mt_bits_put_signed(writer, moved[0]);
   mt_bits_put_signed(writer, moved[1]);
@@ -42,7 +42,7 @@ static void read_move(int64_t *position, mt_bit_reader *reader) {
 }
 
 static void read_turn(int16_t *angle, mt_bit_reader *reader) {
-  *angle = mt_angle_wrap(*angle + mt_bits_get_signed(reader));
+  *angle = mt_wrap(*angle + mt_bits_get_signed(reader));
 }
 
 mt_pose mt_pose_read(const mt_pose *guess, mt_bit_reader *reader) {

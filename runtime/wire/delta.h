@@ -39,12 +39,13 @@ static inline int64_t mt_steps_of(double value, double per_unit) {
   return (int64_t)(steps + copysign(0.5, steps));
 }
 
-static inline int16_t mt_angle_wrap(int64_t steps) {
+/* Angles and serials are 16 bits, and go round. */
+static inline int16_t mt_wrap(int64_t steps) {
   return (int16_t)((int32_t)(((uint64_t)steps + 0x8000) & 0xffff) - 0x8000);
 }
 
 static inline int16_t mt_steps_of_angle(double radians) {
-  return mt_angle_wrap(mt_steps_of(radians, MT_STEPS_PER_TURN / (2 * M_PI)));
+  return mt_wrap(mt_steps_of(radians, MT_STEPS_PER_TURN / (2 * M_PI)));
 }
 
 static inline double mt_angle_of_steps(int16_t steps) {
@@ -61,6 +62,10 @@ typedef struct mt_pose {
 typedef struct mt_baseline {
   uint8_t age, span;
 } mt_baseline;
+
+static inline bool mt_baseline_equal(mt_baseline a, mt_baseline b) {
+  return a.age == b.age && a.span == b.span;
+}
 
 /* `history` has MT_DELTA_HISTORY slots, by serial. */
 mt_pose mt_pose_guess(const mt_pose *history, uint32_t serial, mt_baseline baseline);

@@ -58,9 +58,14 @@ void mt_record_pack(const mt_record *record, const mt_value *values,
 void mt_field_pack_exact(const mt_field *field, const mt_value *value, mt_buffer *out);
 void mt_type_pack_number(mt_type type, double number, mt_buffer *out);
 
-/* For a field with a `step`: the nearest whole number of steps, and the value that stands for. */
-double mt_field_steps(const mt_field *field, double number);
-double mt_field_of_steps(const mt_field *field, double steps);
+/* To the nearest multiple of the field's `step`, if it has one, within its range. */
+double mt_field_round(const mt_field *field, double number);
+
+/* For the compact form, in which fractions with a `step` travel as counts of it. The first is like
+ * mt_field_pack. The second appends what mt_field_pack would have, given what the first did. */
+void mt_field_pack_compact(const mt_field *field, const mt_value *value,
+                           const mt_reference_filter *filter, mt_buffer *out);
+void mt_field_expand(const mt_field *field, mt_bytes compact, mt_buffer *out);
 
 /* Appends a canonical packed value with only its references filtered. */
 void mt_field_filter(const mt_field *field, mt_bytes packed, const mt_reference_filter *filter,

@@ -3,11 +3,14 @@
 #include "wire/field.h"
 #include "wire/token.h"
 
+#include <float.h>
 #include <math.h>
+
+typedef enum stepping { EXACT, ROUNDED, TO_STEPS, FROM_STEPS } stepping;
 
 typedef struct rewriter {
   const mt_reference_filter *filter; /* or NULL */
-  bool round;
+  stepping stepping;
   mt_buffer *out;
 } rewriter;
 
@@ -22,14 +25,18 @@ void mt_type_pack_number(mt_type type, double number, mt_buffer *out) {
     mt_pack_float(out, number);
 }
 
-double mt_field_steps(const mt_field *field, double number) {
-  return round(number / field->step);
+static double steps_of(const mt_field *field, double number) {
+  return fmax(-DBL_MAX, fmin(round(number / field->step), DBL_MAX));
 }
 
-double mt_field_of_steps(const mt_field *field, double steps) {
+static double value_of(const mt_field *field, double steps) {
   /* 3 * 0.1 is not 0.3, but 3 / 10 is. */
   double per_unit = 1 / field->step;
   return mt_field_fit(field, per_unit == floor(per_unit) ? steps / per_unit : steps * field->step);
+}
+
+double mt_field_round(const mt_field *field, double number) {
+  return field->step > 0 ? value_of(field, steps_of(field, number)) : number;
 }
 
 static void rewrite_number(const rewriter *rewrite, const mt_field *field, double number) {
@@ -38,8 +45,11 @@ static void rewrite_number(const rewriter *rewrite, const mt_field *field, doubl
     bool is_id = number >= 1 && number <= UINT32_MAX;
     if (!is_id || (filter && !filter->keep(filter->context, field->type, (uint32_t)number)))
       number = 0;
-  } else if (rewrite->round && field->step > 0) {
-    number = mt_field_of_steps(field, mt_field_steps(field, number));
+  } else if (rewrite->stepping == TO_STEPS) {
+    mt_pack_number(rewrite->out, steps_of(field, number));
+    return;
+  } else if (rewrite->stepping != EXACT) {
+    number = (rewrite->stepping == FROM_STEPS ? value_of : mt_field_round)(field, number);
   }
   mt_type_pack_number(field->type, number, rewrite->out);
 }
@@ -85,7 +95,8 @@ static void rewrite_item(const rewriter *rewrite, const mt_field *field, mt_read
 }
 
 static void rewrite_field(const rewriter *rewrite, const mt_field *field, mt_reader *reader) {
-  if (!(rewrite->filter && field->has_references) && !(rewrite->round && field->has_steps)) {
+  if (!(rewrite->filter && field->has_references) &&
+      !(rewrite->stepping != EXACT && field->has_steps)) {
     mt_pack_raw(rewrite->out, mt_unpack_skip(reader));
   } else if (field->list) {
     size_t count = mt_token_read(reader).count;
@@ -110,11 +121,11 @@ static void rewrite_value(const rewriter *rewrite, const mt_field *field, const 
 
 void mt_field_pack(const mt_field *field, const mt_value *value, const mt_reference_filter *filter,
                    mt_buffer *out) {
-  rewrite_value(&(rewriter){filter, true, out}, field, mt_field_value(field, value));
+  rewrite_value(&(rewriter){filter, ROUNDED, out}, field, mt_field_value(field, value));
 }
 
 void mt_field_pack_exact(const mt_field *field, const mt_value *value, mt_buffer *out) {
-  rewrite_value(&(rewriter){NULL, false, out}, field, mt_field_value(field, value));
+  rewrite_value(&(rewriter){NULL, EXACT, out}, field, mt_field_value(field, value));
 }
 
 bool mt_field_pack_named(const mt_field *field, const mt_value *value,
@@ -140,5 +151,20 @@ void mt_record_pack(const mt_record *record, const mt_value *values,
 void mt_field_filter(const mt_field *field, mt_bytes packed, const mt_reference_filter *filter,
                      mt_buffer *out) {
   mt_reader reader = mt_reader_of(packed);
-  rewrite_field(&(rewriter){filter, false, out}, field, &reader);
+  rewrite_field(&(rewriter){filter, EXACT, out}, field, &reader);
+}
+
+static bool counts_steps(const mt_field *field) {
+  return field->step > 0 && !mt_type_is_whole(field->type);
+}
+
+void mt_field_pack_compact(const mt_field *field, const mt_value *value,
+                           const mt_reference_filter *filter, mt_buffer *out) {
+  rewrite_value(&(rewriter){filter, counts_steps(field) ? TO_STEPS : ROUNDED, out}, field,
+                mt_field_value(field, value));
+}
+
+void mt_field_expand(const mt_field *field, mt_bytes compact, mt_buffer *out) {
+  mt_reader reader = mt_reader_of(compact);
+  rewrite_field(&(rewriter){NULL, counts_steps(field) ? FROM_STEPS : EXACT, out}, field, &reader);
 }

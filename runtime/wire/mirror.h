@@ -81,6 +81,10 @@ typedef enum mt_mirror_result {
 /* `body` is that of an MT_COMPACT_SNAPSHOT message. */
 mt_mirror_result mt_mirror_apply(mt_mirror *mirror, mt_bytes body);
 
+/* For load tests: reads the head and acknowledges the snapshot, but leaves the objects empty. Use
+ * this or mt_mirror_apply for a whole epoch. */
+mt_mirror_result mt_mirror_skim(mt_mirror *mirror, mt_bytes body);
+
 /* NULL when there is none. */
 const mt_mirror_entity *mt_mirror_entity_of(const mt_mirror *mirror, uint32_t id);
 const mt_mirror_player *mt_mirror_player_of(const mt_mirror *mirror, uint32_t id);

@@ -1,5 +1,6 @@
 #include "wire/schema.h"
 
+#include "base/hash.h"
 #include "wire/description.h"
 #include "wire/pack.h"
 
@@ -134,6 +135,8 @@ static void parse_schema(mt_parser *parser, const msgpack_object *map, mt_schema
   mt_buffer published = {0};
   publish(map, &published);
   schema->published = mt_parser_keep_buffer(parser, &published);
+  schema->description_hash = mt_hash(schema->description);
+  schema->published_hash = mt_hash(schema->published);
 }
 
 mt_schema *mt_schema_parse(mt_bytes description, mt_error *error) {

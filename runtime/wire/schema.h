@@ -137,6 +137,7 @@ typedef struct mt_schema {
   } settings;
   mt_bytes description; /* what it was parsed from */
   mt_bytes published;   /* the description for clients: without what none of them ever sees */
+  uint64_t description_hash, published_hash;
 } mt_schema;
 
 /* Checks everything, so the bytes may come from anywhere. */

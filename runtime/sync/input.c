@@ -1,0 +1,108 @@
+/* A client's input, in either form, into the room's events. */
+#include "sync/state.h"
+#include "wire/compact_input.h"
+
+/* `map` holds the mode's input fields, perhaps among other keys, or is NULL. */
+static bool add_event(mt_sync *sync, const mt_viewer *viewer, const mt_record *declared,
+                      const mt_input *input, const msgpack_object *map, mt_buffer *events,
+                      mt_error *error) {
+  mt_buffer_clear(&sync->fields);
+  if (map && declared->count > 0 &&
+      !mt_record_repack(declared, map, MT_RULES_PARTIAL, &sync->fields, error))
+    return false;
+  mt_buffer_clear(&sync->event);
+  mt_input_save(input, mt_buffer_bytes(&sync->fields), &sync->event);
+  return (!sync->event.failed &&
+          mt_batch_add(events, MT_EVENT_INPUT, viewer->player, mt_buffer_bytes(&sync->event))) ||
+         mt_fail_memory(error);
+}
+
+static bool take_compact(mt_sync *sync, mt_viewer *viewer, const mt_room *room, mt_bytes body,
+                         mt_buffer *events, mt_error *error) {
+  if (viewer->form != MT_SNAPSHOTS_DELTA)
+    return mt_fail(error, "compact input needs snapshots = \"delta\" in hello");
+  mt_compact_input message;
+  mt_compact_input_open(&message, body, &sync->sent_fields);
+  if (!message.reader.failed) {
+    if (message.epoch != (uint16_t)viewer->epoch)
+      return true;
+    mt_ledger_acknowledge(&viewer->ledger, message.ack);
+  }
+  for (mt_sent_input sent; mt_compact_input_next(&message, viewer->next_seq, &sent);) {
+    /* Counted even if refused, or its repeats would hold up the good ones behind it. */
+    viewer->next_seq = (uint64_t)sent.input.seq + 1;
+    const msgpack_object *map = NULL;
+    if (sent.fields.size > 0) {
+      uint32_t depth = mt_room_options_of(room).limits->message_depth;
+      if (!mt_unpack_scan(sent.fields, depth - 1, error) ||
+          !(map = mt_unpack(&sync->unpacker, sent.fields, error)))
+        return false;
+    }
+    if (!add_event(sync, viewer, &mt_room_schema(room)->input_fields, &sent.input, map, events,
+                   error))
+      return false;
+  }
+  return !message.reader.failed || mt_fail(error, "the compact input is damaged or cut short");
+}
+
+static bool read_count(const msgpack_object *map, const char *key, uint32_t *count,
+                       mt_error *error) {
+  const msgpack_object *value = mt_map_get(map, key);
+  int64_t number = *count;
+  if (value && (!mt_object_int(value, &number) || number < 0 || number > UINT32_MAX))
+    return mt_fail(error, "\"%s\" must be a whole number from 0 to %u", key, UINT32_MAX);
+  *count = (uint32_t)number;
+  return true;
+}
+
+static bool read_numbers(const msgpack_object *map, mt_input *input, mt_error *error) {
+  const struct {
+    const char *key;
+    double *number;
+    uint8_t part;
+  } numbers[] = {
+      {"move_x", &input->move[0], 0},
+      {"move_y", &input->move[1], 0},
+      {"move_z", &input->move[2], 0},
+      {"yaw", &input->yaw, MT_INPUT_YAW},
+      {"pitch", &input->pitch, MT_INPUT_PITCH},
+      {"roll", &input->roll, MT_INPUT_ROLL},
+      {"x", &input->position[0], MT_INPUT_POSITION},
+      {"y", &input->position[1], MT_INPUT_POSITION},
+      {"z", &input->position[2], MT_INPUT_POSITION},
+      {"view_tick", &input->view_tick, MT_INPUT_VIEW_TICK},
+  };
+  for (size_t i = 0; i < MT_COUNT(numbers); i++) {
+    const msgpack_object *value = mt_map_get(map, numbers[i].key);
+    if (!value)
+      continue;
+    if (!mt_object_number(value, numbers[i].number))
+      return mt_fail(error, "\"%s\" must be a number, not %s", numbers[i].key,
+                     mt_object_type_name(value));
+    input->given |= numbers[i].part;
+  }
+  return true;
+}
+
+static bool take_plain(mt_sync *sync, const mt_viewer *viewer, const mt_record *declared,
+                       mt_bytes body, mt_buffer *events, mt_error *error) {
+  const msgpack_object *map = mt_unpack(&sync->unpacker, body, error);
+  uint32_t epoch = viewer->epoch;
+  if (!map || !read_count(map, "epoch", &epoch, error))
+    return false;
+  if (epoch != viewer->epoch)
+    return true;
+  if (!mt_map_get(map, "seq"))
+    return mt_fail(error, "\"seq\" is missing; number your inputs from 1");
+  mt_input input = {0};
+  return read_count(map, "seq", &input.seq, error) && read_numbers(map, &input, error) &&
+         add_event(sync, viewer, declared, &input, map, events, error);
+}
+
+bool mt_sync_input(mt_sync *sync, mt_viewer *viewer, const mt_room *room, const mt_message *message,
+                   mt_buffer *events, mt_error *error) {
+  if (message->compact)
+    return take_compact(sync, viewer, room, message->body, events, error);
+  return take_plain(sync, viewer, &mt_room_schema(room)->input_fields, message->body, events,
+                    error);
+}

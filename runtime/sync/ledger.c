@@ -1,0 +1,264 @@
+#include "sync/ledger.h"
+
+typedef struct review {
+  mt_ledger *ledger;
+  const mt_replicas *replicas;
+  const mt_sight *sight;
+  uint32_t serial;
+  bool in_step; /* the last review was of the capture before this one */
+  bool transfer_wanted;
+} review;
+
+static const mt_gap open_gap = {.open = true};
+
+void mt_ledger_acknowledge(mt_ledger *ledger, mt_ack ack) {
+  uint32_t age = (uint16_t)(ledger->reviewed - ack.serial);
+  if (!ack.any || age > INT16_MAX || age >= ledger->reviewed)
+    return;
+  mt_serials applied = {(uint64_t)ack.earlier << 1 | 1, ledger->reviewed - age};
+  ledger->applied = mt_serials_either(ledger->applied, applied);
+}
+
+void mt_ledger_free(mt_ledger *ledger) {
+  mt_transfer_stop(&ledger->transfer);
+  mt_array_free(&ledger->entities);
+  mt_array_free(&ledger->players);
+  *ledger = (mt_ledger){0};
+}
+
+void mt_needs_free(mt_needs *needs) {
+  for (size_t i = 0; i < MT_SECTIONS; i++) {
+    mt_array_free(&needs->sections[i].removals);
+    mt_array_free(&needs->sections[i].updates);
+  }
+  mt_array_free(&needs->spare);
+}
+
+/* `next_id` is 0 for the gap at the end. */
+static void review_gap(const review *now, mt_gap *gap, uint32_t previous_id, uint32_t next_id,
+                       mt_section *section) {
+  if (next_id == previous_id + 1 || mt_serials_arrived(gap->sent, now->ledger->applied))
+    *gap = (mt_gap){0};
+  else
+    section->removals.items[section->removals.count++] =
+        (mt_removal){gap, previous_id, .count = next_id ? next_id - previous_id - 1 : 0};
+}
+
+/* The client has applied a snapshot that carried the object. */
+static void credit(const review *now, mt_track *track, uint32_t arrived) {
+  mt_transfer *transfer = &now->ledger->transfer;
+  uint32_t cells_as_of = arrived > track->withheld ? arrived : 0;
+  if (track->has_transfer && transfer->complete && arrived >= transfer->complete) {
+    cells_as_of = transfer->serial;
+    track->has_transfer = false;
+    mt_transfer_stop(transfer);
+  }
+  if (cells_as_of > track->outlook.since)
+    track->outlook.since = cells_as_of;
+  if (arrived > track->pose_since)
+    track->pose_since = arrived;
+}
+
+/* From the two latest snapshots that arrived, as far as both ends still remember them. */
+static mt_baseline baseline_of(const review *now, uint64_t arrived) {
+  uint32_t skipped = (uint32_t)__builtin_ctzll(arrived);
+  uint32_t age = now->serial - now->ledger->applied.latest + skipped;
+  uint64_t earlier = arrived >> skipped >> 1;
+  uint32_t span = earlier ? (uint32_t)__builtin_ctzll(earlier) + 1 : 0;
+  if (age >= MT_DELTA_HISTORY)
+    return (mt_baseline){0};
+  return (mt_baseline){(uint8_t)age, age + span < MT_DELTA_HISTORY ? (uint8_t)span : 0};
+}
+
+static void review_outlook(const review *now, mt_track *track, const mt_replica *replica,
+                           uint64_t shown) {
+  uint64_t targets = replica->targets.count > 0 ? mt_replica_targets(replica, now->sight) : 0;
+  shown &= replica->declared->veils;
+  if (shown != track->outlook.shown || targets != track->outlook.targets) {
+    track->outlook.shown = shown;
+    track->outlook.targets = targets;
+    track->shifted = now->serial;
+  }
+  track->outlook.shifted = track->shifted > track->outlook.since;
+}
+
+/* Lists the object if the client lacks any of it, and returns whether so. */
+static inline bool review_track(review *now, mt_track *track, mt_replica *replica, uint64_t shown,
+                                mt_section *section) {
+  if (track->born != replica->born)
+    *track = (mt_track){
+        .id = replica->id, .born = replica->born, .started = now->serial, .gap = track->gap};
+  mt_serials applied = now->ledger->applied;
+  uint64_t arrived = mt_serials_arrived(track->sent, applied);
+  if (arrived)
+    credit(now, track, applied.latest - (uint32_t)__builtin_ctzll(arrived));
+  review_outlook(now, track, replica, shown);
+
+  mt_outlook *outlook = &track->outlook;
+  bool is_new = outlook->since == 0;
+  bool has_pose = is_new || replica->moved > track->pose_since;
+  bool has_cells = is_new || ((replica->changed > outlook->since || outlook->shifted) &&
+                              mt_replica_has_news(replica, outlook));
+  if (!has_cells) {
+    outlook->since = now->serial;
+    track->has_transfer = false;
+    if (!has_pose)
+      return false;
+  }
+  track->has_transfer &= now->ledger->transfer.serial != 0;
+  now->transfer_wanted |= track->has_transfer;
+  section->updates.items[section->updates.count++] = (mt_update){
+      track, replica, has_pose, has_cells,
+      .baseline = arrived && replica->history ? baseline_of(now, arrived) : (mt_baseline){0}};
+  return true;
+}
+
+/* Makes the tracks from `first` on those of the entities in view. */
+static void match_entities(const review *now, size_t first, mt_tracks *old) {
+  mt_ledger *ledger = now->ledger;
+  mt_tracks *tracks = &ledger->entities;
+  const mt_view *view = now->sight->view;
+  old->count = tracks->count - first;
+  for (size_t i = 0; i < old->count; i++)
+    old->items[i] = tracks->items[first + i];
+  size_t at = 0;
+  for (size_t i = first; i < view->entities.count; i++) {
+    uint32_t id = now->replicas->entities.items[view->entities.items[i].index]->id;
+    bool dropped = false;
+    for (; at < old->count && old->items[at].id < id; at++)
+      dropped = true;
+    mt_gap *around = at < old->count ? &old->items[at].gap : &ledger->after_entities;
+    if (dropped)
+      *around = open_gap;
+    if (at < old->count && old->items[at].id == id)
+      tracks->items[i] = old->items[at++];
+    else
+      tracks->items[i] = (mt_track){.id = id, .gap = *around};
+  }
+  if (at < old->count)
+    ledger->after_entities = open_gap;
+  tracks->count = view->entities.count;
+}
+
+static void review_entities(review *now, mt_needs *needs) {
+  mt_ledger *ledger = now->ledger;
+  mt_section *section = &needs->sections[MT_SECTION_ENTITIES];
+  const mt_view *view = now->sight->view;
+  uint32_t previous_id = 0;
+  for (size_t i = 0; i < view->entities.count; i++) {
+    const mt_sighting *sighting = &view->entities.items[i];
+    mt_replica *replica = now->replicas->entities.items[sighting->index];
+    mt_track *track = &ledger->entities.items[i];
+    if (i == ledger->entities.count || track->id != replica->id)
+      match_entities(now, i, &needs->spare);
+    if (track->gap.open)
+      review_gap(now, &track->gap, previous_id, track->id, section);
+    review_track(now, track, replica, sighting->shown, section);
+    previous_id = track->id;
+  }
+  if (ledger->entities.count > view->entities.count)
+    match_entities(now, view->entities.count, &needs->spare);
+  if (ledger->after_entities.open)
+    review_gap(now, &ledger->after_entities, previous_id, 0, section);
+}
+
+/* The index of the first player with at least that id. */
+static size_t player_from(const mt_replica_list *players, uint32_t id) {
+  size_t low = 0, high = players->count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (players->items[middle]->id < id)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+/* A player with no track was settled as of the last review. */
+static void review_player(review *now, size_t index, const mt_track *old, mt_section *section) {
+  mt_ledger *ledger = now->ledger;
+  const mt_replica_list *players = &now->replicas->players;
+  mt_replica *replica = players->items[index];
+  mt_track *track = &ledger->players.items[ledger->players.count];
+  if (old)
+    *track = *old;
+  else if (now->in_step && replica->born != now->serial)
+    *track = (mt_track){replica->id, replica->born, now->serial, .outlook.since = ledger->reviewed};
+  else
+    *track = (mt_track){.id = replica->id};
+  if (now->in_step ? replica->after_gap == now->serial : ledger->reviewed > 0)
+    track->gap = open_gap;
+  if (track->gap.open)
+    review_gap(now, &track->gap, index > 0 ? players->items[index - 1]->id : 0, track->id, section);
+  bool listed = review_track(now, track, replica, mt_sight_of_player(now->sight, index), section);
+  ledger->players.count += listed || track->gap.open || mt_replica_varies(replica);
+}
+
+/* Visits, in id order, the players that have a track and those that are in the news. A client that
+ * missed a capture has missed its news too, so for it everyone is. */
+static void review_players(review *now, mt_needs *needs) {
+  mt_ledger *ledger = now->ledger;
+  const mt_replicas *replicas = now->replicas;
+  const mt_replica_list *players = &replicas->players;
+  mt_section *section = &needs->sections[MT_SECTION_PLAYERS];
+  size_t news_count = now->in_step ? replicas->player_news.count : players->count;
+  mt_tracks *old = &needs->spare;
+  for (old->count = 0; old->count < ledger->players.count; old->count++)
+    old->items[old->count] = ledger->players.items[old->count];
+  ledger->players.count = 0;
+
+  for (size_t at = 0, news = 0; at < old->count || news < news_count;) {
+    size_t index = news == news_count ? SIZE_MAX
+                   : now->in_step     ? replicas->player_news.items[news]
+                                      : news;
+    uint64_t news_id = news < news_count ? players->items[index]->id : UINT64_MAX;
+    const mt_track *track = NULL;
+    if (at < old->count && old->items[at].id <= news_id)
+      track = &old->items[at++];
+    if (track && track->id < news_id)
+      index = player_from(players, track->id);
+    else
+      news++;
+    if (!track || (index < players->count && players->items[index]->id == track->id))
+      review_player(now, index, track, section);
+  }
+
+  if (now->in_step ? replicas->last_player_left : ledger->reviewed > 0)
+    ledger->after_players = open_gap;
+  if (ledger->after_players.open)
+    review_gap(now, &ledger->after_players,
+               players->count > 0 ? players->items[players->count - 1]->id : 0, 0, section);
+}
+
+static bool make_room(mt_section *section, size_t objects) {
+  section->removals.count = section->updates.count = 0;
+  return mt_array_reserve(&section->removals, objects + 1) &&
+         mt_array_reserve(&section->updates, objects);
+}
+
+bool mt_ledger_review(mt_ledger *ledger, const mt_replicas *replicas, const mt_sight *sight,
+                      mt_needs *needs) {
+  size_t entities = sight->view->entities.count, players = replicas->players.count;
+  if (!make_room(&needs->sections[MT_SECTION_ROOM], 1) ||
+      !make_room(&needs->sections[MT_SECTION_PLAYERS], players) ||
+      !make_room(&needs->sections[MT_SECTION_ENTITIES], entities) ||
+      !mt_array_reserve(&needs->spare, ledger->entities.count + ledger->players.count) ||
+      !mt_array_reserve(&ledger->entities, entities))
+    return false;
+  size_t unsettled = ledger->players.count + replicas->player_news.count;
+  bool in_step = ledger->reviewed > 0 && ledger->reviewed + 1 == replicas->serial;
+  if (!mt_array_reserve(&ledger->players, in_step && unsettled < players ? unsettled : players))
+    return false;
+
+  review now = {ledger, replicas, sight, replicas->serial, .in_step = in_step};
+  review_track(&now, &ledger->room, replicas->room, sight->view->room,
+               &needs->sections[MT_SECTION_ROOM]);
+  review_players(&now, needs);
+  review_entities(&now, needs);
+  if (ledger->transfer.serial && !now.transfer_wanted)
+    mt_transfer_stop(&ledger->transfer);
+  mt_transfer_advance(&ledger->transfer, ledger->applied, now.serial);
+  ledger->reviewed = now.serial;
+  return true;
+}

@@ -1,0 +1,10 @@
+/* Plain snapshots. Private to sync/. */
+#ifndef MT_SYNC_PLAIN_H
+#define MT_SYNC_PLAIN_H
+
+#include "sync/sight.h"
+
+/* Appends all that follows mt_snapshot_begin. It is the same for everyone with the same view. */
+void mt_plain_body(const mt_sight *sight, mt_buffer *out);
+
+#endif

@@ -1,0 +1,326 @@
+/* Capturing: comparing the room with its replicas, and noting what changed. */
+#include "sync/replica.h"
+
+#include "wire/token.h"
+
+#include <float.h>
+
+static const mt_field entity_fields[MT_ENTITY_CELLS] = {
+    [MT_CELL_OWNER] = {.type = MT_TYPE_PLAYER, .has_references = true},
+    [MT_CELL_IS_AVATAR] = {.type = MT_TYPE_BOOL},
+    [MT_CELL_PARENT] = {.type = MT_TYPE_ENTITY, .has_references = true},
+    [MT_CELL_SPEED] = {.type = MT_TYPE_FLOAT},
+    [MT_CELL_RADIUS] = {.type = MT_TYPE_FLOAT},
+    [MT_CELL_TELEPORTS] = {.type = MT_TYPE_U32},
+    [MT_CELL_ANCHOR_VELOCITY] = {.type = MT_TYPE_FLOAT},
+    [MT_CELL_ANCHOR_VELOCITY + 1] = {.type = MT_TYPE_FLOAT},
+    [MT_CELL_ANCHOR_VELOCITY + 2] = {.type = MT_TYPE_FLOAT},
+    [MT_CELL_ANCHOR_TIME] = {.type = MT_TYPE_FLOAT},
+};
+
+static const mt_field player_fields[MT_PLAYER_CELLS] = {
+    [MT_CELL_NAME] = {.type = MT_TYPE_STRING},
+    [MT_CELL_CONNECTED] = {.type = MT_TYPE_BOOL},
+    [MT_CELL_IS_BOT] = {.type = MT_TYPE_BOOL},
+};
+
+static const mt_record entity_cells = {(mt_field *)entity_fields, .count = MT_ENTITY_CELLS};
+static const mt_record player_cells = {(mt_field *)player_fields, .count = MT_PLAYER_CELLS};
+static const mt_record room_cells = {0};
+
+typedef struct capture {
+  mt_replicas *replicas;
+  const mt_room *room;
+  uint32_t serial;
+  bool roster_changed;
+  bool failed;
+  mt_replica *replica; /* the one in hand */
+  bool references_changed;
+} capture;
+
+static void free_replica(mt_replica *replica) {
+  if (!replica)
+    return;
+  for (size_t i = 0; i < replica->cell_count; i++)
+    mt_value_clear(&replica->cells[i].value);
+  mt_array_free(&replica->targets);
+  free(replica->history);
+  free(replica);
+}
+
+static void forget_all(mt_replicas *replicas) {
+  MT_EACH (replica, &replicas->entities)
+    free_replica(*replica);
+  MT_EACH (replica, &replicas->players)
+    free_replica(*replica);
+  free_replica(replicas->room);
+  replicas->room = NULL;
+  replicas->entities.count = replicas->players.count = 0;
+}
+
+void mt_replicas_free(mt_replicas *replicas) {
+  forget_all(replicas);
+  mt_array_free(&replicas->entities);
+  mt_array_free(&replicas->players);
+  mt_array_free(&replicas->player_news);
+  mt_array_free(&replicas->spare);
+  mt_buffer_free(&replicas->encoded.buffer);
+  mt_buffer_free(&replicas->packed);
+}
+
+static mt_replica *new_replica(capture *now, uint32_t id, const mt_record *built_in,
+                               const mt_record *declared) {
+  size_t count = built_in->count + declared->count;
+  mt_replica *replica = calloc(1, sizeof *replica + count * sizeof(mt_cell));
+  now->failed |= !replica;
+  if (replica) {
+    replica->id = id;
+    replica->born = replica->changed = now->serial;
+    replica->built_in = built_in;
+    replica->cell_count = count;
+  }
+  return replica;
+}
+
+static void change_cell(capture *now, size_t index, const mt_value *value) {
+  mt_cell *cell = &now->replica->cells[index];
+  now->failed |= !mt_value_copy(&cell->value, value);
+  now->references_changed |= mt_replica_field(now->replica, index)->has_references;
+  cell->changed = now->replica->changed = now->serial;
+}
+
+/* Sets the cell to nil unless `given`. */
+static inline void set_number(capture *now, size_t index, bool given, double number) {
+  const mt_value *old = &now->replica->cells[index].value;
+  if (given && (old->form != MT_VALUE_NUMBER || old->number != number))
+    change_cell(now, index, &(mt_value){.form = MT_VALUE_NUMBER, .number = number});
+  else if (!given && old->form != MT_VALUE_NONE)
+    change_cell(now, index, &(mt_value){0});
+}
+
+static bool note_reference(void *context, mt_type type, uint32_t id) {
+  capture *now = context;
+  if (type == MT_TYPE_ENTITY)
+    now->failed |= !mt_array_push(&now->replica->targets, id);
+  else
+    now->replica->names_absent_player |= !mt_room_player(now->room, id);
+  return true;
+}
+
+/* A reference to a player turns nil when that player leaves, though its cell hasn't changed. */
+static void review_references(capture *now) {
+  mt_replica *replica = now->replica;
+  const mt_reference_filter filter = {note_reference, now};
+  mt_buffer *ignored = &now->replicas->packed;
+  bool named_absent_player = replica->names_absent_player;
+  replica->targets.count = 0;
+  replica->names_absent_player = false;
+  for (size_t i = 0; i < replica->cell_count; i++) {
+    const mt_field *field = mt_replica_field(replica, i);
+    mt_buffer_clear(ignored);
+    if (field->has_references && replica->cells[i].value.form != MT_VALUE_NONE)
+      mt_field_pack(field, &replica->cells[i].value, &filter, ignored);
+  }
+  if (!now->roster_changed || !(named_absent_player || replica->names_absent_player))
+    return;
+  for (size_t i = 0; i < replica->cell_count; i++)
+    if (mt_replica_field(replica, i)->has_references)
+      replica->cells[i].changed = replica->changed = now->serial;
+}
+
+static void take_in_hand(capture *now, mt_replica *replica, const mt_record *declared) {
+  replica->declared = declared;
+  now->replica = replica;
+  now->references_changed = false;
+}
+
+static void capture_declared(capture *now, const mt_value *values) {
+  const mt_record *declared = now->replica->declared;
+  size_t first = now->replica->built_in->count;
+  for (size_t i = 0; i < declared->count; i++) {
+    const mt_field *field = &declared->items[i];
+    if (field->visible.audience == MT_VISIBLE_NONE)
+      continue;
+    const mt_value *value = mt_field_value(field, &values[i]);
+    if (value->form == MT_VALUE_NUMBER)
+      set_number(now, first + i, true, mt_field_round(field, value->number));
+    else if (!mt_value_equal(value, &now->replica->cells[first + i].value))
+      change_cell(now, first + i, value);
+  }
+  if (now->references_changed || now->roster_changed)
+    review_references(now);
+}
+
+static void capture_pose(capture *now, const mt_entity *entity, const mt_vec *position) {
+  mt_replica *replica = now->replica;
+  mt_pose pose = {.angles = {mt_steps_of_angle(entity->yaw), mt_steps_of_angle(entity->pitch),
+                             mt_steps_of_angle(entity->roll)}};
+  bool moved = false;
+  for (size_t i = 0; i < 3; i++) {
+    pose.position[i] = mt_steps_of(position->at[i], MT_STEPS_PER_UNIT);
+    moved |= pose.position[i] != replica->pose.position[i];
+    moved |= pose.angles[i] != replica->pose.angles[i];
+  }
+  if (moved && !replica->history && replica->born != now->serial) {
+    replica->history = malloc(MT_DELTA_HISTORY * sizeof(mt_pose));
+    now->failed |= !replica->history;
+    for (size_t i = 0; replica->history && i < MT_DELTA_HISTORY; i++)
+      replica->history[i] = replica->pose;
+  }
+  if (moved) {
+    replica->pose = pose;
+    replica->moved = now->serial;
+  }
+  if (replica->history && now->serial - replica->moved > MT_DELTA_HISTORY) {
+    free(replica->history);
+    replica->history = NULL;
+  }
+  if (replica->history)
+    replica->history[now->serial % MT_DELTA_HISTORY] = pose;
+}
+
+static void capture_entity(capture *now, const mt_entity *entity, const mt_kind *kind) {
+  set_number(now, MT_CELL_OWNER, entity->owner != 0, entity->owner);
+  set_number(now, MT_CELL_IS_AVATAR, entity->is_avatar, 1);
+  set_number(now, MT_CELL_PARENT, entity->parent != 0, entity->parent);
+  set_number(now, MT_CELL_SPEED, entity->speed_assigned, entity->speed);
+  set_number(now, MT_CELL_RADIUS, entity->radius_assigned, entity->radius);
+  set_number(now, MT_CELL_TELEPORTS, entity->teleports != 0, entity->teleports);
+  if (kind->sync_on_change) {
+    for (size_t i = 0; i < 3; i++) {
+      float velocity = (float)fmax(-FLT_MAX, fmin(entity->anchor.velocity.at[i], FLT_MAX));
+      set_number(now, MT_CELL_ANCHOR_VELOCITY + i, velocity != 0, velocity);
+    }
+    set_number(now, MT_CELL_ANCHOR_TIME, true, entity->anchor.time);
+  }
+  capture_pose(now, entity, kind->sync_on_change ? &entity->anchor.position : &entity->position);
+  capture_declared(now, entity->fields);
+}
+
+static void capture_player(capture *now, const mt_player *player) {
+  mt_reader old = mt_reader_of(mt_value_bytes(&now->replica->cells[MT_CELL_NAME].value));
+  if (!mt_bytes_is(mt_token_read(&old).content, player->name) || old.failed) {
+    mt_buffer *name = &now->replicas->packed;
+    mt_buffer_clear(name);
+    mt_pack_text(name, player->name);
+    now->failed |= name->failed;
+    change_cell(now, MT_CELL_NAME,
+                &(mt_value){MT_VALUE_PACKED, (uint32_t)name->size, .packed = name->data});
+  }
+  set_number(now, MT_CELL_CONNECTED, player->connected, 1);
+  set_number(now, MT_CELL_IS_BOT, player->is_bot, 1);
+  capture_declared(now, player->fields);
+}
+
+/* Walks a list of replicas alongside the room's own, both in id order. */
+typedef struct walk {
+  mt_replica_list *list, *next;
+  size_t at;
+  bool dropped; /* by the last step */
+} walk;
+
+static walk start_walk(capture *now, mt_replica_list *list, size_t count) {
+  mt_replica_list *next = &now->replicas->spare;
+  next->count = 0;
+  now->failed |= !mt_array_reserve(next, count);
+  return (walk){.list = list, .next = next};
+}
+
+/* Frees the replicas before that id, and takes the one that has it, if any. */
+static mt_replica *walk_to(walk *walker, uint64_t id) {
+  const mt_replica_list *list = walker->list;
+  walker->dropped = false;
+  for (; walker->at < list->count && list->items[walker->at]->id < id; walker->at++) {
+    free_replica(list->items[walker->at]);
+    walker->dropped = true;
+  }
+  bool found = walker->at < list->count && list->items[walker->at]->id == id;
+  return found ? list->items[walker->at++] : NULL;
+}
+
+static void end_walk(walk *walker) {
+  walk_to(walker, UINT64_MAX);
+  mt_replica_list old = *walker->list;
+  *walker->list = *walker->next;
+  *walker->next = old;
+}
+
+static void match_players(capture *now, const mt_record *declared) {
+  size_t count = mt_room_player_count(now->room);
+  walk walker = start_walk(now, &now->replicas->players, count);
+  for (size_t i = 0; i < count && !now->failed; i++) {
+    uint32_t id = mt_room_player_at(now->room, i)->id;
+    mt_replica *replica = walk_to(&walker, id);
+    bool after_gap = walker.dropped || !replica;
+    if (!replica && !(replica = new_replica(now, id, &player_cells, declared)))
+      break;
+    if (after_gap)
+      replica->after_gap = now->serial;
+    now->roster_changed |= after_gap;
+    walker.next->items[walker.next->count++] = replica;
+  }
+  end_walk(&walker);
+  now->replicas->last_player_left |= walker.dropped;
+  now->roster_changed |= walker.dropped;
+}
+
+static void capture_players(capture *now, const mt_record *declared) {
+  mt_replicas *replicas = now->replicas;
+  match_players(now, declared);
+  replicas->player_news.count = 0;
+  for (uint32_t i = 0; i < replicas->players.count && !now->failed; i++) {
+    mt_replica *replica = replicas->players.items[i];
+    take_in_hand(now, replica, declared);
+    capture_player(now, mt_room_player_at(now->room, i));
+    if (replica->changed == now->serial || replica->after_gap == now->serial ||
+        mt_replica_varies(replica))
+      now->failed |= !mt_array_push(&replicas->player_news, i);
+  }
+}
+
+static void capture_entities(capture *now, const mt_schema *schema) {
+  size_t count;
+  const mt_entity *entities = mt_world_entities(mt_room_world(now->room), &count);
+  walk walker = start_walk(now, &now->replicas->entities, count);
+  for (size_t i = 0; i < count && !now->failed; i++) {
+    const mt_entity *entity = &entities[i];
+    const mt_kind *kind = &schema->kinds.items[entity->kind];
+    mt_replica *replica = walk_to(&walker, entity->id);
+    if (!replica || replica->kind != entity->kind) { /* a restore can give an id to another kind */
+      free_replica(replica);
+      replica = new_replica(now, entity->id, &entity_cells, &kind->fields);
+      if (!replica)
+        break;
+      replica->kind = entity->kind;
+    }
+    walker.next->items[walker.next->count++] = replica;
+    take_in_hand(now, replica, &kind->fields);
+    if (kind->visible.audience != MT_VISIBLE_NONE)
+      capture_entity(now, entity, kind);
+  }
+  end_walk(&walker);
+}
+
+bool mt_replicas_capture(mt_replicas *replicas, const mt_room *room) {
+  const mt_schema *schema = mt_room_schema(room);
+  capture now = {.replicas = replicas, .room = room, .serial = ++replicas->serial};
+  mt_bits_clear(&replicas->encoded);
+  if (replicas->schema_hash != schema->description_hash)
+    forget_all(replicas);
+  replicas->schema_hash = schema->description_hash;
+  replicas->last_player_left = !replicas->room; /* for all we know */
+  if (!replicas->room)
+    replicas->room = new_replica(&now, 0, &room_cells, &schema->room_fields);
+
+  capture_players(&now, &schema->player_fields);
+  capture_entities(&now, schema);
+  if (now.failed) {
+    forget_all(replicas);
+    return false;
+  }
+  take_in_hand(&now, replicas->room, &schema->room_fields);
+  capture_declared(&now, mt_room_fields(room));
+  if (now.failed)
+    forget_all(replicas);
+  return !now.failed;
+}

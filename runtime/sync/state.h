@@ -1,0 +1,31 @@
+/* What a sync and a viewer hold. Private to sync/. */
+#ifndef MT_SYNC_STATE_H
+#define MT_SYNC_STATE_H
+
+#include "sync/delta.h"
+#include "sync/sync.h"
+
+struct mt_sync {
+  const mt_room *room; /* from mt_sync_begin until the next step */
+  mt_room_status status;
+
+  const mt_view *plain_view; /* whose body `plain_body` is, or NULL */
+  mt_buffer plain_body;
+
+  bool captured; /* this tick; the first delta viewer has it done */
+  mt_deltas deltas;
+
+  /* Scratch memory for inputs. */
+  mt_unpacker unpacker;
+  mt_buffer sent_fields, fields, event;
+};
+
+struct mt_viewer {
+  uint32_t player, epoch;
+  mt_snapshot_form form;
+  uint64_t schema_hash; /* of the schema that it was given */
+  uint64_t next_seq;    /* compact inputs before this one have been passed on */
+  mt_ledger ledger;
+};
+
+#endif

@@ -1,0 +1,129 @@
+#include "sync/sync.h"
+
+#include "sync/plain.h"
+#include "sync/state.h"
+
+mt_sync *mt_sync_create(void) {
+  return calloc(1, sizeof(mt_sync));
+}
+
+void mt_sync_destroy(mt_sync *sync) {
+  if (!sync)
+    return;
+  mt_buffer_free(&sync->plain_body);
+  mt_deltas_free(&sync->deltas);
+  mt_unpacker_free(&sync->unpacker);
+  mt_buffer_free(&sync->sent_fields);
+  mt_buffer_free(&sync->fields);
+  mt_buffer_free(&sync->event);
+  free(sync);
+}
+
+mt_viewer *mt_viewer_create(uint32_t player, mt_snapshot_form form, uint32_t epoch) {
+  mt_viewer *viewer = malloc(sizeof *viewer);
+  if (viewer)
+    *viewer = (mt_viewer){.player = player, .epoch = epoch, .form = form};
+  return viewer;
+}
+
+void mt_viewer_destroy(mt_viewer *viewer) {
+  if (viewer)
+    mt_ledger_free(&viewer->ledger);
+  free(viewer);
+}
+
+enum { EPOCH_KEYS = 5 };
+
+static void pack_epoch(mt_viewer *viewer, const mt_room *room, mt_buffer *out) {
+  const mt_schema *schema = mt_room_schema(room);
+  mt_room_status status = mt_room_status_of(room);
+  viewer->schema_hash = schema->published_hash;
+  mt_pack_key_int(out, "epoch", viewer->epoch);
+  mt_pack_key_int(out, "tick", (int64_t)status.tick);
+  mt_pack_key_number(out, "tick_rate", schema->tick_rate);
+  mt_pack_key_number(out, "time", status.time);
+  mt_pack_key_raw(out, "schema", schema->published);
+}
+
+void mt_sync_joined(mt_viewer *viewer, const mt_room *room, mt_buffer *out) {
+  mt_message_begin(out, "joined", 2 + EPOCH_KEYS);
+  mt_pack_key_text(out, "room", mt_room_options_of(room).id);
+  mt_pack_key_text(out, "mode", mt_room_schema(room)->mode);
+  pack_epoch(viewer, room, out);
+}
+
+void mt_sync_map(const mt_room *room, mt_buffer *out) {
+  mt_bytes map = mt_room_map(room);
+  if (map.size > 0)
+    mt_message_pack(out, mt_bytes_of_text("mt.map"), map);
+}
+
+void mt_sync_reloaded(mt_viewer *viewer, const mt_room *room, const char *version, uint32_t epoch,
+                      mt_buffer *out) {
+  if (viewer->schema_hash != mt_room_schema(room)->published_hash) {
+    viewer->epoch = epoch;
+    mt_ledger_free(&viewer->ledger);
+  }
+  mt_message_begin(out, "reloaded", 1 + EPOCH_KEYS);
+  mt_pack_key_text(out, "version", version);
+  pack_epoch(viewer, room, out);
+}
+
+bool mt_sync_begin(mt_sync *sync, const mt_room *room) {
+  sync->room = mt_room_snapshot_due(room) ? room : NULL;
+  sync->plain_view = NULL;
+  sync->captured = false;
+  if (sync->room)
+    sync->status = mt_room_status_of(room);
+  return sync->room != NULL;
+}
+
+static void write_plain(mt_sync *sync, const mt_sight *sight, const mt_snapshot_head *head,
+                        mt_buffer *out) {
+  mt_buffer *body = &sync->plain_body;
+  if (sync->plain_view != sight->view) {
+    mt_buffer_clear(body);
+    mt_plain_body(sight, body);
+    sync->plain_view = sight->view;
+  }
+  mt_snapshot_begin(head, out);
+  mt_buffer_append(out, body->data, body->size);
+  out->failed |= body->failed;
+}
+
+bool mt_sync_snapshot(mt_sync *sync, mt_viewer *viewer, mt_buffer *out) {
+  const mt_player *player = sync->room ? mt_room_player(sync->room, viewer->player) : NULL;
+  const mt_view *view = player ? mt_room_view(sync->room, player) : NULL;
+  if (!view)
+    return false;
+  const mt_sight sight = {sync->room, view, player};
+  const mt_snapshot_head head = mt_sight_head(&sight, viewer->epoch, &sync->status);
+  if (viewer->form == MT_SNAPSHOTS_PLAIN) {
+    write_plain(sync, &sight, &head, out);
+    return true;
+  }
+  sync->captured = sync->captured || mt_replicas_capture(&sync->deltas.replicas, sync->room);
+  if (sync->captured)
+    mt_delta_snapshot(&sync->deltas, &viewer->ledger, &sight, &head, out);
+  else
+    out->failed = true;
+  return true;
+}
+
+uint64_t mt_sync_encodings(const mt_sync *sync) {
+  return sync->deltas.replicas.encodings;
+}
+
+void mt_sync_overview(const mt_room *room, mt_buffer *out) {
+  mt_view view = {0};
+  const mt_sight sight = {room, &view, NULL};
+  const mt_room_status status = mt_room_status_of(room);
+  const mt_snapshot_head head = mt_sight_head(&sight, 0, &status);
+  if (mt_room_view_all(room, &view)) {
+    mt_snapshot_begin(&head, out);
+    mt_plain_body(&sight, out);
+  } else {
+    out->failed = true;
+  }
+  mt_view_free(&view);
+}
