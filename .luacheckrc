@@ -1,11 +1,25 @@
 std = "lua54"
 max_line_length = 120
-exclude_files = { "build", "build-*", "**/node_modules" }
+exclude_files = {
+  "build",
+  "build-*",
+  "**/node_modules",
+  -- Exported by Tiled.
+  "scripts/game/blindspot/warehouse.lua",
+  "tests/scripts/**/exported",
+}
 
 -- What the sandbox gives every script.
-read_globals = { "game" }
+globals = { "game", "room" }
+read_globals = { "log" }
 
 -- A handler takes all of its event's arguments, to show what it could use.
 unused_args = false
 
 files["examples/love"] = { std = "luajit+love" }
+files["**/*_test.lua"] = { read_globals = { "test", "expect" } }
+
+-- These run inside Redis.
+local redis = { std = "lua51", read_globals = { "redis", "KEYS", "ARGV", "cjson", "cmsgpack" } }
+files["runtime/store"] = redis
+files["runtime/cluster"] = redis

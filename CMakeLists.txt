@@ -3,7 +3,6 @@ project(moontick VERSION 1.0.0 LANGUAGES C
         DESCRIPTION "A Lua-scriptable game server whose rules reload mid-match")
 
 option(MOONTICK_WEB "Build the play page and the console into the binary (needs Node)" ON)
-option(MOONTICK_TESTS "Build the tests and benchmarks (needs cmocka)" ON)
 option(MOONTICK_WERROR "Treat warnings as errors" OFF)
 option(MOONTICK_FUZZ "Build the libFuzzer programs (needs clang)" OFF)
 set(MOONTICK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -20,6 +19,8 @@ foreach(module base wire world script room sync net store cluster client web ser
   endif()
 endforeach()
 
+pkg_check_modules(have_cmocka QUIET cmocka)
+option(MOONTICK_TESTS "Build the tests and benchmarks (needs cmocka)" ${have_cmocka_FOUND})
 if(MOONTICK_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -16,6 +16,9 @@ static const mt_command *const commands[] = {
     NULL,
 };
 
+/* Not the hard limit, which may be a billion: libwebsockets makes tables of this many entries. */
+enum { MOST_FILES = 1 << 16 };
+
 static bool is_help(const char *argument) {
   return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
 }
@@ -39,7 +42,7 @@ static void prepare_process(void) {
   signal(SIGPIPE, SIG_IGN);
   struct rlimit files;
   if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
+    files.rlim_cur = files.rlim_max < MOST_FILES ? files.rlim_max : MOST_FILES;
     setrlimit(RLIMIT_NOFILE, &files);
   }
 }
