@@ -5,19 +5,28 @@ local vec = require "lib.vec"
 
 local bots = {}
 
+---@type number?
+local interval
+
+---@param player Player
+local function think_if_due(player)
+  local memory, now = player.state.bot or bots.memory(player), room.time
+  if now >= memory.thinks_at then
+    memory.thinks_at = math.max(memory.thinks_at + interval, now)
+    game.rules.bot_think(player, memory)
+  end
+end
+
 --- Makes every bot call `think` at this interval, each at its own moment. A bot's input holds
 --- between thoughts, and `memory` is its own table in state.
 ---@param seconds number
 ---@param think fun(player: Player, memory: table)
 function bots.think(seconds, think)
   game.rules.bot_think = think
-  game.bot(function(player)
-    local memory, now = bots.memory(player), room.time
-    if now >= memory.thinks_at then
-      memory.thinks_at = math.max(memory.thinks_at + seconds, now)
-      game.rules.bot_think(player, memory)
-    end
-  end)
+  if not interval then
+    game.bot(think_if_due)
+  end
+  interval = seconds
 end
 
 --- The table in which a bot keeps its plans.
