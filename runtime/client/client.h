@@ -1,0 +1,129 @@
+/* The client's insides. client.c keeps the connection, receive.c acts on messages, inputs.c makes
+ * and sends inputs, look.c answers questions about the room, and sockets.c is the usual transport.
+ * Only that last one reads a clock or a socket. */
+#ifndef MT_CLIENT_CLIENT_H
+#define MT_CLIENT_CLIENT_H
+
+#include "client/prediction.h"
+#include "client/timeline.h"
+#include "client/tracks.h"
+#include "moontick_client.h"
+#include "wire/message.h"
+
+enum { MT_KNOWN_NODES = 5 };
+
+typedef struct mt_address {
+  char host[256];
+  int port;
+} mt_address;
+
+/* How far the present connection has got. */
+typedef enum mt_line {
+  MT_LINE_DOWN,
+  MT_LINE_DIALLING,
+  MT_LINE_GREETING, /* `hello` is sent */
+  MT_LINE_PROBING,  /* welcomed; a held seat's `joined` would come before the first pong */
+  MT_LINE_UP,
+} mt_line;
+
+/* One of the mode's input fields, as the player holds it. Kept by name, which outlasts a reload. */
+typedef struct mt_held_field {
+  char *name;
+  double number;
+  mt_buffer packed; /* in place of the number, if it has any bytes */
+  bool pressed;     /* was other than 0 since the last input */
+} mt_held_field;
+
+typedef struct mt_unconfirmed {
+  mt_input input;
+  mt_buffer fields;
+} mt_unconfirmed;
+
+typedef struct mt_inputs_out {
+  mt_input controls; /* as they are now */
+  mt_input aimed;    /* as they were when the first of `packets` was sent */
+  MT_ARRAY(mt_held_field) held;
+  mt_buffer packets; /* a batch of the mode's packets that wait for the next input */
+
+  double phase; /* how much of the next step is due, from 0 to 1 */
+  double depth; /* how far ahead of the server the steps run, on average */
+  mt_step last;
+  mt_buffer last_fields;
+  MT_ARRAY(mt_unconfirmed) unconfirmed; /* sent, and not known to have arrived */
+  unsigned unacknowledged;              /* snapshots since the last message */
+  double delay;
+} mt_inputs_out;
+
+struct mt_client {
+  mt_client_options options; /* without its strings */
+  char *name, *token;
+  char key[257];
+  uint32_t player;
+  mt_client_state state;
+  mt_error error;
+  double now, updated;
+
+  mt_line line;
+  mt_address node; /* where it is connected, or dialling */
+  /* The address that it was given, then a cluster's other nodes: whom to try after a drop. */
+  mt_address known[MT_KNOWN_NODES];
+  size_t known_count;
+  unsigned redials, redirects;
+  double dial_at, give_up_at, heard_at, ping_at;
+  struct mt_sockets *sockets; /* NULL with a transport of the caller's */
+  mt_buffer request;          /* a `join_room` or `create_room` that has had no answer */
+
+  char room[64];
+  mt_schema *schema; /* NULL outside a room */
+  mt_map *map;
+  mt_mirror mirror;
+  double tick_seen, time_seen; /* the latest pair of the two, to convert by */
+  mt_timeline timeline;
+  mt_tracks tracks;
+  mt_prediction prediction;
+  mt_inputs_out inputs;
+
+  double round_trip;
+  uint64_t snapshots, bytes_in, bytes_out, resumes;
+  mt_buffer out; /* the message being written */
+  mt_unpacker unpacker;
+};
+
+/* client.c */
+
+/* Empties `client->out` and returns it. */
+mt_buffer *mt_client_begin(mt_client *client);
+void mt_client_transmit(mt_client *client, bool reliable, mt_bytes message);
+
+/* Sends `client->out`. */
+void mt_client_finish(mt_client *client, bool reliable);
+
+void mt_client_ping(mt_client *client);
+
+/* Ends the connection, and dials again if it may. */
+void mt_client_hang_up(mt_client *client, const char *why);
+void mt_client_close(mt_client *client);
+void mt_client_forget_room(mt_client *client);
+
+/* inputs.c */
+
+void mt_client_make_inputs(mt_client *client, double elapsed);
+
+/* After each snapshot. `shown` is the newest step that it showed for the first time, or NULL. */
+void mt_client_confirm_inputs(mt_client *client, const mt_step *shown);
+
+/* Input numbers start again; what the player holds stays held. */
+void mt_client_restart_inputs(mt_client *client);
+void mt_client_free_inputs(mt_client *client);
+
+/* look.c */
+
+uint32_t mt_client_avatar(const mt_client *client);
+
+/* sockets.c */
+
+/* Fills in `client->sockets` and the transport. */
+bool mt_client_open_sockets(mt_client *client, mt_error *error);
+void mt_client_close_sockets(mt_client *client);
+
+#endif

@@ -1,0 +1,50 @@
+/* Prediction: where your avatar will be once the server has run the steps that it hasn't yet.
+ *
+ * Each of the client's ticks is one step, taken at once with the server's own mover code. A
+ * snapshot says where the avatar really was after some step, and the later ones are taken again
+ * from there. Whatever that changes is drawn away over a few frames. */
+#ifndef MT_CLIENT_PREDICTION_H
+#define MT_CLIENT_PREDICTION_H
+
+#include "wire/input.h"
+#include "wire/mirror.h"
+#include "world/mover.h"
+
+typedef struct mt_step {
+  mt_input input;
+  uint32_t age; /* how many steps before this one had the same input, where inputs are held */
+  double made;  /* by the client's clock */
+} mt_step;
+
+/* All zeroes has no avatar. */
+typedef struct mt_prediction {
+  MT_ARRAY(mt_step) steps; /* those that no snapshot has shown yet, oldest first */
+  uint32_t avatar;         /* 0 if there is none that can be predicted */
+  uint32_t teleports;
+  mt_mover mover;
+  mt_stride stride;
+  mt_motion motion;     /* after the last step */
+  mt_vec previous;      /* and before it */
+  mt_vec error;         /* what is still to be drawn away */
+  uint32_t trusted_seq; /* a `client` mover's reports before this one are known to be wrong */
+  uint64_t corrections;
+} mt_prediction;
+
+/* Forgets the avatar and the steps, as when input numbers start again. */
+void mt_prediction_reset(mt_prediction *prediction);
+
+/* Takes one step, and for a `client` mover writes the position to report into the input. */
+void mt_prediction_move(mt_prediction *prediction, mt_input *input);
+
+/* Remembers the step, to take it again. False when out of memory. */
+bool mt_prediction_keep(mt_prediction *prediction, mt_step step);
+
+/* After each snapshot. True if it showed a step for the first time, which is then `*shown`. */
+bool mt_prediction_reconcile(mt_prediction *prediction, const mt_mirror *mirror, mt_step *shown);
+
+void mt_prediction_fade(mt_prediction *prediction, double elapsed);
+
+/* Where to draw it, `phase` of the way from one step to the next. */
+mt_vec mt_prediction_drawn(const mt_prediction *prediction, double phase);
+
+#endif

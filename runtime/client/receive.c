@@ -1,0 +1,253 @@
+/* What the client does about each message from the server. */
+#include "client/client.h"
+
+#include "base/text.h"
+
+enum { MOST_REDIRECTS = 5 };
+
+#define ROUND_TRIP_SMOOTHING 0.25
+
+typedef struct arrival {
+  mt_bytes body;
+  const msgpack_object *fields;
+} arrival;
+
+static void tell(mt_client *client, const char *name, mt_bytes body) {
+  if (client->options.on_message)
+    client->options.on_message(client->options.context, name,
+                               (mt_data){.packed = body.data, .size = body.size});
+}
+
+/* Connected, with no seat. A client that had one is still resuming, until its request is answered.
+ */
+static void carry_on(mt_client *client) {
+  client->line = MT_LINE_UP;
+  if (!client->schema)
+    client->state = MT_CLIENT_LOBBY;
+  if (client->request.size > 0)
+    mt_client_transmit(client, true, mt_buffer_bytes(&client->request));
+}
+
+/* False if the node has no port for this client's transport. */
+static bool read_address(const mt_client *client, const msgpack_object *node, mt_address *address) {
+  int64_t port = mt_map_int(node, client->options.tcp ? "tcp_port" : "port", 0);
+  mt_text_copy(address->host, sizeof address->host, mt_map_bytes(node, "host"));
+  address->port = (int)port;
+  return port >= 1 && port <= UINT16_MAX;
+}
+
+static void on_welcome(mt_client *client, const arrival *message) {
+  const msgpack_object *peers = mt_map_get(message->fields, "peers");
+  client->known_count = 1;
+  for (size_t i = 0; i < mt_list_count(peers) && client->known_count < MT_KNOWN_NODES; i++)
+    client->known_count +=
+        read_address(client, mt_list_at(peers, i), &client->known[client->known_count]);
+
+  bool may_hold_a_seat = client->key[0];
+  client->player = (uint32_t)mt_map_int(message->fields, "player", 0);
+  mt_text_copy(client->key, sizeof client->key, mt_map_bytes(message->fields, "key"));
+  if (may_hold_a_seat)
+    client->line = MT_LINE_PROBING;
+  else
+    carry_on(client);
+  mt_client_ping(client);
+}
+
+/* The seat ran out, or its room closed, while the client was away. The server has nobody to tell,
+ * so the client says it for the server. */
+static void lose_seat(mt_client *client) {
+  static const char reason[] = "\x81\xa6reason\xa7"
+                               "expired";
+  mt_client_forget_room(client);
+  client->state = MT_CLIENT_LOBBY;
+  tell(client, "left", mt_bytes_of(reason, sizeof reason - 1));
+}
+
+static void on_pong(mt_client *client, const arrival *message) {
+  double sample = client->now - mt_map_number(message->fields, "time", client->now);
+  client->round_trip +=
+      (sample - client->round_trip) * (client->round_trip ? ROUND_TRIP_SMOOTHING : 1);
+  if (client->line != MT_LINE_PROBING)
+    return;
+  carry_on(client);
+  if (client->schema && client->request.size == 0)
+    lose_seat(client);
+}
+
+static void take_schema(mt_client *client, const arrival *message) {
+  const msgpack_object *description = mt_map_get(message->fields, "schema");
+  mt_buffer *packed = mt_client_begin(client);
+  if (description)
+    mt_pack_object(packed, description);
+  mt_schema *schema = mt_schema_parse(mt_buffer_bytes(packed), &client->error);
+  if (!schema) {
+    mt_error_set(&client->error, "the room's schema can't be read: %s", client->error.text);
+    mt_client_close(client);
+    return;
+  }
+  uint64_t tick = (uint64_t)mt_map_int(message->fields, "tick", 0);
+  client->tick_seen = (double)tick;
+  client->time_seen = mt_map_number(message->fields, "time", 0);
+  mt_mirror_start(&client->mirror,
+                  &(mt_mirror_options){schema, client->player,
+                                       (uint32_t)mt_map_int(message->fields, "epoch", 0), tick,
+                                       client->time_seen});
+  mt_tracks_adopt(&client->tracks, schema);
+  mt_tracks_show(&client->tracks, client->timeline.view_tick, 0);
+  mt_schema_free(client->schema);
+  client->schema = schema;
+  if (client->timeline.tick_rate != schema->tick_rate)
+    client->timeline.samples = 0;
+  client->timeline.tick_rate = schema->tick_rate;
+  client->timeline.snapshot_rate = schema->snapshot_rate;
+}
+
+static void on_joined(mt_client *client, const arrival *message) {
+  /* A request made while away is still wanted. Any other has its answer here. */
+  client->resumes += client->state == MT_CLIENT_RESUMING;
+  if (client->line == MT_LINE_PROBING && client->schema && client->request.size > 0)
+    mt_client_transmit(client, true, mt_buffer_bytes(&client->request));
+  mt_buffer_clear(&client->request);
+  mt_client_forget_room(client);
+  mt_text_copy(client->room, sizeof client->room, mt_map_bytes(message->fields, "room"));
+  client->line = MT_LINE_UP;
+  client->state = MT_CLIENT_PLAYING;
+  client->redirects = 0;
+  take_schema(client, message);
+}
+
+static void on_reloaded(mt_client *client, const arrival *message) {
+  if (client->schema)
+    take_schema(client, message);
+}
+
+static void on_left(mt_client *client, const arrival *message) {
+  (void)message;
+  mt_client_forget_room(client);
+  if (client->line == MT_LINE_UP)
+    client->state = MT_CLIENT_LOBBY;
+}
+
+static void on_map(mt_client *client, const arrival *message) {
+  mt_map_free(client->map);
+  client->prediction.stride.map = client->map = mt_map_parse(message->body, &client->error);
+}
+
+/* Asks for the named room, with the password and join data of the request that led here. */
+static void redirect_request(mt_client *client, mt_bytes room) {
+  static const char *const CARRIED[] = {"password", "data"};
+  mt_unpacker unpacker = {0};
+  const msgpack_object *old =
+      mt_list_at(mt_unpack(&unpacker, mt_buffer_bytes(&client->request), NULL), 1);
+  mt_buffer request = {0};
+  mt_message_begin(&request, "join_room", 1 + MT_COUNT(CARRIED));
+  mt_pack_text(&request, "room");
+  mt_pack_string(&request, room);
+  for (size_t i = 0; i < MT_COUNT(CARRIED); i++) {
+    const msgpack_object *value = mt_map_get(old, CARRIED[i]);
+    mt_pack_text(&request, CARRIED[i]);
+    mt_pack_object(&request, value ? value : &(msgpack_object){MSGPACK_OBJECT_NIL, {0}});
+  }
+  mt_unpacker_free(&unpacker);
+  mt_buffer_free(&client->request);
+  client->request = request;
+}
+
+static void on_redirect(mt_client *client, const arrival *message) {
+  bool reachable = read_address(client, message->fields, &client->node);
+  if (!reachable || ++client->redirects > MOST_REDIRECTS) {
+    mt_error_set(&client->error, reachable ? "the nodes keep redirecting to each other"
+                                           : "the room's node has no port for this transport");
+    mt_client_close(client);
+    return;
+  }
+  redirect_request(client, mt_map_bytes(message->fields, "room"));
+  mt_client_close(client);
+  client->state = client->schema ? MT_CLIENT_RESUMING : MT_CLIENT_CONNECTING;
+  client->redials = 0;
+  client->dial_at = client->now;
+  client->give_up_at = client->now + client->options.resume_seconds;
+}
+
+static bool is_among(mt_bytes word, const char *const *words) {
+  while (*words && !mt_bytes_is(word, *words))
+    words++;
+  return *words;
+}
+
+static void on_error(mt_client *client, const arrival *message) {
+  static const char *const FINAL[] = {"replaced", "banned", "bad_version", "bad_token", NULL};
+  static const char *const REQUESTS[] = {"join_room", "create_room", "leave_room", NULL};
+  mt_bytes code = mt_map_bytes(message->fields, "code");
+  mt_bytes packet = mt_map_bytes(message->fields, "packet");
+  mt_bytes text = mt_map_bytes(message->fields, "message");
+  mt_error_set(&client->error, "%.*s: %.*s", MT_BYTES_ARGS(code), MT_BYTES_ARGS(text));
+  if (is_among(code, FINAL) ||
+      (client->line == MT_LINE_GREETING && mt_bytes_is(code, "bad_packet")))
+    mt_client_close(client);
+  else if (client->line == MT_LINE_GREETING)
+    mt_client_hang_up(client, client->error.text);
+  else if (is_among(packet, REQUESTS) || (packet.size == 0 && client->state != MT_CLIENT_PLAYING))
+    mt_buffer_clear(&client->request);
+  if (client->state == MT_CLIENT_RESUMING && client->line == MT_LINE_UP && client->schema &&
+      client->request.size == 0)
+    lose_seat(client);
+}
+
+static void on_snapshot(mt_client *client, mt_bytes body) {
+  mt_mirror *mirror = &client->mirror;
+  mt_mirror_result result = mt_mirror_apply(mirror, body);
+  if (result == MT_MIRROR_DROPPED)
+    return;
+  if (result == MT_MIRROR_FAILED ||
+      (client->options.detail == MT_CLIENT_SMOOTH && !mt_tracks_record(&client->tracks, mirror))) {
+    /* A resume starts a new epoch, and with it a whole new copy. */
+    mt_client_hang_up(client, "a snapshot could not be read");
+    return;
+  }
+  client->snapshots++;
+  client->tick_seen = (double)mirror->tick;
+  client->time_seen = mirror->time;
+  mt_timeline_observe(&client->timeline, client->now, mirror->tick);
+  mt_tracks_show(&client->tracks, client->timeline.view_tick, mt_client_avatar(client));
+  mt_step shown;
+  bool any_shown = mt_prediction_reconcile(&client->prediction, mirror, &shown);
+  mt_client_confirm_inputs(client, any_shown ? &shown : NULL);
+}
+
+static const struct {
+  const char *name;
+  void (*act)(mt_client *, const arrival *);
+} BUILT_IN[] = {
+    {"welcome", on_welcome},   {"mt.pong", on_pong}, {"joined", on_joined},
+    {"reloaded", on_reloaded}, {"left", on_left},    {"mt.map", on_map},
+    {"redirect", on_redirect}, {"error", on_error},
+};
+
+void mt_client_received(mt_client *client, double now, const void *bytes, size_t size) {
+  if (client->line < MT_LINE_GREETING)
+    return;
+  client->now = client->heard_at = now;
+  client->bytes_in += size;
+  mt_message message;
+  if (!mt_message_open(mt_bytes_of(bytes, size), MT_UNPACK_MAX_DEPTH, &message, NULL))
+    return;
+  if (message.compact == MT_COMPACT_SNAPSHOT && client->state == MT_CLIENT_PLAYING)
+    on_snapshot(client, message.body);
+  if (message.compact != MT_COMPACT_NONE)
+    return;
+
+  char name[256];
+  mt_text_copy(name, sizeof name, message.name);
+  for (size_t i = 0; i < MT_COUNT(BUILT_IN); i++) {
+    if (strcmp(name, BUILT_IN[i].name) != 0)
+      continue;
+    arrival parsed = {message.body, mt_unpack(&client->unpacker, message.body, NULL)};
+    if (parsed.fields)
+      BUILT_IN[i].act(client, &parsed);
+    else
+      mt_client_hang_up(client, "out of memory");
+  }
+  if (strcmp(name, "mt.pong") != 0)
+    tell(client, name, message.body);
+}

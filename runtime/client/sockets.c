@@ -1,0 +1,129 @@
+/* The usual transport: ENet or TCP, on the monotonic clock. */
+#include "client/client.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "net/net.h"
+
+enum { LARGEST_MESSAGE = 16 << 20 };
+
+struct mt_client_network {
+  mt_net *net;
+};
+
+typedef struct mt_sockets {
+  mt_client_network *network;
+  mt_connection *connection; /* its data is the client, until the client hangs up */
+} mt_sockets;
+
+double mt_client_now(void) {
+  return (double)mt_clock_now() / MT_SECOND;
+}
+
+static void on_open(void *context, mt_connection *connection) {
+  (void)context;
+  mt_client *client = mt_connection_data(connection);
+  if (client)
+    mt_client_opened(client, mt_client_now());
+}
+
+static void on_message(void *context, mt_connection *connection, mt_bytes message) {
+  (void)context;
+  mt_client *client = mt_connection_data(connection);
+  if (client)
+    mt_client_received(client, mt_client_now(), message.data, message.size);
+}
+
+static void on_close(void *context, mt_connection *connection, mt_hangup hangup) {
+  (void)context;
+  mt_client *client = mt_connection_data(connection);
+  if (client) {
+    client->sockets->connection = NULL;
+    mt_client_dropped(client, mt_client_now(), mt_hangup_text(hangup));
+  }
+}
+
+mt_client_network *mt_client_network_create(char *error, size_t error_size) {
+  mt_limits limits = mt_limits_defaults();
+  limits.message_bytes = LARGEST_MESSAGE;
+  limits.connections = UINT32_MAX;
+  mt_net_options options = {
+      .limits = &limits, .handlers = {.open = on_open, .message = on_message, .close = on_close}};
+  mt_error why = {"out of memory"};
+  mt_client_network *network = malloc(sizeof *network);
+  if (network && (network->net = mt_net_create(&options, &why)))
+    return network;
+  if (error && error_size > 0)
+    mt_text_copy(error, error_size, mt_bytes_of_text(why.text));
+  free(network);
+  return NULL;
+}
+
+void mt_client_network_wait(mt_client_network *network, double timeout) {
+  mt_net_wait(network->net, (int)ceil(mt_clamp(timeout, 0, 1) * 1000));
+}
+
+void mt_client_network_destroy(mt_client_network *network) {
+  if (network)
+    mt_net_destroy(network->net);
+  free(network);
+}
+
+static bool dial(void *context, const char *host, int port) {
+  mt_client *client = context;
+  mt_sockets *sockets = client->sockets;
+  mt_carrier carrier = client->options.tcp ? MT_CARRIER_TCP : MT_CARRIER_ENET;
+  mt_error error;
+  sockets->connection = mt_net_dial(sockets->network->net, carrier, host, (uint16_t)port, &error);
+  if (sockets->connection)
+    mt_connection_set_data(sockets->connection, client);
+  else
+    mt_client_dropped(client, client->now, error.text);
+  return sockets->connection != NULL;
+}
+
+static void send_message(void *context, bool reliable, const void *message, size_t size) {
+  const mt_client *client = context;
+  mt_net_send(client->sockets->connection, reliable ? MT_RELIABLE : MT_UNRELIABLE,
+              mt_bytes_of(message, size));
+}
+
+static void hang_up(void *context) {
+  mt_client *client = context;
+  mt_connection_set_data(client->sockets->connection, NULL);
+  mt_net_close(client->sockets->connection);
+  client->sockets->connection = NULL;
+}
+
+bool mt_client_open_sockets(mt_client *client, mt_error *error) {
+  mt_sockets *sockets = client->sockets = calloc(1, sizeof *sockets);
+  if (!sockets)
+    return mt_fail_memory(error);
+  client->options.transport = (mt_client_transport){dial, send_message, hang_up, client};
+  sockets->network = client->options.network
+                         ? client->options.network
+                         : mt_client_network_create(error->text, sizeof error->text);
+  return sockets->network != NULL;
+}
+
+void mt_client_close_sockets(mt_client *client) {
+  if (client->sockets && !client->options.network)
+    mt_client_network_destroy(client->sockets->network);
+  free(client->sockets);
+}
+
+void mt_client_poll(mt_client *client, double timeout) {
+  if (!client->sockets) {
+    mt_client_update(client, mt_client_now());
+    return;
+  }
+  /* It wakes for the next input, and doesn't sleep before a dial. */
+  if (client->state == MT_CLIENT_PLAYING)
+    timeout = mt_min(timeout, client->updated - mt_client_now() +
+                                  (1 - client->inputs.phase) / client->schema->tick_rate);
+  else if (client->line == MT_LINE_DOWN && client->state != MT_CLIENT_CLOSED)
+    timeout = mt_min(timeout, client->dial_at - mt_client_now());
+  mt_client_network_wait(client->sockets->network, timeout);
+  mt_client_update(client, mt_client_now());
+  mt_net_flush(client->sockets->network->net);
+}

@@ -1,0 +1,24 @@
+/* Clock sync: which of the server's ticks to draw now.
+ *
+ * Each snapshot says what the tick was when it left. Their average gives the tick that should be
+ * arriving at any moment, and the view trails that by enough to have a snapshot on either side. */
+#ifndef MT_CLIENT_TIMELINE_H
+#define MT_CLIENT_TIMELINE_H
+
+#include <stdint.h>
+
+/* Set the two rates; the rest starts at zero. */
+typedef struct mt_timeline {
+  double tick_rate, snapshot_rate;
+  uint64_t samples;
+  double offset; /* the tick that arrives at time 0, on average */
+  double jitter; /* how many ticks early or late one arrives, on average */
+  double view_tick;
+} mt_timeline;
+
+void mt_timeline_observe(mt_timeline *timeline, double now, uint64_t tick);
+
+/* Moves the view on by the time since the last call, and a little toward where it should be. */
+void mt_timeline_advance(mt_timeline *timeline, double now, double elapsed);
+
+#endif

@@ -1,0 +1,144 @@
+#include "client/tracks.h"
+
+/* With no news of an entity for longer than this, a guess does more harm than standing still. */
+#define GUESS_SECONDS 0.1
+
+/* So that tracks stay bounded in a client that gets snapshots but is never updated. */
+enum { MOST_WAYPOINTS = 256 };
+
+void mt_tracks_free(mt_tracks *tracks) {
+  MT_EACH (track, &tracks->all)
+    mt_array_free(&track->waypoints);
+  mt_array_free(&tracks->all);
+  mt_array_free(&tracks->in_view);
+}
+
+static bool extend(mt_track *track, const mt_mirror_entity *entity, double tick_rate) {
+  mt_waypoint next = {.tick = (double)entity->tick,
+                      .position = mt_vec_from(entity->position),
+                      .angles = mt_vec_of(entity->yaw, entity->pitch, entity->roll),
+                      .velocity = mt_vec_from(entity->velocity),
+                      .gravity = entity->anchored ? entity->anchor.gravity : 0,
+                      .teleports = entity->teleports,
+                      .anchored = entity->anchored};
+  track->owner = entity->owner;
+  track->parent = entity->parent;
+  track->kind = entity->kind;
+  track->radius = entity->radius;
+  track->ends = INFINITY;
+  if (track->waypoints.count > 0) {
+    const mt_waypoint *last = &track->waypoints.items[track->waypoints.count - 1];
+    if (next.tick <= last->tick)
+      return true;
+    if (!next.anchored && next.teleports == last->teleports)
+      next.velocity = mt_vec_scale(mt_vec_subtract(next.position, last->position),
+                                   tick_rate / (next.tick - last->tick));
+  }
+  if (track->waypoints.count == MOST_WAYPOINTS)
+    mt_array_remove(&track->waypoints, 0);
+  return mt_array_push(&track->waypoints, next);
+}
+
+static bool insert(mt_tracks *tracks, size_t index, const mt_mirror_entity *entity,
+                   double tick_rate) {
+  mt_track track = {.id = entity->id, .begins = (double)entity->tick};
+  size_t count = tracks->all.count;
+  if (!mt_array_reserve(&tracks->all, count + 1) ||
+      !mt_array_reserve(&tracks->in_view, count + 1) || !extend(&track, entity, tick_rate))
+    return false;
+  mt_track *place = &tracks->all.items[index];
+  memmove(place + 1, place, (tracks->all.count++ - index) * sizeof *place);
+  *place = track;
+  return true;
+}
+
+static void end(mt_track *track, const mt_mirror *mirror) {
+  track->ends = mt_min(track->ends, (double)mirror->tick);
+}
+
+bool mt_tracks_record(mt_tracks *tracks, const mt_mirror *mirror) {
+  double tick_rate = mirror->options.schema->tick_rate;
+  size_t index = 0;
+  tracks->in_view.count = 0;
+  MT_EACH (entity, &mirror->entities) {
+    while (index < tracks->all.count && tracks->all.items[index].id < entity->id)
+      end(&tracks->all.items[index++], mirror);
+    bool known = index < tracks->all.count && tracks->all.items[index].id == entity->id;
+    if (!(known ? extend(&tracks->all.items[index], entity, tick_rate)
+                : insert(tracks, index, entity, tick_rate)))
+      return false;
+    index++;
+  }
+  while (index < tracks->all.count)
+    end(&tracks->all.items[index++], mirror);
+  return true;
+}
+
+void mt_tracks_show(mt_tracks *tracks, double view_tick, uint32_t avatar) {
+  size_t kept = 0;
+  tracks->in_view.count = 0;
+  MT_EACH (track, &tracks->all) {
+    if (view_tick >= track->ends) {
+      mt_array_free(&track->waypoints);
+      continue;
+    }
+    while (track->waypoints.count > 1 && track->waypoints.items[1].tick <= view_tick)
+      mt_array_remove(&track->waypoints, 0);
+    if (track->id == avatar)
+      track->begins = -INFINITY;
+    if (view_tick >= track->begins)
+      tracks->in_view.items[tracks->in_view.count++] = kept;
+    tracks->all.items[kept++] = *track;
+  }
+  tracks->all.count = kept;
+}
+
+void mt_tracks_adopt(mt_tracks *tracks, const mt_schema *schema) {
+  MT_EACH (track, &tracks->all) {
+    track->kind = mt_schema_kind(schema, mt_bytes_of_text(track->kind->name));
+    if (!track->kind)
+      track->ends = -INFINITY;
+  }
+}
+
+const mt_track *mt_tracks_find(const mt_tracks *tracks, uint32_t id) {
+  for (size_t low = 0, high = tracks->in_view.count; low < high;) {
+    size_t middle = (low + high) / 2;
+    const mt_track *track = &tracks->all.items[tracks->in_view.items[middle]];
+    if (track->id == id)
+      return track;
+    if (track->id < id)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return NULL;
+}
+
+static mt_waypoint beyond(mt_waypoint from, double seconds) {
+  seconds = from.anchored ? seconds : mt_min(seconds, GUESS_SECONDS);
+  from.position = mt_vec_along(from.position, from.velocity, seconds);
+  from.position.z -= 0.5 * from.gravity * seconds * seconds;
+  return from;
+}
+
+mt_waypoint mt_track_at(const mt_track *track, double view_tick, double tick_rate) {
+  const mt_waypoint *before = track->waypoints.items, *last = before + track->waypoints.count - 1;
+  while (before < last && before[1].tick <= view_tick)
+    before++;
+  if (view_tick <= before->tick || (before < last && before[1].teleports != before->teleports))
+    return *before;
+  double since = (view_tick - before->tick) / tick_rate;
+  if (before == last)
+    return beyond(*before, since);
+
+  const mt_waypoint *after = before + 1;
+  double until = (after->tick - view_tick) / tick_rate, fraction = since / (since + until);
+  mt_waypoint now = *before;
+  now.position = mt_vec_between(before->position, after->position, fraction);
+  now.position.z += 0.5 * before->gravity * since * until; /* an arc's height above its chord */
+  for (int axis = 0; axis < 3; axis++)
+    now.angles.at[axis] +=
+        remainder(after->angles.at[axis] - before->angles.at[axis], 2 * M_PI) * fraction;
+  return now;
+}

@@ -1,0 +1,50 @@
+/* Interpolation. The mirror holds only the newest snapshot, and the view is a little older than
+ * that, so each entity leaves a track of the poses that the view has yet to pass. An entity comes
+ * into view and goes out of it at the view tick too, not when the news arrives. */
+#ifndef MT_CLIENT_TRACKS_H
+#define MT_CLIENT_TRACKS_H
+
+#include "wire/mirror.h"
+#include "world/vec.h"
+
+typedef struct mt_waypoint {
+  double tick;
+  mt_vec position, angles;
+  mt_vec velocity; /* for going on past the last one */
+  double gravity;
+  uint32_t teleports;
+  bool anchored;
+} mt_waypoint;
+
+typedef struct mt_track {
+  uint32_t id, owner, parent;
+  const mt_kind *kind;
+  double radius;
+  double begins, ends;             /* ticks; it ends at infinity while the mirror has it */
+  MT_ARRAY(mt_waypoint) waypoints; /* oldest first; never empty */
+} mt_track;
+
+/* All zeroes is an empty set. */
+typedef struct mt_tracks {
+  MT_ARRAY(mt_track) all;   /* in id order */
+  MT_ARRAY(size_t) in_view; /* indexes into `all`, as of the last mt_tracks_show */
+} mt_tracks;
+
+void mt_tracks_free(mt_tracks *tracks);
+
+/* After each snapshot. False when out of memory. */
+bool mt_tracks_record(mt_tracks *tracks, const mt_mirror *mirror);
+
+/* Forgets what the view has passed, and lists what is in it. `avatar` lives in the present. */
+void mt_tracks_show(mt_tracks *tracks, double view_tick, uint32_t avatar);
+
+/* Moves the tracks over to a reloaded schema, while the old one still lives. Show them next. */
+void mt_tracks_adopt(mt_tracks *tracks, const mt_schema *schema);
+
+/* NULL unless it is in view. */
+const mt_track *mt_tracks_find(const mt_tracks *tracks, uint32_t id);
+
+/* Its `position` and `angles` are the ones at that tick. */
+mt_waypoint mt_track_at(const mt_track *track, double view_tick, double tick_rate);
+
+#endif
