@@ -32,7 +32,7 @@ typedef struct mt_texts {
  * copies all of it. */
 typedef struct mt_server_options {
   mt_texts folders;    /* each a mode's folder or a folder of them; with none, the bundled modes */
-  const char *scripts; /* the folder of lib/ and game/; NULL looks beside the program */
+  const char *scripts; /* the folder that holds lib/ and the bundled game/; NULL for neither */
   mt_texts settings;   /* each "mode.setting=value" */
   int bots;
   int threads; /* that step rooms; 0 goes by the number of cores */

@@ -13,7 +13,7 @@
 
 typedef struct mt_match mt_match;
 typedef struct mt_phase mt_phase;
-typedef struct mt_seat mt_seat;
+typedef struct mt_booking mt_booking;
 
 enum { MT_NAME_SIZE = 64, MT_MODS_MAX = 16 };
 
@@ -40,9 +40,9 @@ typedef struct mt_match_facts {
 typedef struct mt_visit {
   void (*run)(struct mt_visit *visit, mt_stage *stage); /* on a worker; may be NULL */
   /* On the I/O thread, exactly once, after the turn's outbox has been delivered. `match` is NULL
-   * if it closed before `run` could run. */
+   * if it has closed, and then `run` may not have run. */
   void (*done)(struct mt_visit *visit, mt_match *match);
-  uint64_t tick; /* it waits until the room has reached this one */
+  uint32_t ticks; /* to wait for first; a paused room steps for them */
   struct mt_visit *next;
 } mt_visit;
 
@@ -59,7 +59,7 @@ struct mt_match {
   uint32_t max_players;
   size_t faults;
 
-  MT_ARRAY(mt_seat *) seats;
+  MT_ARRAY(mt_booking *) seats;
   int64_t empty_since;
   mt_buffer inbox; /* for the next tick */
   mt_visit *visits;
@@ -67,22 +67,25 @@ struct mt_match {
   mt_phase *phase;
   int64_t deadline; /* of the first tick that it owes */
   uint32_t owed;
-  bool opening;
+  bool opening, closing;
+  bool urgent; /* the inbox holds something for which even a paused room steps */
   bool away;   /* a worker has the stage */
   bool paused; /* by the operator */
   bool frozen; /* no tick for any reason, while it is handed over; visits still run */
   bool gone;   /* discarded while away; freed when it comes back */
 
-  bool upgrading; /* a successor is on its way; see reload.h */
-  char *stale;    /* why it is behind its mode's live version, or NULL */
-  struct mt_tape *tape;
+  bool upgrading;          /* a successor is on its way; see upgrade.h */
+  char *stale;             /* why it is behind its mode's live version, or NULL */
+  struct mt_tape *tape;    /* of --record, or NULL */
+  uint64_t recorded_fault; /* the bundle under which an error was last recorded */
+  uint64_t evals;          /* numbers the console's lines */
   mt_meter meter;
 
   /* What goes to the worker and comes back. */
   struct {
     bool step;
     mt_visit *visits;
-    int64_t started, stepped, finished;
+    int64_t deadline, started, stepped, finished;
   } trip;
   mt_stage stage;
 };
@@ -90,8 +93,14 @@ struct mt_match {
 mt_password mt_password_of(mt_bytes text); /* no bytes give one that isn't set */
 bool mt_password_accepts(const mt_password *password, mt_bytes text);
 
+bool mt_mods_equal(const mt_mods *a, const mt_mods *b);
+
 /* NULL if there is none. */
 mt_match *mt_match_find(const mt_server *server, mt_bytes id);
+
+/* "mode/id", the source of its log lines. Returns `out`. */
+enum { MT_SOURCE_SIZE = MT_NAME_SIZE + MT_ROOM_ID_SIZE };
+const char *mt_match_source(const mt_match *match, char out[MT_SOURCE_SIZE]);
 
 /* Lists a match that is `opening`: it takes seats and events, but has no room yet. An empty id is
  * made up. NULL when out of memory. */
@@ -107,9 +116,18 @@ bool mt_match_post(mt_match *match, uint8_t kind, uint64_t id, mt_bytes data);
 void mt_match_visit(mt_match *match, mt_visit *visit);
 void mt_match_freeze(mt_match *match, bool frozen);
 
+/* The ordinary end: everyone leaves and `stop` fires, in the next tick. */
+void mt_match_close(mt_match *match, const char *reason);
+
 /* Ends it with no handler run and nothing saved. Everyone seated is sent `farewell`, a whole
- * message, if it has any bytes. To close a room in the ordinary way, post MT_EVENT_CLOSE. */
+ * message, if it has any bytes. */
 void mt_match_discard(mt_match *match, mt_bytes farewell);
+
+/* Seats that nobody has or is about to take. */
+uint32_t mt_match_free_seats(const mt_match *match);
+
+/* Ends seats that were held too long, and closes the match if it has been empty too long. */
+void mt_match_expire(mt_match *match, int64_t now);
 
 /* Sends the stage to a worker, if it is here and has a tick owed or a visit waiting. */
 void mt_match_dispatch(mt_match *match);

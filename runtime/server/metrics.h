@@ -31,7 +31,8 @@ typedef struct mt_metrics {
   mt_meter meter;
   mt_histogram tick_time, tick_delay, reload_pause;
   uint64_t reloads, reloads_refused, script_errors, overruns, refusals, rooms_opened;
-  int64_t started, sampled;
+  int64_t started, sampled, io_cpu; /* the last two as of the latest sample */
+  uint64_t bytes_in, bytes_out;     /* likewise */
 } mt_metrics;
 
 void mt_histogram_add(mt_histogram *histogram, int64_t duration);

@@ -19,11 +19,11 @@ typedef struct mt_session {
   uint32_t player; /* 0 until it has been welcomed */
   char name[MT_NAME_SIZE];
   mt_snapshot_form form;
-  mt_seat *seat;
+  mt_booking *seat;
 
   bool waiting, closing;
   mt_buffer later; /* a batch of messages */
-  mt_rate messages, errors;
+  mt_rate messages, errors, lists;
 } mt_session;
 
 /* A built-in packet from a client, with its fields checked. Good until its handler returns. */
@@ -40,6 +40,9 @@ mt_session *mt_session_of_player(const mt_server *server, uint32_t player); /* o
 
 /* Sends a whole message reliably. One that ran out of memory ends the connection instead. */
 void mt_session_send(mt_session *session, const mt_buffer *message);
+
+/* Counts a refusal. False if the session has had its fill of error replies for now. */
+bool mt_session_may_refuse(mt_session *session);
 
 /* Sends an `error`, within the limit on those. `packet` may be no bytes. */
 void mt_session_refuse(mt_session *session, const char *code, mt_bytes packet, const char *format,

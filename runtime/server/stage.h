@@ -25,7 +25,8 @@ typedef struct mt_attachment {
 typedef enum mt_outbox_kind {
   MT_OUTBOX_JOINED = 64, /* `joined`; the id is the attachment's epoch << 32 | the player */
   MT_OUTBOX_SNAPSHOT,
-  MT_OUTBOX_FAULT,        /* MessagePack {message, traceback, handler} */
+  MT_OUTBOX_FAULT,        /* message, traceback and handler: sized, each with its zero byte */
+  MT_OUTBOX_TAPE,         /* the next part of the whole recording */
   MT_OUTBOX_KEEPER = 128, /* from here up, the kinds are persistence's own */
 } mt_outbox_kind;
 
@@ -45,7 +46,6 @@ typedef struct mt_stage {
 
   mt_buffer inbox, outbox;
   mt_buffer events, effects, message; /* kept between turns only for their memory */
-  void *keeper;                       /* persistence's */
 } mt_stage;
 
 /* Takes the room, even on failure. With `record`, `whole` follows the match from here on. */
