@@ -196,7 +196,8 @@ static void on_error(mt_client *client, const arrival *message) {
 
 static void on_snapshot(mt_client *client, mt_bytes body) {
   mt_mirror *mirror = &client->mirror;
-  mt_mirror_result result = mt_mirror_apply(mirror, body);
+  bool blind = client->options.detail == MT_CLIENT_BLIND;
+  mt_mirror_result result = blind ? mt_mirror_skim(mirror, body) : mt_mirror_apply(mirror, body);
   if (result == MT_MIRROR_DROPPED)
     return;
   if (result == MT_MIRROR_FAILED ||

@@ -1,0 +1,152 @@
+#include "cli/load/report.h"
+
+#include "base/text.h"
+#include "world/vec.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* A thread busier than this falls behind, and the figures then measure the test, not the server. */
+#define TOO_BUSY 0.9
+
+typedef MT_ARRAY(double) samples;
+
+/* Rates are for one client and one second; times are in milliseconds. */
+typedef struct summary {
+  size_t clients, playing, rooms;
+  double seconds, busy, expected_rate;
+  double rate, bytes_in, bytes_out;
+  samples rates, round_trips, input_delays;
+  MT_ARRAY(const char *) room_ids;
+  uint64_t resumes, errors;
+  mt_load_complaints complaints;
+} summary;
+
+static bool add_swarm(summary *sum, const mt_swarm *swarm) {
+  sum->seconds = mt_max(sum->seconds, swarm->seconds);
+  sum->busy = mt_max(sum->busy, swarm->busy);
+  sum->expected_rate = swarm->schema ? swarm->schema->snapshot_rate : sum->expected_rate;
+  sum->resumes += swarm->gauge.resumes;
+  sum->errors += swarm->gauge.errors;
+  for (size_t i = 0; i < swarm->complaints.count; i++) {
+    const mt_load_complaint *complaint = &swarm->complaints.items[i];
+    mt_load_complain(&sum->complaints, complaint->code, complaint->example, complaint->count);
+  }
+  MT_EACH (round_trip, &swarm->round_trips)
+    if (!mt_array_push(&sum->round_trips, *round_trip * 1000))
+      return false;
+  MT_EACH (member, &swarm->members) {
+    if (!member->playing)
+      continue;
+    double rate = (double)member->measured.snapshots / swarm->seconds;
+    sum->playing++;
+    sum->rate += rate;
+    sum->bytes_in += (double)member->measured.bytes_in / swarm->seconds;
+    sum->bytes_out += (double)member->measured.bytes_out / swarm->seconds;
+    if (!mt_array_push(&sum->rates, rate) || !mt_array_push(&sum->room_ids, member->room) ||
+        !mt_array_push(&sum->input_delays, member->input_delay * 1000))
+      return false;
+  }
+  return true;
+}
+
+static int compare_numbers(const void *a, const void *b) {
+  double left = *(const double *)a, right = *(const double *)b;
+  return (left > right) - (left < right);
+}
+
+static int compare_texts(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void finish(summary *sum) {
+  samples *lists[] = {&sum->rates, &sum->round_trips, &sum->input_delays};
+  for (size_t i = 0; i < MT_COUNT(lists); i++)
+    if (lists[i]->count > 0)
+      qsort(lists[i]->items, lists[i]->count, sizeof(double), compare_numbers);
+  if (sum->room_ids.count == 0)
+    return;
+  const char **ids = sum->room_ids.items;
+  qsort((void *)ids, sum->room_ids.count, sizeof *ids, compare_texts);
+  for (size_t i = 0; i < sum->room_ids.count; i++)
+    sum->rooms += i == 0 || strcmp(ids[i], ids[i - 1]) != 0;
+  sum->rate /= (double)sum->playing;
+  sum->bytes_in /= (double)sum->playing;
+  sum->bytes_out /= (double)sum->playing;
+}
+
+static double percentile(const samples *sorted, size_t percent) {
+  return sorted->count ? sorted->items[(sorted->count - 1) * percent / 100] : 0;
+}
+
+static void write_json(const summary *sum, mt_buffer *out) {
+  mt_buffer_printf(out, "{\"clients\":%zu,\"playing\":%zu,\"rooms\":%zu,\"seconds\":%.2f,",
+                   sum->clients, sum->playing, sum->rooms, sum->seconds);
+  mt_buffer_printf(out, "\"update_rate\":{\"expected\":%g,\"mean\":%.2f,\"slowest\":%.2f},",
+                   sum->expected_rate, sum->rate, percentile(&sum->rates, 0));
+  mt_buffer_printf(out, "\"round_trip_ms\":{\"p50\":%.2f,\"p99\":%.2f},",
+                   percentile(&sum->round_trips, 50), percentile(&sum->round_trips, 99));
+  mt_buffer_printf(out, "\"input_delay_ms\":{\"p50\":%.2f,\"p99\":%.2f},",
+                   percentile(&sum->input_delays, 50), percentile(&sum->input_delays, 99));
+  mt_buffer_printf(out, "\"bytes_in\":%.0f,\"bytes_out\":%.0f,\"busy\":%.2f,", sum->bytes_in,
+                   sum->bytes_out, sum->busy);
+  mt_buffer_printf(out, "\"resumes\":%" PRIu64 ",\"errors\":%" PRIu64 ",\"error_codes\":{",
+                   sum->resumes, sum->errors);
+  for (size_t i = 0; i < sum->complaints.count; i++) {
+    const mt_load_complaint *complaint = &sum->complaints.items[i];
+    mt_buffer_printf(out, "%s", i > 0 ? "," : "");
+    mt_text_append_json(out, mt_bytes_of_text(complaint->code));
+    mt_buffer_printf(out, ":{\"count\":%" PRIu64 ",\"example\":", complaint->count);
+    mt_text_append_json(out, mt_bytes_of_text(complaint->example));
+    mt_buffer_printf(out, "}");
+  }
+  mt_buffer_printf(out, "}}\n");
+}
+
+static void write_text(const summary *sum, mt_buffer *out) {
+  mt_buffer_printf(out, "clients      %zu of %zu playing, in %zu room%s\n", sum->playing,
+                   sum->clients, sum->rooms, sum->rooms == 1 ? "" : "s");
+  if (sum->playing > 0) {
+    mt_buffer_printf(out, "measured     %.1f s\n", sum->seconds);
+    mt_buffer_printf(out, "updates      %.1f a second, of %g; the slowest client got %.1f\n",
+                     sum->rate, sum->expected_rate, percentile(&sum->rates, 0));
+    mt_buffer_printf(out, "round trip   median %.1f ms, 99th percentile %.1f ms\n",
+                     percentile(&sum->round_trips, 50), percentile(&sum->round_trips, 99));
+    mt_buffer_printf(out, "input delay  median %.1f ms, 99th percentile %.1f ms\n",
+                     percentile(&sum->input_delays, 50), percentile(&sum->input_delays, 99));
+    mt_buffer_printf(out, "bytes        %.0f in and %.0f out, for each client each second\n",
+                     sum->bytes_in, sum->bytes_out);
+    mt_buffer_printf(out, "resumes      %" PRIu64 "\n", sum->resumes);
+  }
+  mt_buffer_printf(out, "errors       %" PRIu64 "\n", sum->errors);
+  for (size_t i = 0; i < sum->complaints.count; i++) {
+    const mt_load_complaint *complaint = &sum->complaints.items[i];
+    mt_buffer_printf(out, "  %6" PRIu64 "     ", complaint->count);
+    mt_text_append_printable(out, mt_bytes_of_text(complaint->code));
+    mt_buffer_printf(out, ": ");
+    mt_text_append_printable(out, mt_bytes_of_text(complaint->example));
+    mt_buffer_printf(out, "\n");
+  }
+  if (sum->playing > 0 && sum->busy > TOO_BUSY)
+    mt_buffer_printf(out,
+                     "This test's own thread was %.0f%% busy, so the server may be faster than "
+                     "it looks. Raise --threads or lower --decode.\n",
+                     sum->busy * 100);
+}
+
+bool mt_load_report(const mt_load_plan *plan, const mt_swarm *swarms, bool json) {
+  summary sum = {.clients = plan->clients};
+  mt_buffer out = {0};
+  for (size_t i = 0; i < plan->threads; i++)
+    out.failed |= !add_swarm(&sum, &swarms[i]);
+  finish(&sum);
+  (json ? write_json : write_text)(&sum, &out);
+  fputs(mt_buffer_text(&out), stdout);
+  bool printed = !out.failed;
+  mt_buffer_free(&out);
+  mt_array_free(&sum.rates);
+  mt_array_free(&sum.round_trips);
+  mt_array_free(&sum.input_delays);
+  mt_array_free(&sum.room_ids);
+  return printed;
+}
