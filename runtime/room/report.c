@@ -70,20 +70,12 @@ static size_t location_size(mt_bytes message) {
   return 0;
 }
 
-/* An error's text often holds an id or a value, so one line of a script counts as one fault. */
-static bool is_same_fault(const mt_fault *fault, mt_bytes message) {
+/* An error's text often holds an id or a name, so one line under one handler is one fault. */
+static bool is_same_fault(const mt_fault *fault, mt_bytes message, const char *handler) {
   size_t size = location_size(message);
-  return size > 0 ? strncmp(fault->message, (const char *)message.data, size) == 0
-                  : mt_bytes_is(message, fault->message);
-}
-
-static char *describe(const mt_handler *handler) {
-  char label[256] = "the room";
-  if (handler && handler->id)
-    snprintf(label, sizeof label, "%s (%s)", handler->event, handler->id);
-  else if (handler)
-    snprintf(label, sizeof label, "%s", handler->event);
-  return strdup(label);
+  return strcmp(fault->handler, handler) == 0 &&
+         (size > 0 ? strncmp(fault->message, (const char *)message.data, size) == 0
+                   : mt_bytes_is(message, fault->message));
 }
 
 static void free_fault(mt_fault *fault) {
@@ -96,7 +88,7 @@ void mt_report_fault(mt_room *room, const mt_handler *handler, const char *text)
   mt_bytes message = mt_bytes_of(text, strcspn(text, "\n"));
   MT_EACH (known, &room->faults) {
     bool last_resort = known - room->faults.items == MOST_FAULTS - 1;
-    if (is_same_fault(known, message) || last_resort) {
+    if (is_same_fault(known, message, label) || last_resort) {
       known->count++;
       return;
     }
@@ -104,7 +96,7 @@ void mt_report_fault(mt_room *room, const mt_handler *handler, const char *text)
   const char *rest = text + message.size;
   mt_fault fault = {.message = mt_bytes_copy(message),
                     .traceback = strdup(*rest ? rest + 1 : rest),
-                    .handler = describe(handler),
+                    .handler = strdup(label),
                     .count = 1,
                     .first_tick = room->tick};
   if (fault.message && fault.traceback && fault.handler && mt_array_push(&room->faults, fault))
