@@ -265,24 +265,7 @@ void mt_bundle_save(const mt_bundle *bundle, mt_buffer *out) {
   MT_EACH (mod, &bundle->mods) {
     mt_buffer_sized(out, mt_bytes_of_text(*mod));
   }
-  mt_buffer_varint(out, bundle->sources.count);
-  MT_EACH (source, &bundle->sources) {
-    mt_buffer_sized(out, mt_bytes_of_text((*source)->name));
-    mt_buffer_sized(out, mt_bytes_of_text((*source)->path));
-    mt_buffer_sized(out, (*source)->text);
-    mt_buffer_sized(out, mt_bytes_of_text((*source)->problem));
-  }
-}
-
-static bool read_source(mt_bundle *bundle, mt_reader *in) {
-  char name[PATH_MAX], path[PATH_MAX];
-  mt_error problem;
-  mt_text_copy(name, sizeof name, mt_read_sized(in));
-  mt_text_copy(path, sizeof path, mt_read_sized(in));
-  mt_bytes text = mt_read_sized(in);
-  mt_text_copy(problem.text, sizeof problem.text, mt_read_sized(in));
-  return in->failed ||
-         mt_sources_add(&bundle->sources, name, path, text, problem.text[0] ? problem.text : NULL);
+  mt_sources_save(&bundle->sources, out);
 }
 
 mt_bundle *mt_bundle_load(mt_bytes saved, const mt_limits *limits, mt_error *error) {
@@ -295,9 +278,7 @@ mt_bundle *mt_bundle_load(mt_bytes saved, const mt_limits *limits, mt_error *err
   bool good = bundle != NULL;
   for (size_t left = mt_read_count(&in); good && left > 0 && !in.failed; left--)
     good = add_mod(bundle, mt_read_sized(&in));
-  for (size_t left = mt_read_count(&in); good && left > 0 && !in.failed; left--)
-    good = read_source(bundle, &in);
-  if (!good)
+  if (!good || !mt_sources_load(&bundle->sources, &in))
     mt_fail_memory(error);
   else if (in.failed || in.rest.size > 0)
     mt_error_set(error, "the saved scripts are damaged");

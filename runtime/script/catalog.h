@@ -24,6 +24,10 @@ bool mt_sources_add_runtime(mt_sources *sources);
 const mt_source *mt_sources_find(const mt_sources *sources, const char *name);
 void mt_sources_free(mt_sources *sources);
 
+/* Part of the stored forms of bundles and libraries. Loading is false when out of memory. */
+void mt_sources_save(const mt_sources *sources, mt_buffer *out);
+bool mt_sources_load(mt_sources *sources, mt_reader *in);
+
 /* Appends each name with a hash of its text. */
 void mt_sources_digest(const mt_sources *sources, mt_buffer *out);
 
@@ -48,6 +52,7 @@ struct mt_library {
   MT_ARRAY(mt_shelf *) shelves; /* all that were read; names may repeat */
   MT_ARRAY(mt_shelf *) listed;  /* one of each name */
   MT_ARRAY(char *) directories;
+  bool offers_bundled;
   uint64_t hash;
 };
 

@@ -1,7 +1,11 @@
+#include <limits.h>
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "script/catalog.h"
+
+enum { FORMAT_VERSION = 1 };
 
 mt_shelf *mt_library_add_shelf(mt_library *library, const char *name, const char *path,
                                const char *real_path, mt_origin origin) {
@@ -53,7 +57,7 @@ static int by_name(const void *a, const void *b) {
 
 /* Lists one folder of each name. Of two that were both given, neither can be trusted to be meant.
  */
-static bool list_shelves(mt_library *library, bool offer_bundled) {
+static bool list_shelves(mt_library *library) {
   MT_EACH (item, &library->shelves) {
     mt_shelf *shelf = *item;
     mt_folder *folder = &shelf->folder;
@@ -61,7 +65,7 @@ static bool list_shelves(mt_library *library, bool offer_bundled) {
     folder->source_count = shelf->sources.count;
     mt_shelf *chosen = (mt_shelf *)mt_library_resolve(library, folder->name, NULL);
     if (chosen == shelf) {
-      folder->offered = shelf->origin == MT_FOUND_GIVEN || offer_bundled;
+      folder->offered = shelf->origin == MT_FOUND_GIVEN || library->offers_bundled;
       if (!mt_array_push(&library->listed, shelf))
         return false;
     } else if (shelf->origin == MT_FOUND_GIVEN && !chosen->folder.problem) {
@@ -78,8 +82,8 @@ static bool list_shelves(mt_library *library, bool offer_bundled) {
   return true;
 }
 
-static bool finish(mt_library *library, bool offer_bundled) {
-  if (!mt_sources_add_runtime(&library->runtime) || !list_shelves(library, offer_bundled))
+static bool finish(mt_library *library) {
+  if (!mt_sources_add_runtime(&library->runtime) || !list_shelves(library))
     return false;
   MT_EACH (shelf, &library->listed) {
     if (!(*shelf)->folder.problem && !mt_bundle_examine(library, *shelf))
@@ -112,20 +116,28 @@ static bool add_file(mt_library *library, const mt_library_file *file) {
          mt_sources_add(sources, file->name, file->name, mt_bytes_of_text(file->text), NULL);
 }
 
-mt_library *mt_library_of_files(const mt_library_file *files, size_t count,
-                                const mt_library_options *options, mt_error *error) {
+static mt_library *begin(const mt_limits *limits, mt_error *error) {
   mt_library *library = calloc(1, sizeof *library);
   if (!library) {
     mt_fail_memory(error);
     return NULL;
   }
   library->references = 1;
-  library->limits = options && options->limits ? *options->limits : mt_limits_defaults();
-  bool good = true, offer_bundled = count == 0 && options && options->folder_count == 0;
+  library->limits = limits ? *limits : mt_limits_defaults();
+  return library;
+}
+
+mt_library *mt_library_of_files(const mt_library_file *files, size_t count,
+                                const mt_library_options *options, mt_error *error) {
+  mt_library *library = begin(options ? options->limits : NULL, error);
+  if (!library)
+    return NULL;
+  library->offers_bundled = count == 0 && options && options->folder_count == 0;
+  bool good = true;
   for (size_t i = 0; good && i < count; i++)
     good = add_file(library, &files[i]) || mt_fail_memory(error);
   if (good && (!options || mt_library_read(library, options, error)) &&
-      (finish(library, offer_bundled) || mt_fail_memory(error)))
+      (finish(library) || mt_fail_memory(error)))
     return library;
   mt_library_release(library);
   return NULL;
@@ -133,6 +145,55 @@ mt_library *mt_library_of_files(const mt_library_file *files, size_t count,
 
 mt_library *mt_library_scan(const mt_library_options *options, mt_error *error) {
   return mt_library_of_files(NULL, 0, options, error);
+}
+
+void mt_library_save(const mt_library *library, mt_buffer *out) {
+  mt_buffer_u8(out, FORMAT_VERSION);
+  mt_buffer_u8(out, library->offers_bundled);
+  mt_sources_save(&library->lib, out);
+  mt_buffer_varint(out, library->shelves.count);
+  MT_EACH (shelf, &library->shelves) {
+    mt_buffer_sized(out, mt_bytes_of_text((*shelf)->folder.name));
+    mt_buffer_sized(out, mt_bytes_of_text((*shelf)->folder.path));
+    mt_buffer_sized(out, mt_bytes_of_text((*shelf)->real_path));
+    mt_buffer_u8(out, (*shelf)->origin);
+    mt_sources_save(&(*shelf)->sources, out);
+  }
+}
+
+/* False when out of memory. */
+static bool load_shelf(mt_library *library, mt_reader *in) {
+  char name[NAME_MAX + 1], path[PATH_MAX], real_path[PATH_MAX];
+  mt_text_copy(name, sizeof name, mt_read_sized(in));
+  mt_text_copy(path, sizeof path, mt_read_sized(in));
+  mt_text_copy(real_path, sizeof real_path, mt_read_sized(in));
+  uint8_t origin = mt_read_u8(in);
+  in->failed |= origin > MT_FOUND_GIVEN || !strchr(real_path, '/');
+  if (in->failed)
+    return true;
+  mt_shelf *shelf = mt_library_add_shelf(library, name, path, real_path, origin);
+  return shelf && mt_sources_load(&shelf->sources, in);
+}
+
+static bool load(mt_library *library, mt_reader *in, mt_error *error) {
+  if (mt_read_u8(in) != FORMAT_VERSION)
+    return mt_fail(error, "the saved scripts are damaged, or from a newer Moontick");
+  library->offers_bundled = mt_read_u8(in);
+  bool good = mt_sources_load(&library->lib, in);
+  for (size_t left = mt_read_count(in); good && left > 0 && !in->failed; left--)
+    good = load_shelf(library, in);
+  if (good && (in->failed || in->rest.size > 0))
+    return mt_fail(error, "the saved scripts are damaged");
+  return (good && finish(library)) || mt_fail_memory(error);
+}
+
+mt_library *mt_library_load(mt_bytes saved, const mt_limits *limits, mt_error *error) {
+  mt_reader in = mt_reader_of(saved);
+  mt_library *library = begin(limits, error);
+  if (library && load(library, &in, error))
+    return library;
+  mt_library_release(library);
+  return NULL;
 }
 
 mt_library *mt_library_retain(mt_library *library) {

@@ -29,6 +29,11 @@ typedef struct mt_library_file {
 mt_library *mt_library_of_files(const mt_library_file *files, size_t count,
                                 const mt_library_options *options, mt_error *error);
 
+/* Sources only, in a versioned form. Loading gives the same hash and the same bundles, with no
+ * directories to watch, and is safe on any bytes. */
+void mt_library_save(const mt_library *library, mt_buffer *out);
+mt_library *mt_library_load(mt_bytes saved, const mt_limits *limits, mt_error *error);
+
 mt_library *mt_library_retain(mt_library *library);
 void mt_library_release(mt_library *library); /* NULL is fine */
 

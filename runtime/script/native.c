@@ -125,6 +125,11 @@ static int native_load_file(lua_State *L) {
   return 1;
 }
 
+static int native_has_file(lua_State *L) {
+  lua_pushboolean(L, find_file(L) != NULL);
+  return 1;
+}
+
 static int native_file_text(lua_State *L) {
   const mt_source *source = find_file(L);
   if (source)
@@ -258,6 +263,21 @@ static int native_upvalue(lua_State *L) {
   return 3;
 }
 
+static int native_variables(lua_State *L) {
+  enum { INTO = 1, FUNCTION };
+  lua_Debug frame;
+  lua_settop(L, INTO);
+  if (!mt_blame_find(L, &frame) || !lua_getinfo(L, "f", &frame))
+    return 1;
+  const char *name;
+  for (int i = 1; (name = lua_getupvalue(L, FUNCTION, i)); i++)
+    lua_setfield(L, INTO, name);
+  for (int i = 1; (name = lua_getlocal(L, &frame, i)); i++)
+    lua_setfield(L, INTO, name);
+  lua_settop(L, INTO);
+  return 1;
+}
+
 static int native_origin(lua_State *L) {
   lua_Debug function;
   luaL_checktype(L, 1, LUA_TFUNCTION);
@@ -275,6 +295,7 @@ int mt_loaded_open_native(lua_State *L) {
                                        {"file_names", native_file_names},
                                        {"file_text", native_file_text},
                                        {"found_mod", native_found_mod},
+                                       {"has_file", native_has_file},
                                        {"is_reserved", native_is_reserved},
                                        {"length", native_length},
                                        {"load_file", native_load_file},
@@ -293,6 +314,7 @@ int mt_loaded_open_native(lua_State *L) {
                                        {"suggest", native_suggest},
                                        {"type", native_type},
                                        {"upvalue", native_upvalue},
+                                       {"variables", native_variables},
                                        {"wrap", native_wrap},
                                        {NULL, NULL}};
   luaL_newlib(L, functions);

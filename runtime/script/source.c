@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "script/catalog.h"
 
 enum { LONGEST_QUOTE = 128, LONGEST_CHAIN = 500 };
@@ -123,13 +124,15 @@ static bool add(mt_sources *sources, mt_source from, const char *chunk) {
 
 bool mt_sources_add(mt_sources *sources, const char *name, const char *path, mt_bytes text,
                     const char *problem) {
-  char chunk[PATH_MAX];
+  char chunk[PATH_MAX + 1];
   snprintf(chunk, sizeof chunk, "@%s", name);
   return add(sources, (mt_source){name, path, text, .problem = problem}, chunk);
 }
 
-#define RUNTIME_MODULES(X) \
-  X(audit) X(defined) X(describe) X(environment) X(game) X(inspect) X(loader) X(settings) X(shapes)
+#define RUNTIME_MODULES(X)                                                                 \
+  X(audit)                                                                                 \
+  X(defined) X(describe) X(environment) X(expect) X(game) X(inspect) X(loader) X(settings) \
+      X(shapes) X(testing)
 
 #define DECLARE_MODULE(name)                  \
   extern const unsigned char mt_lua_##name[]; \
@@ -202,6 +205,30 @@ void mt_sources_digest(const mt_sources *sources, mt_buffer *out) {
     mt_buffer_u64(out, mt_hash((*source)->text));
     mt_buffer_u8(out, (*source)->problem != NULL);
   }
+}
+
+void mt_sources_save(const mt_sources *sources, mt_buffer *out) {
+  mt_buffer_varint(out, sources->count);
+  MT_EACH (source, sources) {
+    mt_buffer_sized(out, mt_bytes_of_text((*source)->name));
+    mt_buffer_sized(out, mt_bytes_of_text((*source)->path));
+    mt_buffer_sized(out, (*source)->text);
+    mt_buffer_sized(out, mt_bytes_of_text((*source)->problem));
+  }
+}
+
+bool mt_sources_load(mt_sources *sources, mt_reader *in) {
+  for (size_t left = mt_read_count(in); left > 0 && !in->failed; left--) {
+    char name[PATH_MAX], path[PATH_MAX];
+    mt_error problem;
+    mt_text_copy(name, sizeof name, mt_read_sized(in));
+    mt_text_copy(path, sizeof path, mt_read_sized(in));
+    mt_bytes text = mt_read_sized(in);
+    mt_text_copy(problem.text, sizeof problem.text, mt_read_sized(in));
+    if (!mt_sources_add(sources, name, path, text, problem.text[0] ? problem.text : NULL))
+      return false;
+  }
+  return true;
 }
 
 bool mt_source_is_test(const mt_source *source) {

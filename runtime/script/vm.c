@@ -13,14 +13,19 @@ static bool fits(const mt_vm *vm, size_t more) {
   return used <= limit && more <= limit - used;
 }
 
+static const char *budget_name(const mt_machine *machine) {
+  if (machine->allowed_ms == machine->vm.limits.load_cpu_ms)
+    return " (load_cpu_ms)";
+  return machine->allowed_ms == machine->vm.limits.tick_cpu_ms ? " (tick_cpu_ms)" : "";
+}
+
 static void describe_stop(mt_machine *machine, mt_outcome stop) {
   char text[160];
   if (machine->stop == stop || machine->stop == MT_OUTCOME_OVERRUN)
     return;
   if (stop == MT_OUTCOME_OVERRUN)
-    snprintf(text, sizeof text, "stopped after %u ms of CPU time (%s); is this loop endless?",
-             machine->allowed_ms,
-             machine->vm.phase == MT_PHASE_LOADING ? "load_cpu_ms" : "tick_cpu_ms");
+    snprintf(text, sizeof text, "stopped after %u ms of CPU time%s; is this loop endless?",
+             machine->allowed_ms, budget_name(machine));
   else
     snprintf(text, sizeof text, "out of memory: a room may use %.4g MiB (room_memory_bytes)",
              machine->vm.limits.room_memory_bytes / 1048576.0);

@@ -234,6 +234,9 @@ end
 ---@return string lines
 function audit.report(program, thorough)
   local lines = {}
+  if not program.audit then
+    return ""
+  end
   local function add(site, message, ...)
     local file, line = string.match(site, "^(.*):(%d+)$")
     lines[#lines + 1] = format("%s:%s: %s\n", native.path(file), line, format(message, ...))

@@ -26,6 +26,7 @@ local MAX_PASSES = 5
 ---@field rules table
 ---@field globals table
 ---@field modules table<string, any> what each file returned
+---@field locate fun(name: any): string
 ---@field name_of table<table, string>
 ---@field by_name table<string, table>
 ---@field unknown table<string, string>
@@ -49,10 +50,9 @@ local Pass = {}
 Pass.__index = Pass
 
 ---@param file string
----@param chunk function
 ---@param name string
 ---@return any
-function Pass:run_file(file, chunk, name)
+function Pass:run_file(file, name)
   if self.open[file] then
     fail('require "%s" goes round in a circle: %s is still loading', name, file)
   end
@@ -62,7 +62,7 @@ function Pass:run_file(file, chunk, name)
       self.open[file] = nil
     end,
   })
-  local result = chunk(name)
+  local result = assert(native.load_file(file, self.globals))(name)
   self.modules[file] = result == nil or result
   return self.modules[file]
 end
@@ -83,30 +83,37 @@ local function fail_no_module(name, folder)
   fail('require "%s": there is no %s.lua in %s%s', name, gsub(name, "%.", "/"), place, advice)
 end
 
+--- The file that `require(name)` means to the script that is running.
 ---@param name any
----@return any
-function Pass:require(name)
+---@return string
+function Pass:locate(name)
   shapes.name(name, "require: the name")
   if match(name, "%.%.") or match(name, "^[./\\]") then
     fail('require "%s": only files inside this folder, and "lib.<name>", can be required', name)
   end
   local caller = native.site()
-  local folder, path =
-    caller and match(caller, "^[^/]*") or self.request.mode, gsub(name, "%.", "/")
+  local folder = caller and match(caller, "^[^/]*") or self.request.mode
+  local path = gsub(name, "%.", "/")
   local files = { folder .. "/" .. path .. ".lua", folder .. "/" .. path .. "/init.lua" }
   files[3] = match(path, "^lib/") and path .. ".lua"
   for _, file in ipairs(files) do
-    if self.modules[file] ~= nil then
-      return self.modules[file]
-    end
-    local chunk = native.load_file(file, self.globals)
-    if chunk and not native.loading() and caller and not match(caller, "_test%.lua$") then
-      fail('require "%s" belongs at the top level of the file, not in a handler', name)
-    elseif chunk then
-      return self:run_file(file, chunk, name)
+    if native.has_file(file) then
+      return file
     end
   end
-  fail_no_module(name, folder)
+  return fail_no_module(name, folder)
+end
+
+---@param name any
+---@return any
+function Pass:require(name)
+  local file = self:locate(name)
+  if self.modules[file] ~= nil then
+    return self.modules[file]
+  elseif not native.loading() then
+    fail('require "%s" belongs at the top level of a file, not in a handler', name)
+  end
+  return self:run_file(file, name)
 end
 
 ---@param name string
@@ -122,7 +129,7 @@ function Pass:load_folder(name, role, from, site)
   end
   local file, folder = name .. "/init.lua", { name = name, role = role }
   table.insert(self.stack, folder)
-  self:run_file(file, assert(native.load_file(file, self.globals)), "init")
+  self:run_file(file, "init")
   table.remove(self.stack)
   self.folders[name] = true
   if not folder.declared then
@@ -249,6 +256,9 @@ local function finish(pass)
     rules = draft.rules,
     globals = environment.freeze(pass.globals, pass.unknown),
     modules = pass.modules,
+    locate = function(name)
+      return pass:locate(name)
+    end,
     name_of = name_of,
     by_name = by_name,
     unknown = pass.unknown,

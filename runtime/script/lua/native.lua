@@ -20,6 +20,10 @@ function native.file_text(name) end
 ---@param title string
 function native.found_mod(title) end
 
+---@param name string
+---@return boolean
+function native.has_file(name) end
+
 ---@param packet string
 ---@return boolean
 function native.is_reserved(packet) end
@@ -104,6 +108,11 @@ function native.type(value) end
 ---@return any value
 ---@return integer id the same for closures that share it
 function native.upvalue(fn, index) end
+
+--- Adds the locals and upvalues of the nearest running line of a script.
+---@param into table
+---@return table into
+function native.variables(into) end
 
 --- Hides a function behind C, so that a script which tail-calls it keeps its place in the stack.
 ---@generic T: function

@@ -71,7 +71,7 @@ local function name(value, what)
   end
   return value
 end
-shapes.name = name
+shapes.name, shapes.text = name, text
 
 ---@param low number
 ---@param high number
@@ -89,6 +89,7 @@ end
 local number = range(-1e300, 1e300, "a number")
 local amount = range(0, 1e300, "a number, 0 or more")
 local bound = range(-math.huge, math.huge, "a number")
+shapes.amount = amount
 shapes.interval = range(1e-6, 1e300, "a number of seconds above 0")
 
 ---@param words string
@@ -358,6 +359,9 @@ local setting = options {
 shapes.settings = named(function(value, what)
   return type(value) == "table" and setting(value, what) or { default = scalar(value, what) }
 end, "setting")
+
+shapes.test =
+  options { settings = data, mods = list(name), seed = number, mode = name, reloads = boolean }
 
 --- Merges tables of named values, deeply, and replaces anything else, lists included.
 ---@param target table

@@ -1,0 +1,150 @@
+#include <uv.h>
+
+#include "base/clock.h"
+#include "cli/tools/parallel.h"
+#include "cli/tools/test_case.h"
+#include "cli/tools/workspace.h"
+
+enum { WATCH_POLL_MS = 150 };
+
+typedef struct suite {
+  const mt_call *call;
+  mt_test_cases cases;
+  size_t passed, failed;
+} suite;
+
+static void report_broken(suite *tests, const char *path, const mt_error *error) {
+  mt_workspace_print(stdout, "FAIL  ", path);
+  mt_workspace_print(stdout, "      ", error->text);
+  tests->failed++;
+}
+
+static void find_in_folder(suite *tests, const mt_library *library, const mt_folder *folder) {
+  mt_error error;
+  mt_bundle *bundle = mt_workspace_bundle(library, folder, &error);
+  if (!bundle)
+    report_broken(tests, folder->path, &error);
+  for (size_t i = 0; bundle && i < folder->source_count; i++) {
+    const mt_source *file = folder->sources[i];
+    if (mt_source_is_test(file) &&
+        !mt_test_cases_find(&tests->cases, library, folder, file, bundle, &error))
+      report_broken(tests, file->path, &error);
+  }
+  mt_bundle_release(bundle);
+}
+
+static void keep_matching(mt_test_cases *cases, const char *filter) {
+  size_t kept = 0;
+  MT_EACH (test, cases) {
+    if (strcasestr(test->name, filter) || strcasestr(test->file->name, filter))
+      cases->items[kept++] = *test;
+    else
+      mt_test_case_free(test);
+  }
+  cases->count = kept;
+}
+
+static void run_case(void *context, size_t index) {
+  const suite *tests = context;
+  mt_test_case *test = &tests->cases.items[index];
+  test->reloads &= !mt_call_has(tests->call, "once");
+  mt_test_case_run(test, (uint32_t)(mt_call_number(tests->call, "timeout") * 1000));
+}
+
+static void report_case(void *context, size_t index) {
+  suite *tests = context;
+  mt_test_case *test = &tests->cases.items[index];
+  bool passed = test->failure.size == 0 && !test->failure.failed;
+  if (index == 0 || test->file != test[-1].file)
+    mt_workspace_print(stdout, "", test->file->path);
+  mt_workspace_print(stdout, passed ? "  ok    " : "  FAIL  ", test->name);
+  mt_workspace_print(stdout, "        ", mt_buffer_text(&test->failure));
+  fflush(stdout);
+  ++*(passed ? &tests->passed : &tests->failed);
+}
+
+static int run_suite(const mt_call *call, const mt_library *library) {
+  int64_t began = mt_clock_now();
+  suite tests = {.call = call};
+  for (size_t i = 0; i < mt_library_count(library); i++)
+    if (mt_library_at(library, i)->offered)
+      find_in_folder(&tests, library, mt_library_at(library, i));
+  const char *filter = mt_call_text(call, "filter");
+  if (filter)
+    keep_matching(&tests.cases, filter);
+  mt_parallel_run(tests.cases.count, run_case, report_case, &tests);
+  MT_EACH (test, &tests.cases) {
+    mt_test_case_free(test);
+  }
+  mt_array_free(&tests.cases);
+
+  if (tests.passed + tests.failed == 0 && filter)
+    return mt_call_fail(call, "no test has \"%s\" in its name or its file's", filter);
+  if (tests.passed + tests.failed == 0)
+    puts("There are no tests. They go in files named *_test.lua, beside the mode's init.lua.");
+  else
+    printf("\n%zu passed, %zu failed, in %.1f s\n", tests.passed, tests.failed,
+           (double)(mt_clock_now() - began) / MT_SECOND);
+  return tests.failed > 0 ? MT_EXIT_FAILED : MT_EXIT_DONE;
+}
+
+/* Waits for the library's files to differ, and returns the new one. */
+static mt_library *await_edit(const mt_call *call, mt_library *library) {
+  for (uint64_t seen = 0;; uv_sleep(WATCH_POLL_MS)) {
+    uint64_t now = mt_workspace_fingerprint(library);
+    if (now == seen)
+      continue;
+    mt_library *next = mt_workspace_scan(call->operands.items, call->operands.count, NULL);
+    if (!next)
+      continue;
+    bool edited = mt_library_hash(next) != mt_library_hash(library);
+    mt_library_release(library);
+    library = next; /* even unedited, it may have new directories */
+    seen = now;
+    if (edited)
+      return library;
+  }
+}
+
+static int run(const mt_call *call) {
+  int status;
+  mt_library *library = mt_workspace_open(call, &status);
+  if (library)
+    status = run_suite(call, library);
+  while (library && mt_call_has(call, "watch")) {
+    puts("Watching for edits; Ctrl-C stops.\n");
+    fflush(stdout);
+    library = await_edit(call, library);
+    run_suite(call, library);
+  }
+  mt_library_release(library);
+  return status;
+}
+
+static const mt_option options[] = {
+    {.name = "filter",
+     .type = MT_OPTION_TEXT,
+     .value = "TEXT",
+     .help = "run only tests with this in their name, or in their file's"},
+    {.name = "watch", .type = MT_OPTION_FLAG, .help = "run again after every edit"},
+    {.name = "once",
+     .type = MT_OPTION_FLAG,
+     .help = "skip the second run, and the search for state that a reload would lose"},
+    {"timeout", MT_OPTION_NUMBER, "SECONDS", "CPU time for one run of one test", "60", .min = 0.01,
+     .max = 86400},
+    {0},
+};
+
+const mt_command mt_command_test = {
+    .name = "test",
+    .summary = "run the script tests of modes",
+    .operands = "[DIR...]",
+    .max_operands = MT_ANY_NUMBER,
+    .description = "Runs the *_test.lua files of each mode on a virtual clock, with no sockets. "
+                   "Each test runs twice, the second time with a reload before every tick, which "
+                   "shows up state that is kept in the wrong place.",
+    .options = options,
+    .examples = (const char *const[]){"moontick test tag --watch",
+                                      "test ./tag now, and again at each save", NULL},
+    .run = run,
+};

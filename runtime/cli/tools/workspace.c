@@ -1,0 +1,75 @@
+#include "cli/tools/workspace.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+
+mt_library *mt_workspace_scan(const char *const *folders, size_t count, mt_error *error) {
+  char scripts[PATH_MAX];
+  if (!mt_command_find_scripts(scripts, error))
+    return NULL;
+  return mt_library_scan(&(mt_library_options){folders, count, scripts, NULL}, error);
+}
+
+mt_library *mt_workspace_open(const mt_call *call, int *status) {
+  mt_error error;
+  mt_library *library = mt_workspace_scan(call->operands.items, call->operands.count, &error);
+  if (!library)
+    *status = mt_call_wrong(call, "%s", error.text);
+  return library;
+}
+
+uint64_t mt_workspace_fingerprint(const mt_library *library) {
+  uint64_t sum = 0; /* a sum, since the order of entries means nothing */
+  const char *path;
+  for (size_t i = 0; (path = mt_library_directory(library, i)); i++) {
+    DIR *directory = opendir(path);
+    for (const struct dirent *entry; directory && (entry = readdir(directory));) {
+      struct stat status;
+      if (entry->d_name[0] == '.' || fstatat(dirfd(directory), entry->d_name, &status, 0) != 0)
+        continue;
+      const int64_t facts[] = {(int64_t)status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                               status.st_ctim.tv_nsec};
+      sum += mt_hash(mt_bytes_of(facts, sizeof facts));
+    }
+    if (directory)
+      closedir(directory);
+  }
+  return sum;
+}
+
+mt_bundle *mt_workspace_bundle(const mt_library *library, const mt_folder *folder,
+                               mt_error *error) {
+  if (folder->problem) {
+    mt_error_set(error, "%s", folder->problem);
+    return NULL;
+  }
+  if (!folder->is_mod)
+    return mt_bundle_create(library, folder->name, NULL, 0, error);
+  mt_error_set(error, "%s: there is no mode to try this mod with", folder->path);
+  for (int offered = 1; offered >= 0; offered--) {
+    for (size_t i = 0; i < mt_library_count(library); i++) {
+      const mt_folder *mode = mt_library_at(library, i);
+      mt_bundle *bundle = mode->is_mod || mode->problem || mode->offered != offered
+                              ? NULL
+                              : mt_bundle_create(library, mode->name, &folder->name, 1, error);
+      if (bundle)
+        return bundle;
+    }
+  }
+  return NULL;
+}
+
+void mt_workspace_print(FILE *stream, const char *indent, const char *text) {
+  mt_buffer line = {0};
+  while (*text) {
+    size_t size = strcspn(text, "\n");
+    mt_buffer_clear(&line);
+    mt_text_append_printable(&line, mt_bytes_of(text, size));
+    fprintf(stream, "%s%s\n", indent, mt_buffer_text(&line));
+    text += size + (text[size] == '\n');
+  }
+  mt_buffer_free(&line);
+}

@@ -1,0 +1,29 @@
+/* What the designer's commands share: finding the scripts, watching them, and printing. */
+#ifndef MT_CLI_TOOLS_WORKSPACE_H
+#define MT_CLI_TOOLS_WORKSPACE_H
+
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "script/bundle.h"
+
+/* Those folders with the bundled scripts behind them; with none, the bundled modes. */
+mt_library *mt_workspace_scan(const char *const *folders, size_t count, mt_error *error);
+
+/* Sets `*status` and prints why if the call's operands can't be scanned. */
+mt_library *mt_workspace_open(const mt_call *call, int *status);
+
+/* Changes whenever a file in the library's directories does. */
+uint64_t mt_workspace_fingerprint(const mt_library *library);
+
+/* A bundle with which to try a folder: a mode's own, or a mod's on the first mode that takes it. */
+mt_bundle *mt_workspace_bundle(const mt_library *library, const mt_folder *folder, mt_error *error);
+
+/* Prints each line of a script's text after `indent`, so that it can't steer the terminal. */
+void mt_workspace_print(FILE *stream, const char *indent, const char *text);
+
+static inline const char *mt_plural(uint64_t count) {
+  return count == 1 ? "" : "s";
+}
+
+#endif

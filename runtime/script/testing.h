@@ -1,0 +1,23 @@
+/* What `moontick test` and `moontick check` need inside the VM. */
+#ifndef MT_SCRIPT_TESTING_H
+#define MT_SCRIPT_TESTING_H
+
+#include "script/program.h"
+
+/* Runs a `*_test.lua` file, and pushes the list of its tests: each a `Case` of lua/testing.lua.
+ * The library must outlive the VM. May raise. */
+void mt_testing_push_cases(mt_program *program, const mt_library *library, const mt_source *file);
+
+/* Notes every file-level variable as it is now, and from here on watches saved states for
+ * file-level tables. Call it before any handler has run. */
+bool mt_audit_begin(mt_program *program, mt_error *error);
+
+typedef enum mt_audit_depth {
+  MT_AUDIT_STATE, /* what a reload would lose */
+  MT_AUDIT_ALL,   /* also unknown names, and packets with no handler */
+} mt_audit_depth;
+
+/* Appends a line, `file:line: text`, for each finding. */
+bool mt_audit_report(mt_program *program, mt_audit_depth depth, mt_buffer *out, mt_error *error);
+
+#endif
