@@ -1,0 +1,348 @@
+// A player's connection: identity, the lobby, and a seat that is followed across drops, restarts
+// and moves to another node.
+
+import { Emitter } from "./emitter.js";
+import { Link, now, type Traffic } from "./link.js";
+import { GameMap, type MapDescription } from "./map.js";
+import { Match } from "./match.js";
+import {
+  COMPACT_SNAPSHOT,
+  PROTOCOL_VERSION,
+  ServerError,
+  type Admission,
+  type BoardRow,
+  type CreateOptions,
+  type Joined,
+  type JoinOptions,
+  type Lobby,
+  type Notice,
+  type Redirect,
+  type Reloaded,
+  type Welcome,
+} from "./messages.js";
+import { named, type Fields } from "./schema.js";
+import type { Snapshot } from "./world.js";
+
+export interface ClientOptions {
+  name: string;
+  /** From an earlier `welcome`, to be the same player. */
+  key?: string;
+  /** A JWT from the studio's backend. */
+  token?: string;
+  /** How long to go on dialling a server that doesn't answer. The default is 60. */
+  retrySeconds?: number;
+}
+
+export type Status = "connecting" | "online" | "reconnecting" | "closed";
+
+export interface ClientEvents {
+  status: Status;
+  welcome: Welcome;
+  /** Also when a seat is resumed, with the same Match if it is the same room. */
+  joined: Match;
+  /** `asked` is false after a kick, a closed room or a lost seat. */
+  left: { room: string; reason: string; asked: boolean };
+  snapshot: Snapshot;
+  /** One of the mode's own. */
+  packet: { name: string; fields: Fields };
+  reloaded: Reloaded;
+  notice: Notice;
+  /** A refusal that no promise was waiting for. */
+  error: ServerError;
+}
+
+interface Request {
+  name: string;
+  fields: object;
+  answer: string;
+  resolve(answer: unknown): void;
+  reject(error: ServerError): void;
+}
+
+const RETRY_SECONDS = 60;
+/** How long after `welcome` a held seat may take to come back: longer while a node is replaced. */
+const RESUME_SECONDS = { alone: 2, cluster: 12 };
+const FINAL_CODES = ["replaced", "banned", "bad_version", "bad_token"];
+const PASSING_CODES = ["unavailable", "overloaded", "rate_limited", "timeout"];
+
+export class Client extends Emitter<ClientEvents> {
+  status: Status = "connecting";
+  /** Why it closed, unless that was `close`. */
+  failure: ServerError | undefined;
+  name: string;
+  player: number | undefined;
+  key: string | undefined;
+  match: Match | undefined;
+  private readonly link: Link;
+  /** Oldest first. They are sent, or sent again, after each `welcome`. */
+  private requests: Request[] = [];
+  /** What got us into the room, for getting in again. */
+  private admission: Admission = {};
+  private redirectedTo: string | undefined;
+  private offlineSince = now();
+  private resuming: ReturnType<typeof setTimeout> | undefined;
+  private ticker: ReturnType<typeof setInterval> | undefined;
+
+  /** Dials at once, and keeps trying. `address` looks like `ws://127.0.0.1:7780/ws`. */
+  constructor(
+    address: string,
+    private readonly options: ClientOptions,
+  ) {
+    super();
+    this.name = options.name;
+    this.key = options.key;
+    this.link = new Link(address, {
+      opened: () => {
+        this.link.send("hello", {
+          version: PROTOCOL_VERSION,
+          name: this.name,
+          key: this.key,
+          token: options.token,
+          snapshots: "delta",
+        });
+      },
+      received: (name, body) => this.receive(name, body),
+      dropped: () => this.dropped(),
+    });
+  }
+
+  /** A client that has been welcomed. Fails if the first try does. */
+  static async connect(address: string, options: ClientOptions): Promise<Client> {
+    const client = new Client(address, options);
+    if ((await client.once("status")) === "online") return client;
+    client.close();
+    throw (
+      client.failure ?? new ServerError("disconnected", `no Moontick server answers at ${address}`)
+    );
+  }
+
+  listRooms(): Promise<Lobby> {
+    return this.request("list_rooms", {}, "rooms");
+  }
+
+  createRoom(options: CreateOptions): Promise<Match> {
+    return this.request("create_room", options, "joined");
+  }
+
+  joinRoom(options: JoinOptions): Promise<Match> {
+    return this.request("join_room", options, "joined");
+  }
+
+  leaveRoom(): void {
+    if (!this.match) return;
+    // It ends here and now. If the line is down, the server hears of it once it is back.
+    this.request("leave_room", {}, "left").catch(() => undefined);
+    this.left("left", true);
+  }
+
+  async leaderboard(mode: string, board: string, count?: number): Promise<BoardRow[]> {
+    return (
+      await this.request<{ rows: BoardRow[] }>("mt.leaderboard", { mode, board, count }, "mt.board")
+    ).rows;
+  }
+
+  /** One of the mode's packets. It is lost while the line is down, as an input would be. */
+  send(name: string, fields: Fields = {}): void {
+    if (!this.match)
+      throw new ServerError("not_in_room", `join a room before sending "${name}"`, name);
+    this.match.send(name, fields);
+  }
+
+  /** A name is given in `hello`, so this connects again. Requests wait for that. */
+  rename(name: string): void {
+    if (name === this.name || this.status === "closed") return;
+    this.name = name;
+    this.goOffline("connecting");
+    this.link.redial();
+  }
+
+  traffic(): Traffic {
+    return this.link.traffic;
+  }
+
+  /** The seat stays held for a while, for a later Client with the same key. */
+  close(): void {
+    this.link.close();
+    clearInterval(this.ticker);
+    this.goOffline("closed");
+    for (const request of this.requests.splice(0)) request.reject(this.closedError());
+  }
+
+  private closedError(): ServerError {
+    return this.failure ?? new ServerError("disconnected", "the client is closed");
+  }
+
+  private request<Answer>(name: string, fields: object, answer: string): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      if (this.status === "closed") throw this.closedError();
+      if (this.status === "online") this.link.send(name, fields);
+      this.requests.push({ name, fields, answer, resolve, reject });
+    });
+  }
+
+  private take(matches: (request: Request) => boolean): Request | undefined {
+    const index = this.requests.findIndex(matches);
+    return index < 0 ? undefined : this.requests.splice(index, 1)[0];
+  }
+
+  private setStatus(status: Status): void {
+    if (status !== this.status) this.emit("status", (this.status = status));
+  }
+
+  private goOffline(status: Status): void {
+    clearTimeout(this.resuming);
+    if (this.status === "online") this.offlineSince = now();
+    this.setStatus(status);
+  }
+
+  private fail(failure: ServerError): void {
+    this.failure = failure;
+    this.close();
+  }
+
+  private dropped(): void {
+    this.goOffline("reconnecting");
+    const { retrySeconds = RETRY_SECONDS } = this.options;
+    if (now() - this.offlineSince >= retrySeconds)
+      this.fail(new ServerError("disconnected", "the server doesn't answer"));
+  }
+
+  private receive(name: unknown, body: unknown): void {
+    const { match } = this;
+    switch (name) {
+      case COMPACT_SNAPSHOT:
+        this.snapshot(body as Uint8Array);
+        break;
+      case "welcome":
+        this.welcomed(body as Welcome);
+        break;
+      case "joined":
+        this.joined(body as Joined);
+        break;
+      case "redirect":
+        this.redirected(body as Redirect);
+        break;
+      case "error":
+        this.refused(body as ServerError);
+        break;
+      case "mt.notice":
+        this.emit("notice", body as Notice);
+        break;
+      case "mt.map":
+        if (match) match.map = new GameMap(body as MapDescription);
+        break;
+      case "reloaded":
+        match?.enter(body as Reloaded, false);
+        if (match) this.emit("reloaded", body as Reloaded);
+        break;
+      default: {
+        const request = this.take(({ answer }) => answer === name);
+        if (request) request.resolve(body);
+        else if (name === "left") this.left((body as { reason: string }).reason, false);
+        else if (typeof name === "string" && named(match?.schema.packets, name))
+          this.emit("packet", { name, fields: body as Fields });
+      }
+    }
+  }
+
+  private snapshot(bytes: Uint8Array): void {
+    let snapshot;
+    try {
+      snapshot = this.match?.receive(bytes);
+    } catch (error) {
+      // The copy of the world is half changed. Resuming starts an epoch, and a clean one.
+      this.link.drop();
+      this.emit(
+        "error",
+        new ServerError("bad_message", `a snapshot can't be read: ${(error as Error).message}`),
+      );
+    }
+    if (snapshot) this.emit("snapshot", snapshot);
+  }
+
+  private welcomed(welcome: Welcome): void {
+    // A server that has lost its data gives a new identity, and the match was the old one's.
+    if (welcome.player !== this.player) this.left("the server has forgotten this match", false);
+    this.player = welcome.player;
+    this.key = welcome.key;
+    this.link.peers = welcome.peers ?? [];
+    this.link.settle();
+    const room = this.redirectedTo;
+    this.redirectedTo = undefined;
+    for (const request of this.requests) {
+      if (room && request.answer === "joined") {
+        const { password, data } = request.fields as Admission;
+        Object.assign(request, { name: "join_room", fields: { room, password, data } });
+      }
+      this.link.send(request.name, request.fields);
+    }
+    const seat = room ?? this.match?.room;
+    const wait = room ? 0 : welcome.peers ? RESUME_SECONDS.cluster : RESUME_SECONDS.alone;
+    if (seat && !this.requests.some(({ answer }) => answer === "joined")) {
+      this.resuming = setTimeout(() => this.rejoin(seat), wait * 1000);
+    }
+    this.emit("welcome", welcome);
+    this.setStatus("online");
+  }
+
+  /** The seat did not come back unasked, but the room may still be there. */
+  private rejoin(room: string): void {
+    this.joinRoom({ room, ...this.admission }).catch((error: unknown) => {
+      if (this.status !== "closed") this.left((error as Error).message, false);
+    });
+  }
+
+  private joined(joined: Joined): void {
+    // A seat that was given up while the line was down comes back just ahead of its `left`.
+    if (this.requests.some(({ answer }) => answer === "left")) return;
+    clearTimeout(this.resuming);
+    if (this.match?.room === joined.room) this.match.enter(joined, true);
+    else
+      this.match = new Match(joined, this.player, {
+        send: (name, body) => {
+          if (this.status === "online") this.link.send(name, body);
+        },
+        now,
+      });
+    const { match } = this;
+    clearInterval(this.ticker);
+    this.ticker = setInterval(() => match.update(), 500 / joined.tick_rate);
+
+    const request = this.take(({ answer, fields }) => answer === "joined" && isFor(fields, joined));
+    const { password, data } = (request?.fields ?? this.admission) as Admission;
+    this.admission = { password, data };
+    request?.resolve(match);
+    this.emit("joined", match);
+  }
+
+  private left(reason: string, asked: boolean): void {
+    const room = this.match?.room;
+    clearTimeout(this.resuming);
+    clearInterval(this.ticker);
+    this.match = undefined;
+    if (room !== undefined) this.emit("left", { room, reason, asked });
+  }
+
+  private redirected(redirect: Redirect): void {
+    this.redirectedTo = redirect.room || undefined;
+    this.goOffline("connecting");
+    this.link.redial(redirect);
+  }
+
+  private refused({ code, message, packet }: ServerError): void {
+    const error = new ServerError(code, message, packet);
+    const request = this.take(({ name }) => name === packet);
+    if (request) request.reject(error);
+    if (FINAL_CODES.includes(code) || (packet === "hello" && !PASSING_CODES.includes(code)))
+      this.fail(error);
+    else if (packet === "hello") this.link.drop();
+    // Pings and inputs that were on their way when a seat or a line was lost are nobody's fault.
+    else if (!request && packet !== "mt.ping" && !(code === "not_in_room" && !this.match))
+      this.emit("error", error);
+  }
+}
+
+/** A held seat resumes unasked, and must not pass for the answer to a request for another room. */
+function isFor(request: { room?: string; mode?: string }, { room, schema }: Joined): boolean {
+  return request.room === undefined ? request.mode === schema.mode : request.room === room;
+}

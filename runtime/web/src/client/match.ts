@@ -1,0 +1,250 @@
+// One player's seat in a room: snapshots in, paced inputs out, and a world to draw in between. It
+// has no socket and no timer of its own, and outlasts reloads and reconnections.
+
+import { clamp } from "./geometry.js";
+import {
+  encodeInputs,
+  IDLE,
+  MOST_INPUTS_IN_A_MESSAGE,
+  rounded,
+  type Input,
+  type SentInput,
+} from "./input.js";
+import { GameMap } from "./map.js";
+import { COMPACT_INPUT, type Epoch, type Joined } from "./messages.js";
+import { Predictor } from "./predictor.js";
+import { Replica } from "./replica.js";
+import { named, type Fields, type Schema } from "./schema.js";
+import { Timeline } from "./timeline.js";
+import { avatarIn, type Snapshot, type World } from "./world.js";
+
+/** What a match needs of the world outside. */
+export interface Line {
+  send(name: string | number, body: unknown): void;
+  /** In seconds. */
+  now(): number;
+}
+
+export interface MatchStats {
+  /** How far in the past other entities are drawn, in seconds. */
+  delay: number;
+  inputsQueued: number;
+  /** How often the server has disagreed with the prediction, in this epoch. */
+  corrections: number;
+}
+
+/** The pace of inputs keeps this many waiting on the server, and more on an uneven line. */
+const WANTED_QUEUE = 1.25;
+const LONGEST_QUEUE = 4;
+const QUEUE_SMOOTHING = 0.1;
+const PACE_GAIN = 0.03;
+const PACE_RANGE = 0.1;
+/** After a stall, no more than this is made up for. */
+const CATCH_UP_SECONDS = 0.1;
+/** With no snapshot for this long, the room is paused or the line is down: the avatar waits. */
+const SILENCE_SECONDS = 1;
+const SNAPSHOTS_PER_ACK = 3;
+
+export class Match {
+  readonly room: string;
+  map = new GameMap();
+  private replica: Replica;
+  private timeline: Timeline;
+  private predictor: Predictor;
+  /** What is drawn while a new epoch waits for its first snapshot. */
+  private shown: World;
+  /** Hidden in the past once it is gone in the present. */
+  private predictedId: number | undefined;
+
+  private controls: Input = IDLE;
+  /** Buttons pressed since the last tick, so that a shorter press still counts. */
+  private presses: Fields = {};
+  private held: { packets: [string, Fields][]; viewTick: number } | undefined;
+  private sent = { seq: 0, age: 0, print: "" };
+  private queueDepth = WANTED_QUEUE;
+  /** How much of the next input's tick has passed. */
+  private phase = 0;
+  private updatedAt: number;
+  private heardAt = -Infinity;
+  private unacked = 0;
+
+  constructor(
+    joined: Joined,
+    private readonly player: number | undefined,
+    private readonly line: Line,
+  ) {
+    this.room = joined.room;
+    this.replica = new Replica(joined, player);
+    this.timeline = new Timeline(joined.schema, joined.tick_rate);
+    this.predictor = new Predictor(1 / joined.tick_rate);
+    this.shown = {
+      tick: joined.tick,
+      time: joined.time,
+      entities: new Map(),
+      players: new Map(),
+      room: {},
+      camera: undefined,
+    };
+    this.updatedAt = line.now();
+  }
+
+  get schema(): Schema {
+    return this.replica.epoch.schema;
+  }
+
+  get tickRate(): number {
+    return this.replica.epoch.tick_rate;
+  }
+
+  /** The server's last word, with nothing smoothed or predicted. */
+  get latest(): Snapshot | undefined {
+    return this.timeline.newest;
+  }
+
+  /** The controls, which hold until they are set again. */
+  get input(): Input {
+    return this.controls;
+  }
+
+  set input(changes: Partial<Input>) {
+    this.controls = { ...this.controls, ...changes };
+    for (const [name, value] of Object.entries(this.controls.fields))
+      if (value === true) this.presses[name] = true;
+  }
+
+  /** The world to draw now: the avatar a little ahead of the server, and the rest a little behind. */
+  view(): World {
+    this.update();
+    const world = this.timeline.view();
+    if (!world) return this.shown;
+    const avatar = this.predictor.view(this.phase, this.controls);
+    this.predictedId = avatar?.id ?? this.predictedId;
+    if (avatar) world.entities.set(avatar.id, avatar);
+    else if (this.predictedId !== undefined && !this.latest?.entities.has(this.predictedId))
+      world.entities.delete(this.predictedId);
+    return (this.shown = world);
+  }
+
+  stats(): MatchStats {
+    return {
+      delay: this.timeline.delay,
+      inputsQueued: this.latest?.inputsQueued ?? 0,
+      corrections: this.predictor.corrections,
+    };
+  }
+
+  /** @internal A shot must follow the input that carries its aim, and the tick that was on screen. */
+  send(name: string, fields: Fields): void {
+    if (this.isLive() && this.latest && avatarIn(this.latest, this.player)) {
+      (this.held ??= { packets: [], viewTick: this.timeline.tick }).packets.push([name, fields]);
+    } else {
+      this.releasePackets();
+      this.line.send(name, fields);
+    }
+  }
+
+  /** @internal For `reloaded`, and for the `joined` of a resume, which is always a new start. */
+  enter(epoch: Epoch, resumed: boolean): void {
+    if (!resumed && epoch.epoch === this.replica.epoch.epoch) {
+      this.replica.epoch = epoch;
+      return;
+    }
+    this.replica = new Replica(epoch, this.player);
+    this.timeline = new Timeline(epoch.schema, epoch.tick_rate);
+    this.predictor = new Predictor(1 / epoch.tick_rate);
+    this.sent.print = "";
+  }
+
+  /** @internal */
+  receive(bytes: Uint8Array): Snapshot | undefined {
+    const snapshot = this.replica.apply(bytes);
+    if (!snapshot) return undefined;
+    this.update();
+    this.heardAt = this.updatedAt;
+    this.timeline.add(snapshot, this.heardAt);
+    const avatar = avatarIn(snapshot, this.player);
+    this.predictor.reconcile(
+      snapshot,
+      avatar,
+      avatar && named(this.schema.kinds, avatar.kind),
+      this.map,
+    );
+    const depth = Math.max(snapshot.inputsQueued - snapshot.inputAge, -LONGEST_QUEUE);
+    this.queueDepth += (depth - this.queueDepth) * QUEUE_SMOOTHING;
+    if (++this.unacked >= SNAPSHOTS_PER_ACK) this.transmit([]);
+    return snapshot;
+  }
+
+  /** @internal Makes and sends the inputs that are due. */
+  update(): void {
+    const now = this.line.now();
+    const elapsed = now - this.updatedAt;
+    this.updatedAt = now;
+    this.timeline.advance(now, elapsed);
+    this.predictor.fade(elapsed);
+    if (!this.isLive()) {
+      this.releasePackets();
+      return;
+    }
+    const most = clamp(CATCH_UP_SECONDS * this.tickRate, 1, MOST_INPUTS_IN_A_MESSAGE - 1);
+    const inputs: SentInput[] = [];
+    for (
+      this.phase += Math.min(elapsed * this.tickRate * this.pace(), most);
+      this.phase >= 1;
+      this.phase--
+    ) {
+      const input = this.tick(inputs.length === 0 && this.held !== undefined);
+      if (input) inputs.push(input);
+    }
+    if (inputs.length === 0) return;
+    this.transmit(inputs);
+    this.releasePackets();
+  }
+
+  private isLive(): boolean {
+    return (
+      this.latest !== undefined &&
+      this.updatedAt - this.heardAt < SILENCE_SECONDS + this.timeline.delay
+    );
+  }
+
+  private pace(): number {
+    if (this.schema.input === "on_change") return 1;
+    const wanted = Math.min(WANTED_QUEUE + this.timeline.jitter, LONGEST_QUEUE);
+    return 1 - clamp(PACE_GAIN * (this.queueDepth - wanted), -PACE_RANGE, PACE_RANGE);
+  }
+
+  /** Predicts one tick, and returns its input unless the server holds the same one already. */
+  private tick(forced: boolean): SentInput | undefined {
+    const input = rounded({
+      ...this.controls,
+      fields: { ...this.controls.fields, ...this.presses },
+    });
+    this.presses = {};
+    const print = this.schema.input === "on_change" ? JSON.stringify(input) : "";
+    const repeated =
+      !forced && print !== "" && print === this.sent.print && !this.predictor.reports;
+    this.sent = repeated
+      ? { ...this.sent, age: this.sent.age + 1 }
+      : { seq: this.sent.seq + 1, age: 0, print };
+    const stepped = this.predictor.step(this.sent.seq, this.sent.age, input);
+    return repeated
+      ? undefined
+      : { ...stepped, viewTick: Math.max(0, this.held?.viewTick ?? this.timeline.tick) };
+  }
+
+  /** A WebSocket loses nothing, so each input goes once. */
+  private transmit(inputs: SentInput[]): void {
+    const { epoch, ack } = this.replica;
+    this.line.send(
+      COMPACT_INPUT,
+      encodeInputs(epoch.epoch, ack, this.sent.seq - inputs.length + 1, inputs),
+    );
+    this.unacked = 0;
+  }
+
+  private releasePackets(): void {
+    for (const [name, fields] of this.held?.packets ?? []) this.line.send(name, fields);
+    this.held = undefined;
+  }
+}

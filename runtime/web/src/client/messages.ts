@@ -1,0 +1,105 @@
+// The built-in packets of proto/packets.json, as far as a client reads or writes them.
+
+import type { Fields, Schema } from "./schema.js";
+
+export const PROTOCOL_VERSION = 1;
+/** What stands in place of a name in the compact form. */
+export const COMPACT_SNAPSHOT = 1;
+export const COMPACT_INPUT = 2;
+
+export interface NodeAddress {
+  host: string;
+  http_port: number;
+}
+
+export interface Welcome {
+  player: number;
+  /** A secret. Give it to a later Client to be the same player. */
+  key: string;
+  /** Other nodes of a cluster. */
+  peers?: NodeAddress[];
+}
+
+/** What `joined` and `reloaded` share. */
+export interface Epoch {
+  epoch: number;
+  tick: number;
+  tick_rate: number;
+  time: number;
+  schema: Schema;
+}
+
+export interface Joined extends Epoch {
+  room: string;
+}
+
+export interface Reloaded extends Epoch {
+  version: string;
+}
+
+export interface Redirect extends NodeAddress {
+  room: string;
+}
+
+export interface RoomListing {
+  room: string;
+  mode: string;
+  name: string;
+  players: number;
+  bots?: number;
+  max_players: number;
+  /** It has a password. */
+  locked?: boolean;
+  mods?: string[];
+}
+
+export interface Lobby {
+  modes: string[];
+  catalog: Schema[];
+  mods: { mod: string; title?: string }[];
+  rooms: RoomListing[];
+}
+
+export interface Admission {
+  password?: string;
+  /** The mode's join fields. */
+  data?: Fields;
+}
+
+export type JoinOptions = Admission & ({ room: string } | { mode: string });
+
+export interface CreateOptions extends Admission {
+  mode: string;
+  name?: string;
+  settings?: Fields;
+  mods?: string[];
+}
+
+export interface BoardRow {
+  rank: number;
+  player: number;
+  name: string;
+  score: number;
+}
+
+export interface Notice {
+  level: string;
+  text: string;
+  file?: string;
+  line?: number;
+  traceback?: string;
+}
+
+/** A refusal. The library's own codes are `disconnected` and `bad_message`. */
+export class ServerError extends Error {
+  override readonly name = "ServerError";
+
+  constructor(
+    readonly code: string,
+    message: string,
+    /** The name of what was refused. */
+    readonly packet?: string,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,139 @@
+// A room with nothing hidden, drawn as the play page draws it. Clicking an entity follows it.
+
+import { useEffect, useRef, useState } from "preact/hooks";
+import { blend } from "../client/blend.js";
+import { GameMap, type MapDescription } from "../client/map.js";
+import { worldOfPlain, type PlainSnapshot } from "../client/plain.js";
+import type { Schema } from "../client/schema.js";
+import type { Entity, World } from "../client/world.js";
+import { Scope } from "../hints/scope.js";
+import { Renderer } from "../render/renderer.js";
+import { animate } from "../ui/parts.js";
+import { repeat, useApi, type Api } from "./api.js";
+import { Tree } from "./tree.js";
+
+interface View {
+  revision: unknown;
+  schema?: Schema;
+  map?: MapDescription | null;
+  snapshot: PlainSnapshot;
+}
+
+const POLL_MILLISECONDS = 100;
+
+/** Polls a room, and moves smoothly from each answer to the next. */
+class Watch {
+  private stage: { revision: unknown; schema: Schema; map: GameMap } | undefined;
+  private leg: { from: World; to: World; start: number; length: number } | undefined;
+
+  async poll(api: Api, path: string): Promise<void> {
+    const view = await api.request<View>("GET", this.stage ? `${path}?brief=1` : path);
+    if (view.schema)
+      this.stage = {
+        revision: view.revision,
+        schema: view.schema,
+        map: new GameMap(view.map ?? {}),
+      };
+    if (!this.stage || view.revision !== this.stage.revision) {
+      this.stage = undefined;
+      return;
+    }
+    const to = worldOfPlain(view.snapshot, this.stage.schema);
+    const start = performance.now();
+    const length = Math.min(start - (this.leg?.start ?? 0), 4 * POLL_MILLISECONDS);
+    this.leg = { from: this.world() ?? to, to, start, length };
+  }
+
+  scope(following: number | undefined): Scope | undefined {
+    const world = this.world();
+    return (
+      world &&
+      this.stage &&
+      new Scope({ ...this.stage, world: { ...world, camera: following }, me: undefined })
+    );
+  }
+
+  private world(): World | undefined {
+    const { leg } = this;
+    return (
+      leg && blend(leg.from, leg.to, Math.min(1, (performance.now() - leg.start) / leg.length))
+    );
+  }
+}
+
+function Inspector({ entity, onClose }: { entity: Entity; onClose: () => void }) {
+  const { id, kind, owner, x, y, z, fields } = entity;
+  const position = [x, y, z].map((part) => Number(part.toFixed(2)));
+  return (
+    <aside class="inspector">
+      <div class="row">
+        <strong class="grow">
+          {kind} {id}
+        </strong>
+        <button class="small" onClick={onClose}>
+          Stop following
+        </button>
+      </div>
+      <Tree
+        value={{ owner: owner ?? null, x: position[0], y: position[1], z: position[2], ...fields }}
+      />
+    </aside>
+  );
+}
+
+export function LiveView({ path }: { path: string }) {
+  const api = useApi();
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const renderer = useRef<Renderer>();
+  const following = useRef<number>();
+  const [scope, setScope] = useState<Scope>();
+
+  useEffect(() => {
+    if (!canvas.current) return undefined;
+    const watch = new Watch();
+    const painter = (renderer.current = new Renderer(canvas.current));
+    // A failure shows in the room's own poll.
+    const stopPolling = repeat(api, POLL_MILLISECONDS, async () => {
+      await watch.poll(api, path).catch(() => undefined);
+      setScope(watch.scope(undefined));
+    });
+    const stopDrawing = animate((seconds) => {
+      const now = watch.scope(following.current);
+      if (now) painter.draw(now, seconds);
+    });
+    return () => {
+      stopPolling();
+      stopDrawing();
+    };
+  }, [api, path]);
+
+  const followed = scope?.entity(following.current)?.entity;
+  return (
+    <section class="view">
+      <canvas
+        ref={canvas}
+        onClick={(event) =>
+          (following.current = renderer.current?.pick(event.offsetX, event.offsetY)?.raw)
+        }
+        onWheel={(event) => {
+          event.preventDefault();
+          renderer.current?.camera.zoomBy(Math.exp(event.deltaY / 600));
+        }}
+      />
+      {followed && <Inspector entity={followed} onClose={() => (following.current = undefined)} />}
+      {scope && !scope.scene.schema.kinds?.length && (
+        <aside class="inspector whole">
+          <Tree
+            value={{
+              room: scope.scene.world.room,
+              players: scope
+                .players()
+                .map(({ player }) => ({ name: player.name, ...player.fields })),
+            }}
+            opened={["room", "players"]}
+          />
+        </aside>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,156 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { SettingRow } from "../ui/setting.js";
+import { useApi, type ScriptError, type Setting } from "./api.js";
+
+export const roomLink = (room: string) => `#/rooms/${encodeURIComponent(room)}`;
+
+export function date(seconds: number): string {
+  return new Date(seconds * 1000).toLocaleString(undefined, {
+    dateStyle: "short",
+    timeStyle: "medium",
+  });
+}
+
+export function Version({ of }: { of: string | null }) {
+  return <code title={of ?? ""}>{of?.slice(0, 8) ?? "none"}</code>;
+}
+
+export function Stat({ label, children }: { label: string; children: ComponentChildren }) {
+  return (
+    <div class="stat">
+      <h3>{label}</h3>
+      <strong>{children}</strong>
+    </div>
+  );
+}
+
+interface TableProps<Row> {
+  rows: Row[] | undefined;
+  /** By heading. One that starts with `#` holds numbers. */
+  columns: Record<string, (row: Row) => ComponentChildren>;
+  /** What keeps a row's buttons its own while rows come and go. */
+  identity: (row: Row) => string | number;
+  empty: string;
+}
+
+export function Table<Row>({ rows, columns, identity, empty }: TableProps<Row>) {
+  if (!rows?.length) return <p class="faint">{rows && empty}</p>;
+  const cells = Object.entries(columns);
+  const align = (heading: string) => (heading.startsWith("#") ? "number" : undefined);
+  return (
+    <table>
+      <thead>
+        <tr>
+          {cells.map(([heading]) => (
+            <th class={align(heading)}>{heading.replace("#", "")}</th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row) => (
+          <tr key={identity(row)}>
+            {cells.map(([heading, cell]) => (
+              <td class={align(heading)}>{cell(row)}</td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+interface ActionProps {
+  path: string;
+  method?: string;
+  body?: object;
+  /** A question to answer first, for what can't be undone. */
+  confirm?: string;
+  class?: string;
+  children: ComponentChildren;
+}
+
+export function Action({
+  path,
+  method = "POST",
+  body,
+  confirm: question,
+  children,
+  ...rest
+}: ActionProps) {
+  const api = useApi();
+  const act = () => {
+    if (question === undefined || confirm(question)) void api.act(method, path, body);
+  };
+  return (
+    <button {...rest} onClick={act}>
+      {children}
+    </button>
+  );
+}
+
+export function Errors({ errors }: { errors: ScriptError[] | undefined }) {
+  if (!errors?.length) return <p class="faint">{errors && "No script has raised an error."}</p>;
+  return (
+    <>
+      {errors.map((error) => (
+        <div class="error stack">
+          <pre class="bad">{error.message}</pre>
+          <div class="row faint">
+            {error.handler && <span class="tag">{error.handler}</span>}
+            {error.count !== undefined && (
+              <span>
+                ×{error.count}, first at tick {error.first_tick}
+              </span>
+            )}
+            {error.time !== undefined && date(error.time)}
+            {error.room && (
+              <a href={roomLink(error.room)}>
+                {error.mode} {error.room}
+              </a>
+            )}
+          </div>
+          {error.traceback && <pre class="faint">{error.traceback}</pre>}
+          {error.recording && <pre>moontick replay {error.recording}</pre>}
+        </div>
+      ))}
+    </>
+  );
+}
+
+/** Changes apply as a slider moves. Each reloads the room, so only the newest waits its turn. */
+export function Settings({ path, settings }: { path: string; settings: Setting[] }) {
+  const api = useApi();
+  const [ahead, setAhead] = useState<Record<string, unknown>>({});
+  const queue = useRef({ waiting: new Map<string, unknown>(), busy: false }).current;
+  useEffect(() => {
+    if (!queue.busy) setAhead({});
+  }, [settings]);
+
+  const change = async (setting: Setting, value: unknown) => {
+    setAhead((old) => ({ ...old, [setting.name]: value ?? setting.default }));
+    queue.waiting.set(setting.name, value);
+    if (queue.busy) return;
+    queue.busy = true;
+    while (queue.waiting.size > 0) {
+      const changes = Object.fromEntries(queue.waiting);
+      queue.waiting.clear();
+      await api.act("PATCH", path, changes);
+    }
+    queue.busy = false;
+  };
+
+  if (settings.length === 0) return <p class="faint">It declares no settings.</p>;
+  return (
+    <>
+      {settings.map((setting) => (
+        <SettingRow
+          key={setting.name}
+          setting={setting}
+          value={Object.hasOwn(ahead, setting.name) ? ahead[setting.name] : setting.value}
+          onChange={(value) => void change(setting, value)}
+        />
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,192 @@
+// The lobby's forms: a mode's join fields, and the making of a room.
+
+import { useState } from "preact/hooks";
+import type { CreateOptions, Lobby } from "../client/messages.js";
+import {
+  defaultOf,
+  fit,
+  isInteger,
+  isNumber,
+  type Field,
+  type Fields,
+  type Schema,
+} from "../client/schema.js";
+import { inOrder, labelOf, spoken } from "../hints/looks.js";
+import { submitted } from "../ui/parts.js";
+import { SettingRow } from "../ui/setting.js";
+
+interface FieldProps {
+  field: Field;
+  value: unknown;
+  onChange: (value: unknown) => void;
+}
+
+function Control({ field, value, onChange }: FieldProps) {
+  const label = labelOf(field);
+  if (field.one_of) {
+    return (
+      <>
+        {field.one_of.map((option) => (
+          <button type="button" aria-pressed={option === value} onClick={() => onChange(option)}>
+            {spoken(String(option))}
+          </button>
+        ))}
+      </>
+    );
+  }
+  if (field.type === "bool")
+    return (
+      <input
+        type="checkbox"
+        aria-label={label}
+        checked={value === true}
+        onChange={() => onChange(value !== true)}
+      />
+    );
+  if (field.type === "string") {
+    return (
+      <input
+        aria-label={label}
+        maxLength={field.max}
+        value={typeof value === "string" ? value : ""}
+        onInput={(event) => onChange(event.currentTarget.value)}
+      />
+    );
+  }
+  const ranged = field.max !== undefined && (field.min !== undefined || field.type.startsWith("u"));
+  return (
+    <>
+      <input
+        type={ranged ? "range" : "number"}
+        aria-label={label}
+        min={ranged ? (field.min ?? 0) : field.min}
+        max={field.max}
+        step={field.step ?? (isInteger(field) ? 1 : "any")}
+        value={Number(value ?? 0)}
+        onChange={(event) => onChange(fit(field, event.currentTarget.valueAsNumber || 0))}
+      />
+      {ranged && Number(Number(value ?? 0).toFixed(2))}
+    </>
+  );
+}
+
+function isAskable(field: Field): boolean {
+  return !field.list && (isNumber(field) || field.type === "bool" || field.type === "string");
+}
+
+/** What the player chose before, where the mode still accepts it, and otherwise the defaults. */
+export function joinData(schema: Schema, chosen: Fields): Fields {
+  const accepts = (field: Field, value: unknown) =>
+    field.one_of?.includes(value) ??
+    (isNumber(field)
+      ? typeof value === "number" && fit(field, value) === value
+      : typeof value === (field.type === "bool" ? "boolean" : "string"));
+  const entries = (schema.join_fields ?? []).map((field) => {
+    const value = chosen[field.name];
+    return [
+      field.name,
+      isAskable(field) && accepts(field, value) ? value : defaultOf(field),
+    ] as const;
+  });
+  return Object.fromEntries(entries);
+}
+
+export function JoinFields({
+  schema,
+  values,
+  onChange,
+}: {
+  schema: Schema;
+  values: Fields;
+  onChange: (values: Fields) => void;
+}) {
+  return (
+    <>
+      {inOrder(schema.join_fields ?? [])
+        .filter(isAskable)
+        .map((field) => (
+          <div class="field" key={field.name} role="group" aria-label={labelOf(field)}>
+            <h3>{labelOf(field)}</h3>
+            <div class="row">
+              <Control
+                field={field}
+                value={values[field.name]}
+                onChange={(value) => onChange({ ...values, [field.name]: value })}
+              />
+            </div>
+          </div>
+        ))}
+    </>
+  );
+}
+
+interface NewRoomProps {
+  schema: Schema;
+  mods: Lobby["mods"];
+  onCreate: (options: Omit<CreateOptions, "mode">) => void;
+}
+
+export function NewRoom({ schema, mods, onCreate }: NewRoomProps) {
+  const [name, setName] = useState("");
+  const [password, setPassword] = useState("");
+  const [settings, setSettings] = useState<Fields>({});
+  const [chosen, setChosen] = useState<string[]>([]);
+  const toggle = (mod: string) =>
+    setChosen(chosen.includes(mod) ? chosen.filter((other) => other !== mod) : [...chosen, mod]);
+  const offered = mods.filter(({ mod }) => !schema.mods?.includes(mod));
+  const create = () =>
+    onCreate({
+      name: name.trim() || undefined,
+      password: password || undefined,
+      settings,
+      mods: chosen,
+    });
+  return (
+    <form class="stack new-room" onSubmit={submitted(create)}>
+      <div class="row">
+        <input
+          class="grow"
+          aria-label="Room name"
+          placeholder="Room name"
+          maxLength={40}
+          value={name}
+          onInput={(event) => setName(event.currentTarget.value)}
+        />
+        <input
+          class="grow"
+          type="password"
+          autocomplete="new-password"
+          aria-label="Password"
+          placeholder="Password, if any"
+          value={password}
+          onInput={(event) => setPassword(event.currentTarget.value)}
+        />
+      </div>
+      {offered.length > 0 && (
+        <div class="field">
+          <h3>Mods</h3>
+          <div class="row">
+            {offered.map(({ mod, title }) => (
+              <button type="button" aria-pressed={chosen.includes(mod)} onClick={() => toggle(mod)}>
+                {title ?? mod}
+              </button>
+            ))}
+          </div>
+        </div>
+      )}
+      <div class="stack settings">
+        {schema.settings
+          ?.filter((setting) => !setting.locked)
+          .map((setting) => (
+            <SettingRow
+              key={setting.name}
+              setting={{ ...setting, default: setting.value ?? setting.default }}
+              value={settings[setting.name] ?? setting.value ?? setting.default}
+              onChange={(value) => setSettings({ ...settings, [setting.name]: value ?? undefined })}
+            />
+          ))}
+      </div>
+      <button class="primary">Create the room</button>
+    </form>
+  );
+}

@@ -1,0 +1,144 @@
+// The page during a match: the canvas, drawn every frame, under words and buttons that are
+// rebuilt a few times a second.
+
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Client } from "../client/client.js";
+import type { Match } from "../client/match.js";
+import { animate, recall, remember } from "../ui/parts.js";
+import { Actions, Log, Question } from "./actions.js";
+import { Hand, Piles, Table } from "./cards.js";
+import { Announcements, OwnStatus, RoomStatus } from "./hud.js";
+import { Help, Network, Problems } from "./panels.js";
+import { Leaderboards, opensByItself, Scoreboard } from "./scores.js";
+import { Stage, type Panel } from "./stage.js";
+import { Words } from "./words.js";
+
+const OVERLAY_SECONDS = 1 / 15;
+const FIRST_HELP_MILLISECONDS = 9000;
+const PANELS: [Panel, string][] = [
+  ["help", "Help"],
+  ["scores", "Scores"],
+  ["network", "Network"],
+];
+
+async function invite({ feed }: Stage): Promise<void> {
+  try {
+    await navigator.clipboard.writeText(location.href);
+    feed.toast("The link to this room is on your clipboard");
+  } catch {
+    // Only https and localhost pages have a clipboard.
+    prompt("Send this link to a friend:", location.href);
+  }
+}
+
+function Menu({ stage }: { stage: Stage }) {
+  const {
+    client,
+    match: { schema },
+  } = stage;
+  return (
+    <div class="menu">
+      <strong>{schema.title ?? schema.mode}</strong>
+      <button onClick={() => void invite(stage)}>Invite</button>
+      {PANELS.map(([panel, label]) => (
+        <button aria-pressed={stage.panels.has(panel)} onClick={() => stage.toggle(panel)}>
+          {label}
+        </button>
+      ))}
+      <button onClick={() => client.leaveRoom()}>Leave</button>
+    </div>
+  );
+}
+
+function Overlay({ stage }: { stage: Stage }) {
+  const { scope, orders, feed, panels, client } = stage;
+  const controls = { scope, orders };
+  const fullScores = panels.has("scores") || opensByItself(scope);
+  return (
+    <>
+      {stage.isTable && <Table {...controls} />}
+      <div class="top-left">
+        <Menu stage={stage} />
+        {panels.has("help") && <Help scope={scope} />}
+        {panels.has("network") && <Network stage={stage} />}
+      </div>
+      <div class="top">
+        <RoomStatus scope={scope} />
+        {!stage.isTable && <Piles {...controls} />}
+        {client.status !== "online" && (
+          <p role="status" class="toast bad">
+            The connection dropped. Reconnecting…
+          </p>
+        )}
+        {feed.current("toast").map((toast) => (
+          <p role="status" class="toast" key={toast.id} style={{ color: toast.color }}>
+            <Words spans={toast.spans} />
+          </p>
+        ))}
+        <Problems feed={feed} />
+      </div>
+      <div class="top-right">
+        <div class={fullScores ? "sheet full" : "sheet"}>
+          <Scoreboard scope={scope} full={fullScores} />
+          {fullScores && <Leaderboards client={client} schema={scope.scene.schema} />}
+        </div>
+      </div>
+      <div class="middle">
+        <Announcements scope={scope} feed={feed} />
+      </div>
+      <Log {...controls} feed={feed} />
+      <div class="bottom">
+        <Question {...controls} />
+        <Actions {...controls} />
+        <Hand {...controls} />
+        <OwnStatus scope={scope} />
+      </div>
+    </>
+  );
+}
+
+/** Opens the help for a moment, the first time that this browser plays a mode. */
+function introduce(stage: Stage): void {
+  const key = `played.${stage.match.schema.mode}`;
+  if (recall("localStorage", key)) return;
+  remember("localStorage", key, "yes");
+  stage.panels.add("help");
+  setTimeout(() => stage.panels.delete("help"), FIRST_HELP_MILLISECONDS);
+}
+
+export function Game({ client, match }: { client: Client; match: Match }) {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const [shown, setShown] = useState<{ stage: Stage }>();
+
+  useLayoutEffect(() => {
+    if (!canvas.current) return undefined;
+    const life = new AbortController();
+    const stage = new Stage(client, match, canvas.current, life.signal);
+    introduce(stage);
+    let age = OVERLAY_SECONDS;
+    const stop = animate((seconds) => {
+      stage.frame(seconds);
+      age += seconds;
+      if (age < OVERLAY_SECONDS && !stage.stirred) return;
+      [age, stage.stirred] = [0, false];
+      setShown({ stage });
+    });
+    // Keys that follow Enter belong to the text box, which can't wait for a frame to appear.
+    addEventListener("keydown", () => setShown({ stage }), { signal: life.signal });
+    return () => {
+      stop();
+      life.abort();
+    };
+  }, [client, match]);
+
+  // A clicked button must not keep the focus, or the space bar would press it again.
+  const keepFocus = (event: MouseEvent) => {
+    if (event.target instanceof Element && event.target.closest("button")) event.preventDefault();
+  };
+  return (
+    <div class="game" onMouseDown={keepFocus}>
+      <canvas ref={canvas} hidden={shown?.stage.isTable} />
+      {shown && <Overlay stage={shown.stage} />}
+    </div>
+  );
+}

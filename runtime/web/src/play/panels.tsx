@@ -1,0 +1,143 @@
+// What opens over a game on request, or when a script goes wrong.
+
+import { useRef } from "preact/hooks";
+import { labelOf, list, table } from "../hints/looks.js";
+import type { Scope } from "../hints/scope.js";
+import { bytes } from "../ui/parts.js";
+import { clientPackets, withSource } from "./choices.js";
+import type { Feed } from "./feed.js";
+import type { Stage } from "./stage.js";
+import { flies } from "./steering.js";
+import { Key } from "./words.js";
+
+type Control = [binds: string[], meaning: string];
+
+const PLOTTED_SAMPLES = 120;
+
+function steeringOf(scope: Scope): Control[] {
+  const { move = "keys" } = scope.look;
+  if (!scope.scene.schema.kinds?.length || move === "none") return [];
+  if (move === "cursor") return [[["mouse"], "Move"]];
+  if (!flies(scope))
+    return [
+      [["w", "a", "s", "d"], "Move"],
+      [["mouse"], "Aim"],
+    ];
+  return [
+    [["w", "a", "s", "d"], "Thrust and slide"],
+    [["r", "f"], "Climb and dive"],
+    [["mouse"], "Turn; point at a target to tilt toward it"],
+  ];
+}
+
+function controlsOf(scope: Scope): Control[] {
+  const packets = clientPackets(scope).map((packet) => {
+    const held =
+      withSource(packet, "charge").length > 0
+        ? " (hold to charge)"
+        : table(packet.look).hold === true
+          ? " (hold)"
+          : "";
+    return { bind: packet.bind, meaning: labelOf(packet) + held };
+  });
+  const inputs = (scope.scene.schema.input_fields ?? []).map((field) => ({
+    bind: field.bind,
+    meaning: labelOf(field),
+  }));
+  const bound = [...packets, ...inputs].flatMap(({ bind, meaning }): Control[] =>
+    bind === undefined ? [] : [[[bind], meaning]],
+  );
+  return [...steeringOf(scope), ...bound, [["tab"], "Scores"], [["h"], "Help"], [["n"], "Network"]];
+}
+
+export function Help({ scope }: { scope: Scope }) {
+  return (
+    <aside class="sheet help">
+      {list(scope.look.help).map((line) => (
+        <p>{scope.text(line, scope.me)}</p>
+      ))}
+      <dl>
+        {controlsOf(scope).map(([binds, meaning]) => (
+          <>
+            <dt>
+              {binds.map((bind) => (
+                <Key bind={bind} />
+              ))}
+            </dt>
+            <dd>{meaning}</dd>
+          </>
+        ))}
+      </dl>
+    </aside>
+  );
+}
+
+export function Network({ stage: { client, match, scope, frameSeconds } }: { stage: Stage }) {
+  const traffic = client.traffic();
+  const stats = match.stats();
+  const samples = useRef<number[]>([]);
+  samples.current = [...samples.current.slice(1 - PLOTTED_SAMPLES), traffic.roundTrip];
+  const highest = Math.max(...samples.current, 0.02) * 1.2;
+  const rows = {
+    "Round trip": `${(traffic.roundTrip * 1000).toFixed(0)} ms`,
+    "Drawn behind": `${(stats.delay * 1000).toFixed(0)} ms`,
+    Down: `${bytes(traffic.bytesIn)}/s`,
+    Up: `${bytes(traffic.bytesOut)}/s`,
+    Snapshots: `${traffic.snapshots.toFixed(0)}/s`,
+    "Inputs waiting": stats.inputsQueued,
+    Corrections: stats.corrections,
+    Entities: scope.scene.world.entities.size,
+    Tick: `${Math.floor(scope.scene.world.tick)} at ${match.tickRate} Hz`,
+    Frames: `${(1 / frameSeconds).toFixed(0)}/s`,
+  };
+  return (
+    <aside class="sheet network">
+      <svg
+        viewBox={`0 0 ${PLOTTED_SAMPLES} 1`}
+        preserveAspectRatio="none"
+        role="img"
+        aria-label="Recent round trips"
+      >
+        <polyline
+          points={samples.current
+            .map((sample, index) => `${index},${1 - sample / highest}`)
+            .join(" ")}
+        />
+      </svg>
+      <dl>
+        {Object.entries(rows).map(([name, value]) => (
+          <>
+            <dt class="faint">{name}</dt>
+            <dd class="number">{value}</dd>
+          </>
+        ))}
+      </dl>
+    </aside>
+  );
+}
+
+export function Problems({ feed }: { feed: Feed }) {
+  return (
+    <>
+      {feed.problems.map((problem) => (
+        <div role="alert" class="problem" key={problem.text}>
+          <div class="row">
+            <strong class="grow">
+              {problem.file
+                ? `${problem.file}:${problem.line ?? ""}`
+                : "The scripts have a problem"}
+            </strong>
+            <button
+              class="small"
+              onClick={() => (feed.problems = feed.problems.filter((other) => other !== problem))}
+            >
+              Dismiss
+            </button>
+          </div>
+          <pre>{problem.text}</pre>
+          {problem.traceback && <pre class="faint">{problem.traceback}</pre>}
+        </div>
+      ))}
+    </>
+  );
+}

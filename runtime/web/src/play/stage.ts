@@ -1,0 +1,195 @@
+// One match on the page. Each frame it reads the controls, lets the client send and predict, and
+// draws; what the server says in between becomes effects and words.
+
+import type { Client } from "../client/client.js";
+import type { Match } from "../client/match.js";
+import { named, type Fields } from "../client/schema.js";
+import type { EntityDatum } from "../hints/datum.js";
+import { kindLook, kindOf, tables, type EffectLook } from "../hints/looks.js";
+import { Scope } from "../hints/scope.js";
+import { Renderer } from "../render/renderer.js";
+import { clientPackets, withSource } from "./choices.js";
+import { Devices, type DeviceListener } from "./devices.js";
+import { Feed, isChannel } from "./feed.js";
+import { Orders, type Moment } from "./orders.js";
+import type { Pointing } from "./pointing.js";
+import { flies, steer } from "./steering.js";
+
+export type Panel = "help" | "network" | "scores";
+
+const PANEL_KEYS = new Map<string, Panel>([
+  ["h", "help"],
+  ["n", "network"],
+  ["tab", "scores"],
+]);
+/** Keys that would scroll the page or move its focus. */
+const BROWSER_KEYS = ["space", "tab", "enter", "up", "down", "left", "right"];
+const GOOD = "#6ee7c8";
+const BAD = "#ff7b7b";
+
+export class Stage implements DeviceListener {
+  readonly feed = new Feed();
+  readonly panels = new Set<Panel>();
+  readonly orders: Orders;
+  scope: Scope;
+  /** Smoothed, for the network overlay. */
+  frameSeconds = 1 / 60;
+  /** Set when the player has done something that the page should show at once. */
+  stirred = false;
+  private readonly renderer: Renderer;
+  private readonly devices: Devices;
+
+  constructor(
+    readonly client: Client,
+    readonly match: Match,
+    canvas: HTMLCanvasElement,
+    signal: AbortSignal,
+  ) {
+    this.renderer = new Renderer(canvas);
+    this.devices = new Devices(canvas, this, signal);
+    this.scope = this.look();
+    this.orders = new Orders(this.moment(), (name, fields) => client.send(name, fields));
+
+    client.on("packet", ({ name, fields }) => this.show(name, fields), signal);
+    client.on(
+      "error",
+      (error) => {
+        // Pressing faster than a packet's rate is part of playing.
+        if (error.code !== "rate_limited") this.feed.toast(error.message, BAD);
+      },
+      signal,
+    );
+    client.on(
+      "notice",
+      (notice) => {
+        if (notice.level === "error") this.feed.report(notice);
+        else this.feed.toast(notice.text);
+      },
+      signal,
+    );
+    client.on(
+      "reloaded",
+      ({ version }) => {
+        this.feed.problems = [];
+        this.orders.draft = undefined;
+        this.feed.toast(`Reloaded: version ${version.slice(0, 8)}`, GOOD);
+      },
+      signal,
+    );
+  }
+
+  /** A mode with nothing to draw is played at a table. */
+  get isTable(): boolean {
+    return !this.match.schema.kinds?.length;
+  }
+
+  frame(seconds: number): void {
+    const now = this.moment();
+    this.match.input = steer(this.match.input, now, this.devices, seconds);
+    this.scope = this.look();
+    this.orders.update({ ...now, scope: this.scope });
+    if (!this.isTable)
+      this.renderer.draw(this.scope, seconds, this.devices.pointer && this.orders.aim());
+    this.frameSeconds += (seconds - this.frameSeconds) / 20;
+  }
+
+  toggle(panel: Panel): void {
+    if (!this.panels.delete(panel)) this.panels.add(panel);
+  }
+
+  press(bind: string): boolean {
+    const { packets = [], input_fields = [] } = this.match.schema;
+    const taken = [...packets, ...input_fields].some((each) => each.bind === bind);
+    const panel = taken ? undefined : PANEL_KEYS.get(bind);
+    if (panel) {
+      this.toggle(panel);
+    } else if (bind === "escape") {
+      this.orders.draft = undefined;
+      this.panels.clear();
+    } else {
+      this.orders.now = this.moment();
+      this.orders.press(bind);
+    }
+    this.stirred = true;
+    return taken || BROWSER_KEYS.includes(bind);
+  }
+
+  release(bind: string): void {
+    if (bind === "tab") this.panels.delete("scores");
+    this.orders.release(bind);
+  }
+
+  abandon(): void {
+    this.panels.delete("scores");
+    this.orders.abandon();
+    // A hidden tab gets no frames, in which to notice that the keys are up.
+    this.match.input = { ...this.match.input, move: { x: 0, y: 0, z: 0 }, fields: {} };
+  }
+
+  zoom(factor: number): void {
+    this.renderer.camera.zoomBy(factor);
+  }
+
+  private look(): Scope {
+    const { match } = this;
+    return new Scope({
+      schema: match.schema,
+      map: match.map,
+      world: match.view(),
+      me: this.client.player,
+    });
+  }
+
+  private moment(): Moment {
+    return { scope: this.scope, pointing: this.pointing(), time: performance.now() / 1000 };
+  }
+
+  private pointing(): Pointing {
+    const {
+      scope,
+      renderer: { camera },
+    } = this;
+    const { x, y } = this.devices.pointer ?? { x: camera.width / 2, y: camera.height / 2 };
+    const cursor = camera.toWorld(x, y);
+    if (!flies(scope)) cursor.z = scope.scene.map.height(cursor.x, cursor.y);
+    const avatar = scope.me?.avatar;
+
+    const { schema } = scope.scene;
+    const asked =
+      clientPackets(scope).some((packet) => withSource(packet, "target").length > 0) ||
+      schema.input_fields?.some((field) => field.source === "target");
+    const isTarget = ({ entity }: EntityDatum) => {
+      const kind = kindOf(schema, entity);
+      return (
+        entity.id !== avatar?.raw &&
+        kind?.mover !== "ballistic" &&
+        (asked === true || (kind?.body ?? "solid") === "solid") &&
+        kindLook(kind).shape !== "ring"
+      );
+    };
+    const target =
+      asked || (avatar && flies(scope)) ? this.renderer.pick(x, y, isTarget) : undefined;
+    return { from: avatar?.entity ?? camera, cursor, target };
+  }
+
+  private show(name: string, fields: Fields): void {
+    const packet = named(this.match.schema.packets, name);
+    if (!packet) return;
+    // A hidden tab draws no frames, so `this.scope` may be from long ago.
+    const scope = document.hidden ? this.look() : this.scope;
+    const subject = scope.record(fields, packet.fields);
+    for (const look of tables(packet.look) as EffectLook[]) {
+      if (!scope.holds(look.when, subject)) continue;
+      if (isChannel(look.effect)) {
+        const item = {
+          spans: scope.spans(look.text ?? "{self}", subject),
+          sub: scope.spans(look.sub, subject),
+          color: scope.color(look.color, subject),
+        };
+        this.feed.add(look.effect, item, scope.number(look.seconds, subject));
+      } else if (!document.hidden) {
+        this.renderer.addEffect(scope, look, packet, subject);
+      }
+    }
+  }
+}

@@ -1,0 +1,74 @@
+// The per-tick input, from the keys and the cursor.
+
+import { bearing, clamp, easing, flatDistance, mix, mixAngles } from "../client/geometry.js";
+import type { Input } from "../client/input.js";
+import { fit, type Fields } from "../client/schema.js";
+import { kindOf } from "../hints/looks.js";
+import type { Scope } from "../hints/scope.js";
+import type { Devices } from "./devices.js";
+import type { Moment } from "./orders.js";
+import { pointedValues } from "./pointing.js";
+
+/** Radians that the climb and dive keys tilt the nose by. */
+const STEEPEST = 1;
+const TILT_HALF_LIFE = 0.05;
+const TURN_HALF_LIFE = 0.015;
+/** Walking to the cursor slows within this many radii of it, and stops within one. */
+const ARRIVAL_RADII = 3;
+
+/** What the avatar's mover would be, even while there is no avatar. */
+export function flies(scope: Scope): boolean {
+  const { schema } = scope.scene;
+  const kind = kindOf(schema, scope.me?.avatar?.entity);
+  return (kind ? [kind] : (schema.kinds ?? [])).some((each) => each.mover === "fly");
+}
+
+function declaredValues({ scope, pointing }: Moment, devices: Devices): Fields {
+  const fields = scope.scene.schema.input_fields ?? [];
+  const values = pointedValues(fields, pointing);
+  const taps = devices.takeTaps();
+  for (const field of fields) {
+    if (field.bind === undefined) continue;
+    const down = devices.isDown(field.bind) || taps.has(field.bind);
+    values[field.name] = field.type === "bool" ? down : fit(field, down ? (field.max ?? 1) : 0);
+  }
+  return values;
+}
+
+export function steer(last: Input, now: Moment, devices: Devices, seconds: number): Input {
+  const {
+    scope,
+    pointing: { from, cursor, target },
+  } = now;
+  const keyed = scope.look.move === undefined || scope.look.move === "keys";
+  const axis = (more: string[], less: string[]) =>
+    keyed ? Number(devices.isDown(...more)) - Number(devices.isDown(...less)) : 0;
+  const [right, up] = [axis(["d", "right"], ["a", "left"]), axis(["w", "up"], ["s", "down"])];
+  const fields = declaredValues(now, devices);
+  const heading = devices.pointer ? bearing(from, cursor) : last.yaw;
+  const chasing =
+    devices.pointer !== undefined && (scope.look.move === "cursor" || (keyed && devices.touching));
+
+  if (flies(scope)) {
+    // The screen has no third axis to aim along, so what is under the cursor lends its own.
+    const locked = target?.entity;
+    const climb = axis(["r"], ["f"]);
+    const tilt =
+      climb === 0 && locked
+        ? Math.atan2(locked.z - from.z, flatDistance(from, locked))
+        : climb * STEEPEST;
+    return {
+      move: { x: chasing ? 1 : up || Math.abs(climb), y: -right, z: 0 },
+      yaw: mixAngles(last.yaw, heading, easing(seconds, TURN_HALF_LIFE)),
+      pitch: mix(last.pitch, tilt, easing(seconds, TILT_HALF_LIFE)),
+      roll: 0,
+      fields,
+    };
+  }
+  const radii = flatDistance(from, cursor) / (scope.me?.avatar?.entity.radius ?? 1);
+  const pace = chasing
+    ? clamp((radii - 1) / (ARRIVAL_RADII - 1), 0, 1)
+    : 1 / Math.max(1, Math.hypot(right, up));
+  const [x, y] = chasing ? [Math.cos(heading), Math.sin(heading)] : [right, up];
+  return { move: { x: x * pace, y: y * pace, z: 0 }, yaw: heading, pitch: 0, roll: 0, fields };
+}

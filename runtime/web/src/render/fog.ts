@@ -1,0 +1,93 @@
+// Dims what the viewer and their allies can't see. It hides nothing: the server never sent what
+// is there.
+
+import { TURN, type Point } from "../client/geometry.js";
+import type { Box } from "../client/map.js";
+import { named } from "../client/schema.js";
+import { isTable, word } from "../hints/looks.js";
+import type { Scope } from "../hints/scope.js";
+import type { Camera, Pen } from "./camera.js";
+import { sheet } from "./paint.js";
+
+/** Fog is drawn small and stretched, which is cheaper and softens its edges. */
+const DENSITY = 0.5;
+const RIM_RAYS = 48;
+/** Rays pass a corner on both sides, by this angle. */
+const GRAZE = 1e-4;
+
+function rayLength(eye: Point, dx: number, dy: number, walls: Box[], range: number): number {
+  let nearest = range;
+  for (const { min, max } of walls) {
+    const [x1, x2] = [(min.x - eye.x) / dx, (max.x - eye.x) / dx];
+    const [y1, y2] = [(min.y - eye.y) / dy, (max.y - eye.y) / dy];
+    const enters = Math.max(Math.min(x1, x2), Math.min(y1, y2));
+    const leaves = Math.min(Math.max(x1, x2), Math.max(y1, y2));
+    if (enters > 0 && enters <= leaves && enters < nearest) nearest = enters;
+  }
+  return nearest;
+}
+
+/** Adds to the path all that an eye sees. */
+function traceSight(pen: Pen, eye: Point, walls: readonly Box[], range: number): void {
+  const near = walls.filter(
+    ({ min, max }) =>
+      min.z <= eye.z &&
+      eye.z <= max.z &&
+      Math.abs(eye.x - (min.x + max.x) / 2) < range + (max.x - min.x) / 2 &&
+      Math.abs(eye.y - (min.y + max.y) / 2) < range + (max.y - min.y) / 2,
+  );
+  const angles = Array.from(
+    { length: RIM_RAYS },
+    (_, index) => ((index + 0.5) / RIM_RAYS - 0.5) * TURN,
+  );
+  for (const { min, max } of near) {
+    for (const x of [min.x, max.x]) {
+      for (const y of [min.y, max.y]) {
+        const angle = Math.atan2(y - eye.y, x - eye.x);
+        angles.push(angle - GRAZE, angle + GRAZE);
+      }
+    }
+  }
+  for (const angle of Float64Array.from(angles).sort()) {
+    const [dx, dy] = [Math.cos(angle), Math.sin(angle)];
+    const length = rayLength(eye, dx, dy, near, range);
+    pen.lineTo(eye.x + dx * length, eye.y + dy * length);
+  }
+}
+
+export class Fog {
+  private readonly veil = sheet(1, 1);
+  /** Remembered, so that there is still fog for a viewer whose avatar has died. */
+  private avatarKind = "";
+
+  draw(pen: Pen, camera: Camera, scope: Scope): void {
+    const { schema, map } = scope.scene;
+    this.avatarKind = scope.me?.avatar?.entity.kind ?? this.avatarKind;
+    const rule = scope.look.fog ?? named(schema.kinds, this.avatarKind)?.visible;
+    if (!scope.me || !isTable(rule)) return;
+    const allies = scope.players().filter((player) => scope.isAlly(player));
+    const eyes: Point[] = allies.flatMap((ally) => ally.avatar?.entity ?? []);
+    if (scope.scene.world.camera !== undefined || eyes.length === 0) eyes.push(camera);
+
+    const { veil } = this;
+    veil.canvas.width = Math.ceil(camera.width * DENSITY);
+    veil.canvas.height = Math.ceil(camera.height * DENSITY);
+    veil.fillStyle = word(rule.color) ?? "#05070fa8";
+    veil.fillRect(0, 0, veil.canvas.width, veil.canvas.height);
+    veil.globalCompositeOperation = "destination-out";
+    camera.inWorld(veil, DENSITY);
+    const diagonal = Math.hypot(camera.width, camera.height) / camera.scale;
+    const range = scope.number(rule.range, scope.me) ?? 2 * diagonal;
+    for (const eye of eyes.filter((point) => camera.sees(point, range))) {
+      const light = veil.createRadialGradient(eye.x, eye.y, 0, eye.x, eye.y, Math.abs(range));
+      light.addColorStop(0.85, "#000");
+      light.addColorStop(1, "#0000");
+      veil.fillStyle = light;
+      veil.beginPath();
+      traceSight(veil, eye, rule.sight ? map.walls : [], range);
+      veil.fill();
+    }
+    camera.onScreen(pen);
+    pen.drawImage(veil.canvas, 0, 0, veil.canvas.width / DENSITY, veil.canvas.height / DENSITY);
+  }
+}

@@ -1,0 +1,107 @@
+// One of a mode's settings, as whichever control suits its value.
+
+import { useId } from "preact/hooks";
+import { clamp } from "../client/geometry.js";
+import { finite } from "../hints/looks.js";
+
+export interface SettingFacts {
+  name: string;
+  default?: unknown;
+  min?: number | null;
+  max?: number | null;
+  doc?: string | null;
+}
+
+interface Props {
+  setting: SettingFacts;
+  value: unknown;
+  /** Null goes back to the default. */
+  onChange: (value: unknown) => void;
+}
+
+/** A setting with no range still gets a slider, around its default. */
+function travel({ min, max, default: usual }: SettingFacts): {
+  min: number;
+  max: number;
+  step: number;
+} {
+  const middle = finite(usual) ?? 0;
+  const reach = 3 * Math.abs(middle) || 10;
+  const lowest = min ?? (middle < 0 ? middle - reach : 0);
+  const highest = max ?? middle + reach;
+  // A count would break on a fraction, and nothing says which settings are counts.
+  const whole = [lowest, middle, highest].every(Number.isInteger) && highest - lowest > 1;
+  return {
+    min: lowest,
+    max: highest,
+    step: whole ? 1 : 10 ** Math.floor(Math.log10((highest - lowest || 1) / 50)),
+  };
+}
+
+function Control({ setting, value, onChange, id }: Props & { id: string }) {
+  if (typeof value === "boolean") {
+    return (
+      <input
+        id={id}
+        class="wide"
+        type="checkbox"
+        checked={value}
+        onChange={() => onChange(!value)}
+      />
+    );
+  }
+  if (typeof value === "string") {
+    return (
+      <input
+        id={id}
+        class="wide"
+        type="text"
+        key={value}
+        defaultValue={value}
+        onChange={(event) => onChange(event.currentTarget.value)}
+      />
+    );
+  }
+  if (typeof value !== "number") return <code class="wide clip">{JSON.stringify(value)}</code>;
+  const set = ({ currentTarget: { valueAsNumber } }: { currentTarget: HTMLInputElement }) => {
+    if (Number.isFinite(valueAsNumber))
+      onChange(clamp(valueAsNumber, setting.min ?? -Infinity, setting.max ?? Infinity));
+  };
+  return (
+    <>
+      <input id={id} type="range" {...travel(setting)} value={value} onInput={set} />
+      <input
+        type="number"
+        step="any"
+        aria-label={`${setting.name}, exactly`}
+        key={value}
+        defaultValue={value}
+        onChange={set}
+      />
+    </>
+  );
+}
+
+export function SettingRow(props: Props) {
+  const { setting, value, onChange } = props;
+  const id = useId();
+  const changed = JSON.stringify(value) !== JSON.stringify(setting.default);
+  return (
+    <div class="setting">
+      <label for={id} class="clip" title={setting.name}>
+        {setting.name}
+      </label>
+      <Control {...props} id={id} />
+      {changed && (
+        <button
+          type="button"
+          title={`Back to ${JSON.stringify(setting.default)}`}
+          onClick={() => onChange(null)}
+        >
+          ↺
+        </button>
+      )}
+      {setting.doc && <small>{setting.doc}</small>}
+    </div>
+  );
+}
