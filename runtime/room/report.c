@@ -86,6 +86,11 @@ static void free_fault(mt_fault *fault) {
 
 void mt_report_fault(mt_room *room, const mt_handler *handler, const char *text) {
   mt_bytes message = mt_bytes_of(text, strcspn(text, "\n"));
+  char label[256];
+  if (handler && handler->id)
+    snprintf(label, sizeof label, "%s (%s)", handler->event, handler->id);
+  else
+    snprintf(label, sizeof label, "%s", handler ? handler->event : "the room");
   MT_EACH (known, &room->faults) {
     bool last_resort = known - room->faults.items == MOST_FAULTS - 1;
     if (is_same_fault(known, message, label) || last_resort) {
