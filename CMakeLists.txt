@@ -19,6 +19,8 @@ foreach(module base wire world script room sync net store cluster client web ser
   endif()
 endforeach()
 
+include(Install)
+
 pkg_check_modules(have_cmocka QUIET cmocka)
 option(MOONTICK_TESTS "Build the tests and benchmarks (needs cmocka)" ${have_cmocka_FOUND})
 if(MOONTICK_TESTS)

@@ -7,3 +7,11 @@ foreach(program ${programs})
   target_link_libraries(${name} mt_test_support)
   add_dependencies(benchmarks ${name})
 endforeach()
+
+# The arena's players, and the bare ENet server that links nothing of ours. See arena/main.py.
+set(arena ${CMAKE_CURRENT_LIST_DIR}/arena)
+add_executable(bench.arena.players ${arena}/players.c ${arena}/protocols.c ${arena}/line.c)
+target_link_libraries(bench.arena.players mt_wire PkgConfig::enet)
+add_executable(bench.arena.bare ${arena}/bare_server.c)
+target_link_libraries(bench.arena.bare PkgConfig::enet)
+add_dependencies(benchmarks bench.arena.players bench.arena.bare)

@@ -1,0 +1,163 @@
+"""The parts of the benchmark. Each prints its trials, and returns its figures by name."""
+
+import dataclasses
+import statistics
+import subprocess
+import time
+
+import trial
+from trial import HERE, Result, TrialError
+
+ARENA_PLAYERS = 512
+CONTESTANTS = {
+    "enet": ("Moontick, ENet", trial.moontick, "enet"),
+    "websocket": ("Moontick, WebSocket", trial.moontick, "websocket"),
+    "colyseus": ("Colyseus", trial.colyseus, "websocket"),
+    "bare": ("bare ENet, no game", lambda build: trial.bare_enet(build, ARENA_PLAYERS), "enet"),
+}
+
+
+def show(title, result):
+    punctual = "" if result.on_time is None else f"  on time {result.on_time:.1%}"
+    print(
+        f"  {title:<21}{result.cpu_us:6.2f} us {result.bytes_per_second:5.0f} B/s"
+        f" {result.rss_mib:5.1f} MiB {result.latency_ms:5.1f} ms  inputs {result.inputs:.0%},"
+        f" applied {result.applied:.0%}, updates {result.updates:.0%}{punctual}",
+        flush=True,
+    )
+    return result
+
+
+def keeps_pace(result):
+    return result.updates >= 0.97 and result.inputs >= 0.95 and result.applied >= 0.95
+
+
+def median_of(results):
+    columns = zip(*map(dataclasses.astuple, results), strict=True)
+    return Result(*(None if None in column else statistics.median(column) for column in columns))
+
+
+def unequal_work(medians):
+    """Why the contestants can't be compared, if they can't."""
+    for name, result in medians.items():
+        title = CONTESTANTS[name][0]
+        if not keeps_pace(result):
+            yield f"{title} didn't take an input and deliver an update for each player and tick"
+        if name != "bare" and not 0.15 <= result.hit_rate <= 0.25:
+            yield f"{title} hit with {result.hit_rate:.0%} of its shots, not about one in five"
+        if name != "bare" and result.seen != 16:
+            yield f"{title} showed each client {result.seen:.1f} fighters, not 16"
+
+
+def compare(options):
+    """512 players in rooms of 16, on each server in turn"""
+    if not (HERE / "colyseus/node_modules/.package-lock.json").exists():
+        subprocess.run(["npm", "ci", "--silent"], cwd=HERE / "colyseus", check=True)
+    results = {name: [] for name in CONTESTANTS}
+    for _ in range(options.rounds):
+        for name, (title, start, carrier) in CONTESTANTS.items():
+            with start(options.build) as server:
+                result = trial.play(server, carrier, ARENA_PLAYERS, options.seconds)
+            results[name].append(show(title, result))
+    medians = {name: median_of(each) for name, each in results.items()}
+
+    def ratio(measure, above, below):
+        """Within each round, since the machine's speed drifts between them."""
+        pairs = zip(results[above], results[below], strict=True)
+        return statistics.median(getattr(a, measure) / getattr(b, measure) for a, b in pairs)
+
+    later_ms = medians["enet"].latency_ms - medians["colyseus"].latency_ms
+    return {
+        "contestants": {name: dataclasses.asdict(each) for name, each in medians.items()},
+        "problems": list(unequal_work(medians)),
+        "colyseus_cpu_over_ours": ratio("cpu_us", "colyseus", "enet"),
+        "colyseus_cpu_over_ours_websocket": ratio("cpu_us", "colyseus", "websocket"),
+        "our_cpu_over_enet": ratio("cpu_us", "enet", "bare"),
+        "our_bytes_over_colyseus": ratio("bytes_per_second", "enet", "colyseus"),
+        "ticks_later_than_colyseus": later_ms * trial.TICK_RATE / 1000,
+        "rss_mib": medians["enet"].rss_mib,
+    }
+
+
+def holds(options, count):
+    try:
+        with trial.moontick(options.build) as server:
+            result = trial.play(server, "enet", count, options.seconds, skim=True, warm_up=1)
+    except TrialError as error:
+        print(f"  {count} players: {error}")
+        return False
+    return keeps_pace(show(f"{count} players", result)) and result.on_time >= 0.99
+
+
+def capacity(options):
+    """the most players on one core with 99% of ticks within 5 ms of their time"""
+    held, failed, step = 0, 40, 128
+    while failed - held > 1:
+        middle = (held + failed) // 2
+        held, failed = (middle, failed) if holds(options, middle * step) else (held, middle)
+    return {"players_per_core": held * step}
+
+
+def crowd(options):
+    """one room with range visibility, of 100 players and of 1,000 at the same density"""
+    results = {}
+    for count in (100, 1000):
+        width = round(64 * (count / 16) ** 0.5)
+        with trial.moontick(options.build, "--set", f"crowd.width={width}") as server:
+            result = trial.play(server, "enet", count, options.seconds, "crowd", skim=True)
+        results[count] = show(f"{count}, each sees {result.seen:.0f}", result)
+    return {
+        "crowd_updates_per_second": results[1000].updates * trial.TICK_RATE,
+        "crowd_cpu_over_small_room": results[1000].cpu_us / results[100].cpu_us,
+    }
+
+
+def connections(options):
+    """10,000 connections, of which 512 play"""
+    held = []
+    for carrier in ("enet", "tcp"):
+        with (
+            trial.moontick(options.build) as server,
+            trial.players(server, carrier, "-", 10000 - ARENA_PLAYERS, 0, 60) as idlers,
+        ):
+            trial.read_until(idlers, "start")
+            result = show(carrier, trial.play(server, carrier, ARENA_PLAYERS, options.seconds))
+            held.append(result.updates if idlers.poll() is None else 0)
+    return {"busy_port_updates_per_second": min(held) * trial.TICK_RATE}
+
+
+def workers(options):
+    """more script-heavy rooms than the cores can step, with one worker and with two"""
+    ticks = {}
+    for threads in (1, 2):
+        with (
+            trial.moontick(options.build, threads=threads, cores=trial.CORES) as server,
+            trial.players(server, "enet", "heavy", 32, 3, options.seconds) as players,
+        ):
+            ticks[threads] = int(trial.read_until(players, "end")[-1].split()[2]) / options.seconds
+        print(f"  --threads {threads}: {ticks[threads]:.0f} ticks a second", flush=True)
+    return {"two_workers_over_one": ticks[2] / ticks[1]}
+
+
+def idle(options):
+    """a server with nobody on it"""
+    with trial.moontick(options.build) as server:
+        before = server.cpu_seconds()
+        time.sleep(options.seconds)
+        return {"idle_core_percent": 100 * (server.cpu_seconds() - before) / options.seconds}
+
+
+def modules(options):
+    """the benchmarks of single modules, which judge themselves"""
+    names = [source.name.removesuffix("_bench.c") for source in HERE.parent.glob("*_bench.c")]
+    missed = []
+    for name in sorted(names):
+        print(f"bench.{name}", flush=True)
+        if subprocess.run([options.build / f"tests/bench.{name}"]).returncode != 0:
+            missed.append(f"bench.{name} missed its target")
+    return {"problems": missed}
+
+
+PARTS = {
+    part.__name__: part for part in (compare, capacity, crowd, connections, workers, idle, modules)
+}

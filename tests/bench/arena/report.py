@@ -1,0 +1,102 @@
+"""The figures as tables and a plot, for the terminal and for docs/performance.md."""
+
+import re
+from pathlib import Path
+
+from parts import CONTESTANTS
+
+PAGE = Path(__file__).resolve().parents[3] / "docs/performance.md"
+
+# The figure's name, what it is, its format, and the least or the most that it should be.
+TARGETS = [
+    ("colyseus_cpu_over_ours", "Colyseus's CPU over ours, on ENet", ".2f", "least", 3),
+    ("colyseus_cpu_over_ours_websocket", "the same, on WebSocket", ".2f", "least", 2),
+    ("our_cpu_over_enet", "our CPU over bare ENet's", ".2f", "most", 1.25),
+    ("our_bytes_over_colyseus", "our bytes over Colyseus's", ".2f", "most", 0.6),
+    (
+        "ticks_later_than_colyseus",
+        "ticks more than Colyseus from input to update",
+        ".2f",
+        "most",
+        1,
+    ),
+    ("players_per_core", "players on one core", ",", "least", 2500),
+    ("rss_mib", "MiB at 512 players", ".1f", "most", 25),
+    ("crowd_updates_per_second", "updates a second in a room of 1,000", ".1f", "least", 29.5),
+    ("crowd_cpu_over_small_room", "CPU per player there, over a room of 100", ".2f", "most", 2),
+    (
+        "busy_port_updates_per_second",
+        "updates a second at 10,000 connections",
+        ".1f",
+        "least",
+        29.5,
+    ),
+    ("two_workers_over_one", "heavy ticks with two workers, over one", ".2f", "least", 1.8),
+    ("idle_core_percent", "percent of a core when idle", ".2f", "most", 1),
+]
+
+
+def table(heading, rows):
+    widths = [max(map(len, column)) for column in zip(heading, *rows, strict=True)]
+    rows = [heading, ["-" * width for width in widths], *rows]
+    return "".join(f"| {' | '.join(map(str.ljust, row, widths))} |\n" for row in rows)
+
+
+def contestant_rows(figures):
+    for name, each in figures["contestants"].items():
+        yield [
+            CONTESTANTS[name][0],
+            f"{each['cpu_us']:.1f}",
+            f"{each['bytes_per_second']:,.0f}",
+            f"{each['latency_ms']:.1f}",
+            f"{each['rss_mib']:.1f}",
+            f"{each['hit_rate']:.0%}" if each["seen"] else "",
+        ]
+
+
+def target_rows(figures):
+    for name, meaning, style, bound, target in TARGETS:
+        if name in figures:
+            met = figures[name] >= target if bound == "least" else figures[name] <= target
+            goal = f"at {bound} {target:,}"
+            yield [meaning, format(figures[name], style), goal, "met" if met else "missed"]
+
+
+def tables(figures):
+    text = f"Measured on {figures['machine']}.\n\n"
+    if "contestants" in figures:
+        heading = ["512 players", "CPU, µs", "bytes/s", "input to update, ms", "MiB", "hits"]
+        text += table(heading, list(contestant_rows(figures))) + "\n"
+    return text + table(["figure", "measured", "target", "result"], list(target_rows(figures)))
+
+
+def panel(figures, measure, title, style, top):
+    contestants = figures["contestants"]
+    longest = max(each[measure] for each in contestants.values())
+    yield f'<text x="16" y="{top}" font-weight="bold">{title}</text>'
+    for row, (name, each) in enumerate(contestants.items()):
+        y, width = top + 12 + 26 * row, 380 * each[measure] / longest
+        colour = "#3b6fd4" if CONTESTANTS[name][0].startswith("Moontick") else "#a5abb5"
+        yield f'<text x="172" y="{y + 15}" text-anchor="end">{CONTESTANTS[name][0]}</text>'
+        yield f'<rect x="180" y="{y}" width="{width:.0f}" height="20" rx="2" fill="{colour}"/>'
+        yield f'<text x="{186 + width:.0f}" y="{y + 15}">{each[measure]:{style}}</text>'
+
+
+def plot(figures):
+    return "\n".join(
+        [
+            '<svg xmlns="http://www.w3.org/2000/svg" width="630" height="300"'
+            ' font-family="sans-serif" font-size="14" fill="#1c2029">',
+            '<rect width="630" height="300" fill="white"/>',
+            *panel(figures, "cpu_us", "Server CPU for one player's tick, µs", ".1f", 26),
+            *panel(figures, "bytes_per_second", "Bytes a second to one client", ",.0f", 172),
+            "</svg>\n",
+        ]
+    )
+
+
+def publish(figures):
+    between_marks = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", re.DOTALL)
+    page = PAGE.read_text(encoding="utf-8")
+    PAGE.write_text(between_marks.sub(lambda _: tables(figures), page), encoding="utf-8")
+    PAGE.with_suffix(".svg").write_text(plot(figures), encoding="utf-8")
