@@ -6,8 +6,7 @@ enum {
   ENVELOPE_BYTES = 5,
   BODY_BITS = 8 * (MT_DELTA_BYTES - ENVELOPE_BYTES),
   MOST_INLINE_CELL_BITS = 8 * 960, /* what is sure to fit beside the longest head and one pose */
-  FEWEST_UPDATE_BITS = 8,
-  MOST_COUNT_BITS = 4 * 16, /* the four lists' lengths */
+  FEWEST_UPDATE_BITS = 15,
 };
 
 /* How much sooner something is sent than a far entity that has waited as long. All are finite, so
@@ -18,7 +17,7 @@ typedef struct draft {
   mt_deltas *deltas;
   mt_section *sections;
   mt_ledger *ledger;
-  const mt_sight *sight;
+  const mt_vantage *vantage;
   const mt_snapshot_head *head;
   uint32_t serial;
   bool partial;
@@ -44,7 +43,7 @@ static bool prepare_cells(const draft *snapshot, mt_update *update) {
     return update->from_transfer;
   }
   update->cells = mt_replica_cells(&snapshot->deltas->replicas, update->replica, &track->outlook,
-                                   snapshot->sight);
+                                   snapshot->vantage);
   if (update->cells.count <= MOST_INLINE_CELL_BITS)
     return true;
   track->withheld = snapshot->serial;
@@ -58,8 +57,8 @@ static void write_vector(mt_bit_writer *writer, const double *vector) {
 
 static void write_head(const draft *snapshot, mt_bit_writer *writer) {
   const mt_snapshot_head *head = snapshot->head;
-  const mt_sight *sight = snapshot->sight;
-  uint32_t avatar = sight->player->avatar;
+  const mt_vantage *vantage = snapshot->vantage;
+  uint32_t avatar = vantage->player->avatar;
   mt_bits_clear(writer);
   mt_bits_put(writer, (head->epoch & 0xffff) | (snapshot->serial & 0xffff) << 16, 32);
   mt_bits_put_number(writer, head->tick);
@@ -67,7 +66,7 @@ static void write_head(const draft *snapshot, mt_bit_writer *writer) {
   mt_bits_put_number(writer, head->input_age);
   mt_bits_put_number(writer, head->inputs_queued);
   mt_bits_put_flag(writer, snapshot->partial);
-  const mt_entity *body = mt_sight_entity(sight, avatar);
+  const mt_entity *body = mt_vantage_entity(vantage, avatar);
   write_vector(writer, body ? body->velocity.at : NULL);
   if (mt_bits_put_flag(writer, head->camera_entity || head->camera_point)) {
     if (mt_bits_put_flag(writer, head->camera_entity != 0))
@@ -93,7 +92,7 @@ static void write_cells(const draft *snapshot, const mt_update *update, mt_bit_w
 
 /* Clients' schemas leave out the kinds that nobody sees. */
 static size_t published_kind(const draft *snapshot, uint32_t kind) {
-  const mt_schema *schema = mt_room_schema(snapshot->sight->room);
+  const mt_schema *schema = mt_room_schema(snapshot->vantage->room);
   size_t index = 0;
   for (size_t i = 0; i < kind; i++)
     index += schema->kinds.items[i].visible.audience != MT_VISIBLE_NONE;
@@ -132,7 +131,7 @@ static void write_removal(const mt_removal *removal, mt_bit_writer *writer) {
   mt_bits_put_number(writer, removal->count);
 }
 
-/* Writes all that the sections list. False, giving up early, if that doesn't fit. */
+/* Writes all that the sections list. False if that doesn't fit. */
 static bool write_snapshot(const draft *snapshot, mt_bit_writer *writer) {
   mt_baseline baseline = {0};
   write_head(snapshot, writer);
@@ -151,8 +150,6 @@ static bool write_snapshot(const draft *snapshot, mt_bit_writer *writer) {
         mt_bits_put_number(writer, update->track->id - id);
       id = update->track->id;
       write_update(snapshot, i, update, &baseline, writer);
-      if (mt_bits_count(writer) > BODY_BITS)
-        return false;
     }
   }
   return mt_bits_count(writer) <= BODY_BITS;
@@ -176,8 +173,9 @@ static const double *eye_of(const draft *snapshot) {
   const mt_snapshot_head *head = snapshot->head;
   if (head->camera_point)
     return head->camera_point;
-  const mt_entity *entity = mt_sight_entity(
-      snapshot->sight, head->camera_entity ? head->camera_entity : snapshot->sight->player->avatar);
+  const mt_entity *entity =
+      mt_vantage_entity(snapshot->vantage, head->camera_entity ? head->camera_entity
+                                                               : snapshot->vantage->player->avatar);
   return entity ? entity->position.at : NULL;
 }
 
@@ -218,7 +216,7 @@ static bool list_claims(const draft *snapshot) {
       float weight = OTHER_WEIGHT;
       if (i == MT_SECTION_ENTITIES) {
         float nearness = 1 - distance_to(update->replica, eye) / furthest;
-        bool is_avatar = update->track->id == snapshot->sight->player->avatar;
+        bool is_avatar = update->track->id == snapshot->vantage->player->avatar;
         weight = is_avatar ? AVATAR_WEIGHT : 1 + (NEAREST_WEIGHT - 1) * nearness * nearness;
       }
       float wait = wait_of(snapshot, update->track->sent, update->track->started);
@@ -241,17 +239,6 @@ static void sift_down(mt_claim *heap, size_t count, size_t at) {
   heap[at] = claim;
 }
 
-/* The most that the ids of `count` updates can take. Their gaps add up to the last id at most, and
- * cost most when they are even. */
-static size_t most_id_bits(const mt_section *section, size_t count) {
-  if (count == 0)
-    return 0;
-  uint64_t last = section->updates.items[section->updates.count - 1].track->id;
-  size_t long_gaps = last >> (MT_BITS_LONG - 1);
-  return count * (5 + 64 - (size_t)__builtin_clzll(last / count | 1)) +
-         6 * (long_gaps < count ? long_gaps : count);
-}
-
 /* Leaves out cells that are too large, and starts their transfer if none is under way. False if
  * nothing is left to send. */
 static bool trim(const draft *snapshot, mt_update *update, mt_update **applicant) {
@@ -263,72 +250,70 @@ static bool trim(const draft *snapshot, mt_update *update, mt_update **applicant
   return update->has_pose && !is_new(update);
 }
 
-/* Marks the most urgent claims as chosen, until one doesn't fit. Sizes come from a trial run. */
-static void choose(const draft *snapshot, mt_bit_writer *trial) {
+/* Ranks the most urgent claims from 1, as many as might fit, and returns how many. What ids and
+ * baselines will add depends on which claims end up side by side, so the trial leaves those out. */
+static uint32_t rank_claims(const draft *snapshot, mt_bit_writer *trial) {
   mt_claim *heap = snapshot->deltas->claims.items;
-  size_t left = snapshot->deltas->claims.count, taken[MT_SECTIONS] = {0};
+  size_t left = snapshot->deltas->claims.count;
   for (size_t i = left / 2; i-- > 0;)
     sift_down(heap, left, i);
   write_head(snapshot, trial);
   mt_update *applicant = NULL;
-  while (left > 0) {
+  uint32_t ranked = 0;
+  while (left > 0 && mt_bits_count(trial) < BODY_BITS) {
     mt_claim claim = heap[0];
     heap[0] = heap[--left];
     sift_down(heap, left, 0);
     mt_section *section = &snapshot->sections[claim.section];
-    bool *chosen;
     if (claim.is_removal) {
       write_removal(&section->removals.items[claim.index], trial);
-      chosen = &section->removals.items[claim.index].chosen;
-    } else {
+      section->removals.items[claim.index].rank = ++ranked;
+    } else if (trim(snapshot, &section->updates.items[claim.index], &applicant)) {
       mt_update *update = &section->updates.items[claim.index];
-      if (!trim(snapshot, update, &applicant))
-        continue;
-      write_update(snapshot, claim.section, update, &(mt_baseline){UINT8_MAX, 0}, trial);
-      taken[claim.section]++;
-      chosen = &update->chosen;
+      mt_baseline same = update->baseline;
+      write_update(snapshot, claim.section, update, &same, trial);
+      update->rank = ++ranked;
     }
-    size_t bits = mt_bits_count(trial) + 1 + MOST_COUNT_BITS;
-    for (size_t i = MT_SECTION_PLAYERS; i < MT_SECTIONS; i++)
-      bits += most_id_bits(&snapshot->sections[i], taken[i]);
-    if (bits > BODY_BITS)
-      break;
-    *chosen = true;
   }
   mt_transfer *transfer = &snapshot->ledger->transfer;
   if (applicant && transfer->serial == 0) {
     mt_transfer_start(transfer, &snapshot->deltas->replicas, applicant->cells);
     applicant->track->has_transfer = transfer->serial != 0;
   }
+  return ranked;
 }
 
-#define KEEP_CHOSEN(array)              \
-  do {                                  \
-    size_t kept = 0;                    \
-    MT_EACH (item, array)               \
-      if (item->chosen)                 \
-        (array)->items[kept++] = *item; \
-    (array)->count = kept;              \
+#define KEEP_RANKS(array, last)                   \
+  do {                                            \
+    size_t kept = 0;                              \
+    MT_EACH (item, array)                         \
+      if (item->rank > 0 && item->rank <= (last)) \
+        (array)->items[kept++] = *item;           \
+    (array)->count = kept;                        \
   } while (0)
 
 static bool write_most_urgent(draft *snapshot, mt_bit_writer *writer) {
   snapshot->partial = true;
   if (!list_claims(snapshot))
     return false;
-  choose(snapshot, writer);
-  for (size_t i = 0; i < MT_SECTIONS; i++) {
-    KEEP_CHOSEN(&snapshot->sections[i].removals);
-    KEEP_CHOSEN(&snapshot->sections[i].updates);
+  for (size_t last = rank_claims(snapshot, writer);;) {
+    for (size_t i = 0; i < MT_SECTIONS; i++) {
+      KEEP_RANKS(&snapshot->sections[i].removals, last);
+      KEEP_RANKS(&snapshot->sections[i].updates, last);
+    }
+    if (write_snapshot(snapshot, writer))
+      return true;
+    size_t share = last * BODY_BITS / mt_bits_count(writer);
+    last = share == 0 && last > 1 ? 1 : share;
   }
-  return !writer->buffer.failed && write_snapshot(snapshot, writer);
 }
 
-void mt_delta_snapshot(mt_deltas *deltas, mt_ledger *ledger, const mt_sight *sight,
+void mt_delta_snapshot(mt_deltas *deltas, mt_ledger *ledger, const mt_vantage *vantage,
                        const mt_snapshot_head *head, mt_buffer *out) {
-  draft snapshot = {deltas, deltas->needs.sections,           ledger, sight,
+  draft snapshot = {deltas, deltas->needs.sections,           ledger, vantage,
                     head,   .serial = deltas->replicas.serial};
   mt_bit_writer *writer = &deltas->writer;
-  bool written = mt_ledger_review(ledger, &deltas->replicas, sight, &deltas->needs) &&
+  bool written = mt_ledger_review(ledger, &deltas->replicas, vantage, &deltas->needs) &&
                  ((prepare_all(&snapshot) && write_snapshot(&snapshot, writer)) ||
                   write_most_urgent(&snapshot, writer));
   if (!written || writer->buffer.failed || deltas->replicas.encoded.buffer.failed) {

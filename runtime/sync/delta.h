@@ -21,7 +21,7 @@ typedef struct mt_deltas {
 } mt_deltas;
 
 /* Appends a whole message, of the latest capture. */
-void mt_delta_snapshot(mt_deltas *deltas, mt_ledger *ledger, const mt_sight *sight,
+void mt_delta_snapshot(mt_deltas *deltas, mt_ledger *ledger, const mt_vantage *vantage,
                        const mt_snapshot_head *head, mt_buffer *out);
 void mt_deltas_free(mt_deltas *deltas);
 

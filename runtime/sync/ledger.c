@@ -3,7 +3,7 @@
 typedef struct review {
   mt_ledger *ledger;
   const mt_replicas *replicas;
-  const mt_sight *sight;
+  const mt_vantage *vantage;
   uint32_t serial;
   bool in_step; /* the last review was of the capture before this one */
   bool transfer_wanted;
@@ -72,7 +72,7 @@ static mt_baseline baseline_of(const review *now, uint64_t arrived) {
 
 static void review_outlook(const review *now, mt_track *track, const mt_replica *replica,
                            uint64_t shown) {
-  uint64_t targets = replica->targets.count > 0 ? mt_replica_targets(replica, now->sight) : 0;
+  uint64_t targets = replica->targets.count > 0 ? mt_replica_targets(replica, now->vantage) : 0;
   shown &= replica->declared->veils;
   if (shown != track->outlook.shown || targets != track->outlook.targets) {
     track->outlook.shown = shown;
@@ -117,7 +117,7 @@ static inline bool review_track(review *now, mt_track *track, mt_replica *replic
 static void match_entities(const review *now, size_t first, mt_tracks *old) {
   mt_ledger *ledger = now->ledger;
   mt_tracks *tracks = &ledger->entities;
-  const mt_view *view = now->sight->view;
+  const mt_view *view = now->vantage->view;
   old->count = tracks->count - first;
   for (size_t i = 0; i < old->count; i++)
     old->items[i] = tracks->items[first + i];
@@ -143,7 +143,7 @@ static void match_entities(const review *now, size_t first, mt_tracks *old) {
 static void review_entities(review *now, mt_needs *needs) {
   mt_ledger *ledger = now->ledger;
   mt_section *section = &needs->sections[MT_SECTION_ENTITIES];
-  const mt_view *view = now->sight->view;
+  const mt_view *view = now->vantage->view;
   uint32_t previous_id = 0;
   for (size_t i = 0; i < view->entities.count; i++) {
     const mt_sighting *sighting = &view->entities.items[i];
@@ -191,7 +191,8 @@ static void review_player(review *now, size_t index, const mt_track *old, mt_sec
     track->gap = open_gap;
   if (track->gap.open)
     review_gap(now, &track->gap, index > 0 ? players->items[index - 1]->id : 0, track->id, section);
-  bool listed = review_track(now, track, replica, mt_sight_of_player(now->sight, index), section);
+  bool listed =
+      review_track(now, track, replica, mt_vantage_of_player(now->vantage, index), section);
   ledger->players.count += listed || track->gap.open || mt_replica_varies(replica);
 }
 
@@ -237,9 +238,9 @@ static bool make_room(mt_section *section, size_t objects) {
          mt_array_reserve(&section->updates, objects);
 }
 
-bool mt_ledger_review(mt_ledger *ledger, const mt_replicas *replicas, const mt_sight *sight,
+bool mt_ledger_review(mt_ledger *ledger, const mt_replicas *replicas, const mt_vantage *vantage,
                       mt_needs *needs) {
-  size_t entities = sight->view->entities.count, players = replicas->players.count;
+  size_t entities = vantage->view->entities.count, players = replicas->players.count;
   if (!make_room(&needs->sections[MT_SECTION_ROOM], 1) ||
       !make_room(&needs->sections[MT_SECTION_PLAYERS], players) ||
       !make_room(&needs->sections[MT_SECTION_ENTITIES], entities) ||
@@ -251,8 +252,8 @@ bool mt_ledger_review(mt_ledger *ledger, const mt_replicas *replicas, const mt_s
   if (!mt_array_reserve(&ledger->players, in_step && unsettled < players ? unsettled : players))
     return false;
 
-  review now = {ledger, replicas, sight, replicas->serial, .in_step = in_step};
-  review_track(&now, &ledger->room, replicas->room, sight->view->room,
+  review now = {ledger, replicas, vantage, replicas->serial, .in_step = in_step};
+  review_track(&now, &ledger->room, replicas->room, vantage->view->room,
                &needs->sections[MT_SECTION_ROOM]);
   review_players(&now, needs);
   review_entities(&now, needs);

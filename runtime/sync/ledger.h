@@ -47,15 +47,15 @@ typedef struct mt_update {
   mt_track *track;
   mt_replica *replica;
   bool has_pose, has_cells, from_transfer;
-  bool chosen;
   mt_baseline baseline;
+  uint32_t rank; /* in a crowded snapshot; 0 for none */
   mt_span cells; /* once encoded */
 } mt_update;
 
 typedef struct mt_removal {
   mt_gap *gap;
   uint32_t after, count; /* a count of 0 means to the end */
-  bool chosen;
+  uint32_t rank;
 } mt_removal;
 
 /* Both lists are in id order. */
@@ -74,7 +74,7 @@ typedef struct mt_needs {
 
 /* Brings the ledger up to the latest capture, and lists what the client lacks. The list points into
  * the ledger. False when out of memory; the ledger is then as it was. */
-bool mt_ledger_review(mt_ledger *ledger, const mt_replicas *replicas, const mt_sight *sight,
+bool mt_ledger_review(mt_ledger *ledger, const mt_replicas *replicas, const mt_vantage *vantage,
                       mt_needs *needs);
 
 void mt_ledger_acknowledge(mt_ledger *ledger, mt_ack ack);

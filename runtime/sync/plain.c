@@ -1,22 +1,22 @@
 #include "sync/plain.h"
 
 /* Ends the map of `count` pairs that began at `start`, with the fields that are shown. */
-static void finish_map(const mt_sight *sight, const mt_record *record, const mt_value *values,
+static void finish_map(const mt_vantage *vantage, const mt_record *record, const mt_value *values,
                        uint64_t shown, size_t start, size_t count, mt_buffer *out) {
-  const mt_reference_filter filter = mt_sight_filter(sight);
+  const mt_reference_filter filter = mt_vantage_filter(vantage);
   for (size_t i = 0; i < record->count; i++)
     if ((record->items[i].veil & ~shown) == 0)
       count += mt_field_pack_named(&record->items[i], &values[i], &filter, out);
   mt_pack_map_at(out, start, count);
 }
 
-static void pack_entity(const mt_sight *sight, const mt_entity *entity, uint64_t shown,
+static void pack_entity(const mt_vantage *vantage, const mt_entity *entity, uint64_t shown,
                         mt_buffer *out) {
   const mt_snapshot_entity plain = {
       .id = entity->id,
-      .kind = &mt_room_schema(sight->room)->kinds.items[entity->kind],
-      .owner = mt_room_player(sight->room, entity->owner) ? entity->owner : 0,
-      .parent = mt_sight_entity(sight, entity->parent) ? entity->parent : 0,
+      .kind = &mt_room_schema(vantage->room)->kinds.items[entity->kind],
+      .owner = mt_room_player(vantage->room, entity->owner) ? entity->owner : 0,
+      .parent = mt_vantage_entity(vantage, entity->parent) ? entity->parent : 0,
       .teleports = entity->teleports,
       .position = entity->position.at,
       .velocity = entity->velocity.at,
@@ -27,37 +27,37 @@ static void pack_entity(const mt_sight *sight, const mt_entity *entity, uint64_t
       .radius = entity->radius,
   };
   size_t start = out->size, count = mt_snapshot_entity_pairs(&plain, out);
-  finish_map(sight, &plain.kind->fields, entity->fields, shown, start, count, out);
+  finish_map(vantage, &plain.kind->fields, entity->fields, shown, start, count, out);
 }
 
-static void pack_player(const mt_sight *sight, size_t index, mt_buffer *out) {
-  const mt_player *player = mt_room_player_at(sight->room, index);
+static void pack_player(const mt_vantage *vantage, size_t index, mt_buffer *out) {
+  const mt_player *player = mt_room_player_at(vantage->room, index);
   const mt_snapshot_player plain = {
       .id = player->id,
-      .avatar = mt_sight_entity(sight, player->avatar) ? player->avatar : 0,
+      .avatar = mt_vantage_entity(vantage, player->avatar) ? player->avatar : 0,
       .name = player->name,
       .connected = player->connected,
       .is_bot = player->is_bot,
   };
   size_t start = out->size, count = mt_snapshot_player_pairs(&plain, out);
-  finish_map(sight, &mt_room_schema(sight->room)->player_fields, player->fields,
-             mt_sight_of_player(sight, index), start, count, out);
+  finish_map(vantage, &mt_room_schema(vantage->room)->player_fields, player->fields,
+             mt_vantage_of_player(vantage, index), start, count, out);
 }
 
-void mt_plain_body(const mt_sight *sight, mt_buffer *out) {
+void mt_plain_body(const mt_vantage *vantage, mt_buffer *out) {
   size_t total;
-  const mt_entity *entities = mt_world_entities(mt_room_world(sight->room), &total);
+  const mt_entity *entities = mt_world_entities(mt_room_world(vantage->room), &total);
   mt_pack_text(out, "entities");
-  mt_pack_array(out, sight->view->entities.count);
-  MT_EACH (sighting, &sight->view->entities)
-    pack_entity(sight, &entities[sighting->index], sighting->shown, out);
+  mt_pack_array(out, vantage->view->entities.count);
+  MT_EACH (sighting, &vantage->view->entities)
+    pack_entity(vantage, &entities[sighting->index], sighting->shown, out);
 
   mt_pack_text(out, "players");
-  mt_pack_array(out, mt_room_player_count(sight->room));
-  for (size_t i = 0; i < mt_room_player_count(sight->room); i++)
-    pack_player(sight, i, out);
+  mt_pack_array(out, mt_room_player_count(vantage->room));
+  for (size_t i = 0; i < mt_room_player_count(vantage->room); i++)
+    pack_player(vantage, i, out);
 
   mt_pack_text(out, "room");
-  finish_map(sight, &mt_room_schema(sight->room)->room_fields, mt_room_fields(sight->room),
-             sight->view->room, out->size, 0, out);
+  finish_map(vantage, &mt_room_schema(vantage->room)->room_fields, mt_room_fields(vantage->room),
+             vantage->view->room, out->size, 0, out);
 }

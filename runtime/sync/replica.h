@@ -6,7 +6,7 @@
 #ifndef MT_SYNC_REPLICA_H
 #define MT_SYNC_REPLICA_H
 
-#include "sync/sight.h"
+#include "sync/vantage.h"
 #include "wire/delta.h"
 
 typedef struct mt_cell {
@@ -91,14 +91,14 @@ static inline bool mt_replica_varies(const mt_replica *replica) {
 }
 
 /* An outlook's `targets`. */
-uint64_t mt_replica_targets(const mt_replica *replica, const mt_sight *sight);
+uint64_t mt_replica_targets(const mt_replica *replica, const mt_vantage *vantage);
 
 /* Whether any cell has to be sent. */
 bool mt_replica_has_news(const mt_replica *replica, const mt_outlook *outlook);
 
 /* These encode, or find what was encoded already. */
 mt_span mt_replica_cells(mt_replicas *replicas, mt_replica *replica, const mt_outlook *outlook,
-                         const mt_sight *sight);
+                         const mt_vantage *vantage);
 mt_span mt_replica_pose(mt_replicas *replicas, mt_replica *replica, mt_baseline baseline);
 
 #endif

@@ -2,12 +2,13 @@
 #include "base/random.h"
 #include "sync/replica.h"
 
-uint64_t mt_replica_targets(const mt_replica *replica, const mt_sight *sight) {
+uint64_t mt_replica_targets(const mt_replica *replica, const mt_vantage *vantage) {
   uint64_t targets = 0;
   for (size_t i = 0; i < replica->targets.count; i++) {
     if (i > 0 && i % 64 == 0) /* exact up to 64 references, and a hash past that */
       targets = mt_random_next(&(mt_random){targets});
-    targets ^= (uint64_t)(mt_sight_entity(sight, replica->targets.items[i]) != NULL) << (i % 64);
+    targets ^= (uint64_t)(mt_vantage_entity(vantage, replica->targets.items[i]) != NULL)
+               << (i % 64);
   }
   return targets;
 }
@@ -40,8 +41,8 @@ static mt_span span_from(mt_replicas *replicas, size_t start) {
 }
 
 static void encode_cells(mt_replicas *replicas, const mt_replica *replica,
-                         const mt_outlook *outlook, const mt_sight *sight) {
-  const mt_reference_filter filter = mt_sight_filter(sight);
+                         const mt_outlook *outlook, const mt_vantage *vantage) {
+  const mt_reference_filter filter = mt_vantage_filter(vantage);
   mt_bit_writer *writer = &replicas->encoded;
   mt_buffer *packed = &replicas->packed;
   size_t gap = 0;
@@ -66,13 +67,13 @@ static void encode_cells(mt_replicas *replicas, const mt_replica *replica,
 }
 
 mt_span mt_replica_cells(mt_replicas *replicas, mt_replica *replica, const mt_outlook *outlook,
-                         const mt_sight *sight) {
+                         const mt_vantage *vantage) {
   const mt_outlook *last = &replica->cells_memo.outlook;
   if (replica->cells_memo.serial != replicas->serial || last->since != outlook->since ||
       last->shown != outlook->shown || last->targets != outlook->targets ||
       last->shifted != outlook->shifted) {
     size_t start = mt_bits_count(&replicas->encoded);
-    encode_cells(replicas, replica, outlook, sight);
+    encode_cells(replicas, replica, outlook, vantage);
     replica->cells_memo.serial = replicas->serial;
     replica->cells_memo.outlook = *outlook;
     replica->cells_memo.span = span_from(replicas, start);

@@ -46,9 +46,10 @@ static void pack_epoch(mt_viewer *viewer, const mt_room *room, mt_buffer *out) {
 }
 
 void mt_sync_joined(mt_viewer *viewer, const mt_room *room, mt_buffer *out) {
-  mt_message_begin(out, "joined", 2 + EPOCH_KEYS);
+  mt_message_begin(out, "joined", 3 + EPOCH_KEYS);
   mt_pack_key_text(out, "room", mt_room_options_of(room).id);
   mt_pack_key_text(out, "mode", mt_room_schema(room)->mode);
+  mt_pack_key_number(out, "rewind", mt_room_options_of(room).limits->rewind_ms / 1000.0);
   pack_epoch(viewer, room, out);
 }
 
@@ -78,13 +79,13 @@ bool mt_sync_begin(mt_sync *sync, const mt_room *room) {
   return sync->room != NULL;
 }
 
-static void write_plain(mt_sync *sync, const mt_sight *sight, const mt_snapshot_head *head,
+static void write_plain(mt_sync *sync, const mt_vantage *vantage, const mt_snapshot_head *head,
                         mt_buffer *out) {
   mt_buffer *body = &sync->plain_body;
-  if (sync->plain_view != sight->view) {
+  if (sync->plain_view != vantage->view) {
     mt_buffer_clear(body);
-    mt_plain_body(sight, body);
-    sync->plain_view = sight->view;
+    mt_plain_body(vantage, body);
+    sync->plain_view = vantage->view;
   }
   mt_snapshot_begin(head, out);
   mt_buffer_append(out, body->data, body->size);
@@ -96,15 +97,15 @@ bool mt_sync_snapshot(mt_sync *sync, mt_viewer *viewer, mt_buffer *out) {
   const mt_view *view = player ? mt_room_view(sync->room, player) : NULL;
   if (!view)
     return false;
-  const mt_sight sight = {sync->room, view, player};
-  const mt_snapshot_head head = mt_sight_head(&sight, viewer->epoch, &sync->status);
+  const mt_vantage vantage = {sync->room, view, player};
+  const mt_snapshot_head head = mt_vantage_head(&vantage, viewer->epoch, &sync->status);
   if (viewer->form == MT_SNAPSHOTS_PLAIN) {
-    write_plain(sync, &sight, &head, out);
+    write_plain(sync, &vantage, &head, out);
     return true;
   }
   sync->captured = sync->captured || mt_replicas_capture(&sync->deltas.replicas, sync->room);
   if (sync->captured)
-    mt_delta_snapshot(&sync->deltas, &viewer->ledger, &sight, &head, out);
+    mt_delta_snapshot(&sync->deltas, &viewer->ledger, &vantage, &head, out);
   else
     out->failed = true;
   return true;
@@ -116,12 +117,12 @@ uint64_t mt_sync_encodings(const mt_sync *sync) {
 
 void mt_sync_overview(const mt_room *room, mt_buffer *out) {
   mt_view view = {0};
-  const mt_sight sight = {room, &view, NULL};
+  const mt_vantage vantage = {room, &view, NULL};
   const mt_room_status status = mt_room_status_of(room);
-  const mt_snapshot_head head = mt_sight_head(&sight, 0, &status);
+  const mt_snapshot_head head = mt_vantage_head(&vantage, 0, &status);
   if (mt_room_view_all(room, &view)) {
     mt_snapshot_begin(&head, out);
-    mt_plain_body(&sight, out);
+    mt_plain_body(&vantage, out);
   } else {
     out->failed = true;
   }

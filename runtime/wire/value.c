@@ -1,7 +1,5 @@
 #include "wire/value.h"
 
-#include "wire/unpack.h"
-
 #include <math.h>
 #include <stdlib.h>
 
@@ -62,7 +60,6 @@ bool mt_value_load(mt_value *value, mt_reader *reader) {
   uint8_t form = mt_read_u8(reader);
   if (form == MT_VALUE_PACKED) {
     mt_bytes packed = mt_read_sized(reader);
-    reader->failed |= !mt_unpack_scan(packed, MT_UNPACK_MAX_DEPTH, NULL);
     return !reader->failed && mt_value_set_packed(value, packed);
   }
   double number = form == MT_VALUE_NUMBER ? mt_read_f64(reader) : 0;

@@ -40,7 +40,7 @@ bool mt_value_equal(const mt_value *a, const mt_value *b);
 /* Clears each value and frees the array. NULL is fine. */
 void mt_values_free(mt_value *values, size_t count);
 
-/* As part of a saved state. */
+/* As part of a saved state. Packed bytes load unchecked; mt_field_convert checks them. */
 void mt_value_save(const mt_value *value, mt_buffer *out);
 bool mt_value_load(mt_value *value, mt_reader *reader);
 

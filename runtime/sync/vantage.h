@@ -1,0 +1,31 @@
+/* One viewer's look at a room: which references it may be sent. Private to sync/. */
+#ifndef MT_SYNC_VANTAGE_H
+#define MT_SYNC_VANTAGE_H
+
+#include "room/view.h"
+#include "wire/field.h"
+#include "wire/snapshot.h"
+#include "world/world.h"
+
+typedef struct mt_vantage {
+  const mt_room *room;
+  const mt_view *view;
+  const mt_player *player; /* NULL for the console */
+} mt_vantage;
+
+/* NULL unless it is in view. */
+const mt_entity *mt_vantage_entity(const mt_vantage *vantage, uint32_t id);
+
+/* Keeps the entities in view, and the players who are still in the room. */
+mt_reference_filter mt_vantage_filter(const mt_vantage *vantage);
+
+/* The veils that are lifted from the player at that index. */
+static inline uint64_t mt_vantage_of_player(const mt_vantage *vantage, size_t index) {
+  return index < vantage->view->players.count ? vantage->view->players.items[index] : 0;
+}
+
+/* What both forms of snapshot start with. */
+mt_snapshot_head mt_vantage_head(const mt_vantage *vantage, uint32_t epoch,
+                                 const mt_room_status *status);
+
+#endif

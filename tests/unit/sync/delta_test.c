@@ -1,0 +1,247 @@
+#include "base/file.h"
+#include "support/gallery.h"
+
+static void spoil_link(mt_gallery *gallery, uint64_t seed, double loss) {
+  gallery->random.state = seed;
+  gallery->delay = 2;
+  gallery->jitter = 2;
+  gallery->loss = loss;
+  gallery->duplicates = 0.1;
+}
+
+/* Players come, go, resume and fall silent, and the code reloads with and without a new schema. */
+static void churn(uint64_t seed, double loss) {
+  static const char *const edits[] = {
+      "",
+      "game.entity('body', { fields = { armor = 'u8' } }) game.entity('beacon', {})",
+      "game.entity('body', { fields = { agenda = { type = 'u8', visible = 'none' } } })",
+      "game.mode { tick_rate = 50, snapshot_rate = 20 }",
+  };
+  mt_buffer source = {0};
+  mt_error error;
+  assert_ok(mt_file_read(MT_SOURCE_DIR "/tests/fixtures/churn.lua", 1 << 20, &source, &error),
+            error);
+  size_t base = source.size;
+  mt_gallery gallery;
+  mt_gallery_open(&gallery, mt_buffer_text(&source));
+  spoil_link(&gallery, seed, loss);
+  const mt_watcher *regular = mt_gallery_join(&gallery, 4);
+  mt_random random = {seed};
+  for (int round = 0; round < 60; round++) {
+    uint32_t player = 1 + (uint32_t)mt_random_below(&random, 7);
+    mt_watcher *watcher = &gallery.watchers[player - 1];
+    uint64_t choice = mt_random_below(&random, 5);
+    if (!watcher->player) {
+      mt_gallery_join(&gallery, player);
+    } else if (choice < 2 && watcher != regular) {
+      mt_gallery_leave(&gallery, player);
+    } else if (choice == 2) {
+      mt_gallery_greet(&gallery, watcher);
+    } else if (choice == 3) {
+      watcher->mute = !watcher->mute;
+    } else {
+      source.size = base;
+      mt_buffer_printf(&source, "%s", edits[mt_random_below(&random, MT_COUNT(edits))]);
+      mt_gallery_reload(&gallery, mt_buffer_text(&source));
+    }
+    mt_gallery_step(&gallery, 8);
+  }
+  assert_in_range(regular->compared, 60, 600);
+  mt_gallery_close(&gallery);
+  mt_buffer_free(&source);
+}
+
+TEST(the_copy_equals_the_plain_snapshot_on_any_link) {
+  for (uint64_t seed = 1; seed <= 4; seed++)
+    churn(seed, seed % 2 ? 0.05 : 0.4);
+}
+
+#define DOTS                                                              \
+  "game.mode {}\n"                                                        \
+  "game.entity('dot', { body = 'none', fields = { note = 'string' } })\n" \
+  "game.room_fields { scroll = 'string' }\n"                              \
+  "game.on('join', function(player) player.avatar = room:spawn('dot') end)\n"
+
+TEST(what_does_not_change_costs_nothing) {
+  mt_gallery gallery;
+  mt_gallery_open(&gallery, DOTS);
+  const mt_watcher *watcher = mt_gallery_join(&gallery, 1);
+  mt_gallery_step(&gallery, 64);
+  size_t alone = watcher->delta.size;
+  mt_gallery_run(&gallery, "for i = 1, 500 do room:spawn('dot', { x = i, note = 'dot' }) end");
+  mt_gallery_step(&gallery, 20);
+  assert_int_equal(watcher->mirror.entities.count, 501);
+  assert_int_equal(watcher->delta.size, alone);
+  mt_gallery_close(&gallery);
+}
+
+TEST(a_crowd_goes_nearest_first_and_nothing_starves) {
+  enum { CROWD = 1000, TICKS = 90 };
+  mt_gallery gallery;
+  mt_gallery_open(&gallery, DOTS "game.on('tick', function()\n"
+                                 "  for _, dot in ipairs(room:entities()) do\n"
+                                 "    dot.y = math.random()\n"
+                                 "  end\n"
+                                 "end)");
+  const mt_watcher *watcher = mt_gallery_join(&gallery, 1);
+  spoil_link(&gallery, 1, 0.05);
+  gallery.jitter = 0;
+  mt_gallery_run(&gallery, "for i = 1, 999 do room:spawn('dot', { x = i }) end");
+  mt_gallery_step(&gallery, 60);
+  unsigned updates[CROWD] = {0};
+  assert_int_equal(watcher->mirror.entities.count, CROWD);
+  for (int tick = 0; tick < TICKS; tick++) {
+    mt_gallery_step(&gallery, 1);
+    assert_true(watcher->mirror.partial);
+    assert_in_range(watcher->delta.size, MT_DELTA_BYTES * 3 / 4, MT_DELTA_BYTES);
+    for (size_t i = 0; i < CROWD; i++)
+      updates[i] += watcher->mirror.entities.items[i].tick == watcher->mirror.tick;
+  }
+  assert_int_equal(updates[0], TICKS); /* the avatar */
+  assert_true(updates[10] > 4 * updates[CROWD - 1]);
+  for (size_t i = 0; i < CROWD; i++)
+    assert_in_range(updates[i], 1, TICKS);
+  mt_gallery_close(&gallery);
+}
+
+TEST(values_larger_than_a_datagram_arrive_in_pieces) {
+  mt_gallery gallery;
+  mt_gallery_open(&gallery, DOTS "game.on('tick', function()\n"
+                                 "  room:player(1).avatar.x = room.time\n"
+                                 "end)");
+  const mt_watcher *watcher = mt_gallery_join(&gallery, 1);
+  spoil_link(&gallery, 2, 0.2);
+  mt_gallery_step(&gallery, 20);
+  for (int round = 0; round < 3; round++) {
+    mt_gallery_run(&gallery, "room.scroll = ('ab'):rep(3000) .. room.tick\n"
+                             "room:player(1).avatar.note = ('c'):rep(2000) .. room.tick\n"
+                             "room:spawn('dot', { note = ('d'):rep(1500) })");
+    mt_gallery_step(&gallery, 12);
+    assert_true(watcher->mirror.partial);
+    assert_int_equal(watcher->mirror.entities.items[0].tick, watcher->mirror.tick);
+  }
+  mt_gallery_step(&gallery, 400);
+  assert_false(watcher->mirror.partial); /* and so it has been compared */
+  assert_in_range(watcher->mirror.fields[0].size, 6000, 6010);
+  assert_in_range(watcher->delta.size, 1, 40);
+  mt_gallery_close(&gallery);
+}
+
+TEST(a_projectile_is_sent_once) {
+  mt_gallery gallery;
+  mt_gallery_open(&gallery, DOTS "game.entity('shell', { mover = 'ballistic', gravity = 9 })");
+  const mt_watcher *watcher = mt_gallery_join(&gallery, 1);
+  mt_gallery_step(&gallery, 64);
+  size_t idle = watcher->delta.size;
+  mt_gallery_run(&gallery, "room:spawn('shell', { x = 5, z = 9, vx = 20.1, vz = 30.3 })");
+  assert_true(watcher->delta.size > idle);
+  mt_gallery_step(&gallery, 1);
+  for (int tick = 0; tick < 50; tick++) {
+    mt_gallery_step(&gallery, 1);
+    assert_int_equal(watcher->delta.size, idle);
+  }
+  assert_true(watcher->mirror.entities.items[1].position[0] > 35);
+  mt_gallery_close(&gallery);
+}
+
+/* Every player runs and turns at a pace that changes each half second. */
+TEST(sixteen_runners_are_encoded_once_into_under_95_bytes) {
+  mt_gallery gallery;
+  mt_gallery_open(&gallery, DOTS "game.on('tick', function(dt)\n"
+                                 "  for _, player in ipairs(room:players()) do\n"
+                                 "    local dot, state = player.avatar, player.state\n"
+                                 "    if not state.turn or (room.tick + player.id) % 15 == 0 then\n"
+                                 "      state.turn = math.random() * 8 - 4\n"
+                                 "    end\n"
+                                 "    dot.yaw = dot.yaw + state.turn * dt\n"
+                                 "    dot.x = dot.x + math.cos(dot.yaw) * 8 * dt\n"
+                                 "    dot.y = dot.y + math.sin(dot.yaw) * 8 * dt\n"
+                                 "  end\n"
+                                 "end)");
+  gallery.delay = 1;
+  for (uint32_t player = 1; player <= 16; player++)
+    mt_gallery_join(&gallery, player);
+  mt_gallery_step(&gallery, 10);
+  uint64_t encodings = mt_sync_encodings(gallery.sync);
+  size_t bytes = 0;
+  for (int tick = 0; tick < 30; tick++) {
+    mt_gallery_step(&gallery, 1);
+    bytes += gallery.watchers[0].delta.size;
+  }
+  assert_in_range(bytes / 30, 40, 95);
+  assert_int_equal(mt_sync_encodings(gallery.sync) - encodings, 16 * 30);
+  mt_gallery_close(&gallery);
+}
+
+TEST(a_long_silence_heals) {
+  mt_gallery gallery;
+  mt_gallery_open(&gallery, DOTS "game.on('tick', function()\n"
+                                 "  local dots = room:entities()\n"
+                                 "  if #dots > 9 then dots[math.random(2, 9)]:destroy() end\n"
+                                 "  room:spawn('dot', { x = room.tick })\n"
+                                 "end)");
+  const mt_watcher *watcher = mt_gallery_join(&gallery, 1);
+  mt_gallery_step(&gallery, 20);
+  gallery.loss = 1;
+  mt_gallery_step(&gallery, 1000);
+  assert_in_range(watcher->delta.size, 1, 400); /* what is gone doesn't pile up */
+  gallery.loss = 0;
+  size_t compared = watcher->compared;
+  mt_gallery_step(&gallery, 5);
+  assert_int_equal(watcher->compared, compared + 5);
+  mt_gallery_close(&gallery);
+}
+
+TEST(serials_go_round) {
+  mt_gallery gallery;
+  mt_gallery_open(&gallery, DOTS "game.on('tick', function()\n"
+                                 "  room:player(1).avatar.x = math.sin(room.time)\n"
+                                 "end)");
+  mt_watcher *watcher = mt_gallery_join(&gallery, 1);
+  gallery.loss = 0.99; /* which is quicker */
+  mt_gallery_step(&gallery, 65500);
+  spoil_link(&gallery, 3, 0.05);
+  size_t compared = watcher->compared;
+  mt_gallery_step(&gallery, 100);
+  assert_in_range(watcher->compared - compared, 50, 100);
+  assert_in_range(watcher->delta.size, 1, 26);
+  mt_gallery_close(&gallery);
+}
+
+TEST(snapshot_rate_thins_snapshots) {
+  mt_gallery gallery;
+  mt_gallery_open(&gallery, DOTS "game.mode { tick_rate = 60, snapshot_rate = 20 }");
+  const mt_watcher *watcher = mt_gallery_join(&gallery, 1);
+  size_t compared = watcher->compared;
+  mt_gallery_step(&gallery, 60);
+  assert_int_equal(watcher->compared - compared, 20);
+  mt_gallery_close(&gallery);
+}
+
+TEST(only_a_new_schema_starts_an_epoch) {
+  mt_gallery gallery;
+  mt_gallery_open(&gallery, DOTS);
+  const mt_watcher *watcher = mt_gallery_join(&gallery, 1);
+  uint32_t epoch = watcher->mirror.options.epoch;
+  mt_gallery_reload(&gallery, DOTS "game.on('tick', function() end)");
+  assert_int_equal(watcher->mirror.options.epoch, epoch);
+  mt_gallery_reload(&gallery, DOTS "game.player_fields { score = 'u8' }");
+  assert_int_not_equal(watcher->mirror.options.epoch, epoch);
+  mt_gallery_close(&gallery);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(the_copy_equals_the_plain_snapshot_on_any_link),
+      cmocka_unit_test(what_does_not_change_costs_nothing),
+      cmocka_unit_test(a_crowd_goes_nearest_first_and_nothing_starves),
+      cmocka_unit_test(values_larger_than_a_datagram_arrive_in_pieces),
+      cmocka_unit_test(a_projectile_is_sent_once),
+      cmocka_unit_test(sixteen_runners_are_encoded_once_into_under_95_bytes),
+      cmocka_unit_test(a_long_silence_heals),
+      cmocka_unit_test(serials_go_round),
+      cmocka_unit_test(snapshot_rate_thins_snapshots),
+      cmocka_unit_test(only_a_new_schema_starts_an_epoch),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
