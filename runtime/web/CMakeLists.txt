@@ -13,20 +13,12 @@ if(NOT MOONTICK_NODE OR NOT MOONTICK_NPM)
                       "Install them, or configure with -DMOONTICK_WEB=OFF.")
 endif()
 
-# npm writes this file last, so it marks a finished install. Build folders share node_modules.
-set(installed ${CMAKE_CURRENT_SOURCE_DIR}/node_modules/.package-lock.json)
-add_custom_command(
-  OUTPUT ${installed} DEPENDS package-lock.json VERBATIM
-  COMMAND ${MOONTICK_NPM} ci --no-audit --no-fund --loglevel=error
-  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-  COMMENT "Installing the web pages' packages")
-
 set(bundles play.js play.css console.js console.css)
 list(TRANSFORM bundles PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*)
-file(GLOB protocol CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/proto/*.json)
 add_custom_command(
-  OUTPUT ${bundles} DEPENDS ${installed} ${sources} ${protocol} build.js tsconfig.json VERBATIM
+  OUTPUT ${bundles} DEPENDS ${sources} package-lock.json build.js tsconfig.json VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DNPM=${MOONTICK_NPM} -P install.cmake
   COMMAND ${MOONTICK_NODE} build.js pages ${CMAKE_CURRENT_BINARY_DIR}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Bundling the play page and the console")

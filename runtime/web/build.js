@@ -1,12 +1,35 @@
-// node build.js pages|library FOLDER
+// node build.js pages|library|tests FOLDER
+import { mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { build } from "esbuild";
 
+const TEST_FOLDERS = ["../../tests/unit/web", "../../tests/e2e/browser"];
+
+function tests(outdir) {
+  // The packages stay unbundled, and Node looks for them beside the tests.
+  mkdirSync(outdir, { recursive: true });
+  rmSync(join(outdir, "node_modules"), { force: true });
+  symlinkSync(resolve("node_modules"), join(outdir, "node_modules"));
+  const files = TEST_FOLDERS.flatMap((folder) =>
+    readdirSync(folder).map((name) => join(folder, name)),
+  );
+  return {
+    entryPoints: files.filter((file) => /_(test|bench)\.ts$/.test(file)),
+    entryNames: "[name]",
+    outExtension: { ".js": ".mjs" },
+    platform: "node",
+    packages: "external",
+    sourcemap: "inline",
+  };
+}
+
 const targets = {
-  pages: {
+  pages: () => ({
     entryPoints: { play: "src/play/main.tsx", console: "src/console/main.tsx" },
     minify: true,
-  },
-  library: { entryPoints: ["src/client/index.ts"], packages: "external" },
+  }),
+  library: () => ({ entryPoints: ["src/client/index.ts"], packages: "external" }),
+  tests,
 };
 
 const [target, outdir] = process.argv.slice(2);
@@ -14,4 +37,4 @@ if (!Object.hasOwn(targets, target) || !outdir) {
   console.error(`usage: node build.js ${Object.keys(targets).join("|")} FOLDER`);
   process.exit(2);
 }
-await build({ bundle: true, format: "esm", target: "es2022", outdir, ...targets[target] });
+await build({ bundle: true, format: "esm", target: "es2022", outdir, ...targets[target](outdir) });

@@ -1,0 +1,112 @@
+// Real Chromium, and what a player does with it and sees in it.
+
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium, type Browser, type Page } from "playwright-core";
+import { PATIENCE, type Server } from "./server.js";
+
+export const VIEWPORT = { width: 800, height: 500 };
+
+function findChromium(): string {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const candidates = ["chromium", "chromium-browser"].flatMap((name) =>
+    folders.map((folder) => join(folder, name)),
+  );
+  return (
+    process.env.CHROMIUM ??
+    candidates.find(existsSync) ??
+    assert.fail("install Chromium, or set CHROMIUM to its path")
+  );
+}
+
+export class Chromium {
+  /** Exceptions and content-policy violations, in any page. */
+  readonly errors: string[] = [];
+
+  private constructor(private readonly browser: Browser) {}
+
+  static async launch(): Promise<Chromium> {
+    return new Chromium(
+      await chromium.launch({
+        executablePath: findChromium(),
+        args: ["--disable-gpu", "--disable-quic"],
+      }),
+    );
+  }
+
+  /**
+   * A page with storage of its own. Tests slow its frames, since a machine with no graphics card
+   * spends most of its time painting them.
+   */
+  async open(url: string, { viewport = VIEWPORT, frameMilliseconds = 100 } = {}): Promise<Page> {
+    const context = await this.browser.newContext({
+      viewport,
+      reducedMotion: frameMilliseconds > 0 ? "reduce" : "no-preference",
+    });
+    context.setDefaultTimeout(PATIENCE);
+    context.on("weberror", (error) =>
+      this.errors.push(error.error().stack ?? error.error().message),
+    );
+    context.on("console", (message) => {
+      if (message.text().includes("Content Security Policy")) this.errors.push(message.text());
+    });
+    if (frameMilliseconds > 0) {
+      await context.addInitScript((wait) => {
+        window.requestAnimationFrame = (draw) =>
+          window.setTimeout(() => draw(performance.now()), wait);
+        window.cancelAnimationFrame = (request) => clearTimeout(request);
+      }, frameMilliseconds);
+    }
+    const page = await context.newPage();
+    await page.goto(url);
+    return page;
+  }
+
+  /** Follows a room's link, as a friend would. */
+  async join(
+    server: Server,
+    room: string,
+    name: string,
+    options?: Parameters<Chromium["open"]>[1],
+  ): Promise<Page> {
+    const page = await this.open(`${server.url}/#room=${room}`, options);
+    await page.getByLabel("Your name").fill(name);
+    await page.locator("[data-invited=true] button").click();
+    await page.locator(".scoreboard [data-me=true]").first().waitFor();
+    return page;
+  }
+
+  /** Closes every page, and fails if any of them went wrong. */
+  async closePages(): Promise<void> {
+    await Promise.all(this.browser.contexts().map((context) => context.close()));
+    assert.deepEqual(this.errors.splice(0), []);
+  }
+
+  close(): Promise<void> {
+    return this.browser.close();
+  }
+}
+
+/** The middle of the pixels of exactly that colour on the canvas, from the canvas's own middle. */
+export function spot(page: Page, color: string): Promise<{ x: number; y: number } | undefined> {
+  return page
+    .locator("canvas")
+    .first()
+    .evaluate(
+      (canvas: HTMLCanvasElement, wanted) => {
+        const { width, height } = canvas;
+        const pixels = new DataView(
+          canvas.getContext("2d")?.getImageData(0, 0, width, height).data.buffer ??
+            new ArrayBuffer(0),
+        );
+        let [x, y, count] = [0, 0, 0];
+        for (let index = 0; index < width * height; index++) {
+          if (pixels.getUint32(4 * index) >>> 8 === wanted)
+            [x, y, count] = [x + (index % width), y + Math.floor(index / width), count + 1];
+        }
+        return count < 10 ? undefined : { x: x / count - width / 2, y: y / count - height / 2 };
+      },
+      parseInt(color.slice(1), 16),
+    );
+}
