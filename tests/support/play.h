@@ -37,7 +37,7 @@ void mt_play_join(mt_play *play, uint32_t player);
 bool mt_play_reload(mt_play *play, const char *source);
 
 /* Runs Lua in the room, with no tick, and fails the test if it raises. */
-#define mt_play_lua(play, ...) mt_test_ok(mt_play_try(play, #__VA_ARGS__), __FILE__, __LINE__)
+#define mt_play_lua(play, source) mt_test_ok(mt_play_try(play, source), __FILE__, __LINE__)
 const char *mt_play_try(mt_play *play, const char *source); /* the error, or NULL */
 
 /* Takes the effects of one kind so far, a line each: the id, then its text or JSON with ' for ". */

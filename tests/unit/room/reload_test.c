@@ -23,28 +23,23 @@ TEST(the_next_tick_runs_the_new_handler_and_timers_fire_into_it) {
                  MODE "game.on('my.ring', function(p, none, n) room.state.rang = p.name .. n end)"
                       "game.on('tick', function() room.state.by = 'new' end)");
   mt_play_step(&play, 1);
-  mt_play_lua(&play, assert(room.state.by == "new" and room.state.rang == nil));
+  mt_play_lua(&play, "assert(room.state.by == 'new' and room.state.rang == nil)");
   mt_play_step(&play, 2);
-  mt_play_lua(&play, assert(room.state.rang == "p13"));
+  mt_play_lua(&play, "assert(room.state.rang == 'p13')");
   mt_play_close(&play);
 }
 
 TEST(what_no_script_assigned_follows_a_new_default) {
   mt_play play = joined(MODE UNIT("speed = 8, fields = { hp = { type = 'u8', default = 5 },"
                                   "tags = { type = 'u8', list = true, default = { 1 } } }") SPAWNS);
-  mt_play_lua(&play, local b = room
-              : spawn("unit", {speed = 8, hp = 5});
-              assert(room
-                     : entity(1).tags[1] == 1));
+  mt_play_lua(&play, "local b = room:spawn('unit', { speed = 8, hp = 5 });"
+                     "assert(room:entity(1).tags[1] == 1)");
   assert_reloads(&play, MODE UNIT("speed = 3, fields = { hp = { type = 'u8', default = 9 },"
                                   "tags = { type = 'u8', list = true, default = { 2 } } }"));
-  mt_play_lua(&play, local a = room
-              : entity(1);
-              assert(a.speed == 3 and a.hp == 9 and a.tags[1] == 2));
-  mt_play_lua(&play, local b = room
-              : entity(2);
-              assert(b.speed == 8 and b.hp == 5); b.speed = nil; b.hp = nil;
-              assert(b.speed == 3 and b.hp == 9));
+  mt_play_lua(&play,
+              "local a = room:entity(1); assert(a.speed == 3 and a.hp == 9 and a.tags[1] == 2)");
+  mt_play_lua(&play, "local b = room:entity(2); assert(b.speed == 8 and b.hp == 5); b.speed = nil;"
+                     "b.hp = nil; assert(b.speed == 3 and b.hp == 9)");
   mt_play_close(&play);
 }
 
@@ -53,23 +48,23 @@ TEST(fields_are_added_removed_and_renamed_and_a_rename_rolls_back) {
   const char *after = MODE "game.player_fields { frags = { type = 'u8', was = 'kills' },"
                            "lives = { type = 'u8', default = 3 } }";
   mt_play play = joined(before);
-  mt_play_lua(&play, room : player(1).kills = 7; room : player(1).junk = 1);
+  mt_play_lua(&play, "room:player(1).kills = 7; room:player(1).junk = 1");
   for (int i = 0; i < 2; i++) {
     assert_reloads(&play, after);
-    mt_play_lua(&play, local p = room
-                : player(1);
-                assert(p.frags == 7 and p.lives == 3 and not p.junk and not p.kills));
+    mt_play_lua(&play, "local p = room:player(1);"
+                       "assert(p.frags == 7 and p.lives == 3 and not p.junk and not p.kills)");
   }
   assert_reloads(&play, before);
-  mt_play_lua(&play, assert(room : player(1).kills == 7 and room : player(1).junk == 0));
+  mt_play_lua(&play, "assert(room:player(1).kills == 7 and room:player(1).junk == 0)");
   mt_play_close(&play);
 }
 
 TEST(a_type_changes_only_without_loss_or_with_a_migration_that_runs_once) {
   mt_play play = joined(MODE "game.room_fields { gold = 'u8' }");
-  mt_play_lua(&play, room.gold = 200);
+  mt_play_lua(&play, "room.gold = 200");
   assert_reloads(&play, MODE "game.room_fields { gold = 'float' }");
-  mt_play_lua(&play, assert(math.type(room.gold) == "float" and room.gold == 200); room.gold = 2.5);
+  mt_play_lua(&play,
+              "assert(math.type(room.gold) == 'float' and room.gold == 200); room.gold = 2.5");
 
   uint64_t hash = mt_play_hash(&play);
   assert_false(mt_play_reload(&play, MODE "game.room_fields { gold = 'u8' }"));
@@ -82,29 +77,25 @@ TEST(a_type_changes_only_without_loss_or_with_a_migration_that_runs_once) {
            "game.migrate('cents', function(old) room.gold = old(room).gold * 100 end)";
   for (int i = 0; i < 2; i++) {
     assert_reloads(&play, migrating);
-    mt_play_lua(&play, assert(room.gold == 250));
+    mt_play_lua(&play, "assert(room.gold == 250)");
   }
   mt_play_close(&play);
 
   play = joined(migrating);
   assert_reloads(&play, NULL);
-  mt_play_lua(&play, assert(room.gold == 0));
+  mt_play_lua(&play, "assert(room.gold == 0)");
   mt_play_close(&play);
 }
 
 TEST(a_removed_kinds_entities_go_and_are_counted) {
   mt_play play = joined(MODE UNIT("") "game.entity('wall', {})" SPAWNS);
-  mt_play_lua(&play, room.state.unit = room
-              : spawn("unit", {state = {n = 1}});
-              room
-              : spawn("wall", {x = 4}));
+  mt_play_lua(&play, "room.state.unit = room:spawn('unit', { state = { n = 1 } });"
+                     "room:spawn('wall', { x = 4 })");
   assert_reloads(&play, MODE "game.entity('wall', {})");
   assert_contains(mt_play_take(&play, MT_EFFECT_LOG),
                   "\"unit\" is no longer declared: 2 destroyed");
-  mt_play_lua(&play, assert(room
-                            : player(1).avatar == nil and room
-                            : entities()[1].x == 4);
-              assert(not room.state.unit.valid and room.state.unit.kind == "unit"));
+  mt_play_lua(&play, "assert(room:player(1).avatar == nil and room:entities()[1].x == 4);"
+                     "assert(not room.state.unit.valid and room.state.unit.kind == 'unit')");
   mt_play_close(&play);
 }
 
@@ -117,20 +108,21 @@ TEST(a_new_map_is_sent_pushes_movers_out_and_fires_map) {
       &play, MODE UNIT("mover = 'walk'") ON_MAP
       "game.map('yard', { walls = { { min = { x = -9, y = -9 }, max = { x = 1, y = 9 } } } })");
   assert_string_equal(mt_play_take(&play, MT_EFFECT_MAP), "0 \n");
-  mt_play_lua(&play, assert(room.state.maps == 1 and room : entity(1).x >= 1.5));
+  mt_play_lua(&play, "assert(room.state.maps == 1 and room:entity(1).x >= 1.5)");
   mt_play_close(&play);
 }
 
 TEST(a_chosen_or_made_map_stays_through_a_reload) {
   mt_play play = joined(MODE "game.map('first', {}) game.map('second', {})");
-  mt_play_lua(&play, room : set_map("second"));
-  assert_reloads(&play, NULL);
-  mt_play_lua(&play, assert(room.map == "second"); room
-              : set_map({walls = {{min = {x = 2, y = -1}, max = {x = 3, y = 1}}}}));
+  mt_play_lua(&play, "room:set_map('second')");
   assert_reloads(&play, NULL);
   mt_play_lua(&play,
-              assert(room
-                     : raycast({from = {x = 0, y = 0}, dir = {x = 1, y = 0}}).distance == 2));
+              "assert(room.map == 'second');"
+              "room:set_map({ walls = { { min = { x = 2, y = -1 }, max = { x = 3, y = 1 } } } "
+              "})");
+  assert_reloads(&play, NULL);
+  mt_play_lua(&play, "assert(room:raycast({ from = { x = 0, y = 0 }, dir = { x = 1, y = 0 } "
+                     "}).distance == 2)");
   mt_play_close(&play);
 }
 
@@ -138,10 +130,10 @@ TEST(time_and_timers_keep_their_meaning_at_a_new_tick_rate) {
 #define RINGS "game.on('my.ring', function() room.state.at = room.time end)"
   mt_play play = joined("game.mode { tick_rate = 10 }" RINGS);
   mt_play_step(&play, 9);
-  mt_play_lua(&play, room : after(2, "my.ring"));
+  mt_play_lua(&play, "room:after(2, 'my.ring')");
   assert_reloads(&play, "game.mode { tick_rate = 100 }" RINGS);
   mt_play_step(&play, 300);
-  mt_play_lua(&play, assert(room.time == 4 and room.state.at == 3 and room.tick == 310));
+  mt_play_lua(&play, "assert(room.time == 4 and room.state.at == 3 and room.tick == 310)");
   mt_play_close(&play);
 }
 
@@ -182,17 +174,18 @@ TEST(state_sees_the_new_version_of_a_defined_table) {
   mt_play play = joined(MODE "local guns = game.define('guns', { laser = { damage = 1 } })"
                              "game.on('join', function(p) p.state.gun = guns.laser end)");
   assert_reloads(&play, MODE "game.define('guns', { laser = { damage = 2 } })");
-  mt_play_lua(&play, assert(room : player(1).state.gun.damage == 2));
+  mt_play_lua(&play, "assert(room:player(1).state.gun.damage == 2)");
   mt_play_close(&play);
 }
 
 TEST(a_function_in_state_is_reported_by_its_path_and_saved_as_nil) {
   mt_play play = joined(MODE);
-  mt_play_lua(&play, room.state.quests = {{}, {done = print, name = "b"}});
+  mt_play_lua(&play, "room.state.quests = { {}, { done = print, name = 'b' } }");
   mt_play_step(&play, 30);
   assert_contains(mt_play_faults(&play), "room.state.quests[2].done");
   assert_reloads(&play, NULL);
-  mt_play_lua(&play, assert(room.state.quests[2].done == nil and room.state.quests[2].name == "b"));
+  mt_play_lua(&play,
+              "assert(room.state.quests[2].done == nil and room.state.quests[2].name == 'b')");
   mt_play_close(&play);
 }
 
@@ -200,7 +193,7 @@ TEST(too_much_state_refuses_a_reload_and_names_its_largest_part) {
   mt_play play = {.limits = mt_limits_defaults()};
   play.limits.state_bytes = 10000;
   mt_play_open(&play, MODE);
-  mt_play_lua(&play, room.state.small = 1; room.state.hoard = string.rep("x", 20000));
+  mt_play_lua(&play, "room.state.small = 1; room.state.hoard = string.rep('x', 20000)");
   assert_false(mt_play_reload(&play, NULL));
   assert_contains(play.error.text, "room.state.hoard");
   mt_play_close(&play);

@@ -79,7 +79,9 @@ TEST(a_room_reloaded_before_every_tick_matches_one_never_reloaded) {
   }
   assert_true(mt_bytes_equal(mt_buffer_bytes(&steady.effects), mt_buffer_bytes(&reloaded.effects)));
   assert_string_equal(mt_play_faults(&steady), "");
-  mt_play_lua(&steady, local total = 0 for _, p in ipairs(room:players()) do total = total + p.score end assert(total > 0 and room.state.last));
+  mt_play_lua(&steady,
+              "local total = 0 for _, p in ipairs(room:players()) do total = total + p.score "
+              "end assert(total > 0 and room.state.last)");
   mt_play_close(&steady);
   mt_play_close(&reloaded);
 }
@@ -203,7 +205,7 @@ TEST(a_rehearsal_refuses_only_errors_that_are_new) {
   mt_play_join(&play, 1);
   mt_play_json(&play, MT_EVENT_PACKET, 1, "['fire']");
   mt_play_step(&play, 1);
-  mt_play_lua(&play, room.state.veteran = true);
+  mt_play_lua(&play, "room.state.veteran = true");
   uint64_t hash = mt_play_hash(&play);
 
   for (int on_copy = 0; on_copy < 2; on_copy++) {

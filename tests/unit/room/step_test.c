@@ -60,7 +60,7 @@ TEST(a_join_is_refused_with_its_reason) {
 
 TEST(leaving_runs_handlers_then_destroys_the_avatar_and_hands_back_the_profile) {
   mt_play play = with_a_walker();
-  mt_play_lua(&play, room : player(1) : kick("rude"); assert(room : player(1).valid));
+  mt_play_lua(&play, "room:player(1):kick('rude'); assert(room:player(1).valid)");
   assert_string_equal(mt_play_take(&play, MT_EFFECT_LOG), "1 p1 rude true\n");
   assert_string_equal(mt_play_take(&play, MT_EFFECT_PROFILE), "1 {'n':1}\n");
   assert_string_equal(mt_play_take(&play, MT_EFFECT_LEFT), "1 rude\n");
@@ -94,9 +94,9 @@ TEST(inputs_apply_once_in_order_and_one_a_tick) {
     mt_play_step(&play, 1);
     assert_int_equal(mt_room_player(play.room, 1)->input_seq, applied[i]);
   }
-  mt_play_lua(&play, assert(room : entity(1).x == 3));
+  mt_play_lua(&play, "assert(room:entity(1).x == 3)");
   mt_play_step(&play, 40);
-  mt_play_lua(&play, assert(room : entity(1).x == 8, "it holds for 250 ms, which is 5 ticks"));
+  mt_play_lua(&play, "assert(room:entity(1).x == 8, 'it holds for 250 ms, which is 5 ticks')");
   mt_play_close(&play);
 }
 
@@ -119,11 +119,11 @@ TEST(an_on_change_input_holds_until_the_player_drops) {
   mt_play_step(&play, 40);
   mt_play_event(&play, MT_EVENT_DISCONNECT, 1, NULL);
   mt_play_step(&play, 5);
-  mt_play_lua(&play, assert(room : entity(1).x == 40 and not room : player(1).connected));
+  mt_play_lua(&play, "assert(room:entity(1).x == 40 and not room:player(1).connected)");
   mt_play_event(&play, MT_EVENT_RECONNECT, 1, NULL);
   mt_play_input(&play, 1, (mt_input){.seq = 1, .move = {-1}}, NULL);
   mt_play_step(&play, 1);
-  mt_play_lua(&play, assert(room : entity(1).x == 39));
+  mt_play_lua(&play, "assert(room:entity(1).x == 39)");
   mt_play_close(&play);
 }
 
@@ -180,7 +180,7 @@ TEST(closing_fires_stop_then_sees_everyone_off) {
   mt_play_open(&play, "game.mode {} game.on('stop', function() print('stop', #room:players()) end)"
                       "game.on('leave', function(p, reason) print(reason); room:add_bot() end)");
   mt_play_join(&play, 1);
-  mt_play_lua(&play, room : close("over"));
+  mt_play_lua(&play, "room:close('over')");
   mt_play_join(&play, 2);
   assert_string_equal(mt_play_take(&play, MT_EFFECT_LOG), "1 stop 1\n1 over\n");
   assert_string_equal(mt_play_take(&play, MT_EFFECT_CLOSED), "0 over\n");
@@ -198,7 +198,7 @@ TEST(snapshots_come_at_their_own_rate_and_every_at_multiples_of_room_time) {
     snapshots += mt_room_snapshot_due(play.room);
   }
   assert_int_equal(snapshots, 2000);
-  mt_play_lua(&play, assert(room.state.n == 1000 and room.time == 100));
+  mt_play_lua(&play, "assert(room.state.n == 1000 and room.time == 100)");
   mt_play_close(&play);
 }
 
@@ -208,14 +208,9 @@ TEST(a_leaderboard_is_asked_by_effect_and_answers_by_event) {
       &play,
       "game.mode {} game.on('my.rows', function(rows, board) print(board, rows[1].name) end)");
   mt_play_join(&play, 1);
-  mt_play_lua(&play, room
-              : submit("kills", room
-                       : player(1), 3, "sum");
-              room
-              : submit("kills", room
-                       : add_bot(), 9);
-              room
-              : leaderboard("kills", "my.rows"));
+  mt_play_lua(&play,
+              "room:submit('kills', room:player(1), 3, 'sum');"
+              "room:submit('kills', room:add_bot(), 9); room:leaderboard('kills', 'my.rows')");
   assert_string_equal(mt_play_take(&play, MT_EFFECT_SUBMIT),
                       "1 {'board':'kills','name':'p1','score':3,'keep':'sum'}\n");
   assert_string_equal(mt_play_take(&play, MT_EFFECT_READ_BOARD),

@@ -41,7 +41,7 @@ TEST(views_agree_with_the_rules) {
     mt_play_join(&play, id);
   mt_buffer check = {0};
   for (int round = 0; round < 40; round++) {
-    mt_play_lua(&play, game.emit("my.shuffle"));
+    mt_play_lua(&play, "game.emit('my.shuffle')");
     mt_play_step(&play, 1);
     mt_buffer_clear(&check);
     for (uint32_t id = 1; id <= 8; id++) {
@@ -64,24 +64,17 @@ TEST(each_rule_shows_and_hides_as_documented) {
   mt_play_open(&play, mode);
   for (uint32_t id = 1; id <= 3; id++)
     mt_play_join(&play, id);
-  mt_play_lua(&play, local a, mate, foe = room
-              : player(1), room
-              : player(2), room
-              : player(3);
-              a.group = "red"; mate.group = "red"; foe.camera = {x = -10, y = 0};
-              local function seen(kind, x, owner) local e = room
-              : spawn(kind, {x = x, owner = owner});
-              return (a
-                      : sees(e) and "a" or "")
-                  ..(mate
-                     : sees(e) and "m" or "")
-                  ..(foe
-                     : sees(e) and "f" or "")
-                      end assert(seen("k1", 0) == "amf" and seen("k2", 0, a) == "a" and
-                                 seen("k3", 0, a) == "am" and seen("k4", 0, a) == "");
-              assert(seen("k5", 5) == "f" and seen("k5", 5.1) == "" and seen("k5", 99, a) == "am");
-              assert(seen("k6", 5) == "" and seen("k6", -5) == "f"); mate.camera = {x = 10, y = 0};
-              assert(seen("k6", 5) == "am"));
+  mt_play_lua(&play,
+              "local a, mate, foe = room:player(1), room:player(2), room:player(3);"
+              "a.group = 'red'; mate.group = 'red'; foe.camera = { x = -10, y = 0 };"
+              "local function seen(kind, x, owner) local e = room:spawn(kind, { x = x, owner = "
+              "owner });"
+              "return (a:sees(e) and 'a' or '') .. (mate:sees(e) and 'm' or '') .. (foe:sees(e) "
+              "and 'f' or '') end assert(seen('k1', 0) == 'amf' and seen('k2', 0, a) == 'a' and "
+              "seen('k3', 0, a) == 'am' and seen('k4', 0, a) == '');"
+              "assert(seen('k5', 5) == 'f' and seen('k5', 5.1) == '' and seen('k5', 99, a) == "
+              "'am'); assert(seen('k6', 5) == '' and seen('k6', -5) == 'f');"
+              "mate.camera = { x = 10, y = 0 }; assert(seen('k6', 5) == 'am')");
   mt_play_close(&play);
 }
 
@@ -90,12 +83,9 @@ TEST(packets_neither_show_nor_accept_what_is_hidden) {
   mt_play_open(&play, mode);
   mt_play_join(&play, 1);
   mt_play_join(&play, 2);
-  mt_play_lua(&play, local e = room
-              : spawn("k2", {owner = room : player(1)});
-              room
-              : broadcast("news", {who = e});
-              room
-              : broadcast("news", {}, {about = e}));
+  mt_play_lua(&play,
+              "local e = room:spawn('k2', { owner = room:player(1) });"
+              "room:broadcast('news', { who = e }); room:broadcast('news', {}, { about = e })");
   assert_string_equal(mt_play_take(&play, MT_EFFECT_SEND),
                       "1 ['news',{'who':1}]\n2 ['news',{}]\n1 ['news',{}]\n");
   mt_play_json(&play, MT_EVENT_PACKET, 1, "['point', {'at': 1}]");
@@ -110,8 +100,9 @@ TEST(past_the_limit_a_view_keeps_the_nearest) {
   play.limits.snapshot_entities = 4;
   mt_play_open(&play, "game.mode {} game.entity('dot', {})");
   mt_play_join(&play, 1);
-  mt_play_lua(&play, for x = 1, 100 do room:spawn("dot", {x = x}) end room:player(1).camera = {x = 50.2, y = 0};
-              room:player(1).avatar = room:entity(99));
+  mt_play_lua(&play,
+              "for x = 1, 100 do room:spawn('dot', { x = x }) end room:player(1).camera = { x = "
+              "50.2, y = 0 }; room:player(1).avatar = room:entity(99)");
   mt_play_step(&play, 1);
   mt_buffer ids = {0};
   describe_view(play.room, 1, &ids);
