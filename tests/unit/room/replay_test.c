@@ -4,77 +4,16 @@
 #include "room/replay.h"
 #include "room/view.h"
 #include "script/bundle.h"
-#include "support/play.h"
-
-/* Touches everything that a saved state could forget. */
-#define BRAWL(damage)                                                                              \
-  "game.mode { tick_rate = 30, max_players = 6 }"                                                  \
-  "game.map('yard', { bounds = { min = { x = -6, y = -6 }, max = { x = 6, y = 6 } } })"            \
-  "game.entity('unit', { mover = 'walk', speed = 9, radius = 1, visible = { range = 5 },"          \
-  "  fields = { hp = { type = 'i16', default = 9 }, foes = { type = 'player', list = true, max = " \
-  "3 } } })"                                                                                       \
-  "game.entity('shot', { mover = 'ballistic', speed = 20, lifetime = 0.5 })"                       \
-  "game.input_fields { throw = 'bool' } game.player_fields { score = 'u16' }"                      \
-  "game.packet('fire', { from = 'client', rate = 5 })"                                             \
-  "local function spawn(p) if p.valid then p.avatar = room:spawn('unit', { x = math.random(-5, "   \
-  "5) }) end end "                                                                                 \
-  "game.on('join', function(p) p.group = math.random(3); spawn(p) end) game.on('my.respawn', "     \
-  "spawn)"                                                                                         \
-  "game.on('input', function(p, input) if input.throw and p.avatar then"                           \
-  "  room:spawn('shot', { owner = p, x = p.avatar.x, y = p.avatar.y, yaw = input.yaw }) end end)"  \
-  "game.on('touch', function(a, b) a.state[b] = room.tick end)"                                    \
-  "game.on('hit', function(shot, target) room.state.last = { shot, target } end)"                  \
-  "game.on_packet('fire', function(p) local me = p.avatar; if not me then return end"              \
-  "  local hit = room:raycast { from = me, dir = { x = math.cos(me.yaw), y = math.sin(me.yaw) },"  \
-  "    kind = 'unit', ignore = me, as_seen_by = p }"                                               \
-  "  local foe = hit and hit.entity; if not foe then return end"                                   \
-  "  foe.hp = foe.hp - " damage "; table.insert(foe.foes, 1, p)"                                   \
-  "  if foe.hp <= 0 then p.score = p.score + 1; room:after(0.3, 'my.respawn', foe.owner); "        \
-  "foe:destroy() end end)"                                                                         \
-  "game.bot(function(p) if math.random(9) == 1 then"                                               \
-  "  p:act('input', { move_y = math.random(-1, 1), yaw = #p:view() }); p:act('fire') end end)"
-
-static void add_random_events(mt_play *play, mt_random *random, uint32_t tick) {
-  if (tick == 1)
-    mt_play_event(play, MT_EVENT_KEEP_BOTS, 3, NULL);
-  for (uint32_t id = 1; id <= 4; id++) {
-    uint64_t roll = mt_random_below(random, 200);
-    if (roll < 10)
-      mt_play_json(play, MT_EVENT_JOIN, id, "{'name': 'p', 'profile': {'wins': 1}}");
-    else if (roll < 14)
-      mt_play_event(play,
-                    roll == 10   ? MT_EVENT_LEAVE
-                    : roll == 11 ? MT_EVENT_DISCONNECT
-                                 : MT_EVENT_RECONNECT,
-                    id, "left");
-    for (uint32_t burst = mt_random_below(random, 6) ? 0 : 5; burst > 0; burst--) {
-      mt_input input = {
-          .seq = tick * 8 - burst,
-          .given = MT_INPUT_YAW | MT_INPUT_VIEW_TICK,
-          .move = {mt_random_between(random, -1, 1), mt_random_between(random, -1, 1)},
-          .yaw = mt_random_between(random, -3, 3),
-          .view_tick = tick - 3.5};
-      mt_play_input(play, id, input, burst == 2 ? "{'throw': true}" : NULL);
-      mt_play_json(play, MT_EVENT_PACKET, id, "['fire']");
-    }
-  }
-}
-
-static void brawl(mt_play *play, uint32_t from, uint32_t to) {
-  for (uint32_t tick = from; tick <= to; tick++) {
-    add_random_events(play, &(mt_random){tick}, tick);
-    mt_play_step(play, 1);
-  }
-}
+#include "support/brawl.h"
 
 TEST(a_room_reloaded_before_every_tick_matches_one_never_reloaded) {
   mt_play steady = {0}, reloaded = {0};
-  mt_play_open(&steady, BRAWL("3"));
-  mt_play_open(&reloaded, BRAWL("3"));
+  mt_play_open(&steady, mt_brawl_source(&steady, 3));
+  mt_play_open(&reloaded, mt_brawl_source(&reloaded, 3));
   for (uint32_t tick = 1; tick <= 600; tick++) {
     assert_ok(mt_play_reload(&reloaded, NULL), reloaded.error);
-    brawl(&steady, tick, tick);
-    brawl(&reloaded, tick, tick);
+    mt_brawl(&steady, tick, tick);
+    mt_brawl(&reloaded, tick, tick);
     assert_int_equal(mt_play_hash(&steady), mt_play_hash(&reloaded));
   }
   assert_true(mt_bytes_equal(mt_buffer_bytes(&steady.effects), mt_buffer_bytes(&reloaded.effects)));
@@ -114,13 +53,13 @@ static outcome replay(mt_bytes recording, mt_bundle *edited) {
 /* 500 ticks, with an edit half way. Returns the last hash. */
 static uint64_t record(mt_recorder_kind kind, mt_buffer *recording) {
   mt_play play = {0};
-  mt_play_open(&play, BRAWL("3"));
+  mt_play_open(&play, mt_brawl_source(&play, 3));
   play.recorder = mt_recorder_create(kind, play.room);
-  brawl(&play, 1, 350);
+  mt_brawl(&play, 1, 350);
   if (kind == MT_RECORD_ALL)
     assert_true(mt_recorder_take(play.recorder, play.room, false, recording));
-  assert_ok(mt_play_reload(&play, BRAWL("5")), play.error);
-  brawl(&play, 351, 500);
+  assert_ok(mt_play_reload(&play, mt_brawl_source(&play, 5)), play.error);
+  mt_brawl(&play, 351, 500);
   assert_true(mt_recorder_take(play.recorder, play.room, true, recording));
   uint64_t hash = mt_play_hash(&play);
   mt_play_close(&play);
@@ -137,7 +76,9 @@ TEST(a_recording_whole_or_recent_replays_to_the_same_hash) {
     assert_true(end.result == MT_REPLAY_ENDED && end.tick == 500 && !end.diverged);
     assert_int_equal(end.hash, hash);
   }
-  mt_bundle *edited = mt_bundle_of_text(BRAWL("9"), NULL, NULL);
+  mt_play source = {0};
+  mt_bundle *edited = mt_bundle_of_text(mt_brawl_source(&source, 9), NULL, NULL);
+  mt_play_close(&source);
   outcome end = replay(mt_buffer_bytes(&whole), edited);
   assert_true(end.result == MT_REPLAY_ENDED && end.diverged && end.diverged_at <= 120);
   mt_bundle_release(edited);
