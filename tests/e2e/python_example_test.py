@@ -1,0 +1,31 @@
+"""examples/python, as a user runs it."""
+
+import subprocess
+import sys
+
+from harness import ROOT, TIMEOUT
+
+
+def run_client(*arguments):
+    command = [sys.executable, ROOT / "examples" / "python" / "client.py", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT, check=False)
+
+
+def test_it_flies_to_another_ship_and_shoots_it_down(start):
+    spawn = ("--set", "space.spawn_near=0", "--set", "space.spawn_far=0")
+    server = start(ROOT / "scripts" / "game" / "space", *spawn)
+    target = server.player("target").join(mode="space")
+    target.snapshot(lambda snapshot: snapshot["entities"])
+    server.eval(target.room, "room:players()[1].avatar:teleport { x = 150, y = 150, z = 40 }")
+
+    result = run_client("--port", server.port, "--score", 1)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert result.stdout.startswith("joined Space as player")
+    assert result.stdout.endswith("score 1\n")
+    server.wait_log("Python destroyed target")
+
+
+def test_it_says_why_it_cannot_join(server):
+    result = run_client("--port", server.port)
+    assert result.returncode == 1
+    assert result.stderr.startswith("no_such_mode: ")

@@ -1,0 +1,114 @@
+#include "support/gallery.h"
+#include "support/scene.h"
+
+static int open_gallery(void **state) {
+  mt_gallery *gallery = *state = malloc(sizeof *gallery);
+  mt_gallery_open(gallery, "game.mode {}\n"
+                           "game.input_fields { jump = 'bool', slot = { type = 'u8', max = 3 } }");
+  mt_gallery_join(gallery, 1)->mute = true;
+  mt_gallery_step(gallery, 2);
+  return 0;
+}
+
+static int close_gallery(void **state) {
+  mt_gallery_close(*state);
+  free(*state);
+  return 0;
+}
+
+/* Takes the message. Gives each new event as "seq:move_x:yaw:fields ", or else the error. */
+static const char *take(mt_gallery *gallery, mt_viewer *viewer, mt_buffer *bytes) {
+  mt_buffer events = {0}, *text = &gallery->text;
+  mt_message message;
+  mt_error error;
+  mt_buffer_clear(text);
+  assert_ok(mt_message_open(mt_buffer_bytes(bytes), 8, &message, &error), error);
+  if (!mt_sync_input(gallery->sync, viewer, gallery->room, &message, &events, &error))
+    mt_buffer_printf(text, "%s", error.text);
+  mt_reader reader = mt_reader_of(mt_buffer_bytes(&events));
+  for (mt_item item; mt_batch_next(&reader, &item);) {
+    mt_input input;
+    mt_bytes fields;
+    assert_true(item.kind == MT_EVENT_INPUT && mt_input_load(item.data, &input, &fields));
+    mt_buffer_printf(text, "%u:%g:%.3f:", input.seq, input.move[0],
+                     input.given & MT_INPUT_YAW ? input.yaw : NAN);
+    mt_json_print(fields, JSON_COMPACT, text, NULL);
+    mt_buffer_u8(text, ' ');
+  }
+  mt_buffer_free(&events);
+  mt_buffer_free(bytes);
+  return mt_buffer_text(text);
+}
+
+static const char *plain(mt_gallery *gallery, const char *json) {
+  mt_buffer message = {0};
+  mt_scene_pack(json, &message);
+  return take(gallery, gallery->watchers[0].plain_viewer, &message);
+}
+
+static const char *compact(mt_gallery *gallery, uint32_t epoch, const mt_sent_input *inputs,
+                           size_t count) {
+  mt_buffer message = {0};
+  mt_compact_input_pack(epoch, (mt_ack){0}, inputs, count, &message);
+  return take(gallery, gallery->watchers[0].delta_viewer, &message);
+}
+
+static void a_plain_input_becomes_an_event(void **state) {
+  assert_string_equal(plain(*state, "['input', {'seq': 7.0, 'move_x': 1, 'yaw': 2, 'slot': 3}]"),
+                      "7:1:2.000:{\"jump\":false,\"slot\":3} ");
+  assert_contains(plain(*state, "['input', {'seq': 8, 'yaw': null, 'other': 1}]"), "8:0:nan:");
+  assert_contains(plain(*state, "['input', {'seq': 9, 'epoch': 70001}]"), "9:");
+  assert_string_equal(plain(*state, "['input', {'seq': 9, 'epoch': 70000}]"), "");
+}
+
+static void a_bad_input_names_its_field(void **state) {
+  assert_contains(plain(*state, "['input']"), "\"seq\" is missing");
+  assert_contains(plain(*state, "['input', {'seq': -1}]"), "\"seq\" must be a whole number");
+  assert_contains(plain(*state, "['input', {'seq': 1, 'yaw': 'up'}]"), "\"yaw\" must be a number");
+  assert_string_equal(plain(*state, "['input', {'seq': 1, 'slot': 4}]"),
+                      "\"slot\" must be at most 3, not 4");
+}
+
+static void repeated_inputs_are_passed_on_once(void **state) {
+  const mt_sent_input inputs[] = {
+      {.input = {1, MT_INPUT_YAW, {0.5}, .yaw = 3}},
+      {{2, MT_INPUT_YAW, {-1}, .yaw = -3}, mt_bytes_of_text("\x81\xa4jump\xc3")},
+      {{3, .move = {0.25}}, mt_bytes_of_text("\x81\xa4jump\xc3")},
+      {.input = {.seq = 4}},
+  };
+  assert_string_equal(compact(*state, 70000, inputs, 2), "");
+  assert_string_equal(compact(*state, 70001, inputs, 2),
+                      "1:0.5:3.000: 2:-1:-3.000:{\"jump\":true,\"slot\":0} ");
+  assert_string_equal(compact(*state, 70001, inputs, 4),
+                      "3:0.25:nan:{\"jump\":true,\"slot\":0} 4:0:nan: ");
+  assert_string_equal(compact(*state, 70001, inputs, 3), "");
+}
+
+static void a_refused_input_does_not_block_those_behind_it(void **state) {
+  const mt_sent_input inputs[] = {{{.seq = 1}, mt_bytes_of_text("\x81\xa4slot\x09")},
+                                  {.input = {.seq = 2}}};
+  assert_contains(compact(*state, 70001, inputs, 1), "\"slot\" must be at most 3");
+  assert_string_equal(compact(*state, 70001, inputs, 2), "2:0:nan: ");
+}
+
+static void compact_input_is_for_delta_clients_and_must_be_whole(void **state) {
+  mt_gallery *gallery = *state;
+  mt_buffer message = {0};
+  mt_compact_input_pack(70001, (mt_ack){0}, NULL, 0, &message);
+  assert_contains(take(gallery, gallery->watchers[0].plain_viewer, &message), "\"delta\" in hello");
+  mt_message_pack_compact(&message, MT_COMPACT_INPUT, mt_bytes_of_text("\x01"));
+  assert_contains(take(gallery, gallery->watchers[0].delta_viewer, &message), "cut short");
+}
+
+#define WITH_ROOM(test) cmocka_unit_test_setup_teardown(test, open_gallery, close_gallery)
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      WITH_ROOM(a_plain_input_becomes_an_event),
+      WITH_ROOM(a_bad_input_names_its_field),
+      WITH_ROOM(repeated_inputs_are_passed_on_once),
+      WITH_ROOM(a_refused_input_does_not_block_those_behind_it),
+      WITH_ROOM(compact_input_is_for_delta_clients_and_must_be_whole),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
