@@ -46,10 +46,11 @@ static json_t *describe_mode(const mt_server *server, const mt_mode *mode) {
           stale, json_pack("{ss so}", "room", match->facts.id, "error", mt_api_text(match->stale)));
   }
   const mt_version *live = mt_mode_live(mode);
+  const char *error = server->reloads.scan_error ? server->reloads.scan_error : mode->error;
   const mt_schema *schema = live ? mt_bundle_schema(live->bundle) : NULL;
   return json_pack("{so so sb ss? so sI so so so}", "mode", mt_api_text(mode->name), "title",
                    mt_api_text(schema ? schema->title : mode->name), "mod", false, "version",
-                   live ? mt_bundle_version(live->bundle) : NULL, "error", mt_api_text(mode->error),
+                   live ? mt_bundle_version(live->bundle) : NULL, "error", mt_api_text(error),
                    "rooms", rooms, "stale", stale, "settings",
                    schema ? describe_settings(mode, schema) : json_array(), "versions",
                    describe_versions(mode));

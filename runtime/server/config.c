@@ -41,7 +41,7 @@ static void *member_at(const void *base, const key *member) {
   return (char *)base + member->offset;
 }
 
-static bool same_name(const char *a, const char *b) {
+bool mt_config_same_name(const char *a, const char *b) {
   for (; *a && *b; a++, b++) {
     if (*a != *b && !(strchr("-_", *a) && strchr("-_", *b)))
       return false;
@@ -51,7 +51,7 @@ static bool same_name(const char *a, const char *b) {
 
 static const key *find(const key *table, size_t count, const char *name, mt_suggestion *nearest) {
   for (size_t i = 0; i < count; i++) {
-    if (same_name(table[i].name, name))
+    if (mt_config_same_name(table[i].name, name))
       return &table[i];
     if (nearest)
       mt_suggestion_offer(nearest, table[i].name);

@@ -71,6 +71,9 @@ bool mt_config_add_folder(mt_config *config, const char *path, mt_error *error);
  * where it came from, for the message. */
 bool mt_config_add_setting(mt_config *config, const char *assignment, mt_error *error);
 
+/* Dashes and underscores count as the same. */
+bool mt_config_same_name(const char *a, const char *b);
+
 /* Whether that key's value names a file or a folder. */
 bool mt_config_is_path(const char *name);
 

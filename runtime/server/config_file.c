@@ -95,7 +95,7 @@ static bool add_setting(parser *file, const char *name, const char *value, bool 
 
 static bool note_name(parser *file, const char *name, mt_error *error) {
   MT_EACH (earlier, &file->seen) {
-    if (strcmp(*earlier, name) == 0)
+    if (mt_config_same_name(*earlier, name))
       return mt_fail(error, "%s is set twice; keep one", name);
   }
   return mt_array_push(&file->seen, name) || mt_fail_memory(error);

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/hash.h"
 #include "server/api.h"
 #include "server/opening.h"
 #include "server/server.h"
@@ -127,11 +126,11 @@ static void scan(mt_task *task) {
 static void on_scanned(mt_task *task) {
   mt_reloading *reload = (mt_reloading *)task;
   mt_server *server = reload->server;
-  uint64_t scan_error = reload->library ? 0 : mt_hash(mt_bytes_of_text(reload->error.text));
-  if (scan_error && scan_error != server->reloads.scan_error)
+  const char *known = server->reloads.scan_error;
+  if (!reload->library && !(known && strcmp(known, reload->error.text) == 0))
     mt_log_write(&server->log, MT_WARN, "reload", "%s; the running versions go on",
                  reload->error.text);
-  server->reloads.scan_error = scan_error;
+  mt_text_replace(&server->reloads.scan_error, reload->library ? NULL : reload->error.text);
 
   if (reload->library && !server->stopping) {
     /* If files changed while they were read, this may be half of an edit. Another scan is due. */

@@ -26,7 +26,7 @@ typedef struct mt_reload_order {
 typedef struct mt_reloads {
   MT_ARRAY(mt_reload_order) waiting;
   bool running;
-  uint64_t scan_error; /* a hash of the last one, so that it is logged once */
+  char *scan_error; /* why the last scan failed, or NULL */
 } mt_reloads;
 
 /* False when out of memory, and then `done` is never called. */

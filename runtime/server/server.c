@@ -291,6 +291,7 @@ void mt_server_destroy(mt_server *server) {
   mt_catalog_close(&server->catalog);
   mt_faults_free(&server->faults);
   mt_array_free(&server->reloads.waiting);
+  free(server->reloads.scan_error);
   mt_array_free(&server->upgrades.waiting);
   mt_array_free(&server->matches);
   mt_array_free(&server->woken);

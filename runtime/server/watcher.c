@@ -111,7 +111,7 @@ static void on_surveyed(mt_task *task) {
   mt_watcher *watcher = (mt_watcher *)task;
   mt_library_release(watcher->surveyed);
   if (!watcher->closed) {
-    bool lost = watcher->server->reloads.scan_error != 0;
+    bool lost = watcher->server->reloads.scan_error != NULL;
     if (watcher->found != watcher->fingerprint)
       note_change(watcher);
     watcher->fingerprint = watcher->found;
