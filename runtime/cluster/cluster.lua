@@ -343,7 +343,7 @@ function operations.place(new_room, _, pool, capacity, entry, player, message)
       return give_room(room)
     end
   end
-  local node = take_least_loaded(2)
+  local node = new_room ~= "" and take_least_loaded(2)
   if node then
     put_listing(new_room, node, pool, capacity, entry)
     promise(player, new_room)

@@ -1,6 +1,8 @@
 #include "server/api.h"
 
 #include "base/text.h"
+#include "server/cluster/node.h"
+#include "server/persistence/restore.h"
 #include "server/server.h"
 #include "web/assets.h"
 
@@ -10,8 +12,8 @@
 #include <strings.h>
 
 static const mt_route *const route_tables[] = {
-    mt_api_server_routes, mt_api_room_routes, mt_api_inspect_routes,
-    mt_api_player_routes, mt_api_mode_routes,
+    mt_api_server_routes, mt_api_room_routes, mt_api_inspect_routes, mt_api_player_routes,
+    mt_api_mode_routes,   mt_api_data_routes, mt_api_cluster_routes,
 };
 
 json_t *mt_api_text(const char *text) {
@@ -224,6 +226,8 @@ static void serve_health(const mt_server *server, mt_http_request *request) {
 
 void mt_api_handle(void *context, mt_http_request *request) {
   mt_server *server = context;
+  if (mt_restore_holds_http(server, request))
+    return;
   mt_web_asset asset;
   if (strncmp(request->path, "/api/", 5) == 0)
     serve_api(server, request);

@@ -4,6 +4,7 @@
 
 #include "net/http.h"
 #include "server/match.h"
+#include "store/store.h"
 
 #include <jansson.h>
 
@@ -40,11 +41,16 @@ void mt_api_fail(mt_api_call *call, const char *code, const char *format, ...) M
  */
 bool mt_api_read(mt_api_call *call, const char *format, ...);
 
+/* These fail the call if the store didn't take its request, and if the request failed. */
+void mt_api_asked_store(mt_api_call *call, bool asked);
+bool mt_api_store_failed(mt_api_call *call, const mt_store_result *result);
+
 /* The match that the argument names. NULL once it has failed the call. */
 mt_match *mt_api_match(mt_api_call *call);
 
 /* Takes the player's seat and ends the session with that error. False if there was neither. */
 bool mt_api_expel(mt_server *server, uint32_t player, const char *code, const char *reason);
+void mt_api_expel_address(mt_server *server, const char *address, const char *reason);
 
 /* Any bytes as a JSON string, made valid UTF-8; NULL text gives null. */
 json_t *mt_api_text(const char *text);

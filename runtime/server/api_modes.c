@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "server/api.h"
+#include "server/cluster/release.h"
 #include "server/overrides.h"
 #include "server/server.h"
 #include "wire/json.h"
@@ -91,8 +92,24 @@ static mt_mode *loaded_mode(mt_api_call *call) {
   return NULL;
 }
 
+static bool changed_nothing(json_t *report) {
+  json_t *modes = json_object_get(report, "modes");
+  for (size_t i = 0; i < json_array_size(modes); i++) {
+    json_t *result = json_object_get(json_array_get(modes, i), "result");
+    if (strcmp(json_string_value(result), "reloaded") == 0)
+      return false;
+  }
+  return true;
+}
+
 static void on_reloaded(void *context, json_t *report) {
-  mt_api_reply_with(context, json_object_get(report, "error") ? 409 : 200, report);
+  mt_api_call *call = context;
+  bool refused = json_object_get(report, "error") != NULL;
+  bool forced = call->argument[0] || json_is_true(json_object_get(call->body, "force"));
+  if (call->server->node && report && !(refused && changed_nothing(report)))
+    mt_release_publish(call, report, forced);
+  else
+    mt_api_reply_with(call, refused ? 409 : 200, report);
 }
 
 static void order_reload(mt_api_call *call, mt_reload_order order, const char *mode) {

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "server/api.h"
 #include "server/booking.h"
+#include "server/cluster/node.h"
 #include "server/server.h"
 
 #include <arpa/inet.h>
@@ -71,19 +72,19 @@ static void kick(mt_api_call *call) {
 
 /* Bans */
 
-static bool store_failed(mt_api_call *call, const mt_store_result *result) {
+bool mt_api_store_failed(mt_api_call *call, const mt_store_result *result) {
   if (result->status != MT_STORE_OK)
     mt_api_fail(call, "unavailable", "%s", result->error);
   return result->status != MT_STORE_OK;
 }
 
-static void refuse_unless(bool asked, mt_api_call *call) {
+void mt_api_asked_store(mt_api_call *call, bool asked) {
   if (!asked)
     mt_api_fail(call, "overloaded", "the store has too much to do; try again shortly");
 }
 
 static void on_bans(void *context, const mt_store_result *result) {
-  if (store_failed(context, result))
+  if (mt_api_store_failed(context, result))
     return;
   json_t *bans = json_array();
   for (size_t i = 0; i < result->count; i++) {
@@ -97,12 +98,12 @@ static void on_bans(void *context, const mt_store_result *result) {
 }
 
 static void list_bans(mt_api_call *call) {
-  refuse_unless(mt_store_bans(call->server->store, on_bans, call), call);
+  mt_api_asked_store(call, mt_store_bans(call->server->store, on_bans, call));
 }
 
 static void on_banned(void *context, const mt_store_result *result) {
   mt_api_call *call = context;
-  if (!store_failed(call, result))
+  if (!mt_api_store_failed(call, result))
     mt_api_reply(call, json_pack("{ss}", "target", call->argument));
 }
 
@@ -114,7 +115,7 @@ static bool normalize_address(const char *text, char out[INET6_ADDRSTRLEN]) {
          inet_ntop(family, &address, out, INET6_ADDRSTRLEN) != NULL;
 }
 
-static void expel_address(mt_server *server, const char *address, const char *reason) {
+void mt_api_expel_address(mt_server *server, const char *address, const char *reason) {
   sessions list = {0};
   list_sessions(server, &list);
   MT_EACH (session, &list) {
@@ -140,19 +141,20 @@ static void ban(mt_api_call *call) {
   }
   if (given) {
     snprintf(call->argument, sizeof call->argument, "address:%s", address);
-    expel_address(call->server, address, reason);
+    mt_api_expel_address(call->server, address, reason);
   } else {
     snprintf(call->argument, sizeof call->argument, "player:%lld", player);
     mt_api_expel(call->server, (uint32_t)player, "banned", reason);
   }
+  mt_node_expel(call->server, (uint32_t)player, given ? address : "", "banned", reason);
   uint64_t until = seconds > 0 ? (uint64_t)(mt_clock_wall() / MT_SECOND + seconds) : 0;
-  refuse_unless(mt_store_ban(call->server->store, call->argument, reason, until, on_banned, call),
-                call);
+  mt_api_asked_store(
+      call, mt_store_ban(call->server->store, call->argument, reason, until, on_banned, call));
 }
 
 static void on_unbanned(void *context, const mt_store_result *result) {
   mt_api_call *call = context;
-  if (store_failed(call, result))
+  if (mt_api_store_failed(call, result))
     return;
   if (result->count > 0)
     mt_api_reply(call, json_object());
@@ -161,7 +163,7 @@ static void on_unbanned(void *context, const mt_store_result *result) {
 }
 
 static void unban(mt_api_call *call) {
-  refuse_unless(mt_store_unban(call->server->store, call->argument, on_unbanned, call), call);
+  mt_api_asked_store(call, mt_store_unban(call->server->store, call->argument, on_unbanned, call));
 }
 
 const mt_route mt_api_player_routes[] = {

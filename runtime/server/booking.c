@@ -1,6 +1,8 @@
 #include "server/booking.h"
 
 #include "base/clock.h"
+#include "server/cluster/node.h"
+#include "server/persistence/admission.h"
 #include "server/server.h"
 
 mt_booking *mt_booking_find(const mt_server *server, uint32_t player) {
@@ -36,6 +38,9 @@ void mt_booking_end(mt_booking *seat, mt_bytes farewell) {
   if (session)
     mt_session_proceed(session);
 
+  if (!match->gone && !mt_admission_is_unsettled(match->server, seat->player))
+    mt_node_unseat(match->server, seat->player, match->facts.id);
+
   size_t index = match->seats.count - 1;
   while (match->seats.items[index] != seat)
     index--;
@@ -66,7 +71,7 @@ void mt_booking_reserve(mt_session *session, mt_match *match, const msgpack_obje
   seat_session(seat, session);
   if (data)
     mt_pack_object(&seat->data, data);
-  mt_booking_join(seat, (mt_bytes){0});
+  mt_admission_start(seat);
 }
 
 /* Both or neither. */

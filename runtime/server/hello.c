@@ -1,7 +1,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "server/booking.h"
+#include "server/cluster/routing.h"
 #include "server/lobby.h"
+#include "server/persistence/restore.h"
 #include "server/server.h"
 
 #include <stdio.h>
@@ -27,15 +29,21 @@ static void welcome(mt_session *session, uint32_t player, const char *key) {
                session->name, mt_connection_address(session->connection));
 
   mt_buffer *out = mt_server_scratch(server);
-  mt_message_begin(out, "welcome", 2);
+  mt_message_begin(out, "welcome", server->node ? 3 : 2);
   mt_pack_key_int(out, "player", player);
   mt_pack_key_text(out, "key", key);
+  if (server->node) {
+    mt_pack_text(out, "peers");
+    mt_routing_pack_peers(server, out);
+  }
   mt_session_send(session, out);
 
   /* The seat moves over first, so that the room never sees the player as gone. */
   mt_booking *seat = mt_booking_find(server, player);
   if (seat && seat->state == MT_BOOKING_TAKEN)
     mt_booking_resume(seat, session);
+  else if (server->node && !seat)
+    mt_routing_resume(session);
   else
     mt_session_proceed(session);
   if (older)
@@ -75,6 +83,8 @@ void mt_lobby_hello(mt_session *session, const mt_request *request) {
     mt_session_refuse(session, "bad_packet", request->name, "hello is said only once");
     return;
   }
+  if (mt_restore_holds_hello(session, request))
+    return;
   mt_token_claims claims = {0};
   mt_error error;
   if (!check_token(server, mt_map_bytes(request->fields, "token"), &claims, &error)) {

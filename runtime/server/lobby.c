@@ -1,8 +1,12 @@
 #include "server/lobby.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "server/booking.h"
+#include "server/cluster/node.h"
+#include "server/cluster/routing.h"
 #include "server/opening.h"
+#include "server/persistence/boards.h"
 #include "server/server.h"
 
 void mt_lobby_pack_room(const mt_match *match, mt_buffer *out) {
@@ -21,16 +25,8 @@ void mt_lobby_pack_room(const mt_match *match, mt_buffer *out) {
     mt_pack_text(out, facts->mods.names[i]);
 }
 
-static void list_rooms(mt_session *session, const mt_request *request) {
-  mt_server *server = session->server;
-  /* The answer is far larger than the question, so it has a limit of its own. */
-  enum { LISTS_PER_SECOND = 20 };
-  if (!mt_rate_take(&session->lists, LISTS_PER_SECOND, MT_SECOND, mt_clock_now())) {
-    mt_session_refuse(session, "rate_limited", request->name,
-                      "the rooms may be listed %d times a second", LISTS_PER_SECOND);
-    return;
-  }
-  mt_buffer *out = mt_server_scratch(server);
+void mt_lobby_pack_rooms(const mt_server *server, mt_bytes others, size_t other_count,
+                         mt_buffer *out) {
   mt_message_begin(out, "rooms", MT_CATALOG_FIELDS + 1);
   mt_catalog_pack(&server->catalog, out);
   mt_pack_text(out, "rooms");
@@ -41,7 +37,25 @@ static void list_rooms(mt_session *session, const mt_request *request) {
       count++;
     }
   }
-  mt_pack_array_at(out, start, count);
+  mt_buffer_append(out, others.data, others.size);
+  mt_pack_array_at(out, start, count + other_count);
+}
+
+static void list_rooms(mt_session *session, const mt_request *request) {
+  mt_server *server = session->server;
+  /* The answer is far larger than the question, so it has a limit of its own. */
+  enum { LISTS_PER_SECOND = 20 };
+  if (!mt_rate_take(&session->lists, LISTS_PER_SECOND, MT_SECOND, mt_clock_now())) {
+    mt_session_refuse(session, "rate_limited", request->name,
+                      "the rooms may be listed %d times a second", LISTS_PER_SECOND);
+    return;
+  }
+  if (server->node) {
+    mt_routing_list(session);
+    return;
+  }
+  mt_buffer *out = mt_server_scratch(server);
+  mt_lobby_pack_rooms(server, (mt_bytes){0}, 0, out);
   mt_session_send(session, out);
 }
 
@@ -68,27 +82,44 @@ static bool get_ready(mt_session *session, const mt_request *request) {
   mt_booking *seat = mt_booking_find(server, session->player);
   if (!seat)
     return spend_join(session, request);
+  if (server->node && mt_cluster_problem(server->node->cluster)) {
+    mt_session_refuse(session, "unavailable", request->name, MT_NODE_UNAVAILABLE);
+    return false;
+  }
   mt_session_defer(session, request);
   mt_booking_leave(seat, "left");
   return false;
+}
+
+bool mt_lobby_open(mt_session *session, const mt_request *request, const char *id) {
+  mt_opening opening = {.setter = MT_SET_BY_PLAYER};
+  mt_refusal refusal;
+  mt_text_copy(opening.facts.id, sizeof opening.facts.id, mt_bytes_of_text(id));
+  mt_match *match = mt_opening_read(session->server, request->fields, &opening, &refusal)
+                        ? mt_opening_start(session->server, &opening, &refusal)
+                        : NULL;
+  if (match)
+    mt_booking_reserve(session, match, mt_map_get(request->fields, "data"));
+  else
+    mt_session_refuse(session, refusal.code, request->name, "%s", refusal.error.text);
+  return match != NULL;
 }
 
 static void open_and_join(mt_session *session, const mt_request *request) {
   mt_server *server = session->server;
   mt_opening opening = {.setter = MT_SET_BY_PLAYER};
   mt_refusal refusal;
-  mt_match *match = NULL;
-  if (mt_opening_read(server, request->fields, &opening, &refusal)) {
-    if (!get_ready(session, request) ||
-        !spend(session, request, &server->rates.rooms, server->limits->rooms_per_minute,
-               "rooms_per_minute"))
-      return;
-    match = mt_opening_start(server, &opening, &refusal);
-  }
-  if (match)
-    mt_booking_reserve(session, match, mt_map_get(request->fields, "data"));
-  else
+  if (!mt_opening_read(server, request->fields, &opening, &refusal)) {
     mt_session_refuse(session, refusal.code, request->name, "%s", refusal.error.text);
+    return;
+  }
+  if (!get_ready(session, request))
+    return;
+  if (server->node && (mt_bytes_is(request->name, "join_room") || !mt_node_is_accepting(server)))
+    mt_routing_place(session, request, &opening.facts);
+  else if (spend(session, request, &server->rates.rooms, server->limits->rooms_per_minute,
+                 "rooms_per_minute"))
+    mt_lobby_open(session, request, "");
 }
 
 /* Past the limit even the right password is refused, or guessing could simply go on. */
@@ -110,9 +141,50 @@ static void count_guess(mt_session *session) {
                 server->limits->password_guesses_per_minute, mt_clock_now());
 }
 
+bool mt_lobby_may_make_room(mt_session *session) {
+  mt_server *server = session->server;
+  return mt_rates_allow(&server->rates.rooms, session->player, server->limits->rooms_per_minute,
+                        mt_clock_now());
+}
+
+void mt_lobby_count_new_room(mt_session *session, const mt_request *request) {
+  mt_server *server = session->server;
+  mt_rates_take(&server->rates.rooms, session->player, server->limits->rooms_per_minute,
+                mt_clock_now());
+  if (mt_bytes_is(request->name, "join_room") && mt_map_bytes(request->fields, "password").size > 0)
+    count_guess(session);
+}
+
+static bool may_enter(mt_session *session, const mt_request *request, const mt_match *match) {
+  mt_bytes password = mt_map_bytes(request->fields, "password");
+  if (match->facts.password.set && password.size > 0 && !may_guess(session, request))
+    return false;
+  if (!mt_password_accepts(&match->facts.password, password)) {
+    if (password.size > 0)
+      count_guess(session);
+    mt_session_refuse(session, "bad_password", request->name,
+                      password.size > 0 ? "wrong password" : "this room needs a password");
+  } else if (mt_match_free_seats(match) == 0) {
+    mt_session_refuse(session, "room_full", request->name, "the room has its %u players",
+                      match->max_players);
+  } else {
+    return true;
+  }
+  return false;
+}
+
+void mt_lobby_enter(mt_session *session, const mt_request *request, mt_match *match) {
+  if (may_enter(session, request, match))
+    mt_booking_reserve(session, match, mt_map_get(request->fields, "data"));
+}
+
 static void join_by_id(mt_session *session, const mt_request *request, mt_bytes id) {
   mt_match *match = mt_match_find(session->server, id);
-  mt_bytes password = mt_map_bytes(request->fields, "password");
+  if (!match && session->server->node && id.size < MT_ROOM_ID_SIZE &&
+      !memchr(id.data, 0, id.size)) {
+    mt_routing_join(session, request);
+    return;
+  }
   if (!match || match->closing) {
     mt_session_refuse(session, "no_such_room", request->name, "there is no room \"%.*s\"",
                       MT_BYTES_ARGS(id));
@@ -124,19 +196,8 @@ static void join_by_id(mt_session *session, const mt_request *request, mt_bytes 
       mt_booking_resume(session->seat, session);
     return;
   }
-  if (match->facts.password.set && password.size > 0 && !may_guess(session, request))
-    return;
-  if (!mt_password_accepts(&match->facts.password, password)) {
-    if (password.size > 0)
-      count_guess(session);
-    mt_session_refuse(session, "bad_password", request->name,
-                      password.size > 0 ? "wrong password" : "this room needs a password");
-  } else if (mt_match_free_seats(match) == 0) {
-    mt_session_refuse(session, "room_full", request->name, "the room has its %u players",
-                      match->max_players);
-  } else if (get_ready(session, request)) {
+  if (may_enter(session, request, match) && get_ready(session, request))
     mt_booking_reserve(session, match, mt_map_get(request->fields, "data"));
-  }
 }
 
 /* The fullest plain room with space. With a password, only rooms that it opens will do. */
@@ -158,6 +219,10 @@ static void join_by_mode(mt_session *session, const mt_request *request, mt_byte
   mt_bytes password = mt_map_bytes(request->fields, "password");
   if (password.size > 0 && !may_guess(session, request))
     return;
+  if (session->server->node) { /* the cluster looks for a room first */
+    open_and_join(session, request);
+    return;
+  }
   mt_match *match = best_room(session->server, mode, password);
   if (!match) {
     if (password.size > 0)
@@ -201,9 +266,13 @@ static const struct {
   void (*handle)(mt_session *session, const mt_request *request);
   bool before_hello;
 } handlers[] = {
-    {"hello", mt_lobby_hello, true},   {"mt.ping", ping, true},
-    {"list_rooms", list_rooms, false}, {"create_room", open_and_join, false},
-    {"join_room", join_room, false},   {"leave_room", leave_room, false},
+    {"hello", mt_lobby_hello, true},
+    {"mt.ping", ping, true},
+    {"list_rooms", list_rooms, false},
+    {"create_room", open_and_join, false},
+    {"join_room", join_room, false},
+    {"leave_room", leave_room, false},
+    {"mt.leaderboard", mt_boards_handle, false},
 };
 
 void mt_lobby_handle(mt_session *session, const mt_request *request) {

@@ -4,6 +4,7 @@
 #include "room/view.h"
 #include "server/booking.h"
 #include "server/outbox.h"
+#include "server/persistence/keeper.h"
 #include "server/server.h"
 #include "server/tape.h"
 
@@ -33,7 +34,7 @@ const char *mt_match_source(const mt_match *match, char out[MT_SOURCE_SIZE]) {
 }
 
 /* People read ids out and type them, so there are no look-alikes, and no vowels to make words. */
-static void make_up_id(const mt_server *server, char *id) {
+void mt_match_make_up_id(const mt_server *server, char id[MT_ROOM_ID_SIZE]) {
   static const char alphabet[] = "23456789bcdfghjkmnpqrstvwxz";
   do {
     for (size_t i = 0; i < ID_LENGTH; i++)
@@ -53,7 +54,12 @@ mt_match *mt_match_create(mt_server *server, const mt_match_facts *facts) {
   match->opening = true;
   match->empty_since = mt_clock_now();
   if (!match->facts.id[0])
-    make_up_id(server, match->facts.id);
+    mt_match_make_up_id(server, match->facts.id);
+  match->keeper = mt_keeper_create(match);
+  if (!match->keeper) {
+    free(match);
+    return NULL;
+  }
   server->matches.items[server->matches.count++] = match;
   return match;
 }
@@ -207,6 +213,7 @@ void mt_match_discard(mt_match *match, mt_bytes farewell) {
   mt_scheduler_remove(match);
   while (match->seats.count > 0)
     mt_booking_end(match->seats.items[match->seats.count - 1], farewell);
+  mt_keeper_let_go(match->keeper);
   finish_visits(&match->visits, NULL);
   if (!match->away)
     strike(match);

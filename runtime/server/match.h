@@ -7,6 +7,7 @@
 #define MT_SERVER_MATCH_H
 
 #include "moontick.h"
+#include "server/cluster/handover.h"
 #include "server/metrics.h"
 #include "server/pool.h"
 #include "server/stage.h"
@@ -20,6 +21,7 @@ enum { MT_NAME_SIZE = 64, MT_MODS_MAX = 16 };
 typedef struct mt_password {
   bool set;
   uint8_t salt[16], hash[32];
+  uint32_t tag; /* the same for the same text, so that a cluster can find the room by it */
 } mt_password;
 
 typedef struct mt_mods {
@@ -80,6 +82,8 @@ struct mt_match {
   uint64_t recorded_fault; /* the bundle under which an error was last recorded */
   uint64_t evals;          /* numbers the console's lines */
   mt_meter meter;
+  struct mt_keeper *keeper; /* NULL once it is gone */
+  mt_tenancy tenancy;
 
   /* What goes to the worker and comes back. */
   struct {
@@ -101,6 +105,8 @@ mt_match *mt_match_find(const mt_server *server, mt_bytes id);
 /* "mode/id", the source of its log lines. Returns `out`. */
 enum { MT_SOURCE_SIZE = MT_NAME_SIZE + MT_ROOM_ID_SIZE };
 const char *mt_match_source(const mt_match *match, char out[MT_SOURCE_SIZE]);
+
+void mt_match_make_up_id(const mt_server *server, char id[MT_ROOM_ID_SIZE]);
 
 /* Lists a match that is `opening`: it takes seats and events, but has no room yet. An empty id is
  * made up. NULL when out of memory. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "server/booking.h"
+#include "server/cluster/node.h"
 #include "server/server.h"
 
 typedef struct pending_opening {
@@ -10,7 +11,7 @@ typedef struct pending_opening {
   void *context;
 } pending_opening;
 
-static bool check_capacity(const mt_server *server, mt_refusal *refusal) {
+bool mt_opening_has_space(const mt_server *server, mt_refusal *refusal) {
   const mt_limits *limits = server->limits;
   if (server->stopping)
     return mt_refuse(refusal, "unavailable", "the server is stopping");
@@ -82,7 +83,7 @@ bool mt_opening_read(mt_server *server, const msgpack_object *fields, mt_opening
   opening->settings = mt_map_get(fields, "settings");
   return read_mods(live->library, mt_map_get(fields, "mods"), &facts->mods, refusal) &&
          check_settings(server, mt_mode_bundle(mode, &facts->mods), opening, refusal) &&
-         check_capacity(server, refusal);
+         (server->node || mt_opening_has_space(server, refusal));
 }
 
 static void give_up(mt_match *match, const mt_build *build) {
@@ -129,6 +130,8 @@ static void on_built(mt_task *task) {
 }
 
 mt_match *mt_opening_start(mt_server *server, const mt_opening *opening, mt_refusal *refusal) {
+  if (!mt_opening_has_space(server, refusal))
+    return NULL;
   mt_buffer *settings = mt_server_scratch(server);
   if (opening->settings)
     mt_pack_object(settings, opening->settings);
@@ -168,13 +171,13 @@ static bool has_resident(const mt_server *server, const mt_mode *mode) {
 
 void mt_opening_keep_residents(mt_server *server) {
   mt_refusal refusal;
-  if (server->options->bots == 0)
+  if (server->options->bots == 0 || server->persistence.starting || !mt_node_is_accepting(server))
     return;
   MT_EACH (each, &server->catalog.modes) {
     const mt_mode *mode = *each;
     const mt_version *live = mt_mode_live(mode);
     if (!live || mode->removed || mode->resident_failure == mt_bundle_hash(live->bundle) ||
-        has_resident(server, mode) || !check_capacity(server, &refusal))
+        has_resident(server, mode) || !mt_opening_has_space(server, &refusal))
       continue;
     mt_opening opening = {
         .facts = {.keep_bots = (uint32_t)server->options->bots, .resident = true}};

@@ -1,6 +1,7 @@
 #include "server/outbox.h"
 
 #include "server/booking.h"
+#include "server/persistence/keeper.h"
 #include "server/server.h"
 #include "server/tape.h"
 
@@ -93,9 +94,11 @@ static void deliver(mt_match *match, const mt_item *item) {
     end_seat(match, item->id, item->data);
     break;
   case MT_EFFECT_LEFT:
+    mt_keeper_take(match->keeper, item);
     end_seat(match, item->id, pack_left(match->server, item->data));
     break;
   case MT_EFFECT_CLOSED:
+    mt_keeper_take(match->keeper, item);
     end_match(match, item->data);
     break;
   case MT_EFFECT_LOG:
@@ -112,6 +115,7 @@ static void deliver(mt_match *match, const mt_item *item) {
       mt_tape_write(match->tape, item->data);
     break;
   default:
+    mt_keeper_take(match->keeper, item);
     break;
   }
 }

@@ -1,5 +1,6 @@
 /* A room's password is a word shared among friends for an evening. A salted hash keeps it out of
  * memory and checkpoints; a slow one would only hand each guesser a share of the I/O thread. */
+#include "base/hash.h"
 #include "server/match.h"
 
 #include <sodium.h>
@@ -14,6 +15,7 @@ mt_password mt_password_of(mt_bytes text) {
   if (password.set) {
     randombytes_buf(password.salt, sizeof password.salt);
     hash_password(&password, text);
+    password.tag = (uint32_t)mt_hash(text) & 0xffffffu;
   }
   return password;
 }

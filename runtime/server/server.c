@@ -4,7 +4,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "server/api.h"
+#include "server/cluster/node.h"
 #include "server/opening.h"
+#include "server/persistence/restore.h"
 #include "server/session.h"
 #include "server/watcher.h"
 #include "wire/builtin.h"
@@ -65,7 +67,7 @@ static void begin_stop(mt_server *server) {
   uv_timer_stop(&server->chores);
   mt_watcher_close(server->watcher);
   server->watcher = NULL;
-  end_matches(server);
+  mt_persistence_stop(server, end_matches);
 }
 
 static void wake(void *context) {
@@ -107,12 +109,14 @@ static void close_handle(uv_handle_t *handle, void *context) {
 
 /* Leaves only `wake`, which mt_server_stop may use until the server is destroyed. */
 static void close_services(mt_server *server) {
-  server->stopping = server->ended = true;
+  server->stopping = server->ending = server->ended = true;
   uv_prepare_stop(&server->before_sleep);
   uv_timer_stop(&server->chores);
   mt_error error;
   if (server->store && !mt_store_close(server->store, &error))
     mt_log_write(&server->log, MT_ERROR, "store", "%s", error.text);
+  mt_node_leave(server);
+  mt_persistence_close(server);
   mt_net_destroy(server->net);
   mt_watcher_close(server->watcher);
   uv_unref((uv_handle_t *)&server->wake);
@@ -182,6 +186,7 @@ static bool open_loop(mt_server *server, mt_error *error) {
     return mt_fail(error, "can't make an event loop: %s", uv_strerror(status));
   uv_prepare_init(&server->loop, &server->before_sleep);
   uv_timer_init(&server->loop, &server->chores);
+  mt_persistence_open(server);
   server->wake.data = server->before_sleep.data = server->chores.data = server;
   return true;
 }
@@ -254,7 +259,9 @@ static bool open_server(mt_server *server, const mt_server_options *options, mt_
     return false;
   if (options->watch)
     server->watcher = mt_watcher_create(server, server->catalog.library);
-  return !options->watch || server->watcher || mt_fail_memory(error);
+  if (options->watch && !server->watcher)
+    return mt_fail_memory(error);
+  return options->redis ? mt_node_join(server, error) : mt_restore_all(server, error);
 }
 
 mt_server *mt_server_create(const mt_server_options *options, char *error, size_t error_size) {

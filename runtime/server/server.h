@@ -7,6 +7,7 @@
 #include "server/catalog.h"
 #include "server/config.h"
 #include "server/faults.h"
+#include "server/persistence/persistence.h"
 #include "server/reload.h"
 #include "server/scheduler.h"
 #include "server/upgrade.h"
@@ -40,6 +41,8 @@ struct mt_server {
   mt_net *net;
   mt_store *store;
   mt_token_checker *tokens; /* or NULL */
+  mt_persistence persistence;
+  struct mt_node *node; /* NULL unless it is part of a cluster */
 
   mt_catalog catalog;
   struct mt_watcher *watcher; /* or NULL */

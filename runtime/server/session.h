@@ -23,7 +23,7 @@ typedef struct mt_session {
 
   bool waiting, closing;
   mt_buffer later; /* a batch of messages */
-  mt_rate messages, errors, lists;
+  mt_rate messages, errors, lists, boards;
 } mt_session;
 
 /* A built-in packet from a client, with its fields checked. Good until its handler returns. */

@@ -25,9 +25,9 @@ typedef struct mt_attachment {
 typedef enum mt_outbox_kind {
   MT_OUTBOX_JOINED = 64, /* `joined`; the id is the attachment's epoch << 32 | the player */
   MT_OUTBOX_SNAPSHOT,
-  MT_OUTBOX_FAULT,        /* message, traceback and handler: sized, each with its zero byte */
-  MT_OUTBOX_TAPE,         /* the next part of the whole recording */
-  MT_OUTBOX_KEEPER = 128, /* from here up, the kinds are persistence's own */
+  MT_OUTBOX_FAULT, /* message, traceback and handler: sized, each with its zero byte */
+  MT_OUTBOX_TAPE,  /* the next part of the whole recording */
+  MT_OUTBOX_SAVED, /* no data; a checkpoint was taken at this point */
 } mt_outbox_kind;
 
 typedef struct mt_spectator {

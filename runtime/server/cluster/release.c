@@ -1,0 +1,276 @@
+#include "server/cluster/release.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "server/cluster/node.h"
+#include "server/server.h"
+#include "wire/json.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdio.h>
+
+enum { ASK_AGAIN_MS = 50, PATIENCE_SECONDS = 20 };
+
+static const mt_version *offered_version(const mt_mode *mode) {
+  return mode->removed ? NULL : mt_mode_live(mode);
+}
+
+size_t mt_release_describe(const mt_server *server, mt_buffer *out) {
+  mt_pack_text(out, "modes");
+  size_t start = out->size, count = 0;
+  MT_EACH (mode, &server->catalog.modes) {
+    if (offered_version(*mode)) {
+      mt_pack_key_text(out, (*mode)->name, mt_bundle_version(offered_version(*mode)->bundle));
+      count++;
+    }
+  }
+  mt_pack_map_at(out, start, count);
+  char scripts[13] = "";
+  if (!out->failed)
+    snprintf(scripts, sizeof scripts, "%012" PRIx64,
+             mt_hash(mt_bytes_of(out->data + start, out->size - start)) >> 16);
+  mt_pack_key_text(out, "scripts", scripts);
+  mt_pack_key_int(out, "release", server->node ? server->node->release : 0);
+  return 3;
+}
+
+/* Publishing. A release is {id, force, libraries = [{sources, modes = [names]}]}. */
+
+typedef struct publication {
+  mt_retry retry;
+  mt_api_call *call;
+  json_t *report;
+  uint32_t id;
+  int64_t give_up_at;
+} publication;
+
+static bool runs_from(const mt_mode *mode, const mt_library *library) {
+  const mt_version *live = offered_version(mode);
+  return live && mt_library_hash(live->library) == mt_library_hash(library);
+}
+
+/* Packs the library of that mode, unless an earlier mode has the same. */
+static bool pack_library(const mt_catalog *catalog, size_t index, mt_buffer *out) {
+  const mt_version *live = offered_version(catalog->modes.items[index]);
+  for (size_t i = 0; live && i < index; i++)
+    if (runs_from(catalog->modes.items[i], live->library))
+      return false;
+  if (!live)
+    return false;
+  mt_buffer sources = {0};
+  mt_library_save(live->library, &sources);
+  mt_pack_map(out, 2);
+  mt_pack_text(out, "sources");
+  mt_pack_binary(out, mt_buffer_bytes(&sources));
+  out->failed |= sources.failed;
+  mt_buffer_free(&sources);
+  mt_pack_text(out, "modes");
+  size_t start = out->size, count = 0;
+  MT_EACH (mode, &catalog->modes) {
+    if (runs_from(*mode, live->library)) {
+      mt_pack_text(out, (*mode)->name);
+      count++;
+    }
+  }
+  mt_pack_array_at(out, start, count);
+  return true;
+}
+
+static void pack_release(const mt_catalog *catalog, uint32_t id, bool force, mt_buffer *out) {
+  mt_pack_map(out, 3);
+  mt_pack_key_int(out, "id", id);
+  mt_pack_key_bool(out, "force", force);
+  mt_pack_text(out, "libraries");
+  size_t start = out->size, count = 0;
+  for (size_t i = 0; i < catalog->modes.count; i++)
+    count += pack_library(catalog, i, out);
+  mt_pack_array_at(out, start, count);
+}
+
+static void reply(publication *it, const char *failure) {
+  if (failure && !json_object_get(it->report, "error")) {
+    json_object_set_new(it->report, "ok", json_false());
+    json_object_set_new(it->report, "error",
+                        json_pack("{ss so}", "code", "refused", "message",
+                                  json_sprintf("this node has the scripts, but %s", failure)));
+  }
+  mt_api_reply_with(it->call, json_object_get(it->report, "error") ? 409 : 200, it->report);
+  free(it);
+}
+
+static bool has_same_modes(const mt_catalog *catalog, const msgpack_object *modes) {
+  MT_EACH (mode, &catalog->modes) {
+    const mt_version *live = offered_version(*mode);
+    if (live && !mt_bytes_is(mt_map_bytes(modes, (*mode)->name), mt_bundle_version(live->bundle)))
+      return false;
+  }
+  return true;
+}
+
+static void on_nodes(void *context, const mt_cluster_answer *answer) {
+  publication *it = context;
+  mt_server *server = it->call->server;
+  mt_unpacker unpacker = {0};
+  mt_error failure = {""};
+  json_t *nodes = json_array();
+  bool waiting = false;
+  for (const mt_holding *node = answer->items; node < answer->items + answer->count; node++) {
+    if (strcmp(node->node, mt_cluster_node(server->node->cluster)) == 0 || node->data.size == 0)
+      continue;
+    const msgpack_object *details = mt_unpack(&unpacker, node->data, NULL);
+    mt_bytes name = mt_map_bytes(details, "name");
+    bool tried = mt_map_int(details, "release", 0) == it->id;
+    bool same = has_same_modes(&server->catalog, mt_map_get(details, "modes"));
+    waiting |= !tried && !node->silent;
+    if (!same)
+      mt_error_set(&failure, "node %.*s %s", MT_BYTES_ARGS(name),
+                   tried ? "refused them; see its log" : "has not answered yet");
+    json_array_append_new(nodes, json_pack("{ss% sb}", "name", name.data, name.size, "ok", same));
+  }
+  mt_unpacker_free(&unpacker);
+  json_object_set_new(it->report, "nodes", nodes);
+  if (waiting && !server->ending && mt_clock_now() < it->give_up_at) {
+    it->retry.not_before = mt_clock_now() + ASK_AGAIN_MS * MT_MILLISECOND;
+    mt_persistence_retry(server, &it->retry);
+  } else {
+    reply(it, answer->error ? answer->error : failure.text[0] ? failure.text : NULL);
+  }
+}
+
+static void ask_nodes(mt_retry *retry) {
+  publication *it = (publication *)retry;
+  const mt_node *node = it->call->server->node;
+  if (!node || !mt_cluster_nodes(node->cluster, on_nodes, it))
+    reply(it, "can't tell whether the others do");
+}
+
+static void on_released(void *context, const mt_cluster_answer *answer) {
+  publication *it = context;
+  if (answer->error) {
+    reply(it, answer->error);
+    return;
+  }
+  mt_server *server = it->call->server;
+  mt_buffer *out = mt_node_begin_message(server, "released", 0);
+  mt_cluster_send(server->node->cluster, "", mt_buffer_bytes(out));
+  mt_cluster_beat(server->node->cluster);
+  ask_nodes(&it->retry);
+}
+
+void mt_release_publish(mt_api_call *call, json_t *report, bool force) {
+  publication *it = malloc(sizeof *it);
+  if (!it) {
+    json_decref(report);
+    mt_api_reply(call, NULL);
+    return;
+  }
+  *it = (publication){.retry.again = ask_nodes,
+                      .call = call,
+                      .report = report,
+                      .id = 1 + randombytes_uniform(INT32_MAX),
+                      .give_up_at = mt_clock_now() + PATIENCE_SECONDS * MT_SECOND};
+  mt_node *node = call->server->node;
+  mt_buffer release = {0};
+  pack_release(&call->server->catalog, it->id, force, &release);
+  node->release = it->id;
+  if (release.failed ||
+      !mt_cluster_release(node->cluster, mt_buffer_bytes(&release), on_released, it))
+    reply(it, "has no memory to pass them on");
+  mt_buffer_free(&release);
+}
+
+/* Installing */
+
+typedef struct installation {
+  mt_task task;
+  mt_server *server;
+  mt_buffer release;
+  uint32_t id;
+  MT_ARRAY(mt_reload_order) orders;
+  size_t holds;
+} installation;
+
+static void complain(const installation *it, const char *what, const mt_error *error) {
+  mt_log_write(&it->server->log, MT_ERROR, "reload", "%s from another node does not load: %s", what,
+               error->text);
+}
+
+static void load_library(installation *it, const msgpack_object *packed, bool force) {
+  mt_error error;
+  mt_library *library =
+      mt_library_load(mt_map_bytes(packed, "sources"), it->server->limits, &error);
+  if (!library) {
+    complain(it, "a release", &error);
+    return;
+  }
+  const msgpack_object *modes = mt_map_get(packed, "modes");
+  for (size_t i = 0; i < mt_list_count(modes); i++) {
+    mt_reload_order order = {.asked = true, .force = force, .library = library};
+    mt_text_copy(order.mode, sizeof order.mode, mt_object_bytes(mt_list_at(modes, i)));
+    order.bundle = mt_bundle_create(library, order.mode, NULL, 0, &error);
+    if (!order.bundle)
+      complain(it, order.mode, &error);
+    else if (mt_array_push(&it->orders, order))
+      mt_library_retain(library);
+    else
+      mt_bundle_release(order.bundle);
+  }
+  mt_library_release(library);
+}
+
+static void load_release(mt_task *task) {
+  installation *it = (installation *)task;
+  mt_unpacker unpacker = {0};
+  const msgpack_object *release = mt_unpack(&unpacker, mt_buffer_bytes(&it->release), NULL);
+  const msgpack_object *libraries = mt_map_get(release, "libraries");
+  it->id = (uint32_t)mt_map_int(release, "id", 0);
+  for (size_t i = 0; i < mt_list_count(libraries); i++)
+    load_library(it, mt_list_at(libraries, i), mt_map_bool(release, "force", false));
+  mt_unpacker_free(&unpacker);
+  mt_buffer_free(&it->release);
+}
+
+static void on_reloaded(void *context, json_t *report) {
+  installation *it = context;
+  mt_node *node = it->server->node;
+  json_decref(report);
+  if (--it->holds > 0)
+    return;
+  if (node) {
+    node->release = it->id;
+    mt_cluster_beat(node->cluster);
+  }
+  free(it);
+}
+
+static void on_loaded(mt_task *task) {
+  installation *it = (installation *)task;
+  mt_server *server = it->server;
+  bool wanted = !server->stopping && server->node->installing == it; /* no newer one has come */
+  it->holds = 1;
+  MT_EACH (order, &it->orders) {
+    order->done = on_reloaded;
+    order->context = it;
+    it->holds += wanted && mt_reload(server, order);
+    mt_bundle_release(order->bundle);
+    mt_library_release(order->library);
+  }
+  mt_array_free(&it->orders);
+  if (wanted)
+    on_reloaded(it, NULL);
+  else
+    free(it);
+}
+
+void mt_release_install(void *context, mt_bytes release) {
+  mt_server *server = context;
+  installation *it = server->stopping ? NULL : malloc(sizeof *it);
+  if (!it)
+    return;
+  *it = (installation){.task = {.run = load_release, .done = on_loaded}, .server = server};
+  mt_buffer_append(&it->release, release.data, release.size);
+  server->node->installing = it;
+  mt_pool_add(server->jobs, &it->task);
+}

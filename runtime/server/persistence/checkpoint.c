@@ -1,0 +1,110 @@
+#include "server/persistence/checkpoint.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "script/bundle.h"
+#include "wire/pack.h"
+#include "wire/unpack.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { FORMAT = 1, HASH_SIZE = 8 };
+
+static void pack_key_binary(mt_buffer *out, const char *key, mt_bytes bytes) {
+  mt_pack_text(out, key);
+  mt_pack_binary(out, bytes);
+}
+
+static void pack_password(mt_buffer *out, const mt_password *password) {
+  if (!password->set) {
+    mt_pack_nil(out);
+    return;
+  }
+  mt_pack_map(out, 3);
+  pack_key_binary(out, "salt", mt_bytes_of(password->salt, sizeof password->salt));
+  pack_key_binary(out, "hash", mt_bytes_of(password->hash, sizeof password->hash));
+  mt_pack_key_int(out, "tag", password->tag);
+}
+
+void mt_checkpoint_write(const mt_checkpoint *checkpoint, mt_buffer *out) {
+  const mt_match_facts *facts = &checkpoint->facts;
+  size_t start = out->size;
+  mt_pack_map(out, 13);
+  mt_pack_key_int(out, "format", FORMAT);
+  mt_pack_key_text(out, "room", facts->id);
+  mt_pack_key_text(out, "mode", facts->mode);
+  mt_pack_key_text(out, "name", facts->name);
+  mt_pack_text(out, "mods");
+  mt_pack_array(out, facts->mods.count);
+  for (size_t i = 0; i < facts->mods.count; i++)
+    mt_pack_text(out, facts->mods.names[i]);
+  mt_pack_text(out, "password");
+  pack_password(out, &facts->password);
+  mt_pack_key_int(out, "keep_bots", facts->keep_bots);
+  mt_pack_key_bool(out, "resident", facts->resident);
+  mt_pack_key_bool(out, "paused", checkpoint->paused);
+  pack_key_binary(out, "settings", checkpoint->settings);
+  pack_key_binary(out, "questions", checkpoint->questions);
+  pack_key_binary(out, "failure", checkpoint->failure);
+  pack_key_binary(out, "state", checkpoint->state);
+  if (!out->failed)
+    mt_buffer_u64(out, mt_hash(mt_bytes_of(out->data + start, out->size - start)));
+}
+
+static void read_exactly(uint8_t *out, size_t size, mt_bytes bytes) {
+  if (bytes.size == size)
+    memcpy(out, bytes.data, size);
+}
+
+static void read_facts(const msgpack_object *map, mt_match_facts *facts) {
+  mt_text_copy(facts->id, sizeof facts->id, mt_map_bytes(map, "room"));
+  mt_text_copy(facts->mode, sizeof facts->mode, mt_map_bytes(map, "mode"));
+  mt_text_copy(facts->name, sizeof facts->name, mt_map_bytes(map, "name"));
+  const msgpack_object *mods = mt_map_get(map, "mods");
+  for (size_t i = 0; i < mt_list_count(mods) && i < MT_MODS_MAX; i++)
+    mt_text_copy(facts->mods.names[facts->mods.count++], MT_NAME_SIZE,
+                 mt_object_bytes(mt_list_at(mods, i)));
+  const msgpack_object *stored = mt_map_get(map, "password");
+  mt_password *password = &facts->password;
+  password->set = stored != NULL;
+  read_exactly(password->salt, sizeof password->salt, mt_map_bytes(stored, "salt"));
+  read_exactly(password->hash, sizeof password->hash, mt_map_bytes(stored, "hash"));
+  password->tag = (uint32_t)mt_map_int(stored, "tag", 0);
+  facts->keep_bots = (uint32_t)mt_map_int(map, "keep_bots", 0);
+  facts->resident = mt_map_bool(map, "resident", false);
+}
+
+static bool read_map(const msgpack_object *map, mt_checkpoint *checkpoint, mt_error *error) {
+  int64_t format = mt_map_int(map, "format", 0);
+  if (format > FORMAT)
+    return mt_fail(error,
+                   "its checkpoint is from a newer version of Moontick (format %" PRId64
+                   "; this one reads up to %d)",
+                   format, FORMAT);
+  *checkpoint = (mt_checkpoint){.paused = mt_map_bool(map, "paused", false),
+                                .settings = mt_map_bytes(map, "settings"),
+                                .questions = mt_map_bytes(map, "questions"),
+                                .state = mt_map_bytes(map, "state"),
+                                .failure = mt_map_bytes(map, "failure")};
+  read_facts(map, &checkpoint->facts);
+  return true;
+}
+
+bool mt_checkpoint_read(mt_bytes stored, mt_checkpoint *checkpoint, mt_error *error) {
+  mt_reader reader = mt_reader_of(stored);
+  mt_bytes packed = mt_read_bytes(&reader, stored.size < HASH_SIZE ? 0 : stored.size - HASH_SIZE);
+  if (mt_read_u64(&reader) != mt_hash(packed) || reader.failed)
+    return mt_fail(error, "its checkpoint is damaged");
+  mt_unpacker unpacker = {0};
+  const msgpack_object *map = mt_unpack(&unpacker, packed, error);
+  bool read = map && read_map(map, checkpoint, error);
+  mt_unpacker_free(&unpacker);
+  return read;
+}
+
+mt_bundle_key mt_checkpoint_bundle_key(const mt_bundle *bundle) {
+  mt_bundle_key key;
+  snprintf(key.text, sizeof key.text, "%016" PRIx64, mt_bundle_hash(bundle));
+  return key;
+}

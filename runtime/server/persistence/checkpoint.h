@@ -1,0 +1,30 @@
+/* What is stored for a room besides its bundle: the match's facts, and the room's saved state.
+ *
+ * The format is a MessagePack map and then its hash, in 8 bytes. Later versions may add keys; they
+ * raise `format` only when an older one must not try. */
+#ifndef MT_SERVER_PERSISTENCE_CHECKPOINT_H
+#define MT_SERVER_PERSISTENCE_CHECKPOINT_H
+
+#include "server/match.h"
+
+/* Its bytes are borrowed. */
+typedef struct mt_checkpoint {
+  mt_match_facts facts;
+  bool paused;
+  mt_bytes settings;
+  mt_bytes questions; /* a batch of the MT_EFFECT_READ_BOARD that were still unanswered */
+  mt_bytes state;
+  mt_bytes failure; /* in place of a state: why there is none */
+} mt_checkpoint;
+
+void mt_checkpoint_write(const mt_checkpoint *checkpoint, mt_buffer *out);
+bool mt_checkpoint_read(mt_bytes stored, mt_checkpoint *checkpoint, mt_error *error);
+
+/* What the store calls a bundle. */
+typedef struct mt_bundle_key {
+  char text[17];
+} mt_bundle_key;
+
+mt_bundle_key mt_checkpoint_bundle_key(const mt_bundle *bundle);
+
+#endif

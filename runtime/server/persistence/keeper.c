@@ -1,0 +1,381 @@
+#include "server/persistence/keeper.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "script/bundle.h"
+#include "server/cluster/handover.h"
+#include "server/cluster/node.h"
+#include "server/persistence/boards.h"
+#include "server/server.h"
+
+#include <sodium.h>
+
+enum {
+  SHORTEST_REST_MS = 100,
+  REST_PER_SAVE = 50, /* hurried checkpoints take at most one part in this many of a core */
+  RETRY_MS = 500,
+  HURRY_AT_BYTES = 256 << 10,
+  MOST_SCORE_BYTES = 4 << 20,
+};
+
+static void plan(mt_keeper *keeper);
+
+/* A little under the limit, so that the write too is done within it. */
+static int64_t interval(const mt_keeper *keeper) {
+  return keeper->server->limits->checkpoint_ms * MT_MILLISECOND / 20 * 19;
+}
+
+static void complain(const mt_keeper *keeper, const char *what, const char *why) {
+  mt_log_write(&keeper->server->log, MT_ERROR, "store", "room %s of %s %s: %s", keeper->room,
+               keeper->mode, what, why);
+}
+
+mt_keeper *mt_keeper_find(const mt_server *server, const char *room) {
+  MT_EACH (keeper, &server->persistence.keepers) {
+    if (strcmp((*keeper)->room, room) == 0)
+      return *keeper;
+  }
+  return NULL;
+}
+
+/* Lets the first `count` leavers join other rooms. */
+static void settle(mt_keeper *keeper, size_t count) {
+  mt_server *server = keeper->server;
+  for (; count > 0; count--) {
+    uint32_t player = keeper->leavers.items[0];
+    mt_array_remove(&keeper->leavers, 0);
+    mt_table_remove(&server->persistence.unsettled, player);
+    mt_node_unseat(server, player, keeper->room);
+  }
+  mt_persistence_hurry(server);
+}
+
+/* On a worker */
+
+static void write_profiles(mt_keeper *keeper, mt_room *room, mt_buffer *scratch) {
+  mt_buffer_clear(scratch);
+  mt_room_profiles(room, scratch);
+  keeper->draft.rows.failed |= scratch->failed;
+  mt_reader effects = mt_reader_of(mt_buffer_bytes(scratch));
+  for (mt_item item; mt_batch_next(&effects, &item);)
+    if (item.kind == MT_EFFECT_PROFILE)
+      mt_row_write(&keeper->draft.rows, &(mt_row){.kind = MT_ROW_PROFILE,
+                                                  .player = (uint32_t)item.id,
+                                                  .mode = keeper->mode,
+                                                  .data = item.data});
+}
+
+static void write_state(mt_keeper *keeper, mt_room *room, mt_buffer *scratch) {
+  mt_room_options options = mt_room_options_of(room);
+  mt_checkpoint *checkpoint = &keeper->draft.checkpoint;
+  mt_error error;
+  checkpoint->settings = options.settings;
+  checkpoint->questions = mt_buffer_bytes(&keeper->draft.questions);
+  if (mt_room_save(room, scratch, &error)) {
+    checkpoint->state = mt_buffer_bytes(scratch);
+  } else {
+    keeper->draft.failure = strdup(error.text);
+    keeper->draft.data.failed = !keeper->draft.failure;
+    checkpoint->failure = mt_bytes_of_text(keeper->draft.failure);
+  }
+  mt_checkpoint_write(checkpoint, &keeper->draft.data);
+
+  mt_buffer_clear(scratch);
+  mt_bundle_save(options.bundle, scratch);
+  keeper->draft.bundle = mt_checkpoint_bundle_key(options.bundle);
+  keeper->draft.rows.failed |= scratch->failed;
+  mt_row_write(&keeper->draft.rows, &(mt_row){.kind = MT_ROW_BUNDLE,
+                                              .bundle = keeper->draft.bundle.text,
+                                              .data = mt_buffer_bytes(scratch)});
+}
+
+static void save(mt_visit *visit, mt_stage *stage) {
+  mt_keeper *keeper = (mt_keeper *)visit;
+  const mt_server_options *options = keeper->server->options;
+  int64_t started = mt_clock_read(CLOCK_THREAD_CPUTIME_ID);
+  mt_buffer scratch = {0};
+  if (options->data || options->redis) /* from a store in memory, no room is ever restored */
+    write_state(keeper, stage->room, &scratch);
+  write_profiles(keeper, stage->room, &scratch);
+  mt_buffer_free(&scratch);
+  keeper->draft.took = mt_clock_read(CLOCK_THREAD_CPUTIME_ID) - started;
+  /* Marks which of the room's effects this state has seen. */
+  mt_batch_add(&stage->outbox, MT_OUTBOX_SAVED, 0, (mt_bytes){0});
+}
+
+/* Writing */
+
+static void clear_draft(mt_keeper *keeper) {
+  mt_buffer_free(&keeper->draft.questions);
+  mt_buffer_free(&keeper->draft.data);
+  mt_buffer_free(&keeper->draft.rows);
+  free(keeper->draft.failure);
+  keeper->draft.failure = NULL;
+}
+
+static void try_again_later(mt_keeper *keeper) {
+  keeper->wanted = true;
+  keeper->rested_at = mt_clock_now() + RETRY_MS * MT_MILLISECOND;
+}
+
+static void forget_written(mt_keeper *keeper) {
+  mt_buffer *rows = &keeper->rows;
+  rows->size -= keeper->rows_written;
+  if (rows->size > 0)
+    memmove(rows->data, rows->data + keeper->rows_written, rows->size);
+  else
+    mt_buffer_free(rows);
+  settle(keeper, keeper->leavers_written);
+}
+
+static void on_written(void *context, const mt_store_result *result) {
+  mt_keeper *keeper = context;
+  keeper->writing = false;
+  if (result->status == MT_STORE_FAILED) {
+    try_again_later(keeper); /* the store logs why */
+  } else if (result->status == MT_STORE_FENCED) {
+    keeper->ended = false;
+    if (keeper->match)
+      mt_handover_lost(keeper->match);
+  } else {
+    forget_written(keeper);
+    keeper->parked = keeper->parking && !keeper->wanted;
+    if (keeper->ended && !keeper->wanted) {
+      keeper->ended = false;
+      mt_node_unlist(keeper->server, keeper->room);
+    }
+  }
+  plan(keeper);
+}
+
+/* With no data, it ends the room in the store. */
+static void commit(mt_keeper *keeper, mt_bytes data, mt_bytes more_rows) {
+  mt_buffer rows = {0};
+  mt_row_write(&rows, &(mt_row){.kind = MT_ROW_ROOM,
+                                .room = keeper->room,
+                                .mode = keeper->mode,
+                                .fence = keeper->fence,
+                                .serial = ++keeper->serial,
+                                .bundle = data.size > 0 ? keeper->draft.bundle.text : "",
+                                .data = data});
+  mt_buffer_append(&rows, more_rows.data, more_rows.size);
+  mt_buffer_append(&rows, keeper->rows.data, keeper->rows.size);
+  keeper->rows_written = keeper->rows.size;
+  keeper->leavers_written = keeper->leavers.count;
+  keeper->wanted = false;
+  keeper->writing = !rows.failed && mt_store_commit(keeper->server->store, mt_buffer_bytes(&rows),
+                                                    on_written, keeper);
+  mt_buffer_free(&rows);
+  if (!keeper->writing) {
+    try_again_later(keeper);
+    return;
+  }
+  keeper->scores_waiting = false;
+  mt_boards_answer(keeper);
+}
+
+static void commit_draft(mt_keeper *keeper) {
+  const char *failure = keeper->draft.failure;
+  int64_t rest = keeper->draft.took * REST_PER_SAVE, least = SHORTEST_REST_MS * MT_MILLISECOND;
+  rest = rest < least ? least : rest;
+  keeper->rested_at = mt_clock_now() + (rest < MT_SECOND ? rest : MT_SECOND);
+  if (failure && !keeper->failing)
+    complain(keeper, "can't be saved", failure);
+  keeper->failing = failure != NULL;
+
+  if (keeper->draft.data.failed || keeper->draft.rows.failed) {
+    try_again_later(keeper);
+  } else if (failure && keeper->rows.size == 0 && keeper->leavers.count == 0) {
+    /* The last good checkpoint stands, until it would take back what has left the room since. */
+    keeper->wanted = false;
+    keeper->parked = keeper->parking;
+  } else {
+    if (keeper->parking)
+      mt_match_freeze(keeper->match, true);
+    commit(keeper, mt_buffer_bytes(&keeper->draft.data), mt_buffer_bytes(&keeper->draft.rows));
+  }
+}
+
+static void on_visited(mt_visit *visit, mt_match *match) {
+  (void)match;
+  mt_keeper *keeper = (mt_keeper *)visit;
+  keeper->saving = false;
+  clear_draft(keeper);
+  plan(keeper);
+}
+
+static void start_checkpoint(uv_timer_t *timer) {
+  mt_keeper *keeper = timer->data;
+  mt_match *match = keeper->match;
+  int64_t now = mt_clock_now();
+  if (now >= keeper->due) /* each keeps its phase, so rooms stay spread out */
+    keeper->due += ((now - keeper->due) / (interval(keeper) + 1) + 1) * (interval(keeper) + 1);
+  if (!match) {
+    commit(keeper, (mt_bytes){0}, (mt_bytes){0});
+    plan(keeper);
+    return;
+  }
+  keeper->draft.checkpoint = (mt_checkpoint){.facts = match->facts, .paused = match->paused};
+  mt_buffer_append(&keeper->draft.questions, keeper->questions.data, keeper->questions.size);
+  bool last_tick = keeper->parking && !match->paused && !match->frozen;
+  keeper->visit = (mt_visit){.run = save, .done = on_visited, .ticks = last_tick};
+  keeper->saving = true;
+  mt_match_visit(match, &keeper->visit);
+}
+
+/* Decides what comes next. It may free the keeper. */
+static void plan(mt_keeper *keeper) {
+  uv_timer_stop(&keeper->timer);
+  if (!keeper->match && !keeper->ended) {
+    mt_keeper_retire(keeper);
+  } else if (!keeper->saving && !keeper->writing && !keeper->parked) {
+    int64_t at =
+        keeper->wanted || keeper->rested_at > keeper->due ? keeper->rested_at : keeper->due;
+    int64_t wait = at - mt_clock_now();
+    uv_timer_start(&keeper->timer, start_checkpoint,
+                   wait > 0 ? (uint64_t)(wait / MT_MILLISECOND) + 1 : 0, 0);
+  }
+}
+
+void mt_keeper_hurry(mt_keeper *keeper) {
+  keeper->wanted = true;
+  plan(keeper);
+}
+
+void mt_keeper_park(mt_keeper *keeper) {
+  if (keeper->parking)
+    return;
+  keeper->parking = true;
+  keeper->rested_at = 0;
+  mt_keeper_hurry(keeper);
+}
+
+void mt_keeper_unpark(mt_keeper *keeper) {
+  keeper->parking = keeper->parked = false;
+  mt_match_freeze(keeper->match, false);
+  plan(keeper);
+}
+
+/* What the room gives out */
+
+static bool add_row(mt_keeper *keeper, const mt_row *row) {
+  size_t before = keeper->rows.size;
+  mt_row_write(&keeper->rows, row);
+  if (!keeper->rows.failed)
+    return true;
+  keeper->rows.size = before;
+  keeper->rows.failed = false;
+  complain(keeper, "lost a profile or a score", "out of memory");
+  return false;
+}
+
+void mt_keeper_overflow(mt_keeper *keeper, const char *what) {
+  if (!keeper->overflowed)
+    complain(keeper, "drops what is too much for the store to keep up with", what);
+  keeper->overflowed = true;
+}
+
+static void add_score(mt_keeper *keeper, const mt_item *item) {
+  if (keeper->rows.size > MOST_SCORE_BYTES) {
+    mt_keeper_overflow(keeper, "scores");
+    return;
+  }
+  mt_unpacker unpacker = {0};
+  const msgpack_object *fields = mt_unpack(&unpacker, item->data, NULL);
+  char board[MT_BOARD_SIZE], name[MT_NAME_SIZE], keep[8];
+  mt_text_copy(board, sizeof board, mt_map_bytes(fields, "board"));
+  mt_text_copy(name, sizeof name, mt_map_bytes(fields, "name"));
+  mt_text_copy(keep, sizeof keep, mt_map_bytes(fields, "keep"));
+  mt_row row = {.kind = MT_ROW_SCORE,
+                .player = (uint32_t)item->id,
+                .mode = keeper->mode,
+                .board = board,
+                .name = name,
+                .keep = keep,
+                .score = mt_map_number(fields, "score", 0),
+                .serial = ++keeper->serial};
+  keeper->scores_waiting |= fields && add_row(keeper, &row);
+  mt_unpacker_free(&unpacker);
+  if (keeper->rows.size > HURRY_AT_BYTES)
+    mt_keeper_hurry(keeper);
+}
+
+static void add_leaver(mt_keeper *keeper, uint32_t player) {
+  if (mt_array_push(&keeper->leavers, player))
+    mt_table_put(&keeper->server->persistence.unsettled, player);
+  mt_keeper_hurry(keeper);
+}
+
+void mt_keeper_take(mt_keeper *keeper, const mt_item *item) {
+  if (!keeper)
+    return;
+  bool is_person = item->id > 0 && item->id < MT_FIRST_BOT_ID;
+  if (item->kind == MT_EFFECT_PROFILE && is_person)
+    add_row(keeper, &(mt_row){.kind = MT_ROW_PROFILE,
+                              .player = (uint32_t)item->id,
+                              .mode = keeper->mode,
+                              .data = item->data});
+  else if (item->kind == MT_EFFECT_LEFT && is_person)
+    add_leaver(keeper, (uint32_t)item->id);
+  else if (item->kind == MT_EFFECT_SUBMIT && is_person)
+    add_score(keeper, item);
+  else if (item->kind == MT_EFFECT_READ_BOARD)
+    mt_boards_ask(keeper, item->data);
+  else if (item->kind == MT_EFFECT_CLOSED)
+    keeper->ended = keeper->wanted = true;
+  else if (item->kind == MT_OUTBOX_SAVED)
+    commit_draft(keeper);
+}
+
+/* Its life */
+
+mt_keeper *mt_keeper_create(mt_match *match) {
+  mt_server *server = match->server;
+  mt_keeper *keeper = malloc(sizeof *keeper);
+  if (!keeper || !mt_array_push(&server->persistence.keepers, keeper)) {
+    free(keeper);
+    return NULL;
+  }
+  *keeper = (mt_keeper){.server = server, .match = match, .fence = 1};
+  memcpy(keeper->room, match->facts.id, sizeof keeper->room);
+  memcpy(keeper->mode, match->facts.mode, sizeof keeper->mode);
+  keeper->due = mt_clock_now() + interval(keeper) / 1000 * randombytes_uniform(1000);
+  uv_timer_init(&server->loop, &keeper->timer);
+  keeper->timer.data = keeper;
+  plan(keeper);
+  return keeper;
+}
+
+void mt_keeper_let_go(mt_keeper *keeper) {
+  if (keeper->match->opening)
+    mt_node_unlist(keeper->server, keeper->room);
+  keeper->match->keeper = NULL;
+  keeper->match = NULL;
+  keeper->parking = keeper->parked = false;
+  plan(keeper);
+}
+
+void mt_keeper_retire(mt_keeper *keeper) {
+  if (!keeper->match && !keeper->ended && !keeper->saving && !keeper->writing && !keeper->asking)
+    mt_keeper_destroy(keeper);
+}
+
+static void free_keeper(uv_handle_t *timer) {
+  mt_keeper *keeper = timer->data;
+  clear_draft(keeper);
+  mt_buffer_free(&keeper->rows);
+  mt_buffer_free(&keeper->questions);
+  mt_array_free(&keeper->leavers);
+  free(keeper);
+}
+
+void mt_keeper_destroy(mt_keeper *keeper) {
+  mt_persistence *persistence = &keeper->server->persistence;
+  MT_EACH (player, &keeper->leavers)
+    mt_table_remove(&persistence->unsettled, *player);
+  size_t index = persistence->keepers.count - 1;
+  while (persistence->keepers.items[index] != keeper)
+    index--;
+  mt_array_remove(&persistence->keepers, index);
+  uv_close((uv_handle_t *)&keeper->timer, free_keeper);
+}

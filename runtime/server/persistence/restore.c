@@ -1,0 +1,309 @@
+#include "server/persistence/restore.h"
+
+#include "base/text.h"
+#include "server/cluster/handover.h"
+#include "server/cluster/node.h"
+#include "server/opening.h"
+#include "server/persistence/boards.h"
+#include "server/server.h"
+
+enum { AT_ONCE = 4 }; /* each holds a whole checkpoint in memory */
+
+typedef struct mt_restoration {
+  mt_task task;
+  mt_server *server;
+  char id[MT_ROOM_ID_SIZE]; /* "" for the listing of all rooms */
+  char from[MT_NODE_ID_SIZE];
+  uint64_t fence, serial;
+  bool started;
+
+  mt_buffer data, sources;
+  mt_bundle *bundle;
+  mt_checkpoint checkpoint;
+  mt_room *room;
+  mt_error *error; /* apart, since thousands of these may be waiting */
+} mt_restoration;
+
+static void start_more(mt_server *server);
+
+static void drop(mt_restoration *job) {
+  mt_persistence *persistence = &job->server->persistence;
+  size_t index = 0;
+  while (persistence->restorations.items[index] != job)
+    index++;
+  mt_array_remove(&persistence->restorations, index);
+  mt_bundle_release(job->bundle);
+  mt_buffer_free(&job->data);
+  mt_buffer_free(&job->sources);
+  free(job->error);
+  free(job);
+}
+
+static void finish(mt_restoration *job) {
+  mt_server *server = job->server;
+  drop(job);
+  start_more(server);
+  if (server->persistence.starting && !mt_restore_under_way(server)) {
+    server->persistence.starting = false;
+    mt_opening_keep_residents(server);
+  }
+  mt_persistence_hurry(server);
+}
+
+/* The checkpoint is sound, as far as anyone knows. A node tries again by itself. */
+static void postpone(const mt_restoration *job, const char *why) {
+  mt_log_write(&job->server->log, MT_ERROR, "store", "can't restore %s%s: %s",
+               job->id[0] ? "room " : "the rooms", job->id, why);
+}
+
+static void set_aside(const mt_restoration *job, const char *why) {
+  mt_server *server = job->server;
+  if (job->from[0]) {
+    mt_log_write(&server->log, MT_ERROR, "cluster", "room %s won't load here, and goes back: %s",
+                 job->id, why);
+    mt_handover_return(server, job->id, job->from);
+    return;
+  }
+  mt_log_write(&server->log, MT_ERROR, "store", "room %s can't be restored, and is set aside: %s",
+               job->id, why);
+  mt_store_set_aside(server->store, job->id, why, NULL, NULL);
+  mt_node_unlist(server, job->id);
+}
+
+static bool load_room(mt_restoration *job, mt_error *error) {
+  const mt_limits *limits = job->server->limits;
+  const mt_checkpoint *checkpoint = &job->checkpoint;
+  if (!mt_checkpoint_read(mt_buffer_bytes(&job->data), &job->checkpoint, error))
+    return false;
+  if (checkpoint->failure.size > 0)
+    return mt_fail(error, "it could not be saved: %.*s", MT_BYTES_ARGS(checkpoint->failure));
+  if (!job->bundle &&
+      !(job->bundle = mt_bundle_load(mt_buffer_bytes(&job->sources), limits, error)))
+    return false;
+  mt_room_options options = {
+      .id = job->id, .bundle = job->bundle, .settings = checkpoint->settings, .limits = limits};
+  job->room = mt_room_create(&options, error);
+  mt_buffer effects = {0};
+  bool loaded =
+      job->room && mt_room_load(job->room, checkpoint->state, MT_LOAD_RESTORE, &effects, error);
+  mt_buffer_free(&effects);
+  return loaded;
+}
+
+static void run_load(mt_task *task) {
+  mt_restoration *job = (mt_restoration *)task;
+  if (!load_room(job, job->error) && job->room) {
+    mt_room_destroy(job->room);
+    job->room = NULL;
+  }
+}
+
+/* The room of --bots stays so only where one is wanted. Otherwise it ends when its people go. */
+static void review_residence(const mt_server *server, mt_match_facts *facts) {
+  if (!facts->resident)
+    return;
+  facts->resident = server->options->bots > 0;
+  MT_EACH (match, &server->matches) {
+    if ((*match)->facts.resident && strcmp((*match)->facts.mode, facts->mode) == 0)
+      facts->resident = false;
+  }
+  facts->keep_bots = facts->resident ? (uint32_t)server->options->bots : 0;
+}
+
+static void open_match(mt_restoration *job) {
+  mt_server *server = job->server;
+  mt_match_facts *facts = &job->checkpoint.facts;
+  review_residence(server, facts);
+  mt_match *match = mt_match_create(server, facts);
+  if (!match) {
+    mt_match_retire_room(server, job->room);
+    postpone(job, "out of memory");
+    return;
+  }
+  mt_keeper *keeper = match->keeper;
+  keeper->fence = job->fence;
+  keeper->serial = job->serial;
+  mt_buffer_append(&keeper->questions, job->checkpoint.questions.data,
+                   job->checkpoint.questions.size);
+  match->paused = job->checkpoint.paused;
+  if (!mt_match_start(match, job->room, job->error)) {
+    mt_match_discard(match, (mt_bytes){0});
+    postpone(job, job->error->text);
+    return;
+  }
+  mt_log_write(&server->log, MT_INFO, "store", "room %s of %s is restored, with %zu seats held",
+               facts->id, facts->mode, match->seats.count);
+  if (server->node)
+    mt_handover_arrived(match, job->from);
+  mt_boards_answer(keeper);
+  mt_reload_match(match);
+}
+
+static void on_loaded(mt_task *task) {
+  mt_restoration *job = (mt_restoration *)task;
+  if (job->server->ending)
+    mt_match_retire_room(job->server, job->room);
+  else if (job->room)
+    open_match(job);
+  else
+    set_aside(job, job->error->text);
+  finish(job);
+}
+
+/* Rooms of one version share its compiled code. */
+static mt_bundle *find_bundle(const mt_server *server, const char *key) {
+  MT_EACH (match, &server->matches) {
+    mt_bundle *bundle = (*match)->bundle;
+    if (bundle && strcmp(mt_checkpoint_bundle_key(bundle).text, key) == 0)
+      return mt_bundle_retain(bundle);
+  }
+  return NULL;
+}
+
+static bool start_loading(mt_restoration *job, const mt_store_result *result) {
+  const mt_row *room = &result->rows[0];
+  job->fence = job->fence ? job->fence : room->fence;
+  job->serial = room->serial;
+  job->bundle = find_bundle(job->server, room->bundle);
+  job->error = malloc(sizeof *job->error);
+  mt_buffer_append(&job->data, room->data.data, room->data.size);
+  if (!job->bundle && result->count > 1)
+    mt_buffer_append(&job->sources, result->rows[1].data.data, result->rows[1].data.size);
+  if (!job->error || job->data.failed || job->sources.failed) {
+    postpone(job, "out of memory");
+    return false;
+  }
+  job->task = (mt_task){.run = run_load, .done = on_loaded};
+  mt_pool_add(job->server->jobs, &job->task);
+  return true;
+}
+
+static void on_read(void *context, const mt_store_result *result) {
+  mt_restoration *job = context;
+  if (result->status != MT_STORE_OK)
+    postpone(job, result->error);
+  else if (result->count == 0 || result->rows[0].reason[0])
+    mt_node_unlist(job->server, job->id); /* it has ended, or never got as far as a checkpoint */
+  else if (!job->server->ending && start_loading(job, result))
+    return;
+  finish(job);
+}
+
+static void start_more(mt_server *server) {
+  mt_persistence *persistence = &server->persistence;
+  for (size_t i = 0; i < persistence->restorations.count && i < AT_ONCE;) {
+    mt_restoration *job = persistence->restorations.items[i];
+    if (!job->started && !server->stopping)
+      job->started = mt_store_room(server->store, job->id, on_read, job);
+    if (job->started)
+      i++;
+    else
+      drop(job);
+  }
+}
+
+static mt_restoration *add_job(mt_server *server) {
+  mt_restoration *job = calloc(1, sizeof *job);
+  if (!job || !mt_array_push(&server->persistence.restorations, job)) {
+    free(job);
+    return NULL;
+  }
+  job->server = server;
+  return job;
+}
+
+bool mt_restore_room(mt_server *server, const char *room, uint64_t fence, const char *from) {
+  mt_restoration *job = NULL;
+  MT_EACH (each, &server->persistence.restorations) {
+    if (strcmp((*each)->id, room) == 0)
+      job = *each;
+  }
+  if (!job) {
+    if (mt_keeper_find(server, room))
+      return true;
+    if (!(job = add_job(server)))
+      return false;
+    mt_text_copy(job->id, sizeof job->id, mt_bytes_of_text(room));
+    job->fence = fence;
+  }
+  if (from[0])
+    mt_text_copy(job->from, sizeof job->from, mt_bytes_of_text(from));
+  start_more(server);
+  return true;
+}
+
+static void on_listed(void *context, const mt_store_result *result) {
+  mt_restoration *listing = context;
+  mt_server *server = listing->server;
+  if (result->status != MT_STORE_OK)
+    postpone(listing, result->error);
+  size_t aside = 0;
+  for (size_t i = 0; i < result->count; i++) {
+    if (result->rows[i].reason[0])
+      aside++;
+    else if (!mt_restore_room(server, result->rows[i].room, 0, ""))
+      postpone(listing, "out of memory");
+  }
+  if (aside > 0)
+    mt_log_write(&server->log, MT_WARN, "store",
+                 "%zu rooms were set aside earlier; GET /api/set-aside lists them", aside);
+  finish(listing);
+}
+
+bool mt_restore_all(mt_server *server, mt_error *error) {
+  mt_restoration *listing = add_job(server);
+  if (!listing)
+    return mt_fail_memory(error);
+  listing->started = mt_store_rooms(server->store, on_listed, listing);
+  server->persistence.starting = listing->started;
+  if (listing->started)
+    return true;
+  drop(listing);
+  return mt_fail_memory(error);
+}
+
+bool mt_restore_under_way(const mt_server *server) {
+  return server->persistence.restorations.count > 0;
+}
+
+typedef struct held {
+  mt_retry retry;
+  mt_server *server;
+  uint64_t session;         /* either this */
+  mt_http_request *request; /* or this */
+} held;
+
+static void release_held(mt_retry *retry) {
+  held *it = (held *)retry;
+  mt_server *server = it->server;
+  if (server->persistence.starting && !server->ending) {
+    mt_persistence_retry(server, retry);
+    return;
+  }
+  mt_session *session = it->request ? NULL : mt_session_find(server, it->session);
+  if (session)
+    mt_session_proceed(session);
+  if (it->request)
+    mt_api_handle(server, it->request);
+  free(it);
+}
+
+static bool hold(mt_server *server, uint64_t session, mt_http_request *request) {
+  held *it = server->persistence.starting && !server->ending ? malloc(sizeof *it) : NULL;
+  if (!it)
+    return false;
+  *it = (held){{.again = release_held}, server, session, request};
+  mt_persistence_retry(server, &it->retry);
+  return true;
+}
+
+bool mt_restore_holds_hello(mt_session *session, const mt_request *request) {
+  if (!hold(session->server, session->id, NULL))
+    return false;
+  mt_session_defer(session, request);
+  return true;
+}
+
+bool mt_restore_holds_http(mt_server *server, mt_http_request *request) {
+  return hold(server, 0, request);
+}

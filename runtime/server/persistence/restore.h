@@ -1,0 +1,25 @@
+/* Bringing rooms back from their checkpoints: at start-up, and when a node takes one over.
+ *
+ * A room comes back under the scripts that it was saved with, its seats held, and then reaches the
+ * current ones by an ordinary reload. One that can't be restored is set aside, and never tried
+ * again: its players play on elsewhere, and it would take their profiles back in time. */
+#ifndef MT_SERVER_PERSISTENCE_RESTORE_H
+#define MT_SERVER_PERSISTENCE_RESTORE_H
+
+#include "net/http.h"
+#include "server/session.h"
+
+/* For a server that is alone: starts on every room in the store. */
+bool mt_restore_all(mt_server *server, mt_error *error);
+
+/* Until those are back, these keep the request for later and return true. */
+bool mt_restore_holds_hello(mt_session *session, const mt_request *request);
+bool mt_restore_holds_http(mt_server *server, mt_http_request *request);
+
+/* Starts on one, unless it is here or on its way. `from` is the node that is handing it over, and
+ * that gets it back if it won't load here; or "". A fence of 0 stands for the stored one. */
+bool mt_restore_room(mt_server *server, const char *room, uint64_t fence, const char *from);
+
+bool mt_restore_under_way(const mt_server *server);
+
+#endif
