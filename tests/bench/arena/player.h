@@ -20,7 +20,7 @@ typedef struct player {
 
   mt_random random;
   int64_t next_tick;
-  uint32_t seq;
+  uint32_t seq, eased_at;
   uint16_t angle;
   int turn; /* steps a tick; never 0, so an angle that comes back tells which input it was */
 

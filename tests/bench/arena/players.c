@@ -68,8 +68,8 @@ static void dial_next(crowd *all) {
 
 static void play(const crowd *all, player *self) {
   /* The protocol asks a client to ease off while its inputs pile up. */
-  if (self->mirror.inputs_queued > 1) {
-    self->mirror.inputs_queued = 0;
+  if (self->mirror.inputs_queued > 1 && self->seq >= self->eased_at + TICK_RATE) {
+    self->eased_at = self->seq;
     return;
   }
   if (self->seq++ % TICK_RATE == 0) {

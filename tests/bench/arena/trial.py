@@ -9,7 +9,7 @@ import socket
 import statistics
 import subprocess
 import time
-import urllib.request
+from http.client import HTTPConnection
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -46,10 +46,9 @@ class Server:
 
     def request(self, path, body=None):
         headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
-        url = f"http://127.0.0.1:{self.ports['websocket']}{path}"
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(urllib.request.Request(url, body, headers), timeout=30) as response:
-            return response.read().decode()
+        with contextlib.closing(HTTPConnection("127.0.0.1", self.ports["websocket"], 30)) as http:
+            http.request("POST" if body else "GET", path, body, headers)
+            return http.getresponse().read().decode()
 
     def cpu_seconds(self):
         """In the kernel too, over all threads, to the nanosecond."""
