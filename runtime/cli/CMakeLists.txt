@@ -18,6 +18,13 @@ target_include_directories(moontick PRIVATE ${PROJECT_SOURCE_DIR}/runtime
 target_link_libraries(moontick PRIVATE ${modules})
 set_target_properties(moontick PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+# What `moontick new` writes.
+file(GLOB templates CONFIGURE_DEPENDS tools/templates/*.lua)
+foreach(path ${templates})
+  get_filename_component(name ${path} NAME_WE)
+  mt_embed(moontick mt_template_${name} ${path})
+endforeach()
+
 # The program holds no absolute path. It looks for the scripts beside itself, where a build tree has
 # this link, and then where an installed tree has them.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts ${PROJECT_BINARY_DIR}/moontick-scripts SYMBOLIC)
