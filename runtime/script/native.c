@@ -132,9 +132,11 @@ static int native_has_file(lua_State *L) {
 
 static int native_file_text(lua_State *L) {
   const mt_source *source = find_file(L);
-  if (source)
-    lua_pushlstring(L, (const char *)source->text.data, source->text.size);
-  return source != NULL;
+  if (!source)
+    return 0;
+  lua_pushlstring(L, (const char *)source->text.data, source->text.size);
+  lua_pushlstring(L, (const char *)source->code.data, source->code.size);
+  return 2;
 }
 
 static int native_file_names(lua_State *L) {

@@ -131,8 +131,8 @@ bool mt_sources_add(mt_sources *sources, const char *name, const char *path, mt_
 
 #define RUNTIME_MODULES(X)                                                                 \
   X(audit)                                                                                 \
-  X(defined) X(describe) X(environment) X(expect) X(game) X(inspect) X(loader) X(settings) \
-      X(shapes) X(testing)
+  X(bytecode) X(defined) X(describe) X(environment) X(expect) X(game) X(inspect) X(loader) \
+      X(settings) X(shapes) X(testing)
 
 #define DECLARE_MODULE(name)                  \
   extern const unsigned char mt_lua_##name[]; \

@@ -1,10 +1,12 @@
 #include "cli/tools/workspace.h"
 
 #include <dirent.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "wire/json.h"
 
 mt_library *mt_workspace_scan(const char *const *folders, size_t count, mt_error *error) {
   char scripts[PATH_MAX];
@@ -72,4 +74,23 @@ void mt_workspace_print(FILE *stream, const char *indent, const char *text) {
     text += size + (text[size] == '\n');
   }
   mt_buffer_free(&line);
+}
+
+int mt_workspace_print_json(const mt_call *call, mt_buffer *packed, int status) {
+  mt_buffer text = {0};
+  mt_error error;
+  if ((!packed->failed || mt_fail_memory(&error)) &&
+      mt_json_print(mt_buffer_bytes(packed), 0, &text, &error))
+    puts(mt_buffer_text(&text));
+  else
+    status = mt_call_fail(call, "%s", error.text);
+  mt_buffer_free(&text);
+  mt_buffer_free(packed);
+  return status;
+}
+
+void mt_workspace_pack_hash(mt_buffer *out, uint64_t hash) {
+  char digits[17];
+  snprintf(digits, sizeof digits, "%016" PRIx64, hash);
+  mt_pack_key_text(out, "hash", digits);
 }

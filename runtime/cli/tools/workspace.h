@@ -22,6 +22,12 @@ mt_bundle *mt_workspace_bundle(const mt_library *library, const mt_folder *folde
 /* Prints each line of a script's text after `indent`, so that it can't steer the terminal. */
 void mt_workspace_print(FILE *stream, const char *indent, const char *text);
 
+/* Prints a MessagePack value as JSON, frees it, and returns `status` unless that failed. */
+int mt_workspace_print_json(const mt_call *call, mt_buffer *packed, int status);
+
+/* Packs a hash as 16 hex digits, since JSON's numbers can't hold one. */
+void mt_workspace_pack_hash(mt_buffer *out, uint64_t hash);
+
 static inline const char *mt_plural(uint64_t count) {
   return count == 1 ? "" : "s";
 }

@@ -2,6 +2,7 @@
 ---
 --- After a load it walks everything that handlers can reach, and keeps a copy. Whatever differs from
 --- the copy later was changed by a handler, and a reload would put it back.
+local bytecode = require "lua.bytecode"
 local game = require "lua.game"
 local native = require "lua.native"
 local shapes = require "lua.shapes"
@@ -222,9 +223,35 @@ local function find_loose_ends(program, add)
       )
     end
   end
-  for name, site in pairs(program.unknown) do
-    if rawget(program.globals, name) == nil and not PROBES[name] then
-      add(site, 'unknown global "%s"%s', name, native.suggest(name, program.globals))
+end
+
+---@param program Program
+---@param add fun(site: string, message: string, ...: any)
+local function find_unknown_names(program, add)
+  local globals, values = program.globals, program.draft.settings.values
+  for file in pairs(program.modules) do
+    local text, code = native.file_text(file)
+    local reported = {}
+    for _, use in ipairs(bytecode.globals(code)) do
+      local name, site = use.name, format("%s:%d", file, use.line)
+      if globals[name] == nil and not PROBES[name] and not reported[name] then
+        reported[name] = true
+        local advice = native.suggest(name, globals)
+        add(
+          site,
+          'unknown global "%s"%s',
+          name,
+          use.writes and '; write "local" before it' or advice
+        )
+      end
+    end
+    -- A mod may look for a setting that only some modes have, so only a near miss counts.
+    for at, name in string.gmatch(text or "", "()%f[%w_.]settings%.([%w_]+)") do
+      local advice = values[name] == nil and native.suggest(name, values) or ""
+      if advice ~= "" and not string.find(file, "^lib/") then
+        local _, above = string.gsub(string.sub(text or "", 1, at), "\n", "")
+        add(format("%s:%d", file, above + 1), 'unknown setting "%s"%s', name, advice)
+      end
     end
   end
 end
@@ -244,6 +271,7 @@ function audit.report(program, thorough)
   find_misplaced_state(program, add)
   if thorough then
     find_loose_ends(program, add)
+    find_unknown_names(program, add)
   end
   return table.concat(lines)
 end

@@ -41,19 +41,8 @@ local function stand_in(name)
   })
 end
 
---- Notes a name that a script read and nothing has, for `moontick check`.
----@param unknown table<string, string> from each name to where it was first read
----@param name any
-function environment.note_unknown(unknown, name)
-  if type(name) == "string" and not unknown[name] then
-    local file, line = native.site()
-    unknown[name] = file and string.format("%s:%d", file, line)
-  end
-end
-
----@param unknown table<string, string>
 ---@return table globals
-function environment.new(unknown)
+function environment.new()
   local globals = {}
   for name, value in pairs(_G) do
     if type(value) == "table" and value ~= _G then
@@ -76,16 +65,14 @@ function environment.new(unknown)
       if name == "room" then
         fail("room is the live match, so it belongs in a handler; there is none while files load")
       end
-      environment.note_unknown(unknown, name)
     end,
   })
 end
 
 --- Lua sees a write only to a key that is absent, so the globals move to a table behind this one.
 ---@param globals table
----@param unknown table<string, string>
 ---@return table behind
-function environment.freeze(globals, unknown)
+function environment.freeze(globals)
   local behind = {}
   for name, value in pairs(globals) do
     behind[name], globals[name] = value, nil
@@ -102,18 +89,14 @@ function environment.freeze(globals, unknown)
       name
     )
   end
-  return setmetatable(behind, {
-    __index = function(_, name)
-      environment.note_unknown(unknown, name)
-    end,
-  })
+  return behind
 end
 
 ---@return table
 function environment.scope()
   return setmetatable({}, {
     __index = function(_, name)
-      return rawget(native.program().globals, name)
+      return native.program().globals[name]
     end,
   })
 end

@@ -57,7 +57,7 @@ end
 function inspect.evaluate(program, source)
   if not program.console then
     program.console = environment.scope()
-    program.console.settings = rawget(program.globals, "settings") or program.draft.settings.view
+    program.console.settings = program.globals.settings or program.draft.settings.view
   end
   local chunk, problem = native.load_text("return " .. source, program.console)
   if not chunk then

@@ -29,7 +29,6 @@ local MAX_PASSES = 5
 ---@field locate fun(name: any): string
 ---@field name_of table<table, string>
 ---@field by_name table<string, table>
----@field unknown table<string, string>
 ---@field draft Draft
 ---@field file_level? table<table, Variable> set by lua.audit
 ---@field audit? table
@@ -40,7 +39,6 @@ local MAX_PASSES = 5
 ---@field request Request
 ---@field draft Draft
 ---@field globals table
----@field unknown table<string, string>
 ---@field modules table<string, any>
 ---@field open table<string, true> files that are loading
 ---@field folders table<string, true> that have loaded
@@ -210,12 +208,11 @@ end
 ---@return Pass
 local function run_pass(request, finals)
   native.begin_pass()
-  local unknown, overrides = {}, type(request.overrides) == "table" and request.overrides or {}
+  local overrides = type(request.overrides) == "table" and request.overrides or {}
   local pass = setmetatable({
     request = request,
     draft = game.new_draft(request.events, settings.new(overrides, finals)),
-    globals = environment.new(unknown),
-    unknown = unknown,
+    globals = environment.new(),
     modules = {},
     open = {},
     folders = {},
@@ -254,14 +251,13 @@ local function finish(pass)
     handlers = describe.handlers(draft),
     maps = describe.maps(draft, request.trial),
     rules = draft.rules,
-    globals = environment.freeze(pass.globals, pass.unknown),
+    globals = environment.freeze(pass.globals),
     modules = pass.modules,
     locate = function(name)
       return pass:locate(name)
     end,
     name_of = name_of,
     by_name = by_name,
-    unknown = pass.unknown,
     draft = draft,
   }
   program.globals.room = request.get_room and request.get_room()

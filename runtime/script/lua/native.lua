@@ -13,7 +13,8 @@ function native.fail(message) end
 function native.file_names() end
 
 ---@param name string
----@return string?
+---@return string? text
+---@return string compiled
 function native.file_text(name) end
 
 --- Tells a bundle on trial that its "mode" is a mod.
