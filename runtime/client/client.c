@@ -7,6 +7,7 @@
 #define PING_SECONDS 1.0
 #define SILENCE_SECONDS 5.0 /* with a ping each second, this much means that the line is dead */
 #define ANSWER_SECONDS 15.0 /* a busy server may take longer to greet a crowd */
+#define ERROR_HALF_LIFE_SECONDS 0.06
 #define FIRST_REDIAL_SECONDS 0.25
 #define LONGEST_REDIAL_SECONDS 2.0
 
@@ -189,7 +190,9 @@ void mt_client_update(mt_client *client, double now) {
   /* Inputs go first: they answer the frame that was drawn last, so they carry its view tick. */
   mt_client_make_inputs(client, elapsed);
   mt_timeline_advance(&client->timeline, now, elapsed);
-  mt_prediction_fade(&client->prediction, elapsed);
+  double share = exp2(-elapsed / ERROR_HALF_LIFE_SECONDS);
+  mt_prediction_fade(&client->prediction, share);
+  mt_tracks_fade(&client->tracks, share);
   mt_tracks_show(&client->tracks, client->timeline.view_tick, mt_client_avatar(client));
 }
 

@@ -40,8 +40,9 @@ typedef struct mt_unconfirmed {
 } mt_unconfirmed;
 
 typedef struct mt_inputs_out {
-  mt_input controls; /* as they are now */
-  mt_input aimed;    /* as they were when the first of `packets` was sent */
+  mt_input controls;   /* as they are now */
+  mt_input aimed;      /* as they were in the frame of a press or a packet, if `has_aim` */
+  bool acted, has_aim; /* since the last input */
   MT_ARRAY(mt_held_field) held;
   mt_buffer packets; /* a batch of the mode's packets that wait for the next input */
 
@@ -51,7 +52,6 @@ typedef struct mt_inputs_out {
   mt_buffer last_fields;
   MT_ARRAY(mt_unconfirmed) unconfirmed; /* sent, and not known to have arrived */
   unsigned unacknowledged;              /* snapshots since the last message */
-  double delay;
 } mt_inputs_out;
 
 struct mt_client {

@@ -72,6 +72,7 @@ bool mt_client_set_input(mt_client *client, const char *field, double number) {
   mt_held_field *held = hold(client, field);
   if (held) {
     mt_buffer_clear(&held->packed);
+    client->inputs.acted |= number != 0 && held->number == 0;
     held->number = number;
     held->pressed |= number != 0;
   }
@@ -141,8 +142,7 @@ bool mt_client_send_packed(mt_client *client, const char *name, const void *fiel
   }
   if (inputs->packets.size > MOST_WAITING_BYTES)
     return mt_fail(&client->error, "too many packets are waiting; poll or update the client");
-  if (inputs->packets.size == 0)
-    inputs->aimed = present_input(client);
+  inputs->acted = true;
   return mt_batch_add(&inputs->packets, packet->reliable, 0, mt_buffer_bytes(&client->out)) ||
          mt_fail_memory(&client->error);
 }
@@ -193,12 +193,13 @@ static bool same_controls(const mt_input *a, const mt_input *b) {
 /* One of the client's ticks. False when out of memory. */
 static bool take_step(mt_client *client) {
   mt_inputs_out *inputs = &client->inputs;
-  bool has_packets = inputs->packets.size > 0;
-  mt_unconfirmed next = {.input = has_packets ? inputs->aimed : present_input(client)};
+  bool acted = inputs->acted;
+  mt_unconfirmed next = {.input = acted ? inputs->aimed : present_input(client)};
+  inputs->acted = inputs->has_aim = false;
   mt_prediction_move(&client->prediction, &next.input);
   pack_held_fields(client, &next.fields);
 
-  if (client->schema->input_on_change && !has_packets && inputs->last.input.seq > 0 &&
+  if (client->schema->input_on_change && !acted && inputs->last.input.seq > 0 &&
       same_controls(&next.input, &inputs->last.input) &&
       mt_bytes_equal(mt_buffer_bytes(&next.fields), mt_buffer_bytes(&inputs->last_fields))) {
     mt_buffer_free(&next.fields);
@@ -228,6 +229,10 @@ static double target_depth(const mt_client *client) {
 
 void mt_client_make_inputs(mt_client *client, double elapsed) {
   mt_inputs_out *inputs = &client->inputs;
+  if (inputs->acted && !inputs->has_aim)
+    inputs->aimed = present_input(client);
+  inputs->has_aim = inputs->acted;
+
   double rate = client->schema->tick_rate;
   double excess = inputs->depth - target_depth(client);
   double pace = 1 - mt_clamp(PACE_GAIN * excess, -MOST_PACE_CHANGE, MOST_PACE_CHANGE);
@@ -265,8 +270,9 @@ void mt_client_confirm_inputs(mt_client *client, const mt_step *shown) {
   inputs->unacknowledged++;
   if (client->mirror.input > 0)
     inputs->depth += (depth_seen(client) - inputs->depth) * SMOOTHING;
+  double *delay = &client->timeline.input_delay;
   if (shown)
-    inputs->delay += (client->now - shown->made - inputs->delay) * (inputs->delay ? SMOOTHING : 1);
+    *delay += (client->now - shown->made - *delay) * (*delay ? SMOOTHING : 1);
 }
 
 void mt_client_restart_inputs(mt_client *client) {
@@ -275,7 +281,8 @@ void mt_client_restart_inputs(mt_client *client) {
     forget_oldest(inputs);
   mt_buffer_clear(&inputs->packets);
   inputs->last = (mt_step){0};
-  inputs->phase = inputs->depth = inputs->delay = 0;
+  inputs->phase = inputs->depth = 0;
+  inputs->acted = inputs->has_aim = false;
   mt_prediction_reset(&client->prediction);
 }
 

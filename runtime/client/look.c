@@ -22,7 +22,7 @@ mt_client_status mt_client_status_of(const mt_client *client) {
       .view_tick = schema ? view_tick : 0,
       .time = schema ? client->time_seen + (view_tick - client->tick_seen) / schema->tick_rate : 0,
       .round_trip = client->round_trip,
-      .input_delay = client->inputs.delay,
+      .input_delay = client->timeline.input_delay,
       .inputs_queued = client->mirror.inputs_queued,
       .snapshots = client->snapshots,
       .bytes_in = client->bytes_in,
@@ -69,7 +69,7 @@ static bool show_track(const mt_client *client, const mt_track *track, mt_client
   if (carrier)
     now.position = mt_vec_add(predicted(client),
                               mt_vec_subtract(now.position, in_view(client, carrier).position));
-  set_pose(entity, now.position, now.angles);
+  set_pose(entity, carrier ? now.position : mt_vec_add(now.position, track->error), now.angles);
   show_own(client, entity);
   return true;
 }

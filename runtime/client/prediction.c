@@ -2,8 +2,6 @@
 
 #include "wire/compact_input.h"
 
-#define HALF_LIFE_SECONDS 0.06 /* of an error on screen */
-
 /* Two snapshots' rounding can differ by this much with nothing wrong. */
 #define ROUNDING (2.0 / MT_STEPS_PER_UNIT)
 
@@ -116,8 +114,8 @@ bool mt_prediction_reconcile(mt_prediction *prediction, const mt_mirror *mirror,
   return any_shown;
 }
 
-void mt_prediction_fade(mt_prediction *prediction, double elapsed) {
-  prediction->error = mt_vec_scale(prediction->error, exp2(-elapsed / HALF_LIFE_SECONDS));
+void mt_prediction_fade(mt_prediction *prediction, double share) {
+  prediction->error = mt_vec_scale(prediction->error, share);
 }
 
 mt_vec mt_prediction_drawn(const mt_prediction *prediction, double phase) {

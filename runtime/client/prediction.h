@@ -42,7 +42,8 @@ bool mt_prediction_keep(mt_prediction *prediction, mt_step step);
 /* After each snapshot. True if it showed a step for the first time, which is then `*shown`. */
 bool mt_prediction_reconcile(mt_prediction *prediction, const mt_mirror *mirror, mt_step *shown);
 
-void mt_prediction_fade(mt_prediction *prediction, double elapsed);
+/* Leaves `share` of the error. */
+void mt_prediction_fade(mt_prediction *prediction, double share);
 
 /* Where to draw it, `phase` of the way from one step to the next. */
 mt_vec mt_prediction_drawn(const mt_prediction *prediction, double phase);

@@ -113,6 +113,8 @@ static void on_joined(mt_client *client, const arrival *message) {
   client->line = MT_LINE_UP;
   client->state = MT_CLIENT_PLAYING;
   client->redirects = 0;
+  client->timeline.rewind =
+      mt_map_number(message->fields, "rewind", mt_limits_defaults().rewind_ms / 1000.0);
   take_schema(client, message);
 }
 

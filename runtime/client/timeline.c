@@ -10,7 +10,12 @@
 static double target_at(const mt_timeline *timeline, double now) {
   double interval = ceil(timeline->tick_rate / timeline->snapshot_rate);
   double spare = mt_min(interval, SPARE_SECONDS * timeline->tick_rate);
-  return now * timeline->tick_rate + timeline->offset - (interval + spare + 2 * timeline->jitter);
+  double trail = interval + spare + 2 * timeline->jitter;
+  /* A shot is tested before the movers run, which gives back one tick of the input's delay. */
+  double affordable = (timeline->rewind - timeline->input_delay) * timeline->tick_rate + 1;
+  if (timeline->rewind > 0)
+    trail = mt_clamp(affordable, interval, trail);
+  return now * timeline->tick_rate + timeline->offset - trail;
 }
 
 void mt_timeline_observe(mt_timeline *timeline, double now, uint64_t tick) {

@@ -1,15 +1,17 @@
 /* Clock sync: which of the server's ticks to draw now.
  *
  * Each snapshot says what the tick was when it left. Their average gives the tick that should be
- * arriving at any moment, and the view trails that by enough to have a snapshot on either side. */
+ * arriving at any moment, and the view trails that by enough to have a snapshot on either side.
+ * On a slow link it trails by less, since a shot counts only as far back as the server rewinds. */
 #ifndef MT_CLIENT_TIMELINE_H
 #define MT_CLIENT_TIMELINE_H
 
 #include <stdint.h>
 
-/* Set the two rates; the rest starts at zero. */
+/* The caller keeps the first four up to date; the rest start at zero. */
 typedef struct mt_timeline {
   double tick_rate, snapshot_rate;
+  double rewind, input_delay; /* seconds: the server's limit, and how much of it inputs use up */
   uint64_t samples;
   double offset; /* the tick that arrives at time 0, on average */
   double jitter; /* how many ticks early or late one arrives, on average */

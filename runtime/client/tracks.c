@@ -39,6 +39,22 @@ static bool extend(mt_track *track, const mt_mirror_entity *entity, double tick_
   return mt_array_push(&track->waypoints, next);
 }
 
+/* The view may have run past the last waypoint, and then the new one mustn't make it jump. */
+static bool extend_smoothly(mt_track *track, const mt_mirror_entity *entity, double view_tick,
+                            double tick_rate) {
+  bool guessing = view_tick > track->waypoints.items[track->waypoints.count - 1].tick;
+  if (!guessing)
+    return extend(track, entity, tick_rate);
+  mt_waypoint guess = mt_track_at(track, view_tick, tick_rate);
+  if (!extend(track, entity, tick_rate))
+    return false;
+  mt_waypoint truth = mt_track_at(track, view_tick, tick_rate);
+  track->error = guess.teleports != truth.teleports
+                     ? mt_vec_all(0)
+                     : mt_vec_add(track->error, mt_vec_subtract(guess.position, truth.position));
+  return true;
+}
+
 static bool insert(mt_tracks *tracks, size_t index, const mt_mirror_entity *entity,
                    double tick_rate) {
   mt_track track = {.id = entity->id, .begins = (double)entity->tick};
@@ -64,7 +80,7 @@ bool mt_tracks_record(mt_tracks *tracks, const mt_mirror *mirror) {
     while (index < tracks->all.count && tracks->all.items[index].id < entity->id)
       end(&tracks->all.items[index++], mirror);
     bool known = index < tracks->all.count && tracks->all.items[index].id == entity->id;
-    if (!(known ? extend(&tracks->all.items[index], entity, tick_rate)
+    if (!(known ? extend_smoothly(&tracks->all.items[index], entity, tracks->view_tick, tick_rate)
                 : insert(tracks, index, entity, tick_rate)))
       return false;
     index++;
@@ -76,6 +92,7 @@ bool mt_tracks_record(mt_tracks *tracks, const mt_mirror *mirror) {
 
 void mt_tracks_show(mt_tracks *tracks, double view_tick, uint32_t avatar) {
   size_t kept = 0;
+  tracks->view_tick = view_tick;
   tracks->in_view.count = 0;
   MT_EACH (track, &tracks->all) {
     if (view_tick >= track->ends) {
@@ -91,6 +108,11 @@ void mt_tracks_show(mt_tracks *tracks, double view_tick, uint32_t avatar) {
     tracks->all.items[kept++] = *track;
   }
   tracks->all.count = kept;
+}
+
+void mt_tracks_fade(mt_tracks *tracks, double share) {
+  MT_EACH (track, &tracks->all)
+    track->error = mt_vec_scale(track->error, share);
 }
 
 void mt_tracks_adopt(mt_tracks *tracks, const mt_schema *schema) {

@@ -20,7 +20,8 @@ typedef struct mt_track {
   uint32_t id, owner, parent;
   const mt_kind *kind;
   double radius;
-  double begins, ends;             /* ticks; it ends at infinity while the mirror has it */
+  mt_vec error;        /* of guesses that the next snapshot proved wrong; it is drawn away */
+  double begins, ends; /* ticks; it ends at infinity while the mirror has it */
   MT_ARRAY(mt_waypoint) waypoints; /* oldest first; never empty */
 } mt_track;
 
@@ -28,6 +29,7 @@ typedef struct mt_track {
 typedef struct mt_tracks {
   MT_ARRAY(mt_track) all;   /* in id order */
   MT_ARRAY(size_t) in_view; /* indexes into `all`, as of the last mt_tracks_show */
+  double view_tick;         /* likewise */
 } mt_tracks;
 
 void mt_tracks_free(mt_tracks *tracks);
@@ -38,13 +40,16 @@ bool mt_tracks_record(mt_tracks *tracks, const mt_mirror *mirror);
 /* Forgets what the view has passed, and lists what is in it. `avatar` lives in the present. */
 void mt_tracks_show(mt_tracks *tracks, double view_tick, uint32_t avatar);
 
+/* Leaves `share` of each track's error. */
+void mt_tracks_fade(mt_tracks *tracks, double share);
+
 /* Moves the tracks over to a reloaded schema, while the old one still lives. Show them next. */
 void mt_tracks_adopt(mt_tracks *tracks, const mt_schema *schema);
 
 /* NULL unless it is in view. */
 const mt_track *mt_tracks_find(const mt_tracks *tracks, uint32_t id);
 
-/* Its `position` and `angles` are the ones at that tick. */
+/* Its `position` and `angles` are the ones at that tick, without the track's error. */
 mt_waypoint mt_track_at(const mt_track *track, double view_tick, double tick_rate);
 
 #endif

@@ -159,7 +159,7 @@ MT_PUBLIC bool mt_client_join(mt_client *client, const mt_client_request *reques
 MT_PUBLIC void mt_client_leave(mt_client *client);
 
 /* A mode's packet goes out right behind the next input, which carries the controls and the view of
- * this moment, so a shot is judged by what the player saw. Any other message goes at once. */
+ * this frame, so a shot is judged by what the player saw. Any other message goes at once. */
 MT_PUBLIC bool mt_client_send(mt_client *client, const char *name, const char *json);
 MT_PUBLIC bool mt_client_send_packed(mt_client *client, const char *name, const void *fields,
                                      size_t size);

@@ -16,13 +16,14 @@ static int64_t cell_of(const mt_grid_level *level, double coordinate) {
 
 static uint64_t cell_key(int level, int64_t x, int64_t y, int64_t z) {
   const uint64_t mask = (1u << CELL_BITS) - 1;
-  return (uint64_t)level << 3 * CELL_BITS | ((uint64_t)x & mask) << 2 * CELL_BITS |
-         ((uint64_t)y & mask) << CELL_BITS | ((uint64_t)z & mask);
+  return (uint64_t)level << 3 * CELL_BITS | ((uint64_t)z & mask) << 2 * CELL_BITS |
+         ((uint64_t)y & mask) << CELL_BITS | ((uint64_t)x & mask);
 }
 
+/* Only the row is hashed, so that neighbours along x share a cache line. */
 static uint32_t *bucket_of(const mt_grid *grid, uint64_t cell) {
-  uint64_t mixed = (cell ^ cell >> 29) * 0x9e3779b97f4a7c15u;
-  return &grid->buckets[mixed >> 32 & (grid->bucket_count - 1)];
+  uint64_t row = (cell >> CELL_BITS) * 0x9e3779b97f4a7c15u;
+  return &grid->buckets[((row >> 44 ^ row >> 24) + cell) & (grid->bucket_count - 1)];
 }
 
 /* The cell for a box, whose level is widened to cover it. */
@@ -198,9 +199,9 @@ static double block_for(const mt_grid_level *level, mt_box region, block *cells)
 
 static void search_block(const search *s, int level, const block *cells) {
   const mt_grid_item *items = s->grid->boxes.items;
-  for (int64_t x = cells->low[0]; x <= cells->high[0]; x++)
+  for (int64_t z = cells->low[2]; z <= cells->high[2]; z++)
     for (int64_t y = cells->low[1]; y <= cells->high[1]; y++)
-      for (int64_t z = cells->low[2]; z <= cells->high[2]; z++) {
+      for (int64_t x = cells->low[0]; x <= cells->high[0]; x++) {
         uint64_t cell = cell_key(level, x, y, z);
         for (uint32_t link = *bucket_of(s->grid, cell); link; link = items[link - 1].next)
           if (items[link - 1].cell == cell)

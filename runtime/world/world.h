@@ -21,10 +21,21 @@ typedef struct mt_steering {
   bool has_report;
 } mt_steering;
 
+/* What queries read comes first, so that a candidate costs one cache line, or two. */
 typedef struct mt_entity {
+  /* Read freely, and written through the functions below. */
   uint32_t id;
   uint32_t kind; /* an index into the schema's kinds */
   bool gone;
+  bool radius_assigned, speed_assigned; /* else they follow the kind through a reload */
+  uint32_t parent;                      /* an entity's id, or 0; cleared like `target` */
+  double radius, speed;                 /* in effect: the kind's, unless assigned */
+  mt_vec position, velocity;
+  uint32_t teleports; /* counts jumps; nothing is interpolated or rewound across a change in it */
+  /* After mt_world_end_tick, this gives the position and velocity to within a millionth. It changes
+   * only when the motion does. */
+  mt_anchor anchor;
+  double born; /* room time */
 
   /* Written freely, with finite numbers. */
   bool is_avatar;  /* of its owner, whose projectiles pass through it */
@@ -35,17 +46,6 @@ typedef struct mt_entity {
   mt_value *fields; /* by the kind's fields; the world allocates and frees them */
   mt_vec goal;
   mt_steering steering; /* mt_world_move uses it up */
-
-  /* Read freely, and written through the functions below. */
-  mt_vec position, velocity;
-  double speed, radius;                 /* in effect: the kind's, unless assigned */
-  bool speed_assigned, radius_assigned; /* else they follow the kind through a reload */
-  uint32_t parent;                      /* an entity's id, or 0; cleared like `target` */
-  uint32_t teleports; /* counts jumps; nothing is interpolated or rewound across a change in it */
-  /* After mt_world_end_tick, this gives the position and velocity to within a millionth. It changes
-   * only when the motion does. */
-  mt_anchor anchor;
-  double born; /* room time */
 
   /* The world's own. */
   mt_vec offset;          /* from its parent */

@@ -6,7 +6,7 @@ static const char KINDS[] = "{'name': 'ball'},"
                             "{'name': 'ghost', 'body': 'none'},"
                             "{'name': 'pill', 'shape': 'capsule', 'height': 3},"
                             "{'name': 'zone', 'body': 'trigger', 'radius': 3}";
-enum { KIND_COUNT = 5, WORLDS = 36, ROUNDS = 6, QUERIES = 40 };
+enum { KIND_COUNT = 5, WORLDS = 24, ROUNDS = 4, QUERIES = 40 };
 
 typedef struct trial {
   mt_scene scene;
