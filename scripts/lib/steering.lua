@@ -19,9 +19,11 @@ local steering = {}
 ---@field goal? Vec
 ---@field points? Vec[] the turns still ahead, last first
 ---@field planned_at? number
+---@field walking? boolean
 
 local SEARCH_LIMIT = 3000 -- cells in one search, which keeps it to a few milliseconds
 local REPLAN_SECONDS = 0.5
+local ELBOW_ROOM = 0.25 -- in cells
 local DIAGONAL = math.sqrt(2)
 
 ---@type table<string, Chart>
@@ -189,6 +191,24 @@ local function search(chart, from, to)
   return nearest, came_from
 end
 
+--- The middle of a cell, moved a little away from any walls around it.
+---@param chart Chart
+---@param cell integer
+---@return Vec
+local function waypoint(chart, cell)
+  local away_x, away_y = 0, 0
+  for up = -1, 1 do
+    for side = -1, 1 do
+      if chart.blocked[cell + up * chart.columns + side] then
+        away_x, away_y = away_x - side, away_y - up
+      end
+    end
+  end
+  local column = cell % chart.columns + 0.5 + vec.clamp(away_x, -1, 1) * ELBOW_ROOM
+  local row = cell // chart.columns + 0.5 + vec.clamp(away_y, -1, 1) * ELBOW_ROOM
+  return vec.new(chart.x + column * chart.cell, chart.y + row * chart.cell)
+end
+
 --- The turns on the way from one point to another on the room's map, last first.
 ---@param from Point
 ---@param to Point
@@ -201,9 +221,7 @@ local function plan(from, to)
   while cell do
     local before = came_from[cell]
     if not before or cell - before ~= heading then
-      local x = chart.x + (cell % chart.columns + 0.5) * chart.cell
-      local y = chart.y + (cell // chart.columns + 0.5) * chart.cell
-      points[#points + 1] = vec.new(x, y)
+      points[#points + 1] = waypoint(chart, cell)
     end
     cell, heading = before, before and cell - before or 0
   end
@@ -243,10 +261,16 @@ function steering.toward(walker, goal, route)
   end
 
   local distance = vec.flat_distance(walker, aim)
-  if distance <= radius then
+  local snagged = route.walking and math.abs(walker.vx) + math.abs(walker.vy) < walker.speed / 3
+  route.walking = distance > radius
+  if not route.walking then
     return 0, 0
   end
-  return (aim.x - walker.x) / distance, (aim.y - walker.y) / distance
+  local x, y = (aim.x - walker.x) / distance, (aim.y - walker.y) / distance
+  if snagged then -- on a corner by a hair: pressing on at a slant slides it off
+    return (x < 0 and -1 or 1) / DIAGONAL, (y < 0 and -1 or 1) / DIAGONAL
+  end
+  return x, y
 end
 
 return steering

@@ -133,11 +133,14 @@ local function declare_controls(loadout)
       game.packet("fire", { fields = { charge = charge }, look = { hold = false } })
     end
     if weapon.magazine then
-      control("reload", { from = "client", rate = 5, bind = "r", label = "Reload" }, weapons.reload)
+      local declaration = { from = "client", rate = 5, bind = "r", label = "Reload" }
+      declaration.look = { order = #loadout.weapons + 1 }
+      control("reload", declaration, weapons.reload)
     end
     if #loadout.weapons > 1 then
       local key = slot <= 9 and tostring(slot) or nil
       local declaration = { from = "client", rate = 10, bind = key, label = weapon.label }
+      declaration.look = { order = slot }
       control("equip_" .. name, declaration, function(avatar)
         weapons.equip(avatar, name)
       end)

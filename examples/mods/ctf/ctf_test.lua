@@ -72,7 +72,9 @@ test("three captures win the match", QUICK, function(match)
   assert(room.banner == "Red wins the match" and room.red_score == 3)
 end)
 
-test("bots capture", { settings = { bots = 4, captures_to_win = 1 } }, function(match)
+local BOTS = { settings = { bots = 4, captures_to_win = 1 }, reloads = false }
+
+test("bots capture", BOTS, function(match)
   repeat
     match:advance(1)
   until room.phase == "over" or room.time > 200

@@ -73,7 +73,9 @@ test("an empty hand wins", { settings = { hands_to_win = 1 } }, function(match)
   assert(room.banner == "Ada wins the match" and ada.wins == 1 and room.turn == nil)
 end)
 
-test("bots play a match to its end", { settings = { bots = 3 } }, function(match)
+local BOTS = { settings = { bots = 3 }, reloads = false }
+
+test("bots play a match to its end", BOTS, function(match)
   repeat
     match:advance(1)
   until room.phase == "over" or room.time > 900

@@ -188,7 +188,9 @@ test("/t reaches only the team", QUICK, function(match)
   assert(mate:received("said")[1].text == "(team) go left" and #blue:received("said") == 0)
 end)
 
-test("bots play a match to its end", { settings = { bots = 4, rounds_to_win = 2 } }, function(match)
+local BOTS = { settings = { bots = 4, rounds_to_win = 2 }, reloads = false }
+
+test("bots play a match to its end", BOTS, function(match)
   repeat
     match:advance(1)
   until room.phase == "over" or room.time > 140

@@ -138,7 +138,9 @@ test("a latecomer watches", { settings = { warmup = 0, late_join = 5 } }, functi
   assert(late.avatar == nil and late.camera.kind == "tank")
 end)
 
-test("bots fight to the end", { settings = { bots = 20, warmup = 0 } }, function(match)
+local BOTS = { settings = { bots = 20, warmup = 0 }, reloads = false }
+
+test("bots fight to the end", BOTS, function(match)
   repeat
     match:advance(1)
   until room.phase == "over" or room.time > 150

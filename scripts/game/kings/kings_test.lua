@@ -134,7 +134,9 @@ test("everyone reads the chat", function(match)
   assert(bo:received("said")[1].who == ada and bo:received("said")[1].text == "truce?")
 end)
 
-test("bots conquer before time is up", { settings = { bots = 3 } }, function(match)
+local BOTS = { settings = { bots = 3 }, reloads = false }
+
+test("bots conquer before time is up", BOTS, function(match)
   repeat
     match:advance(1)
   until room.phase == "over" or room.time > 290

@@ -4,7 +4,7 @@ local vec = require "lib.vec"
 local weapons = require "lib.weapons"
 
 local TURN = 0.45 -- radians in one thought
-local WOBBLE = 0.09
+local WOBBLE = 0.2
 local KEEP_AWAY = 55
 local REACH = 0.6 -- the share of the laser's range within which a shot is worth its energy
 local ALTITUDE = 25 -- staying this near the middle keeps the fight easy to follow from above
@@ -41,7 +41,7 @@ return function(player, memory)
     move_y = memory.strafe * 0.6,
     move_z = memory.climb,
   })
-  if memory.prey and lined_up and math.random() < 0.5 then
+  if memory.prey and lined_up and math.random() < 0.4 then
     if distance < weapons.held(ship).range * REACH then
       player:act("fire")
     end

@@ -177,7 +177,9 @@ test("lifetime kills outlast the match", { settings = { score_limit = 1 } }, fun
   assert(ada.score == 0 and ada.profile.kills == 42 and ada.lifetime_kills == 42)
 end)
 
-test("bots play a match to its end", { settings = { bots = 6, score_limit = 5 } }, function(match)
+local BOTS = { settings = { bots = 6, score_limit = 5 }, reloads = false }
+
+test("bots play a match to its end", BOTS, function(match)
   repeat
     match:advance(1)
   until room.phase == "over" or room.time > 180
