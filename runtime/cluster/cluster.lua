@@ -11,6 +11,7 @@
 --   mt:seats          hash: player -> room
 --   mt:seated:ROOM    set of players
 --   mt:promised:ROOM  sorted set: player on the way there -> when the promise ends
+--   mt:unread         set of the rooms whose seats are known only to their checkpoints
 --   mt:release        hash: number, node, data
 --
 -- A room's fence is in the store's mt:room:ROOM, where every commit checks it.
@@ -244,6 +245,7 @@ function operations.enter(address, lease)
   for _, room in ipairs(call("SMEMBERS", "mt:rooms")) do
     if not owner_of(room) and call("HEXISTS", "mt:room:" .. room, "reason") == 0 then
       set_owner(room, NOBODY)
+      call("SADD", "mt:unread", room)
       call("ZADD", "mt:nodes", 0, NOBODY)
     end
   end
@@ -297,6 +299,7 @@ function operations.list(room, fence, pool, capacity, entry, with_seats)
     call("HSET", "mt:room:" .. room, "fence", fence)
   end
   if with_seats == "1" then
+    call("SREM", "mt:unread", room)
     unseat_all(room)
     for at = 9, #ARGV do
       seat(ARGV[at], room)
@@ -310,6 +313,7 @@ function operations.unlist(room)
   if owner_of(room) ~= me then
     return
   end
+  call("SREM", "mt:unread", room)
   unseat_all(room)
   leave_pool(room)
   call("SREM", "mt:owned:" .. me, room)
@@ -332,7 +336,17 @@ function operations.find_room(room)
   give_room(room)
 end
 
+-- Until a copied store's rooms have been read, anyone might turn out to sit in one of them.
+---@param player string
+---@return boolean
+local function is_seat_unknown(player)
+  return call("HEXISTS", "mt:seats", player) == 0 and call("EXISTS", "mt:unread") == 1
+end
+
 function operations.find_seat(player)
+  if is_seat_unknown(player) then
+    return give("", NOBODY, 0, "", true)
+  end
   give_room(call("HGET", "mt:seats", player))
 end
 
@@ -355,7 +369,7 @@ function operations.place(new_room, _, pool, capacity, entry, player, message)
 end
 
 function operations.seat(player, room)
-  give_room(owner_of(room) == me and seat(player, room))
+  give_room(owner_of(room) == me and not is_seat_unknown(player) and seat(player, room))
   update_pool(room)
 end
 

@@ -41,12 +41,15 @@ static void drop(mt_restoration *job) {
 
 static void finish(mt_restoration *job) {
   mt_server *server = job->server;
+  bool restored = job->room != NULL;
   drop(job);
   start_more(server);
   if (server->persistence.starting && !mt_restore_under_way(server)) {
     server->persistence.starting = false;
     mt_opening_keep_residents(server);
   }
+  if (server->node && restored && !mt_restore_under_way(server))
+    mt_cluster_beat(server->node->cluster); /* a dead node may have more */
   mt_persistence_hurry(server);
 }
 
