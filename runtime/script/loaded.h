@@ -13,6 +13,9 @@ typedef struct mt_loaded {
   mt_handlers events, packets; /* each sorted by name */
   const mt_library *tests;     /* where test files find what the bundle lacks, or NULL */
   bool audited;
+  uint64_t fingerprint; /* of its file-level variables, when the audit began */
+  bool reusable;        /* the next load may give this very program again */
+  unsigned reuses;      /* how many more times it must be freed */
 } mt_loaded;
 
 /* These may raise. */

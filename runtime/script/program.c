@@ -179,7 +179,13 @@ static void release_held_log(mt_machine *machine) {
 
 mt_program *mt_program_load(mt_vm *vm, const mt_program_options *options, mt_error *error) {
   mt_machine *machine = (mt_machine *)vm;
-  mt_loaded *loaded = calloc(1, sizeof *loaded);
+  mt_loaded *loaded = (mt_loaded *)vm->program;
+  if (loaded && loaded->reusable) {
+    loaded->reusable = false;
+    loaded->reuses++;
+    return vm->program;
+  }
+  loaded = calloc(1, sizeof *loaded);
   if (!loaded) {
     mt_fail_memory(error);
     return NULL;
@@ -204,7 +210,7 @@ mt_program *mt_program_load(mt_vm *vm, const mt_program_options *options, mt_err
 }
 
 void mt_program_free(mt_program *program) {
-  if (!program)
+  if (!program || ((mt_loaded *)program)->reuses-- > 0)
     return;
   mt_vm *vm = program->vm;
   if (vm->program == program)

@@ -12,6 +12,12 @@ void mt_testing_push_cases(mt_program *program, const mt_library *library, const
  * file-level tables. Call it before any handler has run. */
 bool mt_audit_begin(mt_program *program, mt_error *error);
 
+/* For a reload of the same bundle and settings, which must follow at once. If no file-level
+ * variable has changed since the audit began, running the files again could only give what is
+ * already there, so that load keeps the program. Only this makes a reload before every tick quick
+ * enough. */
+void mt_audit_allow_reuse(mt_program *program);
+
 typedef enum mt_audit_depth {
   MT_AUDIT_STATE, /* what a reload would lose */
   MT_AUDIT_ALL,   /* also unknown names, and packets with no handler */

@@ -94,28 +94,27 @@ static int driver_apply(lua_State *L) {
 
 static void reload(lua_State *L, test_run *run, mt_load_reason reason) {
   mt_error error;
-  if (mt_room_reload_in_place(run->room, reason, &run->effects, &error))
+  if (mt_room_reload_in_place(run->room, reason, &run->effects, &error) &&
+      (!run->test->reloads || mt_audit_begin(mt_room_program(run->room), &error)))
     return;
   run->busy = false;
   mt_vm_raise(L, "the reload failed: %s", error.text);
 }
 
-static bool is_audited(const test_run *run) {
-  return !run->reloading && run->test->reloads;
-}
-
 static void finish_audit(test_run *run) {
   mt_error error;
   mt_room_audit(run->room, &run->effects);
-  if (is_audited(run) && run->findings.size == 0 &&
+  if (run->test->reloads && run->findings.size == 0 &&
       !mt_audit_report(mt_room_program(run->room), MT_AUDIT_STATE, &run->findings, &error))
     mt_buffer_printf(&run->findings, "%s\n", error.text);
 }
 
 static int driver_step(lua_State *L) {
   test_run *run = begin_call(L);
-  if (run->reloading)
+  if (run->reloading) {
+    mt_audit_allow_reuse(mt_room_program(run->room));
     reload(L, run, MT_LOAD_RESTORE);
+  }
   mt_room_step(run->room, (mt_bytes){0}, &run->effects);
   return end_call(L, run);
 }
@@ -124,8 +123,7 @@ static int driver_reload(lua_State *L) {
   test_run *run = begin_call(L);
   finish_audit(run);
   reload(L, run, MT_LOAD_RELOAD);
-  if (is_audited(run))
-    mt_audit_begin(mt_room_program(run->room), NULL);
+
   return end_call(L, run);
 }
 
@@ -216,7 +214,7 @@ static void run_once(mt_test_case *test, bool reloading, uint32_t cpu_ms) {
   mt_room_options options = {"test", test->bundle, mt_buffer_bytes(&test->settings), test->seed,
                              NULL};
   test_run run = {.test = test, .reloading = reloading, .room = mt_room_create(&options, &error)};
-  if (!run.room || (is_audited(&run) && !mt_audit_begin(mt_room_program(run.room), &error))) {
+  if (!run.room || (test->reloads && !mt_audit_begin(mt_room_program(run.room), &error))) {
     mt_buffer_printf(&test->failure, "%s\n", error.text);
   } else {
     mt_budget budget;

@@ -93,7 +93,7 @@ function audit.begin(program)
     end
   end
 
-  program.file_level = {}
+  program.file_level, program.reached = {}, {}
   for _, handler in ipairs(program.handlers) do
     reach(handler.fn)
   end
@@ -107,12 +107,17 @@ function audit.begin(program)
       visited = visited + 1
       local item = queue[visited]
       local visit = type(item.value) == "table" and visit_table or visit_function
+      program.reached[visited] = item.value
       visit(item.value, item.variable)
     end
   end
   drain() -- first, so that a table goes by the name that the handlers know it by
   for name, value in pairs(program.draft.defined) do
     reach(value, { name = name, root = name, file = init })
+  end
+  for file, value in pairs(program.modules) do
+    local name = string.match(file, "([^/]*)%.lua$")
+    reach(value, { name = name, root = name, file = file })
   end
   drain()
   program.audit = { tables = tables, upvalues = upvalues, in_state = {} }

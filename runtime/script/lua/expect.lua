@@ -5,6 +5,8 @@ local shapes = require "lua.shapes"
 
 local fail, format, show = shapes.fail, string.format, inspect.show
 
+local EFFECTS = shapes.set "match act spawn destroy after cancel add_bot emit random"
+
 local expect = {}
 
 --- Where two values first differ, looking inside tables.
@@ -168,6 +170,18 @@ local function explain(condition, variables)
   return facts[1] and table.concat(facts, ", and ")
 end
 
+--- A condition that plays the match would give other values the second time.
+---@param condition string
+---@return boolean
+local function has_effects(condition)
+  for word in string.gmatch(condition, "[%w_]+") do
+    if EFFECTS[word] then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param scope table the test's globals
 ---@return function
 function expect.assert(scope)
@@ -184,7 +198,7 @@ function expect.assert(scope)
     local arguments = call and string.sub(call, 2, -2)
     local condition = arguments and (split(arguments, ",%s*") or arguments)
     local variables = native.variables(setmetatable({}, { __index = scope }))
-    local facts = condition and explain(condition, variables)
+    local facts = condition and not has_effects(condition) and explain(condition, variables)
     local headline = message
       or condition and format("assert(%s) failed", condition)
       or "assertion failed"

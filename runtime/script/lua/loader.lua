@@ -31,6 +31,7 @@ local MAX_PASSES = 5
 ---@field by_name table<string, table>
 ---@field draft Draft
 ---@field file_level? table<table, Variable> set by lua.audit
+---@field reached? (table|function)[] likewise
 ---@field audit? table
 ---@field console? table
 
