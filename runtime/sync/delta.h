@@ -1,22 +1,32 @@
-/* Delta snapshots: choosing what fits in one datagram, and writing it. Private to sync/. */
+/* Delta snapshots. Private to sync/.
+ *
+ * Work is shared at two levels. Any two viewers share the encoding of an object that they need
+ * alike (replica.h). And while a room hides nothing and its changes fit, what a viewer needs
+ * follows from its acknowledgements alone, so those who acknowledged the same share the whole body.
+ */
 #ifndef MT_SYNC_DELTA_H
 #define MT_SYNC_DELTA_H
 
-#include "sync/ledger.h"
+#include "sync/urgency.h"
 
-/* One thing that wants a place in a crowded snapshot. */
-typedef struct mt_claim {
-  float urgency;
-  uint32_t index;
-  uint8_t section;
-  bool is_removal;
-} mt_claim;
+typedef struct mt_shared_body {
+  uint32_t serial;
+  mt_serials applied; /* the last two that its viewers applied */
+  bool fits;
+  mt_bit_writer bits;
+} mt_shared_body;
 
-/* What a room's delta viewers share. All zeroes is a fresh one. */
+enum { MT_SHARED_BODIES = 8 };
+
+/* What a room's delta viewers have in common. All zeroes is a fresh one. */
 typedef struct mt_deltas {
   mt_replicas replicas;
+  mt_shared_body bodies[MT_SHARED_BODIES];
+
+  /* Scratch memory. */
+  mt_ledger inferred;
   mt_needs needs;
-  MT_ARRAY(mt_claim) claims;
+  mt_claims claims;
   mt_bit_writer writer;
 } mt_deltas;
 

@@ -96,7 +96,7 @@ static inline bool review_track(review *now, mt_track *track, mt_replica *replic
 
   mt_outlook *outlook = &track->outlook;
   bool is_new = outlook->since == 0;
-  bool has_pose = is_new || replica->moved > track->pose_since;
+  bool has_pose = is_new || replica->moved.latest > track->pose_since;
   bool has_cells = is_new || ((replica->changed > outlook->since || outlook->shifted) &&
                               mt_replica_has_news(replica, outlook));
   if (!has_cells) {
@@ -225,7 +225,7 @@ static void review_players(review *now, mt_needs *needs) {
       review_player(now, index, track, section);
   }
 
-  if (now->in_step ? replicas->last_player_left : ledger->reviewed > 0)
+  if (now->in_step ? replicas->players_end_gap == now->serial : ledger->reviewed > 0)
     ledger->after_players = open_gap;
   if (ledger->after_players.open)
     review_gap(now, &ledger->after_players,
@@ -261,5 +261,38 @@ bool mt_ledger_review(mt_ledger *ledger, const mt_replicas *replicas, const mt_v
     mt_transfer_stop(&ledger->transfer);
   mt_transfer_advance(&ledger->transfer, ledger->applied, now.serial);
   ledger->reviewed = now.serial;
+  return true;
+}
+
+static mt_track infer_track(const mt_ledger *ledger, const mt_replica *replica) {
+  uint32_t serial = ledger->applied.latest, since = replica->born <= serial ? serial : 0;
+  /* Each snapshot so far was whole, so it carried all that moved in it. */
+  mt_serials sent = {mt_serials_from(replica->moved, ledger->reviewed), ledger->reviewed};
+  return (mt_track){
+      .id = replica->id,
+      .born = replica->born,
+      .started = replica->born,
+      .sent = sent,
+      .outlook.since = since,
+      .pose_since = since,
+      .gap.open = replica->after_gap > serial,
+  };
+}
+
+bool mt_ledger_infer(mt_ledger *ledger, const mt_replicas *replicas) {
+  if (!mt_array_reserve(&ledger->entities, replicas->entities.count) ||
+      !mt_array_reserve(&ledger->players, replicas->players.count))
+    return false;
+  uint32_t serial = ledger->applied.latest;
+  ledger->reviewed = replicas->serial - 1;
+  ledger->room = infer_track(ledger, replicas->room);
+  ledger->entities.count = ledger->players.count = 0;
+  MT_EACH (replica, &replicas->entities)
+    ledger->entities.items[ledger->entities.count++] = infer_track(ledger, *replica);
+  MT_EACH (replica, &replicas->players)
+    if ((*replica)->changed > serial || (*replica)->after_gap > serial)
+      ledger->players.items[ledger->players.count++] = infer_track(ledger, *replica);
+  ledger->after_entities = (mt_gap){.open = replicas->entities_end_gap > serial};
+  ledger->after_players = (mt_gap){.open = replicas->players_end_gap > serial};
   return true;
 }

@@ -40,6 +40,9 @@ typedef struct mt_ledger {
   mt_tracks players;  /* only those that aren't settled */
   mt_gap after_entities, after_players;
   mt_transfer transfer;
+
+  uint32_t whole_since; /* each snapshot from this serial on brought the whole room; or 0 */
+  bool lapsed;          /* the tracks and gaps have not been kept up: see mt_ledger_infer */
 } mt_ledger;
 
 /* An object that the client needs news of. */
@@ -51,6 +54,10 @@ typedef struct mt_update {
   uint32_t rank; /* in a crowded snapshot; 0 for none */
   mt_span cells; /* once encoded */
 } mt_update;
+
+static inline bool mt_update_is_new(const mt_update *update) {
+  return update->track->outlook.since == 0;
+}
 
 typedef struct mt_removal {
   mt_gap *gap;
@@ -76,6 +83,11 @@ typedef struct mt_needs {
  * the ledger. False when out of memory; the ledger is then as it was. */
 bool mt_ledger_review(mt_ledger *ledger, const mt_replicas *replicas, const mt_vantage *vantage,
                       mt_needs *needs);
+
+/* Makes up the tracks and gaps from `applied` alone, ready for a review. That is sound while the
+ * client has been sent the whole room for as long as poses are remembered, and has applied one of
+ * those snapshots. False when out of memory. */
+bool mt_ledger_infer(mt_ledger *ledger, const mt_replicas *replicas);
 
 void mt_ledger_acknowledge(mt_ledger *ledger, mt_ack ack);
 void mt_ledger_free(mt_ledger *ledger); /* and leaves it empty */

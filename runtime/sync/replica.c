@@ -75,7 +75,7 @@ static mt_replica *new_replica(capture *now, uint32_t id, const mt_record *built
   now->failed |= !replica;
   if (replica) {
     replica->id = id;
-    replica->born = replica->changed = now->serial;
+    replica->born = replica->changed = replica->after_gap = now->serial;
     replica->built_in = built_in;
     replica->cell_count = count;
   }
@@ -149,6 +149,7 @@ static void capture_declared(capture *now, const mt_value *values) {
   }
   if (now->references_changed || now->roster_changed)
     review_references(now);
+  now->replicas->has_targets |= now->replica->targets.count > 0;
 }
 
 static void capture_pose(capture *now, const mt_entity *entity, const mt_vec *position) {
@@ -169,9 +170,9 @@ static void capture_pose(capture *now, const mt_entity *entity, const mt_vec *po
   }
   if (moved) {
     replica->pose = pose;
-    replica->moved = now->serial;
+    mt_serials_add(&replica->moved, now->serial);
   }
-  if (replica->history && now->serial - replica->moved > MT_DELTA_HISTORY) {
+  if (replica->history && now->serial - replica->moved.latest > MT_DELTA_HISTORY) {
     free(replica->history);
     replica->history = NULL;
   }
@@ -238,8 +239,16 @@ static mt_replica *walk_to(walk *walker, uint64_t id) {
   return found ? list->items[walker->at++] : NULL;
 }
 
-static void end_walk(walk *walker) {
+static void keep(const capture *now, walk *walker, mt_replica *replica) {
+  if (walker->dropped)
+    replica->after_gap = now->serial;
+  walker->next->items[walker->next->count++] = replica;
+}
+
+static void end_walk(const capture *now, walk *walker, uint32_t *end_gap) {
   walk_to(walker, UINT64_MAX);
+  if (walker->dropped)
+    *end_gap = now->serial;
   mt_replica_list old = *walker->list;
   *walker->list = *walker->next;
   *walker->next = old;
@@ -251,16 +260,13 @@ static void match_players(capture *now, const mt_record *declared) {
   for (size_t i = 0; i < count && !now->failed; i++) {
     uint32_t id = mt_room_player_at(now->room, i)->id;
     mt_replica *replica = walk_to(&walker, id);
-    bool after_gap = walker.dropped || !replica;
+
     if (!replica && !(replica = new_replica(now, id, &player_cells, declared)))
       break;
-    if (after_gap)
-      replica->after_gap = now->serial;
-    now->roster_changed |= after_gap;
-    walker.next->items[walker.next->count++] = replica;
+    keep(now, &walker, replica);
+    now->roster_changed |= replica->after_gap == now->serial;
   }
-  end_walk(&walker);
-  now->replicas->last_player_left |= walker.dropped;
+  end_walk(now, &walker, &now->replicas->players_end_gap);
   now->roster_changed |= walker.dropped;
 }
 
@@ -293,12 +299,26 @@ static void capture_entities(capture *now, const mt_schema *schema) {
         break;
       replica->kind = entity->kind;
     }
-    walker.next->items[walker.next->count++] = replica;
+    keep(now, &walker, replica);
     take_in_hand(now, replica, &kind->fields);
     if (kind->visible.audience != MT_VISIBLE_NONE)
       capture_entity(now, entity, kind);
   }
-  end_walk(&walker);
+  end_walk(now, &walker, &now->replicas->entities_end_gap);
+}
+
+static bool hides_fields(const mt_record *record) {
+  MT_EACH (field, record)
+    if (field->veil && field->visible.audience != MT_VISIBLE_NONE)
+      return true;
+  return false;
+}
+
+static bool hides_anything(const mt_schema *schema) {
+  MT_EACH (kind, &schema->kinds)
+    if (kind->visible.audience != MT_VISIBLE_ALL || hides_fields(&kind->fields))
+      return true;
+  return hides_fields(&schema->player_fields) || hides_fields(&schema->room_fields);
 }
 
 bool mt_replicas_capture(mt_replicas *replicas, const mt_room *room) {
@@ -307,10 +327,13 @@ bool mt_replicas_capture(mt_replicas *replicas, const mt_room *room) {
   mt_bits_clear(&replicas->encoded);
   if (replicas->schema_hash != schema->description_hash)
     forget_all(replicas);
-  replicas->schema_hash = schema->description_hash;
-  replicas->last_player_left = !replicas->room; /* for all we know */
-  if (!replicas->room)
+  replicas->has_targets = false;
+  if (!replicas->room) {
+    replicas->schema_hash = schema->description_hash;
+    replicas->schema_hides = hides_anything(schema);
+    replicas->players_end_gap = replicas->entities_end_gap = now.serial; /* for all we know */
     replicas->room = new_replica(&now, 0, &room_cells, &schema->room_fields);
+  }
 
   capture_players(&now, &schema->player_fields);
   capture_entities(&now, schema);

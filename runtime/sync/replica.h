@@ -6,6 +6,7 @@
 #ifndef MT_SYNC_REPLICA_H
 #define MT_SYNC_REPLICA_H
 
+#include "sync/serials.h"
 #include "sync/vantage.h"
 #include "wire/delta.h"
 
@@ -31,9 +32,10 @@ enum { MT_POSE_MEMOS = 4 };
 
 typedef struct mt_replica {
   uint32_t id, kind;
-  uint32_t born, moved, changed; /* serials; `changed` is the latest of any cell */
-  const mt_record *declared;     /* in the schema of the latest capture */
-  MT_ARRAY(uint32_t) targets;    /* the entities that its cells refer to */
+  uint32_t born, changed; /* serials; `changed` is the latest of any cell */
+  mt_serials moved;
+  const mt_record *declared;  /* in the schema of the latest capture */
+  MT_ARRAY(uint32_t) targets; /* the entities that its cells refer to */
 
   /* What was last encoded, for the next viewer who needs the same. */
   struct {
@@ -50,7 +52,7 @@ typedef struct mt_replica {
   mt_pose pose;
   mt_pose *history; /* NULL unless it has moved lately */
   bool names_absent_player;
-  uint32_t after_gap; /* of a player: the last serial at which the one before it came or went */
+  uint32_t after_gap; /* the last serial at which it was new, or the one before it went */
   const mt_record *built_in;
   size_t cell_count;
   mt_cell cells[]; /* the built-in ones, then the declared */
@@ -68,7 +70,10 @@ typedef struct mt_replicas {
   /* The players whom viewers must look at now: those that changed, and those that may look
    * different to each. All others cost nothing, however many there are. */
   MT_ARRAY(uint32_t) player_news;
-  bool last_player_left;
+  uint32_t players_end_gap, entities_end_gap; /* the last serials at which the last one went */
+
+  bool schema_hides; /* something is sent to some viewers and not to others */
+  bool has_targets;  /* some cell refers to an entity */
 
   mt_bit_writer encoded;
   uint64_t encodings; /* how often a memo missed */

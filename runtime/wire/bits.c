@@ -1,12 +1,10 @@
 #include "wire/bits.h"
 
-void mt_bits_copy(mt_bit_writer *writer, mt_bytes bytes, size_t start, size_t count) {
-  mt_bit_reader reader = {.bytes = bytes, .at = start};
-  while (count > 0) {
-    unsigned chunk = count < MT_BITS_AT_ONCE ? (unsigned)count : MT_BITS_AT_ONCE;
-    mt_bits_put(writer, mt_bits_get(&reader, chunk), chunk);
-    count -= chunk;
-  }
+uint64_t mt_bits_get_long_number(mt_bit_reader *reader) {
+  unsigned length = MT_BITS_LONG + (unsigned)(mt_bits_get(reader, 10) >> 4);
+  reader->failed |= length > MT_BITS_WIDEST_NUMBER;
+  uint64_t rest = reader->failed ? 0 : mt_bits_get(reader, length - 1);
+  return reader->failed ? 0 : UINT64_C(1) << (length - 1) | rest;
 }
 
 void mt_bits_put_blob(mt_bit_writer *writer, mt_bytes bytes) {

@@ -13,6 +13,10 @@ enum {
   MT_BITS_WIDEST_NUMBER = 53,
 };
 
+static inline uint64_t mt_bits_lowest(uint64_t word, unsigned count) {
+  return word & ((UINT64_C(1) << count) - 1);
+}
+
 /* All zeroes is an empty one. Free its buffer. */
 typedef struct mt_bit_writer {
   mt_buffer buffer; /* its `size` counts the whole bytes */
@@ -57,7 +61,7 @@ static inline bool mt_bits_put_flag(mt_bit_writer *writer, bool flag) {
 static inline void mt_bits_put_number(mt_bit_writer *writer, uint64_t value) {
   unsigned length = value ? 64 - (unsigned)__builtin_clzll(value) : 0;
   unsigned rest_count = length - (length > 0);
-  uint64_t rest = value & ((UINT64_C(1) << rest_count) - 1);
+  uint64_t rest = mt_bits_lowest(value, rest_count);
   if (length < MT_BITS_LONG) {
     mt_bits_put(writer, length | rest << 4, 4 + rest_count);
   } else {
@@ -72,8 +76,26 @@ static inline void mt_bits_put_signed(mt_bit_writer *writer, int64_t value) {
 
 void mt_bits_put_blob(mt_bit_writer *writer, mt_bytes bytes);
 
+/* At least MT_BITS_AT_ONCE bits from bit `at` on; zeroes past the end. */
+static inline uint64_t mt_bits_peek(mt_bytes bytes, size_t at) {
+  uint64_t word = 0;
+  if (bytes.size < 8) {
+    for (size_t i = 0; i < bytes.size; i++)
+      word |= (uint64_t)bytes.data[i] << (8 * i);
+    return word >> at;
+  }
+  size_t first = at / 8 < bytes.size - 8 ? at / 8 : bytes.size - 8, skipped = at - 8 * first;
+  memcpy(&word, bytes.data + first, 8);
+  return skipped < 64 ? le64toh(word) >> skipped : 0;
+}
+
 /* Appends `count` bits of `bytes`, from bit `start`. */
-void mt_bits_copy(mt_bit_writer *writer, mt_bytes bytes, size_t start, size_t count);
+static inline void mt_bits_copy(mt_bit_writer *writer, mt_bytes bytes, size_t start, size_t count) {
+  for (unsigned chunk; count > 0; start += chunk, count -= chunk) {
+    chunk = count < MT_BITS_AT_ONCE ? (unsigned)count : MT_BITS_AT_ONCE;
+    mt_bits_put(writer, mt_bits_lowest(mt_bits_peek(bytes, start), chunk), chunk);
+  }
+}
 
 typedef struct mt_bit_reader {
   mt_bytes bytes;
@@ -81,37 +103,32 @@ typedef struct mt_bit_reader {
   bool failed;
 } mt_bit_reader;
 
+static inline bool mt_bits_skip(mt_bit_reader *reader, size_t count) {
+  reader->failed |= count > 8 * reader->bytes.size - reader->at;
+  reader->at += reader->failed ? 0 : count;
+  return !reader->failed;
+}
+
 /* MT_BITS_AT_ONCE at most. Zero after a failure. */
 static inline uint64_t mt_bits_get(mt_bit_reader *reader, unsigned count) {
-  reader->failed |= count > 8 * reader->bytes.size - reader->at;
-  if (reader->failed)
-    return 0;
-  size_t first = reader->at / 8, left = reader->bytes.size - first;
-  uint64_t word = 0;
-  if (left >= 8) {
-    memcpy(&word, reader->bytes.data + first, 8);
-    word = le64toh(word);
-  } else {
-    for (size_t i = 0; i < left; i++)
-      word |= (uint64_t)reader->bytes.data[first + i] << (8 * i);
-  }
-  word >>= reader->at % 8;
-  reader->at += count;
-  return word & ((UINT64_C(1) << count) - 1);
+  uint64_t word = mt_bits_peek(reader->bytes, reader->at);
+  return mt_bits_skip(reader, count) ? mt_bits_lowest(word, count) : 0;
 }
 
 static inline bool mt_bits_get_flag(mt_bit_reader *reader) {
   return mt_bits_get(reader, 1);
 }
 
+uint64_t mt_bits_get_long_number(mt_bit_reader *reader);
+
 static inline uint64_t mt_bits_get_number(mt_bit_reader *reader) {
-  unsigned length = (unsigned)mt_bits_get(reader, 4);
+  uint64_t word = mt_bits_peek(reader->bytes, reader->at);
+  unsigned length = word & 15;
   if (length == MT_BITS_LONG)
-    length += (unsigned)mt_bits_get(reader, 6);
-  reader->failed |= length > MT_BITS_WIDEST_NUMBER;
-  if (length == 0 || reader->failed)
+    return mt_bits_get_long_number(reader);
+  if (!mt_bits_skip(reader, length > 0 ? 3 + length : 4) || length == 0)
     return 0;
-  return UINT64_C(1) << (length - 1) | mt_bits_get(reader, length - 1);
+  return UINT64_C(1) << (length - 1) | mt_bits_lowest(word >> 4, length - 1);
 }
 
 /* Fails, giving 0, for a number above `most`. */

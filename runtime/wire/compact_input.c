@@ -3,30 +3,37 @@
 #include "wire/message.h"
 
 #include <stddef.h>
-#include <stdlib.h>
 
 enum { GIVEN_BITS = 5, STEPS_PER_TICK = 256, ANGLE = 0 };
 
 /* In wire order. */
 static const struct {
   size_t offset;
-  uint8_t part;    /* 0 if always given */
   double per_unit; /* or ANGLE */
 } numbers[MT_INPUT_NUMBERS] = {
-    {offsetof(mt_input, move[0]), 0, MT_STEPS_PER_UNIT},
-    {offsetof(mt_input, move[1]), 0, MT_STEPS_PER_UNIT},
-    {offsetof(mt_input, move[2]), 0, MT_STEPS_PER_UNIT},
-    {offsetof(mt_input, yaw), MT_INPUT_YAW, ANGLE},
-    {offsetof(mt_input, pitch), MT_INPUT_PITCH, ANGLE},
-    {offsetof(mt_input, roll), MT_INPUT_ROLL, ANGLE},
-    {offsetof(mt_input, position[0]), MT_INPUT_POSITION, MT_STEPS_PER_UNIT},
-    {offsetof(mt_input, position[1]), MT_INPUT_POSITION, MT_STEPS_PER_UNIT},
-    {offsetof(mt_input, position[2]), MT_INPUT_POSITION, MT_STEPS_PER_UNIT},
-    {offsetof(mt_input, view_tick), MT_INPUT_VIEW_TICK, STEPS_PER_TICK},
+    {offsetof(mt_input, move[0]), MT_STEPS_PER_UNIT},
+    {offsetof(mt_input, move[1]), MT_STEPS_PER_UNIT},
+    {offsetof(mt_input, move[2]), MT_STEPS_PER_UNIT},
+    {offsetof(mt_input, yaw), ANGLE},
+    {offsetof(mt_input, pitch), ANGLE},
+    {offsetof(mt_input, roll), ANGLE},
+    {offsetof(mt_input, position[0]), MT_STEPS_PER_UNIT},
+    {offsetof(mt_input, position[1]), MT_STEPS_PER_UNIT},
+    {offsetof(mt_input, position[2]), MT_STEPS_PER_UNIT},
+    {offsetof(mt_input, view_tick), STEPS_PER_TICK},
 };
 
-static bool is_given(uint8_t given, size_t index) {
-  return (numbers[index].part & ~given) == 0;
+/* A bit for each of those numbers that an input has. */
+static unsigned numbers_given(uint8_t given) {
+  unsigned angles = given & (MT_INPUT_YAW | MT_INPUT_PITCH | MT_INPUT_ROLL);
+  return 7 | angles << 3 | (given & MT_INPUT_POSITION ? 7 << 6 : 0) |
+         (given & MT_INPUT_VIEW_TICK ? 1 << 9 : 0);
+}
+
+static size_t take_lowest(unsigned *bits) {
+  size_t index = (size_t)__builtin_ctz(*bits);
+  *bits &= *bits - 1;
+  return index;
 }
 
 static int64_t steps_at(const mt_input *input, size_t index) {
@@ -49,9 +56,8 @@ void mt_compact_input_round(mt_input *input) {
 
 static void write_numbers(const mt_input *input, int64_t *last, mt_bit_writer *writer) {
   mt_bits_put(writer, input->given & ((1u << GIVEN_BITS) - 1), GIVEN_BITS);
-  for (size_t i = 0; i < MT_INPUT_NUMBERS; i++) {
-    if (!is_given(input->given, i))
-      continue;
+  for (unsigned left = numbers_given(input->given); left;) {
+    size_t i = take_lowest(&left);
     int64_t change = steps_at(input, i) - last[i];
     last[i] += change;
     mt_bits_put_signed(writer, numbers[i].per_unit == ANGLE ? mt_wrap(change) : change);
@@ -102,18 +108,12 @@ void mt_compact_input_open(mt_compact_input *message, mt_bytes body, mt_buffer *
 }
 
 static uint8_t read_input(mt_compact_input *message) {
-  mt_bit_reader reader = message->reader; /* a copy stays in registers */
-  uint8_t given = (uint8_t)mt_bits_get(&reader, GIVEN_BITS);
-  for (size_t i = 0; i < MT_INPUT_NUMBERS; i++) {
-    if (!is_given(given, i))
-      continue;
-    message->steps[i] += mt_bits_get_signed(&reader);
-    reader.failed |= llabs(message->steps[i]) > MT_FURTHEST_STEP;
-  }
-  bool has_fields = mt_bits_get_flag(&reader);
-  message->reader = reader;
-  if (has_fields)
-    mt_bits_get_blob(&message->reader, message->fields);
+  mt_bit_reader *reader = &message->reader;
+  uint8_t given = (uint8_t)mt_bits_get(reader, GIVEN_BITS);
+  for (unsigned left = numbers_given(given); left;)
+    message->steps[take_lowest(&left)] += mt_bits_get_signed(reader); /* 32 can't overflow */
+  if (mt_bits_get_flag(reader))
+    mt_bits_get_blob(reader, message->fields);
   return given;
 }
 
@@ -127,9 +127,10 @@ bool mt_compact_input_next(mt_compact_input *message, uint64_t first_seq, mt_sen
     if (seq < first_seq)
       continue;
     *next = (mt_sent_input){{.seq = seq, .given = given}, mt_buffer_bytes(message->fields)};
-    for (size_t i = 0; i < MT_INPUT_NUMBERS; i++)
-      if (is_given(given, i))
-        set_steps_at(&next->input, i, message->steps[i]);
+    for (unsigned left = numbers_given(given); left;) {
+      size_t i = take_lowest(&left);
+      set_steps_at(&next->input, i, message->steps[i]);
+    }
     return true;
   }
   return false;

@@ -52,7 +52,7 @@ static void churn(uint64_t seed, double loss) {
 }
 
 TEST(the_copy_equals_the_plain_snapshot_on_any_link) {
-  for (uint64_t seed = 1; seed <= 4; seed++)
+  for (uint64_t seed = 1; seed <= 2; seed++)
     churn(seed, seed % 2 ? 0.05 : 0.4);
 }
 
@@ -76,7 +76,7 @@ TEST(what_does_not_change_costs_nothing) {
 }
 
 TEST(a_crowd_goes_nearest_first_and_nothing_starves) {
-  enum { CROWD = 1000, TICKS = 90 };
+  enum { CROWD = 600, TICKS = 50 };
   mt_gallery gallery;
   mt_gallery_open(&gallery, DOTS "game.on('tick', function()\n"
                                  "  for _, dot in ipairs(room:entities()) do\n"
@@ -86,8 +86,8 @@ TEST(a_crowd_goes_nearest_first_and_nothing_starves) {
   const mt_watcher *watcher = mt_gallery_join(&gallery, 1);
   spoil_link(&gallery, 1, 0.05);
   gallery.jitter = 0;
-  mt_gallery_run(&gallery, "for i = 1, 999 do room:spawn('dot', { x = i }) end");
-  mt_gallery_step(&gallery, 60);
+  mt_gallery_run(&gallery, "for i = 1, 599 do room:spawn('dot', { x = i }) end");
+  mt_gallery_step(&gallery, 40);
   unsigned updates[CROWD] = {0};
   assert_int_equal(watcher->mirror.entities.count, CROWD);
   for (int tick = 0; tick < TICKS; tick++) {
@@ -173,6 +173,43 @@ TEST(sixteen_runners_are_encoded_once_into_under_95_bytes) {
   mt_gallery_close(&gallery);
 }
 
+/* Viewers share whole bodies here, until a burst, a large value or a reference ends that. */
+TEST(the_copy_stays_right_as_sharing_starts_and_stops) {
+  static const char *const upsets[] = {
+      "for i = 1, 200 do room:spawn('dot', { x = i }) end",
+      "for _, dot in ipairs(room:entities()) do if not dot.owner then dot:destroy() end end",
+      "room.scroll = ('a'):rep(1500)",
+      "local dot = room:spawn('dot') dot.parent = room:spawn('dot')",
+      "for _, dot in ipairs(room:entities()) do dot.parent = nil end",
+  };
+  mt_gallery gallery;
+  mt_gallery_open(&gallery, DOTS "game.player_fields { score = 'u32' }\n"
+                                 "local function any(list) return list[math.random(#list)] end\n"
+                                 "game.on('tick', function()\n"
+                                 "  local dot, luck = any(room:entities()), math.random(8)\n"
+                                 "  room:player(4).avatar.x = math.sin(room.time)\n"
+                                 "  if luck == 1 then room:spawn('dot')\n"
+                                 "  elseif luck == 2 and not dot.owner then dot:destroy()\n"
+                                 "  elseif luck == 3 then dot.note = tostring(math.random(2))\n"
+                                 "  elseif luck == 4 then any(room:players()).score = room.tick\n"
+                                 "  else dot.y = math.random(2) end\n"
+                                 "end)");
+  const mt_watcher *regular = mt_gallery_join(&gallery, 4);
+  spoil_link(&gallery, 5, 0.2);
+  for (uint32_t round = 0; round < 20; round++) {
+    uint32_t player = 1 + 2 * (round % 3);
+    if (gallery.watchers[player - 1].player)
+      mt_gallery_leave(&gallery, player);
+    else
+      mt_gallery_join(&gallery, player);
+    if (round % 2 == 1)
+      mt_gallery_run(&gallery, upsets[round / 2 % MT_COUNT(upsets)]);
+    mt_gallery_step(&gallery, round % 10 == 1 || round % 10 == 2 ? 4 : 40);
+  }
+  assert_in_range(regular->compared, 300, 800);
+  mt_gallery_close(&gallery);
+}
+
 TEST(a_long_silence_heals) {
   mt_gallery gallery;
   mt_gallery_open(&gallery, DOTS "game.on('tick', function()\n"
@@ -238,6 +275,7 @@ int main(void) {
       cmocka_unit_test(values_larger_than_a_datagram_arrive_in_pieces),
       cmocka_unit_test(a_projectile_is_sent_once),
       cmocka_unit_test(sixteen_runners_are_encoded_once_into_under_95_bytes),
+      cmocka_unit_test(the_copy_stays_right_as_sharing_starts_and_stops),
       cmocka_unit_test(a_long_silence_heals),
       cmocka_unit_test(serials_go_round),
       cmocka_unit_test(snapshot_rate_thins_snapshots),

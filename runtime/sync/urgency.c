@@ -1,0 +1,139 @@
+#include "sync/urgency.h"
+
+/* How much sooner something is sent than a far entity that has waited as long. All are finite, so
+ * whatever waits long enough comes first, and nothing starves. */
+enum { NEAREST_WEIGHT = 16, OTHER_WEIGHT = 16, AVATAR_WEIGHT = 4096, NEWCOMER_WAIT = 8 };
+
+static const double *eye_of(const mt_draft *draft) {
+  const mt_snapshot_head *head = draft->head;
+  if (head->camera_point)
+    return head->camera_point;
+  const mt_entity *entity = mt_vantage_entity(
+      draft->vantage, head->camera_entity ? head->camera_entity : draft->vantage->player->avatar);
+  return entity ? entity->position.at : NULL;
+}
+
+static float distance_to(const mt_replica *replica, const double *eye) {
+  double sum = 0;
+  for (size_t i = 0; eye && i < 3; i++) {
+    double offset = (double)replica->pose.position[i] / MT_STEPS_PER_UNIT - eye[i];
+    sum += offset * offset;
+  }
+  return (float)fmin(sqrt(sum), 1e12);
+}
+
+static float wait_of(const mt_draft *draft, mt_serials sent, uint32_t first_wanted) {
+  return (float)(sent.latest ? draft->replicas->serial - sent.latest
+                             : draft->replicas->serial - first_wanted + NEWCOMER_WAIT);
+}
+
+static bool list_claims(const mt_draft *draft, mt_claims *claims) {
+  const double *eye = eye_of(draft);
+  float furthest = 1;
+  MT_EACH (update, &draft->sections[MT_SECTION_ENTITIES].updates)
+    furthest = fmaxf(furthest, distance_to(update->replica, eye));
+
+  claims->count = 0;
+  for (size_t i = 0; i < MT_SECTIONS; i++) {
+    const mt_section *section = &draft->sections[i];
+    if (!mt_array_reserve(claims, claims->count + section->removals.count + section->updates.count))
+      return false;
+    for (uint32_t j = 0; j < section->removals.count; j++) {
+      float wait = wait_of(draft, section->removals.items[j].gap->sent, 0);
+      claims->items[claims->count++] = (mt_claim){wait * OTHER_WEIGHT, j, (uint8_t)i, true};
+    }
+    for (uint32_t j = 0; j < section->updates.count; j++) {
+      const mt_update *update = &section->updates.items[j];
+      float weight = OTHER_WEIGHT;
+      if (i == MT_SECTION_ENTITIES) {
+        float nearness = 1 - distance_to(update->replica, eye) / furthest;
+        bool is_avatar = update->track->id == draft->vantage->player->avatar;
+        weight = is_avatar ? AVATAR_WEIGHT : 1 + (NEAREST_WEIGHT - 1) * nearness * nearness;
+      }
+      float wait = wait_of(draft, update->track->sent, update->track->started);
+      claims->items[claims->count++] = (mt_claim){wait * weight, j, (uint8_t)i, false};
+    }
+  }
+  return true;
+}
+
+/* Few claims of many are taken, so a heap beats sorting. */
+static void sift_down(mt_claim *heap, size_t count, size_t at) {
+  mt_claim claim = heap[at];
+  for (size_t child; (child = 2 * at + 1) < count; at = child) {
+    child += child + 1 < count && heap[child + 1].urgency > heap[child].urgency;
+    if (heap[child].urgency <= claim.urgency)
+      break;
+    heap[at] = heap[child];
+  }
+  heap[at] = claim;
+}
+
+/* Leaves out cells that are too large, and starts their transfer if none is under way. False if
+ * nothing is left to send. */
+static bool trim(const mt_draft *draft, mt_update *update, mt_update **applicant) {
+  if (!update->has_cells || mt_draft_prepare_cells(draft, update))
+    return true;
+  if (!*applicant || update->track->outlook.since < (*applicant)->track->outlook.since)
+    *applicant = update;
+  update->has_cells = false;
+  return update->has_pose && !mt_update_is_new(update);
+}
+
+/* Ranks the most urgent claims from 1, as many as might fit, and returns how many. What ids and
+ * baselines will add depends on which claims end up side by side, so the trial leaves those out. */
+static uint32_t rank_claims(const mt_draft *draft, mt_claims *claims, mt_bit_writer *trial) {
+  mt_claim *heap = claims->items;
+  size_t left = claims->count;
+  for (size_t i = left / 2; i-- > 0;)
+    sift_down(heap, left, i);
+  mt_draft_write_head(draft, trial);
+  mt_update *applicant = NULL;
+  uint32_t ranked = 0;
+  while (left > 0 && mt_bits_count(trial) < MT_DRAFT_BITS) {
+    mt_claim claim = heap[0];
+    heap[0] = heap[--left];
+    sift_down(heap, left, 0);
+    mt_section *section = &draft->sections[claim.section];
+    if (claim.is_removal) {
+      mt_draft_write_removal(&section->removals.items[claim.index], trial);
+      section->removals.items[claim.index].rank = ++ranked;
+    } else if (trim(draft, &section->updates.items[claim.index], &applicant)) {
+      mt_update *update = &section->updates.items[claim.index];
+      mt_baseline same = update->baseline;
+      mt_draft_write_update(draft, claim.section, update, &same, trial);
+      update->rank = ++ranked;
+    }
+  }
+  mt_transfer *transfer = &draft->ledger->transfer;
+  if (applicant && transfer->serial == 0) {
+    mt_transfer_start(transfer, draft->replicas, applicant->cells);
+    applicant->track->has_transfer = transfer->serial != 0;
+  }
+  return ranked;
+}
+
+#define KEEP_RANKS(array, last)                   \
+  do {                                            \
+    size_t kept = 0;                              \
+    MT_EACH (item, array)                         \
+      if (item->rank > 0 && item->rank <= (last)) \
+        (array)->items[kept++] = *item;           \
+    (array)->count = kept;                        \
+  } while (0)
+
+bool mt_urgency_write(mt_draft *draft, mt_claims *claims, mt_bit_writer *writer) {
+  draft->partial = true;
+  if (!list_claims(draft, claims))
+    return false;
+  for (size_t last = rank_claims(draft, claims, writer);;) {
+    for (size_t i = 0; i < MT_SECTIONS; i++) {
+      KEEP_RANKS(&draft->sections[i].removals, last);
+      KEEP_RANKS(&draft->sections[i].updates, last);
+    }
+    if (mt_draft_write(draft, writer))
+      return true;
+    size_t share = last * MT_DRAFT_BITS / mt_bits_count(writer);
+    last = share == 0 && last > 1 ? 1 : share;
+  }
+}
