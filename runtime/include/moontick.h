@@ -41,7 +41,8 @@ typedef struct mt_server_options {
   const char *host;
   int port, http_port, tcp_port;
   const char *tls_cert, *tls_key;
-  int lag, jitter, loss; /* a bad network, for testing: milliseconds each way, and percent */
+  int lag, jitter, loss; /* a bad network, for testing: ms of each round trip, and percent */
+  int link_seed;         /* decides which messages it delays and loses */
 
   const char *data;        /* NULL keeps everything in memory */
   const char *record;      /* a folder that gets a recording of each room */

@@ -212,9 +212,12 @@ bool mt_catalog_open(mt_server *server, mt_error *error) {
     const mt_folder *folder = mt_library_at(catalog->library, i);
     if (!folder->offered || folder->is_mod)
       continue;
-    if (load_mode(catalog, folder, error))
+    if (load_mode(catalog, folder, error)) {
       loaded++;
-    else if (!first.text[0])
+      continue;
+    }
+    error->text[strcspn(error->text, "\n")] = '\0'; /* the console has the traceback */
+    if (!first.text[0])
       mt_error_set(&first, "%s does not load: %s", folder->name, error->text);
     else
       mt_log_write(&server->log, MT_ERROR, "scripts", "%s does not load: %s", folder->name,

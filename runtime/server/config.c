@@ -30,6 +30,7 @@ mt_server_options mt_server_options_defaults(void) {
       .port = 7777,
       .http_port = 7780,
       .tcp_port = MT_PORT_OFF,
+      .link_seed = 1,
       .guests = true,
       .lease_ms = 5000,
       .log_level = "info",

@@ -232,7 +232,7 @@ static bool open_net(mt_server *server, mt_error *error) {
                         .link = {.delay = options->lag * MT_MILLISECOND / 2,
                                  .jitter = options->jitter * MT_MILLISECOND / 2,
                                  .loss = options->loss / 100.0,
-                                 .seed = randombytes_random()}};
+                                 .seed = (uint64_t)options->link_seed}};
   mt_http_options http = {options->host, options->tls_cert, options->tls_key, mt_api_handle,
                           server};
   uint16_t enet_port = (uint16_t)options->port, http_port = (uint16_t)options->http_port,

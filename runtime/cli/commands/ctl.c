@@ -49,7 +49,8 @@
   X("erase", " PLAYER", "DELETE", "players/*/data", NULL, NULL, "delete it")                       \
   X("backup", " PATH", "POST", "backup", NULL, NULL, "copy the database, on the server's machine") \
   X("nodes", "", "GET", "nodes", NULL, NULL, "list the nodes")                                     \
-  X("drain", "", "POST", "drain", NULL, NULL, "move this node's rooms to the others")
+  X("drain", "", "POST", "drain", NULL, NULL, "move this node's rooms to the others")              \
+  X("undrain", "", "DELETE", "drain", NULL, NULL, "let it take rooms again")
 
 #define REPORT "mode result version rooms files stale"
 
@@ -177,7 +178,8 @@ static int show_reply(const mt_call *call, const action *chosen, const json_t *r
   const json_t *error = json_object_get(json_object_get(reply, "error"), "message");
   const json_t *rows = chosen->list ? json_object_get(reply, chosen->list) : NULL;
   const json_t *text = json_object_get(reply, "text");
-  bool failed = error || json_is_false(json_object_get(reply, "ok"));
+  bool failed = error || json_is_false(json_object_get(reply, "ok")) ||
+                json_integer_value(json_object_get(reply, "left")) > 0; /* rooms, after a drain */
   if (mt_call_has(call, "json")) {
     json_dumpf(reply, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
     putchar('\n');

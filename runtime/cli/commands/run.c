@@ -85,6 +85,8 @@ static void print_addresses(const mt_server *server, const mt_server_options *gi
            given->admin_token ? "" : "#token=",
            given->admin_token ? "" : mt_server_admin_token(server));
   }
+  if (!given->data && !given->redis)
+    puts("Data:     in memory only; --data DIR keeps players and matches across restarts");
   printf("Ready%s. Ctrl-C stops it.\n", everywhere ? ", on every interface" : "");
   fflush(stdout);
 }

@@ -1,0 +1,177 @@
+"""What one client or one script can make the server spend."""
+
+import socket
+
+import msgpack
+import pytest
+from conftest import COUNTER
+from harness import TRANSPORTS, until, write
+
+
+def limited(start, modes, **limits):
+    return start(modes, *(f"--limit={name}={value}" for name, value in limits.items()))
+
+
+def refusal(client):
+    error = client.expect("error")
+    return error["code"], error["message"]
+
+
+def still_plays(client):
+    client.send("add")
+    while (message := client.receive()) and message[0] != "added":
+        pass
+    return message is not None
+
+
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_malformed_and_oversized_messages_are_refused_one_by_one(server, transport):
+    client = server.player(transport=transport).join(mode="counter")
+    add = msgpack.packb(["add", {}])
+    for data in (
+        b"\xc1",
+        add[:-1],
+        add + b"\x00",
+        b"\xdd\xff\xff\xff\xff",
+        msgpack.packb({"add": 1}),
+        msgpack.packb(["add", {"a": float("nan")}]),
+        msgpack.packb(["add", {"a": [[[[[[[[1]]]]]]]]}]),
+        b"\x92\xa2\xff\xfe\x80",
+    ):
+        client.send_bytes(data)
+        assert refusal(client)[0] == "bad_packet", data
+    client.send("add", padding="x" * 17000)
+    code, message = refusal(client)
+    assert (code, "message_bytes" in message) == ("too_large", True)
+    client.send("add", padding="x" * 16000)
+    assert client.expect("added")["score"] == 1
+
+
+def test_a_flood_is_cut_down_and_so_are_its_error_replies(start, modes):
+    server = limited(start, modes, messages_per_second=50, errors_per_second=5)
+    flooder, bystander = (server.player().join(mode="counter") for _ in range(2))
+    frame = msgpack.packb(["add", {}])
+    flooder.socket.sendall((len(frame).to_bytes(4, "big") + frame) * 5000)
+    assert "messages_per_second" in refusal(flooder)[1]
+    until(lambda: server.metric("received_messages_total") >= 5000, "the flood to be read")
+    assert still_plays(bystander)
+    assert int(server.eval(flooder.room, "room:players()[1].score")) < 500
+    until(
+        lambda: flooder.send("mt.ping") or flooder.receive() and "mt.pong" in dict(flooder.history)
+    )
+    assert sum(name == "error" for name, _ in flooder.history) < 100
+
+
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_a_connection_that_never_says_hello_is_closed(start, modes, transport):
+    client = limited(start, modes, hello_ms=100).connect(transport)
+    code, message = refusal(client)
+    assert (code, "hello_ms" in message) == ("timeout", True)
+    client.wait_closed()
+
+
+def test_a_full_server_says_so(start, modes):
+    server = limited(start, modes, connections=2, rooms=1)
+    first, second = server.player().create("counter"), server.player()
+    assert "(connections)" in refusal(server.connect())[1]
+    second.send("create_room", mode="counter")
+    assert refusal(second) == ("overloaded", "the server has its 1 rooms (rooms)")
+    second.join(room=first.room)
+
+
+def test_storms_of_joins_and_rooms_are_stopped_across_connections(start, modes):
+    server = limited(start, modes, joins_per_minute=4, rooms_per_minute=2)
+    client = server.player().create("counter").create("counter")
+    client = server.player(key=client.key).wait_joined()
+    client.send("create_room", mode="counter")
+    assert "rooms_per_minute" in refusal(client)[1]
+    client.join(mode="counter").send("join_room", mode="counter")
+    assert "joins_per_minute" in refusal(client)[1]
+    server.player().create("counter")
+
+
+def test_password_guesses_are_counted_by_address(start, modes):
+    server = limited(start, modes, password_guesses_per_minute=3)
+    room = server.player().create("counter", password="right").room
+    codes = [
+        server.player().refused("join_room", room=room, password=guess)
+        for guess in ("a", "b", "c", "d", "right")
+    ]
+    assert codes == ["bad_password"] * 3 + ["rate_limited"] * 2
+
+
+def test_a_reader_that_stalls_is_dropped_and_its_seat_held(start, modes):
+    chatter = """
+      game.packet("news", { from = "server", fields = { text = { type = "string", max = 60000 } } })
+      game.on("tick", function()
+        for _, player in ipairs(room:players()) do
+          for _ = 1, player.name == "stalled" and 4 or 0 do
+            player:send("news", { text = ("x"):rep(60000) })
+          end
+        end
+      end)"""
+    write(modes / "counter" / "init.lua", COUNTER + chatter)
+    server = start(modes)
+    bystander = server.player().join(mode="counter")
+    stalled = server.player("stalled").join(mode="counter")
+    stalled.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    assert (
+        bystander.expect("event", lambda event: event["what"] == "disconnect")["who"] == stalled.id
+    )
+    server.wait_log("stalled.*backlog")
+    assert server.api("GET", f"rooms/{stalled.room}")["players"] == 2
+
+
+SLOW = """game.mode { tick_rate = 240 }
+local settings = game.settings { work = 1000000 }
+game.on("tick", function() for _ = 1, settings.work do end end)"""
+
+
+def test_a_busy_server_skips_ticks_and_refuses_new_rooms_until_it_recovers(start, modes):
+    write(modes / "slow" / "init.lua", SLOW)
+    server = start(
+        modes, "--threads", 1, "--limit", "overload_percent=50", "--limit=tick_cpu_ms=900"
+    )
+    player = server.player().join(mode="counter")
+    slow = server.api("POST", "rooms", {"mode": "slow", "settings": {"work": 4000000}})["room"]
+    until(lambda: server.metric("load") > 0.5, "the load to rise")
+    newcomer = server.player()
+    newcomer.send("create_room", mode="counter")
+    assert "overload_percent" in refusal(newcomer)[1]
+    assert still_plays(newcomer.join(room=player.room))
+    assert server.api("GET", f"rooms/{slow}")["skipped"] > 0
+    server.api("DELETE", f"rooms/{slow}")
+    until(lambda: server.metric("load") < 0.3, "the load to fall")
+    newcomer.create("counter")
+
+
+def test_a_stuck_room_delays_no_other(start, modes):
+    stuck = 'game.packet("hang", { from = "client" })\ngame.on_packet("hang", function() while true do end end)'
+    write(modes / "stuck" / "init.lua", COUNTER + stuck)
+    server = start(modes, "--threads", 2, "--limit", "tick_cpu_ms=600")
+    hanger, bystander = server.player().join(mode="stuck"), server.player().join(mode="counter")
+    hanger.send("hang")
+    ticks = set()
+
+    def overran():
+        ticks.add(server.api("GET", f"rooms/{bystander.room}")["tick"])
+        return server.metric("script_overruns_total") > 0
+
+    until(overran, "the script to be stopped")
+    assert len(ticks) > 5
+    assert still_plays(hanger)
+
+
+def test_a_crowd_is_served_in_batches(server):
+    """From 32 sessions up, sockets are read only just before ticks."""
+    crowd = [server.player(transport=TRANSPORTS[i % 3]) for i in range(54)]
+    for client in crowd:
+        client.send("join_room", mode="counter")
+    for client in crowd:
+        client.wait_joined().input(move_x=1)
+    for client in crowd:
+        client.snapshot(lambda s: s["input"] == 1)
+    assert len(server.api("GET", "rooms")["rooms"]) == 18
+    for room in server.api("GET", "rooms")["rooms"]:
+        server.api("DELETE", f"rooms/{room['room']}")
+    assert server.player().rooms()["rooms"] == []
