@@ -50,7 +50,7 @@ game.player_fields {
     look = { item = FACE_IN_HAND },
   },
   cards = { type = "u8", show = "list", look = { when = "self ~= me" } },
-  wins = { type = "u8", show = "score", label = "Hands won" },
+  wins = { type = "u8", show = "score", label = "Won" },
 }
 
 -- The deck is in room.state, which no client ever gets.

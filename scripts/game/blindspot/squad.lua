@@ -11,8 +11,8 @@ local vec = require "lib.vec"
 local weapons = require "lib.weapons"
 
 local TURN = 0.7 -- radians in one thought
-local WOBBLE = 0.16
-local REACTION = 0.3 -- seconds from seeing an enemy to the first shot
+local WOBBLE = 0.26
+local REACTION = 0.5 -- seconds from seeing an enemy to the first shot
 local FAVOURITES = { "rifle", "shotgun", "launcher" }
 local BEST_RANGE = { rifle = 11, shotgun = 3, launcher = 8 }
 

@@ -3,8 +3,8 @@ local bots = require "lib.bots"
 local terrain = require "terrain"
 local vec = require "lib.vec"
 
-local MISS = 0.22 -- how far a shell may land from the mark, as a share of the distance
-local PATIENCE = { least = 2, most = 5 } -- seconds between shells
+local MISS = 0.35 -- how far a shell may land from the mark, as a share of the distance
+local PATIENCE = { least = 3, most = 9 } -- seconds between shells
 
 ---@param entity Entity
 ---@return boolean
@@ -20,6 +20,11 @@ local function next_stop(tank)
   local safe = math.min(room.eye_radius, terrain.SHORE) * 0.85
   local distance = vec.flat_distance(stop, room.eye_center)
   return distance > safe and vec.lerp(room.eye_center, stop, safe / distance) or stop
+end
+
+---@return number
+local function next_shot()
+  return room.time + vec.between(PATIENCE.least, PATIENCE.most)
 end
 
 --- Makes the thought of a bot that knows its gun.
@@ -46,15 +51,17 @@ return function(mortar, gravity)
     if not tank then
       return
     end
-    if memory.tank ~= tank or vec.flat_distance(tank, memory.stop) < 3 then
-      memory.tank, memory.stop = tank, next_stop(tank)
+    if memory.tank ~= tank then
+      memory.tank, memory.stop, memory.fires_at = tank, next_stop(tank), next_shot()
+    elseif vec.flat_distance(tank, memory.stop) < 3 then
+      memory.stop = next_stop(tank)
     end
     local heading = vec.angles(tank, memory.stop)
     local input = { move_x = math.cos(heading), move_y = math.sin(heading), yaw = heading }
 
     local charge = math.huge
     local target, distance
-    if room.time >= (memory.fires_at or 0) then
+    if room.time >= memory.fires_at then
       target, distance = bots.nearest(player, is_tank)
     end
     if target then
@@ -66,7 +73,7 @@ return function(mortar, gravity)
     end
     player:act("input", input)
     if charge <= 1 then
-      memory.fires_at = room.time + vec.between(PATIENCE.least, PATIENCE.most)
+      memory.fires_at = next_shot()
       player:act("fire", { charge = math.max(charge, 0) })
     end
   end

@@ -40,7 +40,7 @@ game.packet("blow", {
   from = "server",
   reliable = false,
   fields = { from = "vec3", to = "vec3" },
-  look = { effect = "line", color = "#ffffff", seconds = 0.15 },
+  look = { effect = "line", color = "#c9b48a", width = 1, seconds = 0.12 },
 })
 
 game.on("destroy", function(entity)
@@ -76,7 +76,11 @@ end, { id = "kings.train" })
 ---@param entity Entity
 ---@return boolean
 function game.rules.is_enemy(fighter, entity)
-  return entity.owner ~= fighter.owner and health.alive(entity)
+  local ours, theirs = fighter.owner, entity.owner
+  return ours ~= theirs
+    and health.alive(entity)
+    and game.rules.at_war(ours)
+    and game.rules.at_war(theirs)
 end
 
 --- The nearest enemy within a distance, which gets a blow if it is in reach.

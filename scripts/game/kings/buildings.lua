@@ -130,7 +130,12 @@ for kind, building in pairs(buildings.types) do
     bind = building.key,
     label = building.label,
     fields = { at = { type = "vec3", source = "cursor" } },
-    look = { icon = building.icon, sub = building.cost .. " gold", preview = look },
+    look = {
+      icon = building.icon,
+      sub = building.cost .. " gold",
+      preview = look,
+      when = "me.avatar",
+    },
   })
   game.on_packet("build_" .. kind, function(player, packet)
     local at = vec.new(packet.at.x, packet.at.y)

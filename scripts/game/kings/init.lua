@@ -15,6 +15,7 @@ local settings = game.settings {
   king_health = { default = 200, min = 1, max = 10000, doc = "Health of a king" },
   king_healing = { default = 2, min = 0, max = 100, doc = "Health that he regains each second" },
   start_gold = { default = 150, min = 0, max = 100000, doc = "Gold that a king starts with" },
+  truce = { default = 60, min = 0, max = 600, doc = "Seconds of peace for each new king" },
   match_time = { default = 300, min = 10, max = 7200, doc = "Seconds until the largest realm wins" },
   bots = { default = 0, min = 0, max = 7, doc = "Bots that a new room starts with" },
 }
@@ -86,6 +87,23 @@ game.on("respawn.spawned", function(player)
   player.gold = settings.start_gold
 end, { id = "kings.crown" })
 
+-- A new king neither harms nor is harmed for a while, so that even a latecomer gets to build.
+game.entity("king", {
+  fields = { truce_ends_at = { type = "float", show = "countdown", label = "Truce" } },
+})
+
+game.on("respawn.spawned", function(_, king)
+  king.truce_ends_at = room.time + settings.truce
+end, { id = "kings.truce" })
+
+--- Is this player's realm at war?
+---@param player? Player
+---@return boolean
+function game.rules.at_war(player)
+  local king = player and player.avatar
+  return king ~= nil and room.time >= king.truce_ends_at and rounds.playing()
+end
+
 -- The fall of a realm ---------------------------------------------------------------------------
 
 --- Clears away a player's soldiers and buildings.
@@ -123,11 +141,6 @@ function game.rules.round_winner(time_is_up)
     end)
     return living[1]
   end
-end
-
-local can_hurt = game.rules.can_hurt
-function game.rules.can_hurt(hit)
-  return rounds.playing() and can_hurt(hit)
 end
 
 game.on("rounds.started", function()

@@ -1,7 +1,7 @@
 local health = require "lib.health"
 local vec = require "lib.vec"
 
-local RICH = { settings = { start_gold = 1000 } }
+local RICH = { settings = { start_gold = 1000, truce = 0 } }
 
 local function crown(match, name, x)
   local player = match:join(name)
@@ -98,6 +98,16 @@ test("soldiers kill a king, his realm falls, and the last king wins", RICH, func
   assert(build(match, bo, "home", 0, 20) == "A fallen king builds nothing")
   match:advance(9)
   assert(bo.avatar and ada.buildings == 0 and ada.soldiers == 0 and #room:entities() == 2)
+end)
+
+test("a new king is left in peace for a while", { settings = { truce = 2 } }, function(match)
+  local ada = crown(match, "Ada", 0)
+  match:advance(2)
+  local bo = crown(match, "Bo", 2)
+  match:advance(1.9)
+  assert(ada.avatar.health == 200 and bo.avatar.health == 200)
+  match:advance(0.5)
+  assert(ada.avatar.health < 200 and bo.avatar.health < 200)
 end)
 
 test("at time, the largest realm wins", { settings = { match_time = 10 } }, function(match)

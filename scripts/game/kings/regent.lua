@@ -13,7 +13,9 @@ local RETREAT_BELOW = 4
 ---@return boolean
 local function is_weaker_king(entity, player)
   local bold = player.buildings >= 20 -- with little left to build, waiting gains nothing
-  return entity.kind == "king" and (bold or player.soldiers > entity.owner.soldiers * ADVANTAGE)
+  return entity.kind == "king"
+    and game.rules.is_enemy(player.avatar, entity)
+    and (bold or player.soldiers > entity.owner.soldiers * ADVANTAGE)
 end
 
 --- Tries a few spots around the king for the building that the realm needs next.

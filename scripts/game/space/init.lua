@@ -63,7 +63,7 @@ game.entity("ship", {
     label = "owner.name",
     trail = 0.5,
     shape = { by = "owner.skin", falcon = "ship", dart = "dart", manta = "wing" },
-    glow = { by = "owner.material", neon = 1, gold = 0.4, default = 0 },
+    material = { by = "owner.material", neon = "glow", jade = "matte", default = "metal" },
     color = {
       by = "owner.material",
       steel = "#c3ccd9",
