@@ -1,0 +1,223 @@
+---@meta
+--- `game`, for editors. These files are never run; docs/script-api.md is the manual.
+
+---@alias FieldType
+---| "bool" | "u8" | "u16" | "u32" | "i8" | "i16" | "i32" | "float" | "angle"
+---| "string" | "bytes" | "vec3" | "quat" | "entity" | "player" | "any"
+
+---@alias Visibility
+---| "all"
+---| "owner" # only the player who owns it
+---| "group" # the owner, and players with the same `group`
+---| "none" # never sent
+---| { range?: number, sight?: boolean }
+---| fun(subject: any, viewer: Player): any
+
+---@class FieldOptions
+---@field type? FieldType
+---@field fields? Fields makes it a record
+---@field default? any
+---@field min? number
+---@field max? number of a string or a list, its length
+---@field step? number numbers are sent as multiples of it
+---@field optional? boolean it may be nil, and starts so
+---@field list? boolean
+---@field one_of? any[]
+---@field visible? Visibility
+---@field was? string its name before a rename
+---@field show? "hud"|"bar"|"score"|"countdown"|"banner"|"list"
+---@field bind? string a key or a mouse button, for an input field
+---@field source? "cursor"|"target"|"text"|"choice"|"charge" how the play page fills it
+---@field label? string
+---@field look? table see docs/hints.md
+
+---@alias Fields table<string, FieldType|FieldOptions>
+
+---@class ModeOptions
+---@field title? string
+---@field tick_rate? number 1 to 240; 30 by default
+---@field snapshot_rate? number by default, the tick rate
+---@field max_players? integer 16 by default
+---@field join_fields? Fields what a player may send along when joining
+---@field mods? string[] mods that always load
+---@field input? "tick"|"on_change"
+---@field look? table see docs/hints.md
+
+---@class SettingOptions
+---@field default? number|string|boolean
+---@field min? number
+---@field max? number
+---@field one_of? (number|string)[]
+---@field doc? string
+---@field locked? boolean only the operator may set it
+
+---@class PacketOptions
+---@field from? "client"|"server" "client" by default
+---@field fields? Fields
+---@field reliable? boolean true by default
+---@field rate? number how many one player may send a second
+---@field bind? string a key or a mouse button that sends it
+---@field label? string the text of a button that sends it
+---@field look? table see docs/hints.md
+
+---@class EntityOptions
+---@field shape? "sphere"|"capsule"|"box"
+---@field radius? number 0.5 by default
+---@field height? number of a capsule
+---@field size? Point|number of a box
+---@field body? "solid"|"trigger"|"none"
+---@field mover? "walk"|"fly"|"seek"|"ballistic"|"client"|"none"
+---@field speed? number
+---@field gravity? number
+---@field lifetime? number seconds
+---@field fields? Fields
+---@field visible? Visibility
+---@field sync? "tick"|"on_change"
+---@field look? table see docs/hints.md
+
+---@class Box
+---@field min Point
+---@field max Point
+
+---@class Heights
+---@field origin Point of the first value
+---@field cell number the distance between values
+---@field columns integer
+---@field rows integer
+---@field values number[] row by row
+
+---@class MapOptions
+---@field name? string for room:set_map
+---@field bounds? Box
+---@field walls? Box[]
+---@field heights? Heights
+---@field look? table see docs/hints.md
+
+---@class HandlerOptions
+---@field id? string lets a mod replace or remove it
+---@field order? number lower runs first; 0 by default
+---@field catch_up? boolean when a reload adds it, it also runs for what is already there
+
+---@class Applicant
+---@field id integer
+---@field name string
+---@field data table<string, any> the mode's join_fields
+---@field profile table
+
+---@class Rules
+---@field admit? fun(applicant: Applicant): boolean, string? may this person join, and if not, why?
+---@field [string] any
+
+--- Declares what a mode is, while its files load.
+---@class Game
+---@field rules Rules functions that each give one answer; a mod replaces or wraps them
+game = {}
+
+--- Makes this folder a mode, and states its facts.
+---@param options ModeOptions
+function game.mode(options) end
+
+--- Loads another mode, for the rest of this one to change.
+---@param name string
+function game.extend(name) end
+
+--- Makes this folder a mod, which loads after whichever mode a room pairs it with.
+---@param options? { title?: string }
+function game.mod(options) end
+
+--- Declares tunables, and returns all of the room's, read-only.
+---@param settings table<string, number|string|boolean|SettingOptions>
+---@return table<string, any>
+function game.settings(settings) end
+
+---@param name string
+---@param options PacketOptions
+function game.packet(name, options) end
+
+--- Handles a client's packet, whose fields and rate have been checked.
+---@param name string
+---@param handler fun(player: Player, packet: table<string, any>)
+---@param options? HandlerOptions
+function game.on_packet(name, handler, options) end
+
+--- Adds fields to each tick's input.
+---@param fields Fields
+function game.input_fields(fields) end
+
+--- Adds replicated fields to players.
+---@param fields Fields
+function game.player_fields(fields) end
+
+--- Adds replicated fields to the room.
+---@param fields Fields
+function game.room_fields(fields) end
+
+--- Declares a kind of entity.
+---@param kind string
+---@param options EntityOptions
+function game.entity(kind, options) end
+
+--- Declares a map. A room starts on the first.
+---@param name string
+---@param options MapOptions
+function game.map(name, options) end
+
+--- Handles an event: one of the core's, or a script's own, which has a dot in its name.
+---@param event string
+---@param handler function
+---@param options? HandlerOptions
+---@overload fun(event: "start"|"stop"|"map"|"reload", handler: fun(), options?: HandlerOptions)
+---@overload fun(event: "join", handler: fun(player: Player, data: table<string, any>), options?: HandlerOptions)
+---@overload fun(event: "leave", handler: fun(player: Player, reason: string), options?: HandlerOptions)
+---@overload fun(event: "disconnect"|"reconnect", handler: fun(player: Player), options?: HandlerOptions)
+---@overload fun(event: "input", handler: fun(player: Player, input: Input), options?: HandlerOptions)
+---@overload fun(event: "tick", handler: fun(dt: number), options?: HandlerOptions)
+---@overload fun(event: "spawn"|"destroy", handler: fun(entity: Entity), options?: HandlerOptions)
+---@overload fun(event: "hit", handler: fun(projectile: Entity, target: Entity?, at: Point), options?: HandlerOptions)
+---@overload fun(event: "touch"|"untouch", handler: fun(a: Entity, b: Entity), options?: HandlerOptions)
+function game.on(event, handler, options) end
+
+--- Runs a handler whenever the room's time passes a multiple of `seconds`.
+---@param seconds number
+---@param handler fun()
+---@param options? HandlerOptions
+function game.every(seconds, handler, options) end
+
+--- Removes the handler with that id.
+---@param id string
+function game.off(id) end
+
+--- Runs the handlers of a script's own event, now. Call it from a handler.
+---@param event string
+---@param ... any
+function game.emit(event, ...) end
+
+--- Lets state point to a table, or into it. After a reload, state sees the new one.
+---@generic T: table
+---@param name string
+---@param value T
+---@return T
+function game.define(name, value) end
+
+--- Runs once in each room that began before it was written.
+---@param name string
+---@param migration fun(old: fun(object: Room|Player|Entity): table<string, any>)
+function game.migrate(name, migration) end
+
+--- Runs each tick for each bot, which plays through `player:act`.
+---@param handler fun(player: Player)
+---@param options? HandlerOptions
+function game.bot(handler, options) end
+
+--- Writes to the server's log.
+---@class Log
+log = {}
+
+---@param ... any
+function log.info(...) end
+
+---@param ... any
+function log.warn(...) end
+
+---@param ... any
+function log.error(...) end

@@ -1,0 +1,90 @@
+---@meta
+--- What a `*_test.lua` file has beside `game` and `room`, for editors. See docs/tools.md.
+
+--- Stands in for the server and its clients.
+---@class Match
+local Match = {}
+
+--- If the room refuses, this gives nil, the message and its code.
+---@param name? string someone who left under this name comes back, with their profile
+---@param data? table the mode's join_fields
+---@param profile? table
+---@return Player player
+---@return string? message
+---@return string? code
+function Match:join(name, data, profile) end
+
+---@param player Player
+---@param reason? string
+function Match:leave(player, reason) end
+
+---@param player Player
+function Match:disconnect(player) end
+
+---@param player Player
+function Match:reconnect(player) end
+
+--- Plays that long, rounded up to whole ticks; by default, one tick.
+---@param seconds? number
+function Match:advance(seconds) end
+
+--- Players and entities that the test holds stay good; fetch plain tables again.
+function Match:reload() end
+
+--- The lines that scripts have logged.
+---@return string[]
+function Match:log() end
+
+---@param board string
+---@return { rank: integer, player: integer, name: string, score: number }[]
+function Match:leaderboard(board) end
+
+---@class Expectation
+---@field never Expectation the opposite
+local Expectation = {}
+
+--- Compares tables by what they hold.
+---@param value any
+function Expectation:to_equal(value) end
+
+--- The very same value.
+---@param value any
+function Expectation:to_be(value) end
+
+---@param value number
+---@param tolerance? number a millionth by default
+function Expectation:to_be_near(value, tolerance) end
+
+---@param bound number
+function Expectation:to_be_above(bound) end
+
+---@param bound number
+function Expectation:to_be_below(bound) end
+
+---@param length integer
+function Expectation:to_have_length(length) end
+
+--- An item of a table, or a part of a string.
+---@param part any
+function Expectation:to_contain(part) end
+
+--- Calls the value, which must raise an error.
+---@param part? string of the message
+function Expectation:to_fail(part) end
+
+---@class TestOptions
+---@field settings? table<string, any>
+---@field mods? string[]
+---@field seed? integer
+---@field mode? string in a mod's test, the mode to pair it with
+---@field reloads? boolean false skips the run with a reload before every tick
+
+--- Declares a test, which gets a room of its own.
+---@param name string
+---@param body fun(match: Match)
+---@overload fun(name: string, options: TestOptions, body: fun(match: Match))
+function test(name, body) end
+
+---@param value any
+---@return Expectation
+function expect(value) end
