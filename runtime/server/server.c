@@ -3,12 +3,12 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "server/api.h"
+#include "server/api/api.h"
 #include "server/cluster/node.h"
-#include "server/opening.h"
+#include "server/lobby/session.h"
+#include "server/match/opening.h"
 #include "server/persistence/restore.h"
-#include "server/session.h"
-#include "server/watcher.h"
+#include "server/reload/watcher.h"
 #include "wire/builtin.h"
 
 #include <sched.h>

@@ -4,13 +4,13 @@
 #define MT_SERVER_SERVER_H
 
 #include "net/net.h"
-#include "server/catalog.h"
-#include "server/config.h"
-#include "server/faults.h"
+#include "server/config/config.h"
+#include "server/match/faults.h"
+#include "server/match/scheduler.h"
 #include "server/persistence/persistence.h"
-#include "server/reload.h"
-#include "server/scheduler.h"
-#include "server/upgrade.h"
+#include "server/reload/catalog.h"
+#include "server/reload/reload.h"
+#include "server/reload/upgrade.h"
 #include "store/store.h"
 #include "store/token.h"
 

@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/ctl/request.h"
 #include "cli/ctl/show.h"
-#include "server/config.h"
+#include "server/config/config.h"
 
 #include <ctype.h>
 #include <libwebsockets.h>

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "server/config.h"
+#include "server/config/config.h"
 
 #include <pthread.h>
 #include <signal.h>

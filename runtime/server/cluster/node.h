@@ -7,9 +7,9 @@
 #define MT_SERVER_CLUSTER_NODE_H
 
 #include "cluster/cluster.h"
-#include "server/api.h"
-#include "server/booking.h"
+#include "server/api/api.h"
 #include "server/cluster/handover.h"
+#include "server/lobby/booking.h"
 
 #define MT_NODE_UNAVAILABLE \
   "the server can't reach Redis, so it can't place players just now; try again shortly"

@@ -4,7 +4,7 @@
 #ifndef MT_SERVER_CLUSTER_RELEASE_H
 #define MT_SERVER_CLUSTER_RELEASE_H
 
-#include "server/api.h"
+#include "server/api/api.h"
 
 /* Takes the report of a reload here, and answers the call with it once the other nodes have tried
  * the same scripts, adding how each fared. */

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "server/cluster/node.h"
-#include "server/lobby.h"
+#include "server/lobby/lobby.h"
 #include "server/persistence/admission.h"
 #include "server/server.h"
 

@@ -4,7 +4,7 @@
 #define MT_SERVER_CLUSTER_ROUTING_H
 
 #include "cluster/cluster.h"
-#include "server/session.h"
+#include "server/lobby/session.h"
 
 /* After `welcome`, for a player who has no seat here but may have one elsewhere. */
 void mt_routing_resume(mt_session *session);

@@ -4,7 +4,7 @@
 #ifndef MT_SERVER_PERSISTENCE_ADMISSION_H
 #define MT_SERVER_PERSISTENCE_ADMISSION_H
 
-#include "server/booking.h"
+#include "server/lobby/booking.h"
 
 /* Ends in mt_booking_join or mt_booking_refuse, unless the seat has ended by then. */
 void mt_admission_start(mt_booking *seat);

@@ -2,8 +2,8 @@
 #ifndef MT_SERVER_PERSISTENCE_BOARDS_H
 #define MT_SERVER_PERSISTENCE_BOARDS_H
 
+#include "server/lobby/session.h"
 #include "server/persistence/keeper.h"
-#include "server/session.h"
 
 enum { MT_BOARD_SIZE = 256 };
 

@@ -5,7 +5,7 @@
 #ifndef MT_SERVER_PERSISTENCE_CHECKPOINT_H
 #define MT_SERVER_PERSISTENCE_CHECKPOINT_H
 
-#include "server/match.h"
+#include "server/match/match.h"
 
 /* Its bytes are borrowed. */
 typedef struct mt_checkpoint {

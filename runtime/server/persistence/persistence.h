@@ -4,7 +4,7 @@
 #define MT_SERVER_PERSISTENCE_PERSISTENCE_H
 
 #include "base/table.h"
-#include "server/api.h"
+#include "server/api/api.h"
 
 #include <uv.h>
 

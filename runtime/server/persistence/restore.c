@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "server/cluster/handover.h"
 #include "server/cluster/node.h"
-#include "server/opening.h"
+#include "server/match/opening.h"
 #include "server/persistence/boards.h"
 #include "server/server.h"
 

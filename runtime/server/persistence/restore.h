@@ -7,7 +7,7 @@
 #define MT_SERVER_PERSISTENCE_RESTORE_H
 
 #include "net/http.h"
-#include "server/session.h"
+#include "server/lobby/session.h"
 
 /* For a server that is alone: starts on every room in the store. */
 bool mt_restore_all(mt_server *server, mt_error *error);

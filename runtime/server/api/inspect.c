@@ -1,0 +1,250 @@
+/* The API's requests that look inside a room. Each is a visit, and makes its reply on the worker.
+ */
+#include "room/view.h"
+#include "server/api/api.h"
+#include "server/server.h"
+#include "wire/json.h"
+
+#include <math.h>
+
+typedef struct inspection inspection;
+
+/* A reply; or NULL, with an error if it wasn't for lack of memory. */
+typedef json_t *inspector(inspection *it, mt_stage *stage);
+
+struct inspection {
+  mt_visit visit;
+  mt_api_call *call;
+  inspector *inspect;
+  uint64_t argument; /* the inspector's own */
+  bool with_room;    /* the reply is a ROOM too */
+  json_t *reply;
+  mt_error error;
+};
+
+static void run_inspector(mt_visit *visit, mt_stage *stage) {
+  inspection *it = (inspection *)visit;
+  it->reply = it->inspect(it, stage);
+}
+
+static void on_inspected(mt_visit *visit, mt_match *match) {
+  inspection *it = (inspection *)visit;
+  if (match && it->with_room) {
+    json_t *room = mt_api_room(match);
+    json_object_update_missing(it->reply, room);
+    json_decref(room);
+  }
+  if (!it->reply && !match)
+    mt_api_fail(it->call, "no_such_room", "the room has closed");
+  else if (!it->reply && it->error.text[0])
+    mt_api_fail(it->call, "refused", "%s", it->error.text);
+  else
+    mt_api_reply(it->call, it->reply);
+  free(it);
+}
+
+static void start(mt_api_call *call, inspection plan) {
+  mt_match *match = mt_api_match(call);
+  if (!match)
+    return;
+  inspection *it = malloc(sizeof *it);
+  if (!it) {
+    mt_api_reply(call, NULL);
+    return;
+  }
+  *it = plan;
+  it->call = call;
+  it->visit.run = run_inspector;
+  it->visit.done = on_inspected;
+  mt_match_visit(match, &it->visit);
+}
+
+static json_t *json_of(mt_bytes packed) {
+  return packed.size > 0 ? mt_json_of_packed(packed, NULL) : json_null();
+}
+
+static json_t *bound(double number) {
+  return isfinite(number) ? mt_api_number(number) : json_null();
+}
+
+json_t *mt_api_settings(const mt_schema *schema) {
+  json_t *settings = json_array();
+  MT_EACH (setting, &schema->settings) {
+    json_array_append_new(
+        settings, json_pack("{so so so so so so sb}", "name", mt_api_text(setting->name), "value",
+                            json_of(setting->value), "default", json_of(setting->fallback), "min",
+                            bound(setting->min), "max", bound(setting->max), "doc",
+                            mt_api_text(setting->doc), "locked", setting->locked));
+  }
+  return settings;
+}
+
+static json_t *inspect_room(inspection *it, mt_stage *stage) {
+  (void)it;
+  json_t *seats = json_array();
+  for (size_t i = 0; i < mt_room_player_count(stage->room); i++) {
+    const mt_player *player = mt_room_player_at(stage->room, i);
+    json_array_append_new(seats, json_pack("{sI so sb sb}", "player", (json_int_t)player->id,
+                                           "name", mt_api_text(player->name), "bot", player->is_bot,
+                                           "connected", player->connected));
+  }
+  return json_pack("{so so}", "seats", seats, "settings",
+                   mt_api_settings(mt_room_schema(stage->room)));
+}
+
+static void get_room(mt_api_call *call) {
+  start(call, (inspection){.inspect = inspect_room, .with_room = true});
+}
+
+static json_t *inspect_view(inspection *it, mt_stage *stage) {
+  mt_buffer_clear(&stage->message);
+  mt_sync_overview(stage->room, &stage->message);
+  json_t *message = stage->message.failed ? NULL : json_of(mt_buffer_bytes(&stage->message));
+  mt_room_status status = mt_room_status_of(stage->room);
+  json_t *view = json_pack("{ss sI sI sf sO}", "version",
+                           mt_bundle_version(mt_room_options_of(stage->room).bundle), "revision",
+                           (json_int_t)stage->revision, "tick", (json_int_t)status.tick, "time",
+                           status.time, "snapshot", json_array_get(message, 1));
+  json_decref(message);
+  bool brief = it->argument;
+  if (!brief) {
+    json_object_set_new(view, "schema", json_of(mt_room_schema(stage->room)->description));
+    json_object_set_new(view, "map", json_of(mt_room_map(stage->room)));
+  }
+  return view;
+}
+
+static void get_view(mt_api_call *call) {
+  const char *brief = mt_http_query(call->request, "brief");
+  start(call, (inspection){.inspect = inspect_view, .argument = brief && strcmp(brief, "0") != 0});
+}
+
+static json_t *inspect_state(inspection *it, mt_stage *stage) {
+  mt_buffer_clear(&stage->message);
+  if (!mt_room_inspect(stage->room, &stage->message, &it->error))
+    return NULL;
+  return mt_json_of_packed(mt_buffer_bytes(&stage->message), &it->error);
+}
+
+static void get_state(mt_api_call *call) {
+  start(call, (inspection){.inspect = inspect_state});
+}
+
+static json_t *inspect_errors(inspection *it, mt_stage *stage) {
+  (void)it;
+  size_t count;
+  const mt_fault *faults = mt_room_faults(stage->room, &count);
+  json_t *errors = json_array();
+  for (size_t i = 0; i < count; i++) {
+    json_array_append_new(
+        errors, json_pack("{so so so sI sI}", "message", mt_api_text(faults[i].message),
+                          "traceback", mt_api_text(faults[i].traceback), "handler",
+                          mt_api_text(faults[i].handler), "count", (json_int_t)faults[i].count,
+                          "first_tick", (json_int_t)faults[i].first_tick));
+  }
+  return json_pack("{so}", "errors", errors);
+}
+
+static void get_errors(mt_api_call *call) {
+  start(call, (inspection){.inspect = inspect_errors});
+}
+
+static json_t *inspect_profile(inspection *it, mt_stage *stage) {
+  (void)it;
+  json_t *handlers = json_array();
+  mt_handler_profile handler;
+  for (size_t i = 0; mt_room_handler_profile(stage->room, i, &handler); i++) {
+    json_array_append_new(
+        handlers, json_pack("{so so so si sI sI sI sf sI sb}", "event", mt_api_text(handler.event),
+                            "id", mt_api_text(handler.id), "file", mt_api_text(handler.file),
+                            "line", handler.line, "calls", (json_int_t)handler.calls, "errors",
+                            (json_int_t)handler.errors, "overruns", (json_int_t)handler.overruns,
+                            "ms", (double)handler.nanoseconds / 1e6, "allocated",
+                            (json_int_t)handler.allocated, "switched_off", handler.switched_off));
+  }
+  return json_pack("{sb so}", "on", stage->profiling, "handlers", handlers);
+}
+
+static void get_profile(mt_api_call *call) {
+  start(call, (inspection){.inspect = inspect_profile});
+}
+
+static json_t *switch_profile(inspection *it, mt_stage *stage) {
+  stage->profiling = it->argument;
+  mt_room_set_profiling(stage->room, stage->profiling);
+  return inspect_profile(it, stage);
+}
+
+static void put_profile(mt_api_call *call) {
+  int on;
+  if (mt_api_read(call, "{sb}", "on", &on))
+    start(call, (inspection){.inspect = switch_profile, .argument = on != 0});
+}
+
+/* The visit follows the very tick that ran the code, so the answer is still in the outbox. */
+static json_t *find_reply(inspection *it, mt_stage *stage) {
+  mt_reader outbox = mt_reader_of(mt_buffer_bytes(&stage->outbox));
+  for (mt_item item; mt_batch_next(&outbox, &item);) {
+    if (item.kind == MT_EFFECT_REPLY && item.id == it->argument)
+      return mt_json_of_packed(item.data, &it->error);
+  }
+  mt_error_set(&it->error, "the room is closing");
+  return NULL;
+}
+
+static void eval(mt_api_call *call) {
+  const char *code;
+  mt_match *match = mt_api_match(call);
+  if (!match || !mt_api_read(call, "{ss}", "code", &code))
+    return;
+  uint64_t tag = ++match->evals;
+  if (mt_match_post(match, MT_EVENT_EVAL, tag, mt_bytes_of_text(code)))
+    start(call, (inspection){.visit.ticks = 1, .inspect = find_reply, .argument = tag});
+  else
+    mt_api_reply(call, NULL);
+}
+
+static void get_series(mt_api_call *call) {
+  const mt_match *match = mt_api_match(call);
+  if (match)
+    mt_api_reply(call, mt_api_series(&match->meter, false));
+}
+
+static json_t *inspect_settings(inspection *it, mt_stage *stage) {
+  (void)it;
+  return json_pack("{so}", "settings", mt_api_settings(mt_room_schema(stage->room)));
+}
+
+static void on_settings_changed(void *context, mt_match *match, mt_upgrade_result result,
+                                const mt_refusal *refusal) {
+  (void)match;
+  if (result == MT_UPGRADE_FAILED)
+    mt_api_fail(context, refusal->code, "%s", refusal->error.text);
+  else
+    start(context, (inspection){.inspect = inspect_settings});
+}
+
+static void patch_settings(mt_api_call *call) {
+  mt_match *match = mt_api_match(call);
+  if (!match)
+    return;
+  mt_buffer *patch = mt_server_scratch(call->server);
+  mt_json_pack(call->body, patch);
+  if (!patch->failed && !mt_unpack_scan(mt_buffer_bytes(patch), MT_UNPACK_MAX_DEPTH, NULL))
+    mt_api_fail(call, "bad_settings", "the values are nested too deeply");
+  else if (patch->failed || !mt_upgrade(match, mt_buffer_bytes(patch), on_settings_changed, call))
+    mt_api_reply(call, NULL);
+}
+
+const mt_route mt_api_inspect_routes[] = {
+    {"GET", "/api/rooms/*", get_room},
+    {"GET", "/api/rooms/*/view", get_view},
+    {"GET", "/api/rooms/*/state", get_state},
+    {"GET", "/api/rooms/*/errors", get_errors},
+    {"GET", "/api/rooms/*/series", get_series},
+    {"GET", "/api/rooms/*/profile", get_profile},
+    {"PUT", "/api/rooms/*/profile", put_profile},
+    {"PATCH", "/api/rooms/*/settings", patch_settings},
+    {"POST", "/api/rooms/*/eval", eval},
+    {0},
+};

@@ -1,0 +1,241 @@
+/* The API's requests about modes: versions, reloads, roll-backs and settings. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "server/api/api.h"
+#include "server/cluster/release.h"
+#include "server/config/overrides.h"
+#include "server/server.h"
+#include "wire/json.h"
+
+static json_t *describe_versions(const mt_mode *mode) {
+  json_t *versions = json_array();
+  for (size_t i = mode->versions.count; i-- > 0;) {
+    const mt_version *version = &mode->versions.items[i];
+    json_array_append_new(versions,
+                          json_pack("{ss sI so sb}", "version", mt_bundle_version(version->bundle),
+                                    "time", (json_int_t)version->time, "files",
+                                    mt_api_files(version->files), "live", i == mode->live));
+  }
+  return versions;
+}
+
+/* The bundle's schema has the defaults, so the operator's values are laid over it. */
+static json_t *describe_settings(const mt_mode *mode, const mt_schema *schema) {
+  json_t *settings = mt_api_settings(schema);
+  json_t *overrides =
+      mode->settings.size > 0 ? mt_json_of_packed(mt_buffer_bytes(&mode->settings), NULL) : NULL;
+  for (size_t i = 0; i < json_array_size(settings); i++) {
+    json_t *setting = json_array_get(settings, i);
+    json_t *value = json_object_get(overrides, json_string_value(json_object_get(setting, "name")));
+    if (value)
+      json_object_set(setting, "value", value);
+  }
+  json_decref(overrides);
+  return settings;
+}
+
+static json_t *describe_mode(const mt_server *server, const mt_mode *mode) {
+  json_t *stale = json_array();
+  json_int_t rooms = 0;
+  MT_EACH (each, &server->matches) {
+    const mt_match *match = *each;
+    if (strcmp(match->facts.mode, mode->name) != 0)
+      continue;
+    rooms++;
+    if (match->stale)
+      json_array_append_new(
+          stale, json_pack("{ss so}", "room", match->facts.id, "error", mt_api_text(match->stale)));
+  }
+  const mt_version *live = mt_mode_live(mode);
+  const char *error = server->reloads.scan_error ? server->reloads.scan_error : mode->error;
+  const mt_schema *schema = live ? mt_bundle_schema(live->bundle) : NULL;
+  return json_pack("{so so sb ss? so sI so so so}", "mode", mt_api_text(mode->name), "title",
+                   mt_api_text(schema ? schema->title : mode->name), "mod", false, "version",
+                   live ? mt_bundle_version(live->bundle) : NULL, "error", mt_api_text(error),
+                   "rooms", rooms, "stale", stale, "settings",
+                   schema ? describe_settings(mode, schema) : json_array(), "versions",
+                   describe_versions(mode));
+}
+
+static json_t *describe_mod(const mt_server *server, const mt_folder *folder) {
+  json_int_t rooms = 0;
+  MT_EACH (match, &server->matches) {
+    for (size_t i = 0; i < (*match)->facts.mods.count; i++)
+      rooms += strcmp((*match)->facts.mods.names[i], folder->name) == 0;
+  }
+  return json_pack("{so so sb sn so sI s[] s[] s[]}", "mode", mt_api_text(folder->name), "title",
+                   mt_api_text(folder->title), "mod", true, "version", "error",
+                   mt_api_text(folder->problem), "rooms", rooms, "stale", "settings", "versions");
+}
+
+static void list_modes(mt_api_call *call) {
+  const mt_catalog *catalog = &call->server->catalog;
+  json_t *modes = json_array();
+  MT_EACH (mode, &catalog->modes) {
+    if (mt_mode_live(*mode) || (*mode)->error)
+      json_array_append_new(modes, describe_mode(call->server, *mode));
+  }
+  for (size_t i = 0; i < mt_library_count(catalog->library); i++) {
+    const mt_folder *folder = mt_library_at(catalog->library, i);
+    if (folder->offered && folder->is_mod)
+      json_array_append_new(modes, describe_mod(call->server, folder));
+  }
+  mt_api_reply(call, json_pack("{so}", "modes", modes));
+}
+
+/* NULL once it has failed the call. */
+static mt_mode *loaded_mode(mt_api_call *call) {
+  mt_mode *mode = mt_catalog_find(&call->server->catalog, mt_bytes_of_text(call->argument));
+  if (mt_mode_live(mode))
+    return mode;
+  mt_api_fail(call, "no_such_mode", "no mode \"%s\" is loaded", call->argument);
+  return NULL;
+}
+
+static bool changed_nothing(json_t *report) {
+  json_t *modes = json_object_get(report, "modes");
+  for (size_t i = 0; i < json_array_size(modes); i++) {
+    json_t *result = json_object_get(json_array_get(modes, i), "result");
+    if (strcmp(json_string_value(result), "reloaded") == 0)
+      return false;
+  }
+  return true;
+}
+
+static void on_reloaded(void *context, json_t *report) {
+  mt_api_call *call = context;
+  bool refused = json_object_get(report, "error") != NULL;
+  bool forced = call->argument[0] || json_is_true(json_object_get(call->body, "force"));
+  if (call->server->node && report && !(refused && changed_nothing(report)))
+    mt_release_publish(call, report, forced);
+  else
+    mt_api_reply_with(call, refused ? 409 : 200, report);
+}
+
+static void order_reload(mt_api_call *call, mt_reload_order order, const char *mode) {
+  mt_text_copy(order.mode, sizeof order.mode, mt_bytes_of_text(mode));
+  order.asked = true;
+  order.done = on_reloaded;
+  order.context = call;
+  if (!mt_reload(call->server, &order))
+    mt_api_reply(call, NULL);
+}
+
+static void reload(mt_api_call *call) {
+  const char *mode = "";
+  int force = false;
+  if (!mt_api_read(call, "{s?s s?b}", "mode", &mode, "force", &force))
+    return;
+  /* A mod has no versions of its own: it reloads as part of every mode that has it. */
+  const mt_folder *folder = mt_library_find(call->server->catalog.library, mode);
+  if (folder && folder->is_mod)
+    mode = "";
+  if (*mode && !mt_catalog_find(&call->server->catalog, mt_bytes_of_text(mode)))
+    mt_api_fail(call, "no_such_mode", "there is no mode \"%s\"; reload all to find a new one",
+                mode);
+  else
+    order_reload(call, (mt_reload_order){.force = force}, mode);
+}
+
+static const mt_version *find_version(const mt_mode *mode, const char *name) {
+  if (!name)
+    return mode->live > 0 ? &mode->versions.items[mode->live - 1] : NULL;
+  MT_EACH (version, &mode->versions) {
+    if (strcmp(mt_bundle_version(version->bundle), name) == 0)
+      return version;
+  }
+  return NULL;
+}
+
+static void roll_back(mt_api_call *call) {
+  const char *name = NULL;
+  const mt_mode *mode = loaded_mode(call);
+  if (!mode || !mt_api_read(call, "{s?s}", "version", &name))
+    return;
+  const mt_version *version = find_version(mode, name);
+  if (version)
+    order_reload(
+        call,
+        (mt_reload_order){.force = true, .bundle = version->bundle, .library = version->library},
+        mode->name);
+  else
+    mt_api_fail(call, "no_such_version", "%s has no %s version", mode->name,
+                name ? "such" : "earlier");
+}
+
+/* Settings */
+
+typedef struct change {
+  mt_api_call *call;
+  const mt_mode *mode;
+  int64_t began;
+  size_t holds, swapped;
+  json_t *failures;
+} change;
+
+static void release_change(change *it) {
+  if (--it->holds > 0)
+    return;
+  mt_api_reply(it->call,
+               json_pack("{sb sf s[{so ss ss s[] sI so sn}]}", "ok", true, "ms",
+                         (double)(mt_clock_now() - it->began) / MT_MILLISECOND, "modes", "mode",
+                         mt_api_text(it->mode->name), "result", "reloaded", "version",
+                         mt_bundle_version(mt_mode_live(it->mode)->bundle), "files", "rooms",
+                         (json_int_t)it->swapped, "stale", it->failures, "error"));
+  free(it);
+}
+
+static void on_room_changed(void *context, mt_match *match, mt_upgrade_result result,
+                            const mt_refusal *refusal) {
+  change *it = context;
+  it->swapped += result == MT_UPGRADE_SWAPPED;
+  if (result == MT_UPGRADE_FAILED)
+    json_array_append_new(it->failures, json_pack("{ss so}", "room", match->facts.id, "error",
+                                                  mt_api_text(refusal->error.text)));
+  release_change(it);
+}
+
+static bool check_patch(const mt_mode *mode, mt_bytes patch, mt_error *error) {
+  mt_buffer without_resets = {0};
+  bool valid = mt_unpack_scan(patch, MT_UNPACK_MAX_DEPTH, error) &&
+               (mt_overrides_apply(&without_resets, patch) || mt_fail_memory(error)) &&
+               mt_settings_check(mt_bundle_schema(mt_mode_live(mode)->bundle),
+                                 mt_buffer_bytes(&without_resets), MT_SET_BY_OPERATOR, error);
+  mt_buffer_free(&without_resets);
+  return valid;
+}
+
+static void patch_settings(mt_api_call *call) {
+  mt_server *server = call->server;
+  mt_mode *mode = loaded_mode(call);
+  if (!mode)
+    return;
+  mt_buffer *packed = mt_server_scratch(server);
+  mt_json_pack(call->body, packed);
+  mt_bytes patch = mt_buffer_bytes(packed);
+  mt_error error;
+  if (!packed->failed && !check_patch(mode, patch, &error)) {
+    mt_api_fail(call, "bad_settings", "%s", error.text);
+    return;
+  }
+  change *it = packed->failed ? NULL : malloc(sizeof *it);
+  if (!it || !mt_overrides_apply(&mode->settings, patch)) {
+    free(it);
+    mt_api_reply(call, NULL);
+    return;
+  }
+  *it = (change){call, mode, mt_clock_now(), .holds = 1, .failures = json_array()};
+  MT_EACH (match, &server->matches) {
+    if (strcmp((*match)->facts.mode, mode->name) == 0)
+      it->holds += mt_upgrade(*match, patch, on_room_changed, it);
+  }
+  release_change(it);
+}
+
+const mt_route mt_api_mode_routes[] = {
+    {"GET", "/api/modes", list_modes},
+    {"POST", "/api/reload", reload},
+    {"POST", "/api/modes/*/rollback", roll_back},
+    {"PATCH", "/api/modes/*/settings", patch_settings},
+    {0},
+};

@@ -1,0 +1,173 @@
+/* The API's requests about players: who is here, kicks and bans. */
+#include "base/clock.h"
+#include "server/api/api.h"
+#include "server/cluster/node.h"
+#include "server/lobby/booking.h"
+#include "server/server.h"
+
+#include <arpa/inet.h>
+#include <stdio.h>
+
+static int by_player(const void *a, const void *b) {
+  uint32_t first = (*(mt_session *const *)a)->player, second = (*(mt_session *const *)b)->player;
+  return (first > second) - (first < second);
+}
+
+typedef MT_ARRAY(mt_session *) sessions;
+
+/* A copy, so that they can be ended while it is walked. False when out of memory. */
+static bool list_sessions(const mt_server *server, sessions *list) {
+  for (size_t i = 0; i < server->players.capacity; i++) {
+    const mt_slot *slot = &server->players.slots[i];
+    if (slot->key && !mt_array_push(list, slot->pointer))
+      return false;
+  }
+  if (list->count > 1)
+    qsort((void *)list->items, list->count, sizeof(mt_session *), by_player);
+  return true;
+}
+
+static json_t *describe_session(const mt_session *session) {
+  const mt_connection *connection = session->connection;
+  return json_pack("{sI so ss? ss ss sI sI}", "player", (json_int_t)session->player, "name",
+                   mt_api_text(session->name), "room",
+                   session->seat ? session->seat->match->facts.id : NULL, "address",
+                   mt_connection_address(connection), "transport",
+                   mt_carrier_name(mt_connection_carrier(connection)), "round_trip_ms",
+                   (json_int_t)mt_connection_round_trip_ms(connection), "backlog",
+                   (json_int_t)mt_connection_backlog(connection));
+}
+
+static void list_players(mt_api_call *call) {
+  sessions list = {0};
+  json_t *players = list_sessions(call->server, &list) ? json_array() : NULL;
+  MT_EACH (session, &list)
+    json_array_append_new(players, describe_session(*session));
+  mt_array_free(&list);
+  mt_api_reply(call, json_pack("{so}", "players", players));
+}
+
+bool mt_api_expel(mt_server *server, uint32_t player, const char *code, const char *reason) {
+  mt_session *session = mt_session_of_player(server, player);
+  mt_booking *seat = mt_booking_find(server, player);
+  if (seat)
+    mt_booking_leave(seat, code);
+  if (session)
+    mt_session_end(session, code, "%s", reason);
+  return seat || session;
+}
+
+static void kick(mt_api_call *call) {
+  const char *reason = "the operator has removed you";
+  if (!mt_api_read(call, "{s?s}", "reason", &reason))
+    return;
+  char *end;
+  unsigned long long player = strtoull(call->argument, &end, 10);
+  if (!*end && player > 0 && player <= UINT32_MAX &&
+      mt_api_expel(call->server, (uint32_t)player, "kicked", reason))
+    mt_api_reply(call, json_object());
+  else
+    mt_api_fail(call, "no_such_player", "player %s is not here", call->argument);
+}
+
+/* Bans */
+
+bool mt_api_store_failed(mt_api_call *call, const mt_store_result *result) {
+  if (result->status != MT_STORE_OK)
+    mt_api_fail(call, "unavailable", "%s", result->error);
+  return result->status != MT_STORE_OK;
+}
+
+void mt_api_asked_store(mt_api_call *call, bool asked) {
+  if (!asked)
+    mt_api_fail(call, "overloaded", "the store has too much to do; try again shortly");
+}
+
+static void on_bans(void *context, const mt_store_result *result) {
+  if (mt_api_store_failed(context, result))
+    return;
+  json_t *bans = json_array();
+  for (size_t i = 0; i < result->count; i++) {
+    json_int_t until = (json_int_t)result->rows[i].until;
+    json_array_append_new(bans,
+                          json_pack("{so so so}", "target", mt_api_text(result->rows[i].target),
+                                    "reason", mt_api_text(result->rows[i].reason), "until",
+                                    until ? json_integer(until) : json_null()));
+  }
+  mt_api_reply(context, json_pack("{so}", "bans", bans));
+}
+
+static void list_bans(mt_api_call *call) {
+  mt_api_asked_store(call, mt_store_bans(call->server->store, on_bans, call));
+}
+
+static void on_banned(void *context, const mt_store_result *result) {
+  mt_api_call *call = context;
+  if (!mt_api_store_failed(call, result))
+    mt_api_reply(call, json_pack("{ss}", "target", call->argument));
+}
+
+/* As connections report it, so that one address has one spelling. */
+static bool normalize_address(const char *text, char out[INET6_ADDRSTRLEN]) {
+  struct in6_addr address;
+  int family = strchr(text, ':') ? AF_INET6 : AF_INET;
+  return inet_pton(family, text, &address) == 1 &&
+         inet_ntop(family, &address, out, INET6_ADDRSTRLEN) != NULL;
+}
+
+void mt_api_expel_address(mt_server *server, const char *address, const char *reason) {
+  sessions list = {0};
+  list_sessions(server, &list);
+  MT_EACH (session, &list) {
+    if (strcmp(mt_connection_address((*session)->connection), address) == 0)
+      mt_api_expel(server, (*session)->player, "banned", reason);
+  }
+  mt_array_free(&list);
+}
+
+static void ban(mt_api_call *call) {
+  json_int_t player = 0, seconds = 0;
+  const char *given = NULL, *reason = "you are banned";
+  char address[INET6_ADDRSTRLEN];
+  if (!mt_api_read(call, "{s?I s?s s?s s?I}", "player", &player, "address", &given, "reason",
+                   &reason, "seconds", &seconds))
+    return;
+  bool valid = given ? player == 0 && normalize_address(given, address)
+                     : player > 0 && player <= MT_STORE_LAST_PLAYER;
+  if (!valid || seconds < 0 || seconds > INT32_MAX) {
+    mt_api_fail(call, "bad_request",
+                "give a person's id as player or an IP address as address, and seconds from 1 up");
+    return;
+  }
+  if (given) {
+    snprintf(call->argument, sizeof call->argument, "address:%s", address);
+    mt_api_expel_address(call->server, address, reason);
+  } else {
+    snprintf(call->argument, sizeof call->argument, "player:%lld", player);
+    mt_api_expel(call->server, (uint32_t)player, "banned", reason);
+  }
+  mt_node_expel(call->server, (uint32_t)player, given ? address : "", "banned", reason);
+  uint64_t until = seconds > 0 ? (uint64_t)(mt_clock_wall() / MT_SECOND + seconds) : 0;
+  mt_api_asked_store(
+      call, mt_store_ban(call->server->store, call->argument, reason, until, on_banned, call));
+}
+
+static void on_unbanned(void *context, const mt_store_result *result) {
+  mt_api_call *call = context;
+  if (mt_api_store_failed(call, result))
+    return;
+  if (result->count > 0)
+    mt_api_reply(call, json_object());
+  else
+    mt_api_fail(call, "not_found", "there is no ban on %s", call->argument);
+}
+
+static void unban(mt_api_call *call) {
+  mt_api_asked_store(call, mt_store_unban(call->server->store, call->argument, on_unbanned, call));
+}
+
+const mt_route mt_api_player_routes[] = {
+    {"GET", "/api/players", list_players}, {"POST", "/api/players/*/kick", kick},
+    {"GET", "/api/bans", list_bans},       {"POST", "/api/bans", ban},
+    {"DELETE", "/api/bans/*", unban},      {0},
+};

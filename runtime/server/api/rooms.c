@@ -1,0 +1,199 @@
+/* The API's requests that list, open, close and steer rooms. */
+#include "server/api/api.h"
+#include "server/lobby/booking.h"
+#include "server/match/opening.h"
+#include "server/server.h"
+#include "wire/json.h"
+
+enum { MOST_STEPS = 1000 };
+
+json_t *mt_api_room(const mt_match *match) {
+  const mt_match_facts *facts = &match->facts;
+  const mt_room_status *status = &match->status;
+  json_t *mods = json_array();
+  for (size_t i = 0; i < facts->mods.count; i++)
+    json_array_append_new(mods, mt_api_text(facts->mods.names[i]));
+  json_t *room =
+      json_pack("{ss so so so ss? so sb sb}", "room", facts->id, "mode", mt_api_text(facts->mode),
+                "name", mt_api_text(facts->name), "mods", mods, "version",
+                match->bundle ? mt_bundle_version(match->bundle) : NULL, "stale",
+                mt_api_text(match->stale), "locked", facts->password.set, "paused", match->paused);
+  const struct {
+    const char *name;
+    double value;
+  } numbers[] = {
+      {"tick", (double)status->tick},
+      {"time", status->time},
+      {"tick_rate", match->tick_rate},
+      {"players", status->people},
+      {"connected", status->connected},
+      {"bots", status->bots},
+      {"max_players", match->max_players},
+      {"entities", (double)status->entities},
+      {"memory", (double)status->memory},
+      {"tick_ms", mt_meter_sample(&match->meter, 0).tick_ms},
+      {"skipped", (double)match->meter.skipped},
+      {"errors", (double)match->faults},
+  };
+  for (size_t i = 0; i < MT_COUNT(numbers); i++)
+    json_object_set_new(room, numbers[i].name, mt_api_number(numbers[i].value));
+  return room;
+}
+
+static void list_rooms(mt_api_call *call) {
+  json_t *rooms = json_array();
+  MT_EACH (match, &call->server->matches)
+    json_array_append_new(rooms, mt_api_room(*match));
+  mt_api_reply(call, json_pack("{so}", "rooms", rooms));
+}
+
+/* Answering once what was posted has happened */
+
+typedef struct wait {
+  mt_visit visit;
+  mt_api_call *call;
+  bool closing;
+} wait;
+
+static void on_waited(mt_visit *visit, mt_match *match) {
+  wait *it = (wait *)visit;
+  if (it->closing)
+    mt_api_reply(it->call, json_object());
+  else if (match)
+    mt_api_reply(it->call, mt_api_room(match));
+  else
+    mt_api_fail(it->call, "no_such_room", "the room has closed");
+  free(it);
+}
+
+static void reply_after(mt_api_call *call, mt_match *match, uint32_t ticks) {
+  wait *it = malloc(sizeof *it);
+  if (!it) {
+    mt_api_reply(call, NULL);
+    return;
+  }
+  *it = (wait){{.done = on_waited, .ticks = ticks}, call, match->closing};
+  mt_match_visit(match, &it->visit);
+}
+
+static void post_and_reply(mt_api_call *call, mt_match *match, mt_event_kind kind, uint64_t id,
+                           const char *text) {
+  if (mt_match_post(match, kind, id, mt_bytes_of_text(text)))
+    reply_after(call, match, 1);
+  else
+    mt_api_reply(call, NULL);
+}
+
+/* Opening and closing */
+
+static void on_opened(void *context, mt_match *match, const mt_refusal *refusal) {
+  if (match)
+    reply_after(context, match, 1);
+  else
+    mt_api_fail(context, refusal->code, "%s", refusal->error.text);
+}
+
+static void open_room(mt_api_call *call) {
+  const char *text;
+  json_t *mods = NULL, *settings;
+  json_int_t bots = 0;
+  if (!mt_api_read(call, "{ss s?s s?s s?o s?o s?I}", "mode", &text, "name", &text, "password",
+                   &text, "mods", &mods, "settings", &settings, "bots", &bots))
+    return;
+  if (bots < 0 || bots > INT32_MAX || (mods && !json_is_array(mods))) {
+    mt_api_fail(call, "bad_request", "bots must be 0 or more, and mods a list of names");
+    return;
+  }
+  mt_opening opening = {.facts.keep_bots = (uint32_t)bots,
+                        .setter = MT_SET_BY_OPERATOR,
+                        .done = on_opened,
+                        .context = call};
+  mt_refusal refusal = {.code = "bad_request"};
+  mt_buffer packed = {0};
+  mt_json_pack(call->body, &packed);
+  const msgpack_object *fields =
+      mt_unpack(&call->server->unpacker, mt_buffer_bytes(&packed), &refusal.error);
+  if (!fields || !mt_opening_read(call->server, fields, &opening, &refusal) ||
+      !mt_opening_start(call->server, &opening, &refusal))
+    mt_api_fail(call, refusal.code, "%s", refusal.error.text);
+  mt_buffer_free(&packed);
+}
+
+static void close_room(mt_api_call *call) {
+  const char *reason = "closed";
+  mt_match *match = mt_api_match(call);
+  if (!match || !mt_api_read(call, "{s?s}", "reason", &reason))
+    return;
+  mt_match_close(match, reason);
+  reply_after(call, match, 1);
+}
+
+/* Steering */
+
+static void set_paused(mt_api_call *call, bool paused, uint32_t ticks) {
+  mt_match *match = mt_api_match(call);
+  if (!match)
+    return;
+  match->paused = paused;
+  match->owed = 0;
+  reply_after(call, match, ticks);
+}
+
+static void pause_room(mt_api_call *call) {
+  set_paused(call, true, 0);
+}
+
+static void resume_room(mt_api_call *call) {
+  set_paused(call, false, 0);
+}
+
+static void step_room(mt_api_call *call) {
+  json_int_t ticks = 1;
+  if (!mt_api_read(call, "{s?I}", "ticks", &ticks))
+    return;
+  if (ticks < 1 || ticks > MOST_STEPS)
+    mt_api_fail(call, "bad_request", "ticks must be from 1 to %d", MOST_STEPS);
+  else
+    set_paused(call, true, (uint32_t)ticks);
+}
+
+static void add_bot(mt_api_call *call) {
+  const char *name = NULL;
+  mt_match *match = mt_api_match(call);
+  if (!match || !mt_api_read(call, "{s?s}", "name", &name))
+    return;
+  if (match->status.people + match->status.bots >= match->max_players)
+    mt_api_fail(call, "refused", "the room has its %u players", match->max_players);
+  else
+    post_and_reply(call, match, MT_EVENT_ADD_BOT, 0, name);
+}
+
+static void kick(mt_api_call *call) {
+  const char *reason = "kicked";
+  json_int_t player;
+  mt_match *match = mt_api_match(call);
+  if (!match || !mt_api_read(call, "{sI s?s}", "player", &player, "reason", &reason))
+    return;
+  bool in_range = player > 0 && player <= UINT32_MAX;
+  mt_booking *seat = in_range ? mt_booking_find(call->server, (uint32_t)player) : NULL;
+  if (seat && seat->match == match) {
+    mt_booking_leave(seat, reason);
+    reply_after(call, match, 1);
+  } else if (in_range && player >= MT_FIRST_BOT_ID) {
+    post_and_reply(call, match, MT_EVENT_LEAVE, (uint64_t)player, reason);
+  } else {
+    mt_api_fail(call, "no_such_player", "player %lld is not in this room", player);
+  }
+}
+
+const mt_route mt_api_room_routes[] = {
+    {"GET", "/api/rooms", list_rooms},
+    {"POST", "/api/rooms", open_room},
+    {"DELETE", "/api/rooms/*", close_room},
+    {"POST", "/api/rooms/*/pause", pause_room},
+    {"POST", "/api/rooms/*/resume", resume_room},
+    {"POST", "/api/rooms/*/step", step_room},
+    {"POST", "/api/rooms/*/bots", add_bot},
+    {"POST", "/api/rooms/*/kick", kick},
+    {0},
+};

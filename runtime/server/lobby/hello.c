@@ -1,0 +1,111 @@
+#include "base/clock.h"
+#include "base/text.h"
+#include "server/cluster/routing.h"
+#include "server/lobby/booking.h"
+#include "server/lobby/lobby.h"
+#include "server/persistence/restore.h"
+#include "server/server.h"
+
+#include <stdio.h>
+
+typedef struct greeting {
+  mt_server *server;
+  uint64_t session;
+} greeting;
+
+static void welcome(mt_session *session, uint32_t player, const char *key) {
+  mt_server *server = session->server;
+  mt_session *older = mt_session_of_player(server, player);
+  mt_slot *slot = mt_table_put(&server->players, player);
+  if (!slot) {
+    mt_session_end(session, "overloaded", "the server is out of memory");
+    return;
+  }
+  slot->pointer = session;
+  session->player = player;
+  if (!session->name[0])
+    snprintf(session->name, sizeof session->name, "Player %u", player);
+  mt_log_write(&server->log, MT_DEBUG, "lobby", "player %u (%s) connected from %s", player,
+               session->name, mt_connection_address(session->connection));
+
+  mt_buffer *out = mt_server_scratch(server);
+  mt_message_begin(out, "welcome", server->node ? 3 : 2);
+  mt_pack_key_int(out, "player", player);
+  mt_pack_key_text(out, "key", key);
+  if (server->node) {
+    mt_pack_text(out, "peers");
+    mt_routing_pack_peers(server, out);
+  }
+  mt_session_send(session, out);
+
+  /* The seat moves over first, so that the room never sees the player as gone. */
+  mt_booking *seat = mt_booking_find(server, player);
+  if (seat && seat->state == MT_BOOKING_TAKEN)
+    mt_booking_resume(seat, session);
+  else if (server->node && !seat)
+    mt_routing_resume(session);
+  else
+    mt_session_proceed(session);
+  if (older)
+    mt_session_end(older, "replaced", "this player has connected again from elsewhere");
+}
+
+static void on_identified(void *context, const mt_store_result *result) {
+  greeting *pending = context;
+  mt_session *session = mt_session_find(pending->server, pending->session);
+  free(pending);
+  if (!session || session->closing)
+    return;
+  if (result->status != MT_STORE_OK || result->count == 0) {
+    mt_session_refuse(session, "unavailable", mt_bytes_of_text("hello"),
+                      "the server can't look players up just now; try again shortly");
+    mt_session_proceed(session);
+  } else if (result->rows[0].kind == MT_ROW_BAN) {
+    mt_session_end(session, "banned", "%s",
+                   *result->rows[0].reason ? result->rows[0].reason : "you are banned");
+  } else {
+    welcome(session, result->rows[0].player, result->key);
+  }
+}
+
+static bool check_token(const mt_server *server, mt_bytes token, mt_token_claims *claims,
+                        mt_error *error) {
+  if (token.size == 0)
+    return server->options->guests || mt_fail(error, "this server takes no guests; send a token");
+  if (!server->tokens)
+    return mt_fail(error, "this server takes no tokens");
+  return mt_token_check(server->tokens, token, mt_clock_wall() / MT_SECOND, claims, error);
+}
+
+void mt_lobby_hello(mt_session *session, const mt_request *request) {
+  mt_server *server = session->server;
+  if (session->player) {
+    mt_session_refuse(session, "bad_packet", request->name, "hello is said only once");
+    return;
+  }
+  if (mt_restore_holds_hello(session, request))
+    return;
+  mt_token_claims claims = {0};
+  mt_error error;
+  if (!check_token(server, mt_map_bytes(request->fields, "token"), &claims, &error)) {
+    mt_session_refuse(session, "bad_token", request->name, "%s", error.text);
+    return;
+  }
+  mt_text_copy(session->name, sizeof session->name,
+               *claims.name ? mt_bytes_of_text(claims.name)
+                            : mt_map_bytes(request->fields, "name"));
+  bool delta = mt_bytes_is(mt_map_bytes(request->fields, "snapshots"), "delta");
+  session->form = delta ? MT_SNAPSHOTS_DELTA : MT_SNAPSHOTS_PLAIN;
+
+  mt_store_caller caller = {.key = mt_map_bytes(request->fields, "key"),
+                            .subject = *claims.subject ? claims.subject : NULL,
+                            .address = mt_connection_address(session->connection)};
+  greeting *pending = malloc(sizeof *pending);
+  if (pending)
+    *pending = (greeting){server, session->id};
+  session->waiting = pending && mt_store_identify(server->store, &caller, on_identified, pending);
+  if (!session->waiting) {
+    free(pending);
+    mt_session_end(session, "overloaded", "too many players are arriving; try again shortly");
+  }
+}

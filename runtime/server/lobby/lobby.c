@@ -1,0 +1,290 @@
+#include "server/lobby/lobby.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "server/cluster/node.h"
+#include "server/cluster/routing.h"
+#include "server/lobby/booking.h"
+#include "server/match/opening.h"
+#include "server/persistence/boards.h"
+#include "server/server.h"
+
+void mt_lobby_pack_room(const mt_match *match, mt_buffer *out) {
+  const mt_match_facts *facts = &match->facts;
+  mt_pack_map(out, 8);
+  mt_pack_key_text(out, "room", facts->id);
+  mt_pack_key_text(out, "mode", facts->mode);
+  mt_pack_key_text(out, "name", facts->name);
+  mt_pack_key_int(out, "players", (int64_t)match->seats.count);
+  mt_pack_key_int(out, "bots", match->status.bots);
+  mt_pack_key_int(out, "max_players", match->max_players);
+  mt_pack_key_bool(out, "locked", facts->password.set);
+  mt_pack_text(out, "mods");
+  mt_pack_array(out, facts->mods.count);
+  for (size_t i = 0; i < facts->mods.count; i++)
+    mt_pack_text(out, facts->mods.names[i]);
+}
+
+void mt_lobby_pack_rooms(const mt_server *server, mt_bytes others, size_t other_count,
+                         mt_buffer *out) {
+  mt_message_begin(out, "rooms", MT_CATALOG_FIELDS + 1);
+  mt_catalog_pack(&server->catalog, out);
+  mt_pack_text(out, "rooms");
+  size_t start = out->size, count = 0;
+  MT_EACH (match, &server->matches) {
+    if (!(*match)->closing) {
+      mt_lobby_pack_room(*match, out);
+      count++;
+    }
+  }
+  mt_buffer_append(out, others.data, others.size);
+  mt_pack_array_at(out, start, count + other_count);
+}
+
+static void list_rooms(mt_session *session, const mt_request *request) {
+  mt_server *server = session->server;
+  /* The answer is far larger than the question, so it has a limit of its own. */
+  enum { LISTS_PER_SECOND = 20 };
+  if (!mt_rate_take(&session->lists, LISTS_PER_SECOND, MT_SECOND, mt_clock_now())) {
+    mt_session_refuse(session, "rate_limited", request->name,
+                      "the rooms may be listed %d times a second", LISTS_PER_SECOND);
+    return;
+  }
+  if (server->node) {
+    mt_routing_list(session);
+    return;
+  }
+  mt_buffer *out = mt_server_scratch(server);
+  mt_lobby_pack_rooms(server, (mt_bytes){0}, 0, out);
+  mt_session_send(session, out);
+}
+
+/* Takes one from an allowance of the player's, or refuses the request. */
+static bool spend(mt_session *session, const mt_request *request, mt_table *rates, uint32_t allowed,
+                  const char *limit) {
+  if (mt_rates_take(rates, session->player, allowed, mt_clock_now()))
+    return true;
+  mt_session_refuse(session, "rate_limited", request->name, "more than %u in a minute (%s)",
+                    allowed, limit);
+  return false;
+}
+
+static bool spend_join(mt_session *session, const mt_request *request) {
+  mt_server *server = session->server;
+  return spend(session, request, &server->rates.joins, server->limits->joins_per_minute,
+               "joins_per_minute");
+}
+
+/* The last steps of a request that has passed its checks. A player who has a seat gives it up only
+ * now, and the request runs again once the room has let go. */
+static bool get_ready(mt_session *session, const mt_request *request) {
+  mt_server *server = session->server;
+  mt_booking *seat = mt_booking_find(server, session->player);
+  if (!seat)
+    return spend_join(session, request);
+  if (server->node && mt_cluster_problem(server->node->cluster)) {
+    mt_session_refuse(session, "unavailable", request->name, MT_NODE_UNAVAILABLE);
+    return false;
+  }
+  mt_session_defer(session, request);
+  mt_booking_leave(seat, "left");
+  return false;
+}
+
+bool mt_lobby_open(mt_session *session, const mt_request *request, const char *id) {
+  mt_opening opening = {.setter = MT_SET_BY_PLAYER};
+  mt_refusal refusal;
+  mt_text_copy(opening.facts.id, sizeof opening.facts.id, mt_bytes_of_text(id));
+  mt_match *match = mt_opening_read(session->server, request->fields, &opening, &refusal)
+                        ? mt_opening_start(session->server, &opening, &refusal)
+                        : NULL;
+  if (match)
+    mt_booking_reserve(session, match, mt_map_get(request->fields, "data"));
+  else
+    mt_session_refuse(session, refusal.code, request->name, "%s", refusal.error.text);
+  return match != NULL;
+}
+
+static void open_and_join(mt_session *session, const mt_request *request) {
+  mt_server *server = session->server;
+  mt_opening opening = {.setter = MT_SET_BY_PLAYER};
+  mt_refusal refusal;
+  if (!mt_opening_read(server, request->fields, &opening, &refusal)) {
+    mt_session_refuse(session, refusal.code, request->name, "%s", refusal.error.text);
+    return;
+  }
+  if (!get_ready(session, request))
+    return;
+  if (server->node && (mt_bytes_is(request->name, "join_room") || !mt_node_is_accepting(server)))
+    mt_routing_place(session, request, &opening.facts);
+  else if (spend(session, request, &server->rates.rooms, server->limits->rooms_per_minute,
+                 "rooms_per_minute"))
+    mt_lobby_open(session, request, "");
+}
+
+/* Past the limit even the right password is refused, or guessing could simply go on. */
+static bool may_guess(mt_session *session, const mt_request *request) {
+  mt_server *server = session->server;
+  uint32_t allowed = server->limits->password_guesses_per_minute;
+  if (mt_rates_allow(&server->rates.guesses, mt_connection_address_key(session->connection),
+                     allowed, mt_clock_now()))
+    return true;
+  mt_session_refuse(session, "rate_limited", request->name,
+                    "more than %u wrong passwords in a minute (password_guesses_per_minute)",
+                    allowed);
+  return false;
+}
+
+static void count_guess(mt_session *session) {
+  mt_server *server = session->server;
+  mt_rates_take(&server->rates.guesses, mt_connection_address_key(session->connection),
+                server->limits->password_guesses_per_minute, mt_clock_now());
+}
+
+bool mt_lobby_may_make_room(mt_session *session) {
+  mt_server *server = session->server;
+  return mt_rates_allow(&server->rates.rooms, session->player, server->limits->rooms_per_minute,
+                        mt_clock_now());
+}
+
+void mt_lobby_count_new_room(mt_session *session, const mt_request *request) {
+  mt_server *server = session->server;
+  mt_rates_take(&server->rates.rooms, session->player, server->limits->rooms_per_minute,
+                mt_clock_now());
+  if (mt_bytes_is(request->name, "join_room") && mt_map_bytes(request->fields, "password").size > 0)
+    count_guess(session);
+}
+
+static bool may_enter(mt_session *session, const mt_request *request, const mt_match *match) {
+  mt_bytes password = mt_map_bytes(request->fields, "password");
+  if (match->facts.password.set && password.size > 0 && !may_guess(session, request))
+    return false;
+  if (!mt_password_accepts(&match->facts.password, password)) {
+    if (password.size > 0)
+      count_guess(session);
+    mt_session_refuse(session, "bad_password", request->name,
+                      password.size > 0 ? "wrong password" : "this room needs a password");
+  } else if (mt_match_free_seats(match) == 0) {
+    mt_session_refuse(session, "room_full", request->name, "the room has its %u players",
+                      match->max_players);
+  } else {
+    return true;
+  }
+  return false;
+}
+
+void mt_lobby_enter(mt_session *session, const mt_request *request, mt_match *match) {
+  if (may_enter(session, request, match))
+    mt_booking_reserve(session, match, mt_map_get(request->fields, "data"));
+}
+
+static void join_by_id(mt_session *session, const mt_request *request, mt_bytes id) {
+  mt_match *match = mt_match_find(session->server, id);
+  if (!match && session->server->node && id.size < MT_ROOM_ID_SIZE &&
+      !memchr(id.data, 0, id.size)) {
+    mt_routing_join(session, request);
+    return;
+  }
+  if (!match || match->closing) {
+    mt_session_refuse(session, "no_such_room", request->name, "there is no room \"%.*s\"",
+                      MT_BYTES_ARGS(id));
+    return;
+  }
+  /* A client that follows a redirect can't know whether its hello has already resumed this seat. */
+  if (session->seat && session->seat->match == match) {
+    if (spend_join(session, request))
+      mt_booking_resume(session->seat, session);
+    return;
+  }
+  if (may_enter(session, request, match) && get_ready(session, request))
+    mt_booking_reserve(session, match, mt_map_get(request->fields, "data"));
+}
+
+/* The fullest plain room with space. With a password, only rooms that it opens will do. */
+static mt_match *best_room(const mt_server *server, mt_bytes mode, mt_bytes password) {
+  mt_match *best = NULL;
+  MT_EACH (each, &server->matches) {
+    mt_match *match = *each;
+    const mt_match_facts *facts = &match->facts;
+    if (mt_bytes_is(mode, facts->mode) && facts->mods.count == 0 &&
+        facts->password.set == (password.size > 0) && !match->closing && !match->paused &&
+        !match->frozen && (!best || match->seats.count > best->seats.count) &&
+        mt_match_free_seats(match) > 0 && mt_password_accepts(&facts->password, password))
+      best = match;
+  }
+  return best;
+}
+
+static void join_by_mode(mt_session *session, const mt_request *request, mt_bytes mode) {
+  mt_bytes password = mt_map_bytes(request->fields, "password");
+  if (password.size > 0 && !may_guess(session, request))
+    return;
+  if (session->server->node) { /* the cluster looks for a room first */
+    open_and_join(session, request);
+    return;
+  }
+  mt_match *match = best_room(session->server, mode, password);
+  if (!match) {
+    if (password.size > 0)
+      count_guess(session);
+    open_and_join(session, request);
+  } else if (get_ready(session, request)) {
+    mt_booking_reserve(session, match, mt_map_get(request->fields, "data"));
+  }
+}
+
+static void join_room(mt_session *session, const mt_request *request) {
+  mt_bytes id = mt_map_bytes(request->fields, "room"), mode = mt_map_bytes(request->fields, "mode");
+  if (id.size > 0)
+    join_by_id(session, request, id);
+  else if (mode.size > 0)
+    join_by_mode(session, request, mode);
+  else
+    mt_session_refuse(session, "bad_packet", request->name, "give a room or a mode to join");
+}
+
+static void leave_room(mt_session *session, const mt_request *request) {
+  if (session->seat)
+    mt_booking_leave(session->seat, "left");
+  else
+    mt_session_refuse(session, "not_in_room", request->name, "you are in no room");
+}
+
+static void ping(mt_session *session, const mt_request *request) {
+  const msgpack_object *time = mt_map_get(request->fields, "time");
+  mt_buffer *out = mt_server_scratch(session->server);
+  mt_message_begin(out, "mt.pong", time ? 1 : 0);
+  if (time) {
+    mt_pack_text(out, "time");
+    mt_pack_object(out, time);
+  }
+  mt_session_send(session, out);
+}
+
+static const struct {
+  const char *name;
+  void (*handle)(mt_session *session, const mt_request *request);
+  bool before_hello;
+} handlers[] = {
+    {"hello", mt_lobby_hello, true},
+    {"mt.ping", ping, true},
+    {"list_rooms", list_rooms, false},
+    {"create_room", open_and_join, false},
+    {"join_room", join_room, false},
+    {"leave_room", leave_room, false},
+    {"mt.leaderboard", mt_boards_handle, false},
+};
+
+void mt_lobby_handle(mt_session *session, const mt_request *request) {
+  for (size_t i = 0; i < MT_COUNT(handlers); i++) {
+    if (!mt_bytes_is(request->name, handlers[i].name))
+      continue;
+    if (session->player || handlers[i].before_hello)
+      handlers[i].handle(session, request);
+    else
+      mt_session_refuse(session, "hello_first", request->name, "say hello first");
+    return;
+  }
+  mt_session_refuse(session, "unknown_packet", request->name,
+                    "this server doesn't take that packet");
+}

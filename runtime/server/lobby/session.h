@@ -1,0 +1,66 @@
+/* A session is one connection: who it is, how fast it may talk, and where its messages go.
+ *
+ * Clients may send hello, a join and inputs without waiting for answers. While one of those is
+ * under way the session is `waiting`, and keeps later messages to handle in order afterwards.
+ * A session may end at any time, so whatever waits keeps its id, not a pointer. */
+#ifndef MT_SERVER_LOBBY_SESSION_H
+#define MT_SERVER_LOBBY_SESSION_H
+
+#include "net/net.h"
+#include "server/lobby/rate.h"
+#include "server/match/match.h"
+
+typedef struct mt_session {
+  uint64_t id;
+  mt_server *server;
+  mt_connection *connection;
+  int64_t opened;
+
+  uint32_t player; /* 0 until it has been welcomed */
+  char name[MT_NAME_SIZE];
+  mt_snapshot_form form;
+  mt_booking *seat;
+
+  bool waiting, closing;
+  mt_buffer later; /* a batch of messages */
+  mt_rate messages, errors, lists, boards;
+} mt_session;
+
+/* A built-in packet from a client, with its fields checked. Good until its handler returns. */
+typedef struct mt_request {
+  mt_bytes whole, name;
+  const msgpack_object *fields;
+} mt_request;
+
+/* For the net; the context is the server. */
+mt_net_handlers mt_session_handlers(void);
+
+mt_session *mt_session_find(const mt_server *server, uint64_t id);          /* or NULL */
+mt_session *mt_session_of_player(const mt_server *server, uint32_t player); /* or NULL */
+
+/* Sends a whole message reliably. One that ran out of memory ends the connection instead. */
+void mt_session_send(mt_session *session, const mt_buffer *message);
+
+/* Counts a refusal. False if the session has had its fill of error replies for now. */
+bool mt_session_may_refuse(mt_session *session);
+
+/* Sends an `error`, within the limit on those. `packet` may be no bytes. */
+void mt_session_refuse(mt_session *session, const char *code, mt_bytes packet, const char *format,
+                       ...) MT_PRINTF(4);
+
+/* Sends a last `error` and closes the connection. A seat is held, as after any drop. */
+void mt_session_end(mt_session *session, const char *code, const char *format, ...) MT_PRINTF(3);
+
+/* Waits, and handles this request again first when the wait is over. */
+void mt_session_defer(mt_session *session, const mt_request *request);
+
+/* Ends a wait. The messages that were kept are handled before the loop next sleeps. */
+void mt_session_proceed(mt_session *session);
+
+/* Handles the kept messages of sessions whose wait has ended. */
+void mt_sessions_catch_up(mt_server *server);
+
+/* Ends those that have not said hello in time. */
+void mt_sessions_expire(mt_server *server, int64_t now);
+
+#endif

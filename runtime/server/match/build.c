@@ -1,0 +1,83 @@
+#include "server/match/build.h"
+
+#include "server/config/overrides.h"
+#include "server/server.h"
+
+#include <sodium.h>
+
+static mt_mode *mode_of(const mt_build *build) {
+  return mt_catalog_find(&build->server->catalog, mt_bytes_of_text(build->facts.mode));
+}
+
+bool mt_build_plan(mt_build *build, const mt_match *match, mt_bytes patch, mt_setter setter) {
+  build->server = match->server;
+  build->facts = match->facts;
+  build->setter = setter;
+  const mt_mode *mode = mode_of(build);
+  const mt_version *live = mt_mode_live(mode);
+  mt_bundle *bundle = live ? mt_mode_bundle(mode, &match->facts.mods) : NULL;
+  /* A room that can't take the live code can still have its settings changed. */
+  if (!live || (match->stale && patch.size > 0))
+    bundle = match->bundle;
+  if (bundle)
+    build->bundle = mt_bundle_retain(bundle);
+  else if (live)
+    build->library = mt_library_retain(live->library);
+  else
+    return mt_refuse(&build->refusal, "no_such_mode", "%s is not loaded", build->facts.mode);
+
+  /* A name that the patch takes out falls back to the mode's override. */
+  mt_buffer own = {0};
+  bool merged = mt_overrides_apply(&own, mt_buffer_bytes(&match->settings)) &&
+                mt_overrides_apply(&own, patch) && mt_overrides_apply(&build->asked, patch) &&
+                (!mode || mt_overrides_apply(&build->settings, mt_buffer_bytes(&mode->settings))) &&
+                mt_overrides_apply(&build->settings, mt_buffer_bytes(&own));
+  mt_buffer_free(&own);
+  return merged || mt_refuse(&build->refusal, "overloaded", "the server is out of memory");
+}
+
+static void make_room(mt_task *task) {
+  mt_build *build = (mt_build *)task;
+  mt_refusal *refusal = &build->refusal;
+  if (!build->bundle)
+    build->bundle =
+        mt_bundle_with_mods(build->library, build->facts.mode, &build->facts.mods, &refusal->error);
+  if (!build->bundle) {
+    refusal->code = "refused";
+    return;
+  }
+  if (mt_bundle_hash(build->bundle) == build->unless)
+    return;
+  if (!mt_settings_check(mt_bundle_schema(build->bundle), mt_buffer_bytes(&build->asked),
+                         build->setter, &refusal->error)) {
+    refusal->code = "bad_settings";
+    return;
+  }
+  mt_room_options options = {.id = build->facts.id,
+                             .bundle = build->bundle,
+                             .settings = mt_buffer_bytes(&build->settings),
+                             .limits = build->server->limits};
+  randombytes_buf(&options.seed, sizeof options.seed);
+  build->room = mt_room_create(&options, &refusal->error);
+  if (!build->room)
+    refusal->code = "refused";
+}
+
+void mt_build_start(mt_build *build, void (*done)(mt_task *task)) {
+  build->task = (mt_task){.run = make_room, .done = done};
+  mt_pool_add(build->server->jobs, &build->task);
+}
+
+void mt_build_free(mt_build *build) {
+  mt_mode *mode = build->library && build->bundle ? mode_of(build) : NULL;
+  if (mode && mt_mode_live(mode)->library == build->library &&
+      !mt_mode_edition(mode, &build->facts.mods)) {
+    mt_mode_prune_editions(mode, build->server);
+    mt_mode_set_edition(mode, &build->facts.mods, build->bundle);
+  }
+  mt_match_retire_room(build->server, build->room);
+  mt_library_release(build->library);
+  mt_bundle_release(build->bundle);
+  mt_buffer_free(&build->settings);
+  mt_buffer_free(&build->asked);
+}

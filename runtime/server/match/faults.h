@@ -1,0 +1,27 @@
+/* Script errors in live rooms. Each is logged once, however many rooms raise it, and kept for the
+ * console. A room's first is saved as a recording that reproduces it. */
+#ifndef MT_SERVER_MATCH_FAULTS_H
+#define MT_SERVER_MATCH_FAULTS_H
+
+#include "base/log.h"
+#include "server/lobby/rate.h"
+#include "server/match/match.h"
+
+#include <jansson.h>
+
+typedef struct mt_faults {
+  json_t *latest; /* as GET /api/errors lists them, or NULL */
+  char *folder;   /* of the recordings, once there has been one */
+  mt_rate recordings;
+} mt_faults;
+
+/* `packed` is an MT_OUTBOX_FAULT. */
+void mt_faults_report(mt_match *match, mt_bytes packed);
+
+/* Shows the match's players an `mt.notice`, in watch mode only. Lines of `text` after the first
+ * stand for a `traceback` that is NULL. */
+void mt_faults_notify(mt_match *match, mt_level level, const char *text, const char *traceback);
+
+void mt_faults_free(mt_faults *faults);
+
+#endif

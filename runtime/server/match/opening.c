@@ -1,0 +1,187 @@
+#include "server/match/opening.h"
+
+#include "base/text.h"
+#include "server/cluster/node.h"
+#include "server/lobby/booking.h"
+#include "server/server.h"
+
+typedef struct pending_opening {
+  mt_build build;
+  void (*done)(void *context, mt_match *match, const mt_refusal *refusal);
+  void *context;
+} pending_opening;
+
+bool mt_opening_has_space(const mt_server *server, mt_refusal *refusal) {
+  const mt_limits *limits = server->limits;
+  if (server->stopping)
+    return mt_refuse(refusal, "unavailable", "the server is stopping");
+  if (server->matches.count >= limits->rooms)
+    return mt_refuse(refusal, "overloaded", "the server has its %u rooms (rooms)", limits->rooms);
+  double percent = mt_meter_sample(&server->metrics.meter, 0).load * 100.0;
+  if (percent > limits->overload_percent)
+    return mt_refuse(refusal, "overloaded",
+                     "the server is %.0f%% busy, and opens no rooms above %u%% (overload_percent)",
+                     percent, limits->overload_percent);
+  return true;
+}
+
+static bool refuse_mode(const mt_catalog *catalog, mt_bytes name, mt_refusal *refusal) {
+  char word[MT_NAME_SIZE];
+  mt_text_copy(word, sizeof word, name);
+  const mt_mode *found = mt_catalog_find(catalog, name);
+  if (found && !found->removed)
+    return mt_refuse(refusal, "no_such_mode", "%s does not load; see the server's log", word);
+  mt_suggestion nearest = {.word = word};
+  MT_EACH (mode, &catalog->modes) {
+    if (mt_mode_live(*mode) && !(*mode)->removed)
+      mt_suggestion_offer(&nearest, (*mode)->name);
+  }
+  return mt_refuse(refusal, "no_such_mode", "there is no mode \"%s\"%s", word,
+                   mt_suggestion_phrase(&nearest));
+}
+
+static bool read_mods(const mt_library *library, const msgpack_object *list, mt_mods *mods,
+                      mt_refusal *refusal) {
+  mods->count = mt_list_count(list);
+  if (mods->count > MT_MODS_MAX)
+    return mt_refuse(refusal, "refused", "a room takes %d mods at most", MT_MODS_MAX);
+  for (size_t i = 0; i < mods->count; i++) {
+    mt_text_copy(mods->names[i], MT_NAME_SIZE, mt_object_bytes(mt_list_at(list, i)));
+    const mt_folder *folder = mt_library_find(library, mods->names[i]);
+    if (!folder || !folder->offered || (!folder->is_mod && !folder->problem))
+      return mt_refuse(refusal, "no_such_mode", "there is no mod \"%s\"", mods->names[i]);
+  }
+  return true;
+}
+
+/* With mods that no room has yet, the full check has to wait for the build. */
+static bool check_settings(mt_server *server, const mt_bundle *bundle, const mt_opening *opening,
+                           mt_refusal *refusal) {
+  if (!opening->settings)
+    return true;
+  if (!mt_object_is_map(opening->settings))
+    return mt_refuse(refusal, "bad_settings", "settings must be a map from names to values");
+  mt_buffer *packed = mt_server_scratch(server);
+  mt_pack_object(packed, opening->settings);
+  refusal->code = "bad_settings";
+  return !bundle || packed->failed ||
+         mt_settings_check(mt_bundle_schema(bundle), mt_buffer_bytes(packed), opening->setter,
+                           &refusal->error);
+}
+
+bool mt_opening_read(mt_server *server, const msgpack_object *fields, mt_opening *opening,
+                     mt_refusal *refusal) {
+  mt_match_facts *facts = &opening->facts;
+  mt_bytes name = mt_map_bytes(fields, "mode");
+  const mt_mode *mode = mt_catalog_find(&server->catalog, name);
+  const mt_version *live = mt_mode_live(mode);
+  if (!live || mode->removed)
+    return refuse_mode(&server->catalog, name, refusal);
+  mt_text_copy(facts->mode, sizeof facts->mode, name);
+  mt_text_copy(facts->name, sizeof facts->name, mt_map_bytes(fields, "name"));
+  facts->password = mt_password_of(mt_map_bytes(fields, "password"));
+  opening->settings = mt_map_get(fields, "settings");
+  return read_mods(live->library, mt_map_get(fields, "mods"), &facts->mods, refusal) &&
+         check_settings(server, mt_mode_bundle(mode, &facts->mods), opening, refusal) &&
+         (server->node || mt_opening_has_space(server, refusal));
+}
+
+static void give_up(mt_match *match, const mt_build *build) {
+  mt_server *server = match->server;
+  if (strcmp(build->refusal.code, "bad_settings") != 0)
+    mt_log_write(&server->log, MT_ERROR, "lobby", "a room of %s failed to open: %s",
+                 match->facts.mode, build->refusal.error.text);
+  if (match->facts.resident && build->bundle)
+    mt_catalog_find(&server->catalog, mt_bytes_of_text(match->facts.mode))->resident_failure =
+        mt_bundle_hash(build->bundle);
+  while (match->seats.count > 0)
+    mt_booking_refuse(match->seats.items[0], build->refusal.code, build->refusal.error.text);
+  mt_match_discard(match, (mt_bytes){0});
+}
+
+static bool start_match(mt_match *match, mt_build *build) {
+  mt_room *room = build->room;
+  build->room = NULL;
+  if (room && mt_match_start(match, room, &build->refusal.error)) {
+    mt_log_write(&match->server->log, MT_INFO, "lobby", "room %s of %s opened", match->facts.id,
+                 match->facts.mode);
+    return true;
+  }
+  if (room)
+    build->refusal.code = "overloaded";
+  give_up(match, build);
+  return false;
+}
+
+static void on_built(mt_task *task) {
+  pending_opening *pending = (pending_opening *)task;
+  mt_build *build = &pending->build;
+  mt_match *match = mt_match_find(build->server, mt_bytes_of_text(build->facts.id));
+  if (!match)
+    (void)mt_refuse(&build->refusal, "unavailable", "the room was closed as it opened");
+  else if (!start_match(match, build))
+    match = NULL;
+  if (pending->done)
+    pending->done(pending->context, match, &build->refusal);
+  mt_build_free(build);
+  free(pending);
+  if (match) /* a reload may have gone live meanwhile */
+    mt_reload_match(match);
+}
+
+mt_match *mt_opening_start(mt_server *server, const mt_opening *opening, mt_refusal *refusal) {
+  if (!mt_opening_has_space(server, refusal))
+    return NULL;
+  mt_buffer *settings = mt_server_scratch(server);
+  if (opening->settings)
+    mt_pack_object(settings, opening->settings);
+  pending_opening *pending = settings->failed ? NULL : calloc(1, sizeof *pending);
+  mt_match *match = pending ? mt_match_create(server, &opening->facts) : NULL;
+  if (!match) {
+    free(pending);
+    (void)mt_refuse(refusal, "overloaded", "the server is out of memory");
+    return NULL;
+  }
+  if (!mt_build_plan(&pending->build, match, mt_buffer_bytes(settings), opening->setter)) {
+    *refusal = pending->build.refusal;
+    mt_build_free(&pending->build);
+    free(pending);
+    mt_match_discard(match, (mt_bytes){0});
+    return NULL;
+  }
+  const mt_mode *mode = mt_catalog_find(&server->catalog, mt_bytes_of_text(match->facts.mode));
+  const mt_schema *schema =
+      mt_bundle_schema(pending->build.bundle ? pending->build.bundle : mt_mode_live(mode)->bundle);
+  match->max_players = schema->max_players;
+  if (!match->facts.name[0])
+    mt_text_copy(match->facts.name, MT_NAME_SIZE, mt_bytes_of_text(schema->title));
+  pending->done = opening->done;
+  pending->context = opening->context;
+  mt_build_start(&pending->build, on_built);
+  return match;
+}
+
+static bool has_resident(const mt_server *server, const mt_mode *mode) {
+  MT_EACH (match, &server->matches) {
+    if ((*match)->facts.resident && strcmp((*match)->facts.mode, mode->name) == 0)
+      return true;
+  }
+  return false;
+}
+
+void mt_opening_keep_residents(mt_server *server) {
+  mt_refusal refusal;
+  if (server->options->bots == 0 || server->persistence.starting || !mt_node_is_accepting(server))
+    return;
+  MT_EACH (each, &server->catalog.modes) {
+    const mt_mode *mode = *each;
+    const mt_version *live = mt_mode_live(mode);
+    if (!live || mode->removed || mode->resident_failure == mt_bundle_hash(live->bundle) ||
+        has_resident(server, mode) || !mt_opening_has_space(server, &refusal))
+      continue;
+    mt_opening opening = {
+        .facts = {.keep_bots = (uint32_t)server->options->bots, .resident = true}};
+    memcpy(opening.facts.mode, mode->name, sizeof mode->name);
+    mt_opening_start(server, &opening, &refusal);
+  }
+}

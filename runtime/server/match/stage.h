@@ -1,0 +1,63 @@
+/* The side of a match that workers see: its room, with replication and recording around it.
+ *
+ * A stage goes to a worker for one turn at a time. A turn steps the room at most once, from `inbox`
+ * into `outbox`, and then lets visits in. Nothing here knows of sessions or of the server. */
+#ifndef MT_SERVER_MATCH_STAGE_H
+#define MT_SERVER_MATCH_STAGE_H
+
+#include "base/array.h"
+#include "room/recording.h"
+#include "sync/sync.h"
+
+/* An inbox holds the room's events (room/event.h) and these. The id is a player's. */
+typedef enum mt_inbox_kind {
+  MT_INBOX_ATTACH = 64, /* an mt_attachment; comes just before a JOIN or a RECONNECT */
+  MT_INBOX_DETACH,
+  MT_INBOX_INPUT, /* a client's whole message, in either form */
+} mt_inbox_kind;
+
+typedef struct mt_attachment {
+  uint32_t epoch;
+  mt_snapshot_form form;
+} mt_attachment;
+
+/* An outbox holds the room's effects, but for JOINED, MAP and FAULT, and these. */
+typedef enum mt_outbox_kind {
+  MT_OUTBOX_JOINED = 64, /* `joined`; the id is the attachment's epoch << 32 | the player */
+  MT_OUTBOX_SNAPSHOT,
+  MT_OUTBOX_FAULT, /* message, traceback and handler: sized, each with its zero byte */
+  MT_OUTBOX_TAPE,  /* the next part of the whole recording */
+  MT_OUTBOX_SAVED, /* no data; a checkpoint was taken at this point */
+} mt_outbox_kind;
+
+typedef struct mt_spectator {
+  uint32_t player, epoch;
+  mt_viewer *viewer;
+  bool announced; /* has been sent `joined` */
+} mt_spectator;
+
+typedef struct mt_stage {
+  mt_room *room;
+  mt_sync *sync;
+  MT_ARRAY(mt_spectator) spectators; /* by player */
+  mt_recorder *recent, *whole;       /* either may be NULL */
+  uint32_t revision;                 /* counts changes of schema and map */
+  bool profiling;
+
+  mt_buffer inbox, outbox;
+  mt_buffer events, effects, message; /* kept between turns only for their memory */
+} mt_stage;
+
+/* Takes the room, even on failure. With `record`, `whole` follows the match from here on. */
+bool mt_stage_open(mt_stage *stage, mt_room *room, bool record, mt_error *error);
+void mt_stage_close(mt_stage *stage);
+
+/* One tick. Empties the inbox and adds to the outbox. */
+void mt_stage_step(mt_stage *stage);
+
+/* Between two ticks: `*room` takes over, and is set to the one that it replaced. On failure the
+ * running room is untouched. Either way the caller destroys `*room`. */
+bool mt_stage_swap(mt_stage *stage, mt_room **room, const char *version, uint32_t epoch,
+                   mt_error *error);
+
+#endif

@@ -1,0 +1,41 @@
+/* A reload takes new scripts from the disk to the live rooms:
+ *
+ *   scan -> for each mode: load -> rehearse -> publish -> upgrade each room
+ *
+ * The scan is here, and each mode's share is a trial (trial.h). All the slow parts are jobs. One
+ * reload runs at a time, and the others wait in order. */
+#ifndef MT_SERVER_RELOAD_RELOAD_H
+#define MT_SERVER_RELOAD_RELOAD_H
+
+#include "server/reload/catalog.h"
+
+#include <jansson.h>
+
+typedef struct mt_reload_order {
+  char mode[MT_NAME_SIZE]; /* "" for all */
+  bool asked;              /* by the operator, so even what was refused before is tried again */
+  bool force;              /* no rehearsal */
+  /* When set, this goes live for `mode`, and the disk is not read. The reload retains them. */
+  mt_bundle *bundle;
+  mt_library *library; /* for its mods; NULL for the latest scan */
+  /* Optional. Takes the REPORT of docs/api.md, which is NULL when memory ran out. */
+  void (*done)(void *context, json_t *report);
+  void *context;
+} mt_reload_order;
+
+typedef struct mt_reloads {
+  MT_ARRAY(mt_reload_order) waiting;
+  bool running;
+  char *scan_error; /* why the last scan failed, or NULL */
+} mt_reloads;
+
+/* False when out of memory, and then `done` is never called. */
+bool mt_reload(mt_server *server, const mt_reload_order *order);
+
+/* Starts the next one, if none is running. */
+void mt_reloads_advance(mt_server *server);
+
+/* Brings one match to its mode's live version, if it isn't there, and logs a failure. */
+void mt_reload_match(mt_match *match);
+
+#endif

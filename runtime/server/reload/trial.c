@@ -1,0 +1,224 @@
+#include "server/reload/trial.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "server/api/api.h"
+#include "server/reload/audition.h"
+#include "server/server.h"
+
+typedef struct trial {
+  mt_task load;
+  mt_reloading *reload;
+  mt_server *server;
+  mt_mode *mode;
+  mt_mods mods;
+  mt_library *library;
+  mt_bundle *candidate;
+  mt_buffer label; /* "space", or "space+instagib" */
+  mt_buffer files;
+  mt_error error;
+  bool changed;
+  size_t upgrading, swapped;
+  json_t *stale;
+} trial;
+
+static bool is_plain(const trial *it) {
+  return it->mods.count == 0;
+}
+
+static bool plays_in(const trial *it, const mt_match *match) {
+  return strcmp(match->facts.mode, it->mode->name) == 0 &&
+         mt_mods_equal(&match->facts.mods, &it->mods);
+}
+
+static void finish(trial *it, const char *result, const char *error) {
+  const mt_bundle *live = mt_mode_bundle(it->mode, &it->mods);
+  mt_reloading_report(
+      it->reload,
+      json_pack("{so ss ss? so sI sO so}", "mode", mt_api_text(mt_buffer_text(&it->label)),
+                "result", result, "version", live ? mt_bundle_version(live) : NULL, "files",
+                mt_api_files(mt_buffer_text(&it->files)), "rooms", (json_int_t)it->swapped, "stale",
+                it->stale, "error", mt_api_text(error)));
+  mt_reloading_release(it->reload);
+  json_decref(it->stale);
+  mt_library_release(it->library);
+  mt_bundle_release(it->candidate);
+  mt_buffer_free(&it->label);
+  mt_buffer_free(&it->files);
+  free(it);
+}
+
+static void notify(const trial *it, mt_level level, const char *text) {
+  MT_EACH (match, &it->server->matches) {
+    if (strcmp((*match)->facts.mode, it->mode->name) == 0 && (is_plain(it) || plays_in(it, *match)))
+      mt_faults_notify(*match, level, text, NULL);
+  }
+}
+
+static void refuse(trial *it) {
+  const mt_bundle *live = mt_mode_bundle(it->mode, &it->mods);
+  const char *label = mt_buffer_text(&it->label);
+  it->server->metrics.reloads_refused++;
+  if (live)
+    mt_log_write(&it->server->log, MT_ERROR, "reload", "%s refused, version %s goes on: %s", label,
+                 mt_bundle_version(live), it->error.text);
+  else
+    mt_log_write(&it->server->log, MT_ERROR, "reload", "%s does not load: %s", label,
+                 it->error.text);
+  if (is_plain(it))
+    mt_text_replace(&it->mode->error, it->error.text);
+  notify(it, MT_ERROR, it->error.text);
+  finish(it, "refused", it->error.text);
+}
+
+static void log_success(trial *it) {
+  size_t stale = json_array_size(it->stale);
+  mt_buffer line = {0};
+  mt_buffer_printf(&line, "%s reloaded (%s): version %s, %zu room%s, %.0f ms",
+                   mt_buffer_text(&it->label),
+                   it->files.size > 0 ? mt_buffer_text(&it->files) : "new",
+                   mt_bundle_version(it->candidate), it->swapped, it->swapped == 1 ? "" : "s",
+                   (double)(mt_clock_now() - it->reload->began) / MT_MILLISECOND);
+  if (stale > 0)
+    mt_buffer_printf(&line, "; %zu left on older code:", stale);
+  for (size_t i = 0; i < stale && i < 10; i++) {
+    json_t *entry = json_array_get(it->stale, i);
+    mt_buffer_printf(&line, "\n%s: %s", json_string_value(json_object_get(entry, "room")),
+                     json_string_value(json_object_get(entry, "error")));
+  }
+  mt_log_write(&it->server->log, stale > 0 ? MT_WARN : MT_INFO, "reload", "%s",
+               mt_buffer_text(&line));
+  mt_buffer_free(&line);
+}
+
+static void release_rollout(trial *it) {
+  if (--it->upgrading > 0)
+    return;
+  bool reloaded = it->changed || it->swapped > 0;
+  if (reloaded) {
+    it->server->metrics.reloads++;
+    log_success(it);
+  }
+  finish(it, reloaded ? "reloaded" : "unchanged", NULL);
+}
+
+static void on_upgraded(void *context, mt_match *match, mt_upgrade_result result,
+                        const mt_refusal *refusal) {
+  trial *it = context;
+  it->swapped += result == MT_UPGRADE_SWAPPED;
+  if (result == MT_UPGRADE_FAILED) {
+    json_array_append_new(it->stale, json_pack("{ss so}", "room", match->facts.id, "error",
+                                               mt_api_text(refusal->error.text)));
+    mt_faults_notify(match, MT_ERROR, refusal->error.text, NULL);
+  }
+  release_rollout(it);
+}
+
+static void roll_out(trial *it) {
+  it->upgrading = 1;
+  MT_EACH (match, &it->server->matches) {
+    bool retry = (*match)->stale && it->reload->order.asked;
+    if (plays_in(it, *match) && (it->changed || retry))
+      it->upgrading += mt_upgrade(*match, (mt_bytes){0}, on_upgraded, it);
+  }
+  release_rollout(it);
+}
+
+static void publish(trial *it) {
+  mt_mode *mode = it->mode;
+  if (!is_plain(it)) {
+    mt_mode_set_edition(mode, &it->mods, it->candidate);
+    roll_out(it);
+    return;
+  }
+  if (!mt_mode_publish(mode, it->candidate, it->library, mt_buffer_text(&it->files))) {
+    mt_error_set(&it->error, "out of memory");
+    refuse(it);
+    return;
+  }
+  if (!it->reload->order.bundle) {
+    if (mode->error && !it->changed) {
+      mt_log_write(&it->server->log, MT_INFO, "reload", "%s is back to the running version",
+                   mode->name);
+      notify(it, MT_INFO, "The scripts are back to the running version.");
+    }
+    mt_text_replace(&mode->error, NULL);
+  }
+  mt_mode_prune_editions(mode, it->server);
+  MT_EACH (edition, &mode->editions)
+    mt_trial_start(it->reload, mode, &edition->mods);
+  roll_out(it);
+}
+
+static void on_auditioned(void *context, const mt_error *error) {
+  trial *it = context;
+  if (!error) {
+    publish(it);
+    return;
+  }
+  it->error = *error;
+  refuse(it);
+}
+
+/* Notes what the disk gave, and says whether that is what it gave last time. */
+static bool seen_before(const trial *it) {
+  mt_edition *edition = mt_mode_edition(it->mode, &it->mods);
+  if (is_plain(it) ? it->reload->order.bundle != NULL : !edition)
+    return false;
+  uint64_t *on_disk = edition ? &edition->on_disk : &it->mode->on_disk, before = *on_disk;
+  *on_disk =
+      it->candidate ? mt_bundle_hash(it->candidate) : mt_hash(mt_bytes_of_text(it->error.text));
+  return *on_disk == before && !it->reload->order.asked;
+}
+
+static void load(mt_task *task) {
+  trial *it = (trial *)task;
+  if (!it->candidate)
+    it->candidate = mt_bundle_with_mods(it->library, it->mode->name, &it->mods, &it->error);
+}
+
+static void on_loaded(mt_task *task) {
+  trial *it = (trial *)task;
+  mt_bundle *live = mt_mode_bundle(it->mode, &it->mods);
+  it->changed = !live || !it->candidate || mt_bundle_hash(live) != mt_bundle_hash(it->candidate);
+  if ((seen_before(it) && it->changed) || it->server->stopping) {
+    finish(it, "unchanged", NULL);
+    return;
+  }
+  if (!it->candidate) {
+    refuse(it);
+    return;
+  }
+  if (live)
+    mt_bundle_differences(live, it->candidate, &it->files);
+  /* A new mode has no running version to protect, and errors in play are easier to mend in play. */
+  if (!it->changed || !live || it->reload->order.force) {
+    publish(it);
+    return;
+  }
+  mt_audition audition = {it->mode, &it->mods, live, it->candidate, on_auditioned, it};
+  if (!mt_audition_start(it->server, &audition))
+    on_auditioned(it, &(mt_error){"out of memory"});
+}
+
+void mt_trial_start(mt_reloading *reload, mt_mode *mode, const mt_mods *mods) {
+  trial *it = malloc(sizeof *it);
+  if (!it) {
+    mt_error_set(&reload->error, "out of memory");
+    return;
+  }
+  *it = (trial){.load = {.run = load, .done = on_loaded},
+                .reload = reload,
+                .server = reload->server,
+                .mode = mode,
+                .mods = *mods,
+                .library = mt_library_retain(reload->library),
+                .stale = json_array()};
+  if (reload->order.bundle && is_plain(it))
+    it->candidate = mt_bundle_retain(reload->order.bundle);
+  mt_buffer_printf(&it->label, "%s", mode->name);
+  for (size_t i = 0; i < mods->count; i++)
+    mt_buffer_printf(&it->label, "+%s", mods->names[i]);
+  reload->holds++;
+  mt_pool_add(it->server->jobs, &it->load);
+}

@@ -1,0 +1,25 @@
+/* Asks for a reload when script files change.
+ *
+ * It watches directories, not files, so it makes no difference how an editor saves. It also looks
+ * at the files' sizes and dates now and then, since some file systems never tell of a change, and a
+ * watch is lost when its directory is replaced. It says only that something may have changed: the
+ * scan finds out what. */
+#ifndef MT_SERVER_RELOAD_WATCHER_H
+#define MT_SERVER_RELOAD_WATCHER_H
+
+#include "moontick.h"
+#include "script/library.h"
+
+typedef struct mt_watcher mt_watcher;
+
+/* NULL when out of memory. */
+mt_watcher *mt_watcher_create(mt_server *server, mt_library *library);
+
+/* Watches the directories of a new scan. True if files are changing right now, and so a reload will
+ * soon be asked for again. */
+bool mt_watcher_follow(mt_watcher *watcher, mt_library *library);
+
+/* It frees itself as the loop runs on. NULL is fine. */
+void mt_watcher_close(mt_watcher *watcher);
+
+#endif
