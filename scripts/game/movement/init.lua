@@ -1,13 +1,15 @@
 -- Movement: walk around and see the others. The smallest mode, and a good one to copy.
 local settings = game.settings {
-  sync = { default = "A", doc = "A sends positions at a fixed interval, B only when keys change" },
-  interval = { default = 0.1, min = 0.04, max = 1, doc = "Seconds between positions under A" },
+  sync = {
+    default = "A",
+    one_of = { "A", "B" },
+    doc = "A sends positions at a fixed interval, B only when the keys change",
+  },
+  rate = { default = 15, min = 1, max = 30, doc = "Snapshots a second" },
   speed = { default = 8, min = 1, max = 50, doc = "In units a second" },
 }
-assert(settings.sync == "A" or settings.sync == "B", 'the setting "sync" must be "A" or "B"')
 
 local FIRST_NUMBER = 1000
-local TICK_RATE = 30
 
 -- Under B a client sends its keys when they change, the server passes on the new position and
 -- velocity, and everyone carries the motion on by themselves.
@@ -15,13 +17,13 @@ local sync = settings.sync == "A" and "tick" or "on_change"
 
 game.mode {
   title = "Movement",
-  tick_rate = TICK_RATE,
-  snapshot_rate = settings.sync == "A" and math.floor(1 / settings.interval + 0.5) or TICK_RATE,
+  tick_rate = 30,
+  snapshot_rate = settings.rate,
   input = sync,
   look = { icon = "👣", color = "#4fd69c", about = "Walk around and see the others." },
 }
 
-game.map("yard", { bounds = { min = { x = -16, y = -10 }, max = { x = 16, y = 10 } } })
+game.map("yard", { bounds = { min = { x = -30, y = -20 }, max = { x = 30, y = 20 } } })
 
 game.entity("walker", {
   mover = "walk",
