@@ -4,7 +4,7 @@
 import { Emitter } from "./emitter.js";
 import { Link, now, type Traffic } from "./link.js";
 import { GameMap, type MapDescription } from "./map.js";
-import { Match } from "./match.js";
+import { Match, type Line } from "./match.js";
 import {
   COMPACT_SNAPSHOT,
   PROTOCOL_VERSION,
@@ -297,13 +297,7 @@ export class Client extends Emitter<ClientEvents> {
     if (this.requests.some(({ answer }) => answer === "left")) return;
     clearTimeout(this.resuming);
     if (this.match?.room === joined.room) this.match.enter(joined, true);
-    else
-      this.match = new Match(joined, this.player, {
-        send: (name, body) => {
-          if (this.status === "online") this.link.send(name, body);
-        },
-        now,
-      });
+    else this.match = new Match(joined, this.player, this.line());
     const { match } = this;
     clearInterval(this.ticker);
     this.ticker = setInterval(() => match.update(), 500 / joined.tick_rate);
@@ -313,6 +307,16 @@ export class Client extends Emitter<ClientEvents> {
     this.admission = { password, data };
     request?.resolve(match);
     this.emit("joined", match);
+  }
+
+  private line(): Line {
+    return {
+      now,
+      roundTrip: () => this.link.traffic.roundTrip,
+      send: (name, body) => {
+        if (this.status === "online") this.link.send(name, body);
+      },
+    };
   }
 
   private left(reason: string, asked: boolean): void {

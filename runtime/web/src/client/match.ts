@@ -1,7 +1,7 @@
 // One player's seat in a room: snapshots in, paced inputs out, and a world to draw in between. It
 // has no socket and no timer of its own, and outlasts reloads and reconnections.
 
-import { clamp } from "./geometry.js";
+import { clamp, mix } from "./geometry.js";
 import {
   encodeInputs,
   IDLE,
@@ -12,6 +12,7 @@ import {
 } from "./input.js";
 import { GameMap } from "./map.js";
 import { COMPACT_INPUT, type Epoch, type Joined } from "./messages.js";
+import type { Facing } from "./movers.js";
 import { Predictor } from "./predictor.js";
 import { Replica } from "./replica.js";
 import { named, type Fields, type Schema } from "./schema.js";
@@ -21,8 +22,9 @@ import { avatarIn, type Snapshot, type World } from "./world.js";
 /** What a match needs of the world outside. */
 export interface Line {
   send(name: string | number, body: unknown): void;
-  /** In seconds. */
+  /** Both are in seconds. */
   now(): number;
+  roundTrip(): number;
 }
 
 export interface MatchStats {
@@ -36,7 +38,7 @@ export interface MatchStats {
 /** The pace of inputs keeps this many waiting on the server, and more on an uneven line. */
 const WANTED_QUEUE = 1.25;
 const LONGEST_QUEUE = 4;
-const QUEUE_SMOOTHING = 0.1;
+const SMOOTHING = 0.1;
 const PACE_GAIN = 0.03;
 const PACE_RANGE = 0.1;
 /** After a stall, no more than this is made up for. */
@@ -48,6 +50,7 @@ const SNAPSHOTS_PER_ACK = 3;
 export class Match {
   readonly room: string;
   map = new GameMap();
+  private readonly rewind: number | undefined;
   private replica: Replica;
   private timeline: Timeline;
   private predictor: Predictor;
@@ -59,7 +62,11 @@ export class Match {
   private controls: Input = IDLE;
   /** Buttons pressed since the last tick, so that a shorter press still counts. */
   private presses: Fields = {};
-  private held: { packets: [string, Fields][]; viewTick: number } | undefined;
+  /** What was on the screen when the player last acted. The next input carries it. */
+  private aim: (Facing & { viewTick: number }) | undefined;
+  private packets: [string, Fields][] = [];
+  /** One input at a time is timed, there and back. */
+  private timed: { seq: number; at: number } | undefined;
   private sent = { seq: 0, age: 0, print: "" };
   private queueDepth = WANTED_QUEUE;
   /** How much of the next input's tick has passed. */
@@ -74,8 +81,9 @@ export class Match {
     private readonly line: Line,
   ) {
     this.room = joined.room;
+    this.rewind = joined.rewind;
     this.replica = new Replica(joined, player);
-    this.timeline = new Timeline(joined.schema, joined.tick_rate);
+    this.timeline = new Timeline(joined.schema, joined.tick_rate, this.rewind);
     this.predictor = new Predictor(1 / joined.tick_rate);
     this.shown = {
       tick: joined.tick,
@@ -107,9 +115,13 @@ export class Match {
   }
 
   set input(changes: Partial<Input>) {
+    const before = this.controls.fields;
     this.controls = { ...this.controls, ...changes };
-    for (const [name, value] of Object.entries(this.controls.fields))
-      if (value === true) this.presses[name] = true;
+    for (const [name, value] of Object.entries(this.controls.fields)) {
+      if (value !== true || before[name] === true) continue;
+      this.presses[name] = true;
+      this.freezeAim();
+    }
   }
 
   /** The world to draw now: the avatar a little ahead of the server, and the rest a little behind. */
@@ -136,7 +148,8 @@ export class Match {
   /** @internal A shot must follow the input that carries its aim, and the tick that was on screen. */
   send(name: string, fields: Fields): void {
     if (this.isLive() && this.latest && avatarIn(this.latest, this.player)) {
-      (this.held ??= { packets: [], viewTick: this.timeline.tick }).packets.push([name, fields]);
+      this.freezeAim();
+      this.packets.push([name, fields]);
     } else {
       this.releasePackets();
       this.line.send(name, fields);
@@ -150,9 +163,10 @@ export class Match {
       return;
     }
     this.replica = new Replica(epoch, this.player);
-    this.timeline = new Timeline(epoch.schema, epoch.tick_rate);
+    this.timeline = new Timeline(epoch.schema, epoch.tick_rate, this.rewind);
     this.predictor = new Predictor(1 / epoch.tick_rate);
     this.sent.print = "";
+    this.timed = this.aim = undefined;
   }
 
   /** @internal */
@@ -169,8 +183,7 @@ export class Match {
       avatar && named(this.schema.kinds, avatar.kind),
       this.map,
     );
-    const depth = Math.max(snapshot.inputsQueued - snapshot.inputAge, -LONGEST_QUEUE);
-    this.queueDepth += (depth - this.queueDepth) * QUEUE_SMOOTHING;
+    this.measure(snapshot);
     if (++this.unacked >= SNAPSHOTS_PER_ACK) this.transmit([]);
     return snapshot;
   }
@@ -193,7 +206,7 @@ export class Match {
       this.phase >= 1;
       this.phase--
     ) {
-      const input = this.tick(inputs.length === 0 && this.held !== undefined);
+      const input = this.tick();
       if (input) inputs.push(input);
     }
     if (inputs.length === 0) return;
@@ -208,29 +221,51 @@ export class Match {
     );
   }
 
+  private freezeAim(): void {
+    const { yaw, pitch, roll } = this.controls;
+    this.aim ??= { yaw, pitch, roll, viewTick: this.timeline.tick };
+  }
+
+  private measure({ input, inputAge, inputsQueued }: Snapshot): void {
+    const depth =
+      this.schema.input === "on_change"
+        ? this.predictor.lead - this.line.roundTrip() * this.tickRate
+        : inputsQueued - Math.min(inputAge, 1);
+    if (input > 0) this.queueDepth = mix(this.queueDepth, depth, SMOOTHING);
+    if (!this.timed || input < this.timed.seq) return;
+    const delay =
+      this.heardAt - this.timed.at - (input - this.timed.seq + inputAge) / this.tickRate;
+    this.timeline.inputDelay = mix(this.timeline.inputDelay || delay, delay, 2 * SMOOTHING);
+    this.timed = undefined;
+  }
+
   private pace(): number {
-    if (this.schema.input === "on_change") return 1;
-    const wanted = Math.min(WANTED_QUEUE + this.timeline.jitter, LONGEST_QUEUE);
+    // A held input needs no queue behind it.
+    const wanted =
+      this.schema.input === "on_change"
+        ? 0
+        : Math.min(WANTED_QUEUE + this.timeline.jitter, LONGEST_QUEUE);
     return 1 - clamp(PACE_GAIN * (this.queueDepth - wanted), -PACE_RANGE, PACE_RANGE);
   }
 
   /** Predicts one tick, and returns its input unless the server holds the same one already. */
-  private tick(forced: boolean): SentInput | undefined {
-    const input = rounded({
-      ...this.controls,
-      fields: { ...this.controls.fields, ...this.presses },
-    });
-    this.presses = {};
-    const print = this.schema.input === "on_change" ? JSON.stringify(input) : "";
-    const repeated =
-      !forced && print !== "" && print === this.sent.print && !this.predictor.reports;
-    this.sent = repeated
-      ? { ...this.sent, age: this.sent.age + 1 }
-      : { seq: this.sent.seq + 1, age: 0, print };
-    const stepped = this.predictor.step(this.sent.seq, this.sent.age, input);
-    return repeated
-      ? undefined
-      : { ...stepped, viewTick: Math.max(0, this.held?.viewTick ?? this.timeline.tick) };
+  private tick(): SentInput | undefined {
+    const { controls, aim, presses } = this;
+    const input = rounded({ ...controls, ...aim, fields: { ...controls.fields, ...presses } });
+    [this.aim, this.presses] = [undefined, {}];
+    const holds = this.schema.input === "on_change" && !this.predictor.reports;
+    const print = holds ? JSON.stringify(input) : "";
+    if (holds && !aim && print === this.sent.print) {
+      this.predictor.step(this.sent.seq, ++this.sent.age, input);
+      return undefined;
+    }
+    const seq = this.sent.seq + 1;
+    this.sent = { seq, age: 0, print };
+    this.timed ??= { seq, at: this.updatedAt };
+    return {
+      ...this.predictor.step(seq, 0, input),
+      viewTick: Math.max(0, aim?.viewTick ?? this.timeline.tick),
+    };
   }
 
   /** A WebSocket loses nothing, so each input goes once. */
@@ -244,7 +279,6 @@ export class Match {
   }
 
   private releasePackets(): void {
-    for (const [name, fields] of this.held?.packets ?? []) this.line.send(name, fields);
-    this.held = undefined;
+    for (const [name, fields] of this.packets.splice(0)) this.line.send(name, fields);
   }
 }

@@ -31,6 +31,8 @@ export interface Epoch {
 
 export interface Joined extends Epoch {
   room: string;
+  /** How far back the server will test a shot, in seconds. */
+  rewind?: number;
 }
 
 export interface Reloaded extends Epoch {

@@ -53,6 +53,11 @@ export class Predictor {
     return this.body?.kind.mover === "client";
   }
 
+  /** How many ticks it is ahead of the last snapshot. */
+  get lead(): number {
+    return this.steps.length;
+  }
+
   /** Runs a tick, and returns the input to send for it: with a position, for a `client` mover. */
   step(seq: number, age: number, input: Input): Input {
     this.previous = this.motion.position;

@@ -2,8 +2,8 @@
 // snapshot on either side, and no further.
 
 import { blendEntity, carried } from "./blend.js";
-import { clamp } from "./geometry.js";
-import { named, type Kind, type Schema } from "./schema.js";
+import { along, clamp, easing, lengthOf, ORIGIN, scaled, type Point } from "./geometry.js";
+import { isCarried, named, type Kind, type Schema } from "./schema.js";
 import type { Entity, Snapshot, World } from "./world.js";
 
 interface Sample {
@@ -22,6 +22,8 @@ const SLEW = 0.1;
 /** How far a motion is guessed past its last sample. */
 const GUESS_SECONDS = 0.1;
 const KEPT_SECONDS = 1;
+const SMALLEST_ERROR = 0.001;
+const ERROR_HALF_LIFE = 0.06;
 
 /** Drops what no moment from `tick` on has a use for. */
 function forget(past: { tick: number }[], tick: number): void {
@@ -38,16 +40,22 @@ function indexAt(past: readonly { tick: number }[], tick: number): number {
 export class Timeline {
   /** How unevenly snapshots arrive, in ticks. */
   jitter = 0;
+  /** Seconds from making an input to seeing a snapshot that shows it. */
+  inputDelay = 0;
   private viewTick = 0;
   /** The server's tick, as snapshots bring it, less the local time in ticks. */
   private offset = 0;
   private observed = 0;
   private snapshots: Snapshot[] = [];
-  private tracks = new Map<number, Sample[]>();
+  private readonly tracks = new Map<number, Sample[]>();
+  /** By entity: how far off a guess turned out to be. It is drawn that far off, less and less. */
+  private readonly errors = new Map<number, Point>();
 
+  /** `rewind` is how far back, in seconds, the server will test a shot. */
   constructor(
     private readonly schema: Schema,
     private readonly tickRate: number,
+    private readonly rewind = Infinity,
   ) {}
 
   get newest(): Snapshot | undefined {
@@ -62,14 +70,15 @@ export class Timeline {
   /** Seconds from the newest snapshot that could have arrived to what is drawn. */
   get delay(): number {
     const interval = Math.ceil(this.tickRate / (this.schema.snapshot_rate ?? this.tickRate));
-    return (
-      (interval + Math.min(interval, SPARE_SECONDS * this.tickRate) + 2 * this.jitter) /
-      this.tickRate
-    );
+    const smooth = interval + Math.min(interval, SPARE_SECONDS * this.tickRate) + 2 * this.jitter;
+    // On a slow line it trails less than would be smoothest, so that shots can still be rewound.
+    const affordable = (this.rewind - this.inputDelay) * this.tickRate + 1;
+    return clamp(affordable, interval, smooth) / this.tickRate;
   }
 
   /** `now` is in seconds, here and below. */
   add(snapshot: Snapshot, now: number): void {
+    const drawn = this.tick;
     this.observe(snapshot.tick, now);
     const oldest = Math.min(
       snapshot.tick - KEPT_SECONDS * this.tickRate,
@@ -85,9 +94,9 @@ export class Timeline {
         track.length === 0 ||
         !snapshot.fresh ||
         snapshot.fresh.has(id) ||
-        this.kindOf(entity)?.sync === "on_change"
+        this.carriedKind(entity)
       ) {
-        track.push({ tick: snapshot.tick, entity });
+        this.extend(id, track, { tick: snapshot.tick, entity }, drawn);
       }
       forget(track, oldest);
     }
@@ -97,6 +106,10 @@ export class Timeline {
   }
 
   advance(now: number, elapsed: number): void {
+    for (const [id, error] of this.errors) {
+      if (lengthOf(error) < SMALLEST_ERROR) this.errors.delete(id);
+      else this.errors.set(id, scaled(error, 1 - easing(elapsed, ERROR_HALF_LIFE)));
+    }
     const ticks = elapsed * this.tickRate;
     const behind = this.target(now) - (this.viewTick + ticks);
     const lost = Math.abs(behind) > LOST_SECONDS * this.tickRate;
@@ -109,7 +122,11 @@ export class Timeline {
     const then = this.snapshots[indexAt(this.snapshots, tick)];
     if (!newest || !then) return undefined;
     const entities = new Map<number, Entity>();
-    for (const [id, entity] of then.entities) entities.set(id, this.entityAt(id, tick) ?? entity);
+    for (const [id, sent] of then.entities) {
+      const entity = this.entityAt(id, tick) ?? sent;
+      const error = this.errors.get(id);
+      entities.set(id, error ? { ...entity, ...along(entity, error) } : entity);
+    }
     const { players, room, camera } = newest;
     return {
       tick,
@@ -121,8 +138,9 @@ export class Timeline {
     };
   }
 
-  private kindOf(entity: Entity): Kind | undefined {
-    return named(this.schema.kinds, entity.kind);
+  private carriedKind(entity: Entity): Kind | undefined {
+    const kind = named(this.schema.kinds, entity.kind);
+    return kind && isCarried(kind) ? kind : undefined;
   }
 
   private target(now: number): number {
@@ -143,14 +161,23 @@ export class Timeline {
     this.jitter += (Math.abs(surprise) - this.jitter) * weight;
   }
 
+  /** The view may have run past the last sample, and then the new one mustn't make it jump. */
+  private extend(id: number, track: Sample[], sample: Sample, drawn: number): void {
+    const guess = drawn > (track.at(-1)?.tick ?? Infinity) ? this.entityAt(id, drawn) : undefined;
+    track.push(sample);
+    const truth = guess && this.entityAt(id, drawn);
+    if (!truth || truth.teleports !== guess.teleports) return;
+    this.errors.set(id, along(this.errors.get(id) ?? ORIGIN, along(guess, truth, -1)));
+  }
+
   private entityAt(id: number, tick: number): Entity | undefined {
     const track = this.tracks.get(id) ?? [];
     const index = indexAt(track, tick);
     const [earlier, from, to] = [track[index - 1], track[index], track[index + 1]];
     if (!from || tick <= from.tick) return from?.entity;
-    const kind = this.kindOf(from.entity);
+    const kind = this.carriedKind(from.entity);
     const part = to ? (tick - from.tick) / (to.tick - from.tick) : 0;
-    if (kind?.sync === "on_change") {
+    if (kind) {
       const carry = (sample: Sample) =>
         carried(sample.entity, kind, (tick - sample.tick) / this.tickRate);
       return to ? blendEntity(carry(from), carry(to), part) : carry(from);

@@ -9,6 +9,8 @@ interface Chart {
   title: string;
   /** The label of each measure. */
   lines: Record<string, string>;
+  /** The axis reaches at least this high. */
+  least: number;
   format: (value: number) => string;
 }
 
@@ -18,16 +20,18 @@ const CHARTS: Chart[] = [
   {
     title: "Tick time",
     lines: { tick_ms: "mean", tick_max_ms: "worst" },
+    least: 0.1,
     format: (ms) => `${Number(ms.toPrecision(2))} ms`,
   },
   {
     title: "Bandwidth",
     lines: { bytes_out: "out", bytes_in: "in" },
+    least: 100,
     format: (count) => `${bytes(count)}/s`,
   },
 ];
 
-function optionsOf({ lines, format }: Chart, width: number): uPlot.Options {
+function optionsOf({ lines, least, format }: Chart, width: number): uPlot.Options {
   const axis = {
     stroke: "#98a3c0",
     grid: { stroke: "#ffffff10", width: 1 },
@@ -41,7 +45,7 @@ function optionsOf({ lines, format }: Chart, width: number): uPlot.Options {
     height: HEIGHT,
     cursor: { y: false, drag: { x: false } },
     legend: { show: false },
-    scales: { y: { range: (_plot, _lowest, highest) => [0, highest * 1.15 || 1] } },
+    scales: { y: { range: (_plot, _lowest, highest) => [0, Math.max(highest * 1.15, least)] } },
     axes: [
       { ...axis, size: 22, space: 90, values: (_plot, ticks) => ticks.map(time) },
       { ...axis, size: 74, values: (_plot, ticks) => ticks.map(format) },

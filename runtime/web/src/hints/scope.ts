@@ -88,21 +88,11 @@ export class Scope {
 
   /** A constant as it is, or else what a `{ by }` or `{ when }` table gives. */
   value(hint: unknown, subject: Datum): unknown {
-    if (!isTable(hint)) return hint;
-    if (typeof hint.by !== "string") {
-      return this.value(this.holds(hint.when, subject) ? hint.value : hint.default, subject);
-    }
-    const found = this.path(hint.by, subject);
-    const chosen = found === undefined ? undefined : caseOf(hint, found);
-    if (chosen !== undefined) return this.value(chosen, subject);
-    if (typeof found === "number" && ("scale" in hint || "offset" in hint)) {
-      return (
-        found * (this.number(hint.scale, subject) ?? 1) + (this.number(hint.offset, subject) ?? 0)
-      );
-    }
-    return found === undefined || (hasCases(hint) && "default" in hint)
-      ? this.value(hint.default, subject)
-      : found;
+    const end = this.settle(hint, subject);
+    if (!isTable(end)) return end;
+    const found = this.path(String(end.by), subject);
+    if (typeof found !== "number") return found;
+    return found * (this.number(end.scale, subject) ?? 1) + (this.number(end.offset, subject) ?? 0);
   }
 
   /** Here a string can only be a path, so it needs no `{ by }` around it. */
@@ -151,10 +141,10 @@ export class Scope {
   }
 
   spans(hint: unknown, subject: Datum): Span[] {
+    const value = this.settle(hint, subject);
     // Only the script's own words are a template. What `by` finds may be a player's.
-    const value = this.value(hint, subject);
+    if (isTable(value)) return [{ text: textOf(this.value(value, subject) as Datum) }];
     if (typeof value !== "string" && typeof value !== "number") return [];
-    if (isTable(hint) && "by" in hint && !hasCases(hint)) return [{ text: textOf(value) }];
     return String(value)
       .split(PLACEHOLDER)
       .map((piece, index) => (index % 2 === 0 ? { text: piece } : this.placeholder(piece, subject)))
@@ -177,6 +167,18 @@ export class Scope {
     if (!player || !this.me) return false;
     const side = this.side(player);
     return player.raw === this.me.raw || (side !== undefined && side === this.side(this.me));
+  }
+
+  /** Follows cases and conditions to a constant, or to a `{ by }` that gives what it finds. */
+  private settle(hint: unknown, subject: Datum): unknown {
+    if (!isTable(hint)) return hint;
+    if (typeof hint.by !== "string")
+      return this.settle(this.holds(hint.when, subject) ? hint.value : hint.default, subject);
+    const found = this.path(hint.by, subject);
+    const chosen = found === undefined ? undefined : caseOf(hint, found);
+    if (chosen !== undefined) return this.settle(chosen, subject);
+    const falls = found === undefined || (hasCases(hint) && "default" in hint);
+    return falls ? this.settle(hint.default, subject) : hint;
   }
 
   private root(name: string, subject: Datum): Datum {

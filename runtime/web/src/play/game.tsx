@@ -89,9 +89,11 @@ function Overlay({ stage }: { stage: Stage }) {
       <Log {...controls} feed={feed} />
       <div class="bottom">
         <Question {...controls} />
-        <Actions {...controls} />
         <Hand {...controls} />
-        <OwnStatus scope={scope} />
+        <div class="row">
+          <OwnStatus scope={scope} />
+          <Actions {...controls} />
+        </div>
       </div>
     </>
   );

@@ -34,6 +34,13 @@ export interface Moment {
 const RATE_MARGIN = 1.08;
 const UNCAPPED_REPEATS_PER_SECOND = 10;
 
+/** A key's preview shows while it is down, since the cursor can't wear every key's at once. */
+function waitsForRelease(packet: Packet): boolean {
+  const { preview, hold } = table(packet.look);
+  const previewed = preview !== undefined && hold !== true && !packet.bind?.startsWith("mouse");
+  return previewed || withSource(packet, "charge").length > 0;
+}
+
 export class Orders {
   draft: Draft | undefined;
   /** Each is by packet name. */
@@ -79,8 +86,7 @@ export class Orders {
       );
       for (const packet of bound) {
         this.heldSince.set(packet.name, time);
-        if (withSource(packet, "charge").length === 0 && table(packet.look).hold !== true)
-          this.trigger(packet);
+        if (!waitsForRelease(packet) && table(packet.look).hold !== true) this.trigger(packet);
       }
       this.update(this.now);
     }
@@ -89,7 +95,7 @@ export class Orders {
   release(bind: string): void {
     for (const packet of this.held()) {
       if ((packet.bind ?? "enter") !== bind) continue;
-      if (withSource(packet, "charge").length > 0) this.trigger(packet);
+      if (waitsForRelease(packet)) this.trigger(packet);
       this.heldSince.delete(packet.name);
     }
   }
@@ -126,15 +132,10 @@ export class Orders {
 
   aim(): Aim {
     const { scope, pointing } = this.now;
-    const aimed = this.draft
-      ? [this.draft.packet]
-      : clientPackets(scope).filter((packet) => packet.bind !== undefined);
-    const previews = aimed
-      .filter(
-        (packet) =>
-          canSend(scope, packet) &&
-          (withSource(packet, "charge").length === 0 || this.heldSince.has(packet.name)),
-      )
+    const isAimed = (packet: Packet) =>
+      packet.bind !== undefined && (!waitsForRelease(packet) || this.heldSince.has(packet.name));
+    const previews = (this.draft ? [this.draft.packet] : clientPackets(scope).filter(isAimed))
+      .filter((packet) => canSend(scope, packet))
       .map((packet) => ({
         look: table(packet.look),
         subject: draftDatum(scope, packet, this.filled(packet)),

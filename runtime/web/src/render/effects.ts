@@ -11,7 +11,8 @@ import { caption, circle, FONT, glow, noise } from "./paint.js";
 
 interface Effect {
   paint: Painter;
-  age: number;
+  /** On the page's clock, in seconds. */
+  born: number;
   seconds: number;
   color: string;
   at: Point;
@@ -142,7 +143,7 @@ export class Effects {
     const usual = isLine ? 2 : 4 * (scope.me?.avatar?.entity.radius ?? DEFAULT_RADIUS);
     this.live.push({
       paint: kind.paint,
-      age: 0,
+      born: performance.now() / 1000,
       seconds: scope.number(look.seconds, subject) ?? kind.seconds,
       color: scope.color(look.color, subject) ?? kind.color,
       at,
@@ -155,20 +156,20 @@ export class Effects {
     camera.shake((scope.number(look.shake, subject) ?? 0) * nearness);
   }
 
-  draw(frame: Frame, seconds: number): void {
+  draw(frame: Frame): void {
     const { pen, camera } = frame;
-    this.live = this.live.filter((effect) => effect.age < effect.seconds);
+    const now = performance.now() / 1000;
+    this.live = this.live.filter((effect) => now - effect.born < effect.seconds);
     for (const effect of this.live) {
       const { at, paint } = effect;
-      pen.globalCompositeOperation = paint === line || paint === burst ? "lighter" : "source-over";
+      pen.globalCompositeOperation = paint === line || paint === burst ? "screen" : "source-over";
       paint(
         frame,
         effect,
-        effect.age / effect.seconds,
+        (now - effect.born) / effect.seconds,
         camera.screenX(at.x),
         camera.screenY(at.y) - liftOf(frame, at),
       );
-      effect.age += seconds;
     }
     pen.globalCompositeOperation = "source-over";
     pen.globalAlpha = 1;

@@ -8,9 +8,12 @@ import { isTable, word } from "../hints/looks.js";
 import type { Scope } from "../hints/scope.js";
 import type { Camera, Pen } from "./camera.js";
 import { sheet } from "./paint.js";
+import { outline, rectangleOf } from "./terrain.js";
 
 /** Fog is drawn small and stretched, which is cheaper and softens its edges. */
 const DENSITY = 0.5;
+/** How much of the fog each eye lifts from the walls in its range. */
+const WALL_LIGHT = 0.5;
 const RIM_RAYS = 48;
 /** Rays pass a corner on both sides, by this angle. */
 const GRAZE = 1e-4;
@@ -72,7 +75,7 @@ export class Fog {
     const { veil } = this;
     veil.canvas.width = Math.ceil(camera.width * DENSITY);
     veil.canvas.height = Math.ceil(camera.height * DENSITY);
-    veil.fillStyle = word(rule.color) ?? "#05070fa8";
+    veil.fillStyle = word(rule.color) ?? (rule.sight ? "#05070fa0" : "#05070f70");
     veil.fillRect(0, 0, veil.canvas.width, veil.canvas.height);
     veil.globalCompositeOperation = "destination-out";
     camera.inWorld(veil, DENSITY);
@@ -86,6 +89,12 @@ export class Fog {
       veil.beginPath();
       traceSight(veil, eye, rule.sight ? map.walls : [], range);
       veil.fill();
+      // Sight ends at a wall's face, but the wall should be seen.
+      veil.beginPath();
+      for (const wall of rule.sight ? map.walls : []) outline(veil, rectangleOf(wall));
+      veil.globalAlpha = WALL_LIGHT;
+      veil.fill();
+      veil.globalAlpha = 1;
     }
     camera.onScreen(pen);
     pen.drawImage(veil.canvas, 0, 0, veil.canvas.width / DENSITY, veil.canvas.height / DENSITY);

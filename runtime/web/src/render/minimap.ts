@@ -15,7 +15,7 @@ const LARGE_MAP = 1.6;
 function wanted({ camera, scope }: Frame, { left, right, bottom, top }: Rectangle): boolean {
   const screens =
     Math.max((right - left) / camera.width, (top - bottom) / camera.height) * camera.scale;
-  return typeof scope.look.minimap === "boolean" ? scope.look.minimap : screens > LARGE_MAP;
+  return scope.look.minimap !== false && screens > (scope.look.minimap ? 1 : LARGE_MAP);
 }
 
 function drawMarks(

@@ -1,6 +1,6 @@
 // Draws a scene on a canvas, for the play page and the console alike, from its hints alone.
 
-import type { Point } from "../client/geometry.js";
+import { clamp, type Point } from "../client/geometry.js";
 import { DEFAULT_RADIUS, type Packet } from "../client/schema.js";
 import type { Datum, EntityDatum, RecordDatum } from "../hints/datum.js";
 import { table, type ActionLook, type EffectLook } from "../hints/looks.js";
@@ -38,6 +38,8 @@ const SPAN_IN_RADII = 50;
 const SMALLEST_SPAN = 20;
 /** Between an avatar's end and a script's choice of camera, the view stays where it is. */
 const OVERVIEW_DELAY_SECONDS = 0.5;
+/** How much of the screen the camera keeps between itself and the edge of the map. */
+const EDGE_INSET = 0.32;
 const PICK_PIXELS = 18;
 /** Past this, more pixels cost more than they show. */
 const HIGHEST_DENSITY = 2;
@@ -87,11 +89,11 @@ export class Renderer {
     pen.textBaseline = "middle";
 
     this.terrain.drawFloor(pen, camera);
-    this.fog.draw(pen, camera, scope);
     this.terrain.drawWalls(pen, camera);
+    this.fog.draw(pen, camera, scope);
     camera.onScreen(pen);
     this.drawFigures(frame, this.figures);
-    this.effects.draw(frame, seconds);
+    this.effects.draw(frame);
     drawTags(frame, this.figures);
     if (scope.me && isOpenSpace(scope)) {
       for (const sprite of sprites)
@@ -144,7 +146,12 @@ export class Renderer {
     if (target) {
       const radius = this.avatarRadius ?? entity?.radius ?? DEFAULT_RADIUS;
       const span = scope.number(scope.look.span, scope.me) ?? SPAN_IN_RADII * radius;
-      camera.follow(target === entity ? entity.id : "point", target, Math.max(span, 1), seconds);
+      camera.follow(
+        target === entity ? entity.id : "point",
+        this.within(target),
+        Math.max(span, 1),
+        seconds,
+      );
       this.unanchored = 0;
     } else if ((this.unanchored += seconds) > OVERVIEW_DELAY_SECONDS) {
       const shorter = Math.min(camera.width, camera.height);
@@ -152,6 +159,22 @@ export class Renderer {
         1.1 * shorter * Math.max((right - left) / camera.width, (top - bottom) / camera.height);
       camera.follow("map", { x: (left + right) / 2, y: (bottom + top) / 2, z: 0 }, span, seconds);
     }
+  }
+
+  /** Near an edge the camera stops short, so that the screen isn't mostly what lies outside. */
+  private within({ x, y, z }: Point): Point {
+    const { extent } = this.terrain ?? {};
+    if (!extent) return { x, y, z };
+    const { left, right, bottom, top } = this.camera.view;
+    const keep = (value: number, lowest: number, highest: number, view: number) => {
+      const inset = Math.min(view * EDGE_INSET, (highest - lowest) / 2);
+      return clamp(value, lowest + inset, highest - inset);
+    };
+    return {
+      x: keep(x, extent.left, extent.right, right - left),
+      y: keep(y, extent.bottom, extent.top, top - bottom),
+      z,
+    };
   }
 
   private drawFigures(frame: Frame, figures: Figure[]): void {

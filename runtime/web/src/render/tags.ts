@@ -12,6 +12,7 @@ import type { Sprite } from "./sprite.js";
 
 const BAR = { height: 4, pitch: 7, narrowest: 24, widest: 64 };
 const LINE_PIXELS = 14;
+const LETTER_PIXELS = 7;
 /** Anything smaller is seen from so far that its tags would only hide it. */
 const SMALLEST_TAGGED_PIXELS = 3;
 const POINTER_MARGIN = 26;
@@ -50,30 +51,57 @@ function heightOf({ camera }: Frame, sprite: Sprite): string {
   return Math.abs(above) <= sprite.radius ? "" : `${above > 0 ? "▲" : "▼"} ${Math.abs(above)}`;
 }
 
+/** Remembers where lines were written, since two on top of each other can't be read. */
+class Crowding {
+  private readonly lines: { x: number; y: number; half: number }[] = [];
+
+  claim(text: string, x: number, y: number): boolean {
+    const half = (text.length * LETTER_PIXELS) / 2;
+    const taken = this.lines.some(
+      (line) => Math.abs(line.y - y) < LINE_PIXELS - 3 && Math.abs(line.x - x) < line.half + half,
+    );
+    if (!taken) this.lines.push({ x, y, half });
+    return !taken;
+  }
+}
+
+function drawTag(frame: Frame, figure: Figure, crowding: Crowding, color: string): void {
+  const { pen, scope } = frame;
+  const { sprite, x, radius } = figure;
+  let y = figure.y - radius * (sprite.flat ? 1 : 1.3) * sprite.stretch - 9;
+  pen.globalAlpha = Math.max(sprite.opacity, 0.5);
+  for (const field of shown(sprite.kind?.fields, "bar").reverse()) {
+    if (drawBar(frame, figure, field, y)) y -= BAR.pitch;
+  }
+  const clocks = shown(sprite.kind?.fields, "countdown").map((field) =>
+    Math.ceil(secondsLeft(scope, field, sprite.subject)),
+  );
+  for (const line of [labelOf(scope, sprite), ...clocks.filter(Boolean).map(String)].filter(
+    Boolean,
+  )) {
+    if (crowding.claim(line, x, y)) caption(pen, line, x, y - 2, color);
+    y -= LINE_PIXELS;
+  }
+  if (sprite.played && isOpenSpace(scope))
+    caption(pen, heightOf(frame, sprite), x, figure.y + radius * 1.3 + 11, "#9fb0d8");
+}
+
 export function drawTags(frame: Frame, figures: Figure[]): void {
   const { pen, scope } = frame;
-  const open = isOpenSpace(scope);
+  const crowding = new Crowding();
+  const avatar = scope.me?.player.avatar;
+  // The viewer's own goes first, and then players before things.
+  const standing = ({ sprite }: Figure) =>
+    Number(sprite.played) + Number(sprite.played && sprite.of?.raw === avatar);
+  const tagged = figures.filter(
+    ({ sprite, radius }) => sprite.played || radius >= SMALLEST_TAGGED_PIXELS,
+  );
+  tagged.sort(
+    (a, b) => standing(b) - standing(a) || (a.sprite.of?.raw ?? 0) - (b.sprite.of?.raw ?? 0),
+  );
   pen.font = `600 12px ${FONT}`;
-  for (const figure of figures) {
-    const { sprite, x, radius } = figure;
-    if (radius < SMALLEST_TAGGED_PIXELS && !sprite.played) continue;
-    let y = figure.y - radius * (sprite.flat ? 1 : 1.3) * sprite.stretch - 9;
-    pen.globalAlpha = Math.max(sprite.opacity, 0.5);
-    for (const field of shown(sprite.kind?.fields, "bar").reverse()) {
-      if (drawBar(frame, figure, field, y)) y -= BAR.pitch;
-    }
-    const clocks = shown(sprite.kind?.fields, "countdown").map((field) =>
-      Math.ceil(secondsLeft(scope, field, sprite.subject)),
-    );
-    const mine = sprite.of?.owner?.raw === scope.scene.me && sprite.played;
-    for (const line of [labelOf(scope, sprite), ...clocks.filter(Boolean).map(String)]) {
-      if (line === "") continue;
-      caption(pen, line, x, y - 2, mine ? "#fff" : "#dfe6f7");
-      y -= LINE_PIXELS;
-    }
-    if (open && sprite.played)
-      caption(pen, heightOf(frame, sprite), x, figure.y + radius * 1.3 + 11, "#9fb0d8");
-  }
+  for (const figure of tagged)
+    drawTag(frame, figure, crowding, standing(figure) > 1 ? "#ffd479" : "#e8ecf8");
   pen.globalAlpha = 1;
 }
 

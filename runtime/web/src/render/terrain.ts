@@ -95,9 +95,10 @@ export class Terrain {
       pen.fill();
     };
     fill("#00000050", 0, WALL_SHADOW_PIXELS / camera.scale);
+    // The rim lies outside each wall, so walls that meet become one shape.
+    fill(this.wall, -1.5 / camera.scale, 0);
+    fill("#ffffff48", -1.5 / camera.scale, 0);
     fill(this.wall, 0, 0);
-    fill("#ffffff30", 0, 0);
-    fill(this.wall, 2 / camera.scale, 0);
   }
 
   private drawBounds(pen: Pen, camera: Camera, bounds: Rectangle): void {

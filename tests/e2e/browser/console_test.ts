@@ -1,0 +1,144 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after, afterEach, before, describe, it } from "node:test";
+import type { Page } from "playwright-core";
+import { Client } from "../../../runtime/web/src/client/index.js";
+import { Chromium, spot } from "./browser.js";
+import { cleanUp, copyModes, edit, Server, TOKEN, until } from "./server.js";
+
+const MARKUP = '<img src=x id="bad">';
+
+describe("the console", () => {
+  const modes = copyModes();
+  let server: Server;
+  let chromium: Chromium;
+  before(
+    async () =>
+      ([server, chromium] = await Promise.all([
+        Server.start(modes, "--no-watch"),
+        Chromium.launch(),
+      ])),
+  );
+  afterEach(() => chromium.closePages());
+  after(() => chromium.close().finally(cleanUp));
+
+  async function visit(place: string): Promise<Page> {
+    const page = await chromium.open(`${server.url}/console#token=${TOKEN}`, {
+      viewport: { width: 1100, height: 640 },
+      frameMilliseconds: 200,
+    });
+    page.on("dialog", (dialog) => void dialog.accept());
+    await page.locator("nav").getByRole("link", { name: place }).click();
+    return page;
+  }
+
+  const press = (page: Page, name: string) =>
+    page.getByRole("button", { name, exact: true }).click();
+
+  it("needs the token, and keeps it out of the address and of cookies", async () => {
+    const page = await chromium.open(`${server.url}/console#token=wrong`);
+    await page.getByText("refused that token").waitFor();
+    await page.getByLabel("Admin token").fill(TOKEN);
+    await press(page, "Open the console");
+    await page.getByText("No room is open").waitFor();
+    await page.reload();
+    await page.getByText("No room is open").waitFor();
+    assert(!page.url().includes("admin"));
+    assert.deepEqual(await page.context().cookies(), []);
+  });
+
+  it("changes the game with a slider", async () => {
+    const room = await server.open("arena", { name: "Sliders" });
+    const player = await chromium.join(server, room, "Ada");
+    const page = await visit("Sliders");
+    await until("the live view", () => spot(page, "#ff00aa"));
+    await page.getByLabel("speed", { exact: true }).fill("17");
+    await until(
+      "the avatar's new speed",
+      async () => Number(await server.lua(room, "room:entities()[1].speed")) === 17,
+    );
+    await player.getByText("Reloaded").waitFor();
+    await page.getByTitle("Back to 6").click();
+    await until(
+      "its old speed",
+      async () => Number(await server.lua(room, "room:entities()[1].speed")) === 6,
+    );
+  });
+
+  it("pauses and steps a room, runs Lua in it, and shows its state and profile", async () => {
+    const room = await server.open("arena", { name: "Bench" });
+    const page = await visit("Bench");
+    await press(page, "Pause");
+    await page.getByRole("button", { name: "Resume" }).waitFor();
+    const { tick } = await server.api<{ tick: number }>("GET", `rooms/${room}`);
+    await press(page, "Step");
+    await page
+      .locator(".tick")
+      .getByText(String(tick + 1), { exact: true })
+      .waitFor();
+
+    await page.getByLabel("Lua").fill("room.state.quest = { done = 6 * 7 }; return 6 * 9");
+    await page.keyboard.press("Enter");
+    await page.locator(".prompt .result").getByText("54").waitFor();
+    await page.getByRole("tab", { name: "State" }).click();
+    await page.locator("summary", { hasText: "quest" }).click();
+    await page.getByText("done: 42").waitFor();
+
+    await press(page, "Add a bot");
+    await page.getByRole("tab", { name: "Profile" }).click();
+    await page
+      .locator("tr", { hasText: "join" })
+      .getByRole("cell", { name: "1", exact: true })
+      .waitFor();
+    await press(page, "Close");
+    await page.locator("nav").getByText("Bench").waitFor({ state: "detached" });
+  });
+
+  it("kicks and bans, and shows names as they were typed", async () => {
+    const room = await server.open("arena", { name: "Crowd" });
+    const client = await Client.connect(server.socket, { name: MARKUP });
+    await client.joinRoom({ room });
+    const page = await visit("Crowd");
+    await page.getByRole("tab", { name: "Players" }).click();
+    const left = client.once("left");
+    await page.locator("tr", { hasText: MARKUP }).getByText("Kick").click();
+    assert.equal((await left).asked, false);
+
+    await page.locator("nav").getByText("Players").click();
+    await page.locator("tr", { hasText: MARKUP }).getByText("Ban").click();
+    await until("the ban", () => client.failure?.code === "banned");
+    assert.equal(await page.locator("#bad").count(), 0);
+    await press(page, "Lift");
+    await page.getByText("Nobody is banned").waitFor();
+  });
+
+  it("reloads, shows a script's error with its traceback, and rolls back", async () => {
+    const room = await server.open("arena");
+    const page = await visit("Modes");
+    const arena = page.getByRole("region", { name: "arena" });
+    edit(join(modes, "arena/init.lua"), "line.text })", "line.text.no.such })");
+    await arena.getByRole("button", { name: "Reload" }).click();
+    await page.getByRole("status").getByText("arena reloaded").waitFor();
+
+    const client = await Client.connect(server.socket, { name: "Ada" });
+    await client.joinRoom({ room });
+    client.send("say", { text: "hello" });
+    await page.locator("nav").getByText("Errors").click();
+    await page
+      .locator(".error .bad")
+      .getByText(/init\.lua:\d+: attempt to index/)
+      .waitFor();
+    assert.match((await page.locator(".error pre.faint").textContent()) ?? "", /init\.lua/);
+
+    await page.locator("nav").getByText("Modes").click();
+    const reloaded = client.once("reloaded");
+    await arena.getByRole("button", { name: "Roll back" }).click();
+    await reloaded;
+    client.send("say", { text: "again" });
+    assert.equal((await client.once("packet")).fields.text, "again");
+    client.close();
+
+    await page.locator("nav").getByText("Nodes").click();
+    await page.getByText("this one").waitFor();
+  });
+});

@@ -1,0 +1,71 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { distance, pointFrom } from "../../../runtime/web/src/client/geometry.js";
+import {
+  GameMap,
+  moveClient,
+  moveFly,
+  moveSeek,
+  moveWalk,
+  type MapDescription,
+  type Motion,
+  type Stride,
+} from "../../../runtime/web/src/client/index.js";
+import { vectors } from "./vectors.js";
+
+interface State {
+  position: number[];
+  velocity: number[];
+}
+type Step = State & {
+  ticks: number;
+  move?: number[];
+  point?: number[];
+  yaw?: number;
+  pitch?: number;
+  roll?: number;
+};
+type Vector = State &
+  Pick<Stride, "speed" | "gravity" | "dt"> & {
+    name: string;
+    mover: keyof typeof MOVERS;
+    map: string;
+    half: number[];
+    steps: Step[];
+  };
+
+const MOVERS = {
+  walk: (motion, stride, { move = [] }) => moveWalk(motion, stride, pointFrom(move)),
+  fly: (motion, stride, { move = [], yaw = 0, pitch = 0, roll = 0 }) =>
+    moveFly(motion, stride, pointFrom(move), { yaw, pitch, roll }),
+  seek: (motion, stride, { point = [] }) => moveSeek(motion, stride, pointFrom(point)),
+  client: (motion, stride, { move = [], point }) =>
+    moveClient(motion, stride, pointFrom(move), point && pointFrom(point)),
+} satisfies Record<string, (motion: Motion, stride: Stride, step: Step) => Motion>;
+
+const golden = vectors("movers") as { maps: Record<string, MapDescription>; vectors: Vector[] };
+
+it("has vectors for every mover", () => {
+  assert.deepEqual(new Set(golden.vectors.map(({ mover }) => mover)), new Set(Object.keys(MOVERS)));
+});
+
+for (const vector of golden.vectors) {
+  it(`${vector.mover}: ${vector.name}`, () => {
+    const stride = {
+      ...vector,
+      map: new GameMap(golden.maps[vector.map]),
+      half: pointFrom(vector.half),
+    };
+    let motion = { position: pointFrom(vector.position), velocity: pointFrom(vector.velocity) };
+    for (const [index, step] of vector.steps.entries()) {
+      for (let tick = 0; tick < step.ticks; tick++)
+        motion = MOVERS[vector.mover](motion, stride, step);
+      for (const part of ["position", "velocity"] as const) {
+        assert(
+          distance(motion[part], pointFrom(step[part])) <= 1e-6,
+          `step ${index}: ${part} is ${JSON.stringify(motion[part])}`,
+        );
+      }
+    }
+  });
+}
