@@ -103,6 +103,8 @@ void mt_handover_own(mt_server *server, const char *room, uint64_t fence, const 
     mt_restore_room(server, room, fence, from);
   else if (keeper->match && fence > keeper->fence)
     mt_handover_lost(keeper->match);
+  else if (keeper->match && from[0])
+    mt_handover_arrived(keeper->match, from); /* a beat told of it before the giver's message did */
 }
 
 static void on_offer_checked(void *context, const mt_cluster_answer *answer) {

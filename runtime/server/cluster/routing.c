@@ -7,7 +7,7 @@
 #include "server/persistence/admission.h"
 #include "server/server.h"
 
-enum { ASK_AGAIN_MS = 100, PATIENCE_BEYOND_LEASES_MS = 5000 };
+enum { ASK_AGAIN_HERE_MS = 15, ASK_AGAIN_MS = 100, PATIENCE_BEYOND_LEASES_MS = 5000 };
 
 typedef enum purpose { RESUME, JOIN, PLACE } purpose;
 
@@ -147,7 +147,7 @@ static void on_found(void *context, const mt_cluster_answer *answer) {
   } else if (match && can_enter(trip, session, match)) {
     enter(trip, session, match);
   } else if (here || room->silent) {
-    wait_or_refuse(trip, session, match ? 0 : ASK_AGAIN_MS);
+    wait_or_refuse(trip, session, here ? ASK_AGAIN_HERE_MS : ASK_AGAIN_MS);
   } else {
     redirect(trip, session, room);
   }

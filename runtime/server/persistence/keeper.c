@@ -140,6 +140,8 @@ static void on_written(void *context, const mt_store_result *result) {
   } else {
     forget_written(keeper);
     keeper->parked = keeper->parking && !keeper->wanted;
+    if (keeper->parked && keeper->server->node)
+      mt_handover_review(keeper->server); /* at once, since its players are waiting */
     if (keeper->ended && !keeper->wanted) {
       keeper->ended = false;
       mt_node_unlist(keeper->server, keeper->room);

@@ -1,9 +1,10 @@
 """Three real nodes through a drain, a death, a long pause and a Redis restart."""
 
 import signal
+import subprocess
 
 from bank import board, earn, ledger, rooms_of, stored_gold
-from harness import moontick, until
+from harness import BINARY, moontick, until
 
 LEASE_MS = 1500
 
@@ -150,3 +151,24 @@ def test_nodes_put_their_rooms_back_into_a_redis_that_lost_everything(cluster):
     assert stored_gold(b, ann.id) == 2
     bob = cluster.join(b, room=ann.room)
     assert bob.id != ann.id
+
+
+def test_the_c_client_follows_placement_a_drain_and_a_death(cluster):
+    a, b, c = three_nodes(cluster, lease_ms=LEASE_MS)
+
+    def connected(*nodes):
+        players = [player for node in nodes for player in node.api("GET", "players")["players"]]
+        return {player["player"]: player["room"] for player in players if player["room"]}
+
+    command = [BINARY, "load", "bank", "--tcp", "--port", str(a.tcp_port), "--clients", "9"]
+    with subprocess.Popen([*command, "--seconds", "120"], stdout=subprocess.DEVNULL) as crowd:
+        try:
+            until(lambda: len(board(a)) == 9, "all to be playing, and saved")
+            seats = connected(a, b, c)
+            assert all(connected(node) for node in (a, b, c))
+            assert b.api("POST", "drain") == {"moved": 1, "left": 0}
+            until(lambda: connected(a, c) == seats, "the drained room's players")
+            a.stop(signal.SIGKILL)
+            until(lambda: connected(c) == seats, "the dead node's players")
+        finally:
+            crowd.kill()
