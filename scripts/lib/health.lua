@@ -125,7 +125,7 @@ game.packet("destroyed", {
 
 game.on("health.died", function(hit)
   local target = hit.target
-  room:broadcast("destroyed", { at = target, radius = target.radius * 4 }, { about = target })
+  room:broadcast("destroyed", { at = target, radius = target.radius * 3 }, { about = target })
 end, { id = "health.burst" })
 
 -- Last, so that every other handler can still read the entity.

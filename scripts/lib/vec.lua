@@ -6,9 +6,7 @@ local vec = {}
 
 local atan, cos, sin, sqrt, pi = math.atan, math.cos, math.sin, math.sqrt, math.pi
 
----@class Vec
----@field x number
----@field y number
+---@class Vec: Point
 ---@field z number
 
 ---@param x? number

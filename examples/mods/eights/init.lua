@@ -275,7 +275,8 @@ bots.think(1.2, function(player)
   if room.turn ~= player then
     return
   elseif room.calling then
-    return player:act("call", { suit = player.hand[math.random(#player.hand)].suit })
+    player:act("call", { suit = player.hand[math.random(#player.hand)].suit })
+    return
   end
   local choice
   for position, card in ipairs(player.hand) do

@@ -48,7 +48,7 @@ end
 ---@param player Player
 ---@return boolean
 local function is_needed(entity, player)
-  local agent = player.avatar
+  local agent = assert(player.avatar)
   return entity.kind == "medkit" and agent.health * 2 < health.full(agent)
     or entity.kind == "ammo" and agent.spare == 0
 end
@@ -58,7 +58,7 @@ end
 ---@param life table
 ---@return Point
 local function destination(player, life)
-  local agent = player.avatar
+  local agent = assert(player.avatar)
   local enemy = bots.nearest(player, is_enemy)
   if enemy then
     life.post = vec.copy(enemy)
@@ -84,6 +84,18 @@ local function weave(agent, target, life)
   local advance = vec.clamp(vec.distance(agent, target) - (BEST_RANGE[agent.weapon] or 8), -0.6, 1)
   local side = life.side * 0.7
   return ahead.x * advance - ahead.y * side, ahead.y * advance + ahead.x * side
+end
+
+--- Bends a step away from the nearest other agent, so that a squad doesn't walk as one blob.
+---@param agent Entity
+---@param move_x number
+---@param move_y number
+---@return number move_x
+---@return number move_y
+local function keep_apart(agent, move_x, move_y)
+  local other = room:query({ center = agent, radius = 1, kind = "agent", ignore = agent })[1]
+  local away = other and vec.unit(vec.sub(agent, other)) or vec.new()
+  return vec.clamp(move_x + away.x / 2, -1, 1), vec.clamp(move_y + away.y / 2, -1, 1)
 end
 
 ---@param player Player
@@ -116,6 +128,7 @@ return function(player, memory)
     aim = bots.lead(target, weapon.projectile and distance / weapon.speed * math.random() or 0)
   end
   local yaw, lined_up = bots.swing(agent.yaw, vec.angles(agent, aim), TURN, target and WOBBLE or 0)
+  move_x, move_y = keep_apart(agent, move_x, move_y)
   player:act("input", { move_x = move_x, move_y = move_y, yaw = yaw })
 
   life.alert_since = target and (life.alert_since or room.time) or nil

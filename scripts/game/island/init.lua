@@ -149,7 +149,7 @@ end
 
 rounds.setup { warmup = settings.warmup }
 
-function game.rules.round_winner()
+function game.rules.round_winner(_time_is_up)
   local tanks = room:entities("tank")
   if #tanks <= 1 then
     return tanks[1] and tanks[1].owner or rounds.DRAW

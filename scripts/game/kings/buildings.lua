@@ -124,6 +124,8 @@ for kind, building in pairs(buildings.types) do
   health.give(kind, building.health)
   game.entity(kind, { fields = { health = { look = { overhead = "hurt" } } } })
 
+  local preview = { shape = building.shape, icon = building.icon, turn = false, radius = RADIUS }
+  preview.ring = { radius = settings.spacing - RADIUS } -- must touch no other building
   game.packet("build_" .. kind, {
     from = "client",
     rate = 5,
@@ -133,7 +135,7 @@ for kind, building in pairs(buildings.types) do
     look = {
       icon = building.icon,
       sub = building.cost .. " gold",
-      preview = look,
+      preview = preview,
       when = "me.avatar",
     },
   })

@@ -40,6 +40,15 @@ game.mode {
     about = "A dogfight in three dimensions, every ship for itself.",
     help = { "Shots spend energy, so fire in bursts.", "The first to the score limit wins." },
     span = 240,
+    player_color = {
+      by = "material",
+      steel = "#c3ccd9",
+      copper = "#e58a5a",
+      gold = "#ffd24d",
+      jade = "#4fd69c",
+      cobalt = "#5b8cff",
+      neon = "#ff5ce1",
+    },
     scoreboard = { sort = "score", when = "not me.avatar or room.phase == over" },
     hud = { { label = "First to", text = "{settings.score_limit}" } },
     leaderboards = { { board = "kills", label = "Lifetime kills" } },
@@ -64,15 +73,6 @@ game.entity("ship", {
     trail = 0.5,
     shape = { by = "owner.skin", falcon = "ship", dart = "dart", manta = "wing" },
     material = { by = "owner.material", neon = "glow", jade = "matte", default = "metal" },
-    color = {
-      by = "owner.material",
-      steel = "#c3ccd9",
-      copper = "#e58a5a",
-      gold = "#ffd24d",
-      jade = "#4fd69c",
-      cobalt = "#5b8cff",
-      neon = "#ff5ce1",
-    },
   },
 })
 health.give("ship", settings.health)

@@ -24,7 +24,7 @@ def blindspot(tmp_path):
 def export(folder, pattern="^", replacement=""):
     """Edits the map, as a designer would in the editor, and has Tiled export it."""
     source = folder / "warehouse.tmx"
-    text, edits = re.subn(pattern, replacement, source.read_text(), count=1, flags=re.S)
+    text, edits = re.subn(pattern, replacement, source.read_text(), count=1, flags=re.DOTALL)
     assert edits == 1
     source.write_text(text)
     headless = {**os.environ, "QT_QPA_PLATFORM": "offscreen", "HOME": str(folder.parent)}
