@@ -1,7 +1,6 @@
 #include "net/datagrams.h"
 
 #include <dlfcn.h>
-#include <enet/enet.h>
 #include <errno.h>
 #include <string.h>
 
@@ -22,7 +21,7 @@ struct mt_datagrams {
   bool may_read;
   unsigned taken;   /* of in.count */
   size_t out_bytes; /* packed end to end, so that small ones touch few pages */
-  int out_socket;
+  int out_socket, enet_socket;
   lane in, out;
 };
 
@@ -49,7 +48,7 @@ mt_datagrams *mt_datagrams_create(uint64_t *bad) {
   return batch;
 }
 
-static void send_gathered(mt_datagrams *batch) {
+void mt_datagrams_send(mt_datagrams *batch) {
   lane *out = &batch->out;
   for (unsigned done = 0; done < out->count;) {
     int sent = sendmmsg(batch->out_socket, out->headers + done, out->count - done, MSG_NOSIGNAL);
@@ -62,12 +61,33 @@ static void send_gathered(mt_datagrams *batch) {
   batch->out_bytes = 0;
 }
 
-void mt_datagrams_begin(mt_datagrams *batch) {
+void mt_datagrams_add(mt_datagrams *batch, int socket, const ENetAddress *address,
+                      const ENetBuffer *parts, size_t count) {
+  lane *out = &batch->out;
+  if (out->count == BATCH || socket != batch->out_socket)
+    mt_datagrams_send(batch);
+  uint8_t *start = out->bytes + batch->out_bytes;
+  size_t size = 0;
+  for (const ENetBuffer *part = parts; part < parts + count; part++) {
+    if (part->dataLength > DATAGRAM_BYTES - size)
+      return;
+    if (part->dataLength > 0)
+      memcpy(start + size, part->data, part->dataLength);
+    size += part->dataLength;
+  }
+  out->spans[out->count] = (struct iovec){start, size};
+  out->addresses[out->count++] = (struct sockaddr_in){
+      .sin_family = AF_INET, .sin_port = htons(address->port), .sin_addr = {address->host}};
+  batch->out_bytes += size;
+  batch->out_socket = socket;
+}
+
+void mt_datagrams_begin(mt_datagrams *batch, int socket) {
+  batch->enet_socket = socket;
   current = batch;
 }
 
-void mt_datagrams_end(mt_datagrams *batch) {
-  send_gathered(batch);
+void mt_datagrams_end(void) {
   current = NULL;
 }
 
@@ -88,24 +108,8 @@ OVERRIDE int enet_socket_send(ENetSocket socket, const ENetAddress *address,
       *(void **)&original = dlsym(RTLD_NEXT, "enet_socket_send");
     return original(socket, address, buffers, count);
   }
-  lane *out = &batch->out;
-  if (out->count == BATCH)
-    send_gathered(batch);
-  uint8_t *start = out->bytes + batch->out_bytes;
-  size_t size = 0;
-  for (const ENetBuffer *buffer = buffers; buffer < buffers + count; buffer++) {
-    if (buffer->dataLength > DATAGRAM_BYTES - size)
-      return 0;
-    if (buffer->dataLength > 0)
-      memcpy(start + size, buffer->data, buffer->dataLength);
-    size += buffer->dataLength;
-  }
-  out->spans[out->count] = (struct iovec){start, size};
-  out->addresses[out->count++] = (struct sockaddr_in){
-      .sin_family = AF_INET, .sin_port = htons(address->port), .sin_addr = {address->host}};
-  batch->out_bytes += size;
-  batch->out_socket = socket;
-  return (int)size;
+  mt_datagrams_add(batch, batch->enet_socket, address, buffers, count);
+  return 0; /* ENet only adds this to a total */
 }
 
 static bool refill(mt_datagrams *batch, int socket) {

@@ -7,6 +7,7 @@
 #ifndef MT_NET_DATAGRAMS_H
 #define MT_NET_DATAGRAMS_H
 
+#include <enet/enet.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -15,9 +16,14 @@ typedef struct mt_datagrams mt_datagrams;
 /* Free it with free. Datagrams too large for ENet are dropped and added to `*bad`. */
 mt_datagrams *mt_datagrams_create(uint64_t *bad);
 
-/* Bracket a call into ENet, for one host. Ending sends what was gathered. */
-void mt_datagrams_begin(mt_datagrams *batch);
-void mt_datagrams_end(mt_datagrams *batch);
+/* Gathers one, joined from its parts. A full batch, or a change of socket, sends those before. */
+void mt_datagrams_add(mt_datagrams *batch, int socket, const ENetAddress *address,
+                      const ENetBuffer *parts, size_t count);
+void mt_datagrams_send(mt_datagrams *batch);
+
+/* Bracket a call into ENet, for one host. What it sends meanwhile is gathered for `socket`. */
+void mt_datagrams_begin(mt_datagrams *batch, int socket);
+void mt_datagrams_end(void);
 
 /* Whether the socket may be read again. Reading allows it first, and a short read forbids it, which
  * saves the call that would find the socket empty. */

@@ -1,6 +1,6 @@
 /* ENet's peers as connections, for both ends. Channel 0 is reliable and channel 1 is not. */
 #include "net/datagrams.h"
-#include "net/enet_host.h"
+#include "net/enet_express.h"
 
 enum {
   /* The kernel deals clients to a port's hosts by hash, so each needs slack below its 4,095. */
@@ -24,6 +24,8 @@ static void send_message(mt_connection *connection, mt_delivery delivery, mt_byt
   if (peer->state != ENET_PEER_STATE_CONNECTED)
     return; /* it has said goodbye, and the event is on its way */
   bool reliable = delivery == MT_RELIABLE;
+  if (!reliable && mt_enet_express_send(link, message))
+    return;
   /* Without this flag, an unreliable packet that needs two datagrams turns reliable. */
   enet_uint32 flags = reliable ? ENET_PACKET_FLAG_RELIABLE : ENET_PACKET_FLAG_UNRELIABLE_FRAGMENT;
   ENetPacket *packet =
@@ -40,7 +42,8 @@ static void send_message(mt_connection *connection, mt_delivery delivery, mt_byt
   /* The one limit on packets binds both ways, and ours is meant for those that come in. */
   size_t limit = peer->host->maximumPacketSize;
   peer->host->maximumPacketSize = SIZE_MAX;
-  int status = enet_peer_send(peer, !reliable && peer->channelCount > 1, packet);
+  bool second = !reliable && peer->channelCount > MT_ENET_UNRELIABLE;
+  int status = enet_peer_send(peer, second ? MT_ENET_UNRELIABLE : MT_ENET_RELIABLE, packet);
   peer->host->maximumPacketSize = limit;
   link->host->unflushed = true;
   if (status != 0) {
@@ -97,9 +100,9 @@ static uint32_t round_trip_ms(const mt_connection *connection) {
 
 static void drop_peer(mt_enet_host *host, ENetPeer *peer) {
   peer->data = NULL;
-  mt_datagrams_begin(host->net->datagrams);
+  mt_datagrams_begin(host->net->datagrams, host->sender);
   enet_peer_disconnect_now(peer, 0);
-  mt_datagrams_end(host->net->datagrams);
+  mt_datagrams_end();
 }
 
 static void release(mt_connection *connection) {
@@ -197,6 +200,7 @@ bool mt_net_listen_enet(mt_net *net, const char *name, uint16_t *port, mt_error 
   ENetAddress address;
   if (!resolve(name, *port, &address, error))
     return false;
+  int sender = -1;
   /* All at once: one more later would deal the connected clients out afresh. */
   for (size_t held = 0; held == 0 || held < net->limits.connections; held += CONNECTIONS_PER_HOST) {
     mt_enet_host *host = mt_enet_host_create(net, on_event, error);
@@ -208,6 +212,7 @@ bool mt_net_listen_enet(mt_net *net, const char *name, uint16_t *port, mt_error 
       mt_enet_host_destroy(host);
       return false;
     }
+    host->sender = sender = held == 0 ? host->sender : sender;
   }
   *port = address.port;
   return true;

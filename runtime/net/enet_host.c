@@ -4,7 +4,9 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "base/batch.h"
 #include "net/datagrams.h"
+#include "net/enet_express.h"
 
 enum {
   SOCKET_BUFFER_BYTES = 4 << 20, /* ENet's 256 KiB holds only some 600 small datagrams */
@@ -104,6 +106,15 @@ static bool begins_overrun(const ENetHost *enet, mt_reader commands) {
   return false;
 }
 
+/* ENet's own test of the datagram in hand, given its header. */
+static bool is_from(const ENetPeer *peer, unsigned flags) {
+  unsigned session = (unsigned)peer->incomingSessionID << ENET_PROTOCOL_HEADER_SESSION_SHIFT;
+  return peer->address.host == peer->host->receivedAddress.host &&
+         peer->address.port == peer->host->receivedAddress.port &&
+         (flags & (ENET_PROTOCOL_HEADER_SESSION_MASK | ENET_PROTOCOL_HEADER_FLAG_COMPRESSED)) ==
+             session;
+}
+
 /* Sees each datagram before ENet does, and returns 1 to drop it. */
 static int intercept(ENetHost *enet, ENetEvent *event) {
   (void)event;
@@ -119,13 +130,20 @@ static int intercept(ENetHost *enet, ENetEvent *event) {
 
   if (flags & ENET_PROTOCOL_HEADER_FLAG_SENT_TIME)
     mt_read_bytes(&datagram, 2);
-  if (slot < enet->peerCount && begins_overrun(enet, datagram)) {
-    const ENetPeer *peer = &enet->peers[slot];
-    if (peer->data && peer->address.host == enet->receivedAddress.host &&
-        peer->address.port == enet->receivedAddress.port)
-      ((mt_enet_link *)peer->data)->overrun = true;
-  }
+  ENetPeer *peer = slot < enet->peerCount ? &enet->peers[slot] : NULL;
+  if (!peer || !peer->data || !is_from(peer, flags))
+    return 0;
+  if (mt_enet_express_receive(peer, datagram.rest, &host->express))
+    return 1;
+  ((mt_enet_link *)peer->data)->overrun |= begins_overrun(enet, datagram);
   return 0;
+}
+
+static void deliver_express(mt_enet_host *host) {
+  mt_reader messages = mt_reader_of(mt_buffer_bytes(&host->express));
+  for (mt_item item; mt_batch_next(&messages, &item);)
+    mt_connection_receive(host->enet->peers[item.id].data, MT_UNRELIABLE, item.data);
+  mt_buffer_clear(&host->express);
 }
 
 /* False once the socket is empty. */
@@ -133,13 +151,14 @@ static bool service_once(mt_enet_host *host) {
   mt_datagrams *batch = host->net->datagrams;
   enet_uint32 received = host->enet->totalReceivedPackets;
   ENetEvent event;
-  mt_datagrams_begin(batch);
+  mt_datagrams_begin(batch, host->sender);
   int status = enet_host_service(host->enet, &event, 0);
-  mt_datagrams_end(batch);
+  mt_datagrams_end();
   /* One datagram that is too large is enough for an error, so it is no reason to stop. */
   host->net->counters.bad_datagrams += status < 0;
   bool cut_short = status < 0 || (status > 0 && event.type != ENET_EVENT_TYPE_RECEIVE) ||
                    host->enet->totalReceivedPackets - received >= SERVICE_DATAGRAMS;
+  deliver_express(host);
   if (status > 0)
     host->on_event(host, &event);
   /* Unlike another service, this walks no slots. */
@@ -164,9 +183,9 @@ void mt_enet_host_flush(mt_enet_host *host) {
   if (!host->unflushed)
     return;
   host->unflushed = false;
-  mt_datagrams_begin(host->net->datagrams);
+  mt_datagrams_begin(host->net->datagrams, host->sender);
   enet_host_flush(host->enet);
-  mt_datagrams_end(host->net->datagrams);
+  mt_datagrams_end();
 }
 
 bool mt_enet_peer_is_overdue(const ENetPeer *peer, enet_uint32 now) {
@@ -217,6 +236,7 @@ mt_enet_host *mt_enet_host_create(mt_net *net, void (*on_event)(mt_enet_host *, 
   }
   host->net = net;
   host->enet = enet;
+  host->sender = enet->socket;
   host->on_event = on_event;
   host->poll.data = host;
   uv_poll_start(&host->poll, UV_READABLE, on_readable);
@@ -242,6 +262,8 @@ static void on_closed(uv_handle_t *handle) {
 }
 
 void mt_enet_host_destroy(mt_enet_host *host) {
+  mt_datagrams_send(host->net->datagrams); /* while its socket is still open */
+  mt_buffer_free(&host->express);
   uv_close((uv_handle_t *)&host->poll, on_closed);
   enet_host_destroy(host->enet);
   free(host->knocked);

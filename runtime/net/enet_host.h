@@ -6,14 +6,17 @@
 
 #include "net/carrier.h"
 
-enum { MT_ENET_CHANNELS = 2, MT_ENET_SLOTS = ENET_PROTOCOL_MAXIMUM_PEER_ID };
+enum { MT_ENET_RELIABLE, MT_ENET_UNRELIABLE, MT_ENET_CHANNELS };
+enum { MT_ENET_SLOTS = ENET_PROTOCOL_MAXIMUM_PEER_ID };
 
 typedef struct mt_enet_host mt_enet_host;
 struct mt_enet_host {
   mt_part part; /* for one that listens */
   mt_net *net;
   ENetHost *enet;
+  int sender; /* the socket that it sends on: one for all of a port, so that they share a batch */
   uv_poll_t poll;
+  mt_buffer express; /* a batch of messages that took the short cut, by slot */
   void (*on_event)(mt_enet_host *host, const ENetEvent *event);
   bool unflushed;
   bool overdue;         /* a peer needs a resend or a ping */

@@ -2,9 +2,10 @@
 #include <poll.h>
 
 #include "net/carrier.h"
+#include "net/datagrams.h"
 
 enum {
-  SWEEP_MS = 25,   /* how late a resend or a time limit may be */
+  SWEEP_MS = 40,   /* how late a resend or a time limit may be */
   MOST_PASSES = 4, /* of the loop in one read, so that a flood can't keep a tick waiting */
 };
 
@@ -108,6 +109,8 @@ void mt_net_flush(mt_net *net) {
     if (connection->stage != MT_STAGE_ENDED)
       connection->calls->flush(connection);
   }
+  if (net->datagrams)
+    mt_datagrams_send(net->datagrams);
 }
 
 static void settle(mt_net *net) {

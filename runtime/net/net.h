@@ -4,7 +4,7 @@
  * A net and all that comes from it belong to one thread. What a server spends on the network is
  * mostly wake-ups and system calls, so both directions are batched:
  *
- *   - mt_net_send only queues. Nothing leaves until mt_net_flush, which ends each mt_net_read too.
+ *   - mt_net_send queues, and mt_net_flush sends. Each mt_net_read ends with a flush.
  *   - Every socket hides behind one descriptor. While the net is held, traffic wakes nobody and
  *     waits in the kernel for the next mt_net_read.
  *

@@ -59,6 +59,50 @@ TEST(a_client_with_one_channel_still_gets_snapshots) {
   rig_stop(&r);
 }
 
+/* ENet's count of unreliable packets has 16 bits, and the short cut shares it. */
+TEST(unreliable_messages_keep_flowing_past_the_end_of_their_count) {
+  rig r;
+  rig_start(&r, (mt_net_options){0});
+  plain client = plain_connect(&r, 1, 2);
+  rig_until(&r, serve(&client)->connected && r.server.opened);
+  peer_of(r.server.connection)->channels[1].outgoingUnreliableSequenceNumber = UINT16_MAX - 20;
+  client.host->peers->channels[1].outgoingUnreliableSequenceNumber = UINT16_MAX - 20;
+  for (size_t i = 1; i <= 40; i++) {
+    mt_net_send(r.server.connection, MT_LATEST, mt_bytes_of_text("snapshot"));
+    enet_peer_send(client.host->peers, 1, enet_packet_create(&i, sizeof i, 0));
+    rig_until(&r, serve(&client)->received == i && r.server.messages == i);
+    assert_memory_equal(r.server.last.data, &i, sizeof i);
+  }
+  enet_host_destroy(client.host);
+  rig_stop(&r);
+}
+
+static void send_unreliable(plain *client, const char *text) {
+  enet_peer_send(client->host->peers, 1, enet_packet_create(text, strlen(text), 0));
+  enet_host_flush(client->host);
+}
+
+TEST(the_short_cut_drops_what_enet_would_and_overtakes_nothing) {
+  rig r;
+  rig_start(&r, (mt_net_options){0});
+  plain client = plain_connect(&r, 1, 2);
+  rig_until(&r, serve(&client)->connected && r.server.opened);
+  ENetPeer *peer = client.host->peers;
+  send_unreliable(&client, "first");
+  peer->channels[1].outgoingUnreliableSequenceNumber--;
+  send_unreliable(&client, "a duplicate");
+  peer->outgoingSessionID ^= 1;
+  send_unreliable(&client, "of an earlier connection");
+  peer->outgoingSessionID ^= 1;
+  enet_peer_send(peer, 0, enet_packet_create("fire", 4, ENET_PACKET_FLAG_RELIABLE));
+  enet_host_flush(client.host);
+  send_unreliable(&client, "last");
+  rig_until(&r, r.server.messages >= 3);
+  assert_true(r.server.messages == 3 && rig_heard(&r.server, "last"));
+  enet_host_destroy(client.host);
+  rig_stop(&r);
+}
+
 /* Sends connects from one socket, and never answers. */
 static ENetHost *knock(rig *r, size_t times) {
   plain client = plain_connect(r, times, 2);
@@ -171,6 +215,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_throttle_is_off_and_large_snapshots_stay_unreliable),
       cmocka_unit_test(a_client_with_one_channel_still_gets_snapshots),
+      cmocka_unit_test(unreliable_messages_keep_flowing_past_the_end_of_their_count),
+      cmocka_unit_test(the_short_cut_drops_what_enet_would_and_overtakes_nothing),
       cmocka_unit_test(half_open_connects_cannot_keep_a_player_out),
       cmocka_unit_test(half_open_connects_are_capped_by_address_and_expire),
       cmocka_unit_test(odd_datagrams_are_counted_and_passed_over),
