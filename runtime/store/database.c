@@ -96,8 +96,9 @@ static bool create_tables(mt_database *database, const char *schema, const char 
 static bool create_view(mt_database *database, const table *t) {
   return execute(database,
                  "CREATE TEMP VIEW %s AS SELECT %s FROM held_%s WHERE NOT gone UNION ALL "
-                 "SELECT %s FROM disk.%s WHERE (%s) NOT IN (SELECT %s FROM held_%s)",
-                 t->name, t->columns, t->name, t->columns, t->name, t->key, t->key, t->name) &&
+                 "SELECT %s FROM disk.%s AS old WHERE NOT EXISTS(SELECT 1 FROM held_%s WHERE (%s) "
+                 "= (%s))",
+                 t->name, t->columns, t->name, t->columns, t->name, t->name, t->key, t->old_key) &&
          execute(database,
                  "CREATE TEMP TRIGGER put_%s INSTEAD OF INSERT ON %s "
                  "BEGIN REPLACE INTO held_%s VALUES(0, %s); END",

@@ -189,6 +189,26 @@ static void erase_player(work *job, const mt_row *who) {
   change(job, "DELETE FROM bans WHERE target = 'player:' || :player", who);
 }
 
+/* Steps from board to board through the index, since GROUP BY would read every score. */
+static void list_boards(work *job, mt_buffer *output) {
+  mt_buffer found = {0};
+  mt_row last = {.mode = "", .board = ""};
+  while (
+      !output->failed &&
+      (fetch(job,
+             SCORE "mode, board FROM scores WHERE mode = :mode AND board > :board"
+                   "  ORDER BY board LIMIT 1",
+             &last, &found) ||
+       fetch(job, SCORE "mode, board FROM scores WHERE mode > :mode ORDER BY mode, board LIMIT 1",
+             &last, &found))) {
+    size_t start = output->size;
+    mt_buffer_append(output, found.data, found.size);
+    mt_buffer_clear(&found);
+    last = mt_row_first(mt_bytes_of(output->data + start, output->size - start));
+  }
+  mt_buffer_free(&found);
+}
+
 static void add_score(work *job, const mt_row *score) {
   change(job,
          "INSERT INTO scores SELECT :player, :mode, :board, :name, CASE"
@@ -276,13 +296,12 @@ static mt_store_status perform(work *job, mt_store_operation operation, mt_bytes
     break;
   case MT_STORE_BOARD:
     fetch(job,
-          SCORE "* FROM (SELECT * FROM scores WHERE mode = :mode AND board = :board"
-                "  ORDER BY score DESC, player LIMIT :serial)",
+          SCORE "* FROM scores WHERE mode = :mode AND board = :board"
+                "  ORDER BY score DESC, player LIMIT :serial",
           &first, output);
     break;
   case MT_STORE_BOARDS:
-    fetch(job, SCORE "mode, board FROM scores GROUP BY mode, board ORDER BY mode, board", &first,
-          output);
+    list_boards(job, output);
     break;
   case MT_STORE_COMMIT:
     return commit(job, input);

@@ -145,6 +145,16 @@ CONTRACT(boards_rank_by_score_then_player) {
   assert_says(ASK(rig, mt_store_board, "duel", "wins", 1), "duel/wins 1 Zoë 1e+308");
 }
 
+CONTRACT(each_mode_has_its_own_boards) {
+  mt_store_rig *rig = *state;
+  mt_row laps = SCORE(2, 1, "best", 2), race = SCORE(3, 1, "best", 3);
+  laps.board = "a/b";
+  race.mode = "race";
+  COMMIT(rig, ROOM("r1", 1, 4, "v1", "s"), SCORE(1, 1, "best", 1), laps, race);
+  assert_says(ASK(rig, mt_store_boards), "duel/a/b 0  0; duel/wins 0  0; race/wins 0  0");
+  assert_says(ASK(rig, mt_store_board, "race", "wins", 9), "race/wins 1 Zoë 3");
+}
+
 CONTRACT(an_erased_player_is_gone_for_good) {
   mt_store_rig *rig = *state;
   sign_in(rig, "stays");
@@ -208,6 +218,7 @@ int main(void) {
       EVERYWHERE(an_older_owner_writes_nothing),
       EVERYWHERE(a_repeated_or_late_commit_counts_nothing_twice),
       EVERYWHERE(boards_rank_by_score_then_player),
+      EVERYWHERE(each_mode_has_its_own_boards),
       EVERYWHERE(an_erased_player_is_gone_for_good),
       EVERYWHERE(a_room_set_aside_keeps_its_checkpoint),
       ON(in_memory, the_queue_is_bounded_and_closing_answers_all_of_it),

@@ -1,0 +1,47 @@
+/* Tokens and Redis URLs: any bytes are refused or read, within bounds. The input is also signed as
+ * a token's claims, since chance alone would never get past the signature. */
+#include <sodium.h>
+#include <stdlib.h>
+
+#include "store/redis.h"
+#include "store/token.h"
+
+static const char secret[crypto_auth_hmacsha256_KEYBYTES + 1] = "thirty-two bytes, to the letter.";
+
+static void append_part(mt_buffer *token, mt_bytes part) {
+  enum { VARIANT = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
+  size_t size = sodium_base64_encoded_len(part.size, VARIANT);
+  if (!mt_buffer_reserve(token, size))
+    abort();
+  token->size += strlen(
+      sodium_bin2base64((char *)token->data + token->size, size, part.data, part.size, VARIANT));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  mt_bytes input = mt_bytes_of(data, size);
+  mt_token_checker *checker = mt_token_checker_create(&(mt_token_options){.secret = secret}, NULL);
+  mt_token_claims claims;
+  if (!checker || mt_token_check(checker, input, 0, &claims, NULL))
+    abort();
+
+  mt_buffer token = {0};
+  uint8_t signature[crypto_auth_hmacsha256_BYTES];
+  append_part(&token, mt_bytes_of_text("{\"alg\":\"HS256\"}"));
+  mt_buffer_u8(&token, '.');
+  append_part(&token, input);
+  crypto_auth_hmacsha256(signature, token.data, token.size, (const uint8_t *)secret);
+  mt_buffer_u8(&token, '.');
+  append_part(&token, mt_bytes_of(signature, sizeof signature));
+  if (mt_token_check(checker, mt_buffer_bytes(&token), 0, &claims, NULL) && !claims.subject[0])
+    abort();
+  mt_buffer_free(&token);
+  mt_token_checker_destroy(checker);
+
+  char *text = mt_bytes_copy(input);
+  mt_redis_address address;
+  if (text && mt_redis_parse_url(text, &address, NULL) && !address.host[0])
+    abort();
+  mt_token_checker_destroy(mt_token_checker_create(&(mt_token_options){.public_key = text}, NULL));
+  free(text);
+  return 0;
+}
