@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 
+#include <endian.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -35,19 +36,12 @@ bool mt_buffer_grow(mt_buffer *buffer, size_t more) {
   return true;
 }
 
-static void append_little_endian(mt_buffer *buffer, uint64_t value, size_t size) {
-  uint8_t bytes[8];
-  for (size_t i = 0; i < size; i++)
-    bytes[i] = (uint8_t)(value >> (8 * i));
-  mt_buffer_append(buffer, bytes, size);
-}
-
 void mt_buffer_u32(mt_buffer *buffer, uint32_t value) {
-  append_little_endian(buffer, value, 4);
+  mt_buffer_append(buffer, &(uint32_t){htole32(value)}, sizeof value);
 }
 
 void mt_buffer_u64(mt_buffer *buffer, uint64_t value) {
-  append_little_endian(buffer, value, 8);
+  mt_buffer_append(buffer, &(uint64_t){htole64(value)}, sizeof value);
 }
 
 void mt_buffer_f64(mt_buffer *buffer, double value) {
@@ -108,12 +102,12 @@ mt_bytes mt_read_bytes(mt_reader *reader, size_t size) {
   return taken;
 }
 
-static uint64_t read_little_endian(mt_reader *reader, size_t size) {
+static inline uint64_t read_little_endian(mt_reader *reader, size_t size) {
   mt_bytes bytes = mt_read_bytes(reader, size);
   uint64_t value = 0;
-  for (size_t i = 0; i < bytes.size; i++)
-    value |= (uint64_t)bytes.data[i] << (8 * i);
-  return value;
+  if (bytes.size > 0)
+    memcpy(&value, bytes.data, size);
+  return le64toh(value);
 }
 
 uint8_t mt_read_u8(mt_reader *reader) {
