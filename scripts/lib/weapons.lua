@@ -120,6 +120,18 @@ local function control(packet, declaration, action)
   end, { id = "weapons." .. packet })
 end
 
+---@param entity Entity
+---@param name string
+---@return boolean
+local function carries(entity, name)
+  for _, carried in ipairs(loadouts[entity.kind].weapons) do
+    if carried == name then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param loadout Loadout
 local function declare_controls(loadout)
   local trigger = { from = "client", rate = 20, bind = "mouse1", look = { hold = true } }
@@ -142,7 +154,9 @@ local function declare_controls(loadout)
       local declaration = { from = "client", rate = 10, bind = key, label = weapon.label }
       declaration.look = { order = slot }
       control("equip_" .. name, declaration, function(avatar)
-        weapons.equip(avatar, name)
+        if carries(avatar, name) then
+          weapons.equip(avatar, name)
+        end
       end)
     end
   end
@@ -398,6 +412,12 @@ local function land(point, target, weapon, attacker, source)
   end
 end
 
+---@param entity Entity
+---@return boolean
+local function is_avatar(entity)
+  return entity.owner ~= nil and entity.owner.avatar == entity
+end
+
 ---@param shooter Entity
 ---@param weapon Weapon
 ---@param from Point
@@ -409,7 +429,7 @@ local function cast_ray(shooter, weapon, from, dir)
     dir = dir,
     range = weapon.range,
     ignore = shooter,
-    as_seen_by = owner and owner.avatar == shooter and owner or nil,
+    as_seen_by = is_avatar(shooter) and owner or nil,
   }
   local to = hit or vec.add(from, dir, weapon.range)
   room:broadcast("shot", { from = from, to = to, color = weapon.color }, { about = shooter })
@@ -436,6 +456,10 @@ local function launch(shooter, weapon, from, dir, charge)
     vz = dir.z * speed,
   })
   projectile.state.fired_from = weapon.name
+  -- A projectile passes through its owner's avatar, but any other shooter would be in its way.
+  if not is_avatar(shooter) then
+    projectile:teleport(vec.add(from, dir, (shooter.radius + projectile.radius) * 1.01))
+  end
 end
 
 game.on("hit", function(projectile, target, point)

@@ -3,6 +3,7 @@ local tiled = require "lib.tiled"
 local vec = require "lib.vec"
 
 local QUICK = { settings = { warmup = 0 } }
+local LONG = { settings = QUICK.settings, reloads = false } -- too many ticks to reload at each
 local MIDFIELD = { x = 22, y = 23 }
 
 local function start(match)
@@ -38,7 +39,7 @@ test("a capture scores, and sends the flag home", QUICK, function(match)
   assert(blue_flag.at_home and vec.distance(blue_flag, tiled.object("blue_base")) < 0.01)
 end)
 
-test("a capture waits until one's own flag is home", QUICK, function(match)
+test("a capture waits until one's own flag is home", LONG, function(match)
   local red, blue, red_flag = start(match)
   go(match, blue, red_flag)
   go(match, blue, MIDFIELD)

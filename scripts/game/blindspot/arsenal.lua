@@ -5,7 +5,7 @@ return {
     label = "Rifle",
     damage = 14,
     cooldown = 0.15,
-    range = 30,
+    range = 22,
     spread = 0.03,
     magazine = 18,
     spare = 72,

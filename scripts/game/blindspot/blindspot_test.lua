@@ -3,6 +3,7 @@ local teams = require "lib.teams"
 local tiled = require "lib.tiled"
 
 local QUICK = { settings = { warmup = 0 } }
+local LONG = { settings = QUICK.settings, reloads = false } -- too many ticks to reload at each
 local LANE = 23 -- open from x = 5 to x = 39
 
 --- Joins players, red and blue by turns, and plays on until the first round has begun.
@@ -125,19 +126,23 @@ test("the map's medkit heals", QUICK, function(match)
   assert(red.avatar.health == 80)
 end)
 
-test("the warm-up waits for an opponent, and its kills don't count", function(match)
-  local red = match:join("red")
-  match:advance(20)
-  assert(room.phase == "warmup")
-  local blue = match:join("blue")
-  kill(blue, red)
-  match:advance(3)
-  assert(room.phase == "warmup" and blue.avatar)
-  match:advance(5.5)
-  assert(room.phase == "playing" and room.round == 1 and red.score == 0)
-end)
+test(
+  "the warm-up waits for an opponent, and its kills don't count",
+  { reloads = false },
+  function(match)
+    local red = match:join("red")
+    match:advance(9)
+    assert(room.phase == "warmup")
+    local blue = match:join("blue")
+    kill(blue, red)
+    match:advance(3)
+    assert(room.phase == "warmup" and blue.avatar)
+    match:advance(5.5)
+    assert(room.phase == "playing" and room.round == 1 and red.score == 0)
+  end
+)
 
-test("the dead watch a teammate until the round is over", QUICK, function(match)
+test("the dead watch a teammate until the round is over", LONG, function(match)
   local red, blue, second, _, third = start(match, 6)
   kill(red, blue)
   assert(red.camera == second.avatar)
@@ -151,7 +156,7 @@ test("the dead watch a teammate until the round is over", QUICK, function(match)
   assert(room.round == 2 and red.avatar.health == 100)
 end)
 
-test("four rounds win the match", QUICK, function(match)
+test("four rounds win the match", LONG, function(match)
   local red, blue = start(match, 2)
   for round = 1, 4 do
     assert(room.phase == "playing" and room.round == round)
@@ -168,7 +173,7 @@ test("time favours the healthier", { settings = { warmup = 0, round_time = 5 } }
   assert(room.blue_score == 1 and room.red_score == 0)
 end)
 
-test("a latecomer waits for the next round, which evens the teams", QUICK, function(match)
+test("a latecomer waits for the next round, which evens the teams", LONG, function(match)
   local red, blue, _, gone, _, also_gone = start(match, 6)
   match:advance(11)
   match:leave(gone)

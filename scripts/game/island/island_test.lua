@@ -2,6 +2,7 @@ local health = require "lib.health"
 local vec = require "lib.vec"
 
 local QUICK = { settings = { warmup = 0 } }
+local LONG = { settings = QUICK.settings, reloads = false } -- too many ticks to reload at each
 local SEA = -197 -- along this line the ground is level
 
 local function start(match, count)
@@ -28,7 +29,7 @@ local function lob(match, player, charge)
   return player:received("blast")[before + 1].at
 end
 
-test("a hundred land on an island with hills, apart and dry", QUICK, function(match)
+test("a hundred land on an island with hills, apart and dry", LONG, function(match)
   start(match, 100)
   room:add_bot()
   match:advance(0.3)
@@ -66,7 +67,7 @@ test("a shell keeps to the arc that its start and velocity give", QUICK, functio
   assert(math.abs(shell.z - (z + vz * age - 10 * age * age)) < 1e-4)
 end)
 
-test("more charge throws farther", QUICK, function(match)
+test("more charge throws farther", LONG, function(match)
   local ada = start(match, 2)
   place(ada, 0, SEA)
   local tap, half, full = lob(match, ada, 0).x, lob(match, ada, 0.5).x, lob(match, ada, 1).x
@@ -104,7 +105,7 @@ test("the storm hurts only those outside it", QUICK, function(match)
   assert(inside.avatar.health == 100 and outside.avatar.health == 91)
 end)
 
-test("the storm forces an end, even if nobody shoots", QUICK, function(match)
+test("the storm forces an end, even if nobody shoots", LONG, function(match)
   start(match, 5)
   local radius = room.storm_radius
   repeat
@@ -115,7 +116,7 @@ test("the storm forces an end, even if nobody shoots", QUICK, function(match)
   assert(room.phase == "over" and #room:entities("tank") == 1)
 end)
 
-test("the dead stay dead, and the last one alive wins", QUICK, function(match)
+test("the dead stay dead, and the last one alive wins", LONG, function(match)
   local ada, bo, cy = start(match, 3)
   ada.avatar.health = 50
   health.damage(bo.avatar, 100, { attacker = ada })

@@ -22,6 +22,8 @@ local settings = game.settings {
 
 local EDGE = 45
 local CENTER = vec.new()
+local COLORS =
+  { "#5ca8ff", "#ff6b6b", "#ffd24d", "#c08bff", "#f2f2f2", "#ff9d45", "#4fe0d6", "#ff8fd0" }
 
 game.mode {
   title = "Kings",
@@ -38,6 +40,14 @@ game.mode {
     move = "cursor",
     span = 42,
     minimap = true,
+    player_color = { by = "color" },
+    hud = {
+      {
+        label = "Truce",
+        text = "{me.avatar.truce_ends_at:left}",
+        when = "me.avatar.truce_ends_at > room.time",
+      },
+    },
     scoreboard = { sort = "buildings", when = "room.phase == over" },
   },
 }
@@ -62,6 +72,21 @@ game.every(1, function()
     health.heal(king, settings.king_healing)
   end
 end, { id = "kings.heal" })
+
+-- Armies mingle, so no two kings may wear the same colour.
+game.player_fields { color = "string" }
+
+game.on("join", function(player)
+  local worn = {}
+  for _, other in ipairs(room:players()) do
+    worn[other.color] = true
+  end
+  local free = 1
+  while worn[COLORS[free]] and free < #COLORS do
+    free = free + 1
+  end
+  player.color = COLORS[free]
+end, { id = "kings.dress" })
 
 respawn.setup { kind = "king" }
 
@@ -89,7 +114,8 @@ end, { id = "kings.crown" })
 
 -- A new king neither harms nor is harmed for a while, so that even a latecomer gets to build.
 game.entity("king", {
-  fields = { truce_ends_at = { type = "float", show = "countdown", label = "Truce" } },
+  fields = { truce_ends_at = "float" },
+  look = { ring = { radius = 2, color = "#ffffff", when = "truce_ends_at > room.time" } },
 })
 
 game.on("respawn.spawned", function(_, king)

@@ -2,6 +2,7 @@ local health = require "lib.health"
 local vec = require "lib.vec"
 
 local RICH = { settings = { start_gold = 1000, truce = 0 } }
+local LONG = { settings = RICH.settings, reloads = false } -- too many ticks to reload at each
 
 local function crown(match, name, x)
   local player = match:join(name)
@@ -56,7 +57,7 @@ test("two buildings in one tick can't share a spot", RICH, function(match)
   assert(build(match, ada, "mine", 3, 0) == "Too close to a Home")
 end)
 
-test("Homes raise capacity, and soldiers are trained up to it", RICH, function(match)
+test("Homes raise capacity, and soldiers are trained up to it", LONG, function(match)
   local ada = crown(match, "Ada", 0)
   match:advance(10)
   assert(ada.capacity == 0 and #room:entities("soldier") == 0)
@@ -84,7 +85,7 @@ test("soldiers follow their king, each in a place of his own", RICH, function(ma
   end
 end)
 
-test("soldiers kill a king, his realm falls, and the last king wins", RICH, function(match)
+test("soldiers kill a king, his realm falls, and the last king wins", LONG, function(match)
   local ada, bo = crown(match, "Ada", -30), crown(match, "Bo", 30)
   build(match, bo, "mine", 5, 0)
   for y = -8, 8, 4 do
@@ -124,7 +125,7 @@ test("a late joiner sees every player and building", RICH, function(match)
   match:advance(2)
   local bo = crown(match, "Bo", 40)
   match:advance(0.2)
-  assert(bo:sees(ada.avatar))
+  assert(bo:sees(ada.avatar) and bo.color ~= ada.color)
   assert(bo:sees(room:entities("home")[1]) and bo:sees(room:entities("mine")[1]))
 end)
 

@@ -54,6 +54,9 @@ weapons.arm("pawn", {
   controls = true,
 })
 
+game.entity("turret", { radius = 1 })
+weapons.arm("turret", { weapons = { "sling" } })
+
 respawn.setup { kind = "pawn", delay = 2 }
 teams.setup { names = { "red", "blue" }, friendly_fire = settings.friendly_fire }
 rounds.setup { min_players = settings.min_players, warmup = 2, length = 10, to_win = 2 }

@@ -100,3 +100,18 @@ test("a projectile outlives its owner and a reload", function(match)
   match:advance(1)
   assert(bo.health == 70)
 end)
+
+test("a turret shoots past its own body", function(match)
+  local bo = match:join("Bo").avatar
+  assert(weapons.fire(room:spawn("turret", { y = 8 }), { at = bo }))
+  match:advance(0.5)
+  assert(bo.health == 70)
+end)
+
+test("a player can't take up a weapon that their kind doesn't carry", function(match)
+  local ada = match:join("Ada")
+  ada.avatar = room:spawn("turret", { y = 8 })
+  ada:act("equip_bomb")
+  match:advance(0.1)
+  assert(ada.avatar.weapon == "sling")
+end)
