@@ -51,7 +51,7 @@ typedef struct mt_inputs_out {
   mt_step last;
   mt_buffer last_fields;
   MT_ARRAY(mt_unconfirmed) unconfirmed; /* sent, and not known to have arrived */
-  unsigned unacknowledged;              /* snapshots since the last message */
+  unsigned unacknowledged;              /* how overdue an ack is */
 } mt_inputs_out;
 
 struct mt_client {
@@ -110,7 +110,7 @@ void mt_client_forget_room(mt_client *client);
 void mt_client_make_inputs(mt_client *client, double elapsed);
 
 /* After each snapshot. `shown` is the newest step that it showed for the first time, or NULL. */
-void mt_client_confirm_inputs(mt_client *client, const mt_step *shown);
+void mt_client_confirm_inputs(mt_client *client, const mt_step *shown, size_t snapshot_size);
 
 /* Input numbers start again; what the player holds stays held. */
 void mt_client_restart_inputs(mt_client *client);

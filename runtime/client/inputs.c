@@ -14,7 +14,7 @@
 
 #define LEAST_DEPTH 1.25
 #define MOST_DEPTH 4.0
-#define SMOOTHING 0.1  /* the weight of one snapshot */
+#define SMOOTHING 0.1  /* the weight of one tick */
 #define PACE_GAIN 0.03 /* for each tick that the depth is off */
 #define MOST_PACE_CHANGE 0.1
 #define CATCH_UP_SECONDS 0.1 /* of a longer stall, the server has already held the last input */
@@ -22,6 +22,7 @@
 enum {
   REPEATS = 8, /* as many as the server's queue holds */
   SNAPSHOTS_PER_ACK = 3,
+  EMPTY_SNAPSHOT_BYTES = 14, /* at most, for a head and no object */
   MOST_WAITING_BYTES = 1 << 20,
   ANGLES = MT_INPUT_YAW | MT_INPUT_PITCH | MT_INPUT_ROLL,
 };
@@ -227,6 +228,18 @@ static double target_depth(const mt_client *client) {
   return mt_min(LEAST_DEPTH + client->timeline.jitter, MOST_DEPTH);
 }
 
+static double ticks_per_snapshot(const mt_client *client) {
+  return client->schema->tick_rate / client->schema->snapshot_rate;
+}
+
+/* The longer a change of pace takes to show, the gentler it must be, or the depth would swing. */
+static double pace_of(const mt_client *client) {
+  double lag =
+      client->timeline.input_delay * client->schema->tick_rate + ticks_per_snapshot(client);
+  double change = mt_min(PACE_GAIN, 0.5 / lag) * (client->inputs.depth - target_depth(client));
+  return 1 - mt_clamp(change, -MOST_PACE_CHANGE, MOST_PACE_CHANGE);
+}
+
 void mt_client_make_inputs(mt_client *client, double elapsed) {
   mt_inputs_out *inputs = &client->inputs;
   if (inputs->acted && !inputs->has_aim)
@@ -234,9 +247,7 @@ void mt_client_make_inputs(mt_client *client, double elapsed) {
   inputs->has_aim = inputs->acted;
 
   double rate = client->schema->tick_rate;
-  double excess = inputs->depth - target_depth(client);
-  double pace = 1 - mt_clamp(PACE_GAIN * excess, -MOST_PACE_CHANGE, MOST_PACE_CHANGE);
-  inputs->phase += mt_min(elapsed * rate * pace, 1 + CATCH_UP_SECONDS * rate);
+  inputs->phase += mt_min(elapsed * rate * pace_of(client), 1 + CATCH_UP_SECONDS * rate);
   size_t steps = (size_t)inputs->phase, repeats = steps > REPEATS ? steps : REPEATS;
   inputs->phase -= (double)steps;
 
@@ -262,17 +273,19 @@ static double depth_seen(const mt_client *client) {
   return (double)mirror->inputs_queued - mt_min(mirror->input_age, 1);
 }
 
-void mt_client_confirm_inputs(mt_client *client, const mt_step *shown) {
+void mt_client_confirm_inputs(mt_client *client, const mt_step *shown, size_t snapshot_size) {
   mt_inputs_out *inputs = &client->inputs;
   uint64_t arrived = (uint64_t)client->mirror.input + client->mirror.inputs_queued;
   while (inputs->unconfirmed.count > 0 && inputs->unconfirmed.items[0].input.seq <= arrived)
     forget_oldest(inputs);
-  inputs->unacknowledged++;
+  /* News is repeated until it is acknowledged, so only an empty snapshot's ack can wait. */
+  inputs->unacknowledged += snapshot_size > EMPTY_SNAPSHOT_BYTES ? SNAPSHOTS_PER_ACK : 1;
+  double weight = mt_min(SMOOTHING * ticks_per_snapshot(client), 1);
   if (client->mirror.input > 0)
-    inputs->depth += (depth_seen(client) - inputs->depth) * SMOOTHING;
+    inputs->depth += (depth_seen(client) - inputs->depth) * weight;
   double *delay = &client->timeline.input_delay;
   if (shown)
-    *delay += (client->now - shown->made - *delay) * (*delay ? SMOOTHING : 1);
+    *delay += (client->now - shown->made - *delay) * (*delay ? weight : 1);
 }
 
 void mt_client_restart_inputs(mt_client *client) {

@@ -46,11 +46,16 @@ static void on_welcome(mt_client *client, const arrival *message) {
   bool may_hold_a_seat = client->key[0];
   client->player = (uint32_t)mt_map_int(message->fields, "player", 0);
   mt_text_copy(client->key, sizeof client->key, mt_map_bytes(message->fields, "key"));
-  if (may_hold_a_seat)
-    client->line = MT_LINE_PROBING;
-  else
-    carry_on(client);
+  client->line = MT_LINE_PROBING;
+  if (may_hold_a_seat) {
+    /* With no time in it, since the answer may wait for a room. */
+    mt_message_begin(mt_client_begin(client), "mt.ping", 0);
+    mt_client_finish(client, true);
+    return;
+  }
   mt_client_ping(client);
+  if (client->line == MT_LINE_PROBING)
+    carry_on(client);
 }
 
 /* The seat ran out, or its room closed, while the client was away. The server has nobody to tell,
@@ -64,9 +69,10 @@ static void lose_seat(mt_client *client) {
 }
 
 static void on_pong(mt_client *client, const arrival *message) {
-  double sample = client->now - mt_map_number(message->fields, "time", client->now);
-  client->round_trip +=
-      (sample - client->round_trip) * (client->round_trip ? ROUND_TRIP_SMOOTHING : 1);
+  double sample = client->now - mt_map_number(message->fields, "time", INFINITY);
+  if (sample >= 0)
+    client->round_trip +=
+        (sample - client->round_trip) * (client->round_trip ? ROUND_TRIP_SMOOTHING : 1);
   if (client->line != MT_LINE_PROBING)
     return;
   carry_on(client);
@@ -215,7 +221,7 @@ static void on_snapshot(mt_client *client, mt_bytes body) {
   mt_tracks_show(&client->tracks, client->timeline.view_tick, mt_client_avatar(client));
   mt_step shown;
   bool any_shown = mt_prediction_reconcile(&client->prediction, mirror, &shown);
-  mt_client_confirm_inputs(client, any_shown ? &shown : NULL);
+  mt_client_confirm_inputs(client, any_shown ? &shown : NULL, body.size);
 }
 
 static const struct {

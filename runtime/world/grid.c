@@ -6,7 +6,7 @@
 #define SMALLEST_CELL 0x1p-8
 
 /* Cell coordinates wrap at this many bits. No walk is that long, so none meets a cell twice. */
-enum { CELL_BITS = 19, SAMPLES = 64 };
+enum { CELL_BITS = 19, SAMPLES = 64, BATCH = 32 };
 
 static int64_t cell_of(const mt_grid_level *level, double coordinate) {
   double cells = coordinate / level->size;
@@ -197,16 +197,40 @@ static double block_for(const mt_grid_level *level, mt_box region, block *cells)
   return count;
 }
 
-static void search_block(const search *s, int level, const block *cells) {
+typedef struct opened {
+  uint64_t cell;
+  uint32_t link;
+} opened;
+
+static void search_cells(const search *s, const opened *cells, size_t count) {
   const mt_grid_item *items = s->grid->boxes.items;
+  for (size_t i = 0; i < count; i++)
+    for (uint32_t link = cells[i].link; link; link = items[link - 1].next)
+      if (items[link - 1].cell == cells[i].cell)
+        consider(s, link - 1);
+}
+
+/* In a large world, most of a search is waiting for memory. So cells are opened a batch at a time,
+ * with no branch on what they hold, and their boxes are all on the way before one is needed. */
+static void search_block(const search *s, int level, const block *cells) {
+  opened batch[BATCH];
+  size_t count = 0;
   for (int64_t z = cells->low[2]; z <= cells->high[2]; z++)
     for (int64_t y = cells->low[1]; y <= cells->high[1]; y++)
       for (int64_t x = cells->low[0]; x <= cells->high[0]; x++) {
         uint64_t cell = cell_key(level, x, y, z);
-        for (uint32_t link = *bucket_of(s->grid, cell); link; link = items[link - 1].next)
-          if (items[link - 1].cell == cell)
-            consider(s, link - 1);
+        uint32_t link = *bucket_of(s->grid, cell);
+        const mt_grid_item *first = &s->grid->boxes.items[link - (link > 0)];
+        __builtin_prefetch(&first->box);
+        __builtin_prefetch(&first->next);
+        batch[count] = (opened){cell, link};
+        count += link > 0;
+        if (count == BATCH) {
+          search_cells(s, batch, count);
+          count = 0;
+        }
       }
+  search_cells(s, batch, count);
 }
 
 void mt_grid_search(const mt_grid *grid, mt_box region, mt_grid_visitor *visit, void *context) {
@@ -239,7 +263,7 @@ static int fastest_axis(mt_vec direction) {
 
 /* At most how many cells a walk of the level looks into. */
 static double walk_cost(const search *s, const mt_grid_level *level) {
-  block all;
+  block all = {0};
   if (block_for(level, s->region, &all) == 0)
     return 0;
   int along = fastest_axis(s->ray->direction);
@@ -255,7 +279,7 @@ static double walk_cost(const search *s, const mt_grid_level *level) {
 
 static void walk_level(const search *s, int index) {
   const mt_grid_level *level = &s->grid->levels[index];
-  block all, cells;
+  block all = {0}, cells;
   if (block_for(level, s->region, &all) == 0)
     return;
   int axis = fastest_axis(s->ray->direction);

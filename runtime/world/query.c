@@ -134,34 +134,38 @@ bool mt_world_sweep(const mt_world *world, const mt_entity *projectile, mt_ray r
   return t.found;
 }
 
-typedef struct region {
-  const mt_world *world;
-  mt_vec center;
-  mt_form form;
-  const mt_filter *filter;
-  mt_neighbors *found;
+typedef struct gathering {
+  const mt_entity *entities;
+  mt_neighbors *candidates; /* with indexes in place of ids */
   bool failed;
-} region;
+} gathering;
 
-static void add_neighbor(void *context, uint32_t index) {
-  region *r = context;
-  const mt_entity *entity = &r->world->entities.items[index];
-  if (!entity->gone &&
-      mt_form_overlaps(r->form, r->center, mt_world_form(r->world, entity), entity->position) &&
-      passes(r->filter, entity))
-    r->failed |= !mt_array_push(
-        r->found, (mt_neighbor){entity->id, mt_vec_distance(r->center, entity->position)});
+/* Candidates are tested later, together, so that the waits for their memory overlap. */
+static void gather(void *context, uint32_t index) {
+  gathering *g = context;
+  __builtin_prefetch(&g->entities[index].id);
+  __builtin_prefetch(&g->entities[index].position.z);
+  g->failed |= !mt_array_push(g->candidates, (mt_neighbor){.entity = index});
 }
 
 static bool query(const mt_world *world, mt_vec center, mt_form form, const mt_filter *filter,
                   mt_neighbors *found) {
-  region r = {world, mt_vec_bounded(center), form, filter, found, false};
+  gathering g = {world->entities.items, found, false};
+  center = mt_vec_bounded(center);
   found->count = 0;
   if (form.radius >= 0 && form.core.x >= 0 && form.core.y >= 0 && form.core.z >= 0)
-    mt_grid_search(&world->grid, mt_box_around(r.center, mt_form_half(form)), add_neighbor, &r);
-  if (found->count > 1)
-    qsort(found->items, found->count, sizeof(mt_neighbor), compare_neighbors);
-  return !r.failed;
+    mt_grid_search(&world->grid, mt_box_around(center, mt_form_half(form)), gather, &g);
+  size_t kept = 0;
+  MT_EACH (candidate, found) {
+    const mt_entity *entity = &g.entities[candidate->entity];
+    if (!entity->gone && passes(filter, entity) &&
+        mt_form_overlaps(form, center, mt_world_form(world, entity), entity->position))
+      found->items[kept++] = (mt_neighbor){entity->id, mt_vec_distance(center, entity->position)};
+  }
+  found->count = kept;
+  if (kept > 1)
+    qsort(found->items, kept, sizeof(mt_neighbor), compare_neighbors);
+  return !g.failed;
 }
 
 bool mt_world_query_sphere(const mt_world *world, mt_vec center, double radius,

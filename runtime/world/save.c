@@ -79,10 +79,10 @@ static mt_entity read_entity(mt_reader *reader) {
     reader->failed |= !isfinite(number);
     memcpy(members + NUMBERS[i], &number, sizeof number);
   }
-  const mt_vec *bounded[] = {&entity.position, &entity.settled, &entity.velocity,
-                             &entity.anchor.position, &entity.anchor.velocity};
+  const mt_vec bounded[] = {entity.position, entity.settled, entity.velocity,
+                            entity.anchor.position, entity.anchor.velocity};
   for (size_t i = 0; i < MT_COUNT(bounded); i++)
-    reader->failed |= !mt_vec_equal(*bounded[i], mt_vec_bounded(*bounded[i]));
+    reader->failed |= !mt_vec_equal(bounded[i], mt_vec_bounded(bounded[i]));
   return entity;
 }
 

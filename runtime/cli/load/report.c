@@ -59,11 +59,15 @@ static int compare_texts(const void *a, const void *b) {
   return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+static void sort(samples *list) {
+  if (list->count > 0)
+    qsort(list->items, list->count, sizeof(double), compare_numbers);
+}
+
 static void finish(summary *sum) {
-  samples *lists[] = {&sum->rates, &sum->round_trips, &sum->input_delays};
-  for (size_t i = 0; i < MT_COUNT(lists); i++)
-    if (lists[i]->count > 0)
-      qsort(lists[i]->items, lists[i]->count, sizeof(double), compare_numbers);
+  sort(&sum->rates);
+  sort(&sum->round_trips);
+  sort(&sum->input_delays);
   if (sum->room_ids.count == 0)
     return;
   const char **ids = sum->room_ids.items;

@@ -8,7 +8,8 @@
 
 /* A target strafes at 8 units a second, 15 units from the player, and turns round at random. */
 static const char RANGE[] =
-    "game.mode { tick_rate = %d, input = '%s' }\n"
+    "local rate = %d\n"
+    "game.mode { tick_rate = rate, snapshot_rate = rate > 100 and 20 or rate, input = '%s' }\n"
     "game.entity('hero', { mover = '%s', speed = %d })\n"
     "game.entity('target', {})\n"
     "game.input_fields { jump = 'bool', fire = 'bool' }\n"
@@ -116,6 +117,7 @@ TEST(a_freely_moving_player_is_corrected_on_under_one_percent_of_ticks) {
   const rules cases[] = {{30, "walk", "tick", 8},
                          {60, "walk", "tick", 8},
                          {75, "fly", "tick", 45},
+                         {120, "walk", "tick", 8},
                          {20, "client", "tick", 8}};
   for (size_t i = 0; i < MT_COUNT(cases); i++) {
     session s;
@@ -291,9 +293,11 @@ TEST(held_inputs_are_sent_only_when_they_change) {
   session s;
   begin(&s, (rules){30, "walk", "on_change", 8}, 250);
   s.sim->peers[0].clock_rate = 1.01;
+  const mt_room *room = s.sim->rooms[0].room;
+  uint32_t before = mt_room_player_at(room, 0)->input_seq;
   mt_client_steer(s.client, &(mt_client_controls){.move = {1}});
   mt_netsim_run(s.sim, 120);
-  assert_int_equal(mt_room_player_at(s.sim->rooms[0].room, 0)->input_seq, 3);
+  assert_int_equal(mt_room_player_at(room, 0)->input_seq, before + 1);
   assert_near(drawn(&s, 0).x, true_position(&s).x, 8 * 0.2);
   s.sim->on_frame = wander;
   mt_netsim_run(s.sim, 10);
