@@ -8,7 +8,8 @@
 #include "base/text.h"
 #include "script/machine.h"
 
-enum { LEVELS_SEARCHED = 64, FRAMES_SHOWN = 8, TEXT_SHOWN = 1000 };
+/* Lua allows 200 C calls inside each other, so a script's line is never further up than this. */
+enum { LEVELS_SEARCHED = 256, FRAMES_SHOWN = 8, TEXT_SHOWN = 1000 };
 
 static bool is_script(const lua_Debug *frame) {
   return frame->source[0] == '@';

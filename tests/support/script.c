@@ -87,6 +87,17 @@ void mt_test_script_close(mt_test_script *script) {
   mt_buffer_free(&script->answer);
 }
 
+void mt_test_script_offer(mt_test_script *script, const char *name, lua_CFunction function,
+                          void *context) {
+  lua_State *L = script->vm->L;
+  mt_program_push_scope(script->program);
+  lua_getfield(L, -1, "room");
+  lua_pushlightuserdata(L, context);
+  lua_pushcclosure(L, function, 1);
+  lua_setfield(L, -2, name);
+  lua_pop(L, 2);
+}
+
 const char *mt_test_script_eval(mt_test_script *script, const char *line) {
   mt_budget budget;
   mt_buffer_clear(&script->answer);

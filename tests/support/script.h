@@ -24,6 +24,10 @@ void mt_test_script_open(mt_test_script *script, mt_bundle *bundle, const char *
 void mt_test_script_of(mt_test_script *script, const char *init);
 void mt_test_script_close(mt_test_script *script);
 
+/* Puts a function into `room`, with `context` as its upvalue. */
+void mt_test_script_offer(mt_test_script *script, const char *name, lua_CFunction function,
+                          void *context);
+
 /* Runs a console line, and returns its answer, or else its error. */
 const char *mt_test_script_eval(mt_test_script *script, const char *line);
 

@@ -8,58 +8,6 @@
 #include "cli/tools/workspace.h"
 #include "wire/pack.h"
 
-static bool collect_option(const mt_call *call, const char *name, mt_names *values) {
-  MT_EACH (given, &call->given) {
-    if (strcmp(given->option->name, name) == 0 && !mt_array_push(values, given->text))
-      return false;
-  }
-  return true;
-}
-
-static const char *only_mode(const mt_library *library, mt_error *error) {
-  mt_buffer names = {0};
-  const char *mode = NULL;
-  size_t count = 0;
-  for (size_t i = 0; i < mt_library_count(library); i++) {
-    const mt_folder *folder = mt_library_at(library, i);
-    if (folder->offered && !folder->is_mod) {
-      mode = folder->name;
-      mt_buffer_printf(&names, "%s%s", count++ ? ", " : "", mode);
-    }
-  }
-  if (count == 0)
-    mt_error_set(error, "there are only mods here; add --mode NAME --mod NAME");
-  else
-    mt_error_set(error, "there are several modes (%s); choose one with --mode",
-                 mt_buffer_text(&names));
-  mt_buffer_free(&names);
-  return count == 1 ? mode : NULL;
-}
-
-/* A first operand that isn't a path may name a bundled mode. */
-static mt_bundle *open_bundle(const mt_call *call, int *status) {
-  mt_error error;
-  const char *first = call->operands.items[0], *mode = mt_call_text(call, "mode");
-  bool by_name = !mode && !strpbrk(first, "/.") && !mt_file_is_folder(first);
-  mt_library *library =
-      mt_workspace_scan(call->operands.items + by_name, call->operands.count - by_name, &error);
-  if (library && !mode)
-    mode = by_name ? first : only_mode(library, &error);
-  mt_names mods = {0};
-  mt_bundle *bundle = NULL;
-  if (library && mode && (collect_option(call, "mod", &mods) || mt_fail_memory(&error)))
-    bundle = mt_bundle_create(library, mode, mods.items, mods.count, &error);
-  if (!bundle && library && mode && mt_library_find(library, mode)) {
-    mt_workspace_print(stderr, "", error.text);
-    *status = MT_EXIT_FAILED;
-  } else if (!bundle) {
-    *status = mt_call_wrong(call, "%s", error.text);
-  }
-  mt_array_free(&mods);
-  mt_library_release(library);
-  return bundle;
-}
-
 static bool has_field(const mt_record *record, mt_suggestion *near) {
   MT_EACH (field, record) {
     mt_suggestion_offer(near, field->name);
@@ -97,7 +45,7 @@ static bool make_plan(const mt_call *call, mt_sweep *sweep, mt_names *fields, mt
   sweep->group_by = mt_call_text(call, "by");
   if (mt_call_has(call, "ticks") && mt_call_has(call, "seconds"))
     return mt_fail(error, "give --ticks or --seconds, not both");
-  if (!collect_option(call, "field", fields) || !collect_option(call, "by", fields))
+  if (!mt_workspace_collect(call, "field", fields) || !mt_workspace_collect(call, "by", fields))
     return mt_fail_memory(error);
   MT_EACH (name, fields) {
     if (!check_field(mt_bundle_schema(plan->bundle), *name, error))
@@ -242,7 +190,7 @@ static int run_sweep(const mt_call *call, mt_sweep *sweep) {
 
 static int run(const mt_call *call) {
   int status;
-  mt_sweep sweep = {.plan.bundle = open_bundle(call, &status)};
+  mt_sweep sweep = {.plan.bundle = mt_workspace_open_mode(call, &status)};
   if (!sweep.plan.bundle)
     return status;
   mt_names fields = {0};

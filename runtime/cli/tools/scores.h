@@ -2,6 +2,7 @@
 #ifndef MT_CLI_TOOLS_SCORES_H
 #define MT_CLI_TOOLS_SCORES_H
 
+#include "cli/tools/workspace.h"
 #include "room/view.h"
 
 typedef struct mt_score {
@@ -14,8 +15,6 @@ typedef struct mt_score {
 
 /* The room's first, then each player's together with their avatar's, in id order. */
 typedef MT_ARRAY(mt_score) mt_scores;
-
-typedef MT_ARRAY(const char *) mt_names;
 
 /* `also` names more fields to take, and may be NULL. False when out of memory. */
 bool mt_scores_read(const mt_room *room, const mt_names *also, mt_scores *scores);

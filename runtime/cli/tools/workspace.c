@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "wire/json.h"
@@ -62,6 +63,57 @@ mt_bundle *mt_workspace_bundle(const mt_library *library, const mt_folder *folde
     }
   }
   return NULL;
+}
+
+bool mt_workspace_collect(const mt_call *call, const char *name, mt_names *values) {
+  MT_EACH (given, &call->given) {
+    if (strcmp(given->option->name, name) == 0 && !mt_array_push(values, given->text))
+      return false;
+  }
+  return true;
+}
+
+static const char *only_mode(const mt_library *library, mt_error *error) {
+  mt_buffer names = {0};
+  const char *mode = NULL;
+  size_t count = 0;
+  for (size_t i = 0; i < mt_library_count(library); i++) {
+    const mt_folder *folder = mt_library_at(library, i);
+    if (folder->offered && !folder->is_mod) {
+      mode = folder->name;
+      mt_buffer_printf(&names, "%s%s", count++ ? ", " : "", mode);
+    }
+  }
+  if (count == 0)
+    mt_error_set(error, "there are only mods here; add --mode NAME --mod NAME");
+  else
+    mt_error_set(error, "there are several modes (%s); choose one with --mode",
+                 mt_buffer_text(&names));
+  mt_buffer_free(&names);
+  return count == 1 ? mode : NULL;
+}
+
+mt_bundle *mt_workspace_open_mode(const mt_call *call, int *status) {
+  mt_error error;
+  const char *first = call->operands.items[0], *mode = mt_call_text(call, "mode");
+  bool by_name = !mode && !strpbrk(first, "/.") && !mt_file_is_folder(first);
+  mt_library *library =
+      mt_workspace_scan(call->operands.items + by_name, call->operands.count - by_name, &error);
+  if (library && !mode)
+    mode = by_name ? first : only_mode(library, &error);
+  mt_names mods = {0};
+  mt_bundle *bundle = NULL;
+  if (library && mode && (mt_workspace_collect(call, "mod", &mods) || mt_fail_memory(&error)))
+    bundle = mt_bundle_create(library, mode, mods.items, mods.count, &error);
+  if (!bundle && library && mode && mt_library_find(library, mode)) {
+    mt_workspace_print(stderr, "", error.text);
+    *status = MT_EXIT_FAILED;
+  } else if (!bundle) {
+    *status = mt_call_wrong(call, "%s", error.text);
+  }
+  mt_array_free(&mods);
+  mt_library_release(library);
+  return bundle;
 }
 
 void mt_workspace_print(FILE *stream, const char *indent, const char *text) {

@@ -13,18 +13,30 @@ static const char cursors_key;
 
 typedef enum key_store { IN_SEQUENCE, IN_UPVALUES, IN_LIST } key_store;
 
+static int base_next(lua_State *L);
+
+static inline void push_key(lua_State *L, key_store store, lua_Integer at) {
+  if (store == IN_SEQUENCE)
+    lua_pushinteger(L, at);
+  else if (store == IN_UPVALUES)
+    lua_pushvalue(L, lua_upvalueindex(FIRST_KEY + (int)at - 1));
+  else
+    lua_rawgeti(L, lua_upvalueindex(FIRST_KEY), at);
+}
+
 static inline int iterate(lua_State *L, key_store store) {
   luaL_checktype(L, 1, LUA_TTABLE);
-  lua_Integer count = lua_tointeger(L, lua_upvalueindex(COUNT));
-  lua_Integer at = lua_tointeger(L, lua_upvalueindex(POSITION));
+  lua_Integer count = lua_tointeger(L, lua_upvalueindex(COUNT)), at = 0;
+  if (!lua_isnoneornil(L, 2)) {
+    at = lua_tointeger(L, lua_upvalueindex(POSITION));
+    if (at > 0)
+      push_key(L, store, at);
+    if (at == 0 ||
+        !lua_rawequal(L, 2, -1)) /* no loop, then: a script calls it as it would `next` */
+      return base_next(L);
+  }
   for (; at < count; lua_pop(L, 2)) {
-    at++;
-    if (store == IN_SEQUENCE)
-      lua_pushinteger(L, at);
-    else if (store == IN_UPVALUES)
-      lua_pushvalue(L, lua_upvalueindex(FIRST_KEY + (int)at - 1));
-    else
-      lua_rawgeti(L, lua_upvalueindex(FIRST_KEY), at);
+    push_key(L, store, ++at);
     lua_pushvalue(L, -1);
     if (lua_rawget(L, 1) != LUA_TNIL) { /* else the loop has removed it */
       lua_pushinteger(L, at);

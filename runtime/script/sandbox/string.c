@@ -1,4 +1,5 @@
 /* The string functions that can run for long inside C, or show an address. */
+#include "base/array.h"
 #include "script/sandbox.h"
 #include "script/sandbox/pattern.h"
 
@@ -235,9 +236,19 @@ static int string_rep(lua_State *L) {
   return 1;
 }
 
+/* For those of Lua's own functions whose result is about as long as their arguments. If one found
+ * for itself that there is no room, the error would have no line. */
+static int call_original(lua_State *L) {
+  size_t expected = 0;
+  for (int i = lua_gettop(L); i > 0; i--)
+    expected += lua_type(L, i) == LUA_TSTRING ? lua_rawlen(L, i) : 0;
+  mt_vm_reserve(L, 2 * expected);
+  return lua_tocfunction(L, lua_upvalueindex(1))(L);
+}
+
 /* Lua's own, once each `%s` has been given a string. */
 static int string_format(lua_State *L) {
-  size_t size, expected = 0;
+  size_t size;
   const char *at = luaL_checklstring(L, 1, &size), *end = at + size;
   for (int argument = 1; at < end && (at = memchr(at, '%', (size_t)(end - at))); at++) {
     if (*++at == '%')
@@ -251,10 +262,14 @@ static int string_format(lua_State *L) {
       mt_vm_push_text(L, argument, NULL);
       lua_replace(L, argument);
     }
-    expected += lua_isstring(L, argument) ? lua_rawlen(L, argument) : 0;
   }
-  mt_vm_reserve(L, 2 * expected);
-  return lua_tocfunction(L, lua_upvalueindex(1))(L);
+  return call_original(L);
+}
+
+static int string_pack(lua_State *L) {
+  for (const char *at = luaL_checkstring(L, 1); (at = strchr(at, 'c'));) /* c pads to any size */
+    mt_vm_reserve(L, 2 * (size_t)(uint32_t)strtoul(++at, NULL, 10));
+  return call_original(L);
 }
 
 static int string_dump(lua_State *L) {
@@ -267,7 +282,14 @@ void mt_sandbox_open_string(lua_State *L) {
       {"gsub", string_gsub}, {"rep", string_rep},   {"match", string_match},
       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
-  lua_getfield(L, -1, "format");
-  lua_pushcclosure(L, string_format, 1);
-  lua_setfield(L, -2, "format");
+  static const luaL_Reg wrappers[] = {{"format", string_format},
+                                      {"pack", string_pack},
+                                      {"lower", call_original},
+                                      {"upper", call_original},
+                                      {"reverse", call_original}};
+  for (size_t i = 0; i < MT_COUNT(wrappers); i++) {
+    lua_getfield(L, -1, wrappers[i].name);
+    lua_pushcclosure(L, wrappers[i].func, 1);
+    lua_setfield(L, -2, wrappers[i].name);
+  }
 }

@@ -1,0 +1,144 @@
+/* Every way that we know for a script to hog time or memory. Each must be stopped, with its line,
+ * and leave the VM fit to go on. How quickly is for bench/budget_bench.c to say. */
+#include <pthread.h>
+#include <stdio.h>
+
+#include "script/budget.h"
+#include "support/abuses.h"
+#include "support/script.h"
+
+static void open_handler(mt_test_script *script, const char *body) {
+  char init[512];
+  snprintf(init, sizeof init, "game.on('start', function()\n%s\nend)", body);
+  mt_test_script_of(script, init);
+}
+
+static void check_abuses(const char *const *abuses, mt_outcome outcome, const char *message) {
+  for (; *abuses; abuses++) {
+    mt_test_script script;
+    open_handler(&script, *abuses);
+    if (outcome != MT_OUTCOME_OVERRUN) { /* so that a slow machine meets the same limit first */
+      script.vm->limits.tick_cpu_ms = 60000;
+      script.vm->limits.room_memory_bytes = outcome == MT_OUTCOME_ERROR ? 256 << 20 : 4 << 20;
+    }
+    if (mt_test_script_start(&script) != outcome || !strstr(script.error.text, message) ||
+        strstr(script.error.text, "test/init.lua:2: ") != script.error.text)
+      fail_msg("%s\ngave: %s", *abuses, script.error.text);
+    assert_string_equal(mt_test_script_eval(&script, "#('x'):rep(100000)"), "100000");
+    mt_test_script_close(&script);
+  }
+}
+
+TEST(time_hogs_are_stopped_at_their_line) {
+  check_abuses(mt_test_time_hogs, MT_OUTCOME_OVERRUN, "stopped after 50 ms of CPU time");
+}
+
+TEST(memory_hogs_are_stopped_at_their_line) {
+  check_abuses(mt_test_memory_hogs, MT_OUTCOME_NO_MEMORY, "room_memory_bytes");
+}
+
+TEST(runaway_recursion_is_an_error_at_its_line) {
+  check_abuses(mt_test_recursions, MT_OUTCOME_ERROR, "overflow");
+}
+
+TEST(what_only_looks_huge_returns_at_once) {
+  mt_test_script script;
+  mt_test_script_of(&script, "");
+  assert_string_equal(mt_test_script_eval(&script, "string.rep('', 1 << 50)"), "\"\"");
+  assert_string_equal(
+      mt_test_script_eval(&script, "('a'):rep(4e6):find(('a'):rep(2e6) .. 'b', 1, true)"), "nil");
+  assert_contains(mt_test_script_eval(&script, "table.unpack({}, 1, 1 << 40)"), "too many results");
+  assert_contains(
+      mt_test_script_eval(&script,
+                          "table.sort(setmetatable({}, {__len = function() return 1 << 30 end}))"),
+      "array too big");
+  mt_test_script_close(&script);
+}
+
+TEST(garbage_is_collected_before_a_string_buffer_is_refused) {
+  mt_test_script script;
+  mt_test_script_of(&script, "");
+  script.vm->outside = script.vm->limits.room_memory_bytes - (8 << 20);
+  assert_string_equal(mt_test_script_eval(&script, "kept = ('k'):rep(3 << 20) "
+                                                   "local s = ('x'):rep(1 << 19) "
+                                                   "for i = 1, 100 do s = s:upper():lower() end "
+                                                   "return #s"),
+                      "524288");
+  mt_test_script_close(&script);
+}
+
+TEST(a_load_is_stopped_too) {
+  mt_limits limits = mt_limits_defaults();
+  limits.load_cpu_ms = 100;
+  const mt_library_file files[] = {
+      {"slow/init.lua", "game.mode {}\nwhile true do end"},
+      {"sly/init.lua", "game.mode {}\nrepeat pcall(require, 'a') until false"},
+      {"sly/a.lua", "\n\nwhile true do end"}};
+  mt_error error;
+  mt_library *library =
+      mt_library_of_files(files, 3, &(mt_library_options){.limits = &limits}, &error);
+  assert_contains(mt_library_find(library, "slow")->problem,
+                  "slow/init.lua:2: stopped after 100 ms of CPU time (load_cpu_ms)");
+  assert_contains(mt_library_find(library, "sly")->problem, "sly/a.lua:3: stopped after");
+  mt_library_release(library);
+}
+
+TEST(a_field_chain_that_would_take_seconds_to_name_is_refused) {
+  mt_buffer text = {0};
+  mt_buffer_printf(&text, "game.mode {}\nlocal a = {} a.a = a\nreturn a");
+  for (int i = 0; i < 50000; i++)
+    mt_buffer_printf(&text, ".a");
+  mt_buffer_printf(&text, ".b.c");
+  mt_error error;
+  assert_null(mt_bundle_of_text(mt_buffer_text(&text), NULL, &error));
+  assert_contains(error.text, "test/init.lua:3: more than 500 fields in one chain");
+  mt_buffer_free(&text);
+}
+
+static void *start_on_this_thread(void *script) {
+  return mt_test_script_start(script) == MT_OUTCOME_OVERRUN ? script : NULL;
+}
+
+TEST(a_vm_is_watched_on_whichever_thread_runs_it) {
+  mt_test_script script;
+  open_handler(&script, "while true do end");
+  for (int i = 0; i < 2; i++) {
+    pthread_t thread;
+    void *stopped;
+    assert_int_equal(pthread_create(&thread, NULL, start_on_this_thread, &script), 0);
+    pthread_join(thread, &stopped);
+    assert_non_null(stopped);
+  }
+  mt_test_script_close(&script);
+}
+
+TEST(time_in_an_inner_budget_counts_against_the_outer_one) {
+  mt_test_script script;
+  open_handler(&script, "while true do end");
+  mt_budget outer;
+  mt_budget_begin(&outer, script.vm, 10);
+  assert_int_equal(mt_test_script_start(&script), MT_OUTCOME_OVERRUN);
+  assert_contains(script.error.text, "after 50 ms");
+  assert_true(mt_budget_spent(&outer) >= 50);
+  mt_bytes line = mt_bytes_of_text("1 + 1");
+  assert_int_equal(mt_program_eval(script.program, line, &script.answer, NULL), MT_OUTCOME_OVERRUN);
+  mt_budget_renew(&outer, 10000);
+  assert_int_equal(mt_program_eval(script.program, line, &script.answer, NULL), MT_OUTCOME_OK);
+  mt_budget_end(&outer);
+  mt_test_script_close(&script);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(time_hogs_are_stopped_at_their_line),
+      cmocka_unit_test(memory_hogs_are_stopped_at_their_line),
+      cmocka_unit_test(runaway_recursion_is_an_error_at_its_line),
+      cmocka_unit_test(what_only_looks_huge_returns_at_once),
+      cmocka_unit_test(garbage_is_collected_before_a_string_buffer_is_refused),
+      cmocka_unit_test(a_load_is_stopped_too),
+      cmocka_unit_test(a_field_chain_that_would_take_seconds_to_name_is_refused),
+      cmocka_unit_test(a_vm_is_watched_on_whichever_thread_runs_it),
+      cmocka_unit_test(time_in_an_inner_budget_counts_against_the_outer_one),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

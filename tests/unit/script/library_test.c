@@ -1,0 +1,245 @@
+/* Script folders on a real disk, as people really leave them. */
+#include <ftw.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/file.h"
+#include "support/script.h"
+
+#define MODE "game.mode {}\n"
+
+static int enter_new_folder(void **state) {
+  static char path[32];
+  snprintf(path, sizeof path, "/tmp/moontick-test-XXXXXX");
+  *state = mkdtemp(path);
+  return !*state || chdir(path) != 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
+  (void)status, (void)type, (void)walk;
+  return remove(path);
+}
+
+static int remove_folder(void **state) {
+  return chdir("/") != 0 || nftw(*state, remove_entry, 16, FTW_DEPTH | FTW_PHYS) != 0;
+}
+
+static void put_bytes(const char *path, mt_bytes content) {
+  char folder[PATH_MAX];
+  mt_error error;
+  snprintf(folder, sizeof folder, "%.*s", (int)(strrchr(path, '/') - path), path);
+  assert_ok(mt_file_make_folder(folder, &error) && mt_file_write(path, content, &error), error);
+}
+
+static void put(const char *path, const char *text) {
+  put_bytes(path, mt_bytes_of_text(text));
+}
+
+static mt_library *scan(const char *first, const char *second) {
+  const char *folders[] = {first, second};
+  mt_limits limits = mt_limits_defaults();
+  limits.script_file_bytes = 200;
+  mt_error error;
+  mt_library *library = mt_library_scan(
+      &(mt_library_options){folders, !!first + !!second, "scripts", &limits}, &error);
+  assert_ok(library, error);
+  return library;
+}
+
+static const char *problem_of(const mt_library *library, const char *name) {
+  const mt_folder *folder = mt_library_find(library, name);
+  assert_non_null(folder);
+  return folder->problem ? folder->problem : "none";
+}
+
+static mt_bundle *bundle_in(const char *folder, const char *mode) {
+  mt_error error;
+  mt_library *library = scan(folder, NULL);
+  mt_bundle *bundle = mt_bundle_create(library, mode, NULL, 0, &error);
+  assert_ok(bundle, error);
+  mt_library_release(library);
+  return bundle;
+}
+
+TEST(files_load_as_editors_save_them_or_say_why_not) {
+  put("mes modes/été/init.lua", "\xef\xbb\xbf#!/usr/bin/lua\r\ngame.mode {title = 'Été'}\r\n");
+  put("mes modes/été/.#init.lua", "(");
+  put("mes modes/été/init.lua~", "(");
+  put("mes modes/lines/init.lua",
+      "\xef\xbb\xbf#!/usr/bin/lua\r\ngame.mode {}\r\nerror('here')\r\n");
+  put_bytes("mes modes/wide/init.lua", mt_bytes_of("\xff\xfeg\0a\0", 6));
+  put_bytes("mes modes/bare/init.lua", mt_bytes_of("g\0a\0m\0e\0", 8));
+  put("mes modes/empty/init.lua", "\xef\xbb\xbf \r\n");
+  put("mes modes/missing/Init.lua", MODE);
+  put("mes modes/binary/init.lua", "\x1bLuaT");
+  put_bytes("mes modes/large/init.lua", mt_bytes_of((char[201]){0}, 201));
+  put("mes modes/pictures/logo.png", "");
+  assert_int_equal(mkfifo("mes modes/été/pipe.lua", 0600), 0);
+  mt_library *library = scan("mes modes/", NULL);
+  assert_string_equal(mt_library_find(library, "été")->title, "Été");
+  assert_int_equal(mt_library_find(library, "été")->source_count, 1);
+  assert_contains(problem_of(library, "lines"), "mes modes/lines/init.lua:3: here");
+  assert_contains(problem_of(library, "wide"), "wide/init.lua:1: this file is saved as UTF-16");
+  assert_contains(problem_of(library, "bare"), "UTF-16");
+  assert_contains(problem_of(library, "empty"), "this file is empty");
+  assert_contains(problem_of(library, "missing"), "there is no init.lua");
+  assert_contains(problem_of(library, "binary"), "binary chunk");
+  assert_contains(problem_of(library, "large"), "script_file_bytes allows 200");
+  assert_null(mt_library_find(library, "pictures"));
+  mt_library_release(library);
+}
+
+TEST(a_long_path_is_shown_whole) {
+  const char *path = "m/a-mode-with-a-very-long-name/and/a/deep/folder/that/goes/on/rules.lua";
+  put("m/a-mode-with-a-very-long-name/init.lua",
+      MODE "require 'and.a.deep.folder.that.goes.on.rules'");
+  put(path, "\nlocal x = nil + 1");
+  mt_library *library = scan("m", NULL);
+  const char *problem = mt_library_at(library, 0)->problem;
+  assert_ptr_equal(strstr(problem, path), problem);
+  assert_contains(problem, "rules.lua:2: attempt to perform arithmetic");
+  mt_library_release(library);
+}
+
+TEST(no_link_leads_out_of_a_folder) {
+  put("private/secret.lua", "return 1");
+  put("m/file/init.lua", MODE "require 'secret'");
+  put("m/folder/init.lua", MODE "require 'out.secret'");
+  put("m/inside/real/init.lua", MODE);
+  assert_int_equal(symlink("../../private/secret.lua", "m/file/secret.lua"), 0);
+  assert_int_equal(symlink("../../private", "m/folder/out"), 0);
+  assert_int_equal(symlink("real/init.lua", "m/inside/init.lua"), 0);
+  assert_int_equal(symlink(".", "m/inside/real/loop"), 0);
+  assert_int_equal(symlink("inside", "m/alias"), 0);
+  mt_library *library = scan("m", NULL);
+  assert_contains(problem_of(library, "file"), "m/file/secret.lua:1: this links to a file outside");
+  assert_contains(problem_of(library, "folder"), "there is no out/secret.lua");
+  assert_string_equal(problem_of(library, "inside"), "none");
+  assert_string_equal(problem_of(library, "alias"), "none");
+  mt_library_release(library);
+}
+
+TEST(two_folders_of_one_name_hold_up_no_other) {
+  put("a/tag/init.lua", MODE);
+  put("b/tag/init.lua", MODE);
+  put("b/race/init.lua", MODE);
+  mt_library *library = scan("a", "b");
+  mt_error error;
+  assert_null(mt_bundle_create(library, "tag", NULL, 0, &error));
+  assert_string_equal(error.text, "two folders are named \"tag\": a/tag and b/tag; rename one");
+  assert_string_equal(problem_of(library, "race"), "none");
+  mt_library_release(library);
+  library = scan("a", "./a/tag"); /* one folder, given twice */
+  assert_string_equal(problem_of(library, "tag"), "none");
+  mt_library_release(library);
+}
+
+static void assert_title(const char *first, const char *second, const char *title) {
+  mt_library *library = scan(first, second);
+  assert_string_equal(mt_library_find(library, "top")->title, title);
+  mt_library_release(library);
+}
+
+TEST(a_base_is_found_beside_then_in_the_folders_given_then_among_the_bundled) {
+  put("mine/top/init.lua", "game.extend 'base'");
+  put("scripts/game/base/init.lua", "game.mode {title = 'bundled'}");
+  assert_title("mine/top", NULL, "bundled");
+  put("others/base/init.lua", "game.mode {title = 'given'}");
+  assert_title("mine/top", "others", "given");
+  put("mine/base/init.lua", "game.mode {title = 'beside'}");
+  assert_title("mine/top", "others", "beside");
+
+  mt_library *given = scan("mine/top", NULL), *bundled = scan(NULL, NULL);
+  assert_false(mt_library_find(given, "base")->offered);
+  assert_true(mt_library_find(bundled, "base")->offered);
+  mt_library_release(given);
+  mt_library_release(bundled);
+}
+
+TEST(a_version_changes_with_what_the_mode_uses_and_with_nothing_else) {
+  const char *init = MODE "require 'lib.used'\nif false then require 'lib.maybe' end";
+  put("a/tag/init.lua", init);
+  put("b/tag/init.lua", init);
+  put("scripts/lib/used.lua", "");
+  put("scripts/lib/maybe.lua", "");
+  mt_bundle *first = bundle_in("a", "tag");
+  put("b/tag/tag_test.lua", "");
+  put("scripts/lib/unused.lua", "");
+  mt_bundle *same = bundle_in("b", "tag");
+  assert_string_equal(mt_bundle_version(first), mt_bundle_version(same));
+  put("scripts/lib/maybe.lua", "return 2");
+  put("a/tag/new.lua", "");
+  mt_bundle *edited = bundle_in("a", "tag");
+  assert_true(mt_bundle_hash(first) != mt_bundle_hash(edited));
+  mt_buffer names = {0};
+  assert_int_equal(mt_bundle_differences(first, edited, &names), 2);
+  assert_string_equal(mt_buffer_text(&names), "lib/maybe.lua, tag/new.lua");
+  mt_buffer_free(&names);
+  mt_bundle_release(first);
+  mt_bundle_release(same);
+  mt_bundle_release(edited);
+}
+
+TEST(bundles_and_libraries_travel_as_bytes_and_a_cut_is_noticed) {
+  put("m/top/init.lua", "game.extend 'base' require 'lib.a'");
+  put("m/base/init.lua", MODE);
+  put("scripts/lib/a.lua", "game.mode {title = 'A'}");
+  mt_library *library = scan("m/top", NULL);
+  mt_error error;
+  mt_bundle *bundle = mt_bundle_create(library, "top", NULL, 0, &error);
+  mt_buffer small = {0}, whole = {0};
+  mt_bundle_save(bundle, &small);
+  mt_library_save(library, &whole);
+
+  mt_bundle *loaded = mt_bundle_load(mt_buffer_bytes(&small), NULL, &error);
+  mt_library *arrived = mt_library_load(mt_buffer_bytes(&whole), NULL, &error);
+  assert_ok(loaded && arrived, error);
+  mt_bundle *remade = mt_bundle_create(arrived, "top", NULL, 0, &error);
+  assert_string_equal(mt_bundle_schema(loaded)->title, "A");
+  assert_true(mt_bundle_hash(loaded) == mt_bundle_hash(bundle));
+  assert_true(mt_bundle_hash(remade) == mt_bundle_hash(bundle));
+  assert_true(mt_library_hash(arrived) == mt_library_hash(library));
+  for (size_t size = 0; size < whole.size; size += 7) {
+    assert_null(mt_library_load(mt_bytes_of(whole.data, size), NULL, NULL));
+    assert_null(mt_bundle_load(mt_bytes_of(small.data, size % small.size), NULL, NULL));
+  }
+  mt_buffer_free(&small);
+  mt_buffer_free(&whole);
+  mt_bundle_release(bundle);
+  mt_bundle_release(loaded);
+  mt_bundle_release(remade);
+  mt_library_release(library);
+  mt_library_release(arrived);
+}
+
+TEST(a_wrong_path_gets_one_clear_line) {
+  static const char *const cases[][2] = {{"nowhere", "nowhere: no such folder"},
+                                         {"m/notes.txt", "is a file"},
+                                         {"m", "m: no mode here"}};
+  put("m/notes.txt", "");
+  for (size_t i = 0; i < MT_COUNT(cases); i++) {
+    mt_error error;
+    assert_null(
+        mt_library_scan(&(mt_library_options){.folders = cases[i], .folder_count = 1}, &error));
+    assert_contains(error.text, cases[i][1]);
+  }
+}
+
+#define IN_NEW_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_new_folder, remove_folder)
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      IN_NEW_FOLDER(files_load_as_editors_save_them_or_say_why_not),
+      IN_NEW_FOLDER(a_long_path_is_shown_whole),
+      IN_NEW_FOLDER(no_link_leads_out_of_a_folder),
+      IN_NEW_FOLDER(two_folders_of_one_name_hold_up_no_other),
+      IN_NEW_FOLDER(a_base_is_found_beside_then_in_the_folders_given_then_among_the_bundled),
+      IN_NEW_FOLDER(a_version_changes_with_what_the_mode_uses_and_with_nothing_else),
+      IN_NEW_FOLDER(bundles_and_libraries_travel_as_bytes_and_a_cut_is_noticed),
+      IN_NEW_FOLDER(a_wrong_path_gets_one_clear_line),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
