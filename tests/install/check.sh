@@ -24,14 +24,14 @@ use() {
   cmake --build outsider/build >/dev/null
   (cd outsider/build && ctest --quiet --output-on-failure)
 
+  # Through a link, because pkg-config's output can't carry a space.
+  ln -s "$prefix" plain
   local -x PKG_CONFIG_PATH
-  PKG_CONFIG_PATH=$(dirname "$(find "$prefix"/lib* -maxdepth 3 -name moontick.pc -print -quit)")
-  # Without -r, read undoes pkg-config's escaping of spaces.
-  # shellcheck disable=SC2162
-  read -a flags <<<"$(pkg-config --cflags --libs moontick moontick-client)"
+  PKG_CONFIG_PATH=$(dirname "$(find "$PWD"/plain/lib* -maxdepth 3 -name moontick.pc -print -quit)")
+  read -ra flags <<<"$(pkg-config --cflags --libs moontick moontick-client)"
   cc outsider/outsider.c -o outsider/by-hand "${flags[@]}"
-  LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. outsider/by-hand "$(pkg-config --variable scriptsdir moontick | tr -d "\\\\")"
-  rm -r fresh outsider
+  LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. outsider/by-hand "$(pkg-config --variable scriptsdir moontick)"
+  rm -r fresh outsider plain
 }
 
 git clone --quiet "file://$root" clone
