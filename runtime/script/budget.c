@@ -59,7 +59,9 @@ static void on_signal(int number, siginfo_t *info, void *context) {
   if (info->si_code != SI_TIMER)
     return;
   watchdog *dog = info->si_value.sival_ptr;
-  dog->now += PERIOD_MS * (1 + (uint32_t)info->si_overrun);
+  /* The clock leaps when a virtual machine is held up, which is no fault of the script's. So a
+   * signal counts for two periods at most: the coarsest tick that a kernel has. */
+  dog->now += info->si_overrun > 0 ? 2 * PERIOD_MS : PERIOD_MS;
   enforce(dog);
 }
 

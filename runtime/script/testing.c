@@ -49,10 +49,11 @@ static uint64_t fingerprint(const mt_program *program) {
   return hash.state;
 }
 
-void mt_audit_allow_reuse(mt_program *program) {
+bool mt_audit_allow_reuse(mt_program *program) {
   mt_loaded *loaded = (mt_loaded *)program;
   loaded->reusable = loaded->audited && lua_checkstack(program->vm->L, LUA_MINSTACK) &&
                      fingerprint(program) == loaded->fingerprint;
+  return loaded->reusable;
 }
 
 static int begin(lua_State *L) {

@@ -15,8 +15,8 @@ bool mt_audit_begin(mt_program *program, mt_error *error);
 /* For a reload of the same bundle and settings, which must follow at once. If no file-level
  * variable has changed since the audit began, running the files again could only give what is
  * already there, so that load keeps the program. Only this makes a reload before every tick quick
- * enough. */
-void mt_audit_allow_reuse(mt_program *program);
+ * enough. False if something has changed. */
+bool mt_audit_allow_reuse(mt_program *program);
 
 typedef enum mt_audit_depth {
   MT_AUDIT_STATE, /* what a reload would lose */

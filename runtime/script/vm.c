@@ -14,7 +14,7 @@ static bool fits(const mt_vm *vm, size_t more) {
 }
 
 static const char *budget_name(const mt_machine *machine) {
-  if (machine->allowed_ms == machine->vm.limits.load_cpu_ms)
+  if (machine->vm.phase == MT_PHASE_LOADING)
     return " (load_cpu_ms)";
   return machine->allowed_ms == machine->vm.limits.tick_cpu_ms ? " (tick_cpu_ms)" : "";
 }

@@ -82,7 +82,7 @@ FAILURES = {
     "expect(1):to_eqaul(1)": 'did you mean "to_equal"?',
     "expect(1).to_equal(1)": "with a colon",
     "match.advance(1)": "with a colon",
-    "match:join():received('aded')": 'did you mean "added"?',
+    "match:join():received('addded')": 'did you mean "added"?',
     "while true do end": "stopped after 1000 ms",
 }
 

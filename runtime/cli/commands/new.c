@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "cli/tools/workspace.h"
 
-extern const unsigned char mt_template_mode[], mt_template_mode_tests[];
-extern const unsigned char mt_template_extension[], mt_template_extension_tests[];
+extern const unsigned char mt_template_mode[], mt_template_mode_test[];
+extern const unsigned char mt_template_extension[], mt_template_extension_test[];
 
 enum { LONGEST_NAME = 64 };
 
@@ -101,10 +101,12 @@ static bool write_project(const project *mode, mt_error *error) {
     return false;
   mt_buffer_printf(&text, "{\n  \"runtime.version\": \"Lua 5.4\",\n  \"workspace.library\": [");
   mt_text_append_json(&text, mt_bytes_of_text(scripts));
-  mt_buffer_printf(&text, "],\n  \"workspace.checkThirdParty\": false\n}\n");
+  /* To the language server, replacing one of `game.rules` looks like a slip. */
+  mt_buffer_printf(&text, "],\n  \"workspace.checkThirdParty\": false,\n"
+                          "  \"diagnostics.disable\": [\"duplicate-set-field\"]\n}\n");
   if (!write_file(mode, ".luarc", ".json", &text, error))
     return false;
-  fill_in(mode, mode->base ? mt_template_extension_tests : mt_template_mode_tests, &text);
+  fill_in(mode, mode->base ? mt_template_extension_test : mt_template_mode_test, &text);
   if (!write_file(mode, mode->name, "_test.lua", &text, error))
     return false;
   fill_in(mode, mode->base ? mt_template_extension : mt_template_mode, &text);

@@ -112,7 +112,8 @@ static void finish_audit(test_run *run) {
 static int driver_step(lua_State *L) {
   test_run *run = begin_call(L);
   if (run->reloading) {
-    mt_audit_allow_reuse(mt_room_program(run->room));
+    if (!mt_audit_allow_reuse(mt_room_program(run->room)))
+      finish_audit(run);
     reload(L, run, MT_LOAD_RESTORE);
   }
   mt_room_step(run->room, (mt_bytes){0}, &run->effects);

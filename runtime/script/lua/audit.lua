@@ -254,7 +254,7 @@ local function find_unknown_names(program, add)
     for at, name in string.gmatch(text or "", "()%f[%w_.]settings%.([%w_]+)") do
       local advice = values[name] == nil and native.suggest(name, values) or ""
       if advice ~= "" and not string.find(file, "^lib/") then
-        local _, above = string.gsub(string.sub(text or "", 1, at), "\n", "")
+        local _, above = string.gsub(string.sub(text or "", 1, math.tointeger(at)), "\n", "")
         add(format("%s:%d", file, above + 1), 'unknown setting "%s"%s', name, advice)
       end
     end

@@ -70,13 +70,15 @@ function Reader:prototype()
   self:bytes(3 * self:size())
   self:list(Reader.prototype)
   local steps, listed = self:bytes(self:size()), {}
-  self:list(function()
+  for _ = 1, self:size() do
     local pc = self:size()
     listed[pc] = self:size()
-  end)
-  self:list(function()
-    return self:text(), self:size(), self:size()
-  end)
+  end
+  for _ = 1, self:size() do -- each local's name and range
+    self:text()
+    self:size()
+    self:size()
+  end
   local upvalues = self:list(Reader.text)
 
   for pc = 0, #steps - 1 do

@@ -88,7 +88,6 @@ end
 
 ---@param draft Draft
 ---@param given any
----@return table
 function declare.mode(draft, given)
   given = shapes.mode(given, "game.mode")
   merge(draft.mode, given)

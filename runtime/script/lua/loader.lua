@@ -42,7 +42,7 @@ local MAX_PASSES = 5
 ---@field globals table
 ---@field modules table<string, any>
 ---@field open table<string, true> files that are loading
----@field folders table<string, true> that have loaded
+---@field folders table<string, string> the role of each that has loaded
 ---@field stack { name: string, role: "mode"|"base"|"mod", declared: boolean? }[]
 ---@field mods string[]
 local Pass = {}
@@ -68,7 +68,8 @@ end
 
 ---@param name string
 ---@param folder string
-local function fail_no_module(name, folder)
+---@return string message
+local function explain_no_module(name, folder)
   local known = {}
   for file in pairs(native.file_names()) do
     local owner, rest = match(file, "^([^/]*)/(.*)%.lua$")
@@ -79,7 +80,13 @@ local function fail_no_module(name, folder)
   local advice = known["lib." .. name] and format('; did you mean "lib.%s"?', name)
     or native.suggest(name, known)
   local place = match(name, "^lib%.") and "the library" or native.path(folder .. "/")
-  fail('require "%s": there is no %s.lua in %s%s', name, gsub(name, "%.", "/"), place, advice)
+  return format(
+    'require "%s": there is no %s.lua in %s%s',
+    name,
+    gsub(name, "%.", "/"),
+    place,
+    advice
+  )
 end
 
 --- The file that `require(name)` means to the script that is running.
@@ -100,7 +107,7 @@ function Pass:locate(name)
       return file
     end
   end
-  return fail_no_module(name, folder)
+  return fail("%s", explain_no_module(name, folder)) --[[@as string]]
 end
 
 ---@param name any
@@ -130,7 +137,7 @@ function Pass:load_folder(name, role, from, site)
   table.insert(self.stack, folder)
   self:run_file(file, "init")
   table.remove(self.stack)
-  self.folders[name] = true
+  self.folders[name] = role
   if not folder.declared then
     error(file .. ":1: this folder calls none of game.mode, game.extend and game.mod", 0)
   end
@@ -185,14 +192,13 @@ function Pass:load_mods()
   local listed = self.draft.mode.mods or {}
   local site = self.draft.sites[listed]
   local function load(name, ...)
-    if name == self.request.mode or self.folders[name] and not self.mods[name] then
+    if (self.folders[name] or "mod") ~= "mod" then
       error(
         format('%s"%s" is a mode and can\'t be used as a mod', site and site .. ": " or "", name),
         0
       )
     elseif not self.folders[name] then
       self:load_folder(name, "mod", ...)
-      self.mods[name] = true
       table.insert(self.mods, name)
     end
   end

@@ -104,6 +104,18 @@ local function id_of(player, call)
   return player.id
 end
 
+---@param people table[]
+---@param id integer
+---@param listening boolean
+---@return integer id
+local function set_listening(people, id, listening)
+  if not people[id] then
+    fail("a bot has no connection to lose or regain")
+  end
+  people[id].listening = listening
+  return id
+end
+
 --- Whoever had this name and has left comes back, with the same id and profile.
 ---@param people table[]
 ---@param name string
@@ -125,7 +137,7 @@ local function new_match(driver)
   local people, methods, match = server.people, {}, {}
 
   function methods.join(name, data, profile)
-    name = shapes.name(name or "player" .. #people + 1, "match:join: the name")
+    name = shapes.name(name or ("player" .. #people + 1), "match:join: the name")
     local id = enrol(people, name)
     local request = { name = name, data = data, profile = profile or people[id].profile }
     driver.join(id, native.pack(request, "match:join"))
@@ -140,15 +152,11 @@ local function new_match(driver)
   end
   function methods.disconnect(player)
     driver.flush()
-    local id = id_of(player, "match:disconnect");
-    (people[id] or {}).listening = false
-    driver.disconnect(id)
+    driver.disconnect(set_listening(people, id_of(player, "match:disconnect"), false))
   end
   function methods.reconnect(player)
     driver.flush()
-    local id = id_of(player, "match:reconnect");
-    (people[id] or {}).listening = true
-    driver.reconnect(id)
+    driver.reconnect(set_listening(people, id_of(player, "match:reconnect"), true))
   end
   function methods.advance(seconds)
     local ticks = seconds and shapes.amount(seconds, "match:advance: the time") * driver.tick_rate

@@ -1,9 +1,9 @@
 ---@meta
+-- luacheck: globals log
 --- `game`, for editors. These files are never run; docs/script-api.md is the manual.
 
----@alias FieldType
----| "bool" | "u8" | "u16" | "u32" | "i8" | "i16" | "i32" | "float" | "angle"
----| "string" | "bytes" | "vec3" | "quat" | "entity" | "player" | "any"
+---@alias NumberType "u8"|"u16"|"u32"|"i8"|"i16"|"i32"|"float"|"angle"
+---@alias FieldType NumberType|"bool"|"string"|"bytes"|"vec3"|"quat"|"entity"|"player"|"any"
 
 ---@alias Visibility
 ---| "all"

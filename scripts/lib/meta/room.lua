@@ -1,4 +1,5 @@
 ---@meta
+-- luacheck: ignore Entity Player
 --- `room`, players and entities, for editors.
 
 --- Anything with x, y and perhaps z: a plain table, an entity, a ray's hit.

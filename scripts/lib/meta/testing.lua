@@ -1,4 +1,5 @@
 ---@meta
+-- luacheck: globals test expect, ignore Match Expectation
 --- What a `*_test.lua` file has beside `game` and `room`, for editors. See docs/tools.md.
 
 --- Stands in for the server and its clients.
