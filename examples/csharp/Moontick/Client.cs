@@ -1,0 +1,278 @@
+#nullable enable
+using System;
+using System.Collections;
+using System.Collections.Generic;
+using System.Diagnostics;
+using System.IO;
+
+namespace Moontick
+{
+    public enum ClientState { Connecting, Lobby, Playing, Closed }
+
+    /// <summary>
+    /// A player's link to a Moontick server. Call Poll once a frame: every event is raised there, on
+    /// your own thread. After a drop it dials again, and gets its seat back if that is still held.
+    /// </summary>
+    public sealed class Client : IDisposable
+    {
+        const double PingEvery = 1, SilenceLimit = 10, RedialEvery = 0.5, SeatWait = 5;
+        static readonly string[] FinalErrors = { "replaced", "banned", "bad_version", "bad_token" };
+
+        readonly Stopwatch clock = Stopwatch.StartNew();
+        readonly string name;
+        readonly string? token;
+        Uri address;
+        Connection? connection;
+        (string Name, Fields Fields)? request; // a join that has had no answer
+        double heardAt, pingedAt, dialAt, onlineAt, welcomedAt, inputDueAt, tickRate;
+        uint epoch, seq;
+        bool welcomed, seated, wantsRooms, closed;
+
+        /// <param name="address">tcp://host:port, ws://host:port/ws or wss://host:port/ws</param>
+        /// <param name="key">The Key of an earlier session, to be the same player.</param>
+        /// <param name="token">A JWT from your own backend.</param>
+        public Client(string address, string name, string? key = null, string? token = null)
+        {
+            this.address = new Uri(address);
+            this.name = name;
+            this.token = token;
+            Key = key;
+            Dial();
+        }
+
+        /// <summary>How long to go on dialling a server that doesn't answer.</summary>
+        public double RetrySeconds { get; set; } = 60;
+
+        /// <summary>move_x, move_y, yaw, the mode's input fields and so on. Sent each tick.</summary>
+        public Fields Input { get; } = new();
+
+        public ClientState State =>
+            closed ? ClientState.Closed
+            : !welcomed ? ClientState.Connecting
+            : Room == null ? ClientState.Lobby
+            : ClientState.Playing;
+
+        public uint Player { get; private set; }
+        public string? Key { get; private set; }
+        public string? Room { get; private set; }
+        public Fields Schema { get; private set; } = new();
+        public Snapshot? Snapshot { get; private set; }
+        public double RoundTrip { get; private set; }
+
+        /// <summary>With the fields of `rooms`: modes, rooms and more.</summary>
+        public event Action<Fields>? RoomsListed;
+
+        /// <summary>With the room's id; also when a seat is resumed.</summary>
+        public event Action<string>? Joined;
+        public event Action<string>? Left;
+        public event Action<Snapshot>? SnapshotReceived;
+
+        /// <summary>The mode's packets, and `reloaded`, `mt.map`, `mt.notice` and `mt.board`.</summary>
+        public event Action<string, Fields>? PacketReceived;
+
+        /// <summary>With a code and a message.</summary>
+        public event Action<string, string>? Refused;
+
+        /// <summary>For good, with the reason.</summary>
+        public event Action<string>? Closed;
+
+        double Now => clock.Elapsed.TotalSeconds;
+
+        // The lobby's requests may be made at once. They wait for the connection.
+
+        public void ListRooms() => wantsRooms = true;
+
+        public void JoinMode(string mode, IDictionary? data = null) =>
+            Request("join_room", new Fields { ["mode"] = mode, ["data"] = data });
+
+        public void JoinRoom(string room, string? password = null, IDictionary? data = null) =>
+            Request("join_room", new Fields { ["room"] = room, ["password"] = password, ["data"] = data });
+
+        public void CreateRoom(string mode, string? name = null, string? password = null,
+            IDictionary? settings = null, IList? mods = null, IDictionary? data = null) =>
+            Request("create_room", new Fields
+            {
+                ["mode"] = mode,
+                ["name"] = name,
+                ["password"] = password,
+                ["settings"] = settings,
+                ["mods"] = mods,
+                ["data"] = data,
+            });
+
+        public void Leave() => Send("leave_room");
+
+        /// <summary>
+        /// A packet goes behind the present input, so a shot uses this frame's aim. Returns false,
+        /// sending nothing, while the connection is down.
+        /// </summary>
+        public bool Send(string packet, IDictionary? fields = null)
+        {
+            if (!welcomed) return false;
+            if (seated && inputDueAt < Now + 1 / tickRate) SendInput();
+            Post(packet, fields);
+            return true;
+        }
+
+        public void Poll()
+        {
+            if (closed) return;
+            if (connection == null && Now >= dialAt) Dial();
+            while (connection != null && connection.TryReceive(out var message)) Take(message);
+            if (connection == null) return;
+            if (connection.Failure is string why) Drop(why);
+            else if (Now - heardAt > SilenceLimit) Drop("The server has stopped answering.");
+            else if (welcomed) KeepUp();
+        }
+
+        /// <summary>The server holds the seat for a while, unless Leave came first.</summary>
+        public void Dispose()
+        {
+            HangUp();
+            closed = true;
+        }
+
+        void Post(string packet, IDictionary? fields) =>
+            connection?.Send(MessagePack.Pack(new object?[] { packet, fields }));
+
+        void Request(string packet, Fields fields)
+        {
+            request = (packet, fields);
+            if (welcomed) Post(packet, fields);
+        }
+
+        void Dial()
+        {
+            connection = Connection.Open(address);
+            heardAt = Now;
+            Post("hello", new Fields { ["version"] = 1, ["name"] = name, ["key"] = Key, ["token"] = token });
+        }
+
+        void HangUp()
+        {
+            connection?.Dispose();
+            connection = null;
+            welcomed = seated = false;
+        }
+
+        void Drop(string why)
+        {
+            HangUp();
+            dialAt = Now + RedialEvery;
+            if (Now - onlineAt >= RetrySeconds) Close(why);
+        }
+
+        void Close(string why)
+        {
+            Dispose();
+            Closed?.Invoke(why);
+        }
+
+        void KeepUp()
+        {
+            onlineAt = Now;
+            if (wantsRooms) Post("list_rooms", null);
+            wantsRooms = false;
+            if (Now - pingedAt >= PingEvery) Post("mt.ping", new Fields { ["time"] = pingedAt = Now });
+            while (seated && Now >= inputDueAt) SendInput();
+            if (Room != null && !seated && Now - welcomedAt > SeatWait) LeaveRoom("the seat was lost");
+        }
+
+        void SendInput()
+        {
+            var input = new Fields { ["seq"] = ++seq, ["epoch"] = epoch, ["view_tick"] = Snapshot?.Tick };
+            foreach (var pair in Input) input[pair.Key] = pair.Value;
+            Post("input", input);
+            double pace = Snapshot?.InputsQueued switch { 0 => 0.95, > 2 => 1.1, _ => 1 };
+            inputDueAt = Math.Max(inputDueAt, Now - 2 / tickRate) + pace / tickRate;
+        }
+
+        void LeaveRoom(string reason)
+        {
+            Room = null;
+            Snapshot = null;
+            seated = false;
+            Left?.Invoke(reason);
+        }
+
+        void Take(byte[] message)
+        {
+            object? value;
+            try
+            {
+                value = MessagePack.Unpack(message);
+            }
+            catch (InvalidDataException problem)
+            {
+                Close(problem.Message);
+                return;
+            }
+            heardAt = Now;
+            if (value is List<object?> { Count: 2 } pair && pair[0] is string packet)
+                Handle(packet, pair[1] as Fields ?? new Fields());
+        }
+
+        void Handle(string packet, Fields fields)
+        {
+            switch (packet)
+            {
+                case "welcome":
+                    (Player, Key) = (fields.Id("player"), fields.Text("key"));
+                    (welcomed, welcomedAt) = (true, Now);
+                    if (request is var (requested, with)) Post(requested, with);
+                    break;
+                case "joined":
+                    StartEpoch(fields);
+                    (Room, Snapshot, request) = (fields.Text("room"), null, null);
+                    (seated, seq, inputDueAt) = (true, 0, Now);
+                    Joined?.Invoke(Room);
+                    break;
+                case "snapshot":
+                    if (!seated || fields.Id("epoch") != epoch) break;
+                    Snapshot = new Snapshot(fields);
+                    SnapshotReceived?.Invoke(Snapshot);
+                    break;
+                case "left":
+                    LeaveRoom(fields.Text("reason"));
+                    break;
+                case "rooms":
+                    RoomsListed?.Invoke(fields);
+                    break;
+                case "redirect":
+                    Follow(fields);
+                    break;
+                case "error":
+                    Refuse(fields);
+                    break;
+                case "mt.pong":
+                    RoundTrip = Now - fields.Number("time");
+                    break;
+                default:
+                    if (packet == "reloaded") StartEpoch(fields);
+                    PacketReceived?.Invoke(packet, fields);
+                    break;
+            }
+        }
+
+        void StartEpoch(Fields fields) =>
+            (epoch, tickRate, Schema) = (fields.Id("epoch"), fields.Number("tick_rate"), fields.Map("schema"));
+
+        void Follow(Fields redirect)
+        {
+            int port = (int)redirect.Number(address.Scheme == "tcp" ? "tcp_port" : "http_port");
+            address = new UriBuilder(address) { Host = redirect.Text("host"), Port = port }.Uri;
+            HangUp();
+            var asked = request?.Fields ?? new Fields();
+            JoinRoom(redirect.Text("room"), asked.Get("password") as string, asked.Get("data") as IDictionary);
+        }
+
+        void Refuse(Fields error)
+        {
+            string code = error.Text("code"), message = error.Text("message");
+            if (code == "not_in_room" && error.Text("packet") == "input") return; // it crossed `left`
+            if (error.Text("packet") == request?.Name) request = null;
+            Refused?.Invoke(code, message);
+            if (Array.IndexOf(FinalErrors, code) >= 0) Close(message);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+"""examples/csharp with generated packets, built as Unity would and run against a server."""
+
+import contextlib
+import os
+import select
+import shutil
+import socket
+import subprocess
+import threading
+
+import pytest
+from engines import ANSWER, ECHO, HERE, generate, needs, run
+from harness import ROOT, TIMEOUT, write
+
+pytestmark = needs("dotnet")
+
+
+class Relay:
+    """Carries one loopback connection at a time to a port, and can cut it."""
+
+    def __init__(self, target):
+        self.target = target
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.port = self.listener.getsockname()[1]
+        self.near = None
+        threading.Thread(target=self.serve, daemon=True).start()
+
+    def serve(self):
+        while True:
+            self.near, _ = self.listener.accept()
+            with (
+                contextlib.suppress(OSError),
+                self.near,
+                socket.create_connection(("127.0.0.1", self.target)) as far,
+            ):
+                self.carry({self.near: far, far: self.near})
+
+    def carry(self, other):
+        while data := (ready := select.select(list(other), [], [])[0][0]).recv(65536):
+            other[ready].sendall(data)
+
+    def cut(self):
+        self.near.shutdown(socket.SHUT_RDWR)
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    """The demo, with Exchange.cs as a second way in."""
+    home = tmp_path_factory.mktemp("csharp")
+    ignore = shutil.ignore_patterns("bin", "obj")
+    folder = shutil.copytree(ROOT / "examples" / "csharp", home / "example", ignore=ignore)
+    generate(folder / "Moontick", "cs", "cs")
+    shutil.copy(HERE / "Exchange.cs", folder / "Demo")
+    entry = "<PropertyGroup><StartupObject>Exchange</StartupObject></PropertyGroup>"
+    write(folder / "Demo" / "Directory.Build.props", f"<Project>{entry}</Project>")
+    quiet = {
+        "DOTNET_CLI_HOME": str(home),
+        "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+        "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1",
+        "DOTNET_GENERATE_ASPNET_CERTIFICATE": "0",
+        "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
+    }
+    options = ("--disable-build-servers", "-p:RunAnalyzers=false")
+    run("dotnet", "build", folder / "Demo", *options, env=os.environ | quiet)
+    return ["dotnet", folder / "Demo" / "bin" / "Debug" / "net8.0" / "Demo.dll"]
+
+
+@pytest.mark.parametrize("scheme", ["tcp", "ws"])
+def test_lobby_packets_snapshots_and_resume(program, start, scheme):
+    server = start(ECHO)
+    relay = Relay(server.tcp_port if scheme == "tcp" else server.http_port)
+    command = [*program, f"{scheme}://127.0.0.1:{relay.port}/ws"]
+    lines = []
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as client:
+        watchdog = threading.Timer(TIMEOUT, client.kill)
+        watchdog.start()
+        for line in client.stdout:
+            lines.append(line.strip())
+            if lines[-1] == "cut":
+                relay.cut()
+        watchdog.cancel()
+    assert lines == ["no_such_room", "den True", ANSWER, "top True 9", "cut", "resumed True"]
+    assert client.returncode == 0
+
+
+def test_the_demo_walks(program, start):
+    lines = run(*program, "demo", f"tcp://127.0.0.1:{start(ECHO).tcp_port}", "echo", 1).splitlines()
+    assert lines[0] == "modes: echo"
+    assert lines[2] == "at 0.0, 0.0 among 1 entities"
+    assert lines[3] != lines[2]
