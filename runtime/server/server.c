@@ -15,7 +15,7 @@
 #include <sodium.h>
 #include <stdio.h>
 
-enum { CHORES_MS = 200, JOB_THREADS = 2, MOST_WORKERS = 16, TOKEN_BYTES = 16 };
+enum { CHORES_MS = 200, MOST_WORKERS = 16, TOKEN_BYTES = 16 };
 
 mt_buffer *mt_server_scratch(mt_server *server) {
   mt_buffer_clear(&server->scratch);
@@ -53,6 +53,7 @@ static void do_chores(uv_timer_t *timer) {
   mt_opening_keep_residents(server);
   mt_rates_sweep(&server->rates.joins, now);
   mt_rates_sweep(&server->rates.rooms, now);
+  mt_rates_sweep(&server->rates.address_rooms, now);
   mt_rates_sweep(&server->rates.guesses, now);
 }
 
@@ -198,7 +199,8 @@ static bool start_threads(mt_server *server, mt_error *error) {
   int workers = server->cores < 2 ? 2 : server->cores > MOST_WORKERS ? MOST_WORKERS : server->cores;
   server->worker_count = server->options->threads > 0 ? server->options->threads : workers;
   server->workers = mt_pool_create(&(mt_pool_options){server->worker_count, false, wake, server});
-  server->jobs = mt_pool_create(&(mt_pool_options){JOB_THREADS, true, wake, server});
+  server->jobs =
+      mt_pool_create(&(mt_pool_options){workers < 4 ? 2 : workers / 2, true, wake, server});
   return (server->workers && server->jobs) || mt_fail(error, "can't start the server's threads");
 }
 
@@ -302,8 +304,9 @@ void mt_server_destroy(mt_server *server) {
   mt_array_free(&server->upgrades.waiting);
   mt_array_free(&server->matches);
   mt_array_free(&server->woken);
-  mt_table *tables[] = {&server->sessions,    &server->players,     &server->seats,
-                        &server->rates.joins, &server->rates.rooms, &server->rates.guesses};
+  mt_table *tables[] = {&server->sessions,     &server->players,     &server->seats,
+                        &server->rates.joins,  &server->rates.rooms, &server->rates.address_rooms,
+                        &server->rates.guesses};
   for (size_t i = 0; i < MT_COUNT(tables); i++)
     mt_table_free(tables[i]);
   mt_schema_free(server->builtins);

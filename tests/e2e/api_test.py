@@ -62,7 +62,8 @@ def test_the_pages_health_and_metrics_need_no_token(server, client):
     assert json.loads(server.http("GET", "/healthz")[2]) == {"ok": True}
     assert server.metric('players{mode="counter"}') == 1
     assert server.metric('connections{transport="tcp"}') == 1
-    assert server.metric("tick_seconds_count") == pytest.approx(client.snapshot()["tick"], abs=600)
+    paused = server.api("POST", f"rooms/{client.room}/pause")
+    assert server.metric("tick_seconds_count") == paused["tick"]
     manual = (ROOT / "docs" / "operations.md").read_text()
     names = re.findall(r"# TYPE moontick_(\w+)", server.http("GET", "/metrics")[2].decode())
     assert [name for name in names if f"`{name}`" not in manual] == []
@@ -174,7 +175,7 @@ def test_ctl(server, client, modes):
     write(modes / "counter" / "init.lua", "syntax error")
     assert "init.lua:1:" in ctl("reload", status=1)
     assert "no room" in ctl("room", "a b", status=1)
-    assert 'did you mean "rooms"' in ctl("roomz", status=2) + ctl("rooms2", status=2)
+    assert 'did you mean "rooms"' in ctl("rooms2", status=2)
     assert "usage" in ctl("eval", client.room, status=2)
     assert "token" in ctl("rooms", "--admin-token", "wrong", status=1)
     server.stop()

@@ -148,7 +148,7 @@ def test_a_busy_server_skips_ticks_and_refuses_new_rooms_until_it_recovers(start
 def test_a_stuck_room_delays_no_other(start, modes):
     stuck = 'game.packet("hang", { from = "client" })\ngame.on_packet("hang", function() while true do end end)'
     write(modes / "stuck" / "init.lua", COUNTER + stuck)
-    server = start(modes, "--threads", 2, "--limit", "tick_cpu_ms=600")
+    server = start(modes, "--threads", 2, "--limit", "tick_cpu_ms=400")
     hanger, bystander = server.player().join(mode="stuck"), server.player().join(mode="counter")
     hanger.send("hang")
     ticks = set()

@@ -79,6 +79,16 @@ def test_every_way_of_saving_is_seen(server, script, modes, tmp_path):
     wait_for_rules(client, "é")
 
 
+def test_an_edit_that_raises_no_event_is_found_by_its_date(start, modes, script, tmp_path):
+    target = write(tmp_path / "elsewhere" / "rules.lua", COUNTER)
+    script.unlink()
+    script.hardlink_to(target)  # the watched folder is not told of writes by the other name
+    client = start(modes).player().join(mode="counter")
+    for rules in ("second", "third"):
+        write(target, saying(rules))
+        wait_for_rules(client, rules)
+
+
 def test_an_empty_or_missing_file_keeps_the_running_version(server, script):
     client = server.player().join(mode="counter")
     with open(script, "w") as file:

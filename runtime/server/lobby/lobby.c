@@ -59,33 +59,52 @@ static void list_rooms(mt_session *session, const mt_request *request) {
   mt_session_send(session, out);
 }
 
-/* Takes one from an allowance of the player's, or refuses the request. */
-static bool spend(mt_session *session, const mt_request *request, mt_table *rates, uint32_t allowed,
-                  const char *limit) {
-  if (mt_rates_take(rates, session->player, allowed, mt_clock_now()))
+static bool spend_join(mt_session *session, const mt_request *request) {
+  uint32_t allowed = session->server->limits->joins_per_minute;
+  if (mt_rates_take(&session->server->rates.joins, session->player, allowed, mt_clock_now()))
     return true;
-  mt_session_refuse(session, "rate_limited", request->name, "more than %u in a minute (%s)",
-                    allowed, limit);
+  mt_session_refuse(session, "rate_limited", request->name,
+                    "more than %u joins in a minute (joins_per_minute)", allowed);
   return false;
 }
 
-static bool spend_join(mt_session *session, const mt_request *request) {
+/* A guest can be a new player with each connection, so an address has an allowance too. */
+static uint32_t rooms_per_address(const mt_session *session) {
+  enum { PLAYERS_PER_ADDRESS = 8 };
+  uint64_t allowed = (uint64_t)session->server->limits->rooms_per_minute * PLAYERS_PER_ADDRESS;
+  return mt_connection_is_loopback(session->connection) || allowed > UINT32_MAX ? UINT32_MAX
+                                                                                : (uint32_t)allowed;
+}
+
+bool mt_lobby_may_make_room(mt_session *session) {
+  const mt_server *server = session->server;
+  int64_t now = mt_clock_now();
+  return mt_rates_allow(&server->rates.rooms, session->player, server->limits->rooms_per_minute,
+                        now) &&
+         mt_rates_allow(&server->rates.address_rooms,
+                        mt_connection_address_key(session->connection), rooms_per_address(session),
+                        now);
+}
+
+static void count_room(mt_session *session) {
   mt_server *server = session->server;
-  return spend(session, request, &server->rates.joins, server->limits->joins_per_minute,
-               "joins_per_minute");
+  int64_t now = mt_clock_now();
+  mt_rates_take(&server->rates.rooms, session->player, server->limits->rooms_per_minute, now);
+  mt_rates_take(&server->rates.address_rooms, mt_connection_address_key(session->connection),
+                rooms_per_address(session), now);
 }
 
 /* The last steps of a request that has passed its checks. A player who has a seat gives it up only
  * now, and the request runs again once the room has let go. */
 static bool get_ready(mt_session *session, const mt_request *request) {
   mt_server *server = session->server;
-  mt_booking *seat = mt_booking_find(server, session->player);
-  if (!seat)
-    return spend_join(session, request);
   if (server->node && mt_cluster_problem(server->node->cluster)) {
     mt_session_refuse(session, "unavailable", request->name, MT_NODE_UNAVAILABLE);
     return false;
   }
+  mt_booking *seat = mt_booking_find(server, session->player);
+  if (!seat)
+    return spend_join(session, request);
   mt_session_defer(session, request);
   mt_booking_leave(seat, "left");
   return false;
@@ -117,9 +136,11 @@ static void open_and_join(mt_session *session, const mt_request *request) {
     return;
   if (server->node && (mt_bytes_is(request->name, "join_room") || !mt_node_is_accepting(server)))
     mt_routing_place(session, request, &opening.facts);
-  else if (spend(session, request, &server->rates.rooms, server->limits->rooms_per_minute,
-                 "rooms_per_minute"))
-    mt_lobby_open(session, request, "");
+  else if (!mt_lobby_may_make_room(session))
+    mt_session_refuse(session, "rate_limited", request->name,
+                      "too many new rooms in a minute (rooms_per_minute)");
+  else if (mt_lobby_open(session, request, ""))
+    count_room(session);
 }
 
 /* Past the limit even the right password is refused, or guessing could simply go on. */
@@ -141,16 +162,8 @@ static void count_guess(mt_session *session) {
                 server->limits->password_guesses_per_minute, mt_clock_now());
 }
 
-bool mt_lobby_may_make_room(mt_session *session) {
-  mt_server *server = session->server;
-  return mt_rates_allow(&server->rates.rooms, session->player, server->limits->rooms_per_minute,
-                        mt_clock_now());
-}
-
 void mt_lobby_count_new_room(mt_session *session, const mt_request *request) {
-  mt_server *server = session->server;
-  mt_rates_take(&server->rates.rooms, session->player, server->limits->rooms_per_minute,
-                mt_clock_now());
+  count_room(session);
   if (mt_bytes_is(request->name, "join_room") && mt_map_bytes(request->fields, "password").size > 0)
     count_guess(session);
 }

@@ -88,14 +88,18 @@ bool mt_opening_read(mt_server *server, const msgpack_object *fields, mt_opening
 
 static void give_up(mt_match *match, const mt_build *build) {
   mt_server *server = match->server;
-  if (strcmp(build->refusal.code, "bad_settings") != 0)
+  bool creators_fault = strcmp(build->refusal.code, "bad_settings") == 0;
+  if (!creators_fault)
     mt_log_write(&server->log, MT_ERROR, "lobby", "a room of %s failed to open: %s",
                  match->facts.mode, build->refusal.error.text);
   if (match->facts.resident && build->bundle)
     mt_catalog_find(&server->catalog, mt_bytes_of_text(match->facts.mode))->resident_failure =
         mt_bundle_hash(build->bundle);
+  const char *message = creators_fault || server->options->watch
+                            ? build->refusal.error.text
+                            : "the room failed to open; see the server's log";
   while (match->seats.count > 0)
-    mt_booking_refuse(match->seats.items[0], build->refusal.code, build->refusal.error.text);
+    mt_booking_refuse(match->seats.items[0], build->refusal.code, message);
   mt_match_discard(match, (mt_bytes){0});
 }
 
