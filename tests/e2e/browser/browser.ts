@@ -39,7 +39,7 @@ export class Chromium {
    * A page with storage of its own. Tests slow its frames, since a machine with no graphics card
    * spends most of its time painting them.
    */
-  async open(url: string, { viewport = VIEWPORT, frameMilliseconds = 100 } = {}): Promise<Page> {
+  async open(url: string, { viewport = VIEWPORT, frameMilliseconds = 250 } = {}): Promise<Page> {
     const context = await this.browser.newContext({
       viewport,
       reducedMotion: frameMilliseconds > 0 ? "reduce" : "no-preference",

@@ -64,6 +64,12 @@ describe("the client library", () => {
     assert.equal((await client.once("packet")).fields.text, "enter 1.25");
   });
 
+  it("plays on when a field holds a key that JavaScript refuses", async () => {
+    const match = await (await connect()).createRoom({ mode: "controls" });
+    await server.lua(match.room, "room.notes = { __proto__ = 1 }; room.open = true");
+    await until("the rest of that snapshot", () => match.latest?.room.open === true);
+  });
+
   it("rejects with the server's code, and goes on", async () => {
     const client = await connect();
     const room = await server.open("arena", { password: "sesame" });

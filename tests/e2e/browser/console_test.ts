@@ -25,7 +25,6 @@ describe("the console", () => {
   async function visit(place: string): Promise<Page> {
     const page = await chromium.open(`${server.url}/console#token=${TOKEN}`, {
       viewport: { width: 1100, height: 640 },
-      frameMilliseconds: 200,
     });
     page.on("dialog", (dialog) => void dialog.accept());
     await page.locator("nav").getByRole("link", { name: place }).click();

@@ -90,16 +90,22 @@ describe("the play page", () => {
     await page.getByText("second edition").waitFor();
     await page.getByRole("alert").waitFor({ state: "detached" });
 
-    edit(script, PINK, "#abcdef");
-    await until("the new colour", () => spot(page, "#abcdef"));
+    edit(script, "game.on(", "game.no(");
+    await page.getByRole("alert").waitFor();
+    edit(script, "game.no(", "game.on(");
+    await page.getByRole("alert").waitFor({ state: "detached" });
 
     edit(script, "line.text })", "line.text.no.such })");
-    await until("the faulty version", async () => {
-      await page.keyboard.press("Enter");
-      await page.keyboard.type("hi");
-      await page.keyboard.press("Enter");
-      return page.getByRole("alert").getByText("attempt to index").first().isVisible();
-    });
+    edit(script, PINK, "#abcdef");
+    await until("the new colour", () => spot(page, "#abcdef"));
+    await page.keyboard.press("Enter");
+    await page.keyboard.type("hi");
+    await page.keyboard.press("Enter");
+    await page
+      .getByRole("alert")
+      .getByText(/init\.lua:\d+: attempt to index/)
+      .first()
+      .waitFor();
     edit(script, ".no.such", "");
     await page.getByRole("alert").waitFor({ state: "detached" });
     assert.equal(sockets, 0);

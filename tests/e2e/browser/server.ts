@@ -26,10 +26,14 @@ export function cleanUp(): void {
 }
 process.on("exit", cleanUp);
 
-export async function until<T>(what: string, probe: () => T | Promise<T>): Promise<NonNullable<T>> {
-  for (const deadline = Date.now() + PATIENCE; Date.now() < deadline; await pause(25)) {
+export async function until<T>(
+  what: string,
+  probe: () => T | null | undefined | Promise<T | undefined>,
+): Promise<T> {
+  for (const deadline = Date.now() + PATIENCE; Date.now() < deadline;) {
     const result = await probe();
-    if (result) return result;
+    if (result !== undefined && result !== null && result !== false) return result;
+    await pause(50);
   }
   assert.fail(`timed out waiting for ${what}`);
 }

@@ -21,6 +21,15 @@ export const PLAYER_CELL = { name: 0, connected: 1, isBot: 2 } as const;
 const FIRST_DECLARED_CELL = 16;
 const STEPPED_TYPES = ["float", "angle", "vec3", "quat"];
 
+/** A script's table may have a key that an object can't, such as `__proto__`. It then reads as nil. */
+function decoded(bytes: Uint8Array): unknown {
+  try {
+    return decode(bytes);
+  } catch {
+    return null;
+  }
+}
+
 /** Turns counts of a field's `step` back into numbers. */
 function unstepped(field: Field, value: unknown): unknown {
   const { step, min = -Infinity, max = Infinity } = field;
@@ -54,7 +63,7 @@ export class Cells {
       index += gap;
       const blob = reader.blob();
       const field = declared[index - FIRST_DECLARED_CELL];
-      if (field) changes[field.name] = unstepped(field, decode(blob));
+      if (field) changes[field.name] = unstepped(field, decoded(blob));
       else if (index < FIRST_DECLARED_CELL) this.builtIn[index] = decode(blob);
     }
     if (Object.keys(changes).length === 0) return;

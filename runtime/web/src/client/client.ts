@@ -186,7 +186,9 @@ export class Client extends Emitter<ClientEvents> {
   }
 
   private setStatus(status: Status): void {
-    if (status !== this.status) this.emit("status", (this.status = status));
+    if (status === this.status || this.status === "closed") return;
+    this.status = status;
+    this.emit("status", status);
   }
 
   private goOffline(status: Status): void {

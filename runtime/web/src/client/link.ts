@@ -106,7 +106,9 @@ export class Link {
     const { signal } = (this.attempt = new AbortController());
     this.silence = 0;
     const timer = setTimeout(() => {
-      this.open(signal).catch(() => this.drop());
+      this.open(signal).catch(() => {
+        if (!signal.aborted) this.drop();
+      });
     }, wait * 1000);
     signal.addEventListener("abort", () => clearTimeout(timer));
   }

@@ -231,10 +231,15 @@ export class Match {
       this.schema.input === "on_change"
         ? this.predictor.lead - this.line.roundTrip() * this.tickRate
         : inputsQueued - Math.min(inputAge, 1);
-    if (input > 0) this.queueDepth = mix(this.queueDepth, depth, SMOOTHING);
+    if (input > 0)
+      this.queueDepth = mix(
+        this.queueDepth,
+        depth,
+        Math.min(1, SMOOTHING * this.timeline.interval),
+      );
     if (!this.timed || input < this.timed.seq) return;
-    const delay =
-      this.heardAt - this.timed.at - (input - this.timed.seq + inputAge) / this.tickRate;
+    const shownFor = (input - this.timed.seq + inputAge) / this.tickRate;
+    const delay = Math.max(0, this.heardAt - this.timed.at - shownFor);
     this.timeline.inputDelay = mix(this.timeline.inputDelay || delay, delay, 2 * SMOOTHING);
     this.timed = undefined;
   }
@@ -245,7 +250,12 @@ export class Match {
       this.schema.input === "on_change"
         ? 0
         : Math.min(WANTED_QUEUE + this.timeline.jitter, LONGEST_QUEUE);
-    return 1 - clamp(PACE_GAIN * (this.queueDepth - wanted), -PACE_RANGE, PACE_RANGE);
+    // A change of pace shows only after a round trip and a snapshot. Too strong a one would swing.
+    const gain = Math.min(
+      PACE_GAIN,
+      0.5 / (this.timeline.inputDelay * this.tickRate + this.timeline.interval),
+    );
+    return 1 - clamp(gain * (this.queueDepth - wanted), -PACE_RANGE, PACE_RANGE);
   }
 
   /** Predicts one tick, and returns its input unless the server holds the same one already. */

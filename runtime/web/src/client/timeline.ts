@@ -67,9 +67,14 @@ export class Timeline {
     return Math.min(this.viewTick, (this.newest?.tick ?? 0) + GUESS_SECONDS * this.tickRate);
   }
 
+  /** Ticks from one snapshot to the next. */
+  get interval(): number {
+    return Math.ceil(this.tickRate / (this.schema.snapshot_rate ?? this.tickRate));
+  }
+
   /** Seconds from the newest snapshot that could have arrived to what is drawn. */
   get delay(): number {
-    const interval = Math.ceil(this.tickRate / (this.schema.snapshot_rate ?? this.tickRate));
+    const { interval } = this;
     const smooth = interval + Math.min(interval, SPARE_SECONDS * this.tickRate) + 2 * this.jitter;
     // On a slow line it trails less than would be smoothest, so that shots can still be rewound.
     const affordable = (this.rewind - this.inputDelay) * this.tickRate + 1;

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { bytes, submitted } from "../ui/parts.js";
+import { bytes, counted, submitted } from "../ui/parts.js";
 import {
   useApi,
   usePoll,
@@ -74,7 +74,9 @@ export function OverviewPage({
           <Stat label="Rooms">{server.rooms}</Stat>
           <Stat label="Players">{server.players}</Stat>
           <Stat label="Connections">{server.connections}</Stat>
-          <Stat label={`Load on ${server.threads}`}>{Math.round(server.load * 100)}%</Stat>
+          <Stat label={`Load, ${counted(server.threads, "worker")}`}>
+            {Math.round(server.load * 100)}%
+          </Stat>
           <Stat label="Memory">{bytes(server.memory)}</Stat>
           <Stat label="Up">{duration(server.uptime)}</Stat>
         </section>

@@ -82,11 +82,11 @@ function Profile({ path }: TabProps) {
         columns={{
           Handler: (handler) => (
             <>
-              {handler.event}{" "}
+              {handler.event} <span class="faint">{handler.id}</span>{" "}
               {handler.errors > 0 && <span class="tag bad">{handler.errors} failed</span>}
               {handler.switched_off && <span class="tag bad">switched off</span>}
-              <pre class="faint">
-                {handler.file}:{handler.line}
+              <pre class="faint" title={handler.file}>
+                {handler.file.split("/").slice(-2).join("/")}:{handler.line}
               </pre>
               <div class="share" style={{ width: `${(100 * handler.ms) / total}%` }} />
             </>

@@ -1,18 +1,23 @@
 // JSON as a tree that stays open while its values change.
 
 import { useState } from "preact/hooks";
+import { table, word } from "../hints/looks.js";
 
 const PAGE = 100;
+
+/** What a closed branch says of itself: who or what it is, if it has a name, or else its size. */
+function glance(value: object): string {
+  if (Array.isArray(value)) return `[${value.length}]`;
+  const { name, kind, event } = table(value);
+  return word(name ?? kind ?? event) ?? `{${Object.keys(value).length}}`;
+}
 
 function Branch({ name, value, open: initially }: { name: string; value: object; open: boolean }) {
   const [open, setOpen] = useState(initially);
   return (
     <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
-        {name}{" "}
-        <span class="faint">
-          {Array.isArray(value) ? `[${value.length}]` : `{${Object.keys(value).length}}`}
-        </span>
+        {name} <span class="faint">{glance(value)}</span>
       </summary>
       {open && <Tree value={value} />}
     </details>

@@ -12,6 +12,7 @@ export type ModeLook = Hints<
   | "color"
   | "player_color"
   | "move"
+  | "aim"
   | "span"
   | "fog"
   | "allies"

@@ -55,10 +55,11 @@ export class Feed {
     this.add("toast", { spans: [{ text }], color });
   }
 
-  report(problem: Notice): void {
-    this.problems = [...this.problems.filter((old) => old.text !== problem.text), problem].slice(
-      -KEPT_PROBLEMS,
-    );
+  /** What isn't an error is the all-clear, as when a refused edit is undone. */
+  report(notice: Notice): void {
+    const others = this.problems.filter((old) => old.text !== notice.text);
+    this.problems = notice.level === "error" ? [...others, notice].slice(-KEPT_PROBLEMS) : [];
+    if (notice.level !== "error") this.toast(notice.text);
   }
 
   current(channel: Channel): Item[] {

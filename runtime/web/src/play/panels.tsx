@@ -18,11 +18,8 @@ function steeringOf(scope: Scope): Control[] {
   const { move = "keys" } = scope.look;
   if (!scope.scene.schema.kinds?.length || move === "none") return [];
   if (move === "cursor") return [[["mouse"], "Move"]];
-  if (!flies(scope))
-    return [
-      [["w", "a", "s", "d"], "Move"],
-      [["mouse"], "Aim"],
-    ];
+  const aiming: Control[] = scope.look.aim === false ? [] : [[["mouse"], "Aim"]];
+  if (!flies(scope)) return [[["w", "a", "s", "d"], "Move"], ...aiming];
   return [
     [["w", "a", "s", "d"], "Thrust and slide"],
     [["r", "f"], "Climb and dive"],

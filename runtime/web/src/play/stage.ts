@@ -62,8 +62,7 @@ export class Stage implements DeviceListener {
     client.on(
       "notice",
       (notice) => {
-        if (notice.level === "error") this.feed.report(notice);
-        else this.feed.toast(notice.text);
+        this.feed.report(notice);
       },
       signal,
     );

@@ -70,5 +70,7 @@ export function steer(last: Input, now: Moment, devices: Devices, seconds: numbe
     ? clamp((radii - 1) / (ARRIVAL_RADII - 1), 0, 1)
     : 1 / Math.max(1, Math.hypot(right, up));
   const [x, y] = chasing ? [Math.cos(heading), Math.sin(heading)] : [right, up];
-  return { move: { x: x * pace, y: y * pace, z: 0 }, yaw: heading, pitch: 0, roll: 0, fields };
+  const walking = x * pace !== 0 || y * pace !== 0;
+  const yaw = scope.look.aim !== false ? heading : walking ? Math.atan2(y, x) : last.yaw;
+  return { move: { x: x * pace, y: y * pace, z: 0 }, yaw, pitch: 0, roll: 0, fields };
 }

@@ -49,7 +49,8 @@ export function spriteOf(
   const flat = shape === "ring" || shape === "area";
   const [long, wide] = kind?.shape === "box" ? (kind.size ?? []) : [];
   const body = long === undefined ? (of?.entity.radius ?? DEFAULT_RADIUS) : long / 2;
-  const turns = look.turn ?? (kind?.shape !== "box" || look.barrel !== undefined);
+  const turns =
+    typeof look.turn === "boolean" ? look.turn : kind?.shape !== "box" || look.barrel !== undefined;
   const yaw =
     kind?.mover === "ballistic" && of
       ? Math.atan2(of.entity.vy, of.entity.vx)

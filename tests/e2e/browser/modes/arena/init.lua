@@ -31,14 +31,11 @@ game.packet(
   "fire",
   { from = "client", bind = "mouse1", fields = { at = { type = "entity", source = "target" } } }
 )
-game.packet(
-  "say",
-  {
-    from = "client",
-    bind = "enter",
-    fields = { text = { type = "string", max = 80, source = "text" } },
-  }
-)
+game.packet("say", {
+  from = "client",
+  bind = "enter",
+  fields = { text = { type = "string", max = 80, source = "text" } },
+})
 game.packet("said", {
   from = "server",
   fields = { who = "player", text = "string" },

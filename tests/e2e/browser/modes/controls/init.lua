@@ -5,7 +5,7 @@ game.player_fields {
   hand = { type = "string", list = true, default = { "ace", "king" }, show = "list" },
   ready_at = { type = "float", show = "countdown", label = "Ready in" },
 }
-game.room_fields { open = "bool" }
+game.room_fields { open = "bool", notes = "any" }
 game.input_fields { duck = { type = "bool", bind = "c" } }
 game.packet(
   "got",
