@@ -68,6 +68,20 @@ def test_a_port_with_no_server_is_named():
     assert f"connection: 127.0.0.1:{port}: " in result.stdout
 
 
+def test_clients_that_a_stopped_server_left_behind_are_counted(server):
+    command = [BINARY, "load", "counter", "--tcp", "--port", str(server.tcp_port), "--clients", "2"]
+    with subprocess.Popen(
+        [*command, "--seconds", "30"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
+        assert any("2/2 playing" in line for line in process.stderr)
+        server.stop()
+        assert any("0/2 playing" in line for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        report, _ = process.communicate(timeout=TIMEOUT)
+    assert process.returncode == 1
+    assert "2     resuming: " in report
+
+
 def test_a_wrong_call_says_what_to_give():
     assert "name either a mode" in moontick("load").stderr
     assert moontick("load", "space", "--join-data", "{oops").returncode == 2

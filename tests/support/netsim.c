@@ -106,12 +106,12 @@ static void take_effects(mt_netsim *sim, mt_netsim_room *host, mt_buffer *effect
   mt_buffer_free(effects);
 }
 
-void mt_netsim_load(mt_netsim *sim, size_t index, const char *lua) {
-  mt_netsim_room *host = &sim->rooms[index];
+void mt_netsim_load(mt_netsim *sim, size_t room, const char *lua) {
+  mt_netsim_room *host = &sim->rooms[room];
   mt_error error;
   mt_bundle *bundle = mt_bundle_of_text(lua, MT_SOURCE_DIR "/scripts", &error);
   assert_ok(bundle, error);
-  mt_room_options options = {index ? "1" : "0", bundle, .seed = sim->link.seed, &sim->limits};
+  mt_room_options options = {room ? "1" : "0", bundle, .seed = sim->link.seed, &sim->limits};
   mt_room *old = host->room;
   assert_ok(host->room = mt_room_create(&options, &error), error);
   mt_bundle_release(bundle);

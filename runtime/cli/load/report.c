@@ -6,15 +6,16 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* A thread busier than this falls behind, and the figures then measure the test, not the server. */
-#define TOO_BUSY 0.9
+/* Late for more of the time than this, the figures measure the test and not the server. */
+#define TOO_LATE 0.1
 
 typedef MT_ARRAY(double) samples;
 
 /* Rates are for one client and one second; times are in milliseconds. */
 typedef struct summary {
   size_t clients, playing, rooms;
-  double seconds, busy, expected_rate;
+  double seconds, expected_rate;
+  double busy, late; /* shares of the time, in the worst thread */
   double rate, bytes_in, bytes_out;
   samples rates, round_trips, input_delays;
   MT_ARRAY(const char *) room_ids;
@@ -24,7 +25,8 @@ typedef struct summary {
 
 static bool add_swarm(summary *sum, const mt_swarm *swarm) {
   sum->seconds = mt_max(sum->seconds, swarm->seconds);
-  sum->busy = mt_max(sum->busy, swarm->busy);
+  sum->busy = mt_max(sum->busy, swarm->cpu_seconds / swarm->seconds);
+  sum->late = mt_max(sum->late, swarm->late_seconds / swarm->seconds);
   sum->expected_rate = swarm->schema ? swarm->schema->snapshot_rate : sum->expected_rate;
   sum->resumes += swarm->gauge.resumes;
   sum->errors += swarm->gauge.errors;
@@ -92,8 +94,8 @@ static void write_json(const summary *sum, mt_buffer *out) {
                    percentile(&sum->round_trips, 50), percentile(&sum->round_trips, 99));
   mt_buffer_printf(out, "\"input_delay_ms\":{\"p50\":%.2f,\"p99\":%.2f},",
                    percentile(&sum->input_delays, 50), percentile(&sum->input_delays, 99));
-  mt_buffer_printf(out, "\"bytes_in\":%.0f,\"bytes_out\":%.0f,\"busy\":%.2f,", sum->bytes_in,
-                   sum->bytes_out, sum->busy);
+  mt_buffer_printf(out, "\"bytes_in\":%.0f,\"bytes_out\":%.0f,\"busy\":%.2f,\"late\":%.2f,",
+                   sum->bytes_in, sum->bytes_out, sum->busy, sum->late);
   mt_buffer_printf(out, "\"resumes\":%" PRIu64 ",\"errors\":%" PRIu64 ",\"error_codes\":{",
                    sum->resumes, sum->errors);
   for (size_t i = 0; i < sum->complaints.count; i++) {
@@ -131,11 +133,12 @@ static void write_text(const summary *sum, mt_buffer *out) {
     mt_text_append_printable(out, mt_bytes_of_text(complaint->example));
     mt_buffer_printf(out, "\n");
   }
-  if (sum->playing > 0 && sum->busy > TOO_BUSY)
-    mt_buffer_printf(out,
-                     "This test's own thread was %.0f%% busy, so the server may be faster than "
-                     "it looks. Raise --threads or lower --decode.\n",
-                     sum->busy * 100);
+  if (sum->playing > 0 && sum->late > TOO_LATE)
+    mt_buffer_printf(
+        out,
+        "The test itself was short of CPU for %.0f%% of the time, so the server may be faster than "
+        "it looks. Give it free cores and more --threads, or lower --decode.\n",
+        sum->late * 100);
 }
 
 bool mt_load_report(const mt_load_plan *plan, const mt_swarm *swarms, bool json) {

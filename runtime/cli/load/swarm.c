@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #define ROUND_SECONDS 0.002 /* rounds any closer would spend their time on waking up */
+#define LATE_ROUND_SECONDS 0.02
 #define GAUGE_SECONDS 0.1
 
 enum { MOST_ROUND_TRIPS = 1 << 22 };
@@ -135,6 +136,9 @@ static void play_through(mt_swarm *swarm, mt_load_phase phase) {
     do
       mt_client_network_wait(swarm->network, now + ROUND_SECONDS - mt_client_now());
     while (mt_client_now() < now + ROUND_SECONDS);
+    double took = mt_client_now() - now;
+    if (phase == MT_LOAD_MEASURING && took > LATE_ROUND_SECONDS)
+      swarm->late_seconds += took;
   }
 }
 
@@ -148,6 +152,17 @@ static void take_counts(mt_swarm *swarm) {
     member->playing = status.state == MT_CLIENT_PLAYING;
     member->input_delay = status.input_delay;
     mt_text_copy(member->room, sizeof member->room, mt_bytes_of_text(status.room));
+  }
+}
+
+static void note_stragglers(mt_swarm *swarm) {
+  MT_EACH (member, &swarm->members) {
+    mt_client_status status = status_of(member);
+    if (member->playing || member->refused || status.state == MT_CLIENT_CLOSED)
+      continue;
+    bool resuming = status.state == MT_CLIENT_RESUMING;
+    mt_load_complain(&swarm->complaints, resuming ? "resuming" : "joining",
+                     *status.error ? status.error : "it had no answer yet when the test ended", 1);
   }
 }
 
@@ -170,8 +185,9 @@ static void run(void *argument) {
   int64_t cpu = mt_clock_read(CLOCK_THREAD_CPUTIME_ID);
   play_through(swarm, MT_LOAD_MEASURING);
   swarm->seconds = mt_client_now() - began;
-  swarm->busy = (double)(mt_clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu) / MT_SECOND / swarm->seconds;
+  swarm->cpu_seconds = (double)(mt_clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu) / MT_SECOND;
   take_counts(swarm);
+  note_stragglers(swarm);
   update_gauge(swarm, false);
   disband(swarm);
 }

@@ -70,7 +70,8 @@ typedef struct mt_swarm {
   mt_schema *schema;
   mt_load_complaints complaints;
   MT_ARRAY(double) round_trips; /* of each client, every second while measuring */
-  double seconds, busy;         /* measured; and the share of that spent on the CPU */
+  double seconds, cpu_seconds;  /* while measuring */
+  double late_seconds;          /* of those, in rounds so long that clients missed their ticks */
 } mt_swarm;
 
 /* Give it zeroed, but for `plan` and `number`. After a failure there is nothing to free. */

@@ -193,7 +193,7 @@ TEST(nonsense_from_a_server_does_no_harm) {
   for (int i = 0; i < 2000; i++) {
     uint8_t snapshot[44] = {0x92, 1, 0xc4, 40, 1, 0};
     for (size_t at = 6; at < sizeof snapshot; at++)
-      snapshot[at] = (uint8_t)(mt_random_next(&random) & mt_random_next(&random));
+      snapshot[at] = (uint8_t)mt_random_below(&random, at % 2 ? 256 : 16);
     seat(s);
     mt_client_received(s->client, s->now, snapshot, sizeof snapshot);
     mt_client_update(s->client, s->now += 0.05);
