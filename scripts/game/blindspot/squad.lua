@@ -63,9 +63,11 @@ local function destination(player, life)
   if enemy then
     life.post = vec.copy(enemy)
   elseif not life.post or vec.distance(agent, life.post) < 1.5 then
-    local lookouts = tiled.objects("lookout")
-    lookouts = #lookouts > 0 and lookouts or tiled.objects()
-    life.post = vec.copy(lookouts[math.random(#lookouts)])
+    local places = tiled.objects("lookout")
+    if #places == 0 or life.post and math.random() < 0.4 then
+      places = tiled.objects() -- someone may be hiding at their spawn
+    end
+    life.post = vec.copy(places[math.random(#places)])
   end
   return bots.nearest(player, is_needed) or life.post
 end

@@ -20,7 +20,12 @@ game.mode {
   tick_rate = 30,
   snapshot_rate = settings.rate,
   input = sync,
-  look = { icon = "👣", color = "#4fd69c", about = "Walk around and see the others." },
+  look = {
+    aim = false,
+    icon = "👣",
+    color = "#4fd69c",
+    about = "Walk around and see the others.",
+  },
 }
 
 game.map("yard", { bounds = { min = { x = -30, y = -20 }, max = { x = 30, y = 20 } } })
