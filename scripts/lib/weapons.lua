@@ -146,13 +146,13 @@ local function declare_controls(loadout)
     end
     if weapon.magazine then
       local declaration = { from = "client", rate = 5, bind = "r", label = "Reload" }
-      declaration.look = { order = #loadout.weapons + 1 }
+      declaration.look = { order = #loadout.weapons + 1, when = "me.avatar" }
       control("reload", declaration, weapons.reload)
     end
     if #loadout.weapons > 1 then
       local key = slot <= 9 and tostring(slot) or nil
       local declaration = { from = "client", rate = 10, bind = key, label = weapon.label }
-      declaration.look = { order = slot }
+      declaration.look = { order = slot, when = "me.avatar" }
       control("equip_" .. name, declaration, function(avatar)
         if carries(avatar, name) then
           weapons.equip(avatar, name)
