@@ -23,6 +23,7 @@ build_needs=(
   lib:sqlite3=libsqlite3-dev lib:hiredis=libhiredis-dev lib:jansson=libjansson-dev
   program:node=nodejs program:npm=npm deb:=ca-certificates
 )
+chromium_need=program:chromium,chromium-browser=chromium,chromium-browser
 python_need=python:json=python3
 python_needs=(
   "$python_need" python:enet=python3-enet python:msgpack=python3-msgpack
@@ -31,8 +32,8 @@ python_needs=(
 )
 test_needs=(
   "${python_needs[@]}" lib:cmocka=libcmocka-dev program:git=git program:redis-server=redis-server
-  "program:chromium,chromium-browser=chromium,chromium-browser" deb:=fonts-dejavu-core
-  program:love=love program:xvfb-run=xvfb program:xauth=xauth deb:=libgl1-mesa-dri
+  "$chromium_need" deb:=fonts-dejavu-core
+  program:c++=g++ program:tiled=tiled program:love=love program:xvfb-run=xvfb program:xauth=xauth deb:=libgl1-mesa-dri
 )
 
 say() {

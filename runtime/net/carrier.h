@@ -123,7 +123,7 @@ void mt_connection_settle(mt_connection *connection);
 
 /* The carriers, for the net */
 
-mt_connection *mt_enet_dial(mt_net *net, const char *host, uint16_t port, mt_error *error);
+mt_connection *mt_enet_dial(mt_net *net, const char *name, uint16_t port, mt_error *error);
 mt_connection *mt_tcp_dial(mt_net *net, const char *host, uint16_t port, mt_error *error);
 
 #endif

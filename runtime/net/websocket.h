@@ -11,12 +11,12 @@ struct lws;
 bool mt_websocket_open(mt_net *net, struct lws *wsi, const mt_origin *origin,
                        mt_websocket **handle);
 
-void mt_websocket_receive(mt_websocket *websocket, mt_bytes fragment);
+void mt_websocket_receive(mt_websocket *self, mt_bytes fragment);
 
 /* False when it is time to close. */
-bool mt_websocket_writable(mt_websocket *websocket);
+bool mt_websocket_writable(mt_websocket *self);
 
 /* The socket is gone, and so is the handle. */
-void mt_websocket_closed(mt_websocket *websocket);
+void mt_websocket_closed(mt_websocket *self);
 
 #endif

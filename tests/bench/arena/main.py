@@ -35,8 +35,8 @@ def parse_options():
         parser.error(f"no part is called {unknown.pop()}; there are {', '.join(PARTS)}")
     if options.rounds < 1 or options.seconds < 1:
         parser.error("--rounds and --seconds must be at least 1")
-    if options.publish and set(PARTS) - set(options.parts or PARTS) - {"modules"}:
-        parser.error("--publish needs every part but modules")
+    if options.publish and set(PARTS) - set(options.parts or PARTS) - {"modules", "frames"}:
+        parser.error("--publish needs every part but modules and frames")
     return options
 
 

@@ -75,8 +75,14 @@ def compare(options):
         "our_cpu_over_enet": ratio("cpu_us", "enet", "bare"),
         "our_bytes_over_colyseus": ratio("bytes_per_second", "enet", "colyseus"),
         "ticks_later_than_colyseus": later_ms * trial.TICK_RATE / 1000,
-        "rss_mib": medians["enet"].rss_mib,
     }
+
+
+def memory(options):
+    """512 players, for long enough that every room's recording of its last seconds is full"""
+    with trial.moontick(options.build) as server:
+        result = trial.play(server, "enet", ARENA_PLAYERS, options.seconds, warm_up=12)
+    return {"rss_mib": show(CONTESTANTS["enet"][0], result).rss_mib}
 
 
 def holds(options, count):
@@ -158,6 +164,14 @@ def modules(options):
     return {"problems": missed}
 
 
+def frames(options):
+    """the play page's time for a frame of 100 players, in Chromium"""
+    command = ["cmake", "--build", options.build, "--target", "bench.frame"]
+    failed = subprocess.run(command).returncode != 0
+    return {"problems": ["bench.frame missed its target, or couldn't run"] if failed else []}
+
+
 PARTS = {
-    part.__name__: part for part in (compare, capacity, crowd, connections, workers, idle, modules)
+    part.__name__: part
+    for part in (compare, memory, capacity, crowd, connections, workers, idle, modules, frames)
 }

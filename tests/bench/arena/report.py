@@ -49,7 +49,6 @@ def contestant_rows(figures):
             f"{each['cpu_us']:.1f}",
             f"{each['bytes_per_second']:,.0f}",
             f"{each['latency_ms']:.1f}",
-            f"{each['rss_mib']:.1f}",
             f"{each['hit_rate']:.0%}" if each["seen"] else "",
         ]
 
@@ -65,7 +64,7 @@ def target_rows(figures):
 def tables(figures):
     text = f"Measured on {figures['machine']}.\n\n"
     if "contestants" in figures:
-        heading = ["512 players", "CPU, µs", "bytes/s", "input to update, ms", "MiB", "hits"]
+        heading = ["512 players", "CPU, µs", "bytes/s", "input to update, ms", "hits"]
         text += table(heading, list(contestant_rows(figures))) + "\n"
     return text + table(["figure", "measured", "target", "result"], list(target_rows(figures)))
 
