@@ -22,6 +22,8 @@ local ADOPTIONS_PER_BEAT = 16
 local PEERS = 4
 local NOBODY = "nobody" -- owns the checkpoints that came from a copy of a SQLite store
 
+---@type table, string[]
+local redis, ARGV = redis, ARGV ---@diagnostic disable-line: undefined-global
 local call = redis.call
 local me = ARGV[2]
 local time = call("TIME")

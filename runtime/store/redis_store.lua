@@ -23,6 +23,8 @@ local LARGEST_SCORE = 1e308
 -- ever changed owner, for an earlier one to wake up and be refused.
 local ENDED_SECONDS, ENDED_AFTER_MOVING_SECONDS = 3600, 30 * 86400
 
+---@type table, string[]
+local redis, ARGV = redis, ARGV ---@diagnostic disable-line: undefined-global
 local call = redis.call
 
 ---@alias StoreRow table<string, string>

@@ -31,6 +31,8 @@ typedef struct sqlite_store {
   int64_t retry_at; /* 0 unless the last flush failed */
 } sqlite_store;
 
+static const mt_row no_arguments;
+
 /* One operation under way. After a failure, its statements do nothing. */
 typedef struct work {
   sqlite_store *store;
@@ -331,12 +333,12 @@ static mt_store_status run(mt_backend *backend, mt_store_operation operation, mt
     return mt_database_back_up(store->database, mt_row_first(input).name, error) ? MT_STORE_OK
                                                                                  : MT_STORE_FAILED;
   work job = {.store = store, .error = error};
-  change(&job, "BEGIN", NULL);
+  change(&job, "BEGIN", &no_arguments);
   mt_store_status status = perform(&job, operation, input, output);
-  change(&job, "COMMIT", NULL);
+  change(&job, "COMMIT", &no_arguments);
   if (!job.failed)
     return status;
-  change(&(work){.store = store}, "ROLLBACK", NULL);
+  change(&(work){.store = store}, "ROLLBACK", &no_arguments);
   return MT_STORE_FAILED;
 }
 
@@ -379,6 +381,6 @@ bool mt_sqlite_store_dump(mt_backend *backend, mt_row_sink *sink, void *context,
   };
   work job = {.store = (sqlite_store *)backend, .error = error};
   for (size_t i = 0; i < MT_COUNT(everything); i++)
-    each_row(&job, everything[i], NULL, sink, context);
+    each_row(&job, everything[i], &no_arguments, sink, context);
   return !job.failed;
 }

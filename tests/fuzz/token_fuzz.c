@@ -11,10 +11,11 @@ static const char secret[crypto_auth_hmacsha256_KEYBYTES + 1] = "thirty-two byte
 static void append_part(mt_buffer *token, mt_bytes part) {
   enum { VARIANT = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
   size_t size = sodium_base64_encoded_len(part.size, VARIANT);
-  if (!mt_buffer_reserve(token, size))
+  char *text = malloc(size);
+  if (!text)
     abort();
-  token->size += strlen(
-      sodium_bin2base64((char *)token->data + token->size, size, part.data, part.size, VARIANT));
+  mt_buffer_printf(token, "%s", sodium_bin2base64(text, size, part.data, part.size, VARIANT));
+  free(text);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -131,15 +131,17 @@ def drain(build):
         witnesses = [Witness(old.ports["tcp"]) for _ in range(ROOMS)]
         for witness in witnesses:
             witness.start()
-        with playing(old, PLAYERS - ROOMS):
-            with trial.moontick(build, "--redis", f"127.0.0.1:{port}", cores=trial.CORES):
-                while len(json.loads(old.request("/api/nodes"))["nodes"]) < 2:
-                    time.sleep(0.05)
-                began = time.monotonic()
-                reply = json.loads(old.request("/api/drain", b"{}"))
-                took = time.monotonic() - began
-                for witness in witnesses:
-                    witness.join(30)
+        with (
+            playing(old, PLAYERS - ROOMS),
+            trial.moontick(build, "--redis", f"127.0.0.1:{port}", cores=trial.CORES),
+        ):
+            while len(json.loads(old.request("/api/nodes"))["nodes"]) < 2:
+                time.sleep(0.05)
+            began = time.monotonic()
+            reply = json.loads(old.request("/api/drain", b"{}"))
+            took = time.monotonic() - began
+            for witness in witnesses:
+                witness.join(30)
     if reply != {"moved": ROOMS, "left": 0}:
         raise trial.TrialError(f"the drain answered {reply}")
     gaps = [1000 * witness.gap for witness in witnesses]

@@ -1,0 +1,45 @@
+"""Files that earlier releases wrote, which every later version must open. See fixtures/make.py."""
+
+import json
+import shutil
+
+import pytest
+from harness import ROOT, moontick
+
+FIXTURES = ROOT / "tests" / "fixtures"
+RELEASES = [1]
+
+IN_THE_SAVED_STATE = [
+    "room.state.ring.next == room.state.ring",
+    'table.concat(room.state.ring, " ", 1, 3) == "Zoë 2.5 -3"',
+    "room.state.weapon.damage == 7",
+    'room.state.pad.kind == "pad" and room.state.pad.x == 1',
+    "room.state.touches == 2",
+    'room.leader.name == "Ann" and room.leader.bag[1] == "map"',
+    "room.leader.avatar.health == 5 and room.leader.profile.visits == 3",
+    "room:cancel(room.state.alarm)",
+]
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_database_s_player_returns_to_their_saved_match(start, modes, tmp_path, release):
+    shutil.copy(FIXTURES / f"match-{release}.db", tmp_path / "moontick.db")
+    server = start(modes, "--data", tmp_path)
+    key = (FIXTURES / f"match-{release}.txt").read_text().strip()
+    ann = server.player(key=key).wait_joined()
+    assert [fact for fact in IN_THE_SAVED_STATE if server.eval(ann.room, fact) != "true"] == []
+    assert server.api("GET", "leaderboards/relic?board=visits")["rows"] == [
+        {"rank": 1, "player": ann.id, "name": "Ann", "score": 3}
+    ]
+    bob = server.player()
+    assert bob.refused("join_room", room=ann.room, password="open") == "bad_password"
+    bob.join(room=ann.room, password="sesame")
+    assert server.eval(ann.room, f"room:player({bob.id}).profile.visits") == "3"
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_recording_replays(release):
+    result = moontick("replay", FIXTURES / f"match-{release}.recording", "--json")
+    assert result.returncode == 0, result.stderr
+    report = json.loads(result.stdout)
+    assert (report["ticks"], report["first_divergence"]) == (130, None)
