@@ -74,6 +74,18 @@ void mt_vm_where(lua_State *L, char *out, size_t capacity) {
     write_place(L, &frame, out, capacity);
 }
 
+void mt_blame_function(lua_State *L, int index, char *out, size_t capacity) {
+  lua_Debug function;
+  out[0] = '\0';
+  if (!lua_isfunction(L, index))
+    return;
+  lua_pushvalue(L, index);
+  lua_getinfo(L, ">S", &function);
+  function.currentline = function.linedefined;
+  if (is_script(&function))
+    write_place(L, &function, out, capacity);
+}
+
 /* The size of the name in a leading `name:line:`, or 0 if the text doesn't start so. */
 static size_t place_name_size(const char *text) {
   for (const char *colon = text; (colon = strchr(colon, ':')); colon++) {

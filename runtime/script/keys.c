@@ -4,6 +4,8 @@
 #include "script/machine.h"
 #include "script/sort.h"
 
+enum { KEYS_WORTH_KEEPING = 4096 };
+
 typedef enum rank { NUMBER, STRING, BOOLEAN, HANDLE, DEFINED, OTHER } rank;
 
 struct mt_key {
@@ -132,6 +134,10 @@ int mt_keys_push(lua_State *L, int table, lua_Integer skip) {
     machine->keys.items[i] = key_at(L, base + i);
   uint32_t *order = mt_sort(L, machine->order.items, (size_t)count, before, machine->keys.items);
   rearrange(L, base, order, (uint32_t)count);
+  if (count > KEYS_WORTH_KEEPING) { /* no limit counts this memory, so a room mustn't sit on much */
+    mt_array_free(&machine->keys);
+    mt_array_free(&machine->order);
+  }
   return count;
 }
 

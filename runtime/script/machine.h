@@ -58,6 +58,9 @@ void mt_blame_describe(lua_State *L, const char *text, mt_error *out);
 /* Finds the nearest running line of a script. The runtime's own Lua doesn't count. */
 bool mt_blame_find(lua_State *L, lua_Debug *frame);
 
+/* Writes the `file:line` at which a script defined the value, or "" if it is no such function. */
+void mt_blame_function(lua_State *L, int index, char *out, size_t capacity);
+
 /* Where a person finds the file that scripts know by `name`. */
 void mt_blame_path(const mt_machine *machine, mt_bytes name, char *out, size_t capacity);
 

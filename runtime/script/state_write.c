@@ -105,16 +105,22 @@ static void write_path(const mt_state_writer *writer, uint32_t number, char path
     extend(path, "...");
 }
 
-/* `key` is where in the current table the trouble is, or 0 for that table itself. */
+/* `key` is where in the current table the trouble is, or 0 for that table itself. The value on top
+ * of the stack is the culprit: if it is a script's function, the report starts with its line. */
 static void report(mt_state_writer *writer, int key, const char *trouble) {
   if (!writer->host.report || writer->reports++ >= MAX_REPORTS)
     return;
-  char path[PATH_SIZE], text[2 * PATH_SIZE];
+  char place[2 * PATH_SIZE], path[PATH_SIZE], text[4 * PATH_SIZE];
+  mt_blame_function(writer->L, -1, place, sizeof place);
   write_path(writer, writer->current, path);
   if (key)
     extend_by_key(writer->L, key, path);
-  snprintf(text, sizeof text, "%s %s", path, trouble);
+  snprintf(text, sizeof text, "%s%s%s %s", place, place[0] ? ": " : "", path, trouble);
   writer->host.report(writer->host.context, text);
+}
+
+static void report_function(mt_state_writer *writer, int key) {
+  report(writer, key, "is a function, which a reload turns to nil; keep its name instead");
 }
 
 /* Pushes what one of the program's tables has under the value at `index`, and returns its type. */
@@ -230,12 +236,12 @@ static bool can_save_pair(mt_state_writer *writer, int table, int key) {
       lua_istable(L, key) ? look_up(writer, NAME_OF, key) == LUA_TSTRING : !lua_isfunction(L, key);
   lua_pushvalue(L, key);
   bool good_value = lua_rawget(L, table) != LUA_TFUNCTION;
-  lua_settop(L, top);
   if (!good_key)
     report(writer, 0,
            "has a table or a function as a key, which a reload drops; use a name or an id");
   else if (!good_value)
-    report(writer, key, "is a function, which a reload turns to nil; keep its name instead");
+    report_function(writer, key);
+  lua_settop(L, top);
   return good_key && good_value;
 }
 
@@ -317,9 +323,11 @@ void mt_state_write(mt_state_writer *writer, int index, mt_state_root root) {
     mt_vm_raise_memory(L);
   uint32_t next = (uint32_t)writer->objects.count + 1;
   writer->current = 0;
-  if (lua_isfunction(L, index))
-    report(writer, 0, "is a function, which a reload turns to nil; keep its name instead");
-  write_value(writer, lua_absindex(L, index));
+  lua_pushvalue(L, index);
+  if (lua_isfunction(L, -1))
+    report_function(writer, 0);
+  write_value(writer, top + 1);
+  lua_settop(L, top);
   for (; next <= writer->objects.count; next++, lua_settop(L, top)) {
     writer->current = next;
     if (lua_rawgeti(L, writer->work, next) == LUA_TTABLE)

@@ -200,8 +200,11 @@ mt_vm *mt_vm_create(const mt_vm_host *host, const mt_limits *limits) {
   vm->phase = MT_PHASE_RUNNING;
   machine->collect_at = (size_t)vm->limits.room_memory_bytes / 4 * 3;
   vm->L = lua_newstate(allocate, machine);
-  if (vm->L)
+  if (vm->L) {
     *(mt_vm **)lua_getextraspace(vm->L) = vm;
+    /* By default garbage grows as large as what is live, in each of a server's many rooms. */
+    lua_gc(vm->L, LUA_GCINC, 140, 0, 0);
+  }
   if (!vm->L || mt_vm_enter(vm, mt_sandbox_open, NULL, NULL) != MT_OUTCOME_OK) {
     mt_vm_destroy(vm);
     return NULL;

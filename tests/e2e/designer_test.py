@@ -171,7 +171,7 @@ game.on_packet("wave", function(player) seen[player.id] = true end)
 game.on("start", function()
   round = round + 1
   room.state.gun, room.state.quest = guns.rifle, setmetatable({}, Quest)
-  room.state.todo = { { done = print } }
+  room.state.todo = { { done = function() end } }
   game.emit("bomb.exploded")
 end)
 game.on("bomb.exploed", print)
@@ -195,7 +195,7 @@ def test_check_reports_each_kind_of_slip_at_its_line(tmp_path):
         'slips/init.lua:5: room.state.gun is the file-level table "guns.rifle"',
         'slips/init.lua:6: room.state.quest\'s metatable is the file-level table "Quest"',
         'slips/init.lua:7: client packet "taunt" has no handler',
-        "room.state.todo[1].done is a function",
+        "slips/init.lua:13: room.state.todo[1].done is a function",
         'slips/init.lua:16: nothing raises the event "bomb.exploed"; did you mean "bomb.exploded"?',
         'slips/init.lua:18: unknown global "total"; write "local" before it',
         'slips/init.lua:18: unknown global "setings"',

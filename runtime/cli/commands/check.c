@@ -85,7 +85,8 @@ static void play(mt_room *room, double seconds) {
   mt_buffer_free(&effects);
 }
 
-static bool try_bundle(mt_bundle *bundle, double seconds, mt_buffer *findings, mt_error *error) {
+static bool try_bundle(mt_bundle *bundle, double seconds, verdict *result, mt_error *error) {
+  mt_buffer *findings = &result->findings;
   mt_room *room =
       mt_room_create(&(mt_room_options){.id = "check", .bundle = bundle, .seed = 1}, error);
   bool good = room && mt_audit_begin(mt_room_program(room), error);
@@ -94,9 +95,12 @@ static bool try_bundle(mt_bundle *bundle, double seconds, mt_buffer *findings, m
     size_t count;
     const mt_fault *faults = mt_room_faults(room, &count);
     for (const mt_fault *fault = faults; count-- > 0; fault++) {
-      add_finding(findings, fault->message);
+      if (!strstr(fault->message,
+                  ".lua:")) /* such as state that is too large: no one line's fault */
+        mt_buffer_printf(findings, "%s/init.lua:1: ", result->folder->path);
+      mt_buffer_printf(findings, "%s\n", fault->message);
       if (strchr(fault->traceback, '\n'))
-        add_finding(findings, fault->traceback);
+        mt_buffer_printf(findings, "%s\n", fault->traceback);
     }
     good = mt_audit_report(mt_room_program(room), MT_AUDIT_ALL, findings, error);
   }
@@ -110,7 +114,7 @@ static void inspect(void *context, size_t index) {
   mt_buffer *findings = &job->verdicts.items[index].findings;
   mt_error error;
   mt_bundle *bundle = mt_workspace_bundle(job->library, folder, &error);
-  if (!bundle || !try_bundle(bundle, job->seconds, findings, &error))
+  if (!bundle || !try_bundle(bundle, job->seconds, &job->verdicts.items[index], &error))
     add_finding(findings, error.text);
   mt_bundle_release(bundle);
   for (size_t i = 0; i < folder->source_count; i++) /* tests too, and what nothing requires yet */

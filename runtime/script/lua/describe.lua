@@ -34,17 +34,14 @@ local function listed(draft, named)
       local number = draft.added + 1
       draft.added = number
       item.visible = { ["function"] = number }
-      table.insert(
-        draft.handlers,
-        {
-          kind = KINDS.visible,
-          event = "visible",
-          fn = fn,
-          added = number,
-          source = source or "",
-          line = line,
-        }
-      )
+      table.insert(draft.handlers, {
+        kind = KINDS.visible,
+        event = "visible",
+        fn = fn,
+        added = number,
+        source = source or "",
+        line = line,
+      })
     end
   end
   return list

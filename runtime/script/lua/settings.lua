@@ -89,17 +89,14 @@ function settings.new(overrides, finals)
       end
     end,
   })
-  return setmetatable(
-    {
-      declared = {},
-      values = values,
-      finals = finals,
-      overrides = overrides,
-      reads = reads,
-      view = view,
-    },
-    settings
-  )
+  return setmetatable({
+    declared = {},
+    values = values,
+    finals = finals,
+    overrides = overrides,
+    reads = reads,
+    view = view,
+  }, settings)
 end
 
 ---@param given any

@@ -1,7 +1,9 @@
 /* Every way that we know for a script to hog time or memory. Each must be stopped, with its line,
  * and leave the VM fit to go on. How quickly is for bench/budget_bench.c to say. */
+#include <locale.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "script/budget.h"
 #include "support/abuses.h"
@@ -128,6 +130,22 @@ TEST(time_in_an_inner_budget_counts_against_the_outer_one) {
   mt_test_script_close(&script);
 }
 
+static int note_widest_letter(lua_State *L) {
+  *(size_t *)lua_touserdata(L, 1) = MB_CUR_MAX;
+  return 0;
+}
+
+TEST(scripts_run_in_the_c_locale_whatever_the_program_has_set) {
+  assert_non_null(setlocale(LC_ALL, "C.UTF-8"));
+  mt_vm *vm = mt_vm_create(NULL, NULL);
+  size_t inside = 0;
+  assert_int_equal(mt_vm_enter(vm, note_widest_letter, &inside, NULL), MT_OUTCOME_OK);
+  assert_int_equal(inside, 1);
+  assert_true(MB_CUR_MAX > 1);
+  mt_vm_destroy(vm);
+  setlocale(LC_ALL, "C");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(time_hogs_are_stopped_at_their_line),
@@ -136,6 +154,7 @@ int main(void) {
       cmocka_unit_test(what_only_looks_huge_returns_at_once),
       cmocka_unit_test(garbage_is_collected_before_a_string_buffer_is_refused),
       cmocka_unit_test(a_load_is_stopped_too),
+      cmocka_unit_test(scripts_run_in_the_c_locale_whatever_the_program_has_set),
       cmocka_unit_test(a_field_chain_that_would_take_seconds_to_name_is_refused),
       cmocka_unit_test(a_vm_is_watched_on_whichever_thread_runs_it),
       cmocka_unit_test(time_in_an_inner_budget_counts_against_the_outer_one),
