@@ -6,7 +6,7 @@
 
 enum {
   HASH_EVERY_TICKS = 60,
-  RECENT_SECONDS = 5,     /* a recent recording holds between one and two of these */
+  RECENT_SECONDS = 2,     /* a recent recording holds between one and two of these */
   RECENT_BYTES = 1 << 20, /* and likewise, however short that makes it */
 };
 
