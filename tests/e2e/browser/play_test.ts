@@ -42,6 +42,7 @@ describe("the play page", () => {
     await bob.getByLabel("Your name").fill("Bob");
     await bob.getByRole("button", { name: "Lime" }).click();
     await bob.getByRole("button", { name: "Join" }).click();
+    await logged(ada, "Bob: I am here");
     await score(bob, "Bob", 0);
     const room = new URL(ada.url()).hash.replace("#room=", "");
     const native = new Program(

@@ -14,7 +14,7 @@ interface Chart {
   format: (value: number) => string;
 }
 
-const HEIGHT = 130;
+const HEIGHT = 110;
 const COLORS = ["#6ee7c8", "#ffd479"];
 const CHARTS: Chart[] = [
   {

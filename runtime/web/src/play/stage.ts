@@ -24,6 +24,7 @@ const PANEL_KEYS = new Map<string, Panel>([
 ]);
 /** Keys that would scroll the page or move its focus. */
 const BROWSER_KEYS = ["space", "tab", "enter", "up", "down", "left", "right"];
+const LONGEST_WAIT_MILLISECONDS = 200;
 const GOOD = "#6ee7c8";
 const BAD = "#ff7b7b";
 
@@ -36,6 +37,8 @@ export class Stage implements DeviceListener {
   frameSeconds = 1 / 60;
   /** Set when the player has done something that the page should show at once. */
   stirred = false;
+  /** A packet comes just ahead of the snapshot that has the newcomer it names, so it waits. */
+  private readonly arrivals: { name: string; fields: Fields; at: number }[] = [];
   private readonly renderer: Renderer;
   private readonly devices: Devices;
 
@@ -50,7 +53,12 @@ export class Stage implements DeviceListener {
     this.scope = this.look();
     this.orders = new Orders(this.moment(), (name, fields) => client.send(name, fields));
 
-    client.on("packet", ({ name, fields }) => this.show(name, fields), signal);
+    client.on(
+      "packet",
+      (packet) => this.arrivals.push({ ...packet, at: performance.now() }),
+      signal,
+    );
+    client.on("snapshot", () => this.showArrivals(), signal);
     client.on(
       "error",
       (error) => {
@@ -83,6 +91,8 @@ export class Stage implements DeviceListener {
   }
 
   frame(seconds: number): void {
+    if (performance.now() - (this.arrivals[0]?.at ?? Infinity) > LONGEST_WAIT_MILLISECONDS)
+      this.showArrivals();
     const now = this.moment();
     this.match.input = steer(this.match.input, now, this.devices, seconds);
     this.scope = this.look();
@@ -171,11 +181,22 @@ export class Stage implements DeviceListener {
     return { from: avatar?.entity ?? camera, cursor, target };
   }
 
-  private show(name: string, fields: Fields): void {
+  /** Against everyone whom a packet could mean: those drawn, those just gone, those just come. */
+  private showArrivals(): void {
+    if (this.arrivals.length === 0) return;
+    const { scene } = this.look();
+    const worlds = [this.match.latest, this.scope.scene.world, scene.world].flatMap(
+      (world) => world ?? [],
+    );
+    const entities = new Map(worlds.flatMap((world) => [...world.entities]));
+    const players = new Map(worlds.flatMap((world) => [...world.players]));
+    const scope = new Scope({ ...scene, world: { ...scene.world, entities, players } });
+    for (const { name, fields } of this.arrivals.splice(0)) this.show(scope, name, fields);
+  }
+
+  private show(scope: Scope, name: string, fields: Fields): void {
     const packet = named(this.match.schema.packets, name);
     if (!packet) return;
-    // A hidden tab draws no frames, so `this.scope` may be from long ago.
-    const scope = document.hidden ? this.look() : this.scope;
     const subject = scope.record(fields, packet.fields);
     for (const look of tables(packet.look) as EffectLook[]) {
       if (!scope.holds(look.when, subject)) continue;

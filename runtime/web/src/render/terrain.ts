@@ -113,6 +113,7 @@ export class Terrain {
     outline(pen, bounds);
     pen.fillStyle = word(this.look.outside) ?? (this.relief?.deep ? "#0a0d1630" : "#0a0d16c0");
     pen.fill("evenodd");
+    if (this.relief?.deep) return;
     pen.beginPath();
     outline(pen, bounds);
     pen.strokeStyle = this.wall;

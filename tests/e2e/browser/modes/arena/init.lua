@@ -44,6 +44,7 @@ game.packet("said", {
 
 game.on("join", function(player, choice)
   player.avatar = room:spawn("runner", { x = 4 * #room:entities() - 4, paint = choice.paint })
+  room:broadcast("said", { who = player, text = "I am here" })
 end)
 
 game.on_packet("fire", function(player, shot)
