@@ -59,6 +59,7 @@ def program(tmp_path_factory):
         "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1",
         "DOTNET_GENERATE_ASPNET_CERTIFICATE": "0",
         "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
+        "DOTNET_TC_CallCounting": "0",  # the compiler runs too briefly to gain from optimizing itself
     }
     options = ("--disable-build-servers", "-p:RunAnalyzers=false")
     run("dotnet", "build", folder / "Demo", *options, env=os.environ | quiet)

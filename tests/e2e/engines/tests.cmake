@@ -5,6 +5,6 @@ add_custom_command(
   OUTPUT ${generated}/echo.h DEPENDS moontick ${CMAKE_CURRENT_LIST_DIR}/echo/init.lua VERBATIM
   COMMAND moontick schema ${CMAKE_CURRENT_LIST_DIR}/echo --lang c --out ${generated}/echo.h)
 add_executable(echo_exchange ${CMAKE_CURRENT_LIST_DIR}/exchange.c ${generated}/echo.h)
-target_include_directories(echo_exchange PRIVATE ${generated})
+target_include_directories(echo_exchange SYSTEM PRIVATE ${generated})
 target_link_libraries(echo_exchange mt_client)
 set_target_properties(echo_exchange PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -27,8 +27,8 @@ static const char *take(mt_gallery *gallery, mt_viewer *viewer, mt_buffer *bytes
     mt_buffer_printf(text, "%s", error.text);
   mt_reader reader = mt_reader_of(mt_buffer_bytes(&events));
   for (mt_item item; mt_batch_next(&reader, &item);) {
-    mt_input input;
-    mt_bytes fields;
+    mt_input input = {0};
+    mt_bytes fields = {0};
     assert_true(item.kind == MT_EVENT_INPUT && mt_input_load(item.data, &input, &fields));
     mt_buffer_printf(text, "%u:%g:%.3f:", input.seq, input.move[0],
                      input.given & MT_INPUT_YAW ? input.yaw : NAN);
