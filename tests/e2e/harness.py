@@ -108,7 +108,7 @@ class Server:
     def metric(self, name):
         """A measure by its name, labels included, without the moontick_ in front."""
         text = self.http("GET", "/metrics")[2].decode()
-        return float(re.search(rf"^moontick_{re.escape(name)} (\S+)$", text, re.M)[1])
+        return float(re.search(rf"^moontick_{re.escape(name)} (\S+)$", text, re.MULTILINE)[1])
 
     def connect(self, transport="tcp"):
         """A connection that has not said hello."""

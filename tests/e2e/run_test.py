@@ -118,11 +118,13 @@ def test_a_wrong_setting_in_a_config_file_names_its_line(modes, tmp_path):
 
 def test_the_manual_lists_every_flag_and_limit_with_its_default(server):
     manual = (ROOT / "docs" / "configuration.md").read_text()
-    flags = re.findall(r"^ +--([\w-]+)", moontick("run", "--help").stdout, re.M)
+    flags = re.findall(r"^ +--([\w-]+)", moontick("run", "--help").stdout, re.MULTILINE)
     assert len(flags) > 30
     assert [flag for flag in flags if not re.search(f"`(--)?{flag}[ `]", manual)] == []
     units = {"": 1, "KiB": 1 << 10, "MiB": 1 << 20}
-    rows = re.findall(r"^\| `(\w+)` \| ([\d,]+) ?(\w*) \|", manual.split("## Limits")[1], re.M)
+    rows = re.findall(
+        r"^\| `(\w+)` \| ([\d,]+) ?(\w*) \|", manual.split("## Limits")[1], re.MULTILINE
+    )
     listed = {name: int(number.replace(",", "")) * units[unit] for name, number, unit in rows}
     assert listed == server.api("GET", "server")["limits"]
 
