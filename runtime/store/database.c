@@ -10,6 +10,8 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/hash.h"
+#include "base/table.h"
 #include "store/backend.h"
 
 enum { APPLICATION_ID = 0x4d6f6f6e /* "Moon" */, BUSY_WAIT_MS = 1000 };
@@ -17,6 +19,7 @@ enum { APPLICATION_ID = 0x4d6f6f6e /* "Moon" */, BUSY_WAIT_MS = 1000 };
 struct mt_database {
   sqlite3 *connection; /* "main" is the memory, and "disk" the file */
   char path[PATH_MAX]; /* "" when there is no file */
+  mt_table statements; /* prepared ones, by the hash of their text */
   int folder_lock;
   int flushed_changes;
 };
@@ -43,6 +46,32 @@ static const table tables[] = {
     {"bundles", "bundle TEXT, data BLOB", "bundle, data", "bundle", "new.bundle, new.data",
      "old.bundle"},
 };
+
+sqlite3_stmt *mt_database_prepare(mt_database *database, const char *sql) {
+  mt_slot *slot = mt_table_put(&database->statements, mt_hash(mt_bytes_of_text(sql)) | 1);
+  sqlite3_stmt *statement = slot ? slot->pointer : NULL;
+  if (slot && !statement) {
+    sqlite3_prepare_v2(database->connection, sql, -1, &statement, NULL);
+    slot->pointer = statement;
+  }
+  return statement;
+}
+
+/* One statement of those that every flush runs. Parsing them anew would cost more than the write.
+ * `number`, which may be NULL, gets the first thing that it selects. */
+static bool repeat(mt_database *database, int64_t *number, const char *format, ...) {
+  char sql[256];
+  va_list arguments;
+  va_start(arguments, format);
+  sqlite3_vsnprintf(sizeof sql, sql, format, arguments);
+  va_end(arguments);
+  sqlite3_stmt *statement = mt_database_prepare(database, sql);
+  int code = statement ? sqlite3_step(statement) : SQLITE_ERROR;
+  if (number)
+    *number = code == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
+  sqlite3_reset(statement);
+  return code == SQLITE_ROW || code == SQLITE_DONE;
+}
 
 static bool execute(mt_database *database, const char *format, ...) {
   va_list arguments;
@@ -109,21 +138,31 @@ static bool create_view(mt_database *database, const table *t) {
                  t->name, t->name, t->name, t->key, t->old_key);
 }
 
+static bool copy_table(mt_database *database, const char *schema, const table *t) {
+  enum { NO_ROWS, ONLY_PUT, SOME_GONE };
+  int64_t held;
+  return repeat(database, &held, "SELECT max(gone) + 1 FROM held_%s", t->name) &&
+         (held != SOME_GONE ||
+          repeat(database, NULL,
+                 "DELETE FROM %s.%s WHERE (%s) IN (SELECT %s FROM held_%s WHERE gone)", schema,
+                 t->name, t->key, t->key, t->name)) &&
+         (held == NO_ROWS ||
+          repeat(database, NULL, "REPLACE INTO %s.%s SELECT %s FROM held_%s WHERE NOT gone", schema,
+                 t->name, t->columns, t->name));
+}
+
 static bool copy_held(mt_database *database, const char *schema) {
-  bool copied = execute(database, "BEGIN");
-  for (const table *t = tables; copied && t < tables + MT_COUNT(tables); t++) {
-    char sql[64];
-    int64_t any;
-    snprintf(sql, sizeof sql, "SELECT EXISTS(SELECT 1 FROM held_%s)", t->name);
-    copied = ask_number(database, sql, &any);
-    if (copied && any)
-      copied =
-          execute(database, "DELETE FROM %s.%s WHERE (%s) IN (SELECT %s FROM held_%s WHERE gone)",
-                  schema, t->name, t->key, t->key, t->name) &&
-          execute(database, "REPLACE INTO %s.%s SELECT %s FROM held_%s WHERE NOT gone", schema,
-                  t->name, t->columns, t->name);
-  }
-  return copied && execute(database, "COMMIT");
+  bool copied = repeat(database, NULL, "BEGIN");
+  for (const table *t = tables; copied && t < tables + MT_COUNT(tables); t++)
+    copied = copy_table(database, schema, t);
+  return copied && repeat(database, NULL, "COMMIT");
+}
+
+static bool forget_held(mt_database *database) {
+  bool forgotten = repeat(database, NULL, "BEGIN");
+  for (const table *t = tables; forgotten && t < tables + MT_COUNT(tables); t++)
+    forgotten = repeat(database, NULL, "DELETE FROM held_%s", t->name);
+  return forgotten && repeat(database, NULL, "COMMIT");
 }
 
 static bool is_writable(const mt_database *database) {
@@ -263,6 +302,10 @@ mt_database *mt_database_open(const char *folder, mt_error *error) {
 }
 
 void mt_database_close(mt_database *database) {
+  for (size_t i = 0; i < database->statements.capacity; i++)
+    if (database->statements.slots[i].key)
+      sqlite3_finalize(database->statements.slots[i].pointer);
+  mt_table_free(&database->statements);
   sqlite3_close(database->connection);
   if (database->folder_lock >= 0)
     close(database->folder_lock);
@@ -289,9 +332,7 @@ bool mt_database_flush(mt_database *database, mt_error *error) {
     return false;
   }
   /* A transaction isn't atomic across two databases, so this waits until the file has it all. */
-  if (!execute(database, "BEGIN; DELETE FROM held_players; DELETE FROM held_bans;"
-                         "DELETE FROM held_profiles; DELETE FROM held_scores;"
-                         "DELETE FROM held_rooms; DELETE FROM held_bundles; COMMIT"))
+  if (!forget_held(database))
     return fail(database, "write", database->path, error);
   database->flushed_changes = sqlite3_total_changes(database->connection);
   return true;

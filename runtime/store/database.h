@@ -23,6 +23,9 @@ void mt_database_close(mt_database *database);
 
 sqlite3 *mt_database_connection(const mt_database *database);
 
+/* The database keeps it; reset it after use. NULL on failure. */
+sqlite3_stmt *mt_database_prepare(mt_database *database, const char *sql);
+
 /* After a failure, nothing is lost, and the next call tries again. */
 bool mt_database_flush(mt_database *database, mt_error *error);
 

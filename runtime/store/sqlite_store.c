@@ -23,10 +23,6 @@ enum { MOST_HELD_FOR_COMMITS = 256 << 20, MOST_HELD = 320 << 20 };
 typedef struct sqlite_store {
   mt_backend backend;
   mt_database *database;
-  struct {
-    const char *sql; /* compared by address: all are literals */
-    sqlite3_stmt *statement;
-  } prepared[48];
   mt_error problem;
   int64_t retry_at; /* 0 unless the last flush failed */
 } sqlite_store;
@@ -39,20 +35,6 @@ typedef struct work {
   mt_error *error;
   bool failed;
 } work;
-
-static sqlite3_stmt *prepare(sqlite_store *store, const char *sql) {
-  size_t at = 0;
-  while (at < MT_COUNT(store->prepared) && store->prepared[at].sql &&
-         store->prepared[at].sql != sql)
-    at++;
-  if (at == MT_COUNT(store->prepared))
-    return NULL;
-  store->prepared[at].sql = sql;
-  if (!store->prepared[at].statement)
-    sqlite3_prepare_v2(mt_database_connection(store->database), sql, -1,
-                       &store->prepared[at].statement, NULL);
-  return store->prepared[at].statement;
-}
 
 static int bind_field(sqlite3_stmt *statement, int index, const mt_row *row) {
   const mt_row_field *field = mt_row_field_named(sqlite3_bind_parameter_name(statement, index) + 1);
@@ -106,7 +88,7 @@ static size_t each_row(work *job, const char *sql, const mt_row *arguments, mt_r
                        void *context) {
   if (job->failed)
     return 0;
-  sqlite3_stmt *statement = prepare(job->store, sql);
+  sqlite3_stmt *statement = mt_database_prepare(job->store->database, sql);
   int code = statement ? SQLITE_OK : SQLITE_ERROR;
   for (int i = 1; code == SQLITE_OK && i <= sqlite3_bind_parameter_count(statement); i++)
     code = bind_field(statement, i, arguments);
@@ -211,6 +193,13 @@ static void list_boards(work *job, mt_buffer *output) {
   mt_buffer_free(&found);
 }
 
+/* Most checkpoints find most profiles as they were, and looking is far cheaper than writing. */
+static void put_profile(work *job, const mt_row *profile) {
+  if (!fetch(job, "SELECT 1 FROM profiles WHERE player = :player AND mode = :mode AND data = :data",
+             profile, NULL))
+    change(job, "INSERT INTO profiles SELECT :player, :mode, :data WHERE " NOT_ERASED, profile);
+}
+
 static void add_score(work *job, const mt_row *score) {
   change(job,
          "INSERT INTO scores SELECT :player, :mode, :board, :name, CASE"
@@ -246,7 +235,7 @@ static void write_checkpoint(work *job, mt_bytes input, const mt_row *before) {
              "  WHERE NOT EXISTS(SELECT 1 FROM bundles WHERE bundle = :bundle)",
              &row);
     else if (row.kind == MT_ROW_PROFILE)
-      change(job, "INSERT INTO profiles SELECT :player, :mode, :data WHERE " NOT_ERASED, &row);
+      put_profile(job, &row);
     else if (row.kind == MT_ROW_SCORE && row.serial > before->serial)
       add_score(job, &row);
   }
@@ -353,8 +342,6 @@ static bool settle(mt_backend *backend, mt_error *error) {
 static bool close_store(mt_backend *backend, mt_error *error) {
   sqlite_store *store = (sqlite_store *)backend;
   bool saved = mt_database_flush(store->database, error);
-  for (size_t i = 0; i < MT_COUNT(store->prepared); i++)
-    sqlite3_finalize(store->prepared[i].statement);
   mt_database_close(store->database);
   free(store);
   return saved;
