@@ -19,9 +19,10 @@ build_needs=(
   program:pkg-config=pkg-config
   "lib:lua5.4,lua-5.4,lua54=liblua5.4-dev" lib:libenet=libenet-dev
   "lib:msgpack-c,msgpack=libmsgpack-c-dev,libmsgpack-dev" lib:libuv=libuv1-dev
-  lib:libwebsockets=libwebsockets-dev deb:=libwebsockets-evlib-uv lib:libsodium=libsodium-dev
+  lib:libwebsockets=libwebsockets-dev lib:libsodium=libsodium-dev
   lib:sqlite3=libsqlite3-dev lib:hiredis=libhiredis-dev lib:jansson=libjansson-dev
   program:node=nodejs program:npm=npm deb:=ca-certificates
+  "deb:=libwebsockets-evlib-uv,libwebsockets16" # before 4.1, the libuv support was built in
 )
 chromium_need=program:chromium,chromium-browser=chromium,chromium-browser
 python_need=python:json=python3
@@ -55,14 +56,11 @@ as_root() {
 
 is_met() {
   local how=${1%%:*} names=${1#*:} name
-  if [[ $how == deb ]]; then
-    ! has_program dpkg-query ||
-      [[ $(dpkg-query -W -f '${db:Status-Status} ' "${1#*=}" 2>/dev/null) == installed* ]]
-    return
-  fi
-  names=${names%=*}
+  [[ $how != deb ]] || has_program dpkg-query || return 0
+  if [[ $how == deb ]]; then names=${1#*=}; else names=${names%=*}; fi
   for name in ${names//,/ }; do
     case $how in
+      deb) [[ $(dpkg-query -W -f '${db:Status-Status} ' "$name" 2>/dev/null) == installed* ]] ;;
       program) has_program "$name" ;;
       lib) pkg-config --exists "$name" 2>/dev/null ;;
       python) "$python" -c "import $name" 2>/dev/null ;;

@@ -17,7 +17,6 @@ typedef struct lane {
 } lane;
 
 struct mt_datagrams {
-  uint64_t *bad;
   bool may_read;
   unsigned taken;   /* of in.count */
   size_t out_bytes; /* packed end to end, so that small ones touch few pages */
@@ -38,10 +37,9 @@ static void lay_out(lane *self) {
   }
 }
 
-mt_datagrams *mt_datagrams_create(uint64_t *bad) {
+mt_datagrams *mt_datagrams_create(void) {
   mt_datagrams *batch = calloc(1, sizeof *batch);
   if (batch) {
-    batch->bad = bad;
     lay_out(&batch->in);
     lay_out(&batch->out);
   }
@@ -138,11 +136,8 @@ OVERRIDE int enet_socket_receive(ENetSocket socket, ENetAddress *address, ENetBu
   *address = (ENetAddress){batch->in.addresses[at].sin_addr.s_addr,
                            ntohs(batch->in.addresses[at].sin_port)};
   if (size == 0 || size > buffers->dataLength ||
-      batch->in.headers[at].msg_hdr.msg_flags & MSG_TRUNC) {
-    /* One byte is too short for a header, so ENet passes over it and reads on. */
-    ++*batch->bad;
-    return 1;
-  }
+      batch->in.headers[at].msg_hdr.msg_flags & MSG_TRUNC)
+    return 1; /* too short for a header, so it is passed over, where 0 or -1 would end the read */
   memcpy(buffers->data, batch->in.spans[at].iov_base, size);
   return (int)size;
 }

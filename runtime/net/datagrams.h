@@ -13,8 +13,8 @@
 
 typedef struct mt_datagrams mt_datagrams;
 
-/* Free it with free. Datagrams too large for ENet are dropped and added to `*bad`. */
-mt_datagrams *mt_datagrams_create(uint64_t *bad);
+/* Free it with free. */
+mt_datagrams *mt_datagrams_create(void);
 
 /* Gathers one, joined from its parts. A full batch, or a change of socket, sends those before. */
 void mt_datagrams_add(mt_datagrams *batch, int socket, const ENetAddress *address,

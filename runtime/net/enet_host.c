@@ -121,8 +121,10 @@ static int intercept(ENetHost *enet, ENetEvent *event) {
   mt_enet_host *host = enet->compressor.context;
   mt_reader datagram = mt_reader_of(mt_bytes_of(enet->receivedData, enet->receivedDataLength));
   mt_bytes header = mt_read_bytes(&datagram, 2);
-  if (datagram.failed)
+  if (datagram.failed) {
+    host->net->counters.bad_datagrams++;
     return 1;
+  }
   unsigned flags = (unsigned)header.data[0] << 8 | header.data[1];
   unsigned slot = flags & ENET_PROTOCOL_MAXIMUM_PEER_ID;
   if (slot == ENET_PROTOCOL_MAXIMUM_PEER_ID)
@@ -224,7 +226,7 @@ static void on_readable(uv_poll_t *poll, int status, int events) {
 mt_enet_host *mt_enet_host_create(mt_net *net, void (*on_event)(mt_enet_host *, const ENetEvent *),
                                   mt_error *error) {
   if (!net->datagrams)
-    net->datagrams = mt_datagrams_create(&net->counters.bad_datagrams);
+    net->datagrams = mt_datagrams_create();
   mt_enet_host *host = net->datagrams ? calloc(1, sizeof *host) : NULL;
   ENetHost *enet = host ? enet_host_create(NULL, 1, MT_ENET_CHANNELS, 0, 0) : NULL;
   if (!enet || uv_poll_init(&net->loop, &host->poll, enet->socket) != 0) {

@@ -35,6 +35,7 @@ typedef struct mt_http_visit {
   mt_origin origin;
   visit_stage stage;
   bool unread; /* it was answered before all of its request was read */
+  size_t body_left;
   int completions;
   int64_t deadline;
   mt_http_message *message; /* ours while READING, and then the owner's until it answers */
@@ -122,7 +123,21 @@ static void on_headers(visit *self) {
     refuse(self, 411, "send the body whole, with a Content-Length\n");
   else if (length > self->server->net->limits.http_request_bytes)
     refuse(self, 413, "the body is larger than the http_request_bytes limit\n");
-  else if (length == 0) /* the library would wait for the body of a POST that names no length */
+  else if (length == 0)
+    hand_over(self);
+  else
+    self->body_left = (size_t)length;
+}
+
+/* We count for ourselves. The library waits for a body after a POST that names no length, and some
+ * versions miss the end of one that has more bytes behind it. */
+static void on_body(visit *self, mt_bytes part) {
+  if (self->stage != READING || !self->message)
+    return;
+  size_t size = part.size < self->body_left ? part.size : self->body_left;
+  mt_buffer_append(&self->message->body, part.data, size);
+  self->body_left -= size;
+  if (self->body_left == 0)
     hand_over(self);
 }
 
@@ -181,12 +196,9 @@ static bool on_visit_event(visit *self, enum lws_callback_reasons reason, void *
     on_headers(self);
     return true;
   case LWS_CALLBACK_HTTP_BODY:
-    if (self->stage == READING && self->message)
-      mt_buffer_append(&self->message->body, in, size);
+    on_body(self, mt_bytes_of(in, size));
     return true;
   case LWS_CALLBACK_HTTP_BODY_COMPLETION:
-    if (self->stage == READING && self->message)
-      hand_over(self);
     /* With bytes after the body, the library says this again and again, until we close. */
     return ++self->completions == 1;
   case LWS_CALLBACK_HTTP_WRITEABLE:

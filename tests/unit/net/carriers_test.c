@@ -126,7 +126,10 @@ TEST(a_bad_link_delays_and_loses_but_keeps_reliable_messages) {
   mt_net_send(r.server.connection, MT_RELIABLE, mt_bytes_of_text("surely"));
   mt_net_close(r.server.connection);
   rig_until(&r, r.client.closed == 1);
-  assert_true(rig_heard(&r.client, "surely"));
+  /* ENet's channels overtake each other, so "surely" needn't be the last. */
+  size_t maybes = r.client.messages - 2;
+  assert_int_equal(mt_net_counters_of(r.client.net).bytes_in,
+                   strlen("ping") + maybes * strlen("maybe") + strlen("surely"));
   assert_in_range(r.client.messages, 70, 130);
   rig_stop(&r);
 }
