@@ -139,16 +139,19 @@ static int native_file_text(lua_State *L) {
   return 2;
 }
 
+static void add_names(lua_State *L, const mt_sources *sources) {
+  MT_EACH (source, sources) {
+    lua_pushboolean(L, true);
+    lua_setfield(L, -2, (*source)->name);
+  }
+}
+
 static int native_file_names(lua_State *L) {
   const mt_bundle *bundle = bundle_of(L);
-  const mt_sources *lists[] = {&bundle->sources, bundle->library ? &bundle->library->lib : NULL};
   lua_newtable(L);
-  for (size_t i = 0; i < MT_COUNT(lists) && lists[i]; i++) {
-    MT_EACH (source, lists[i]) {
-      lua_pushboolean(L, true);
-      lua_setfield(L, -2, (*source)->name);
-    }
-  }
+  add_names(L, &bundle->sources);
+  if (bundle->library)
+    add_names(L, &bundle->library->lib);
   return 1;
 }
 

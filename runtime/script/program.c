@@ -229,6 +229,8 @@ void mt_program_free(mt_program *program) {
 }
 
 static mt_handlers find_run(mt_handlers sorted, mt_bytes name) {
+  if (!name.data)
+    return (mt_handlers){0};
   size_t low = 0, high = sorted.count;
   while (low < high) {
     size_t middle = (low + high) / 2;
@@ -243,7 +245,7 @@ static mt_handlers find_run(mt_handlers sorted, mt_bytes name) {
 }
 
 mt_handlers mt_program_event(const mt_program *program, mt_bytes name) {
-  return name.size > 0 ? find_run(((const mt_loaded *)program)->events, name) : (mt_handlers){0};
+  return find_run(((const mt_loaded *)program)->events, name);
 }
 
 mt_handlers mt_program_packet(const mt_program *program, const mt_packet *packet) {
