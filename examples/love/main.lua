@@ -63,6 +63,9 @@ local function on_message(name, fields)
     panels.say("The rules were reloaded.")
   elseif name == "error" or name == "mt.notice" then
     panels.say(fields.message or fields.text)
+    if fields.packet == "join_room" then
+      client:send("list_rooms")
+    end
   end
 end
 
@@ -70,6 +73,7 @@ end
 local function choose(index)
   if choices[index] then
     client:send("join_room", choices[index].request)
+    choices = {} -- or a double click would join twice
   end
 end
 
