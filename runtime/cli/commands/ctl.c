@@ -208,8 +208,10 @@ static int ask(const mt_call *call, const action *chosen, mt_ctl_request request
   bool answered = mt_ctl_send(&request, &status, &bytes, &error);
   json_t *reply = answered ? json_loads(mt_buffer_text(&bytes), JSON_ALLOW_NUL, NULL) : NULL;
   if (!answered)
-    exit_status = mt_call_fail(call, "no answer from %s port %d (%s); is the server running there?",
-                               request.host, request.port, error.text);
+    exit_status = mt_call_fail(
+        call, "no answer from %s port %d (%s); %s", request.host, request.port, error.text,
+        strstr(error.text, "SSL") ? "if its certificate is your own, give it with --ca"
+                                  : "is the server running there?");
   else if (!json_is_object(reply))
     exit_status = mt_call_fail(call, "%s port %d answered %d, but not as the API does",
                                request.host, request.port, status);

@@ -54,7 +54,7 @@ static void respond(mt_http_request *request, int status, const char *type, mt_b
                                  "X-Content-Type-Options",
                                  "nosniff",
                                  "Content-Security-Policy",
-                                 MT_WEB_CONTENT_POLICY,
+                                 (MT_WEB_CONTENT_POLICY),
                                  status == 401 ? "WWW-Authenticate" : NULL,
                                  "Bearer",
                                  NULL};

@@ -50,11 +50,12 @@ static void list_players(mt_api_call *call) {
 bool mt_api_expel(mt_server *server, uint32_t player, const char *code, const char *reason) {
   mt_session *session = mt_session_of_player(server, player);
   mt_booking *seat = mt_booking_find(server, player);
+  bool found = seat || session;
   if (seat)
     mt_booking_leave(seat, code);
   if (session)
     mt_session_end(session, code, "%s", reason);
-  return seat || session;
+  return found;
 }
 
 static void kick(mt_api_call *call) {

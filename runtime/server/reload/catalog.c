@@ -212,16 +212,17 @@ bool mt_catalog_open(mt_server *server, mt_error *error) {
     const mt_folder *folder = mt_library_at(catalog->library, i);
     if (!folder->offered || folder->is_mod)
       continue;
-    if (load_mode(catalog, folder, error)) {
+    mt_error why;
+    if (load_mode(catalog, folder, &why)) {
       loaded++;
       continue;
     }
-    error->text[strcspn(error->text, "\n")] = '\0'; /* the console has the traceback */
+    why.text[strcspn(why.text, "\n")] = '\0'; /* the console has the traceback */
     if (!first.text[0])
-      mt_error_set(&first, "%s does not load: %s", folder->name, error->text);
+      mt_error_set(&first, "%s does not load: %s", folder->name, why.text);
     else
       mt_log_write(&server->log, MT_ERROR, "scripts", "%s does not load: %s", folder->name,
-                   error->text);
+                   why.text);
   }
   if (loaded == 0)
     return mt_fail(error, "%s",

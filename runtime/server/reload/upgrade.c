@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "server/server.h"
 
-enum { AT_ONCE = 8 };
+enum { AT_ONCE = 32 };
 
 typedef struct mt_upgrade_order {
   char room[MT_ROOM_ID_SIZE];
