@@ -8,12 +8,13 @@
 #include "server/persistence/boards.h"
 #include "server/server.h"
 
-#include <sodium.h>
+#include <math.h>
 
 enum {
   SHORTEST_REST_MS = 100,
   REST_PER_SAVE = 50, /* hurried checkpoints take at most one part in this many of a core */
   RETRY_MS = 500,
+  ROOMS_PER_SHIFT = 4, /* most of a small write's cost is its sync, which these can share */
   HURRY_AT_BYTES = 256 << 10,
   MOST_SCORE_BYTES = 4 << 20,
 };
@@ -22,7 +23,14 @@ static void plan(mt_keeper *keeper);
 
 /* A little under the limit, so that the write too is done within it. */
 static int64_t interval(const mt_keeper *keeper) {
-  return keeper->server->limits->checkpoint_ms * MT_MILLISECOND / 20 * 19;
+  return keeper->server->limits->checkpoint_ms * MT_MILLISECOND / 20 * 19 + 1;
+}
+
+/* Steps of the golden ratio spread any number of shifts evenly over the interval. */
+static int64_t next_due(const mt_keeper *keeper, int64_t now) {
+  int64_t every = interval(keeper);
+  int64_t phase = (int64_t)(fmod((double)keeper->shift * 0.6180339887, 1) * (double)every);
+  return now + every - (now + phase) % every;
 }
 
 static void complain(const mt_keeper *keeper, const char *what, const char *why) {
@@ -210,8 +218,8 @@ static void start_checkpoint(uv_timer_t *timer) {
   mt_keeper *keeper = timer->data;
   mt_match *match = keeper->match;
   int64_t now = mt_clock_now();
-  if (now >= keeper->due) /* each keeps its phase, so rooms stay spread out */
-    keeper->due += ((now - keeper->due) / (interval(keeper) + 1) + 1) * (interval(keeper) + 1);
+  if (keeper->due - now < 5 * MT_MILLISECOND) /* a timer may fire a little early */
+    keeper->due = next_due(keeper, now > keeper->due ? now : keeper->due);
   if (!match) {
     commit(keeper, (mt_bytes){0}, (mt_bytes){0});
     plan(keeper);
@@ -334,14 +342,20 @@ void mt_keeper_take(mt_keeper *keeper, const mt_item *item) {
 mt_keeper *mt_keeper_create(mt_match *match) {
   mt_server *server = match->server;
   mt_keeper *keeper = malloc(sizeof *keeper);
-  if (!keeper || !mt_array_push(&server->persistence.keepers, keeper)) {
+  mt_persistence *persistence = &server->persistence;
+  size_t shift = 0;
+  while (shift < persistence->shifts.count && persistence->shifts.items[shift] == ROOMS_PER_SHIFT)
+    shift++;
+  if (!keeper || (shift == persistence->shifts.count && !mt_array_push(&persistence->shifts, 0)) ||
+      !mt_array_push(&persistence->keepers, keeper)) {
     free(keeper);
     return NULL;
   }
-  *keeper = (mt_keeper){.server = server, .match = match, .fence = 1};
+  *keeper = (mt_keeper){.server = server, .match = match, .fence = 1, .shift = shift};
+  persistence->shifts.items[shift]++;
   memcpy(keeper->room, match->facts.id, sizeof keeper->room);
   memcpy(keeper->mode, match->facts.mode, sizeof keeper->mode);
-  keeper->due = mt_clock_now() + interval(keeper) / 1000 * randombytes_uniform(1000);
+  keeper->due = next_due(keeper, mt_clock_now());
   uv_timer_init(&server->loop, &keeper->timer);
   keeper->timer.data = keeper;
   plan(keeper);
@@ -379,5 +393,6 @@ void mt_keeper_destroy(mt_keeper *keeper) {
   while (persistence->keepers.items[index] != keeper)
     index--;
   mt_array_remove(&persistence->keepers, index);
+  persistence->shifts.items[keeper->shift]--;
   uv_close((uv_handle_t *)&keeper->timer, free_keeper);
 }

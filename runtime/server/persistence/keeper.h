@@ -19,6 +19,7 @@ typedef struct mt_keeper {
   uint64_t fence, serial; /* see store/row.h */
 
   uv_timer_t timer;
+  size_t shift;         /* the few rooms whose regular checkpoints fall together */
   int64_t due;          /* the next regular checkpoint */
   int64_t rested_at;    /* none before this, however much one is wanted */
   bool wanted;          /* someone is waiting for the next one */

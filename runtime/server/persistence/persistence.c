@@ -85,6 +85,7 @@ void mt_persistence_close(mt_server *server) {
   while (persistence->keepers.count > 0)
     mt_keeper_destroy(persistence->keepers.items[persistence->keepers.count - 1]);
   mt_array_free(&persistence->keepers);
+  mt_array_free(&persistence->shifts);
   mt_array_free(&persistence->restorations);
   mt_table_free(&persistence->unsettled);
 }

@@ -18,7 +18,8 @@ typedef struct mt_retry {
 
 typedef struct mt_persistence {
   MT_ARRAY(struct mt_keeper *) keepers;
-  mt_table unsettled; /* players whose leaving of a room the store doesn't have yet */
+  MT_ARRAY(uint8_t) shifts; /* how many keepers each has */
+  mt_table unsettled;       /* players whose leaving of a room the store doesn't have yet */
   MT_ARRAY(struct mt_restoration *) restorations;
   uv_timer_t timer;
   mt_retry *retries;
