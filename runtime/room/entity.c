@@ -115,6 +115,11 @@ int mt_entity_spawn(lua_State *L) {
 int mt_entity_move_all(lua_State *L) {
   mt_room *room = mt_room_of(L);
   const mt_moves *moves = mt_world_move(room->world, room->time, 1 / room->schema->tick_rate);
+  if (moves->stalled > 0)
+    mt_report_fault(
+        room, NULL,
+        "too many movers are heaped together, or among too many walls, so the newest "
+        "stand still, or vanish if they are projectiles; spawn fewer, or spread them out");
   mt_handlers on_hit = room->program->on[MT_ON_HIT];
   MT_EACH (strike, &moves->strikes) {
     if (on_hit.count > 0 && mt_world_find(room->world, strike->projectile)) {
@@ -157,10 +162,11 @@ int mt_entity_touch_all(lua_State *L) {
   const mt_touches *touches = mt_world_touch(room->world);
   if (touches->capped) {
     mt_error error;
-    mt_error_set(&error,
-                 "more than %u pairs of entities touch (contacts), so some get no `touch`; give "
-                 "body = \"none\" to kinds that need none",
-                 room->vm->limits.contacts);
+    mt_error_set(
+        &error,
+        "more than %u pairs of entities touch (contacts), or too many are heaped together, "
+        "so some get no `touch`; give body = \"none\" to kinds that need none",
+        room->vm->limits.contacts);
     mt_report_fault(room, NULL, error.text);
   }
   announce_contacts(L, on[MT_ON_UNTOUCH], &touches->ended);

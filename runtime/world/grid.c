@@ -6,7 +6,7 @@
 #define SMALLEST_CELL 0x1p-8
 
 /* Cell coordinates wrap at this many bits. No walk is that long, so none meets a cell twice. */
-enum { CELL_BITS = 19, SAMPLES = 64, BATCH = 32 };
+enum { CELL_BITS = 19, FEWEST_BUCKETS = 16, SAMPLES = 64, BATCH = 32 };
 
 static int64_t cell_of(const mt_grid_level *level, double coordinate) {
   double cells = coordinate / level->size;
@@ -102,6 +102,8 @@ void mt_grid_tune(mt_grid *grid) {
   grid->size = SMALLEST_CELL;
   while (cells_in(spread, grid->size) > (double)grid->boxes.count)
     grid->size *= 1.25;
+  while (grid->bucket_count > FEWEST_BUCKETS && grid->bucket_count >= 4 * grid->boxes.count)
+    grid->bucket_count /= 2;
   mt_grid_refile(grid);
 }
 
@@ -111,7 +113,7 @@ bool mt_grid_add(mt_grid *grid, mt_box box) {
     return false;
   bool crowded = 2 * count > grid->bucket_count;
   if (crowded) {
-    size_t bucket_count = grid->bucket_count ? 2 * grid->bucket_count : 16;
+    size_t bucket_count = grid->bucket_count ? 2 * grid->bucket_count : FEWEST_BUCKETS;
     uint32_t *buckets = realloc(grid->buckets, bucket_count * sizeof *buckets);
     if (!buckets)
       return false;
@@ -155,17 +157,19 @@ typedef struct search {
   void *context;
 } search;
 
-static inline void consider(const search *s, uint32_t number) {
+/* Returns the effort, beyond that of a look. */
+static inline unsigned consider(const search *s, uint32_t number) {
   const mt_box *box = &s->grid->boxes.items[number].box;
   if (!mt_box_overlaps(box, &s->region))
-    return;
+    return 0;
   if (s->ray) {
     mt_box grown = mt_box_grown(*box, s->margin);
     double enter = 0, leave = s->ray->range;
     if (!mt_ray_clip(s->ray, &grown, &enter, &leave))
-      return;
+      return MT_EFFORT_CLIP;
   }
   s->visit(s->context, number);
+  return MT_EFFORT_TEST;
 }
 
 /* Looks at every box, if that is cheaper than looking into so many cells. */
@@ -173,8 +177,10 @@ static bool scanned_instead(const search *s, double cells) {
   size_t count = s->grid->boxes.count;
   if (2 * cells < (double)count && cells < 1 << CELL_BITS)
     return false;
+  uint64_t effort = 0;
   for (uint32_t number = 0; number < count; number++)
-    consider(s, number);
+    effort += MT_EFFORT_LOOK + consider(s, number);
+  mt_effort_spend(s->grid->meter, effort);
   return true;
 }
 
@@ -204,10 +210,12 @@ typedef struct opened {
 
 static void search_cells(const search *s, const opened *cells, size_t count) {
   const mt_grid_item *items = s->grid->boxes.items;
+  uint64_t effort = 0;
   for (size_t i = 0; i < count; i++)
     for (uint32_t link = cells[i].link; link; link = items[link - 1].next)
-      if (items[link - 1].cell == cells[i].cell)
-        consider(s, link - 1);
+      effort +=
+          MT_EFFORT_LOOK + (items[link - 1].cell == cells[i].cell ? consider(s, link - 1) : 0);
+  mt_effort_spend(s->grid->meter, effort);
 }
 
 /* In a large world, most of a search is waiting for memory. So cells are opened a batch at a time,
@@ -215,6 +223,7 @@ static void search_cells(const search *s, const opened *cells, size_t count) {
 static void search_block(const search *s, int level, const block *cells) {
   opened batch[BATCH];
   size_t count = 0;
+  uint64_t effort = 0;
   for (int64_t z = cells->low[2]; z <= cells->high[2]; z++)
     for (int64_t y = cells->low[1]; y <= cells->high[1]; y++)
       for (int64_t x = cells->low[0]; x <= cells->high[0]; x++) {
@@ -225,12 +234,14 @@ static void search_block(const search *s, int level, const block *cells) {
         __builtin_prefetch(&first->next);
         batch[count] = (opened){cell, link};
         count += link > 0;
+        effort += MT_EFFORT_LOOK;
         if (count == BATCH) {
           search_cells(s, batch, count);
           count = 0;
         }
       }
   search_cells(s, batch, count);
+  mt_effort_spend(s->grid->meter, effort);
 }
 
 void mt_grid_search(const mt_grid *grid, mt_box region, mt_grid_visitor *visit, void *context) {
@@ -291,6 +302,7 @@ static void walk_level(const search *s, int index) {
     double enter = mt_max(middle - half_slab, 0), leave = mt_min(middle + half_slab, s->ray->range);
     if (enter > s->ray->range)
       return;
+    mt_effort_spend(s->grid->meter, MT_EFFORT_TEST);
     if (block_for(level, box_of_stretch(s, enter, leave), &cells) > 0) {
       cells.low[axis] = cells.high[axis] = slab;
       search_block(s, index, &cells);

@@ -12,6 +12,7 @@
 #define MT_WORLD_GRID_H
 
 #include "base/array.h"
+#include "world/effort.h"
 #include "world/shape.h"
 
 enum { MT_GRID_LEVELS = 22 };
@@ -37,6 +38,7 @@ typedef struct mt_grid {
   double size;         /* of the smallest cells */
   uint32_t used;       /* a bit for each level that has had a box */
   mt_grid_level levels[MT_GRID_LEVELS];
+  uint64_t *meter; /* counts the effort of searches; or NULL */
 } mt_grid;
 
 void mt_grid_free(mt_grid *grid);
@@ -49,7 +51,8 @@ void mt_grid_move(mt_grid *grid, uint32_t number, mt_box box);
 /* Files every box anew, after the caller has rearranged `boxes`. */
 void mt_grid_refile(mt_grid *grid);
 
-/* The same, with a cell size that suits the boxes as they lie now. */
+/* The same, with a cell size that suits the boxes as they lie now. That leaves no trace of history:
+ * two grids of the same boxes then search in the same order, with the same effort. */
 void mt_grid_tune(mt_grid *grid);
 
 typedef void mt_grid_visitor(void *context, uint32_t number);

@@ -68,7 +68,8 @@ static double distance_to(const crossing *next) {
   return ahead ? (next->line - next->start) / next->pace : INFINITY;
 }
 
-bool mt_ground_raycast(const mt_heights *heights, const mt_ray *ray, mt_impact *impact) {
+bool mt_ground_raycast(const mt_heights *heights, const mt_ray *ray, mt_impact *impact,
+                       uint64_t *meter) {
   if (clearance(heights, ray, 0) < -GRAZE) {
     *impact = (mt_impact){0, mt_vec_scale(ray->direction, -1)};
     return true;
@@ -83,6 +84,7 @@ bool mt_ground_raycast(const mt_heights *heights, const mt_ray *ray, mt_impact *
     crossing *next = &lines[distance_to(&lines[1]) < distance_to(&lines[0])];
     double leave = mt_min(distance_to(next), end);
     next->line += next->pace > 0 ? 1 : -1;
+    mt_effort_spend(meter, MT_EFFORT_GROUND);
     if (leave <= enter)
       continue;
     double distance = descent(heights, ray, enter, leave);

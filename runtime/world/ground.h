@@ -7,6 +7,7 @@
 double mt_ground_height(const mt_heights *heights, double x, double y);
 
 /* Exact: it walks the cells under the ray, and in each the clearance is a parabola. */
-bool mt_ground_raycast(const mt_heights *heights, const mt_ray *ray, mt_impact *impact);
+bool mt_ground_raycast(const mt_heights *heights, const mt_ray *ray, mt_impact *impact,
+                       uint64_t *meter);
 
 #endif

@@ -38,6 +38,7 @@ struct mt_world {
   mt_ids guesses;
   mt_grid grid; /* numbered like the entities */
   unsigned ticks_since_tuning;
+  uint64_t effort; /* since the present pass began */
   size_t field_memory, trail_memory;
 
   MT_ARRAY(mt_moment) moments;
@@ -68,6 +69,12 @@ void mt_world_refile(mt_world *world, const mt_entity *entity);
 
 /* Starts the anchor afresh from the entity's motion, unless it still describes that. */
 void mt_world_renew_anchor(const mt_world *world, mt_entity *entity);
+
+/* Starts a pass over the entities, which will search the grid so many times at most. */
+void mt_world_begin_pass(mt_world *world, size_t searches);
+
+/* Whether the pass may go on searching. */
+bool mt_world_has_effort(const mt_world *world);
 
 /* move.c */
 

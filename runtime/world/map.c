@@ -136,7 +136,8 @@ static bool meets_obstacle(const mt_map *map, mt_ray ray, mt_impact *impact) {
   bool found = mt_walls_raycast(map, &ray, impact);
   if (found)
     ray.range = impact->distance;
-  return (mt_map_has_ground(map) && mt_ground_raycast(&map->heights, &ray, impact)) || found;
+  return (mt_map_has_ground(map) && mt_ground_raycast(&map->heights, &ray, impact, map->meter)) ||
+         found;
 }
 
 static bool leaves_bounds(const mt_box *bounds, const mt_ray *ray, mt_impact *impact) {

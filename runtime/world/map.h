@@ -10,6 +10,7 @@
 #ifndef MT_WORLD_MAP_H
 #define MT_WORLD_MAP_H
 
+#include "world/effort.h"
 #include "world/shape.h"
 
 typedef struct mt_heights {
@@ -28,6 +29,7 @@ typedef struct mt_map {
   size_t wall_count;
   mt_heights heights;
   struct mt_wall_node *tree;
+  uint64_t *meter; /* counts the effort of searches, for the world that has the map; or NULL */
 } mt_map;
 
 /* Checks everything, so the bytes may come from anywhere. */

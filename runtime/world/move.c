@@ -71,10 +71,15 @@ void mt_world_follow_parents(mt_world *world) {
       entity->followed = false;
 }
 
+static int pieces_of_arc(const mt_entity *projectile, double span) {
+  double sag = fabs(projectile->anchor.gravity) * span * span / 8;
+  return (int)mt_clamp(ceil(sqrt(sag / ARC_TOLERANCE)), 1, ARC_PIECES);
+}
+
 /* Carries a projectile from `start` to `end`, in room time. True if it struck something. */
 static bool fly_arc(mt_world *world, mt_entity *projectile, double start, double end) {
-  double span = end - start, sag = fabs(projectile->anchor.gravity) * span * span / 8;
-  int pieces = (int)mt_clamp(ceil(sqrt(sag / ARC_TOLERANCE)), 1, ARC_PIECES);
+  double span = end - start;
+  int pieces = pieces_of_arc(projectile, span);
   bool struck = false;
   for (int piece = 1; piece <= pieces && !struck; piece++) {
     double time = piece == pieces ? end : start + span * piece / pieces;
@@ -104,27 +109,39 @@ static mt_mover mover_of(const mt_world *world, const mt_entity *entity) {
   return rests ? MT_MOVER_NONE : mt_world_kind(world, entity)->mover;
 }
 
+static bool stalls(mt_world *world, const mt_entity *entity) {
+  bool stalled = !entity->is_avatar && !mt_world_has_effort(world);
+  world->moves.stalled += stalled;
+  return stalled;
+}
+
 const mt_moves *mt_world_move(mt_world *world, double time, double dt) {
-  world->moves.strikes.count = world->moves.expired.count = 0;
+  world->moves.strikes.count = world->moves.expired.count = world->moves.stalled = 0;
+  size_t sweeps = 0;
+  mt_world_begin_pass(world, 0);
   MT_EACH (entity, &world->entities) {
     mt_mover mover = mover_of(world, entity);
-    if (mover == MT_MOVER_BALLISTIC)
+    if (mover == MT_MOVER_BALLISTIC) {
       mt_world_renew_anchor(world, entity);
-    else if (mover != MT_MOVER_NONE)
+      sweeps += (size_t)pieces_of_arc(entity, dt);
+    } else if (mover != MT_MOVER_NONE && !stalls(world, entity)) {
       steer(world, entity, dt);
+    }
     entity->steering = (mt_steering){0};
   }
   mt_world_follow_parents(world);
 
   /* Projectiles go last, so that they meet the others where this tick's snapshot will show them. */
+  mt_world_begin_pass(world, sweeps);
   MT_EACH (entity, &world->entities) {
     double lifetime = mt_world_kind(world, entity)->lifetime;
     double death = lifetime > 0 ? entity->born + lifetime : INFINITY;
     bool expired = time >= death - TIME_TOLERANCE;
     if (mover_of(world, entity) == MT_MOVER_BALLISTIC) {
-      if (fly_arc(world, entity, world->time, mt_clamp(death, world->time, time)))
+      bool stalled = stalls(world, entity);
+      if (!stalled && fly_arc(world, entity, world->time, mt_clamp(death, world->time, time)))
         continue;
-      expired |= is_at_the_edge(entity->position);
+      expired |= stalled || is_at_the_edge(entity->position);
     }
     if (expired && !entity->gone)
       (void)mt_array_push(&world->moves.expired, entity->id); /* or else in a later tick */
@@ -135,9 +152,10 @@ const mt_moves *mt_world_move(mt_world *world, double time, double dt) {
 }
 
 void mt_world_push_out(mt_world *world) {
+  mt_world_begin_pass(world, 0);
   MT_EACH (entity, &world->entities) {
     mt_mover mover = mover_of(world, entity);
-    if (mover == MT_MOVER_NONE || mover == MT_MOVER_BALLISTIC)
+    if (mover == MT_MOVER_NONE || mover == MT_MOVER_BALLISTIC || stalls(world, entity))
       continue;
     mt_vec half = mt_form_half(mt_world_form(world, entity)), at = entity->position;
     bool level = mover == MT_MOVER_WALK && mt_world_kind(world, entity)->gravity == 0;

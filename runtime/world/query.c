@@ -3,13 +3,34 @@
 /* Longer than the world's diagonal. */
 #define LONGEST_RAY (4 * MT_WORLD_LIMIT)
 
-static bool passes(const mt_filter *filter, const mt_entity *entity) {
-  if (!filter)
-    return true;
-  if (filter->kinds && !filter->kinds[entity->kind])
+enum { SHORT_LIST = 16 };
+
+/* A filter in use. Reading a long list of ignored ids for each candidate would be quadratic, so
+ * that becomes a mark for each entity, if there is the memory. Free `marks`. */
+typedef struct sieve {
+  mt_filter filter;
+  bool *marks; /* by index */
+} sieve;
+
+static sieve sieve_of(const mt_world *world, const mt_filter *filter) {
+  sieve s = {filter ? *filter : (mt_filter){0}, NULL};
+  if (s.filter.ignore_count > SHORT_LIST)
+    s.marks = calloc(world->entities.count + 1, sizeof *s.marks);
+  for (size_t i = 0; s.marks && i < s.filter.ignore_count; i++) {
+    const mt_entity *ignored = mt_world_find(world, s.filter.ignore[i]);
+    if (ignored)
+      s.marks[ignored - world->entities.items] = true;
+  }
+  return s;
+}
+
+static bool passes(const sieve *s, const mt_entity *entity, uint32_t index) {
+  if (s->filter.kinds && !s->filter.kinds[entity->kind])
     return false;
-  for (size_t i = 0; i < filter->ignore_count; i++)
-    if (filter->ignore[i] == entity->id)
+  if (s->marks)
+    return !s->marks[index];
+  for (size_t i = 0; i < s->filter.ignore_count; i++)
+    if (s->filter.ignore[i] == entity->id)
       return false;
   return true;
 }
@@ -33,7 +54,7 @@ static int compare_neighbors(const void *a, const void *b) {
 typedef struct trace {
   const mt_world *world;
   mt_ray ray; /* shortens to `nearest` */
-  const mt_filter *filter;
+  sieve sieve;
   const mt_entity *projectile; /* or NULL */
   bool rewind;
   double time;
@@ -73,7 +94,7 @@ static void trace_entity(void *context, uint32_t index) {
   }
   mt_vec at = t->rewind ? mt_history_position(t->world, entity, t->time) : entity->position;
   mt_impact impact;
-  if (!mt_ray_form(&t->ray, form, at, &impact) || !passes(t->filter, entity))
+  if (!mt_ray_form(&t->ray, form, at, &impact) || !passes(&t->sieve, entity, index))
     return;
   mt_hit hit = hit_of(t, entity->id, impact);
   if (t->found && compare_hits(&hit, &t->nearest) > 0)
@@ -105,7 +126,7 @@ static trace trace_of(const mt_world *world, const mt_raycast *cast) {
   return (trace){.world = world,
                  .ray = {mt_vec_bounded(cast->from), direction_of(cast->direction),
                          mt_min(LONGEST_RAY, cast->range)},
-                 .filter = &cast->filter,
+                 .sieve = sieve_of(world, &cast->filter),
                  .rewind = cast->rewind,
                  .time = cast->rewind ? mt_history_time(world, cast->view_tick) : 0};
 }
@@ -113,6 +134,7 @@ static trace trace_of(const mt_world *world, const mt_raycast *cast) {
 bool mt_world_raycast(const mt_world *world, const mt_raycast *cast, mt_hit *hit) {
   trace t = trace_of(world, cast);
   run(&t, cast->map_only);
+  free(t.sieve.marks);
   *hit = t.nearest;
   return t.found;
 }
@@ -122,6 +144,7 @@ bool mt_world_raycast_all(const mt_world *world, const mt_raycast *cast, mt_hits
   t.all = hits;
   hits->count = 0;
   run(&t, cast->map_only);
+  free(t.sieve.marks);
   if (hits->count > 1)
     qsort(hits->items, hits->count, sizeof(mt_hit), compare_hits);
   return !t.failed && (!t.found || mt_array_push(hits, t.nearest));
@@ -155,13 +178,15 @@ static bool query(const mt_world *world, mt_vec center, mt_form form, const mt_f
   found->count = 0;
   if (form.radius >= 0 && form.core.x >= 0 && form.core.y >= 0 && form.core.z >= 0)
     mt_grid_search(&world->grid, mt_box_around(center, mt_form_half(form)), gather, &g);
+  sieve s = sieve_of(world, filter);
   size_t kept = 0;
   MT_EACH (candidate, found) {
     const mt_entity *entity = &g.entities[candidate->entity];
-    if (!entity->gone && passes(filter, entity) &&
+    if (!entity->gone && passes(&s, entity, candidate->entity) &&
         mt_form_overlaps(form, center, mt_world_form(world, entity), entity->position))
       found->items[kept++] = (mt_neighbor){entity->id, mt_vec_distance(center, entity->position)};
   }
+  free(s.marks);
   found->count = kept;
   if (kept > 1)
     qsort(found->items, kept, sizeof(mt_neighbor), compare_neighbors);

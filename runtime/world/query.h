@@ -8,8 +8,8 @@
 
 /* All zeroes lets everything through. */
 typedef struct mt_filter {
-  const bool *kinds; /* by kind index; NULL for all */
-  const uint32_t *ignore;
+  const bool *kinds;      /* by kind index; NULL for all */
+  const uint32_t *ignore; /* ids, in any order */
   size_t ignore_count;
 } mt_filter;
 

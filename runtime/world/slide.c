@@ -66,6 +66,7 @@ static stop first_stop(const mt_map *map, mt_vec half, mt_vec from, mt_vec step)
   for (const mt_box *wall; (wall = mt_walls_next(map, &swept, &cursor));) {
     mt_box grown = mt_box_grown(*wall, half);
     sweep_wall(&grown, from, step, &first);
+    mt_effort_spend(map->meter, MT_EFFORT_TEST);
   }
   return first;
 }

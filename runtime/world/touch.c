@@ -29,12 +29,16 @@ static int compare_pairs(const void *a, const void *b) {
   return (left->b > right->b) - (left->b < right->b);
 }
 
-/* It stops at the limit, so a heap of entities on one spot costs no more than the limit does. */
 static bool find_contacts(mt_world *world, mt_pairs *pairs) {
   pairs->count = 0;
+  mt_world_begin_pass(world, world->population);
   MT_EACH (entity, &world->entities) {
     if (!can_touch(world, entity))
       continue;
+    if (!mt_world_has_effort(world)) {
+      world->touches.capped = true;
+      break;
+    }
     size_t first = pairs->count;
     partners search = {world, entity, mt_world_form(world, entity), pairs, false};
     mt_grid_search(&world->grid, mt_box_around(entity->position, mt_form_half(search.form)),

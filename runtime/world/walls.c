@@ -42,6 +42,7 @@ bool mt_walls_index(mt_map *map) {
 const mt_box *mt_walls_next(const mt_map *map, const mt_box *region, size_t *cursor) {
   while (*cursor < mt_walls_node_count(map)) {
     const mt_wall_node *node = &map->tree[*cursor];
+    mt_effort_spend(map->meter, MT_EFFORT_LOOK);
     if (!mt_box_overlaps(&node->box, region))
       *cursor = node->end;
     else if (++*cursor == node->end)
@@ -55,6 +56,7 @@ bool mt_walls_raycast(const mt_map *map, const mt_ray *ray, mt_impact *impact) {
   bool found = false;
   for (size_t cursor = 0; cursor < mt_walls_node_count(map);) {
     const mt_wall_node *node = &map->tree[cursor];
+    mt_effort_spend(map->meter, MT_EFFORT_CLIP);
     double enter = 0, leave = rest.range;
     if (!mt_ray_clip(&rest, &node->box, &enter, &leave)) {
       cursor = node->end;

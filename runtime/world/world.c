@@ -5,6 +5,8 @@ enum {
   TUNING_TICKS = 64,
   /* Gone entities hold their slots until the tick ends, so slots have a limit of their own. */
   SLOTS_PER_ENTITY = 3,
+  EFFORT_PER_PASS = 3000000,
+  EFFORT_PER_ENTITY = 250,
 };
 
 #define ANCHOR_TOLERANCE 1e-6
@@ -240,6 +242,8 @@ bool mt_world_set_parent(mt_world *world, mt_entity *entity, const mt_entity *pa
 void mt_world_set_map(mt_world *world, mt_map *map) {
   mt_map_free(world->map);
   world->map = map;
+  if (map)
+    map->meter = &world->effort;
 }
 
 const mt_map *mt_world_map(const mt_world *world) {
@@ -259,6 +263,20 @@ void mt_world_renew_anchor(const mt_world *world, mt_entity *entity) {
   if (entity->anchor.gravity != gravity ||
       mt_vec_dot(astray, astray) + mt_vec_dot(turned, turned) > ANCHOR_TOLERANCE * ANCHOR_TOLERANCE)
     entity->anchor = (mt_anchor){entity->position, entity->velocity, gravity, world->time};
+}
+
+/* A search's effort depends on the grid's history, which isn't saved, until the grid is tuned. A
+ * pass that would be quick even if each search met every entity skips both tuning and counting. */
+void mt_world_begin_pass(mt_world *world, size_t searches) {
+  bool counts = (uint64_t)searches * world->entities.count > EFFORT_PER_PASS / MT_EFFORT_TEST;
+  if (counts)
+    mt_grid_tune(&world->grid);
+  world->grid.meter = counts ? &world->effort : NULL;
+  world->effort = 0;
+}
+
+bool mt_world_has_effort(const mt_world *world) {
+  return world->effort < EFFORT_PER_PASS + (uint64_t)EFFORT_PER_ENTITY * world->population;
 }
 
 static void drop_dead_references(const mt_world *world, mt_entity *entity) {

@@ -111,7 +111,10 @@ typedef struct mt_strike {
 /* The lists are in id order, and good until the next move. The caller removes what is in them. */
 typedef struct mt_moves {
   MT_ARRAY(mt_strike) strikes;
-  mt_ids expired; /* past their lifetime, or flown out of the world; none of them struck */
+  mt_ids expired; /* past their lifetime, flown out of the world, or stalled; none of them struck */
+  /* Movers that came after the tick's effort (world/effort.h) was spent. A projectile among them
+   * expires, and any other rests. Avatars are never stalled. */
+  size_t stalled;
 } mt_moves;
 
 /* Runs every mover for `dt` seconds, which brings the world to room time `time`.
@@ -130,7 +133,7 @@ typedef MT_ARRAY(mt_pair) mt_pairs;
 /* The lists are in id order, and good until the next call. */
 typedef struct mt_touches {
   mt_pairs began, ended; /* a pair of which one is gone ends without being listed */
-  bool capped;           /* more pairs touch than the limit allows; the lowest ids are kept */
+  bool capped; /* by the limit on contacts, or for want of effort; the lowest ids are kept */
 } mt_touches;
 
 /* Finds which solids and triggers overlap, and compares that with the last call. A room with no
