@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(moontick VERSION 1.0.0 LANGUAGES C
         DESCRIPTION "A Lua-scriptable game server whose rules reload mid-match")
 

@@ -15,7 +15,7 @@ def test_version():
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_is_listed_and_has_help_with_examples(command):
-    assert re.search(rf"^  {command} +\w", moontick("--help").stdout, re.M)
+    assert re.search(rf"^  {command} +\w", moontick("--help").stdout, re.MULTILINE)
     done = moontick(command, "--help")
     assert done.returncode == 0
     assert f"moontick {command}" in done.stdout.partition("\nExamples:\n")[2]

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-from harness import TRANSPORTS, Server  # noqa: E402
+from harness import TRANSPORTS, Server
 
 server = Server(Path("server.log").resolve(), "--bots", "2")
 try:

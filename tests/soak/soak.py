@@ -16,7 +16,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "e2e"))
-from harness import TRANSPORTS, Server, until, write  # noqa: E402
+from harness import TRANSPORTS, Server, until, write
 
 SOURCE = (HERE / "tally/init.lua").read_text()
 BROKEN = 999_999  # the edition that no client may ever see

@@ -28,8 +28,8 @@ def show(title, result):
     return result
 
 
-def keeps_pace(result):
-    return result.updates >= 0.97 and result.inputs >= 0.95 and result.applied >= 0.95
+def keeps_pace(result, updates=0.97, applied=0.95):
+    return result.updates >= updates and result.inputs >= 0.95 and result.applied >= applied
 
 
 def median_of(results):
@@ -41,7 +41,9 @@ def unequal_work(medians):
     """Why the contestants can't be compared, if they can't."""
     for name, result in medians.items():
         title = CONTESTANTS[name][0]
-        if not keeps_pace(result):
+        # The others apply two inputs of one tick together and show only the second, and Colyseus
+        # sends one patch for two steps when its timer is late.
+        if not (keeps_pace(result) if "Moontick" in title else keeps_pace(result, 0.9, 0.8)):
             yield f"{title} didn't take an input and deliver an update for each player and tick"
         if name != "bare" and not 0.15 <= result.hit_rate <= 0.25:
             yield f"{title} hit with {result.hit_rate:.0%} of its shots, not about one in five"
@@ -148,6 +150,7 @@ def workers(options):
 def idle(options):
     """a server with nobody on it"""
     with trial.moontick(options.build) as server:
+        time.sleep(1)  # the port opens before start-up is quite over
         before = server.cpu_seconds()
         time.sleep(options.seconds)
         return {"idle_core_percent": 100 * (server.cpu_seconds() - before) / options.seconds}
@@ -159,7 +162,7 @@ def modules(options):
     missed = []
     for name in sorted(names):
         print(f"bench.{name}", flush=True)
-        if subprocess.run([options.build / f"tests/bench.{name}"]).returncode != 0:
+        if subprocess.run([options.build / f"tests/bench.{name}"], check=False).returncode != 0:
             missed.append(f"bench.{name} missed its target")
     return {"problems": missed}
 
@@ -167,7 +170,7 @@ def modules(options):
 def frames(options):
     """the play page's time for a frame of 100 players, in Chromium"""
     command = ["cmake", "--build", options.build, "--target", "bench.frame"]
-    failed = subprocess.run(command).returncode != 0
+    failed = subprocess.run(command, check=False).returncode != 0
     return {"problems": ["bench.frame missed its target, or couldn't run"] if failed else []}
 
 

@@ -84,8 +84,8 @@ def panel(figures, measure, title, style, top):
 def plot(figures):
     return "\n".join(
         [
-            '<svg xmlns="http://www.w3.org/2000/svg" width="630" height="300"'
-            ' font-family="sans-serif" font-size="14" fill="#1c2029">',
+            '<svg xmlns="http://www.w3.org/2000/svg" width="630" height="300"',
+            'font-family="sans-serif" font-size="14" fill="#1c2029">',
             '<rect width="630" height="300" fill="white"/>',
             *panel(figures, "cpu_us", "Server CPU for one player's tick, µs", ".1f", 26),
             *panel(figures, "bytes_per_second", "Bytes a second to one client", ",.0f", 172),

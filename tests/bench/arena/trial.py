@@ -157,7 +157,9 @@ def read_until(process, word):
 
 def decode_colyseus(trace):
     command = ["node", HERE / "colyseus/decode.js"]
-    done = subprocess.run(command, input="".join(trace), capture_output=True, text=True)
+    done = subprocess.run(
+        command, input="".join(trace), capture_output=True, text=True, check=False
+    )
     if done.returncode != 0 or done.stderr:
         raise TrialError(f"Colyseus's patches didn't decode: {done.stderr[:500]}")
     return done.stdout.splitlines()
@@ -212,7 +214,7 @@ def play(server, carrier, count, seconds, mode="arena", skim=False, warm_up=2):
         trace = decode_colyseus(trace)
     ticks = metrics["tick_delay_seconds_count"] + metrics["ticks_skipped_total"]
     return Result(
-        cpu_us=cpu_share * elapsed * 1e6 / updates,
+        cpu_us=cpu_share * 1e6 / count / TICK_RATE,
         bytes_per_second=size / count / elapsed,
         rss_mib=rss,
         updates=updates / count / TICK_RATE / elapsed,

@@ -4,7 +4,7 @@ import { schema, t } from "@colyseus/schema";
 import { WebSocketTransport } from "@colyseus/ws-transport";
 
 const TICK_RATE = 30;
-const RADIUS = 1;
+const RADIUS = 1.25;
 const EDGE = 32 - RADIUS;
 const SPEED = 6;
 const DAMAGE = 25;
@@ -27,22 +27,21 @@ class Arena extends Room {
 
   onCreate() {
     this.onMessage("input", (client, input) => {
-      const { inputs } = this.bodies.get(client.sessionId);
-      if (inputs.push(input) > 8) inputs.shift();
+      this.bodies.get(client.sessionId).inputs.push(input);
     });
     // Patching straight after the step spares Colyseus a second timer and half a tick of lag.
-    this.patchRate = null;
-    this.setTimestep(() => {
+    this.setFixedTimestep(() => {
       this.step();
       this.broadcastPatch();
-    }, 1000 / TICK_RATE);
+    }, TICK_RATE);
+    this.patchRate = null; // only now, or the room starts a timer just for its clock
   }
 
   onJoin(client) {
     const fighter = new Fighter({ x: 0, y: 0, angle: 0, health: 100, score: 0 });
     this.state.fighters.set(client.sessionId, fighter);
-    const held = { move_x: 0, move_y: 0, yaw: 0 };
-    this.bodies.set(client.sessionId, { fighter, x: anywhere(), y: anywhere(), held, inputs: [] });
+    const body = { fighter, x: anywhere(), y: anywhere(), yaw: 0, inputs: [] };
+    this.bodies.set(client.sessionId, body);
   }
 
   onLeave(client) {
@@ -52,20 +51,22 @@ class Arena extends Room {
 
   step() {
     for (const body of this.bodies.values()) {
-      const input = body.inputs.shift();
-      if (input) body.held = input;
-      if (input?.fire) this.shoot(body);
-      body.x = inside(body.x + (body.held.move_x * SPEED) / TICK_RATE);
-      body.y = inside(body.y + (body.held.move_y * SPEED) / TICK_RATE);
+      // All that are waiting, as Colyseus rooms usually do. That is the quickest for them.
+      for (let input; (input = body.inputs.shift()); ) {
+        body.yaw = input.yaw;
+        if (input.fire) this.shoot(body);
+        body.x = inside(body.x + (input.move_x * SPEED) / TICK_RATE);
+        body.y = inside(body.y + (input.move_y * SPEED) / TICK_RATE);
+      }
       body.fighter.x = Math.round(body.x * 1024);
       body.fighter.y = Math.round(body.y * 1024);
-      body.fighter.angle = Math.round((body.held.yaw / (2 * Math.PI)) * 65536) & 0xffff;
+      body.fighter.angle = Math.round((body.yaw / (2 * Math.PI)) * 65536) & 0xffff;
     }
   }
 
   shoot(shooter) {
-    const dx = Math.cos(shooter.held.yaw);
-    const dy = Math.sin(shooter.held.yaw);
+    const dx = Math.cos(shooter.yaw);
+    const dy = Math.sin(shooter.yaw);
     let victim;
     let nearest = RANGE;
     for (const body of this.bodies.values()) {

@@ -6,11 +6,11 @@ local settings = game.settings {
   damage = 25,
   range = 90,
 }
-local edge = settings.width / 2
+local edge, radius = settings.width / 2, 1.25
 
 game.map("square", { bounds = { min = { x = -edge, y = -edge }, max = { x = edge, y = edge } } })
 game.entity("fighter", {
-  radius = 1,
+  radius = radius,
   mover = "walk",
   speed = 6,
   fields = { health = { type = "u8", default = 100 } },
@@ -19,7 +19,8 @@ game.player_fields { score = "u16" }
 game.input_fields { fire = "bool" }
 
 local function anywhere()
-  return { x = (math.random() * 2 - 1) * (edge - 1), y = (math.random() * 2 - 1) * (edge - 1) }
+  local reach = edge - radius
+  return { x = (math.random() * 2 - 1) * reach, y = (math.random() * 2 - 1) * reach }
 end
 
 game.on("join", function(player)
