@@ -304,11 +304,13 @@ void mt_server_destroy(mt_server *server) {
   mt_array_free(&server->upgrades.waiting);
   mt_array_free(&server->matches);
   mt_array_free(&server->woken);
-  mt_table *tables[] = {&server->sessions,     &server->players,     &server->seats,
-                        &server->rates.joins,  &server->rates.rooms, &server->rates.address_rooms,
-                        &server->rates.guesses};
-  for (size_t i = 0; i < MT_COUNT(tables); i++)
-    mt_table_free(tables[i]);
+  mt_table_free(&server->sessions);
+  mt_table_free(&server->players);
+  mt_table_free(&server->seats);
+  mt_table_free(&server->rates.joins);
+  mt_table_free(&server->rates.rooms);
+  mt_table_free(&server->rates.address_rooms);
+  mt_table_free(&server->rates.guesses);
   mt_schema_free(server->builtins);
   mt_unpacker_free(&server->unpacker);
   mt_buffer_free(&server->scratch);

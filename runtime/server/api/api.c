@@ -13,7 +13,7 @@
 
 static const mt_route *const route_tables[] = {
     mt_api_server_routes, mt_api_room_routes, mt_api_inspect_routes, mt_api_player_routes,
-    mt_api_mode_routes,   mt_api_data_routes, mt_api_cluster_routes,
+    mt_api_mode_routes,   mt_api_data_routes, mt_api_cluster_routes, NULL,
 };
 
 json_t *mt_api_text(const char *text) {
@@ -188,7 +188,7 @@ static void serve_api(mt_server *server, mt_http_request *request) {
     return;
   }
   bool path_known = false;
-  for (size_t i = 0; i < MT_COUNT(route_tables); i++) {
+  for (size_t i = 0; route_tables[i]; i++) {
     for (const mt_route *route = route_tables[i]; route->method; route++) {
       mt_bytes argument;
       if (!path_matches(route->path, request->path, &argument))

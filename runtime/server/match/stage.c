@@ -25,10 +25,11 @@ void mt_stage_close(mt_stage *stage) {
     mt_recorder_destroy(stage->whole);
   if (stage->room)
     mt_room_destroy(stage->room);
-  mt_buffer *buffers[] = {&stage->inbox, &stage->outbox, &stage->events, &stage->effects,
-                          &stage->message};
-  for (size_t i = 0; i < MT_COUNT(buffers); i++)
-    mt_buffer_free(buffers[i]);
+  mt_buffer_free(&stage->inbox);
+  mt_buffer_free(&stage->outbox);
+  mt_buffer_free(&stage->events);
+  mt_buffer_free(&stage->effects);
+  mt_buffer_free(&stage->message);
   *stage = (mt_stage){0};
 }
 
