@@ -62,6 +62,27 @@ static int append_code(lua_State *L, const void *data, size_t size, void *code) 
   return 0;
 }
 
+/* What to add to Lua's own words, for the slips of those who come from a web page or another
+ * language. */
+static const char *advice_for(const char *syntax_error) {
+  static const struct {
+    const char *symptom, *advice;
+  } slips[] = {
+      {"near '<\\",
+       "; outside strings and comments Lua takes only plain ASCII, so look for a curly "
+       "quote, a no-break space or an accent"},
+      {"near '!'", "; Lua writes != as ~=, and ! as not"},
+      {"syntax error near '+'", "; Lua has no += or ++, so write n = n + 1"},
+      {"syntax error near '-'", "; Lua has no -=, so write n = n - 1"},
+      {"near '//'", "; a comment starts with --"},
+  };
+  for (size_t i = 0; i < MT_COUNT(slips); i++) {
+    if (strstr(syntax_error, slips[i].symptom))
+      return slips[i].advice;
+  }
+  return "";
+}
+
 /* Sets the code or else the problem. False when out of memory. */
 static bool compile(shared_source *shared, const char *chunk, mt_error *problem) {
   mt_bytes text = shared->source.text;
@@ -88,7 +109,7 @@ static bool compile(shared_source *shared, const char *chunk, mt_error *problem)
   } else if (status != LUA_ERRMEM) {
     const char *message = lua_tostring(L, -1), *place = strstr(message, ".lua:");
     if (place)
-      mt_error_set(problem, "%s%s", path, place + strlen(".lua"));
+      mt_error_set(problem, "%s%s%s", path, place + strlen(".lua"), advice_for(message));
     else
       mt_error_set(problem, "%s:1: %s", path,
                    status == LUA_ERRSYNTAX ? message : "it nests too deeply to compile");
@@ -129,9 +150,10 @@ bool mt_sources_add(mt_sources *sources, const char *name, const char *path, mt_
   return add(sources, (mt_source){name, path, text, .problem = problem}, chunk);
 }
 
-#define RUNTIME_MODULES(X)                                                                 \
-  X(audit)                                                                                 \
-  X(bytecode) X(defined) X(describe) X(environment) X(expect) X(game) X(inspect) X(loader) \
+#define RUNTIME_MODULES(X)                                                                      \
+  X(audit)                                                                                      \
+  X(bytecode)                                                                                   \
+  X(defined) X(describe) X(environment) X(expect) X(game) X(hints) X(inspect) X(lint) X(loader) \
       X(settings) X(shapes) X(testing)
 
 #define DECLARE_MODULE(name)                  \

@@ -46,8 +46,9 @@ end
 ---@param given table
 local function merge(target, given)
   for key, value in pairs(given) do
-    if type(value) == "table" and value[1] == nil and type(target[key]) == "table" then
-      merge(target[key], value)
+    local old = target[key]
+    if type(value) == "table" and type(old) == "table" and value[1] == nil and old[1] == nil then
+      merge(old, value)
     else
       target[key] = value
     end

@@ -121,11 +121,11 @@ local function control(packet, declaration, action)
   end, { id = "weapons." .. packet })
 end
 
----@param entity Entity
+---@param loadout Loadout
 ---@param name string
 ---@return boolean
-local function carries(entity, name)
-  for _, carried in ipairs(loadouts[entity.kind].weapons) do
+local function carries(loadout, name)
+  for _, carried in ipairs(loadout.weapons) do
     if carried == name then
       return true
     end
@@ -155,12 +155,23 @@ local function declare_controls(loadout)
       local declaration = { from = "client", rate = 10, bind = key, label = weapon.label }
       declaration.look = { order = slot, when = "me.avatar" }
       control("equip_" .. name, declaration, function(avatar)
-        if carries(avatar, name) then
+        if carries(loadouts[avatar.kind], name) then
           weapons.equip(avatar, name)
         end
       end)
     end
   end
+end
+
+--- A packet can't be undeclared, so the button of a weapon that a mod took away is disabled.
+---@param name string
+local function withdraw(name)
+  for _, loadout in pairs(loadouts) do
+    if loadout.controls and carries(loadout, name) then
+      return
+    end
+  end
+  game.packet("equip_" .. name, { look = { when = false } })
 end
 
 ---@param kind string
@@ -193,8 +204,12 @@ end
 ---@param kind string
 ---@param given Loadout
 function weapons.arm(kind, given)
-  local loadout = options.apply(loadouts[kind] or { weapons = {} }, given, LOADOUT_OPTIONS)
-  loadouts[kind] = loadout
+  local loadout = loadouts[kind] or { weapons = {} }
+  local had_buttons = loadout.controls and #loadout.weapons > 1 and loadout.weapons or {}
+  loadouts[kind] = options.apply(loadout, given, LOADOUT_OPTIONS)
+  for _, name in ipairs(had_buttons) do
+    withdraw(name)
+  end
   if #loadout.weapons == 0 then
     error('name at least one weapon, as in weapons = { "pistol" }', 2)
   end
@@ -336,6 +351,20 @@ function weapons.resupply(entity)
 end
 
 game.on("spawn", show_ammo, { id = "weapons.issue" })
+
+-- An edit may have armed a kind, or made a magazine smaller.
+game.on("reload", function()
+  for kind in pairs(loadouts) do
+    for _, entity in ipairs(room:entities(kind)) do
+      for name, rounds in pairs(entity.state.rounds or {}) do
+        local weapon = defined[name] or {}
+        rounds.loaded = weapon.magazine and math.min(rounds.loaded or math.huge, weapon.magazine)
+        rounds.spare = weapon.spare and math.min(rounds.spare or math.huge, weapon.spare)
+      end
+      show_ammo(entity)
+    end
+  end
+end, { id = "weapons.refit" })
 
 -- Shooting --------------------------------------------------------------------------------------
 

@@ -208,6 +208,52 @@ def test_check_reports_each_kind_of_slip_at_its_line(tmp_path):
         assert finding in result.stdout
 
 
+MODDERS_SLIPS = """\
+game.extend("space")
+game.settings { damgae = 2, unused_so_far = 1 }
+function game.rules.kill_scroe() return 2 end
+function game.rules.admitt() return false end
+game.mode { look = { spann = 30, soundtrack = "another client's own hint" } }
+game.entity("ship", { look = { colour = "red", shape = "circel" } })
+game.room_fields { pot = { type = "u8", bind = "a", look = { txet = "{pot}" } } }
+game.packet("fire", { bind = "Space" })
+game.packet("boom", { from = "server", look = { { effect = "brust" } } })
+"""
+
+
+def test_check_reports_near_misses_that_would_do_nothing(tmp_path):
+    write(tmp_path / "m" / "init.lua", MODDERS_SLIPS)
+    result = moontick("check", "m", "--seconds", 1, cwd=tmp_path)
+    assert sorted(line for line in result.stdout.splitlines() if line.startswith("m/")) == [
+        'm/init.lua:2: nothing reads the setting "damgae"; did you mean "damage"?',
+        'm/init.lua:3: nothing asks the rule "kill_scroe"; did you mean "kill_score"?',
+        'm/init.lua:4: nothing asks the rule "admitt"; did you mean "admit"?',
+        'm/init.lua:5: unknown hint "spann"; did you mean "span"?',
+        'm/init.lua:6: unknown hint "colour"; did you mean "color"?',
+        'm/init.lua:6: unknown shape "circel"; did you mean "circle"?',
+        'm/init.lua:7: unknown hint "txet"; did you mean "text"?',
+        'm/init.lua:8: unknown bind "Space"; did you mean "space"?',
+        'm/init.lua:9: unknown effect "brust"; did you mean "burst"?',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("game.mode { title = \u201cHi\u201d }", "a curly quote"),
+        ("game.mode\u00a0{}", "a no-break space"),
+        ("if 1 != 2 then end", "!= as ~="),
+        ("n += 1", "n = n + 1"),
+        ("n -= 1", "n = n - 1"),
+        ("// a note", "starts with --"),
+        ("game:mode {}", "with a dot, as game.mode"),
+    ],
+)
+def test_habits_from_elsewhere_get_advice(tmp_path, line, advice):
+    write(tmp_path / "m" / "init.lua", line)
+    assert advice in moontick("check", "m", cwd=tmp_path).stdout
+
+
 def test_all_that_ships_passes_check():
     result = moontick("check", ROOT / "scripts/game", ROOT / "examples/mods", "--seconds", 5)
     assert result.returncode == 0, result.stdout

@@ -2,16 +2,9 @@
 ---
 --- After a load it walks everything that handlers can reach, and keeps a copy. Whatever differs from
 --- the copy later was changed by a handler, and a reload would put it back.
-local bytecode = require "lua.bytecode"
-local game = require "lua.game"
 local native = require "lua.native"
-local shapes = require "lua.shapes"
 
 local format, pairs = string.format, native.pairs
-
---- Names that portable libraries try, to see which Lua they are on.
-local PROBES =
-  shapes.set "unpack loadstring setfenv getfenv newproxy jit bit bit32 module package love ngx arg"
 
 ---@class Variable
 ---@field name string as a script would write it
@@ -146,7 +139,7 @@ local function changed_key(entry)
 end
 
 ---@param program Program
----@param add fun(site: string, message: string, ...: any)
+---@param add Finding
 local function find_misplaced_state(program, add)
   local reported = {}
   local function changed(variable)
@@ -181,86 +174,6 @@ local function find_misplaced_state(program, add)
   end
 end
 
---- An event is taken to be raised if its name stands in quotes anywhere but in a `game.on`.
----@return table<string, true>
-local function mentioned_events()
-  local names = {}
-  for file in pairs(native.file_names()) do
-    local text = string.gsub(native.file_text(file) or "", "game%.on%s*%(%s*[\"'][^\"']*[\"']", "")
-    for name in string.gmatch(text, "[\"']([%w_]+%.[%w_.]+)[\"']") do
-      names[name] = true
-    end
-  end
-  return names
-end
-
----@param program Program
----@param add fun(site: string, message: string, ...: any)
-local function find_loose_ends(program, add)
-  local draft, handled, mentioned = program.draft, {}, mentioned_events()
-  for _, handler in ipairs(program.handlers) do
-    local event = handler.event
-    if handler.kind == game.KINDS.packet then
-      handled[event] = true
-    elseif
-      handler.kind == game.KINDS.event
-      and not draft.events[event]
-      and not mentioned[event]
-    then
-      -- A library or a mod may listen for what only some modes raise, so only a near miss counts.
-      local advice = native.suggest(event, mentioned)
-      if advice ~= "" and not string.find(handler.source, "^lib/") then
-        add(
-          format("%s:%d", handler.source, handler.line),
-          'nothing raises the event "%s"%s',
-          event,
-          advice
-        )
-      end
-    end
-  end
-  for name, packet in pairs(draft.packets) do
-    if packet.from == "client" and not handled[name] then
-      add(
-        draft.sites[packet],
-        'client packet "%s" has no handler; add one with game.on_packet',
-        name
-      )
-    end
-  end
-end
-
----@param program Program
----@param add fun(site: string, message: string, ...: any)
-local function find_unknown_names(program, add)
-  local globals, values = program.globals, program.draft.settings.values
-  for file in pairs(program.modules) do
-    local text, code = native.file_text(file)
-    local reported = {}
-    for _, use in ipairs(bytecode.globals(code)) do
-      local name, site = use.name, format("%s:%d", file, use.line)
-      if globals[name] == nil and not PROBES[name] and not reported[name] then
-        reported[name] = true
-        local advice = native.suggest(name, globals)
-        add(
-          site,
-          'unknown global "%s"%s',
-          name,
-          use.writes and '; write "local" before it' or advice
-        )
-      end
-    end
-    -- A mod may look for a setting that only some modes have, so only a near miss counts.
-    for at, name in string.gmatch(text or "", "()%f[%w_.]settings%.([%w_]+)") do
-      local advice = values[name] == nil and native.suggest(name, values) or ""
-      if advice ~= "" and not string.find(file, "^lib/") then
-        local _, above = string.gsub(string.sub(text or "", 1, math.tointeger(at)), "\n", "")
-        add(format("%s:%d", file, above + 1), 'unknown setting "%s"%s', name, advice)
-      end
-    end
-  end
-end
-
 ---@param program Program
 ---@param thorough boolean also report what a reload doesn't break
 ---@return string lines
@@ -275,8 +188,7 @@ function audit.report(program, thorough)
   end
   find_misplaced_state(program, add)
   if thorough then
-    find_loose_ends(program, add)
-    find_unknown_names(program, add)
+    require("lua.lint").run(program, add)
   end
   return table.concat(lines)
 end

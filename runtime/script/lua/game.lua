@@ -92,6 +92,9 @@ function declare.mode(draft, given)
   given = shapes.mode(given, "game.mode")
   merge(draft.mode, given)
   note_fields(draft, draft.mode.join_fields, given.join_fields or {})
+  if given.look then
+    draft.sites[draft.mode] = here()
+  end
   if given.mods then
     draft.sites[draft.mode.mods] = here()
   end
@@ -102,6 +105,10 @@ end
 ---@return table
 function declare.settings(draft, given)
   draft.settings:declare(given)
+  local site = here()
+  for name in pairs(given) do
+    draft.sites[draft.settings.declared[name]] = site
+  end
   return draft.settings.view
 end
 
@@ -294,12 +301,14 @@ end
 ---@param emit? function
 ---@return table
 function game.new(draft, own, emit)
-  local members = { rules = draft.rules }
+  local members, view = { rules = draft.rules }, {}
   for _, functions in ipairs { declare, own } do
     for name, fn in pairs(functions) do
       members[name] = native.wrap(function(...)
         if not native.loading() then
           fail("game.%s declares, so it belongs at the top level of a file, not in a handler", name)
+        elseif rawequal((...), view) then
+          fail("call this with a dot, as game.%s(...), not with a colon", name)
         end
         return fn(draft, ...)
       end)
@@ -316,7 +325,7 @@ function game.new(draft, own, emit)
       fail("there is no game.%s%s", name, native.suggest(tostring(name), members))
     end,
   })
-  return setmetatable({}, {
+  return setmetatable(view, {
     __metatable = "game",
     __index = members,
     __pairs = function()

@@ -126,6 +126,15 @@ test("the map's medkit heals", QUICK, function(match)
   assert(red.avatar.health == 80)
 end)
 
+test("a pickup is sent only to a team that sees it", QUICK, function(match)
+  local red, blue = start(match, 2)
+  for _, kind in ipairs { "medkit", "ammo" } do
+    local item = room:entities(kind)[1]
+    red.avatar:teleport(item)
+    assert(red:sees(item) and not blue:sees(item))
+  end
+end)
+
 test(
   "the warm-up waits for an opponent, and its kills don't count",
   { reloads = false },

@@ -86,7 +86,7 @@ game.entity("rocket", {
   body = "none",
   lifetime = 3,
   visible = IN_SIGHT,
-  look = { shape = "bolt", color = "#ffb454", radius = 0.3, trail = 0.25 },
+  look = { shape = "bolt", color = "#ffb454", radius = 0.3, trail = 0.25, label = "Rocket" },
 })
 
 for name, weapon in pairs(require "arsenal") do
@@ -103,8 +103,18 @@ game.on("health.hurt", function(hit)
   end
 end, { id = "blindspot.wounded" })
 
+-- Seen from anywhere, a pickup would give away whoever took it. Only its place is known to all.
+local pads = {}
+for _, object in ipairs(warehouse.objects) do
+  if object.name == "medkit" or object.name == "ammo" then
+    pads[#pads + 1] = { x = object.x, y = object.y, radius = 0.8, color = "#566380" }
+  end
+end
+game.mode { look = { areas = pads } }
+
 pickups.define("medkit", {
   returns_after = 20,
+  visible = IN_SIGHT,
   look = { shape = "cross", color = "#4fd69c", label = "Medkit" },
   take = function(agent)
     return health.heal(agent, settings.health // 2) > 0
@@ -112,6 +122,7 @@ pickups.define("medkit", {
 })
 pickups.define("ammo", {
   returns_after = 15,
+  visible = IN_SIGHT,
   look = { shape = "diamond", color = "#ffd24d", label = "Ammo" },
   take = weapons.resupply,
 })

@@ -36,7 +36,8 @@ game.mode {
     about = "An artillery battle royale for a hundred.",
     help = {
       "Hold the mouse button to charge a shell, and let go to fire.",
-      "Hills stop shells and blasts. Stay out of the storm.",
+      "The bright dots are shells. Hills stop them, and their blasts.",
+      "Stay out of the storm.",
     },
     span = 110,
     minimap = true,
@@ -68,7 +69,14 @@ game.entity("shell", {
   lifetime = 10,
   sync = "on_change",
   visible = { range = settings.sight * 1.5 },
-  look = { shape = "dot", color = "#fff1c2", radius = 0.55, trail = 0.5, minimap = false },
+  look = {
+    shape = "dot",
+    color = "#fff1c2",
+    radius = 0.55,
+    trail = 0.5,
+    minimap = false,
+    label = { when = "owner == me", value = "Your shell" }, -- dozens are in the air at once
+  },
 })
 
 local mortar = weapons.define("mortar", {

@@ -23,7 +23,14 @@ game.entity("soldier", {
   radius = 0.35,
   mover = "seek",
   speed = settings.soldier_speed,
-  look = { shape = "circle", barrel = 2.2, layer = 1, minimap = false },
+  fields = { leads = "bool" }, -- one of each army bears its name, since a name on each would hide it
+  look = {
+    shape = "circle",
+    barrel = 2.2,
+    layer = 1,
+    minimap = false,
+    label = { when = "leads", value = "{owner}'s soldiers" },
+  },
 })
 health.give("soldier", settings.soldier_health)
 game.entity("soldier", { fields = { health = { look = { overhead = "hurt" } } } })
@@ -125,6 +132,7 @@ game.every(ORDERS_EVERY, function()
     local owner = soldier.valid and soldier.owner
     if owner and owner.avatar then
       ranks[owner] = (ranks[owner] or 0) + 1
+      soldier.leads = ranks[owner] == 1
       command(soldier, owner.avatar, ranks[owner])
     end
   end

@@ -85,6 +85,17 @@ test("soldiers follow their king, each in a place of his own", RICH, function(ma
   end
 end)
 
+test("one soldier bears his army's name, and another when he falls", RICH, function(match)
+  local ada = crown(match, "Ada", 0)
+  local first, second =
+    room:spawn("soldier", { owner = ada }), room:spawn("soldier", { owner = ada })
+  match:advance(0.25)
+  assert(first.leads and not second.leads)
+  first:destroy()
+  match:advance(0.25)
+  assert(second.leads)
+end)
+
 test("soldiers kill a king, his realm falls, and the last king wins", LONG, function(match)
   local ada, bo = crown(match, "Ada", -30), crown(match, "Bo", 30)
   build(match, bo, "mine", 5, 0)

@@ -72,3 +72,22 @@ def test_broken_mods_are_explained_and_the_others_go_on(start, tmp_path):
     player = server.player()
     assert player.rooms()["modes"] == ["sound"]
     player.create("sound").snapshot()
+
+
+def test_rearming_a_live_kind_refits_its_ammunition_and_its_buttons(start, tmp_path):
+    script = write(tmp_path / "mine" / "duel" / "init.lua", 'game.extend("blindspot")')
+    server = start(tmp_path / "mine", "--no-watch")
+    player = server.player().create("duel")
+    player.snapshot()
+    write(
+        script,
+        """game.extend("blindspot")
+        local weapons = require "lib.weapons"
+        weapons.define("rifle", { magazine = 4 })
+        weapons.arm("agent", { weapons = { "rifle", "launcher" } })""",
+    )
+    server.api("POST", "reload", {})
+    packets = {each["name"]: each for each in player.expect("reloaded")["schema"]["packets"]}
+    assert packets["equip_shotgun"]["look"]["when"] is False
+    assert packets["equip_launcher"]["look"]["when"] == "me.avatar"
+    assert server.eval(player.room, "room:players()[1].avatar.ammo") == "4"

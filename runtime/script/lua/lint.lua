@@ -1,0 +1,151 @@
+--- Finds the slips that raise no error, for `moontick check`: a name that is nearly right, or a
+--- declaration that nothing uses.
+local bytecode = require "lua.bytecode"
+local game = require "lua.game"
+local hints = require "lua.hints"
+local native = require "lua.native"
+local shapes = require "lua.shapes"
+
+local format, pairs = string.format, native.pairs
+
+---@alias Finding fun(site: string, message: string, ...: any)
+
+--- Names that portable libraries try, to see which Lua they are on.
+local PROBES =
+  shapes.set "unpack loadstring setfenv getfenv newproxy jit bit bit32 module package love ngx arg"
+
+--- What a pattern captures in any file, once the matches of another have been taken out.
+---@param pattern string
+---@param except? string
+---@return table<string, true>
+local function mentions(pattern, except)
+  local names = {}
+  for file in pairs(native.file_names()) do
+    local text = native.file_text(file) or ""
+    for name in string.gmatch(except and string.gsub(text, except, "") or text, pattern) do
+      names[name] = true
+    end
+  end
+  return names
+end
+
+---@param program Program
+---@param add Finding
+local function find_loose_ends(program, add)
+  local draft, handled = program.draft, {}
+  -- An event is taken to be raised if its name stands in quotes anywhere but in a `game.on`.
+  local mentioned = mentions("[\"']([%w_]+%.[%w_.]+)[\"']", "game%.on%s*%(%s*[\"'][^\"']*[\"']")
+  for _, handler in ipairs(program.handlers) do
+    local event = handler.event
+    if handler.kind == game.KINDS.packet then
+      handled[event] = true
+    elseif
+      handler.kind == game.KINDS.event
+      and not draft.events[event]
+      and not mentioned[event]
+    then
+      -- A library or a mod may listen for what only some modes raise, so only a near miss counts.
+      local advice = native.suggest(event, mentioned)
+      if advice ~= "" and not string.find(handler.source, "^lib/") then
+        add(
+          format("%s:%d", handler.source, handler.line),
+          'nothing raises the event "%s"%s',
+          event,
+          advice
+        )
+      end
+    end
+  end
+  for name, packet in pairs(draft.packets) do
+    if packet.from == "client" and not handled[name] then
+      add(
+        draft.sites[packet],
+        'client packet "%s" has no handler; add one with game.on_packet',
+        name
+      )
+    end
+  end
+end
+
+---@param program Program
+---@param add Finding
+local function find_unknown_names(program, add)
+  local globals, values = program.globals, program.draft.settings.values
+  for file in pairs(program.modules) do
+    local text, code = native.file_text(file)
+    local reported = {}
+    for _, use in ipairs(bytecode.globals(code)) do
+      local name, site = use.name, format("%s:%d", file, use.line)
+      if globals[name] == nil and not PROBES[name] and not reported[name] then
+        reported[name] = true
+        local advice = native.suggest(name, globals)
+        add(
+          site,
+          'unknown global "%s"%s',
+          name,
+          use.writes and '; write "local" before it' or advice
+        )
+      end
+    end
+    -- A mod may look for a setting that only some modes have, so only a near miss counts.
+    for at, name in string.gmatch(text or "", "()%f[%w_.]settings%.([%w_]+)") do
+      local advice = values[name] == nil and native.suggest(name, values) or ""
+      if advice ~= "" and not string.find(file, "^lib/") then
+        local _, above = string.gsub(string.sub(text or "", 1, math.tointeger(at)), "\n", "")
+        add(format("%s:%d", file, above + 1), 'unknown setting "%s"%s', name, advice)
+      end
+    end
+  end
+end
+
+--- A mod that misspells what it means to change adds something new instead, which nothing uses.
+---@param declared table<string, any>
+---@param mentioned table<string, true>
+---@return table<string, string> advice for each unused name that is near a used one
+local function strays(declared, mentioned)
+  local used, found = {}, {}
+  for name in pairs(declared) do
+    used[name] = mentioned[name]
+  end
+  for name in pairs(declared) do
+    local advice = type(name) == "string" and not used[name] and native.suggest(name, used) or ""
+    found[name] = advice ~= "" and advice or nil
+  end
+  return found
+end
+
+---@param program Program
+---@param add Finding
+local function find_strays(program, add)
+  local draft = program.draft
+  local settings = draft.settings.declared
+  for name, advice in pairs(strays(settings, mentions("[.\"']([%w_]+)"))) do
+    add(draft.sites[settings[name]], 'nothing reads the setting "%s"%s', name, advice)
+  end
+
+  local asked = mentions("rules%.([%w_]+)%s*[,(){]", "function%s+[%w_.]+")
+  local rules = { admit = true }
+  for name in pairs(program.rules) do
+    rules[name] = true
+  end
+  asked.admit = true -- by the core
+  for name, advice in pairs(strays(rules, asked)) do
+    local rule = program.rules[name]
+    if type(rule) == "function" and native.origin(rule) then
+      add(format("%s:%d", native.origin(rule)), 'nothing asks the rule "%s"%s', name, advice)
+    end
+  end
+end
+
+local lint = {}
+
+---@param program Program
+---@param add Finding
+function lint.run(program, add)
+  find_loose_ends(program, add)
+  find_unknown_names(program, add)
+  find_strays(program, add)
+  hints.check(program.draft, add)
+end
+
+return lint
