@@ -166,11 +166,14 @@ build_sanitized() {
   major=$(clang -dumpversion)
   compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*" >/dev/null ||
     need "deb:=libclang-rt-${major%%.*}-dev"
-  from_conda msgpack-c "msgpack-c=6" --no-deps ||
+  from_conda msgpack-c "libmsgpack-c=6" --no-deps ||
     say "Building with the system's msgpack-c; with micromamba, this build would try version 6."
   PKG_CONFIG_PATH=$tools/msgpack-c/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH} \
     configure build-sanitized -DCMAKE_C_COMPILER=clang -DMOONTICK_SANITIZE=address,undefined \
     -DMOONTICK_FUZZ=ON -DMOONTICK_TESTS=ON "-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -gline-tables-only"
+  [[ ! -f $tools/msgpack-c/.complete ]] ||
+    grep -q '^msgpack_VERSION:INTERNAL=6' "$root/build-sanitized/CMakeCache.txt" ||
+    fail "build-sanitized/ didn't pick up msgpack-c 6; delete it and build-tools/msgpack-c."
   compile build-sanitized "$@"
 }
 

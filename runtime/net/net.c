@@ -28,6 +28,18 @@ static void on_outer_poll(uv_poll_t *poll, int status, int events) {
 static void set_alarm(mt_net *net) {
   if (!net->options.loop || net->held || net->reading)
     return;
+  /* Among thousands there is always traffic, and each read walks all of ENet's slots. Reading by
+   * the clock bounds that, for a wait of a millisecond for each thousand. */
+  size_t thousands = net->connections.count / 1000;
+  if (thousands > 0) {
+    uv_poll_stop(&net->outer_poll);
+    if (!uv_is_active((uv_handle_t *)&net->outer_timer))
+      uv_timer_start(&net->outer_timer, on_outer_timer, thousands < SWEEP_MS ? thousands : SWEEP_MS,
+                     0);
+    return;
+  }
+  if (!uv_is_active((uv_handle_t *)&net->outer_poll))
+    uv_poll_start(&net->outer_poll, UV_READABLE, on_outer_poll);
   int timeout = sleep_ms(net);
   /* A timer that restarts itself with 0 would keep libuv from ever polling. */
   if (timeout >= 0)
@@ -51,7 +63,6 @@ void mt_net_hold(mt_net *net, bool held) {
     uv_poll_stop(&net->outer_poll);
     uv_timer_stop(&net->outer_timer);
   } else {
-    uv_poll_start(&net->outer_poll, UV_READABLE, on_outer_poll);
     set_alarm(net);
   }
 }

@@ -19,7 +19,6 @@ typedef struct player {
   uint64_t updates;
 
   mt_random random;
-  int64_t next_tick;
   uint32_t seq, eased_at;
   uint16_t angle;
   int turn; /* steps a tick; never 0, so an angle that comes back tells which input it was */

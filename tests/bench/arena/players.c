@@ -18,7 +18,7 @@
 enum {
   TICK = MT_SECOND / TICK_RATE,
   NAP = 500 * MT_MICROSECOND,
-  JOINING_AT_ONCE = 64,
+  JOINING_AT_ONCE = 128,
   FIRE_EVERY = TICK_RATE / 2,
   WITNESS_EVERY = 16,
 };
@@ -30,6 +30,7 @@ typedef struct crowd {
   const char *mode;
   bool skim;
   player *players;
+  int64_t *next_ticks; /* apart from the players, so that looking through them is quick */
   size_t count, dialled;
   int epoll;
 } crowd;
@@ -56,7 +57,7 @@ static void dial_next(crowd *all) {
   };
   self->skims = all->skim && !self->witness;
   self->angle = (uint16_t)mt_random_next(&self->random);
-  self->next_tick = mt_clock_now() + (int64_t)mt_random_below(&self->random, TICK);
+  all->next_ticks[number] = mt_clock_now() + (int64_t)mt_random_below(&self->random, TICK);
   /* Colyseus's seats are booked over HTTP, and their addresses come on standard input. */
   if (strcmp(all->protocol->name, "colyseus") == 0 && scanf("%127s", self->path) != 1)
     give_up("too few seats");
@@ -83,31 +84,29 @@ static void play(const crowd *all, player *self) {
   all->protocol->send_input(self, fire);
 }
 
-/* Returns how many are ready. */
-static size_t pump(crowd *all) {
-  nanosleep(&(struct timespec){.tv_nsec = NAP}, NULL);
+static void take_turn(crowd *all, size_t number, int64_t now) {
+  player *self = &all->players[number];
+  if (self->line.broken)
+    give_up("player %zu lost its connection", number);
+  bool playing = self->ready && self->mode;
+  int64_t period = playing || !self->ready ? TICK : MT_SECOND / 2;
+  all->next_ticks[number] += ((now - all->next_ticks[number]) / period + 1) * period;
+  if (playing)
+    play(all, self);
+  else if (all->kind == LINE_ENET)
+    line_read(&self->line); /* for its resends and pings */
+}
+
+static void pump(crowd *all) {
+  nanosleep(&(struct timespec){.tv_nsec = all->mode ? NAP : 10 * NAP}, NULL);
   struct epoll_event events[512];
   int count = epoll_wait(all->epoll, events, MT_COUNT(events), 0);
   for (int i = 0; i < count; i++)
     line_read(events[i].data.ptr);
-
-  size_t ready = 0;
   int64_t now = mt_clock_now();
-  for (player *self = all->players; self < all->players + all->dialled; self++) {
-    if (self->line.broken)
-      give_up("player %zu lost its connection", self->number);
-    ready += self->ready;
-    if (now < self->next_tick)
-      continue;
-    bool playing = self->ready && self->mode;
-    int64_t period = playing || !self->ready ? TICK : MT_SECOND / 2;
-    self->next_tick += ((now - self->next_tick) / period + 1) * period;
-    if (playing)
-      play(all, self);
-    else if (all->kind == LINE_ENET)
-      line_read(&self->line); /* for its resends and pings */
-  }
-  return ready;
+  for (size_t number = 0; number < all->dialled; number++)
+    if (now >= all->next_ticks[number])
+      take_turn(all, number, now);
 }
 
 static void pump_for(crowd *all, double seconds) {
@@ -118,7 +117,9 @@ static void pump_for(crowd *all, double seconds) {
 
 static void join_all(crowd *all) {
   int64_t deadline = mt_clock_now() + 60 * MT_SECOND;
-  for (size_t ready = 0; ready < all->count; ready = pump(all)) {
+  for (size_t ready = 0; ready < all->count; pump(all)) {
+    while (ready < all->dialled && all->players[ready].ready)
+      ready++;
     while (all->dialled < all->count && all->dialled < ready + JOINING_AT_ONCE)
       dial_next(all);
     if (mt_clock_now() > deadline)
@@ -157,7 +158,8 @@ int main(int argc, char **argv) {
       .epoll = epoll_create1(0),
   };
   all.players = calloc(all.count, sizeof *all.players);
-  if (!all.players)
+  all.next_ticks = calloc(all.count, sizeof *all.next_ticks);
+  if (!all.players || !all.next_ticks)
     give_up("out of memory");
 
   join_all(&all);

@@ -210,11 +210,13 @@ def play(server, carrier, count, seconds, mode="arena", skim=False, warm_up=2):
         rss, metrics = server.rss_mib(), server.metrics() - metrics
     end, updates, size = map(int, trace[-1].split()[1:])
     elapsed = (end - start) / 1e9
+    updates_paid_for = updates
     if server.protocol == "colyseus":
         trace = decode_colyseus(trace)
+        updates_paid_for = count * TICK_RATE * elapsed  # it may send one patch for two steps
     ticks = metrics["tick_delay_seconds_count"] + metrics["ticks_skipped_total"]
     return Result(
-        cpu_us=cpu_share * 1e6 / count / TICK_RATE,
+        cpu_us=cpu_share * elapsed * 1e6 / updates_paid_for,
         bytes_per_second=size / count / elapsed,
         rss_mib=rss,
         updates=updates / count / TICK_RATE / elapsed,
