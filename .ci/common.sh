@@ -105,10 +105,10 @@ from_conda() {
     touch "$tools/$1/.complete"
 }
 
-# need_tool PROGRAM SPEC: false if it is neither here nor to be had.
+# need_tool PROGRAM SPEC [FOLDER]: false if it is neither here nor to be had.
 need_tool() {
   has_program "$1" && return
-  from_conda "$1" "$2" && mkdir -p "$tools/bin" && ln -sf "$tools/$1/bin/$1" "$tools/bin/"
+  from_conda "$1" "$2" && mkdir -p "$tools/bin" && ln -sf "$tools/$1/${3:-bin}/$1" "$tools/bin/"
 }
 
 # Puts Node of at least this major version first on PATH, or is false.
@@ -149,7 +149,8 @@ build_product() {
 
 need_for_tests() {
   need "${build_needs[@]}" "${test_needs[@]}"
-  need_tool dotnet "dotnet-sdk=8" || say "The C# tests will skip for want of dotnet. $conda_advice"
+  need_tool dotnet dotnet-sdk=8 lib/dotnet ||
+    say "The C# tests will skip for want of dotnet. $conda_advice"
 }
 
 build_tests() {

@@ -40,7 +40,7 @@ static const char *or_nothing(const char *text) {
 void mt_help_overview(FILE *out, const mt_command *const *commands) {
   fprintf(out, "Moontick is %s.\n\nUsage: moontick COMMAND [OPTIONS]\n\nCommands:\n", purpose);
   for (; *commands; commands++)
-    print_wrapped(out, (*commands)->summary, fprintf(out, "  %-8s", (*commands)->name));
+    print_wrapped(out, (*commands)->summary, fprintf(out, "  %-11s ", (*commands)->name));
   fprintf(out,
           "\nExamples:\n"
           "  moontick run --bots 6     play the bundled modes against bots\n"

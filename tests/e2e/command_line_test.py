@@ -6,7 +6,9 @@ import subprocess
 import pytest
 from harness import BINARY, ROOT, moontick
 
-COMMANDS = sorted(path.stem for path in (ROOT / "runtime/cli/commands").glob("*.c"))
+COMMANDS = sorted(
+    path.stem.replace("_", "-") for path in (ROOT / "runtime/cli/commands").glob("*.c")
+)
 
 
 def test_version():
@@ -27,7 +29,7 @@ def test_each_command_is_listed_and_has_help_with_examples(command):
     [
         ([], "Usage: moontick COMMAND"),
         (["chekc"], 'did you mean "check"?'),
-        (["run", "--bost", "3"], "did you mean --bots?"),
+        (["run", "--botz", "3"], "did you mean --bots?"),
         (["run", "-bots", "3"], "did you mean --bots?"),
         (["run", "--bots"], "--bots needs a value"),
         (["run", "--data", "--no-watch"], "--data needs a value"),
