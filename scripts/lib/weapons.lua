@@ -356,7 +356,7 @@ game.on("spawn", show_ammo, { id = "weapons.issue" })
 game.on("reload", function()
   for kind in pairs(loadouts) do
     for _, entity in ipairs(room:entities(kind)) do
-      for name, rounds in pairs(entity.state.rounds or {}) do
+      for name, rounds in pairs(entity.ammo and entity.state.rounds or {}) do
         local weapon = defined[name] or {}
         rounds.loaded = weapon.magazine and math.min(rounds.loaded or math.huge, weapon.magazine)
         rounds.spare = weapon.spare and math.min(rounds.spare or math.huge, weapon.spare)

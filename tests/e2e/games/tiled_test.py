@@ -8,7 +8,7 @@ import subprocess
 import zlib
 
 import pytest
-from harness import ROOT, TIMEOUT, moontick
+from harness import ROOT, TIMEOUT, moontick, until
 
 pytestmark = pytest.mark.skipif(not shutil.which("tiled"), reason="Tiled is not installed")
 
@@ -46,7 +46,8 @@ def test_the_bundled_map_is_what_its_source_exports(start, blindspot):
 
 
 def test_exporting_again_changes_the_live_room(start, blindspot):
-    agent = start(blindspot).player().create("blindspot")
+    server = start(blindspot)
+    agent = server.player().create("blindspot")
     before = agent.expect("mt.map")["walls"]
 
     export(blindspot, FIRST_CRATE, '<object id="1" x="64" y="64" width="32" height="64"/>')
@@ -54,9 +55,12 @@ def test_exporting_again_changes_the_live_room(start, blindspot):
     assert [wall for wall in after if wall not in before] == [{"min": [2, 24], "max": [3, 26]}]
 
     export(blindspot, 'name="medkit" x="704"', 'name="medkit" x="640"')
-    agent.snapshot(
-        lambda world: sorted(e["x"] for e in world["entities"] if e["kind"] == "medkit") == [20, 22]
-    )
+
+    def medkits():
+        world = server.api("GET", f"rooms/{agent.room}/view")["snapshot"]
+        return sorted(e["x"] for e in world["entities"] if e["kind"] == "medkit")
+
+    until(lambda: medkits() == [20, 22], "the medkit to move")
 
 
 @pytest.mark.parametrize(
