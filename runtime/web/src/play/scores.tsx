@@ -13,6 +13,8 @@ import { Words } from "./words.js";
 const CORNER_ROWS = 6;
 const FULL_ROWS = 14;
 const BOARD_ROWS = 5;
+/** A score reaches its board only with its room's next checkpoint. */
+const BOARD_MILLISECONDS = 3000;
 
 function columnsOf({ player_fields, kinds = [] }: Schema): Field[] {
   const fields = [...(player_fields ?? []), ...kinds.flatMap((kind) => kind.fields ?? [])];
@@ -120,7 +122,14 @@ function Leaderboard({
   const [rows, setRows] = useState<BoardRow[]>([]);
   useEffect(() => {
     // A board that can't be read just now is left off the page, like an empty one.
-    client.leaderboard(mode, board, BOARD_ROWS).then(setRows, () => undefined);
+    const read = () => {
+      client.leaderboard(mode, board, BOARD_ROWS).then(setRows, () => undefined);
+    };
+    read();
+    const timer = setInterval(read, BOARD_MILLISECONDS);
+    return () => {
+      clearInterval(timer);
+    };
   }, [client, mode, board]);
   if (rows.length === 0) return null;
   return (
