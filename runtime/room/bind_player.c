@@ -1,4 +1,5 @@
 /* A player, as scripts see it. */
+#include "base/text.h"
 #include "room/argument.h"
 #include "room/packet.h"
 #include "room/seat.h"
@@ -128,10 +129,51 @@ static mt_room *room_for_looking(lua_State *L, const char *binding) {
   return mt_room_of(L);
 }
 
+static const mt_field *field_named(lua_State *L, int index, const mt_subject *subject) {
+  mt_bytes name = mt_argument_string(L, index, "the field that player:sees looks for");
+  const mt_field *field = mt_record_find(subject->record, name);
+  if (field)
+    return field;
+  mt_suggestion suggestion = {.word = (const char *)name.data};
+  MT_EACH (known, subject->record) {
+    mt_suggestion_offer(&suggestion, known->name);
+  }
+  mt_vm_raise(L, "player:sees: that %s has no declared field \"%.64s\"%s",
+              mt_class_of(subject->handle.type)->name, suggestion.word,
+              mt_suggestion_phrase(&suggestion));
+}
+
+/* Of the subject at index 2, the field named at 3. */
+static bool sees_field(lua_State *L, mt_room *room, const mt_seat *viewer) {
+  const mt_handle *handle = mt_handle_at(L, 2);
+  if (lua_isnil(L, 2))
+    return false;
+  if (!handle || handle->type == MT_HANDLE_INPUT)
+    mt_argument_refuse(L, 2, "what player:sees looks at", "the room, a player or an entity");
+  mt_subject subject;
+  if (!mt_subject_find(room, handle, &subject))
+    return false;
+  const mt_field *field = field_named(L, 3, &subject);
+  mt_sighted sighted = {.handle = *handle};
+  if (handle->type == MT_HANDLE_ENTITY) {
+    if (!mt_visibility_sees_entity(room, viewer, subject.entity))
+      return false;
+    sighted = mt_sighted_entity(subject.entity);
+  } else if (handle->type == MT_HANDLE_PLAYER) {
+    sighted.owner = subject.seat->player.id;
+    sighted.body = mt_world_find(room->world, subject.seat->player.avatar);
+  }
+  return mt_visibility_allows(room, &field->visible, viewer, sighted);
+}
+
 static int sees(lua_State *L) {
   const mt_seat *seat = mt_subject_self(L, MT_HANDLE_PLAYER).seat;
   mt_room *room = room_for_looking(L, "player:sees");
-  lua_settop(L, 2);
+  lua_settop(L, 3);
+  if (!lua_isnil(L, 3)) {
+    lua_pushboolean(L, sees_field(L, room, seat));
+    return 1;
+  }
   uint32_t entity = mt_argument_reference(L, 2, MT_HANDLE_ENTITY, "what player:sees looks for");
   lua_pushboolean(L, mt_visibility_sees(room, seat, entity));
   return 1;

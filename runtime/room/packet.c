@@ -65,7 +65,8 @@ bool mt_packet_receive(mt_room *room, mt_seat *seat, mt_bytes bytes) {
   mt_error error;
   double *full_at = &seat->allowed_at[packet - room->schema->packets.items];
   if (packet->rate > 0 && !within_rate(room, packet->rate, full_at)) {
-    mt_error_set(&error, "\"%s\" may be sent %g times a second", packet->name, packet->rate);
+    mt_error_set(&error, "\"%s\" is sent too often; its rate is %g a second", packet->name,
+                 packet->rate);
     return reject(room, seat, "rate_limited", message.name, &error);
   }
   if (seat->packets.size > WAITING_MESSAGES * (size_t)room->vm->limits.message_bytes ||

@@ -150,11 +150,11 @@ bool mt_sources_add(mt_sources *sources, const char *name, const char *path, mt_
   return add(sources, (mt_source){name, path, text, .problem = problem}, chunk);
 }
 
-#define RUNTIME_MODULES(X)                                                                      \
-  X(audit)                                                                                      \
-  X(bytecode)                                                                                   \
-  X(defined) X(describe) X(environment) X(expect) X(game) X(hints) X(inspect) X(lint) X(loader) \
-      X(settings) X(shapes) X(testing)
+/* clang-format off */
+#define RUNTIME_MODULES(X) \
+  X(audit) X(bytecode) X(defined) X(describe) X(environment) X(expect) X(game) \
+  X(hints) X(inspect) X(lint) X(loader) X(settings) X(shapes) X(testing)
+/* clang-format on */
 
 #define DECLARE_MODULE(name)                  \
   extern const unsigned char mt_lua_##name[]; \

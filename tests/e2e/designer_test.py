@@ -68,6 +68,39 @@ end)
     assert "2 passed, 0 failed" in result.stdout
 
 
+def test_a_test_can_ask_who_is_sent_a_field(tmp_path):
+    mode = """game.mode {}
+local function secret(visible) return { type = "u8", visible = visible } end
+game.room_fields { deck = secret "none", pot = "u8", clue = secret(function(_, p) return p.id == 1 end) }
+game.player_fields { plan = secret "group", mood = secret { range = 5 } }
+game.entity("spy", { visible = { range = 10 }, fields = { hat = "u8", orders = secret "owner" } })
+"""
+    test = """test("t", function(match)
+  local a, b, c = match:join("a"), match:join("b"), match:join("c")
+  for index, x in ipairs { 0, 8, 100 } do
+    room:players()[index].avatar = room:spawn("spy", { x = x })
+  end
+  local function seers(subject, field)
+    local names = ""
+    for _, player in ipairs(room:players()) do
+      names = names .. (player:sees(subject, field) and player.name or "")
+    end
+    return names
+  end
+  expect({ seers(room, "deck"), seers(room, "pot"), seers(room, "clue") }):to_equal { "", "abc", "a" }
+  expect({ seers(a.avatar, "hat"), seers(a.avatar, "orders") }):to_equal { "ab", "a" }
+  expect(seers(a, "mood")):to_equal("a")
+  b.avatar.x, a.group, c.group = 4, "red", "red"
+  expect({ seers(b, "mood"), seers(a, "plan") }):to_equal { "abc", "ac" }
+  expect(function() a:sees(b, "plna") end):to_fail('did you mean "plan"?')
+  expect(function() a:sees(b.input, "yaw") end):to_fail("the room, a player or an entity")
+  match:leave(c)
+  expect({ seers(c, "plan"), seers(nil, "plan") }):to_equal { "", "" }
+end)"""
+    result = run_tests(tmp_path, test, mode=mode)
+    assert result.returncode == 0, result.stdout
+
+
 FAILURES = {
     "local n = 2 assert(n + 1 == 4)": "assert(n + 1 == 4) failed: n + 1 is 3",
     "local a, b = 1, {} assert(a > 0 and #b > a, 'few')": "few: #b is 0, and a is 1",

@@ -13,7 +13,7 @@ PAGES = ["README.md"] + [
 
 def examples_in(page):
     text = (ROOT / page).read_text()
-    return re.findall(r"(?<!<!-- fragment -->\n)```lua\n(.*?)```", text, re.S)
+    return re.findall(r"(?<!<!-- fragment -->\n)```lua\n(.*?)```", text, re.DOTALL)
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -23,7 +23,7 @@ def test_every_example_passes_check(tmp_path, page):
         write(tmp_path / f"example{number}" / "init.lua", example)
     result = moontick("check", tmp_path, "--seconds", 2)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert len(re.findall("^ok ", result.stdout, re.M)) == len(examples) > 0
+    assert len(re.findall("^ok ", result.stdout, re.MULTILINE)) == len(examples) > 0
 
 
 def test_the_tutorial(start, tmp_path):

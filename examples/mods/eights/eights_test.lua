@@ -28,6 +28,11 @@ local function cards_in_play()
   return count
 end
 
+test("a hand is hidden from the others, and its size is not", function(match)
+  local ada, bo = table_for_three(match)
+  assert(ada:sees(ada, "hand") and not bo:sees(ada, "hand") and bo:sees(ada, "cards"))
+end)
+
 test("all 52 cards stay in play as people come and go", function(match)
   local ada, bo = match:join("Ada"), match:join("Bo")
   match:advance(3.5)

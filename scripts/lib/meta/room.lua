@@ -85,9 +85,11 @@ function Player:act(packet, fields) end
 ---@return Entity[]
 function Player:view() end
 
----@param entity? Entity
+--- Whether they are sent that entity; or that declared field of an entity, a player or the room.
+---@param subject? Entity|Player|Room
+---@param field? string
 ---@return boolean
-function Player:sees(entity) end
+function Player:sees(subject, field) end
 
 --- Only in tests: the fields of each such packet that they have been sent, oldest first.
 ---@param packet string
