@@ -52,6 +52,8 @@ void mt_client_forget_room(mt_client *client) {
   mt_schema_free(client->schema);
   mt_map_free(client->map);
   mt_client_restart_inputs(client);
+  mt_buffer_free(&client->packets.waiting);
+  client->packets = (mt_packets_out){0};
   client->mirror = (mt_mirror){0};
   client->timeline = (mt_timeline){0};
   client->schema = NULL;

@@ -1,6 +1,6 @@
 /* The client's insides. client.c keeps the connection, receive.c acts on messages, inputs.c makes
- * and sends inputs, look.c answers questions about the room, and sockets.c is the usual transport.
- * Only that last one reads a clock or a socket. */
+ * inputs, packets.c sends them with the mode's packets, look.c answers questions about the room,
+ * and sockets.c is the usual transport. Only that last one reads a clock or a socket. */
 #ifndef MT_CLIENT_CLIENT_H
 #define MT_CLIENT_CLIENT_H
 
@@ -8,9 +8,10 @@
 #include "client/timeline.h"
 #include "client/tracks.h"
 #include "moontick_client.h"
+#include "wire/convoy.h"
 #include "wire/message.h"
 
-enum { MT_KNOWN_NODES = 5 };
+enum { MT_KNOWN_NODES = 5, MT_REPEATED_PACKET_BYTES = 128 };
 
 typedef struct mt_address {
   char host[256];
@@ -44,7 +45,6 @@ typedef struct mt_inputs_out {
   mt_input aimed;      /* as they were in the frame of a press or a packet, if `has_aim` */
   bool acted, has_aim; /* since the last input */
   MT_ARRAY(mt_held_field) held;
-  mt_buffer packets; /* a batch of the mode's packets that wait for the next input */
 
   double phase; /* how much of the next step is due, from 0 to 1 */
   double depth; /* how far ahead of the server the steps run, on average */
@@ -52,7 +52,22 @@ typedef struct mt_inputs_out {
   mt_buffer last_fields;
   MT_ARRAY(mt_unconfirmed) unconfirmed; /* sent, and not known to have arrived */
   unsigned unacknowledged;              /* how overdue an ack is */
+  mt_buffer message;                    /* the compact input being sent */
 } mt_inputs_out;
+
+typedef struct mt_recent_packet {
+  uint32_t number, after; /* as in a convoy */
+  size_t size;
+  uint8_t message[MT_REPEATED_PACKET_BYTES];
+} mt_recent_packet;
+
+typedef struct mt_packets_out {
+  mt_buffer waiting; /* a batch of the mode's packets, for the next input to take along */
+  mt_recent_packet recent[MT_CONVOY_PACKETS_MOST]; /* whose inputs are unconfirmed, oldest first */
+  size_t recent_count;
+  uint32_t next_number;
+  uint16_t joined;
+} mt_packets_out;
 
 struct mt_client {
   mt_client_options options; /* without its strings */
@@ -82,6 +97,7 @@ struct mt_client {
   mt_tracks tracks;
   mt_prediction prediction;
   mt_inputs_out inputs;
+  mt_packets_out packets;
 
   double round_trip;
   uint64_t snapshots, bytes_in, bytes_out, resumes;
@@ -115,6 +131,14 @@ void mt_client_confirm_inputs(mt_client *client, const mt_step *shown, size_t sn
 /* Input numbers start again; what the player holds stays held. */
 void mt_client_restart_inputs(mt_client *client);
 void mt_client_free_inputs(mt_client *client);
+
+/* packets.c */
+
+/* Sends a compact input, with the packets that wait for it or else with copies of recent ones. */
+void mt_client_send_packets(mt_client *client, mt_bytes input);
+
+/* Stops repeating the packets that follow inputs up to this one. */
+void mt_client_confirm_packets(mt_client *client, uint64_t arrived);
 
 /* look.c */
 

@@ -6,7 +6,6 @@
  */
 #include "client/client.h"
 
-#include "base/batch.h"
 #include "base/text.h"
 #include "wire/compact_input.h"
 #include "wire/field.h"
@@ -23,7 +22,6 @@ enum {
   REPEATS = 8, /* as many as the server's queue holds */
   SNAPSHOTS_PER_ACK = 3,
   EMPTY_SNAPSHOT_BYTES = 14, /* at most, for a head and no object */
-  MOST_WAITING_BYTES = 1 << 20,
   ANGLES = MT_INPUT_YAW | MT_INPUT_PITCH | MT_INPUT_ROLL,
 };
 
@@ -127,41 +125,12 @@ static mt_input present_input(const mt_client *client) {
   return input;
 }
 
-bool mt_client_send_packed(mt_client *client, const char *name, const void *fields, size_t size) {
-  if (client->line != MT_LINE_UP)
-    return client->state != MT_CLIENT_CLOSED &&
-           mt_fail(&client->error, "\"%s\" was not sent: the client is not connected yet", name);
-  mt_inputs_out *inputs = &client->inputs;
-  mt_message_pack(mt_client_begin(client), mt_bytes_of_text(name), mt_bytes_of(fields, size));
-  if (client->out.failed)
-    return mt_fail_memory(&client->error);
-  const mt_packet *packet =
-      client->schema ? mt_schema_packet(client->schema, mt_bytes_of_text(name)) : NULL;
-  if (!packet) {
-    mt_client_finish(client, true);
-    return true;
-  }
-  if (inputs->packets.size > MOST_WAITING_BYTES)
-    return mt_fail(&client->error, "too many packets are waiting; poll or update the client");
-  inputs->acted = true;
-  return mt_batch_add(&inputs->packets, packet->reliable, 0, mt_buffer_bytes(&client->out)) ||
-         mt_fail_memory(&client->error);
-}
-
-bool mt_client_send(mt_client *client, const char *name, const char *json) {
-  mt_buffer fields = {0};
-  bool sent = (!json || mt_json_parse(mt_bytes_of_text(json), &fields, &client->error)) &&
-              mt_client_send_packed(client, name, fields.data, fields.size);
-  mt_buffer_free(&fields);
-  return sent;
-}
-
 static void forget_oldest(mt_inputs_out *inputs) {
   mt_buffer_free(&inputs->unconfirmed.items[0].fields);
   mt_array_remove(&inputs->unconfirmed, 0);
 }
 
-static void send_inputs(mt_client *client, size_t most, bool reliable) {
+static void send_inputs(mt_client *client, size_t most) {
   mt_inputs_out *inputs = &client->inputs;
   mt_sent_input sent[MT_COMPACT_INPUTS_MOST];
   size_t count = inputs->unconfirmed.count < most ? inputs->unconfirmed.count : most;
@@ -169,20 +138,14 @@ static void send_inputs(mt_client *client, size_t most, bool reliable) {
     const mt_unconfirmed *one = &inputs->unconfirmed.items[inputs->unconfirmed.count - count + i];
     sent[i] = (mt_sent_input){one->input, mt_buffer_bytes(&one->fields)};
   }
+  mt_buffer_clear(&inputs->message);
   mt_compact_input_pack(client->mirror.options.epoch, client->mirror.ack, sent, count,
-                        mt_client_begin(client));
+                        &inputs->message);
   inputs->unacknowledged = 0;
-  mt_client_finish(client, reliable);
-}
-
-/* The input goes on the reliable channel too, so that the packets can't overtake it. */
-static void send_packets(mt_client *client, size_t repeats) {
-  mt_buffer *packets = &client->inputs.packets;
-  send_inputs(client, repeats, true);
-  mt_reader reader = mt_reader_of(mt_buffer_bytes(packets));
-  for (mt_item item; mt_batch_next(&reader, &item);)
-    mt_client_transmit(client, item.kind, item.data);
-  mt_buffer_clear(packets);
+  if (inputs->message.failed)
+    mt_client_hang_up(client, "out of memory");
+  else
+    mt_client_send_packets(client, mt_buffer_bytes(&inputs->message));
 }
 
 static bool same_controls(const mt_input *a, const mt_input *b) {
@@ -251,18 +214,17 @@ void mt_client_make_inputs(mt_client *client, double elapsed) {
   size_t steps = (size_t)inputs->phase, repeats = steps > REPEATS ? steps : REPEATS;
   inputs->phase -= (double)steps;
 
-  bool unsent = false;
   for (size_t i = 0; i < steps; i++) {
     if (!take_step(client)) {
       mt_client_hang_up(client, "out of memory");
       return;
     }
-    unsent = inputs->packets.size == 0 && inputs->unconfirmed.count > 0;
-    if (inputs->packets.size > 0)
-      send_packets(client, repeats);
+    if (client->packets.waiting.size > 0)
+      send_inputs(client, repeats);
   }
-  if (unsent || (client->schema->input_on_change && inputs->unacknowledged >= SNAPSHOTS_PER_ACK))
-    send_inputs(client, repeats, false);
+  if ((steps > 0 && inputs->unconfirmed.count > 0) ||
+      (client->schema->input_on_change && inputs->unacknowledged >= SNAPSHOTS_PER_ACK))
+    send_inputs(client, repeats);
 }
 
 /* In ticks; below 0 when the server has had to wait. */
@@ -278,6 +240,7 @@ void mt_client_confirm_inputs(mt_client *client, const mt_step *shown, size_t sn
   uint64_t arrived = (uint64_t)client->mirror.input + client->mirror.inputs_queued;
   while (inputs->unconfirmed.count > 0 && inputs->unconfirmed.items[0].input.seq <= arrived)
     forget_oldest(inputs);
+  mt_client_confirm_packets(client, arrived);
   /* News is repeated until it is acknowledged, so only an empty snapshot's ack can wait. */
   inputs->unacknowledged += snapshot_size > EMPTY_SNAPSHOT_BYTES ? SNAPSHOTS_PER_ACK : 1;
   double weight = mt_min(SMOOTHING * ticks_per_snapshot(client), 1);
@@ -292,7 +255,6 @@ void mt_client_restart_inputs(mt_client *client) {
   mt_inputs_out *inputs = &client->inputs;
   while (inputs->unconfirmed.count > 0)
     forget_oldest(inputs);
-  mt_buffer_clear(&inputs->packets);
   inputs->last = (mt_step){0};
   inputs->phase = inputs->depth = 0;
   inputs->acted = inputs->has_aim = false;
@@ -308,6 +270,6 @@ void mt_client_free_inputs(mt_client *client) {
   }
   mt_array_free(&inputs->held);
   mt_array_free(&inputs->unconfirmed);
-  mt_buffer_free(&inputs->packets);
+  mt_buffer_free(&inputs->message);
   mt_buffer_free(&inputs->last_fields);
 }

@@ -80,6 +80,12 @@ static void on_pong(mt_client *client, const arrival *message) {
     lose_seat(client);
 }
 
+/* `client->error` has the cause. */
+static void give_up(mt_client *client, const char *what) {
+  mt_error_set(&client->error, "%s: %s", what, client->error.text);
+  mt_client_close(client);
+}
+
 static void take_schema(mt_client *client, const arrival *message) {
   const msgpack_object *description = mt_map_get(message->fields, "schema");
   mt_buffer *packed = mt_client_begin(client);
@@ -87,8 +93,7 @@ static void take_schema(mt_client *client, const arrival *message) {
     mt_pack_object(packed, description);
   mt_schema *schema = mt_schema_parse(mt_buffer_bytes(packed), &client->error);
   if (!schema) {
-    mt_error_set(&client->error, "the room's schema can't be read: %s", client->error.text);
-    mt_client_close(client);
+    give_up(client, "the room's schema can't be read");
     return;
   }
   uint64_t tick = (uint64_t)mt_map_int(message->fields, "tick", 0);
@@ -119,6 +124,7 @@ static void on_joined(mt_client *client, const arrival *message) {
   client->line = MT_LINE_UP;
   client->state = MT_CLIENT_PLAYING;
   client->redirects = 0;
+  client->packets.joined = (uint16_t)mt_map_int(message->fields, "epoch", 0);
   client->timeline.rewind =
       mt_map_number(message->fields, "rewind", mt_limits_defaults().rewind_ms / 1000.0);
   take_schema(client, message);
@@ -142,11 +148,12 @@ static void on_map(mt_client *client, const arrival *message) {
 }
 
 /* Asks for the named room, with the password and join data of the request that led here. */
-static void redirect_request(mt_client *client, mt_bytes room) {
+static bool redirect_request(mt_client *client, mt_bytes room) {
   static const char *const CARRIED[] = {"password", "data"};
   mt_unpacker unpacker = {0};
   const msgpack_object *old =
       mt_list_at(mt_unpack(&unpacker, mt_buffer_bytes(&client->request), NULL), 1);
+  bool lost = client->request.size > 0 && !old;
   mt_buffer request = {0};
   mt_message_begin(&request, "join_room", 1 + MT_COUNT(CARRIED));
   mt_pack_text(&request, "room");
@@ -159,6 +166,7 @@ static void redirect_request(mt_client *client, mt_bytes room) {
   mt_unpacker_free(&unpacker);
   mt_buffer_free(&client->request);
   client->request = request;
+  return !lost && !request.failed;
 }
 
 static void on_redirect(mt_client *client, const arrival *message) {
@@ -169,7 +177,11 @@ static void on_redirect(mt_client *client, const arrival *message) {
     mt_client_close(client);
     return;
   }
-  redirect_request(client, mt_map_bytes(message->fields, "room"));
+  if (!redirect_request(client, mt_map_bytes(message->fields, "room"))) {
+    mt_fail_memory(&client->error);
+    give_up(client, "a redirect can't be followed");
+    return;
+  }
   mt_client_close(client);
   client->state = client->schema ? MT_CLIENT_RESUMING : MT_CLIENT_CONNECTING;
   client->redials = 0;

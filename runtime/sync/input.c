@@ -1,6 +1,7 @@
 /* A client's input, in either form, into the room's events. */
 #include "sync/state.h"
 #include "wire/compact_input.h"
+#include "wire/convoy.h"
 
 /* `map` holds the mode's input fields, perhaps among other keys, or is NULL. */
 static bool add_event(mt_sync *sync, const mt_viewer *viewer, const mt_record *declared,
@@ -17,8 +18,9 @@ static bool add_event(mt_sync *sync, const mt_viewer *viewer, const mt_record *d
          mt_fail_memory(error);
 }
 
+/* Takes the new inputs up to `last_seq`. */
 static bool take_compact(mt_sync *sync, mt_viewer *viewer, const mt_room *room, mt_bytes body,
-                         mt_buffer *events, mt_error *error) {
+                         uint32_t last_seq, mt_buffer *events, mt_error *error) {
   if (viewer->form != MT_SNAPSHOTS_DELTA)
     return mt_fail(error, "compact input needs snapshots = \"delta\" in hello");
   mt_compact_input message;
@@ -28,7 +30,8 @@ static bool take_compact(mt_sync *sync, mt_viewer *viewer, const mt_room *room, 
       return true;
     mt_ledger_acknowledge(&viewer->ledger, message.ack);
   }
-  for (mt_sent_input sent; mt_compact_input_next(&message, viewer->next_seq, &sent);) {
+  for (mt_sent_input sent;
+       mt_compact_input_next(&message, viewer->next_seq, &sent) && sent.input.seq <= last_seq;) {
     /* Counted even if refused, or its repeats would hold up the good ones behind it. */
     viewer->next_seq = (uint64_t)sent.input.seq + 1;
     const msgpack_object *map = NULL;
@@ -43,6 +46,37 @@ static bool take_compact(mt_sync *sync, mt_viewer *viewer, const mt_room *room, 
       return false;
   }
   return !message.reader.failed || mt_fail(error, "the compact input is damaged or cut short");
+}
+
+/* The I/O thread has not seen inside the convoy, so the packet gets its checks here. */
+static bool take_packet(mt_viewer *viewer, const mt_room *room, const mt_convoy_packet *packet,
+                        mt_buffer *events, mt_error *error) {
+  mt_message message;
+  viewer->next_packet = (uint64_t)packet->number + 1;
+  if (!mt_message_open(packet->message, mt_room_options_of(room).limits->message_depth, &message,
+                       error))
+    return false;
+  if (message.compact)
+    return mt_fail(error, "a convoy's packets must have names");
+  return mt_batch_add(events, MT_EVENT_PACKET, viewer->player, packet->message) ||
+         mt_fail_memory(error);
+}
+
+static bool take_convoy(mt_sync *sync, mt_viewer *viewer, const mt_room *room, mt_bytes body,
+                        mt_buffer *events, mt_error *error) {
+  mt_convoy_head head;
+  mt_convoy_packet due;
+  mt_message input;
+  if (!mt_convoy_open(body, viewer->next_packet, sync->convoy, &head, &due) ||
+      !mt_message_open(head.input, 1, &input, NULL) || input.compact != MT_COMPACT_INPUT)
+    return mt_fail(error, "the convoy is damaged or cut short");
+  if (due.message.size > 0 && head.joined == (uint16_t)viewer->joined_epoch) {
+    /* The packet is reliable, so it goes on even behind an input that is refused. */
+    bool taken = take_compact(sync, viewer, room, input.body, due.after, events, error);
+    if (!take_packet(viewer, room, &due, events, error) || !taken)
+      return false;
+  }
+  return take_compact(sync, viewer, room, input.body, UINT32_MAX, events, error);
 }
 
 static bool read_count(const msgpack_object *map, const char *key, uint32_t *count,
@@ -101,8 +135,10 @@ static bool take_plain(mt_sync *sync, const mt_viewer *viewer, const mt_record *
 
 bool mt_sync_input(mt_sync *sync, mt_viewer *viewer, const mt_room *room, const mt_message *message,
                    mt_buffer *events, mt_error *error) {
+  if (message->compact == MT_COMPACT_CONVOY)
+    return take_convoy(sync, viewer, room, message->body, events, error);
   if (message->compact)
-    return take_compact(sync, viewer, room, message->body, events, error);
+    return take_compact(sync, viewer, room, message->body, UINT32_MAX, events, error);
   return take_plain(sync, viewer, &mt_room_schema(room)->input_fields, message->body, events,
                     error);
 }

@@ -17,7 +17,7 @@ struct mt_sync {
 
   /* Scratch memory for inputs. */
   mt_unpacker unpacker;
-  mt_buffer sent_fields, fields, event;
+  mt_buffer sent_fields, fields, event, convoy[2];
 };
 
 struct mt_viewer {
@@ -25,6 +25,8 @@ struct mt_viewer {
   mt_snapshot_form form;
   uint64_t schema_hash; /* of the schema that it was given */
   uint64_t next_seq;    /* compact inputs before this one have been passed on */
+  uint32_t joined_epoch;
+  uint64_t next_packet; /* the same, for the packets in convoys */
   mt_ledger ledger;
 };
 

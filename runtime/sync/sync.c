@@ -16,13 +16,15 @@ void mt_sync_destroy(mt_sync *sync) {
   mt_buffer_free(&sync->sent_fields);
   mt_buffer_free(&sync->fields);
   mt_buffer_free(&sync->event);
+  mt_buffer_free(&sync->convoy[0]);
+  mt_buffer_free(&sync->convoy[1]);
   free(sync);
 }
 
 mt_viewer *mt_viewer_create(uint32_t player, mt_snapshot_form form, uint32_t epoch) {
   mt_viewer *viewer = malloc(sizeof *viewer);
   if (viewer)
-    *viewer = (mt_viewer){.player = player, .epoch = epoch, .form = form};
+    *viewer = (mt_viewer){.player = player, .epoch = epoch, .form = form, .joined_epoch = epoch};
   return viewer;
 }
 
@@ -46,6 +48,7 @@ static void pack_epoch(mt_viewer *viewer, const mt_room *room, mt_buffer *out) {
 }
 
 void mt_sync_joined(mt_viewer *viewer, const mt_room *room, mt_buffer *out) {
+  viewer->joined_epoch = viewer->epoch;
   mt_message_begin(out, "joined", 3 + EPOCH_KEYS);
   mt_pack_key_text(out, "room", mt_room_options_of(room).id);
   mt_pack_key_text(out, "mode", mt_room_schema(room)->mode);

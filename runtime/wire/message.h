@@ -12,12 +12,13 @@ typedef enum mt_compact {
   MT_COMPACT_NONE,     /* the message has a name */
   MT_COMPACT_SNAPSHOT, /* from the server */
   MT_COMPACT_INPUT,    /* from a client */
+  MT_COMPACT_CONVOY,   /* from a client: an input with packets */
 } mt_compact;
 
 /* All of it points into the message's bytes. */
 typedef struct mt_message {
   mt_bytes name;    /* none in compact form */
-  unsigned compact; /* an mt_compact, or a number from 3 to 127 that this version doesn't know */
+  unsigned compact; /* an mt_compact, or a number from 4 to 127 that this version doesn't know */
   mt_bytes body;    /* a packed map, empty if the fields were left off; or the bin's content */
 } mt_message;
 

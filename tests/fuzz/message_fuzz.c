@@ -35,7 +35,9 @@ static void take_input(mt_gallery *gallery, const mt_message *message) {
   mt_sync_input(gallery->sync, viewer, gallery->room, message, &gallery->events, &error);
   mt_reader events = mt_reader_of(mt_buffer_bytes(&gallery->events));
   for (mt_item item; mt_batch_next(&events, &item);)
-    if (!mt_input_load(item.data, &(mt_input){0}, &(mt_bytes){0}))
+    if (item.kind == MT_EVENT_PACKET
+            ? !mt_message_open(item.data, gallery->limits.message_depth, &(mt_message){0}, NULL)
+            : !mt_input_load(item.data, &(mt_input){0}, &(mt_bytes){0}))
       abort();
   mt_buffer_clear(&gallery->events);
   mt_viewer_destroy(viewer);

@@ -258,6 +258,9 @@ static void draw_frame(mt_netsim_peer *peer) {
   }
   for (mt_parcel parcel; peer->connected && mt_link_take(&peer->down, sim->now, &parcel);) {
     uint64_t before = mt_client_status_of(client).snapshots;
+    if (peer->transcript)
+      assert_true(
+          mt_batch_add(peer->transcript, 0, (uint64_t)(sim->now / MT_MILLISECOND), parcel.message));
     mt_client_received(client, now, parcel.message.data, parcel.message.size);
     if (sim->on_snapshot && mt_client_status_of(client).snapshots > before)
       sim->on_snapshot(peer);

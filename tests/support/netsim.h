@@ -27,6 +27,7 @@ typedef struct mt_netsim_peer {
   mt_link up, down;
   mt_netsim_room *seat; /* or NULL */
   mt_viewer *viewer;
+  mt_buffer *transcript; /* optional: a batch of what the client is given, by the millisecond */
 
   /* With `comparing`, the plain form of each recent snapshot is kept too, by tick. */
   mt_viewer *plain_viewer;

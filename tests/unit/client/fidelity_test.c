@@ -30,7 +30,7 @@ static const char BUSY[] =
     "end)\n";
 
 typedef struct tally {
-  size_t snapshots, entities;
+  size_t snapshots, entities, velocities;
 } tally;
 
 /* Half a step for a position. An arc adds half a step of velocity for each second since it began.
@@ -48,7 +48,6 @@ static void assert_same(const char *key, json_t *plain, json_t *decoded) {
     const char *member;
     json_t *value;
     json_object_foreach(decoded, member, value) assert_non_null(json_object_get(plain, member));
-    /* The delta form has no velocity for entities that are interpolated. */
     json_object_foreach(plain, member, value) if (!is_velocity(member))
         assert_same(member, value, json_object_get(decoded, member));
   } else if (json_is_array(plain)) {
@@ -64,6 +63,23 @@ static void assert_same(const char *key, json_t *plain, json_t *decoded) {
   }
 }
 
+/* The delta form has velocities only for what a client carries on: its avatar, and projectiles. */
+static size_t compare_velocities(json_t *plain, json_t *decoded, uint32_t avatar) {
+  static const char *const KEYS[] = {"vx", "vy", "vz"};
+  size_t index, moving = 0;
+  json_t *entity;
+  json_array_foreach(json_object_get(plain, "entities"), index, entity) {
+    if (json_integer_value(json_object_get(entity, "id")) != avatar &&
+        strcmp(json_string_value(json_object_get(entity, "kind")), "shell") != 0)
+      continue;
+    json_t *twin = json_array_get(json_object_get(decoded, "entities"), index);
+    for (size_t i = 0; i < MT_COUNT(KEYS); i++)
+      assert_same(KEYS[i], json_object_get(entity, KEYS[i]), json_object_get(twin, KEYS[i]));
+    moving += json_number_value(json_object_get(entity, "vx")) != 0;
+  }
+  return moving;
+}
+
 static void compare(mt_netsim_peer *peer) {
   const mt_mirror *mirror = &peer->player.client->mirror;
   if (mirror->partial)
@@ -76,6 +92,8 @@ static void compare(mt_netsim_peer *peer) {
   assert_non_null(plain);
   assert_same("snapshot", plain, decoded);
   tally *compared = peer->sim->context;
+  compared->velocities += compare_velocities(json_array_get(plain, 1), json_array_get(decoded, 1),
+                                             mt_client_avatar(peer->player.client));
   compared->snapshots++;
   compared->entities += mirror->entities.count;
   json_decref(plain);
@@ -124,6 +142,7 @@ TEST(the_decoded_world_is_the_plain_one_through_reloads_room_changes_and_resumes
     assert_int_equal(mt_test_status(&dropper->player).resumes, round);
   }
   assert_true(compared.entities > 15 * compared.snapshots);
+  assert_true(compared.velocities > 5 * compared.snapshots);
   mt_netsim_destroy(sim);
 }
 

@@ -12,9 +12,11 @@ static const char RANGE[] =
     "game.mode { tick_rate = rate, snapshot_rate = rate > 100 and 20 or rate, input = '%s' }\n"
     "game.entity('hero', { mover = '%s', speed = %d })\n"
     "game.entity('target', {})\n"
-    "game.input_fields { jump = 'bool', fire = 'bool' }\n"
+    "game.input_fields { jump = 'bool', trigger = 'bool' }\n"
     "game.room_fields { shots = 'u32', hits = 'u32', jumps = 'u32' }\n"
-    "game.packet('shoot', { from = 'client' })\n"
+    "local weapons = require 'lib.weapons'\n"
+    "weapons.define('gun', { range = 99, cooldown = 0.05 })\n"
+    "weapons.arm('hero', { weapons = { 'gun' }, controls = true })\n"
     "game.on('start', function() room.state.target = room:spawn('target', { x = 15, vy = 8 }) "
     "end)\n"
     "game.on('join', function(player) player.avatar = room:spawn('hero', {}) end)\n"
@@ -24,16 +26,11 @@ static const char RANGE[] =
     "  if math.random() < dt or target.y * target.vy > 64 then target.vy = -target.vy end\n"
     "  target.y = target.y + target.vy * dt\n"
     "end)\n"
-    "local function shoot(player)\n"
-    "  local me = player.avatar\n"
-    "  local dir = { x = math.cos(me.yaw), y = math.sin(me.yaw) }\n"
-    "  local hit = room:raycast { from = me, dir = dir, range = 99, ignore = me, as_seen_by = "
-    "player }\n"
-    "  room.shots = room.shots + 1\n"
-    "  room.hits = room.hits + (hit and 1 or 0)\n"
-    "end\n"
-    "game.on_packet('shoot', shoot)\n"
-    "game.on('input', function(player, input) if input.fire then shoot(player) end end)\n";
+    "game.on('weapons.fired', function() room.shots = room.shots + 1 end)\n"
+    "game.on('weapons.impact', function() room.hits = room.hits + 1 end)\n"
+    "game.on('input', function(player, input)\n"
+    "  if input.trigger then weapons.fire(player.avatar) end\n"
+    "end)\n";
 enum { TARGET = 1 };
 
 typedef struct rules {
@@ -42,11 +39,15 @@ typedef struct rules {
   int speed;
 } rules;
 
+/* The first two use the `fire` packet of lib.weapons, as the bundled games do. */
+typedef enum shooting { BY_PACKET, ON_THE_RUN, BY_FIELD, STYLES } shooting;
+
 typedef struct session {
   mt_netsim *sim;
   mt_client *client;
   mt_random random;
-  unsigned frames, shots;
+  shooting style;
+  unsigned frames;
   mt_vec last;
   double longest_stride;
 } session;
@@ -136,42 +137,32 @@ TEST(a_freely_moving_player_is_corrected_on_under_one_percent_of_ticks) {
   }
 }
 
-/* At the centre of the target as drawn. */
-static void take_aim(session *s) {
-  mt_vec aim = mt_vec_subtract(drawn(s, TARGET), drawn(s, 0));
-  mt_client_steer(s->client, &(mt_client_controls){.yaw = atan2(aim.y, aim.x)});
-}
-
-/* Follows the target, and sends a packet four times a second. */
-static void track_and_shoot(mt_netsim_peer *peer) {
-  session *s = peer->sim->context;
-  note_stride(s, TARGET);
-  take_aim(s);
-  if (s->frames % 36 == 0)
-    s->shots += mt_client_send(s->client, "shoot", NULL);
-}
-
-/* Looks away, but for the one frame in which it presses the button. */
+/* Four times a second, it aims at the centre of the target as drawn and fires. In all other frames
+ * it looks away, so a shot that gets the aim of any other moment misses. */
 static void flick_and_shoot(mt_netsim_peer *peer) {
   session *s = peer->sim->context;
   note_stride(s, TARGET);
   bool firing = s->frames % 36 == 0;
-  mt_client_set_input(s->client, "fire", firing);
-  mt_client_steer(s->client, &(mt_client_controls){.yaw = M_PI});
-  if (firing)
-    take_aim(s);
-  s->shots += firing;
+  mt_vec aim = mt_vec_subtract(drawn(s, TARGET), drawn(s, 0));
+  double strafe = s->style == ON_THE_RUN ? (s->frames / 100 % 2 ? 1 : -1) : 0;
+  mt_client_steer(s->client,
+                  &(mt_client_controls){{0, strafe}, .yaw = firing ? atan2(aim.y, aim.x) : M_PI});
+  if (s->style == BY_FIELD)
+    mt_client_set_input(s->client, "trigger", firing);
+  else if (firing)
+    assert_true(mt_client_send(s->client, "fire", NULL));
 }
 
-static double hit_rate(int tick_rate, uint32_t rewind_ms, void (*shoot)(mt_netsim_peer *)) {
+static double hit_rate(int tick_rate, uint32_t rewind_ms, shooting style) {
   session s;
   begin(&s, (rules){tick_rate, "walk", "tick", 8}, rewind_ms);
-  s.sim->on_frame = shoot;
+  s.style = style;
+  s.sim->on_frame = flick_and_shoot;
   mt_netsim_run(s.sim, 150.1);
   come_to_rest(&s);
   assert_near(room_field(&s, "shots"), 600, 0);
   assert_true(s.longest_stride < 2.5 * 8 / 144); /* a wrong guess never shows as a jump */
-  double rate = room_field(&s, "hits") / s.shots;
+  double rate = room_field(&s, "hits") / 600;
   end(&s);
   return rate;
 }
@@ -179,12 +170,16 @@ static double hit_rate(int tick_rate, uint32_t rewind_ms, void (*shoot)(mt_netsi
 TEST(shots_at_a_strafing_target_as_drawn_hit_it) {
   const int tick_rates[] = {30, 60, 75};
   for (size_t i = 0; i < MT_COUNT(tick_rates); i++) {
-    double tracked = hit_rate(tick_rates[i], mt_limits_defaults().rewind_ms, track_and_shoot);
-    double flicked = hit_rate(tick_rates[i], mt_limits_defaults().rewind_ms, flick_and_shoot);
-    double without = hit_rate(tick_rates[i], 0, track_and_shoot);
-    print_message("%d Hz: %.1f%% of packets and %.1f%% of presses hit; %.1f%% with rewind off\n",
-                  tick_rates[i], 100 * tracked, 100 * flicked, 100 * without);
-    assert_true(tracked >= 0.99 && flicked >= 0.99);
+    double rates[STYLES], without = hit_rate(tick_rates[i], 0, BY_PACKET);
+    for (shooting style = BY_PACKET; style < STYLES; style++)
+      rates[style] = hit_rate(tick_rates[i], mt_limits_defaults().rewind_ms, style);
+    print_message("%d Hz: %.1f%% hit by packet, %.1f%% on the run, %.1f%% by field; %.1f%% with "
+                  "rewind off\n",
+                  tick_rates[i], 100 * rates[BY_PACKET], 100 * rates[ON_THE_RUN],
+                  100 * rates[BY_FIELD], 100 * without);
+    assert_true(rates[BY_PACKET] >= 0.99 && rates[BY_FIELD] >= 0.99);
+    /* At 30 Hz this link uses up the whole rewind, which leaves no margin for a moving shooter. */
+    assert_true(rates[ON_THE_RUN] >= (tick_rates[i] == 30 ? 0.9 : 0.99));
     assert_true(without < 0.25);
   }
 }

@@ -1,5 +1,6 @@
 #include "support/gallery.h"
 #include "support/scene.h"
+#include "wire/convoy.h"
 
 static int open_gallery(void **state) {
   mt_gallery *gallery = *state = malloc(sizeof *gallery);
@@ -16,7 +17,8 @@ static int close_gallery(void **state) {
   return 0;
 }
 
-/* Takes the message. Gives each new event as "seq:move_x:yaw:fields ", or else the error. */
+/* Takes the message. Gives each new event as "seq:move_x:yaw:fields " or a packet's name, after any
+ * error. */
 static const char *take(mt_gallery *gallery, mt_viewer *viewer, mt_buffer *bytes) {
   mt_buffer events = {0}, *text = &gallery->text;
   mt_message message;
@@ -27,6 +29,11 @@ static const char *take(mt_gallery *gallery, mt_viewer *viewer, mt_buffer *bytes
     mt_buffer_printf(text, "%s", error.text);
   mt_reader reader = mt_reader_of(mt_buffer_bytes(&events));
   for (mt_item item; mt_batch_next(&reader, &item);) {
+    if (item.kind == MT_EVENT_PACKET) {
+      assert_ok(mt_message_open(item.data, 8, &message, &error), error);
+      mt_buffer_printf(text, "%.*s ", MT_BYTES_ARGS(message.name));
+      continue;
+    }
     mt_input input = {0};
     mt_bytes fields = {0};
     assert_true(item.kind == MT_EVENT_INPUT && mt_input_load(item.data, &input, &fields));
@@ -100,6 +107,45 @@ static void compact_input_is_for_delta_clients_and_must_be_whole(void **state) {
   assert_contains(take(gallery, gallery->watchers[0].delta_viewer, &message), "cut short");
 }
 
+/* With inputs 1 and 2. */
+static const char *convoy(mt_gallery *gallery, mt_convoy_head head, uint32_t epoch,
+                          const mt_convoy_packet *packets, size_t count) {
+  const mt_sent_input inputs[] = {{.input = {.seq = 1}}, {.input = {.seq = 2}}};
+  mt_buffer input = {0}, message = {0};
+  mt_compact_input_pack(epoch, (mt_ack){0}, inputs, MT_COUNT(inputs), &input);
+  head.input = mt_buffer_bytes(&input);
+  mt_convoy_pack(&head, packets, count, &message);
+  mt_buffer_free(&input);
+  return take(gallery, gallery->watchers[0].delta_viewer, &message);
+}
+
+static void a_convoy_gives_one_new_packet_behind_its_input(void **state) {
+  const mt_convoy_head copy = {.joined = (uint16_t)70001}, sure = {copy.joined, .in_order = true};
+  const mt_convoy_packet packets[] = {{0, 1, mt_bytes_of_text("\x91\xa1x")},
+                                      {1, 1, mt_bytes_of_text("\x91\xa1y")},
+                                      {3, 2, mt_bytes_of_text("\x91\xa1z")}};
+  assert_string_equal(convoy(*state, (mt_convoy_head){.joined = 5}, 5, packets, 3), "");
+  assert_string_equal(convoy(*state, copy, 70001, packets, 3), "1:0:nan: x 2:0:nan: ");
+  assert_string_equal(convoy(*state, copy, 70000, packets, 3), "y ");
+  assert_string_equal(convoy(*state, copy, 70001, packets, 3), "");
+  assert_string_equal(convoy(*state, sure, 70001, packets, 3), "z ");
+  assert_string_equal(convoy(*state, sure, 70001, packets, 3), "");
+}
+
+static void a_convoy_smuggles_nothing_past_the_checks(void **state) {
+  const mt_convoy_head head = {.joined = (uint16_t)70001};
+  const mt_convoy_packet packets[] = {
+      {0, 0, mt_bytes_of_text("\x92\xa1x\x81\xa1k\x91\x91\x91\x91\x91\x91\x91\x91\x01")},
+      {1, 0, mt_bytes_of_text("\x92\x02\xc4\x01\x01")},
+      {2, 0, mt_bytes_of_text("\x91\xa1x")},
+      {.number = 3},
+      {.number = 4}};
+  assert_contains(convoy(*state, head, 70001, packets, 5), "damaged");
+  assert_contains(convoy(*state, head, 70001, packets, 3), "depth limit");
+  assert_contains(convoy(*state, head, 70001, packets, 3), "must have names");
+  assert_contains(convoy(*state, head, 70001, packets, 3), "x 1:");
+}
+
 #define WITH_ROOM(test) cmocka_unit_test_setup_teardown(test, open_gallery, close_gallery)
 
 int main(void) {
@@ -108,6 +154,8 @@ int main(void) {
       WITH_ROOM(a_bad_input_names_its_field),
       WITH_ROOM(repeated_inputs_are_passed_on_once),
       WITH_ROOM(a_refused_input_does_not_block_those_behind_it),
+      WITH_ROOM(a_convoy_gives_one_new_packet_behind_its_input),
+      WITH_ROOM(a_convoy_smuggles_nothing_past_the_checks),
       WITH_ROOM(compact_input_is_for_delta_clients_and_must_be_whole),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,41 @@
+"""The C client, as `moontick load` runs it, follows its room from one real node to another."""
+
+import json
+import signal
+import subprocess
+
+import pytest
+from bank import ledger
+from harness import BINARY, TIMEOUT, until
+
+
+@pytest.mark.parametrize("tcp", [False, True], ids=["enet", "tcp"])
+def test_it_follows_a_redirect_a_drain_and_a_death(cluster, tcp):
+    nodes = [cluster.add(lease_ms=2500) for _ in range(3)]
+    host = nodes[0].player().create("bank", password="sesame")
+    room = host.room
+    until(lambda: nodes[1].player().rooms()["rooms"], "the room to be listed")
+    door = ["--tcp", "--port", nodes[1].tcp_port] if tcp else ["--port", nodes[1].port]
+    crowd = ["--room", room, "--password", "sesame", "--clients", 2, "--actions", 20]
+    command = [BINARY, "load", *door, *crowd, "--seconds", 600, "--json"]
+
+    def earning(*candidates):
+        """Waits until one of these nodes has the room, and pays both clients more. Gives it."""
+        (owner,) = until(lambda: cluster.owners(room, *candidates), "a node to have the room")
+        until(lambda: len(ledger(owner, room)) == 2, "both clients to earn")
+        before = ledger(owner, room)
+        until(lambda: all(ledger(owner, room)[id] > before[id] for id in before), "more coins")
+        return owner, set(before)
+
+    with subprocess.Popen(map(str, command), stdout=subprocess.PIPE, text=True) as process:
+        try:
+            _, players = earning(nodes[0])
+            nodes[0].api("POST", "drain")
+            heir, after_drain = earning(*nodes[1:])
+            heir.stop(signal.SIGKILL)
+            _, after_death = earning(*(node for node in nodes[1:] if node is not heir))
+        finally:
+            process.send_signal(signal.SIGINT)
+        report = json.loads(process.communicate(timeout=TIMEOUT)[0])
+    assert players == after_drain == after_death
+    assert (report["playing"], report["error_codes"]) == (2, {})
