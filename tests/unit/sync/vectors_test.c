@@ -1,6 +1,7 @@
 /* The vectors in proto/ pin the compact form. This plays the scene that they record, and expects
  * the same bytes. To add to them, extend the scene and run this with MOONTICK_WRITE_VECTORS=1. */
 #include "support/gallery.h"
+#include "wire/convoy.h"
 
 #include <stdio.h>
 
@@ -200,10 +201,37 @@ TEST(inputs_are_as_pinned) {
   expect_file(MT_SOURCE_DIR "/proto/inputs.json", head, vectors);
 }
 
+static json_t *convoy_vector(bool in_order, const mt_convoy_packet *packets, size_t count) {
+  const mt_sent_input sent = {.input = {70001, MT_INPUT_YAW, .yaw = 1}};
+  mt_buffer input = {0}, bytes = {0};
+  mt_compact_input_pack(7, (mt_ack){0}, &sent, 1, &input);
+  mt_convoy_pack(&(mt_convoy_head){5, in_order, mt_buffer_bytes(&input)}, packets, count, &bytes);
+  json_t *list = json_array();
+  for (size_t i = 0; i < count; i++)
+    json_array_append_new(list, json_pack("{sI sI so}", "n", (json_int_t)packets[i].number, "after",
+                                          (json_int_t)packets[i].after, "packet",
+                                          mt_json_of_packed(packets[i].message, NULL)));
+  json_t *vector = json_pack("{si sb so so so}", "joined", 5, "in_order", in_order, "input",
+                             hex_of(&input), "packets", list, "message", hex_of(&bytes));
+  mt_buffer_free(&input);
+  mt_buffer_free(&bytes);
+  return vector;
+}
+
+TEST(convoys_are_as_pinned) {
+  const mt_convoy_packet packets[] = {{0, 69999, mt_bytes_of_text("\x92\xa4jump\x80")},
+                                      {2, 70001, mt_bytes_of_text("\x92\xa3use\x81\xa4slot\x03")}};
+  json_t *head =
+      json_pack("{ss}", "about", "Each convoy encodes to `message`; that and `input` are hex.");
+  expect_file(MT_SOURCE_DIR "/proto/convoys.json", head,
+              json_pack("[oo]", convoy_vector(true, packets, 1), convoy_vector(false, packets, 2)));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(snapshots_are_as_pinned),
       cmocka_unit_test(inputs_are_as_pinned),
+      cmocka_unit_test(convoys_are_as_pinned),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
