@@ -26,14 +26,24 @@ bool mt_file_read(const char *path, size_t limit, mt_buffer *out, mt_error *erro
   return !out->failed || mt_fail_memory(error);
 }
 
+static bool write_all(const char *path, mt_bytes content) {
+  FILE *file = fopen(path, "wbe");
+  if (!file)
+    return false;
+  bool written = content.size == 0 || fwrite(content.data, content.size, 1, file) == 1;
+  return fclose(file) == 0 && written;
+}
+
 bool mt_file_write(const char *path, mt_bytes content, mt_error *error) {
+  /* A link, a pipe or a device, as in `--csv /dev/stdout`, is written through: renaming onto it
+   * would put a plain file in its place. */
+  struct stat status;
+  if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    return write_all(path, content) || mt_fail(error, "can't write %s: %s", path, strerror(errno));
+
   char draft[PATH_MAX + 32];
   snprintf(draft, sizeof draft, "%s.%ld.tmp", path, (long)getpid());
-  FILE *file = fopen(draft, "wbe");
-  if (!file)
-    return mt_fail(error, "can't write %s: %s", path, strerror(errno));
-  bool written = content.size == 0 || fwrite(content.data, content.size, 1, file) == 1;
-  if (fclose(file) == 0 && written && rename(draft, path) == 0)
+  if (write_all(draft, content) && rename(draft, path) == 0)
     return true;
   mt_error_set(error, "can't write %s: %s", path, strerror(errno));
   unlink(draft);

@@ -1,4 +1,9 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "base/batch.h"
+#include "base/file.h"
 #include "base/random.h"
 #include "base/table.h"
 #include "base/text.h"
@@ -78,6 +83,23 @@ TEST(a_typo_suggests_the_nearest_name_or_none) {
   assert_string_equal(mt_suggestion_phrase(&far), "");
 }
 
+TEST(a_write_goes_through_a_link) {
+  char folder[] = "/tmp/moontick-test-XXXXXX", target[64], link[64];
+  assert_non_null(mkdtemp(folder));
+  snprintf(target, sizeof target, "%s/target", folder);
+  snprintf(link, sizeof link, "%s/link", folder);
+  mt_error error;
+  assert_ok(mt_file_write(target, mt_bytes_of_text("the old text"), &error), error);
+  assert_int_equal(symlink("target", link), 0);
+  assert_ok(mt_file_write(link, mt_bytes_of_text("new"), &error), error);
+
+  mt_buffer content = {0};
+  assert_ok(mt_file_read(target, 100, &content, &error), error);
+  assert_string_equal(mt_buffer_text(&content), "new");
+  mt_buffer_free(&content);
+  assert_true(unlink(link) == 0 && unlink(target) == 0 && rmdir(folder) == 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(numbers_round_trip_and_a_short_read_sticks),
@@ -86,6 +108,7 @@ int main(void) {
       cmocka_unit_test(malformed_utf8_is_refused),
       cmocka_unit_test(text_is_cut_between_characters_and_escaped),
       cmocka_unit_test(a_typo_suggests_the_nearest_name_or_none),
+      cmocka_unit_test(a_write_goes_through_a_link),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
