@@ -19,8 +19,10 @@ function(mt_public_library module name description)
   target_link_options(${target} PRIVATE LINKER:--version-script=${templates}/exports.map
                                         LINKER:--as-needed)
   target_include_directories(${target} INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  # Callers hold the options and limits by value, and a minor release may add members to them.
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} EXPORT_NAME ${module}
-                        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+                        VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   install(TARGETS ${target} EXPORT moontick)
   configure_file(${templates}/library.pc.in ${name}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${pkgconfig_dir})
@@ -41,9 +43,11 @@ install(TARGETS moontick)
 install(FILES ${PROJECT_BINARY_DIR}/moontick.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(DIRECTORY runtime/include/ TYPE INCLUDE)
 install(DIRECTORY scripts/ DESTINATION ${scripts_dir} PATTERN .styluaignore EXCLUDE)
-install(DIRECTORY docs proto examples TYPE DOC PATTERN __pycache__ EXCLUDE)
-install(FILES README.md TYPE DOC OPTIONAL)
-install(FILES LICENSE TYPE DOC RENAME copyright)
+# Less what building an example in place leaves behind.
+install(DIRECTORY docs proto examples TYPE DOC
+        REGEX "/examples/.*/(__pycache__|bin|obj|build|\\.gitignore)$" EXCLUDE)
+install(FILES README.md LICENSE TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright) # the name that Debian looks for
 
 install(EXPORT moontick NAMESPACE moontick:: FILE moontick-targets.cmake DESTINATION ${config_dir})
 configure_package_config_file(${templates}/moontick-config.cmake.in moontick-config.cmake
