@@ -19,7 +19,8 @@ static bool is_choice(const char *choices, const char *text) {
   }
 }
 
-bool mt_option_check(const mt_option *option, const char *text, mt_error *error) {
+/* The error doesn't name the option. */
+static bool check_value(const mt_option *option, const char *text, mt_error *error) {
   if (option->type == MT_OPTION_CHOICE && !is_choice(option->value, text))
     return mt_fail(error, "takes one of %s, not \"%s\"", option->value, text);
   if (option->type != MT_OPTION_INTEGER && option->type != MT_OPTION_NUMBER)
@@ -79,7 +80,7 @@ static bool parse_option(mt_call *call, int count, char **arguments, int *at, mt
                      option->value);
     text = arguments[++*at];
   }
-  if (!mt_option_check(option, text, error))
+  if (!check_value(option, text, error))
     return mt_fail(error, "--%s %s", option->name, error->text);
   return mt_array_push(&call->given, (mt_given){option, text}) || mt_fail_memory(error);
 }

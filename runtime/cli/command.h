@@ -78,9 +78,6 @@ double mt_call_number(const mt_call *call, const char *name);
 int mt_call_fail(const mt_call *call, const char *format, ...) MT_PRINTF(2);
 int mt_call_wrong(const mt_call *call, const char *format, ...) MT_PRINTF(2);
 
-/* Checks a value for an option, wherever it came from. The error doesn't name the option. */
-bool mt_option_check(const mt_option *option, const char *text, mt_error *error);
-
 /* The absolute path of the bundled scripts: the folder that holds game/ and lib/. */
 bool mt_command_find_scripts(char path[PATH_MAX], mt_error *error);
 
