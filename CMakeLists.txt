@@ -14,9 +14,7 @@ include(Module)
 
 # Lowest first: a module includes only the ones that it names, and they come before it.
 foreach(module base wire world script room sync net store cluster client web server cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/runtime/${module}/CMakeLists.txt)
-    add_subdirectory(runtime/${module})
-  endif()
+  add_subdirectory(runtime/${module})
 endforeach()
 
 include(Install)

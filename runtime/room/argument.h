@@ -3,7 +3,7 @@
 #ifndef MT_ROOM_ARGUMENT_H
 #define MT_ROOM_ARGUMENT_H
 
-#include "room/match.h"
+#include "room/internal.h"
 
 _Noreturn void mt_argument_refuse(lua_State *L, int index, const char *what, const char *expected);
 

@@ -9,8 +9,13 @@ static mt_handler_record *record_of(const mt_room *room, const mt_handler *handl
   return &room->records[handler - room->program->handlers.items];
 }
 
-static uint32_t time_spent(const mt_room *room) {
+uint32_t mt_dispatch_time_spent(const mt_room *room) {
   return room->budget ? mt_budget_spent(room->budget) : 0;
+}
+
+void mt_dispatch_excuse(mt_room *room, uint32_t spent_before) {
+  if (room->budget && mt_dispatch_time_spent(room) - spent_before > room->budget->allowed / 5)
+    mt_budget_renew(room->budget, room->budget->allowed);
 }
 
 void mt_dispatch_recover(mt_room *room, mt_outcome outcome) {
@@ -72,7 +77,7 @@ static bool call(mt_room *room, const mt_handler *handler, mt_handler_record *re
                  int results) {
   const mt_handler *caller = room->handler;
   mt_handler_record siblings = room->nested;
-  usage before = {time_spent(room), room->vm->allocated};
+  usage before = {mt_dispatch_time_spent(room), room->vm->allocated};
   int64_t began = room->profiling ? mt_clock_now() : 0;
   room->nested.nanoseconds = 0;
   room->nested.allocated = 0;
@@ -84,7 +89,8 @@ static bool call(mt_room *room, const mt_handler *handler, mt_handler_record *re
   room->depth--;
   room->handler = caller;
 
-  usage used = {time_spent(room) - before.milliseconds, room->vm->allocated - before.allocated};
+  usage used = {mt_dispatch_time_spent(room) - before.milliseconds,
+                room->vm->allocated - before.allocated};
   record->calls++;
   if (room->profiling) {
     int64_t elapsed = mt_clock_now() - began;

@@ -3,7 +3,7 @@
 #ifndef MT_ROOM_DISPATCH_H
 #define MT_ROOM_DISPATCH_H
 
-#include "room/match.h"
+#include "room/internal.h"
 
 enum { MT_OVERRUNS_ALLOWED = 3 };
 
@@ -27,6 +27,13 @@ void mt_dispatch_event(mt_room *room, mt_core_event event);
 
 /* Deals with a call's outcome: after an overrun, the rest of the tick gets a new budget. */
 void mt_dispatch_recover(mt_room *room, mt_outcome outcome);
+
+/* Milliseconds of the tick's budget. */
+uint32_t mt_dispatch_time_spent(const mt_room *room);
+
+/* After work in C that has a bound of its own: if it took long, the budget starts again, so that
+ * the next handler isn't stopped and blamed for it. */
+void mt_dispatch_excuse(mt_room *room, uint32_t spent_before);
 
 /* The name of a script's own event, from that argument. */
 mt_bytes mt_dispatch_check_event(lua_State *L, int index);

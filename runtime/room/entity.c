@@ -114,7 +114,9 @@ int mt_entity_spawn(lua_State *L) {
 
 int mt_entity_move_all(lua_State *L) {
   mt_room *room = mt_room_of(L);
+  uint32_t spent = mt_dispatch_time_spent(room);
   const mt_moves *moves = mt_world_move(room->world, room->time, 1 / room->schema->tick_rate);
+  mt_dispatch_excuse(room, spent);
   if (moves->stalled > 0)
     mt_report_fault(
         room, NULL,
@@ -159,7 +161,9 @@ int mt_entity_touch_all(lua_State *L) {
     mt_world_forget_touches(room->world);
     return 0;
   }
+  uint32_t spent = mt_dispatch_time_spent(room);
   const mt_touches *touches = mt_world_touch(room->world);
+  mt_dispatch_excuse(room, spent);
   if (touches->capped) {
     mt_error error;
     mt_error_set(

@@ -2,7 +2,7 @@
 #ifndef MT_ROOM_ENTITY_H
 #define MT_ROOM_ENTITY_H
 
-#include "room/match.h"
+#include "room/internal.h"
 
 /* This is room:spawn. */
 int mt_entity_spawn(lua_State *L);

@@ -3,7 +3,7 @@
 #ifndef MT_ROOM_INPUTS_H
 #define MT_ROOM_INPUTS_H
 
-#include "room/match.h"
+#include "room/internal.h"
 
 bool mt_inputs_init(mt_inputs *inputs, const mt_schema *schema);
 void mt_inputs_free(mt_inputs *inputs, const mt_schema *schema);

@@ -5,7 +5,7 @@
 #define MT_ROOM_LOADER_H
 
 #include "base/table.h"
-#include "room/match.h"
+#include "room/internal.h"
 
 /* An object's declared fields as they were saved. */
 typedef struct mt_saved_values {

@@ -3,7 +3,7 @@
 #ifndef MT_ROOM_PACKET_H
 #define MT_ROOM_PACKET_H
 
-#include "room/match.h"
+#include "room/internal.h"
 
 /* MT_EVENT_PACKET. False if it was refused, which a person is told. */
 bool mt_packet_receive(mt_room *room, mt_seat *seat, mt_bytes message);

@@ -1,6 +1,6 @@
 #include "room/rehearsal.h"
 
-#include "room/match.h"
+#include "room/internal.h"
 #include "room/seat.h"
 #include "wire/pack.h"
 

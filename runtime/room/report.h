@@ -2,7 +2,7 @@
 #ifndef MT_ROOM_REPORT_H
 #define MT_ROOM_REPORT_H
 
-#include "room/match.h"
+#include "room/internal.h"
 
 void mt_report_effect(mt_room *room, mt_effect_kind kind, uint64_t id, mt_bytes data);
 

@@ -10,7 +10,7 @@
 #ifndef MT_ROOM_SAVE_H
 #define MT_ROOM_SAVE_H
 
-#include "room/match.h"
+#include "room/internal.h"
 
 #define MT_SAVE_SIGNATURE "MTstate"
 enum { MT_SAVE_VERSION = 1 };

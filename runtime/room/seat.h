@@ -2,7 +2,7 @@
 #ifndef MT_ROOM_SEAT_H
 #define MT_ROOM_SEAT_H
 
-#include "room/match.h"
+#include "room/internal.h"
 
 mt_seat *mt_seat_find(const mt_room *room, uint32_t id); /* or NULL */
 

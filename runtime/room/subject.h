@@ -3,7 +3,7 @@
 #ifndef MT_ROOM_SUBJECT_H
 #define MT_ROOM_SUBJECT_H
 
-#include "room/match.h"
+#include "room/internal.h"
 
 /* What a handle stands for right now. */
 typedef struct mt_subject {

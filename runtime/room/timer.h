@@ -3,7 +3,7 @@
 #ifndef MT_ROOM_TIMER_H
 #define MT_ROOM_TIMER_H
 
-#include "room/match.h"
+#include "room/internal.h"
 
 /* These are room:after and room:cancel. */
 int mt_timer_after(lua_State *L);

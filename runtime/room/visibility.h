@@ -3,7 +3,7 @@
 #ifndef MT_ROOM_VISIBILITY_H
 #define MT_ROOM_VISIBILITY_H
 
-#include "room/match.h"
+#include "room/internal.h"
 
 /* What is looked at. */
 typedef struct mt_sighted {

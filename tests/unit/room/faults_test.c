@@ -57,6 +57,21 @@ TEST(an_overrun_is_blamed_on_the_handler_that_loops) {
   mt_play_close(&play);
 }
 
+TEST(no_handler_is_blamed_for_the_time_that_the_world_takes) {
+  mt_play play = {.limits = mt_limits_defaults()};
+  play.limits.tick_cpu_ms = 15;
+  mt_play_open(&play, "game.mode {} game.entity('blob', { radius = 1000 })"
+                      "game.on('untouch', function() end)"
+                      "game.on('tick', function() for i = 1, 1000 do end end, { id = 'good' })");
+  for (int batch = 0; batch < 100; batch++)
+    mt_play_lua(&play, "for i = 1, 100 do room:spawn('blob', { x = i }) end");
+  mt_play_step(&play, 5);
+  assert_contains(mt_play_faults(&play), "(contacts)");
+  assert_int_equal(profile_of(&play, "good").overruns, 0);
+  assert_int_equal(profile_of(&play, "good").calls, 5);
+  mt_play_close(&play);
+}
+
 TEST(endless_spawns_timers_sends_and_lines_meet_their_limits) {
   static const char *const cases[][2] = {
       {"room:spawn('unit')", "entities"},
@@ -89,6 +104,7 @@ int main(void) {
       cmocka_unit_test(an_error_ends_one_call_and_is_reported_once),
       cmocka_unit_test(three_overruns_switch_a_handler_off_until_the_next_reload),
       cmocka_unit_test(an_overrun_is_blamed_on_the_handler_that_loops),
+      cmocka_unit_test(no_handler_is_blamed_for_the_time_that_the_world_takes),
       cmocka_unit_test(endless_spawns_timers_sends_and_lines_meet_their_limits),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,8 +4,8 @@
  * Functions that take only the room never raise. A script can spawn and destroy whenever it runs,
  * so no pointer to an entity is kept across a call into one; seats stay put until the step itself
  * removes them. */
-#ifndef MT_ROOM_MATCH_H
-#define MT_ROOM_MATCH_H
+#ifndef MT_ROOM_INTERNAL_H
+#define MT_ROOM_INTERNAL_H
 
 #include "room/view.h"
 #include "script/budget.h"
