@@ -67,7 +67,8 @@ static void write_place(lua_State *L, const lua_Debug *frame, char *out, size_t 
   snprintf(out + size, capacity - size, ":%d", frame->currentline);
 }
 
-void mt_vm_where(lua_State *L, char *out, size_t capacity) {
+/* Writes `file:line` of the nearest running line of a script, or "" if there is none. */
+static void write_where(lua_State *L, char *out, size_t capacity) {
   lua_Debug frame;
   out[0] = '\0';
   if (mt_blame_find(L, &frame))
@@ -129,7 +130,7 @@ void mt_blame_describe(lua_State *L, const char *text, mt_error *out) {
   } else {
     /* A place in brackets is in the runtime's own Lua, where nobody can mend anything. */
     const char *rest = name > 0 ? strchr(line + name + 1, ':') + 1 : line;
-    mt_vm_where(L, out->text, sizeof out->text);
+    write_where(L, out->text, sizeof out->text);
     append(out, out->text[0] ? ": " : "");
     append(out, rest + (name > 0 && *rest == ' '));
   }

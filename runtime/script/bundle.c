@@ -6,7 +6,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "script/catalog.h"
+#include "script/compiled.h"
 #include "script/program.h"
 
 enum { FORMAT_VERSION = 1 };

@@ -18,9 +18,6 @@
  * After a raise it is as it was. */
 void mt_convert_to_value(lua_State *L, int index, const mt_field *field, mt_value *value);
 
-/* Appends one field's MessagePack, with no allocation beyond `out`. */
-void mt_convert_pack_field(lua_State *L, int index, const mt_field *field, mt_buffer *out);
-
 /* Appends a map of the table's fields (nil counts as an empty table). One left out goes as its
  * default, unless that is nil. `what` names the record in errors: `packet "tagged"`. */
 void mt_convert_pack_record(lua_State *L, int index, const mt_record *record, const char *what,
@@ -34,8 +31,7 @@ void mt_convert_pack_any(lua_State *L, int index, const char *what, size_t limit
 void mt_convert_push_value(lua_State *L, const mt_field *field, const mt_value *value);
 
 /* Pushes a table of a map's fields, with defaults filled in. `map` has been checked against the
- * record (what doesn't fit reads as the default); NULL or no bytes count as an empty map. */
-void mt_convert_push_record(lua_State *L, const mt_record *record, const msgpack_object *map);
+ * record (what doesn't fit reads as the default); no bytes count as an empty map. */
 void mt_convert_push_packed_record(lua_State *L, const mt_record *record, mt_bytes map);
 
 /* Pushes plain data; nil for no bytes. Damaged bytes raise. */

@@ -322,7 +322,8 @@ static packer packer_into(lua_State *L, mt_buffer *out) {
   return (packer){L, out, out->size, mt_vm_of(L)->limits.packet_bytes};
 }
 
-void mt_convert_pack_field(lua_State *L, int index, const mt_field *field, mt_buffer *out) {
+/* Appends one field's MessagePack, with no allocation beyond `out`. */
+static void append_field(lua_State *L, int index, const mt_field *field, mt_buffer *out) {
   packer pack = packer_into(L, out);
   place root = {.name = field->name};
   if (lua_isnoneornil(L, index))
@@ -353,7 +354,7 @@ void mt_convert_to_value(lua_State *L, int index, const mt_field *field, mt_valu
   mt_buffer *packed = &mt_machine_of(L)->scratch;
   if (!mt_field_is_number(field) || field->one_of.size > 0) {
     mt_buffer_clear(packed);
-    mt_convert_pack_field(L, index, field, packed);
+    append_field(L, index, field, packed);
   }
   if (!mt_field_is_number(field)) {
     if (!mt_value_set_packed(value, mt_buffer_bytes(packed)))

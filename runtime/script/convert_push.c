@@ -158,7 +158,7 @@ static void append_canonical(const mt_field *field, const msgpack_object *map, m
   mt_value_clear(&value);
 }
 
-void mt_convert_push_record(lua_State *L, const mt_record *record, const msgpack_object *map) {
+static void push_unpacked_record(lua_State *L, const mt_record *record, const msgpack_object *map) {
   mt_buffer *canonical = &mt_machine_of(L)->scratch;
   mt_buffer_clear(canonical);
   MT_EACH (field, record) {
@@ -180,5 +180,5 @@ void mt_convert_push_record(lua_State *L, const mt_record *record, const msgpack
 }
 
 void mt_convert_push_packed_record(lua_State *L, const mt_record *record, mt_bytes map) {
-  mt_convert_push_record(L, record, unpack(L, map));
+  push_unpacked_record(L, record, unpack(L, map));
 }

@@ -3,7 +3,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "script/catalog.h"
+#include "script/compiled.h"
 
 enum { FORMAT_VERSION = 1 };
 

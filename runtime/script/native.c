@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "base/text.h"
-#include "script/catalog.h"
+#include "script/compiled.h"
 #include "script/convert.h"
 #include "script/keys.h"
 #include "script/loaded.h"

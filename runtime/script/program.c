@@ -1,6 +1,6 @@
 #include "base/batch.h"
 #include "script/budget.h"
-#include "script/catalog.h"
+#include "script/compiled.h"
 #include "script/convert.h"
 #include "script/loaded.h"
 #include "script/machine.h"

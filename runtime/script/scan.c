@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "script/catalog.h"
+#include "script/compiled.h"
 
 /* These keep a wrong path, such as a home folder, from taking minutes. */
 enum { MAX_DEPTH = 8, MAX_ENTRIES = 50000 };

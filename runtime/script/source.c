@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "script/catalog.h"
+#include "script/compiled.h"
 
 enum { LONGEST_QUOTE = 128, LONGEST_CHAIN = 500 };
 

@@ -80,9 +80,6 @@ void mt_vm_reserve(lua_State *L, size_t bytes);
 /* Raises if the budget is spent. No hook runs inside C, so a long loop there calls this. */
 void mt_vm_check_budget(lua_State *L);
 
-/* Writes `file:line` of the nearest running line of a script, or "" if there is none. */
-void mt_vm_where(lua_State *L, char *out, size_t capacity);
-
 /* As luaL_tolstring, but it never shows an address. */
 const char *mt_vm_push_text(lua_State *L, int index, size_t *size);
 

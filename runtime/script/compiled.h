@@ -1,6 +1,6 @@
 /* The insides of sources, libraries and bundles, for this module's own files. */
-#ifndef MT_SCRIPT_CATALOG_H
-#define MT_SCRIPT_CATALOG_H
+#ifndef MT_SCRIPT_COMPILED_H
+#define MT_SCRIPT_COMPILED_H
 
 #include <stdatomic.h>
 
