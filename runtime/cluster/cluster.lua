@@ -6,7 +6,7 @@
 --   mt:node:ID        hash: address, details, load (-1 when it isn't accepting), silent_at
 --   mt:owned:ID       set of the node's rooms
 --   mt:inbox:ID       list of messages, each the sender's id and then the bytes
---   mt:listing:ROOM   hash: node, pool, capacity, entry
+--   mt:listing:ROOM   hash: node, fence (as that node got it), pool, capacity, entry
 --   mt:pool:POOL      sorted set: room that has space -> people in it
 --   mt:seats          hash: player -> room
 --   mt:seated:ROOM    set of players
@@ -127,7 +127,7 @@ end
 local function set_owner(room, node)
   call("SREM", "mt:owned:" .. (owner_of(room) or ""), room)
   call("SADD", "mt:owned:" .. node, room)
-  call("HSET", "mt:listing:" .. room, "node", node)
+  call("HSET", "mt:listing:" .. room, "node", node, "fence", whole(fence_of(room)))
 end
 
 ---@param room string
@@ -293,8 +293,17 @@ function operations.nodes()
   end
 end
 
+-- A Redis that has lost its last writes may give a fence out twice. The node that it knows of wins.
+---@param room string
+---@param fence number
+---@return boolean
+local function is_outranked(room, fence)
+  local node, given = owner_of(room), call("HGET", "mt:listing:" .. room, "fence")
+  return fence_of(room) > fence or (number(given) == fence and node ~= me and node ~= NOBODY)
+end
+
 function operations.list(room, fence, pool, capacity, entry, with_seats)
-  if fence_of(room) > number(fence) or call("HEXISTS", "mt:room:" .. room, "ended") == 1 then
+  if is_outranked(room, number(fence)) or call("HEXISTS", "mt:room:" .. room, "ended") == 1 then
     return
   end
   if number(fence) > fence_of(room) then -- Redis has lost data

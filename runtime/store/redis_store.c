@@ -233,13 +233,13 @@ mt_backend *mt_redis_store_open(const char *url, mt_error *error) {
   return store ? &store->backend : NULL;
 }
 
-typedef struct import {
+typedef struct copying {
   redis_store *to;
   mt_buffer batch;
   size_t count;
-} import;
+} copying;
 
-static bool send_batch(import *copy, const char *operation, mt_error *error) {
+static bool send_batch(copying *copy, const char *operation, mt_error *error) {
   if (copy->batch.failed)
     return mt_fail_memory(error);
   redisReply *reply = call(copy->to, operation, mt_buffer_bytes(&copy->batch), true, error);
@@ -250,7 +250,7 @@ static bool send_batch(import *copy, const char *operation, mt_error *error) {
 }
 
 static bool import_row(void *context, const mt_row *row, mt_error *error) {
-  import *copy = context;
+  copying *copy = context;
   copy->count++;
   mt_row_write(&copy->batch, row);
   return copy->batch.size < IMPORT_BATCH_BYTES || send_batch(copy, "import", error);
@@ -265,7 +265,7 @@ bool mt_store_copy(const char *folder, const char *redis, size_t *count, mt_erro
     return mt_fail_memory(error);
   sigset_t signals = mt_errands_block_signals();
   mt_backend *from = mt_sqlite_store_open(folder, error);
-import copy = {.to = from ? open_with(redis, "begin_import", error) :NULL };
+  copying copy = {.to = from ? open_with(redis, "begin_import", error) : NULL};
   bool copied = copy.to && mt_sqlite_store_dump(from, import_row, &copy, error) &&
                 send_batch(&copy, "import", error) && send_batch(&copy, "end_import", error);
   *count = copy.count;

@@ -102,12 +102,6 @@ static void list_bans(mt_api_call *call) {
   mt_api_asked_store(call, mt_store_bans(call->server->store, on_bans, call));
 }
 
-static void on_banned(void *context, const mt_store_result *result) {
-  mt_api_call *call = context;
-  if (!mt_api_store_failed(call, result))
-    mt_api_reply(call, json_pack("{ss}", "target", call->argument));
-}
-
 /* As connections report it, so that one address has one spelling. */
 static bool normalize_address(const char *text, char out[INET6_ADDRSTRLEN]) {
   struct in6_addr address;
@@ -126,9 +120,28 @@ void mt_api_expel_address(mt_server *server, const char *address, const char *re
   mt_array_free(&list);
 }
 
+static const char *ban_reason(const mt_api_call *call) {
+  const char *reason = json_string_value(json_object_get(call->body, "reason"));
+  return reason ? reason : "you are banned";
+}
+
+/* The kick comes only now, so that it also finds those whose hello was ahead of the ban. */
+static void on_banned(void *context, const mt_store_result *result) {
+  mt_api_call *call = context;
+  uint32_t player = (uint32_t)json_integer_value(json_object_get(call->body, "player"));
+  const char *address = player ? "" : strchr(call->argument, ':') + 1, *reason = ban_reason(call);
+  if (player)
+    mt_api_expel(call->server, player, "banned", reason);
+  else
+    mt_api_expel_address(call->server, address, reason);
+  mt_node_expel(call->server, player, address, "banned", reason);
+  if (!mt_api_store_failed(call, result))
+    mt_api_reply(call, json_pack("{ss}", "target", call->argument));
+}
+
 static void ban(mt_api_call *call) {
   json_int_t player = 0, seconds = 0;
-  const char *given = NULL, *reason = "you are banned";
+  const char *given = NULL, *reason = ban_reason(call);
   char address[INET6_ADDRSTRLEN];
   if (!mt_api_read(call, "{s?I s?s s?s s?I}", "player", &player, "address", &given, "reason",
                    &reason, "seconds", &seconds))
@@ -140,14 +153,10 @@ static void ban(mt_api_call *call) {
                 "give a person's id as player or an IP address as address, and seconds from 1 up");
     return;
   }
-  if (given) {
+  if (given)
     snprintf(call->argument, sizeof call->argument, "address:%s", address);
-    mt_api_expel_address(call->server, address, reason);
-  } else {
+  else
     snprintf(call->argument, sizeof call->argument, "player:%lld", player);
-    mt_api_expel(call->server, (uint32_t)player, "banned", reason);
-  }
-  mt_node_expel(call->server, (uint32_t)player, given ? address : "", "banned", reason);
   uint64_t until = seconds > 0 ? (uint64_t)(mt_clock_wall() / MT_SECOND + seconds) : 0;
   mt_api_asked_store(
       call, mt_store_ban(call->server->store, call->argument, reason, until, on_banned, call));

@@ -99,13 +99,17 @@ static void enter(journey *trip, mt_session *session, mt_match *match) {
   free_journey(trip);
 }
 
+/* The request runs again once the room has let go. */
+static void leave_first(journey *trip, mt_session *session, mt_booking *seat) {
+  mt_session_defer(session, &trip->request);
+  mt_booking_leave(seat, "left");
+  free_journey(trip);
+}
+
 static void redirect(journey *trip, mt_session *session, const mt_holding *room) {
   mt_booking *seat = mt_booking_find(trip->server, session->player);
-  if (seat &&
-      trip->purpose != RESUME) { /* or the other node would send the player straight back to it */
-    mt_session_defer(session, &trip->request);
-    mt_booking_leave(seat, "left");
-    free_journey(trip);
+  if (seat && trip->purpose != RESUME) {
+    leave_first(trip, session, seat); /* or the other node would send the player straight back */
     return;
   }
   mt_buffer *out = mt_server_scratch(trip->server);
@@ -139,7 +143,12 @@ static void on_found(void *context, const mt_cluster_answer *answer) {
   if (is_new)
     mt_lobby_count_new_room(session, &trip->request);
 
-  if (here && is_new) {
+  mt_booking *seat = mt_booking_find(trip->server, session->player);
+  if (here && seat && trip->purpose == PLACE) { /* its room has moved here since the request */
+    if (is_new)
+      mt_node_unlist(trip->server, trip->facts.id);
+    leave_first(trip, session, seat);
+  } else if (here && is_new) {
     mt_session_proceed(session);
     if (!mt_lobby_open(session, &trip->request, trip->facts.id))
       mt_node_unlist(trip->server, trip->facts.id);

@@ -81,7 +81,7 @@ static bool restore_seats(mt_match *match, const mt_room *room) {
       continue;
     bool restored;
     if (mt_booking_find(match->server, player->id)) /* they have since joined another room */
-      restored = mt_match_post(match, MT_EVENT_LEAVE, player->id, mt_bytes_of_text("timeout"));
+      restored = mt_keeper_dismiss(match->keeper, player->id);
     else
       restored = mt_booking_restore(match, player->id) &&
                  (!player->connected ||

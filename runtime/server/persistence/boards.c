@@ -6,6 +6,7 @@
 
 enum { DEFAULT_ROWS = 10, MOST_ROWS = 100, MOST_BOARDS = 8 };
 enum { MOST_QUESTION_BYTES = 64 << 10, READS_PER_SECOND = 10 };
+enum { MOST_READINGS = 512 }; /* of all clients together, since checkpoints queue behind them */
 
 static uint32_t count_of(const msgpack_object *fields) {
   int64_t count = mt_map_int(fields, "count", DEFAULT_ROWS);
@@ -102,6 +103,11 @@ static void refuse_reading(mt_session *session) {
                     "leaderboards can't be read just now; try again shortly");
 }
 
+static void finish_reading(reading *asked) {
+  asked->server->persistence.board_readings--;
+  free(asked);
+}
+
 static void send_board(void *context, const mt_store_result *result) {
   reading *asked = context;
   mt_session *session = mt_session_find(asked->server, asked->session);
@@ -116,20 +122,28 @@ static void send_board(void *context, const mt_store_result *result) {
     pack_rows(out, result);
     mt_session_send(session, out);
   }
-  free(asked);
+  finish_reading(asked);
 }
 
 static void send_each_board(void *context, const mt_store_result *result);
 
 static void start_reading(mt_session *session, const reading *wanted) {
   mt_store *store = session->server->store;
+  mt_persistence *persistence = &session->server->persistence;
+  if (persistence->board_readings >= MOST_READINGS) {
+    mt_session_refuse(session, "rate_limited", mt_bytes_of_text("mt.leaderboard"),
+                      "%d leaderboards are being read already; try again shortly", MOST_READINGS);
+    return;
+  }
   reading *asked = malloc(sizeof *asked);
   if (asked)
     *asked = *wanted;
   if (asked && (wanted->board[0] ? mt_store_board(store, wanted->mode, wanted->board, wanted->count,
                                                   send_board, asked)
-                                 : mt_store_boards(store, send_each_board, asked)))
+                                 : mt_store_boards(store, send_each_board, asked))) {
+    persistence->board_readings++;
     return;
+  }
   free(asked);
   refuse_reading(session);
 }
@@ -148,7 +162,7 @@ static void send_each_board(void *context, const mt_store_result *result) {
   if (found == 0)
     send_board(context, &(mt_store_result){.status = result->status});
   else
-    free(context);
+    finish_reading(context);
 }
 
 void mt_boards_handle(mt_session *session, const mt_request *request) {

@@ -310,7 +310,16 @@ static void add_score(mt_keeper *keeper, const mt_item *item) {
     mt_keeper_hurry(keeper);
 }
 
+bool mt_keeper_dismiss(mt_keeper *keeper, uint32_t player) {
+  return mt_array_push(&keeper->dismissed, player) &&
+         mt_table_put(&keeper->server->persistence.unsettled, player) &&
+         mt_match_post(keeper->match, MT_EVENT_LEAVE, player, mt_bytes_of_text("timeout"));
+}
+
 static void add_leaver(mt_keeper *keeper, uint32_t player) {
+  for (size_t i = keeper->dismissed.count; i-- > 0;)
+    if (keeper->dismissed.items[i] == player)
+      mt_array_remove(&keeper->dismissed, i);
   if (mt_array_push(&keeper->leavers, player))
     mt_table_put(&keeper->server->persistence.unsettled, player);
   mt_keeper_hurry(keeper);
@@ -382,12 +391,15 @@ static void free_keeper(uv_handle_t *timer) {
   mt_buffer_free(&keeper->rows);
   mt_buffer_free(&keeper->questions);
   mt_array_free(&keeper->leavers);
+  mt_array_free(&keeper->dismissed);
   free(keeper);
 }
 
 void mt_keeper_destroy(mt_keeper *keeper) {
   mt_persistence *persistence = &keeper->server->persistence;
   MT_EACH (player, &keeper->leavers)
+    mt_table_remove(&persistence->unsettled, *player);
+  MT_EACH (player, &keeper->dismissed)
     mt_table_remove(&persistence->unsettled, *player);
   size_t index = persistence->keepers.count - 1;
   while (persistence->keepers.items[index] != keeper)

@@ -34,6 +34,8 @@ typedef struct mt_keeper {
   size_t rows_written, leavers_written;
   bool scores_waiting; /* some are in no commit yet */
 
+  MT_ARRAY(uint32_t) dismissed; /* unsettled already, though the room has yet to let them go */
+
   mt_buffer questions; /* a batch of MT_EFFECT_READ_BOARD; see boards.h */
   bool asking;
 
@@ -62,6 +64,10 @@ mt_keeper *mt_keeper_find(const mt_server *server, const char *room);
 
 /* Gets the items of the match's outbox that aren't messages, in order. */
 void mt_keeper_take(mt_keeper *keeper, const mt_item *item);
+
+/* Has someone who is in a restored room, but booked in another, leave in its first tick. False when
+ * out of memory. */
+bool mt_keeper_dismiss(mt_keeper *keeper, uint32_t player);
 
 /* Logs, the first time, that something had to be dropped. */
 void mt_keeper_overflow(mt_keeper *keeper, const char *what);

@@ -21,6 +21,7 @@ typedef struct mt_persistence {
   MT_ARRAY(uint8_t) shifts; /* how many keepers each has */
   mt_table unsettled;       /* players whose leaving of a room the store doesn't have yet */
   MT_ARRAY(struct mt_restoration *) restorations;
+  size_t board_readings; /* that clients have asked for, and the store has yet to answer */
   uv_timer_t timer;
   mt_retry *retries;
 
