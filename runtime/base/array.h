@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MT_COUNT(fixed_array) (sizeof(fixed_array) / sizeof *(fixed_array))
+#define MT_COUNT(fixed_array) (sizeof(fixed_array) / sizeof(__typeof__(*(fixed_array))))
 
 #define MT_ARRAY(type)      \
   struct {                  \

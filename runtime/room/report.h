@@ -15,7 +15,7 @@ void mt_report_refusal(mt_room *room, mt_effect_kind kind, uint32_t player, cons
                        mt_bytes packet, const char *text);
 
 /* Within the limit on lines a second. */
-void mt_report_line(void *room, mt_level level, mt_bytes text);
+void mt_report_line(void *owner, mt_level level, mt_bytes text);
 void mt_report_log(mt_room *room, mt_level level, const char *format, ...) MT_PRINTF(3);
 
 /* Reports an error the first time, and only counts it after that. `text` is a message, then any

@@ -6,7 +6,7 @@
 /* Ends the map of `count` pairs that began at `start`, with the fields that aren't nil. */
 static void finish_map(const mt_record *record, const mt_value *values, size_t start, size_t count,
                        mt_buffer *out) {
-  for (size_t i = 0; values && i < record->count; i++)
+  for (size_t i = 0; record && values && i < record->count; i++)
     if (values[i].form != MT_VALUE_NONE)
       count += mt_field_pack_named(&record->items[i], &values[i], NULL, out);
   mt_pack_map_at(out, start, count);
