@@ -46,6 +46,7 @@ install(DIRECTORY scripts/ DESTINATION ${scripts_dir} PATTERN .styluaignore EXCL
 # Less what building an example in place leaves behind.
 install(DIRECTORY docs proto examples TYPE DOC
         REGEX "/examples/.*/(__pycache__|bin|obj|build|\\.gitignore)$" EXCLUDE)
+install(PROGRAMS examples/python/client.py DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples/python)
 install(FILES README.md LICENSE TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright) # the name that Debian looks for
 
