@@ -145,6 +145,7 @@ class Client:
         self.id = self.key = self.room = self.joined = None
         self.history = []  # all that has been received, snapshots aside
         self.seq = 0
+        self.while_waiting = lambda: None  # called when `expect` has heard nothing for a second
 
     def send(self, packet, /, **fields):
         self.send_bytes(msgpack.packb([packet, fields]))
@@ -166,7 +167,10 @@ class Client:
     def expect(self, packet, where=lambda fields: True):
         """Skips to the next such packet and returns its fields. An `error` on the way fails."""
         deadline = time.monotonic() + TIMEOUT
-        while (left := deadline - time.monotonic()) > 0 and (message := self.receive(left)):
+        while (left := deadline - time.monotonic()) > 0:
+            if not (message := self.receive(min(left, 1))):
+                self.while_waiting()
+                continue
             name, fields = message
             if name == packet and where(fields):
                 return fields

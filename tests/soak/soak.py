@@ -14,6 +14,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import msgpack
+
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "e2e"))
 from harness import TRANSPORTS, Server, until, write
@@ -27,6 +29,7 @@ MISTAKES = [
     "game.on('tick', function() return room.state.missing.field end)",
     "game.on('reload', function() while true do end end)",
 ]
+SNAPSHOT = b"\x92" + msgpack.packb("snapshot")  # how one begins
 FLAT_AFTER = 120  # seconds, by which recordings and buffers have reached their full size
 
 
@@ -43,6 +46,7 @@ class Player:
     def connect(self):
         self.client = self.soak.server.connect(self.soak.random.choice(TRANSPORTS))
         self.soak.server.clients.clear()
+        self.client.while_waiting = lambda: self.soak.listen(but=self)
         self.client.hello(key=self.key)
         self.key = self.client.key
 
@@ -51,8 +55,10 @@ class Player:
         self.score = 0
 
     def listen(self):
-        while self.client and (message := self.client.receive(0)):
-            name, fields = message
+        while self.client and (data := self.client.receive_bytes(0)):
+            if data.startswith(SNAPSHOT):
+                continue
+            name, fields = message = msgpack.unpackb(data)
             assert name not in ("error", "left"), message
             if name == "added":
                 self.score, self.total = self.score + 1, self.total + 1
@@ -60,12 +66,15 @@ class Player:
                 self.edition = fields["edition"]
                 assert (fields["score"], fields["total"]) == (self.score, self.total), fields
                 assert self.edition != BROKEN, "a broken edit went live"
-        if self.client:
-            self.client.history.clear()
         return self
 
     def settle(self):
-        until(lambda: self.listen().unanswered == 0, "a point to be counted")
+        def is_answered():
+            if self.listen().unanswered > 0:
+                self.soak.listen()
+            return self.unanswered == 0
+
+        until(is_answered, "a point to be counted")
 
     def add(self):
         self.client.input(move_x=self.soak.random.uniform(-1, 1))
@@ -127,11 +136,14 @@ class Soak:
         else:
             player.leave()
             player.client.close()
+            player.client = None
             self.players[index] = Player(self)
 
-    def listen(self):
+    def listen(self, but=None):
+        """The server drops whoever stops reading, so this goes on while any one player waits."""
         for player in self.players:
-            player.listen()
+            if player is not but:
+                player.listen()
 
     def run(self, clients, seconds):
         while len(self.players) < clients:
