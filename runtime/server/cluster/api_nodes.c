@@ -23,7 +23,7 @@ static void reply_with_nodes(void *context, const mt_cluster_answer *answer) {
   mt_buffer *details = mt_server_scratch(server);
   mt_node_describe(server, details);
   json_t *nodes = json_pack("[o]", describe_node(self, mt_buffer_bytes(details), true, false));
-  for (const mt_holding *node = answer->items; node < answer->items + answer->count; node++)
+  MT_EACH (node, answer)
     if (strcmp(node->node, self) != 0)
       json_array_append_new(nodes, describe_node(node->node, node->data, false, node->silent));
   mt_api_reply(call, json_pack("{sb so}", "cluster", server->node != NULL, "nodes", nodes));

@@ -116,7 +116,7 @@ static void on_nodes(void *context, const mt_cluster_answer *answer) {
   mt_error failure = {""};
   json_t *nodes = json_array();
   bool waiting = false;
-  for (const mt_holding *node = answer->items; node < answer->items + answer->count; node++) {
+  MT_EACH (node, answer) {
     if (strcmp(node->node, mt_cluster_node(server->node->cluster)) == 0 || node->data.size == 0)
       continue;
     const msgpack_object *details = mt_unpack(&unpacker, node->data, NULL);

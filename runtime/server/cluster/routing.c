@@ -260,7 +260,7 @@ static void on_rooms(void *context, const mt_cluster_answer *answer) {
   mt_node *node = context;
   mt_buffer others = {0}, message = {0};
   size_t count = 0;
-  for (const mt_holding *room = answer->items; room < answer->items + answer->count; room++) {
+  MT_EACH (room, answer) {
     if (room->data.size > 0 && strcmp(room->node, mt_cluster_node(node->cluster)) != 0) {
       mt_pack_raw(&others, room->data);
       count++;

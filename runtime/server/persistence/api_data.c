@@ -23,7 +23,7 @@ static void on_boards(void *context, const mt_store_result *result) {
   if (mt_api_store_failed(context, result))
     return;
   json_t *boards = json_array();
-  for (const mt_row *row = result->rows; row < result->rows + result->count; row++)
+  for (const mt_row *row = result->rows; row && row < result->rows + result->count; row++)
     json_array_append_new(boards, json_pack("{so so}", "mode", mt_api_text(row->mode), "board",
                                             mt_api_text(row->board)));
   mt_api_reply(context, json_pack("{so}", "leaderboards", boards));
@@ -155,7 +155,7 @@ static void on_rooms(void *context, const mt_store_result *result) {
   if (mt_api_store_failed(context, result))
     return;
   json_t *rooms = json_array();
-  for (const mt_row *row = result->rows; row < result->rows + result->count; row++)
+  for (const mt_row *row = result->rows; row && row < result->rows + result->count; row++)
     if (row->reason[0])
       json_array_append_new(rooms,
                             json_pack("{so so so}", "room", mt_api_text(row->room), "mode",
