@@ -198,8 +198,12 @@ mt_program *mt_program_load(mt_vm *vm, const mt_program_options *options, mt_err
 
   mt_budget budget;
   mt_budget_begin(&budget, vm, vm->limits.load_cpu_ms);
+  /* The heap grows tenfold here, and would be marked again at each step of the way. The soft limit
+   * still collects for a file that makes a lot of garbage. */
+  lua_gc(vm->L, LUA_GCSTOP);
   mt_outcome outcome = mt_vm_enter(vm, load, &(loading){loaded, options}, error);
   mt_budget_end(&budget);
+  lua_gc(vm->L, LUA_GCRESTART);
 
   vm->phase = MT_PHASE_RUNNING;
   release_held_log(machine);
