@@ -50,10 +50,6 @@ void mt_field_pack(const mt_field *field, const mt_value *value, const mt_refere
 bool mt_field_pack_named(const mt_field *field, const mt_value *value,
                          const mt_reference_filter *filter, mt_buffer *out);
 
-/* Likewise, as a map by name that leaves out what is nil. */
-void mt_record_pack(const mt_record *record, const mt_value *values,
-                    const mt_reference_filter *filter, mt_buffer *out);
-
 /* Appends the value, or else the default, neither rounded nor filtered. */
 void mt_field_pack_exact(const mt_field *field, const mt_value *value, mt_buffer *out);
 void mt_type_pack_number(mt_type type, double number, mt_buffer *out);

@@ -140,14 +140,6 @@ bool mt_field_pack_named(const mt_field *field, const mt_value *value,
   return false;
 }
 
-void mt_record_pack(const mt_record *record, const mt_value *values,
-                    const mt_reference_filter *filter, mt_buffer *out) {
-  size_t start = out->size, count = 0;
-  for (size_t i = 0; i < record->count; i++)
-    count += mt_field_pack_named(&record->items[i], &values[i], filter, out);
-  mt_pack_map_at(out, start, count);
-}
-
 void mt_field_filter(const mt_field *field, mt_bytes packed, const mt_reference_filter *filter,
                      mt_buffer *out) {
   mt_reader reader = mt_reader_of(packed);

@@ -56,7 +56,10 @@ static bool measure_stops(const char *kind, const char *const *abuses) {
     mt_test_script script;
     open_handler(&script, *abuses);
     int64_t start = cpu_time();
-    all_stopped &= mt_test_script_start(&script) != MT_OUTCOME_OK;
+    if (mt_test_script_start(&script) == MT_OUTCOME_OK) {
+      printf("this ran to its end: %s\n", *abuses);
+      all_stopped = false;
+    }
     int64_t spent = cpu_time() - start;
     slowest = spent > worst ? *abuses : slowest;
     worst = spent > worst ? spent : worst;

@@ -36,7 +36,7 @@ const char *const mt_test_memory_hogs[] = {
     "string.rep('x', 1 << 40)",
     "string.rep('xx', math.maxinteger, ',')",
     "local s = ('x'):rep(1e5) s:gsub('.', s)",
-    "local s = ('x'):rep(1e6) string.format('%s%s%s%s%s', s, s, s, s, s)",
+    "local s = 'x' while true do s = string.format('%s%s%s%s%s', s, s, s, s, s) end",
     "local s, t = ('x'):rep(1e5), {} for i = 1, 1000 do t[i] = s end table.concat(t)",
     "string.pack('c2000000000', '')",
     NULL,
