@@ -191,6 +191,8 @@ static bool check_field(const checker *check, const place *at, const mt_field *f
   return true;
 }
 
+enum { PACKED_NIL = 0xc0 };
+
 static bool check_missing(const checker *check, const place *at, const mt_field *field) {
   return check->rules != MT_RULES_CLIENT || field->optional || field->has_default ||
          (field->type == MT_TYPE_ANY && !field->list) || refuse(check, at, "is missing");
@@ -209,12 +211,18 @@ static bool check_record(const checker *check, const place *at, const mt_record 
       return false;
     if (!object && field->fallback.form == MT_VALUE_NONE)
       continue;
-    count++;
+    size_t key_at = check->out->size;
     mt_pack_text(check->out, field->name);
+    size_t value_at = check->out->size;
     if (!object)
       mt_field_pack_exact(field, &field->fallback, check->out);
     else if (!check_field(check, &here, field, object))
       return false;
+    /* The id 0 stands for nil, and a canonical record leaves nil out. */
+    if (check->out->size > value_at && check->out->data[value_at] == PACKED_NIL)
+      check->out->size = key_at;
+    else
+      count++;
   }
   mt_pack_map_at(check->out, start, count);
   return true;

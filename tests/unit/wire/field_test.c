@@ -120,6 +120,7 @@ TEST(a_scripts_value_is_made_to_fit) {
   SCRIPT("'type': 'u8', 'list': true, 'max': 1", "[1, 2]", "[1]");
   SCRIPT("'type': 'u8', 'list': true", "{}", "[]");
   SCRIPT("'type': 'vec3'", "{'x': 1, 'y': 2}", "[1.0,2.0,0.0]");
+  SCRIPT("'fields': [{'name': 'e', 'type': 'entity'}]", "{'e': -1}", "{}");
   SCRIPT("'type': 'u8'", "'1'", "'f' must be a number, not a string");
 }
 
