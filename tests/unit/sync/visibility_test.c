@@ -28,7 +28,9 @@ static bool holds(const mt_buffer *message, const char *secret) {
     mt_bits_clear(&shifted);
     mt_bits_copy(&shifted, mt_buffer_bytes(message), shift, 8 * message->size - shift);
     mt_bytes bytes = mt_bits_bytes(&shifted);
-    found |= bytes.data && memmem(bytes.data, bytes.size, secret, strlen(secret)) != NULL;
+    if (!bytes.data)
+      abort(); /* "not found" would pass for hidden */
+    found |= memmem(bytes.data, bytes.size, secret, strlen(secret)) != NULL;
   }
   mt_buffer_free(&shifted.buffer);
   return found;
