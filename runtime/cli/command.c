@@ -189,3 +189,12 @@ bool mt_command_find_scripts(char path[PATH_MAX], mt_error *error) {
                  "along with them",
                  folder, MT_INSTALLED_SCRIPTS);
 }
+
+sigset_t mt_command_block_stop_signals(void) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, NULL);
+  return signals;
+}

@@ -15,6 +15,8 @@
 #include "base/array.h"
 #include "base/error.h"
 
+#include <signal.h>
+
 enum { MT_EXIT_DONE = 0, MT_EXIT_FAILED = 1, MT_EXIT_WRONG_CALL = 2 };
 
 typedef enum mt_option_type {
@@ -80,5 +82,8 @@ int mt_call_wrong(const mt_call *call, const char *format, ...) MT_PRINTF(2);
 
 /* The absolute path of the bundled scripts: the folder that holds game/ and lib/. */
 bool mt_command_find_scripts(char path[PATH_MAX], mt_error *error);
+
+/* Blocks SIGINT and SIGTERM, also in threads started later, and returns them for sigwait. */
+sigset_t mt_command_block_stop_signals(void);
 
 #endif

@@ -90,11 +90,7 @@ static void conduct(mt_load_plan *plan, mt_swarm *swarms, double seconds, const 
 
 static int carry_out(const mt_call *call, mt_load_plan *plan, mt_swarm *swarms) {
   /* Blocked before the threads start, so that an interrupt ends the test with its report. */
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &signals, NULL);
+  sigset_t signals = mt_command_block_stop_signals();
 
   mt_error error;
   size_t started = 0;

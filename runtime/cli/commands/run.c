@@ -93,11 +93,7 @@ static void print_addresses(const mt_server *server, const mt_server_options *gi
 
 /* Every thread inherits the blocked signals, so they come to sigwait, and need no handler. */
 static int serve(const mt_call *call, const mt_server_options *given) {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &signals, NULL);
+  sigset_t signals = mt_command_block_stop_signals();
 
   mt_error error;
   mt_server *server = mt_server_create(given, error.text, sizeof error.text);
