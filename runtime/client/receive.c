@@ -36,13 +36,16 @@ static bool read_address(const mt_client *client, const msgpack_object *node, mt
   return port >= 1 && port <= UINT16_MAX;
 }
 
-static void on_welcome(mt_client *client, const arrival *message) {
+static void on_peers(mt_client *client, const arrival *message) {
   const msgpack_object *peers = mt_map_get(message->fields, "peers");
   client->known_count = 1;
   for (size_t i = 0; i < mt_list_count(peers) && client->known_count < MT_KNOWN_NODES; i++)
     client->known_count +=
         read_address(client, mt_list_at(peers, i), &client->known[client->known_count]);
+}
 
+static void on_welcome(mt_client *client, const arrival *message) {
+  on_peers(client, message);
   bool may_hold_a_seat = client->key[0];
   client->player = (uint32_t)mt_map_int(message->fields, "player", 0);
   mt_text_copy(client->key, sizeof client->key, mt_map_bytes(message->fields, "key"));
@@ -242,7 +245,7 @@ static const struct {
 } BUILT_IN[] = {
     {"welcome", on_welcome},   {"mt.pong", on_pong}, {"joined", on_joined},
     {"reloaded", on_reloaded}, {"left", on_left},    {"mt.map", on_map},
-    {"redirect", on_redirect}, {"error", on_error},
+    {"redirect", on_redirect}, {"error", on_error},  {"mt.peers", on_peers},
 };
 
 void mt_client_received(mt_client *client, double now, const void *bytes, size_t size) {

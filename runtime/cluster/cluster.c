@@ -159,15 +159,30 @@ static void await_message(mt_cluster *cluster) {
 
 static void take_beat_item(mt_cluster *cluster, const mt_holding *item) {
   const mt_cluster_handlers *handlers = &cluster->handlers;
-  if (strcmp(item->node, "peer") == 0) {
-    mt_buffer_sized(&cluster->peers, item->data);
-  } else if (strcmp(item->node, "own") == 0) {
+  if (strcmp(item->node, "own") == 0) {
     handlers->owns(handlers->context, item->room, item->fence);
   } else if (strcmp(item->node, "release") == 0 && item->fence > cluster->release) {
     cluster->release = item->fence;
     if (item->data.size > 0)
       handlers->released(handlers->context, item->data);
   }
+}
+
+/* After an outage every lease looks spent, so an empty list is less use than the old one. */
+static void take_peers(mt_cluster *cluster, const mt_cluster_answer *answer) {
+  mt_buffer peers = {0};
+  MT_EACH (item, answer) {
+    if (strcmp(item->node, "peer") == 0)
+      mt_buffer_sized(&peers, item->data);
+  }
+  if (peers.failed || peers.size == 0 ||
+      mt_bytes_equal(mt_buffer_bytes(&peers), mt_buffer_bytes(&cluster->peers))) {
+    mt_buffer_free(&peers);
+    return;
+  }
+  mt_buffer_free(&cluster->peers);
+  cluster->peers = peers;
+  cluster->handlers.peers_changed(cluster->handlers.context);
 }
 
 static void beaten(void *context, const mt_cluster_answer *answer) {
@@ -182,7 +197,7 @@ static void beaten(void *context, const mt_cluster_answer *answer) {
     cluster->steady_since = cluster->last_beat;
     cluster->handlers.rejoined(cluster->handlers.context);
   }
-  mt_buffer_clear(&cluster->peers);
+  take_peers(cluster, answer);
   for (size_t i = 0; i < answer->count; i++)
     take_beat_item(cluster, &answer->items[i]);
   await_message(cluster);
@@ -307,7 +322,7 @@ const char *mt_cluster_problem(const mt_cluster *cluster) {
 }
 
 mt_bytes mt_cluster_peers(const mt_cluster *cluster) {
-  return cluster->peers.failed ? (mt_bytes){0} : mt_buffer_bytes(&cluster->peers);
+  return mt_buffer_bytes(&cluster->peers);
 }
 
 /* Requests */

@@ -48,6 +48,7 @@ typedef struct mt_cluster_handlers {
   void (*owns)(void *context, const char *room, uint64_t fence);
   /* The lease had run out or Redis was away, so every room should be listed again. */
   void (*rejoined)(void *context);
+  void (*peers_changed)(void *context); /* see mt_cluster_peers */
   /* Another node has called mt_cluster_release. Only the newest release is told of. */
   void (*released)(void *context, mt_bytes release);
   void (*message)(void *context, const char *from, mt_bytes message);

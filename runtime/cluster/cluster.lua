@@ -93,6 +93,18 @@ local function take_least_loaded(more_load, except)
   return best
 end
 
+-- The nodes that follow this one in a ring. They change only when a node comes or goes, and the
+-- players of different nodes fall back on different ones.
+local function give_peers()
+  local ring = leased_nodes()
+  table.sort(ring)
+  for at, node in ipairs(ring) do
+    for step = 1, node == me and math.min(PEERS, #ring - 1) or 0 do
+      give("", "peer", 0, call("HGET", "mt:node:" .. ring[(at + step - 1) % #ring + 1], "address"))
+    end
+  end
+end
+
 ---@param node string
 ---@param message string
 local function send(node, message)
@@ -266,13 +278,7 @@ function operations.beat(address, details, lease, load, can_judge, audit, releas
   if number(release[1]) > number(release_seen) then
     give("", "release", number(release[1]), release[2] ~= me and call("HGET", "mt:release", "data"))
   end
-  for _, node in
-    ipairs(call("ZREVRANGEBYSCORE", "mt:nodes", "+inf", whole(now), "LIMIT", 0, PEERS + 1))
-  do
-    if node ~= me then
-      give("", "peer", 0, call("HGET", "mt:node:" .. node, "address"))
-    end
-  end
+  give_peers()
   for _, room in ipairs(audit == "1" and call("SMEMBERS", "mt:owned:" .. me) or {}) do
     give(room, "own", fence_of(room))
   end

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "server/cluster/release.h"
+#include "server/cluster/routing.h"
 #include "server/lobby/lobby.h"
 #include "server/match/opening.h"
 #include "server/persistence/admission.h"
@@ -295,11 +296,12 @@ bool mt_node_join(mt_server *server, mt_error *error) {
   mt_node *node = address->failed ? NULL : calloc(1, sizeof *node);
   if (!node)
     return mt_fail_memory(error);
-  mt_cluster_options options = {
-      .redis = server->options->redis,
-      .address = mt_buffer_bytes(address),
-      .lease_ms = (uint32_t)server->options->lease_ms,
-      .handlers = {server, advertise, on_owned, rejoined, mt_release_install, on_message}};
+  mt_cluster_options options = {.redis = server->options->redis,
+                                .address = mt_buffer_bytes(address),
+                                .lease_ms = (uint32_t)server->options->lease_ms,
+                                .handlers = {server, advertise, on_owned, rejoined,
+                                             mt_routing_announce_peers, mt_release_install,
+                                             on_message}};
   node->cluster = mt_cluster_join(&server->loop, &options, error);
   if (!node->cluster) {
     free(node);

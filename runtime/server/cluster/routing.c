@@ -46,6 +46,18 @@ void mt_routing_pack_peers(const mt_server *server, mt_buffer *out) {
   mt_pack_array_at(out, start, count);
 }
 
+void mt_routing_announce_peers(void *context) {
+  mt_server *server = context;
+  mt_buffer *out = mt_server_scratch(server);
+  mt_message_begin(out, "mt.peers", 1);
+  mt_pack_text(out, "peers");
+  mt_routing_pack_peers(server, out);
+  for (size_t i = 0; i < server->players.capacity; i++) {
+    if (server->players.slots[i].key)
+      mt_session_send(server->players.slots[i].pointer, out);
+  }
+}
+
 static void free_journey(journey *trip) {
   mt_buffer_free(&trip->whole);
   mt_unpacker_free(&trip->unpacker);

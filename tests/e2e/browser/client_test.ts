@@ -18,6 +18,14 @@ async function freePort(): Promise<number> {
   return port;
 }
 
+/** Gives its URL. */
+async function startRedis(): Promise<string> {
+  const port = String(await freePort());
+  const flags = ["--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", scratch()];
+  await new Program("redis-server", ...flags).printed(/Ready to accept/);
+  return `redis://127.0.0.1:${port}`;
+}
+
 describe("the client library", () => {
   const modes = copyModes();
   const clients: Client[] = [];
@@ -117,20 +125,22 @@ describe("the client library", () => {
     assert.equal(points(client), 5);
   });
 
+  it("outlives its node through one that started later", async () => {
+    const redis = await startRedis();
+    const first = await Server.start(modes, "--redis", redis);
+    const client = await connect({}, first);
+    const { player } = client;
+    await Server.start(modes, "--redis", redis);
+    await until("word of the new node", () => client.peers().length === 1);
+
+    const welcomed = client.once("welcome");
+    first.program.child.kill("SIGKILL");
+    assert.equal((await welcomed).player, player);
+  });
+
   it("follows a redirect to a room's node, and the room when that node drains", async () => {
-    const port = await freePort();
-    await new Program(
-      "redis-server",
-      "--bind",
-      "127.0.0.1",
-      "--port",
-      String(port),
-      "--save",
-      "",
-      "--dir",
-      scratch(),
-    ).printed(/Ready to accept/);
-    const node = () => Server.start(modes, "--redis", `redis://127.0.0.1:${port}`);
+    const redis = await startRedis();
+    const node = () => Server.start(modes, "--redis", redis);
     const [home, away] = [await node(), await node()];
     const room = await away.open("arena", { password: "sesame" });
     const client = await connect({}, home);

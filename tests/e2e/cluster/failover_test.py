@@ -13,6 +13,20 @@ def three_nodes(cluster, **options):
     return [cluster.add(**options) for _ in range(3)]
 
 
+def seated(*nodes):
+    players = [player for node in nodes for player in node.api("GET", "players")["players"]]
+    return {player["player"]: player["room"] for player in players if player["room"]}
+
+
+def await_peers(client, *nodes):
+    def known():
+        client.receive(0)
+        lists = [fields["peers"] for _, fields in client.history if "peers" in fields]
+        return {peer["port"] for peer in lists[-1]}
+
+    until(lambda: known() == {node.port for node in nodes}, "word of the other nodes")
+
+
 def assert_books(node, players, gold):
     until(lambda: board(node) == {player.id: gold for player in players}, "the leaderboard")
     assert [stored_gold(node, player.id) for player in players] == [gold] * len(players)
@@ -155,20 +169,32 @@ def test_nodes_put_their_rooms_back_into_a_redis_that_lost_everything(cluster):
 
 def test_the_c_client_follows_placement_a_drain_and_a_death(cluster):
     a, b, c = three_nodes(cluster, lease_ms=LEASE_MS)
-
-    def connected(*nodes):
-        players = [player for node in nodes for player in node.api("GET", "players")["players"]]
-        return {player["player"]: player["room"] for player in players if player["room"]}
-
+    await_peers(a.player(), b, c)
     command = [BINARY, "load", "bank", "--tcp", "--port", str(a.tcp_port), "--clients", "9"]
     with subprocess.Popen([*command, "--seconds", "120"], stdout=subprocess.DEVNULL) as crowd:
         try:
             until(lambda: len(board(a)) == 9, "all to be playing, and saved")
-            seats = connected(a, b, c)
-            assert all(connected(node) for node in (a, b, c))
+            seats = seated(a, b, c)
+            assert all(seated(node) for node in (a, b, c))
             assert b.api("POST", "drain") == {"moved": 1, "left": 0}
-            until(lambda: connected(a, c) == seats, "the drained room's players")
+            until(lambda: seated(a, c) == seats, "the drained room's players")
             a.stop(signal.SIGKILL)
-            until(lambda: connected(c) == seats, "the dead node's players")
+            until(lambda: seated(c) == seats, "the dead node's players")
+        finally:
+            crowd.kill()
+
+
+def test_the_c_client_outlives_its_node_through_one_that_started_later(cluster):
+    a = cluster.add(lease_ms=LEASE_MS)
+    watcher = a.player()
+    command = [BINARY, "load", "bank", "--tcp", "--port", str(a.tcp_port), "--clients", "2"]
+    with subprocess.Popen([*command, "--seconds", "120"], stdout=subprocess.DEVNULL) as crowd:
+        try:
+            players = until(lambda: len(board(a)) == 2 and set(board(a)), "both to be saved")
+            b = cluster.add(lease_ms=LEASE_MS)
+            await_peers(watcher, b)
+            watcher.rooms()  # by its answer, what was sent with the news has left too
+            a.stop(signal.SIGKILL)
+            until(lambda: set(seated(b)) == players, "the dead node's players")
         finally:
             crowd.kill()

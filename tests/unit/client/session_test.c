@@ -165,6 +165,17 @@ TEST(other_nodes_are_tried_until_patience_runs_out) {
   assert_in_range(at_peer, 10, 30);
 }
 
+TEST(a_node_that_joined_after_the_welcome_is_tried_too) {
+  stage *s = *state;
+  join(s);
+  say(s, "['mt.peers', {'peers': [{'host': 'later.invalid', 'port': 3}]}]");
+  const char *dials[] = {"home.invalid:7777", "home.invalid:7777", "later.invalid:3"};
+  for (size_t i = 0; i < MT_COUNT(dials); i++) {
+    mt_client_dropped(s->client, s->now, "refused");
+    assert_string_equal(next_dial(s), dials[i]);
+  }
+}
+
 TEST(a_replaced_client_stays_away) {
   stage *s = *state;
   join(s);

@@ -15,6 +15,7 @@ import {
   type Joined,
   type JoinOptions,
   type Lobby,
+  type NodeAddress,
   type Notice,
   type Redirect,
   type Reloaded,
@@ -156,6 +157,11 @@ export class Client extends Emitter<ClientEvents> {
     this.link.redial();
   }
 
+  /** The cluster's other nodes, which are tried if this one stops answering. */
+  peers(): readonly NodeAddress[] {
+    return this.link.peers;
+  }
+
   traffic(): Traffic {
     return this.link.traffic;
   }
@@ -226,6 +232,9 @@ export class Client extends Emitter<ClientEvents> {
         break;
       case "error":
         this.refused(body as ServerError);
+        break;
+      case "mt.peers":
+        this.link.peers = (body as { peers: NodeAddress[] }).peers;
         break;
       case "mt.notice":
         this.emit("notice", body as Notice);

@@ -12,6 +12,7 @@ export {
   type CreateOptions,
   type JoinOptions,
   type Lobby,
+  type NodeAddress,
   type Notice,
   type Reloaded,
   type RoomListing,
