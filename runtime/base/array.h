@@ -43,4 +43,16 @@
 bool mt_array_grow(void *items_pointer, size_t *capacity, size_t total, size_t item_size);
 void mt_array_close_gap(void *items, size_t *count, size_t index, size_t item_size);
 
+/* Sets `index` to that of the first item for which `is_before`, an expression in `index`, is false.
+ * Those for which it is true must come first. */
+#define MT_LOWER_BOUND(index, count, is_before)                 \
+  do {                                                          \
+    size_t mt_low = 0;                                          \
+    for (size_t mt_left = (count); mt_left > 0; mt_left /= 2) { \
+      (index) = mt_low + mt_left / 2;                           \
+      mt_low += (size_t)(is_before) * (mt_left - mt_left / 2);  \
+    }                                                           \
+    (index) = mt_low;                                           \
+  } while (0)
+
 #endif

@@ -89,6 +89,8 @@ void mt_blame_function(lua_State *L, int index, char *out, size_t capacity) {
 
 /* The size of the name in a leading `name:line:`, or 0 if the text doesn't start so. */
 static size_t place_name_size(const char *text) {
+  if (strncmp(text, "?:", 2) == 0 && strchr(text + 2, ':'))
+    return 1; /* the runtime's own Lua, which has no names or lines */
   for (const char *colon = text; (colon = strchr(colon, ':')); colon++) {
     size_t digits = strspn(colon + 1, "0123456789"), size = (size_t)(colon - text);
     if (digits > 0 && colon[1 + digits] == ':')
@@ -124,11 +126,11 @@ void mt_blame_describe(lua_State *L, const char *text, mt_error *out) {
     *at = ' ';
 
   size_t name = place_name_size(line);
-  if (name > 0 && line[0] != '[') {
+  if (name > 1 && line[0] != '[') {
     mt_blame_path(mt_machine_of(L), mt_bytes_of(line, name), out->text, sizeof out->text);
     append(out, line + name);
   } else {
-    /* A place in brackets is in the runtime's own Lua, where nobody can mend anything. */
+    /* The console's own line is no place to go to, and nor is the runtime's Lua. */
     const char *rest = name > 0 ? strchr(line + name + 1, ':') + 1 : line;
     write_where(L, out->text, sizeof out->text);
     append(out, out->text[0] ? ": " : "");

@@ -23,6 +23,9 @@ typedef struct mt_loaded {
 /* Pushes a module of the runtime's own Lua, such as "lua.loader". */
 void mt_loaded_push_module(lua_State *L, const char *name);
 
+/* Lets the modules go that only a load needs. They come back if they are asked for. */
+void mt_loaded_forget_loader(lua_State *L);
+
 /* Pushes a member of the `Program`, and returns its type. */
 int mt_loaded_push_member(const mt_program *program, const char *name);
 

@@ -2,6 +2,7 @@
 #ifndef MT_SCRIPT_MACHINE_H
 #define MT_SCRIPT_MACHINE_H
 
+#include <locale.h>
 #include <signal.h>
 
 #include "base/array.h"
@@ -15,6 +16,7 @@ typedef struct mt_key mt_key;
 typedef struct mt_machine {
   mt_vm vm;
   unsigned depth;          /* of protected calls */
+  locale_t locale;         /* the plain one, in which scripts run */
   const mt_bundle *bundle; /* the one that is loading or loaded; it turns names into paths */
 
   volatile sig_atomic_t overdue; /* the budget is spent; set from a signal handler */
@@ -25,13 +27,14 @@ typedef struct mt_machine {
   size_t collect_at;   /* the soft limit */
   size_t refused_size; /* of the last allocation, if it was refused */
 
+  bool has_cursors; /* `next` has key lists to forget */
+
   /* A stop is described where it happens, since it may be raised again on its way out. */
   mt_outcome stop;
   mt_error stop_text, failure;
 
   mt_random load_random;
   mt_buffer held_log; /* a batch of what the files print, kept until their last pass */
-  bool has_cursors;   /* `next` has key lists to forget */
 
   /* Working memory. It belongs here so that a raise can't leak it. */
   MT_ARRAY(mt_key) keys;

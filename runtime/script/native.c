@@ -61,6 +61,17 @@ void mt_loaded_push_module(lua_State *L, const char *name) {
   luaL_requiref(L, name, open_module, false);
 }
 
+void mt_loaded_forget_loader(lua_State *L) {
+  static const char *const modules[] = {"lua.defined", "lua.describe", "lua.game",
+                                        "lua.loader",  "lua.settings", "lua.shapes"};
+  lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+  for (size_t i = 0; i < MT_COUNT(modules); i++) {
+    lua_pushnil(L);
+    lua_setfield(L, -2, modules[i]);
+  }
+  lua_pop(L, 1);
+}
+
 static int native_begin_pass(lua_State *L) {
   mt_machine *machine = mt_machine_of(L);
   machine->load_random = (mt_random){0};

@@ -167,6 +167,7 @@ static int load(lua_State *L) {
   }
   read_handlers(L, job->loaded);
   read_maps(L, program);
+  mt_loaded_forget_loader(L);
   return 0;
 }
 
@@ -235,14 +236,10 @@ void mt_program_free(mt_program *program) {
 static mt_handlers find_run(mt_handlers sorted, mt_bytes name) {
   if (!name.data)
     return (mt_handlers){0};
-  size_t low = 0, high = sorted.count;
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    if (strncmp(sorted.items[middle].event, (const char *)name.data, name.size) < 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
+  size_t low;
+  MT_LOWER_BOUND(low, sorted.count,
+                 strncmp(sorted.items[low].event, (const char *)name.data, name.size) < 0);
+  size_t high = low;
   while (high < sorted.count && mt_bytes_is(name, sorted.items[high].event))
     high++;
   return high > low ? (mt_handlers){sorted.items + low, high - low} : (mt_handlers){0};

@@ -105,7 +105,8 @@ static bool compile(shared_source *shared, const char *chunk, mt_error *problem)
     return false;
   int status = luaL_loadbufferx(L, (const char *)text.data, text.size, chunk, "t");
   if (status == LUA_OK) {
-    lua_dump(L, append_code, &shared->code, false);
+    /* Every room holds the runtime's own Lua, whose lines and names no message shows. */
+    lua_dump(L, append_code, &shared->code, chunk[0] != '@');
   } else if (status != LUA_ERRMEM) {
     const char *message = lua_tostring(L, -1), *place = strstr(message, ".lua:");
     if (place)
@@ -152,7 +153,7 @@ bool mt_sources_add(mt_sources *sources, const char *name, const char *path, mt_
 
 /* clang-format off */
 #define RUNTIME_MODULES(X) \
-  X(audit) X(bytecode) X(defined) X(describe) X(environment) X(expect) X(game) \
+  X(audit) X(bytecode) X(defined) X(describe) X(environment) X(expect) X(files) X(game) \
   X(hints) X(inspect) X(lint) X(loader) X(settings) X(shapes) X(testing)
 /* clang-format on */
 
@@ -176,15 +177,9 @@ bool mt_sources_add_runtime(mt_sources *sources) {
 
 /* The position of the first source whose name is not before `name`. */
 static size_t locate(const mt_sources *sources, const char *name) {
-  size_t low = 0, high = sources->count;
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    if (strcmp(sources->items[middle]->name, name) < 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  size_t at;
+  MT_LOWER_BOUND(at, sources->count, strcmp(sources->items[at]->name, name) < 0);
+  return at;
 }
 
 const mt_source *mt_sources_find(const mt_sources *sources, const char *name) {

@@ -1,6 +1,5 @@
 /* A script is stopped for time or for memory by an error that its own pcall passes on. Both kinds
  * of stop, and the collection at the soft limit, go through one hook that is off until needed. */
-#include <locale.h>
 #include <stdio.h>
 
 #include "script/machine.h"
@@ -44,7 +43,8 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size) 
     return NULL;
   }
   size_t more = size > old_size ? size - old_size : 0;
-  void *moved = more == 0 || machine->unmetered || fits(vm, more) ? realloc(block, size) : NULL;
+  bool allowed = more == 0 || machine->unmetered || fits(vm, more);
+  void *moved = !allowed ? NULL : block ? realloc(block, size) : malloc(size);
   if (!moved) {
     /* A memory error skips the message handler, so this is the last chance to see the line. Lua
      * asks a second time, after a collection, only when its stack is fit to be read. */
@@ -152,13 +152,9 @@ static mt_outcome report(mt_machine *machine, int status, mt_error *error) {
 
 /* Lua compares strings and reads numbers by the locale, which a program that embeds us may set. */
 static int call_outermost(mt_machine *machine, int arguments, int results, int handler) {
-  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-  locale_t before = plain ? uselocale(plain) : (locale_t)0;
+  locale_t before = uselocale(machine->locale);
   int status = lua_pcall(machine->vm.L, arguments, results, handler);
-  if (plain) {
-    uselocale(before);
-    freelocale(plain);
-  }
+  uselocale(before);
   return status;
 }
 
@@ -199,7 +195,8 @@ mt_vm *mt_vm_create(const mt_vm_host *host, const mt_limits *limits) {
   vm->limits = limits ? *limits : mt_limits_defaults();
   vm->phase = MT_PHASE_RUNNING;
   machine->collect_at = (size_t)vm->limits.room_memory_bytes / 4 * 3;
-  vm->L = lua_newstate(allocate, machine);
+  machine->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+  vm->L = machine->locale ? lua_newstate(allocate, machine) : NULL;
   if (vm->L) {
     *(mt_vm **)lua_getextraspace(vm->L) = vm;
     /* By default garbage grows as large as what is live, in each of a server's many rooms. */
@@ -220,6 +217,8 @@ void mt_vm_destroy(mt_vm *vm) {
   vm->L = NULL;
   if (L)
     lua_close(L);
+  if (machine->locale)
+    freelocale(machine->locale);
   mt_buffer_free(&machine->held_log);
   mt_buffer_free(&machine->scratch);
   mt_array_free(&machine->keys);

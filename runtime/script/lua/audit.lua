@@ -108,7 +108,7 @@ function audit.begin(program)
   for name, value in pairs(program.draft.defined) do
     reach(value, { name = name, root = name, file = init })
   end
-  for file, value in pairs(program.modules) do
+  for file, value in pairs(program.files.results) do
     local name = string.match(file, "([^/]*)%.lua$")
     reach(value, { name = name, root = name, file = file })
   end

@@ -45,7 +45,7 @@ local BUILT_IN = {
 ---@field events table<string, true> the core's
 ---@field rules table
 ---@field settings SettingStore
----@field start_running? fun() gives scripts the real `game.emit`
+---@field start_running? fun() ends the declaring, and gives scripts the real `game.emit`
 
 local declare = {}
 
@@ -301,16 +301,17 @@ end
 ---@param emit? function
 ---@return table
 function game.new(draft, own, emit)
-  local members, view = { rules = draft.rules }, {}
+  local members, view, declarers = { rules = draft.rules }, {}, {}
   for _, functions in ipairs { declare, own } do
     for name, fn in pairs(functions) do
+      declarers[name] = fn
       members[name] = native.wrap(function(...)
-        if not native.loading() then
+        if not declarers[name] then
           fail("game.%s declares, so it belongs at the top level of a file, not in a handler", name)
         elseif rawequal((...), view) then
           fail("call this with a dot, as game.%s(...), not with a colon", name)
         end
-        return fn(draft, ...)
+        return declarers[name](draft, ...)
       end)
     end
   end
@@ -318,7 +319,7 @@ function game.new(draft, own, emit)
     fail("game.emit belongs in a handler; there is no match yet while the files load")
   end)
   draft.start_running = function()
-    members.emit = emit or members.emit
+    members.emit, declarers = emit or members.emit, {}
   end
   setmetatable(members, {
     __index = function(_, name)

@@ -71,7 +71,7 @@ end
 ---@param add Finding
 local function find_unknown_names(program, add)
   local globals, values = program.globals, program.draft.settings.values
-  for file in pairs(program.modules) do
+  for file in pairs(program.files.results) do
     local text, code = native.file_text(file)
     local reported = {}
     for _, use in ipairs(bytecode.globals(code)) do

@@ -1,13 +1,17 @@
 --- Runs a bundle's files: the mode, whatever it extends, and then its mods.
+---
+--- Every room keeps its `Program`, so nothing in that should lead back to the code that checks
+--- declarations, which is most of a small mode's memory.
 local defined = require "lua.defined"
 local describe = require "lua.describe"
 local environment = require "lua.environment"
+local files = require "lua.files"
 local game = require "lua.game"
 local native = require "lua.native"
 local settings = require "lua.settings"
 local shapes = require "lua.shapes"
 
-local fail, format, gsub, match = shapes.fail, string.format, string.gsub, string.match
+local fail, format, match = shapes.fail, string.format, string.match
 local MAX_PASSES = 5
 
 ---@class Request
@@ -25,8 +29,7 @@ local MAX_PASSES = 5
 ---@field maps table[]
 ---@field rules table
 ---@field globals table
----@field modules table<string, any> what each file returned
----@field locate fun(name: any): string
+---@field files Files
 ---@field name_of table<table, string>
 ---@field by_name table<string, table>
 ---@field draft Draft
@@ -40,87 +43,12 @@ local MAX_PASSES = 5
 ---@field request Request
 ---@field draft Draft
 ---@field globals table
----@field modules table<string, any>
----@field open table<string, true> files that are loading
+---@field files Files
 ---@field folders table<string, string> the role of each that has loaded
 ---@field stack { name: string, role: "mode"|"base"|"mod", declared: boolean? }[]
 ---@field mods string[]
 local Pass = {}
 Pass.__index = Pass
-
----@param file string
----@param name string
----@return any
-function Pass:run_file(file, name)
-  if self.open[file] then
-    fail('require "%s" goes round in a circle: %s is still loading', name, file)
-  end
-  self.open[file] = true
-  local _ <close> = setmetatable({}, {
-    __close = function()
-      self.open[file] = nil
-    end,
-  })
-  local result = assert(native.load_file(file, self.globals))(name)
-  self.modules[file] = result == nil or result
-  return self.modules[file]
-end
-
----@param name string
----@param folder string
----@return string message
-local function explain_no_module(name, folder)
-  local known = {}
-  for file in pairs(native.file_names()) do
-    local owner, rest = match(file, "^([^/]*)/(.*)%.lua$")
-    if owner == folder or owner == "lib" then
-      known[(owner == "lib" and "lib." or "") .. gsub(rest, "/", ".")] = true
-    end
-  end
-  local advice = known["lib." .. name] and format('; did you mean "lib.%s"?', name)
-    or native.suggest(name, known)
-  local place = match(name, "^lib%.") and "the library" or native.path(folder .. "/")
-  return format(
-    'require "%s": there is no %s.lua in %s%s',
-    name,
-    gsub(name, "%.", "/"),
-    place,
-    advice
-  )
-end
-
---- The file that `require(name)` means to the script that is running.
----@param name any
----@return string
-function Pass:locate(name)
-  shapes.name(name, "require: the name")
-  if match(name, "%.%.") or match(name, "^[./\\]") then
-    fail('require "%s": only files inside this folder, and "lib.<name>", can be required', name)
-  end
-  local caller = native.site()
-  local folder = caller and match(caller, "^[^/]*") or self.request.mode
-  local path = gsub(name, "%.", "/")
-  local files = { folder .. "/" .. path .. ".lua", folder .. "/" .. path .. "/init.lua" }
-  files[3] = match(path, "^lib/") and path .. ".lua"
-  for _, file in ipairs(files) do
-    if native.has_file(file) then
-      return file
-    end
-  end
-  return fail("%s", explain_no_module(name, folder)) --[[@as string]]
-end
-
----@param name any
----@return any
-function Pass:require(name)
-  local file = self:locate(name)
-  if self.modules[file] ~= nil then
-    return self.modules[file]
-  elseif not native.loading() then
-    fail('require "%s" belongs at the top level of a file, not in a handler', name)
-  end
-  return self:run_file(file, name)
-end
 
 ---@param name string
 ---@param role "mode"|"base"|"mod"
@@ -135,7 +63,7 @@ function Pass:load_folder(name, role, from, site)
   end
   local file, folder = name .. "/init.lua", { name = name, role = role }
   table.insert(self.stack, folder)
-  self:run_file(file, "init")
+  self.files:run(file, "init")
   table.remove(self.stack)
   self.folders[name] = role
   if not folder.declared then
@@ -216,20 +144,17 @@ end
 local function run_pass(request, finals)
   native.begin_pass()
   local overrides = type(request.overrides) == "table" and request.overrides or {}
+  local globals = environment.new()
   local pass = setmetatable({
     request = request,
     draft = game.new_draft(request.events, settings.new(overrides, finals)),
-    globals = environment.new(),
-    modules = {},
-    open = {},
+    globals = globals,
+    files = files.new(request.mode, globals),
     folders = {},
     stack = {},
     mods = {},
   }, Pass)
-  pass.globals.require = native.wrap(function(name)
-    return pass:require(name)
-  end)
-  pass.globals.game = game.new(pass.draft, {
+  globals.game = game.new(pass.draft, {
     mode = function(draft, given)
       pass:claim_mode("game.mode")
       game.declare.mode(draft, given or {})
@@ -259,10 +184,7 @@ local function finish(pass)
     maps = describe.maps(draft, request.trial),
     rules = draft.rules,
     globals = environment.freeze(pass.globals),
-    modules = pass.modules,
-    locate = function(name)
-      return pass:locate(name)
-    end,
+    files = pass.files,
     name_of = name_of,
     by_name = by_name,
     draft = draft,

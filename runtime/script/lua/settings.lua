@@ -119,6 +119,7 @@ function settings:settle()
     self.values[name] = resolve(setting, self.overrides[name])
   end
   native.metatable(self.view).__index = self.values
+  setmetatable(self, nil) -- the room needs only the data
   for _, read in ipairs(self.reads) do
     local final = self.values[read.name]
     if read.value ~= final or tostring(read.value) ~= tostring(final) then

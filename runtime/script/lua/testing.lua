@@ -210,7 +210,7 @@ end
 ---@return any
 local function live_module(file)
   local function module()
-    return native.program().modules[file]
+    return native.program().files.results[file]
   end
   if type(module()) ~= "table" then
     return module()
@@ -248,8 +248,8 @@ function testing.collect(program, file)
   scope.expect = expect.expect
   scope.assert = native.wrap(expect.assert(scope))
   scope.require = native.wrap(function(name)
-    local found = program.locate(name)
-    if modules[found] == nil and program.modules[found] ~= nil then
+    local found = program.files:locate(name)
+    if modules[found] == nil and program.files.results[found] ~= nil then
       modules[found] = live_module(found)
     elseif modules[found] == nil then
       modules[found] = assert(native.load_file(found, scope))(name) or true

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/batch.h"
 #include "base/file.h"
 #include "base/random.h"
@@ -100,6 +101,19 @@ TEST(a_write_goes_through_a_link) {
   assert_true(unlink(link) == 0 && unlink(target) == 0 && rmdir(folder) == 0);
 }
 
+TEST(a_lower_bound_is_the_first_item_that_is_not_before) {
+  const int items[] = {1, 3, 3, 3, 5, 7, 7, 9, 11};
+  for (size_t count = 0; count <= MT_COUNT(items); count++) {
+    for (int sought = 0; sought <= 12; sought++) {
+      size_t at, expected = 0;
+      while (expected < count && items[expected] < sought)
+        expected++;
+      MT_LOWER_BOUND(at, count, items[at] < sought);
+      assert_int_equal(at, expected);
+    }
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(numbers_round_trip_and_a_short_read_sticks),
@@ -109,6 +123,7 @@ int main(void) {
       cmocka_unit_test(text_is_cut_between_characters_and_escaped),
       cmocka_unit_test(a_typo_suggests_the_nearest_name_or_none),
       cmocka_unit_test(a_write_goes_through_a_link),
+      cmocka_unit_test(a_lower_bound_is_the_first_item_that_is_not_before),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

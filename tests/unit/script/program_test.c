@@ -44,6 +44,8 @@ TEST(a_mistake_names_its_line_and_the_way_out) {
       {"game.entity('a', {fields = {x = 'u8'}})", "every entity already has a built-in \"x\""},
       {"game.entity('a', {look = {f = print}})", "holds a function"},
       {"local t = {} t.t = t game.entity('a', {look = t})", "holds itself"},
+      {"game.map('a', {heights = {values = setmetatable({}, {__len = true})}})",
+       ".lua:2: attempt to call a boolean value"},
       {"game.player_fields {hp = 'flaot'}", "did you mean \"float\"?"},
       {"game.player_fields {hp = {default = 1}}", "needs a type"},
       {"game.player_fields {hp = {type = 'u8', default = 300}}", "the default doesn't fit"},
@@ -272,6 +274,16 @@ TEST(the_console_takes_expressions_and_statements) {
   mt_test_script_close(&script);
 }
 
+TEST(a_loaded_mode_keeps_none_of_the_code_that_checked_it) {
+  mt_test_script script;
+  mt_test_script_of(&script, "local settings = game.settings { speed = 1 }\n"
+                             "game.on('start', function() print(settings.speed, game) end)");
+  lua_gc(script.vm->L, LUA_GCCOLLECT);
+  assert_in_range(script.vm->memory, 1, 72 << 10);
+  assert_contains(mt_test_script_eval(&script, "game.on('tick', print)"), "at the top level");
+  mt_test_script_close(&script);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_mistake_names_its_line_and_the_way_out),
@@ -284,6 +296,7 @@ int main(void) {
       cmocka_unit_test(overrides_are_checked_by_name_type_range_and_lock),
       cmocka_unit_test(a_second_program_in_one_vm_shares_nothing_with_the_first),
       cmocka_unit_test(the_console_takes_expressions_and_statements),
+      cmocka_unit_test(a_loaded_mode_keeps_none_of_the_code_that_checked_it),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
