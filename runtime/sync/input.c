@@ -3,16 +3,20 @@
 #include "wire/compact_input.h"
 #include "wire/convoy.h"
 
-/* `map` holds the mode's input fields, perhaps among other keys, or is NULL. */
+/* `map` holds the mode's input fields, perhaps among other keys, or is NULL. So is `steps`, unless
+ * the input came in compact form. */
 static bool add_event(mt_sync *sync, const mt_viewer *viewer, const mt_record *declared,
-                      const mt_input *input, const msgpack_object *map, mt_buffer *events,
-                      mt_error *error) {
+                      const mt_input *input, const int64_t *steps, const msgpack_object *map,
+                      mt_buffer *events, mt_error *error) {
   mt_buffer_clear(&sync->fields);
   if (map && declared->count > 0 &&
       !mt_record_repack(declared, map, MT_RULES_PARTIAL, &sync->fields, error))
     return false;
   mt_buffer_clear(&sync->event);
-  mt_input_save(input, mt_buffer_bytes(&sync->fields), &sync->event);
+  if (steps)
+    mt_input_save_steps(input, steps, mt_buffer_bytes(&sync->fields), &sync->event);
+  else
+    mt_input_save(input, mt_buffer_bytes(&sync->fields), &sync->event);
   return (!sync->event.failed &&
           mt_batch_add(events, MT_EVENT_INPUT, viewer->player, mt_buffer_bytes(&sync->event))) ||
          mt_fail_memory(error);
@@ -41,8 +45,8 @@ static bool take_compact(mt_sync *sync, mt_viewer *viewer, const mt_room *room, 
           !(map = mt_unpack(&sync->unpacker, sent.fields, error)))
         return false;
     }
-    if (!add_event(sync, viewer, &mt_room_schema(room)->input_fields, &sent.input, map, events,
-                   error))
+    if (!add_event(sync, viewer, &mt_room_schema(room)->input_fields, &sent.input, message.steps,
+                   map, events, error))
       return false;
   }
   return !message.reader.failed || mt_fail(error, "the compact input is damaged or cut short");
@@ -130,7 +134,7 @@ static bool take_plain(mt_sync *sync, const mt_viewer *viewer, const mt_record *
     return mt_fail(error, "\"seq\" is missing; number your inputs from 1");
   mt_input input = {0};
   return read_count(map, "seq", &input.seq, error) && read_numbers(map, &input, error) &&
-         add_event(sync, viewer, declared, &input, map, events, error);
+         add_event(sync, viewer, declared, &input, NULL, map, events, error);
 }
 
 bool mt_sync_input(mt_sync *sync, mt_viewer *viewer, const mt_room *room, const mt_message *message,

@@ -2,65 +2,20 @@
 
 #include "wire/message.h"
 
-#include <stddef.h>
-
-enum { GIVEN_BITS = 5, STEPS_PER_TICK = 256, ANGLE = 0 };
-
-/* In wire order. */
-static const struct {
-  size_t offset;
-  double per_unit; /* or ANGLE */
-} numbers[MT_INPUT_NUMBERS] = {
-    {offsetof(mt_input, move[0]), MT_STEPS_PER_UNIT},
-    {offsetof(mt_input, move[1]), MT_STEPS_PER_UNIT},
-    {offsetof(mt_input, move[2]), MT_STEPS_PER_UNIT},
-    {offsetof(mt_input, yaw), ANGLE},
-    {offsetof(mt_input, pitch), ANGLE},
-    {offsetof(mt_input, roll), ANGLE},
-    {offsetof(mt_input, position[0]), MT_STEPS_PER_UNIT},
-    {offsetof(mt_input, position[1]), MT_STEPS_PER_UNIT},
-    {offsetof(mt_input, position[2]), MT_STEPS_PER_UNIT},
-    {offsetof(mt_input, view_tick), STEPS_PER_TICK},
-};
-
-/* A bit for each of those numbers that an input has. */
-static unsigned numbers_given(uint8_t given) {
-  unsigned angles = given & (MT_INPUT_YAW | MT_INPUT_PITCH | MT_INPUT_ROLL);
-  return 7 | angles << 3 | (given & MT_INPUT_POSITION ? 7 << 6 : 0) |
-         (given & MT_INPUT_VIEW_TICK ? 1 << 9 : 0);
-}
-
-static size_t take_lowest(unsigned *bits) {
-  size_t index = (size_t)__builtin_ctz(*bits);
-  *bits &= *bits - 1;
-  return index;
-}
-
-static int64_t steps_at(const mt_input *input, size_t index) {
-  double value;
-  memcpy(&value, (const char *)input + numbers[index].offset, sizeof value);
-  return numbers[index].per_unit == ANGLE ? mt_steps_of_angle(value)
-                                          : mt_steps_of(value, numbers[index].per_unit);
-}
-
-static void set_steps_at(mt_input *input, size_t index, int64_t steps) {
-  double value = numbers[index].per_unit == ANGLE ? mt_angle_of_steps(mt_wrap(steps))
-                                                  : (double)steps / numbers[index].per_unit;
-  memcpy((char *)input + numbers[index].offset, &value, sizeof value);
-}
+enum { GIVEN_BITS = 5 };
 
 void mt_compact_input_round(mt_input *input) {
   for (size_t i = 0; i < MT_INPUT_NUMBERS; i++)
-    set_steps_at(input, i, steps_at(input, i));
+    mt_input_set_steps(input, i, mt_input_steps(input, i));
 }
 
 static void write_numbers(const mt_input *input, int64_t *last, mt_bit_writer *writer) {
   mt_bits_put(writer, input->given & ((1u << GIVEN_BITS) - 1), GIVEN_BITS);
-  for (unsigned left = numbers_given(input->given); left;) {
-    size_t i = take_lowest(&left);
-    int64_t change = steps_at(input, i) - last[i];
+  for (unsigned left = mt_input_numbers(input->given); left;) {
+    size_t i = mt_input_next_number(&left);
+    int64_t change = mt_input_steps(input, i) - last[i];
     last[i] += change;
-    mt_bits_put_signed(writer, numbers[i].per_unit == ANGLE ? mt_wrap(change) : change);
+    mt_bits_put_signed(writer, mt_input_is_angle(i) ? mt_wrap(change) : change);
   }
 }
 
@@ -110,8 +65,9 @@ void mt_compact_input_open(mt_compact_input *message, mt_bytes body, mt_buffer *
 static uint8_t read_input(mt_compact_input *message) {
   mt_bit_reader *reader = &message->reader;
   uint8_t given = (uint8_t)mt_bits_get(reader, GIVEN_BITS);
-  for (unsigned left = numbers_given(given); left;)
-    message->steps[take_lowest(&left)] += mt_bits_get_signed(reader); /* 32 can't overflow */
+  for (unsigned left = mt_input_numbers(given); left;)
+    message->steps[mt_input_next_number(&left)] +=
+        mt_bits_get_signed(reader); /* 32 can't overflow */
   if (mt_bits_get_flag(reader))
     mt_bits_get_blob(reader, message->fields);
   return given;
@@ -127,9 +83,9 @@ bool mt_compact_input_next(mt_compact_input *message, uint64_t first_seq, mt_sen
     if (seq < first_seq)
       continue;
     *next = (mt_sent_input){{.seq = seq, .given = given}, mt_buffer_bytes(message->fields)};
-    for (unsigned left = numbers_given(given); left;) {
-      size_t i = take_lowest(&left);
-      set_steps_at(&next->input, i, message->steps[i]);
+    for (unsigned left = mt_input_numbers(given); left;) {
+      size_t i = mt_input_next_number(&left);
+      mt_input_set_steps(&next->input, i, message->steps[i]);
     }
     return true;
   }

@@ -20,15 +20,12 @@ void mt_compact_input_round(mt_input *input);
 void mt_compact_input_pack(uint32_t epoch, mt_ack ack, const mt_sent_input *inputs, size_t count,
                            mt_buffer *out);
 
-/* An input's numbers in steps: move, angles, position and view tick. */
-enum { MT_INPUT_NUMBERS = 10 };
-
 typedef struct mt_compact_input {
   uint16_t epoch;
   mt_ack ack;
   mt_bit_reader reader; /* `failed` if the message is damaged */
   uint32_t left, seq;
-  int64_t steps[MT_INPUT_NUMBERS];
+  int64_t steps[MT_INPUT_NUMBERS]; /* of the input that was read last */
   mt_buffer *fields;
 } mt_compact_input;
 

@@ -1,46 +1,78 @@
 #include "wire/input.h"
 
-#include <math.h>
+#include "wire/delta.h"
 
 enum {
   ALL_PARTS =
       MT_INPUT_YAW | MT_INPUT_PITCH | MT_INPUT_ROLL | MT_INPUT_POSITION | MT_INPUT_VIEW_TICK,
+  IN_STEPS = 128, /* saved along with the parts */
+  STEPS_PER_TICK = 256,
 };
 
-static void save_numbers(mt_buffer *out, bool given, const double *numbers, size_t count) {
-  for (size_t i = 0; given && i < count; i++)
-    mt_buffer_f64(out, numbers[i]);
+static const size_t offsets[MT_INPUT_NUMBERS] = {
+    offsetof(mt_input, move[0]),     offsetof(mt_input, move[1]),
+    offsetof(mt_input, move[2]),     offsetof(mt_input, yaw),
+    offsetof(mt_input, pitch),       offsetof(mt_input, roll),
+    offsetof(mt_input, position[0]), offsetof(mt_input, position[1]),
+    offsetof(mt_input, position[2]), offsetof(mt_input, view_tick),
+};
+
+static double number_at(const mt_input *input, size_t index) {
+  double number;
+  memcpy(&number, (const char *)input + offsets[index], sizeof number);
+  return number;
+}
+
+static void set_number_at(mt_input *input, size_t index, double number) {
+  memcpy((char *)input + offsets[index], &number, sizeof number);
+}
+
+static double steps_per_unit(size_t index) {
+  return offsets[index] == offsetof(mt_input, view_tick) ? STEPS_PER_TICK : MT_STEPS_PER_UNIT;
+}
+
+int64_t mt_input_steps(const mt_input *input, size_t index) {
+  double number = number_at(input, index);
+  return mt_input_is_angle(index) ? mt_steps_of_angle(number)
+                                  : mt_steps_of(number, steps_per_unit(index));
+}
+
+void mt_input_set_steps(mt_input *input, size_t index, int64_t steps) {
+  set_number_at(input, index,
+                mt_input_is_angle(index) ? mt_angle_of_steps(mt_wrap(steps))
+                                         : (double)steps / steps_per_unit(index));
 }
 
 void mt_input_save(const mt_input *input, mt_bytes fields, mt_buffer *out) {
   mt_buffer_u32(out, input->seq);
   mt_buffer_u8(out, input->given);
-  save_numbers(out, true, input->move, 3);
-  save_numbers(out, input->given & MT_INPUT_YAW, &input->yaw, 1);
-  save_numbers(out, input->given & MT_INPUT_PITCH, &input->pitch, 1);
-  save_numbers(out, input->given & MT_INPUT_ROLL, &input->roll, 1);
-  save_numbers(out, input->given & MT_INPUT_POSITION, input->position, 3);
-  save_numbers(out, input->given & MT_INPUT_VIEW_TICK, &input->view_tick, 1);
+  for (unsigned left = mt_input_numbers(input->given); left;)
+    mt_buffer_f64(out, number_at(input, mt_input_next_number(&left)));
   mt_buffer_append(out, fields.data, fields.size);
 }
 
-static void load_numbers(mt_reader *reader, bool given, double *numbers, size_t count) {
-  for (size_t i = 0; given && i < count; i++) {
-    numbers[i] = mt_read_f64(reader);
-    reader->failed |= !isfinite(numbers[i]);
-  }
+void mt_input_save_steps(const mt_input *input, const int64_t *steps, mt_bytes fields,
+                         mt_buffer *out) {
+  mt_buffer_u32(out, input->seq);
+  mt_buffer_u8(out, input->given | IN_STEPS);
+  for (unsigned left = mt_input_numbers(input->given); left;)
+    mt_buffer_signed(out, steps[mt_input_next_number(&left)]);
+  mt_buffer_append(out, fields.data, fields.size);
 }
 
 bool mt_input_load(mt_bytes bytes, mt_input *input, mt_bytes *fields) {
   mt_reader reader = mt_reader_of(bytes);
   *input = (mt_input){.seq = mt_read_u32(&reader)};
-  input->given = mt_read_u8(&reader);
-  load_numbers(&reader, true, input->move, 3);
-  load_numbers(&reader, input->given & MT_INPUT_YAW, &input->yaw, 1);
-  load_numbers(&reader, input->given & MT_INPUT_PITCH, &input->pitch, 1);
-  load_numbers(&reader, input->given & MT_INPUT_ROLL, &input->roll, 1);
-  load_numbers(&reader, input->given & MT_INPUT_POSITION, input->position, 3);
-  load_numbers(&reader, input->given & MT_INPUT_VIEW_TICK, &input->view_tick, 1);
+  uint8_t parts = mt_read_u8(&reader);
+  input->given = parts & ~IN_STEPS;
+  for (unsigned left = mt_input_numbers(input->given); left;) {
+    size_t index = mt_input_next_number(&left);
+    if (parts & IN_STEPS)
+      mt_input_set_steps(input, index, mt_read_signed(&reader));
+    else
+      set_number_at(input, index, mt_read_f64(&reader));
+    reader.failed |= !isfinite(number_at(input, index));
+  }
   *fields = reader.rest;
   return !reader.failed && input->given <= ALL_PARTS;
 }

@@ -22,9 +22,38 @@ typedef struct mt_input {
   double view_tick;
 } mt_input;
 
+/* An input's numbers go by index: move, angles, position and view tick. The compact form counts
+ * them in whole steps. */
+enum { MT_INPUT_NUMBERS = 10 };
+
+/* A bit for each number that an input has. */
+static inline unsigned mt_input_numbers(uint8_t given) {
+  unsigned angles = given & (MT_INPUT_YAW | MT_INPUT_PITCH | MT_INPUT_ROLL);
+  return 7 | angles << 3 | (given & MT_INPUT_POSITION ? 7 << 6 : 0) |
+         (given & MT_INPUT_VIEW_TICK ? 1 << 9 : 0);
+}
+
+/* Takes the lowest index out of those bits. */
+static inline size_t mt_input_next_number(unsigned *numbers) {
+  size_t index = (size_t)__builtin_ctz(*numbers);
+  *numbers &= *numbers - 1;
+  return index;
+}
+
+static inline bool mt_input_is_angle(size_t index) {
+  return index >= 3 && index < 6;
+}
+
+int64_t mt_input_steps(const mt_input *input, size_t index);
+void mt_input_set_steps(mt_input *input, size_t index, int64_t steps);
+
 /* The bytes of an input event, so part of the recording format. `fields` is a MessagePack map of
  * the mode's input fields by name, or no bytes when all have their defaults. */
 void mt_input_save(const mt_input *input, mt_bytes fields, mt_buffer *out);
+
+/* The same in under half the bytes, for an input whose numbers are these steps. */
+void mt_input_save_steps(const mt_input *input, const int64_t *steps, mt_bytes fields,
+                         mt_buffer *out);
 
 /* False for damaged bytes and for numbers that aren't finite. `fields` points into `bytes`. */
 bool mt_input_load(mt_bytes bytes, mt_input *input, mt_bytes *fields);

@@ -148,8 +148,33 @@ static void a_convoy_smuggles_nothing_past_the_checks(void **state) {
 
 #define WITH_ROOM(test) cmocka_unit_test_setup_teardown(test, open_gallery, close_gallery)
 
+static void an_event_in_steps_loads_as_the_same_input_from_fewer_bytes(void **state) {
+  (void)state;
+  mt_random random = {1};
+  for (uint8_t given = 0; given < 2 * MT_INPUT_VIEW_TICK; given++) {
+    mt_input sent = {.seq = given, .given = given}, loaded;
+    int64_t steps[MT_INPUT_NUMBERS] = {0};
+    for (unsigned left = mt_input_numbers(given); left;) {
+      size_t i = mt_input_next_number(&left);
+      mt_input_set_steps(&sent, i, steps[i] = (int64_t)mt_random_below(&random, 200000) - 100000);
+    }
+    mt_buffer whole = {0}, brief = {0}, again = {0};
+    mt_bytes fields = mt_bytes_of_text("\x80");
+    mt_input_save(&sent, fields, &whole);
+    mt_input_save_steps(&sent, steps, fields, &brief);
+    assert_true(mt_input_load(mt_buffer_bytes(&brief), &loaded, &fields));
+    mt_input_save(&loaded, fields, &again);
+    assert_true(mt_bytes_equal(mt_buffer_bytes(&again), mt_buffer_bytes(&whole)));
+    assert_in_range(brief.size, 1, whole.size / 2);
+    mt_buffer_free(&whole);
+    mt_buffer_free(&brief);
+    mt_buffer_free(&again);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(an_event_in_steps_loads_as_the_same_input_from_fewer_bytes),
       WITH_ROOM(a_plain_input_becomes_an_event),
       WITH_ROOM(a_bad_input_names_its_field),
       WITH_ROOM(repeated_inputs_are_passed_on_once),
