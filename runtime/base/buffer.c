@@ -50,14 +50,6 @@ void mt_buffer_f64(mt_buffer *buffer, double value) {
   mt_buffer_u64(buffer, bits);
 }
 
-void mt_buffer_varint(mt_buffer *buffer, uint64_t value) {
-  if (!mt_buffer_reserve(buffer, 10))
-    return;
-  for (; value >= 0x80; value >>= 7)
-    buffer->data[buffer->size++] = (uint8_t)(value | 0x80);
-  buffer->data[buffer->size++] = (uint8_t)value;
-}
-
 void mt_buffer_signed(mt_buffer *buffer, int64_t value) {
   mt_buffer_varint(buffer, ((uint64_t)value << 1) ^ (value < 0 ? UINT64_MAX : 0));
 }
@@ -92,26 +84,12 @@ const char *mt_buffer_text(mt_buffer *buffer) {
   return (const char *)buffer->data;
 }
 
-mt_bytes mt_read_bytes(mt_reader *reader, size_t size) {
-  reader->failed |= size > reader->rest.size;
-  if (reader->failed || size == 0)
-    return (mt_bytes){0};
-  mt_bytes taken = {reader->rest.data, size};
-  reader->rest.data += size;
-  reader->rest.size -= size;
-  return taken;
-}
-
 static inline uint64_t read_little_endian(mt_reader *reader, size_t size) {
   mt_bytes bytes = mt_read_bytes(reader, size);
   uint64_t value = 0;
   if (bytes.size > 0)
     memcpy(&value, bytes.data, size);
   return le64toh(value);
-}
-
-uint8_t mt_read_u8(mt_reader *reader) {
-  return (uint8_t)read_little_endian(reader, 1);
 }
 
 uint32_t mt_read_u32(mt_reader *reader) {
@@ -127,18 +105,6 @@ double mt_read_f64(mt_reader *reader) {
   double value;
   memcpy(&value, &bits, sizeof value);
   return value;
-}
-
-uint64_t mt_read_varint(mt_reader *reader) {
-  uint64_t value = 0;
-  for (int shift = 0; shift < 64; shift += 7) {
-    uint8_t byte = mt_read_u8(reader);
-    value |= (uint64_t)(byte & 0x7f) << shift;
-    if (byte < 0x80)
-      return reader->failed ? 0 : value;
-  }
-  reader->failed = true;
-  return 0;
 }
 
 int64_t mt_read_signed(mt_reader *reader) {

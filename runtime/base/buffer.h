@@ -78,12 +78,22 @@ static inline void mt_buffer_u8(mt_buffer *buffer, uint8_t value) {
   mt_buffer_append(buffer, &value, 1);
 }
 
+/* LEB128. */
+static inline void mt_buffer_varint(mt_buffer *buffer, uint64_t value) {
+  if (!mt_buffer_reserve(buffer, 10))
+    return;
+  uint8_t *at = buffer->data + buffer->size;
+  for (; value >= 0x80; value >>= 7)
+    *at++ = (uint8_t)(value | 0x80);
+  *at++ = (uint8_t)value;
+  buffer->size = (size_t)(at - buffer->data);
+}
+
 void mt_buffer_u32(mt_buffer *buffer, uint32_t value);
 void mt_buffer_u64(mt_buffer *buffer, uint64_t value);
 void mt_buffer_f64(mt_buffer *buffer, double value);
-void mt_buffer_varint(mt_buffer *buffer, uint64_t value); /* LEB128 */
-void mt_buffer_signed(mt_buffer *buffer, int64_t value);  /* zigzag, then LEB128 */
-void mt_buffer_sized(mt_buffer *buffer, mt_bytes bytes);  /* a varint length, then the bytes */
+void mt_buffer_signed(mt_buffer *buffer, int64_t value); /* zigzag, then LEB128 */
+void mt_buffer_sized(mt_buffer *buffer, mt_bytes bytes); /* a varint length, then the bytes */
 void mt_buffer_printf(mt_buffer *buffer, const char *format, ...) MT_PRINTF(2);
 void mt_buffer_vprintf(mt_buffer *buffer, const char *format, va_list arguments);
 
@@ -104,12 +114,36 @@ static inline bool mt_reader_more(const mt_reader *reader) {
   return !reader->failed && reader->rest.size > 0;
 }
 
-mt_bytes mt_read_bytes(mt_reader *reader, size_t size);
-uint8_t mt_read_u8(mt_reader *reader);
+static inline mt_bytes mt_read_bytes(mt_reader *reader, size_t size) {
+  reader->failed |= size > reader->rest.size;
+  if (reader->failed || size == 0)
+    return (mt_bytes){0};
+  mt_bytes taken = {reader->rest.data, size};
+  reader->rest.data += size;
+  reader->rest.size -= size;
+  return taken;
+}
+
+static inline uint8_t mt_read_u8(mt_reader *reader) {
+  mt_bytes byte = mt_read_bytes(reader, 1);
+  return byte.size > 0 ? *byte.data : 0;
+}
+
+static inline uint64_t mt_read_varint(mt_reader *reader) {
+  uint64_t value = 0;
+  for (int shift = 0; shift < 64; shift += 7) {
+    uint8_t byte = mt_read_u8(reader);
+    value |= (uint64_t)(byte & 0x7f) << shift;
+    if (byte < 0x80)
+      return reader->failed ? 0 : value;
+  }
+  reader->failed = true;
+  return 0;
+}
+
 uint32_t mt_read_u32(mt_reader *reader);
 uint64_t mt_read_u64(mt_reader *reader);
 double mt_read_f64(mt_reader *reader);
-uint64_t mt_read_varint(mt_reader *reader);
 int64_t mt_read_signed(mt_reader *reader);
 mt_bytes mt_read_sized(mt_reader *reader);
 

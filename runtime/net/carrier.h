@@ -13,6 +13,8 @@
 #include "net/net.h"
 #include "net/socket.h"
 
+enum { MT_SWEEPS_PER_ROUND = 5 }; /* what needn't be tended in each sweep is, once a round */
+
 /* A listener, or anything else that lives as long as the net. It starts a larger struct. */
 typedef struct mt_part mt_part;
 struct mt_part {
@@ -20,6 +22,7 @@ struct mt_part {
   bool (*tend)(mt_part *part, int64_t now);
   /* Runs after every connection has been released. */
   void (*destroy)(mt_part *part);
+  void (*before_read)(mt_part *part); /* optional */
   mt_part *next;
 };
 
@@ -28,7 +31,8 @@ typedef struct mt_carrier_calls {
   void (*send)(mt_connection *connection, mt_delivery delivery, mt_bytes message);
   /* Writes what is queued; then, if the connection is closing, says goodbye. */
   void (*flush)(mt_connection *connection);
-  void (*tend)(mt_connection *connection); /* optional; runs every sweep */
+  void (*tend)(mt_connection *connection);           /* optional; runs at least once a round */
+  void (*prefetch)(const mt_connection *connection); /* what a send will touch */
   uint32_t (*round_trip_ms)(const mt_connection *connection);
   void (*release)(mt_connection *connection); /* drops the peer and frees the connection */
 } mt_carrier_calls;
@@ -70,6 +74,7 @@ struct mt_net {
   uv_poll_t outer_poll;
   uv_timer_t outer_timer;
   int outer_handles;
+  size_t sweeps; /* so far */
   bool held, reading;
   bool stirred; /* the loop must run again before anyone sleeps on its descriptor */
 

@@ -1,4 +1,5 @@
 /* What is the same for every carrier: a connection's life, its limits, and the bad link. */
+#include "base/prefetch.h"
 #include "net/carrier.h"
 
 enum {
@@ -163,6 +164,13 @@ void mt_net_send(mt_connection *connection, mt_delivery delivery, mt_bytes messa
     take_detour(connection, &connection->detour->out, delivery, message);
   else
     hand_to_carrier(connection, delivery, message);
+}
+
+void mt_net_prefetch(mt_connection *const *connections, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    mt_prefetch(connections[i], sizeof(mt_connection) + 2 * MT_CACHE_LINE);
+  for (size_t i = 0; i < count; i++)
+    connections[i]->calls->prefetch(connections[i]);
 }
 
 static void send_parcels(mt_connection *connection, int64_t now) {

@@ -6,7 +6,7 @@
 
 #define OVERRIDE __attribute__((weak, visibility("default")))
 
-enum { BATCH = 64, DATAGRAM_BYTES = ENET_PROTOCOL_MAXIMUM_MTU };
+enum { BATCH = MT_DATAGRAMS_AT_ONCE, DATAGRAM_BYTES = ENET_PROTOCOL_MAXIMUM_MTU };
 
 typedef struct lane {
   unsigned count;
@@ -95,6 +95,14 @@ void mt_datagrams_allow_reads(mt_datagrams *batch, bool allowed) {
 
 bool mt_datagrams_waiting(const mt_datagrams *batch) {
   return batch->taken < batch->in.count;
+}
+
+size_t mt_datagrams_just_read(const mt_datagrams *batch) {
+  return batch->taken == 1 ? batch->in.count : 0;
+}
+
+mt_bytes mt_datagrams_at(const mt_datagrams *batch, size_t index) {
+  return mt_bytes_of(batch->in.spans[index].iov_base, batch->in.headers[index].msg_len);
 }
 
 OVERRIDE int enet_socket_send(ENetSocket socket, const ENetAddress *address,

@@ -11,6 +11,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/buffer.h"
+
+enum { MT_DATAGRAMS_AT_ONCE = 64 };
+
 typedef struct mt_datagrams mt_datagrams;
 
 /* Free it with free. */
@@ -31,5 +35,9 @@ void mt_datagrams_allow_reads(mt_datagrams *batch, bool allowed);
 
 /* Whether some were read that ENet hasn't taken yet. They must be, before another host reads. */
 bool mt_datagrams_waiting(const mt_datagrams *batch);
+
+/* How many were read together, while ENet has the first of them in hand; otherwise 0. */
+size_t mt_datagrams_just_read(const mt_datagrams *batch);
+mt_bytes mt_datagrams_at(const mt_datagrams *batch, size_t index);
 
 #endif

@@ -119,6 +119,7 @@ static const mt_carrier_calls calls = {
     .send = send_message,
     .flush = flush,
     .tend = tend,
+    .prefetch = mt_enet_express_prefetch_link,
     .round_trip_ms = round_trip_ms,
     .release = release,
 };
@@ -133,6 +134,7 @@ static mt_connection *adopt(mt_enet_host *host, ENetPeer *peer) {
   }
   link->host = host;
   link->peer = peer;
+  link->channels = peer->channels;
   peer->data = link;
   return &link->connection;
 }

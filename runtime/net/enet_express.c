@@ -1,6 +1,7 @@
 #include "net/enet_express.h"
 
 #include "base/batch.h"
+#include "base/prefetch.h"
 #include "net/datagrams.h"
 
 static bool has_queued(const ENetPeer *peer) {
@@ -58,4 +59,38 @@ bool mt_enet_express_receive(ENetPeer *peer, mt_bytes commands, mt_buffer *batch
     return false;
   channel->incomingUnreliableSequenceNumber = number;
   return true;
+}
+
+static void prefetch_peer(const ENetPeer *peer) {
+  mt_prefetch(peer, offsetof(ENetPeer, incomingBandwidth));
+  mt_prefetch(&peer->mtu, offsetof(ENetPeer, flags) - offsetof(ENetPeer, mtu));
+}
+
+void mt_enet_express_prefetch_link(const mt_connection *connection) {
+  const mt_enet_link *link = (const mt_enet_link *)connection;
+  if (link->peer)
+    prefetch_peer(link->peer);
+  mt_prefetch(link->channels, MT_ENET_CHANNELS * sizeof(ENetChannel));
+}
+
+void mt_enet_express_prefetch_senders(const mt_enet_host *host) {
+  const mt_datagrams *batch = host->net->datagrams;
+  const ENetPeer *senders[MT_DATAGRAMS_AT_ONCE];
+  size_t count = 0;
+  for (size_t i = 0; i < mt_datagrams_just_read(batch); i++) {
+    mt_bytes datagram = mt_datagrams_at(batch, i);
+    size_t slot = datagram.size < 2
+                      ? SIZE_MAX
+                      : (datagram.data[0] << 8 | datagram.data[1]) & ENET_PROTOCOL_MAXIMUM_PEER_ID;
+    if (slot < host->enet->peerCount)
+      prefetch_peer(senders[count++] = &host->enet->peers[slot]);
+  }
+  for (size_t i = 0; i < count; i++) {
+    mt_prefetch(senders[i]->channels, MT_ENET_CHANNELS * sizeof(ENetChannel));
+    mt_prefetch(senders[i]->data, offsetof(mt_connection, index));
+  }
+  for (size_t i = 0; i < count; i++) {
+    const mt_connection *connection = senders[i]->data;
+    mt_prefetch(connection ? connection->data : NULL, MT_CACHE_LINE);
+  }
 }

@@ -15,4 +15,8 @@ bool mt_enet_express_send(const mt_enet_link *link, mt_bytes message);
  * added to `batch` under the peer's slot, to be handled before ENet's next event. */
 bool mt_enet_express_receive(ENetPeer *peer, mt_bytes commands, mt_buffer *batch);
 
+/* See base/prefetch.h: what a send will touch, and what the datagrams that were just read will. */
+void mt_enet_express_prefetch_link(const mt_connection *connection);
+void mt_enet_express_prefetch_senders(const mt_enet_host *host);
+
 #endif

@@ -119,6 +119,7 @@ static bool is_from(const ENetPeer *peer, unsigned flags) {
 static int intercept(ENetHost *enet, ENetEvent *event) {
   (void)event;
   mt_enet_host *host = enet->compressor.context;
+  mt_enet_express_prefetch_senders(host);
   mt_reader datagram = mt_reader_of(mt_bytes_of(enet->receivedData, enet->receivedDataLength));
   mt_bytes header = mt_read_bytes(&datagram, 2);
   if (datagram.failed) {
@@ -171,7 +172,6 @@ static bool service_once(mt_enet_host *host) {
 
 void mt_enet_host_service(mt_enet_host *host) {
   mt_datagrams *batch = host->net->datagrams;
-  host->overdue = false;
   mt_datagrams_allow_reads(batch, true);
   int services = 1;
   while (service_once(host) && services < MOST_SERVICES)
@@ -200,7 +200,13 @@ static bool tend(mt_part *part, int64_t now) {
   (void)now;
   mt_enet_host *host = (mt_enet_host *)part;
   ENetHost *enet = host->enet;
+  /* A service has seen to the resends and pings, and the rest can wait. */
+  bool busy = host->serviced;
+  host->serviced = false;
+  if (busy && host->net->sweeps % MT_SWEEPS_PER_ROUND != 0)
+    return true;
   enet_uint32 time = enet_time_get();
+  bool overdue = false;
   size_t in_use = 0;
   for (size_t slot = 0; slot < enet->peerCount; slot++) {
     ENetPeer *peer = &enet->peers[slot];
@@ -210,17 +216,19 @@ static bool tend(mt_part *part, int64_t now) {
     if (peer->state == ENET_PEER_STATE_DISCONNECTED)
       continue;
     in_use = slot + 1;
-    host->overdue |= mt_enet_peer_is_overdue(peer, time);
+    overdue |= mt_enet_peer_is_overdue(peer, time);
   }
   enet->peerCount = in_use;
-  if (host->overdue)
+  if (overdue)
     mt_enet_host_service(host);
   return enet->peerCount > 0;
 }
 
 static void on_readable(uv_poll_t *poll, int status, int events) {
   (void)status, (void)events;
-  mt_enet_host_service(poll->data);
+  mt_enet_host *host = poll->data;
+  host->serviced = true;
+  mt_enet_host_service(host);
 }
 
 mt_enet_host *mt_enet_host_create(mt_net *net, void (*on_event)(mt_enet_host *, const ENetEvent *),
@@ -271,6 +279,19 @@ void mt_enet_host_destroy(mt_enet_host *host) {
   free(host->knocked);
 }
 
+/* A held net is read at every tick anyway, and a socket that is watched costs the kernel a look at
+ * its watchers for each datagram, in or out. */
+static void before_read(mt_part *part) {
+  mt_enet_host *host = (mt_enet_host *)part;
+  bool watched = uv_is_active((uv_handle_t *)&host->poll);
+  if (host->net->held && watched)
+    uv_poll_stop(&host->poll);
+  else if (!host->net->held && !watched)
+    uv_poll_start(&host->poll, UV_READABLE, on_readable);
+  if (host->net->held)
+    on_readable(&host->poll, 0, UV_READABLE);
+}
+
 static void destroy(mt_part *part) {
   mt_enet_host_destroy((mt_enet_host *)part);
 }
@@ -283,7 +304,7 @@ bool mt_enet_host_listen(mt_enet_host *host) {
   enet_free(host->enet->peers);
   host->enet->peers = peers;
   host->enet->peerCount = 0;
-  host->part = (mt_part){.tend = tend, .destroy = destroy};
+  host->part = (mt_part){.tend = tend, .destroy = destroy, .before_read = before_read};
   mt_net_add_part(host->net, &host->part);
   return true;
 }

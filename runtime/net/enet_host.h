@@ -19,7 +19,7 @@ struct mt_enet_host {
   mt_buffer express; /* a batch of messages that took the short cut, by slot */
   void (*on_event)(mt_enet_host *host, const ENetEvent *event);
   bool unflushed;
-  bool overdue;         /* a peer needs a resend or a ping */
+  bool serviced;        /* for traffic, since the last sweep */
   size_t prepared;      /* slots that have ever been in use */
   enet_uint32 *knocked; /* by slot: when its connect came. NULL unless the host listens */
 };
@@ -28,8 +28,9 @@ struct mt_enet_host {
 typedef struct mt_enet_link {
   mt_connection connection;
   mt_enet_host *host;
-  ENetPeer *peer; /* NULL once ENet has let go of it */
-  bool overrun;   /* it began a packet that is too large even to receive and throw away */
+  ENetPeer *peer;              /* NULL once ENet has let go of it */
+  const ENetChannel *channels; /* the peer's, only to prefetch them along with it */
+  bool overrun; /* it began a packet that is too large even to receive and throw away */
 } mt_enet_link;
 
 /* With one slot, for dialling. */

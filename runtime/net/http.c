@@ -359,7 +359,8 @@ bool mt_http_listen(mt_net *net, const mt_http_options *options, uint16_t *port,
   http_server *server = malloc(sizeof *server);
   if (!server)
     return mt_fail_memory(error);
-  *server = (http_server){.part = {tend, destroy, NULL}, .net = net, .options = *options};
+  *server =
+      (http_server){.part = {.tend = tend, .destroy = destroy}, .net = net, .options = *options};
   mt_net_add_part(net, &server->part);
   return start_library(server, error) &&
          mt_stream_listen(net, options->host, port, on_arrival, server, error);

@@ -5,7 +5,8 @@
 #include "net/datagrams.h"
 
 enum {
-  SWEEP_MS = 40,   /* how late a resend or a time limit may be */
+  SWEEP_MS = 40, /* how late a resend or a time limit may be */
+  MANY_CONNECTIONS = 64,
   MOST_PASSES = 4, /* of the loop in one read, so that a flood can't keep a tick waiting */
 };
 
@@ -63,6 +64,7 @@ void mt_net_hold(mt_net *net, bool held) {
     uv_poll_stop(&net->outer_poll);
     uv_timer_stop(&net->outer_timer);
   } else {
+    net->stirred = true; /* a part may have stopped watching its socket */
     set_alarm(net);
   }
 }
@@ -70,8 +72,10 @@ void mt_net_hold(mt_net *net, bool held) {
 static void on_sweep(uv_timer_t *timer) {
   mt_net *net = timer->data;
   int64_t now = mt_clock_now();
-  /* By index: a handler may dial, which moves the array. */
-  for (size_t i = 0; i < net->connections.count; i++)
+  /* A server's connections have only long time limits, so each sweep takes a share of them. By
+   * index: a handler may dial, which moves the array. */
+  size_t shares = net->admitted >= MANY_CONNECTIONS ? MT_SWEEPS_PER_ROUND : 1;
+  for (size_t i = ++net->sweeps % shares; i < net->connections.count; i += shares)
     mt_connection_tend(net->connections.items[i], now);
   bool busy = false;
   for (mt_part *part = net->parts; part; part = part->next)
@@ -135,6 +139,10 @@ static void settle(mt_net *net) {
 
 void mt_net_read(mt_net *net) {
   net->reading = true;
+  for (mt_part *part = net->parts; part; part = part->next) {
+    if (part->before_read)
+      part->before_read(part);
+  }
   int passes = 0;
   do {
     net->stirred = false;

@@ -96,6 +96,9 @@ void mt_net_flush(mt_net *net);
  * says why. Sending to one that is ending does nothing. */
 void mt_net_send(mt_connection *connection, mt_delivery delivery, mt_bytes message);
 
+/* Before sending to each of these; see base/prefetch.h. */
+void mt_net_prefetch(mt_connection *const *connections, size_t count);
+
 /* Ends it once what is queued has been delivered, or after a few seconds. No more messages come
  * from it; `close` follows in the next read. */
 void mt_net_close(mt_connection *connection);

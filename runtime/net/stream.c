@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/prefetch.h"
+
 enum {
   KEPT_BYTES = 16 << 10, /* a queue that grew past this gives its memory back once it is empty */
   MOST_ACCEPTS = 256,    /* in one pass, so that a storm can't keep a tick waiting */
@@ -28,6 +30,10 @@ void mt_stream_send(mt_connection *connection, mt_delivery delivery, mt_bytes me
   stream->append_header(queue, message.size);
   mt_buffer_append(queue, message.data, message.size);
   check_queue(stream, size_before);
+}
+
+void mt_stream_prefetch(const mt_connection *connection) {
+  mt_prefetch(((const mt_stream *)connection)->out.data, MT_CACHE_LINE);
 }
 
 void mt_stream_drained(mt_stream *stream) {
@@ -111,7 +117,8 @@ bool mt_stream_listen(mt_net *net, const char *host, uint16_t *port, mt_stream_a
     return false;
   listener *self = malloc(sizeof *self);
   if (self)
-    *self = (listener){{tend_listener, destroy_listener, NULL}, net, fd, {0}, arrival, context};
+    *self = (listener){
+        {.tend = tend_listener, .destroy = destroy_listener}, net, fd, {0}, arrival, context};
   if (!self || uv_poll_init(&net->loop, &self->poll, fd) != 0) {
     free(self);
     close(fd);

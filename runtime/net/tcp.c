@@ -134,6 +134,7 @@ static const mt_carrier_calls calls = {
     .carrier = MT_CARRIER_TCP,
     .send = mt_stream_send,
     .flush = flush,
+    .prefetch = mt_stream_prefetch,
     .round_trip_ms = mt_stream_round_trip_ms,
     .release = release,
 };

@@ -6,6 +6,7 @@
 
 #include <libwebsockets.h>
 
+#include "base/prefetch.h"
 #include "net/stream.h"
 
 struct mt_websocket {
@@ -108,6 +109,12 @@ void mt_websocket_closed(mt_websocket *self) {
   mt_connection_end(&self->stream.connection, MT_HANGUP_REMOTE);
 }
 
+static void prefetch(const mt_connection *connection) {
+  enum { WSI_BYTES = 640 }; /* about; the library keeps its size to itself */
+  mt_stream_prefetch(connection);
+  mt_prefetch(((const mt_websocket *)connection)->wsi, WSI_BYTES);
+}
+
 static void release(mt_connection *connection) {
   mt_websocket *self = (mt_websocket *)connection;
   if (self->wsi) {
@@ -125,6 +132,7 @@ static const mt_carrier_calls calls = {
     .carrier = MT_CARRIER_WEBSOCKET,
     .send = mt_stream_send,
     .flush = flush,
+    .prefetch = prefetch,
     .round_trip_ms = mt_stream_round_trip_ms,
     .release = release,
 };

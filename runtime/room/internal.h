@@ -25,14 +25,14 @@ typedef struct mt_controls {
 } mt_controls;
 
 typedef struct mt_inputs {
-  mt_controls waiting[MT_INPUT_QUEUE]; /* oldest first; `inputs_queued` counts them */
   mt_controls current;
-  mt_controls acted; /* from player:act, applied again each tick while `acting` */
   bool acting, acted_anew;
-  uint64_t next_seq; /* anything lower has come before */
-  uint64_t received; /* ever, so that a packet can note how many came before it */
-  double applied_at; /* room time */
-  mt_value *storage; /* of all the fields above */
+  uint64_t next_seq;                   /* anything lower has come before */
+  uint64_t received;                   /* ever, so that a packet can note how many came before it */
+  double applied_at;                   /* room time */
+  mt_value *storage;                   /* of the fields of all these controls */
+  mt_controls waiting[MT_INPUT_QUEUE]; /* oldest first; `inputs_queued` counts them */
+  mt_controls acted;                   /* from player:act, applied again each tick while `acting` */
 } mt_inputs;
 
 /* A player, with the parts that snapshots don't need. */
@@ -44,12 +44,13 @@ typedef struct mt_seat {
   mt_value join_data;   /* kept for `catch_up` handlers */
   mt_value group;       /* a number or a string's bytes */
   struct mt_seat *mate; /* a ring of the seats in its group, in id order; itself when alone */
-  mt_inputs inputs;
-  mt_buffer packets;  /* a batch of messages; an item's id is the inputs that it waits for */
-  double *allowed_at; /* by packet: the room time at which its rate allows a whole burst again */
+  mt_buffer packets;    /* a batch of messages; an item's id is the inputs that it waits for */
+  double *allowed_at;   /* by packet: the room time at which its rate allows a whole burst again */
+  int input_arguments[2]; /* references to its player and input handles, or 0 */
   mt_view view;
   const mt_view *shown; /* `view`, the room's shared one, or NULL */
   uint32_t first_owned; /* while views are made: the index of one of its entities, plus 1 */
+  mt_inputs inputs;     /* last, since the end of its queue is seldom used */
 } mt_seat;
 
 typedef struct mt_timer {
@@ -90,6 +91,7 @@ struct mt_room {
   mt_map_source map_source;
   mt_value *fields;
   MT_ARRAY(mt_seat *) seats; /* in id order */
+  uint8_t seat_guesses[64];  /* by the low bits of an id: the index of a seat that has them */
   uint32_t seats_made, bots_made, bots_wanted;
   MT_ARRAY(mt_timer) timers; /* a heap, which may still hold cancelled ones */
   uint64_t timers_made;

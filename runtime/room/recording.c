@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "room/chunk.h"
+#include "room/internal.h"
 #include "script/bundle.h"
 
 enum {
@@ -94,7 +95,7 @@ static bool open_stretch(mt_recorder *recorder, mt_room *room) {
     if (recorder->stretches.items[i].opening.size > 0)
       stale = i;
   }
-  recorder->opened_at = mt_room_status_of(room).time;
+  recorder->opened_at = room->time;
   recorder->bytes_since_opening = 0;
   if (!begin_stretch(recorder, room))
     return false;
@@ -145,7 +146,7 @@ void mt_recorder_step(mt_recorder *recorder, mt_room *room, mt_bytes events, mt_
   if (++recorder->ticks_since_hash >= HASH_EVERY_TICKS)
     add_hash(recorder, room);
 
-  bool full = mt_room_status_of(room).time - recorder->opened_at >= RECENT_SECONDS ||
+  bool full = room->time - recorder->opened_at >= RECENT_SECONDS ||
               recorder->bytes_since_opening + recorder->ticks.size > RECENT_BYTES;
   if (recorder->kind == MT_RECORD_RECENT && full) {
     close_ticks(recorder);

@@ -1,6 +1,7 @@
 /* Making a room, unmaking it, and reading it. */
 #include "room/room.h"
 
+#include "base/prefetch.h"
 #include "base/text.h"
 #include "room/dispatch.h"
 #include "room/report.h"
@@ -138,6 +139,20 @@ void mt_room_destroy(mt_room *room) {
   if (room->vm)
     mt_vm_destroy(room->vm);
   free(room);
+}
+
+void mt_room_prefetch(const mt_room *room) {
+  mt_prefetch(room, sizeof *room);
+  size_t count = mt_prefetch_count(room->seats.count);
+  for (size_t i = 0; i < count; i++)
+    mt_prefetch(room->seats.items[i], offsetof(mt_seat, inputs.waiting[2]));
+  mt_world_prefetch(room->world);
+  for (size_t i = 0; i < count; i++) {
+    const mt_seat *seat = room->seats.items[i];
+    mt_prefetch(seat->player.fields, sizeof(mt_value));
+    mt_prefetch(seat->inputs.current.fields, sizeof(mt_value));
+    mt_prefetch(seat->inputs.waiting[0].fields, sizeof(mt_value));
+  }
 }
 
 mt_room_options mt_room_options_of(const mt_room *room) {

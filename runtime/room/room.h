@@ -30,6 +30,9 @@ typedef struct mt_room_options {
 mt_room *mt_room_create(const mt_room_options *options, mt_error *error);
 void mt_room_destroy(mt_room *room);
 
+/* See base/prefetch.h. */
+void mt_room_prefetch(const mt_room *room);
+
 /* What it was made with; good while the room lives. */
 mt_room_options mt_room_options_of(const mt_room *room);
 

@@ -14,24 +14,29 @@
 
 /* The index of the first seat whose id is at least `id`. */
 static size_t place_of(const mt_room *room, uint32_t id) {
-  size_t low = 0, high = room->seats.count;
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    if (room->seats.items[middle]->player.id < id)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  size_t at;
+  MT_LOWER_BOUND(at, room->seats.count, room->seats.items[at]->player.id < id);
+  return at;
 }
 
 mt_seat *mt_seat_find(const mt_room *room, uint32_t id) {
-  size_t at = place_of(room, id);
+  size_t at = room->seat_guesses[id % sizeof room->seat_guesses];
+  if (at >= room->seats.count || room->seats.items[at]->player.id != id)
+    at = place_of(room, id);
   return at < room->seats.count && room->seats.items[at]->player.id == id ? room->seats.items[at]
                                                                           : NULL;
 }
 
+static void renew_guesses(mt_room *room) {
+  for (size_t at = 0; at < room->seats.count && at <= UINT8_MAX; at++)
+    room->seat_guesses[room->seats.items[at]->player.id % sizeof room->seat_guesses] = (uint8_t)at;
+}
+
 void mt_seat_free(const mt_room *room, mt_seat *seat) {
+  for (size_t i = 0; i < MT_COUNT(seat->input_arguments); i++) {
+    if (seat->input_arguments[i] && lua_checkstack(room->vm->L, 2))
+      luaL_unref(room->vm->L, LUA_REGISTRYINDEX, seat->input_arguments[i]);
+  }
   mt_values_free(seat->player.fields, room->schema->player_fields.count);
   mt_inputs_free(&seat->inputs, room->schema);
   mt_value_clear(&seat->join_data);
@@ -62,6 +67,7 @@ mt_seat *mt_seat_add(mt_room *room, uint32_t id, mt_bytes name) {
     room->seats.items[i] = room->seats.items[i - 1];
   room->seats.items[at] = seat;
   seat->serial = ++room->seats_made;
+  renew_guesses(room);
   return seat;
 }
 
@@ -106,6 +112,7 @@ static void remove_seat(mt_room *room, mt_seat *seat) {
   mt_subject_forget(room, mt_handle_of_seat(seat, MT_HANDLE_INPUT));
   room->packed_bytes -= mt_field_packed_bytes(&room->schema->player_fields, seat->player.fields);
   mt_array_remove(&room->seats, place_of(room, seat->player.id));
+  renew_guesses(room);
   mt_seat_free(room, seat);
 }
 

@@ -135,8 +135,7 @@ static int apply_inputs(lua_State *L) {
     mt_seat *seat = room->seats.items[i];
     if (!mt_inputs_advance(room, seat) || on_input.count == 0)
       continue;
-    mt_subject_push_seat(L, seat, MT_HANDLE_PLAYER);
-    mt_subject_push_seat(L, seat, MT_HANDLE_INPUT);
+    mt_subject_push_input(L, seat);
     mt_dispatch(L, on_input, 2, 0);
   }
   return 0;

@@ -126,6 +126,17 @@ void mt_subject_push_seat(lua_State *L, const mt_seat *seat, mt_handle_type type
   mt_subject_push(L, mt_handle_of_seat(seat, type), mt_bytes_of_text(seat->player.name));
 }
 
+void mt_subject_push_input(lua_State *L, mt_seat *seat) {
+  const mt_handle_type types[] = {MT_HANDLE_PLAYER, MT_HANDLE_INPUT};
+  for (size_t i = 0; i < MT_COUNT(types); i++) {
+    if (!seat->input_arguments[i]) {
+      mt_subject_push_seat(L, seat, types[i]);
+      seat->input_arguments[i] = luaL_ref(L, LUA_REGISTRYINDEX);
+    }
+    lua_rawgeti(L, LUA_REGISTRYINDEX, seat->input_arguments[i]);
+  }
+}
+
 void mt_subject_push_live(lua_State *L, mt_handle_type type, uint32_t id) {
   const mt_room *room = mt_room_of(L);
   const mt_seat *seat = type == MT_HANDLE_PLAYER ? mt_seat_find(room, id) : NULL;
@@ -288,7 +299,12 @@ int mt_subject_open(lua_State *L) {
 }
 
 static int declare_members(lua_State *L, const mt_class *class, const mt_record *record) {
-  lua_newtable(L);
+  int count = (int)record->count;
+  for (const luaL_Reg *method = class->methods; method->name; method++)
+    count++;
+  for (const char *const *property = class->properties; *property; property++)
+    count++;
+  lua_createtable(L, 0, count);
   luaL_setfuncs(L, class->methods, 0);
   for (int i = 0; class->properties[i]; i++) {
     lua_pushinteger(L, -1 - i);

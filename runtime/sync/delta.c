@@ -54,8 +54,7 @@ static bool write_shared(mt_deltas *deltas, const mt_draft *draft) {
     return false;
   mt_draft_write_head(draft, &deltas->writer);
   mt_bits_copy(&deltas->writer, mt_bits_bytes(&body->bits), 0, mt_bits_count(&body->bits));
-  draft->ledger->reviewed = deltas->replicas.serial;
-  draft->ledger->lapsed = true;
+  mt_ledger_lapse(draft->ledger, deltas->replicas.serial);
   return true;
 }
 

@@ -164,15 +164,9 @@ static void review_entities(review *now, mt_needs *needs) {
 
 /* The index of the first player with at least that id. */
 static size_t player_from(const mt_replica_list *players, uint32_t id) {
-  size_t low = 0, high = players->count;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (players->items[middle]->id < id)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  size_t at;
+  MT_LOWER_BOUND(at, players->count, players->items[at]->id < id);
+  return at;
 }
 
 /* A player with no track was settled as of the last review. */
@@ -262,6 +256,15 @@ bool mt_ledger_review(mt_ledger *ledger, const mt_replicas *replicas, const mt_v
   mt_transfer_advance(&ledger->transfer, ledger->applied, now.serial);
   ledger->reviewed = now.serial;
   return true;
+}
+
+void mt_ledger_lapse(mt_ledger *ledger, uint32_t serial) {
+  if (!ledger->lapsed) {
+    mt_array_free(&ledger->entities);
+    mt_array_free(&ledger->players);
+  }
+  ledger->lapsed = true;
+  ledger->reviewed = serial;
 }
 
 static mt_track infer_track(const mt_ledger *ledger, const mt_replica *replica) {

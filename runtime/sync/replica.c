@@ -1,6 +1,7 @@
 /* Capturing: comparing the room with its replicas, and noting what changed. */
 #include "sync/replica.h"
 
+#include "base/prefetch.h"
 #include "wire/token.h"
 
 #include <float.h>
@@ -319,6 +320,22 @@ static bool hides_anything(const mt_schema *schema) {
     if (kind->visible.audience != MT_VISIBLE_ALL || hides_fields(&kind->fields))
       return true;
   return hides_fields(&schema->player_fields) || hides_fields(&schema->room_fields);
+}
+
+static void prefetch_list(const mt_replica_list *list, size_t built_in_cells) {
+  for (size_t i = 0; i < mt_prefetch_count(list->count); i++)
+    mt_prefetch(list->items[i], sizeof(mt_replica) + (built_in_cells + 1) * sizeof(mt_cell));
+}
+
+void mt_replicas_prefetch(const mt_replicas *replicas) {
+  enum { USUAL_BASELINES = 4 };
+  prefetch_list(&replicas->entities, MT_ENTITY_CELLS);
+  prefetch_list(&replicas->players, MT_PLAYER_CELLS);
+  for (size_t i = 0; i < mt_prefetch_count(replicas->entities.count); i++) {
+    const mt_pose *history = replicas->entities.items[i]->history;
+    for (uint32_t age = 0; history && age <= USUAL_BASELINES; age++)
+      mt_prefetch(&history[(replicas->serial + 1 - age) % MT_DELTA_HISTORY], sizeof *history);
+  }
 }
 
 bool mt_replicas_capture(mt_replicas *replicas, const mt_room *room) {

@@ -84,6 +84,7 @@ typedef struct mt_replicas {
 /* Starts the next serial. When out of memory, returns false and forgets every replica. */
 bool mt_replicas_capture(mt_replicas *replicas, const mt_room *room);
 void mt_replicas_free(mt_replicas *replicas);
+void mt_replicas_prefetch(const mt_replicas *replicas);
 
 static inline const mt_field *mt_replica_field(const mt_replica *replica, size_t cell) {
   size_t first = replica->built_in->count;

@@ -1,5 +1,6 @@
 #include "sync/sync.h"
 
+#include "base/prefetch.h"
 #include "sync/plain.h"
 #include "sync/state.h"
 
@@ -32,6 +33,15 @@ void mt_viewer_destroy(mt_viewer *viewer) {
   if (viewer)
     mt_ledger_free(&viewer->ledger);
   free(viewer);
+}
+
+void mt_sync_prefetch(const mt_sync *sync) {
+  mt_prefetch(sync, sizeof *sync);
+  mt_replicas_prefetch(&sync->deltas.replicas);
+}
+
+void mt_viewer_prefetch(const mt_viewer *viewer) {
+  mt_prefetch(viewer, sizeof *viewer);
 }
 
 enum { EPOCH_KEYS = 5 };

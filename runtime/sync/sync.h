@@ -25,6 +25,10 @@ void mt_sync_destroy(mt_sync *sync);
 mt_viewer *mt_viewer_create(uint32_t player, mt_snapshot_form form, uint32_t epoch);
 void mt_viewer_destroy(mt_viewer *viewer);
 
+/* See base/prefetch.h. */
+void mt_sync_prefetch(const mt_sync *sync);
+void mt_viewer_prefetch(const mt_viewer *viewer);
+
 /* `joined`. Send it reliably, and then the map. */
 void mt_sync_joined(mt_viewer *viewer, const mt_room *room, mt_buffer *out);
 

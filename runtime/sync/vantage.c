@@ -1,19 +1,11 @@
 #include "sync/vantage.h"
 
 const mt_entity *mt_vantage_entity(const mt_vantage *vantage, uint32_t id) {
-  size_t total, low = 0, high = vantage->view->entities.count;
+  const mt_sighting *seen = vantage->view->entities.items;
+  size_t total, at, count = vantage->view->entities.count;
   const mt_entity *entities = mt_world_entities(mt_room_world(vantage->room), &total);
-  while (id != 0 && low < high) {
-    size_t middle = low + (high - low) / 2;
-    const mt_entity *found = &entities[vantage->view->entities.items[middle].index];
-    if (found->id == id)
-      return found;
-    if (found->id < id)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return NULL;
+  MT_LOWER_BOUND(at, count, entities[seen[at].index].id < id);
+  return at < count && entities[seen[at].index].id == id ? &entities[seen[at].index] : NULL;
 }
 
 static bool keep(void *context, mt_type type, uint32_t id) {

@@ -5,13 +5,25 @@
 
 #include <stdio.h>
 
-enum { LONGEST_ECHOED_NAME = 64 };
+enum { LONGEST_ECHOED_NAME = 64, SHORT_HEAD = 4 };
 
 static mt_bytes empty_map(void) {
   return mt_bytes_of("\x80", 1);
 }
 
+/* Nearly all traffic is a short compact message, as any encoder writes it. */
+static bool is_short_compact(mt_bytes bytes) {
+  const uint8_t *at = bytes.data;
+  return bytes.size > SHORT_HEAD && at[0] == 0x92 && at[1] >= 1 && at[1] <= 127 && at[2] == 0xc4 &&
+         at[3] == bytes.size - SHORT_HEAD;
+}
+
 bool mt_message_open(mt_bytes bytes, unsigned max_depth, mt_message *message, mt_error *error) {
+  if (is_short_compact(bytes)) {
+    *message = (mt_message){.compact = bytes.data[1],
+                            .body = {bytes.data + SHORT_HEAD, bytes.size - SHORT_HEAD}};
+    return true;
+  }
   mt_reader reader = mt_reader_of(bytes);
   mt_token envelope = mt_token_read(&reader);
   bool framed = envelope.type == MT_TOKEN_ARRAY && envelope.count >= 1 && envelope.count <= 2;
@@ -20,7 +32,6 @@ bool mt_message_open(mt_bytes bytes, unsigned max_depth, mt_message *message, mt
   mt_token body = mt_token_read(&reader);
   *message = (mt_message){.body = empty_map()};
 
-  /* Nearly all traffic is compact, and these three tokens are the whole of such a message. */
   if (framed && envelope.count == 2 && name.type == MT_TOKEN_INTEGER && name.number >= 1 &&
       name.number <= 127 && body.type == MT_TOKEN_BINARY && reader.rest.size == 0) {
     *message = (mt_message){.compact = (unsigned)name.number, .body = body.content};

@@ -38,8 +38,7 @@ static uint64_t admit(mt_grid *grid, const mt_box *box) {
     *level = (mt_grid_level){size, {center, center}, half};
   grid->used |= 1u << index;
   level->centers = mt_box_with(level->centers, center);
-  for (int axis = 0; axis < 3; axis++)
-    level->reach.at[axis] = mt_max(level->reach.at[axis], half.at[axis]);
+  level->reach = mt_vec_max(level->reach, half);
   return cell_key(index, cell_of(level, center.x), cell_of(level, center.y),
                   cell_of(level, center.z));
 }

@@ -43,9 +43,10 @@ static void trim(mt_world *world, mt_entity *entity, double horizon) {
     return;
   }
   memmove(trail->samples, trail->samples + stale, trail->count * sizeof(mt_sample));
-  trail->box = (mt_box){entity->settled, entity->settled};
+  mt_box box = {entity->settled, entity->settled};
   for (size_t i = 0; i < trail->count; i++)
-    trail->box = mt_box_with(trail->box, trail->samples[i].position);
+    box = mt_box_with(box, trail->samples[i].position);
+  trail->box = box;
 }
 
 static bool is_rewound(const mt_world *world, const mt_entity *entity) {

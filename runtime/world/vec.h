@@ -56,6 +56,14 @@ static inline mt_vec mt_vec_scale(mt_vec a, double factor) {
   return mt_vec_of(a.x * factor, a.y * factor, a.z * factor);
 }
 
+static inline mt_vec mt_vec_min(mt_vec a, mt_vec b) {
+  return mt_vec_of(mt_min(a.x, b.x), mt_min(a.y, b.y), mt_min(a.z, b.z));
+}
+
+static inline mt_vec mt_vec_max(mt_vec a, mt_vec b) {
+  return mt_vec_of(mt_max(a.x, b.x), mt_max(a.y, b.y), mt_max(a.z, b.z));
+}
+
 /* from + direction * amount */
 static inline mt_vec mt_vec_along(mt_vec from, mt_vec direction, double amount) {
   return mt_vec_add(from, mt_vec_scale(direction, amount));
@@ -111,11 +119,7 @@ static inline mt_box mt_box_grown(mt_box box, mt_vec by) {
 
 /* The smallest box that holds this one and the point. */
 static inline mt_box mt_box_with(mt_box box, mt_vec point) {
-  for (int axis = 0; axis < 3; axis++) {
-    box.min.at[axis] = mt_min(box.min.at[axis], point.at[axis]);
-    box.max.at[axis] = mt_max(box.max.at[axis], point.at[axis]);
-  }
-  return box;
+  return (mt_box){mt_vec_min(box.min, point), mt_vec_max(box.max, point)};
 }
 
 static inline mt_vec mt_box_center(mt_box box) {

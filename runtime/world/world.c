@@ -1,4 +1,5 @@
 /* The entities' lives: spawning, changing, removing, and the end of a tick. */
+#include "base/prefetch.h"
 #include "world/internal.h"
 
 enum {
@@ -55,6 +56,18 @@ size_t mt_world_memory(const mt_world *world) {
          ids * sizeof(uint32_t) + world->moves.strikes.capacity * sizeof(mt_strike) +
          world->field_memory + world->trail_memory + mt_grid_memory(&world->grid) +
          mt_map_memory(world->map);
+}
+
+void mt_world_prefetch(const mt_world *world) {
+  mt_prefetch_array(&world->entities);
+  mt_prefetch_array(&world->guesses);
+  mt_prefetch_array(&world->grid.boxes);
+  mt_prefetch_array(&world->moments);
+  size_t trail_size = sizeof(mt_trail) + (world->moments.count + 1) * sizeof(mt_sample);
+  for (size_t i = 0; i < mt_prefetch_count(world->entities.count); i++) {
+    mt_prefetch(world->entities.items[i].fields, sizeof(mt_value));
+    mt_prefetch(world->entities.items[i].trail, trail_size);
+  }
 }
 
 double mt_world_time(const mt_world *world) {

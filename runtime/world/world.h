@@ -63,6 +63,9 @@ void mt_world_destroy(mt_world *world);
 /* Bytes held, with the map and the fields' slots, but not the packed values in them. Quick. */
 size_t mt_world_memory(const mt_world *world);
 
+/* See base/prefetch.h. */
+void mt_world_prefetch(const mt_world *world);
+
 /* The room time at which the positions hold: what the last mt_world_move was given. */
 double mt_world_time(const mt_world *world);
 

@@ -59,6 +59,7 @@ void mt_booking_refuse(mt_booking *seat, const char *code, const char *message) 
 static void seat_session(mt_booking *seat, mt_session *session) {
   seat->session = session;
   session->seat = seat;
+  session->match = seat->match;
   session->waiting = true;
 }
 

@@ -86,7 +86,7 @@ static void pass_to_room(mt_session *session, uint8_t kind, mt_bytes name, mt_by
     mt_session_refuse(session, "not_in_room", name, "join a room first");
     return;
   }
-  mt_match *match = session->seat->match;
+  mt_match *match = session->match;
   if (match->paused)
     return;
   match->meter.second.bytes_in += whole.size;

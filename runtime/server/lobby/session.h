@@ -10,20 +10,22 @@
 #include "server/lobby/rate.h"
 #include "server/match/match.h"
 
+/* What an input needs comes first, and fills one cache line. */
 typedef struct mt_session {
-  uint64_t id;
   mt_server *server;
   mt_connection *connection;
-  int64_t opened;
-
+  mt_booking *seat;
+  mt_match *match; /* the seat's, while it has one */
   uint32_t player; /* 0 until it has been welcomed */
+  bool waiting, closing;
+  mt_rate messages;
+  mt_buffer later; /* a batch of messages */
+
+  uint64_t id;
+  int64_t opened;
   char name[MT_NAME_SIZE];
   mt_snapshot_form form;
-  mt_booking *seat;
-
-  bool waiting, closing;
-  mt_buffer later; /* a batch of messages */
-  mt_rate messages, errors, lists, boards;
+  mt_rate errors, lists, boards;
 } mt_session;
 
 /* A built-in packet from a client, with its fields checked. Good until its handler returns. */

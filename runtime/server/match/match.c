@@ -67,7 +67,7 @@ mt_match *mt_match_create(mt_server *server, const mt_match_facts *facts) {
 /* Notes what the I/O thread wants to know while the stage is away. */
 static bool take_stock(mt_match *match) {
   const mt_schema *schema = mt_room_schema(match->stage.room);
-  match->status = mt_room_status_of(match->stage.room);
+  match->status = match->trip.status;
   match->tick_rate = schema->tick_rate;
   match->max_players = schema->max_players;
   mt_room_faults(match->stage.room, &match->faults);
@@ -100,6 +100,7 @@ bool mt_match_start(mt_match *match, mt_room *room, mt_error *error) {
   mt_buffer_append(&match->settings, options.settings.data, options.settings.size);
   if (!mt_stage_open(&match->stage, room, server->options->record != NULL, error))
     return false;
+  match->trip.status = mt_room_status_of(room);
   if (match->settings.failed || !restore_seats(match, room) || !take_stock(match) ||
       (match->facts.keep_bots > 0 &&
        !mt_match_post(match, MT_EVENT_KEEP_BOTS, match->facts.keep_bots, (mt_bytes){0})))
@@ -257,6 +258,7 @@ static void run_turn(mt_task *task) {
       visit->run(visit, &match->stage);
     match->trip.finished = mt_clock_now();
   }
+  match->trip.status = mt_room_status_of(match->stage.room); /* while the room is in the cache */
 }
 
 static void measure_turn(mt_match *match) {

@@ -90,6 +90,7 @@ struct mt_match {
     bool step;
     mt_visit *visits;
     int64_t deadline, started, stepped, finished;
+    mt_room_status status;
   } trip;
   mt_stage stage;
 };

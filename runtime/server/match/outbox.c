@@ -1,5 +1,6 @@
 #include "server/match/outbox.h"
 
+#include "base/prefetch.h"
 #include "server/lobby/booking.h"
 #include "server/match/tape.h"
 #include "server/persistence/keeper.h"
@@ -120,7 +121,26 @@ static void deliver(mt_match *match, const mt_item *item) {
   }
 }
 
+/* Each loop asks for what the memory of the last one points to. */
+static void prefetch_listeners(const mt_match *match) {
+  mt_booking *const *seats = match->seats.items;
+  size_t count = mt_prefetch_count(match->seats.count), listening = 0;
+  for (size_t i = 0; i < count; i++)
+    mt_prefetch(seats[i], offsetof(mt_booking, held_until));
+  for (size_t i = 0; i < count; i++) {
+    mt_table_prefetch(&match->server->seats, seats[i]->player);
+    mt_prefetch(seats[i]->session, offsetof(mt_session, later));
+  }
+  mt_connection *connections[MT_PREFETCH_MOST];
+  for (size_t i = 0; i < count; i++) {
+    if (seats[i]->attached)
+      connections[listening++] = seats[i]->session->connection;
+  }
+  mt_net_prefetch(connections, listening);
+}
+
 void mt_outbox_deliver(mt_match *match) {
+  prefetch_listeners(match);
   mt_reader outbox = mt_reader_of(mt_buffer_bytes(&match->stage.outbox));
   for (mt_item item; mt_batch_next(&outbox, &item);)
     deliver(match, &item);

@@ -1,5 +1,6 @@
 #include "server/match/stage.h"
 
+#include "base/prefetch.h"
 #include "room/view.h"
 
 enum { TAPE_TICKS = 32 }; /* how much of a whole recording gathers before it is handed on */
@@ -46,15 +47,9 @@ static void post(mt_stage *stage, uint8_t kind, uint64_t id) {
 
 /* Where the player is, or would go. */
 static size_t spectator_index(const mt_stage *stage, uint64_t player) {
-  size_t low = 0, high = stage->spectators.count;
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    if (stage->spectators.items[middle].player < player)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  size_t at;
+  MT_LOWER_BOUND(at, stage->spectators.count, stage->spectators.items[at].player < player);
+  return at;
 }
 
 static mt_spectator *find_spectator(const mt_stage *stage, uint64_t player) {
@@ -188,7 +183,15 @@ static void record_step(mt_stage *stage) {
     post(stage, MT_OUTBOX_TAPE, 0);
 }
 
+static void prefetch(const mt_stage *stage) {
+  for (size_t i = 0; i < mt_prefetch_count(stage->spectators.count); i++)
+    mt_viewer_prefetch(stage->spectators.items[i].viewer);
+  mt_room_prefetch(stage->room);
+  mt_sync_prefetch(stage->sync);
+}
+
 void mt_stage_step(mt_stage *stage) {
+  prefetch(stage);
   read_inbox(stage);
   mt_buffer_clear(&stage->effects);
   mt_room_step(stage->room, mt_buffer_bytes(&stage->events), &stage->effects);
