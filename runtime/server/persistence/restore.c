@@ -1,5 +1,6 @@
 #include "server/persistence/restore.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "server/cluster/handover.h"
 #include "server/cluster/node.h"
@@ -8,6 +9,7 @@
 #include "server/server.h"
 
 enum { AT_ONCE = 4 }; /* each holds a whole checkpoint in memory */
+enum { MOST_TRIES = 3, TRY_AGAIN_MS = 100 };
 
 typedef struct mt_restoration {
   mt_task task;
@@ -16,6 +18,8 @@ typedef struct mt_restoration {
   char from[MT_NODE_ID_SIZE];
   uint64_t fence, serial;
   bool started;
+  mt_retry retry;
+  int failures; /* that may pass, such as a read error */
 
   mt_buffer data, sources;
   mt_bundle *bundle;
@@ -25,6 +29,17 @@ typedef struct mt_restoration {
 } mt_restoration;
 
 static void start_more(mt_server *server);
+static bool read_store(mt_restoration *job);
+
+static void clear(mt_restoration *job) {
+  mt_bundle_release(job->bundle);
+  mt_buffer_free(&job->data);
+  mt_buffer_free(&job->sources);
+  free(job->error);
+  job->bundle = NULL;
+  job->error = NULL;
+  job->room = NULL;
+}
 
 static void drop(mt_restoration *job) {
   mt_persistence *persistence = &job->server->persistence;
@@ -32,10 +47,7 @@ static void drop(mt_restoration *job) {
   while (persistence->restorations.items[index] != job)
     index++;
   mt_array_remove(&persistence->restorations, index);
-  mt_bundle_release(job->bundle);
-  mt_buffer_free(&job->data);
-  mt_buffer_free(&job->sources);
-  free(job->error);
+  clear(job);
   free(job);
 }
 
@@ -53,12 +65,6 @@ static void finish(mt_restoration *job) {
   mt_persistence_hurry(server);
 }
 
-/* The checkpoint is sound, as far as anyone knows. A node tries again by itself. */
-static void postpone(const mt_restoration *job, const char *why) {
-  mt_log_write(&job->server->log, MT_ERROR, "store", "can't restore %s%s: %s",
-               job->id[0] ? "room " : "the rooms", job->id, why);
-}
-
 static void set_aside(const mt_restoration *job, const char *why) {
   mt_server *server = job->server;
   if (job->from[0]) {
@@ -71,6 +77,38 @@ static void set_aside(const mt_restoration *job, const char *why) {
                job->id, why);
   mt_store_set_aside(server->store, job->id, why, NULL, NULL);
   mt_node_unlist(server, job->id);
+}
+
+static void try_again(mt_retry *retry);
+
+/* Ends a try that failed although the checkpoint is sound, as far as anyone knows. A node is given
+ * the room again. A server that is alone must settle it before it lets anyone in: restored at some
+ * later start, the room would put back profiles that have moved on. */
+static void postpone(mt_restoration *job, const char *why) {
+  mt_server *server = job->server;
+  bool settles = !server->node && !server->stopping;
+  if (++job->failures == MOST_TRIES && settles && job->id[0]) {
+    set_aside(job, why);
+    settles = false;
+  } else if (job->failures == 1) {
+    mt_log_write(&server->log, MT_ERROR, "store", "can't restore %s%s yet: %s",
+                 job->id[0] ? "room " : "the rooms", job->id, why);
+  }
+  clear(job);
+  if (!settles) {
+    finish(job);
+    return;
+  }
+  job->retry = (mt_retry){try_again, mt_clock_now() + TRY_AGAIN_MS * MT_MILLISECOND, NULL};
+  mt_persistence_retry(server, &job->retry);
+}
+
+static void try_again(mt_retry *retry) {
+  mt_restoration *job = (mt_restoration *)((char *)retry - offsetof(mt_restoration, retry));
+  if (job->server->stopping)
+    finish(job);
+  else if (!read_store(job))
+    postpone(job, "out of memory");
 }
 
 static bool load_room(mt_restoration *job, mt_error *error) {
@@ -113,15 +151,15 @@ static void review_residence(const mt_server *server, mt_match_facts *facts) {
   facts->keep_bots = facts->resident ? (uint32_t)server->options->bots : 0;
 }
 
-static void open_match(mt_restoration *job) {
+/* Takes the room. On failure, `job->error` says why. */
+static bool open_match(mt_restoration *job) {
   mt_server *server = job->server;
   mt_match_facts *facts = &job->checkpoint.facts;
   review_residence(server, facts);
   mt_match *match = mt_match_create(server, facts);
   if (!match) {
     mt_match_retire_room(server, job->room);
-    postpone(job, "out of memory");
-    return;
+    return mt_fail_memory(job->error);
   }
   mt_keeper *keeper = match->keeper;
   keeper->fence = job->fence;
@@ -131,8 +169,7 @@ static void open_match(mt_restoration *job) {
   match->paused = job->checkpoint.paused;
   if (!mt_match_start(match, job->room, job->error)) {
     mt_match_discard(match, (mt_bytes){0});
-    postpone(job, job->error->text);
-    return;
+    return false;
   }
   mt_log_write(&server->log, MT_INFO, "store", "room %s of %s is restored, with %zu seats held",
                facts->id, facts->mode, match->seats.count);
@@ -140,16 +177,19 @@ static void open_match(mt_restoration *job) {
     mt_handover_arrived(match, job->from);
   mt_boards_answer(keeper);
   mt_reload_match(match);
+  return true;
 }
 
 static void on_loaded(mt_task *task) {
   mt_restoration *job = (mt_restoration *)task;
-  if (job->server->ending)
+  if (job->server->ending) {
     mt_match_retire_room(job->server, job->room);
-  else if (job->room)
-    open_match(job);
-  else
+  } else if (!job->room) {
     set_aside(job, job->error->text);
+  } else if (!open_match(job)) {
+    postpone(job, job->error->text);
+    return;
+  }
   finish(job);
 }
 
@@ -163,7 +203,7 @@ static mt_bundle *find_bundle(const mt_server *server, const char *key) {
   return NULL;
 }
 
-static bool start_loading(mt_restoration *job, const mt_store_result *result) {
+static void start_loading(mt_restoration *job, const mt_store_result *result) {
   const mt_row *room = &result->rows[0];
   job->fence = job->fence ? job->fence : room->fence;
   job->serial = room->serial;
@@ -174,34 +214,40 @@ static bool start_loading(mt_restoration *job, const mt_store_result *result) {
     mt_buffer_append(&job->sources, result->rows[1].data.data, result->rows[1].data.size);
   if (!job->error || job->data.failed || job->sources.failed) {
     postpone(job, "out of memory");
-    return false;
+    return;
   }
   job->task = (mt_task){.run = run_load, .done = on_loaded};
   mt_pool_add(job->server->jobs, &job->task);
-  return true;
 }
 
 static void on_read(void *context, const mt_store_result *result) {
   mt_restoration *job = context;
-  if (result->status != MT_STORE_OK)
+  if (result->status != MT_STORE_OK) {
     postpone(job, result->error);
-  else if (result->count == 0 || result->rows[0].reason[0])
+  } else if (result->count == 0 || result->rows[0].reason[0]) {
     mt_node_unlist(job->server, job->id); /* it has ended, or never got as far as a checkpoint */
-  else if (!job->server->ending && start_loading(job, result))
-    return;
-  finish(job);
+    finish(job);
+  } else if (job->server->ending) {
+    finish(job);
+  } else {
+    start_loading(job, result);
+  }
 }
 
 static void start_more(mt_server *server) {
   mt_persistence *persistence = &server->persistence;
   for (size_t i = 0; i < persistence->restorations.count && i < AT_ONCE;) {
     mt_restoration *job = persistence->restorations.items[i];
-    if (!job->started && !server->stopping)
-      job->started = mt_store_room(server->store, job->id, on_read, job);
-    if (job->started)
-      i++;
-    else
+    if (!job->started && server->stopping) {
       drop(job);
+      continue;
+    }
+    if (!job->started && !read_store(job)) {
+      job->retry = (mt_retry){.again = try_again};
+      mt_persistence_retry(server, &job->retry);
+    }
+    job->started = true;
+    i++;
   }
 }
 
@@ -238,14 +284,18 @@ bool mt_restore_room(mt_server *server, const char *room, uint64_t fence, const 
 static void on_listed(void *context, const mt_store_result *result) {
   mt_restoration *listing = context;
   mt_server *server = listing->server;
-  if (result->status != MT_STORE_OK)
+  if (result->status != MT_STORE_OK) {
     postpone(listing, result->error);
+    return;
+  }
   size_t aside = 0;
   for (size_t i = 0; i < result->count; i++) {
-    if (result->rows[i].reason[0])
+    if (result->rows[i].reason[0]) {
       aside++;
-    else if (!mt_restore_room(server, result->rows[i].room, 0, ""))
+    } else if (!mt_restore_room(server, result->rows[i].room, 0, "")) {
       postpone(listing, "out of memory");
+      return;
+    }
   }
   if (aside > 0)
     mt_log_write(&server->log, MT_WARN, "store",
@@ -253,11 +303,17 @@ static void on_listed(void *context, const mt_store_result *result) {
   finish(listing);
 }
 
+static bool read_store(mt_restoration *job) {
+  mt_store *store = job->server->store;
+  return job->id[0] ? mt_store_room(store, job->id, on_read, job)
+                    : mt_store_rooms(store, on_listed, job);
+}
+
 bool mt_restore_all(mt_server *server, mt_error *error) {
   mt_restoration *listing = add_job(server);
   if (!listing)
     return mt_fail_memory(error);
-  listing->started = mt_store_rooms(server->store, on_listed, listing);
+  listing->started = read_store(listing);
   server->persistence.starting = listing->started;
   if (listing->started)
     return true;

@@ -112,14 +112,14 @@ TEST(a_whole_session) {
   assert_in_range(right.entities, 2, 4);
   assert_in_range(right.story_size, 1500, 1503);
 
-  size_t live = heap.live.count;
+  size_t live = live_blocks.count;
   long allocation = 0;
   for (bool reached = true; reached; allocation++) {
     for (long failures = 1; failures <= 1000000; failures *= 1000000) {
       fail_from(allocation, failures);
       outcome seen = replay(mt_buffer_bytes(&transcript), mt_buffer_bytes(&redirect));
       reached = stop_failing();
-      assert_int_equal(heap.live.count, live);
+      assert_int_equal(live_blocks.count, live);
       if (!seen.complained &&
           (seen.snapshots != right.snapshots || seen.entities != right.entities ||
            seen.story_size != right.story_size || seen.map_size != right.map_size ||

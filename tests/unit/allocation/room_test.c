@@ -70,7 +70,7 @@ TEST(a_join_and_busy_ticks) {
   assert_true(allocation > 50);
   mt_buffer_free(&saved);
   mt_play_close(&play);
-  assert_int_equal(heap.live.count, 0);
+  assert_int_equal(live_blocks.count, 0);
 }
 
 TEST(a_reload) {
@@ -95,7 +95,7 @@ TEST(a_reload) {
   assert_true(allocation > 1000);
   assert_int_equal(mt_play_hash(&play), hash);
   mt_play_close(&play);
-  assert_int_equal(heap.live.count, 0);
+  assert_int_equal(live_blocks.count, 0);
 }
 
 int main(void) {
