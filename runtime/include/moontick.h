@@ -62,6 +62,7 @@ typedef struct mt_server_options {
   void *log_context;
 
   mt_limits limits;
+  bool limit_loopback; /* the limits by address hold for this machine too */
 } mt_server_options;
 
 MT_PUBLIC mt_server_options mt_server_options_defaults(void);

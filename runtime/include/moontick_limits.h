@@ -18,11 +18,16 @@ extern "C" {
   X(errors_per_second, 20, "error replies to one connection")                         \
   X(hello_ms, 5000, "time from connecting to hello")                                  \
   X(connections, 16384, "connections in all")                                         \
-  X(connections_per_address, 64, "connections from one address; loopback is exempt")  \
+  X(connections_per_address, 64, "connections from one address")                      \
+  X(guests_per_minute, 120, "new guests from one address")                            \
   X(joins_per_minute, 120, "attempts of one player to join or create a room")         \
   X(password_guesses_per_minute, 10, "wrong room passwords from one address")         \
   X(rooms, 4096, "rooms on one server")                                               \
   X(rooms_per_minute, 12, "rooms that one player creates")                            \
+  X(address_rooms_per_minute, 96, "rooms that the players of one address create")     \
+  X(lists_per_second, 20, "times that one connection lists the rooms")                \
+  X(boards_per_second, 10, "leaderboards that one connection asks for")               \
+  X(board_readings, 512, "leaderboards being read for all clients together")          \
   X(overload_percent, 85, "how busy the workers may be before new rooms are refused") \
   X(backlog_bytes, 2 << 20, "reliable data waiting for one client")                   \
   X(backlog_ms, 10000, "how long reliable data may wait for one client")              \

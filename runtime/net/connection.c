@@ -304,8 +304,8 @@ uint64_t mt_connection_address_key(const mt_connection *connection) {
   return connection->origin.key;
 }
 
-bool mt_connection_is_loopback(const mt_connection *connection) {
-  return connection->origin.loopback;
+bool mt_connection_is_exempt(const mt_connection *connection) {
+  return !mt_net_limits_origin(connection->net, &connection->origin);
 }
 
 size_t mt_connection_backlog(const mt_connection *connection) {

@@ -59,7 +59,7 @@ typedef struct mt_net_options {
   void *context;
   /* Imposed on each direction of every connection. All zeroes is a perfect link. */
   mt_link_options link;
-  bool limit_loopback; /* holds loopback to connections_per_address too */
+  bool limit_loopback; /* holds loopback to the limits by address too */
 } mt_net_options;
 
 mt_net *mt_net_create(const mt_net_options *options, mt_error *error);
@@ -113,7 +113,7 @@ void *mt_connection_data(const mt_connection *connection);
 mt_carrier mt_connection_carrier(const mt_connection *connection);
 const char *mt_connection_address(const mt_connection *connection);  /* "192.0.2.7", no port */
 uint64_t mt_connection_address_key(const mt_connection *connection); /* for mt_table; IPv6 by /64 */
-bool mt_connection_is_loopback(const mt_connection *connection);
+bool mt_connection_is_exempt(const mt_connection *connection); /* from the limits by address */
 size_t mt_connection_backlog(const mt_connection *connection); /* bytes queued or unacknowledged */
 uint32_t mt_connection_round_trip_ms(const mt_connection *connection); /* may be a system call */
 

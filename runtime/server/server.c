@@ -55,6 +55,7 @@ static void do_chores(uv_timer_t *timer) {
   mt_rates_sweep(&server->rates.rooms, now);
   mt_rates_sweep(&server->rates.address_rooms, now);
   mt_rates_sweep(&server->rates.guesses, now);
+  mt_rates_sweep(&server->rates.guests, now);
 }
 
 static void end_matches(mt_server *server) {
@@ -231,6 +232,7 @@ static bool open_net(mt_server *server, mt_error *error) {
                         .limits = server->limits,
                         .handlers = mt_session_handlers(),
                         .context = server,
+                        .limit_loopback = options->limit_loopback,
                         .link = {.delay = options->lag * MT_MILLISECOND / 2,
                                  .jitter = options->jitter * MT_MILLISECOND / 2,
                                  .loss = options->loss / 100.0,
@@ -311,6 +313,7 @@ void mt_server_destroy(mt_server *server) {
   mt_table_free(&server->rates.rooms);
   mt_table_free(&server->rates.address_rooms);
   mt_table_free(&server->rates.guesses);
+  mt_table_free(&server->rates.guests);
   mt_schema_free(server->builtins);
   mt_unpacker_free(&server->unpacker);
   mt_buffer_free(&server->scratch);

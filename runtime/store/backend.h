@@ -12,7 +12,7 @@ enum { MT_STORE_FORMAT = 1 };
 typedef enum mt_store_operation {
   MT_STORE_PROBE,
   /* First {credential, target}: whom to look for, and from what address. Then {credential}: whom
-   * to make, if there is nobody. */
+   * to make if there is nobody, or none. */
   MT_STORE_IDENTIFY,
   MT_STORE_EXPORT,
   MT_STORE_ERASE,

@@ -248,7 +248,9 @@ function operations.identify()
   end
   local credential = first.credential
   local player = credential and call("HGET", "mt:credentials", credential)
-  if not player then
+  if not player and not input[2].credential then
+    return
+  elseif not player then
     local id = number(call("HGET", "mt:meta", "last_player")) + 1
     if id > LAST_PLAYER then
       return redis.error_reply("ERR every player id has been used")

@@ -147,7 +147,8 @@ static void identify(work *job, mt_bytes input, mt_buffer *output) {
   mt_row_read(&rows, &sought);
   fresh.credential = mt_row_first(rows.rest).credential;
   if (fetch_ban(job, &sought, output) ||
-      (sought.credential[0] && fetch_player(job, &sought, output)) || !has_space(job, MOST_HELD))
+      (sought.credential[0] && fetch_player(job, &sought, output)) || !fresh.credential[0] ||
+      !has_space(job, MOST_HELD))
     return;
   change(job,
          "INSERT INTO players SELECT last + 1, :credential FROM (SELECT max("

@@ -208,7 +208,8 @@ bool mt_store_identify(mt_store *store, const mt_store_caller *caller, mt_store_
     randombytes_buf(secret, sizeof secret);
     sodium_bin2base64(asked->new_key, sizeof asked->new_key, secret, sizeof secret,
                       sodium_base64_VARIANT_URLSAFE_NO_PADDING);
-    write_key_credential(&fresh, asked->new_key);
+    if (!caller->known_only)
+      write_key_credential(&fresh, asked->new_key);
   }
   if (caller->address)
     mt_buffer_printf(&address, "address:%s", caller->address);

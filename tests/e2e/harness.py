@@ -241,9 +241,9 @@ class EnetClient(Client):
 
 
 class TcpClient(Client):
-    def __init__(self, port):
+    def __init__(self, port, source="127.0.0.1"):
         super().__init__()
-        self.socket = socket.create_connection(("127.0.0.1", port), TIMEOUT)
+        self.socket = socket.create_connection(("127.0.0.1", port), TIMEOUT, (source, 0))
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     def send_bytes(self, data):

@@ -5,11 +5,17 @@ import socket
 import msgpack
 import pytest
 from conftest import COUNTER
-from harness import TRANSPORTS, until, write
+from harness import TRANSPORTS, TcpClient, until, write
 
 
-def limited(start, modes, **limits):
-    return start(modes, *(f"--limit={name}={value}" for name, value in limits.items()))
+def limited(start, modes, *flags, **limits):
+    return start(modes, *flags, *(f"--limit={name}={value}" for name, value in limits.items()))
+
+
+def from_elsewhere(server):
+    """A player at another loopback address."""
+    server.clients.append(TcpClient(server.tcp_port, source="127.0.0.2"))
+    return server.clients[-1].hello()
 
 
 def refusal(client):
@@ -88,6 +94,66 @@ def test_storms_of_joins_and_rooms_are_stopped_across_connections(start, modes):
     client.join(mode="counter").send("join_room", mode="counter")
     assert "joins_per_minute" in refusal(client)[1]
     server.player().create("counter")
+
+
+@pytest.mark.parametrize("transport", ["enet", "tcp"])
+def test_an_address_has_only_so_many_connections(start, modes, transport):
+    server = limited(start, modes, "--limit-loopback", connections_per_address=2)
+    first, _ = (server.player(transport=transport) for _ in range(2))
+    extra = server.connect(transport)
+    code, message = refusal(extra)
+    assert (code, "(connections_per_address)" in message) == ("rate_limited", True)
+    extra.wait_closed()
+    from_elsewhere(server)
+    assert still_plays(first.join(mode="counter"))
+
+
+def test_an_address_makes_only_so_many_guests_however_it_asks(start, modes):
+    server = limited(start, modes, "--limit-loopback", guests_per_minute=3)
+    known = server.player()
+    for _ in range(5):  # coming back costs nothing
+        server.player(key=known.key)
+    crowd = [server.connect() for _ in range(8)]
+    for index, client in enumerate(crowd):  # all at once, and half with keys that they made up
+        client.send("hello", version=1, key=str(index) * 43 if index % 2 else None)
+    answers = [client.receive() for client in crowd]
+    assert sorted(name for name, _ in answers) == ["error"] * 6 + ["welcome"] * 2
+    assert all("(guests_per_minute)" in fields["message"] for name, fields in answers if name == "error")
+    assert server.player(key=known.key).id == known.id
+    assert from_elsewhere(server).id == known.id + 3
+
+
+def test_new_guests_do_not_get_an_address_more_rooms(start, modes):
+    server = limited(start, modes, "--limit-loopback", address_rooms_per_minute=2)
+    rooms = [server.player().create("counter").room for _ in range(2)]
+    third = server.player()
+    third.send("create_room", mode="counter")
+    assert "(address_rooms_per_minute)" in refusal(third)[1]
+    third.join(room=rooms[0])
+    from_elsewhere(server).create("counter")
+
+
+def test_loopback_is_exempt_from_the_limits_by_address(start, modes):
+    server = limited(
+        start, modes, connections_per_address=1, guests_per_minute=1, address_rooms_per_minute=1
+    )
+    assert len({server.player().create("counter").room for _ in range(3)}) == 3
+
+
+@pytest.mark.parametrize(
+    ("packet", "limit"),
+    [
+        ("list_rooms", "lists_per_second"),
+        ("mt.leaderboard", "boards_per_second"),
+        ("mt.leaderboard", "board_readings"),
+    ],
+)
+def test_questions_with_large_answers_have_limits_of_their_own(start, modes, packet, limit):
+    client = limited(start, modes, **{limit: 2}).player()
+    frame = msgpack.packb([packet, {"mode": "counter"}])
+    client.socket.sendall((len(frame).to_bytes(4, "big") + frame) * 5)
+    code, message = refusal(client)
+    assert (code, f"({limit})" in message) == ("rate_limited", True)
 
 
 def test_password_guesses_are_counted_by_address(start, modes):

@@ -140,8 +140,9 @@ static void on_found(void *context, const mt_cluster_answer *answer) {
     return;
   }
   if (answer->count == 0) {
-    if (trip->purpose == PLACE && !mt_lobby_may_make_room(session))
-      refuse(trip, session, "rate_limited", "too many new rooms in a minute (rooms_per_minute)");
+    const char *why_not = trip->purpose == PLACE ? mt_lobby_why_no_room(session) : NULL;
+    if (why_not)
+      refuse(trip, session, "rate_limited", why_not);
     else if (trip->purpose == PLACE)
       refuse(trip, session, "overloaded", "no server can open a room now; try again shortly");
     else
@@ -179,7 +180,7 @@ static bool ask_for_place(journey *trip, mt_session *session) {
   bool creating = mt_bytes_is(trip->request.name, "create_room");
   mt_pool_name pool = mt_node_pool_of(&trip->facts);
   const mt_mode *mode = mt_catalog_find(&server->catalog, mt_bytes_of_text(trip->facts.mode));
-  mt_listing listing = {.room = mt_lobby_may_make_room(session) ? trip->facts.id : "",
+  mt_listing listing = {.room = mt_lobby_why_no_room(session) ? "" : trip->facts.id,
                         .pool = creating ? "" : pool.text,
                         .capacity = mt_bundle_schema(mt_mode_live(mode)->bundle)->max_players};
   mt_buffer *message = mt_node_begin_message(server, "open", 2);

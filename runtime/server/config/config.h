@@ -34,6 +34,8 @@
   X("jitter", jitter, INTEGER, 0, 10000, "MS", "vary each round trip by up to this much")        \
   X("loss", loss, INTEGER, 0, 90, "PERCENT", "lose this share of messages, each way")            \
   X("link-seed", link_seed, INTEGER, 0, INT32_MAX, "N", "decides which messages those hit (1)")  \
+  X("limit-loopback", limit_loopback, SWITCH, 0, 0, NULL,                                        \
+    "hold this machine to the limits by address too")                                            \
   X("jwt-secret", jwt_secret, TEXT, 0, 0, "SECRET", "accept HS256 tokens signed with this")      \
   X("jwt-public-key", jwt_public_key, TEXT, 0, 0, "KEY",                                         \
     "accept EdDSA tokens; the key, or a file that holds it")                                     \

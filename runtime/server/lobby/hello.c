@@ -11,6 +11,9 @@
 typedef struct greeting {
   mt_server *server;
   uint64_t session;
+  uint64_t charged; /* the address that has paid for a new guest, or 0 */
+  bool known_only;
+  char key[MT_STORE_KEY_SIZE]; /* that the client offered */
 } greeting;
 
 static void welcome(mt_session *session, uint32_t player, const char *key) {
@@ -50,13 +53,37 @@ static void welcome(mt_session *session, uint32_t player, const char *key) {
     mt_session_end(older, "replaced", "this player has connected again from elsewhere");
 }
 
+/* Each guest stays in the store for good. Whether a key is new shows only there, so an address pays
+ * first, or many hellos at once would all get by. */
+static void charge_for_guest(greeting *pending, const mt_connection *connection) {
+  mt_server *server = pending->server;
+  if (mt_connection_is_exempt(connection))
+    return;
+  uint64_t address = mt_connection_address_key(connection);
+  pending->known_only = !mt_rates_take(&server->rates.guests, address,
+                                       server->limits->guests_per_minute, mt_clock_now());
+  pending->charged = pending->known_only ? 0 : address;
+}
+
+static void refund_unless_new(const greeting *pending, const char *key) {
+  mt_server *server = pending->server;
+  if (pending->charged && (!*key || strcmp(key, pending->key) == 0))
+    mt_rates_refund(&server->rates.guests, pending->charged, server->limits->guests_per_minute);
+}
+
 static void on_identified(void *context, const mt_store_result *result) {
-  greeting *pending = context;
-  mt_session *session = mt_session_find(pending->server, pending->session);
-  free(pending);
+  greeting pending = *(greeting *)context;
+  free(context);
+  refund_unless_new(&pending, result->key);
+  mt_session *session = mt_session_find(pending.server, pending.session);
   if (!session || session->closing)
     return;
-  if (result->status != MT_STORE_OK || result->count == 0) {
+  if (result->status == MT_STORE_OK && result->count == 0 && pending.known_only) {
+    mt_session_refuse(session, "rate_limited", mt_bytes_of_text("hello"),
+                      "more than %u new guests from your address in a minute (guests_per_minute)",
+                      pending.server->limits->guests_per_minute);
+    mt_session_proceed(session);
+  } else if (result->status != MT_STORE_OK || result->count == 0) {
     mt_session_refuse(session, "unavailable", mt_bytes_of_text("hello"),
                       "the server can't look players up just now; try again shortly");
     mt_session_proceed(session);
@@ -101,8 +128,13 @@ void mt_lobby_hello(mt_session *session, const mt_request *request) {
                             .subject = *claims.subject ? claims.subject : NULL,
                             .address = mt_connection_address(session->connection)};
   greeting *pending = malloc(sizeof *pending);
-  if (pending)
-    *pending = (greeting){server, session->id};
+  if (pending) {
+    *pending = (greeting){.server = server, .session = session->id};
+    mt_text_copy(pending->key, sizeof pending->key, caller.key);
+    if (!caller.subject)
+      charge_for_guest(pending, session->connection);
+    caller.known_only = pending->known_only;
+  }
   session->waiting = pending && mt_store_identify(server->store, &caller, on_identified, pending);
   if (!session->waiting) {
     free(pending);

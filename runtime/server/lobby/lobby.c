@@ -44,10 +44,10 @@ void mt_lobby_pack_rooms(const mt_server *server, mt_bytes others, size_t other_
 static void list_rooms(mt_session *session, const mt_request *request) {
   mt_server *server = session->server;
   /* The answer is far larger than the question, so it has a limit of its own. */
-  enum { LISTS_PER_SECOND = 20 };
-  if (!mt_rate_take(&session->lists, LISTS_PER_SECOND, MT_SECOND, mt_clock_now())) {
+  uint32_t allowed = server->limits->lists_per_second;
+  if (!mt_rate_take(&session->lists, allowed, MT_SECOND, mt_clock_now())) {
     mt_session_refuse(session, "rate_limited", request->name,
-                      "the rooms may be listed %d times a second", LISTS_PER_SECOND);
+                      "the rooms may be listed %u times a second (lists_per_second)", allowed);
     return;
   }
   if (server->node) {
@@ -70,20 +70,20 @@ static bool spend_join(mt_session *session, const mt_request *request) {
 
 /* A guest can be a new player with each connection, so an address has an allowance too. */
 static uint32_t rooms_per_address(const mt_session *session) {
-  enum { PLAYERS_PER_ADDRESS = 8 };
-  uint64_t allowed = (uint64_t)session->server->limits->rooms_per_minute * PLAYERS_PER_ADDRESS;
-  return mt_connection_is_loopback(session->connection) || allowed > UINT32_MAX ? UINT32_MAX
-                                                                                : (uint32_t)allowed;
+  return mt_connection_is_exempt(session->connection)
+             ? UINT32_MAX
+             : session->server->limits->address_rooms_per_minute;
 }
 
-bool mt_lobby_may_make_room(mt_session *session) {
+const char *mt_lobby_why_no_room(const mt_session *session) {
   const mt_server *server = session->server;
   int64_t now = mt_clock_now();
-  return mt_rates_allow(&server->rates.rooms, session->player, server->limits->rooms_per_minute,
-                        now) &&
-         mt_rates_allow(&server->rates.address_rooms,
-                        mt_connection_address_key(session->connection), rooms_per_address(session),
-                        now);
+  if (!mt_rates_allow(&server->rates.rooms, session->player, server->limits->rooms_per_minute, now))
+    return "too many new rooms in a minute (rooms_per_minute)";
+  if (!mt_rates_allow(&server->rates.address_rooms, mt_connection_address_key(session->connection),
+                      rooms_per_address(session), now))
+    return "too many new rooms from your address in a minute (address_rooms_per_minute)";
+  return NULL;
 }
 
 static void count_room(mt_session *session) {
@@ -134,11 +134,11 @@ static void open_and_join(mt_session *session, const mt_request *request) {
   }
   if (!get_ready(session, request))
     return;
+  const char *why_not = mt_lobby_why_no_room(session);
   if (server->node && (mt_bytes_is(request->name, "join_room") || !mt_node_is_accepting(server)))
     mt_routing_place(session, request, &opening.facts);
-  else if (!mt_lobby_may_make_room(session))
-    mt_session_refuse(session, "rate_limited", request->name,
-                      "too many new rooms in a minute (rooms_per_minute)");
+  else if (why_not)
+    mt_session_refuse(session, "rate_limited", request->name, "%s", why_not);
   else if (mt_lobby_open(session, request, ""))
     count_room(session);
 }

@@ -20,8 +20,8 @@ void mt_lobby_pack_rooms(const mt_server *server, mt_bytes others, size_t other_
 void mt_lobby_enter(mt_session *session, const mt_request *request, mt_match *match);
 bool mt_lobby_open(mt_session *session, const mt_request *request, const char *id);
 
-/* The limits on a request that makes a room, wherever that will be. */
-bool mt_lobby_may_make_room(mt_session *session);
+/* The limits on a request that makes a room, wherever that will be. NULL if none is reached. */
+const char *mt_lobby_why_no_room(const mt_session *session);
 void mt_lobby_count_new_room(mt_session *session, const mt_request *request);
 
 #endif

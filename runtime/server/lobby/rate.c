@@ -30,6 +30,12 @@ bool mt_rates_take(mt_table *rates, uint64_t key, uint32_t allowed, int64_t now)
   return taken;
 }
 
+void mt_rates_refund(mt_table *rates, uint64_t key, uint32_t allowed) {
+  mt_slot *slot = mt_table_find(rates, key);
+  if (slot)
+    slot->number -= (uint64_t)(MINUTE / allowed);
+}
+
 void mt_rates_sweep(mt_table *rates, int64_t now) {
   /* A removal may move a slot past the walk, which only leaves it for the next sweep. */
   for (size_t i = 0; i < rates->capacity; i++) {

@@ -17,6 +17,9 @@ bool mt_rate_take(mt_rate *rate, uint32_t allowed, int64_t period, int64_t now);
 bool mt_rates_allow(const mt_table *rates, uint64_t key, uint32_t allowed, int64_t now);
 bool mt_rates_take(mt_table *rates, uint64_t key, uint32_t allowed, int64_t now);
 
+/* Gives back a use that turned out not to be one. */
+void mt_rates_refund(mt_table *rates, uint64_t key, uint32_t allowed);
+
 /* Forgets those that have recovered. */
 void mt_rates_sweep(mt_table *rates, int64_t now);
 

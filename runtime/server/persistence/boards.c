@@ -5,8 +5,7 @@
 #include "server/server.h"
 
 enum { DEFAULT_ROWS = 10, MOST_ROWS = 100, MOST_BOARDS = 8 };
-enum { MOST_QUESTION_BYTES = 64 << 10, READS_PER_SECOND = 10 };
-enum { MOST_READINGS = 512 }; /* of all clients together, since checkpoints queue behind them */
+enum { MOST_QUESTION_BYTES = 64 << 10 };
 
 static uint32_t count_of(const msgpack_object *fields) {
   int64_t count = mt_map_int(fields, "count", DEFAULT_ROWS);
@@ -130,9 +129,11 @@ static void send_each_board(void *context, const mt_store_result *result);
 static void start_reading(mt_session *session, const reading *wanted) {
   mt_store *store = session->server->store;
   mt_persistence *persistence = &session->server->persistence;
-  if (persistence->board_readings >= MOST_READINGS) {
+  uint32_t allowed = session->server->limits->board_readings; /* checkpoints queue behind them */
+  if (persistence->board_readings >= allowed) {
     mt_session_refuse(session, "rate_limited", mt_bytes_of_text("mt.leaderboard"),
-                      "%d leaderboards are being read already; try again shortly", MOST_READINGS);
+                      "%u leaderboards are being read already (board_readings); try again shortly",
+                      allowed);
     return;
   }
   reading *asked = malloc(sizeof *asked);
@@ -166,9 +167,10 @@ static void send_each_board(void *context, const mt_store_result *result) {
 }
 
 void mt_boards_handle(mt_session *session, const mt_request *request) {
-  if (!mt_rate_take(&session->boards, READS_PER_SECOND, MT_SECOND, mt_clock_now())) {
+  uint32_t allowed = session->server->limits->boards_per_second;
+  if (!mt_rate_take(&session->boards, allowed, MT_SECOND, mt_clock_now())) {
     mt_session_refuse(session, "rate_limited", request->name,
-                      "leaderboards may be read %d times a second", READS_PER_SECOND);
+                      "leaderboards may be read %u times a second (boards_per_second)", allowed);
     return;
   }
   reading wanted = {session->server, session->id, .count = count_of(request->fields)};

@@ -236,6 +236,7 @@ int main(void) {
       stage_test(a_seat_that_ran_out_is_reported_as_left),
       stage_test(a_leave_while_away_happens_on_return),
       stage_test(other_nodes_are_tried_until_patience_runs_out),
+      stage_test(a_node_that_joined_after_the_welcome_is_tried_too),
       stage_test(a_replaced_client_stays_away),
       stage_test(a_first_dial_that_fails_says_where),
       stage_test(nonsense_from_a_server_does_no_harm),

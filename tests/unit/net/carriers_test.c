@@ -214,7 +214,7 @@ TEST(tcp_serves_ipv6) {
   assert_ok(mt_net_dial(r.client.net, MT_CARRIER_TCP, "::1", port, &error), error);
   rig_until(&r, r.server.opened == 1);
   assert_string_equal(mt_connection_address(r.server.connection), "::1");
-  assert_true(mt_connection_is_loopback(r.server.connection));
+  assert_true(mt_connection_is_exempt(r.server.connection));
   rig_stop(&r);
 }
 

@@ -36,6 +36,12 @@ CONTRACT(a_key_is_the_same_player_and_is_stored_hashed) {
   assert_says(mt_store_rig_hello(rig, key), "player 3");
   assert_string_not_equal(rig->key, key);
   assert_says(mt_store_rig_hello(rig, "short"), "player 4");
+
+  mt_store_caller caller = {.key = mt_bytes_of_text(key), .known_only = true};
+  assert_says(ASK(rig, mt_store_identify, &caller), "");
+  key[0] ^= 1;
+  assert_says(ASK(rig, mt_store_identify, &caller), "player 1");
+  assert_says(mt_store_rig_hello(rig, NULL), "player 5");
 }
 
 CONTRACT(a_subject_is_the_same_player_and_gets_no_key) {
