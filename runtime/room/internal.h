@@ -91,7 +91,8 @@ struct mt_room {
   mt_map_source map_source;
   mt_value *fields;
   MT_ARRAY(mt_seat *) seats; /* in id order */
-  uint8_t seat_guesses[64];  /* by the low bits of an id: the index of a seat that has them */
+  /* By the low bits of an id: where such a seat was last found. Its count is a power of two. */
+  MT_ARRAY(uint32_t) seat_guesses;
   uint32_t seats_made, bots_made, bots_wanted;
   MT_ARRAY(mt_timer) timers; /* a heap, which may still hold cancelled ones */
   uint64_t timers_made;

@@ -110,6 +110,7 @@ void mt_room_clear(mt_room *room) {
     mt_seat_free(room, *seat);
   }
   mt_array_free(&room->seats);
+  mt_array_free(&room->seat_guesses);
   mt_values_free(room->fields, room->schema ? room->schema->room_fields.count : 0);
   mt_world_destroy(room->world);
   mt_visibility_free(room);
@@ -143,6 +144,7 @@ void mt_room_destroy(mt_room *room) {
 
 void mt_room_prefetch(const mt_room *room) {
   mt_prefetch(room, sizeof *room);
+  mt_prefetch_array(&room->seat_guesses);
   size_t count = mt_prefetch_count(room->seats.count);
   for (size_t i = 0; i < count; i++)
     mt_prefetch(room->seats.items[i], offsetof(mt_seat, inputs.waiting[2]));

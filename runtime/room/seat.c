@@ -20,16 +20,25 @@ static size_t place_of(const mt_room *room, uint32_t id) {
 }
 
 mt_seat *mt_seat_find(const mt_room *room, uint32_t id) {
-  size_t at = room->seat_guesses[id % sizeof room->seat_guesses];
-  if (at >= room->seats.count || room->seats.items[at]->player.id != id)
-    at = place_of(room, id);
-  return at < room->seats.count && room->seats.items[at]->player.id == id ? room->seats.items[at]
-                                                                          : NULL;
+  mt_seat **seats = room->seats.items;
+  size_t count = room->seats.count;
+  if (count == 0)
+    return NULL;
+  uint32_t *guess = &room->seat_guesses.items[id & (room->seat_guesses.count - 1)];
+  if (*guess >= count || seats[*guess]->player.id != id)
+    *guess = (uint32_t)place_of(room, id);
+  return *guess < count && seats[*guess]->player.id == id ? seats[*guess] : NULL;
 }
 
-static void renew_guesses(mt_room *room) {
-  for (size_t at = 0; at < room->seats.count && at <= UINT8_MAX; at++)
-    room->seat_guesses[room->seats.items[at]->player.id % sizeof room->seat_guesses] = (uint8_t)at;
+static bool make_room_for_guess(mt_room *room) {
+  size_t count = room->seat_guesses.count ? 2 * room->seat_guesses.count : 64;
+  if (2 * room->seats.count < room->seat_guesses.count)
+    return true;
+  if (!mt_array_reserve(&room->seat_guesses, count))
+    return false;
+  memset(room->seat_guesses.items, 0, count * sizeof(uint32_t));
+  room->seat_guesses.count = count;
+  return true;
 }
 
 void mt_seat_free(const mt_room *room, mt_seat *seat) {
@@ -59,7 +68,7 @@ mt_seat *mt_seat_add(mt_room *room, uint32_t id, mt_bytes name) {
   seat->allowed_at = calloc(room->schema->packets.count + 1, sizeof(double));
   size_t at = place_of(room, id);
   if (!seat->player.fields || !seat->allowed_at || !mt_inputs_init(&seat->inputs, room->schema) ||
-      !mt_array_push(&room->seats, seat)) {
+      !make_room_for_guess(room) || !mt_array_push(&room->seats, seat)) {
     mt_seat_free(room, seat);
     return NULL;
   }
@@ -67,7 +76,6 @@ mt_seat *mt_seat_add(mt_room *room, uint32_t id, mt_bytes name) {
     room->seats.items[i] = room->seats.items[i - 1];
   room->seats.items[at] = seat;
   seat->serial = ++room->seats_made;
-  renew_guesses(room);
   return seat;
 }
 
@@ -112,7 +120,6 @@ static void remove_seat(mt_room *room, mt_seat *seat) {
   mt_subject_forget(room, mt_handle_of_seat(seat, MT_HANDLE_INPUT));
   room->packed_bytes -= mt_field_packed_bytes(&room->schema->player_fields, seat->player.fields);
   mt_array_remove(&room->seats, place_of(room, seat->player.id));
-  renew_guesses(room);
   mt_seat_free(room, seat);
 }
 

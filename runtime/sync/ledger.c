@@ -1,5 +1,7 @@
 #include "sync/ledger.h"
 
+#include "base/prefetch.h"
+
 typedef struct review {
   mt_ledger *ledger;
   const mt_replicas *replicas;
@@ -162,10 +164,11 @@ static void review_entities(review *now, mt_needs *needs) {
     review_gap(now, &ledger->after_entities, previous_id, 0, section);
 }
 
-/* The index of the first player with at least that id. */
-static size_t player_from(const mt_replica_list *players, uint32_t id) {
-  size_t at;
-  MT_LOWER_BOUND(at, players->count, players->items[at]->id < id);
+/* The index of the track's player, or of the next if that one has gone. */
+static size_t player_of(const mt_replica_list *players, const mt_track *track) {
+  size_t at = track->index;
+  if (at >= players->count || players->items[at]->id != track->id)
+    MT_LOWER_BOUND(at, players->count, players->items[at]->id < track->id);
   return at;
 }
 
@@ -187,6 +190,7 @@ static void review_player(review *now, size_t index, const mt_track *old, mt_sec
     review_gap(now, &track->gap, index > 0 ? players->items[index - 1]->id : 0, track->id, section);
   bool listed =
       review_track(now, track, replica, mt_vantage_of_player(now->vantage, index), section);
+  track->index = (uint32_t)index;
   ledger->players.count += listed || track->gap.open || mt_replica_varies(replica);
 }
 
@@ -199,8 +203,9 @@ static void review_players(review *now, mt_needs *needs) {
   mt_section *section = &needs->sections[MT_SECTION_PLAYERS];
   size_t news_count = now->in_step ? replicas->player_news.count : players->count;
   mt_tracks *old = &needs->spare;
-  for (old->count = 0; old->count < ledger->players.count; old->count++)
-    old->items[old->count] = ledger->players.items[old->count];
+  old->count = ledger->players.count;
+  if (old->count > 0)
+    memcpy(old->items, ledger->players.items, old->count * sizeof(mt_track));
   ledger->players.count = 0;
 
   for (size_t at = 0, news = 0; at < old->count || news < news_count;) {
@@ -212,7 +217,7 @@ static void review_players(review *now, mt_needs *needs) {
     if (at < old->count && old->items[at].id <= news_id)
       track = &old->items[at++];
     if (track && track->id < news_id)
-      index = player_from(players, track->id);
+      index = player_of(players, track);
     else
       news++;
     if (!track || (index < players->count && players->items[index]->id == track->id))
@@ -234,6 +239,8 @@ static bool make_room(mt_section *section, size_t objects) {
 
 bool mt_ledger_review(mt_ledger *ledger, const mt_replicas *replicas, const mt_vantage *vantage,
                       mt_needs *needs) {
+  mt_prefetch_array(&ledger->players);
+  mt_prefetch_array(&ledger->entities);
   size_t entities = vantage->view->entities.count, players = replicas->players.count;
   if (!make_room(&needs->sections[MT_SECTION_ROOM], 1) ||
       !make_room(&needs->sections[MT_SECTION_PLAYERS], players) ||

@@ -25,6 +25,7 @@ typedef struct mt_track {
   uint32_t shifted;    /* the last serial at which the outlook's `shown` or `targets` changed */
   uint32_t pose_since; /* the client has the pose as of this serial */
   uint32_t withheld;   /* snapshots up to this serial may have left cells out */
+  uint32_t index;      /* of a player's replica, at the last review */
   bool has_transfer;
   mt_gap gap; /* before it */
 } mt_track;

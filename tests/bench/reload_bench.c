@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "median.h"
 #include "moontick.h"
 #include "moontick_client.h"
 
@@ -153,10 +154,6 @@ static bool report(const char *what, double value, double target) {
   return value <= target;
 }
 
-static int by_size(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static bool measure_one_room(rig *it) {
   double times[SAVES];
   open_rig(it, "space", SEATS, 1);
@@ -165,14 +162,13 @@ static bool measure_one_room(rig *it) {
     times[i] = await(it, &it->reloaded, i + 1);
     play(it, 0.3);
   }
-  qsort(times, SAVES, sizeof *times, by_size);
   mt_buffer page = {0};
   scrape(it, &page);
   double pause =
       metric(&page, "reload_pause_seconds_sum") / metric(&page, "reload_pause_seconds_count");
   mt_buffer_free(&page);
   close_rig(it);
-  bool met = report("save to live, room of 16, median ms", times[SAVES / 2], 300);
+  bool met = report("save to live, room of 16, median ms", median_of(times, SAVES), 300);
   return report("that room's pause, mean ms", pause * 1000, 2) && met;
 }
 

@@ -2,6 +2,7 @@
  * size. Players run and turn at random, repeat their last three inputs, and acknowledge a tick
  * late. */
 #include "base/clock.h"
+#include "median.h"
 #include "support/gallery.h"
 
 #include <stdio.h>
@@ -24,7 +25,7 @@ static const char mode[] =
     "  if luck == 1 then player.score = player.score + 1 end\n"
     "end)";
 
-enum { REPEATS = 3, WARM_UP_TICKS = 45 };
+enum { REPEATS = 3, WARM_UP_TICKS = 45, ROUNDS = 5 };
 
 typedef struct client {
   mt_viewer *viewer;
@@ -120,9 +121,13 @@ static cost measure(uint32_t count, const char *visible, unsigned ticks) {
 
 int main(void) {
   cost arena = measure(16, "'all'", 3000);
-  cost hundred = measure(100, "{ range = 20 }", 600);
-  cost thousand = measure(1000, "{ range = 20 }", 60);
-  double growth = thousand.microseconds / hundred.microseconds;
+  double growths[ROUNDS]; /* each within a round, since a machine's speed drifts */
+  for (size_t round = 0; round < ROUNDS; round++) {
+    cost hundred = measure(100, "{ range = 20 }", 600);
+    cost thousand = measure(1000, "{ range = 20 }", 60);
+    growths[round] = thousand.microseconds / hundred.microseconds;
+  }
+  double growth = median_of(growths, ROUNDS);
   printf("a player among 1,000 costs %.2f times as much as among 100 (target: 2 at most)\n",
          growth);
   return arena.bytes > 95 || growth > 2;

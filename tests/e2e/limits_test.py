@@ -118,7 +118,9 @@ def test_an_address_makes_only_so_many_guests_however_it_asks(start, modes):
         client.send("hello", version=1, key=str(index) * 43 if index % 2 else None)
     answers = [client.receive() for client in crowd]
     assert sorted(name for name, _ in answers) == ["error"] * 6 + ["welcome"] * 2
-    assert all("(guests_per_minute)" in fields["message"] for name, fields in answers if name == "error")
+    assert all(
+        "(guests_per_minute)" in fields["message"] for name, fields in answers if name == "error"
+    )
     assert server.player(key=known.key).id == known.id
     assert from_elsewhere(server).id == known.id + 3
 
