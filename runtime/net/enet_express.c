@@ -62,7 +62,7 @@ bool mt_enet_express_receive(ENetPeer *peer, mt_bytes commands, mt_buffer *batch
 }
 
 static void prefetch_peer(const ENetPeer *peer) {
-  mt_prefetch(peer, offsetof(ENetPeer, incomingBandwidth));
+  mt_prefetch(&peer->host, offsetof(ENetPeer, incomingBandwidth) - offsetof(ENetPeer, host));
   mt_prefetch(&peer->mtu, offsetof(ENetPeer, flags) - offsetof(ENetPeer, mtu));
 }
 
@@ -82,8 +82,10 @@ void mt_enet_express_prefetch_senders(const mt_enet_host *host) {
     size_t slot = datagram.size < 2
                       ? SIZE_MAX
                       : (datagram.data[0] << 8 | datagram.data[1]) & ENET_PROTOCOL_MAXIMUM_PEER_ID;
-    if (slot < host->enet->peerCount)
-      prefetch_peer(senders[count++] = &host->enet->peers[slot]);
+    if (slot >= host->enet->peerCount)
+      continue;
+    senders[count] = &host->enet->peers[slot];
+    prefetch_peer(senders[count++]);
   }
   for (size_t i = 0; i < count; i++) {
     mt_prefetch(senders[i]->channels, MT_ENET_CHANNELS * sizeof(ENetChannel));

@@ -94,7 +94,7 @@ static bool begins_overrun(const ENetHost *enet, mt_reader commands) {
     if (kind == ENET_PROTOCOL_COMMAND_NONE || kind >= ENET_PROTOCOL_COMMAND_COUNT)
       return false;
     mt_bytes bytes = mt_read_bytes(&commands, enet_protocol_command_size((enet_uint8)kind));
-    if (commands.failed)
+    if (!bytes.data)
       return false;
     memcpy(&command, bytes.data, bytes.size);
     if (kind == ENET_PROTOCOL_COMMAND_SEND_FRAGMENT)

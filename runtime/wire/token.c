@@ -20,9 +20,10 @@ static mt_token read_float(mt_reader *reader, size_t size) {
   return (mt_token){MT_TOKEN_FLOAT, .number = size == 4 ? narrow.value : wide.value};
 }
 
-static mt_token read_integer(mt_reader *reader, size_t size, bool is_signed) {
-  uint64_t bits = read_big_endian(reader, size);
-  uint64_t sign = is_signed ? UINT64_C(1) << (8 * size - 1) : 0;
+static mt_token read_integer(mt_reader *reader, unsigned width, bool is_signed) {
+  static const uint64_t signs[] = {0x80, 0x8000, 0x80000000, 0x8000000000000000};
+  uint64_t bits = read_big_endian(reader, 1u << width);
+  uint64_t sign = is_signed ? signs[width] : 0;
   bool huge = !is_signed && bits > INT64_MAX;
   return (mt_token){huge ? MT_TOKEN_HUGE_INTEGER : MT_TOKEN_INTEGER,
                     .number = (double)(int64_t)((bits ^ sign) - sign)};
@@ -48,7 +49,7 @@ static mt_token read_after(mt_reader *reader, uint8_t lead) {
   if (lead == 0xca || lead == 0xcb)
     return read_float(reader, 4u << (lead & 1));
   if (lead >= 0xcc && lead <= 0xd3)
-    return read_integer(reader, 1u << (lead & 3), lead >= 0xd0);
+    return read_integer(reader, lead & 3, lead >= 0xd0);
   if (lead >= 0xd9 && lead <= 0xdb)
     return read_content(reader, MT_TOKEN_STRING, read_big_endian(reader, 1u << (lead - 0xd9)));
   if (lead >= 0xdc)

@@ -151,7 +151,7 @@ static void a_convoy_smuggles_nothing_past_the_checks(void **state) {
 static void an_event_in_steps_loads_as_the_same_input_from_fewer_bytes(void **state) {
   (void)state;
   mt_random random = {1};
-  for (uint8_t given = 0; given < 2 * MT_INPUT_VIEW_TICK; given++) {
+  for (unsigned given = 0; given < 2 * MT_INPUT_VIEW_TICK; given++) {
     mt_input sent = {.seq = given, .given = given}, loaded;
     int64_t steps[MT_INPUT_NUMBERS] = {0};
     for (unsigned left = mt_input_numbers(given); left;) {
