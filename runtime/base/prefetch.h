@@ -16,8 +16,9 @@ static inline size_t mt_prefetch_count(size_t count) {
   return count < MT_PREFETCH_MOST ? count : MT_PREFETCH_MOST;
 }
 
+/* Does nothing at or near NULL, where each try would cost a walk of the page tables. */
 static inline void mt_prefetch(const void *start, size_t size) {
-  uintptr_t end = start ? (uintptr_t)start + size : 0;
+  uintptr_t end = (uintptr_t)start < MT_CACHE_LINE ? 0 : (uintptr_t)start + size;
   for (uintptr_t at = (uintptr_t)start & -(uintptr_t)MT_CACHE_LINE; at < end; at += MT_CACHE_LINE)
     __builtin_prefetch((const void *)at); /* NOLINT(performance-no-int-to-ptr) */
 }

@@ -62,7 +62,7 @@ bool mt_enet_express_receive(ENetPeer *peer, mt_bytes commands, mt_buffer *batch
 }
 
 static void prefetch_peer(const ENetPeer *peer) {
-  mt_prefetch(&peer->host, offsetof(ENetPeer, incomingBandwidth) - offsetof(ENetPeer, host));
+  mt_prefetch(peer, offsetof(ENetPeer, incomingBandwidth));
   mt_prefetch(&peer->mtu, offsetof(ENetPeer, flags) - offsetof(ENetPeer, mtu));
 }
 
