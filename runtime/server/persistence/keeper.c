@@ -372,7 +372,8 @@ mt_keeper *mt_keeper_create(mt_match *match) {
 }
 
 void mt_keeper_let_go(mt_keeper *keeper) {
-  if (keeper->match->opening)
+  /* A room with a checkpoint stays listed, so that its node is given it again. */
+  if (keeper->match->opening && keeper->serial == 0)
     mt_node_unlist(keeper->server, keeper->room);
   keeper->match->keeper = NULL;
   keeper->match = NULL;
