@@ -332,10 +332,14 @@ typedef struct held {
   mt_http_request *request; /* or this */
 } held;
 
+static bool must_wait(const mt_server *server) {
+  return server->persistence.starting && !server->ending;
+}
+
 static void release_held(mt_retry *retry) {
   held *it = (held *)retry;
   mt_server *server = it->server;
-  if (server->persistence.starting && !server->ending) {
+  if (must_wait(server)) {
     mt_persistence_retry(server, retry);
     return;
   }
@@ -348,7 +352,7 @@ static void release_held(mt_retry *retry) {
 }
 
 static bool hold(mt_server *server, uint64_t session, mt_http_request *request) {
-  held *it = server->persistence.starting && !server->ending ? malloc(sizeof *it) : NULL;
+  held *it = malloc(sizeof *it);
   if (!it)
     return false;
   *it = (held){{.again = release_held}, server, session, request};
@@ -357,12 +361,15 @@ static bool hold(mt_server *server, uint64_t session, mt_http_request *request) 
 }
 
 bool mt_restore_holds_hello(mt_session *session, const mt_request *request) {
-  if (!hold(session->server, session->id, NULL))
+  if (!must_wait(session->server))
     return false;
-  mt_session_defer(session, request);
+  if (hold(session->server, session->id, NULL))
+    mt_session_defer(session, request);
+  else
+    mt_session_end(session, "overloaded", "the server is out of memory");
   return true;
 }
 
 bool mt_restore_holds_http(mt_server *server, mt_http_request *request) {
-  return hold(server, 0, request);
+  return must_wait(server) && hold(server, 0, request);
 }
