@@ -3,7 +3,8 @@
 -- is Redis's, so the nodes' clocks don't matter.
 --
 --   mt:nodes          sorted set: node -> when its lease ends, in ms; 0 once it has left
---   mt:node:ID        hash: address, details, load (-1 when it isn't accepting), silent_at
+--   mt:node:ID        hash: address, details, load (-1 when it isn't accepting), silent_at,
+--                     chosen (for a room, since its last beat)
 --   mt:owned:ID       set of the node's rooms
 --   mt:inbox:ID       list of messages, each the sender's id and then the bytes
 --   mt:listing:ROOM   hash: node, fence (as that node got it), pool, capacity, entry
@@ -89,6 +90,7 @@ local function take_least_loaded(more_load, except)
   end
   if best then
     call("HINCRBY", "mt:node:" .. best, "load", more_load)
+    call("HSET", "mt:node:" .. best, "chosen", 1)
   end
   return best
 end
@@ -272,6 +274,10 @@ function operations.beat(address, details, lease, load, can_judge, audit, releas
     can_judge = "0"
   end
   renew(address, number(lease))
+  -- The node may have added up its load before it heard of a room that it has just been given.
+  if call("HDEL", "mt:node:" .. me, "chosen") == 1 and number(load) >= 0 then
+    load = whole(math.max(number(load), number(call("HGET", "mt:node:" .. me, "load"))))
+  end
   call("HSET", "mt:node:" .. me, "details", details, "load", load)
 
   local release = call("HMGET", "mt:release", "number", "node")
