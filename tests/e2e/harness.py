@@ -24,6 +24,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = os.environ.get("MOONTICK", str(ROOT / "build" / "moontick"))
 TOKEN = "the-admin-token"
 TIMEOUT = 30
+LISTS_PER_SECOND = 20  # the default limit
 TRANSPORTS = ("enet", "tcp", "websocket")
 
 
@@ -145,6 +146,7 @@ class Client:
         self.id = self.key = self.room = self.joined = None
         self.history = []  # all that has been received, snapshots aside
         self.seq = 0
+        self.may_list_at = 0
         self.while_waiting = lambda: None  # called when `expect` has heard nothing for a second
 
     def send(self, packet, /, **fields):
@@ -206,6 +208,9 @@ class Client:
         return self.wait_joined()
 
     def rooms(self):
+        """Keeps within the server's limit, which `until` would otherwise reach in 0.25 s."""
+        until(lambda: time.monotonic() >= self.may_list_at)
+        self.may_list_at = time.monotonic() + 1 / LISTS_PER_SECOND
         self.send("list_rooms")
         return self.expect("rooms")
 
