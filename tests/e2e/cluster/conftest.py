@@ -8,6 +8,7 @@ def redis(tmp_path):
     server = Redis(tmp_path / "redis")
     yield server
     server.stop()
+    server.reservation.close()
 
 
 @pytest.fixture

@@ -15,8 +15,11 @@ class Redis:
     def __init__(self, folder):
         self.folder = folder
         folder.mkdir()
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        # Bound but not listening, this lets Redis have the port, and keeps it from other tests.
+        self.reservation = socket.socket()
+        self.reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self.reservation.bind(("127.0.0.1", 0))
+        self.port = self.reservation.getsockname()[1]
         self.url = f"redis://:p%40ss%20word@127.0.0.1:{self.port}/1"
         self.start()
 
