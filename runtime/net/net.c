@@ -5,9 +5,9 @@
 #include "net/datagrams.h"
 
 enum {
-  SWEEP_MS = 40, /* how late a resend or a time limit may be */
-  MANY_CONNECTIONS = 64,
-  MOST_PASSES = 4, /* of the loop in one read, so that a flood can't keep a tick waiting */
+  SWEEP_MS = 40,         /* a resend may be two sweeps late, and a time limit a whole round */
+  MANY_CONNECTIONS = 64, /* from which a sweep tends only a share of them */
+  MOST_PASSES = 4,       /* of the loop in one read, so that a flood can't keep a tick waiting */
 };
 
 /* How long the net may sleep if no traffic comes; -1 for ever. */

@@ -85,8 +85,7 @@ typedef struct mt_needs {
 bool mt_ledger_review(mt_ledger *ledger, const mt_replicas *replicas, const mt_vantage *vantage,
                       mt_needs *needs);
 
-/* In place of a review, for a client that is sent a shared snapshot. Gives the tracks' memory back.
- */
+/* In place of a review, for a client that is sent a shared snapshot. Frees the tracks. */
 void mt_ledger_lapse(mt_ledger *ledger, uint32_t serial);
 
 /* Makes up the tracks and gaps from `applied` alone, ready for a review. That is sound while the

@@ -65,9 +65,9 @@ void mt_compact_input_open(mt_compact_input *message, mt_bytes body, mt_buffer *
 static uint8_t read_input(mt_compact_input *message) {
   mt_bit_reader *reader = &message->reader;
   uint8_t given = (uint8_t)mt_bits_get(reader, GIVEN_BITS);
+  /* A message has at most 32 inputs, so the sums can't overflow. */
   for (unsigned left = mt_input_numbers(given); left;)
-    message->steps[mt_input_next_number(&left)] +=
-        mt_bits_get_signed(reader); /* 32 can't overflow */
+    message->steps[mt_input_next_number(&left)] += mt_bits_get_signed(reader);
   if (mt_bits_get_flag(reader))
     mt_bits_get_blob(reader, message->fields);
   return given;

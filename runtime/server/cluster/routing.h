@@ -23,7 +23,7 @@ void mt_routing_pack_redirect(const mt_holding *room, mt_buffer *out);
 /* Appends a list of the addresses of some other nodes, for a client to try if this one dies. */
 void mt_routing_pack_peers(const mt_server *server, mt_buffer *out);
 
-/* Sends that list to everyone who has been welcomed with an older one. Takes the server. */
+/* Sends that list, once it has changed, to every player. `context` is the server. */
 void mt_routing_announce_peers(void *context);
 
 #endif
