@@ -13,7 +13,7 @@ typedef enum mt_event_kind {
   MT_EVENT_LEAVE = 2, /* the reason, as text; works on bots too */
   MT_EVENT_DISCONNECT = 3,
   MT_EVENT_RECONNECT = 4, /* also when a connection is replaced: input numbers start again */
-  MT_EVENT_INPUT = 5,     /* as mt_input_save writes it; one that came before is ignored */
+  MT_EVENT_INPUT = 5,     /* as wire/input.h saves it; one that came before is ignored */
   MT_EVENT_PACKET = 6,    /* a client's whole message, [name, {fields}] */
   MT_EVENT_ADD_BOT = 7,   /* no id; a name, or nothing */
   MT_EVENT_KEEP_BOTS = 8, /* the id is how many bots to keep, in seats that people don't want */

@@ -28,7 +28,10 @@ uint32_t mt_server_next_epoch(mt_server *server) {
 }
 
 const char *mt_server_problem(const mt_server *server) {
-  return server->stopping ? "the server is stopping" : mt_store_problem(server->store);
+  if (server->stopping)
+    return "the server is stopping";
+  return mt_restore_is_stuck(server) ? "the saved rooms can't be listed; the log says why"
+                                     : mt_store_problem(server->store);
 }
 
 mt_ports mt_server_ports(const mt_server *server) {

@@ -172,6 +172,22 @@ def test_a_room_that_does_not_restore_is_set_aside_and_the_rest_start(run, data)
     assert server.api("GET", "set-aside") == {"rooms": []}
 
 
+def test_a_server_that_cannot_list_its_rooms_says_so_and_lets_nobody_in(run, data):
+    server = run()
+    server.player().create("bank")
+    server.stop()
+    with closing(sqlite3.connect(data / "moontick.db")) as database, database:
+        database.execute("ALTER TABLE rooms RENAME COLUMN reason TO gone")
+        database.execute("ALTER TABLE rooms ADD COLUMN reason AS (json(room))")  # fails when read
+    server = run()
+    early = server.connect()
+    early.send("hello", version=1)
+    assert health(server) == (503, "the saved rooms can't be listed; the log says why")
+    assert "can't restore the rooms yet" in server.log
+    assert early.receive(0) is None
+    assert server.stop() == 0
+
+
 def test_a_state_too_large_to_save_keeps_its_last_checkpoint_until_someone_leaves(run):
     server = run(checkpoint_ms=50, state_bytes=20000)
     ann, bob = server.player().create("bank"), server.player().create("bank")

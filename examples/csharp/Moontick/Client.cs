@@ -67,7 +67,7 @@ namespace Moontick
         public event Action<string>? Left;
         public event Action<Snapshot>? SnapshotReceived;
 
-        /// <summary>The mode's packets, and `reloaded`, `mt.map`, `mt.notice` and `mt.board`.</summary>
+        /// <summary>The mode's packets, and `reloaded` and those whose names begin with `mt.`.</summary>
         public event Action<string, Fields>? PacketReceived;
 
         /// <summary>With a code and a message.</summary>

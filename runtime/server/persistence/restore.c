@@ -325,6 +325,14 @@ bool mt_restore_under_way(const mt_server *server) {
   return server->persistence.restorations.count > 0;
 }
 
+bool mt_restore_is_stuck(const mt_server *server) {
+  MT_EACH (job, &server->persistence.restorations) {
+    if (!(*job)->id[0] && (*job)->failures >= MOST_TRIES)
+      return true;
+  }
+  return false;
+}
+
 typedef struct held {
   mt_retry retry;
   mt_server *server;
@@ -336,10 +344,15 @@ static bool must_wait(const mt_server *server) {
   return server->persistence.starting && !server->ending;
 }
 
+static bool must_hold(const mt_server *server, const mt_http_request *request) {
+  return must_wait(server) &&
+         !(mt_restore_is_stuck(server) && strcmp(request->path, "/healthz") == 0);
+}
+
 static void release_held(mt_retry *retry) {
   held *it = (held *)retry;
   mt_server *server = it->server;
-  if (must_wait(server)) {
+  if (it->request ? must_hold(server, it->request) : must_wait(server)) {
     mt_persistence_retry(server, retry);
     return;
   }
@@ -371,5 +384,5 @@ bool mt_restore_holds_hello(mt_session *session, const mt_request *request) {
 }
 
 bool mt_restore_holds_http(mt_server *server, mt_http_request *request) {
-  return must_wait(server) && hold(server, 0, request);
+  return must_hold(server, request) && hold(server, 0, request);
 }

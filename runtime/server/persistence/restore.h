@@ -22,4 +22,7 @@ bool mt_restore_room(mt_server *server, const char *room, uint64_t fence, const 
 
 bool mt_restore_under_way(const mt_server *server);
 
+/* Whether the store has failed to list its rooms, so that nobody is let in until it does. */
+bool mt_restore_is_stuck(const mt_server *server);
+
 #endif

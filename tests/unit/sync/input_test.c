@@ -172,8 +172,22 @@ static void an_event_in_steps_loads_as_the_same_input_from_fewer_bytes(void **st
   }
 }
 
+/* Recordings hold these bytes, so their meaning must never change. */
+static void an_event_in_steps_keeps_its_format(void **state) {
+  (void)state;
+  static const uint8_t event[] = {7,    0, 0,    0,    0x91, 0x80, 0x10, 0xff,
+                                  0x07, 0, 0x80, 0x80, 2,    0x80, 5};
+  mt_input input;
+  mt_bytes fields;
+  assert_true(mt_input_load(mt_bytes_of(event, sizeof event), &input, &fields));
+  assert_true(input.seq == 7 && input.given == (MT_INPUT_YAW | MT_INPUT_VIEW_TICK));
+  assert_true(input.move[0] == 1 && input.move[1] == -0.5 && input.move[2] == 0);
+  assert_true(input.yaw == M_PI / 2 && input.view_tick == 1.25 && fields.size == 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(an_event_in_steps_keeps_its_format),
       cmocka_unit_test(an_event_in_steps_loads_as_the_same_input_from_fewer_bytes),
       WITH_ROOM(a_plain_input_becomes_an_event),
       WITH_ROOM(a_bad_input_names_its_field),
