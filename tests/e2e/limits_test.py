@@ -96,6 +96,17 @@ def test_storms_of_joins_and_rooms_are_stopped_across_connections(start, modes):
     server.player().create("counter")
 
 
+@pytest.mark.parametrize(
+    "limit", ["joins_per_minute", "rooms_per_minute", "address_rooms_per_minute"]
+)
+def test_a_player_who_is_refused_a_new_room_keeps_the_old_seat(start, modes, limit):
+    client = limited(start, modes, "--limit-loopback", **{limit: 1}).player().create("counter")
+    client.send("create_room", mode="counter")
+    assert f"({limit})" in refusal(client)[1]
+    assert "left" not in dict(client.history)
+    assert still_plays(client)
+
+
 @pytest.mark.parametrize("transport", ["enet", "tcp"])
 def test_an_address_has_only_so_many_connections(start, modes, transport):
     server = limited(start, modes, "--limit-loopback", connections_per_address=2)
@@ -166,6 +177,13 @@ def test_password_guesses_are_counted_by_address(start, modes):
         for guess in ("a", "b", "c", "d", "right")
     ]
     assert codes == ["bad_password"] * 3 + ["rate_limited"] * 2
+
+
+def test_a_guess_from_inside_a_room_counts_once(start, modes):
+    client = limited(start, modes, password_guesses_per_minute=3).player().create("counter")
+    for guess in "abc":
+        client.join(mode="counter", password=guess)
+    assert client.refused("join_room", mode="counter", password="d") == "rate_limited"
 
 
 def test_a_reader_that_stalls_is_dropped_and_its_seat_held(start, modes):

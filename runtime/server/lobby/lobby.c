@@ -59,13 +59,17 @@ static void list_rooms(mt_session *session, const mt_request *request) {
   mt_session_send(session, out);
 }
 
+static bool refuse_join(mt_session *session, const mt_request *request) {
+  mt_session_refuse(session, "rate_limited", request->name,
+                    "more than %u joins in a minute (joins_per_minute)",
+                    session->server->limits->joins_per_minute);
+  return false;
+}
+
 static bool spend_join(mt_session *session, const mt_request *request) {
   uint32_t allowed = session->server->limits->joins_per_minute;
-  if (mt_rates_take(&session->server->rates.joins, session->player, allowed, mt_clock_now()))
-    return true;
-  mt_session_refuse(session, "rate_limited", request->name,
-                    "more than %u joins in a minute (joins_per_minute)", allowed);
-  return false;
+  return mt_rates_take(&session->server->rates.joins, session->player, allowed, mt_clock_now()) ||
+         refuse_join(session, request);
 }
 
 /* A guest can be a new player with each connection, so an address has an allowance too. */
@@ -105,6 +109,9 @@ static bool get_ready(mt_session *session, const mt_request *request) {
   mt_booking *seat = mt_booking_find(server, session->player);
   if (!seat)
     return spend_join(session, request);
+  if (!mt_rates_allow(&server->rates.joins, session->player, server->limits->joins_per_minute,
+                      mt_clock_now()))
+    return refuse_join(session, request);
   mt_session_defer(session, request);
   mt_booking_leave(seat, "left");
   return false;
@@ -132,13 +139,18 @@ static void open_and_join(mt_session *session, const mt_request *request) {
     mt_session_refuse(session, refusal.code, request->name, "%s", refusal.error.text);
     return;
   }
+  bool cluster_places =
+      server->node && (mt_bytes_is(request->name, "join_room") || !mt_node_is_accepting(server));
+  const char *why_not = cluster_places ? NULL : mt_lobby_why_no_room(session);
+  if (why_not) {
+    if (spend_join(session, request))
+      mt_session_refuse(session, "rate_limited", request->name, "%s", why_not);
+    return;
+  }
   if (!get_ready(session, request))
     return;
-  const char *why_not = mt_lobby_why_no_room(session);
-  if (server->node && (mt_bytes_is(request->name, "join_room") || !mt_node_is_accepting(server)))
+  if (cluster_places)
     mt_routing_place(session, request, &opening.facts);
-  else if (why_not)
-    mt_session_refuse(session, "rate_limited", request->name, "%s", why_not);
   else if (mt_lobby_open(session, request, ""))
     count_room(session);
 }
@@ -238,9 +250,11 @@ static void join_by_mode(mt_session *session, const mt_request *request, mt_byte
   }
   mt_match *match = best_room(session->server, mode, password);
   if (!match) {
-    if (password.size > 0)
-      count_guess(session);
+    bool seated = mt_booking_find(session->server, session->player) != NULL;
     open_and_join(session, request);
+    /* A request that waits for the old seat to be given up comes by here again. */
+    if (password.size > 0 && !(seated && session->waiting))
+      count_guess(session);
   } else if (get_ready(session, request)) {
     mt_booking_reserve(session, match, mt_map_get(request->fields, "data"));
   }
