@@ -13,6 +13,7 @@ void mt_sandbox_open_iteration(lua_State *L);
 void mt_sandbox_open_math(lua_State *L);
 void mt_sandbox_open_string(lua_State *L);
 void mt_sandbox_open_table(lua_State *L);
+void mt_sandbox_open_utf8(lua_State *L);
 
 /* Call before adding to a string buffer. When one can't grow, Lua neither collects garbage nor says
  * on which line it happened. */

@@ -2,6 +2,10 @@
 
 #include <stddef.h>
 
+#define WITH_MANY_LONG_STRINGS(function)                                             \
+  ("local s, t = (' '):rep(4e6) .. '1', {} for i = 1, 1e5 do t[i] = s end " function \
+   "(table.unpack(t))")
+
 const char *const mt_test_time_hogs[] = {
     "while true do end",
     "::again:: goto again",
@@ -24,6 +28,10 @@ const char *const mt_test_time_hogs[] = {
     "table.remove(setmetatable({}, {__len = function() return 1 << 50 end}), 1)",
     "table.concat(setmetatable({}, {__index = function() return '' end}), '', 1, 1 << 50)",
     "local t = {} for i = 1, 2e5 do t[-i] = i end while true do pairs(t) end",
+    WITH_MANY_LONG_STRINGS("math.max"),
+    WITH_MANY_LONG_STRINGS("math.min"),
+    WITH_MANY_LONG_STRINGS("string.char"),
+    WITH_MANY_LONG_STRINGS("utf8.char"),
     NULL,
 };
 

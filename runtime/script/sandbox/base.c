@@ -103,8 +103,7 @@ static void disown_metamethods(lua_State *L) {
 static void open_library(lua_State *L, const char *name, lua_CFunction open,
                          void (*amend)(lua_State *)) {
   luaL_requiref(L, name, open, true);
-  if (amend)
-    amend(L);
+  amend(L);
   lua_pop(L, 1);
 }
 
@@ -120,7 +119,7 @@ int mt_sandbox_open(lua_State *L) {
   open_library(L, LUA_MATHLIBNAME, luaopen_math, mt_sandbox_open_math);
   open_library(L, LUA_STRLIBNAME, luaopen_string, mt_sandbox_open_string);
   open_library(L, LUA_TABLIBNAME, luaopen_table, mt_sandbox_open_table);
-  open_library(L, LUA_UTF8LIBNAME, luaopen_utf8, NULL);
+  open_library(L, LUA_UTF8LIBNAME, luaopen_utf8, mt_sandbox_open_utf8);
 
   lua_pushglobaltable(L);
   luaL_setfuncs(L, replaced, 0);

@@ -1,4 +1,5 @@
-/* `math.random` on a generator that is part of the room's state. */
+/* `math.random` on a generator that is part of the room's state, and a `min` and `max` that can be
+ * stopped. */
 #include "script/machine.h"
 #include "script/sandbox.h"
 
@@ -32,8 +33,33 @@ static int math_randomseed(lua_State *L) {
   return 0;
 }
 
+/* Like Lua's, these take whatever `<` does, and one comparison of long strings is slow. */
+static int push_extreme(lua_State *L, bool greatest) {
+  int count = lua_gettop(L), best = 1;
+  luaL_argcheck(L, count >= 1, 1, "value expected");
+  for (int i = 2; i <= count; i++) {
+    if (i > 2)
+      mt_vm_check_budget(L);
+    if (greatest ? lua_compare(L, best, i, LUA_OPLT) : lua_compare(L, i, best, LUA_OPLT))
+      best = i;
+  }
+  lua_pushvalue(L, best);
+  return 1;
+}
+
+static int math_max(lua_State *L) {
+  return push_extreme(L, true);
+}
+
+static int math_min(lua_State *L) {
+  return push_extreme(L, false);
+}
+
 void mt_sandbox_open_math(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"random", math_random}, {"randomseed", math_randomseed}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"max", math_max},
+                                       {"min", math_min},
+                                       {"random", math_random},
+                                       {"randomseed", math_randomseed},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

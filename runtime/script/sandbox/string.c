@@ -272,6 +272,22 @@ static int string_pack(lua_State *L) {
   return call_original(L);
 }
 
+/* Each code may be given as a string, and a long one is slow to read as a number. */
+static int from_codes(lua_State *L) {
+  for (int i = 1, count = lua_gettop(L); i <= count; i++) {
+    mt_vm_check_budget(L);
+    lua_pushinteger(L, luaL_checkinteger(L, i));
+    lua_replace(L, i);
+  }
+  return call_original(L);
+}
+
+static void wrap(lua_State *L, const char *name, lua_CFunction wrapper) {
+  lua_getfield(L, -1, name);
+  lua_pushcclosure(L, wrapper, 1);
+  lua_setfield(L, -2, name);
+}
+
 static int string_dump(lua_State *L) {
   mt_vm_raise(L, "string.dump is not available: scripts are shared as source files");
 }
@@ -282,14 +298,13 @@ void mt_sandbox_open_string(lua_State *L) {
       {"gsub", string_gsub}, {"rep", string_rep},   {"match", string_match},
       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
-  static const luaL_Reg wrappers[] = {{"format", string_format},
-                                      {"pack", string_pack},
-                                      {"lower", call_original},
-                                      {"upper", call_original},
-                                      {"reverse", call_original}};
-  for (size_t i = 0; i < MT_COUNT(wrappers); i++) {
-    lua_getfield(L, -1, wrappers[i].name);
-    lua_pushcclosure(L, wrappers[i].func, 1);
-    lua_setfield(L, -2, wrappers[i].name);
-  }
+  static const luaL_Reg wrappers[] = {{"format", string_format}, {"pack", string_pack},
+                                      {"char", from_codes},      {"lower", call_original},
+                                      {"upper", call_original},  {"reverse", call_original}};
+  for (size_t i = 0; i < MT_COUNT(wrappers); i++)
+    wrap(L, wrappers[i].name, wrappers[i].func);
+}
+
+void mt_sandbox_open_utf8(lua_State *L) {
+  wrap(L, "char", from_codes);
 }
