@@ -7,6 +7,21 @@ local MAX_DEPTH, MAX_ITEMS, MAX_TEXT = 4, 200, 400
 
 local inspect = {}
 
+--- Always UTF-8, which is all that the console's API carries.
+---@param value string
+---@return string
+local function quote(value)
+  local cut = #value > MAX_TEXT and utf8.len(value) and utf8.offset(value, 0, MAX_TEXT + 1)
+  local shown = string.sub(value, 1, cut and cut - 1 or MAX_TEXT)
+  local quoted = string.gsub(format("%q", shown), "\\\n", "\\n")
+  if not utf8.len(quoted) then
+    quoted = string.gsub(quoted, "[\x80-\xff]", function(byte)
+      return format("\\x%02x", string.byte(byte))
+    end)
+  end
+  return #value > MAX_TEXT and format("%s... (%d bytes)", quoted, #value) or quoted
+end
+
 ---@param value any
 ---@param depth integer
 ---@param walk { left: integer, open: table<table, true> }
@@ -14,8 +29,7 @@ local inspect = {}
 local function show(value, depth, walk)
   walk.left = walk.left - 1
   if type(value) == "string" then
-    local quoted = string.gsub(format("%q", string.sub(value, 1, MAX_TEXT)), "\\\n", "\\n")
-    return #value > MAX_TEXT and format("%s... (%d bytes)", quoted, #value) or quoted
+    return quote(value)
   elseif type(value) ~= "table" then
     return tostring(value)
   elseif walk.open[value] then

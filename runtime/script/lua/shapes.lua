@@ -120,6 +120,9 @@ local function copy_data(value, what, depth)
     end
     local copy = {}
     for key, item in pairs(value) do
+      if type(key) == "table" then
+        fail("%s has a table as a key, but can hold only plain data", what)
+      end
       copy[copy_data(key, what, depth + 1)] = copy_data(item, what, depth + 1)
     end
     return copy
@@ -212,12 +215,28 @@ end
 local field_type =
   choice "bool u8 u16 u32 i8 i16 i32 float angle string bytes vec3 quat entity player any record"
 
+--- Any deeper, and the mode's description could not be packed.
+---@param value any
+---@param what string
+---@param depth integer
+local function check_nesting(value, what, depth)
+  if type(value) ~= "table" or type(value.fields) ~= "table" then
+    return
+  elseif depth >= 10 then
+    fail("%s nests records too deeply, or holds itself", what)
+  end
+  for _, inner in pairs(value.fields) do
+    check_nesting(inner, what, depth + 1)
+  end
+end
+
 local field_options
 ---@type Shape
 local function field(value, what)
   if type(value) == "string" then
     return { type = field_type(value, what .. ": type") }
   end
+  check_nesting(value, what, 1)
   local copy = field_options(value, what)
   if copy.fields and (copy.type or "record") ~= "record" then
     fail("%s has both a type and fields; a record needs only fields", what)
@@ -278,7 +297,7 @@ shapes.entity = options {
   radius = amount,
   height = amount,
   size = function(value, what)
-    return type(value) == "number" and { value, value, value } or point(value, what)
+    return point(type(value) == "number" and { value, value, value } or value, what)
   end,
   body = choice "solid trigger none",
   mover = choice "walk fly seek ballistic client none",

@@ -44,6 +44,12 @@ TEST(a_mistake_names_its_line_and_the_way_out) {
       {"game.entity('a', {fields = {x = 'u8'}})", "every entity already has a built-in \"x\""},
       {"game.entity('a', {look = {f = print}})", "holds a function"},
       {"local t = {} t.t = t game.entity('a', {look = t})", "holds itself"},
+      {"game.entity('a', {look = {[{}] = 1}})", "has a table as a key"},
+      {"game.entity('a', {size = 0/0})", "size.x must be a number"},
+      {"local f = {} f.fields = {next = f} game.player_fields {chain = f}",
+       "field \"chain\" nests records too deeply, or holds itself"},
+      {"local f = 'u8' for _ = 1, 11 do f = {fields = {a = f}} end game.entity('a', f)",
+       "nests records too deeply"},
       {"game.map('a', {heights = {values = setmetatable({}, {__len = true})}})",
        ".lua:2: attempt to call a boolean value"},
       {"game.player_fields {hp = 'flaot'}", "did you mean \"float\"?"},
@@ -284,9 +290,19 @@ TEST(a_loaded_mode_keeps_none_of_the_code_that_checked_it) {
   mt_test_script_close(&script);
 }
 
+TEST(the_console_shows_any_string_as_utf8) {
+  mt_test_script script;
+  mt_test_script_of(&script, "");
+  assert_string_equal(mt_test_script_eval(&script, "'a\\xff'"), "\"a\\xff\"");
+  assert_contains(mt_test_script_eval(&script, "'a' .. ('\\u{e9}'):rep(300)"),
+                  "\xc3\xa9\"... (601 bytes)");
+  mt_test_script_close(&script);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_mistake_names_its_line_and_the_way_out),
+      cmocka_unit_test(the_console_shows_any_string_as_utf8),
       cmocka_unit_test(declaring_again_merges_maps_and_replaces_lists),
       cmocka_unit_test(handlers_go_by_order_then_as_added_and_an_id_takes_a_place),
       cmocka_unit_test(a_mode_extends_another_and_each_folder_requires_its_own_files),
