@@ -246,9 +246,11 @@ static int call_original(lua_State *L) {
   return lua_tocfunction(L, lua_upvalueindex(1))(L);
 }
 
-/* Lua's own, once each `%s` has been given a string. */
+/* Lua's own, once each `%s` has been given a string. Nothing can stop that, so its work is bounded:
+ * it calls sprintf for each value, and for each control character that it quotes. */
 static int string_format(lua_State *L) {
-  size_t size;
+  enum { MOST_VALUES = 5000, MOST_QUOTED_BYTES = 1 << 20 };
+  size_t size, quoted = 0;
   const char *at = luaL_checklstring(L, 1, &size), *end = at + size;
   for (int argument = 1; at < end && (at = memchr(at, '%', (size_t)(end - at))); at++) {
     if (*++at == '%')
@@ -258,6 +260,12 @@ static int string_format(lua_State *L) {
       mt_vm_raise(L, "%%p would show an address, which differs from run to run; use %%s");
     if (++argument > lua_gettop(L))
       break;
+    quoted += *at == 'q' && lua_type(L, argument) == LUA_TSTRING ? lua_rawlen(L, argument) : 0;
+    if (argument > 1 + MOST_VALUES || quoted > MOST_QUOTED_BYTES)
+      mt_vm_raise(L,
+                  "string.format takes %d values and quotes 1 MiB at most; format the parts, and "
+                  "join them with table.concat",
+                  MOST_VALUES);
     if (*at == 's' && !lua_isstring(L, argument)) {
       mt_vm_push_text(L, argument, NULL);
       lua_replace(L, argument);
