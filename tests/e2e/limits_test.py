@@ -219,13 +219,13 @@ def test_a_busy_server_skips_ticks_and_refuses_new_rooms_until_it_recovers(start
         modes, "--threads", 1, "--limit", "overload_percent=50", "--limit=tick_cpu_ms=900"
     )
     player = server.player().join(mode="counter")
-    slow = server.api("POST", "rooms", {"mode": "slow", "settings": {"work": 4000000}})["room"]
+    slow = server.api("POST", "rooms", {"mode": "slow", "settings": {"work": 20000000}})["room"]
     until(lambda: server.metric("load") > 0.5, "the load to rise")
     newcomer = server.player()
     newcomer.send("create_room", mode="counter")
     assert "overload_percent" in refusal(newcomer)[1]
     assert still_plays(newcomer.join(room=player.room))
-    assert server.api("GET", f"rooms/{slow}")["skipped"] > 0
+    until(lambda: server.api("GET", f"rooms/{slow}")["skipped"] > 0, "ticks to be skipped")
     server.api("DELETE", f"rooms/{slow}")
     until(lambda: server.metric("load") < 0.3, "the load to fall")
     newcomer.create("counter")

@@ -137,6 +137,8 @@ void mt_lobby_hello(mt_session *session, const mt_request *request) {
   }
   session->waiting = pending && mt_store_identify(server->store, &caller, on_identified, pending);
   if (!session->waiting) {
+    if (pending)
+      refund_unless_new(pending, "");
     free(pending);
     mt_session_end(session, "overloaded", "too many players are arriving; try again shortly");
   }
