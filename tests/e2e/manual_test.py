@@ -1,19 +1,55 @@
 """The manual's Lua is run as it stands, and the tutorial is followed step by step."""
 
+import json
+import os
 import re
+import shutil
+import subprocess
 
 import pytest
-from harness import ROOT, moontick, write
+from harness import ROOT, TIMEOUT, moontick, write
 
 # In these pages, each example is a whole init.lua, unless a comment above it says otherwise.
 PAGES = ["README.md"] + [
     f"docs/{page}.md" for page in ("games", "hot-reload", "library", "modding", "script-api")
 ]
 
+# The examples that `given` has handed to a test.
+GIVEN = set()
+
+
+def lua_in(page):
+    """Each example, with the word of the comment above it, or ""."""
+    pattern = r"(?:<!-- (\w+) -->\s*)?```lua\b[^\n]*\n(.*?)```"
+    return re.findall(pattern, (ROOT / page).read_text(), re.DOTALL)
+
 
 def examples_in(page):
-    text = (ROOT / page).read_text()
-    return re.findall(r"(?<!<!-- fragment -->\n)```lua\n(.*?)```", text, re.DOTALL)
+    return [code for mark, code in lua_in(page) if mark != "fragment"]
+
+
+def fragments_in(page):
+    return [code for mark, code in lua_in(page) if mark == "fragment"]
+
+
+def given(examples):
+    """Passes them to the test as `lua`. It unpacks them all, so one more on the page fails it."""
+    GIVEN.update(examples)
+    return pytest.mark.parametrize("lua", [examples], ids=["lua"])
+
+
+def succeeds(*arguments, **options):
+    result = moontick(*arguments, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def test_no_page_has_lua_that_no_test_runs():
+    run = GIVEN.union(*map(examples_in, PAGES))
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+    assert [
+        (page.name, code) for page in pages for _, code in lua_in(page) if code not in run
+    ] == []
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -21,13 +57,13 @@ def test_every_example_passes_check(tmp_path, page):
     examples = examples_in(page)
     for number, example in enumerate(examples):
         write(tmp_path / f"example{number}" / "init.lua", example)
-    result = moontick("check", tmp_path, "--seconds", 2)
-    assert result.returncode == 0, result.stdout + result.stderr
-    assert len(re.findall("^ok ", result.stdout, re.MULTILINE)) == len(examples) > 0
+    report = succeeds("check", tmp_path, "--seconds", 2)
+    assert len(re.findall("^ok ", report, re.MULTILINE)) == len(examples) > 0
 
 
-def test_the_tutorial(start, tmp_path):
-    dash, counter, dash_test = examples_in("docs/tutorial.md")
+@given(examples_in("docs/tutorial.md"))
+def test_the_tutorial(start, tmp_path, lua):
+    dash, counter, dash_test = lua
     [promised] = re.findall(r"coins/init.lua:\d+: .*", (ROOT / "docs/tutorial.md").read_text())
     assert moontick("new", "coins", cwd=tmp_path).returncode == 0
     script, tests = tmp_path / "coins/init.lua", tmp_path / "coins/coins_test.lua"
@@ -54,3 +90,129 @@ def test_the_tutorial(start, tmp_path):
 
     write(tests, tests.read_text() + dash_test)
     assert "3 passed, 0 failed" in moontick("test", "coins", cwd=tmp_path).stdout
+
+
+@given(examples_in("docs/storage.md"))
+def test_visits_are_counted_and_ranked(start, tmp_path, lua):
+    [visits] = lua
+    mode = write(tmp_path / "lobby/init.lua", "game.mode {}\n" + visits).parent
+    succeeds("check", mode, "--seconds", 2)
+    server = start(mode)
+    ada = server.player("Ada").join(mode="lobby")
+    server.wait_log(r"\b1\s+Ada\s+1\b")
+    server.player("Bo").join(room=ada.room)
+    server.wait_log(r"\b[12]\s+Bo\s+1\b")
+    ada.send("leave_room")
+    ada.expect("left")
+    ada.join(mode="lobby")
+    server.wait_log(r"(?s)\b1\s+Ada\s+2\b.*\b2\s+Bo\s+1\b")
+
+
+TANKS = """
+game.mode { look = { %s } }
+game.player_fields { team = "string" }
+game.room_fields { storm_center = "vec3", storm_radius = "float" }
+game.on("join", function(player)
+  player.avatar = room:spawn("tank")
+end)
+game.on_packet("fire", function(player)
+  room:broadcast("shot", { from = player.avatar, to = room.storm_center })
+end)
+"""
+
+
+@given(fragments_in("docs/hints.md"))
+def test_the_hints_pass_check_and_reach_clients(tmp_path, lua):
+    tank, storm = lua
+    mode = write(tmp_path / "tanks/init.lua", tank + TANKS % storm).parent
+    succeeds("check", mode, "--seconds", 2)
+    schema = json.loads(succeeds("schema", mode))
+    assert schema["look"]["areas"][0]["at"] == "storm_center"
+    assert schema["kinds"][0]["look"]["shape"] == "square"
+    assert schema["kinds"][0]["speed"] > 0
+
+
+@given(examples_in("docs/tools.md"))
+def test_the_test_of_a_new_mode_passes(tmp_path, lua):
+    [test] = lua
+    succeeds("new", "coins", cwd=tmp_path)
+    write(tmp_path / "coins/coins_test.lua", test)
+    assert "1 passed, 0 failed" in succeeds("test", tmp_path / "coins")
+
+
+@given(fragments_in("docs/modding.md"))
+def test_the_test_of_a_mod_passes(tmp_path, lua):
+    [test] = lua
+    [vampires] = [code for code in examples_in("docs/modding.md") if "game.mod {" in code]
+    write(tmp_path / "vampires/init.lua", vampires)
+    write(tmp_path / "vampires/vampires_test.lua", test)
+    assert "1 passed, 0 failed" in succeeds("test", tmp_path / "vampires")
+
+
+@given(fragments_in("docs/library.md"))
+def test_a_map_from_tiled_loads(tmp_path, lua):
+    [level] = lua
+    exported = (ROOT / "scripts/game/blindspot/warehouse.lua").read_text()
+    write(tmp_path / "yard/arena.lua", re.sub("(red|blue)_spawn", "spawn", exported))
+    write(tmp_path / "yard/init.lua", "game.mode {}\n" + level)
+    succeeds("check", tmp_path / "yard", "--seconds", 2)
+
+
+# With no window, this holds D down and looks at what is drawn. Once the runner has walked past
+# where any can spawn, it cuts the connection, and prints whether the same runner came back.
+LOVE_PLAYER = """
+function love.errorhandler(problem)
+  print(debug.traceback(problem))
+  os.exit(1)
+end
+local update, drawn, epoch, avatar, back = love.update, 0, nil, nil, nil
+local keyboard = { isDown = function(key) return key == "d" end }
+local graphics = { circle = function(_, x) drawn = x end }
+function love.update(dt)
+  love.keyboard, love.graphics = keyboard, graphics
+  update(dt)
+  love.draw()
+  love.keyboard, love.graphics = nil, nil
+  local _, me = client:me()
+  if me and not avatar and drawn > 400 + 10 * 20 then
+    epoch, avatar = client.epoch, me.id
+    client.peer:disconnect()
+  elseif me and avatar and client.epoch ~= epoch then
+    back = back or client.snapshot.tick
+    if client.snapshot.tick > back + 10 then
+      print(me.id == avatar and "the same runner" or "another runner")
+      love.event.quit()
+    end
+  end
+end
+"""
+
+
+@pytest.mark.skipif(not shutil.which("love"), reason="LÖVE is not installed")
+@given(examples_in("docs/engines.md"))
+def test_the_love_game_walks_and_resumes(start, tmp_path, lua):
+    [main], [tag] = lua, examples_in("README.md")
+    server = start(write(tmp_path / "tag/init.lua", tag).parent)
+    main, addresses = re.subn(r"(?<=127\.0\.0\.1:)\d+", str(server.port), main)
+    assert addresses == 1
+    game = write(tmp_path / "game/main.lua", main + LOVE_PLAYER).parent
+    for name in ("client.lua", "msgpack.lua"):
+        shutil.copy(ROOT / "examples/love" / name, game)
+    write(
+        game / "conf.lua",
+        """function love.conf(config)
+          for name in pairs(config.modules) do
+            config.modules[name] = name == "event" or name == "timer"
+          end
+        end""",
+    )
+    environment = os.environ | {"XDG_DATA_HOME": str(tmp_path)}
+    result = subprocess.run(
+        ["love", game],
+        capture_output=True,
+        text=True,
+        timeout=TIMEOUT,
+        check=False,
+        env=environment,
+    )
+    assert (result.returncode, result.stdout) == (0, "the same runner\n"), result.stderr
