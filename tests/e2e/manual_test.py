@@ -69,14 +69,14 @@ def test_the_tutorial(start, tmp_path, lua):
     script, tests = tmp_path / "coins/init.lua", tmp_path / "coins/coins_test.lua"
     server = start("coins", "--bots", 3, cwd=tmp_path)
     player = server.player().join(mode="coins")
-    speed = f"room:player({player.id}).avatar.speed"
+    avatar = f"room:player({player.id}).avatar"
 
     def save(text):
         write(script, text)
         return player.expect("reloaded")["schema"]
 
     save(script.read_text().replace("default = 8", "default = 14"))
-    assert server.eval(player.room, speed) == "14.0"
+    assert server.eval(player.room, f"{avatar}.speed") == "14.0"
     assert save(script.read_text() + dash)["packets"][0]["bind"] == "space"
 
     good = script.read_text()
@@ -85,7 +85,9 @@ def test_the_tutorial(start, tmp_path, lua):
     assert re.sub(r'player "\w+"', 'player "Luna"', shown) == promised
     assert promised in moontick("check", "coins", cwd=tmp_path).stdout
 
-    write(script, good + counter)
+    # A bot whose `touch` failed stays on that coin, and by now all three may have done so.
+    save(good + counter)
+    server.eval(player.room, f'room:spawn("coin", {{ x = {avatar}.x, y = {avatar}.y }})')
     player.snapshot(lambda snapshot: snapshot.get("room", {}).get("collected"))
 
     write(tests, tests.read_text() + dash_test)
