@@ -4,6 +4,7 @@ import { after, afterEach, before, describe, it } from "node:test";
 import type { Page } from "playwright-core";
 import { Client } from "../../../runtime/web/src/client/index.js";
 import { Chromium, spot } from "./browser.js";
+import { startRedis } from "./redis.js";
 import { cleanUp, copyModes, edit, Server, TOKEN, until } from "./server.js";
 
 const MARKUP = '<img src=x id="bad">';
@@ -22,8 +23,8 @@ describe("the console", () => {
   afterEach(() => chromium.closePages());
   after(() => chromium.close().finally(cleanUp));
 
-  async function visit(place: string): Promise<Page> {
-    const page = await chromium.open(`${server.url}/console#token=${TOKEN}`, {
+  async function visit(place: string, at = server): Promise<Page> {
+    const page = await chromium.open(`${at.url}/console#token=${TOKEN}`, {
       viewport: { width: 1100, height: 640 },
     });
     page.on("dialog", (dialog) => void dialog.accept());
@@ -139,5 +140,91 @@ describe("the console", () => {
 
     await page.locator("nav").getByText("Nodes").click();
     await page.getByText("this one").waitFor();
+  });
+
+  it("says that an edit was refused, and forces it past its rehearsal", async () => {
+    const own = copyModes();
+    const quiet = await Server.start(own, "--no-watch");
+    const room = await quiet.open("arena");
+    const page = await visit("Modes", quiet);
+    const arena = page.getByRole("region", { name: "arena" });
+    edit(join(own, "arena/init.lua"), '"I am here"', "choice.no.such");
+    edit(join(own, "arena/init.lua"), "first edition", "second edition");
+    await arena.getByRole("button", { name: "Reload" }).click();
+    const refusal = arena.locator(".alert", { hasText: "were refused" });
+    await refusal.getByText(/init\.lua:\d+: attempt to index/).waitFor();
+    assert.match(await quiet.lua(room, "room.motto"), /first edition/);
+
+    await arena.getByRole("button", { name: "Force" }).click();
+    await page.getByRole("status").getByText("arena reloaded in 1 room").waitFor();
+    await refusal.waitFor({ state: "detached" });
+    assert.match(await quiet.lua(room, "room.motto"), /second edition/);
+    assert.doesNotMatch(await page.getByRole("region", { name: "double" }).innerText(), /never/);
+  });
+
+  it("lists each leaderboard, with as many rows as are asked for", async () => {
+    const board = "laps & time/é";
+    const room = await server.open("arena");
+    for (let score = 1; score <= 11; score++) {
+      const client = await Client.connect(server.socket, { name: score > 1 ? "Ada" : MARKUP });
+      await client.joinRoom({ room });
+      await server.lua(
+        room,
+        `room:submit("${board}", room:player(${client.player}), ${score} * 1.1)`,
+      );
+      const left = client.once("left");
+      client.leaveRoom();
+      await left;
+      client.close();
+    }
+    const path = `leaderboards/arena?board=${encodeURIComponent(board)}&count=20`;
+    await until(
+      "the scores to be stored",
+      async () => (await server.api<{ rows: unknown[] }>("GET", path)).rows.length === 11,
+    );
+
+    const page = await visit("Leaderboards");
+    const rows = page.getByRole("region", { name: `arena: ${board}` }).locator("tbody tr");
+    await rows.first().waitFor();
+    assert.equal(await rows.count(), 10);
+    assert.match(await rows.first().innerText(), /^1\s+Ada\s+\d+\s+12[.,]1$/);
+    await page.getByLabel("Rows").selectOption("Top 100");
+    await rows.nth(10).getByText(MARKUP).waitFor();
+    assert.equal(await page.locator("#bad").count(), 0);
+  });
+
+  it("drains a node once there is another, and lets it take rooms again", async () => {
+    const redis = await startRedis();
+    const node = () => Server.start(copyModes(), "--no-watch", "--redis", redis);
+    const first = await node();
+    const room = await first.open("arena");
+    const client = await Client.connect(first.socket, { name: "Ada" });
+    try {
+      await client.joinRoom({ room });
+      const page = await visit("Nodes", first);
+      const told = (text: string) => page.getByRole("status").getByText(text).waitFor();
+      await press(page, "Drain this node");
+      await told("no other node");
+
+      const second = await node();
+      await until(
+        "the second node to be listed",
+        async () => (await first.api<{ nodes: unknown[] }>("GET", "nodes")).nodes.length === 2,
+      );
+      let followed = false;
+      void client.once("joined").then(() => (followed = true));
+      await press(page, "Drain this node");
+      await told("Moved 1 room. This node is empty.");
+      await until("Ada to follow the room", () => followed);
+      assert.match(await second.lua(room, "room:players()[1].name"), /Ada/);
+
+      const draining = page.locator("tr", { hasText: "this one" }).getByText("draining");
+      await draining.waitFor();
+      await press(page, "Take rooms again");
+      await draining.waitFor({ state: "detached" });
+      await first.open("arena");
+    } finally {
+      client.close();
+    }
   });
 });

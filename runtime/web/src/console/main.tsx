@@ -6,10 +6,11 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import { Logo, recall, remember, submitted } from "../ui/parts.js";
 import { Api, ApiContext, usePoll, type Room, type ServerFacts } from "./api.js";
 import "./console.css";
+import { LeaderboardsPage } from "./leaderboards.js";
 import { ModesPage } from "./modes.js";
 import { NodesPage } from "./nodes.js";
 import { ErrorsPage, OverviewPage } from "./overview.js";
-import { LeaderboardsPage, PlayersPage } from "./players.js";
+import { PlayersPage } from "./players.js";
 import { RoomPage } from "./room.js";
 import { roomLink } from "./widgets.js";
 

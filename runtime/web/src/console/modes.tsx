@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { counted } from "../ui/parts.js";
 import { useApi, usePoll, type Mode, type Report } from "./api.js";
-import { date, roomLink, Settings, Table, Version } from "./widgets.js";
+import { Action, date, roomLink, Settings, Table, Version } from "./widgets.js";
 
 function summary({ modes, ms }: Report): string {
   const changed = modes.filter((mode) => mode.result !== "unchanged");
@@ -11,43 +11,29 @@ function summary({ modes, ms }: Report): string {
 
 function Reload({
   path = "reload",
-  body,
-  children,
+  ...rest
 }: {
   path?: string;
   body: object;
+  confirm?: string;
+  class?: string;
   children: ComponentChildren;
 }) {
   const api = useApi();
-  const reload = async () => {
-    const report = await api.act<Report>("POST", path, body);
-    if (report) api.tell(summary(report));
-  };
   return (
-    <button class="small" onClick={() => void reload()}>
-      {children}
-    </button>
+    <Action<Report>
+      class="small"
+      path={path}
+      onDone={(report) => api.tell(summary(report))}
+      {...rest}
+    />
   );
 }
 
-function ModeCard({ mode }: { mode: Mode }) {
+function VersionsAndSettings({ mode }: { mode: Mode }) {
   const path = `modes/${encodeURIComponent(mode.mode)}`;
   return (
-    <section class="panel stack" aria-label={mode.mode}>
-      <div class="row">
-        <h2>{mode.title ?? mode.mode}</h2>
-        <span class="grow faint">
-          {mode.mode} · {counted(mode.rooms, "room")} {mode.mod && <span class="tag">mutator</span>}
-        </span>
-        <Reload body={{ mode: mode.mode }}>Reload</Reload>
-        <Reload body={{ mode: mode.mode, force: true }}>Force, without a rehearsal</Reload>
-      </div>
-      {mode.error && <pre class="alert">{mode.error}</pre>}
-      {mode.stale.map(({ room, error }) => (
-        <pre class="alert">
-          <a href={roomLink(room)}>{room}</a> runs older code: {error}
-        </pre>
-      ))}
+    <>
       <Table
         rows={mode.versions}
         identity={(each) => each.version}
@@ -72,6 +58,43 @@ function ModeCard({ mode }: { mode: Mode }) {
           <Settings path={`${path}/settings`} settings={mode.settings} />
         </div>
       </details>
+    </>
+  );
+}
+
+function ModeCard({ mode }: { mode: Mode }) {
+  return (
+    <section class="panel stack" aria-label={mode.mode}>
+      <div class="row">
+        <h2>{mode.title ?? mode.mode}</h2>
+        <span class="grow faint">
+          {mode.mode} · {counted(mode.rooms, "room")} {mode.mod && <span class="tag">mutator</span>}
+        </span>
+        <Reload body={{ mode: mode.mode }}>Reload</Reload>
+        <Reload
+          class="small danger"
+          body={{ mode: mode.mode, force: true }}
+          confirm={`Put the files of ${mode.mod ? "every mode" : mode.mode} into live rooms untried?`}
+        >
+          Force, without a rehearsal
+        </Reload>
+      </div>
+      {mode.error && (
+        <div class="alert">
+          {mode.version && <p>The files on disk were refused, so the live version plays on.</p>}
+          <pre>{mode.error}</pre>
+        </div>
+      )}
+      {mode.stale.map(({ room, error }) => (
+        <pre class="alert">
+          <a href={roomLink(room)}>{room}</a> runs older code: {error}
+        </pre>
+      ))}
+      {mode.mod ? (
+        <p class="faint">It has no versions of its own: reloading it reloads every mode.</p>
+      ) : (
+        <VersionsAndSettings mode={mode} />
+      )}
     </section>
   );
 }

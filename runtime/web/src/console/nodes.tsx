@@ -1,4 +1,5 @@
-import { usePoll } from "./api.js";
+import { counted } from "../ui/parts.js";
+import { useApi, usePoll } from "./api.js";
 import { Action, Table, Version } from "./widgets.js";
 
 interface Node {
@@ -23,6 +24,39 @@ function differences(node: Node, own: Node): string[] {
   );
 }
 
+/** A drained node may be drained again while it has rooms that no other node would take. */
+function Drain({ node }: { node: Node }) {
+  const api = useApi();
+  const report = ({ moved, left }: { moved: number; left: number }) =>
+    api.tell(
+      `Moved ${counted(moved, "room")}. ${left > 0 ? `${counted(left, "room")} could not move.` : "This node is empty."}`,
+      left > 0,
+    );
+  return (
+    <>
+      {node.draining && (
+        <Action
+          method="DELETE"
+          path="drain"
+          onDone={() => api.tell("This node takes rooms again.")}
+        >
+          Take rooms again
+        </Action>
+      )}
+      {(!node.draining || node.rooms > 0) && (
+        <Action
+          class="danger"
+          path="drain"
+          confirm="Move this node's rooms to the others, and take no more?"
+          onDone={report}
+        >
+          Drain this node
+        </Action>
+      )}
+    </>
+  );
+}
+
 export function NodesPage() {
   const { data, error } = usePoll<{ cluster: boolean; nodes: Node[] }>("nodes", 2000);
   const setAside = usePoll<{ rooms: { room: string; mode: string; reason: string }[] }>(
@@ -34,15 +68,7 @@ export function NodesPage() {
     <>
       <header class="row">
         <h1 class="grow">Nodes</h1>
-        {data?.cluster && (
-          <Action
-            class="danger"
-            path="drain"
-            confirm="Move this node's rooms to the others, and take no more?"
-          >
-            Drain this node
-          </Action>
-        )}
+        {data?.cluster && own && <Drain node={own} />}
       </header>
       {error && <p class="alert">{error}</p>}
       <section class="panel">

@@ -1,5 +1,4 @@
 import { useState } from "preact/hooks";
-import type { BoardRow } from "../client/messages.js";
 import { bytes, submitted } from "../ui/parts.js";
 import { useApi, usePoll } from "./api.js";
 import { Action, date, roomLink, Table } from "./widgets.js";
@@ -129,45 +128,6 @@ export function PlayersPage() {
         />
         <BanForm />
       </section>
-    </>
-  );
-}
-
-function Leaderboard({ mode, board }: { mode: string; board: string }) {
-  const path = `leaderboards/${encodeURIComponent(mode)}?board=${encodeURIComponent(board)}`;
-  return (
-    <section class="panel stack">
-      <h2>
-        {mode}: {board}
-      </h2>
-      <Table
-        rows={usePoll<{ rows: BoardRow[] }>(path, 5000).data?.rows}
-        identity={(row) => row.player}
-        empty="It has no scores."
-        columns={{
-          Rank: (row) => row.rank,
-          Name: (row) => <bdi>{row.name}</bdi>,
-          Id: (row) => row.player,
-          "#Score": (row) => row.score,
-        }}
-      />
-    </section>
-  );
-}
-
-export function LeaderboardsPage() {
-  const { data, error } = usePoll<{ leaderboards: { mode: string; board: string }[] }>(
-    "leaderboards",
-    5000,
-  );
-  return (
-    <>
-      <h1>Leaderboards</h1>
-      {error && <p class="alert">{error}</p>}
-      {data?.leaderboards.length === 0 && <p class="faint">No script has submitted a score.</p>}
-      {data?.leaderboards.map((each) => (
-        <Leaderboard key={`${each.mode} ${each.board}`} {...each} />
-      ))}
     </>
   );
 }

@@ -60,30 +60,35 @@ export function Table<Row>({ rows, columns, identity, empty }: TableProps<Row>) 
   );
 }
 
-interface ActionProps {
+interface ActionProps<Reply> {
   path: string;
   method?: string;
   body?: object;
   /** A question to answer first, for what can't be undone. */
   confirm?: string;
+  /** Gets the reply, unless the request failed. */
+  onDone?: (reply: Reply) => void;
   class?: string;
   children: ComponentChildren;
 }
 
-export function Action({
+export function Action<Reply>({
   path,
   method = "POST",
   body,
   confirm: question,
+  onDone,
   children,
   ...rest
-}: ActionProps) {
+}: ActionProps<Reply>) {
   const api = useApi();
-  const act = () => {
-    if (question === undefined || confirm(question)) void api.act(method, path, body);
+  const act = async () => {
+    if (question !== undefined && !confirm(question)) return;
+    const reply = await api.act<Reply>(method, path, body);
+    if (reply) onDone?.(reply);
   };
   return (
-    <button {...rest} onClick={act}>
+    <button {...rest} onClick={() => void act()}>
       {children}
     </button>
   );
