@@ -26,11 +26,11 @@ export class Chromium {
 
   private constructor(private readonly browser: Browser) {}
 
-  static async launch(): Promise<Chromium> {
+  static async launch(...flags: string[]): Promise<Chromium> {
     return new Chromium(
       await chromium.launch({
         executablePath: findChromium(),
-        args: ["--disable-gpu", "--disable-quic"],
+        args: ["--disable-gpu", "--disable-quic", ...flags],
       }),
     );
   }
