@@ -33,7 +33,7 @@ python_needs=(
 )
 test_needs=(
   "${python_needs[@]}" lib:cmocka=libcmocka-dev program:git=git program:redis-server=redis-server
-  "$chromium_need" deb:=fonts-dejavu-core
+  "$chromium_need" deb:=fonts-dejavu-core program:openssl=openssl
   "program:c++=g++" program:tiled=tiled program:love=love program:xvfb-run=xvfb program:xauth=xauth deb:=libgl1-mesa-dri
 )
 

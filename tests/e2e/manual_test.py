@@ -85,7 +85,6 @@ def test_the_tutorial(start, tmp_path, lua):
     assert re.sub(r'player "\w+"', 'player "Luna"', shown) == promised
     assert promised in moontick("check", "coins", cwd=tmp_path).stdout
 
-    # A bot whose `touch` failed stays on that coin, and by now all three may have done so.
     save(good + counter)
     server.eval(player.room, f'room:spawn("coin", {{ x = {avatar}.x, y = {avatar}.y }})')
     player.snapshot(lambda snapshot: snapshot.get("room", {}).get("collected"))

@@ -2,29 +2,12 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { readdirSync, symlinkSync } from "node:fs";
-import { createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { after, afterEach, before, describe, it } from "node:test";
 import { avatarIn, Client, type ClientOptions } from "../../../runtime/web/src/client/index.js";
-import { cleanUp, copyModes, edit, Program, ROOT, scratch, Server, until } from "./server.js";
-
-async function freePort(): Promise<number> {
-  const listener = createServer().listen(0, "127.0.0.1");
-  await once(listener, "listening");
-  const { port } = listener.address() as AddressInfo;
-  await once(listener.close(), "close");
-  return port;
-}
-
-/** Gives its URL. */
-async function startRedis(): Promise<string> {
-  const port = String(await freePort());
-  const flags = ["--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", scratch()];
-  await new Program("redis-server", ...flags).printed(/Ready to accept/);
-  return `redis://127.0.0.1:${port}`;
-}
+import { startRedis } from "./redis.js";
+import { cleanUp, copyModes, edit, freePort, ROOT, scratch, Server, until } from "./server.js";
 
 describe("the client library", () => {
   const modes = copyModes();

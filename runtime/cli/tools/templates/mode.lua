@@ -36,8 +36,8 @@ end)
 
 game.on("touch", function(runner, coin)
   if runner.kind == "runner" and coin.kind == "coin" then
-    runner.owner.score = runner.owner.score + settings.worth
     coin:destroy()
+    runner.owner.score = runner.owner.score + settings.worth
   end
 end)
 
