@@ -31,13 +31,15 @@ static bool convert(mt_loader *loader, const char *owner, const mt_field *old,
   mt_value_clear(value);
   if (old == field)
     return mt_fail(loader->error, "can't load %s.%s: %s", owner, field->name, reason.text);
-  return loader->migrating ||
-         mt_fail(loader->error,
-                 "%s.%s changed from %s%s to %s%s, and a value in a live room would be lost: %s; "
-                 "add a game.migrate that sets it from old(object).%s",
-                 owner, field->name, old->list ? "a list of " : "", mt_type_name(old->type),
-                 field->list ? "a list of " : "", mt_type_name(field->type), reason.text,
-                 old->name);
+  if (loader->migrating)
+    return true;
+  mt_error_set(loader->error,
+               "%s.%s changed from %s%s to %s%s, and a value in a live room would be lost: %s; "
+               "add a game.migrate that sets it from old(object).%s",
+               owner, field->name, old->list ? "a list of " : "", mt_type_name(old->type),
+               field->list ? "a list of " : "", mt_type_name(field->type), reason.text, old->name);
+  mt_program_blame_field(loader->room->program, owner, field->name, loader->error);
+  return false;
 }
 
 /* The next assigned field and its value, or NULL after the last. */

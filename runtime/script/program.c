@@ -281,6 +281,30 @@ void mt_program_describe_map(const mt_program *program, int index, mt_buffer *ou
     mt_vm_raise_memory(L);
 }
 
+typedef struct field_fault {
+  const mt_program *program;
+  const char *owner, *field;
+  const mt_error *error;
+} field_fault;
+
+static int blame_field(lua_State *L) {
+  const field_fault *fault = lua_touserdata(L, 1);
+  mt_loaded_push_call(fault->program, "lua.describe", "blame_field");
+  lua_pushstring(L, fault->owner);
+  lua_pushstring(L, fault->field);
+  lua_pushstring(L, fault->error->text);
+  lua_call(L, 4, 0);
+  return 0;
+}
+
+void mt_program_blame_field(const mt_program *program, const char *owner, const char *field,
+                            mt_error *error) {
+  mt_error placed;
+  if (error && mt_vm_enter(program->vm, blame_field, &(field_fault){program, owner, field, error},
+                           &placed) == MT_OUTCOME_ERROR)
+    *error = placed;
+}
+
 void mt_program_push_scope(const mt_program *program) {
   mt_loaded_push_call(program, "lua.environment", "scope");
   lua_pop(program->vm->L, 1);

@@ -104,6 +104,10 @@ int mt_program_push_rule(const mt_program *program, const char *name);
 /* Checks the table at `index` as `game.map` would, and appends its description. */
 void mt_program_describe_map(const mt_program *program, int index, mt_buffer *out);
 
+/* Puts before the error the `file:line` that declared a field of "room", "player" or a kind. */
+void mt_program_blame_field(const mt_program *program, const char *owner, const char *field,
+                            mt_error *error);
+
 /* Pushes a table whose globals are its own first, and then those of the VM's latest program.
  * This is where a test file or a console's line runs. */
 void mt_program_push_scope(const mt_program *program);

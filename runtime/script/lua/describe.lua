@@ -98,6 +98,21 @@ function describe.blame(program, problem)
   fail_at(schema.mode .. "/init.lua:1", "%s", problem)
 end
 
+--- Raises the problem at the line that last declared a field.
+---@param program Program
+---@param owner string "room", "player" or a kind
+---@param name string
+---@param problem string
+function describe.blame_field(program, owner, name, problem)
+  local draft = program.draft
+  local fields = draft.kinds[owner] and draft.kinds[owner].fields or draft.mode[owner .. "_fields"]
+  for _, field in ipairs(fields or {}) do
+    if field.name == name and draft.sites[field] then
+      fail_at(draft.sites[field], "%s", problem)
+    end
+  end
+end
+
 ---@param draft Draft
 ---@param check boolean whether to parse each, which a bundle needs only once
 ---@return { name: string, description: string }[]

@@ -59,6 +59,15 @@ TEST(fields_are_added_removed_and_renamed_and_a_rename_rolls_back) {
   mt_play_close(&play);
 }
 
+TEST(a_kind_s_refused_type_is_blamed_on_the_line_that_declared_it_last) {
+  mt_play play = joined(MODE UNIT("fields = { hp = 'u16' }") SPAWNS);
+  mt_play_lua(&play, "room:player(1).avatar.hp = 999");
+  assert_false(mt_play_reload(&play, MODE UNIT("fields = { hp = 'u16' }") SPAWNS
+                              "\n\n" UNIT("fields = { hp = 'u8' }")));
+  assert_contains(play.error.text, "init.lua:3: unit.hp changed from u16 to u8");
+  mt_play_close(&play);
+}
+
 TEST(a_type_changes_only_without_loss_or_with_a_migration_that_runs_once) {
   mt_play play = joined(MODE "game.room_fields { gold = 'u8' }");
   mt_play_lua(&play, "room.gold = 200");
@@ -67,8 +76,8 @@ TEST(a_type_changes_only_without_loss_or_with_a_migration_that_runs_once) {
               "assert(math.type(room.gold) == 'float' and room.gold == 200); room.gold = 2.5");
 
   uint64_t hash = mt_play_hash(&play);
-  assert_false(mt_play_reload(&play, MODE "game.room_fields { gold = 'u8' }"));
-  assert_contains(play.error.text, "room.gold changed from float to u8");
+  assert_false(mt_play_reload(&play, MODE "\ngame.room_fields { gold = 'u8' }"));
+  assert_contains(play.error.text, "init.lua:2: room.gold changed from float to u8");
   assert_contains(play.error.text, "game.migrate");
   assert_int_equal(mt_play_hash(&play), hash);
 
@@ -204,6 +213,7 @@ int main(void) {
       cmocka_unit_test(the_next_tick_runs_the_new_handler_and_timers_fire_into_it),
       cmocka_unit_test(what_no_script_assigned_follows_a_new_default),
       cmocka_unit_test(fields_are_added_removed_and_renamed_and_a_rename_rolls_back),
+      cmocka_unit_test(a_kind_s_refused_type_is_blamed_on_the_line_that_declared_it_last),
       cmocka_unit_test(a_type_changes_only_without_loss_or_with_a_migration_that_runs_once),
       cmocka_unit_test(a_removed_kinds_entities_go_and_are_counted),
       cmocka_unit_test(a_new_map_is_sent_pushes_movers_out_and_fires_map),
