@@ -66,7 +66,9 @@ def tables(figures):
     if "contestants" in figures:
         heading = ["512 players", "CPU, µs", "bytes/s", "input to update, ms", "hits"]
         text += table(heading, list(contestant_rows(figures))) + "\n"
-    return text + table(["figure", "measured", "target", "result"], list(target_rows(figures)))
+    if rows := list(target_rows(figures)):
+        text += table(["figure", "measured", "target", "result"], rows)
+    return text
 
 
 def panel(figures, measure, title, style, top):
