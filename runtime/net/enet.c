@@ -5,7 +5,8 @@
 enum {
   /* The kernel deals clients to a port's hosts by hash, so each needs slack below its 4,095. */
   CONNECTIONS_PER_HOST = 3600,
-  PING_MS = 2000,     /* at ENet's 500, pings and their answers are one datagram in eight */
+  PING_MS = 1000, /* at ENet's 500, pings and their answers are one datagram in eight */
+  PING_SPREAD_MS = 2000,
   SILENCE_MS = 10000, /* the longest that a peer may leave us unanswered */
 };
 
@@ -145,7 +146,9 @@ static void on_connect(mt_enet_host *host, ENetPeer *peer) {
   enet_peer_throttle_configure(peer, ENET_PEER_PACKET_THROTTLE_INTERVAL,
                                ENET_PEER_PACKET_THROTTLE_SCALE, 0);
   enet_peer_timeout(peer, 0, 0, SILENCE_MS);
-  enet_peer_ping_interval(peer, PING_MS);
+  /* Clients that came together, as after a restart, would ping together and make a tick late. */
+  unsigned slots = peer->incomingPeerID + peer->outgoingPeerID;
+  enet_peer_ping_interval(peer, PING_MS + slots % PING_SPREAD_MS);
   host->unflushed = true;
   bool dialled = peer->data != NULL;
   mt_connection *connection = dialled ? peer->data : adopt(host, peer);
