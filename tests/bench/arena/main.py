@@ -24,7 +24,7 @@ def parse_options():
     )
     parser.add_argument("parts", nargs="*", metavar="PART", help="what to run (default: all)")
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--rounds", type=int, default=5, help="of the comparison (default: 5)")
+    parser.add_argument("--rounds", type=int, default=5, help="of compare and workers (default: 5)")
     parser.add_argument("--seconds", type=float, default=3, help="of each trial (default: 3)")
     parser.add_argument("--json", action="store_true", help="end with the figures on one line")
     parser.add_argument(

@@ -122,29 +122,39 @@ def crowd(options):
 
 def connections(options):
     """10,000 connections, of which 512 play"""
-    held = []
+    results = []
     for carrier in ("enet", "tcp"):
         with (
             trial.moontick(options.build) as server,
             trial.players(server, carrier, "-", 10000 - ARENA_PLAYERS, 0, 60) as idlers,
         ):
             trial.read_until(idlers, "start")
-            result = show(carrier, trial.play(server, carrier, ARENA_PLAYERS, options.seconds))
-            held.append(result.updates if idlers.poll() is None else 0)
-    return {"busy_port_updates_per_second": min(held) * trial.TICK_RATE}
+            result = trial.play(server, carrier, ARENA_PLAYERS, options.seconds)
+            if idlers.poll() is not None:
+                raise TrialError(f"the idle connections over {carrier} weren't held")
+        results.append(show(carrier, result))
+    return {
+        "busy_port_updates_per_second": min(each.updates for each in results) * trial.TICK_RATE,
+        "busy_port_on_time_percent": 100 * min(each.on_time for each in results),
+    }
+
+
+def heavy_ticks_per_second(options, threads):
+    with (
+        trial.moontick(options.build, threads=threads, cores=trial.CORES) as server,
+        trial.players(server, "enet", "heavy", 32, 3, options.seconds) as players,
+    ):
+        return int(trial.read_until(players, "end")[-1].split()[2]) / options.seconds
 
 
 def workers(options):
     """more script-heavy rooms than the cores can step, with one worker and with two"""
-    ticks = {}
-    for threads in (1, 2):
-        with (
-            trial.moontick(options.build, threads=threads, cores=trial.CORES) as server,
-            trial.players(server, "enet", "heavy", 32, 3, options.seconds) as players,
-        ):
-            ticks[threads] = int(trial.read_until(players, "end")[-1].split()[2]) / options.seconds
-        print(f"  --threads {threads}: {ticks[threads]:.0f} ticks a second", flush=True)
-    return {"two_workers_over_one": ticks[2] / ticks[1]}
+    ratios = []
+    for _ in range(options.rounds):
+        one, two = (heavy_ticks_per_second(options, threads) for threads in (1, 2))
+        print(f"  {one:.0f} ticks a second with one, {two:.0f} with two", flush=True)
+        ratios.append(two / one)
+    return {"two_workers_over_one": statistics.median(ratios)}
 
 
 def idle(options):

@@ -31,6 +31,7 @@ TARGETS = [
         "least",
         29.5,
     ),
+    ("busy_port_on_time_percent", "percent of ticks within 5 ms there", ".1f", "least", 99),
     ("two_workers_over_one", "heavy ticks with two workers, over one", ".2f", "least", 1.8),
     ("idle_core_percent", "percent of a core when idle", ".2f", "most", 1),
 ]
