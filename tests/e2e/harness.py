@@ -4,6 +4,7 @@ Nothing here sleeps for a fixed time: each call waits for a condition, and fails
 """
 
 import base64
+import contextlib
 import json
 import os
 import re
@@ -124,6 +125,14 @@ class Server:
     def player(self, name="player", transport="tcp", **hello):
         """A client that has been welcomed."""
         return self.connect(transport).hello(name, **hello)
+
+    @contextlib.contextmanager
+    def suspended(self):
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def stop(self, how=signal.SIGTERM):
         """Returns the exit status."""

@@ -139,8 +139,7 @@ def test_lag_is_added_to_the_round_trip(start, modes):
 
 def test_a_late_room_catches_up_three_ticks_and_counts_the_rest(server):
     client = server.player().join(mode="counter")
-    server.process.send_signal(signal.SIGSTOP)
-    wake_at = time.monotonic() + 0.5
-    until(lambda: time.monotonic() > wake_at)
-    server.process.send_signal(signal.SIGCONT)
+    with server.suspended():
+        wake_at = time.monotonic() + 0.5
+        until(lambda: time.monotonic() > wake_at)
     until(lambda: server.api("GET", f"rooms/{client.room}")["skipped"] >= 20, "ticks to be skipped")

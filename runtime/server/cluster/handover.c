@@ -111,13 +111,14 @@ static void on_offer_checked(void *context, const mt_cluster_answer *answer) {
   inquiry *about = context;
   if (answer->count > 0 && is_this_node(about->server, answer->items->node))
     mt_handover_own(about->server, about->room, answer->items->fence, about->from);
+  /* Only now, with its restore begun, or a drain would end without a room that is coming back. */
+  if (!about->from[0])
+    mt_handover_answered(about->server, false);
   free(about);
 }
 
 /* If this comes to nothing, a later beat tells of the room again. */
 void mt_handover_take(mt_server *server, const char *room, const char *from) {
-  if (!from[0])
-    mt_handover_answered(server, false);
   find_owner(server, room, from, on_offer_checked);
 }
 
@@ -194,6 +195,7 @@ static void move_more(mt_server *server, int64_t now) {
     busy += (*match)->tenancy.step == MT_TENANCY_PARKING;
   MT_EACH (each, &server->matches) {
     mt_match *match = *each;
+    waiting += match->tenancy.step == MT_TENANCY_TRANSFERRING; /* its heir may answer first */
     if (match->tenancy.stays || match->tenancy.step != MT_TENANCY_HELD)
       continue;
     waiting++;

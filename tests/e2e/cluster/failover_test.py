@@ -102,15 +102,12 @@ def test_an_owner_that_wakes_past_its_lease_writes_nothing_and_redirects(cluster
     earn(bob)
     assert_books(b, [ann, bob], 1)
 
-    a.process.send_signal(signal.SIGSTOP)
-    try:
+    with a.suspended():
         (heir,) = until(lambda: cluster.owners(ann.room, b, c), "another node to take over")
         moved = cluster.follow(b.player(key=ann.key))
         earn(moved)
         for _ in range(5):  # the old copy pays these, and must not get them into the store
             bob.send("earn")
-    finally:
-        a.process.send_signal(signal.SIGCONT)
     bob = cluster.follow(bob)
     assert cluster.owners(ann.room) == [heir]
     assert earn(bob)["gold"] == 2

@@ -1,6 +1,7 @@
 """Things that happen while a request is waiting for Redis, which these tests make it do."""
 
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 from bank import BANK, earn, rooms_of, stored_gold
 from harness import until, write
@@ -54,6 +55,22 @@ def test_a_seat_that_arrives_during_a_placement_is_given_up_first(cluster):
 
     assert earn(cluster.follow(twin))["gold"] == 2
     assert b.api("GET", f"rooms/{ann.room}")["seats"] == []
+
+
+def test_a_drain_waits_for_a_room_that_is_on_its_way_back(cluster):
+    a, b = cluster.add(lease_ms=60000), cluster.add(lease_ms=60000, room_memory_bytes=2 << 20)
+    room = a.player().create("bank").room
+    a.eval(room, 'room.state.hoard = string.rep("x", 3 << 20)')
+    giver = cluster.key_of(a).removeprefix("mt:node:")
+
+    with ThreadPoolExecutor() as pool, b.suspended():
+        drain = pool.submit(a.api, "POST", "drain")
+        until(lambda: rooms_of(a) == [], "the room to be given away")
+        with a.suspended():  # so that it hears of the return only once Redis is slow
+            b.process.send_signal(signal.SIGCONT)
+            until(lambda: cluster.redis.command("HGET", f"mt:listing:{room}", "node") == giver)
+            cluster.redis.command("CLIENT", "PAUSE", "200")
+        assert drain.result() == {"moved": 0, "left": 1}
 
 
 def test_a_join_waits_for_what_a_dead_node_s_room_pays_on_leaving(cluster):
