@@ -13,10 +13,10 @@
 
 enum { MT_KNOWN_NODES = 5, MT_REPEATED_PACKET_BYTES = 128 };
 
-typedef struct mt_address {
+typedef struct mt_node_address {
   char host[256];
   int port;
-} mt_address;
+} mt_node_address;
 
 /* How far the present connection has got. */
 typedef enum mt_line {
@@ -79,9 +79,9 @@ struct mt_client {
   double now, updated;
 
   mt_line line;
-  mt_address node; /* where it is connected, or dialling */
+  mt_node_address node; /* where it is connected, or dialling */
   /* The address that it was given, then a cluster's other nodes: whom to try after a drop. */
-  mt_address known[MT_KNOWN_NODES];
+  mt_node_address known[MT_KNOWN_NODES];
   size_t known_count;
   unsigned redials, redirects;
   double dial_at, give_up_at, heard_at, ping_at;

@@ -29,7 +29,8 @@ static void carry_on(mt_client *client) {
 }
 
 /* False if the node has no port for this client's transport. */
-static bool read_address(const mt_client *client, const msgpack_object *node, mt_address *address) {
+static bool read_address(const mt_client *client, const msgpack_object *node,
+                         mt_node_address *address) {
   int64_t port = mt_map_int(node, client->options.tcp ? "tcp_port" : "port", 0);
   mt_text_copy(address->host, sizeof address->host, mt_map_bytes(node, "host"));
   address->port = (int)port;

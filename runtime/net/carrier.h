@@ -37,19 +37,19 @@ typedef struct mt_carrier_calls {
   void (*release)(mt_connection *connection); /* drops the peer and frees the connection */
 } mt_carrier_calls;
 
-typedef enum mt_stage {
-  MT_STAGE_DIALLING,
-  MT_STAGE_OPEN,
-  MT_STAGE_CLOSING,
-  MT_STAGE_ENDED,
-} mt_stage;
+typedef enum mt_connection_state {
+  MT_CONNECTION_DIALLING,
+  MT_CONNECTION_OPEN,
+  MT_CONNECTION_CLOSING,
+  MT_CONNECTION_ENDED,
+} mt_connection_state;
 
 /* It starts a carrier's larger struct. */
 struct mt_connection {
   mt_net *net;
   const mt_carrier_calls *calls;
   void *data;
-  mt_stage stage;
+  mt_connection_state state;
   mt_hangup hangup;
   bool owned;    /* the owner knows of it, and hasn't had `close` yet */
   bool admitted; /* counts against the limits on connections */
@@ -58,7 +58,7 @@ struct mt_connection {
   /* Running totals of bytes, which the carrier keeps: their difference is the backlog. */
   uint64_t queued, delivered;
   uint64_t timed;   /* what had been queued when `deadline` was set */
-  int64_t deadline; /* for the dial, the timed bytes or the goodbye, by stage */
+  int64_t deadline; /* for the dial, the timed bytes or the goodbye, by state */
   struct mt_detour *detour;
   size_t index; /* in net->connections */
   mt_origin origin;

@@ -57,7 +57,7 @@ static void turn_away(mt_connection *connection, mt_crowding crowding) {
 
 void mt_connection_accept(mt_connection *connection) {
   mt_net *net = connection->net;
-  connection->stage = MT_STAGE_OPEN;
+  connection->state = MT_CONNECTION_OPEN;
   if (net->admitted >= net->limits.connections) {
     turn_away(connection, MT_CROWDED_SERVER);
     return;
@@ -80,9 +80,9 @@ void mt_connection_accept(mt_connection *connection) {
 }
 
 void mt_connection_answered(mt_connection *connection) {
-  if (connection->stage != MT_STAGE_DIALLING)
+  if (connection->state != MT_CONNECTION_DIALLING)
     return;
-  connection->stage = MT_STAGE_OPEN;
+  connection->state = MT_CONNECTION_OPEN;
   connection->net->options.handlers.open(connection->net->options.context, connection);
 }
 
@@ -109,7 +109,7 @@ static void hand_to_owner(mt_connection *connection, mt_bytes message) {
 }
 
 void mt_connection_receive(mt_connection *connection, mt_delivery delivery, mt_bytes message) {
-  if (connection->stage != MT_STAGE_OPEN)
+  if (connection->state != MT_CONNECTION_OPEN)
     return;
   if (message.size > connection->net->limits.message_bytes)
     mt_connection_refuse_oversized(connection);
@@ -122,7 +122,7 @@ void mt_connection_receive(mt_connection *connection, mt_delivery delivery, mt_b
 void mt_connection_refuse_oversized(mt_connection *connection) {
   mt_net *net = connection->net;
   net->counters.oversized++;
-  if (connection->stage == MT_STAGE_OPEN && net->options.handlers.oversized)
+  if (connection->state == MT_CONNECTION_OPEN && net->options.handlers.oversized)
     net->options.handlers.oversized(net->options.context, connection);
 }
 
@@ -143,7 +143,7 @@ static void hand_to_carrier(mt_connection *connection, mt_delivery delivery, mt_
   /* What waits only for a flush isn't the reader's fault. */
   if (!has_room_for(connection, message))
     connection->calls->flush(connection);
-  if (connection->stage != MT_STAGE_OPEN)
+  if (connection->state != MT_CONNECTION_OPEN)
     return;
   if (has_room_for(connection, message)) {
     net->counters.messages_out++;
@@ -158,7 +158,7 @@ static void hand_to_carrier(mt_connection *connection, mt_delivery delivery, mt_
 }
 
 void mt_net_send(mt_connection *connection, mt_delivery delivery, mt_bytes message) {
-  if (connection->stage != MT_STAGE_OPEN)
+  if (connection->state != MT_CONNECTION_OPEN)
     return;
   if (connection->detour)
     take_detour(connection, &connection->detour->out, delivery, message);
@@ -175,17 +175,18 @@ void mt_net_prefetch(mt_connection *const *connections, size_t count) {
 
 static void send_parcels(mt_connection *connection, int64_t now) {
   mt_parcel parcel;
-  while (connection->stage == MT_STAGE_OPEN && mt_link_take(&connection->detour->out, now, &parcel))
+  while (connection->state == MT_CONNECTION_OPEN &&
+         mt_link_take(&connection->detour->out, now, &parcel))
     hand_to_carrier(connection, parcel.delivery, parcel.message);
 }
 
 int64_t mt_connection_pass_parcels(mt_connection *connection, int64_t now) {
   struct mt_detour *detour = connection->detour;
   mt_parcel parcel;
-  while (connection->stage == MT_STAGE_OPEN && mt_link_take(&detour->in, now, &parcel))
+  while (connection->state == MT_CONNECTION_OPEN && mt_link_take(&detour->in, now, &parcel))
     hand_to_owner(connection, parcel.message);
   send_parcels(connection, now);
-  if (connection->stage != MT_STAGE_OPEN)
+  if (connection->state != MT_CONNECTION_OPEN)
     return INT64_MAX;
   int64_t in = mt_link_next_due(&detour->in), out = mt_link_next_due(&detour->out);
   return in < out ? in : out;
@@ -201,22 +202,22 @@ static void settle_later(mt_connection *connection) {
 }
 
 void mt_connection_end(mt_connection *connection, mt_hangup hangup) {
-  if (connection->stage == MT_STAGE_DIALLING && hangup == MT_HANGUP_REMOTE)
+  if (connection->state == MT_CONNECTION_DIALLING && hangup == MT_HANGUP_REMOTE)
     hangup = MT_HANGUP_UNREACHABLE;
-  if (connection->stage <= MT_STAGE_OPEN)
+  if (connection->state <= MT_CONNECTION_OPEN)
     connection->hangup = hangup;
-  connection->stage = MT_STAGE_ENDED;
+  connection->state = MT_CONNECTION_ENDED;
   settle_later(connection);
 }
 
 void mt_connection_close(mt_connection *connection, mt_hangup hangup) {
-  if (connection->stage == MT_STAGE_DIALLING)
+  if (connection->state == MT_CONNECTION_DIALLING)
     mt_connection_end(connection, hangup);
   if (connection->detour)
     send_parcels(connection, INT64_MAX);
-  if (connection->stage != MT_STAGE_OPEN)
+  if (connection->state != MT_CONNECTION_OPEN)
     return;
-  connection->stage = MT_STAGE_CLOSING;
+  connection->state = MT_CONNECTION_CLOSING;
   connection->hangup = hangup;
   connection->deadline = mt_clock_now() + GOODBYE_MS * MT_MILLISECOND;
   mt_connection_flush_later(connection);
@@ -232,16 +233,16 @@ void mt_net_abort(mt_connection *connection) {
 }
 
 void mt_connection_tend(mt_connection *connection, int64_t now) {
-  if (connection->stage == MT_STAGE_ENDED)
+  if (connection->state == MT_CONNECTION_ENDED)
     return;
   if (connection->calls->tend)
     connection->calls->tend(connection);
-  if (connection->stage == MT_STAGE_OPEN && connection->delivered >= connection->timed) {
+  if (connection->state == MT_CONNECTION_OPEN && connection->delivered >= connection->timed) {
     /* Timing one lot of bytes at a time costs nothing per message, and blames nobody early. */
     connection->timed = connection->queued;
     connection->deadline = now + connection->net->limits.backlog_ms * MT_MILLISECOND;
   } else if (now > connection->deadline) {
-    if (connection->stage == MT_STAGE_OPEN)
+    if (connection->state == MT_CONNECTION_OPEN)
       drop_for_backlog(connection);
     else
       mt_connection_end(connection, MT_HANGUP_REMOTE);
@@ -280,7 +281,7 @@ void mt_connection_settle(mt_connection *connection) {
     connection->owned = false;
     net->options.handlers.close(net->options.context, connection, connection->hangup);
   }
-  if (connection->stage == MT_STAGE_ENDED && !connection->unsettled)
+  if (connection->state == MT_CONNECTION_ENDED && !connection->unsettled)
     release(connection);
 }
 
@@ -313,7 +314,7 @@ size_t mt_connection_backlog(const mt_connection *connection) {
 }
 
 uint32_t mt_connection_round_trip_ms(const mt_connection *connection) {
-  if (connection->stage != MT_STAGE_OPEN)
+  if (connection->state != MT_CONNECTION_OPEN)
     return 0;
   int64_t imposed = 2 * connection->net->options.link.delay;
   return connection->calls->round_trip_ms(connection) + (uint32_t)(imposed / MT_MILLISECOND);

@@ -55,7 +55,8 @@ static void send_message(mt_connection *connection, mt_delivery delivery, mt_byt
 
 static void flush(mt_connection *connection) {
   mt_enet_link *link = (mt_enet_link *)connection;
-  if (connection->stage == MT_STAGE_CLOSING && link->peer->state == ENET_PEER_STATE_CONNECTED) {
+  if (connection->state == MT_CONNECTION_CLOSING &&
+      link->peer->state == ENET_PEER_STATE_CONNECTED) {
     enet_peer_disconnect_later(link->peer, 0);
     link->host->unflushed = true;
   }
@@ -87,7 +88,7 @@ static void tend(mt_connection *connection) {
   if (peer->totalWaitingData > peer->host->maximumWaitingData / 2)
     recount_waiting_data(peer);
   bool stuck = peer->totalWaitingData >= peer->host->maximumWaitingData;
-  if ((link->overrun || stuck) && connection->stage == MT_STAGE_OPEN) {
+  if ((link->overrun || stuck) && connection->state == MT_CONNECTION_OPEN) {
     mt_connection_refuse_oversized(connection);
     mt_connection_close(connection, MT_HANGUP_PROTOCOL);
   }

@@ -121,7 +121,7 @@ void mt_net_flush(mt_net *net) {
     mt_connection *connection = net->unflushed;
     net->unflushed = connection->next_unflushed;
     connection->unflushed = false;
-    if (connection->stage != MT_STAGE_ENDED)
+    if (connection->state != MT_CONNECTION_ENDED)
       connection->calls->flush(connection);
   }
   if (net->datagrams)

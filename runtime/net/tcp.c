@@ -59,7 +59,7 @@ static void write_queue(tcp *self) {
   self->written = 0;
   mt_stream_drained(stream);
   /* Closing outright with input unread sends a reset, which can destroy the last message. */
-  if (stream->connection.stage == MT_STAGE_CLOSING && stream->out.size == 0)
+  if (stream->connection.state == MT_CONNECTION_CLOSING && stream->out.size == 0)
     shutdown(stream->fd, SHUT_WR);
 }
 
@@ -81,7 +81,7 @@ static void read_frames(tcp *self) {
   if (size == sizeof net->scratch)
     mt_net_stir(net);
   mt_reader input = mt_reader_of(mt_bytes_of(net->scratch, (size_t)size));
-  while (connection->stage == MT_STAGE_OPEN) {
+  while (connection->state == MT_CONNECTION_OPEN) {
     mt_bytes frame;
     switch (mt_framer_next(&self->framer, &input, net->limits.message_bytes, &frame)) {
     case MT_FRAMING_NEEDS_MORE:
@@ -104,16 +104,16 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
   mt_connection *connection = &self->stream.connection;
   if (status < 0) {
     /* What came before the reset often says why it came. */
-    if (connection->stage == MT_STAGE_OPEN)
+    if (connection->state == MT_CONNECTION_OPEN)
       read_frames(self);
     mt_connection_end(connection, MT_HANGUP_REMOTE);
-  } else if (connection->stage == MT_STAGE_DIALLING) {
+  } else if (connection->state == MT_CONNECTION_DIALLING) {
     watch(self, UV_READABLE);
     mt_connection_answered(connection);
-  } else if (connection->stage != MT_STAGE_ENDED) {
+  } else if (connection->state != MT_CONNECTION_ENDED) {
     if (events & UV_READABLE)
       read_frames(self);
-    if (events & UV_WRITABLE && connection->stage != MT_STAGE_ENDED)
+    if (events & UV_WRITABLE && connection->state != MT_CONNECTION_ENDED)
       write_queue(self);
   }
 }

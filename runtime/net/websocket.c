@@ -42,7 +42,7 @@ static void flush(mt_connection *connection) {
   mt_stream *stream = &self->stream;
   if (stream->congested)
     return;
-  if (connection->stage == MT_STAGE_CLOSING && !self->said_goodbye)
+  if (connection->state == MT_CONNECTION_CLOSING && !self->said_goodbye)
     queue_goodbye(self);
   /* While the library holds part of a pong, nothing may be added behind it. */
   if (stream->out.size > 0 && !lws_partial_buffered(self->wsi)) {
@@ -67,7 +67,7 @@ static void flush(mt_connection *connection) {
 bool mt_websocket_writable(mt_websocket *self) {
   mt_stream *stream = &self->stream;
   mt_connection *connection = &stream->connection;
-  if (connection->stage == MT_STAGE_ENDED)
+  if (connection->state == MT_CONNECTION_ENDED)
     return false;
   stream->congested = false;
   connection->delivered = connection->queued - stream->out.size;

@@ -36,12 +36,12 @@ bool mt_source_each_quote(const mt_source *source, bool (*visit)(void *context, 
                           void *context);
 
 /* In rising order of precedence. */
-typedef enum mt_origin { MT_FOUND_BESIDE, MT_FOUND_BUNDLED, MT_FOUND_GIVEN } mt_origin;
+typedef enum mt_provenance { MT_FOUND_BESIDE, MT_FOUND_BUNDLED, MT_FOUND_GIVEN } mt_provenance;
 
 typedef struct mt_shelf {
   mt_folder folder; /* its strings are owned */
   mt_sources sources;
-  mt_origin origin;
+  mt_provenance origin;
   char *real_path;
 } mt_shelf;
 
@@ -58,7 +58,7 @@ struct mt_library {
 
 /* NULL when out of memory. */
 mt_shelf *mt_library_add_shelf(mt_library *library, const char *name, const char *path,
-                               const char *real_path, mt_origin origin);
+                               const char *real_path, mt_provenance origin);
 
 /* Reads the disk (scan.c). */
 bool mt_library_read(mt_library *library, const mt_library_options *options, mt_error *error);

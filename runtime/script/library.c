@@ -8,7 +8,7 @@
 enum { FORMAT_VERSION = 1 };
 
 mt_shelf *mt_library_add_shelf(mt_library *library, const char *name, const char *path,
-                               const char *real_path, mt_origin origin) {
+                               const char *real_path, mt_provenance origin) {
   mt_shelf *shelf = calloc(1, sizeof *shelf);
   if (!shelf || !mt_array_push(&library->shelves, shelf)) {
     free(shelf);

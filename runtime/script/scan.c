@@ -132,7 +132,7 @@ static bool read_tree(const file_tree *tree, const char *name, const char *path,
   return good;
 }
 
-static bool read_folder(scanning *scan, const char *path, mt_origin origin) {
+static bool read_folder(scanning *scan, const char *path, mt_provenance origin) {
   char real[PATH_MAX];
   if (!realpath(path, real))
     return true; /* it went away meanwhile */
@@ -150,7 +150,7 @@ static bool read_folder(scanning *scan, const char *path, mt_origin origin) {
 
 /* Counts the modes among a folder's children, and reads them. One that has Lua files but no
  * init.lua is read too, so that someone is told. */
-static bool read_children(scanning *scan, const char *path, mt_origin origin, size_t *modes) {
+static bool read_children(scanning *scan, const char *path, mt_provenance origin, size_t *modes) {
   listing found = list(path);
   bool good = found.count >= 0 || mt_fail(scan->error, "%s: %s", path, strerror(errno));
   char child[PATH_MAX];

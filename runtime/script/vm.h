@@ -26,13 +26,13 @@ typedef struct mt_vm_host {
   bool (*is_live)(void *owner, const mt_handle *handle);
 } mt_vm_host;
 
-typedef enum mt_phase { MT_PHASE_LOADING, MT_PHASE_RUNNING } mt_phase;
+typedef enum mt_vm_phase { MT_PHASE_LOADING, MT_PHASE_RUNNING } mt_vm_phase;
 
 typedef struct mt_vm {
   lua_State *L;
   mt_vm_host host;
   mt_limits limits;
-  mt_phase phase;      /* mt_program_load sets it */
+  mt_vm_phase phase;   /* mt_program_load sets it */
   mt_program *program; /* the latest that loaded, or NULL */
   mt_random random;    /* behind math.random once loaded; the owner seeds and saves it */
   size_t memory;       /* Lua's bytes now, garbage included */

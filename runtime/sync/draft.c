@@ -6,7 +6,7 @@ enum {
 };
 
 bool mt_draft_prepare_cells(const mt_draft *draft, mt_update *update) {
-  mt_track *track = update->track;
+  mt_ledger_track *track = update->track;
   if (track->has_transfer) {
     update->from_transfer = draft->ledger->transfer.complete != 0;
     track->withheld = draft->replicas->serial;

@@ -47,7 +47,7 @@ static void review_gap(const review *now, mt_gap *gap, uint32_t previous_id, uin
 }
 
 /* The client has applied a snapshot that carried the object. */
-static void credit(const review *now, mt_track *track, uint32_t arrived) {
+static void credit(const review *now, mt_ledger_track *track, uint32_t arrived) {
   mt_transfer *transfer = &now->ledger->transfer;
   uint32_t cells_as_of = arrived > track->withheld ? arrived : 0;
   if (track->has_transfer && transfer->complete && arrived >= transfer->complete) {
@@ -72,7 +72,7 @@ static mt_baseline baseline_of(const review *now, uint64_t arrived) {
   return (mt_baseline){(uint8_t)age, age + span < MT_DELTA_HISTORY ? (uint8_t)span : 0};
 }
 
-static void review_outlook(const review *now, mt_track *track, const mt_replica *replica,
+static void review_outlook(const review *now, mt_ledger_track *track, const mt_replica *replica,
                            uint64_t shown) {
   uint64_t targets = replica->targets.count > 0 ? mt_replica_targets(replica, now->vantage) : 0;
   shown &= replica->declared->veils;
@@ -85,10 +85,10 @@ static void review_outlook(const review *now, mt_track *track, const mt_replica 
 }
 
 /* Lists the object if the client lacks any of it, and returns whether so. */
-static inline bool review_track(review *now, mt_track *track, mt_replica *replica, uint64_t shown,
-                                mt_section *section) {
+static inline bool review_track(review *now, mt_ledger_track *track, mt_replica *replica,
+                                uint64_t shown, mt_section *section) {
   if (track->born != replica->born)
-    *track = (mt_track){
+    *track = (mt_ledger_track){
         .id = replica->id, .born = replica->born, .started = now->serial, .gap = track->gap};
   mt_serials applied = now->ledger->applied;
   uint64_t arrived = mt_serials_arrived(track->sent, applied);
@@ -116,9 +116,9 @@ static inline bool review_track(review *now, mt_track *track, mt_replica *replic
 }
 
 /* Makes the tracks from `first` on those of the entities in view. */
-static void match_entities(const review *now, size_t first, mt_tracks *old) {
+static void match_entities(const review *now, size_t first, mt_ledger_tracks *old) {
   mt_ledger *ledger = now->ledger;
-  mt_tracks *tracks = &ledger->entities;
+  mt_ledger_tracks *tracks = &ledger->entities;
   const mt_view *view = now->vantage->view;
   old->count = tracks->count - first;
   for (size_t i = 0; i < old->count; i++)
@@ -135,7 +135,7 @@ static void match_entities(const review *now, size_t first, mt_tracks *old) {
     if (at < old->count && old->items[at].id == id)
       tracks->items[i] = old->items[at++];
     else
-      tracks->items[i] = (mt_track){.id = id, .gap = *around};
+      tracks->items[i] = (mt_ledger_track){.id = id, .gap = *around};
   }
   if (at < old->count)
     ledger->after_entities = open_gap;
@@ -150,7 +150,7 @@ static void review_entities(review *now, mt_needs *needs) {
   for (size_t i = 0; i < view->entities.count; i++) {
     const mt_sighting *sighting = &view->entities.items[i];
     mt_replica *replica = now->replicas->entities.items[sighting->index];
-    mt_track *track = &ledger->entities.items[i];
+    mt_ledger_track *track = &ledger->entities.items[i];
     if (i == ledger->entities.count || track->id != replica->id)
       match_entities(now, i, &needs->spare);
     if (track->gap.open)
@@ -165,7 +165,7 @@ static void review_entities(review *now, mt_needs *needs) {
 }
 
 /* The index of the track's player, or of the next if that one has gone. */
-static size_t player_of(const mt_replica_list *players, const mt_track *track) {
+static size_t player_of(const mt_replica_list *players, const mt_ledger_track *track) {
   size_t at = track->index;
   if (at >= players->count || players->items[at]->id != track->id)
     MT_LOWER_BOUND(at, players->count, players->items[at]->id < track->id);
@@ -173,17 +173,19 @@ static size_t player_of(const mt_replica_list *players, const mt_track *track) {
 }
 
 /* A player with no track was settled as of the last review. */
-static void review_player(review *now, size_t index, const mt_track *old, mt_section *section) {
+static void review_player(review *now, size_t index, const mt_ledger_track *old,
+                          mt_section *section) {
   mt_ledger *ledger = now->ledger;
   const mt_replica_list *players = &now->replicas->players;
   mt_replica *replica = players->items[index];
-  mt_track *track = &ledger->players.items[ledger->players.count];
+  mt_ledger_track *track = &ledger->players.items[ledger->players.count];
   if (old)
     *track = *old;
   else if (now->in_step && replica->born != now->serial)
-    *track = (mt_track){replica->id, replica->born, now->serial, .outlook.since = ledger->reviewed};
+    *track = (mt_ledger_track){replica->id, replica->born, now->serial,
+                               .outlook.since = ledger->reviewed};
   else
-    *track = (mt_track){.id = replica->id};
+    *track = (mt_ledger_track){.id = replica->id};
   if (now->in_step ? replica->after_gap == now->serial : ledger->reviewed > 0)
     track->gap = open_gap;
   if (track->gap.open)
@@ -202,10 +204,10 @@ static void review_players(review *now, mt_needs *needs) {
   const mt_replica_list *players = &replicas->players;
   mt_section *section = &needs->sections[MT_SECTION_PLAYERS];
   size_t news_count = now->in_step ? replicas->player_news.count : players->count;
-  mt_tracks *old = &needs->spare;
+  mt_ledger_tracks *old = &needs->spare;
   old->count = ledger->players.count;
   if (old->count > 0)
-    memcpy(old->items, ledger->players.items, old->count * sizeof(mt_track));
+    memcpy(old->items, ledger->players.items, old->count * sizeof(mt_ledger_track));
   ledger->players.count = 0;
 
   for (size_t at = 0, news = 0; at < old->count || news < news_count;) {
@@ -213,7 +215,7 @@ static void review_players(review *now, mt_needs *needs) {
                    : now->in_step     ? replicas->player_news.items[news]
                                       : news;
     uint64_t news_id = news < news_count ? players->items[index]->id : UINT64_MAX;
-    const mt_track *track = NULL;
+    const mt_ledger_track *track = NULL;
     if (at < old->count && old->items[at].id <= news_id)
       track = &old->items[at++];
     if (track && track->id < news_id)
@@ -274,11 +276,11 @@ void mt_ledger_lapse(mt_ledger *ledger, uint32_t serial) {
   ledger->reviewed = serial;
 }
 
-static mt_track infer_track(const mt_ledger *ledger, const mt_replica *replica) {
+static mt_ledger_track infer_track(const mt_ledger *ledger, const mt_replica *replica) {
   uint32_t serial = ledger->applied.latest, since = replica->born <= serial ? serial : 0;
   /* Each snapshot so far was whole, so it carried all that moved in it. */
   mt_serials sent = {mt_serials_from(replica->moved, ledger->reviewed), ledger->reviewed};
-  return (mt_track){
+  return (mt_ledger_track){
       .id = replica->id,
       .born = replica->born,
       .started = replica->born,

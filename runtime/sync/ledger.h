@@ -16,7 +16,7 @@ typedef struct mt_gap {
   bool open;
 } mt_gap;
 
-typedef struct mt_track {
+typedef struct mt_ledger_track {
   uint32_t id;
   uint32_t born;    /* of the replica that it follows */
   uint32_t started; /* the serial at which it came into view */
@@ -28,17 +28,17 @@ typedef struct mt_track {
   uint32_t index;      /* of a player's replica, at the last review */
   bool has_transfer;
   mt_gap gap; /* before it */
-} mt_track;
+} mt_ledger_track;
 
-typedef MT_ARRAY(mt_track) mt_tracks;
+typedef MT_ARRAY(mt_ledger_track) mt_ledger_tracks;
 
 /* All zeroes is a client that has nothing. */
 typedef struct mt_ledger {
   uint32_t reviewed; /* the serial of the last review */
   mt_serials applied;
-  mt_track room;
-  mt_tracks entities; /* all that are in view */
-  mt_tracks players;  /* only those that aren't settled */
+  mt_ledger_track room;
+  mt_ledger_tracks entities; /* all that are in view */
+  mt_ledger_tracks players;  /* only those that aren't settled */
   mt_gap after_entities, after_players;
   mt_transfer transfer;
 
@@ -48,7 +48,7 @@ typedef struct mt_ledger {
 
 /* An object that the client needs news of. */
 typedef struct mt_update {
-  mt_track *track;
+  mt_ledger_track *track;
   mt_replica *replica;
   bool has_pose, has_cells, from_transfer;
   mt_baseline baseline;
@@ -77,7 +77,7 @@ enum { MT_SECTION_ROOM, MT_SECTION_PLAYERS, MT_SECTION_ENTITIES, MT_SECTIONS };
 /* One viewer's needs at a time, and the memory that working them out takes. */
 typedef struct mt_needs {
   mt_section sections[MT_SECTIONS];
-  mt_tracks spare;
+  mt_ledger_tracks spare;
 } mt_needs;
 
 /* Brings the ledger up to the latest capture, and lists what the client lacks. The list points into

@@ -5,7 +5,7 @@
 enum { HISTORY_VERSION = 1 };
 
 static size_t trail_size(size_t capacity) {
-  return sizeof(mt_trail) + capacity * sizeof(mt_sample);
+  return sizeof(mt_trail) + capacity * sizeof(mt_footprint);
 }
 
 void mt_history_forget(mt_world *world, mt_entity *entity) {
@@ -15,7 +15,7 @@ void mt_history_forget(mt_world *world, mt_entity *entity) {
   entity->trail = NULL;
 }
 
-static bool extend(mt_world *world, mt_entity *entity, mt_sample sample) {
+static bool extend(mt_world *world, mt_entity *entity, mt_footprint sample) {
   mt_trail *trail = entity->trail;
   size_t count = trail ? trail->count : 0;
   if (!trail || count == trail->capacity) {
@@ -42,7 +42,7 @@ static void trim(mt_world *world, mt_entity *entity, double horizon) {
     mt_history_forget(world, entity);
     return;
   }
-  memmove(trail->samples, trail->samples + stale, trail->count * sizeof(mt_sample));
+  memmove(trail->samples, trail->samples + stale, trail->count * sizeof(mt_footprint));
   mt_box box = {entity->settled, entity->settled};
   for (size_t i = 0; i < trail->count; i++)
     box = mt_box_with(box, trail->samples[i].position);
@@ -65,8 +65,8 @@ static double horizon_at(const mt_world *world, double time) {
 static void record_move(mt_world *world, mt_entity *entity, double previous_time) {
   const mt_trail *trail = entity->trail;
   bool was_still = !trail || trail->samples[trail->count - 1].time < previous_time;
-  if ((was_still && !extend(world, entity, (mt_sample){previous_time, entity->settled})) ||
-      !extend(world, entity, (mt_sample){world->time, entity->position}))
+  if ((was_still && !extend(world, entity, (mt_footprint){previous_time, entity->settled})) ||
+      !extend(world, entity, (mt_footprint){world->time, entity->position}))
     mt_history_forget(world, entity);
 }
 
@@ -107,12 +107,12 @@ mt_vec mt_history_position(const mt_world *world, const mt_entity *entity, doubl
     return entity->position;
   if (!trail || time >= trail->samples[trail->count - 1].time)
     return entity->settled;
-  const mt_sample *after = trail->samples;
+  const mt_footprint *after = trail->samples;
   while (after->time <= time)
     after++;
   if (after == trail->samples)
     return after->position;
-  const mt_sample *before = after - 1;
+  const mt_footprint *before = after - 1;
   return mt_vec_between(before->position, after->position,
                         (time - before->time) / (after->time - before->time));
 }
@@ -162,7 +162,7 @@ static bool load_moments(mt_world *world, mt_reader *reader) {
 static bool load_trail(mt_world *world, mt_entity *entity, mt_reader *reader) {
   double earliest = 0;
   for (size_t left = mt_read_count(reader); left > 0 && !reader->failed; left--) {
-    mt_sample sample = {.time = mt_read_f64(reader)};
+    mt_footprint sample = {.time = mt_read_f64(reader)};
     for (int axis = 0; axis < 3; axis++)
       sample.position.at[axis] = mt_bounded(mt_read_f64(reader));
     reader->failed |= !(sample.time >= earliest && sample.time <= world->time);

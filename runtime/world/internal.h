@@ -5,17 +5,17 @@
 #include "world/grid.h"
 #include "world/query.h"
 
-typedef struct mt_sample {
+typedef struct mt_footprint {
   double time;
   mt_vec position;
-} mt_sample;
+} mt_footprint;
 
 /* Where an entity was at the ends of recent ticks, oldest first. It was at the first sample before
  * that, and has been at the last one since. */
 typedef struct mt_trail {
   mt_box box; /* around the samples */
   size_t count, capacity;
-  mt_sample samples[];
+  mt_footprint samples[];
 } mt_trail;
 
 /* Clients name the past by tick, and trails are kept by time, which outlasts a new tick rate. */

@@ -63,7 +63,7 @@ void mt_world_prefetch(const mt_world *world) {
   mt_prefetch_array(&world->guesses);
   mt_prefetch_array(&world->grid.boxes);
   mt_prefetch_array(&world->moments);
-  size_t trail_size = sizeof(mt_trail) + (world->moments.count + 1) * sizeof(mt_sample);
+  size_t trail_size = sizeof(mt_trail) + (world->moments.count + 1) * sizeof(mt_footprint);
   for (size_t i = 0; i < mt_prefetch_count(world->entities.count); i++) {
     mt_prefetch(world->entities.items[i].fields, sizeof(mt_value));
     mt_prefetch(world->entities.items[i].trail, trail_size);
