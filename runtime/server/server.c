@@ -211,14 +211,14 @@ static bool start_threads(mt_server *server, mt_error *error) {
 static bool open_tokens(mt_server *server, mt_error *error) {
   enum { LONGEST_KEY = 16 << 10 };
   const mt_server_options *options = server->options;
-  mt_token_options tokens = {options->jwt_secret, options->jwt_public_key, options->jwt_issuer,
-                             options->jwt_audience};
+  mt_jwt_options tokens = {options->jwt_secret, options->jwt_public_key, options->jwt_issuer,
+                           options->jwt_audience};
   if (!tokens.secret && !tokens.public_key)
     return true;
   mt_buffer *file = mt_server_scratch(server);
   if (tokens.public_key && mt_file_read(tokens.public_key, LONGEST_KEY, file, NULL))
     tokens.public_key = mt_buffer_text(file);
-  server->tokens = mt_token_checker_create(&tokens, error);
+  server->tokens = mt_jwt_checker_create(&tokens, error);
   return server->tokens != NULL;
 }
 
@@ -301,7 +301,7 @@ void mt_server_destroy(mt_server *server) {
   }
   mt_scheduler_close(&server->scheduler);
   if (server->tokens)
-    mt_token_checker_destroy(server->tokens);
+    mt_jwt_checker_destroy(server->tokens);
   mt_catalog_close(&server->catalog);
   mt_faults_free(&server->faults);
   mt_array_free(&server->reloads.waiting);

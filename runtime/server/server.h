@@ -11,8 +11,8 @@
 #include "server/reload/catalog.h"
 #include "server/reload/reload.h"
 #include "server/reload/upgrade.h"
+#include "store/jwt.h"
 #include "store/store.h"
-#include "store/token.h"
 
 #include <stdatomic.h>
 
@@ -40,7 +40,7 @@ struct mt_server {
   mt_scheduler scheduler;
   mt_net *net;
   mt_store *store;
-  mt_token_checker *tokens; /* or NULL */
+  mt_jwt_checker *tokens; /* or NULL */
   mt_persistence persistence;
   struct mt_node *node; /* NULL unless it is part of a cluster */
 

@@ -63,7 +63,7 @@ const char *mt_store_problem(const mt_store *store);
 
 typedef struct mt_store_caller {
   mt_bytes key;        /* as the client sent it, if it did */
-  const char *subject; /* of a token that was checked (store/token.h), or NULL; wins over `key` */
+  const char *subject; /* of a token that was checked (store/jwt.h), or NULL; wins over `key` */
   const char *address; /* the IP address, or NULL */
   bool known_only;     /* gives nothing, in place of a new player with a key */
 } mt_store_caller;

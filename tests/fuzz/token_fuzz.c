@@ -3,8 +3,8 @@
 #include <sodium.h>
 #include <stdlib.h>
 
+#include "store/jwt.h"
 #include "store/redis.h"
-#include "store/token.h"
 
 static const char secret[crypto_auth_hmacsha256_KEYBYTES + 1] = "thirty-two bytes, to the letter.";
 
@@ -20,9 +20,9 @@ static void append_part(mt_buffer *token, mt_bytes part) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   mt_bytes input = mt_bytes_of(data, size);
-  mt_token_checker *checker = mt_token_checker_create(&(mt_token_options){.secret = secret}, NULL);
-  mt_token_claims claims;
-  if (!checker || mt_token_check(checker, input, 0, &claims, NULL))
+  mt_jwt_checker *checker = mt_jwt_checker_create(&(mt_jwt_options){.secret = secret}, NULL);
+  mt_jwt_claims claims;
+  if (!checker || mt_jwt_check(checker, input, 0, &claims, NULL))
     abort();
 
   mt_buffer token = {0};
@@ -33,16 +33,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   crypto_auth_hmacsha256(signature, token.data, token.size, (const uint8_t *)secret);
   mt_buffer_u8(&token, '.');
   append_part(&token, mt_bytes_of(signature, sizeof signature));
-  if (mt_token_check(checker, mt_buffer_bytes(&token), 0, &claims, NULL) && !claims.subject[0])
+  if (mt_jwt_check(checker, mt_buffer_bytes(&token), 0, &claims, NULL) && !claims.subject[0])
     abort();
   mt_buffer_free(&token);
-  mt_token_checker_destroy(checker);
+  mt_jwt_checker_destroy(checker);
 
   char *text = mt_bytes_copy(input);
   mt_redis_address address;
   if (text && mt_redis_parse_url(text, &address, NULL) && !address.host[0])
     abort();
-  mt_token_checker_destroy(mt_token_checker_create(&(mt_token_options){.public_key = text}, NULL));
+  mt_jwt_checker_destroy(mt_jwt_checker_create(&(mt_jwt_options){.public_key = text}, NULL));
   free(text);
   return 0;
 }

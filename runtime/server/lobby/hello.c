@@ -95,13 +95,13 @@ static void on_identified(void *context, const mt_store_result *result) {
   }
 }
 
-static bool check_token(const mt_server *server, mt_bytes token, mt_token_claims *claims,
+static bool check_token(const mt_server *server, mt_bytes token, mt_jwt_claims *claims,
                         mt_error *error) {
   if (token.size == 0)
     return server->options->guests || mt_fail(error, "this server takes no guests; send a token");
   if (!server->tokens)
     return mt_fail(error, "this server takes no tokens");
-  return mt_token_check(server->tokens, token, mt_clock_wall() / MT_SECOND, claims, error);
+  return mt_jwt_check(server->tokens, token, mt_clock_wall() / MT_SECOND, claims, error);
 }
 
 void mt_lobby_hello(mt_session *session, const mt_request *request) {
@@ -112,7 +112,7 @@ void mt_lobby_hello(mt_session *session, const mt_request *request) {
   }
   if (mt_restore_holds_hello(session, request))
     return;
-  mt_token_claims claims = {0};
+  mt_jwt_claims claims = {0};
   mt_error error;
   if (!check_token(server, mt_map_bytes(request->fields, "token"), &claims, &error)) {
     mt_session_refuse(session, "bad_token", request->name, "%s", error.text);

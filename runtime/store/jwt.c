@@ -1,4 +1,4 @@
-#include "store/token.h"
+#include "store/jwt.h"
 
 #include <jansson.h>
 #include <sodium.h>
@@ -12,7 +12,7 @@ enum {
   EARLY_SECONDS = 60, /* how far the issuer's clock may run ahead of ours, for `nbf` */
 };
 
-struct mt_token_checker {
+struct mt_jwt_checker {
   char *secret; /* NULL for EdDSA */
   unsigned char public_key[crypto_sign_PUBLICKEYBYTES];
   char *issuer, *audience;
@@ -47,7 +47,7 @@ static bool copy_text(char **to, const char *text) {
   return *to || !text;
 }
 
-static bool configure(mt_token_checker *checker, const mt_token_options *options, mt_error *error) {
+static bool configure(mt_jwt_checker *checker, const mt_jwt_options *options, mt_error *error) {
   if (!options->secret == !options->public_key)
     return mt_fail(error, "tokens need either a secret (HS256) or a public key (EdDSA), not both");
   if (options->secret && strlen(options->secret) < SHORTEST_SECRET)
@@ -62,15 +62,15 @@ static bool configure(mt_token_checker *checker, const mt_token_options *options
          mt_fail_memory(error);
 }
 
-mt_token_checker *mt_token_checker_create(const mt_token_options *options, mt_error *error) {
-  mt_token_checker *checker = sodium_init() < 0 ? NULL : calloc(1, sizeof *checker);
+mt_jwt_checker *mt_jwt_checker_create(const mt_jwt_options *options, mt_error *error) {
+  mt_jwt_checker *checker = sodium_init() < 0 ? NULL : calloc(1, sizeof *checker);
   if (checker ? configure(checker, options, error) : mt_fail_memory(error))
     return checker;
-  mt_token_checker_destroy(checker);
+  mt_jwt_checker_destroy(checker);
   return NULL;
 }
 
-void mt_token_checker_destroy(mt_token_checker *checker) {
+void mt_jwt_checker_destroy(mt_jwt_checker *checker) {
   if (!checker)
     return;
   free(checker->secret);
@@ -96,7 +96,7 @@ static bool is_text(const json_t *value, const char *text) {
   return json_is_string(value) && strcmp(json_string_value(value), text) == 0;
 }
 
-static bool is_signed(const mt_token_checker *checker, mt_bytes message, mt_bytes encoded) {
+static bool is_signed(const mt_jwt_checker *checker, mt_bytes message, mt_bytes encoded) {
   unsigned char signature[crypto_sign_BYTES];
   size_t size;
   if (!decode(encoded, signature, sizeof signature, &size))
@@ -114,7 +114,7 @@ static bool is_signed(const mt_token_checker *checker, mt_bytes message, mt_byte
   return size == sizeof expected && crypto_verify_32(signature, expected) == 0;
 }
 
-static bool check_header(const mt_token_checker *checker, const json_t *header, mt_error *error) {
+static bool check_header(const mt_jwt_checker *checker, const json_t *header, mt_error *error) {
   const char *algorithm = checker->secret ? "HS256" : "EdDSA";
   if (!json_is_object(header))
     return mt_fail(error, "the token is not a JWT");
@@ -131,8 +131,8 @@ static bool names_audience(const json_t *claim, const char *audience) {
   return is_text(claim, audience);
 }
 
-static bool check_claims(const mt_token_checker *checker, const json_t *body, int64_t now,
-                         mt_token_claims *claims, mt_error *error) {
+static bool check_claims(const mt_jwt_checker *checker, const json_t *body, int64_t now,
+                         mt_jwt_claims *claims, mt_error *error) {
   const json_t *expires = json_object_get(body, "exp"), *begins = json_object_get(body, "nbf");
   if (!json_is_number(expires))
     return mt_fail(error, "the token needs an expiry time (exp), in seconds since 1970");
@@ -156,8 +156,8 @@ static bool check_claims(const mt_token_checker *checker, const json_t *body, in
   return true;
 }
 
-bool mt_token_check(const mt_token_checker *checker, mt_bytes token, int64_t now,
-                    mt_token_claims *claims, mt_error *error) {
+bool mt_jwt_check(const mt_jwt_checker *checker, mt_bytes token, int64_t now, mt_jwt_claims *claims,
+                  mt_error *error) {
   if (token.size > LONGEST_TOKEN)
     return mt_fail(error, "the token is longer than %d bytes", LONGEST_TOKEN);
   const uint8_t *first_dot = token.size ? memchr(token.data, '.', token.size) : NULL;
