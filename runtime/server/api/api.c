@@ -1,7 +1,6 @@
 #include "server/api/api.h"
 
 #include "base/text.h"
-#include "server/cluster/node.h"
 #include "server/persistence/restore.h"
 #include "server/server.h"
 #include "web/assets.h"
@@ -13,7 +12,7 @@
 
 static const mt_route *const route_tables[] = {
     mt_api_server_routes, mt_api_room_routes, mt_api_inspect_routes, mt_api_player_routes,
-    mt_api_mode_routes,   mt_api_data_routes, mt_api_cluster_routes, NULL,
+    mt_api_mode_routes,   mt_api_data_routes, mt_api_node_routes,    NULL,
 };
 
 json_t *mt_api_text(const char *text) {
@@ -111,6 +110,17 @@ void mt_api_fail(mt_api_call *call, const char *code, const char *format, ...) {
   va_end(arguments);
   respond_error(call->request, code, error.text);
   free_call(call);
+}
+
+void mt_api_asked_store(mt_api_call *call, bool asked) {
+  if (!asked)
+    mt_api_fail(call, "overloaded", "the store has too much to do; try again shortly");
+}
+
+bool mt_api_store_failed(mt_api_call *call, const mt_store_result *result) {
+  if (result->status != MT_STORE_OK)
+    mt_api_fail(call, "unavailable", "%s", result->error);
+  return result->status != MT_STORE_OK;
 }
 
 /* Requests */

@@ -25,7 +25,7 @@ typedef struct mt_route {
 } mt_route;
 
 extern const mt_route mt_api_server_routes[], mt_api_room_routes[], mt_api_inspect_routes[],
-    mt_api_player_routes[], mt_api_mode_routes[];
+    mt_api_player_routes[], mt_api_mode_routes[], mt_api_data_routes[], mt_api_node_routes[];
 
 /* For the HTTP server; the context is the server. */
 void mt_api_handle(void *context, mt_http_request *request);

@@ -73,17 +73,6 @@ static void kick(mt_api_call *call) {
 
 /* Bans */
 
-bool mt_api_store_failed(mt_api_call *call, const mt_store_result *result) {
-  if (result->status != MT_STORE_OK)
-    mt_api_fail(call, "unavailable", "%s", result->error);
-  return result->status != MT_STORE_OK;
-}
-
-void mt_api_asked_store(mt_api_call *call, bool asked) {
-  if (!asked)
-    mt_api_fail(call, "overloaded", "the store has too much to do; try again shortly");
-}
-
 static void on_bans(void *context, const mt_store_result *result) {
   if (mt_api_store_failed(context, result))
     return;

@@ -25,8 +25,6 @@ typedef struct mt_node {
   size_t listers_served;      /* how many of them the request under way is for */
 } mt_node;
 
-extern const mt_route mt_api_cluster_routes[];
-
 /* Joins the cluster, if the options name one. The ports must be bound. */
 bool mt_node_join(mt_server *server, mt_error *error);
 

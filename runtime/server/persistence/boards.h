@@ -1,4 +1,4 @@
-/* Reading leaderboards: for scripts, for clients and for the API. Keepers write them. */
+/* Reading leaderboards: for scripts and for clients. Keepers write them. */
 #ifndef MT_SERVER_PERSISTENCE_BOARDS_H
 #define MT_SERVER_PERSISTENCE_BOARDS_H
 

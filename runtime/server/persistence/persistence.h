@@ -31,8 +31,6 @@ typedef struct mt_persistence {
   void (*stopped)(mt_server *server);
 } mt_persistence;
 
-extern const mt_route mt_api_data_routes[];
-
 void mt_persistence_open(mt_server *server);
 
 /* Hands the matches over, if there are other nodes, and saves and freezes those that are left. It

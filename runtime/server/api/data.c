@@ -1,5 +1,6 @@
 /* The API's requests about what is stored: leaderboards, players' data, rooms set aside, backups.
  */
+#include "server/api/api.h"
 #include "server/cluster/node.h"
 #include "server/persistence/keeper.h"
 #include "server/server.h"

@@ -1,4 +1,5 @@
 /* The API's requests about the cluster: its nodes, and draining this one. */
+#include "server/api/api.h"
 #include "server/cluster/node.h"
 #include "server/server.h"
 #include "wire/json.h"
@@ -61,7 +62,7 @@ static void undrain(mt_api_call *call) {
   mt_api_reply(call, json_object());
 }
 
-const mt_route mt_api_cluster_routes[] = {
+const mt_route mt_api_node_routes[] = {
     {"GET", "/api/nodes", list_nodes},
     {"POST", "/api/drain", drain},
     {"DELETE", "/api/drain", undrain},
