@@ -5,7 +5,6 @@
 #include "server/server.h"
 #include "web/assets.h"
 
-#include <math.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <strings.h>
@@ -14,36 +13,6 @@ static const mt_route *const route_tables[] = {
     mt_api_server_routes, mt_api_room_routes, mt_api_inspect_routes, mt_api_player_routes,
     mt_api_mode_routes,   mt_api_data_routes, mt_api_node_routes,    NULL,
 };
-
-json_t *mt_api_text(const char *text) {
-  if (!text)
-    return json_null();
-  json_t *string = json_string(text);
-  if (string)
-    return string;
-  mt_buffer quoted = {0};
-  mt_text_append_json(&quoted, mt_bytes_of_text(text));
-  string = json_loads(mt_buffer_text(&quoted), JSON_DECODE_ANY, NULL);
-  mt_buffer_free(&quoted);
-  return string;
-}
-
-json_t *mt_api_number(double number) {
-  if (number == floor(number) && fabs(number) < 0x1p53)
-    return json_integer((json_int_t)number);
-  return json_real(round(number * 1e6) / 1e6);
-}
-
-json_t *mt_api_files(const char *files) {
-  json_t *list = json_array();
-  while (*files) {
-    const char *comma = strstr(files, ", ");
-    size_t size = comma ? (size_t)(comma - files) : strlen(files);
-    json_array_append_new(list, json_stringn(files, size));
-    files += comma ? size + 2 : size;
-  }
-  return list;
-}
 
 /* Answers */
 
@@ -85,7 +54,7 @@ static int status_of(const char *code) {
 
 static void respond_error(mt_http_request *request, const char *code, const char *message) {
   respond_json(request, status_of(code),
-               json_pack("{s{ss so}}", "error", "code", code, "message", mt_api_text(message)));
+               json_pack("{s{ss so}}", "error", "code", code, "message", mt_json_text(message)));
 }
 
 static void free_call(mt_api_call *call) {
@@ -229,7 +198,7 @@ static void serve_metrics(const mt_server *server, mt_http_request *request) {
 static void serve_health(const mt_server *server, mt_http_request *request) {
   const char *problem = mt_server_problem(server);
   if (problem)
-    respond_json(request, 503, json_pack("{sb so}", "ok", false, "problem", mt_api_text(problem)));
+    respond_json(request, 503, json_pack("{sb so}", "ok", false, "problem", mt_json_text(problem)));
   else
     respond_json(request, 200, json_pack("{sb}", "ok", true));
 }

@@ -3,6 +3,7 @@
 #define MT_SERVER_API_API_H
 
 #include "net/http.h"
+#include "server/json.h"
 #include "server/match/match.h"
 #include "store/store.h"
 
@@ -47,19 +48,6 @@ bool mt_api_store_failed(mt_api_call *call, const mt_store_result *result);
 
 /* The match that the argument names. NULL once it has failed the call. */
 mt_match *mt_api_match(mt_api_call *call);
-
-/* Takes the player's seat and ends the session with that error. False if there was neither. */
-bool mt_api_expel(mt_server *server, uint32_t player, const char *code, const char *reason);
-void mt_api_expel_address(mt_server *server, const char *address, const char *reason);
-
-/* Any bytes as a JSON string, made valid UTF-8; NULL text gives null. */
-json_t *mt_api_text(const char *text);
-
-/* An integer if it is whole, and otherwise rounded to six decimals. */
-json_t *mt_api_number(double number);
-
-/* Names joined by ", ", as a list. */
-json_t *mt_api_files(const char *files);
 
 json_t *mt_api_room(const mt_match *match);
 json_t *mt_api_settings(const mt_schema *schema);

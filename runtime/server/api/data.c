@@ -2,6 +2,7 @@
  */
 #include "server/api/api.h"
 #include "server/cluster/node.h"
+#include "server/lobby/lobby.h"
 #include "server/persistence/keeper.h"
 #include "server/server.h"
 #include "wire/json.h"
@@ -25,8 +26,8 @@ static void on_boards(void *context, const mt_store_result *result) {
     return;
   json_t *boards = json_array();
   for (const mt_row *row = result->rows; row && row < result->rows + result->count; row++)
-    json_array_append_new(boards, json_pack("{so so}", "mode", mt_api_text(row->mode), "board",
-                                            mt_api_text(row->board)));
+    json_array_append_new(boards, json_pack("{so so}", "mode", mt_json_text(row->mode), "board",
+                                            mt_json_text(row->board)));
   mt_api_reply(context, json_pack("{so}", "leaderboards", boards));
 }
 
@@ -48,11 +49,11 @@ static void on_board(void *context, const mt_store_result *result) {
   for (size_t i = 0; i < result->count; i++) {
     const mt_row *row = &result->rows[i];
     json_array_append_new(rows, json_pack("{sI sI so so}", "rank", (json_int_t)i + 1, "player",
-                                          (json_int_t)row->player, "name", mt_api_text(row->name),
+                                          (json_int_t)row->player, "name", mt_json_text(row->name),
                                           "score", score_of(row)));
   }
-  mt_api_reply(call, json_pack("{so so so}", "mode", mt_api_text(call->argument), "board",
-                               mt_api_text(mt_http_query(call->request, "board")), "rows", rows));
+  mt_api_reply(call, json_pack("{so so so}", "mode", mt_json_text(call->argument), "board",
+                               mt_json_text(mt_http_query(call->request, "board")), "rows", rows));
 }
 
 static void show_board(mt_api_call *call) {
@@ -88,18 +89,18 @@ static bool found_player(mt_api_call *call, const mt_store_result *result) {
 static void export_row(json_t *data, const mt_row *row) {
   static const char subject[] = "subject:";
   if (row->kind == MT_ROW_PLAYER && strncmp(row->credential, subject, strlen(subject)) == 0)
-    json_object_set_new(data, "subject", mt_api_text(row->credential + strlen(subject)));
+    json_object_set_new(data, "subject", mt_json_text(row->credential + strlen(subject)));
   else if (row->kind == MT_ROW_PROFILE)
     json_object_set_new_nocheck(json_object_get(data, "profiles"), row->mode,
                                 mt_json_of_packed(row->data, NULL));
   else if (row->kind == MT_ROW_SCORE)
     json_array_append_new(json_object_get(data, "scores"),
-                          json_pack("{so so so so}", "mode", mt_api_text(row->mode), "board",
-                                    mt_api_text(row->board), "name", mt_api_text(row->name),
+                          json_pack("{so so so so}", "mode", mt_json_text(row->mode), "board",
+                                    mt_json_text(row->board), "name", mt_json_text(row->name),
                                     "score", score_of(row)));
   else if (row->kind == MT_ROW_BAN)
     json_object_set_new(data, "ban",
-                        json_pack("{so so}", "reason", mt_api_text(row->reason), "until",
+                        json_pack("{so so}", "reason", mt_json_text(row->reason), "until",
                                   row->until ? json_integer((json_int_t)row->until) : json_null()));
 }
 
@@ -131,7 +132,7 @@ static void on_erased(void *context, const mt_store_result *result) {
   mt_api_call *call = context;
   uint32_t player = (uint32_t)strtoll(call->argument, NULL, 10);
   if (result->status == MT_STORE_OK) {
-    mt_api_expel(call->server, player, code, reason);
+    mt_lobby_expel(call->server, player, code, reason);
     mt_node_expel(call->server, player, "", code, reason);
   }
   on_done(call, result);
@@ -158,9 +159,9 @@ static void on_rooms(void *context, const mt_store_result *result) {
   json_t *rooms = json_array();
   for (const mt_row *row = result->rows; row && row < result->rows + result->count; row++)
     if (row->reason[0])
-      json_array_append_new(rooms,
-                            json_pack("{so so so}", "room", mt_api_text(row->room), "mode",
-                                      mt_api_text(row->mode), "reason", mt_api_text(row->reason)));
+      json_array_append_new(rooms, json_pack("{so so so}", "room", mt_json_text(row->room), "mode",
+                                             mt_json_text(row->mode), "reason",
+                                             mt_json_text(row->reason)));
   mt_api_reply(context, json_pack("{so}", "rooms", rooms));
 }
 

@@ -64,17 +64,17 @@ static json_t *json_of(mt_bytes packed) {
 }
 
 static json_t *bound(double number) {
-  return isfinite(number) ? mt_api_number(number) : json_null();
+  return isfinite(number) ? mt_json_number(number) : json_null();
 }
 
 json_t *mt_api_settings(const mt_schema *schema) {
   json_t *settings = json_array();
   MT_EACH (setting, &schema->settings) {
     json_array_append_new(
-        settings, json_pack("{so so so so so so sb}", "name", mt_api_text(setting->name), "value",
+        settings, json_pack("{so so so so so so sb}", "name", mt_json_text(setting->name), "value",
                             json_of(setting->value), "default", json_of(setting->fallback), "min",
                             bound(setting->min), "max", bound(setting->max), "doc",
-                            mt_api_text(setting->doc), "locked", setting->locked));
+                            mt_json_text(setting->doc), "locked", setting->locked));
   }
   return settings;
 }
@@ -85,8 +85,8 @@ static json_t *inspect_room(inspection *it, mt_stage *stage) {
   for (size_t i = 0; i < mt_room_player_count(stage->room); i++) {
     const mt_player *player = mt_room_player_at(stage->room, i);
     json_array_append_new(seats, json_pack("{sI so sb sb}", "player", (json_int_t)player->id,
-                                           "name", mt_api_text(player->name), "bot", player->is_bot,
-                                           "connected", player->connected));
+                                           "name", mt_json_text(player->name), "bot",
+                                           player->is_bot, "connected", player->connected));
   }
   return json_pack("{so so}", "seats", seats, "settings",
                    mt_api_settings(mt_room_schema(stage->room)));
@@ -137,9 +137,9 @@ static json_t *inspect_errors(inspection *it, mt_stage *stage) {
   json_t *errors = json_array();
   for (size_t i = 0; i < count; i++) {
     json_array_append_new(
-        errors, json_pack("{so so so sI sI}", "message", mt_api_text(faults[i].message),
-                          "traceback", mt_api_text(faults[i].traceback), "handler",
-                          mt_api_text(faults[i].handler), "count", (json_int_t)faults[i].count,
+        errors, json_pack("{so so so sI sI}", "message", mt_json_text(faults[i].message),
+                          "traceback", mt_json_text(faults[i].traceback), "handler",
+                          mt_json_text(faults[i].handler), "count", (json_int_t)faults[i].count,
                           "first_tick", (json_int_t)faults[i].first_tick));
   }
   return json_pack("{so}", "errors", errors);
@@ -155,8 +155,8 @@ static json_t *inspect_profile(inspection *it, mt_stage *stage) {
   mt_handler_profile handler;
   for (size_t i = 0; mt_room_handler_profile(stage->room, i, &handler); i++) {
     json_array_append_new(
-        handlers, json_pack("{so so so si sI sI sI sf sI sb}", "event", mt_api_text(handler.event),
-                            "id", mt_api_text(handler.id), "file", mt_api_text(handler.file),
+        handlers, json_pack("{so so so si sI sI sI sf sI sb}", "event", mt_json_text(handler.event),
+                            "id", mt_json_text(handler.id), "file", mt_json_text(handler.file),
                             "line", handler.line, "calls", (json_int_t)handler.calls, "errors",
                             (json_int_t)handler.errors, "overruns", (json_int_t)handler.overruns,
                             "ms", (double)handler.nanoseconds / 1e6, "allocated",

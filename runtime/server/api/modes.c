@@ -14,7 +14,7 @@ static json_t *describe_versions(const mt_mode *mode) {
     json_array_append_new(versions,
                           json_pack("{ss sI so sb}", "version", mt_bundle_version(version->bundle),
                                     "time", (json_int_t)version->time, "files",
-                                    mt_api_files(version->files), "live", i == mode->live));
+                                    mt_json_files(version->files), "live", i == mode->live));
   }
   return versions;
 }
@@ -43,15 +43,15 @@ static json_t *describe_mode(const mt_server *server, const mt_mode *mode) {
       continue;
     rooms++;
     if (match->stale)
-      json_array_append_new(
-          stale, json_pack("{ss so}", "room", match->facts.id, "error", mt_api_text(match->stale)));
+      json_array_append_new(stale, json_pack("{ss so}", "room", match->facts.id, "error",
+                                             mt_json_text(match->stale)));
   }
   const mt_version *live = mt_mode_live(mode);
   const char *error = server->reloads.scan_error ? server->reloads.scan_error : mode->error;
   const mt_schema *schema = live ? mt_bundle_schema(live->bundle) : NULL;
-  return json_pack("{so so sb ss? so sI so so so}", "mode", mt_api_text(mode->name), "title",
-                   mt_api_text(schema ? schema->title : mode->name), "mod", false, "version",
-                   live ? mt_bundle_version(live->bundle) : NULL, "error", mt_api_text(error),
+  return json_pack("{so so sb ss? so sI so so so}", "mode", mt_json_text(mode->name), "title",
+                   mt_json_text(schema ? schema->title : mode->name), "mod", false, "version",
+                   live ? mt_bundle_version(live->bundle) : NULL, "error", mt_json_text(error),
                    "rooms", rooms, "stale", stale, "settings",
                    schema ? describe_settings(mode, schema) : json_array(), "versions",
                    describe_versions(mode));
@@ -63,9 +63,9 @@ static json_t *describe_mod(const mt_server *server, const mt_folder *folder) {
     for (size_t i = 0; i < (*match)->facts.mods.count; i++)
       rooms += strcmp((*match)->facts.mods.names[i], folder->name) == 0;
   }
-  return json_pack("{so so sb sn so sI s[] s[] s[]}", "mode", mt_api_text(folder->name), "title",
-                   mt_api_text(folder->title), "mod", true, "version", "error",
-                   mt_api_text(folder->problem), "rooms", rooms, "stale", "settings", "versions");
+  return json_pack("{so so sb sn so sI s[] s[] s[]}", "mode", mt_json_text(folder->name), "title",
+                   mt_json_text(folder->title), "mod", true, "version", "error",
+                   mt_json_text(folder->problem), "rooms", rooms, "stale", "settings", "versions");
 }
 
 static void list_modes(mt_api_call *call) {
@@ -179,7 +179,7 @@ static void release_change(change *it) {
   mt_api_reply(it->call,
                json_pack("{sb sf s[{so ss ss s[] sI so sn}]}", "ok", true, "ms",
                          (double)(mt_clock_now() - it->began) / MT_MILLISECOND, "modes", "mode",
-                         mt_api_text(it->mode->name), "result", "reloaded", "version",
+                         mt_json_text(it->mode->name), "result", "reloaded", "version",
                          mt_bundle_version(mt_mode_live(it->mode)->bundle), "files", "rooms",
                          (json_int_t)it->swapped, "stale", it->failures, "error"));
   free(it);
@@ -191,7 +191,7 @@ static void on_room_changed(void *context, mt_match *match, mt_upgrade_result re
   it->swapped += result == MT_UPGRADE_SWAPPED;
   if (result == MT_UPGRADE_FAILED)
     json_array_append_new(it->failures, json_pack("{ss so}", "room", match->facts.id, "error",
-                                                  mt_api_text(refusal->error.text)));
+                                                  mt_json_text(refusal->error.text)));
   release_change(it);
 }
 

@@ -3,34 +3,16 @@
 #include "server/api/api.h"
 #include "server/cluster/node.h"
 #include "server/lobby/booking.h"
+#include "server/lobby/lobby.h"
 #include "server/server.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>
 
-static int by_player(const void *a, const void *b) {
-  uint32_t first = (*(mt_session *const *)a)->player, second = (*(mt_session *const *)b)->player;
-  return (first > second) - (first < second);
-}
-
-typedef MT_ARRAY(mt_session *) sessions;
-
-/* A copy, so that they can be ended while it is walked. False when out of memory. */
-static bool list_sessions(const mt_server *server, sessions *list) {
-  for (size_t i = 0; i < server->players.capacity; i++) {
-    const mt_slot *slot = &server->players.slots[i];
-    if (slot->key && !mt_array_push(list, slot->pointer))
-      return false;
-  }
-  if (list->count > 1)
-    qsort((void *)list->items, list->count, sizeof(mt_session *), by_player);
-  return true;
-}
-
 static json_t *describe_session(const mt_session *session) {
   const mt_connection *connection = session->connection;
   return json_pack("{sI so ss? ss ss sI sI}", "player", (json_int_t)session->player, "name",
-                   mt_api_text(session->name), "room",
+                   mt_json_text(session->name), "room",
                    session->seat ? session->seat->match->facts.id : NULL, "address",
                    mt_connection_address(connection), "transport",
                    mt_carrier_name(mt_connection_carrier(connection)), "round_trip_ms",
@@ -39,23 +21,12 @@ static json_t *describe_session(const mt_session *session) {
 }
 
 static void list_players(mt_api_call *call) {
-  sessions list = {0};
-  json_t *players = list_sessions(call->server, &list) ? json_array() : NULL;
+  mt_session_list list = {0};
+  json_t *players = mt_sessions_list(call->server, &list) ? json_array() : NULL;
   MT_EACH (session, &list)
     json_array_append_new(players, describe_session(*session));
   mt_array_free(&list);
   mt_api_reply(call, json_pack("{so}", "players", players));
-}
-
-bool mt_api_expel(mt_server *server, uint32_t player, const char *code, const char *reason) {
-  mt_session *session = mt_session_of_player(server, player);
-  mt_booking *seat = mt_booking_find(server, player);
-  bool found = seat || session;
-  if (seat)
-    mt_booking_leave(seat, code);
-  if (session)
-    mt_session_end(session, code, "%s", reason);
-  return found;
 }
 
 static void kick(mt_api_call *call) {
@@ -65,7 +36,7 @@ static void kick(mt_api_call *call) {
   char *end;
   unsigned long long player = strtoull(call->argument, &end, 10);
   if (!*end && player > 0 && player <= UINT32_MAX &&
-      mt_api_expel(call->server, (uint32_t)player, "kicked", reason))
+      mt_lobby_expel(call->server, (uint32_t)player, "kicked", reason))
     mt_api_reply(call, json_object());
   else
     mt_api_fail(call, "no_such_player", "player %s is not here", call->argument);
@@ -80,8 +51,8 @@ static void on_bans(void *context, const mt_store_result *result) {
   for (size_t i = 0; i < result->count; i++) {
     json_int_t until = (json_int_t)result->rows[i].until;
     json_array_append_new(bans,
-                          json_pack("{so so so}", "target", mt_api_text(result->rows[i].target),
-                                    "reason", mt_api_text(result->rows[i].reason), "until",
+                          json_pack("{so so so}", "target", mt_json_text(result->rows[i].target),
+                                    "reason", mt_json_text(result->rows[i].reason), "until",
                                     until ? json_integer(until) : json_null()));
   }
   mt_api_reply(context, json_pack("{so}", "bans", bans));
@@ -99,16 +70,6 @@ static bool normalize_address(const char *text, char out[INET6_ADDRSTRLEN]) {
          inet_ntop(family, &address, out, INET6_ADDRSTRLEN) != NULL;
 }
 
-void mt_api_expel_address(mt_server *server, const char *address, const char *reason) {
-  sessions list = {0};
-  list_sessions(server, &list);
-  MT_EACH (session, &list) {
-    if (strcmp(mt_connection_address((*session)->connection), address) == 0)
-      mt_api_expel(server, (*session)->player, "banned", reason);
-  }
-  mt_array_free(&list);
-}
-
 static const char *ban_reason(const mt_api_call *call) {
   const char *reason = json_string_value(json_object_get(call->body, "reason"));
   return reason ? reason : "you are banned";
@@ -120,9 +81,9 @@ static void on_banned(void *context, const mt_store_result *result) {
   uint32_t player = (uint32_t)json_integer_value(json_object_get(call->body, "player"));
   const char *address = player ? "" : strchr(call->argument, ':') + 1, *reason = ban_reason(call);
   if (player)
-    mt_api_expel(call->server, player, "banned", reason);
+    mt_lobby_expel(call->server, player, "banned", reason);
   else
-    mt_api_expel_address(call->server, address, reason);
+    mt_lobby_expel_address(call->server, address, reason);
   mt_node_expel(call->server, player, address, "banned", reason);
   if (!mt_api_store_failed(call, result))
     mt_api_reply(call, json_pack("{ss}", "target", call->argument));

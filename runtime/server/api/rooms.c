@@ -12,12 +12,12 @@ json_t *mt_api_room(const mt_match *match) {
   const mt_room_status *status = &match->status;
   json_t *mods = json_array();
   for (size_t i = 0; i < facts->mods.count; i++)
-    json_array_append_new(mods, mt_api_text(facts->mods.names[i]));
+    json_array_append_new(mods, mt_json_text(facts->mods.names[i]));
   json_t *room =
-      json_pack("{ss so so so ss? so sb sb}", "room", facts->id, "mode", mt_api_text(facts->mode),
-                "name", mt_api_text(facts->name), "mods", mods, "version",
+      json_pack("{ss so so so ss? so sb sb}", "room", facts->id, "mode", mt_json_text(facts->mode),
+                "name", mt_json_text(facts->name), "mods", mods, "version",
                 match->bundle ? mt_bundle_version(match->bundle) : NULL, "stale",
-                mt_api_text(match->stale), "locked", facts->password.set, "paused", match->paused);
+                mt_json_text(match->stale), "locked", facts->password.set, "paused", match->paused);
   const struct {
     const char *name;
     double value;
@@ -36,7 +36,7 @@ json_t *mt_api_room(const mt_match *match) {
       {"errors", (double)match->faults},
   };
   for (size_t i = 0; i < MT_COUNT(numbers); i++)
-    json_object_set_new(room, numbers[i].name, mt_api_number(numbers[i].value));
+    json_object_set_new(room, numbers[i].name, mt_json_number(numbers[i].value));
   return room;
 }
 

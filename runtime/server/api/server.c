@@ -20,7 +20,7 @@ json_t *mt_api_series(const mt_meter *meter, bool with_load) {
                          sample.bytes_out,
                          sample.players,
                          sample.load};
-      json_array_append_new(list, mt_api_number(values[column]));
+      json_array_append_new(list, mt_json_number(values[column]));
     }
     json_object_set_new(series, names[column], list);
   }
@@ -47,15 +47,15 @@ static void get_server(mt_api_call *call) {
   mt_api_reply(
       call,
       json_pack("{ss so so sb si s{so so so} sI sI sI so sI so so}", "version", MT_VERSION, "node",
-                mt_api_text(server->options->node), "uptime",
-                mt_api_number((double)(mt_clock_now() - server->metrics.started) / MT_SECOND),
+                mt_json_text(server->options->node), "uptime",
+                mt_json_number((double)(mt_clock_now() - server->metrics.started) / MT_SECOND),
                 "watch", server->options->watch, "threads", server->worker_count, "ports", "enet",
                 port_or_null(server->ports.enet), "http", port_or_null(server->ports.http), "tcp",
                 port_or_null(server->ports.tcp), "rooms", (json_int_t)server->matches.count,
                 "players", (json_int_t)server->players.count, "connections",
                 (json_int_t)server->sessions.count, "load",
-                mt_api_number(mt_meter_sample(&server->metrics.meter, 0).load), "memory",
-                (json_int_t)memory, "problem", mt_api_text(mt_server_problem(server)), "limits",
+                mt_json_number(mt_meter_sample(&server->metrics.meter, 0).load), "memory",
+                (json_int_t)memory, "problem", mt_json_text(mt_server_problem(server)), "limits",
                 describe_limits(server->limits)));
 }
 

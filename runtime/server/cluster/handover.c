@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "server/api/api.h"
 #include "server/cluster/node.h"
 #include "server/cluster/routing.h"
 #include "server/persistence/keeper.h"

@@ -220,9 +220,9 @@ static void expel(mt_server *server, const msgpack_object *message) {
   mt_text_copy(reason, sizeof reason, mt_map_bytes(message, "reason"));
   uint32_t player = (uint32_t)mt_map_int(message, "player", 0);
   if (player)
-    mt_api_expel(server, player, code, reason);
+    mt_lobby_expel(server, player, code, reason);
   else
-    mt_api_expel_address(server, address, reason);
+    mt_lobby_expel_address(server, address, reason);
 }
 
 static void open_room(mt_server *server, const char *room, const msgpack_object *fields) {

@@ -7,7 +7,6 @@
 #define MT_SERVER_CLUSTER_NODE_H
 
 #include "cluster/cluster.h"
-#include "server/api/api.h"
 #include "server/cluster/handover.h"
 #include "server/lobby/booking.h"
 

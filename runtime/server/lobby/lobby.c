@@ -315,3 +315,24 @@ void mt_lobby_handle(mt_session *session, const mt_request *request) {
   mt_session_refuse(session, "unknown_packet", request->name,
                     "this server doesn't take that packet");
 }
+
+bool mt_lobby_expel(mt_server *server, uint32_t player, const char *code, const char *reason) {
+  mt_session *session = mt_session_of_player(server, player);
+  mt_booking *seat = mt_booking_find(server, player);
+  bool found = seat || session;
+  if (seat)
+    mt_booking_leave(seat, code);
+  if (session)
+    mt_session_end(session, code, "%s", reason);
+  return found;
+}
+
+void mt_lobby_expel_address(mt_server *server, const char *address, const char *reason) {
+  mt_session_list list = {0};
+  mt_sessions_list(server, &list);
+  MT_EACH (session, &list) {
+    if (strcmp(mt_connection_address((*session)->connection), address) == 0)
+      mt_lobby_expel(server, (*session)->player, "banned", reason);
+  }
+  mt_array_free(&list);
+}

@@ -24,4 +24,8 @@ bool mt_lobby_open(mt_session *session, const mt_request *request, const char *i
 const char *mt_lobby_why_no_room(const mt_session *session);
 void mt_lobby_count_new_room(mt_session *session, const mt_request *request);
 
+/* Takes the player's seat and ends the session with that error. False if there was neither. */
+bool mt_lobby_expel(mt_server *server, uint32_t player, const char *code, const char *reason);
+void mt_lobby_expel_address(mt_server *server, const char *address, const char *reason);
+
 #endif

@@ -24,6 +24,22 @@ mt_session *mt_session_of_player(const mt_server *server, uint32_t player) {
   return mt_table_pointer(&server->players, player);
 }
 
+static int by_player(const void *a, const void *b) {
+  uint32_t first = (*(mt_session *const *)a)->player, second = (*(mt_session *const *)b)->player;
+  return (first > second) - (first < second);
+}
+
+bool mt_sessions_list(const mt_server *server, mt_session_list *list) {
+  for (size_t i = 0; i < server->players.capacity; i++) {
+    const mt_slot *slot = &server->players.slots[i];
+    if (slot->key && !mt_array_push(list, slot->pointer))
+      return false;
+  }
+  if (list->count > 1)
+    qsort((void *)list->items, list->count, sizeof(mt_session *), by_player);
+  return true;
+}
+
 void mt_session_send(mt_session *session, const mt_buffer *message) {
   if (message->failed)
     mt_net_abort(session->connection);

@@ -40,6 +40,12 @@ mt_net_handlers mt_session_handlers(void);
 mt_session *mt_session_find(const mt_server *server, uint64_t id);          /* or NULL */
 mt_session *mt_session_of_player(const mt_server *server, uint32_t player); /* or NULL */
 
+typedef MT_ARRAY(mt_session *) mt_session_list;
+
+/* The players' sessions, by id. A copy, so that they can be ended while it is walked. False when
+ * out of memory. */
+bool mt_sessions_list(const mt_server *server, mt_session_list *list);
+
 /* Sends a whole message reliably. One that ran out of memory ends the connection instead. */
 void mt_session_send(mt_session *session, const mt_buffer *message);
 

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "server/api/api.h"
+#include "server/json.h"
 #include "server/lobby/booking.h"
 #include "server/match/tape.h"
 #include "server/server.h"
@@ -54,7 +54,7 @@ void mt_faults_notify(mt_match *match, mt_level level, const char *text, const c
   if (!match->server->options->watch || match->seats.count == 0)
     return;
   /* Scripts' messages may hold any bytes, and clients take only UTF-8. */
-  json_t *valid_text = mt_api_text(text), *valid_traceback = mt_api_text(traceback);
+  json_t *valid_text = mt_json_text(text), *valid_traceback = mt_json_text(traceback);
   mt_buffer *notice = mt_server_scratch(match->server);
   if (valid_text)
     pack_notice(level, json_string_value(valid_text), json_string_value(valid_traceback), notice);
@@ -124,7 +124,7 @@ static void on_written(mt_task *task) {
   evidence *it = evidence_of(task);
   const char *quote = strpbrk(it->path, " \t()&;") ? "'" : "";
   if (it->saved) {
-    json_object_set_new(it->entry, "recording", mt_api_text(it->path));
+    json_object_set_new(it->entry, "recording", mt_json_text(it->path));
     mt_log_write(&it->server->log, MT_INFO, "record", "to reproduce it: moontick replay %s%s%s",
                  quote, it->path, quote);
   } else {
@@ -205,10 +205,10 @@ static json_t *make_entry(const mt_match *match, mt_bytes packed) {
     texts[i] = (const char *)mt_read_sized(&fault).data;
   return json_pack("{sI ss so ss so so so si sn}", "time",
                    (json_int_t)(mt_clock_wall() / MT_SECOND), "room", match->facts.id, "mode",
-                   mt_api_text(match->facts.mode), "version",
+                   mt_json_text(match->facts.mode), "version",
                    mt_bundle_version(mt_room_options_of(match->stage.room).bundle), "message",
-                   mt_api_text(texts[0]), "traceback", mt_api_text(texts[1]), "handler",
-                   mt_api_text(texts[2]), "rooms", 1, "recording");
+                   mt_json_text(texts[0]), "traceback", mt_json_text(texts[1]), "handler",
+                   mt_json_text(texts[2]), "rooms", 1, "recording");
 }
 
 void mt_faults_report(mt_match *match, mt_bytes packed) {

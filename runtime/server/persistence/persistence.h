@@ -3,8 +3,9 @@
 #ifndef MT_SERVER_PERSISTENCE_PERSISTENCE_H
 #define MT_SERVER_PERSISTENCE_PERSISTENCE_H
 
+#include "base/array.h"
 #include "base/table.h"
-#include "server/api/api.h"
+#include "moontick.h"
 
 #include <uv.h>
 

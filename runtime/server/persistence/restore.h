@@ -6,7 +6,7 @@
 #ifndef MT_SERVER_PERSISTENCE_RESTORE_H
 #define MT_SERVER_PERSISTENCE_RESTORE_H
 
-#include "net/http.h"
+#include "server/api/api.h"
 #include "server/lobby/session.h"
 
 /* For a server that is alone: starts on every room in the store. */

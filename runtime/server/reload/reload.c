@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "server/api/api.h"
+#include "server/json.h"
 #include "server/match/opening.h"
 #include "server/reload/trial.h"
 #include "server/reload/watcher.h"
@@ -30,7 +30,7 @@ void mt_reloading_report(mt_reloading *reload, json_t *result) {
 
 static json_t *first_error(const mt_reloading *reload) {
   if (reload->error.text[0])
-    return mt_api_text(reload->error.text);
+    return mt_json_text(reload->error.text);
   for (size_t i = 0; i < json_array_size(reload->results); i++) {
     json_t *result = json_array_get(reload->results, i);
     if (strcmp(json_string_value(json_object_get(result, "result")), "refused") == 0)
@@ -84,10 +84,11 @@ static void note_absence(mt_reloading *reload, mt_mode *mode) {
     return;
   if (news)
     mt_log_write(&server->log, MT_WARN, "reload", "%s: %s", mode->name, why);
-  mt_reloading_report(reload, json_pack("{so ss ss s[] si s[] ss}", "mode", mt_api_text(mode->name),
-                                        "result", removed ? "removed" : "refused", "version",
-                                        mt_bundle_version(mt_mode_live(mode)->bundle), "files",
-                                        "rooms", 0, "stale", "error", why));
+  mt_reloading_report(reload,
+                      json_pack("{so ss ss s[] si s[] ss}", "mode", mt_json_text(mode->name),
+                                "result", removed ? "removed" : "refused", "version",
+                                mt_bundle_version(mt_mode_live(mode)->bundle), "files", "rooms", 0,
+                                "stale", "error", why));
 }
 
 static void try_modes(mt_reloading *reload) {

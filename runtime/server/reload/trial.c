@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "server/api/api.h"
+#include "server/json.h"
 #include "server/reload/audition.h"
 #include "server/server.h"
 
@@ -35,10 +35,10 @@ static void finish(trial *it, const char *result, const char *error) {
   const mt_bundle *live = mt_mode_bundle(it->mode, &it->mods);
   mt_reloading_report(
       it->reload,
-      json_pack("{so ss ss? so sI sO so}", "mode", mt_api_text(mt_buffer_text(&it->label)),
+      json_pack("{so ss ss? so sI sO so}", "mode", mt_json_text(mt_buffer_text(&it->label)),
                 "result", result, "version", live ? mt_bundle_version(live) : NULL, "files",
-                mt_api_files(mt_buffer_text(&it->files)), "rooms", (json_int_t)it->swapped, "stale",
-                it->stale, "error", mt_api_text(error)));
+                mt_json_files(mt_buffer_text(&it->files)), "rooms", (json_int_t)it->swapped,
+                "stale", it->stale, "error", mt_json_text(error)));
   mt_reloading_release(it->reload);
   json_decref(it->stale);
   mt_library_release(it->library);
@@ -108,7 +108,7 @@ static void on_upgraded(void *context, mt_match *match, mt_upgrade_result result
   it->swapped += result == MT_UPGRADE_SWAPPED;
   if (result == MT_UPGRADE_FAILED) {
     json_array_append_new(it->stale, json_pack("{ss so}", "room", match->facts.id, "error",
-                                               mt_api_text(refusal->error.text)));
+                                               mt_json_text(refusal->error.text)));
     mt_faults_notify(match, MT_ERROR, refusal->error.text, NULL);
   }
   release_rollout(it);
