@@ -20,9 +20,7 @@ void mt_lobby_pack_room(const mt_match *match, mt_buffer *out) {
   mt_pack_key_int(out, "max_players", match->max_players);
   mt_pack_key_bool(out, "locked", facts->password.set);
   mt_pack_text(out, "mods");
-  mt_pack_array(out, facts->mods.count);
-  for (size_t i = 0; i < facts->mods.count; i++)
-    mt_pack_text(out, facts->mods.names[i]);
+  mt_mods_pack(&facts->mods, out);
 }
 
 void mt_lobby_pack_rooms(const mt_server *server, mt_bytes others, size_t other_count,

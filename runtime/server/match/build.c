@@ -41,7 +41,7 @@ static void make_room(mt_task *task) {
   mt_refusal *refusal = &build->refusal;
   if (!build->bundle)
     build->bundle =
-        mt_bundle_with_mods(build->library, build->facts.mode, &build->facts.mods, &refusal->error);
+        mt_mods_bundle(build->library, build->facts.mode, &build->facts.mods, &refusal->error);
   if (!build->bundle) {
     refusal->code = "refused";
     return;

@@ -13,13 +13,6 @@
 
 enum { ID_LENGTH = 8 };
 
-bool mt_mods_equal(const mt_mods *a, const mt_mods *b) {
-  bool equal = a->count == b->count;
-  for (size_t i = 0; equal && i < a->count; i++)
-    equal = strcmp(a->names[i], b->names[i]) == 0;
-  return equal;
-}
-
 mt_match *mt_match_find(const mt_server *server, mt_bytes id) {
   MT_EACH (match, &server->matches) {
     if (mt_bytes_is(id, (*match)->facts.id))

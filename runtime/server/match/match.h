@@ -8,6 +8,7 @@
 
 #include "moontick.h"
 #include "server/cluster/handover.h"
+#include "server/match/facts.h"
 #include "server/match/stage.h"
 #include "server/metrics.h"
 #include "server/pool.h"
@@ -15,28 +16,6 @@
 typedef struct mt_match mt_match;
 typedef struct mt_phase mt_phase;
 typedef struct mt_booking mt_booking;
-
-enum { MT_NAME_SIZE = 64, MT_MODS_MAX = 16 };
-
-typedef struct mt_password {
-  bool set;
-  uint8_t salt[16], hash[32];
-  uint32_t tag; /* the same for the same text, so that a cluster can find the room by it */
-} mt_password;
-
-typedef struct mt_mods {
-  char names[MT_MODS_MAX][MT_NAME_SIZE];
-  size_t count;
-} mt_mods;
-
-/* With a saved state and a bundle, these are all that it takes to open a match again. */
-typedef struct mt_match_facts {
-  char id[MT_ROOM_ID_SIZE], mode[MT_NAME_SIZE], name[MT_NAME_SIZE];
-  mt_mods mods; /* those that its creator added */
-  mt_password password;
-  uint32_t keep_bots; /* a match that keeps some stays open with no people */
-  bool resident;      /* the mode's room of --bots */
-} mt_match_facts;
 
 /* Something to do with a room between two of its ticks. The first member of a larger struct. */
 typedef struct mt_visit {
@@ -94,11 +73,6 @@ struct mt_match {
   } trip;
   mt_stage stage;
 };
-
-mt_password mt_password_of(mt_bytes text); /* no bytes give one that isn't set */
-bool mt_password_accepts(const mt_password *password, mt_bytes text);
-
-bool mt_mods_equal(const mt_mods *a, const mt_mods *b);
 
 /* NULL if there is none. */
 mt_match *mt_match_find(const mt_server *server, mt_bytes id);

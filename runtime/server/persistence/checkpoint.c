@@ -36,9 +36,7 @@ void mt_checkpoint_write(const mt_checkpoint *checkpoint, mt_buffer *out) {
   mt_pack_key_text(out, "mode", facts->mode);
   mt_pack_key_text(out, "name", facts->name);
   mt_pack_text(out, "mods");
-  mt_pack_array(out, facts->mods.count);
-  for (size_t i = 0; i < facts->mods.count; i++)
-    mt_pack_text(out, facts->mods.names[i]);
+  mt_mods_pack(&facts->mods, out);
   mt_pack_text(out, "password");
   pack_password(out, &facts->password);
   mt_pack_key_int(out, "keep_bots", facts->keep_bots);

@@ -98,8 +98,8 @@ static rehearsal *add_rehearsal(audition *all, const char *id) {
 
 /* One that is already behind would refuse every reload, for everyone. */
 static bool can_be_copied(const mt_match *match, const mt_audition *asked) {
-  return strcmp(match->facts.mode, asked->mode->name) == 0 &&
-         mt_mods_equal(&match->facts.mods, asked->mods) && !match->opening && !match->stale;
+  return mt_match_facts_are(&match->facts, asked->mode->name, asked->mods) && !match->opening &&
+         !match->stale;
 }
 
 bool mt_audition_start(mt_server *server, const mt_audition *asked) {

@@ -13,14 +13,6 @@ void mt_text_replace(char **owned, const char *text) {
   *owned = copy;
 }
 
-mt_bundle *mt_bundle_with_mods(const mt_library *library, const char *mode, const mt_mods *mods,
-                               mt_error *error) {
-  const char *names[MT_MODS_MAX];
-  for (size_t i = 0; i < mods->count; i++)
-    names[i] = mods->names[i];
-  return mt_bundle_create(library, mode, names, mods->count, error);
-}
-
 mt_version *mt_mode_live(const mt_mode *mode) {
   return mode && mode->versions.count > 0 ? &mode->versions.items[mode->live] : NULL;
 }
@@ -88,7 +80,7 @@ void mt_mode_set_edition(mt_mode *mode, const mt_mods *mods, mt_bundle *bundle) 
 
 static bool is_played(const mt_server *server, const mt_mode *mode, const mt_mods *mods) {
   MT_EACH (match, &server->matches) {
-    if (strcmp((*match)->facts.mode, mode->name) == 0 && mt_mods_equal(&(*match)->facts.mods, mods))
+    if (mt_match_facts_are(&(*match)->facts, mode->name, mods))
       return true;
   }
   return false;

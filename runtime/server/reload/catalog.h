@@ -76,8 +76,4 @@ void mt_mode_prune_editions(mt_mode *mode, const mt_server *server);
 /* Replaces a text that the caller owns with a copy of `text`, or with NULL. */
 void mt_text_replace(char **owned, const char *text);
 
-/* As mt_bundle_create. */
-mt_bundle *mt_bundle_with_mods(const mt_library *library, const char *mode, const mt_mods *mods,
-                               mt_error *error);
-
 #endif

@@ -27,8 +27,7 @@ static bool is_plain(const trial *it) {
 }
 
 static bool plays_in(const trial *it, const mt_match *match) {
-  return strcmp(match->facts.mode, it->mode->name) == 0 &&
-         mt_mods_equal(&match->facts.mods, &it->mods);
+  return mt_match_facts_are(&match->facts, it->mode->name, &it->mods);
 }
 
 static void finish(trial *it, const char *result, const char *error) {
@@ -174,7 +173,7 @@ static bool seen_before(const trial *it) {
 static void load(mt_task *task) {
   trial *it = (trial *)task;
   if (!it->candidate)
-    it->candidate = mt_bundle_with_mods(it->library, it->mode->name, &it->mods, &it->error);
+    it->candidate = mt_mods_bundle(it->library, it->mode->name, &it->mods, &it->error);
 }
 
 static void on_loaded(mt_task *task) {

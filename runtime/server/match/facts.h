@@ -1,0 +1,45 @@
+/* What a match was opened with: its mode, its mods and its password. */
+#ifndef MT_SERVER_MATCH_FACTS_H
+#define MT_SERVER_MATCH_FACTS_H
+
+#include "room/room.h"
+#include "script/bundle.h"
+
+enum { MT_NAME_SIZE = 64, MT_MODS_MAX = 16 };
+
+typedef struct mt_password {
+  bool set;
+  uint8_t salt[16], hash[32];
+  uint32_t tag; /* the same for the same text, so that a cluster can find the room by it */
+} mt_password;
+
+typedef struct mt_mods {
+  char names[MT_MODS_MAX][MT_NAME_SIZE];
+  size_t count;
+} mt_mods;
+
+/* With a saved state and a bundle, these are all that it takes to open a match again. */
+typedef struct mt_match_facts {
+  char id[MT_ROOM_ID_SIZE], mode[MT_NAME_SIZE], name[MT_NAME_SIZE];
+  mt_mods mods; /* those that its creator added */
+  mt_password password;
+  uint32_t keep_bots; /* a match that keeps some stays open with no people */
+  bool resident;      /* the mode's room of --bots */
+} mt_match_facts;
+
+/* Whether it is a match of that mode, with just those mods. */
+bool mt_match_facts_are(const mt_match_facts *facts, const char *mode, const mt_mods *mods);
+
+mt_password mt_password_of(mt_bytes text); /* no bytes give one that isn't set */
+bool mt_password_accepts(const mt_password *password, mt_bytes text);
+
+bool mt_mods_equal(const mt_mods *a, const mt_mods *b);
+
+/* Appends a list of their names. */
+void mt_mods_pack(const mt_mods *mods, mt_buffer *out);
+
+/* As mt_bundle_create. */
+mt_bundle *mt_mods_bundle(const mt_library *library, const char *mode, const mt_mods *mods,
+                          mt_error *error);
+
+#endif
