@@ -32,6 +32,15 @@
 #define mt_array_remove(array, index) \
   mt_array_close_gap((array)->items, &(array)->count, (index), MT_ITEM_SIZE(array))
 
+/* Removes an item that is known to be there, searching from the end. */
+#define mt_array_remove_item(array, item)      \
+  do {                                         \
+    size_t mt_index = (array)->count - 1;      \
+    while ((array)->items[mt_index] != (item)) \
+      mt_index--;                              \
+    mt_array_remove(array, mt_index);          \
+  } while (0)
+
 #define mt_array_free(array) \
   (free((void *)(array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
 

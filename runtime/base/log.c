@@ -1,5 +1,6 @@
 #include "base/log.h"
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -53,4 +54,14 @@ void mt_log_write(const mt_log *log, mt_level level, const char *source, const c
   }
   mt_buffer_free(&text);
   mt_buffer_free(&line);
+}
+
+bool mt_log_level_named(const char *name, mt_level *level) {
+  for (size_t i = 0; name && i < MT_COUNT(level_names); i++) {
+    if (strcmp(name, level_names[i]) == 0) {
+      *level = (mt_level)i;
+      return true;
+    }
+  }
+  return false;
 }

@@ -19,4 +19,7 @@ typedef struct mt_log {
 void mt_log_write(const mt_log *log, mt_level level, const char *source, const char *format, ...)
     MT_PRINTF(4);
 
+/* False for a name that is no level's. */
+bool mt_log_level_named(const char *name, mt_level *level);
+
 #endif

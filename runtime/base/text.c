@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* The size of the well-formed character at `at`, or 0. */
 static size_t decode(mt_bytes text, size_t at, uint32_t *code) {
@@ -33,13 +34,25 @@ bool mt_text_is_utf8(mt_bytes text) {
   return true;
 }
 
+mt_bytes mt_text_cut(mt_bytes text, size_t most) {
+  if (text.size <= most)
+    return text;
+  while (most > 0 && (text.data[most] & 0xc0) == 0x80)
+    most--;
+  return mt_bytes_of(text.data, most);
+}
+
 void mt_text_copy(char *out, size_t capacity, mt_bytes text) {
-  size_t size = text.size < capacity ? text.size : capacity - 1;
-  while (size > 0 && size < text.size && (text.data[size] & 0xc0) == 0x80)
-    size--;
+  size_t size = mt_text_cut(text, capacity - 1).size;
   if (size > 0)
     memmove(out, text.data, size);
   out[size] = '\0';
+}
+
+void mt_text_replace(char **owned, const char *text) {
+  char *copy = text ? strdup(text) : NULL;
+  free(*owned);
+  *owned = copy;
 }
 
 static bool is_control(uint32_t code) {

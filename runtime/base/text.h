@@ -6,8 +6,14 @@
 
 bool mt_text_is_utf8(mt_bytes text);
 
+/* The first `most` bytes, or fewer where that would leave half a character. */
+mt_bytes mt_text_cut(mt_bytes text, size_t most);
+
 /* Copies as much as fits, never half a character, and ends it with a zero byte. */
 void mt_text_copy(char *out, size_t capacity, mt_bytes text);
+
+/* Replaces a text that the caller owns with a copy of `text`, or with NULL. */
+void mt_text_replace(char **owned, const char *text);
 
 /* Appends text that can't steer a terminal or forge a log line: control characters, direction
  * overrides and bytes that aren't UTF-8 become \xNN. */

@@ -124,17 +124,11 @@ void mt_tracks_adopt(mt_tracks *tracks, const mt_schema *schema) {
 }
 
 const mt_track *mt_tracks_find(const mt_tracks *tracks, uint32_t id) {
-  for (size_t low = 0, high = tracks->in_view.count; low < high;) {
-    size_t middle = (low + high) / 2;
-    const mt_track *track = &tracks->all.items[tracks->in_view.items[middle]];
-    if (track->id == id)
-      return track;
-    if (track->id < id)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return NULL;
+  const mt_track *all = tracks->all.items;
+  const size_t *in_view = tracks->in_view.items;
+  size_t at;
+  MT_LOWER_BOUND(at, tracks->in_view.count, all[in_view[at]].id < id);
+  return at < tracks->in_view.count && all[in_view[at]].id == id ? &all[in_view[at]] : NULL;
 }
 
 static mt_waypoint beyond(mt_waypoint from, double seconds) {

@@ -183,11 +183,8 @@ static void pack_string(const packer *pack, const place *at, const mt_field *fie
     refuse_type(pack->L, at, index, "a string");
   bool is_text = field->type == MT_TYPE_STRING;
   mt_bytes text = bytes_at(pack->L, index);
-  if (!field->list && text.size > field->max_length) {
-    text.size = field->max_length;
-    while (is_text && text.size > 0 && (text.data[text.size] & 0xc0) == 0x80)
-      text.size--;
-  }
+  if (!field->list && text.size > field->max_length)
+    text.size = is_text ? mt_text_cut(text, field->max_length).size : field->max_length;
   if (is_text && !mt_text_is_utf8(text))
     refuse(pack->L, at, "must be UTF-8 text (string.sub can split a letter; see utf8.offset)");
   pack_text(pack, text, is_text);

@@ -169,7 +169,7 @@ static bool take_options(mt_server *server, const mt_server_options *options, mt
   server->limits = &server->config.options.limits;
   server->log =
       (mt_log){.json = options->log_json, .sink = options->log, .context = options->log_context};
-  mt_config_log_level(options->log_level, &server->log.level);
+  mt_log_level_named(options->log_level, &server->log.level);
   if (sodium_init() < 0)
     return mt_fail(error, "libsodium can't start: the system has no source of random numbers");
   server->last_epoch = randombytes_uniform(INT32_MAX);

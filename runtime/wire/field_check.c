@@ -138,9 +138,7 @@ static bool check_text(const checker *check, const place *at, const mt_field *fi
     if (check->rules != MT_RULES_SCRIPT)
       return refuse(check, at, "must be at most %u bytes long, not %zu", field->max_length,
                     text.size);
-    text.size = field->max_length;
-    while (is_string && text.size > 0 && (text.data[text.size] & 0xc0) == 0x80)
-      text.size--;
+    text.size = is_string ? mt_text_cut(text, field->max_length).size : field->max_length;
   }
   (is_string ? mt_pack_string : mt_pack_binary)(check->out, text);
   return true;

@@ -1,5 +1,6 @@
 #include "server/config/config.h"
 
+#include "base/log.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -143,20 +144,9 @@ static bool parse_integer(const key *member, const char *text, int64_t *number, 
   return true;
 }
 
-bool mt_config_log_level(const char *name, mt_level *level) {
-  static const char *const names[] = {"debug", "info", "warn", "error"};
-  for (size_t i = 0; name && i < MT_COUNT(names); i++) {
-    if (strcmp(name, names[i]) == 0) {
-      *level = (mt_level)i;
-      return true;
-    }
-  }
-  return false;
-}
-
 static bool check_log_level(const char *name, mt_error *error) {
   mt_level level;
-  return mt_config_log_level(name, &level) ||
+  return mt_log_level_named(name, &level) ||
          mt_fail(error, "log-level must be debug, info, warn or error, not \"%s\"",
                  name ? name : "");
 }

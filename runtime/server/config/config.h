@@ -5,7 +5,6 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "base/log.h"
 #include "moontick.h"
 
 /* X(name, member, type, min, max, what help calls its value, help).
@@ -85,8 +84,5 @@ bool mt_config_read(mt_config *config, const char *path, mt_error *error);
 
 /* Checks ranges, and options that must go together. */
 bool mt_config_check(const mt_config *config, mt_error *error);
-
-/* False for a name that is no level's. */
-bool mt_config_log_level(const char *name, mt_level *level);
 
 #endif

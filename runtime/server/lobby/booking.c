@@ -41,10 +41,7 @@ void mt_booking_end(mt_booking *seat, mt_bytes farewell) {
   if (!match->gone && !mt_admission_is_unsettled(match->server, seat->player))
     mt_node_unseat(match->server, seat->player, match->facts.id);
 
-  size_t index = match->seats.count - 1;
-  while (match->seats.items[index] != seat)
-    index--;
-  mt_array_remove(&match->seats, index);
+  mt_array_remove_item(&match->seats, seat);
   mt_table_remove(&match->server->seats, seat->player);
   mt_buffer_free(&seat->data);
   free(seat);

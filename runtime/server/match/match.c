@@ -200,10 +200,7 @@ void mt_match_discard(mt_match *match, mt_bytes farewell) {
   if (match->gone)
     return;
   match->gone = true;
-  size_t index = server->matches.count - 1;
-  while (server->matches.items[index] != match)
-    index--;
-  mt_array_remove(&server->matches, index);
+  mt_array_remove_item(&server->matches, match);
   mt_scheduler_remove(match);
   while (match->seats.count > 0)
     mt_booking_end(match->seats.items[match->seats.count - 1], farewell);

@@ -176,15 +176,10 @@ void mt_scheduler_remove(mt_match *match) {
   if (!phase)
     return;
   match->phase = NULL;
-  size_t index = 0;
-  while (phase->matches.items[index] != match)
-    index++;
-  mt_array_remove(&phase->matches, index);
+  mt_array_remove_item(&phase->matches, match);
   if (phase->matches.count > 0)
     return;
-  for (index = 0; scheduler->phases.items[index] != phase;)
-    index++;
-  mt_array_remove(&scheduler->phases, index);
+  mt_array_remove_item(&scheduler->phases, phase);
   mt_array_free(&phase->matches);
   free(phase);
 }

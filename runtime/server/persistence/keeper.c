@@ -402,10 +402,7 @@ void mt_keeper_destroy(mt_keeper *keeper) {
     mt_table_remove(&persistence->unsettled, *player);
   MT_EACH (player, &keeper->dismissed)
     mt_table_remove(&persistence->unsettled, *player);
-  size_t index = persistence->keepers.count - 1;
-  while (persistence->keepers.items[index] != keeper)
-    index--;
-  mt_array_remove(&persistence->keepers, index);
+  mt_array_remove_item(&persistence->keepers, keeper);
   persistence->shifts.items[keeper->shift]--;
   uv_close((uv_handle_t *)&keeper->timer, free_keeper);
 }

@@ -2,16 +2,11 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "server/config/overrides.h"
 #include "server/server.h"
 
 enum { KEPT_VERSIONS = 16 };
-
-void mt_text_replace(char **owned, const char *text) {
-  char *copy = text ? strdup(text) : NULL;
-  free(*owned);
-  *owned = copy;
-}
 
 mt_version *mt_mode_live(const mt_mode *mode) {
   return mode && mode->versions.count > 0 ? &mode->versions.items[mode->live] : NULL;

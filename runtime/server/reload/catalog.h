@@ -73,7 +73,4 @@ void mt_mode_set_edition(mt_mode *mode, const mt_mods *mods, mt_bundle *bundle);
 /* Forgets the editions that no room runs. */
 void mt_mode_prune_editions(mt_mode *mode, const mt_server *server);
 
-/* Replaces a text that the caller owns with a copy of `text`, or with NULL. */
-void mt_text_replace(char **owned, const char *text);
-
 #endif

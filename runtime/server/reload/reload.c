@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "server/json.h"
 #include "server/match/opening.h"
 #include "server/reload/trial.h"

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "server/json.h"
 #include "server/reload/audition.h"
 #include "server/server.h"

@@ -1,6 +1,7 @@
 #include "server/reload/upgrade.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "server/server.h"
 
 enum { AT_ONCE = 32 };
