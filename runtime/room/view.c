@@ -206,22 +206,8 @@ static void view_for_group(mt_room *room, mt_sight *sight, mt_seat *first) {
   } while (seat != first);
 }
 
-/* Whether the record's fields are each shown to everyone or to no one. */
-static bool treats_all_alike(const mt_record *record) {
-  MT_EACH (field, record) {
-    if (field->veil && field->visible.audience != MT_VISIBLE_NONE)
-      return false;
-  }
-  return true;
-}
-
 static bool all_see_the_same(const mt_room *room) {
-  const mt_schema *schema = room->schema;
-  MT_EACH (kind, &schema->kinds) {
-    if (kind->visible.audience != MT_VISIBLE_ALL || !treats_all_alike(&kind->fields))
-      return false;
-  }
-  return treats_all_alike(&schema->player_fields) && treats_all_alike(&schema->room_fields) &&
+  return !room->schema->hides &&
          mt_world_population(room->world) <= room->vm->limits.snapshot_entities;
 }
 

@@ -8,7 +8,6 @@
 #include "script/machine.h"
 #include "wire/field.h"
 #include "wire/json.h"
-#include "wire/token.h"
 
 /* Leaves room, within what msgpack-c unpacks, for the snapshot or packet around a value. */
 enum { MAX_DEPTH = 24 };
@@ -215,11 +214,8 @@ static void pack_vector(const packer *pack, const place *at, const mt_field *fie
 
 /* Looks at what was packed from `start` on. */
 static void check_choice(const packer *pack, const place *at, const mt_field *field, size_t start) {
-  mt_bytes packed = mt_bytes_of(pack->out->data + start, pack->out->size - start);
-  mt_reader choices = mt_reader_of(field->one_of);
-  for (uint32_t left = mt_token_read(&choices).count; left > 0; left--)
-    if (mt_bytes_equal(mt_unpack_skip(&choices), packed))
-      return;
+  if (mt_field_is_choice(field, mt_bytes_of(pack->out->data + start, pack->out->size - start)))
+    return;
   mt_buffer_clear(pack->out);
   mt_json_print(field->one_of, 0, pack->out, NULL);
   refuse(pack->L, at, "must be one of %s", mt_buffer_text(pack->out));

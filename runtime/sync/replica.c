@@ -308,20 +308,6 @@ static void capture_entities(capture *now, const mt_schema *schema) {
   end_walk(now, &walker, &now->replicas->entities_end_gap);
 }
 
-static bool hides_fields(const mt_record *record) {
-  MT_EACH (field, record)
-    if (field->veil && field->visible.audience != MT_VISIBLE_NONE)
-      return true;
-  return false;
-}
-
-static bool hides_anything(const mt_schema *schema) {
-  MT_EACH (kind, &schema->kinds)
-    if (kind->visible.audience != MT_VISIBLE_ALL || hides_fields(&kind->fields))
-      return true;
-  return hides_fields(&schema->player_fields) || hides_fields(&schema->room_fields);
-}
-
 static void prefetch_list(const mt_replica_list *list, size_t built_in_cells) {
   for (size_t i = 0; i < mt_prefetch_count(list->count); i++)
     mt_prefetch(list->items[i], sizeof(mt_replica) + (built_in_cells + 1) * sizeof(mt_cell));
@@ -347,7 +333,7 @@ bool mt_replicas_capture(mt_replicas *replicas, const mt_room *room) {
   replicas->has_targets = false;
   if (!replicas->room) {
     replicas->schema_hash = schema->description_hash;
-    replicas->schema_hides = hides_anything(schema);
+    replicas->schema_hides = schema->hides;
     replicas->players_end_gap = replicas->entities_end_gap = now.serial; /* for all we know */
     replicas->room = new_replica(&now, 0, &room_cells, &schema->room_fields);
   }

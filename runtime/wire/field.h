@@ -32,6 +32,9 @@ bool mt_record_check(const mt_record *record, const msgpack_object *map, mt_rule
 bool mt_record_repack(const mt_record *record, const msgpack_object *map, mt_rules rules,
                       mt_buffer *out, mt_error *error);
 
+/* Whether a canonical packed value is among the field's `one_of`. */
+bool mt_field_is_choice(const mt_field *field, mt_bytes packed);
+
 /* A script's number as the field holds it: rounded if whole, then clamped. NaN counts as 0. */
 double mt_field_fit(const mt_field *field, double number);
 

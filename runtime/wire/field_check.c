@@ -50,7 +50,7 @@ static bool refuse_type(const checker *check, const place *at, const char *wante
   return refuse(check, at, "must be %s, not %s", wanted, mt_object_type_name(object));
 }
 
-static bool is_choice(const mt_field *field, mt_bytes packed) {
+bool mt_field_is_choice(const mt_field *field, mt_bytes packed) {
   mt_reader reader = mt_reader_of(field->one_of);
   for (uint32_t left = mt_token_read(&reader).count; left > 0; left--)
     if (mt_bytes_equal(mt_unpack_skip(&reader), packed))
@@ -63,7 +63,7 @@ static bool check_choice(const checker *check, const place *at, const mt_field *
                          size_t start) {
   const mt_buffer *out = check->out;
   if (field->one_of.size == 0 || out->failed ||
-      is_choice(field, mt_bytes_of(out->data + start, out->size - start)))
+      mt_field_is_choice(field, mt_bytes_of(out->data + start, out->size - start)))
     return true;
   mt_buffer choices = {0};
   mt_json_print(field->one_of, 0, &choices, NULL);

@@ -1,5 +1,6 @@
 #include "wire/schema.h"
 
+#include "base/array.h"
 #include "base/hash.h"
 #include "wire/description.h"
 #include "wire/pack.h"
@@ -108,6 +109,21 @@ static void publish(const msgpack_object *map, mt_buffer *out) {
   }
 }
 
+/* A field that nobody sees is the same for everyone. */
+static bool hides_fields(const mt_record *record) {
+  MT_EACH (field, record)
+    if (field->veil && field->visible.audience != MT_VISIBLE_NONE)
+      return true;
+  return false;
+}
+
+static bool hides_anything(const mt_schema *schema) {
+  MT_EACH (kind, &schema->kinds)
+    if (kind->visible.audience != MT_VISIBLE_ALL || hides_fields(&kind->fields))
+      return true;
+  return hides_fields(&schema->player_fields) || hides_fields(&schema->room_fields);
+}
+
 static void parse_schema(mt_parser *parser, const msgpack_object *map, mt_schema *schema) {
   if (map->type != MSGPACK_OBJECT_MAP) {
     mt_parser_fail(parser, "a schema must be a map, not %s", mt_object_type_name(map));
@@ -132,6 +148,7 @@ static void parse_schema(mt_parser *parser, const msgpack_object *map, mt_schema
                                          parse_packet, &schema->packets.count);
   schema->settings.items = mt_parser_list(parser, map, "settings", "setting", sizeof(mt_setting),
                                           parse_setting, &schema->settings.count);
+  schema->hides = hides_anything(schema);
   mt_buffer published = {0};
   publish(map, &published);
   schema->published = mt_parser_keep_buffer(parser, &published);

@@ -121,6 +121,7 @@ typedef struct mt_schema {
   double tick_rate, snapshot_rate;
   uint32_t max_players;
   bool input_on_change;
+  bool hides; /* some kind, or some field that is sent at all, is not for everyone */
   mt_record join_fields, input_fields, player_fields, room_fields;
   /* Each sorted by name. An entity's kind is an index into `kinds`. */
   struct {
