@@ -86,32 +86,10 @@ void mt_inputs_receive(mt_room *room, mt_seat *seat, mt_bytes event) {
   inputs->next_seq = (uint64_t)input.seq + 1;
 }
 
-/* Every key of an input that isn't a declared field. All are doubles. */
-static const struct part {
-  const char *name;
-  size_t offset;
-  uint8_t given;
-} parts[] = {
-    {"move_x", offsetof(mt_input, move[0]), 0},
-    {"move_y", offsetof(mt_input, move[1]), 0},
-    {"move_z", offsetof(mt_input, move[2]), 0},
-    {"yaw", offsetof(mt_input, yaw), MT_INPUT_YAW},
-    {"pitch", offsetof(mt_input, pitch), MT_INPUT_PITCH},
-    {"roll", offsetof(mt_input, roll), MT_INPUT_ROLL},
-    {"x", offsetof(mt_input, position[0]), MT_INPUT_POSITION},
-    {"y", offsetof(mt_input, position[1]), MT_INPUT_POSITION},
-    {"z", offsetof(mt_input, position[2]), MT_INPUT_POSITION},
-    {"view_tick", offsetof(mt_input, view_tick), MT_INPUT_VIEW_TICK},
-};
-
-static double *part_of(mt_input *input, const struct part *part) {
-  return (void *)((char *)input + part->offset);
-}
-
 static _Noreturn void refuse_key(lua_State *L, const mt_record *record, const char *key) {
   mt_suggestion suggestion = {.word = key};
-  for (size_t i = 0; i < MT_COUNT(parts); i++)
-    mt_suggestion_offer(&suggestion, parts[i].name);
+  for (size_t i = 0; i < MT_INPUT_NUMBERS; i++)
+    mt_suggestion_offer(&suggestion, mt_input_parts[i].name);
   MT_EACH (field, record) {
     mt_suggestion_offer(&suggestion, field->name);
   }
@@ -129,10 +107,9 @@ static void act_on_key(lua_State *L, const mt_record *record, mt_controls *acted
     mt_convert_to_value(L, lua_gettop(L), field, &acted->fields[field - record->items]);
     return;
   }
-  for (const struct part *part = parts; part < parts + MT_COUNT(parts); part++) {
-    if (strcmp(part->name, name) == 0) {
-      *part_of(&acted->input, part) = mt_argument_number(L, -1, name);
-      acted->input.given |= part->given;
+  for (size_t i = 0; i < MT_INPUT_NUMBERS; i++) {
+    if (strcmp(mt_input_parts[i].name, name) == 0) {
+      mt_input_give(&acted->input, i, mt_argument_number(L, -1, name));
       return;
     }
   }
@@ -237,19 +214,18 @@ bool mt_inputs_view_tick(const mt_room *room, const mt_seat *seat, double *tick)
 
 static const char *const properties[] = {"move_x", "move_y", "move_z", "yaw",       "pitch", "roll",
                                          "x",      "y",      "z",      "view_tick", "seq",   NULL};
-_Static_assert(MT_COUNT(properties) == MT_COUNT(parts) + 2, "the parts in order, then seq");
+_Static_assert(MT_COUNT(properties) == MT_INPUT_NUMBERS + 2, "the parts in order, then seq");
 
 static void get(lua_State *L, const mt_subject *subject, int property) {
-  mt_input *input = &subject->seat->inputs.current.input;
-  if (property == MT_COUNT(parts)) {
+  const mt_input *input = &subject->seat->inputs.current.input;
+  if (property == MT_INPUT_NUMBERS) {
     lua_pushinteger(L, input->seq);
     return;
   }
-  const struct part *part = &parts[property];
-  if (part->given & (MT_INPUT_POSITION | MT_INPUT_VIEW_TICK) & ~input->given)
+  if (mt_input_parts[property].given & (MT_INPUT_POSITION | MT_INPUT_VIEW_TICK) & ~input->given)
     lua_pushnil(L);
   else
-    lua_pushnumber(L, *part_of(input, part));
+    lua_pushnumber(L, mt_input_number(input, (size_t)property));
 }
 
 const mt_class mt_input_class = {"input", properties, get, NULL, (const luaL_Reg[]){{0}}};

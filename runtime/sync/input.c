@@ -94,30 +94,15 @@ static bool read_count(const msgpack_object *map, const char *key, uint32_t *cou
 }
 
 static bool read_numbers(const msgpack_object *map, mt_input *input, mt_error *error) {
-  const struct {
-    const char *key;
-    double *number;
-    uint8_t part;
-  } numbers[] = {
-      {"move_x", &input->move[0], 0},
-      {"move_y", &input->move[1], 0},
-      {"move_z", &input->move[2], 0},
-      {"yaw", &input->yaw, MT_INPUT_YAW},
-      {"pitch", &input->pitch, MT_INPUT_PITCH},
-      {"roll", &input->roll, MT_INPUT_ROLL},
-      {"x", &input->position[0], MT_INPUT_POSITION},
-      {"y", &input->position[1], MT_INPUT_POSITION},
-      {"z", &input->position[2], MT_INPUT_POSITION},
-      {"view_tick", &input->view_tick, MT_INPUT_VIEW_TICK},
-  };
-  for (size_t i = 0; i < MT_COUNT(numbers); i++) {
-    const msgpack_object *value = mt_map_get(map, numbers[i].key);
+  for (size_t i = 0; i < MT_INPUT_NUMBERS; i++) {
+    const char *name = mt_input_parts[i].name;
+    const msgpack_object *value = mt_map_get(map, name);
     if (!value)
       continue;
-    if (!mt_object_number(value, numbers[i].number))
-      return mt_fail(error, "\"%s\" must be a number, not %s", numbers[i].key,
-                     mt_object_type_name(value));
-    input->given |= numbers[i].part;
+    double number;
+    if (!mt_object_number(value, &number))
+      return mt_fail(error, "\"%s\" must be a number, not %s", name, mt_object_type_name(value));
+    mt_input_give(input, i, number);
   }
   return true;
 }

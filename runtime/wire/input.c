@@ -9,30 +9,40 @@ enum {
   STEPS_PER_TICK = 256,
 };
 
-static const size_t offsets[MT_INPUT_NUMBERS] = {
-    offsetof(mt_input, move[0]),     offsetof(mt_input, move[1]),
-    offsetof(mt_input, move[2]),     offsetof(mt_input, yaw),
-    offsetof(mt_input, pitch),       offsetof(mt_input, roll),
-    offsetof(mt_input, position[0]), offsetof(mt_input, position[1]),
-    offsetof(mt_input, position[2]), offsetof(mt_input, view_tick),
+const mt_input_part mt_input_parts[MT_INPUT_NUMBERS] = {
+    {"move_x", offsetof(mt_input, move[0]), 0},
+    {"move_y", offsetof(mt_input, move[1]), 0},
+    {"move_z", offsetof(mt_input, move[2]), 0},
+    {"yaw", offsetof(mt_input, yaw), MT_INPUT_YAW},
+    {"pitch", offsetof(mt_input, pitch), MT_INPUT_PITCH},
+    {"roll", offsetof(mt_input, roll), MT_INPUT_ROLL},
+    {"x", offsetof(mt_input, position[0]), MT_INPUT_POSITION},
+    {"y", offsetof(mt_input, position[1]), MT_INPUT_POSITION},
+    {"z", offsetof(mt_input, position[2]), MT_INPUT_POSITION},
+    {"view_tick", offsetof(mt_input, view_tick), MT_INPUT_VIEW_TICK},
 };
 
-static double number_at(const mt_input *input, size_t index) {
+double mt_input_number(const mt_input *input, size_t index) {
   double number;
-  memcpy(&number, (const char *)input + offsets[index], sizeof number);
+  memcpy(&number, (const char *)input + mt_input_parts[index].offset, sizeof number);
   return number;
 }
 
 static void set_number_at(mt_input *input, size_t index, double number) {
-  memcpy((char *)input + offsets[index], &number, sizeof number);
+  memcpy((char *)input + mt_input_parts[index].offset, &number, sizeof number);
+}
+
+void mt_input_give(mt_input *input, size_t index, double number) {
+  set_number_at(input, index, number);
+  input->given |= mt_input_parts[index].given;
 }
 
 static double steps_per_unit(size_t index) {
-  return offsets[index] == offsetof(mt_input, view_tick) ? STEPS_PER_TICK : MT_STEPS_PER_UNIT;
+  return mt_input_parts[index].given == MT_INPUT_VIEW_TICK ? STEPS_PER_TICK : MT_STEPS_PER_UNIT;
 }
 
 int64_t mt_input_steps(const mt_input *input, size_t index) {
-  double number = number_at(input, index);
+  double number = mt_input_number(input, index);
   return mt_input_is_angle(index) ? mt_steps_of_angle(number)
                                   : mt_steps_of(number, steps_per_unit(index));
 }
@@ -47,7 +57,7 @@ void mt_input_save(const mt_input *input, mt_bytes fields, mt_buffer *out) {
   mt_buffer_u32(out, input->seq);
   mt_buffer_u8(out, input->given);
   for (unsigned left = mt_input_numbers(input->given); left;)
-    mt_buffer_f64(out, number_at(input, mt_input_next_number(&left)));
+    mt_buffer_f64(out, mt_input_number(input, mt_input_next_number(&left)));
   mt_buffer_append(out, fields.data, fields.size);
 }
 
@@ -71,7 +81,7 @@ bool mt_input_load(mt_bytes bytes, mt_input *input, mt_bytes *fields) {
       mt_input_set_steps(input, index, mt_read_signed(&reader));
     else
       set_number_at(input, index, mt_read_f64(&reader));
-    reader.failed |= !isfinite(number_at(input, index));
+    reader.failed |= !isfinite(mt_input_number(input, index));
   }
   *fields = reader.rest;
   return !reader.failed && input->given <= ALL_PARTS;

@@ -26,6 +26,19 @@ typedef struct mt_input {
  * them in whole steps. */
 enum { MT_INPUT_NUMBERS = 10 };
 
+typedef struct mt_input_part {
+  const char *name; /* as scripts and the plain form spell it */
+  size_t offset;
+  uint8_t given; /* 0 for one that every input has */
+} mt_input_part;
+
+extern const mt_input_part mt_input_parts[MT_INPUT_NUMBERS];
+
+double mt_input_number(const mt_input *input, size_t index);
+
+/* Sets the number, and marks its part as given. */
+void mt_input_give(mt_input *input, size_t index, double number);
+
 /* A bit for each number that an input has. */
 static inline unsigned mt_input_numbers(uint8_t given) {
   unsigned angles = given & (MT_INPUT_YAW | MT_INPUT_PITCH | MT_INPUT_ROLL);
