@@ -148,11 +148,8 @@ static bool apply_url(mt_config *config, const char *url, bool *tls, mt_error *e
 static bool find_server(const mt_call *call, mt_config *config, mt_ctl_request *request,
                         mt_error *error) {
   static const char *const flags[] = {"host", "http-port", "admin-token"};
-  mt_server_options defaults = mt_server_options_defaults();
-  const char *file = mt_call_text(call, "config"), *url = mt_call_text(call, "url"),
-             *token = getenv("MOONTICK_ADMIN_TOKEN");
-  if (!mt_config_init(config, &defaults, error) || (file && !mt_config_read(config, file, error)) ||
-      (token && *token && !mt_config_set(config, "admin-token", token, error)))
+  const char *url = mt_call_text(call, "url");
+  if (!mt_config_load(config, mt_call_text(call, "config"), error))
     return false;
   request->tls = config->options.tls_cert != NULL;
   if (url && !apply_url(config, url, &request->tls, error))
@@ -163,7 +160,7 @@ static bool find_server(const mt_call *call, mt_config *config, mt_ctl_request *
       return false;
   }
   const char *host = config->options.host;
-  request->host = strcmp(host, "0.0.0.0") == 0 || strcmp(host, "::") == 0 ? "127.0.0.1" : host;
+  request->host = mt_config_is_everywhere(host) ? "127.0.0.1" : host;
   request->port = config->options.http_port;
   request->token = config->options.admin_token;
   request->authority = mt_call_text(call, "ca");

@@ -48,10 +48,7 @@ static bool apply_flag(mt_config *config, const mt_given *given, mt_error *error
 
 /* The file, then the environment, then the flags. */
 static bool configure(mt_config *config, const mt_call *call, mt_error *error) {
-  mt_server_options defaults = mt_server_options_defaults();
-  const char *file = mt_call_text(call, "config"), *token = getenv("MOONTICK_ADMIN_TOKEN");
-  if (!mt_config_init(config, &defaults, error) || (file && !mt_config_read(config, file, error)) ||
-      (token && *token && !mt_config_set(config, "admin-token", token, error)))
+  if (!mt_config_load(config, mt_call_text(call, "config"), error))
     return false;
   MT_EACH (given, &call->given) {
     if (!apply_flag(config, given, error))
@@ -70,7 +67,7 @@ static bool configure(mt_config *config, const mt_call *call, mt_error *error) {
  * A token that the operator chose is not shown: it would end up in a service's journal. */
 static void print_addresses(const mt_server *server, const mt_server_options *given) {
   mt_ports ports = mt_server_ports(server);
-  bool everywhere = strcmp(given->host, "0.0.0.0") == 0 || strcmp(given->host, "::") == 0;
+  bool everywhere = mt_config_is_everywhere(given->host);
   const char *name = everywhere ? "127.0.0.1" : given->host;
   char host[300];
   snprintf(host, sizeof host, strchr(name, ':') ? "[%s]" : "%s", name);

@@ -41,10 +41,6 @@ static bool find_owner(mt_server *server, const char *room, const char *from,
   return false;
 }
 
-static bool is_this_node(const mt_server *server, const char *node) {
-  return strcmp(node, mt_cluster_node(server->node->cluster)) == 0;
-}
-
 /* Losing a room */
 
 static void keep(mt_match *match) {
@@ -79,7 +75,7 @@ static void on_owner_found(void *context, const mt_cluster_answer *answer) {
   mt_log_write(&about.server->log, MT_WARN, "cluster",
                "room %s has had another owner since, so this copy is closed", about.room);
   give_up(match, holding);
-  if (holding && is_this_node(about.server, holding->node))
+  if (holding && mt_node_is_self(about.server, holding->node))
     mt_restore_room(about.server, about.room, holding->fence, "");
 }
 
@@ -110,7 +106,7 @@ void mt_handover_own(mt_server *server, const char *room, uint64_t fence, const 
 
 static void on_offer_checked(void *context, const mt_cluster_answer *answer) {
   inquiry *about = context;
-  if (answer->count > 0 && is_this_node(about->server, answer->items->node))
+  if (answer->count > 0 && mt_node_is_self(about->server, answer->items->node))
     mt_handover_own(about->server, about->room, answer->items->fence, about->from);
   /* Only now, with its restore begun, or a drain would end without a room that is coming back. */
   if (!about->from[0])
@@ -158,7 +154,7 @@ static void on_transferred(void *context, const mt_cluster_answer *answer) {
   mt_server *server = about->server;
   mt_match *match = mt_match_find(server, mt_bytes_of_text(about->room));
   free(about);
-  bool moved = answer->count > 0 && !is_this_node(server, answer->items->node);
+  bool moved = answer->count > 0 && !mt_node_is_self(server, answer->items->node);
   if (!moved)
     mt_handover_answered(server, false);
   if (match && moved) {
@@ -232,7 +228,7 @@ static bool can_inherit(const mt_server *server, const mt_holding *node) {
   const msgpack_object *details = mt_unpack(&unpacker, node->data, NULL);
   bool draining = mt_map_bool(details, "draining", true);
   mt_unpacker_free(&unpacker);
-  return !draining && !node->silent && !is_this_node(server, node->node);
+  return !draining && !node->silent && !mt_node_is_self(server, node->node);
 }
 
 static void on_nodes(void *context, const mt_cluster_answer *answer) {

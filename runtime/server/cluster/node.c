@@ -55,6 +55,10 @@ void mt_node_describe(const mt_server *server, mt_buffer *out) {
   mt_pack_map_at(out, start, count + 5);
 }
 
+bool mt_node_is_self(const mt_server *server, const char *node) {
+  return strcmp(node, mt_cluster_node(server->node->cluster)) == 0;
+}
+
 bool mt_node_is_accepting(const mt_server *server) {
   mt_refusal refusal;
   return !server->node || (!server->node->drain.on && mt_opening_has_space(server, &refusal));
@@ -272,7 +276,7 @@ static void on_owned(void *server, const char *room, uint64_t fence) {
 
 static bool check_options(const mt_server_options *options, mt_error *error) {
   const char *host = public_host(options);
-  if (strcmp(host, "0.0.0.0") == 0 || strcmp(host, "::") == 0)
+  if (mt_config_is_everywhere(host))
     return mt_fail(error,
                    "other nodes can't send players to %s; give the address that players "
                    "reach this node by, with --public-host",

@@ -30,6 +30,9 @@ bool mt_node_join(mt_server *server, mt_error *error);
 /* After the matches have been saved. */
 void mt_node_leave(mt_server *server);
 
+/* Whether that id is this server's own. It must be in a cluster. */
+bool mt_node_is_self(const mt_server *server, const char *node);
+
 /* Whether new rooms may open here. */
 bool mt_node_is_accepting(const mt_server *server);
 

@@ -117,7 +117,7 @@ static void on_nodes(void *context, const mt_cluster_answer *answer) {
   json_t *nodes = json_array();
   bool waiting = false;
   MT_EACH (node, answer) {
-    if (strcmp(node->node, mt_cluster_node(server->node->cluster)) == 0 || node->data.size == 0)
+    if (mt_node_is_self(server, node->node) || node->data.size == 0)
       continue;
     const msgpack_object *details = mt_unpack(&unpacker, node->data, NULL);
     mt_bytes name = mt_map_bytes(details, "name");

@@ -150,7 +150,7 @@ static void on_found(void *context, const mt_cluster_answer *answer) {
     return;
   }
   const mt_holding *room = answer->items;
-  bool here = strcmp(room->node, mt_cluster_node(trip->server->node->cluster)) == 0;
+  bool here = mt_node_is_self(trip->server, room->node);
   bool is_new = trip->purpose == PLACE && strcmp(room->room, trip->facts.id) == 0;
   mt_match *match = here ? mt_match_find(trip->server, mt_bytes_of_text(room->room)) : NULL;
   if (is_new)
@@ -274,7 +274,7 @@ static void on_rooms(void *context, const mt_cluster_answer *answer) {
   mt_buffer others = {0}, message = {0};
   size_t count = 0;
   MT_EACH (room, answer) {
-    if (room->data.size > 0 && strcmp(room->node, mt_cluster_node(node->cluster)) != 0) {
+    if (room->data.size > 0 && !mt_node_is_self(node->server, room->node)) {
       mt_pack_raw(&others, room->data);
       count++;
     }

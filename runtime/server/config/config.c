@@ -195,6 +195,10 @@ bool mt_config_set_limit(mt_config *config, const char *name, const char *value,
   return true;
 }
 
+bool mt_config_is_everywhere(const char *host) {
+  return strcmp(host, "0.0.0.0") == 0 || strcmp(host, "::") == 0;
+}
+
 bool mt_config_is_path(const char *name) {
   const key *member = find(keys, MT_COUNT(keys), name, NULL);
   return member && member->type == PATH;

@@ -73,6 +73,9 @@ bool mt_config_add_folder(mt_config *config, const char *path, mt_error *error);
  * where it came from, for the message. */
 bool mt_config_add_setting(mt_config *config, const char *assignment, mt_error *error);
 
+/* Whether the host stands for every address of the machine, and so can't be dialled. */
+bool mt_config_is_everywhere(const char *host);
+
 /* Dashes and underscores count as the same. */
 bool mt_config_same_name(const char *a, const char *b);
 
@@ -81,6 +84,10 @@ bool mt_config_is_path(const char *name);
 
 /* Applies a config file. Errors read `file:line: text`. */
 bool mt_config_read(mt_config *config, const char *path, mt_error *error);
+
+/* As mt_config_init, for a program: the defaults, then `file` unless it is NULL, then
+ * MOONTICK_ADMIN_TOKEN from the environment. */
+bool mt_config_load(mt_config *config, const char *file, mt_error *error);
 
 /* Checks ranges, and options that must go together. */
 bool mt_config_check(const mt_config *config, mt_error *error);

@@ -158,3 +158,11 @@ bool mt_config_read(mt_config *config, const char *path, mt_error *error) {
   mt_buffer_free(&text);
   return read;
 }
+
+bool mt_config_load(mt_config *config, const char *file, mt_error *error) {
+  mt_server_options defaults = mt_server_options_defaults();
+  const char *token = getenv("MOONTICK_ADMIN_TOKEN");
+  return mt_config_init(config, &defaults, error) &&
+         (!file || mt_config_read(config, file, error)) &&
+         (!token || !*token || mt_config_set(config, "admin-token", token, error));
+}
