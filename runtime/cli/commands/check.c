@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "cli/tools/output.h"
 #include "cli/tools/parallel.h"
 #include "cli/tools/tally.h"
 #include "cli/tools/workspace.h"
@@ -126,8 +127,8 @@ static void report(void *context, size_t index) {
   inspection *job = context;
   verdict *result = &job->verdicts.items[index];
   bool clean = result->findings.size == 0 && !result->findings.failed;
-  mt_workspace_print(stdout, clean ? "ok    " : "FAIL  ", result->folder->name);
-  mt_workspace_print(stdout, "", mt_buffer_text(&result->findings));
+  mt_output_lines(stdout, clean ? "ok    " : "FAIL  ", result->folder->name);
+  mt_output_lines(stdout, "", mt_buffer_text(&result->findings));
   fflush(stdout);
   job->faulty += !clean;
   mt_buffer_free(&result->findings);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "cli/tools/output.h"
 #include "cli/tools/simulation.h"
 #include "cli/tools/workspace.h"
 #include "wire/pack.h"
@@ -147,7 +148,7 @@ static void print(const viewing *view, const playback *shown) {
 }
 
 static void pack_outcome(const playback *play, mt_buffer *out) {
-  mt_workspace_pack_hash(out, play->hash);
+  mt_output_pack_hash(out, play->hash);
   mt_tally_pack(&play->tally, out);
   mt_scores_pack(&play->scores, out);
 }
@@ -185,7 +186,7 @@ static int report(const mt_call *call, const viewing *view) {
   }
   mt_buffer json = {0};
   pack(view, shown, &json);
-  return mt_workspace_print_json(call, &json, failed ? MT_EXIT_FAILED : MT_EXIT_DONE);
+  return mt_output_json(call, &json, failed ? MT_EXIT_FAILED : MT_EXIT_DONE);
 }
 
 static void free_playback(playback *play) {

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/tools/output.h"
 #include "cli/tools/sheet.h"
 #include "cli/tools/sweep.h"
 #include "cli/tools/workspace.h"
@@ -108,7 +109,7 @@ static void pack_match(const mt_simulation_plan *plan, const mt_simulation *matc
   mt_pack_key_int(out, "bots", match->status.bots);
   mt_pack_key_int(out, "ticks", (int64_t)match->status.tick);
   mt_pack_key_number(out, "time", match->status.time);
-  mt_workspace_pack_hash(out, match->hash);
+  mt_output_pack_hash(out, match->hash);
   mt_tally_pack(&match->tally, out);
   mt_scores_pack(&match->scores, out);
   if (!plan->profile)
@@ -142,7 +143,7 @@ static int run_match(const mt_call *call, const mt_sweep *sweep) {
     status = mt_call_fail(call, "%s", error.text);
   } else if (mt_call_has(call, "json")) {
     pack_match(&plan, &match, &json);
-    status = mt_workspace_print_json(call, &json, status);
+    status = mt_output_json(call, &json, status);
   } else {
     print_match(&plan, &match);
   }
@@ -185,7 +186,7 @@ static int run_sweep(const mt_call *call, mt_sweep *sweep) {
   mt_tally_pack(&sweep->tally, &json);
   mt_pack_text(&json, "results");
   mt_sweep_pack(sweep, &json);
-  return mt_workspace_print_json(call, &json, status);
+  return mt_output_json(call, &json, status);
 }
 
 static int run(const mt_call *call) {

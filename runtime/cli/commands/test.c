@@ -1,6 +1,7 @@
 #include <uv.h>
 
 #include "base/clock.h"
+#include "cli/tools/output.h"
 #include "cli/tools/parallel.h"
 #include "cli/tools/test_case.h"
 #include "cli/tools/workspace.h"
@@ -14,8 +15,8 @@ typedef struct suite {
 } suite;
 
 static void report_broken(suite *tests, const char *path, const mt_error *error) {
-  mt_workspace_print(stdout, "FAIL  ", path);
-  mt_workspace_print(stdout, "      ", error->text);
+  mt_output_lines(stdout, "FAIL  ", path);
+  mt_output_lines(stdout, "      ", error->text);
   tests->failed++;
 }
 
@@ -56,9 +57,9 @@ static void report_case(void *context, size_t index) {
   mt_test_case *test = &tests->cases.items[index];
   bool passed = test->failure.size == 0 && !test->failure.failed;
   if (index == 0 || test->file != test[-1].file)
-    mt_workspace_print(stdout, "", test->file->path);
-  mt_workspace_print(stdout, passed ? "  ok    " : "  FAIL  ", test->name);
-  mt_workspace_print(stdout, "        ", mt_buffer_text(&test->failure));
+    mt_output_lines(stdout, "", test->file->path);
+  mt_output_lines(stdout, passed ? "  ok    " : "  FAIL  ", test->name);
+  mt_output_lines(stdout, "        ", mt_buffer_text(&test->failure));
   fflush(stdout);
   ++*(passed ? &tests->passed : &tests->failed);
 }

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "cli/tools/workspace.h"
+#include "cli/tools/output.h"
 #include "room/recording.h"
 
 enum { MOST_BOTS_BY_DEFAULT = 100 };
@@ -15,7 +15,7 @@ void mt_simulation_print_log(const mt_room *room, mt_bytes effects) {
     char *line = effect.kind == MT_EFFECT_LOG ? mt_bytes_copy(effect.data) : NULL, time[32];
     if (line) {
       snprintf(time, sizeof time, "%8.2f  ", mt_room_status_of(room).time);
-      mt_workspace_print(stderr, time, line);
+      mt_output_lines(stderr, time, line);
     }
     free(line);
   }

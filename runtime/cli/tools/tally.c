@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "cli/tools/workspace.h"
+#include "cli/tools/output.h"
 #include "wire/pack.h"
 
 enum { MOST_FAULTS = 100 };
@@ -65,9 +65,9 @@ void mt_tally_pack(const mt_tally *tally, mt_buffer *out) {
 
 void mt_tally_print(const mt_tally *tally, FILE *stream) {
   MT_EACH (fault, &tally->faults) {
-    mt_workspace_print(stream, "", fault->message);
+    mt_output_lines(stream, "", fault->message);
     if (strchr(fault->traceback, '\n'))
-      mt_workspace_print(stream, "", fault->traceback);
+      mt_output_lines(stream, "", fault->traceback);
     fprintf(stream, "  %" PRIu64 " time%s, first at tick %" PRIu64 "\n", fault->count,
             mt_plural(fault->count), fault->first_tick);
   }

@@ -1,13 +1,11 @@
 #include "cli/tools/workspace.h"
 
 #include <dirent.h>
-#include <inttypes.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/text.h"
-#include "wire/json.h"
+#include "cli/tools/output.h"
 
 mt_library *mt_workspace_scan(const char *const *folders, size_t count, mt_error *error) {
   char scripts[PATH_MAX];
@@ -106,7 +104,7 @@ mt_bundle *mt_workspace_open_mode(const mt_call *call, int *status) {
   if (library && mode && (mt_workspace_collect(call, "mod", &mods) || mt_fail_memory(&error)))
     bundle = mt_bundle_create(library, mode, mods.items, mods.count, &error);
   if (!bundle && library && mode && mt_library_find(library, mode)) {
-    mt_workspace_print(stderr, "", error.text);
+    mt_output_lines(stderr, "", error.text);
     *status = MT_EXIT_FAILED;
   } else if (!bundle) {
     *status = mt_call_wrong(call, "%s", error.text);
@@ -114,35 +112,4 @@ mt_bundle *mt_workspace_open_mode(const mt_call *call, int *status) {
   mt_array_free(&mods);
   mt_library_release(library);
   return bundle;
-}
-
-void mt_workspace_print(FILE *stream, const char *indent, const char *text) {
-  mt_buffer line = {0};
-  while (*text) {
-    size_t size = strcspn(text, "\n");
-    mt_buffer_clear(&line);
-    mt_text_append_printable(&line, mt_bytes_of(text, size));
-    fprintf(stream, "%s%s\n", indent, mt_buffer_text(&line));
-    text += size + (text[size] == '\n');
-  }
-  mt_buffer_free(&line);
-}
-
-int mt_workspace_print_json(const mt_call *call, mt_buffer *packed, int status) {
-  mt_buffer text = {0};
-  mt_error error;
-  if ((!packed->failed || mt_fail_memory(&error)) &&
-      mt_json_print(mt_buffer_bytes(packed), 0, &text, &error))
-    puts(mt_buffer_text(&text));
-  else
-    status = mt_call_fail(call, "%s", error.text);
-  mt_buffer_free(&text);
-  mt_buffer_free(packed);
-  return status;
-}
-
-void mt_workspace_pack_hash(mt_buffer *out, uint64_t hash) {
-  char digits[17];
-  snprintf(digits, sizeof digits, "%016" PRIx64, hash);
-  mt_pack_key_text(out, "hash", digits);
 }

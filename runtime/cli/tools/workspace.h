@@ -1,8 +1,6 @@
-/* What the designer's commands share: finding the scripts, watching them, and printing. */
+/* What the designer's commands share: finding the scripts, and watching them. */
 #ifndef MT_CLI_TOOLS_WORKSPACE_H
 #define MT_CLI_TOOLS_WORKSPACE_H
-
-#include <stdio.h>
 
 #include "cli/command.h"
 #include "script/bundle.h"
@@ -27,18 +25,5 @@ uint64_t mt_workspace_fingerprint(const mt_library *library);
 
 /* A bundle with which to try a folder: a mode's own, or a mod's on the first mode that takes it. */
 mt_bundle *mt_workspace_bundle(const mt_library *library, const mt_folder *folder, mt_error *error);
-
-/* Prints each line of a script's text after `indent`, so that it can't steer the terminal. */
-void mt_workspace_print(FILE *stream, const char *indent, const char *text);
-
-/* Prints a MessagePack value as JSON, frees it, and returns `status` unless that failed. */
-int mt_workspace_print_json(const mt_call *call, mt_buffer *packed, int status);
-
-/* Packs a hash as 16 hex digits, since JSON's numbers can't hold one. */
-void mt_workspace_pack_hash(mt_buffer *out, uint64_t hash);
-
-static inline const char *mt_plural(uint64_t count) {
-  return count == 1 ? "" : "s";
-}
 
 #endif
