@@ -25,6 +25,9 @@ foreach(path ${templates})
   mt_embed(moontick mt_template_${name} ${path})
 endforeach()
 
+# What every header of `moontick schema --lang c` begins with.
+mt_embed(moontick mt_schema_c_helpers schema/c_helpers.h.in)
+
 # The program holds no absolute path. It looks for the scripts beside itself, where a build tree has
 # this link, and then where an installed tree has them.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts ${PROJECT_BINARY_DIR}/moontick-scripts SYMBOLIC)
