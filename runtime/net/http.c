@@ -111,7 +111,7 @@ static void on_headers(visit *self) {
   bool legible = lws_hdr_copy(self->wsi, length_text, sizeof length_text - 1,
                               WSI_TOKEN_HTTP_CONTENT_LENGTH) >= 0;
   long long length = strtoll(length_text, &end, 10);
-  self->message = mt_http_message_read(self->wsi, self->origin.text);
+  self->message = mt_http_message_read(self->wsi);
   if (!self->message) {
     refuse(self, 503, "out of memory\n");
     return;

@@ -10,8 +10,7 @@
 typedef struct mt_http_request {
   const char *method; /* "GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"; HEAD comes as GET */
   const char *path;   /* decoded, without the query */
-  const char *address;
-  const char *authorization, *content_type, *accept_encoding, *if_none_match, *host, *origin;
+  const char *authorization;
   mt_bytes body;
 } mt_http_request;
 

@@ -16,7 +16,7 @@ static const struct {
 static void copy_header(struct lws *wsi, enum lws_token_indexes token, int fragment,
                         mt_buffer *out) {
   int capacity = lws_hdr_total_length(wsi, token) + 2;
-  if (!mt_buffer_reserve(out, (size_t)capacity))
+  if (!mt_buffer_reserve(out, (size_t)capacity) || !out->data)
     return;
   char *text = (char *)out->data + out->size;
   int size = fragment < 0 ? lws_hdr_copy(wsi, text, capacity, token)
@@ -25,7 +25,7 @@ static void copy_header(struct lws *wsi, enum lws_token_indexes token, int fragm
   mt_buffer_u8(out, 0);
 }
 
-mt_http_message *mt_http_message_read(struct lws *wsi, const char *address) {
+mt_http_message *mt_http_message_read(struct lws *wsi) {
   mt_http_message *message = calloc(1, sizeof *message);
   if (!message)
     return NULL;
@@ -36,22 +36,9 @@ mt_http_message *mt_http_message_read(struct lws *wsi, const char *address) {
   request->method = methods[method].name;
   message->head = methods[method].token == WSI_TOKEN_HEAD_URI;
 
-  const struct {
-    enum lws_token_indexes token;
-    const char **text;
-  } headers[] = {
-      {methods[method].token, &request->path},
-      {WSI_TOKEN_HTTP_AUTHORIZATION, &request->authorization},
-      {WSI_TOKEN_HTTP_CONTENT_TYPE, &request->content_type},
-      {WSI_TOKEN_HTTP_ACCEPT_ENCODING, &request->accept_encoding},
-      {WSI_TOKEN_HTTP_IF_NONE_MATCH, &request->if_none_match},
-      {WSI_TOKEN_HOST, &request->host},
-      {WSI_TOKEN_ORIGIN, &request->origin},
-  };
   mt_buffer *strings = &message->strings;
-  mt_buffer_append(strings, address, strlen(address) + 1);
-  for (size_t i = 0; i < MT_COUNT(headers); i++)
-    copy_header(wsi, headers[i].token, -1, strings);
+  copy_header(wsi, methods[method].token, -1, strings);
+  copy_header(wsi, WSI_TOKEN_HTTP_AUTHORIZATION, -1, strings);
   message->query_at = strings->size;
   for (int i = 0; lws_hdr_fragment_length(wsi, WSI_TOKEN_HTTP_URI_ARGS, i) > 0; i++)
     copy_header(wsi, WSI_TOKEN_HTTP_URI_ARGS, i, strings);
@@ -60,11 +47,8 @@ mt_http_message *mt_http_message_read(struct lws *wsi, const char *address) {
     return NULL;
   }
 
-  const char *text = request->address = (const char *)strings->data;
-  for (size_t i = 0; i < MT_COUNT(headers); i++) {
-    text += strlen(text) + 1;
-    *headers[i].text = text;
-  }
+  request->path = (const char *)strings->data;
+  request->authorization = request->path + strlen(request->path) + 1;
   return message;
 }
 

@@ -17,7 +17,7 @@ typedef struct mt_http_message {
 } mt_http_message;
 
 /* From the headers that have just been read. NULL when out of memory. */
-mt_http_message *mt_http_message_read(struct lws *wsi, const char *address);
+mt_http_message *mt_http_message_read(struct lws *wsi);
 void mt_http_message_free(mt_http_message *message);
 
 /* `head` leaves the body out. */

@@ -125,7 +125,7 @@ typedef struct mt_net_counters {
   uint64_t connections[3]; /* open now, by mt_carrier */
   uint64_t messages_in, messages_out, bytes_in, bytes_out;
   uint64_t messages_shed; /* unreliable ones not sent to a slow reader */
-  uint64_t oversized, crowded, backlog_drops, half_open_drops, bad_datagrams;
+  uint64_t crowded, backlog_drops, half_open_drops, bad_datagrams;
   uint64_t http_requests;
   size_t udp_buffer_bytes; /* what the kernel granted of the 4 MiB that ENet's sockets ask for */
 } mt_net_counters;

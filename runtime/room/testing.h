@@ -13,7 +13,7 @@ mt_vm *mt_room_vm(const mt_room *room);
 mt_program *mt_room_program(const mt_room *room); /* another one after each reload in place */
 
 /* Makes the room ready for a test: a handle stays the same Lua value across reloads in place, even
- * once it is gone. `extend` is a Lua table, popped from the stack, of more methods for players. */
+ * once it is gone. It pops a Lua table of more methods for players. */
 void mt_room_begin_test(mt_room *room);
 
 /* Handles events now, with no tick: `start` fires first if it hasn't, and joins and leaves happen.
