@@ -14,9 +14,6 @@ typedef struct mt_bundle mt_bundle;
 mt_bundle *mt_bundle_create(const mt_library *library, const char *mode, const char *const *mods,
                             size_t mod_count, mt_error *error);
 
-/* For tests: the mode "test" with this init.lua. `scripts` is as in mt_library_options. */
-mt_bundle *mt_bundle_of_text(const char *init, const char *scripts, mt_error *error);
-
 mt_bundle *mt_bundle_retain(mt_bundle *bundle);
 void mt_bundle_release(mt_bundle *bundle); /* NULL is fine */
 

@@ -89,7 +89,4 @@ mt_mirror_result mt_mirror_skim(mt_mirror *mirror, mt_bytes body);
 const mt_mirror_entity *mt_mirror_entity_of(const mt_mirror *mirror, uint32_t id);
 const mt_mirror_player *mt_mirror_player_of(const mt_mirror *mirror, uint32_t id);
 
-/* Appends the whole copy as a plain `snapshot` message. */
-void mt_mirror_pack(const mt_mirror *mirror, mt_buffer *out);
-
 #endif

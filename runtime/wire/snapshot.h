@@ -1,4 +1,4 @@
-/* The plain snapshot's layout, for the server and for a client that turns deltas back into one. */
+/* The plain snapshot's layout. */
 #ifndef MT_WIRE_SNAPSHOT_H
 #define MT_WIRE_SNAPSHOT_H
 

@@ -1,5 +1,6 @@
 /* Delta snapshots into a client's mirror. The first byte picks how far into the golden vectors the
  * mirror is; the rest is snapshots, less their epoch and serial, each after a length byte. */
+#include "support/mirror_pack.h"
 #include "wire/json.h"
 #include "wire/message.h"
 #include "wire/mirror.h"

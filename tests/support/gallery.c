@@ -1,6 +1,8 @@
 #include "support/gallery.h"
 
 #include "script/bundle.h"
+#include "support/bundle.h"
+#include "support/mirror_pack.h"
 
 #include <stdio.h>
 

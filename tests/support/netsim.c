@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "script/bundle.h"
+#include "support/bundle.h"
 
 #include <stdio.h>
 

@@ -2,6 +2,7 @@
 
 #include "room/testing.h"
 #include "script/bundle.h"
+#include "support/bundle.h"
 #include "wire/json.h"
 #include "wire/unpack.h"
 

@@ -1,5 +1,6 @@
 /* What a client has decoded, against the plain snapshot of the same tick. */
 #include "client/client.h"
+#include "support/mirror_pack.h"
 #include "support/netsim.h"
 #include "support/scene.h"
 #include "wire/json.h"

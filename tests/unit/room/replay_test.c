@@ -5,6 +5,7 @@
 #include "room/view.h"
 #include "script/bundle.h"
 #include "support/brawl.h"
+#include "support/bundle.h"
 
 TEST(a_room_reloaded_before_every_tick_matches_one_never_reloaded) {
   mt_play steady = {0}, reloaded = {0};

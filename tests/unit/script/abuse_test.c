@@ -7,6 +7,7 @@
 
 #include "script/budget.h"
 #include "support/abuses.h"
+#include "support/bundle.h"
 #include "support/script.h"
 
 static void open_handler(mt_test_script *script, const char *body) {

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "script/settings.h"
+#include "support/bundle.h"
 #include "support/script.h"
 #include "wire/json.h"
 

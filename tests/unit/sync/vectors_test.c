@@ -1,6 +1,7 @@
 /* The vectors in proto/ pin the compact form. This plays the scene that they record, and expects
  * the same bytes. To add to them, extend the scene and run this with MOONTICK_WRITE_VECTORS=1. */
 #include "support/gallery.h"
+#include "support/mirror_pack.h"
 #include "wire/convoy.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
-/* A mirror as a plain snapshot, so that one reader serves both forms. */
+#include "support/mirror_pack.h"
+
 #include "wire/field.h"
-#include "wire/mirror.h"
 #include "wire/snapshot.h"
 
 /* Ends the map of `count` pairs that began at `start`, with the fields that aren't nil. */
