@@ -151,6 +151,16 @@ def test_a_ban_ends_the_session_and_keeps_the_player_out(server, client):
     assert server.connect().refused("hello", version=1) == "banned"
 
 
+def test_a_ban_holds_however_its_address_is_spelt(server, client):
+    # As a proxy or a firewall on a dual-stack socket logs an IPv4 client.
+    mapped = "::FFFF:127.0.0.1"
+    assert server.api("POST", "bans", {"address": mapped}) == {"target": "address:127.0.0.1"}
+    assert client.expect("error")["code"] == "banned"
+    assert server.connect().refused("hello", version=1) == "banned"
+    server.api("DELETE", f"bans/address:{mapped}")
+    assert server.api("GET", "bans")["bans"] == []
+
+
 def test_json_logs_keep_a_name_as_text(start, modes):
     server = start(modes, "--log-json", "--log-level", "debug")
     server.player(HOSTILE)

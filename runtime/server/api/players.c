@@ -1,5 +1,6 @@
 /* The API's requests about players: who is here, kicks and bans. */
 #include "base/clock.h"
+#include "net/socket.h"
 #include "server/api/api.h"
 #include "server/cluster/node.h"
 #include "server/lobby/booking.h"
@@ -42,7 +43,9 @@ static void kick(mt_api_call *call) {
     mt_api_fail(call, "no_such_player", "player %s is not here", call->argument);
 }
 
-/* Bans */
+/* Bans. The call's argument is the target. */
+
+#define ADDRESS_TARGET "address:"
 
 static void on_bans(void *context, const mt_store_result *result) {
   if (mt_api_store_failed(context, result))
@@ -62,12 +65,16 @@ static void list_bans(mt_api_call *call) {
   mt_api_asked_store(call, mt_store_bans(call->server->store, on_bans, call));
 }
 
-/* As connections report it, so that one address has one spelling. */
-static bool normalize_address(const char *text, char out[INET6_ADDRSTRLEN]) {
-  struct in6_addr address;
-  int family = strchr(text, ':') ? AF_INET6 : AF_INET;
-  return inet_pton(family, text, &address) == 1 &&
-         inet_ntop(family, &address, out, INET6_ADDRSTRLEN) != NULL;
+/* Spells the address as connections report it, since bans are matched as text. */
+static bool target_address(mt_api_call *call, const char *text) {
+  mt_address address = {.any.sa_family = strchr(text, ':') ? AF_INET6 : AF_INET};
+  int family = address.any.sa_family;
+  if (inet_pton(family, text,
+                family == AF_INET ? (void *)&address.v4.sin_addr : &address.v6.sin6_addr) != 1)
+    return false;
+  snprintf(call->argument, sizeof call->argument, ADDRESS_TARGET "%s",
+           mt_address_origin(&address).text);
+  return true;
 }
 
 static const char *ban_reason(const mt_api_call *call) {
@@ -92,20 +99,17 @@ static void on_banned(void *context, const mt_store_result *result) {
 static void ban(mt_api_call *call) {
   json_int_t player = 0, seconds = 0;
   const char *given = NULL, *reason = ban_reason(call);
-  char address[INET6_ADDRSTRLEN];
   if (!mt_api_read(call, "{s?I s?s s?s s?I}", "player", &player, "address", &given, "reason",
                    &reason, "seconds", &seconds))
     return;
-  bool valid = given ? player == 0 && normalize_address(given, address)
+  bool valid = given ? player == 0 && target_address(call, given)
                      : player > 0 && player <= MT_STORE_LAST_PLAYER;
   if (!valid || seconds < 0 || seconds > INT32_MAX) {
     mt_api_fail(call, "bad_request",
                 "give a person's id as player or an IP address as address, and seconds from 1 up");
     return;
   }
-  if (given)
-    snprintf(call->argument, sizeof call->argument, "address:%s", address);
-  else
+  if (!given)
     snprintf(call->argument, sizeof call->argument, "player:%lld", player);
   uint64_t until = seconds > 0 ? (uint64_t)(mt_clock_wall() / MT_SECOND + seconds) : 0;
   mt_api_asked_store(
@@ -123,6 +127,8 @@ static void on_unbanned(void *context, const mt_store_result *result) {
 }
 
 static void unban(mt_api_call *call) {
+  if (strncmp(call->argument, ADDRESS_TARGET, strlen(ADDRESS_TARGET)) == 0)
+    target_address(call, call->argument + strlen(ADDRESS_TARGET));
   mt_api_asked_store(call, mt_store_unban(call->server->store, call->argument, on_unbanned, call));
 }
 
