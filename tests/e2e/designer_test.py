@@ -306,7 +306,9 @@ def test_a_new_mode_passes_its_tests_and_is_never_overwritten(tmp_path, argument
     assert (folder / "init.lua").read_text() == "-- mine"
 
 
-@pytest.mark.parametrize("arguments", [['a"b'], ["lib"], [""], ["x", "--extend", "spcae"]])
+@pytest.mark.parametrize(
+    "arguments", [['a"b'], ["lib"], [""], ["x" * 64], ["x", "--extend", "spcae"]]
+)
 def test_new_refuses_what_would_not_load(tmp_path, arguments):
     assert moontick("new", *arguments, cwd=tmp_path).returncode == 2
     assert not list(tmp_path.iterdir())

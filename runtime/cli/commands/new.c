@@ -6,11 +6,12 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/tools/workspace.h"
+#include "server/match/facts.h"
 
 extern const unsigned char mt_template_mode[], mt_template_mode_test[];
 extern const unsigned char mt_template_extension[], mt_template_extension_test[];
 
-enum { LONGEST_NAME = 64 };
+enum { LONGEST_NAME = MT_NAME_SIZE - 1 };
 
 typedef struct project {
   char path[PATH_MAX], parent[PATH_MAX], title[LONGEST_NAME + 1];
