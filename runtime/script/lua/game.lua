@@ -7,7 +7,8 @@ local fail, format, merge = shapes.fail, string.format, shapes.merge
 --- As mt_handler_kind.
 local KINDS = { event = 0, packet = 1, every = 2, bot = 3, migration = 4, visible = 5 }
 
---- Only the names of the first release. A declared field shadows any that is added later.
+--- The names that no field may take. It must not grow, or modes would stop loading: a field hides
+--- any other member of its name, as docs/script-api.md says.
 local BUILT_IN = {
   input = shapes.set "move_x move_y move_z yaw pitch roll seq epoch view_tick x y z",
   player = shapes.set "id name valid connected is_bot avatar camera group input state profile send kick act view",
