@@ -121,7 +121,6 @@ void mt_connection_receive(mt_connection *connection, mt_delivery delivery, mt_b
 
 void mt_connection_refuse_oversized(mt_connection *connection) {
   mt_net *net = connection->net;
-
   if (connection->state == MT_CONNECTION_OPEN && net->options.handlers.oversized)
     net->options.handlers.oversized(net->options.context, connection);
 }

@@ -1,7 +1,7 @@
 #include "server/api/api.h"
 
 #include "base/text.h"
-#include "server/persistence/restore.h"
+#include "server/persistence/gate.h"
 #include "server/server.h"
 #include "web/assets.h"
 
@@ -205,7 +205,7 @@ static void serve_health(const mt_server *server, mt_http_request *request) {
 
 void mt_api_handle(void *context, mt_http_request *request) {
   mt_server *server = context;
-  if (mt_restore_holds_http(server, request))
+  if (mt_gate_holds_http(server, request))
     return;
   mt_web_asset asset;
   if (strncmp(request->path, "/api/", 5) == 0)

@@ -3,7 +3,7 @@
 #include "server/cluster/routing.h"
 #include "server/lobby/booking.h"
 #include "server/lobby/lobby.h"
-#include "server/persistence/restore.h"
+#include "server/persistence/gate.h"
 #include "server/server.h"
 
 #include <stdio.h>
@@ -110,7 +110,7 @@ void mt_lobby_hello(mt_session *session, const mt_request *request) {
     mt_session_refuse(session, "bad_packet", request->name, "hello is said only once");
     return;
   }
-  if (mt_restore_holds_hello(session, request))
+  if (mt_gate_holds_hello(session, request))
     return;
   mt_jwt_claims claims = {0};
   mt_error error;

@@ -6,15 +6,11 @@
 #ifndef MT_SERVER_PERSISTENCE_RESTORE_H
 #define MT_SERVER_PERSISTENCE_RESTORE_H
 
-#include "server/api/api.h"
-#include "server/lobby/session.h"
+#include "base/error.h"
+#include "moontick.h"
 
 /* For a server that is alone: starts on every room in the store. */
 bool mt_restore_all(mt_server *server, mt_error *error);
-
-/* Until those are back, these keep the request for later and return true. */
-bool mt_restore_holds_hello(mt_session *session, const mt_request *request);
-bool mt_restore_holds_http(mt_server *server, mt_http_request *request);
 
 /* Starts on one, unless it is here or on its way. `from` is the node that is handing it over, and
  * that gets it back if it won't load here; or "". A fence of 0 stands for the stored one. */
