@@ -144,6 +144,7 @@ static void print_counters(const mt_server *server, const mt_net_counters *net, 
       {"connections_refused_total", net->crowded, "Connections turned away at a limit."},
       {"slow_readers_dropped_total", net->backlog_drops, "Connections dropped for their backlog."},
       {"half_open_dropped_total", net->half_open_drops, "ENet connects that were never finished."},
+      {"bad_datagrams_total", net->bad_datagrams, "Datagrams too short or too long for ENet."},
       {"http_requests_total", net->http_requests, "HTTP requests."},
   };
   for (size_t i = 0; i < MT_COUNT(counters); i++)
@@ -170,6 +171,8 @@ void mt_metrics_print(const mt_server *server, mt_buffer *out) {
   for (size_t i = 0; i < MT_COUNT(net.connections); i++)
     print_labelled(out, "connections", "transport", mt_carrier_name((mt_carrier)i),
                    net.connections[i]);
+  print_value(out, "udp_buffer_bytes", (double)net.udp_buffer_bytes,
+              "What the kernel granted each ENet socket.");
   print_histogram(out, "tick_seconds", &metrics->tick_time, "A room's tick, with its snapshots.");
   print_histogram(out, "tick_delay_seconds", &metrics->tick_delay, "How late a tick started.");
   print_histogram(out, "reload_pause_seconds", &metrics->reload_pause, "A room's swap of code.");

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 
 import pytest
 from conftest import COUNTER
@@ -149,6 +150,15 @@ def test_a_ban_ends_the_session_and_keeps_the_player_out(server, client):
     server.api("POST", "bans", {"address": "127.0.0.1", "seconds": 600})
     assert back.expect("error")["code"] == "banned"
     assert server.connect().refused("hello", version=1) == "banned"
+
+
+def test_the_metrics_show_trouble_with_datagrams(server):
+    with socket.socket(type=socket.SOCK_DGRAM) as stranger:
+        stranger.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4 << 20)
+        granted = stranger.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF) // 2  # Linux doubles it
+        stranger.sendto(b"?", ("127.0.0.1", server.port))
+    assert server.metric("udp_buffer_bytes") == granted
+    until(lambda: server.metric("bad_datagrams_total") > 0, "the datagram to be counted")
 
 
 def test_a_ban_holds_however_its_address_is_spelt(server, client):
