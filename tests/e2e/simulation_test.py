@@ -78,7 +78,7 @@ def test_a_match_reports_scores_and_a_profile_across_reloads(dice):
 
 def test_errors_are_counted_shown_and_replayed(dice, tmp_path):
     write(dice / "init.lua", DICE + "game.every(1, function() error('bad \\xff') end)")
-    recording = tmp_path / "match.rec"
+    recording = tmp_path / "match.mtrec"
     arguments = ("--ticks", 50, "--reload-every", 20, "--record", recording)
     for match in report("sim", dice, *arguments, status=1), report("replay", recording, status=1):
         assert match["errors"] == 5
@@ -135,7 +135,7 @@ def test_a_wrong_call_says_what_to_write(dice, arguments, message):
 
 
 def test_a_replay_needs_no_scripts_and_shows_what_an_edit_changes(dice, tmp_path):
-    recording = tmp_path / "match.rec"
+    recording = tmp_path / "match.mtrec"
     match = report("sim", dice, "--ticks", 100, "--record", recording)
     assert report("replay", recording, "--scripts", dice)["first_divergence"] is None
 
@@ -151,7 +151,7 @@ def test_a_replay_needs_no_scripts_and_shows_what_an_edit_changes(dice, tmp_path
 
 
 def test_a_cut_recording_plays_and_a_damaged_or_foreign_one_is_refused(dice, tmp_path):
-    recording = tmp_path / "match.rec"
+    recording = tmp_path / "match.mtrec"
     report("sim", dice, "--ticks", 600, "--record", recording)
     whole = recording.read_bytes()
 
@@ -164,7 +164,7 @@ def test_a_cut_recording_plays_and_a_damaged_or_foreign_one_is_refused(dice, tmp
     for content, message in (
         (damaged, "damaged"),
         (b"PK\3\4 an archive", "not a"),
-        (b"", "match.rec"),
+        (b"", "match.mtrec"),
     ):
         result = moontick("replay", write(recording, content))
         assert result.returncode == 1 and message in result.stderr

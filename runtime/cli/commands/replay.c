@@ -237,7 +237,7 @@ const mt_command mt_command_replay = {
         "the scored fields as recorded and as edited.",
     .options = options,
     .examples =
-        (const char *const[]){"moontick replay final.rec --scripts tag",
+        (const char *const[]){"moontick replay final.mtrec --scripts tag",
                               "see how the final would have gone under today's rules", NULL},
     .run = run,
 };
