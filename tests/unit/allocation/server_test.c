@@ -18,7 +18,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { CALLS_TOLD_APART = 3, OWN_FRAMES = 3 };
+enum {
+  CALLS_TOLD_APART = 4, /* with three, the sanitized build finds barely 20 more on Redis */
+  OWN_FRAMES = 8,       /* at most: inlining takes some away, and a sanitizer adds its own */
+};
 
 /* A failure may leave a request unanswered, so nothing is awaited for longer than this after it. */
 #define GRACE_SECONDS 0.05
@@ -51,11 +54,13 @@ static bool refuses(const void *caller) {
   const mt_slot *known = mt_table_find(&heap.lua, (uintptr_t)caller);
   if (heap.state != ARMED || is_test_itself || (known && known->number > 1))
     return false;
-  void *frames[OWN_FRAMES + CALLS_TOLD_APART + 1] = {0};
-  backtrace(frames, MT_COUNT(frames) - 1);
+  void *frames[OWN_FRAMES + CALLS_TOLD_APART] = {0};
+  backtrace(frames, MT_COUNT(frames));
   size_t first = 0;
-  while (first < OWN_FRAMES && frames[first] != caller)
-    first++;
+  while (frames[first] != caller) {
+    if (++first > OWN_FRAMES)
+      abort(); /* cmocka can't fail a test from the server's threads */
+  }
   uint64_t chain = mt_hash(mt_bytes_of(frames + first, CALLS_TOLD_APART * sizeof *frames)) | 1;
   if (mt_table_find(&heap.failed, chain))
     return false;
@@ -207,7 +212,7 @@ TEST(a_join_ticks_and_a_reload) {
   for (int round = 0, clean = 0; clean < 2; round++) {
     arm();
     bool played = plays_through(&it, round % 2);
-    clean = disarm() ? 0 : clean + 1;
+    clean = disarm() || !played ? 0 : clean + 1;
     /* A node refuses joins from a beat that failed until the next. */
     for (double deadline = mt_client_now() + 30; !played; played = plays_through(&it, round % 2))
       if (mt_client_now() > deadline)
