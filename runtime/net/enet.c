@@ -5,7 +5,7 @@
 enum {
   /* The kernel deals clients to a port's hosts by hash, so each needs slack below its 4,095. */
   CONNECTIONS_PER_HOST = 3600,
-  PING_MS = 1000, /* at ENet's 500, pings and their answers are one datagram in eight */
+  PING_MS = 1000, /* at least; at ENet's 500, pings and their answers are one datagram in eight */
   PING_SPREAD_MS = 2000,
   SILENCE_MS = 10000, /* the longest that a peer may leave us unanswered */
 };

@@ -300,8 +300,7 @@ void mt_server_destroy(mt_server *server) {
     uv_loop_close(&server->loop);
   }
   mt_scheduler_close(&server->scheduler);
-  if (server->tokens)
-    mt_jwt_checker_destroy(server->tokens);
+  mt_jwt_checker_destroy(server->tokens);
   mt_catalog_close(&server->catalog);
   mt_faults_free(&server->faults);
   mt_array_free(&server->reloads.waiting);

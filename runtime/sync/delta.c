@@ -14,7 +14,7 @@ void mt_deltas_free(mt_deltas *deltas) {
 
 static bool sees_whole_room(const mt_draft *draft) {
   const mt_replicas *replicas = draft->replicas;
-  return !replicas->schema_hides && !replicas->has_targets &&
+  return !mt_room_schema(draft->vantage->room)->hides && !replicas->has_targets &&
          draft->vantage->view->entities.count == replicas->entities.count;
 }
 

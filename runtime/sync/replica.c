@@ -333,7 +333,6 @@ bool mt_replicas_capture(mt_replicas *replicas, const mt_room *room) {
   replicas->has_targets = false;
   if (!replicas->room) {
     replicas->schema_hash = schema->description_hash;
-    replicas->schema_hides = schema->hides;
     replicas->players_end_gap = replicas->entities_end_gap = now.serial; /* for all we know */
     replicas->room = new_replica(&now, 0, &room_cells, &schema->room_fields);
   }

@@ -72,8 +72,7 @@ typedef struct mt_replicas {
   MT_ARRAY(uint32_t) player_news;
   uint32_t players_end_gap, entities_end_gap; /* the last serials at which the last one went */
 
-  bool schema_hides; /* something is sent to some viewers and not to others */
-  bool has_targets;  /* some cell refers to an entity */
+  bool has_targets; /* some cell refers to an entity */
 
   mt_bit_writer encoded;
   uint64_t encodings; /* how often a memo missed */
