@@ -4,7 +4,7 @@
 --
 --   mt:nodes          sorted set: node -> when its lease ends, in ms; 0 once it has left
 --   mt:node:ID        hash: address, details, load (-1 when it isn't accepting), silent_at,
---                     chosen (for a room, since its last beat)
+--                     chosen (for a room, since its last beat), format (of the store that it reads)
 --   mt:owned:ID       set of the node's rooms
 --   mt:inbox:ID       list of messages, each the sender's id and then the bytes
 --   mt:listing:ROOM   hash: node, fence (as that node got it), pool, capacity, entry
@@ -17,6 +17,7 @@
 --
 -- A room's fence is in the store's mt:room:ROOM, where every commit checks it.
 
+local STORE_FORMAT = 2
 local PROMISE_MS = 5000
 local INBOX_SECONDS = 60
 local ADOPTIONS_PER_BEAT = 16
@@ -70,6 +71,7 @@ end
 ---@param lease number
 local function renew(address, lease)
   call("HSET", "mt:node:" .. me, "address", address, "silent_at", whole(now + lease / 2))
+  call("HSET", "mt:node:" .. me, "format", STORE_FORMAT)
   call("ZADD", "mt:nodes", whole(now + lease), me)
 end
 

@@ -6,7 +6,7 @@
 #include "store/store.h"
 
 /* Rises when a stored layout changes so that older versions must keep out. */
-enum { MT_STORE_FORMAT = 1 };
+enum { MT_STORE_FORMAT = 2 };
 
 /* The input is one row with the arguments, unless said otherwise. */
 typedef enum mt_store_operation {
@@ -26,6 +26,9 @@ typedef enum mt_store_operation {
   MT_STORE_ROOMS,
   MT_STORE_ROOM,
   MT_STORE_SET_ASIDE,
+  MT_STORE_MODES,
+  MT_STORE_PUT_MODES, /* as mt_store_put_modes takes them */
+  MT_STORE_BUNDLE,
   MT_STORE_BACKUP, /* `name` is the path */
 } mt_store_operation;
 

@@ -22,29 +22,33 @@ struct mt_database {
   mt_table statements; /* prepared ones, by the hash of their text */
   int folder_lock;
   int flushed_changes;
+  int64_t format; /* the file's. The first flush that writes anything brings it up to date. */
 };
 
 typedef struct table {
   const char *name, *layout, *columns, *key;
   const char *new_row, *old_key; /* `columns` and `key`, as a trigger spells them */
+  int since;                     /* the format that added it */
 } table;
 
 static const table tables[] = {
     {"players", "player INTEGER, credential TEXT", "player, credential", "player",
-     "new.player, new.credential", "old.player"},
+     "new.player, new.credential", "old.player", 1},
     {"bans", "target TEXT, reason TEXT, until INTEGER", "target, reason, until", "target",
-     "new.target, new.reason, new.until", "old.target"},
+     "new.target, new.reason, new.until", "old.target", 1},
     {"profiles", "player INTEGER, mode TEXT, data BLOB", "player, mode, data", "player, mode",
-     "new.player, new.mode, new.data", "old.player, old.mode"},
+     "new.player, new.mode, new.data", "old.player, old.mode", 1},
     {"scores", "player INTEGER, mode TEXT, board TEXT, name TEXT, score REAL",
      "player, mode, board, name, score", "player, mode, board",
-     "new.player, new.mode, new.board, new.name, new.score", "old.player, old.mode, old.board"},
+     "new.player, new.mode, new.board, new.name, new.score", "old.player, old.mode, old.board", 1},
     {"rooms",
      "room TEXT, mode TEXT, fence INTEGER, serial INTEGER, bundle TEXT, reason TEXT, data BLOB",
      "room, mode, fence, serial, bundle, reason, data", "room",
-     "new.room, new.mode, new.fence, new.serial, new.bundle, new.reason, new.data", "old.room"},
+     "new.room, new.mode, new.fence, new.serial, new.bundle, new.reason, new.data", "old.room", 1},
     {"bundles", "bundle TEXT, data BLOB", "bundle, data", "bundle", "new.bundle, new.data",
-     "old.bundle"},
+     "old.bundle", 1},
+    {"modes", "mode TEXT, name TEXT, bundle TEXT, data BLOB", "mode, name, bundle, data",
+     "mode, name", "new.mode, new.name, new.bundle, new.data", "old.mode, old.name", 2},
 };
 
 sqlite3_stmt *mt_database_prepare(mt_database *database, const char *sql) {
@@ -110,10 +114,15 @@ static bool fail(mt_database *database, const char *doing, const char *path, mt_
 }
 
 /* The file's tables have no prefix. Their twins are "held_", and mark deleted rows as gone. */
+static bool create_table(mt_database *database, const char *schema, const char *prefix,
+                         const table *t) {
+  return execute(database, "CREATE TABLE IF NOT EXISTS %s.%s%s(%s%s, PRIMARY KEY(%s))", schema,
+                 prefix, t->name, prefix[0] ? "gone INTEGER, " : "", t->layout, t->key);
+}
+
 static bool create_tables(mt_database *database, const char *schema, const char *prefix) {
   for (const table *t = tables; t < tables + MT_COUNT(tables); t++)
-    if (!execute(database, "CREATE TABLE %s.%s%s(%s%s, PRIMARY KEY(%s))", schema, prefix, t->name,
-                 prefix[0] ? "gone INTEGER, " : "", t->layout, t->key))
+    if (!create_table(database, schema, prefix, t))
       return false;
   return execute(database, "CREATE INDEX %s.by_credential ON %splayers(credential)", schema,
                  prefix) &&
@@ -122,12 +131,16 @@ static bool create_tables(mt_database *database, const char *schema, const char 
          execute(database, "CREATE INDEX %s.by_bundle ON %srooms(bundle)", schema, prefix);
 }
 
-static bool create_view(mt_database *database, const table *t) {
-  return execute(database,
-                 "CREATE TEMP VIEW %s AS SELECT %s FROM held_%s WHERE NOT gone UNION ALL "
-                 "SELECT %s FROM disk.%s AS old WHERE NOT EXISTS(SELECT 1 FROM held_%s WHERE (%s) "
-                 "= (%s))",
-                 t->name, t->columns, t->name, t->columns, t->name, t->name, t->key, t->old_key) &&
+/* A table that a file of that format lacks is all in memory. */
+static bool create_view(mt_database *database, const table *t, int64_t format) {
+  char in_file[256] = "";
+  if (t->since <= format)
+    snprintf(in_file, sizeof in_file,
+             "UNION ALL SELECT %s FROM disk.%s AS old"
+             " WHERE NOT EXISTS(SELECT 1 FROM held_%s WHERE (%s) = (%s))",
+             t->columns, t->name, t->name, t->key, t->old_key);
+  return execute(database, "CREATE TEMP VIEW %s AS SELECT %s FROM held_%s WHERE NOT gone %s",
+                 t->name, t->columns, t->name, in_file) &&
          execute(database,
                  "CREATE TEMP TRIGGER put_%s INSTEAD OF INSERT ON %s "
                  "BEGIN REPLACE INTO held_%s VALUES(0, %s); END",
@@ -151,8 +164,17 @@ static bool copy_table(mt_database *database, const char *schema, const table *t
                  t->name, t->columns, t->name));
 }
 
+/* Migrating along with a write lets an older file open on a disk that is full or read-only. */
+static bool migrate(mt_database *database, const char *schema) {
+  for (const table *t = tables; t < tables + MT_COUNT(tables); t++)
+    if (t->since > database->format && !create_table(database, schema, "", t))
+      return false;
+  return database->format == MT_STORE_FORMAT ||
+         execute(database, "PRAGMA %s.user_version = %d", schema, MT_STORE_FORMAT);
+}
+
 static bool copy_held(mt_database *database, const char *schema) {
-  bool copied = repeat(database, NULL, "BEGIN");
+  bool copied = repeat(database, NULL, "BEGIN") && migrate(database, schema);
   for (const table *t = tables; copied && t < tables + MT_COUNT(tables); t++)
     copied = copy_table(database, schema, t);
   return copied && repeat(database, NULL, "COMMIT");
@@ -161,7 +183,9 @@ static bool copy_held(mt_database *database, const char *schema) {
 static bool forget_held(mt_database *database) {
   bool forgotten = repeat(database, NULL, "BEGIN");
   for (const table *t = tables; forgotten && t < tables + MT_COUNT(tables); t++)
-    forgotten = repeat(database, NULL, "DELETE FROM held_%s", t->name);
+    forgotten = repeat(database, NULL, "DELETE FROM held_%s", t->name) &&
+                (t->since <= database->format || (execute(database, "DROP VIEW %s", t->name) &&
+                                                  create_view(database, t, MT_STORE_FORMAT)));
   return forgotten && repeat(database, NULL, "COMMIT");
 }
 
@@ -222,6 +246,7 @@ static bool check_file(mt_database *database, bool *is_new, mt_error *error) {
       !ask_number(database, "SELECT count(*) FROM disk.sqlite_master", &objects))
     return fail(database, "read", path, error);
   *is_new = application == 0 && format == 0 && objects == 0;
+  database->format = *is_new ? MT_STORE_FORMAT : format;
   if (*is_new)
     return true;
   if (application != APPLICATION_ID)
@@ -281,7 +306,8 @@ static bool open_layers(mt_database *database, mt_error *error) {
   if (!tune(database) || (is_new && !create_file(database)))
     return fail(database, "write", path, error);
   for (const table *t = tables; t < tables + MT_COUNT(tables); t++)
-    if (!create_view(database, t) || !execute(database, "SELECT * FROM %s LIMIT 0", t->name))
+    if (!create_view(database, t, database->format) ||
+        !execute(database, "SELECT * FROM %s LIMIT 0", t->name))
       return fail(database, "read", path, error);
   sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
   database->flushed_changes = sqlite3_total_changes(database->connection);
@@ -334,6 +360,7 @@ bool mt_database_flush(mt_database *database, mt_error *error) {
   /* A transaction isn't atomic across two databases, so this waits until the file has it all. */
   if (!forget_held(database))
     return fail(database, "write", database->path, error);
+  database->format = MT_STORE_FORMAT;
   database->flushed_changes = sqlite3_total_changes(database->connection);
   return true;
 }

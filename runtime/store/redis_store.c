@@ -16,11 +16,15 @@ enum { MOST_REMEMBERED = 1 << 16, IMPORT_BATCH_BYTES = 256 << 10 };
 extern const unsigned char mt_store_script[];
 
 static const char *const operation_names[] = {
-    [MT_STORE_PROBE] = "probe",   [MT_STORE_IDENTIFY] = "identify",   [MT_STORE_EXPORT] = "export",
-    [MT_STORE_ERASE] = "erase",   [MT_STORE_PROFILE] = "profile",     [MT_STORE_BAN] = "ban",
-    [MT_STORE_UNBAN] = "unban",   [MT_STORE_BANS] = "bans",           [MT_STORE_BOARD] = "board",
-    [MT_STORE_BOARDS] = "boards", [MT_STORE_COMMIT] = "commit",       [MT_STORE_ROOMS] = "rooms",
-    [MT_STORE_ROOM] = "room",     [MT_STORE_SET_ASIDE] = "set_aside",
+    [MT_STORE_PROBE] = "probe",     [MT_STORE_IDENTIFY] = "identify",
+    [MT_STORE_EXPORT] = "export",   [MT_STORE_ERASE] = "erase",
+    [MT_STORE_PROFILE] = "profile", [MT_STORE_BAN] = "ban",
+    [MT_STORE_UNBAN] = "unban",     [MT_STORE_BANS] = "bans",
+    [MT_STORE_BOARD] = "board",     [MT_STORE_BOARDS] = "boards",
+    [MT_STORE_COMMIT] = "commit",   [MT_STORE_ROOMS] = "rooms",
+    [MT_STORE_ROOM] = "room",       [MT_STORE_SET_ASIDE] = "set_aside",
+    [MT_STORE_MODES] = "modes",     [MT_STORE_PUT_MODES] = "put_modes",
+    [MT_STORE_BUNDLE] = "bundle",
 };
 
 typedef struct redis_store {
@@ -131,7 +135,7 @@ static mt_store_status perform(redis_store *store, const char *operation, mt_byt
     }
     status = MT_STORE_OK;
   } else if (reply) {
-    mt_error_set(error, "a room's first checkpoint needs its bundle");
+    mt_error_set(error, "a write needs its bundle, which Redis doesn't have");
   }
   freeReplyObject(reply);
   return status;

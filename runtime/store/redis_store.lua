@@ -11,12 +11,14 @@
 --   mt:rooms               set of the rooms that have a checkpoint
 --   mt:room:ID             hash: mode, fence, serial, bundle, reason, data; or fence, serial, ended
 --   mt:bundle:HASH         hash: data, uses
+--   mt:modes               hash: MODE/NAME -> "BUNDLE DATA"; since format 2
 --
--- The cluster's script raises `fence` in mt:room:ID, and reads mt:rooms.
+-- The cluster's script raises `fence` in mt:room:ID, reads mt:rooms, and notes each node's
+-- `format` in mt:node:ID.
 
-local FORMAT = 1
+local FORMAT = 2
 local LAST_PLAYER = 2000000000
-local PLAYER, BAN, PROFILE, SCORE, ROOM, BUNDLE = "1", "2", "3", "4", "5", "6"
+local PLAYER, BAN, PROFILE, SCORE, ROOM, BUNDLE, MODE = "1", "2", "3", "4", "5", "6", "7"
 local LARGEST_SCORE = 1e308
 
 -- How long an ended room is remembered: enough for its owner to repeat the last commit, or, if it
@@ -232,6 +234,36 @@ local function give_room(id, with_data)
   return room[4]
 end
 
+-- Modes
+
+---@param entry StoreRow
+---@return string|nil bundle that it used before
+local function put_mode_entry(entry)
+  local field = entry.mode .. "/" .. entry.name
+  local old_bundle = string.match(call("HGET", "mt:modes", field) or "", "^[^ ]+")
+  if entry.data then
+    use_bundle(entry.bundle, 1)
+    call("HSET", "mt:modes", field, (entry.bundle or "") .. " " .. entry.data)
+  else
+    call("HDEL", "mt:modes", field)
+  end
+  return old_bundle
+end
+
+-- The format
+
+-- A node stops writing once the format is past its own. So in a rolling upgrade the number rises
+-- only when the last of the older nodes has gone; until then, they ignore the new keys.
+local function write_format()
+  local format = FORMAT
+  if number(call("HGET", "mt:meta", "format")) < FORMAT then
+    for _, node in ipairs(call("ZRANGEBYSCORE", "mt:nodes", call("TIME")[1] .. "000", "+inf")) do
+      format = math.min(format, tonumber(call("HGET", "mt:node:" .. node, "format") or 1) or 1)
+    end
+  end
+  call("HSET", "mt:meta", "format", format)
+end
+
 -- Operations
 
 ---@type table<string, fun(): any>
@@ -239,7 +271,7 @@ local operations = {}
 
 -- A write, so that it fails on a replica and when Redis is out of memory or disk.
 function operations.probe()
-  call("HSET", "mt:meta", "format", FORMAT)
+  write_format()
 end
 
 function operations.identify()
@@ -354,7 +386,7 @@ function operations.commit()
     end
     put_bundle(input[2])
   end
-  call("HSET", "mt:meta", "format", FORMAT) -- out of memory, Redis refuses only a first write that adds
+  write_format() -- out of memory, Redis refuses only a first write that adds
   put_room(first)
   for _, row in ipairs(input) do
     if row.player and not is_erased(row.player) then
@@ -386,6 +418,49 @@ function operations.set_aside()
   end
 end
 
+function operations.modes()
+  for _, field in ipairs(sorted(call("HKEYS", "mt:modes"))) do
+    local mode, name = string.match(field, "^(.-)/(.*)$")
+    local bundle, data = string.match(call("HGET", "mt:modes", field), "^(.-) (.*)$")
+    give({ kind = MODE, mode = mode, name = name, bundle = bundle, data = data })
+  end
+end
+
+function operations.put_modes()
+  local sent = {}
+  for _, row in ipairs(input) do
+    if row.kind == BUNDLE then
+      sent[row.bundle] = row
+    end
+  end
+  for _, row in ipairs(input) do
+    local needed = row.data and row.bundle
+    if needed and not sent[needed] and call("HEXISTS", "mt:bundle:" .. needed, "data") == 0 then
+      return "send the bundle"
+    end
+  end
+  write_format()
+  -- Bundles are let go last, since a later row may use one that an earlier row gave up.
+  local given_up = {}
+  for _, row in ipairs(input) do
+    if row.kind == BUNDLE then
+      put_bundle(row)
+    else
+      given_up[#given_up + 1] = put_mode_entry(row)
+    end
+  end
+  for _, bundle in ipairs(given_up) do
+    use_bundle(bundle, -1)
+  end
+end
+
+function operations.bundle()
+  local data = call("HGET", "mt:bundle:" .. (first.bundle or ""), "data")
+  if data then
+    give({ kind = BUNDLE, bundle = first.bundle, data = data })
+  end
+end
+
 -- Importing a SQLite store. One that was cut short may be run again.
 
 function operations.begin_import()
@@ -406,6 +481,9 @@ function operations.import()
     [SCORE] = put_score,
     [ROOM] = put_room,
     [BUNDLE] = put_bundle,
+    [MODE] = function(entry)
+      use_bundle(put_mode_entry(entry), -1)
+    end,
   }
   for _, row in ipairs(input) do
     row.keep = "last"

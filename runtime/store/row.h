@@ -13,6 +13,7 @@ typedef enum mt_row_kind {
   MT_ROW_SCORE,      /* player, mode, board, name, score; going in, also keep and serial */
   MT_ROW_ROOM,       /* room, mode, fence, serial, bundle, data; reason, once set aside */
   MT_ROW_BUNDLE,     /* bundle, data */
+  MT_ROW_MODE,       /* mode, name, data; bundle, if it needs one */
 } mt_row_kind;
 
 typedef struct mt_row {

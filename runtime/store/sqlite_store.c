@@ -16,6 +16,7 @@ enum { MOST_HELD_FOR_COMMITS = 256 << 20, MOST_HELD = 320 << 20 };
 #define SCORE "SELECT 4 AS kind, "
 #define ROOM "SELECT 5 AS kind, "
 #define BUNDLE "SELECT 6 AS kind, "
+#define MODE "SELECT 7 AS kind, "
 
 #define IN_FORCE "(until = 0 OR until > CAST(strftime('%s') AS INTEGER))"
 #define NOT_ERASED "NOT EXISTS(SELECT 1 FROM players WHERE player = :player AND credential = '')"
@@ -212,6 +213,21 @@ static void add_score(work *job, const mt_row *score) {
          score);
 }
 
+static void put_bundle(work *job, const mt_row *bundle) {
+  change(job,
+         "INSERT INTO bundles SELECT :bundle, :data"
+         "  WHERE NOT EXISTS(SELECT 1 FROM bundles WHERE bundle = :bundle)",
+         bundle);
+}
+
+static void drop_bundle_if_unused(work *job, const mt_row *user) {
+  change(job,
+         "DELETE FROM bundles WHERE bundle = :bundle"
+         "  AND NOT EXISTS(SELECT 1 FROM rooms WHERE bundle = :bundle)"
+         "  AND NOT EXISTS(SELECT 1 FROM modes WHERE bundle = :bundle)",
+         user);
+}
+
 static void write_checkpoint(work *job, mt_bytes input, const mt_row *before) {
   mt_reader rows = mt_reader_of(input);
   mt_row room = {0};
@@ -224,17 +240,11 @@ static void write_checkpoint(work *job, mt_bytes input, const mt_row *before) {
            &room);
   bool same_bundle = !ended && before->kind && strcmp(before->bundle, room.bundle) == 0;
   if (before->kind && !same_bundle)
-    change(job,
-           "DELETE FROM bundles WHERE bundle = :bundle"
-           "  AND NOT EXISTS(SELECT 1 FROM rooms WHERE bundle = :bundle)",
-           before);
+    drop_bundle_if_unused(job, before);
 
   for (mt_row row; mt_row_read(&rows, &row);) {
     if (row.kind == MT_ROW_BUNDLE && !ended && !same_bundle)
-      change(job,
-             "INSERT INTO bundles SELECT :bundle, :data"
-             "  WHERE NOT EXISTS(SELECT 1 FROM bundles WHERE bundle = :bundle)",
-             &row);
+      put_bundle(job, &row);
     else if (row.kind == MT_ROW_PROFILE)
       put_profile(job, &row);
     else if (row.kind == MT_ROW_SCORE && row.serial > before->serial)
@@ -255,6 +265,26 @@ static mt_store_status commit(work *job, mt_bytes input) {
     write_checkpoint(job, input, &before);
   mt_buffer_free(&found);
   return fenced ? MT_STORE_FENCED : MT_STORE_OK;
+}
+
+static void put_modes(work *job, mt_bytes input) {
+  mt_buffer replaced = {0};
+  mt_reader rows = mt_reader_of(input);
+  for (mt_row row; mt_row_read(&rows, &row);) {
+    if (row.kind == MT_ROW_BUNDLE) {
+      put_bundle(job, &row);
+      continue;
+    }
+    fetch(job, MODE "bundle FROM modes WHERE mode = :mode AND name = :name", &row, &replaced);
+    change(job,
+           row.data.size > 0 ? "INSERT INTO modes VALUES(:mode, :name, :bundle, :data)"
+                             : "DELETE FROM modes WHERE mode = :mode AND name = :name",
+           &row);
+  }
+  rows = mt_reader_of(mt_buffer_bytes(&replaced));
+  for (mt_row row; mt_row_read(&rows, &row);)
+    drop_bundle_if_unused(job, &row);
+  mt_buffer_free(&replaced);
 }
 
 static mt_store_status perform(work *job, mt_store_operation operation, mt_bytes input,
@@ -305,6 +335,16 @@ static mt_store_status perform(work *job, mt_store_operation operation, mt_bytes
     fetch(job, ROOM "* FROM rooms WHERE room = :room", &first, output);
     fetch(job, BUNDLE "* FROM bundles WHERE bundle = (SELECT bundle FROM rooms WHERE room = :room)",
           &first, output);
+    break;
+  case MT_STORE_MODES:
+    fetch(job, MODE "* FROM modes ORDER BY mode, name", &first, output);
+    break;
+  case MT_STORE_PUT_MODES:
+    if (has_space(job, MOST_HELD_FOR_COMMITS))
+      put_modes(job, input);
+    break;
+  case MT_STORE_BUNDLE:
+    fetch(job, BUNDLE "* FROM bundles WHERE bundle = :bundle", &first, output);
     break;
   case MT_STORE_SET_ASIDE:
     change(job,
@@ -366,6 +406,7 @@ bool mt_sqlite_store_dump(mt_backend *backend, mt_row_sink *sink, void *context,
   static const char *const everything[] = {
       PLAYER "* FROM players", BAN "* FROM bans",       PROFILE "* FROM profiles",
       SCORE "* FROM scores",   BUNDLE "* FROM bundles", ROOM "* FROM rooms",
+      MODE "* FROM modes",
   };
   work job = {.store = (sqlite_store *)backend, .error = error};
   for (size_t i = 0; i < MT_COUNT(everything); i++)

@@ -14,7 +14,7 @@ struct mt_store {
   mt_errands *errands;
   const mt_log *log;
   uv_timer_t probe;
-  bool probing;
+  bool probing, blocking;
   mt_error problem; /* "" while there is none */
 };
 
@@ -110,7 +110,18 @@ static request *new_request(mt_store *store, mt_store_operation operation, mt_st
   return asked;
 }
 
+static void run_at_once(request *asked) {
+  sigset_t signals = mt_errands_block_signals();
+  run_request(&asked->errand, true);
+  mt_errands_restore_signals(&signals);
+  finish_request(&asked->errand);
+}
+
 static bool submit(request *asked) {
+  if (asked->store->blocking && !asked->input.failed) {
+    run_at_once(asked);
+    return true;
+  }
   asked->errand.bytes = asked->input.capacity;
   if (!asked->input.failed && mt_errands_add(asked->store->errands, &asked->errand))
     return true;
@@ -124,6 +135,15 @@ static bool ask(mt_store *store, mt_store_operation operation, mt_row arguments,
   if (!asked)
     return false;
   mt_row_write(&asked->input, &arguments);
+  return submit(asked);
+}
+
+static bool ask_with_rows(mt_store *store, mt_store_operation operation, mt_bytes rows,
+                          mt_store_done *done, void *context) {
+  request *asked = new_request(store, operation, done, context);
+  if (!asked)
+    return false;
+  mt_buffer_append(&asked->input, rows.data, rows.size);
   return submit(asked);
 }
 
@@ -176,6 +196,10 @@ bool mt_store_close(mt_store *store, mt_error *error) {
   bool saved = store->backend->close(store->backend, error);
   mt_errands_restore_signals(&signals);
   return saved;
+}
+
+void mt_store_set_blocking(mt_store *store, bool blocking) {
+  store->blocking = blocking;
 }
 
 const char *mt_store_problem(const mt_store *store) {
@@ -261,11 +285,7 @@ bool mt_store_boards(mt_store *store, mt_store_done *done, void *context) {
 }
 
 bool mt_store_commit(mt_store *store, mt_bytes rows, mt_store_done *done, void *context) {
-  request *asked = new_request(store, MT_STORE_COMMIT, done, context);
-  if (!asked)
-    return false;
-  mt_buffer_append(&asked->input, rows.data, rows.size);
-  return submit(asked);
+  return ask_with_rows(store, MT_STORE_COMMIT, rows, done, context);
 }
 
 bool mt_store_rooms(mt_store *store, mt_store_done *done, void *context) {
@@ -279,6 +299,18 @@ bool mt_store_room(mt_store *store, const char *room, mt_store_done *done, void 
 bool mt_store_set_aside(mt_store *store, const char *room, const char *reason, mt_store_done *done,
                         void *context) {
   return ask(store, MT_STORE_SET_ASIDE, (mt_row){.room = room, .reason = reason}, done, context);
+}
+
+bool mt_store_put_modes(mt_store *store, mt_bytes rows, mt_store_done *done, void *context) {
+  return ask_with_rows(store, MT_STORE_PUT_MODES, rows, done, context);
+}
+
+bool mt_store_modes(mt_store *store, mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_MODES, (mt_row){0}, done, context);
+}
+
+bool mt_store_bundle(mt_store *store, const char *bundle, mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_BUNDLE, (mt_row){.bundle = bundle}, done, context);
 }
 
 bool mt_store_backup(mt_store *store, const char *path, mt_store_done *done, void *context) {

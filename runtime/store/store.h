@@ -1,5 +1,6 @@
-/* What outlives the process: identities, bans, profiles, leaderboards and rooms' checkpoints, in
- * SQLite or in Redis. To a store, profiles, checkpoints and bundles are only bytes.
+/* What outlives the process: identities, bans, profiles, leaderboards, rooms' checkpoints and
+ * modes' versions, in SQLite or in Redis. To a store, profiles, checkpoints and bundles are only
+ * bytes.
  *
  * A store works on a thread of its own, on one request after another, so a read sees every write
  * that was asked for before it. Every function here belongs to the loop's thread.
@@ -55,6 +56,10 @@ mt_store *mt_store_open(uv_loop_t *loop, const mt_store_options *options, mt_err
 /* Blocks until every request is finished and its `done` called; new ones are refused meanwhile.
  * False if writes had to be given up. The loop must run once more to free the store. */
 bool mt_store_close(mt_store *store, mt_error *error);
+
+/* For start-up, before the loop first runs: while this is on, each request blocks, and has called
+ * `done` by the time that it returns. */
+void mt_store_set_blocking(mt_store *store, bool blocking);
 
 /* Why writes are not reaching the disk or Redis, or NULL while they are. */
 const char *mt_store_problem(const mt_store *store);
@@ -118,6 +123,19 @@ bool mt_store_room(mt_store *store, const char *room, mt_store_done *done, void 
 /* Notes why a room can't be restored, and keeps it. Its next commit clears the note. */
 bool mt_store_set_aside(mt_store *store, const char *room, const char *reason, mt_store_done *done,
                         void *context);
+
+/* Modes. What is known of one is kept as named entries, so that nodes which change different things
+ * don't undo each other's work. */
+
+/* Writes a list of rows, all or none: MODEs, and the BUNDLE of each that names one. A bundle is
+ * kept once, for as long as an entry uses it. A MODE with no data is deleted. */
+bool mt_store_put_modes(mt_store *store, mt_bytes rows, mt_store_done *done, void *context);
+
+/* Gives each MODE, in no particular order. */
+bool mt_store_modes(mt_store *store, mt_store_done *done, void *context);
+
+/* Gives the BUNDLE, or nothing. */
+bool mt_store_bundle(mt_store *store, const char *bundle, mt_store_done *done, void *context);
 
 /* The whole store */
 

@@ -136,6 +136,10 @@ static void describe(mt_buffer *out, const mt_row *row) {
     mt_buffer_printf(out, "room %s %" PRIu64 ".%" PRIu64 " [%s%.*s]", row->room, row->fence,
                      row->serial, row->reason, MT_BYTES_ARGS(data));
     break;
+  case MT_ROW_MODE:
+    mt_buffer_printf(out, "%s/%s [%s] %.*s", row->mode, row->name, row->bundle,
+                     MT_BYTES_ARGS(data));
+    break;
   case MT_ROW_BUNDLE:
     mt_buffer_printf(out, "%.*s", MT_BYTES_ARGS(data));
     break;

@@ -192,6 +192,46 @@ CONTRACT(a_room_set_aside_keeps_its_checkpoint) {
   assert_says(ASK(rig, mt_store_rooms), "room r1 1.2 []");
 }
 
+/* With no data, it deletes the entry. */
+static void add_entry(mt_buffer *rows, const char *name, const char *bundle, const char *data) {
+  mt_row row = {.kind = MT_ROW_MODE,
+                .mode = "duel",
+                .name = name,
+                .bundle = bundle,
+                .data = mt_bytes_of_text(data)};
+  mt_row_write(rows, &row);
+  if (bundle)
+    mt_row_write(rows,
+                 &(mt_row){.kind = MT_ROW_BUNDLE, .bundle = bundle, .data = TEXT_BYTES("code")});
+}
+
+static void put_entries(mt_store_rig *rig, mt_buffer *rows) {
+  assert_says(ASK(rig, mt_store_put_modes, mt_buffer_bytes(rows)), "");
+  mt_buffer_free(rows);
+}
+
+CONTRACT(a_mode_s_entries_keep_their_bundles_for_as_long_as_they_need_them) {
+  mt_store_rig *rig = *state;
+  mt_buffer rows = {0};
+  add_entry(&rows, "a", "v1", "one");
+  add_entry(&rows, "b/c", NULL, "two words");
+  put_entries(rig, &rows);
+  COMMIT(rig, ROOM("r1", 1, 1, "v1", "state"));
+  COMMIT(rig, ROOM("r1", 1, 2, "v2", "state"));
+  restart(rig);
+  assert_says(ASK(rig, mt_store_modes), "duel/a [v1] one; duel/b/c [] two words");
+  assert_says(ASK(rig, mt_store_bundle, "v1"), "code");
+
+  add_entry(&rows, "a", NULL, "");
+  add_entry(&rows, "d", "v1", "three");
+  put_entries(rig, &rows);
+  assert_says(ASK(rig, mt_store_bundle, "v1"), "code");
+  add_entry(&rows, "d", "v3", "four");
+  put_entries(rig, &rows);
+  assert_says(ASK(rig, mt_store_modes), "duel/b/c [] two words; duel/d [v3] four");
+  assert_says(ASK(rig, mt_store_bundle, "v1"), "");
+}
+
 static void count_answer(void *count, const mt_store_result *result) {
   *(size_t *)count += result->status == MT_STORE_OK;
 }
@@ -227,6 +267,7 @@ int main(void) {
       EVERYWHERE(each_mode_has_its_own_boards),
       EVERYWHERE(an_erased_player_is_gone_for_good),
       EVERYWHERE(a_room_set_aside_keeps_its_checkpoint),
+      EVERYWHERE(a_mode_s_entries_keep_their_bundles_for_as_long_as_they_need_them),
       ON(in_memory, the_queue_is_bounded_and_closing_answers_all_of_it),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

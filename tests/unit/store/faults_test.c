@@ -182,8 +182,7 @@ FAULT(a_backup_of_a_live_store_opens) {
   assert_filled(rig);
 }
 
-FAULT(the_first_release_s_database_opens) {
-  mt_store_rig *rig = *state;
+static void open_first_release_s_database(mt_store_rig *rig) {
   mt_store_rig_close(rig);
   mt_buffer file = {0};
   assert_ok(
@@ -192,6 +191,38 @@ FAULT(the_first_release_s_database_opens) {
       rig->error);
   mt_buffer_free(&file);
   mt_store_rig_open(rig);
+}
+
+static void put_mode_entry(mt_store_rig *rig) {
+  mt_buffer rows = {0};
+  mt_row_write(
+      &rows,
+      &(mt_row){.kind = MT_ROW_MODE, .mode = "duel", .name = "live", .data = TEXT_BYTES("v1")});
+  ASK(rig, mt_store_put_modes, mt_buffer_bytes(&rows));
+  mt_buffer_free(&rows);
+}
+
+FAULT(the_first_release_s_database_opens) {
+  mt_store_rig *rig = *state;
+  open_first_release_s_database(rig);
+  assert_says(ASK(rig, mt_store_modes), "");
+  assert_filled(rig);
+}
+
+FAULT(an_older_database_is_migrated_once_the_disk_has_space) {
+  mt_store_rig *rig = *state;
+  open_first_release_s_database(rig);
+  limit_files(1);
+  put_mode_entry(rig);
+  const char *held = ASK(rig, mt_store_modes);
+  limit_files(RLIM_INFINITY);
+  assert_says(held, "duel/live [] v1");
+  assert_contains(mt_store_problem(rig->store), "the disk is full");
+  mt_store_rig_await_problem(rig, false);
+  assert_says(ASK(rig, mt_store_modes), "duel/live [] v1");
+  mt_store_rig_close(rig);
+  mt_store_rig_open(rig);
+  assert_says(ASK(rig, mt_store_modes), "duel/live [] v1");
   assert_filled(rig);
 }
 
@@ -250,7 +281,7 @@ FAULT(a_wrong_password_or_newer_data_in_redis_is_refused) {
   assert_null(strstr(rig->error.text, "hunter2"));
 
   mt_redis *redis =
-      mt_redis_open(rig->url, "return redis.call('HSET', 'mt:meta', 'format', 2)", NULL);
+      mt_redis_open(rig->url, "return redis.call('HSET', 'mt:meta', 'format', 3)", NULL);
   freeReplyObject(mt_redis_run_script(redis, &(mt_redis_arguments){0}, NULL));
   mt_redis_close(redis);
   assert_null(mt_store_open(&rig->loop, &rig->options, &rig->error));
@@ -299,6 +330,7 @@ int main(void) {
       ON(on_disk, a_backup_of_a_live_store_opens),
       ON(in_memory, a_backup_of_a_live_store_opens),
       ON(on_disk, the_first_release_s_database_opens),
+      ON(on_disk, an_older_database_is_migrated_once_the_disk_has_space),
       ON(on_disk, sqlite_is_copied_into_an_empty_redis_only),
       ON(on_redis, while_redis_is_away_known_players_return_and_the_rest_fails),
       ON(on_redis, on_redis_an_ended_room_stays_ended),
