@@ -4,7 +4,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static const char *const level_names[] = {"debug", "info", "warn", "error"};
 
@@ -38,8 +40,39 @@ static void format_plain(mt_buffer *line, mt_level level, const char *source, mt
   mt_buffer_u8(line, '\n');
 }
 
+static void format_gap(mt_buffer *line, uint64_t count, bool json) {
+  char text[128];
+  snprintf(text, sizeof text, "%" PRIu64 " lines were dropped here, as standard error took no more",
+           count);
+  (json ? format_json : format_plain)(line, MT_WARN, "log", mt_bytes_of_text(text));
+}
+
+static void format_json_gap(mt_buffer *line, uint64_t count) {
+  format_gap(line, count, true);
+}
+
+static void format_plain_gap(mt_buffer *line, uint64_t count) {
+  format_gap(line, count, false);
+}
+
+bool mt_log_open(mt_log *log) {
+  if (!log->sink)
+    log->writer =
+        mt_line_writer_open(STDERR_FILENO, log->json ? format_json_gap : format_plain_gap);
+  return log->sink || log->writer;
+}
+
+void mt_log_close(mt_log *log) {
+  mt_line_writer_close(log->writer);
+  log->writer = NULL;
+}
+
+uint64_t mt_log_dropped(const mt_log *log) {
+  return log->writer ? mt_line_writer_dropped(log->writer) : 0;
+}
+
 void mt_log_write(const mt_log *log, mt_level level, const char *source, const char *format, ...) {
-  if (level < log->level)
+  if (level < log->level || (!log->sink && !log->writer))
     return;
   mt_buffer text = {0}, line = {0};
   va_list arguments;
@@ -50,7 +83,8 @@ void mt_log_write(const mt_log *log, mt_level level, const char *source, const c
     log->sink(log->context, (int)level, source, mt_buffer_text(&text));
   } else {
     (log->json ? format_json : format_plain)(&line, level, source, mt_buffer_bytes(&text));
-    fputs(mt_buffer_text(&line), stderr); /* one call, so that threads' lines don't mix */
+    if (!line.failed)
+      mt_line_writer_write(log->writer, mt_buffer_bytes(&line));
   }
   mt_buffer_free(&text);
   mt_buffer_free(&line);

@@ -83,7 +83,8 @@ int mt_call_wrong(const mt_call *call, const char *format, ...) MT_PRINTF(2);
 /* The absolute path of the bundled scripts: the folder that holds game/ and lib/. */
 bool mt_command_find_scripts(char path[PATH_MAX], mt_error *error);
 
-/* Blocks SIGINT and SIGTERM, also in threads started later, and returns them for sigwait. */
+/* Blocks SIGINT, SIGTERM and SIGHUP, also in threads started later, and returns them for sigwait.
+ * A SIGHUP that is ignored, as under nohup, stays so. */
 sigset_t mt_command_block_stop_signals(void);
 
 #endif

@@ -63,6 +63,9 @@ typedef struct mt_server_options {
 
   mt_limits limits;
   bool limit_loopback; /* the limits by address hold for this machine too */
+
+  bool in_memory; /* says that `data` and `redis` are left out on purpose */
+  bool fresh;     /* deletes the saved rooms in place of restoring them */
 } mt_server_options;
 
 MT_PUBLIC mt_server_options mt_server_options_defaults(void);

@@ -146,6 +146,8 @@ static void print_counters(const mt_server *server, const mt_net_counters *net, 
       {"half_open_dropped_total", net->half_open_drops, "ENet connects that were never finished."},
       {"bad_datagrams_total", net->bad_datagrams, "Datagrams too short or too long for ENet."},
       {"http_requests_total", net->http_requests, "HTTP requests."},
+      {"log_lines_dropped_total", mt_log_dropped(&server->log),
+       "Lines that standard error missed."},
   };
   for (size_t i = 0; i < MT_COUNT(counters); i++)
     print_value(out, counters[i].name, (double)counters[i].value, counters[i].help);

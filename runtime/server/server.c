@@ -170,6 +170,8 @@ static bool take_options(mt_server *server, const mt_server_options *options, mt
   server->log =
       (mt_log){.json = options->log_json, .sink = options->log, .context = options->log_context};
   mt_log_level_named(options->log_level, &server->log.level);
+  if (!mt_log_open(&server->log))
+    return mt_fail(error, "can't start the log's thread");
   if (sodium_init() < 0)
     return mt_fail(error, "libsodium can't start: the system has no source of random numbers");
   server->last_epoch = randombytes_uniform(INT32_MAX);
@@ -320,5 +322,6 @@ void mt_server_destroy(mt_server *server) {
   mt_unpacker_free(&server->unpacker);
   mt_buffer_free(&server->scratch);
   mt_config_free(&server->config);
+  mt_log_close(&server->log);
   free(server);
 }

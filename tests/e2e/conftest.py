@@ -33,6 +33,13 @@ end)
 """
 
 
+@pytest.fixture(autouse=True)
+def state_home(tmp_path, monkeypatch):
+    """Keeps the default data folder out of the real home."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state-home"))
+    return tmp_path / "state-home"
+
+
 @pytest.fixture
 def modes(tmp_path):
     """A folder of modes that holds `counter`."""

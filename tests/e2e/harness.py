@@ -27,6 +27,7 @@ TOKEN = "the-admin-token"
 TIMEOUT = 30
 LISTS_PER_SECOND = 20  # the default limit
 TRANSPORTS = ("enet", "tcp", "websocket")
+STORE_FLAGS = {"--data", "--redis", "--config"}  # a config file may name a store
 
 
 def until(condition, what="the condition", timeout=TIMEOUT):
@@ -54,14 +55,18 @@ def moontick(*arguments, **options):
 
 
 class Server:
-    """`moontick run` on free ports. Later flags win, so `arguments` may override any of these."""
+    """`moontick run` on free ports. Later flags win, so `arguments` may override any of these.
 
-    def __init__(self, log_path, *arguments, token=TOKEN, **options):
+    It is in memory, unless `arguments` name a store or `default_data` is set.
+    """
+
+    def __init__(self, log_path, *arguments, token=TOKEN, default_data=False, **options):
         self.log_path = log_path
         self.token = token
         self.clients = []
         command = [BINARY, "run", "--port", "0", "--http-port", "0", "--tcp-port", "0"]
         command += ["--admin-token", token] if token else []
+        command += [] if default_data or STORE_FLAGS & {*arguments} else ["--in-memory"]
         options.setdefault("env", {**os.environ, "TMPDIR": str(log_path.parent)})
         with open(log_path, "wb") as log:
             self.process = subprocess.Popen(

@@ -216,6 +216,11 @@ bool mt_config_check(const mt_config *config, mt_error *error) {
     return mt_fail(error, "host is missing");
   if (options->admin_token && !*options->admin_token)
     return mt_fail(error, "admin-token is empty; give it a value, or leave it out");
+  if (options->in_memory && (options->data || options->redis))
+    return mt_fail(error, "give in-memory or %s, not both", options->data ? "data" : "redis");
+  if (options->fresh && options->redis)
+    return mt_fail(error, "fresh can't go with redis, whose rooms other nodes may be running; "
+                          "close the rooms with `moontick ctl` instead");
   if (!options->tls_cert != !options->tls_key)
     return mt_fail(error, "tls-cert and tls-key go together; give both");
   if (options->jwt_secret && options->jwt_public_key)

@@ -19,7 +19,11 @@
   X("tcp-port", tcp_port, INTEGER, -1, 65535, "PORT", "for length-framed TCP (off)")             \
   X("tls-cert", tls_cert, PATH, 0, 0, "FILE", "a PEM certificate chain, to serve https and wss") \
   X("tls-key", tls_key, PATH, 0, 0, "FILE", "its PEM private key")                               \
-  X("data", data, PATH, 0, 0, "DIR", "keep players, profiles and matches here across restarts")  \
+  X("data", data, PATH, 0, 0, "DIR",                                                             \
+    "keep players, profiles and matches here (a folder under ~/.local/state/moontick)")          \
+  X("in-memory", in_memory, SWITCH, 0, 0, NULL, "keep nothing once the server stops")            \
+  X("fresh", fresh, SWITCH, 0, 0, NULL,                                                          \
+    "drop the saved rooms, but keep players, profiles and boards")                               \
   X("admin-token", admin_token, TEXT, 0, 0, "TOKEN",                                             \
     "guards the API and the console (made up and printed)")                                      \
   X("bots", bots, INTEGER, 0, 100000, "N", "keep a room of each mode open with this many bots")  \

@@ -19,7 +19,8 @@ typedef struct mt_restoration {
   uint64_t fence, serial;
   bool started;
   mt_retry retry;
-  int failures; /* that may pass, such as a read error */
+  int failures;         /* that may pass, such as a read error */
+  size_t rooms_to_drop; /* as of the last listing, under `fresh` */
 
   mt_buffer data, sources;
   mt_bundle *bundle;
@@ -277,11 +278,40 @@ bool mt_restore_room(mt_server *server, const char *room, uint64_t fence, const 
   return true;
 }
 
+/* Commits each room as ended, and lists them again: the start goes on only when none is left. */
+static void drop_rooms(mt_restoration *listing, const mt_store_result *result) {
+  mt_server *server = listing->server;
+  if (result->count >= listing->rooms_to_drop && listing->rooms_to_drop > 0) {
+    listing->rooms_to_drop = SIZE_MAX;
+    postpone(listing, "the store won't drop them, as --fresh asks");
+    return;
+  }
+  if (listing->rooms_to_drop == 0)
+    mt_log_write(&server->log, MT_INFO, "store", "--fresh drops %zu saved rooms", result->count);
+  listing->rooms_to_drop = result->count;
+  for (const mt_row *room = result->rows; room < result->rows + result->count; room++) {
+    mt_buffer *rows = mt_server_scratch(server);
+    mt_row_write(rows, &(mt_row){.kind = MT_ROW_ROOM,
+                                 .room = room->room,
+                                 .mode = room->mode,
+                                 .fence = room->fence,
+                                 .serial = room->serial + 1});
+    if (rows->failed || !mt_store_commit(server->store, mt_buffer_bytes(rows), NULL, NULL))
+      break;
+  }
+  listing->retry = (mt_retry){.again = try_again};
+  mt_persistence_retry(server, &listing->retry);
+}
+
 static void on_listed(void *context, const mt_store_result *result) {
   mt_restoration *listing = context;
   mt_server *server = listing->server;
   if (result->status != MT_STORE_OK) {
     postpone(listing, result->error);
+    return;
+  }
+  if (server->options->fresh && result->count > 0) {
+    drop_rooms(listing, result);
     return;
   }
   size_t aside = 0;

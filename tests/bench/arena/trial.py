@@ -103,7 +103,8 @@ def moontick(build, *options, threads=1, cores=SERVER_CORE):
         "websocket": free_port(socket.SOCK_STREAM),
         "tcp": free_port(socket.SOCK_STREAM),
     }
-    command = [build / "moontick", "run", HERE / "modes", "--threads", threads, *options]
+    command = [build / "moontick", "run", HERE / "modes", "--in-memory"]
+    command += ["--threads", threads, *options]  # a store among these wins
     command += ["--port", ports["enet"], "--tcp-port", ports["tcp"]]
     command += ["--http-port", ports["websocket"], "--admin-token", TOKEN, "--log-level", "warn"]
     with running(command, cores, stdout=subprocess.DEVNULL) as process:

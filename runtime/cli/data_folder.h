@@ -1,0 +1,12 @@
+/* Where `moontick run` keeps its data when it isn't told: under the XDG state home, in a folder for
+ * each set of served folders. */
+#ifndef MT_CLI_DATA_FOLDER_H
+#define MT_CLI_DATA_FOLDER_H
+
+#include "server/config/config.h"
+
+/* Sets the config's `data`, and makes the folder above it. Call it before `scripts` is given its
+ * default, so that the bundled modes keep their data wherever the program is moved. */
+bool mt_data_folder_choose(mt_config *config, mt_error *error);
+
+#endif
