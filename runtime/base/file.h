@@ -15,4 +15,19 @@ bool mt_file_make_folder(const char *path, mt_error *error);
 
 bool mt_file_is_folder(const char *path);
 
+/* What holds players' data is private: only its user may read it, whatever the umask. */
+
+/* Makes an empty file, which must not exist yet. */
+bool mt_file_create_private(const char *path, mt_error *error);
+bool mt_file_write_private(const char *path, mt_bytes content, mt_error *error);
+bool mt_file_append_private(const char *path, mt_bytes content, mt_error *error);
+bool mt_file_make_private_folder(const char *path, mt_error *error);
+
+/* Makes private the databases and recordings that a server left in a folder, and the folder too
+ * unless it holds other things, as a home folder or /tmp does. Skips what is another user's. */
+void mt_file_restrict_folder(const char *path);
+
+/* Waits until a file's content, or a folder's names, are on the disk. */
+bool mt_file_sync(const char *path, mt_error *error);
+
 #endif

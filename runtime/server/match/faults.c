@@ -115,8 +115,8 @@ static void write_recording(mt_task *task) {
     mt_error_set(&it->error, "the room's state can't be saved, or is too large");
     return;
   }
-  it->saved = mt_file_make_folder(it->folder, &it->error) &&
-              mt_file_write(it->path, mt_buffer_bytes(&it->recording), &it->error);
+  it->saved = mt_file_make_private_folder(it->folder, &it->error) &&
+              mt_file_write_private(it->path, mt_buffer_bytes(&it->recording), &it->error);
   delete_oldest(it->folder);
 }
 

@@ -1,5 +1,6 @@
 #include "server/match/tape.h"
 
+#include "base/file.h"
 #include "server/server.h"
 
 #include <errno.h>
@@ -33,11 +34,8 @@ void mt_tape_name(const mt_match *match, const char *folder, char path[PATH_MAX]
 /* Opening it each time costs little, and a thousand rooms then hold no descriptors. */
 static void append(mt_task *task) {
   mt_tape *tape = (mt_tape *)task;
-  FILE *file = fopen(tape->path, "abe");
-  if (!file || fwrite(tape->writing.data, 1, tape->writing.size, file) != tape->writing.size)
-    tape->failure = errno;
-  if (file && fclose(file) != 0)
-    tape->failure = errno;
+  tape->failure =
+      mt_file_append_private(tape->path, mt_buffer_bytes(&tape->writing), NULL) ? 0 : errno;
 }
 
 static void give_up(mt_tape *tape, const char *why) {
