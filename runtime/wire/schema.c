@@ -36,6 +36,7 @@ static void parse_kind(mt_parser *parser, const msgpack_object *map, void *item)
   static const char *const bodies[] = {"solid", "trigger", "none", NULL};
   static const char *const movers[] = {"none", "walk", "fly", "seek", "ballistic", "client", NULL};
   mt_kind *kind = item;
+  kind->was = mt_parser_text(parser, map, "was", NULL);
   kind->shape = mt_parser_choice(parser, map, "shape", shapes, MT_SHAPE_SPHERE);
   kind->body = mt_parser_choice(parser, map, "body", bodies, MT_BODY_SOLID);
   kind->mover = mt_parser_choice(parser, map, "mover", movers, MT_MOVER_NONE);

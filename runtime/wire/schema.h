@@ -91,6 +91,7 @@ typedef enum mt_mover {
 
 typedef struct mt_kind {
   const char *name;
+  const char *was; /* or NULL */
   mt_shape shape;
   mt_body body;
   mt_mover mover;

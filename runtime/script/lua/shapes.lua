@@ -293,6 +293,7 @@ shapes.packet = options {
 }
 
 shapes.entity = options {
+  was = name,
   shape = choice "sphere capsule box",
   radius = amount,
   height = amount,
