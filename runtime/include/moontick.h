@@ -37,6 +37,7 @@ typedef struct mt_server_options {
   int bots;
   int threads; /* that step rooms; 0 goes by the number of cores */
   bool watch;
+  int settle_ms; /* how long files must stay unchanged before the watcher reloads them */
 
   const char *host;
   int port, http_port, tcp_port;

@@ -27,6 +27,7 @@ static const key limits[] = {MT_LIMITS(LIMIT)};
 mt_server_options mt_server_options_defaults(void) {
   return (mt_server_options){
       .watch = true,
+      .settle_ms = 30,
       .host = "127.0.0.1",
       .port = 7777,
       .http_port = 7780,

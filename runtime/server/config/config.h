@@ -30,6 +30,8 @@
   X("threads", threads, INTEGER, 0, 256, "N",                                                    \
     "threads that step rooms (one for each core, from 2 to 16)")                                 \
   X("watch", watch, SWITCH, 0, 0, NULL, "reload scripts when they are saved (the default)")      \
+  X("settle-ms", settle_ms, INTEGER, 1, 60000, "MS",                                             \
+    "how long files must stay unchanged before a reload (30)")                                   \
   X("scripts", scripts, PATH, 0, 0, "DIR",                                                       \
     "the folder with lib/ and game/, in place of the bundled one")                               \
   X("record", record, PATH, 0, 0, "DIR", "write a recording of every room here")                 \

@@ -9,8 +9,7 @@
 #include <sys/stat.h>
 
 enum {
-  QUIET_MS = 30,         /* with no event, before a save or a checkout counts as finished */
-  PATIENCE_MS = 1000,    /* after which files that keep changing are read anyway */
+  PATIENCE = 30,         /* times settle_ms, after which files that keep changing are read anyway */
   SURVEY_MS = 1000,      /* between looks at the files */
   BLIND_SURVEY_MS = 200, /* the same, when that is the only way to know */
 };
@@ -50,14 +49,15 @@ static void on_quiet(uv_timer_t *timer) {
 }
 
 static bool is_patient(const mt_watcher *watcher) {
-  return uv_now(&watcher->server->loop) - watcher->busy_since < PATIENCE_MS;
+  uint64_t patience = (uint64_t)watcher->server->options->settle_ms * PATIENCE;
+  return uv_now(&watcher->server->loop) - watcher->busy_since < patience;
 }
 
 static void note_change(mt_watcher *watcher) {
   if (watcher->busy_since == 0)
     watcher->busy_since = uv_now(&watcher->server->loop);
   if (is_patient(watcher) || !uv_is_active((uv_handle_t *)&watcher->quiet))
-    uv_timer_start(&watcher->quiet, on_quiet, QUIET_MS, 0);
+    uv_timer_start(&watcher->quiet, on_quiet, (uint64_t)watcher->server->options->settle_ms, 0);
 }
 
 /* A name with no dot that comes or goes may be a folder. The survey finds those with one. */
