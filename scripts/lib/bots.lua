@@ -1,6 +1,7 @@
 --- The habits that most bots share. A bot sees and acts only as a client could.
 ---
 --- Rules: bot_think(player, memory)
+local recovery = require "lib.recovery"
 local vec = require "lib.vec"
 
 local bots = {}
@@ -42,14 +43,25 @@ function bots.memory(player)
   return memory
 end
 
+-- In the room's state, how many are yet to be added: a join handler may be cut off among them.
+local INVITED = "bots.invited"
+
+local function add_invited()
+  local state = room.state
+  while state[INVITED] do
+    state[INVITED] = state[INVITED] > 1 and state[INVITED] - 1 or nil
+    room:add_bot()
+  end
+end
+
 --- Adds this many bots when the room starts, or as many as there are seats.
 ---@param count integer
 function bots.invite(count)
   game.on("start", function()
-    for _ = 1, count do
-      room:add_bot()
-    end
+    room.state[INVITED] = count >= 1 and math.floor(count) or nil
+    add_invited()
   end, { id = "bots.invite", order = 20 })
+  game.every(recovery.INTERVAL, add_invited, { id = "bots.retry" })
 end
 
 --- The nearest entity that the bot can see and that `wanted` accepts, never its own avatar.

@@ -3,6 +3,7 @@
 --- Rules:  chat_text(speaker, text), can_hear(listener, speaker), can_command(player, name)
 --- Events: chat.said(speaker, text)
 local options = require "lib.options"
+local recovery = require "lib.recovery"
 
 local chat = {}
 
@@ -65,6 +66,13 @@ function chat.announce(text)
   room:broadcast("told", { text = text })
 end
 
+-- A listener for whom the rule fails hears nothing, and the others still do.
+local pass_on = recovery.isolate("chat.pass_on", function(listener, speaker, text)
+  if game.rules.can_hear(listener, speaker) then
+    listener:send("said", { who = speaker, text = text })
+  end
+end)
+
 --- Speaks for a player, to everyone or to some, as far as the rules allow.
 ---@param speaker Player
 ---@param text string
@@ -75,9 +83,7 @@ function chat.say(speaker, text, listeners)
     return
   end
   for _, listener in ipairs(listeners or room:players()) do
-    if game.rules.can_hear(listener, speaker) then
-      listener:send("said", { who = speaker, text = heard })
-    end
+    pass_on(listener, speaker, heard)
   end
   game.emit("chat.said", speaker, heard)
 end
@@ -109,6 +115,14 @@ local function obey(player, name, rest)
   return commands[name].run(player, rest)
 end
 
+local try_command = recovery.isolate("chat.command", function(player, name, rest)
+  local reply = obey(player, name, rest)
+  if reply and player.valid then
+    chat.tell(player, reply)
+  end
+  return true
+end)
+
 game.on_packet("say", function(player, packet)
   local text = packet.text:gsub("[%c ]+", " "):gsub("^ ", ""):gsub(" $", "")
   local name, rest = text:match("^/(%S*) ?(.*)$")
@@ -116,9 +130,8 @@ game.on_packet("say", function(player, packet)
     chat.say(player, text)
     return
   end
-  local reply = obey(player, name:lower(), rest)
-  if reply and player.valid then
-    chat.tell(player, reply)
+  if not try_command(player, name:lower(), rest) and player.valid then
+    chat.tell(player, ("/%s failed."):format(name:lower()))
   end
 end, { id = "chat.say" })
 

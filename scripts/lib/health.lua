@@ -2,6 +2,8 @@
 ---
 --- Rules:  can_hurt(hit), damage(hit)
 --- Events: health.hurt(hit), health.died(hit), health.healed(entity, amount)
+local recovery = require "lib.recovery"
+
 local health = {}
 
 ---@class Hit
@@ -57,6 +59,131 @@ function game.rules.damage(hit)
   return hit.amount
 end
 
+-- Deaths ----------------------------------------------------------------------------------------
+
+-- One death may cause the next, as in a row of powder kegs. Lua's stack and a tick's CPU time hold
+-- only so much of such a chain, so the rest of it waits in state.
+local DEEPEST_CHAIN = 8
+local CHAINED_PER_TICK = 100
+local DEATHS = "health.deaths"
+
+---@class Death
+---@field hit? Hit nil once there is nothing left to do
+---@field stage "waiting"|"hurt"|"died" the last event that it began to emit
+
+---@class Deaths
+---@field list Death[]
+---@field passed integer none of this many at the front is waiting
+---@field depth integer how many are being announced, each inside the one before
+---@field tick integer
+---@field chained integer how many were caused by others in that tick
+
+---@return Deaths
+local function current_deaths()
+  local deaths = room.state[DEATHS] or { list = {}, passed = 0 }
+  if deaths.tick ~= room.tick then
+    deaths.depth, deaths.chained = 0, 0
+    deaths.tick = room.tick
+  end
+  room.state[DEATHS] = deaths
+  return deaths
+end
+
+---@param hit Hit
+---@return boolean
+local function lies_dead(hit)
+  return hit.target.valid and hit.target.health == 0
+end
+
+---@param deaths Deaths
+---@param death Death
+local function announce(deaths, death)
+  local hit, depth = assert(death.hit), deaths.depth
+  deaths.depth = depth + 1
+  hit.attacker = hit.attacker and hit.attacker.valid and hit.attacker or nil
+  if death.stage == "waiting" and hit.target.valid then
+    death.stage = "hurt"
+    game.emit("health.hurt", hit)
+  end
+  if lies_dead(hit) then -- a handler above may have saved it
+    death.stage = "died"
+    game.emit("health.died", hit)
+  end
+  death.hit = lies_dead(hit) and hit or nil
+  deaths.depth = depth
+end
+
+---@param deaths Deaths
+local function announce_waiting(deaths)
+  while deaths.passed < #deaths.list and deaths.chained < CHAINED_PER_TICK do
+    local death = deaths.list[deaths.passed + 1]
+    if death.hit and death.stage == "waiting" then
+      deaths.chained = deaths.chained + 1
+      announce(deaths, death)
+    end
+    deaths.passed = deaths.passed + 1
+  end
+end
+
+---@param hit Hit
+local function kill(hit)
+  local deaths, death = current_deaths(), { hit = hit, stage = "waiting" }
+  deaths.list[#deaths.list + 1] = death
+  hit.target.health = 0
+  local depth = deaths.depth
+  if depth == 0 then
+    announce(deaths, death)
+    announce_waiting(deaths)
+  elseif depth == 1 or depth < DEEPEST_CHAIN and deaths.chained < CHAINED_PER_TICK then
+    deaths.chained = deaths.chained + 1
+    announce(deaths, death)
+  end
+end
+
+--- Handles `health.died` with a function that is safe to call twice. It is called again, at the end
+--- of the tick, if the entity still lies there: it may have been cut off, or never reached.
+---@param fn fun(hit: Hit)
+---@param options { id: string, order?: number }
+function health.on_death(fn, options)
+  game.on("health.died", fn, options)
+  game.on("health.unfinished", function(hit)
+    if game.handler(options.id) == fn then
+      fn(hit)
+    end
+  end, { id = options.id .. ".again", order = options.order })
+end
+
+game.on("tick", function()
+  if not room.state[DEATHS] then
+    return
+  end
+  local deaths, waiting = current_deaths(), {}
+  deaths.depth = 0
+  for _, death in ipairs(deaths.list) do
+    if death.hit and death.stage == "hurt" then
+      announce(deaths, death)
+    end
+    local hit = death.hit
+    if hit and death.stage == "waiting" then
+      waiting[#waiting + 1] = death
+    elseif hit then
+      hit.attacker = hit.attacker and hit.attacker.valid and hit.attacker or nil
+      if lies_dead(hit) then
+        game.emit("health.unfinished", hit)
+      end
+      death.hit = nil
+    end
+  end
+  deaths.passed = 0
+  deaths.list = waiting
+  announce_waiting(deaths)
+  if #waiting == 0 then
+    room.state[DEATHS] = nil
+  end
+end, { id = "health.finish", order = recovery.LAST })
+
+-- Damage ----------------------------------------------------------------------------------------
+
 --- Hurts the target, as far as the rules allow. Anything may be a target: a rock takes nothing.
 ---@param target? Entity
 ---@param amount number
@@ -82,12 +209,12 @@ function health.damage(target, amount, cause)
     return 0
   end
 
-  local fatal = taken == target.health
   hit.amount = taken
-  target.health = target.health - taken
-  game.emit("health.hurt", hit)
-  if fatal and target.valid and target.health == 0 then -- a handler above may have saved it
-    game.emit("health.died", hit)
+  if taken == target.health then
+    kill(hit)
+  else
+    target.health = target.health - taken
+    game.emit("health.hurt", hit)
   end
   return taken
 end
@@ -129,7 +256,7 @@ game.on("health.died", function(hit)
 end, { id = "health.burst" })
 
 -- Last, so that every other handler can still read the entity.
-game.on("health.died", function(hit)
+health.on_death(function(hit)
   if hit.target.valid then
     hit.target:destroy()
   end

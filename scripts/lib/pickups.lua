@@ -3,6 +3,7 @@
 --- Rules:  can_take(avatar, item)
 --- Events: pickups.taken(avatar, name)
 local options = require "lib.options"
+local recovery = require "lib.recovery"
 
 local pickups = {}
 
@@ -29,6 +30,10 @@ local PICKUP_OPTIONS = {
 ---@type table<string, PickupOptions>
 local defined = {}
 
+-- A `take` that fails may have paid out first. So its item stays, but is not offered again at once.
+local RESTS_UNTIL = "pickups.rests_until"
+local REST_SECONDS = 5
+
 --- Declares a kind of entity that can be picked up, or changes the given parts of one.
 ---@param name string
 ---@param given PickupOptions
@@ -54,10 +59,22 @@ end
 
 ---@param spot PickupSpot
 local function supply(spot)
-  spot.due = nil
   if not (spot.item and spot.item.valid) and defined[spot.name] then
-    spot.item = room:spawn(spot.name, { x = spot.x, y = spot.y, z = spot.z })
+    spot.item = recovery.spawn(spot, spot.name, { x = spot.x, y = spot.y, z = spot.z })
+  end
+  if spot.item and spot.item.valid then
     spot.item.state.spot = spot
+  end
+  spot.due = nil
+end
+
+local try_supply = recovery.isolate("pickups.supply", supply)
+
+local function supply_due()
+  for _, spot in pairs(spots()) do
+    if spot.due and room.time >= spot.due then
+      try_supply(spot)
+    end
   end
 end
 
@@ -65,15 +82,13 @@ end
 --- a map's whole list of objects will do. A place that was already set keeps its item or its wait.
 ---@param places { name: string, x: number, y: number, z?: number }[]
 function pickups.stock(places)
-  local old, new = spots(), {}
+  local old, new, added = spots(), {}, {}
   for _, place in ipairs(places) do
     local name, x, y, z = place.name, place.x, place.y, place.z or 0
     local key = ("%s %g %g %g"):format(name, x, y, z)
     if defined[name] and not new[key] then
-      new[key] = old[key] or { name = name, x = x, y = y, z = z }
-      if not old[key] then
-        supply(new[key])
-      end
+      new[key] = old[key] or { name = name, x = x, y = y, z = z, due = room.time }
+      added[#added + 1] = not old[key] and new[key] or nil
     end
   end
   for key, spot in pairs(old) do
@@ -82,13 +97,17 @@ function pickups.stock(places)
     end
   end
   room.state.pickup_spots = new
+  for _, spot in ipairs(added) do
+    try_supply(spot)
+  end
 end
 
 --- Brings back now everything that has been taken, as at the top of a round.
 function pickups.restock()
   for _, spot in pairs(spots()) do
-    supply(spot)
+    spot.due = room.time
   end
+  supply_due()
 end
 
 --- May this entity pick that up?
@@ -104,34 +123,40 @@ end
 local function offer(item, avatar)
   local name = item.kind
   local pickup = defined[name]
-  if not (pickup and item.valid and avatar.valid and game.rules.can_take(avatar, item)) then
+  if not (pickup and item.valid and avatar.valid) then
     return
   end
+  local state = item.state
+  if room.time < (state[RESTS_UNTIL] or 0) or not game.rules.can_take(avatar, item) then
+    return
+  end
+  state[RESTS_UNTIL] = room.time + math.max(pickup.returns_after or 0, REST_SECONDS)
   if pickup.take(avatar) == false then
+    state[RESTS_UNTIL] = nil
     return
   end
-  local spot = item.state.spot -- nil for one that a script dropped with room:spawn
+  local spot = state.spot -- nil for one that a script dropped with room:spawn
   if spot then
-    spot.item, spot.due = nil, pickup.returns_after and room.time + pickup.returns_after
+    spot.due = pickup.returns_after and room.time + pickup.returns_after
   end
-  item:destroy()
+  if item.valid then
+    item:destroy()
+  end
   game.emit("pickups.taken", avatar, name)
 end
+
+local try_offer = recovery.isolate("pickups.offer", offer)
 
 game.on("touch", offer, { id = "pickups.touch" })
 
 game.every(0.25, function()
-  for _, spot in pairs(spots()) do
-    if spot.due and room.time >= spot.due then
-      supply(spot)
-    end
-  end
+  supply_due()
   -- `touch` fires only on entry, but someone who had no use for an item may have one by now.
   for name in pairs(defined) do
     for _, item in ipairs(room:entities(name)) do
       local near = item.valid and room:query { center = item, radius = item.radius, ignore = item }
       for _, entity in ipairs(near or {}) do
-        offer(item, entity)
+        try_offer(item, entity)
       end
     end
   end

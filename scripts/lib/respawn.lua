@@ -5,6 +5,7 @@
 --- Events: respawn.spawned(player, avatar)
 local health = require "lib.health"
 local options = require "lib.options"
+local recovery = require "lib.recovery"
 local vec = require "lib.vec"
 
 local respawn = {}
@@ -18,6 +19,14 @@ local respawn = {}
 
 ---@type RespawnOptions
 local config = { delay = 3 }
+
+-- In a player's state, the step that is yet to be done for them. One that fails is tried again.
+local OWED = "respawn.owed"
+
+---@class Owed
+---@field step "count_down"|"enter"|"spawn"
+---@field since number the room time at which it was first due
+---@field tried_at? number
 
 game.player_fields {
   respawn_at = { type = "float", visible = "owner", show = "countdown", label = "Back in" },
@@ -66,6 +75,15 @@ function game.rules.spectate(player)
 end
 
 ---@param player Player
+---@param step "count_down"|"enter"|"spawn"
+local function owe(player, step)
+  local owed = player.state[OWED]
+  if not owed or owed.step ~= step then
+    player.state[OWED] = { step = step, since = room.time }
+  end
+end
+
+---@param player Player
 local function stop_countdown(player)
   if player.state.respawn_timer then
     room:cancel(player.state.respawn_timer)
@@ -78,22 +96,66 @@ end
 ---@param player Player
 ---@return Entity
 function respawn.now(player)
+  owe(player, "spawn")
   stop_countdown(player)
   if player.avatar then
     player.avatar:destroy()
   end
   local point = game.rules.spawn_point(player)
   local values = { owner = player, x = point.x, y = point.y, z = point.z, yaw = point.yaw }
-  local avatar = room:spawn(game.rules.avatar_kind(player), values)
+  local avatar = recovery.spawn(player.state, game.rules.avatar_kind(player), values)
   player.avatar, player.camera = avatar, nil
-  player.state.killer, player.state.fell_at = nil, nil
+  player.state[OWED], player.state.killer, player.state.fell_at = nil, nil, nil
   game.emit("respawn.spawned", player, avatar)
   return avatar
 end
 
+local aim_camera = recovery.isolate("respawn.camera", function(player)
+  player.camera = game.rules.spectate(player)
+end)
+
+---@type table<string, fun(player: Player, owed: Owed)>
+local steps = { spawn = respawn.now }
+
+function steps.count_down(player, owed)
+  local delay = not player.avatar and game.rules.respawn_delay(player)
+  if delay then
+    stop_countdown(player)
+    player.respawn_at = owed.since + delay
+    local left = delay - (room.time - owed.since)
+    player.state.respawn_timer = room:after(math.max(left, 0), "respawn.due", player)
+  end
+  player.state[OWED] = nil
+end
+
+function steps.enter(player)
+  if player.avatar then
+    player.state[OWED] = nil
+    return
+  end
+  stop_countdown(player)
+  if game.rules.can_spawn(player) then
+    respawn.now(player)
+  else
+    player.state[OWED] = nil
+    aim_camera(player)
+  end
+end
+
+local take_step = recovery.isolate("respawn.step", function(player)
+  local owed = player.valid and player.state[OWED]
+  if owed then
+    owed.tried_at = room.time
+    steps[owed.step](player, owed)
+  end
+end)
+
 --- A fresh start for every player, as at the top of a round.
 function respawn.everyone()
   local players = room:players()
+  for _, player in ipairs(players) do
+    owe(player, "spawn")
+  end
   -- All leave the field first, so that a spawn rule doesn't avoid those who are about to go.
   for _, player in ipairs(players) do
     if player.avatar then
@@ -101,7 +163,7 @@ function respawn.everyone()
     end
   end
   for _, player in ipairs(players) do
-    respawn.now(player)
+    take_step(player)
   end
 end
 
@@ -118,42 +180,62 @@ function respawn.living()
 end
 
 ---@param player Player
-local function enter(player)
-  if player.valid and not player.avatar then
-    stop_countdown(player)
-    if game.rules.can_spawn(player) then
-      respawn.now(player)
-    else
-      player.camera = game.rules.spectate(player)
-    end
+local function expect_entry(player)
+  if player.valid and not player.avatar and not player.state[OWED] then
+    owe(player, "enter")
   end
+end
+
+---@param player Player
+local function enter(player)
+  expect_entry(player)
+  take_step(player)
 end
 
 game.on("join", enter, { id = "respawn.join", order = 10, catch_up = true })
 game.on("respawn.due", enter, { id = "respawn.return" })
 
-game.on("health.died", function(hit)
+-- Noted ahead of all other handlers, since one that is cut off may keep `enter` from running.
+for event, id in pairs { join = "respawn.join", ["respawn.due"] = "respawn.return" } do
+  game.on(event, function(player)
+    if game.handler(id) == enter then
+      expect_entry(player)
+    end
+  end, { id = id .. ".expect", order = recovery.FIRST })
+end
+
+health.on_death(function(hit)
   local player = health.victim(hit)
   if not player then
     return
   end
   player.state.killer = hit.attacker ~= player and hit.attacker or nil
   player.state.fell_at = vec.copy(hit.target)
+  owe(player, "count_down")
   player.avatar = nil
-  player.camera = game.rules.spectate(player)
-
-  local delay = game.rules.respawn_delay(player)
-  if delay then
-    player.respawn_at = room.time + delay
-    player.state.respawn_timer = room:after(delay, "respawn.due", player)
-  end
+  aim_camera(player)
+  take_step(player)
 end, { id = "respawn.wait", order = 90 })
+
+-- Whoever was tried longest ago goes first, so a rule that hangs on one player spares the others.
+game.every(recovery.INTERVAL, function()
+  local waiting = {}
+  for _, player in ipairs(room:players()) do
+    waiting[#waiting + 1] = player.state[OWED] and player or nil
+  end
+  table.sort(waiting, function(a, b)
+    return (a.state[OWED].tried_at or -1) < (b.state[OWED].tried_at or -1)
+  end)
+  for _, player in ipairs(waiting) do
+    take_step(player)
+  end
+end, { id = "respawn.retry" })
 
 -- Whoever is being watched may die, come back or leave.
 game.every(0.25, function()
   for _, player in ipairs(room:players()) do
     if not player.avatar then
-      player.camera = game.rules.spectate(player)
+      aim_camera(player)
     end
   end
 end, { id = "respawn.cameras" })

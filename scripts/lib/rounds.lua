@@ -19,6 +19,10 @@ local rounds = {}
 
 local config = { min_players = 2, warmup = 5, length = 0, pause = 3, podium = 8, to_win = 1 }
 
+-- In the room's state, what comes next in a change of phase. If that is interrupted, it goes on from
+-- there.
+local NEXT = "rounds.next"
+
 --- What `round_winner` returns to end a round that nobody has won.
 rounds.DRAW = false
 
@@ -101,6 +105,7 @@ end
 ---@param seconds? number without it, the phase has no end in sight
 ---@param banner string
 local function enter(phase, seconds, banner)
+  room.state[NEXT] = nil
   room.phase, room.banner = phase, banner
   room.phase_ends_at = seconds and room.time + seconds or 0
   room.state.phase_is_timed = seconds ~= nil
@@ -112,14 +117,15 @@ local function time_is_up()
 end
 
 local function start_round()
-  room.round = room.round + 1
   enter("playing", config.length > 0 and config.length or nil, "")
+  room.round = room.round + 1
   game.emit("rounds.started", room.round)
 end
 
 --- Starts a new match now, whatever the phase.
 function rounds.start_match()
   room.round, room.state.round_wins = 0, {}
+  room.state[NEXT] = { step = "start_round" }
   game.emit("rounds.match_started")
   start_round()
 end
@@ -131,26 +137,44 @@ function rounds.warm_up()
   game.emit("rounds.warmup")
 end
 
---- Ends the round now; with no winner, it is a draw. Does nothing between rounds.
+---@param champion Winner
+local function end_match(champion)
+  room.state[NEXT] = nil
+  game.emit("rounds.match_ended", champion)
+end
+
 ---@param winner? Winner
-function rounds.finish(winner)
-  if not rounds.playing() then
-    return
-  end
-  if winner then
-    room.state.round_wins[winner] = rounds.wins(winner) + 1
-  end
+local function end_round(winner)
   local champion = game.rules.match_winner()
   if champion then
     enter("over", config.podium, name_of(champion) .. " wins the match")
+    room.state[NEXT] = { step = "end_match", winner = champion }
   else
     enter("break", config.pause, winner and name_of(winner) .. " wins the round" or "A draw")
   end
   log.info(room.banner)
   game.emit("rounds.ended", winner)
   if champion then
-    game.emit("rounds.match_ended", champion)
+    end_match(champion)
   end
+end
+
+local steps = { start_round = start_round, end_round = end_round, end_match = end_match }
+
+--- Ends the round now; with no winner, it is a draw. Does nothing between rounds.
+---@param winner? Winner
+function rounds.finish(winner)
+  if not rounds.playing() or room.state[NEXT] then
+    return
+  end
+  if winner and not (pcall(name_of, winner) and name_of(winner)) then
+    error("a round's winner is a player, or the name of a team", 2)
+  end
+  room.state[NEXT] = { step = "end_round", winner = winner }
+  if winner then
+    room.state.round_wins[winner] = rounds.wins(winner) + 1
+  end
+  end_round(winner)
 end
 
 --- What each phase looks out for.
@@ -195,7 +219,12 @@ game.on("start", function()
 end, { id = "rounds.begin", order = 10, catch_up = true })
 
 game.every(0.2, function()
-  watch[room.phase]()
+  local unfinished = room.state[NEXT]
+  if unfinished then
+    steps[unfinished.step](unfinished.winner)
+  else
+    watch[room.phase]()
+  end
 end, { id = "rounds.advance" })
 
 return rounds

@@ -3,8 +3,11 @@
 --- Rules:  kill_score(killer, victim, hit)
 --- Events: scoring.killed(killer?, victim, hit), scoring.scored(player, points)
 local health = require "lib.health"
+local recovery = require "lib.recovery"
 
 local scoring = {}
+
+local STEP = "scoring.step"
 
 game.player_fields {
   score = { type = "i32", show = "score", label = "Score", look = { order = -1 } },
@@ -72,16 +75,25 @@ function scoring.reset()
   end
 end
 
-game.on("health.died", function(hit)
+-- If the rule fails, the kill is worth nothing, but it is still a kill.
+local reward = recovery.isolate("scoring.reward", function(killer, victim, hit)
+  scoring.add(killer, game.rules.kill_score(killer, victim, hit))
+end)
+
+-- Each step is noted on the hit as it begins, so a second call does only those that are left.
+health.on_death(function(hit)
   local victim = health.victim(hit)
-  if not victim then
+  if not victim or hit[STEP] == "announced" then
     return
   end
   local killer = hit.attacker ~= victim and hit.attacker or nil
-  victim.deaths = victim.deaths + 1
-  if killer then
-    scoring.add(killer, game.rules.kill_score(killer, victim, hit))
+  if not hit[STEP] then
+    hit[STEP], victim.deaths = "counted", victim.deaths + 1
+    if killer then
+      reward(killer, victim, hit)
+    end
   end
+  hit[STEP] = "announced"
   game.emit("scoring.killed", killer, victim, hit)
 end, { id = "scoring.count" })
 

@@ -3,6 +3,7 @@
 --- Rules:  splash_share(distance, weapon)
 --- Events: weapons.impact(point, weapon, target?)
 local health = require "lib.health"
+local recovery = require "lib.recovery"
 local vec = require "lib.vec"
 
 local shots = {}
@@ -27,6 +28,12 @@ game.packet("blast", {
   look = { effect = "burst", radius = { by = "radius" }, color = { by = "color" } },
 })
 
+-- A rule that fails for one target spares that one alone.
+local hurt = recovery.isolate("weapons.hurt", function(target, weapon, cause, distance)
+  local share = not distance and 1 or game.rules.splash_share(distance, weapon)
+  health.damage(target, weapon.damage * share, cause)
+end)
+
 --- Hurts everything near a point. A wall or a hill in between is full cover.
 ---@param point Point
 ---@param weapon Weapon
@@ -39,7 +46,7 @@ local function explode(point, weapon, cause)
       local from = vec.new(entity.x, entity.y, entity.z + entity.radius / 2)
       local ray = { from = from, dir = vec.sub(point, from), range = distance, entities = false }
       if distance == 0 or not room:raycast(ray) then
-        health.damage(entity, weapon.damage * game.rules.splash_share(distance, weapon), cause)
+        hurt(entity, weapon, cause, distance)
       end
     end
   end
@@ -60,8 +67,8 @@ function shots.land(point, target, weapon, attacker, source)
   game.emit("weapons.impact", point, weapon, target)
   if weapon.splash then
     explode(point, weapon, cause)
-  else
-    health.damage(target, weapon.damage, cause)
+  elseif target then
+    hurt(target, weapon, cause)
   end
 end
 
@@ -110,6 +117,9 @@ function shots.launch(shooter, weapon, from, dir, charge)
     vy = dir.y * speed,
     vz = dir.z * speed,
   })
+  if not projectile.valid then
+    return
+  end
   projectile.state.fired_from = weapon.name
   -- A projectile passes through its owner's avatar, but any other shooter would be in its way.
   if not is_avatar(shooter) then

@@ -248,7 +248,8 @@ function steering.toward(walker, goal, route)
       or not steering.clear(walker, points[#points])
     if not points or stale and room.time - route.planned_at >= REPLAN_SECONDS then
       points = plan(walker, goal)
-      route.points, route.goal, route.planned_at = points, vec.copy(goal), room.time
+      route.goal, route.planned_at = vec.copy(goal), room.time
+      route.points = points -- last, so that a call that is cut off leaves no route without a goal
     end
     while #points > 1 do
       local reached = vec.flat_distance(walker, points[#points]) <= radius

@@ -5,6 +5,7 @@
 --- Events: teams.assigned(player, team), teams.scored(team, points)
 require "lib.scoring"
 local options = require "lib.options"
+local recovery = require "lib.recovery"
 
 local teams = {}
 
@@ -14,6 +15,8 @@ local teams = {}
 ---@field friendly_fire? boolean
 
 local config = { names = {}, colors = {}, friendly_fire = false }
+
+local NEEDS_TEAM = "teams.needs_team" -- in the state of a newcomer
 
 ---@param given TeamOptions
 function teams.setup(given)
@@ -130,20 +133,23 @@ end
 function teams.assign(player, team)
   check_team(team)
   player.team, player.group = team, team
+  player.state[NEEDS_TEAM] = nil
   game.emit("teams.assigned", player, team)
 end
 
 --- Moves players until no team is two larger than another: bots first, then the highest id.
 function teams.balance()
-  local sizes = by_size()
-  while #sizes[#sizes].members - #sizes[1].members > 1 do
+  for _ = 1, #room:players() do -- bounded, since a handler of `teams.assigned` may move them back
+    local sizes = by_size()
+    if #sizes[#sizes].members - #sizes[1].members <= 1 then
+      return
+    end
     local crowd = sizes[#sizes].members
     local moved = crowd[#crowd]
     for _, player in ipairs(crowd) do
       moved = player.is_bot and player or moved
     end
     teams.assign(moved, sizes[1].name)
-    sizes = by_size()
   end
 end
 
@@ -180,9 +186,34 @@ function game.rules.kill_score(killer, victim, hit)
   return teams.allied(killer, victim) and -points or points
 end
 
--- Early, so that every other join handler finds the player on a team.
-game.on("join", function(player)
+---@param player Player
+local function join(player)
+  player.state[NEEDS_TEAM] = true
   teams.assign(player, game.rules.choose_team(player))
-end, { id = "teams.join", order = -10, catch_up = true })
+end
+
+--- One for whom `choose_team` failed joins the smallest team.
+---@param player Player
+local function fall_back(player)
+  local smallest = player.valid and player.state[NEEDS_TEAM] and by_size()[1]
+  if smallest then
+    teams.assign(player, smallest.name)
+  end
+end
+
+-- Early, so that every other join handler finds the player on a team.
+game.on("join", join, { id = "teams.join", order = -10, catch_up = true })
+game.on("join", fall_back, { id = "teams.fall_back", order = -10 })
+
+-- A handler that is cut off may keep both of those from running.
+game.on("join", function(player)
+  player.state[NEEDS_TEAM] = game.handler("teams.join") == join or nil
+end, { id = "teams.join.expect", order = recovery.FIRST })
+
+game.every(recovery.INTERVAL, function()
+  for _, player in ipairs(room:players()) do
+    fall_back(player)
+  end
+end, { id = "teams.retry" })
 
 return teams

@@ -70,6 +70,7 @@ local LOADOUT_OPTIONS =
 
 local REFILL_STEP = 0.1
 local INSTANT = 1e-6 -- room time is a sum of floats, so "now" needs a little slack
+local RELOAD_DUE = "weapons.reload_due"
 
 ---@type table<string, Weapon>
 local defined = {}
@@ -282,7 +283,7 @@ end
 local function stop_reloading(entity)
   if entity.state.reloading then
     room:cancel(entity.state.reloading)
-    entity.state.reloading = nil
+    entity.state.reloading, entity.state[RELOAD_DUE] = nil, nil
     if entity.reloaded_at then
       entity.reloaded_at = 0
     end
@@ -301,39 +302,54 @@ function weapons.equip(entity, name)
   end
 end
 
+---@param entity Entity
+local function finish_reload(entity)
+  if not entity.valid then
+    return
+  end
+  local weapon = weapons.held(entity)
+  if weapon and weapon.magazine then
+    local rounds = weapons.rounds(entity, weapon)
+    local moved = math.min(weapon.magazine - rounds.loaded, rounds.spare or weapon.magazine)
+    rounds.loaded, rounds.spare = rounds.loaded + moved, rounds.spare and rounds.spare - moved
+    show_ammo(entity)
+  end
+  stop_reloading(entity)
+end
+
+game.on("weapons.reloaded", finish_reload, { id = "weapons.load" })
+
+--- Finishes a reload that is overdue, which means that its timer's handler was cut off.
+---@param entity Entity
+---@return boolean
+local function is_reloading(entity)
+  local state = entity.state
+  local due = state.reloading and state[RELOAD_DUE]
+  if due and room.time > due + 2 * room.dt and game.handler("weapons.load") == finish_reload then
+    finish_reload(entity)
+  end
+  return state.reloading ~= nil
+end
+
 --- Starts to reload, unless the magazine is full or there is nothing to put in it.
 ---@param entity Entity
 ---@return boolean started
 function weapons.reload(entity)
   local weapon = weapons.held(entity)
-  if not weapon or not weapon.magazine or entity.state.reloading then
+  if not weapon or not weapon.magazine or is_reloading(entity) then
     return false
   end
   local rounds = weapons.rounds(entity, weapon)
   if rounds.loaded >= weapon.magazine or rounds.spare == 0 then
     return false
   end
+  entity.state[RELOAD_DUE] = room.time + weapon.reload
   entity.state.reloading = room:after(weapon.reload, "weapons.reloaded", entity)
   if entity.reloaded_at then
     entity.reloaded_at = room.time + weapon.reload
   end
   return true
 end
-
-game.on("weapons.reloaded", function(entity)
-  if not entity.valid then
-    return
-  end
-  stop_reloading(entity)
-  local weapon = weapons.held(entity)
-  if weapon and weapon.magazine then
-    local rounds = weapons.rounds(entity, weapon)
-    local moved = math.min(weapon.magazine - rounds.loaded, rounds.spare or weapon.magazine)
-    rounds.loaded = rounds.loaded + moved
-    rounds.spare = rounds.spare and rounds.spare - moved
-    show_ammo(entity)
-  end
-end, { id = "weapons.load" })
 
 --- Fills up the spare rounds of every weapon that the entity has used.
 ---@param entity Entity
@@ -391,35 +407,40 @@ game.on("hit", function(projectile, target, point)
   end
 end, { id = "weapons.hit" })
 
---- Takes the cost of one shot, if the shooter is ready and can pay.
+--- Can the shooter pay for a shot now? An empty magazine starts a reload.
 ---@param shooter Entity
 ---@param weapon Weapon
----@return boolean paid
-local function pay(shooter, weapon)
-  local state, now = shooter.state, room.time
-  if state.reloading or now + INSTANT < (state.ready_at or 0) then
+---@return boolean
+local function is_ready(shooter, weapon)
+  if is_reloading(shooter) or room.time + INSTANT < (shooter.state.ready_at or 0) then
     return false
   end
   if weapon.energy > 0 and (shooter.energy or 0) < weapon.energy then
     return false
   end
+  if weapon.magazine and weapons.rounds(shooter, weapon).loaded == 0 then
+    show_ammo(shooter)
+    weapons.reload(shooter)
+    return false
+  end
+  return true
+end
+
+---@param shooter Entity
+---@param weapon Weapon
+local function pay(shooter, weapon)
+  shooter.state.ready_at = room.time + weapon.cooldown
+  if weapon.energy > 0 then
+    shooter.energy = shooter.energy - weapon.energy
+  end
   if weapon.magazine then
     local rounds = weapons.rounds(shooter, weapon)
-    local had = rounds.loaded
-    rounds.loaded = math.max(had - 1, 0)
+    rounds.loaded = math.max(rounds.loaded - 1, 0)
     show_ammo(shooter)
     if rounds.loaded == 0 then
       weapons.reload(shooter)
     end
-    if had == 0 then
-      return false
-    end
   end
-  if weapon.energy > 0 then
-    shooter.energy = shooter.energy - weapon.energy
-  end
-  state.ready_at = now + weapon.cooldown
-  return true
 end
 
 --- Fires the held weapon along the shooter's facing, or at a point.
@@ -428,7 +449,7 @@ end
 ---@return boolean fired
 function weapons.fire(shooter, aim)
   local weapon = shooter.valid and weapons.held(shooter)
-  if not weapon or not game.rules.can_fire(shooter, weapon) or not pay(shooter, weapon) then
+  if not weapon or not game.rules.can_fire(shooter, weapon) or not is_ready(shooter, weapon) then
     return false
   end
   local from = game.rules.muzzle(shooter, weapon)
@@ -436,6 +457,7 @@ function weapons.fire(shooter, aim)
   if aim and aim.at then
     yaw, pitch = vec.angles(from, aim.at)
   end
+  pay(shooter, weapon) -- after the rules, so that one that fails costs nothing
   game.emit("weapons.fired", shooter, weapon)
 
   for _ = 1, weapon.pellets do

@@ -319,6 +319,10 @@ function game.new(draft, own, emit)
   members.emit = native.wrap(function()
     fail("game.emit belongs in a handler; there is no match yet while the files load")
   end)
+  members.handler = native.wrap(function(id)
+    local index = find_handler(draft, shapes.name(id, "game.handler: the id"), false)
+    return index and draft.handlers[index].fn
+  end)
   draft.start_running = function()
     members.emit, declarers = emit or members.emit, {}
   end

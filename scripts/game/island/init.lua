@@ -136,7 +136,7 @@ function game.rules.spawn_point()
 end
 
 function game.rules.can_spawn()
-  return not rounds.playing() or room.time - room.state.match_began < settings.late_join
+  return not rounds.playing() or room.time - (room.state.match_began or 0) < settings.late_join
 end
 
 function game.rules.respawn_delay()

@@ -1,5 +1,6 @@
 -- The storm waits, closes on a smaller eye, and waits again, until there is no eye left.
 local health = require "lib.health"
+local recovery = require "lib.recovery"
 local rounds = require "lib.rounds"
 local terrain = require "terrain"
 local vec = require "lib.vec"
@@ -84,6 +85,14 @@ game.every(STEP, function()
   end
 end, { id = "storm.close" })
 
+-- If a rule fails for one tank, the storm still reaches the others.
+local batter = recovery.isolate("storm.batter", function(tank, damage)
+  if tank.owner then
+    tank.owner:send("battered", {})
+  end
+  health.damage(tank, damage, { weapon = "storm" })
+end)
+
 game.every(1, function()
   local stage = current_stage()
   if not stage then
@@ -96,8 +105,7 @@ game.every(1, function()
   end)
   for _, tank in ipairs(tanks) do
     if tank.valid and vec.flat_distance(tank, room.storm_center) >= room.storm_radius then
-      tank.owner:send("battered", {})
-      health.damage(tank, stage.damage, { weapon = "storm" })
+      batter(tank, stage.damage)
     end
   end
 end, { id = "storm.hurt" })

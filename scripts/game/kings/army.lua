@@ -2,6 +2,7 @@
 --
 -- Rules: is_enemy(soldier, entity)
 local health = require "lib.health"
+local recovery = require "lib.recovery"
 local vec = require "lib.vec"
 
 local settings = game.settings {
@@ -63,6 +64,19 @@ game.on("spawn", function(entity)
     owner.soldiers = owner.soldiers + 1
   end
 end, { id = "kings.enlist" })
+
+-- Either handler above may be cut off, and a count that stayed wrong would stop the training.
+game.every(1, function()
+  local counts = {}
+  for _, soldier in ipairs(room:entities("soldier")) do
+    if soldier.owner then
+      counts[soldier.owner] = (counts[soldier.owner] or 0) + 1
+    end
+  end
+  for _, player in ipairs(room:players()) do
+    player.soldiers = counts[player] or 0
+  end
+end, { id = "kings.muster" })
 
 game.every(ORDERS_EVERY, function()
   for _, home in ipairs(room:entities("home")) do
@@ -126,6 +140,10 @@ local function command(soldier, king, rank)
   end
 end
 
+-- If a rule fails for one fighter, the others still get their orders.
+local try_command = recovery.isolate("kings.order", command)
+local try_fight = recovery.isolate("kings.fight", fight)
+
 game.every(ORDERS_EVERY, function()
   local ranks = {}
   for _, soldier in ipairs(room:entities("soldier")) do
@@ -133,12 +151,12 @@ game.every(ORDERS_EVERY, function()
     if owner and owner.avatar then
       ranks[owner] = (ranks[owner] or 0) + 1
       soldier.leads = ranks[owner] == 1
-      command(soldier, owner.avatar, ranks[owner])
+      try_command(soldier, owner.avatar, ranks[owner])
     end
   end
   for _, king in ipairs(room:entities("king")) do
     if king.valid then
-      fight(king, king.radius + ARM, settings.king_damage)
+      try_fight(king, king.radius + ARM, settings.king_damage)
     end
   end
 end, { id = "kings.command" })

@@ -145,8 +145,8 @@ for kind, building in pairs(buildings.types) do
     if reason then
       player:send("refused", { reason = reason })
     else
+      room:spawn(kind, { owner = player, x = at.x, y = at.y }) -- first: a full room refuses it
       player.gold = player.gold - building.cost
-      room:spawn(kind, { owner = player, x = at.x, y = at.y })
       survey(player)
     end
   end, { id = "kings.build_" .. kind })
