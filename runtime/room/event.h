@@ -29,14 +29,17 @@ typedef enum mt_effect_kind {
   MT_EFFECT_REJECTED, /* a whole `error` message about a packet; sent within the limit on those */
   MT_EFFECT_JOINED,   /* comes before anything that the `join` handlers send */
   MT_EFFECT_REFUSED,  /* a whole `error` message: the join did not happen */
-  MT_EFFECT_PROFILE,  /* MessagePack: a profile to store; comes just before that player's LEFT */
-  MT_EFFECT_LEFT,     /* the reason, as text */
-  MT_EFFECT_MAP,      /* no id; the map changed, so send it again */
-  MT_EFFECT_LOG,      /* the id is an mt_level; text */
-  MT_EFFECT_FAULT,    /* the id is an index into mt_room_faults, the first time that it occurs */
-  MT_EFFECT_OVERRUN,  /* a handler was stopped by time, so this tick won't replay the same */
-  MT_EFFECT_REPLY,    /* the id is the caller's tag; MessagePack {ok, text} */
-  MT_EFFECT_SUBMIT,   /* MessagePack {board, name, score, keep = "best"|"sum"|"last"} */
+  /* MessagePack: a profile to store. It comes just before that player's LEFT, and not at all if it
+   * is past its limit. */
+  MT_EFFECT_PROFILE,
+  MT_EFFECT_PARTIAL_PROFILE, /* the same, with nil for each value that can't be stored */
+  MT_EFFECT_LEFT,            /* the reason, as text */
+  MT_EFFECT_MAP,             /* no id; the map changed, so send it again */
+  MT_EFFECT_LOG,             /* the id is an mt_level; text */
+  MT_EFFECT_FAULT,   /* the id is an index into mt_room_faults, the first time that it occurs */
+  MT_EFFECT_OVERRUN, /* a handler was stopped by time, so this tick won't replay the same */
+  MT_EFFECT_REPLY,   /* the id is the caller's tag; MessagePack {ok, text} */
+  MT_EFFECT_SUBMIT,  /* MessagePack {board, name, score, keep = "best"|"sum"|"last"} */
   /* No id; MessagePack {board, count, event}. The server answers with an MT_EVENT_ANSWER of
    * [event, [{rank, player, name, score}...], board]. */
   MT_EFFECT_READ_BOARD,

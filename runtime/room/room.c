@@ -4,6 +4,7 @@
 #include "base/prefetch.h"
 #include "base/text.h"
 #include "room/dispatch.h"
+#include "room/profile.h"
 #include "room/report.h"
 #include "room/seat.h"
 #include "room/subject.h"
@@ -211,8 +212,8 @@ mt_bytes mt_room_map(const mt_room *room) {
 }
 
 void mt_room_profiles(mt_room *room, mt_buffer *effects) {
-  /* Only profiles come out here; a fault in one waits for the next step, as faults do. */
   MT_EACH (seat, &room->seats) {
-    mt_seat_report_profile(room, *seat, effects);
+    mt_profile_report(room, *seat);
   }
+  mt_room_hand_over(room, effects);
 }

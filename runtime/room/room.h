@@ -58,7 +58,7 @@ bool mt_room_load(mt_room *room, mt_bytes saved, mt_load_reason reason, mt_buffe
 /* A reload: saves `old` and loads it into `room`. Whatever happens, `old` is untouched. */
 bool mt_room_take_over(mt_room *room, mt_room *old, mt_buffer *effects, mt_error *error);
 
-/* Appends an MT_EFFECT_PROFILE for each person, to be stored along with a saved state. */
+/* Appends each person's profile, to be stored along with a saved state, and any new fault. */
 void mt_room_profiles(mt_room *room, mt_buffer *effects);
 
 /* Appends MessagePack {room, players = [], entities = [], timers = []}: script state as a tree for

@@ -6,6 +6,7 @@
 #include "room/entity.h"
 #include "room/field.h"
 #include "room/inputs.h"
+#include "room/profile.h"
 #include "room/report.h"
 #include "script/convert.h"
 #include "wire/field.h"
@@ -123,24 +124,6 @@ static void remove_seat(mt_room *room, mt_seat *seat) {
   mt_seat_free(room, seat);
 }
 
-static int pack_profile(lua_State *L) {
-  const mt_seat *seat = lua_touserdata(L, 1);
-  mt_room *room = mt_room_of(L);
-  if (mt_subject_push_existing(L, mt_handle_of_seat(seat, MT_HANDLE_PLAYER)) &&
-      lua_getiuservalue(L, -1, MT_SLOT_PROFILE) == LUA_TTABLE)
-    mt_convert_pack_any(L, lua_gettop(L), "player.profile", room->vm->limits.profile_bytes,
-                        &room->scratch);
-  return 0;
-}
-
-void mt_seat_report_profile(mt_room *room, mt_seat *seat, mt_buffer *effects) {
-  mt_buffer *profile = &room->scratch;
-  mt_buffer_clear(profile);
-  if (!seat->player.is_bot && mt_dispatch_guard(room, pack_profile, seat) && profile->size > 0 &&
-      !profile->failed)
-    mt_batch_add(effects, MT_EFFECT_PROFILE, seat->player.id, mt_buffer_bytes(profile));
-}
-
 typedef struct notice {
   mt_seat *seat;
   mt_core_event event;
@@ -159,7 +142,7 @@ static int notify(lua_State *L) {
 void mt_seat_leave(mt_room *room, mt_seat *seat, mt_bytes reason) {
   mt_dispatch_guard(room, notify, &(notice){seat, MT_ON_LEAVE, reason});
   mt_entity_destroy(room, seat->player.avatar);
-  mt_seat_report_profile(room, seat, &room->effects);
+  mt_profile_report(room, seat);
   if (!seat->player.is_bot)
     mt_report_effect(room, MT_EFFECT_LEFT, seat->player.id, reason);
   remove_seat(room, seat);

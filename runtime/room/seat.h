@@ -43,7 +43,4 @@ static inline bool mt_seat_is_listening(const mt_seat *seat) {
   return seat->player.connected && !seat->player.is_bot;
 }
 
-/* Appends a person's profile. One that isn't plain data is a fault, and the stored one stays. */
-void mt_seat_report_profile(mt_room *room, mt_seat *seat, mt_buffer *effects);
-
 #endif

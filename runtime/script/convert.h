@@ -27,6 +27,16 @@ void mt_convert_pack_record(lua_State *L, int index, const mt_record *record, co
  * map in key order, a string that isn't UTF-8 as bin. */
 void mt_convert_pack_any(lua_State *L, int index, const char *what, size_t limit, mt_buffer *out);
 
+typedef struct mt_omissions {
+  size_t count;
+  char text[1024]; /* the path and the reason of the first few, joined by "; " */
+} mt_omissions;
+
+/* The same, but what isn't plain data goes as nil, and is added to `omissions`. False, with only a
+ * part appended, when it is larger than `limit`. */
+bool mt_convert_pack_leniently(lua_State *L, int index, const char *what, size_t limit,
+                               mt_omissions *omissions, mt_buffer *out);
+
 /* Pushes `value`, or the field's default if it is unassigned. Tables are new each time. */
 void mt_convert_push_value(lua_State *L, const mt_field *field, const mt_value *value);
 

@@ -16,6 +16,7 @@ typedef struct packer {
   lua_State *L;
   mt_buffer *out;
   size_t start, limit;
+  mt_omissions *omissions; /* NULL unless it is lenient */
 } packer;
 
 /* Where a value lies, for messages: under a name, or else at a position in a list. */
@@ -54,16 +55,44 @@ MT_PRINTF(3) _Noreturn static void refuse(lua_State *L, const place *at, const c
   mt_vm_raise(L, "%s %s", path, text);
 }
 
+/* Refuses a value that isn't plain data, or leniently packs nil in its place. */
+MT_PRINTF(3) static void omit(const packer *pack, const place *at, const char *format, ...) {
+  enum { MOST_NAMED = 4 };
+  char path[256], reason[128];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(reason, sizeof reason, format, arguments);
+  va_end(arguments);
+  mt_omissions *omissions = pack->omissions;
+  if (!omissions)
+    refuse(pack->L, at, "%s", reason);
+  mt_pack_nil(pack->out);
+  if (omissions->count++ >= MOST_NAMED)
+    return;
+  write_place(at, path, sizeof path);
+  size_t size = strlen(omissions->text);
+  snprintf(omissions->text + size, sizeof omissions->text - size, "%s%s %s", size > 0 ? "; " : "",
+           path, reason);
+}
+
+static const char *article_of(const char *noun) {
+  return strchr("ei", noun[0]) ? "an " : "a ";
+}
+
 _Noreturn static void refuse_type(lua_State *L, const place *at, int index, const char *wanted) {
   const char *found = mt_handle_type_name(L, index);
-  const char *article = strchr("ei", found[0]) ? "an " : "a ";
-  refuse(L, at, "must be %s, not %s%s", wanted, lua_isnoneornil(L, index) ? "" : article, found);
+  refuse(L, at, "must be %s, not %s%s", wanted, lua_isnoneornil(L, index) ? "" : article_of(found),
+         found);
+}
+
+static bool fits(const packer *pack) {
+  return pack->out->size - pack->start <= pack->limit;
 }
 
 static void check_size(const packer *pack, const place *at) {
   if (pack->out->failed)
     mt_vm_raise_memory(pack->L);
-  if (pack->out->size - pack->start <= pack->limit)
+  if (fits(pack) || pack->omissions)
     return;
   while (at->parent)
     at = at->parent;
@@ -76,12 +105,17 @@ static mt_bytes bytes_at(lua_State *L, int index) {
   return bytes;
 }
 
+static const char *unfit_number(double number) {
+  return isnan(number) ? "must be a finite number, not NaN"
+                       : "must be a finite number, not infinity";
+}
+
 static double finite_at(lua_State *L, const place *at, int index) {
   if (lua_type(L, index) != LUA_TNUMBER)
     refuse_type(L, at, index, "a number");
   double number = lua_tonumber(L, index);
   if (!isfinite(number))
-    refuse(L, at, "must be a finite number, not %s", isnan(number) ? "NaN" : "infinity");
+    refuse(L, at, "%s", unfit_number(number));
   return number;
 }
 
@@ -96,11 +130,14 @@ static void pack_any_map(const packer *pack, const place *at, int table) {
   lua_State *L = pack->L;
   int first = lua_gettop(L) + 1, count = mt_keys_push(L, table, 0);
   mt_pack_map(pack->out, (size_t)count);
-  for (int key = first; key < first + count; key++) {
+  for (int key = first; key < first + count && fits(pack); key++) {
     int type = lua_type(L, key);
-    if (type != LUA_TSTRING && type != LUA_TNUMBER && type != LUA_TBOOLEAN)
-      refuse(L, at, "has a key of the type %s; only plain data can be sent or stored",
-             mt_handle_type_name(L, key));
+    if (type != LUA_TSTRING && type != LUA_TNUMBER && type != LUA_TBOOLEAN) {
+      omit(pack, at, "has a key of the type %s; only plain data can be sent or stored",
+           mt_handle_type_name(L, key));
+      mt_pack_nil(pack->out);
+      continue;
+    }
     place here =
         inside(at, type == LUA_TSTRING ? lua_tostring(L, key) : NULL, lua_tointeger(L, key));
     pack_any(pack, &here, key);
@@ -115,11 +152,16 @@ static void pack_any_map(const packer *pack, const place *at, int table) {
 static void pack_any_table(const packer *pack, place *at, int table) {
   lua_State *L = pack->L;
   at->table = lua_topointer(L, table);
-  for (const place *above = at->parent; above; above = above->parent)
-    if (above->table == at->table)
-      refuse(L, at, "leads back to a table that holds it; a cycle can't be sent or stored");
-  if (at->depth >= MAX_DEPTH)
-    refuse(L, at, "is nested more than %d deep", MAX_DEPTH);
+  for (const place *above = at->parent; above; above = above->parent) {
+    if (above->table == at->table) {
+      omit(pack, at, "leads back to a table that holds it; a cycle can't be sent or stored");
+      return;
+    }
+  }
+  if (at->depth >= MAX_DEPTH) {
+    omit(pack, at, "is nested more than %d deep", MAX_DEPTH);
+    return;
+  }
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   mt_vm_check_budget(L);
   lua_Integer length = mt_keys_sequence(L, table);
@@ -127,7 +169,7 @@ static void pack_any_table(const packer *pack, place *at, int table) {
     pack_any_map(pack, at, table);
   else
     mt_pack_array(pack->out, (size_t)length);
-  for (lua_Integer i = 1; i <= length; i++, lua_pop(L, 1)) {
+  for (lua_Integer i = 1; i <= length && fits(pack); i++, lua_pop(L, 1)) {
     place here = inside(at, NULL, i);
     lua_rawgeti(L, table, i);
     pack_any(pack, &here, lua_gettop(L));
@@ -149,14 +191,18 @@ static void pack_any(const packer *pack, place *at, int index) {
     mt_pack_bool(pack->out, lua_toboolean(L, index));
   else if (lua_isinteger(L, index))
     mt_pack_int(pack->out, lua_tointeger(L, index));
+  else if (type == LUA_TNUMBER && isfinite(lua_tonumber(L, index)))
+    mt_pack_float(pack->out, lua_tonumber(L, index));
   else if (type == LUA_TNUMBER)
-    mt_pack_float(pack->out, finite_at(L, at, index));
+    omit(pack, at, "%s", unfit_number(lua_tonumber(L, index)));
   else if (type == LUA_TSTRING)
     pack_text(pack, bytes_at(L, index), mt_text_is_utf8(bytes_at(L, index)));
   else if (type == LUA_TTABLE)
     pack_any_table(pack, at, index);
   else
-    refuse_type(L, at, index, type == LUA_TUSERDATA ? "plain data (such as an id)" : "plain data");
+    omit(pack, at, "must be plain data%s, not %s%s",
+         type == LUA_TUSERDATA ? " (such as an id)" : "", article_of(mt_handle_type_name(L, index)),
+         mt_handle_type_name(L, index));
   check_size(pack, at);
 }
 
@@ -312,7 +358,7 @@ static void pack_record(const packer *pack, const place *at, const mt_record *re
 }
 
 static packer packer_into(lua_State *L, mt_buffer *out) {
-  return (packer){L, out, out->size, mt_vm_of(L)->limits.packet_bytes};
+  return (packer){L, out, out->size, mt_vm_of(L)->limits.packet_bytes, NULL};
 }
 
 /* Appends one field's MessagePack, with no allocation beyond `out`. */
@@ -336,7 +382,14 @@ void mt_convert_pack_record(lua_State *L, int index, const mt_record *record, co
 }
 
 void mt_convert_pack_any(lua_State *L, int index, const char *what, size_t limit, mt_buffer *out) {
-  pack_any(&(packer){L, out, out->size, limit}, &(place){.name = what}, lua_absindex(L, index));
+  mt_convert_pack_leniently(L, index, what, limit, NULL, out);
+}
+
+bool mt_convert_pack_leniently(lua_State *L, int index, const char *what, size_t limit,
+                               mt_omissions *omissions, mt_buffer *out) {
+  packer pack = {L, out, out->size, limit, omissions};
+  pack_any(&pack, &(place){.name = what}, lua_absindex(L, index));
+  return fits(&pack);
 }
 
 void mt_convert_to_value(lua_State *L, int index, const mt_field *field, mt_value *value) {

@@ -57,9 +57,11 @@ static void pack_epoch(mt_viewer *viewer, const mt_room *room, mt_buffer *out) {
   mt_pack_key_raw(out, "schema", schema->published);
 }
 
-void mt_sync_joined(mt_viewer *viewer, const mt_room *room, mt_buffer *out) {
+void mt_sync_joined(mt_viewer *viewer, const mt_room *room, bool custom, mt_buffer *out) {
   viewer->joined_epoch = viewer->epoch;
-  mt_message_begin(out, "joined", 3 + EPOCH_KEYS);
+  mt_message_begin(out, "joined", 3 + custom + EPOCH_KEYS);
+  if (custom)
+    mt_pack_key_bool(out, "custom", true);
   mt_pack_key_text(out, "room", mt_room_options_of(room).id);
   mt_pack_key_text(out, "mode", mt_room_schema(room)->mode);
   mt_pack_key_number(out, "rewind", mt_room_options_of(room).limits->rewind_ms / 1000.0);

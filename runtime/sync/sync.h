@@ -30,7 +30,7 @@ void mt_sync_prefetch(const mt_sync *sync);
 void mt_viewer_prefetch(const mt_viewer *viewer);
 
 /* `joined`. Send it reliably, and then the map. */
-void mt_sync_joined(mt_viewer *viewer, const mt_room *room, mt_buffer *out);
+void mt_sync_joined(mt_viewer *viewer, const mt_room *room, bool custom, mt_buffer *out);
 
 /* `mt.map`, the same for everyone. Appends nothing if the room has no map. */
 void mt_sync_map(const mt_room *room, mt_buffer *out);

@@ -1,5 +1,7 @@
 #include "wire/json.h"
 
+#include <float.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static json_t *hex_of(mt_bytes bytes) {
@@ -69,6 +71,76 @@ json_t *mt_json_of_packed(mt_bytes packed, mt_error *error) {
   return json;
 }
 
+/* A name that begins with a dollar sign could be taken for one of our own. */
+static bool has_plain_names(const msgpack_object_map *map) {
+  for (size_t i = 0; i < map->size; i++) {
+    mt_bytes name = mt_object_bytes(&map->ptr[i].key);
+    if (map->ptr[i].key.type != MSGPACK_OBJECT_STR ||
+        (name.size > 0 && (name.data[0] == '$' || memchr(name.data, 0, name.size))))
+      return false;
+  }
+  return true;
+}
+
+static json_t *exact_of(const msgpack_object *object) {
+  bool is_map = object->type == MSGPACK_OBJECT_MAP;
+  if (object->type == MSGPACK_OBJECT_BIN)
+    return json_pack("{so}", "$hex", hex_of(mt_object_bytes(object)));
+  if (!is_map && object->type != MSGPACK_OBJECT_ARRAY)
+    return mt_json_of_object(object);
+  bool named = is_map && has_plain_names(&object->via.map);
+  json_t *json = named ? json_object() : json_array();
+  size_t count = is_map ? object->via.map.size : object->via.array.size;
+  for (size_t i = 0; json && i < count; i++) {
+    json_t *key = is_map ? exact_of(&object->via.map.ptr[i].key) : NULL;
+    json_t *value = exact_of(is_map ? &object->via.map.ptr[i].val : mt_list_at(object, i));
+    int status = named    ? json_object_set(json, json_string_value(key), value)
+                 : is_map ? json_array_append_new(json, json_pack("[OO]", key, value))
+                          : json_array_append(json, value);
+    json_decref(key);
+    json_decref(value);
+    if (status != 0) {
+      json_decref(json);
+      return NULL;
+    }
+  }
+  return is_map && !named ? json_pack("{so}", "$pairs", json) : json;
+}
+
+json_t *mt_json_exact(mt_bytes packed) {
+  mt_unpacker unpacker = {0};
+  const msgpack_object *object = mt_unpack(&unpacker, packed, NULL);
+  json_t *json = object ? exact_of(object) : NULL;
+  mt_unpacker_free(&unpacker);
+  return json;
+}
+
+static bool prints_exactly(const json_t *json, int digits) {
+  if (json_is_real(json)) {
+    char text[32];
+    snprintf(text, sizeof text, "%.*g", digits, json_real_value(json));
+    return strtod(text, NULL) == json_real_value(json);
+  }
+  const char *key;
+  const json_t *value;
+  json_object_foreach((json_t *)json, key, value) {
+    if (!prints_exactly(value, digits))
+      return false;
+  }
+  for (size_t i = 0; i < json_array_size(json); i++) {
+    if (!prints_exactly(json_array_get(json, i), digits))
+      return false;
+  }
+  return true;
+}
+
+size_t mt_json_precision(const json_t *json) {
+  int digits = DBL_DIG;
+  while (digits < DBL_DECIMAL_DIG && !prints_exactly(json, digits))
+    digits++;
+  return JSON_REAL_PRECISION((size_t)digits);
+}
+
 void mt_json_pack(const json_t *json, mt_buffer *out) {
   if (json_is_object(json)) {
     const char *key;
@@ -117,7 +189,8 @@ bool mt_json_print(mt_bytes packed, size_t flags, mt_buffer *text, mt_error *err
   json_t *json = mt_json_of_packed(packed, error);
   if (!json)
     return false;
-  int status = json_dump_callback(json, append, text, flags | JSON_ENCODE_ANY);
+  int status =
+      json_dump_callback(json, append, text, flags | JSON_ENCODE_ANY | mt_json_precision(json));
   json_decref(json);
   return (status == 0 && !text->failed) || mt_fail_memory(error);
 }

@@ -12,6 +12,13 @@
 json_t *mt_json_of_object(const msgpack_object *object);
 json_t *mt_json_of_packed(mt_bytes packed, mt_error *error);
 
+/* The same with nothing lost: a bin becomes {"$hex": "..."}, and a map that an object can't stand
+ * for becomes {"$pairs": [[key, value], ...]}. */
+json_t *mt_json_exact(mt_bytes packed);
+
+/* Jansson's flag for the fewest digits that print every number of this value exactly. */
+size_t mt_json_precision(const json_t *json);
+
 /* Appends the value as MessagePack, keys in their order. */
 void mt_json_pack(const json_t *json, mt_buffer *out);
 

@@ -138,6 +138,9 @@ static void parse_schema(mt_parser *parser, const msgpack_object *map, mt_schema
   schema->snapshot_rate = fmin(schema->snapshot_rate, schema->tick_rate);
   schema->max_players =
       (uint32_t)mt_parser_number(parser, map, "max_players", 16, (mt_range){1, 65535});
+  static const char *const policies[] = {"unsaved", "saved", "none", NULL};
+  schema->custom_rooms =
+      mt_parser_choice(parser, map, "custom_rooms", policies, MT_CUSTOM_ROOMS_UNSAVED);
   schema->input_on_change = mt_parser_choice(parser, map, "input", cadences, false);
   schema->join_fields = mt_parser_record(parser, map, "join_fields", false);
   schema->input_fields = mt_parser_record(parser, map, "input_fields", false);

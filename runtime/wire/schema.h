@@ -117,10 +117,18 @@ typedef struct mt_setting {
   bool locked;
 } mt_setting;
 
+/* What becomes of a room whose creator changed a setting or added a mod. */
+typedef enum mt_custom_rooms {
+  MT_CUSTOM_ROOMS_UNSAVED,
+  MT_CUSTOM_ROOMS_SAVED,
+  MT_CUSTOM_ROOMS_NONE,
+} mt_custom_rooms;
+
 typedef struct mt_schema {
   const char *mode, *title;
   double tick_rate, snapshot_rate;
   uint32_t max_players;
+  mt_custom_rooms custom_rooms;
   bool input_on_change;
   bool hides; /* some kind, or some field that is sent at all, is not for everyone */
   mt_record join_fields, input_fields, player_fields, room_fields;

@@ -90,9 +90,9 @@ void mt_gallery_greet(mt_gallery *gallery, mt_watcher *watcher) {
   gallery->epoch++;
   watcher->plain_viewer = mt_viewer_create(watcher->player, MT_SNAPSHOTS_PLAIN, gallery->epoch);
   watcher->delta_viewer = mt_viewer_create(watcher->player, MT_SNAPSHOTS_DELTA, gallery->epoch);
-  mt_sync_joined(watcher->plain_viewer, gallery->room, &watcher->greeting);
+  mt_sync_joined(watcher->plain_viewer, gallery->room, false, &watcher->greeting);
   mt_buffer_clear(&watcher->greeting);
-  mt_sync_joined(watcher->delta_viewer, gallery->room, &watcher->greeting);
+  mt_sync_joined(watcher->delta_viewer, gallery->room, false, &watcher->greeting);
   take_greeting(watcher);
 }
 

@@ -76,7 +76,7 @@ static void start_viewing(mt_netsim_peer *peer) {
   peer->viewer = mt_viewer_create(peer->id, MT_SNAPSHOTS_DELTA, epoch);
   peer->plain_viewer = mt_viewer_create(peer->id, MT_SNAPSHOTS_PLAIN, epoch);
   mt_buffer out = {0};
-  mt_sync_joined(peer->viewer, peer->seat->room, &out);
+  mt_sync_joined(peer->viewer, peer->seat->room, false, &out);
   say(peer, &out);
   mt_sync_map(peer->seat->room, &out);
   say(peer, &out);

@@ -3,6 +3,7 @@
 #include "cli/ctl/request.h"
 #include "cli/ctl/show.h"
 #include "server/config/config.h"
+#include "wire/json.h"
 
 #include <ctype.h>
 #include <libwebsockets.h>
@@ -178,7 +179,7 @@ static int show_reply(const mt_call *call, const action *chosen, const json_t *r
   bool failed = error || json_is_false(json_object_get(reply, "ok")) ||
                 json_integer_value(json_object_get(reply, "left")) > 0; /* rooms, after a drain */
   if (mt_call_has(call, "json")) {
-    json_dumpf(reply, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    json_dumpf(reply, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | mt_json_precision(reply));
     putchar('\n');
   } else if (rows) {
     mt_ctl_show_table(rows, chosen->columns);

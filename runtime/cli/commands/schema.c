@@ -16,7 +16,7 @@ static bool generate(mt_bytes published, const char *lang, mt_buffer *out, mt_er
     mt_schema_free(schema);
     return !out->failed || mt_fail_memory(error);
   }
-  if (!mt_json_print(published, JSON_INDENT(2) | JSON_REAL_PRECISION(15), out, error))
+  if (!mt_json_print(published, JSON_INDENT(2), out, error))
     return false;
   mt_buffer_u8(out, '\n');
   return !out->failed || mt_fail_memory(error);

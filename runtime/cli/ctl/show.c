@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/tools/sheet.h"
+#include "wire/json.h"
 
 static void add_cell(mt_sheet *sheet, const json_t *value) {
   mt_buffer cell = {0};
@@ -48,7 +49,7 @@ void mt_ctl_show_table(const json_t *rows, const char *columns) {
 void mt_ctl_show(FILE *stream, const json_t *value) {
   char *json = json_is_string(value)
                    ? NULL
-                   : json_dumps(value, JSON_INDENT(2) | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+                   : json_dumps(value, JSON_INDENT(2) | JSON_ENCODE_ANY | mt_json_precision(value));
   const char *text = json ? json : json_string_value(value);
   mt_buffer line = {0};
   while (text) {

@@ -39,6 +39,7 @@ static const char *push_effect(lua_State *L, test_run *run, const mt_item *effec
     mt_room_push_message(run->room, effect->data);
     return effect->kind == MT_EFFECT_REFUSED ? "refused" : "message";
   case MT_EFFECT_PROFILE:
+  case MT_EFFECT_PARTIAL_PROFILE:
     mt_convert_push_packed_any(L, effect->data);
     return "profile";
   case MT_EFFECT_SUBMIT:

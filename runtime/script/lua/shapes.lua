@@ -276,6 +276,7 @@ shapes.mode = options {
   max_players = range(1, 65535, "from 1 to 65535"),
   join_fields = fields,
   mods = list(name),
+  custom_rooms = choice "unsaved saved none",
   input = cadence,
   look = data,
 }

@@ -4,6 +4,7 @@
 #include "server/persistence/gate.h"
 #include "server/server.h"
 #include "web/assets.h"
+#include "wire/json.h"
 
 #include <sodium.h>
 #include <stdio.h>
@@ -32,7 +33,7 @@ static void respond(mt_http_request *request, int status, const char *type, mt_b
 static void respond_json(mt_http_request *request, int status, json_t *reply) {
   static const char no_memory[] =
       "{\"error\":{\"code\":\"overloaded\",\"message\":\"the server is out of memory\"}}";
-  char *text = reply ? json_dumps(reply, JSON_COMPACT | JSON_REAL_PRECISION(15)) : NULL;
+  char *text = reply ? json_dumps(reply, JSON_COMPACT | mt_json_precision(reply)) : NULL;
   respond(request, text ? status : 503, "application/json",
           mt_bytes_of_text(text ? text : no_memory));
   free(text);

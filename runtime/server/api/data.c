@@ -86,13 +86,14 @@ static bool found_player(mt_api_call *call, const mt_store_result *result) {
   return result->count > 0;
 }
 
-static void export_row(json_t *data, const mt_row *row) {
+/* False when out of memory: an export must not lack a profile. */
+static bool export_row(json_t *data, const mt_row *row) {
   static const char subject[] = "subject:";
   if (row->kind == MT_ROW_PLAYER && strncmp(row->credential, subject, strlen(subject)) == 0)
     json_object_set_new(data, "subject", mt_json_text(row->credential + strlen(subject)));
   else if (row->kind == MT_ROW_PROFILE)
-    json_object_set_new_nocheck(json_object_get(data, "profiles"), row->mode,
-                                mt_json_of_packed(row->data, NULL));
+    return json_object_set_new_nocheck(json_object_get(data, "profiles"), row->mode,
+                                       mt_json_exact(row->data)) == 0;
   else if (row->kind == MT_ROW_SCORE)
     json_array_append_new(json_object_get(data, "scores"),
                           json_pack("{so so so so}", "mode", mt_json_text(row->mode), "board",
@@ -102,6 +103,7 @@ static void export_row(json_t *data, const mt_row *row) {
     json_object_set_new(data, "ban",
                         json_pack("{so so}", "reason", mt_json_text(row->reason), "until",
                                   row->until ? json_integer((json_int_t)row->until) : json_null()));
+  return true;
 }
 
 static void on_exported(void *context, const mt_store_result *result) {
@@ -110,8 +112,12 @@ static void on_exported(void *context, const mt_store_result *result) {
     return;
   json_t *data = json_pack("{sI sn s{} s[] sn}", "player", strtoll(call->argument, NULL, 10),
                            "subject", "profiles", "scores", "ban");
-  for (size_t i = 0; i < result->count; i++)
-    export_row(data, &result->rows[i]);
+  for (size_t i = 0; data && i < result->count; i++) {
+    if (!export_row(data, &result->rows[i])) {
+      json_decref(data);
+      data = NULL;
+    }
+  }
   mt_api_reply(call, data);
 }
 

@@ -18,6 +18,7 @@ json_t *mt_api_room(const mt_match *match) {
                 "name", mt_json_text(facts->name), "mods", mods, "version",
                 match->bundle ? mt_bundle_version(match->bundle) : NULL, "stale",
                 mt_json_text(match->stale), "locked", facts->password.set, "paused", match->paused);
+  json_object_set_new(room, "custom", json_boolean(facts->custom));
   const struct {
     const char *name;
     double value;

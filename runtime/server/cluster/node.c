@@ -77,7 +77,7 @@ static void advertise(void *context, mt_advert *advert) {
 
 mt_pool_name mt_node_pool_of(const mt_match_facts *facts) {
   mt_pool_name pool = {""};
-  if (facts->mods.count == 0)
+  if (mt_match_facts_are_pooled(facts))
     snprintf(pool.text, sizeof pool.text, facts->password.set ? "%s/%08x" : "%s", facts->mode,
              facts->password.tag);
   return pool;

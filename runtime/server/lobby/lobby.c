@@ -11,7 +11,7 @@
 
 void mt_lobby_pack_room(const mt_match *match, mt_buffer *out) {
   const mt_match_facts *facts = &match->facts;
-  mt_pack_map(out, 8);
+  mt_pack_map(out, 9);
   mt_pack_key_text(out, "room", facts->id);
   mt_pack_key_text(out, "mode", facts->mode);
   mt_pack_key_text(out, "name", facts->name);
@@ -19,6 +19,7 @@ void mt_lobby_pack_room(const mt_match *match, mt_buffer *out) {
   mt_pack_key_int(out, "bots", match->status.bots);
   mt_pack_key_int(out, "max_players", match->max_players);
   mt_pack_key_bool(out, "locked", facts->password.set);
+  mt_pack_key_bool(out, "custom", facts->custom);
   mt_pack_text(out, "mods");
   mt_mods_pack(&facts->mods, out);
 }
@@ -229,7 +230,7 @@ static mt_match *best_room(const mt_server *server, mt_bytes mode, mt_bytes pass
   MT_EACH (each, &server->matches) {
     mt_match *match = *each;
     const mt_match_facts *facts = &match->facts;
-    if (mt_bytes_is(mode, facts->mode) && facts->mods.count == 0 &&
+    if (mt_bytes_is(mode, facts->mode) && mt_match_facts_are_pooled(facts) &&
         facts->password.set == (password.size > 0) && !match->closing && !match->paused &&
         !match->frozen && (!best || match->seats.count > best->seats.count) &&
         mt_match_free_seats(match) > 0 && mt_password_accepts(&facts->password, password))

@@ -25,10 +25,16 @@ typedef struct mt_match_facts {
   mt_password password;
   uint32_t keep_bots; /* a match that keeps some stays open with no people */
   bool resident;      /* the mode's room of --bots */
+  bool custom;        /* see custom.h */
 } mt_match_facts;
 
 /* Whether it is a match of that mode, with just those mods. */
 bool mt_match_facts_are(const mt_match_facts *facts, const char *mode, const mt_mods *mods);
+
+/* Whether joining by mode may pick it. Only its password leads anyone into a custom room. */
+static inline bool mt_match_facts_are_pooled(const mt_match_facts *facts) {
+  return facts->mods.count == 0 && (!facts->custom || facts->password.set);
+}
 
 mt_password mt_password_of(mt_bytes text); /* no bytes give one that isn't set */
 bool mt_password_accepts(const mt_password *password, mt_bytes text);

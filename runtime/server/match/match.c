@@ -93,6 +93,7 @@ bool mt_match_start(mt_match *match, mt_room *room, mt_error *error) {
   mt_buffer_append(&match->settings, options.settings.data, options.settings.size);
   if (!mt_stage_open(&match->stage, room, server->options->record != NULL, error))
     return false;
+  match->stage.custom = match->facts.custom;
   match->trip.status = mt_room_status_of(room);
   if (match->settings.failed || !restore_seats(match, room) || !take_stock(match) ||
       (match->facts.keep_bots > 0 &&

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "server/cluster/node.h"
 #include "server/lobby/booking.h"
+#include "server/match/custom.h"
 #include "server/server.h"
 
 typedef struct pending_opening {
@@ -69,6 +70,18 @@ static bool check_settings(mt_server *server, const mt_bundle *bundle, const mt_
                            &refusal->error);
 }
 
+/* The mode's own scripts decide, so that a mod can't vouch for itself. */
+static bool check_custom(const mt_mode *mode, mt_opening *opening, mt_refusal *refusal) {
+  const mt_schema *schema = mt_bundle_schema(mt_mode_live(mode)->bundle);
+  if (opening->setter != MT_SET_BY_PLAYER || schema->custom_rooms == MT_CUSTOM_ROOMS_SAVED)
+    return true;
+  opening->facts.custom = mt_custom_is_asked(schema, mt_buffer_bytes(&mode->settings),
+                                             &opening->facts.mods, opening->settings);
+  return !opening->facts.custom || schema->custom_rooms != MT_CUSTOM_ROOMS_NONE ||
+         mt_refuse(refusal, "refused", "%s has no custom rooms: leave its settings and mods alone",
+                   schema->title);
+}
+
 bool mt_opening_read(mt_server *server, const msgpack_object *fields, mt_opening *opening,
                      mt_refusal *refusal) {
   mt_match_facts *facts = &opening->facts;
@@ -83,6 +96,7 @@ bool mt_opening_read(mt_server *server, const msgpack_object *fields, mt_opening
   opening->settings = mt_map_get(fields, "settings");
   return read_mods(live->library, mt_map_get(fields, "mods"), &facts->mods, refusal) &&
          check_settings(server, mt_mode_bundle(mode, &facts->mods), opening, refusal) &&
+         check_custom(mode, opening, refusal) &&
          (server->node || mt_opening_has_space(server, refusal));
 }
 

@@ -86,7 +86,7 @@ static void announce(mt_stage *stage, uint64_t player) {
   if (!spectator)
     return;
   spectator->announced = true;
-  mt_sync_joined(spectator->viewer, stage->room, draft(stage));
+  mt_sync_joined(spectator->viewer, stage->room, stage->custom, draft(stage));
   post(stage, MT_OUTBOX_JOINED, (uint64_t)spectator->epoch << 32 | player);
   mt_sync_map(stage->room, draft(stage));
   post(stage, MT_EFFECT_SEND, player);
@@ -198,6 +198,12 @@ void mt_stage_step(mt_stage *stage) {
   pass_on_effects(stage);
   write_snapshots(stage);
   record_step(stage);
+}
+
+void mt_stage_report_profiles(mt_stage *stage) {
+  mt_buffer_clear(&stage->effects);
+  mt_room_profiles(stage->room, &stage->effects);
+  pass_on_effects(stage);
 }
 
 bool mt_stage_swap(mt_stage *stage, mt_room **room, const char *version, uint32_t epoch,

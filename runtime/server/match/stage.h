@@ -43,6 +43,7 @@ typedef struct mt_stage {
   mt_recorder *recent, *whole;       /* either may be NULL */
   uint32_t revision;                 /* counts changes of schema and map */
   bool profiling;
+  bool custom; /* for `joined` */
 
   mt_buffer inbox, outbox;
   mt_buffer events, effects, message; /* kept between turns only for their memory */
@@ -54,6 +55,9 @@ void mt_stage_close(mt_stage *stage);
 
 /* One tick. Empties the inbox and adds to the outbox. */
 void mt_stage_step(mt_stage *stage);
+
+/* Between two ticks: adds everyone's profile to the outbox. */
+void mt_stage_report_profiles(mt_stage *stage);
 
 /* Between two ticks: `*room` takes over, and is set to the one that it replaced. On failure the
  * running room is untouched. Either way the caller destroys `*room`. */

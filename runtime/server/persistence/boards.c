@@ -66,7 +66,7 @@ static void on_answer(void *context, const mt_store_result *result) {
 void mt_boards_answer(mt_keeper *keeper) {
   if (keeper->asking || !keeper->match || keeper->questions.size == 0)
     return;
-  if (keeper->scores_waiting) {
+  if (keeper->scores_sent < keeper->scores_taken) {
     mt_keeper_hurry(keeper);
     return;
   }

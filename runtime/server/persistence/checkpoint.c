@@ -30,7 +30,7 @@ static void pack_password(mt_buffer *out, const mt_password *password) {
 void mt_checkpoint_write(const mt_checkpoint *checkpoint, mt_buffer *out) {
   const mt_match_facts *facts = &checkpoint->facts;
   size_t start = out->size;
-  mt_pack_map(out, 13);
+  mt_pack_map(out, 15);
   mt_pack_key_int(out, "format", FORMAT);
   mt_pack_key_text(out, "room", facts->id);
   mt_pack_key_text(out, "mode", facts->mode);
@@ -41,9 +41,11 @@ void mt_checkpoint_write(const mt_checkpoint *checkpoint, mt_buffer *out) {
   pack_password(out, &facts->password);
   mt_pack_key_int(out, "keep_bots", facts->keep_bots);
   mt_pack_key_bool(out, "resident", facts->resident);
+  mt_pack_key_bool(out, "custom", facts->custom);
   mt_pack_key_bool(out, "paused", checkpoint->paused);
   pack_key_binary(out, "settings", checkpoint->settings);
   pack_key_binary(out, "questions", checkpoint->questions);
+  pack_key_binary(out, "scores", checkpoint->scores);
   pack_key_binary(out, "failure", checkpoint->failure);
   pack_key_binary(out, "state", checkpoint->state);
   if (!out->failed)
@@ -71,6 +73,7 @@ static void read_facts(const msgpack_object *map, mt_match_facts *facts) {
   password->tag = (uint32_t)mt_map_int(stored, "tag", 0);
   facts->keep_bots = (uint32_t)mt_map_int(map, "keep_bots", 0);
   facts->resident = mt_map_bool(map, "resident", false);
+  facts->custom = mt_map_bool(map, "custom", false);
 }
 
 static bool read_map(const msgpack_object *map, mt_checkpoint *checkpoint, mt_error *error) {
@@ -83,6 +86,7 @@ static bool read_map(const msgpack_object *map, mt_checkpoint *checkpoint, mt_er
   *checkpoint = (mt_checkpoint){.paused = mt_map_bool(map, "paused", false),
                                 .settings = mt_map_bytes(map, "settings"),
                                 .questions = mt_map_bytes(map, "questions"),
+                                .scores = mt_map_bytes(map, "scores"),
                                 .state = mt_map_bytes(map, "state"),
                                 .failure = mt_map_bytes(map, "failure")};
   read_facts(map, &checkpoint->facts);

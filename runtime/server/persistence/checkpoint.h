@@ -13,6 +13,7 @@ typedef struct mt_checkpoint {
   bool paused;
   mt_bytes settings;
   mt_bytes questions; /* a batch of the MT_EFFECT_READ_BOARD that were still unanswered */
+  mt_bytes scores;    /* a batch of the MT_EFFECT_SUBMIT that wait for their player's profile */
   mt_bytes state;
   mt_bytes failure; /* in place of a state: why there is none */
 } mt_checkpoint;

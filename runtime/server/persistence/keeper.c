@@ -1,7 +1,6 @@
 #include "server/persistence/keeper.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "script/bundle.h"
 #include "server/cluster/handover.h"
 #include "server/cluster/node.h"
@@ -60,19 +59,6 @@ static void settle(mt_keeper *keeper, size_t count) {
 
 /* On a worker */
 
-static void write_profiles(mt_keeper *keeper, mt_room *room, mt_buffer *scratch) {
-  mt_buffer_clear(scratch);
-  mt_room_profiles(room, scratch);
-  keeper->draft.rows.failed |= scratch->failed;
-  mt_reader effects = mt_reader_of(mt_buffer_bytes(scratch));
-  for (mt_item item; mt_batch_next(&effects, &item);)
-    if (item.kind == MT_EFFECT_PROFILE)
-      mt_row_write(&keeper->draft.rows, &(mt_row){.kind = MT_ROW_PROFILE,
-                                                  .player = (uint32_t)item.id,
-                                                  .mode = keeper->mode,
-                                                  .data = item.data});
-}
-
 static void write_state(mt_keeper *keeper, mt_room *room, mt_buffer *scratch) {
   mt_room_options options = mt_room_options_of(room);
   mt_checkpoint *checkpoint = &keeper->draft.checkpoint;
@@ -104,8 +90,9 @@ static void save(mt_visit *visit, mt_stage *stage) {
   mt_buffer scratch = {0};
   if (options->data || options->redis) /* from a store in memory, no room is ever restored */
     write_state(keeper, stage->room, &scratch);
-  write_profiles(keeper, stage->room, &scratch);
   mt_buffer_free(&scratch);
+  if (!keeper->custom)
+    mt_stage_report_profiles(stage);
   keeper->draft.took = mt_clock_read(CLOCK_THREAD_CPUTIME_ID) - started;
   /* Marks which of the room's effects this state has seen. */
   mt_batch_add(&stage->outbox, MT_OUTBOX_SAVED, 0, (mt_bytes){0});
@@ -126,16 +113,6 @@ static void try_again_later(mt_keeper *keeper) {
   keeper->rested_at = mt_clock_now() + RETRY_MS * MT_MILLISECOND;
 }
 
-static void forget_written(mt_keeper *keeper) {
-  mt_buffer *rows = &keeper->rows;
-  rows->size -= keeper->rows_written;
-  if (rows->size > 0)
-    memmove(rows->data, rows->data + keeper->rows_written, rows->size);
-  else
-    mt_buffer_free(rows);
-  settle(keeper, keeper->leavers_written);
-}
-
 static void on_written(void *context, const mt_store_result *result) {
   mt_keeper *keeper = context;
   keeper->writing = false;
@@ -146,7 +123,8 @@ static void on_written(void *context, const mt_store_result *result) {
     if (keeper->match)
       mt_handover_lost(keeper->match);
   } else {
-    forget_written(keeper);
+    mt_pending_forget_sealed(&keeper->pending);
+    settle(keeper, keeper->leavers_written);
     keeper->parked = keeper->parking && !keeper->wanted;
     if (keeper->parked && keeper->server->node)
       mt_handover_review(keeper->server); /* at once, since its players are waiting */
@@ -158,30 +136,91 @@ static void on_written(void *context, const mt_store_result *result) {
   plan(keeper);
 }
 
-/* With no data, it ends the room in the store. */
-static void commit(mt_keeper *keeper, mt_bytes data, mt_bytes more_rows) {
-  mt_buffer rows = {0};
-  mt_row_write(&rows, &(mt_row){.kind = MT_ROW_ROOM,
-                                .room = keeper->room,
-                                .mode = keeper->mode,
-                                .fence = keeper->fence,
-                                .serial = ++keeper->serial,
-                                .bundle = data.size > 0 ? keeper->draft.bundle.text : "",
-                                .data = data});
-  mt_buffer_append(&rows, more_rows.data, more_rows.size);
-  mt_buffer_append(&rows, keeper->rows.data, keeper->rows.size);
-  keeper->rows_written = keeper->rows.size;
-  keeper->leavers_written = keeper->leavers.count;
-  keeper->wanted = false;
-  keeper->writing = !rows.failed && mt_store_commit(keeper->server->store, mt_buffer_bytes(&rows),
-                                                    on_written, keeper);
-  mt_buffer_free(&rows);
-  if (!keeper->writing) {
-    try_again_later(keeper);
+static void send_commit(mt_keeper *keeper);
+
+static void give_up_commit(mt_keeper *keeper) {
+  keeper->writing = false;
+  mt_buffer_free(&keeper->outgoing);
+  try_again_later(keeper);
+}
+
+static void on_stored_profile(void *context, const mt_store_result *result) {
+  mt_keeper *keeper = context;
+  mt_bytes stored = result->count > 0 ? result->rows[0].data : (mt_bytes){0};
+  if (result->status == MT_STORE_OK &&
+      mt_pending_complete(mt_pending_partial(&keeper->pending), stored))
+    send_commit(keeper);
+  else
+    give_up_commit(keeper);
+  plan(keeper);
+}
+
+/* A partial profile is first completed from the stored one, so that a NaN erases nothing. */
+static void send_commit(mt_keeper *keeper) {
+  mt_store *store = keeper->server->store;
+  mt_buffer *rows = &keeper->outgoing;
+  const mt_pending_profile *partial = mt_pending_partial(&keeper->pending);
+  if (partial) {
+    if (!mt_store_profile(store, partial->player, keeper->mode, on_stored_profile, keeper))
+      give_up_commit(keeper);
     return;
   }
-  keeper->scores_waiting = false;
+  mt_pending_write(&keeper->pending, keeper->mode, rows);
+  if (rows->failed || !mt_store_commit(store, mt_buffer_bytes(rows), on_written, keeper)) {
+    give_up_commit(keeper);
+    return;
+  }
+  mt_buffer_free(rows);
+  keeper->scores_sent = keeper->scores_sealed;
   mt_boards_answer(keeper);
+}
+
+/* With no data, it ends the room in the store. */
+static void commit(mt_keeper *keeper, mt_bytes data, mt_bytes more_rows) {
+  mt_row_write(&keeper->outgoing,
+               &(mt_row){.kind = MT_ROW_ROOM,
+                         .room = keeper->room,
+                         .mode = keeper->mode,
+                         .fence = keeper->fence,
+                         .serial = ++keeper->serial,
+                         .bundle = data.size > 0 ? keeper->draft.bundle.text : "",
+                         .data = data});
+  mt_buffer_append(&keeper->outgoing, more_rows.data, more_rows.size);
+  keeper->leavers_written = keeper->leavers.count;
+  keeper->wanted = false;
+  keeper->writing = true;
+  send_commit(keeper);
+}
+
+static bool seal(mt_keeper *keeper) {
+  if (!mt_pending_seal(&keeper->pending, keeper->mode, &keeper->serial))
+    return false;
+  keeper->scores_sealed = keeper->scores_taken;
+  MT_EACH (player, &keeper->leavers) {
+    size_t dropped = mt_pending_drop_scores(&keeper->pending, *player);
+    if (dropped > 0)
+      mt_log_write(&keeper->server->log, MT_ERROR, "store",
+                   "player %u left room %s of %s with a profile that can't be stored, so their "
+                   "last %zu scores aren't either",
+                   *player, keeper->room, keeper->mode, dropped);
+  }
+  return true;
+}
+
+/* They are rare, and known only now, so the checkpoint is written again to hold them. */
+static bool add_unpaired_scores(mt_keeper *keeper) {
+  mt_buffer *data = &keeper->draft.data;
+  if (data->failed || data->size == 0 || keeper->pending.incoming.size == 0)
+    return !data->failed;
+  mt_checkpoint checkpoint;
+  mt_buffer again = {0};
+  if (!mt_checkpoint_read(mt_buffer_bytes(data), &checkpoint, NULL))
+    return false;
+  checkpoint.scores = mt_buffer_bytes(&keeper->pending.incoming);
+  mt_checkpoint_write(&checkpoint, &again);
+  mt_buffer_free(data);
+  *data = again;
+  return !data->failed;
 }
 
 static void commit_draft(mt_keeper *keeper) {
@@ -193,9 +232,9 @@ static void commit_draft(mt_keeper *keeper) {
     complain(keeper, "can't be saved", failure);
   keeper->failing = failure != NULL;
 
-  if (keeper->draft.data.failed || keeper->draft.rows.failed) {
+  if (!seal(keeper) || !add_unpaired_scores(keeper) || keeper->draft.rows.failed) {
     try_again_later(keeper);
-  } else if (failure && keeper->rows.size == 0 && keeper->leavers.count == 0) {
+  } else if (failure && keeper->pending.scores.size == 0 && keeper->leavers.count == 0) {
     /* The last good checkpoint stands, until it would take back what has left the room since. */
     keeper->wanted = false;
     keeper->parked = keeper->parking;
@@ -221,7 +260,10 @@ static void start_checkpoint(uv_timer_t *timer) {
   if (keeper->due - now < 5 * MT_MILLISECOND) /* a timer may fire a little early */
     keeper->due = next_due(keeper, now > keeper->due ? now : keeper->due);
   if (!match) {
-    commit(keeper, (mt_bytes){0}, (mt_bytes){0});
+    if (seal(keeper))
+      commit(keeper, (mt_bytes){0}, (mt_bytes){0});
+    else
+      try_again_later(keeper);
     plan(keeper);
     return;
   }
@@ -268,15 +310,9 @@ void mt_keeper_unpark(mt_keeper *keeper) {
 
 /* What the room gives out */
 
-static bool add_row(mt_keeper *keeper, const mt_row *row) {
-  size_t before = keeper->rows.size;
-  mt_row_write(&keeper->rows, row);
-  if (!keeper->rows.failed)
-    return true;
-  keeper->rows.size = before;
-  keeper->rows.failed = false;
-  complain(keeper, "lost a profile or a score", "out of memory");
-  return false;
+static void add_pending(mt_keeper *keeper, const mt_item *item) {
+  if (!mt_batch_add(&keeper->pending.incoming, item->kind, item->id, item->data))
+    complain(keeper, "lost a profile or a score", "out of memory");
 }
 
 void mt_keeper_overflow(mt_keeper *keeper, const char *what) {
@@ -286,27 +322,14 @@ void mt_keeper_overflow(mt_keeper *keeper, const char *what) {
 }
 
 static void add_score(mt_keeper *keeper, const mt_item *item) {
-  if (keeper->rows.size > MOST_SCORE_BYTES) {
+  size_t waiting = keeper->pending.incoming.size + keeper->pending.scores.size;
+  if (waiting > MOST_SCORE_BYTES) {
     mt_keeper_overflow(keeper, "scores");
     return;
   }
-  mt_unpacker unpacker = {0};
-  const msgpack_object *fields = mt_unpack(&unpacker, item->data, NULL);
-  char board[MT_BOARD_SIZE], name[MT_NAME_SIZE], keep[8];
-  mt_text_copy(board, sizeof board, mt_map_bytes(fields, "board"));
-  mt_text_copy(name, sizeof name, mt_map_bytes(fields, "name"));
-  mt_text_copy(keep, sizeof keep, mt_map_bytes(fields, "keep"));
-  mt_row row = {.kind = MT_ROW_SCORE,
-                .player = (uint32_t)item->id,
-                .mode = keeper->mode,
-                .board = board,
-                .name = name,
-                .keep = keep,
-                .score = mt_map_number(fields, "score", 0),
-                .serial = ++keeper->serial};
-  keeper->scores_waiting |= fields && add_row(keeper, &row);
-  mt_unpacker_free(&unpacker);
-  if (keeper->rows.size > HURRY_AT_BYTES)
+  add_pending(keeper, item);
+  keeper->scores_taken++;
+  if (waiting > HURRY_AT_BYTES)
     mt_keeper_hurry(keeper);
 }
 
@@ -329,14 +352,12 @@ void mt_keeper_take(mt_keeper *keeper, const mt_item *item) {
   if (!keeper)
     return;
   bool is_person = item->id > 0 && item->id < MT_FIRST_BOT_ID;
-  if (item->kind == MT_EFFECT_PROFILE && is_person)
-    add_row(keeper, &(mt_row){.kind = MT_ROW_PROFILE,
-                              .player = (uint32_t)item->id,
-                              .mode = keeper->mode,
-                              .data = item->data});
+  bool is_stored = is_person && !keeper->custom;
+  if ((item->kind == MT_EFFECT_PROFILE || item->kind == MT_EFFECT_PARTIAL_PROFILE) && is_stored)
+    add_pending(keeper, item);
   else if (item->kind == MT_EFFECT_LEFT && is_person)
     add_leaver(keeper, (uint32_t)item->id);
-  else if (item->kind == MT_EFFECT_SUBMIT && is_person)
+  else if (item->kind == MT_EFFECT_SUBMIT && is_stored)
     add_score(keeper, item);
   else if (item->kind == MT_EFFECT_READ_BOARD)
     mt_boards_ask(keeper, item->data);
@@ -360,7 +381,8 @@ mt_keeper *mt_keeper_create(mt_match *match) {
     free(keeper);
     return NULL;
   }
-  *keeper = (mt_keeper){.server = server, .match = match, .fence = 1, .shift = shift};
+  *keeper = (mt_keeper){
+      .server = server, .match = match, .fence = 1, .shift = shift, .custom = match->facts.custom};
   persistence->shifts.items[shift]++;
   memcpy(keeper->room, match->facts.id, sizeof keeper->room);
   memcpy(keeper->mode, match->facts.mode, sizeof keeper->mode);
@@ -389,7 +411,8 @@ void mt_keeper_retire(mt_keeper *keeper) {
 static void free_keeper(uv_handle_t *timer) {
   mt_keeper *keeper = timer->data;
   clear_draft(keeper);
-  mt_buffer_free(&keeper->rows);
+  mt_pending_free(&keeper->pending);
+  mt_buffer_free(&keeper->outgoing);
   mt_buffer_free(&keeper->questions);
   mt_array_free(&keeper->leavers);
   mt_array_free(&keeper->dismissed);

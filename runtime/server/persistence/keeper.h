@@ -8,6 +8,7 @@
 #define MT_SERVER_PERSISTENCE_KEEPER_H
 
 #include "server/persistence/checkpoint.h"
+#include "server/persistence/pending.h"
 
 #include <uv.h>
 
@@ -25,14 +26,16 @@ typedef struct mt_keeper {
   bool wanted;          /* someone is waiting for the next one */
   bool saving, writing; /* a visit, or a commit, is under way */
   bool ended;           /* the room has closed, so the next commit is the last */
+  bool custom;          /* its profiles are copies, and its scores don't count */
   bool parking, parked;
   bool failing, overflowed; /* each is logged once */
 
   /* What waits for a checkpoint, and how much of it the commit under way holds. */
-  mt_buffer rows;
+  mt_pending pending;
   MT_ARRAY(uint32_t) leavers;
-  size_t rows_written, leavers_written;
-  bool scores_waiting; /* some are in no commit yet */
+  size_t leavers_written;
+  mt_buffer outgoing; /* the room's own rows, while partial profiles are completed */
+  uint64_t scores_taken, scores_sealed, scores_sent; /* ever */
 
   MT_ARRAY(uint32_t) dismissed; /* unsettled already, though the room has yet to let them go */
 

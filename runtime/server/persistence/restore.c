@@ -163,6 +163,8 @@ static bool open_match(mt_restoration *job) {
   keeper->serial = job->serial;
   mt_buffer_append(&keeper->questions, job->checkpoint.questions.data,
                    job->checkpoint.questions.size);
+  mt_buffer_append(&keeper->pending.incoming, job->checkpoint.scores.data,
+                   job->checkpoint.scores.size);
   match->paused = job->checkpoint.paused;
   if (!mt_match_start(match, job->room, job->error)) {
     mt_match_discard(match, (mt_bytes){0});

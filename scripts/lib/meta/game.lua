@@ -41,6 +41,7 @@
 ---@field join_fields? Fields what a player may send along when joining
 ---@field mods? string[] mods that always load
 ---@field input? "tick"|"on_change"
+---@field custom_rooms? "unsaved"|"saved"|"none" for a room whose creator changed a setting or added a mod
 ---@field look? table see docs/hints.md
 
 ---@class SettingOptions

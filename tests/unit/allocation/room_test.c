@@ -30,7 +30,7 @@ static void send_snapshots(const mt_room *room, uint32_t player) {
     mt_viewer *viewer = mt_viewer_create(player, form, 1);
     if (!viewer)
       continue;
-    mt_sync_joined(viewer, room, &out);
+    mt_sync_joined(viewer, room, false, &out);
     if (mt_sync_begin(sync, room))
       mt_sync_snapshot(sync, viewer, &out);
     mt_viewer_destroy(viewer);
