@@ -86,24 +86,27 @@ static bool make_way(mt_enet_host *host) {
   return true;
 }
 
-/* ENet answers a packet over its limit with silence, and the sender would wait for ever. */
-static bool begins_overrun(const ENetHost *enet, mt_reader commands) {
+/* Reads a datagram's first command that is no acknowledgement, and returns its kind. */
+static unsigned first_command(mt_reader commands, ENetProtocol *command) {
   while (mt_reader_more(&commands)) {
-    ENetProtocol command;
     unsigned kind = commands.rest.data[0] & ENET_PROTOCOL_COMMAND_MASK;
     if (kind == ENET_PROTOCOL_COMMAND_NONE || kind >= ENET_PROTOCOL_COMMAND_COUNT)
-      return false;
+      break;
     mt_bytes bytes = mt_read_bytes(&commands, enet_protocol_command_size((enet_uint8)kind));
     if (!bytes.data)
-      return false;
-    memcpy(&command, bytes.data, bytes.size);
-    if (kind == ENET_PROTOCOL_COMMAND_SEND_FRAGMENT)
-      return ntohl(command.sendFragment.totalLength) > enet->maximumPacketSize;
-    /* A full fragment shares its datagram with nothing but acknowledgements. */
+      break;
+    memcpy(command, bytes.data, bytes.size);
     if (kind != ENET_PROTOCOL_COMMAND_ACKNOWLEDGE)
-      return false;
+      return kind;
   }
-  return false;
+  return ENET_PROTOCOL_COMMAND_NONE;
+}
+
+/* At a disconnect ENet throws away what has arrived since it last handed packets out. */
+static void rescue_packets(mt_enet_host *host, ENetPeer *peer) {
+  for (ENetPacket *packet; (packet = enet_peer_receive(peer, NULL)); enet_packet_destroy(packet))
+    mt_batch_add(&host->rescued, 0, peer->incomingPeerID,
+                 mt_bytes_of(packet->data, packet->dataLength));
 }
 
 /* ENet's own test of the datagram in hand, given its header. */
@@ -138,15 +141,23 @@ static int intercept(ENetHost *enet, ENetEvent *event) {
     return 0;
   if (mt_enet_express_receive(peer, datagram.rest, &host->express))
     return 1;
-  ((mt_enet_link *)peer->data)->overrun |= begins_overrun(enet, datagram);
+  /* A disconnect or a full fragment shares its datagram with nothing but acknowledgements. */
+  ENetProtocol command;
+  unsigned kind = first_command(datagram, &command);
+  if (kind == ENET_PROTOCOL_COMMAND_DISCONNECT)
+    rescue_packets(host, peer);
+  /* ENet answers a packet over its limit with silence, and the sender would wait for ever. */
+  if (kind == ENET_PROTOCOL_COMMAND_SEND_FRAGMENT &&
+      ntohl(command.sendFragment.totalLength) > enet->maximumPacketSize)
+    ((mt_enet_link *)peer->data)->overrun = true;
   return 0;
 }
 
-static void deliver_express(mt_enet_host *host) {
-  mt_reader messages = mt_reader_of(mt_buffer_bytes(&host->express));
+static void deliver(mt_enet_host *host, mt_buffer *batch, mt_delivery delivery) {
+  mt_reader messages = mt_reader_of(mt_buffer_bytes(batch));
   for (mt_item item; mt_batch_next(&messages, &item);)
-    mt_connection_receive(host->enet->peers[item.id].data, MT_UNRELIABLE, item.data);
-  mt_buffer_clear(&host->express);
+    mt_connection_receive(host->enet->peers[item.id].data, delivery, item.data);
+  mt_buffer_clear(batch);
 }
 
 /* False once the socket is empty. */
@@ -161,7 +172,8 @@ static bool service_once(mt_enet_host *host) {
   host->net->counters.bad_datagrams += status < 0;
   bool cut_short = status < 0 || (status > 0 && event.type != ENET_EVENT_TYPE_RECEIVE) ||
                    host->enet->totalReceivedPackets - received >= SERVICE_DATAGRAMS;
-  deliver_express(host);
+  deliver(host, &host->express, MT_UNRELIABLE);
+  deliver(host, &host->rescued, MT_RELIABLE);
   if (status > 0)
     host->on_event(host, &event);
   /* Unlike another service, this walks no slots. */
@@ -274,6 +286,7 @@ static void on_closed(uv_handle_t *handle) {
 void mt_enet_host_destroy(mt_enet_host *host) {
   mt_datagrams_send(host->net->datagrams); /* while its socket is still open */
   mt_buffer_free(&host->express);
+  mt_buffer_free(&host->rescued);
   uv_close((uv_handle_t *)&host->poll, on_closed);
   enet_host_destroy(host->enet);
   free(host->knocked);

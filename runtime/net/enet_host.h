@@ -17,6 +17,7 @@ struct mt_enet_host {
   int sender; /* the socket that it sends on: one for all of a port, so that they share a batch */
   uv_poll_t poll;
   mt_buffer express; /* a batch of messages that took the short cut, by slot */
+  mt_buffer rescued; /* likewise, those that came just ahead of a disconnect */
   void (*on_event)(mt_enet_host *host, const ENetEvent *event);
   bool unflushed;
   bool serviced;        /* for traffic, since the last sweep */

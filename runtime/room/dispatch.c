@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "room/argument.h"
+#include "room/cost.h"
 #include "room/report.h"
 #include "room/subject.h"
 
@@ -66,7 +67,11 @@ static void report_failure(mt_room *room, const mt_handler *handler, mt_handler_
       outcome == MT_OUTCOME_NO_MEMORY && used.allocated > room->vm->limits.room_memory_bytes / 4;
   if (hogged)
     mt_report_effect(room, MT_EFFECT_OVERRUN, 0, (mt_bytes){0});
-  if ((hogged || outcome == MT_OUTCOME_OVERRUN) && ++record->overruns == MT_OVERRUNS_ALLOWED)
+  if (!hogged && outcome != MT_OUTCOME_OVERRUN)
+    return;
+  if (room->payer)
+    mt_cost_strike(room);
+  else if (++record->overruns == MT_OVERRUNS_ALLOWED)
     mt_report_log(room, MT_ERROR,
                   "%s:%d: this \"%s\" handler went past its limits %d times, and is switched off "
                   "until the next reload",

@@ -1,5 +1,6 @@
 /* Calling scripts. Whatever goes wrong in a handler ends that call, is reported, and goes no
- * further. One that runs out of time three times is switched off until the next reload. */
+ * further. One that runs out of time three times is switched off until the next reload,
+ * unless a player's message made it run: see room/cost.h. */
 #ifndef MT_ROOM_DISPATCH_H
 #define MT_ROOM_DISPATCH_H
 

@@ -35,6 +35,18 @@ typedef struct mt_inputs {
   mt_controls acted;                   /* from player:act, applied again each tick while `acting` */
 } mt_inputs;
 
+/* The script CPU that a player has lately caused; see room/cost.h. */
+typedef struct mt_spending {
+  uint64_t tick;
+  double second_began; /* room time */
+  uint32_t tick_ms, second_ms;
+} mt_spending;
+
+typedef struct mt_strikes {
+  uint64_t message; /* the hash of its name */
+  uint32_t player, count;
+} mt_strikes;
+
 /* A player, with the parts that snapshots don't need. */
 typedef struct mt_seat {
   mt_player player;
@@ -47,6 +59,7 @@ typedef struct mt_seat {
   mt_buffer packets;    /* a batch of messages; an item's id is the inputs that it waits for */
   double *allowed_at;   /* by packet: the room time at which its rate allows a whole burst again */
   int input_arguments[2]; /* references to its player and input handles, or 0 */
+  mt_spending spending;
   mt_view view;
   const mt_view *shown; /* `view`, the room's shared one, or NULL */
   uint32_t first_owned; /* while views are made: the index of one of its entities, plus 1 */
@@ -111,7 +124,8 @@ struct mt_room {
   mt_budget *budget; /* NULL between steps */
   const mt_handler *handler;
   uint32_t depth;
-  bool overrun_blamed;
+  const struct mt_payer *payer; /* the player whose message is being handled, or NULL */
+  bool overrun_blamed, payer_struck;
   bool observing; /* a visibility function, which may only look */
   bool removed_any;
   MT_ARRAY(mt_open_field) open_fields;
@@ -123,7 +137,8 @@ struct mt_room {
   size_t sent_bytes;
   uint32_t logged_lines;
   MT_ARRAY(mt_fault) faults;
-  mt_handler_record *records; /* by handler */
+  mt_handler_record *records;   /* by handler */
+  MT_ARRAY(mt_strikes) strikes; /* oldest first */
   bool profiling;
   mt_handler_record nested; /* the time and memory of the running handler's own calls to others */
   bool snapshot_due;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "room/argument.h"
+#include "room/cost.h"
 #include "room/dispatch.h"
 #include "room/inputs.h"
 #include "room/report.h"
@@ -103,17 +104,15 @@ static mt_bytes without_hidden(mt_room *room, const mt_seat *viewer, const mt_pa
 
 typedef struct delivery {
   mt_seat *seat;
-  mt_bytes message;
+  const mt_packet *packet;
+  mt_message message;
 } delivery;
 
-static int deliver(lua_State *L) {
+static int run_handlers(lua_State *L) {
   const delivery *mail = lua_touserdata(L, 1);
   mt_room *room = mt_room_of(L);
-  /* Again, since a reload may have changed the packet while it waited. */
-  mt_message message;
-  const mt_packet *packet = identify(room, mail->seat, mail->message, &message);
-  if (!packet)
-    return 0;
+  const mt_packet *packet = mail->packet;
+  const mt_message message = mail->message;
   mt_error error;
   const msgpack_object *object = mt_unpack(&room->unpacker, message.body, &error);
   mt_buffer_clear(&room->scratch);
@@ -129,6 +128,20 @@ static int deliver(lua_State *L) {
   mt_convert_push_packed_record(L, &packet->fields, fields);
   mt_dispatch(L, mt_program_packet(room->program, packet), 2, 0);
   return 0;
+}
+
+static void deliver(mt_room *room, mt_seat *seat, mt_bytes bytes) {
+  delivery mail = {.seat = seat};
+  /* Again, since a reload may have changed the packet while it waited. */
+  mail.packet = identify(room, seat, bytes, &mail.message);
+  if (!mail.packet)
+    return;
+  mt_payer payer = {seat->player.id, mail.packet->name, &seat->spending};
+  mt_error error;
+  if (mt_cost_allows(room, payer.player, payer.message, &error))
+    mt_cost_guard(room, payer, run_handlers, &mail);
+  else
+    reject(room, seat, "rate_limited", mail.message.name, &error);
 }
 
 void mt_packet_deliver(mt_room *room, mt_seat *seat) {
@@ -150,7 +163,15 @@ void mt_packet_deliver(mt_room *room, mt_seat *seat) {
   memmove(seat->packets.data, seat->packets.data + due, seat->packets.size);
   mt_reader reader = mt_reader_of(mt_buffer_bytes(&room->due_packets));
   while (!seat->leaving && mt_batch_next(&reader, &item))
-    mt_dispatch_guard(room, deliver, &(delivery){seat, item.data});
+    deliver(room, seat, item.data);
+}
+
+void mt_packet_deliver_all(mt_room *room, mt_seat *seat) {
+  mt_packet_deliver(room, seat);
+  while (seat->packets.size > 0 && seat->player.inputs_queued > 0) {
+    mt_inputs_advance(room, seat);
+    mt_packet_deliver(room, seat);
+  }
 }
 
 /* Packs the fields at `index` into `room->scratch`. */

@@ -1,4 +1,5 @@
 /* One tick, phase by phase. Each phase is guarded on its own, so trouble in one skips no other. */
+#include "room/cost.h"
 #include "room/dispatch.h"
 #include "room/entity.h"
 #include "room/field.h"
@@ -47,10 +48,12 @@ static void evaluate(mt_room *room, uint64_t tag, mt_bytes source) {
 static void take_player_event(mt_room *room, mt_seat *seat, const mt_item *event) {
   switch (event->kind) {
   case MT_EVENT_LEAVE:
+    mt_packet_deliver_all(room, seat);
     mt_seat_leave(room, seat, event->data);
     break;
   case MT_EVENT_DISCONNECT:
   case MT_EVENT_RECONNECT:
+    mt_packet_deliver_all(room, seat);
     mt_seat_set_connected(room, seat, event->kind == MT_EVENT_RECONNECT);
     break;
   case MT_EVENT_INPUT:
@@ -128,17 +131,21 @@ static int run_bots(lua_State *L) {
   return 0;
 }
 
-static int apply_inputs(lua_State *L) {
-  mt_room *room = mt_room_of(L);
-  mt_handlers on_input = room->program->on[MT_ON_INPUT];
+static int fire_input(lua_State *L) {
+  mt_subject_push_input(L, lua_touserdata(L, 1));
+  mt_dispatch(L, mt_room_of(L)->program->on[MT_ON_INPUT], 2, 0);
+  return 0;
+}
+
+static void apply_inputs(mt_room *room) {
+  bool handled = room->program->on[MT_ON_INPUT].count > 0;
   for (size_t i = 0, count = room->seats.count; i < count; i++) {
     mt_seat *seat = room->seats.items[i];
-    if (!mt_inputs_advance(room, seat) || on_input.count == 0)
-      continue;
-    mt_subject_push_input(L, seat);
-    mt_dispatch(L, on_input, 2, 0);
+    mt_payer payer = {seat->player.id, "input", &seat->spending};
+    if (mt_inputs_advance(room, seat) && handled &&
+        mt_cost_allows(room, payer.player, payer.message, NULL))
+      mt_cost_guard(room, payer, fire_input, seat);
   }
-  return 0;
 }
 
 static int run_periodic(lua_State *L) {
@@ -154,7 +161,7 @@ static int run_periodic(lua_State *L) {
 
 static void play(mt_room *room) {
   mt_dispatch_guard(room, run_bots, NULL);
-  mt_dispatch_guard(room, apply_inputs, NULL);
+  apply_inputs(room);
   for (size_t i = 0, count = room->seats.count; i < count; i++) {
     if (room->seats.items[i]->packets.size > 0)
       mt_packet_deliver(room, room->seats.items[i]);
@@ -172,6 +179,8 @@ static void see_off(mt_room *room) {
   mt_seat_remove_kicked(room);
   if (!room->closing || room->closed)
     return;
+  for (size_t i = 0; i < room->seats.count; i++)
+    mt_packet_deliver_all(room, room->seats.items[i]);
   mt_dispatch_event(room, MT_ON_STOP);
   mt_bytes reason = mt_bytes_of_text(room->closing);
   while (room->seats.count > 0)

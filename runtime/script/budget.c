@@ -139,6 +139,11 @@ void mt_budget_renew(mt_budget *budget, uint32_t milliseconds) {
   lift_stop((mt_machine *)budget->vm);
 }
 
+void mt_budget_refund(mt_budget *budget, uint32_t milliseconds) {
+  budget->began += milliseconds;
+  atomic_signal_fence(memory_order_seq_cst);
+}
+
 uint32_t mt_budget_spent(const mt_budget *budget) {
   return this_thread.now - budget->began;
 }

@@ -22,6 +22,9 @@ void mt_budget_end(mt_budget *budget);
 /* Starts the innermost budget again from now, so that Lua may run after an overrun. */
 void mt_budget_renew(mt_budget *budget, uint32_t milliseconds);
 
+/* Takes back time that it has counted, which was an inner budget's to pay for. */
+void mt_budget_refund(mt_budget *budget, uint32_t milliseconds);
+
 /* Milliseconds since it began or was renewed, in steps of a few. As cheap as reading a variable. */
 uint32_t mt_budget_spent(const mt_budget *budget);
 
