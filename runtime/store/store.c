@@ -29,7 +29,7 @@ typedef struct request {
   char *error;
   bool settled;  /* it ended a batch, so `problem` is news */
   char *problem; /* NULL if there was none */
-  char offered_key[MT_STORE_KEY_SIZE], new_key[MT_STORE_KEY_SIZE];
+  char key[MT_STORE_KEY_SIZE];
 } request;
 
 static void free_request(request *asked) {
@@ -66,11 +66,6 @@ static void note_problem(mt_store *store, const char *problem) {
   mt_error_set(&store->problem, "%s", problem ? problem : "");
 }
 
-static const char *key_of(const request *asked, const mt_row *player) {
-  const mt_row sought = mt_row_first(mt_buffer_bytes(&asked->input));
-  return strcmp(sought.credential, player->credential) == 0 ? asked->offered_key : asked->new_key;
-}
-
 static void finish_request(mt_errand *errand) {
   request *asked = (request *)errand;
   if (asked->settled)
@@ -91,7 +86,7 @@ static void finish_request(mt_errand *errand) {
   }
   if (asked->operation == MT_STORE_IDENTIFY && result.count > 0 &&
       rows.items[0].kind == MT_ROW_PLAYER)
-    result.key = key_of(asked, &rows.items[0]);
+    result.key = asked->key;
   if (asked->done)
     asked->done(asked->context, &result);
   mt_array_free(&rows);
@@ -214,6 +209,19 @@ static void write_key_credential(mt_buffer *out, const char *key) {
   mt_buffer_printf(out, "key:%s", sodium_bin2hex(hex, sizeof hex, hash, sizeof hash));
 }
 
+/* Copies a key that some store may have made. For anything else it makes one, and gives false. */
+static bool take_key(char key[MT_STORE_KEY_SIZE], mt_bytes offered) {
+  enum { FORM = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
+  unsigned char secret[KEY_BYTES];
+  bool usable = offered.size == MT_STORE_KEY_SIZE - 1 &&
+                sodium_base642bin(secret, sizeof secret, (const char *)offered.data, offered.size,
+                                  NULL, NULL, NULL, FORM) == 0;
+  if (!usable)
+    randombytes_buf(secret, sizeof secret);
+  sodium_bin2base64(key, MT_STORE_KEY_SIZE, secret, sizeof secret, FORM);
+  return usable;
+}
+
 bool mt_store_identify(mt_store *store, const mt_store_caller *caller, mt_store_done *done,
                        void *context) {
   request *asked = new_request(store, MT_STORE_IDENTIFY, done, context);
@@ -224,16 +232,10 @@ bool mt_store_identify(mt_store *store, const mt_store_caller *caller, mt_store_
     mt_buffer_printf(&sought, "subject:%s", caller->subject);
     mt_buffer_printf(&fresh, "subject:%s", caller->subject);
   } else {
-    if (caller->key.size == MT_STORE_KEY_SIZE - 1) {
-      memcpy(asked->offered_key, caller->key.data, caller->key.size);
-      write_key_credential(&sought, asked->offered_key);
-    }
-    unsigned char secret[KEY_BYTES];
-    randombytes_buf(secret, sizeof secret);
-    sodium_bin2base64(asked->new_key, sizeof asked->new_key, secret, sizeof secret,
-                      sodium_base64_VARIANT_URLSAFE_NO_PADDING);
+    if (take_key(asked->key, caller->key))
+      write_key_credential(&sought, asked->key);
     if (!caller->known_only)
-      write_key_credential(&fresh, asked->new_key);
+      write_key_credential(&fresh, asked->key);
   }
   if (caller->address)
     mt_buffer_printf(&address, "address:%s", caller->address);

@@ -73,8 +73,9 @@ typedef struct mt_store_caller {
   bool known_only;     /* gives nothing, in place of a new player with a key */
 } mt_store_caller;
 
-/* Gives a PLAYER, or a BAN if the player or the address is banned. No key, or one that is unknown,
- * makes a new player with a new key. A subject has no key: its `key` is "". */
+/* Gives a PLAYER, or a BAN if the player or the address is banned. No key makes a new player with a
+ * new key. An unknown key makes a new player with that same key, since it may be the client's only
+ * copy of what another store knows it by. A subject has no key: its `key` is "". */
 bool mt_store_identify(mt_store *store, const mt_store_caller *caller, mt_store_done *done,
                        void *context);
 

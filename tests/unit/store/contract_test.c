@@ -32,14 +32,18 @@ CONTRACT(a_key_is_the_same_player_and_is_stored_hashed) {
   assert_says(mt_store_rig_hello(rig, key), "player 1");
   assert_says(rig->key, key);
 
-  key[0] ^= 1;
-  assert_says(mt_store_rig_hello(rig, key), "player 3");
-  assert_string_not_equal(rig->key, key);
-  assert_says(mt_store_rig_hello(rig, "short"), "player 4");
-
-  mt_store_caller caller = {.key = mt_bytes_of_text(key), .known_only = true};
+  char foreign[MT_STORE_KEY_SIZE];
+  memcpy(foreign, key, sizeof key);
+  foreign[0] = key[0] == 'a' ? 'b' : 'a';
+  mt_store_caller caller = {.key = mt_bytes_of_text(foreign), .known_only = true};
   assert_says(ASK(rig, mt_store_identify, &caller), "");
-  key[0] ^= 1;
+  assert_says(mt_store_rig_hello(rig, foreign), "player 3");
+  assert_says(rig->key, foreign);
+  assert_says(ASK(rig, mt_store_identify, &caller), "player 3");
+  assert_says(mt_store_rig_hello(rig, "short"), "player 4");
+  assert_int_equal(strlen(rig->key), MT_STORE_KEY_SIZE - 1);
+
+  caller.key = mt_bytes_of_text(key);
   assert_says(ASK(rig, mt_store_identify, &caller), "player 1");
   assert_says(mt_store_rig_hello(rig, NULL), "player 5");
 }
