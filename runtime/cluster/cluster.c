@@ -375,12 +375,15 @@ bool mt_cluster_find_seat(mt_cluster *cluster, uint32_t player, mt_cluster_done 
   return submit(cluster, &arguments, done, context);
 }
 
-bool mt_cluster_place(mt_cluster *cluster, uint32_t player, const mt_listing *new_room,
+bool mt_cluster_place(mt_cluster *cluster, const mt_placing *placing, const mt_listing *new_room,
                       mt_bytes message, mt_cluster_done *done, void *context) {
   mt_redis_arguments arguments = operation(cluster, "place");
   add_listing(&arguments, new_room);
-  mt_redis_add_number(&arguments, player);
+  mt_redis_add_number(&arguments, placing->player);
   mt_buffer_sized(&arguments, message);
+  mt_redis_add_text(&arguments, placing->refused_by);
+  mt_redis_add_number(&arguments, placing->was_seated);
+  mt_redis_add_number(&arguments, placing->most_rooms);
   return submit(cluster, &arguments, done, context);
 }
 

@@ -112,10 +112,19 @@ bool mt_cluster_find_room(mt_cluster *cluster, const char *room, mt_cluster_done
 bool mt_cluster_find_seat(mt_cluster *cluster, uint32_t player, mt_cluster_done *done,
                           void *context);
 
+typedef struct mt_placing {
+  uint32_t player;
+  /* "" for a new search. Else the room that has turned the player away: the search goes on if it
+   * had sent them there and that room was not new, and otherwise gives nothing. */
+  const char *refused_by;
+  bool was_seated;     /* in that room, before it refused */
+  uint32_t most_rooms; /* to try before a new one: half fullest first, and half emptiest first */
+} mt_placing;
+
 /* Keeps the player a place, for a few seconds, in the fullest room of the listing's pool that has
  * one. Failing that, it lists the new room on the least loaded node, and, unless that is this one,
  * sends it the message. Gives the room, or nothing if no node is accepting. */
-bool mt_cluster_place(mt_cluster *cluster, uint32_t player, const mt_listing *new_room,
+bool mt_cluster_place(mt_cluster *cluster, const mt_placing *placing, const mt_listing *new_room,
                       mt_bytes message, mt_cluster_done *done, void *context);
 
 /* Seats the player, unless they sit in another room. Gives the room in which they now sit. */

@@ -12,6 +12,8 @@
 --   mt:seats          hash: player -> room
 --   mt:seated:ROOM    set of players
 --   mt:promised:ROOM  sorted set: player on the way there -> when the promise ends
+--   mt:search:PLAYER  hash: room that joining by mode has led to -> "offered", "tried", "refused",
+--                     or "new"; it expires
 --   mt:unread         set of the rooms whose seats are known only to their checkpoints
 --   mt:release        hash: number, node, data
 --
@@ -19,6 +21,7 @@
 
 local STORE_FORMAT = 2
 local PROMISE_MS = 5000
+local SEARCH_SECONDS = 30
 local INBOX_SECONDS = 60
 local ADOPTIONS_PER_BEAT = 16
 local PEERS = 4
@@ -375,11 +378,44 @@ function operations.find_seat(player)
   give_room(call("HGET", "mt:seats", player))
 end
 
+-- Returns how many rooms the search has led to, or nil if the refusal was not a part of one.
+---@param search string
+---@param room string
+---@param was_seated boolean
+---@return number?
+local function note_refusal(search, room, was_seated)
+  if room == "" then
+    call("DEL", search)
+    return 0
+  end
+  local state = call("HGET", search, room)
+  if state == "offered" or state == "refused" or (state == "tried" and was_seated) then
+    call("HSET", search, room, "refused")
+    return call("HLEN", search)
+  end
+end
+
+---@param search string
+---@param room string
+---@param state string
+local function offer(search, room, state)
+  call("HSET", search, room, state)
+  call("EXPIRE", search, SEARCH_SECONDS)
+  give_room(room)
+end
+
 function operations.place(new_room, _, pool, capacity, entry, player, message)
-  for at = 0, call("ZCARD", "mt:pool:" .. pool) - 1 do
-    local room = call("ZREVRANGE", "mt:pool:" .. pool, at, at)[1]
-    if not is_silent(owner_of(room) or "") and promise(player, room) then
-      return give_room(room)
+  local search, most_rooms = "mt:search:" .. player, number(ARGV[12])
+  local tried = note_refusal(search, ARGV[10], ARGV[11] == "1")
+  if not tried then
+    return
+  end
+  local range = tried < most_rooms / 2 and "ZREVRANGE" or "ZRANGE"
+  for at = 0, tried < most_rooms and call("ZCARD", "mt:pool:" .. pool) - 1 or -1 do
+    local room = call(range, "mt:pool:" .. pool, at, at)[1]
+    local refused = call("HGET", search, room) == "refused"
+    if not refused and not is_silent(owner_of(room) or "") and promise(player, room) then
+      return offer(search, room, "offered")
     end
   end
   local node = new_room ~= "" and take_least_loaded(2)
@@ -389,12 +425,28 @@ function operations.place(new_room, _, pool, capacity, entry, player, message)
     if node ~= me then
       send(node, message)
     end
-    give_room(new_room)
+    offer(search, new_room, "new")
+  end
+end
+
+-- An offer is good for one try. Any other seating is a join by id, which no search may take over.
+---@param player string
+---@param room string
+local function use_offer(player, room)
+  local search = "mt:search:" .. player
+  if call("HGET", search, room) == "offered" then
+    call("HSET", search, room, "tried")
+  else
+    call("DEL", search)
   end
 end
 
 function operations.seat(player, room)
-  give_room(owner_of(room) == me and not is_seat_unknown(player) and seat(player, room))
+  local seated = owner_of(room) == me and not is_seat_unknown(player) and seat(player, room)
+  if seated == room then
+    use_offer(player, room)
+  end
+  give_room(seated)
   update_pool(room)
 end
 

@@ -57,8 +57,10 @@ struct mt_connection {
   mt_connection *next_unflushed, *next_unsettled;
   /* Running totals of bytes, which the carrier keeps: their difference is the backlog. */
   uint64_t queued, delivered;
-  uint64_t timed;   /* what had been queued when `deadline` was set */
-  int64_t deadline; /* for the dial, the timed bytes or the goodbye, by state */
+  uint64_t timed;      /* what had been queued when `deadline` was set */
+  uint64_t timed_from; /* and delivered */
+  size_t leeway;       /* bytes that may wait on top of backlog_bytes; see mt_net_expect_large */
+  int64_t deadline;    /* for the dial, the timed bytes or the goodbye, by state */
   struct mt_detour *detour;
   size_t index; /* in net->connections */
   mt_origin origin;

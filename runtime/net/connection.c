@@ -6,6 +6,8 @@ enum {
   DIAL_MS = 8000,
   GOODBYE_MS = 3000,
   MOST_REFUSALS = 256, /* being delivered at once; past that, a newcomer is dropped unanswered */
+  LARGE_SHARE = 8,     /* a message is large past this fraction of backlog_bytes */
+  LARGE_MESSAGES = 4,  /* a schema and a map for a join, and again for a reload */
 };
 
 /* The long way round that messages take when a bad link is asked for. */
@@ -91,9 +93,32 @@ static void drop_for_backlog(mt_connection *connection) {
   mt_connection_end(connection, MT_HANGUP_BACKLOG);
 }
 
+static size_t most_waiting(const mt_connection *connection) {
+  return connection->net->limits.backlog_bytes + connection->leeway;
+}
+
+static size_t large_size(const mt_connection *connection) {
+  return connection->net->limits.backlog_bytes / LARGE_SHARE + 1;
+}
+
+void mt_net_expect_large(mt_connection *connection, size_t size) {
+  if (size > large_size(connection) && size * LARGE_MESSAGES > connection->leeway)
+    connection->leeway = size * LARGE_MESSAGES;
+}
+
+/* One more backlog_ms for each large message's worth of what waits. */
+static int64_t extra_time(const mt_connection *connection) {
+  if (connection->state != MT_CONNECTION_OPEN)
+    return 0;
+  uint64_t waiting = connection->queued - connection->timed_from;
+  uint64_t large = waiting < connection->leeway ? waiting : connection->leeway;
+  return (int64_t)(large / large_size(connection)) * connection->net->limits.backlog_ms *
+         MT_MILLISECOND;
+}
+
 static void take_detour(mt_connection *connection, mt_link *link, mt_delivery delivery,
                         mt_bytes message) {
-  if (link->bytes + link->parcels.count * sizeof(mt_parcel) > connection->net->limits.backlog_bytes)
+  if (link->bytes + link->parcels.count * sizeof(mt_parcel) > most_waiting(connection))
     drop_for_backlog(connection);
   else if (!mt_link_send(link, mt_clock_now(), delivery, message))
     mt_connection_end(connection, MT_HANGUP_MEMORY);
@@ -134,7 +159,7 @@ void mt_connection_flush_later(mt_connection *connection) {
 }
 
 static bool has_room_for(const mt_connection *connection, mt_bytes message) {
-  return mt_connection_backlog(connection) + message.size <= connection->net->limits.backlog_bytes;
+  return mt_connection_backlog(connection) + message.size <= most_waiting(connection);
 }
 
 static void hand_to_carrier(mt_connection *connection, mt_delivery delivery, mt_bytes message) {
@@ -239,8 +264,9 @@ void mt_connection_tend(mt_connection *connection, int64_t now) {
   if (connection->state == MT_CONNECTION_OPEN && connection->delivered >= connection->timed) {
     /* Timing one lot of bytes at a time costs nothing per message, and blames nobody early. */
     connection->timed = connection->queued;
+    connection->timed_from = connection->delivered;
     connection->deadline = now + connection->net->limits.backlog_ms * MT_MILLISECOND;
-  } else if (now > connection->deadline) {
+  } else if (now > connection->deadline + extra_time(connection)) {
     if (connection->state == MT_CONNECTION_OPEN)
       drop_for_backlog(connection);
     else

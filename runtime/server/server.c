@@ -59,6 +59,7 @@ static void do_chores(uv_timer_t *timer) {
   mt_rates_sweep(&server->rates.address_rooms, now);
   mt_rates_sweep(&server->rates.guesses, now);
   mt_rates_sweep(&server->rates.guests, now);
+  mt_rates_sweep(&server->rates.kicks, now);
 }
 
 static void end_matches(mt_server *server) {
@@ -318,6 +319,7 @@ void mt_server_destroy(mt_server *server) {
   mt_table_free(&server->rates.address_rooms);
   mt_table_free(&server->rates.guesses);
   mt_table_free(&server->rates.guests);
+  mt_table_free(&server->rates.kicks);
   mt_schema_free(server->builtins);
   mt_unpacker_free(&server->unpacker);
   mt_buffer_free(&server->scratch);

@@ -58,7 +58,7 @@ struct mt_server {
   uint64_t last_session;
   uint32_t last_epoch;
   struct {
-    mt_table joins, rooms, address_rooms, guesses, guests;
+    mt_table joins, rooms, address_rooms, guesses, guests, kicks;
   } rates;
 
   mt_schema *builtins;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "server/cluster/node.h"
 #include "server/lobby/lobby.h"
+#include "server/lobby/search.h"
 #include "server/persistence/admission.h"
 #include "server/server.h"
 
@@ -127,7 +128,26 @@ static void redirect(journey *trip, mt_session *session, const mt_holding *room)
   mt_buffer *out = mt_server_scratch(trip->server);
   mt_routing_pack_redirect(room, out);
   mt_session_send(session, out);
+  mt_search_end(session);
   arrive(trip, session);
+}
+
+/* Asks a node to open the room that the journey would make. */
+static const mt_buffer *pack_open(const journey *trip) {
+  mt_buffer *message = mt_node_begin_message(trip->server, "open", 2);
+  mt_pack_key_text(message, "room", trip->facts.id);
+  mt_pack_text(message, "fields");
+  mt_pack_object(message, trip->request.fields);
+  return message;
+}
+
+/* A client that has asked for one room takes only a redirect for another, even to this node. */
+static void redirect_here(journey *trip, mt_session *session, const mt_holding *room, bool is_new) {
+  const mt_buffer *message = pack_open(trip);
+  if (is_new && (message->failed || !mt_cluster_send(trip->server->node->cluster, room->node,
+                                                     mt_buffer_bytes(message))))
+    mt_node_unlist(trip->server, trip->facts.id);
+  redirect(trip, session, room);
 }
 
 static void on_found(void *context, const mt_cluster_answer *answer) {
@@ -137,6 +157,11 @@ static void on_found(void *context, const mt_cluster_answer *answer) {
     return;
   if (answer->error) {
     refuse(trip, session, "unavailable", MT_NODE_UNAVAILABLE);
+    return;
+  }
+  if (answer->count == 0 && mt_search_is_retry(session)) {
+    mt_search_give_up(session);
+    arrive(trip, session);
     return;
   }
   if (answer->count == 0) {
@@ -161,6 +186,8 @@ static void on_found(void *context, const mt_cluster_answer *answer) {
     if (is_new)
       mt_node_unlist(trip->server, trip->facts.id);
     leave_first(trip, session, seat);
+  } else if (here && mt_search_is_retry(session) && !session->search->by_mode) {
+    redirect_here(trip, session, room, is_new);
   } else if (here && is_new) {
     mt_session_proceed(session);
     if (!mt_lobby_open(session, &trip->request, trip->facts.id))
@@ -183,11 +210,13 @@ static bool ask_for_place(journey *trip, mt_session *session) {
   mt_listing listing = {.room = mt_lobby_why_no_room(session) ? "" : trip->facts.id,
                         .pool = creating ? "" : pool.text,
                         .capacity = mt_bundle_schema(mt_mode_live(mode)->bundle)->max_players};
-  mt_buffer *message = mt_node_begin_message(server, "open", 2);
-  mt_pack_key_text(message, "room", trip->facts.id);
-  mt_pack_text(message, "fields");
-  mt_pack_object(message, trip->request.fields);
-  return !message->failed && mt_cluster_place(server->node->cluster, session->player, &listing,
+  const mt_search *search = session->search;
+  mt_placing placing = {.player = session->player,
+                        .refused_by = search ? search->refused_by[0] : "",
+                        .was_seated = search && search->reserved,
+                        .most_rooms = MT_SEARCH_ROOMS};
+  const mt_buffer *message = pack_open(trip);
+  return !message->failed && mt_cluster_place(server->node->cluster, &placing, &listing,
                                               mt_buffer_bytes(message), on_found, trip);
 }
 

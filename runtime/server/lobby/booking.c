@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "server/cluster/node.h"
+#include "server/lobby/search.h"
 #include "server/persistence/admission.h"
 #include "server/server.h"
 
@@ -31,6 +32,8 @@ void mt_booking_end(mt_booking *seat, mt_bytes farewell) {
   if (seat->session) {
     if (farewell.size > 0)
       mt_net_send(seat->session->connection, MT_RELIABLE, farewell);
+    if (farewell.size > 0 && seat->state < MT_BOOKING_TAKEN) /* which answers the join */
+      mt_search_end(seat->session);
     seat->session->seat = NULL;
   }
   /* A newer connection of this player may be waiting for the seat to be given up. */
@@ -49,7 +52,13 @@ void mt_booking_end(mt_booking *seat, mt_bytes farewell) {
 
 void mt_booking_refuse(mt_booking *seat, const char *code, const char *message) {
   if (seat->session)
-    mt_session_refuse(seat->session, code, (mt_bytes){0}, "%s", message);
+    mt_session_refuse(seat->session, code, mt_session_join_request(seat->session), "%s", message);
+  mt_booking_end(seat, (mt_bytes){0});
+}
+
+void mt_booking_turn_away(mt_booking *seat, const char *code, const char *message) {
+  if (seat->session)
+    mt_search_turn_away(seat->session, seat->match, code, message);
   mt_booking_end(seat, (mt_bytes){0});
 }
 
@@ -63,7 +72,8 @@ static void seat_session(mt_booking *seat, mt_session *session) {
 void mt_booking_reserve(mt_session *session, mt_match *match, const msgpack_object *data) {
   mt_booking *seat = add_seat(match, session->player, MT_BOOKING_RESERVED);
   if (!seat) {
-    mt_session_refuse(session, "overloaded", (mt_bytes){0}, "the server is out of memory");
+    mt_session_refuse(session, "overloaded", mt_session_join_request(session),
+                      "the server is out of memory");
     return;
   }
   seat_session(seat, session);

@@ -35,6 +35,9 @@ void mt_booking_reserve(mt_session *session, mt_match *match, const msgpack_obje
 void mt_booking_join(mt_booking *seat, mt_bytes profile);
 void mt_booking_refuse(mt_booking *seat, const char *code, const char *message);
 
+/* A refusal that is this room's alone: someone who asked for the mode goes on to another. */
+void mt_booking_turn_away(mt_booking *seat, const char *code, const char *message);
+
 /* Makes a held seat for someone who is in a restored room. False when out of memory. */
 bool mt_booking_restore(mt_match *match, uint32_t player);
 

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "server/cluster/routing.h"
 #include "server/lobby/booking.h"
+#include "server/lobby/kicks.h"
 #include "server/lobby/lobby.h"
 #include "server/persistence/gate.h"
 #include "server/server.h"
@@ -12,8 +13,9 @@ typedef struct greeting {
   mt_server *server;
   uint64_t session;
   uint64_t charged; /* the address that has paid for a new guest, or 0 */
+  bool new_guest;   /* it has no key, or one that has been looked up in vain */
   bool known_only;
-  char key[MT_STORE_KEY_SIZE]; /* that the client offered */
+  char key[257]; /* that the client offered */
 } greeting;
 
 static void welcome(mt_session *session, uint32_t player, const char *key) {
@@ -53,32 +55,59 @@ static void welcome(mt_session *session, uint32_t player, const char *key) {
     mt_session_end(older, "replaced", "this player has connected again from elsewhere");
 }
 
-/* Each guest stays in the store for good. Whether a key is new shows only there, so an address pays
- * first, or many hellos at once would all get by. */
-static void charge_for_guest(greeting *pending, const mt_connection *connection) {
+/* Each guest stays in the store for good. An address pays first, or many hellos at once would all
+ * get by. */
+static bool charge_for_guest(greeting *pending, const mt_connection *connection) {
   mt_server *server = pending->server;
   if (mt_connection_is_exempt(connection))
-    return;
+    return true;
   uint64_t address = mt_connection_address_key(connection);
-  pending->known_only = !mt_rates_take(&server->rates.guests, address,
-                                       server->limits->guests_per_minute, mt_clock_now());
-  pending->charged = pending->known_only ? 0 : address;
+  if (mt_rates_take(&server->rates.guests, address, server->limits->guests_per_minute,
+                    mt_clock_now()))
+    pending->charged = address;
+  return pending->charged != 0;
 }
 
-static void refund_unless_new(const greeting *pending, const char *key) {
+static void refund(const greeting *pending) {
   mt_server *server = pending->server;
-  if (pending->charged && (!*key || strcmp(key, pending->key) == 0))
+  if (pending->charged)
     mt_rates_refund(&server->rates.guests, pending->charged, server->limits->guests_per_minute);
+}
+
+static void on_identified(void *context, const mt_store_result *result);
+
+static void identify(mt_session *session, greeting question, const char *subject) {
+  if (question.new_guest)
+    question.known_only = !charge_for_guest(&question, session->connection);
+  mt_store_caller caller = {.key = mt_bytes_of_text(question.key),
+                            .subject = subject,
+                            .address = mt_connection_address(session->connection),
+                            .known_only = question.known_only};
+  greeting *pending = malloc(sizeof *pending);
+  if (pending)
+    *pending = question;
+  session->waiting =
+      pending && mt_store_identify(session->server->store, &caller, on_identified, pending);
+  if (!session->waiting) {
+    refund(&question);
+    free(pending);
+    mt_session_end(session, "overloaded", "too many players are arriving; try again shortly");
+  }
 }
 
 static void on_identified(void *context, const mt_store_result *result) {
   greeting pending = *(greeting *)context;
   free(context);
-  refund_unless_new(&pending, result->key);
+  if (!*result->key)
+    refund(&pending);
   mt_session *session = mt_session_find(pending.server, pending.session);
   if (!session || session->closing)
     return;
-  if (result->status == MT_STORE_OK && result->count == 0 && pending.known_only) {
+  bool unknown = result->status == MT_STORE_OK && result->count == 0 && pending.known_only;
+  if (unknown && !pending.new_guest) {
+    pending.new_guest = true;
+    identify(session, pending, NULL);
+  } else if (unknown) {
     mt_session_refuse(session, "rate_limited", mt_bytes_of_text("hello"),
                       "more than %u new guests from your address in a minute (guests_per_minute)",
                       pending.server->limits->guests_per_minute);
@@ -90,8 +119,11 @@ static void on_identified(void *context, const mt_store_result *result) {
   } else if (result->rows[0].kind == MT_ROW_BAN) {
     mt_session_end(session, "banned", "%s",
                    *result->rows[0].reason ? result->rows[0].reason : "you are banned");
+  } else if (mt_kicks_take(&pending.server->rates.kicks, result->rows[0].player)) {
+    mt_session_end(session, "kicked", "the operator has removed you");
   } else {
-    welcome(session, result->rows[0].player, result->key);
+    /* Clients store what `welcome` says, so a token's player is given back the key that came. */
+    welcome(session, result->rows[0].player, *result->key ? result->key : pending.key);
   }
 }
 
@@ -123,23 +155,12 @@ void mt_lobby_hello(mt_session *session, const mt_request *request) {
                             : mt_map_bytes(request->fields, "name"));
   bool delta = mt_bytes_is(mt_map_bytes(request->fields, "snapshots"), "delta");
   session->form = delta ? MT_SNAPSHOTS_DELTA : MT_SNAPSHOTS_PLAIN;
+  session->takes_parts = mt_map_bool(request->fields, "parts", false);
 
-  mt_store_caller caller = {.key = mt_map_bytes(request->fields, "key"),
-                            .subject = *claims.subject ? claims.subject : NULL,
-                            .address = mt_connection_address(session->connection)};
-  greeting *pending = malloc(sizeof *pending);
-  if (pending) {
-    *pending = (greeting){.server = server, .session = session->id};
-    mt_text_copy(pending->key, sizeof pending->key, caller.key);
-    if (!caller.subject)
-      charge_for_guest(pending, session->connection);
-    caller.known_only = pending->known_only;
-  }
-  session->waiting = pending && mt_store_identify(server->store, &caller, on_identified, pending);
-  if (!session->waiting) {
-    if (pending)
-      refund_unless_new(pending, "");
-    free(pending);
-    mt_session_end(session, "overloaded", "too many players are arriving; try again shortly");
-  }
+  const char *subject = *claims.subject ? claims.subject : NULL;
+  greeting question = {.server = server, .session = session->id};
+  mt_text_copy(question.key, sizeof question.key, mt_map_bytes(request->fields, "key"));
+  question.new_guest = !subject && !*question.key;
+  question.known_only = !subject;
+  identify(session, question, subject);
 }

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "server/lobby/booking.h"
 #include "server/lobby/lobby.h"
+#include "server/lobby/parts.h"
+#include "server/lobby/search.h"
 #include "server/server.h"
 #include "wire/field.h"
 
@@ -44,7 +46,7 @@ void mt_session_send(mt_session *session, const mt_buffer *message) {
   if (message->failed)
     mt_net_abort(session->connection);
   else
-    mt_net_send(session->connection, MT_RELIABLE, mt_buffer_bytes(message));
+    mt_parts_send(session->connection, session->takes_parts, MT_RELIABLE, mt_buffer_bytes(message));
 }
 
 static void send_error(mt_session *session, const char *code, mt_bytes packet, const char *format,
@@ -67,6 +69,8 @@ bool mt_session_may_refuse(mt_session *session) {
 
 void mt_session_refuse(mt_session *session, const char *code, mt_bytes packet, const char *format,
                        ...) {
+  if (mt_bytes_is(packet, "join_room"))
+    mt_search_end(session);
   if (!mt_session_may_refuse(session))
     return;
   va_list arguments;
@@ -161,10 +165,32 @@ static void keep_for_later(mt_session *session, mt_bytes whole) {
                       "too much was sent while an earlier request is under way");
 }
 
-/* Nothing else is kept when a request is handled, so this puts it first. */
+static bool keep_first(mt_session *session, mt_bytes whole) {
+  mt_buffer kept = {0};
+  bool added = mt_batch_add(&kept, 0, 0, whole);
+  mt_buffer_append(&kept, session->later.data, session->later.size);
+  added = added && !kept.failed;
+  mt_buffer_free(added ? &session->later : &kept);
+  if (added)
+    session->later = kept;
+  return added;
+}
+
 void mt_session_defer(mt_session *session, const mt_request *request) {
   session->waiting = true;
-  keep_for_later(session, request->whole);
+  if (!keep_first(session, request->whole))
+    mt_net_abort(session->connection);
+}
+
+bool mt_session_repeat(mt_session *session, mt_bytes whole) {
+  if (!keep_first(session, whole))
+    return false;
+  mt_session_proceed(session);
+  return true;
+}
+
+mt_bytes mt_session_join_request(const mt_session *session) {
+  return mt_bytes_of_text(session->search ? "join_room" : "create_room");
 }
 
 void mt_session_proceed(mt_session *session) {
@@ -177,7 +203,8 @@ static void catch_up(mt_session *session) {
   mt_buffer kept = session->later;
   session->later = (mt_buffer){0};
   mt_reader messages = mt_reader_of(mt_buffer_bytes(&kept));
-  for (mt_item item; !session->waiting && !session->closing && mt_batch_next(&messages, &item);)
+  for (mt_item item; !session->waiting && !session->closing && session->later.size == 0 &&
+                     mt_batch_next(&messages, &item);)
     handle(session, item.data);
   mt_buffer_append(&session->later, messages.rest.data, messages.rest.size);
   if (session->later.failed)
@@ -263,6 +290,22 @@ static void on_crowded(void *context, mt_connection *connection, mt_crowding cro
     mt_net_send(connection, MT_RELIABLE, mt_buffer_bytes(out));
 }
 
+/* The connection has closed while a request was under way. What was kept for the player's room
+ * still goes there, up to a request for another. */
+static void pass_on_kept(mt_session *session) {
+  mt_reader messages = mt_reader_of(mt_buffer_bytes(&session->later));
+  for (mt_item item; session->seat && session->seat->state == MT_BOOKING_TAKEN &&
+                     mt_batch_next(&messages, &item);) {
+    mt_message message = {0};
+    mt_message_open(item.data, MT_UNPACK_MAX_DEPTH, &message, NULL);
+    if (mt_bytes_is(message.name, "join_room") || mt_bytes_is(message.name, "create_room"))
+      return;
+    if (mt_bytes_is(message.name, "leave_room") || mt_bytes_is(message.name, "input") ||
+        !mt_schema_packet(session->server->builtins, message.name))
+      handle(session, item.data);
+  }
+}
+
 static void on_close(void *context, mt_connection *connection, mt_hangup hangup) {
   mt_server *server = context;
   mt_session *session = mt_connection_data(connection);
@@ -272,8 +315,11 @@ static void on_close(void *context, mt_connection *connection, mt_hangup hangup)
     mt_log_write(&server->log, hangup == MT_HANGUP_BACKLOG ? MT_WARN : MT_DEBUG, "lobby",
                  "player %u (%s) disconnected: %s", session->player, session->name,
                  mt_hangup_text(hangup));
+  if (!server->stopping)
+    pass_on_kept(session);
   sign_off(session);
   mt_table_remove(&server->sessions, session->id);
+  mt_search_end(session);
   mt_buffer_free(&session->later);
   free(session);
 }

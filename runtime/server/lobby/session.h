@@ -18,6 +18,7 @@ typedef struct mt_session {
   mt_match *match; /* the seat's, while it has one */
   uint32_t player; /* 0 until it has been welcomed */
   bool waiting, closing;
+  bool takes_parts; /* see lobby/parts.h */
   mt_rate messages;
   mt_buffer later; /* a batch of messages */
 
@@ -26,6 +27,7 @@ typedef struct mt_session {
   char name[MT_NAME_SIZE];
   mt_snapshot_form form;
   mt_rate errors, lists, boards;
+  struct mt_search *search; /* while a `join_room` is under way */
 } mt_session;
 
 /* A built-in packet from a client, with its fields checked. Good until its handler returns. */
@@ -52,7 +54,8 @@ void mt_session_send(mt_session *session, const mt_buffer *message);
 /* Counts a refusal. False if the session has had its fill of error replies for now. */
 bool mt_session_may_refuse(mt_session *session);
 
-/* Sends an `error`, within the limit on those. `packet` may be no bytes. */
+/* Sends an `error`, within the limit on those. `packet` may be no bytes. One about
+ * `join_room` is that request's answer, and ends its search. */
 void mt_session_refuse(mt_session *session, const char *code, mt_bytes packet, const char *format,
                        ...) MT_PRINTF(4);
 
@@ -61,6 +64,12 @@ void mt_session_end(mt_session *session, const char *code, const char *format, .
 
 /* Waits, and handles this request again first when the wait is over. */
 void mt_session_defer(mt_session *session, const mt_request *request);
+
+/* Ends a wait, and handles this message before those that were kept. False when out of memory. */
+bool mt_session_repeat(mt_session *session, mt_bytes whole);
+
+/* The name of the request that is getting the session a seat, for an error about it. */
+mt_bytes mt_session_join_request(const mt_session *session);
 
 /* Ends a wait. The messages that were kept are handled before the loop next sleeps. */
 void mt_session_proceed(mt_session *session);

@@ -1,7 +1,10 @@
 #include "server/match/outbox.h"
 
 #include "base/prefetch.h"
+#include "base/text.h"
 #include "server/lobby/booking.h"
+#include "server/lobby/parts.h"
+#include "server/lobby/search.h"
 #include "server/match/tape.h"
 #include "server/persistence/keeper.h"
 #include "server/server.h"
@@ -15,7 +18,7 @@ static void send_to(mt_booking *seat, mt_delivery delivery, mt_bytes message) {
   if (!seat || !seat->attached)
     return;
   seat->match->meter.second.bytes_out += message.size;
-  mt_net_send(seat->session->connection, delivery, message);
+  mt_parts_send(seat->session->connection, seat->session->takes_parts, delivery, message);
 }
 
 static void send_item(mt_match *match, mt_delivery delivery, const mt_item *item) {
@@ -40,6 +43,7 @@ static void send_joined(mt_match *match, const mt_item *item) {
     return;
   seat->state = MT_BOOKING_TAKEN;
   seat->attached = true;
+  mt_search_end(seat->session);
   send_to(seat, MT_RELIABLE, item->data);
   mt_session_proceed(seat->session);
 }
@@ -58,13 +62,28 @@ static void end_seat(mt_match *match, uint64_t player, mt_bytes farewell) {
     mt_booking_end(seat, farewell);
 }
 
+static void turn_away(mt_match *match, const mt_item *item) {
+  mt_booking *seat = seat_in(match, item->id);
+  if (!seat)
+    return;
+  const msgpack_object *error =
+      mt_list_at(mt_unpack(&match->server->unpacker, item->data, NULL), 1);
+  char code[32] = "overloaded";
+  mt_error reason = {"the server is out of memory"};
+  if (error) {
+    mt_text_copy(code, sizeof code, mt_map_bytes(error, "code"));
+    mt_text_copy(reason.text, sizeof reason.text, mt_map_bytes(error, "message"));
+  }
+  mt_booking_turn_away(seat, code, reason.text);
+}
+
 /* Those who were in the room have left by now; the rest were on their way in. */
 static void end_match(mt_match *match, mt_bytes reason) {
   mt_server *server = match->server;
   mt_log_write(&server->log, MT_INFO, "lobby", "room %s of %s closed: %.*s", match->facts.id,
                match->facts.mode, MT_BYTES_ARGS(reason));
   while (match->seats.count > 0)
-    mt_booking_refuse(match->seats.items[0], "no_such_room", "the room has just closed");
+    mt_booking_turn_away(match->seats.items[0], "no_such_room", "the room has just closed");
   mt_match_discard(match, (mt_bytes){0});
 }
 
@@ -92,7 +111,7 @@ static void deliver(mt_match *match, const mt_item *item) {
     send_joined(match, item);
     break;
   case MT_EFFECT_REFUSED:
-    end_seat(match, item->id, item->data);
+    turn_away(match, item);
     break;
   case MT_EFFECT_LEFT:
     mt_keeper_take(match->keeper, item);
