@@ -6,7 +6,8 @@ local msgpack = require "msgpack"
 local RELIABLE, UNRELIABLE = 0, 1
 local GIVE_UP_MS = 4000 -- of silence
 local KEPT_SNAPSHOTS = 32
-local FINAL_ERRORS = { replaced = true, banned = true, bad_version = true, bad_token = true }
+local FINAL_ERRORS =
+  { replaced = true, kicked = true, banned = true, bad_version = true, bad_token = true }
 
 ---@class Client
 ---@field online boolean It has been welcomed.

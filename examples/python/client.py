@@ -15,6 +15,7 @@ import msgpack
 
 RELIABLE, UNRELIABLE = 0, 1
 PATIENCE = 10  # seconds to wait for a silent server
+FINAL_ERRORS = ("replaced", "kicked", "banned")
 
 
 class Connection:
@@ -79,7 +80,7 @@ def play(connection, name, seconds, goal):
             print(f"{packet} {fields['schema']['title']} as player {player}")
         elif packet == "error":
             print(f"{fields['code']}: {fields['message']}", file=sys.stderr)
-            if epoch is None:
+            if epoch is None or fields["code"] in FINAL_ERRORS:
                 sys.exit(1)
         elif packet == "left":
             sys.exit(f"Left the room: {fields['reason']}")

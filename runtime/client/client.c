@@ -75,12 +75,14 @@ void mt_client_close(mt_client *client) {
 void mt_client_destroy(mt_client *client) {
   if (!client)
     return;
+  mt_client_flush_packets(client);
   mt_client_close(client);
   mt_client_close_sockets(client);
   mt_client_forget_room(client);
   mt_client_free_inputs(client);
   mt_array_free(&client->prediction.steps);
   mt_buffer_free(&client->request);
+  mt_buffer_free(&client->parts);
   mt_buffer_free(&client->out);
   mt_unpacker_free(&client->unpacker);
   free(client->name);
@@ -120,8 +122,10 @@ void mt_client_opened(mt_client *client, double now) {
     return;
   client->now = client->heard_at = now;
   client->line = MT_LINE_GREETING;
+  mt_buffer_free(&client->parts);
   mt_buffer *out = mt_client_begin(client);
-  mt_message_begin(out, "hello", 5);
+  mt_message_begin(out, "hello", 6);
+  mt_pack_key_bool(out, "parts", true);
   mt_pack_key_int(out, "version", MT_PROTOCOL_VERSION);
   mt_pack_key_text(out, "snapshots", "delta");
   mt_pack_key_text(out, "name", *client->name ? client->name : NULL);
@@ -227,12 +231,14 @@ bool mt_client_join(mt_client *client, const mt_client_request *request) {
   mt_buffer_free(&client->request);
   client->request = message;
   client->redirects = 0;
+  mt_client_flush_packets(client);
   if (client->line == MT_LINE_UP)
     mt_client_transmit(client, true, mt_buffer_bytes(&message));
   return true;
 }
 
 void mt_client_leave(mt_client *client) {
+  mt_client_flush_packets(client);
   mt_buffer_clear(&client->request);
   mt_message_begin(mt_client_begin(client), "leave_room", 0);
   /* While the line is down, it waits as a request does. */

@@ -87,6 +87,7 @@ struct mt_client {
   double dial_at, give_up_at, heard_at, ping_at;
   struct mt_sockets *sockets; /* NULL with a transport of the caller's */
   mt_buffer request;          /* a `join_room` or `create_room` that has had no answer */
+  mt_buffer parts;            /* of a large message, so far */
 
   char room[64];
   mt_schema *schema; /* NULL outside a room */
@@ -124,6 +125,9 @@ void mt_client_forget_room(mt_client *client);
 /* inputs.c */
 
 void mt_client_make_inputs(mt_client *client, double elapsed);
+
+/* Sends the packets that wait for the next input now, with an input made early. */
+void mt_client_flush_packets(mt_client *client);
 
 /* After each snapshot. `shown` is the newest step that it showed for the first time, or NULL. */
 void mt_client_confirm_inputs(mt_client *client, const mt_step *shown, size_t snapshot_size);

@@ -227,6 +227,18 @@ void mt_client_make_inputs(mt_client *client, double elapsed) {
     send_inputs(client, repeats);
 }
 
+void mt_client_flush_packets(mt_client *client) {
+  mt_inputs_out *inputs = &client->inputs;
+  if (client->line != MT_LINE_UP || client->packets.waiting.size == 0)
+    return;
+  if (!inputs->has_aim)
+    inputs->aimed = present_input(client);
+  if (take_step(client))
+    send_inputs(client, REPEATS);
+  else
+    mt_client_hang_up(client, "out of memory");
+}
+
 /* In ticks; below 0 when the server has had to wait. */
 static double depth_seen(const mt_client *client) {
   const mt_mirror *mirror = &client->mirror;

@@ -3,7 +3,10 @@
 
 #include "base/text.h"
 
-enum { MOST_REDIRECTS = 5 };
+enum {
+  MOST_REDIRECTS = 24, /* joining by mode may take one for each room that refuses */
+  MOST_PARTS_BYTES = 256 << 20,
+};
 
 #define ROUND_TRIP_SMOOTHING 0.25
 
@@ -47,9 +50,11 @@ static void on_peers(mt_client *client, const arrival *message) {
 
 static void on_welcome(mt_client *client, const arrival *message) {
   on_peers(client, message);
-  bool may_hold_a_seat = client->key[0];
+  bool may_hold_a_seat = client->key[0] || client->token[0];
   client->player = (uint32_t)mt_map_int(message->fields, "player", 0);
-  mt_text_copy(client->key, sizeof client->key, mt_map_bytes(message->fields, "key"));
+  mt_bytes key = mt_map_bytes(message->fields, "key");
+  if (key.size > 0) /* a token's player has none */
+    mt_text_copy(client->key, sizeof client->key, key);
   client->line = MT_LINE_PROBING;
   if (may_hold_a_seat) {
     /* With no time in it, since the answer may wait for a room. */
@@ -200,7 +205,8 @@ static bool is_among(mt_bytes word, const char *const *words) {
 }
 
 static void on_error(mt_client *client, const arrival *message) {
-  static const char *const FINAL[] = {"replaced", "banned", "bad_version", "bad_token", NULL};
+  static const char *const FINAL[] = {"replaced",    "kicked",    "banned",
+                                      "bad_version", "bad_token", NULL};
   static const char *const REQUESTS[] = {"join_room", "create_room", "leave_room", NULL};
   mt_bytes code = mt_map_bytes(message->fields, "code");
   mt_bytes packet = mt_map_bytes(message->fields, "packet");
@@ -249,14 +255,7 @@ static const struct {
     {"redirect", on_redirect}, {"error", on_error},  {"mt.peers", on_peers},
 };
 
-void mt_client_received(mt_client *client, double now, const void *bytes, size_t size) {
-  if (client->line < MT_LINE_GREETING)
-    return;
-  client->now = client->heard_at = now;
-  client->bytes_in += size;
-  mt_message message;
-  if (!mt_message_open(mt_bytes_of(bytes, size), MT_UNPACK_MAX_DEPTH, &message, NULL))
-    return;
+static void take_message(mt_client *client, mt_message message) {
   if (message.compact == MT_COMPACT_SNAPSHOT && client->state == MT_CLIENT_PLAYING)
     on_snapshot(client, message.body);
   if (message.compact != MT_COMPACT_NONE)
@@ -275,4 +274,36 @@ void mt_client_received(mt_client *client, double now, const void *bytes, size_t
   }
   if (strcmp(name, "mt.pong") != 0)
     tell(client, name, message.body);
+}
+
+static void take_part(mt_client *client, mt_bytes body) {
+  const msgpack_object *fields = mt_unpack(&client->unpacker, body, NULL);
+  mt_bytes data = mt_map_bytes(fields, "data");
+  mt_buffer_append(&client->parts, data.data, data.size);
+  if (!fields || client->parts.failed || client->parts.size > MOST_PARTS_BYTES) {
+    mt_client_hang_up(client, "out of memory");
+    return;
+  }
+  if (!mt_map_bool(fields, "last", false))
+    return;
+  mt_buffer whole = client->parts;
+  client->parts = (mt_buffer){0};
+  mt_message message;
+  if (mt_message_open(mt_buffer_bytes(&whole), MT_UNPACK_MAX_DEPTH, &message, NULL))
+    take_message(client, message);
+  mt_buffer_free(&whole);
+}
+
+void mt_client_received(mt_client *client, double now, const void *bytes, size_t size) {
+  if (client->line < MT_LINE_GREETING)
+    return;
+  client->now = client->heard_at = now;
+  client->bytes_in += size;
+  mt_message message;
+  if (!mt_message_open(mt_bytes_of(bytes, size), MT_UNPACK_MAX_DEPTH, &message, NULL))
+    return;
+  if (mt_bytes_is(message.name, "mt.part"))
+    take_part(client, message.body);
+  else
+    take_message(client, message);
 }

@@ -2,8 +2,9 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
-from harness import ROOT, TIMEOUT
+from harness import ROOT, TIMEOUT, until
 
 
 def run_client(*arguments):
@@ -29,3 +30,13 @@ def test_it_says_why_it_cannot_join(server):
     result = run_client("--port", server.port)
     assert result.returncode == 1
     assert result.stderr.startswith("no_such_mode: ")
+
+
+def test_a_kick_ends_it(start):
+    server = start(ROOT / "scripts" / "game" / "space")
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(run_client, "--port", server.port)
+        (seated,) = until(lambda: [p for p in server.api("GET", "players")["players"] if p["room"]])
+        server.api("POST", f"players/{seated['player']}/kick")
+    assert running.result().returncode == 1
+    assert "kicked" in running.result().stderr

@@ -16,9 +16,10 @@ namespace Moontick
     public sealed class Client : IDisposable
     {
         const double PingEvery = 1, SilenceLimit = 10, RedialEvery = 0.5, SeatWait = 5;
-        static readonly string[] FinalErrors = { "replaced", "banned", "bad_version", "bad_token" };
+        static readonly string[] FinalErrors = { "replaced", "kicked", "banned", "bad_version", "bad_token" };
 
         readonly Stopwatch clock = Stopwatch.StartNew();
+        readonly MemoryStream parts = new(); // of a large message, so far
         readonly string name;
         readonly string? token;
         Uri address;
@@ -145,7 +146,15 @@ namespace Moontick
         {
             connection = Connection.Open(address);
             heardAt = Now;
-            Post("hello", new Fields { ["version"] = 1, ["name"] = name, ["key"] = Key, ["token"] = token });
+            parts.SetLength(0);
+            Post("hello", new Fields
+            {
+                ["version"] = 1,
+                ["name"] = name,
+                ["key"] = Key,
+                ["token"] = token,
+                ["parts"] = true,
+            });
         }
 
         void HangUp()
@@ -217,7 +226,8 @@ namespace Moontick
             switch (packet)
             {
                 case "welcome":
-                    (Player, Key) = (fields.Id("player"), fields.Text("key"));
+                    Player = fields.Id("player");
+                    if (fields.Text("key") != "") Key = fields.Text("key"); // a token's player has none
                     (welcomed, welcomedAt) = (true, Now);
                     if (request is var (requested, with)) Post(requested, with);
                     break;
@@ -244,6 +254,9 @@ namespace Moontick
                 case "error":
                     Refuse(fields);
                     break;
+                case "mt.part":
+                    TakePart(fields);
+                    break;
                 case "mt.pong":
                     RoundTrip = Now - fields.Number("time");
                     break;
@@ -252,6 +265,15 @@ namespace Moontick
                     PacketReceived?.Invoke(packet, fields);
                     break;
             }
+        }
+
+        void TakePart(Fields part)
+        {
+            if (part.Get("data") is byte[] data) parts.Write(data, 0, data.Length);
+            if (!part.Flag("last")) return;
+            byte[] whole = parts.ToArray();
+            parts.SetLength(0);
+            Take(whole);
         }
 
         void StartEpoch(Fields fields) =>

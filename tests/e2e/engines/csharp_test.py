@@ -11,6 +11,7 @@ import threading
 import pytest
 from engines import ANSWER, ECHO, HERE, generate, needs, run
 from harness import ROOT, TIMEOUT, write
+from visit import visit
 
 pytestmark = needs("dotnet")
 
@@ -50,7 +51,8 @@ def program(tmp_path_factory):
     ignore = shutil.ignore_patterns("bin", "obj")
     folder = shutil.copytree(ROOT / "examples" / "csharp", home / "example", ignore=ignore)
     generate(folder / "Moontick", "cs", "cs")
-    shutil.copy(HERE / "Exchange.cs", folder / "Demo")
+    for name in ("Exchange.cs", "Visit.cs"):
+        shutil.copy(HERE / name, folder / "Demo")
     entry = "<PropertyGroup><StartupObject>Exchange</StartupObject></PropertyGroup>"
     write(folder / "Demo" / "Directory.Build.props", f"<Project>{entry}</Project>")
     quiet = {
@@ -89,3 +91,12 @@ def test_the_demo_walks(program, start):
     assert lines[0] == "modes: echo"
     assert lines[2] == "at 0.0, 0.0 among 1 entities"
     assert lines[3] != lines[2]
+
+
+@pytest.mark.parametrize("scheme", ["tcp", "ws"])
+def test_a_large_map_a_last_packet_a_kick_and_a_key(program, start, scheme):
+    def command(server, key, token):
+        port = server.tcp_port if scheme == "tcp" else server.http_port
+        return [*program, "visit", f"{scheme}://127.0.0.1:{port}/ws", key, token]
+
+    visit(start, command)

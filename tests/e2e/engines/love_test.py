@@ -5,6 +5,7 @@ import shutil
 
 from engines import HERE, needs, run
 from harness import ROOT, TIMEOUT, write
+from visit import visit
 
 pytestmark = needs("love", "xvfb-run")
 
@@ -43,3 +44,15 @@ def test_lobby_walking_drawing_packets_and_resume(start, tmp_path):
         "LÖVE: hé",
         "resumed true",
     ]
+
+
+def test_a_large_map_a_last_packet_a_kick_and_a_key(start, tmp_path):
+    game = shutil.copytree(ROOT / "examples" / "love", tmp_path / "game")
+    shutil.copy(HERE / "love_visit.lua", game / "main.lua")
+    write(game / "conf.lua", "function love.conf(t) t.window, t.modules.audio = false, false end")
+
+    def command(server, key, _):
+        love = ("xvfb-run", "-a", "timeout", TIMEOUT, "love", game)
+        return [*love, f"127.0.0.1:{server.port}", "key=" + key]
+
+    visit(start, command, env=os.environ | {"XDG_DATA_HOME": str(tmp_path)})

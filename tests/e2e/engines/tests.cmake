@@ -8,3 +8,7 @@ add_executable(echo_exchange ${CMAKE_CURRENT_LIST_DIR}/exchange.c ${generated}/e
 target_include_directories(echo_exchange SYSTEM PRIVATE ${generated})
 target_link_libraries(echo_exchange mt_client)
 set_target_properties(echo_exchange PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(hills_visit ${CMAKE_CURRENT_LIST_DIR}/visit.c)
+target_link_libraries(hills_visit mt_client)
+set_target_properties(hills_visit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -108,7 +108,7 @@ TEST(a_redirect_is_followed_with_the_key_the_password_and_the_data) {
 
 TEST(endless_redirects_end_in_an_error) {
   stage *s = *state;
-  for (int i = 0; i < 6; i++) {
+  for (int i = 0; i < 25; i++) {
     welcome(s, "home.invalid:7777");
     say(s, "['redirect', {'host': 'home.invalid', 'port': 7777, 'room': 'r'}]");
   }

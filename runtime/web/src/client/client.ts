@@ -63,7 +63,7 @@ interface Request {
 const RETRY_SECONDS = 60;
 /** How long after `welcome` a held seat may take to come back: longer while a node is replaced. */
 const RESUME_SECONDS = { alone: 2, cluster: 12 };
-const FINAL_CODES = ["replaced", "banned", "bad_version", "bad_token"];
+const FINAL_CODES = ["replaced", "kicked", "banned", "bad_version", "bad_token"];
 const PASSING_CODES = ["unavailable", "overloaded", "rate_limited", "timeout"];
 
 export class Client extends Emitter<ClientEvents> {
@@ -100,6 +100,7 @@ export class Client extends Emitter<ClientEvents> {
           key: this.key,
           token: options.token,
           snapshots: "delta",
+          parts: true,
         });
       },
       received: (name, body) => this.receive(name, body),
@@ -153,6 +154,7 @@ export class Client extends Emitter<ClientEvents> {
   rename(name: string): void {
     if (name === this.name || this.status === "closed") return;
     this.name = name;
+    this.match?.flush();
     this.goOffline("connecting");
     this.link.redial();
   }
@@ -168,6 +170,7 @@ export class Client extends Emitter<ClientEvents> {
 
   /** The seat stays held for a while, for a later Client with the same key. */
   close(): void {
+    this.match?.flush();
     this.link.close();
     clearInterval(this.ticker);
     this.goOffline("closed");
@@ -181,6 +184,7 @@ export class Client extends Emitter<ClientEvents> {
   private request<Answer>(name: string, fields: object, answer: string): Promise<Answer> {
     return new Promise((resolve, reject) => {
       if (this.status === "closed") throw this.closedError();
+      if (answer === "joined" || answer === "left") this.match?.flush();
       if (this.status === "online") this.link.send(name, fields);
       this.requests.push({ name, fields, answer, resolve, reject });
     });
@@ -275,7 +279,8 @@ export class Client extends Emitter<ClientEvents> {
     // A server that has lost its data gives a new identity, and the match was the old one's.
     if (welcome.player !== this.player) this.left("the server has forgotten this match", false);
     this.player = welcome.player;
-    this.key = welcome.key;
+    // A token's player has no key, and the guest's must outlast the login.
+    if (welcome.key) this.key = welcome.key;
     this.link.peers = welcome.peers ?? [];
     this.link.settle();
     const room = this.redirectedTo;

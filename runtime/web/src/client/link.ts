@@ -2,7 +2,7 @@
 // address that it was given, then at the other nodes that it has heard of.
 
 import { Decoder, Encoder } from "@msgpack/msgpack";
-import type { NodeAddress } from "./messages.js";
+import type { NodeAddress, Part } from "./messages.js";
 
 export interface LinkListener {
   opened(): void;
@@ -41,6 +41,8 @@ export class Link {
   private attempt = new AbortController();
   private failures = 0;
   private silence = 0;
+  /** Of a large message, so far. */
+  private parts: Uint8Array[] = [];
   private counts = { since: now(), bytesIn: 0, bytesOut: 0, snapshots: 0 };
   private readonly encoder = new Encoder({ ignoreUndefined: true });
   private readonly decoder = new Decoder();
@@ -105,6 +107,7 @@ export class Link {
     this.attempt.abort();
     const { signal } = (this.attempt = new AbortController());
     this.silence = 0;
+    this.parts = [];
     const timer = setTimeout(() => {
       this.open(signal).catch(() => {
         if (!signal.aborted) this.drop();
@@ -136,6 +139,22 @@ export class Link {
   private read(bytes: Uint8Array): void {
     this.silence = 0;
     this.counts.bytesIn += bytes.length;
+    this.take(bytes);
+  }
+
+  private takePart({ data, last }: Part): void {
+    this.parts.push(data);
+    if (!last) return;
+    const whole = new Uint8Array(this.parts.reduce((size, part) => size + part.length, 0));
+    let at = 0;
+    for (const part of this.parts.splice(0)) {
+      whole.set(part, at);
+      at += part.length;
+    }
+    this.take(whole);
+  }
+
+  private take(bytes: Uint8Array): void {
     let message: unknown;
     try {
       message = this.decoder.decode(bytes);
@@ -147,6 +166,7 @@ export class Link {
     const [name, body = {}] = message as unknown[];
     if (typeof name === "number") this.counts.snapshots++;
     if (name === "mt.pong") this.traffic.roundTrip = now() - (body as { time: number }).time;
+    else if (name === "mt.part") this.takePart(body as Part);
     else this.listener.received(name, body);
   }
 

@@ -156,6 +156,14 @@ export class Match {
     }
   }
 
+  /** @internal Sends the packets that wait for the next input now, with an input made early. */
+  flush(): void {
+    if (this.packets.length === 0) return;
+    const input = this.tick();
+    if (input) this.transmit([input]);
+    this.releasePackets();
+  }
+
   /** @internal For `reloaded`, and for the `joined` of a resume, which is always a new start. */
   enter(epoch: Epoch, resumed: boolean): void {
     if (!resumed && epoch.epoch === this.replica.epoch.epoch) {

@@ -14,7 +14,7 @@ export interface NodeAddress {
 
 export interface Welcome {
   player: number;
-  /** A secret. Give it to a later Client to be the same player. */
+  /** A secret. Give it to a later Client to be the same player. With a token: the key sent, or "". */
   key: string;
   /** Other nodes of a cluster. */
   peers?: NodeAddress[];
@@ -37,6 +37,12 @@ export interface Joined extends Epoch {
 
 export interface Reloaded extends Epoch {
   version: string;
+}
+
+/** A piece of a large message. */
+export interface Part {
+  data: Uint8Array;
+  last: boolean;
 }
 
 export interface Redirect extends NodeAddress {

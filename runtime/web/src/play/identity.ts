@@ -48,8 +48,9 @@ export class Identity {
     return recall("localStorage", `name.${this.slot}`) ?? `${anyOf(ADJECTIVES)} ${anyOf(ANIMALS)}`;
   }
 
+  /** A token's player has no key, and leaves the guest's alone. */
   save(key: string, name: string): void {
-    remember("localStorage", `key.${this.slot}`, key);
+    if (key) remember("localStorage", `key.${this.slot}`, key);
     remember("localStorage", `name.${this.slot}`, name);
   }
 
