@@ -188,6 +188,11 @@ function game.every(seconds, handler, options) end
 ---@param id string
 function game.off(id) end
 
+--- The function of the handler with that id, if there is one.
+---@param id string
+---@return function?
+function game.handler(id) end
+
 --- Runs the handlers of a script's own event, now. Call it from a handler.
 ---@param event string
 ---@param ... any
