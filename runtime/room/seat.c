@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "room/argument.h"
+#include "room/cost.h"
 #include "room/dispatch.h"
 #include "room/entity.h"
 #include "room/field.h"
@@ -263,12 +264,15 @@ static const char *try_to_seat(mt_room *room, applicant *who, const msgpack_obje
                         &who->refusal))
     return "bad_packet";
 
+  mt_payer payer = {who->id, "join_room", &(mt_spending){0}};
+  if (!mt_cost_allows(room, payer.player, payer.message, &who->refusal))
+    return "refused";
   refuse(who, NULL, trouble);
-  if (!mt_dispatch_guard(room, ask_admit, who) || !who->admitted)
+  if (!mt_cost_guard(room, payer, ask_admit, who) || !who->admitted)
     return "refused";
   if (filler && room->seats.count >= room->schema->max_players)
     mt_seat_leave(room, filler, mt_bytes_of_text("made room"));
-  mt_dispatch_guard(room, take_seat, who);
+  mt_cost_guard(room, payer, take_seat, who);
   if (who->seated)
     return NULL;
   mt_seat *half_made = mt_seat_find(room, who->id);

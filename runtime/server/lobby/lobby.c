@@ -5,6 +5,8 @@
 #include "server/cluster/node.h"
 #include "server/cluster/routing.h"
 #include "server/lobby/booking.h"
+#include "server/lobby/kicks.h"
+#include "server/lobby/search.h"
 #include "server/match/opening.h"
 #include "server/persistence/boards.h"
 #include "server/server.h"
@@ -107,7 +109,7 @@ static bool get_ready(mt_session *session, const mt_request *request) {
   }
   mt_booking *seat = mt_booking_find(server, session->player);
   if (!seat)
-    return spend_join(session, request);
+    return mt_search_is_retry(session) || spend_join(session, request);
   if (!mt_rates_allow(&server->rates.joins, session->player, server->limits->joins_per_minute,
                       mt_clock_now()))
     return refuse_join(session, request);
@@ -123,6 +125,8 @@ bool mt_lobby_open(mt_session *session, const mt_request *request, const char *i
   mt_match *match = mt_opening_read(session->server, request->fields, &opening, &refusal)
                         ? mt_opening_start(session->server, &opening, &refusal)
                         : NULL;
+  if (session->search)
+    session->search->opened = true;
   if (match)
     mt_booking_reserve(session, match, mt_map_get(request->fields, "data"));
   else
@@ -142,7 +146,9 @@ static void open_and_join(mt_session *session, const mt_request *request) {
       server->node && (mt_bytes_is(request->name, "join_room") || !mt_node_is_accepting(server));
   const char *why_not = cluster_places ? NULL : mt_lobby_why_no_room(session);
   if (why_not) {
-    if (spend_join(session, request))
+    if (mt_search_is_retry(session))
+      mt_search_give_up(session);
+    else if (spend_join(session, request))
       mt_session_refuse(session, "rate_limited", request->name, "%s", why_not);
     return;
   }
@@ -175,7 +181,8 @@ static void count_guess(mt_session *session) {
 
 void mt_lobby_count_new_room(mt_session *session, const mt_request *request) {
   count_room(session);
-  if (mt_bytes_is(request->name, "join_room") && mt_map_bytes(request->fields, "password").size > 0)
+  if (mt_bytes_is(request->name, "join_room") && !mt_search_is_retry(session) &&
+      mt_map_bytes(request->fields, "password").size > 0)
     count_guess(session);
 }
 
@@ -189,8 +196,9 @@ static bool may_enter(mt_session *session, const mt_request *request, const mt_m
     mt_session_refuse(session, "bad_password", request->name,
                       password.size > 0 ? "wrong password" : "this room needs a password");
   } else if (mt_match_free_seats(match) == 0) {
-    mt_session_refuse(session, "room_full", request->name, "the room has its %u players",
-                      match->max_players);
+    mt_error full;
+    mt_error_set(&full, "the room has its %u players", match->max_players);
+    mt_search_turn_away(session, match, "room_full", full.text);
   } else {
     return true;
   }
@@ -209,7 +217,11 @@ static void join_by_id(mt_session *session, const mt_request *request, mt_bytes 
     mt_routing_join(session, request);
     return;
   }
-  if (!match || match->closing) {
+  if (match && match->closing) {
+    mt_search_turn_away(session, match, "no_such_room", "the room has just closed");
+    return;
+  }
+  if (!match) {
     mt_session_refuse(session, "no_such_room", request->name, "there is no room \"%.*s\"",
                       MT_BYTES_ARGS(id));
     return;
@@ -224,15 +236,15 @@ static void join_by_id(mt_session *session, const mt_request *request, mt_bytes 
     mt_booking_reserve(session, match, mt_map_get(request->fields, "data"));
 }
 
-/* The fullest plain room with space. With a password, only rooms that it opens will do. */
-static mt_match *best_room(const mt_server *server, mt_bytes mode, mt_bytes password) {
+/* The plain room with space to try next. With a password, only rooms that it opens will do. */
+static mt_match *best_room(const mt_session *session, mt_bytes mode, mt_bytes password) {
   mt_match *best = NULL;
-  MT_EACH (each, &server->matches) {
+  MT_EACH (each, &session->server->matches) {
     mt_match *match = *each;
     const mt_match_facts *facts = &match->facts;
     if (mt_bytes_is(mode, facts->mode) && mt_match_facts_are_pooled(facts) &&
         facts->password.set == (password.size > 0) && !match->closing && !match->paused &&
-        !match->frozen && (!best || match->seats.count > best->seats.count) &&
+        !match->frozen && mt_search_prefers(session->search, match, best) &&
         mt_match_free_seats(match) > 0 && mt_password_accepts(&facts->password, password))
       best = match;
   }
@@ -241,18 +253,19 @@ static mt_match *best_room(const mt_server *server, mt_bytes mode, mt_bytes pass
 
 static void join_by_mode(mt_session *session, const mt_request *request, mt_bytes mode) {
   mt_bytes password = mt_map_bytes(request->fields, "password");
-  if (password.size > 0 && !may_guess(session, request))
+  bool guessing = password.size > 0 && !mt_search_is_retry(session);
+  if (guessing && !may_guess(session, request))
     return;
   if (session->server->node) { /* the cluster looks for a room first */
     open_and_join(session, request);
     return;
   }
-  mt_match *match = best_room(session->server, mode, password);
+  mt_match *match = best_room(session, mode, password);
   if (!match) {
     bool seated = mt_booking_find(session->server, session->player) != NULL;
     open_and_join(session, request);
     /* A request that waits for the old seat to be given up comes by here again. */
-    if (password.size > 0 && !(seated && session->waiting))
+    if (guessing && !(seated && session->waiting))
       count_guess(session);
   } else if (get_ready(session, request)) {
     mt_booking_reserve(session, match, mt_map_get(request->fields, "data"));
@@ -261,6 +274,8 @@ static void join_by_mode(mt_session *session, const mt_request *request, mt_byte
 
 static void join_room(mt_session *session, const mt_request *request) {
   mt_bytes id = mt_map_bytes(request->fields, "room"), mode = mt_map_bytes(request->fields, "mode");
+  if (!mt_search_begin(session, request))
+    return;
   if (id.size > 0)
     join_by_id(session, request, id);
   else if (mode.size > 0)
@@ -319,6 +334,15 @@ bool mt_lobby_expel(mt_server *server, uint32_t player, const char *code, const 
   mt_session *session = mt_session_of_player(server, player);
   mt_booking *seat = mt_booking_find(server, player);
   bool found = seat || session;
+  if (seat && !session && strcmp(code, "kicked") == 0)
+    mt_kicks_remember(&server->rates.kicks, player, mt_clock_now());
+  /* Or a client that dials again would take its seat for lost, and join anew. */
+  if (session && seat && seat->attached) {
+    mt_buffer *out = mt_server_scratch(server);
+    mt_message_begin(out, "left", 1);
+    mt_pack_key_text(out, "reason", code);
+    mt_session_send(session, out);
+  }
   if (seat)
     mt_booking_leave(seat, code);
   if (session)
