@@ -7,6 +7,7 @@
 #ifndef MT_ROOM_INTERNAL_H
 #define MT_ROOM_INTERNAL_H
 
+#include "room/aside.h"
 #include "room/view.h"
 #include "script/budget.h"
 #include "script/program.h"
@@ -111,6 +112,7 @@ struct mt_room {
   uint64_t timers_made;
   size_t timers_pending;
   mt_buffer migrations_done; /* sized names */
+  mt_aside aside;
 
   /* References into the VM's registry. */
   struct {

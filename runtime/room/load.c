@@ -1,13 +1,13 @@
 /* Reads what save.c writes, in the same order. */
 #include "room/loader.h"
-#include "room/report.h"
 #include "room/save.h"
 #include "room/seat.h"
 #include "room/subject.h"
 #include "room/timer.h"
-#include "script/state.h"
+#include "script/pointers.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 bool mt_load_fail_damaged(const mt_loader *loader) {
   return mt_fail(loader->error, "the saved state is damaged");
@@ -41,7 +41,7 @@ static bool read_text(mt_loader *loader, char **text) {
 static bool load_header(mt_loader *loader) {
   if (!mt_bytes_is(mt_read_bytes(&loader->in, strlen(MT_SAVE_SIGNATURE)), MT_SAVE_SIGNATURE))
     return mt_fail(loader->error, "this is not a saved state of a room");
-  uint64_t version = mt_read_varint(&loader->in);
+  uint64_t version = loader->version = mt_read_varint(&loader->in);
   if (version > MT_SAVE_VERSION)
     return mt_fail(loader->error,
                    "the saved state has format %" PRIu64
@@ -70,14 +70,19 @@ static bool load_scripts(mt_loader *loader) {
   bool keeps_overruns =
       same_scripts && count == room->program->handlers.count && loader->reason == MT_LOAD_RESTORE;
   for (size_t i = 0; i < count; i++) {
-    mt_bytes id = mt_read_sized(in);
+    mt_saved_handler handler = {.id = mt_read_sized(in)};
     uint64_t overruns = mt_read_varint(in);
-    if (!mt_array_push(&loader->handler_ids, id))
+    if (loader->version >= 2)
+      handler.event = mt_read_sized(in);
+    if (!mt_array_push(&loader->handlers, handler))
       return mt_fail_memory(loader->error);
     if (keeps_overruns)
       room->records[i].overruns = overruns;
   }
-  return is_intact(loader);
+  if (loader->version < 2)
+    return is_intact(loader);
+  loader->lists = mt_read_sized(in);
+  return mt_aside_load(&room->aside, in, loader->error) && is_intact(loader);
 }
 
 static bool load_clock(mt_loader *loader) {
@@ -111,8 +116,11 @@ static bool load_map(mt_loader *loader) {
   mt_bytes description = mt_read_sized(&loader->in);
   if (source == MT_MAP_NAMED) {
     const mt_program_map *map = mt_program_find_map(room->program, description);
-    if (!map)
+    if (!map) {
+      mt_aside_add(&loader->removal.names,
+                   (mt_aside_item){.type = MT_ASIDE_MAP, .name = description});
       return is_intact(loader);
+    }
     description = map->description;
   }
   room->map_source = source;
@@ -120,12 +128,8 @@ static bool load_map(mt_loader *loader) {
   return is_intact(loader) && (has_it || mt_room_use_map(room, description, loader->error));
 }
 
-typedef struct kind_fate {
-  int32_t *now;    /* by old index: the new one, or MT_KIND_REMOVED */
-  size_t *dropped; /* likewise: how many entities went with it */
-} kind_fate;
-
-static bool load_entity_fields(mt_loader *loader, kind_fate kinds) {
+/* `kinds` has, by each old index, the new one or MT_KIND_REMOVED. */
+static bool load_entity_fields(mt_loader *loader, const int32_t *kinds) {
   mt_room *room = loader->room;
   for (uint32_t id; (id = read_u32(&loader->in)) != 0;) {
     uint32_t index = read_u32(&loader->in);
@@ -133,18 +137,13 @@ static bool load_entity_fields(mt_loader *loader, kind_fate kinds) {
       return mt_load_fail_damaged(loader);
     const mt_kind *old = &loader->old->kinds.items[index];
     mt_entity *entity = mt_world_find(room->world, id);
-    if (entity ? (int32_t)entity->kind != kinds.now[index] : kinds.now[index] != MT_KIND_REMOVED)
+    if (kinds[index] != (entity ? (int32_t)entity->kind : MT_KIND_REMOVED))
       return mt_load_fail_damaged(loader);
-    kinds.dropped[index] += !entity;
-    const mt_record *record = entity ? &room->schema->kinds.items[entity->kind].fields : NULL;
-    if (!mt_migrate_object(loader, mt_handle_of_entity(id), old->name, &old->fields, record,
+    const mt_kind *kind = entity ? &room->schema->kinds.items[entity->kind] : old;
+    mt_saved_values fields = {mt_handle_of_entity(id), index, .record = &old->fields};
+    if (!mt_migrate_object(loader, fields, kind->name, &kind->fields,
                            entity ? entity->fields : NULL))
       return false;
-  }
-  for (size_t i = 0; i < loader->old->kinds.count; i++) {
-    if (kinds.dropped[i] > 0)
-      mt_report_log(room, MT_WARN, "the kind \"%s\" is no longer declared: %zu destroyed",
-                    loader->old->kinds.items[i].name, kinds.dropped[i]);
   }
   return is_intact(loader);
 }
@@ -152,21 +151,18 @@ static bool load_entity_fields(mt_loader *loader, kind_fate kinds) {
 static bool load_entities(mt_loader *loader, mt_bytes history) {
   mt_room *room = loader->room;
   size_t count = loader->old->kinds.count;
-  kind_fate kinds = {calloc(count + 1, sizeof *kinds.now),
-                     calloc(count + 1, sizeof *kinds.dropped)};
-  bool loaded = (kinds.now && kinds.dropped) || mt_fail_memory(loader->error);
-  for (size_t i = 0; loaded && i < count; i++) {
-    const mt_kind *kind =
-        mt_schema_kind(room->schema, mt_bytes_of_text(loader->old->kinds.items[i].name));
-    kinds.now[i] = kind ? (int32_t)(kind - room->schema->kinds.items) : MT_KIND_REMOVED;
+  int32_t *kinds = calloc(count + 1, sizeof *kinds);
+  if (!kinds)
+    return mt_fail_memory(loader->error);
+  for (size_t i = 0; i < count; i++) {
+    const mt_kind *kind = mt_migrate_kind(&loader->old->kinds.items[i], loader->old, room->schema);
+    kinds[i] = kind ? (int32_t)(kind - room->schema->kinds.items) : MT_KIND_REMOVED;
   }
-  loaded =
-      loaded &&
-      mt_world_load(room->world, mt_read_sized(&loader->in), kinds.now, count, loader->error) &&
-      mt_world_load_history(room->world, history, loader->error) &&
-      load_entity_fields(loader, kinds);
-  free(kinds.now);
-  free(kinds.dropped);
+  mt_bytes world = mt_read_sized(&loader->in);
+  bool loaded = mt_world_load(room->world, world, kinds, count, loader->error) &&
+                mt_world_load_history(room->world, history, loader->error) &&
+                load_entity_fields(loader, kinds) && mt_set_aside_entities(loader, world, kinds);
+  free(kinds);
   return loaded;
 }
 
@@ -240,8 +236,9 @@ static bool load_seat(mt_loader *loader, uint32_t seats_made) {
     player->camera_point[axis] = mt_bounded(read_finite(in));
   in->failed |= !mt_value_load(&seat->join_data, in) || !mt_value_load(&seat->group, in);
   mt_seat_regroup(room, seat);
-  return mt_migrate_object(loader, mt_handle_of_seat(seat, MT_HANDLE_PLAYER), "player",
-                           &loader->old->player_fields, &room->schema->player_fields,
+  mt_saved_values fields = {.object = mt_handle_of_seat(seat, MT_HANDLE_PLAYER),
+                            .record = &loader->old->player_fields};
+  return mt_migrate_object(loader, fields, "player", &room->schema->player_fields,
                            player->fields) &&
          load_inputs(loader, seat) && is_intact(loader);
 }
@@ -263,42 +260,98 @@ static void load_handle(lua_State *L, void *context, mt_handle handle, mt_reader
   if (handle.type < MT_HANDLE_PLAYER || handle.type > MT_HANDLE_ROOM ||
       handle.serial > (has_serial ? loader->room->seats_made : 0))
     mt_vm_raise(L, "the saved state is damaged");
+  if (handle.type == MT_HANDLE_ENTITY && mt_subject_is_live(loader->room, &handle)) {
+    mt_subject_push_live(L, handle.type, handle.id); /* its kind may have a new name */
+    return;
+  }
   mt_subject_push(L, handle, label);
-  if (!mt_subject_is_live(loader->room, &handle) && !mt_array_push(&loader->gone, handle))
+  bool absent =
+      handle.type == MT_HANDLE_ENTITY && handle.id && mt_table_find(&loader->absent, handle.id);
+  if (!absent && !mt_subject_is_live(loader->room, &handle) &&
+      !mt_array_push(&loader->gone, handle))
     mt_vm_raise_memory(L);
 }
 
-static void report_loss(void *context, const char *text) {
-  mt_report_log(((mt_loader *)context)->room, MT_WARN, "%s", text);
+/* The stack of load_tables. */
+enum { LOADER = 1, SESSION, OBJECTS };
+
+static void load_defined(lua_State *L, void *context) {
+  (void)context;
+  mt_pointers_find(L, SESSION);
 }
 
-static int load_tables(lua_State *L) {
-  mt_loader *loader = lua_touserdata(L, 1);
-  mt_room *room = loader->room;
-  mt_reader *in = &loader->in;
-  mt_state_host host = {.context = loader, .load_handle = load_handle, .report = report_loss};
-  mt_state_reader *reader = mt_state_reader_open(L, &host, in);
-  int top = lua_gettop(L);
+/* Their handles keep their `state` for them. */
+static void make_absent_handles(lua_State *L) {
+  MT_EACH (removal, &mt_room_of(L)->aside.removals) {
+    MT_EACH_ASIDE (item, &removal->objects) {
+      if (item.type == MT_ASIDE_ENTITY)
+        mt_subject_push(L, mt_handle_of_entity(item.object.id), item.name);
+      lua_settop(L, OBJECTS);
+    }
+  }
+}
 
-  for (mt_handle_type type; (type = mt_read_u8(in)) != 0; lua_settop(L, top)) {
+static void load_slots(lua_State *L, mt_loader *loader, mt_state_reader *reader) {
+  mt_reader *in = &loader->in;
+  for (mt_handle_type type; (type = mt_read_u8(in)) != 0; lua_settop(L, OBJECTS)) {
     uint32_t id = read_u32(in);
     int slot = mt_read_u8(in);
     if (type == MT_HANDLE_ROOM)
       mt_subject_push(L, MT_HANDLE_OF_ROOM, (mt_bytes){0});
+    else if (type == MT_HANDLE_ENTITY && id && mt_table_find(&loader->absent, id))
+      mt_subject_push_existing(L, mt_handle_of_entity(id));
     else
-      mt_subject_push_live(L, type, id); /* nil if its kind was removed */
+      mt_subject_push_live(L, type, id); /* nil for an avatar whose player left while it was away */
     mt_state_read(reader);
     if (!lua_isnil(L, -2) && lua_istable(L, -1))
       lua_setiuservalue(L, -2, slot);
   }
-  for (size_t count = mt_read_count(in); count > 0; count--, lua_settop(L, top)) {
-    mt_timer timer = {.id = read_up_to(in, room->timers_made)};
+}
+
+static void load_timers(lua_State *L, mt_reader *in, mt_state_reader *reader) {
+  for (size_t count = mt_read_count(in); count > 0; count--, lua_settop(L, OBJECTS)) {
+    mt_timer timer = {.id = read_up_to(in, mt_room_of(L)->timers_made)};
     timer.due = read_finite(in);
     in->failed |= mt_timer_push(L, timer.id);
     mt_state_read(reader);
-    if (lua_istable(L, -1) && !in->failed)
+    if (lua_istable(L, -1) && !in->failed) {
+      mt_timer_resume(L, &timer);
       mt_timer_add(L, timer);
+    }
   }
+}
+
+static void note_pointer(lua_State *L, const mt_pointer_news *news) {
+  mt_room *room = mt_room_of(L);
+  room->aside.pointers_until = mt_max(room->aside.pointers_until, news->until);
+  mt_edit_note *note = mt_edit_note_add(room, (mt_edit_effect)news->fate, "%s", news->what);
+  if (!note)
+    return;
+  snprintf(note->advice, sizeof note->advice, "%s", news->advice);
+  note->until = news->until;
+  note->is_new = news->is_new;
+}
+
+static int load_tables(lua_State *L) {
+  mt_loader *loader = lua_touserdata(L, LOADER);
+  mt_room *room = loader->room;
+  mt_state_host host = {loader, .load_handle = load_handle, .load_defined = load_defined};
+  mt_pointers_begin(L, loader->lists);
+  mt_state_reader *reader = mt_state_reader_open(L, &host, &loader->in);
+  make_absent_handles(L);
+  load_slots(L, loader, reader);
+  load_timers(L, &loader->in, reader);
+  if (loader->version >= 2) {
+    load_slots(L, loader, reader);
+    mt_state_read(reader);
+  } else {
+    lua_pushnil(L);
+  }
+  mt_pointers_end(L, &(mt_pointers_ending){SESSION, OBJECTS, room->time + MT_TIME_SLACK,
+                                           room->time + MT_ASIDE_SECONDS, note_pointer});
+  if (lua_istable(L, -1))
+    room->aside.pointers = luaL_ref(L, LUA_REGISTRYINDEX);
+  mt_edit_note_removals(L, loader->committed);
   /* From here on only state holds them, as before it was saved. */
   MT_EACH (handle, &loader->gone) {
     mt_subject_forget(room, *handle);
@@ -311,10 +364,11 @@ bool mt_load_state(mt_loader *loader) {
   if (!load_header(loader) || !load_scripts(loader))
     return false;
   mt_bytes history = mt_read_sized(&loader->in);
+  mt_saved_values fields = {.object = MT_HANDLE_OF_ROOM, .record = &loader->old->room_fields};
   if (!load_clock(loader) || !load_map(loader) ||
-      !mt_migrate_object(loader, MT_HANDLE_OF_ROOM, "room", &loader->old->room_fields,
-                         &room->schema->room_fields, room->fields) ||
-      !load_entities(loader, history) || !load_seats(loader))
+      !mt_migrate_object(loader, fields, "room", &room->schema->room_fields, room->fields) ||
+      !load_entities(loader, history) || !load_seats(loader) || !mt_set_aside_rest(loader) ||
+      !mt_bring_back(loader) || !mt_set_aside_commit(loader))
     return false;
   mt_room_account(room);
   if (mt_vm_enter(room->vm, load_tables, loader, loader->error) != MT_OUTCOME_OK)

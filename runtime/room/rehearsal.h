@@ -1,5 +1,6 @@
-/* Rehearsal: new code plays about a second on a copy of a room before any player meets it. All
- * effects are thrown away. It takes a while and touches no live room, so it runs off the tick. */
+/* Rehearsal: new code plays about a second on a copy of a room before any player meets it, and then
+ * skips ahead until each periodic handler and pending timer has had a turn. All effects are thrown
+ * away. It takes a while and touches no live room, so it runs off the tick. */
 #ifndef MT_ROOM_REHEARSAL_H
 #define MT_ROOM_REHEARSAL_H
 

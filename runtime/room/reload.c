@@ -1,16 +1,22 @@
 /* Loading a state into a room, and what scripts are told afterwards. */
 #include "base/hash.h"
 #include "room/dispatch.h"
+#include "room/entity.h"
 #include "room/field.h"
 #include "room/loader.h"
 #include "room/seat.h"
 
-static bool must_catch_up(const mt_loader *loader, const mt_handler *handler) {
+/* Whether the handler has yet to run for the seat of that serial, or with 0 for the room. */
+static bool must_catch_up(const mt_loader *loader, const mt_handler *handler, uint32_t serial) {
   if (!handler->catch_up || !handler->id)
     return false;
-  MT_EACH (id, &loader->handler_ids) {
-    if (mt_bytes_is(*id, handler->id))
+  MT_EACH (old, &loader->handlers) {
+    if (mt_bytes_is(old->id, handler->id))
       return false;
+  }
+  MT_EACH (back, &loader->returned_handlers) {
+    if (back->handler == handler)
+      return serial > back->seats_made;
   }
   return true;
 }
@@ -20,12 +26,12 @@ static int catch_up(lua_State *L) {
   mt_room *room = loader->room;
   size_t already_there = room->seats.count;
   MT_EACH (handler, &room->program->on[MT_ON_START]) {
-    if (must_catch_up(loader, handler))
+    if (must_catch_up(loader, handler, 0))
       mt_dispatch_call(L, handler, 0, 0);
   }
   for (size_t i = 0; i < already_there; i++) {
     MT_EACH (handler, &room->program->on[MT_ON_JOIN]) {
-      if (!must_catch_up(loader, handler))
+      if (!must_catch_up(loader, handler, room->seats.items[i]->serial))
         continue;
       mt_seat_push_joining(L, room->seats.items[i]);
       mt_dispatch_call(L, handler, 2, 0);
@@ -43,6 +49,9 @@ static bool run_handlers(mt_loader *loader) {
   bool migrated = mt_migrate_run(loader);
   if (migrated && room->started && !room->closed) {
     mt_budget_renew(&budget, room->vm->limits.tick_cpu_ms);
+    MT_EACH (id, &loader->displaced) {
+      mt_entity_destroy(room, *id);
+    }
     mt_dispatch_guard(room, catch_up, loader);
     if (map_changed)
       mt_dispatch_guard(room, mt_room_announce_map, NULL);
@@ -62,7 +71,14 @@ bool mt_room_load(mt_room *room, mt_bytes saved, mt_load_reason reason, mt_buffe
   if (loaded)
     mt_room_hand_over(room, effects);
   mt_schema_free(loader.parsed);
-  mt_array_free(&loader.handler_ids);
+  mt_removal_free(&loader.removal);
+  mt_table_free(&loader.absent);
+  mt_table_free(&loader.returned);
+  mt_table_free(&loader.aside_by_owner);
+  mt_array_free(&loader.aside_values);
+  mt_array_free(&loader.displaced);
+  mt_array_free(&loader.returned_handlers);
+  mt_array_free(&loader.handlers);
   mt_array_free(&loader.gone);
   mt_array_free(&loader.saved_values);
   mt_table_free(&loader.saved_by_owner);

@@ -18,7 +18,7 @@ static int push_room(lua_State *L) {
 void mt_room_account(mt_room *room) {
   room->vm->outside = mt_world_memory(room->world) + room->packed_bytes +
                       room->seats.count * sizeof(mt_seat) +
-                      room->timers.capacity * sizeof(mt_timer);
+                      room->timers.capacity * sizeof(mt_timer) + mt_aside_memory(&room->aside);
 }
 
 bool mt_room_use_map(mt_room *room, mt_bytes description, mt_error *error) {
@@ -113,6 +113,7 @@ void mt_room_clear(mt_room *room) {
   mt_array_free(&room->seats);
   mt_array_free(&room->seat_guesses);
   mt_values_free(room->fields, room->schema ? room->schema->room_fields.count : 0);
+  mt_aside_free(room);
   mt_world_destroy(room->world);
   mt_visibility_free(room);
   mt_report_free_faults(room);

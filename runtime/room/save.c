@@ -5,12 +5,13 @@
 #include "room/report.h"
 #include "room/subject.h"
 #include "room/timer.h"
-#include "script/state.h"
+#include "script/pointers.h"
 
 typedef struct saver {
   mt_room *room;
   mt_buffer *out;
   bool auditing;
+  mt_buffer *lists; /* NULL to save the game alone */
 } saver;
 
 /* Appends `part` as sized bytes, and empties it for the next use. */
@@ -157,6 +158,23 @@ static void save_table(lua_State *L, mt_state_writer *writer, mt_buffer *out, mt
   lua_settop(L, top);
 }
 
+static void save_aside_tables(lua_State *L, mt_state_writer *writer, mt_buffer *out) {
+  const mt_aside *aside = &mt_room_of(L)->aside;
+  MT_EACH (removal, &aside->removals) {
+    MT_EACH_ASIDE (item, &removal->objects) {
+      if (item.type == MT_ASIDE_ENTITY)
+        save_table(L, writer, out, mt_handle_of_entity(item.object.id), MT_SLOT_STATE);
+    }
+  }
+  mt_buffer_u8(out, 0);
+  if (aside->pointers)
+    lua_rawgeti(L, LUA_REGISTRYINDEX, aside->pointers);
+  else
+    lua_pushnil(L);
+  mt_state_write(writer, lua_gettop(L), (mt_state_root){"what edits have set aside", 0, NULL});
+  lua_pop(L, 1);
+}
+
 static int save_tables(lua_State *L) {
   saver *saving = lua_touserdata(L, 1);
   mt_room *room = saving->room;
@@ -184,10 +202,16 @@ static int save_tables(lua_State *L) {
     mt_state_write(writer, lua_gettop(L), (mt_state_root){"timer", timer->id, "arguments"});
     lua_pop(L, 1);
   }
+  if (saving->lists) {
+    save_aside_tables(L, writer, out);
+    mt_pointers_describe_lists(L, writer, saving->lists);
+  }
   return 0;
 }
 
-static bool save_game(mt_room *room, mt_buffer *out, bool auditing, mt_error *error) {
+static bool save_game(saver saving, mt_error *error) {
+  mt_room *room = saving.room;
+  mt_buffer *out = saving.out;
   mt_field_close_all(room);
   mt_buffer_clear(&room->scratch);
   size_t start = out->size;
@@ -199,7 +223,7 @@ static bool save_game(mt_room *room, mt_buffer *out, bool auditing, mt_error *er
     save_seat(room, out, *seat);
   }
   size_t declared = out->size - start;
-  if (mt_vm_enter(room->vm, save_tables, &(saver){room, out, auditing}, error) != MT_OUTCOME_OK)
+  if (mt_vm_enter(room->vm, save_tables, &saving, error) != MT_OUTCOME_OK)
     return false;
   if (out->failed)
     return mt_fail_memory(error);
@@ -223,28 +247,45 @@ static void save_scripts(const mt_room *room, mt_buffer *out) {
   mt_buffer_u64(out, mt_bundle_hash(room->program->bundle));
   mt_buffer_varint(out, handlers->count);
   for (size_t i = 0; i < handlers->count; i++) {
-    save_text(out, handlers->items[i].id);
+    const mt_handler *handler = &handlers->items[i];
+    bool is_own_event = handler->kind == MT_HANDLER_EVENT && strchr(handler->event, '.');
+    save_text(out, handler->kind == MT_HANDLER_MIGRATION ? NULL : handler->id);
     mt_buffer_varint(out, room->records[i].overruns);
+    save_text(out, is_own_event ? handler->event : NULL);
   }
 }
 
-bool mt_room_save(mt_room *room, mt_buffer *out, mt_error *error) {
-  size_t start = out->size;
+static void save_whole(mt_room *room, mt_bytes game, mt_bytes lists, mt_buffer *out) {
   mt_buffer_append(out, MT_SAVE_SIGNATURE, strlen(MT_SAVE_SIGNATURE));
   mt_buffer_varint(out, MT_SAVE_VERSION);
   save_scripts(room, out);
+  mt_buffer_sized(out, lists);
+  mt_aside_save(&room->aside, out);
   mt_buffer_clear(&room->scratch);
   mt_world_save_history(room->world, &room->scratch);
   append_part(out, &room->scratch);
-  if (save_game(room, out, false, error))
-    return true;
-  out->size = start;
-  return false;
+  mt_buffer_append(out, game.data, game.size);
+}
+
+/* The game comes last, but goes first, since only then is it known which lists it points into. */
+bool mt_room_save(mt_room *room, mt_buffer *out, mt_error *error) {
+  size_t start = out->size;
+  mt_buffer game = {0}, lists = {0};
+  bool saved = save_game((saver){room, &game, .lists = &lists}, error);
+  if (saved)
+    save_whole(room, mt_buffer_bytes(&game), mt_buffer_bytes(&lists), out);
+  if (saved && out->failed) {
+    out->size = start;
+    saved = mt_fail_memory(error);
+  }
+  mt_buffer_free(&game);
+  mt_buffer_free(&lists);
+  return saved;
 }
 
 bool mt_room_hash(mt_room *room, uint64_t *hash, mt_error *error) {
   mt_buffer game = {0};
-  bool saved = save_game(room, &game, false, error);
+  bool saved = save_game((saver){.room = room, .out = &game}, error);
   *hash = saved ? mt_hash(mt_buffer_bytes(&game)) : 0;
   mt_buffer_free(&game);
   return saved;
@@ -253,7 +294,7 @@ bool mt_room_hash(mt_room *room, uint64_t *hash, mt_error *error) {
 void mt_save_audit(mt_room *room) {
   mt_buffer game = {0};
   mt_error error;
-  if (!save_game(room, &game, true, &error))
+  if (!save_game((saver){room, &game, .auditing = true}, &error))
     mt_report_fault(room, NULL, error.text);
   mt_buffer_free(&game);
 }

@@ -1,19 +1,23 @@
 /* The saved state, which save.c writes and load.c reads.
  *
  *   signature, version
- *   about the scripts   the schema's description; migrations done; handlers' ids; overruns; the map
+ *   about the scripts   the schema's description; migrations done; the map; handlers' ids, overruns
+ *                       and events (2); the defined lists that state points into (2)
+ *   set aside (2)       what edits have removed
  *   rewind history
  *   the game            the clock and counters; the world; declared fields; seats; scripts' tables
+ *   set aside (2)       the tables of that, which may share others with the game
  *
- * The hash covers the game alone. Fields are saved by name, and only if assigned, so that a state
- * loads into another version of the mode and the rest follow its defaults. */
+ * What is marked (2) is new in that version. The hash covers the game alone. Fields are saved by
+ * name, and only if assigned, so that a state loads into another version of the mode and the rest
+ * follow its defaults. */
 #ifndef MT_ROOM_SAVE_H
 #define MT_ROOM_SAVE_H
 
 #include "room/internal.h"
 
 #define MT_SAVE_SIGNATURE "MTstate"
-enum { MT_SAVE_VERSION = 1 };
+enum { MT_SAVE_VERSION = 2 };
 
 /* The bits of a seat's flags. */
 enum {

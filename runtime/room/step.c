@@ -116,6 +116,7 @@ static void advance_clock(mt_room *room) {
   room->tick++;
   room->time =
       room->rate_since_time + (double)(room->tick - room->rate_since_tick) / schema->tick_rate;
+  mt_aside_expire(room);
   room->snapshot_due = mt_room_passed(room, 1 / schema->snapshot_rate);
 }
 

@@ -2,7 +2,7 @@
 
 #include "room/argument.h"
 #include "room/dispatch.h"
-#include "room/subject.h"
+#include "room/loader.h"
 
 enum { MOST_ARGUMENTS = 64 };
 
@@ -126,25 +126,90 @@ int mt_timer_cancel(lua_State *L) {
   return 1;
 }
 
-static void fire(lua_State *L, int timer) {
+/* Of the timer whose table is at that index, which keeps the string alive. */
+static mt_bytes event_of(lua_State *L, int timer) {
+  timer = lua_absindex(L, timer);
   lua_pushliteral(L, "event");
   lua_rawget(L, timer);
   mt_bytes event = mt_dispatch_check_event(L, -1);
+  lua_pop(L, 1);
+  return event;
+}
+
+size_t mt_timer_count(lua_State *L, mt_bytes event) {
+  size_t count = 0;
+  MT_EACH (timer, &mt_room_of(L)->timers) {
+    count += mt_timer_push(L, timer->id) && mt_bytes_equal(event_of(L, -1), event);
+    lua_pop(L, 1);
+  }
+  return count;
+}
+
+/* Pops the time at which the timer was due, or nil. */
+static void set_held(lua_State *L, int timer) {
+  lua_pushliteral(L, "held_since");
+  lua_insert(L, -2);
+  lua_rawset(L, timer);
+}
+
+static bool is_held(lua_State *L, int timer, double *since) {
+  lua_pushliteral(L, "held_since");
+  bool held = lua_rawget(L, timer) == LUA_TNUMBER && isfinite(lua_tonumber(L, -1));
+  if (held)
+    *since = lua_tonumber(L, -1);
+  lua_pop(L, 1);
+  return held;
+}
+
+/* Held timers leave half of the limit free, since a script may go on setting more. */
+static void hold(lua_State *L, int table, mt_timer timer) {
+  mt_room *room = mt_room_of(L);
+  const mt_removal *removal = mt_aside_find(&room->aside, MT_ASIDE_EVENT, event_of(L, table));
+  if (!removal || removal->until <= room->time + MT_TIME_SLACK ||
+      room->timers_pending >= room->vm->limits.timers / 2)
+    return;
+  is_held(L, table, &timer.due);
+  lua_pushnumber(L, timer.due);
+  set_held(L, table);
+  lua_pushvalue(L, table);
+  mt_timer_add(L, (mt_timer){removal->until, timer.id});
+}
+
+void mt_timer_resume(lua_State *L, mt_timer *timer) {
+  mt_room *room = mt_room_of(L);
+  int table = lua_gettop(L);
+  double since;
+  if (!is_held(L, table, &since) || mt_program_event(room->program, event_of(L, table)).count == 0)
+    return;
+  timer->due = since;
+  lua_pushnil(L);
+  set_held(L, table);
+  mt_bytes event = event_of(L, table);
+  mt_edit_note_add(room, MT_EDIT_RESTORED, MT_EDIT_TIMERS, MT_BYTES_ARGS(event));
+}
+
+static void fire(lua_State *L, int timer, mt_handlers handlers) {
   lua_pushliteral(L, "count");
   lua_rawget(L, timer);
   int count = (int)mt_clamp(lua_tonumber(L, -1), 0, MOST_ARGUMENTS);
   luaL_checkstack(L, count, NULL);
   for (int i = 1; i <= count; i++)
     lua_rawgeti(L, timer, i);
-  mt_dispatch(L, mt_program_event(mt_room_of(L)->program, event), count, 0);
+  mt_dispatch(L, handlers, count, 0);
 }
 
 int mt_timer_fire_due(lua_State *L) {
   mt_room *room = mt_room_of(L);
   while (room->timers.count > 0 && room->timers.items[0].due <= room->time + MT_TIME_SLACK) {
     lua_settop(L, 0);
-    if (take(L, heap_pop(room).id))
-      fire(L, 1);
+    mt_timer timer = heap_pop(room);
+    if (!take(L, timer.id))
+      continue;
+    mt_handlers handlers = mt_program_event(room->program, event_of(L, 1));
+    if (handlers.count > 0)
+      fire(L, 1, handlers);
+    else
+      hold(L, 1, timer);
   }
   return 0;
 }

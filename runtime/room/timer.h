@@ -18,6 +18,14 @@ bool mt_timer_push(lua_State *L, uint64_t id);
 /* Leaves only pending timers in `room->timers`, in the order in which they will fire. */
 void mt_timer_tidy(lua_State *L);
 
+/* How many are pending for that event. */
+size_t mt_timer_count(lua_State *L, mt_bytes event);
+
+/* A timer that comes due while an edit has taken its event's handlers away is held, for as long as
+ * the edit's removals are kept. This is for a timer that is being loaded, with its table on top: if
+ * it is held and its handlers are back, it becomes due again. */
+void mt_timer_resume(lua_State *L, mt_timer *timer);
+
 int mt_timer_fire_due(lua_State *L);
 
 #endif

@@ -1,6 +1,6 @@
 mt_module(script USES mt_world PkgConfig::lua)
 
 foreach(module audit bytecode defined describe environment expect files game hints inspect lint
-               loader settings shapes testing)
+               loader pointers settings shapes testing)
   mt_embed(mt_script mt_lua_${module} lua/${module}.lua)
 endforeach()

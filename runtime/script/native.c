@@ -2,6 +2,7 @@
  * reach any of this. */
 #include <limits.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "script/compiled.h"
 #include "script/convert.h"
@@ -305,6 +306,11 @@ static int native_origin(lua_State *L) {
   return 2;
 }
 
+static int native_hash(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer)mt_hash(check_bytes(L, 1)));
+  return 1;
+}
+
 int mt_loaded_open_native(lua_State *L) {
   static const luaL_Reg functions[] = {{"begin_pass", native_begin_pass},
                                        {"fail", native_fail},
@@ -312,6 +318,7 @@ int mt_loaded_open_native(lua_State *L) {
                                        {"file_text", native_file_text},
                                        {"found_mod", native_found_mod},
                                        {"has_file", native_has_file},
+                                       {"hash", native_hash},
                                        {"is_reserved", native_is_reserved},
                                        {"length", native_length},
                                        {"load_file", native_load_file},

@@ -253,6 +253,14 @@ mt_handlers mt_program_packet(const mt_program *program, const mt_packet *packet
   return find_run(((const mt_loaded *)program)->packets, mt_bytes_of_text(packet->name));
 }
 
+const mt_handler *mt_program_find_handler(const mt_program *program, mt_bytes id) {
+  MT_EACH (handler, &program->handlers) {
+    if (handler->id && handler->kind != MT_HANDLER_MIGRATION && mt_bytes_is(id, handler->id))
+      return handler;
+  }
+  return NULL;
+}
+
 const mt_program_map *mt_program_find_map(const mt_program *program, mt_bytes name) {
   MT_EACH (map, &program->maps) {
     if (mt_bytes_is(name, map->name))

@@ -94,6 +94,7 @@ void mt_program_free(mt_program *program); /* NULL is fine */
 mt_handlers mt_program_event(const mt_program *program, mt_bytes name);
 mt_handlers mt_program_packet(const mt_program *program, const mt_packet *packet);
 
+const mt_handler *mt_program_find_handler(const mt_program *program, mt_bytes id);   /* or NULL */
 const mt_program_map *mt_program_find_map(const mt_program *program, mt_bytes name); /* or NULL */
 
 /* The next three may raise, so they belong inside a Lua call. */

@@ -154,7 +154,7 @@ bool mt_sources_add(mt_sources *sources, const char *name, const char *path, mt_
 /* clang-format off */
 #define RUNTIME_MODULES(X) \
   X(audit) X(bytecode) X(defined) X(describe) X(environment) X(expect) X(files) X(game) \
-  X(hints) X(inspect) X(lint) X(loader) X(settings) X(shapes) X(testing)
+  X(hints) X(inspect) X(lint) X(loader) X(pointers) X(settings) X(shapes) X(testing)
 /* clang-format on */
 
 #define DECLARE_MODULE(name)                  \

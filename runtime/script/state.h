@@ -21,9 +21,12 @@ typedef struct mt_state_host {
   void (*save_handle)(void *context, const mt_handle *handle, mt_buffer *out);
   /* Reads that, and pushes the handle, or nil. The bytes may be damaged. May raise. */
   void (*load_handle)(lua_State *L, void *context, mt_handle header, mt_reader *in);
-  /* A sentence on a value that became nil: a function or a table as key when saving, named by its
-   * path; a defined table that is no longer there when loading. A few at most. Must not raise. */
+  /* A sentence on a value that was not saved: a function, or a table as key, named by its path.
+   * A few at most. Must not raise. */
   void (*report)(void *context, const char *text);
+  /* Replaces the name on top with a defined table. Without this, it is the one of that name, or
+   * nil. May raise. */
+  void (*load_defined)(lua_State *L, void *context);
 } mt_state_host;
 
 /* Names a root in messages: {"room", 0, "state"} is room.state, {"player", 7, "state"} is
@@ -41,6 +44,10 @@ mt_state_writer *mt_state_writer_open(lua_State *L, const mt_state_host *host, m
  * it raises, naming the largest part. */
 void mt_state_write(mt_state_writer *writer, int index, mt_state_root root);
 
+/* Pushes the set of the names of the defined tables that were written. */
+void mt_state_push_defined_names(const mt_state_writer *writer);
+
+/* Its working value lists the tables and handles that have been read. */
 mt_state_reader *mt_state_reader_open(lua_State *L, const mt_state_host *host, mt_reader *in);
 
 /* Pushes the next root. Damaged bytes raise. */

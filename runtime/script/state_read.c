@@ -1,11 +1,8 @@
 #include <math.h>
-#include <stdio.h>
 
 #include "script/loaded.h"
 #include "script/machine.h"
 #include "script/state_format.h"
-
-enum { MAX_REPORTS = 8 };
 
 struct mt_state_reader {
   lua_State *L;
@@ -13,7 +10,6 @@ struct mt_state_reader {
   mt_reader *in;
   int objects; /* the stack index of the list of tables and handles, by number */
   lua_Integer count;
-  size_t reports;
 };
 
 static void expect(const mt_state_reader *reader, bool condition) {
@@ -46,14 +42,13 @@ static void push_defined(mt_state_reader *reader) {
   lua_State *L = reader->L;
   push_text(reader);
   expect(reader, mt_vm_of(L)->program != NULL);
+  if (reader->host.load_defined) {
+    reader->host.load_defined(L, reader->host.context);
+    return;
+  }
   mt_loaded_push_member(mt_vm_of(L)->program, "by_name");
   lua_pushvalue(L, -2);
-  if (lua_rawget(L, -2) == LUA_TNIL && reader->host.report && reader->reports++ < MAX_REPORTS) {
-    char text[256];
-    snprintf(text, sizeof text, "%.128s is no longer defined, so state that held it now has nil",
-             lua_tostring(L, -3));
-    reader->host.report(reader->host.context, text);
-  }
+  lua_rawget(L, -2);
   lua_replace(L, -3);
   lua_pop(L, 1);
 }
@@ -137,7 +132,6 @@ mt_state_reader *mt_state_reader_open(lua_State *L, const mt_state_host *host, m
   if (!machine->reader)
     mt_vm_raise_memory(L);
   lua_newtable(L);
-  *machine->reader =
-      (mt_state_reader){L, host ? *host : (mt_state_host){0}, in, lua_gettop(L), 0, 0};
+  *machine->reader = (mt_state_reader){L, host ? *host : (mt_state_host){0}, in, lua_gettop(L), 0};
   return machine->reader;
 }

@@ -10,8 +10,9 @@
 
 enum { MAX_REPORTS = 8, PATH_SIZE = 256, STEPS_SHOWN = 12 };
 
-/* The working value is a list: these two of the program's tables, then every object by number. */
-enum { NAME_OF = -1, FILE_LEVEL = -2 };
+/* The working value is a list: two of the program's tables, the set of the defined names that were
+ * written, then every object by number. */
+enum { NAME_OF = -1, FILE_LEVEL = -2, NAMES_WRITTEN = -3 };
 
 /* A table or a handle that has been given a number. Its parent is the table that it was first seen
  * in, which is all it takes to work out a path later, should a message need one. */
@@ -172,9 +173,24 @@ static void write_text(mt_state_writer *writer, mt_state_tag tag, int index) {
   mt_buffer_sized(writer->out, text);
 }
 
+void mt_state_push_defined_names(const mt_state_writer *writer) {
+  lua_rawgeti(writer->L, writer->work, NAMES_WRITTEN);
+}
+
+/* Of the name on top. */
+static void write_defined(mt_state_writer *writer) {
+  lua_State *L = writer->L;
+  write_text(writer, MT_STATE_DEFINED, -1);
+  mt_state_push_defined_names(writer);
+  lua_pushvalue(L, -2);
+  lua_pushboolean(L, true);
+  lua_rawset(L, -3);
+  lua_pop(L, 1);
+}
+
 static void write_table(mt_state_writer *writer, int index) {
   if (look_up(writer, NAME_OF, index) == LUA_TSTRING) {
-    write_text(writer, MT_STATE_DEFINED, -1);
+    write_defined(writer);
   } else if (introduce(writer, index)) {
     mt_buffer_u8(writer->out, MT_STATE_TABLE);
     if (writer->audited)
@@ -349,7 +365,7 @@ mt_state_writer *mt_state_writer_open(lua_State *L, const mt_state_host *host, m
     mt_vm_raise_memory(L);
   machine->unmetered = true; /* a room at its limit must still be saved */
   luaL_checkstack(L, LUA_MINSTACK, NULL);
-  lua_createtable(L, (int)writer->objects.count, 2);
+  lua_createtable(L, (int)writer->objects.count, 3);
   writer->L = L;
   writer->host = host ? *host : (mt_state_host){0};
   writer->out = out;
@@ -357,6 +373,8 @@ mt_state_writer *mt_state_writer_open(lua_State *L, const mt_state_host *host, m
   writer->audited = program && ((const mt_loaded *)program)->audited;
   writer->objects.count = writer->roots.count = writer->total = writer->reports = 0;
   mt_table_clear(&writer->numbers);
+  lua_newtable(L);
+  lua_rawseti(L, -2, NAMES_WRITTEN);
   if (program) {
     mt_loaded_push_member(program, "name_of");
     lua_rawseti(L, -2, NAME_OF);

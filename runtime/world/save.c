@@ -21,7 +21,7 @@ static const size_t NUMBERS[] = {VEC_AT(position),   VEC_AT(settled),  VEC_AT(an
                                  AT(anchor.gravity), AT(debt),         VEC_AT(goal),
                                  VEC_AT(offset)};
 
-static void save_entity(const mt_entity *entity, mt_buffer *out) {
+void mt_world_save_entity(const mt_entity *entity, mt_buffer *out) {
   const char *members = (const char *)entity;
   uint64_t flags = 0, mask = 0, bits[MT_COUNT(NUMBERS)];
   for (size_t i = 0; i < MT_COUNT(FLAGS); i++)
@@ -46,7 +46,7 @@ void mt_world_save(const mt_world *world, mt_buffer *out) {
   mt_buffer_varint(out, world->population);
   MT_EACH (entity, &world->entities)
     if (!entity->gone)
-      save_entity(entity, out);
+      mt_world_save_entity(entity, out);
   mt_buffer_varint(out, world->contacts.count);
   MT_EACH (pair, &world->contacts) {
     mt_buffer_varint(out, pair->a);
@@ -84,6 +84,12 @@ static mt_entity read_entity(mt_reader *reader) {
   for (size_t i = 0; i < MT_COUNT(bounded); i++)
     reader->failed |= !mt_vec_equal(bounded[i], mt_vec_bounded(bounded[i]));
   return entity;
+}
+
+bool mt_world_read_entity(mt_bytes saved, mt_entity *entity) {
+  mt_reader reader = mt_reader_of(saved);
+  *entity = read_entity(&reader);
+  return !reader.failed && entity->id != 0 && entity->parent == 0;
 }
 
 /* These return false when out of memory, and fail the reader when the bytes make no sense. */
@@ -149,5 +155,18 @@ bool mt_world_load(mt_world *world, mt_bytes saved, const int32_t *kinds, size_t
     return mt_fail_memory(error);
   if (reader.failed || reader.rest.size > 0 || has_cycle(world))
     return mt_fail(error, "the saved entities are damaged, or from a newer version");
+  return true;
+}
+
+bool mt_world_list_removed(mt_bytes saved, const int32_t *kinds, mt_entity_list *list) {
+  mt_reader reader = mt_reader_of(saved);
+  mt_read_varint(&reader); /* the version, the time and the last id */
+  mt_read_f64(&reader);
+  mt_read_varint(&reader);
+  for (size_t left = mt_read_count(&reader); left > 0; left--) {
+    mt_entity entity = read_entity(&reader);
+    if (kinds[entity.kind] == MT_KIND_REMOVED && !mt_array_push(list, entity))
+      return false;
+  }
   return true;
 }

@@ -159,6 +159,32 @@ mt_entity *mt_world_append(mt_world *world, const mt_entity *entity) {
   return slot;
 }
 
+static int compare_entities(const void *a, const void *b) {
+  return compare_id(&((const mt_entity *)a)->id, b);
+}
+
+bool mt_world_put_back(mt_world *world, const mt_entity_list *list, double away, mt_error *error) {
+  if (list->count == 0)
+    return true;
+  MT_EACH (saved, list) {
+    mt_entity entity = *saved;
+    entity.born = mt_clamp(entity.born + away, 0, world->time);
+    entity.anchor.time = mt_clamp(entity.anchor.time + away, 0, world->time);
+    if (!mt_world_append(world, &entity))
+      return mt_fail_memory(error);
+  }
+  qsort(world->entities.items, world->entities.count, sizeof(mt_entity), compare_entities);
+  renew_guesses(world);
+  uint32_t last = 0;
+  MT_EACH (entity, &world->entities) {
+    if (entity->id <= last || entity->id > world->last_id)
+      return mt_fail(error, "the entities that were set aside are damaged");
+    last = entity->id;
+    mt_world_refile(world, entity);
+  }
+  return true;
+}
+
 static bool may_spawn(const mt_world *world, mt_error *error) {
   size_t slots = (size_t)SLOTS_PER_ENTITY * world->limits.entities;
   if (world->population >= world->limits.entities)

@@ -160,4 +160,19 @@ bool mt_world_load(mt_world *world, mt_bytes saved, const int32_t *kinds, size_t
                    mt_error *error);
 bool mt_world_load_history(mt_world *world, mt_bytes saved, mt_error *error);
 
+/* Entities outside any world, which have no fields. */
+typedef MT_ARRAY(mt_entity) mt_entity_list;
+
+/* After mt_world_load has taken these: lists those that it left out, with their saved kinds. False
+ * when out of memory. */
+bool mt_world_list_removed(mt_bytes saved, const int32_t *kinds, mt_entity_list *list);
+
+void mt_world_save_entity(const mt_entity *entity, mt_buffer *out);
+bool mt_world_read_entity(mt_bytes saved, mt_entity *entity); /* false if it is damaged */
+
+/* Before any tick: returns entities that this world once had, each with a kind of today's, and no
+ * parent. They have not aged or moved in the seconds that they were `away`. After a failure the
+ * world is good only to destroy. */
+bool mt_world_put_back(mt_world *world, const mt_entity_list *list, double away, mt_error *error);
+
 #endif

@@ -36,6 +36,7 @@ local MAX_PASSES = 5
 ---@field file_level? table<table, Variable> set by lua.audit
 ---@field reached? (table|function)[] likewise
 ---@field audit? table
+---@field lists? Lists a cache of lua.pointers
 ---@field console? table
 
 --- One run over the files.

@@ -25,6 +25,11 @@ function native.found_mod(title) end
 ---@return boolean
 function native.has_file(name) end
 
+--- The same on every machine.
+---@param text string
+---@return integer
+function native.hash(text) end
+
 ---@param packet string
 ---@return boolean
 function native.is_reserved(packet) end

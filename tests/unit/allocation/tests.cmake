@@ -1,5 +1,5 @@
 # Sends the product's allocations through the test, which refuses each in turn.
-foreach(test client room server)
+foreach(test aside client room server)
   foreach(function malloc calloc realloc strdup free)
     target_link_options(unit.allocation.${test} PRIVATE -Wl,--wrap=${function})
   endforeach()

@@ -1,4 +1,5 @@
 /* Each kind of edit in docs/hot-reload.md, applied to a live room. */
+#include "room/edit_notes.h"
 #include "room/view.h"
 #include "support/play.h"
 
@@ -55,7 +56,7 @@ TEST(fields_are_added_removed_and_renamed_and_a_rename_rolls_back) {
                        "assert(p.frags == 7 and p.lives == 3 and not p.junk and not p.kills)");
   }
   assert_reloads(&play, before);
-  mt_play_lua(&play, "assert(room:player(1).kills == 7 and room:player(1).junk == 0)");
+  mt_play_lua(&play, "assert(room:player(1).kills == 7 and room:player(1).junk == 1)");
   mt_play_close(&play);
 }
 
@@ -101,8 +102,8 @@ TEST(a_removed_kinds_entities_go_and_are_counted) {
   mt_play_lua(&play, "room.state.unit = room:spawn('unit', { state = { n = 1 } });"
                      "room:spawn('wall', { x = 4 })");
   assert_reloads(&play, MODE "game.entity('wall', {})");
-  assert_contains(mt_play_take(&play, MT_EFFECT_LOG),
-                  "\"unit\" is no longer declared: 2 destroyed");
+  size_t count;
+  assert_int_equal(mt_room_edit_notes(play.room, &count)->count, 2);
   mt_play_lua(&play, "assert(room:player(1).avatar == nil and room:entities()[1].x == 4);"
                      "assert(not room.state.unit.valid and room.state.unit.kind == 'unit')");
   mt_play_close(&play);
