@@ -49,6 +49,8 @@ const SNAPSHOTS_PER_ACK = 3;
 
 export class Match {
   readonly room: string;
+  /** A player changed a setting or added a mod, so nothing won here is stored. */
+  readonly custom: boolean;
   map = new GameMap();
   private readonly rewind: number | undefined;
   private replica: Replica;
@@ -81,6 +83,7 @@ export class Match {
     private readonly line: Line,
   ) {
     this.room = joined.room;
+    this.custom = joined.custom ?? false;
     this.rewind = joined.rewind;
     this.replica = new Replica(joined, player);
     this.timeline = new Timeline(joined.schema, joined.tick_rate, this.rewind);

@@ -33,6 +33,8 @@ export interface Joined extends Epoch {
   room: string;
   /** How far back the server will test a shot, in seconds. */
   rewind?: number;
+  /** A player changed a setting or added a mod, so nothing won in it is stored. */
+  custom?: boolean;
 }
 
 export interface Reloaded extends Epoch {
@@ -58,6 +60,8 @@ export interface RoomListing {
   max_players: number;
   /** It has a password. */
   locked?: boolean;
+  /** Nothing won in it is stored. */
+  custom?: boolean;
   mods?: string[];
 }
 

@@ -87,6 +87,8 @@ export interface Schema {
   snapshot_rate?: number;
   max_players?: number;
   input?: "tick" | "on_change";
+  /** What becomes of a room whose creator changed a setting or added a mod. */
+  custom_rooms?: "unsaved" | "saved" | "none";
   mods?: string[];
   join_fields?: Field[];
   input_fields?: Field[];

@@ -120,6 +120,8 @@ export function JoinFields({
   );
 }
 
+export const CUSTOM_ROOM = "This is a custom room: progress and scores made in it are not saved.";
+
 interface NewRoomProps {
   schema: Schema;
   mods: Lobby["mods"];
@@ -133,7 +135,9 @@ export function NewRoom({ schema, mods, onCreate }: NewRoomProps) {
   const [chosen, setChosen] = useState<string[]>([]);
   const toggle = (mod: string) =>
     setChosen(chosen.includes(mod) ? chosen.filter((other) => other !== mod) : [...chosen, mod]);
-  const offered = mods.filter(({ mod }) => !schema.mods?.includes(mod));
+  const fixed = schema.custom_rooms === "none";
+  const offered = mods.filter(({ mod }) => !fixed && !schema.mods?.includes(mod));
+  const changed = chosen.length > 0 || Object.values(settings).some((value) => value !== undefined);
   const create = () =>
     onCreate({
       name: name.trim() || undefined,
@@ -176,7 +180,7 @@ export function NewRoom({ schema, mods, onCreate }: NewRoomProps) {
       )}
       <div class="stack settings">
         {schema.settings
-          ?.filter((setting) => !setting.locked)
+          ?.filter((setting) => !fixed && !setting.locked)
           .map((setting) => (
             <SettingRow
               key={setting.name}
@@ -186,6 +190,12 @@ export function NewRoom({ schema, mods, onCreate }: NewRoomProps) {
             />
           ))}
       </div>
+      {changed && schema.custom_rooms !== "saved" && (
+        <p role="status" class="faint">
+          With a changed setting or a mod, this is a custom room: progress and scores made in it are
+          not saved.
+        </p>
+      )}
       <button class="primary">Create the room</button>
     </form>
   );

@@ -7,6 +7,7 @@ import type { Match } from "../client/match.js";
 import { animate, recall, remember } from "../ui/parts.js";
 import { Actions, Log, Question } from "./actions.js";
 import { Hand, Piles, Table } from "./cards.js";
+import { CUSTOM_ROOM } from "./forms.js";
 import { Announcements, OwnStatus, RoomStatus } from "./hud.js";
 import { Help, Network, Problems } from "./panels.js";
 import { Leaderboards, opensByItself, Scoreboard } from "./scores.js";
@@ -34,11 +35,16 @@ async function invite({ feed }: Stage): Promise<void> {
 function Menu({ stage }: { stage: Stage }) {
   const {
     client,
-    match: { schema },
+    match: { schema, custom },
   } = stage;
   return (
     <div class="menu">
       <strong>{schema.title ?? schema.mode}</strong>
+      {custom && (
+        <span class="tag" title={CUSTOM_ROOM}>
+          custom: not saved
+        </span>
+      )}
       <button onClick={() => void invite(stage)}>Invite</button>
       {PANELS.map(([panel, label]) => (
         <button aria-pressed={stage.panels.has(panel)} onClick={() => stage.toggle(panel)}>

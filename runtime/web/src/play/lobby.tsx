@@ -7,7 +7,7 @@ import type { Schema } from "../client/schema.js";
 import { modeLook, table, word } from "../hints/looks.js";
 import { colorOfWord } from "../hints/palette.js";
 import { counted, Logo, messageOf, recall, remember, submitted } from "../ui/parts.js";
-import { joinData, JoinFields, NewRoom } from "./forms.js";
+import { CUSTOM_ROOM, joinData, JoinFields, NewRoom } from "./forms.js";
 import { Leaderboards } from "./scores.js";
 
 interface Props {
@@ -101,6 +101,11 @@ function RoomRow({
     >
       <span class="grow clip">
         <bdi>{room.name || room.room}</bdi>{" "}
+        {room.custom && (
+          <span class="tag" title={CUSTOM_ROOM}>
+            custom: not saved
+          </span>
+        )}
         {room.mods?.map((mod) => (
           <span class="tag">{mod}</span>
         ))}
