@@ -8,6 +8,7 @@
 #include "server/lobby/session.h"
 #include "server/match/opening.h"
 #include "server/persistence/restore.h"
+#include "server/reload/startup.h"
 #include "server/reload/watcher.h"
 #include "wire/builtin.h"
 
@@ -232,6 +233,12 @@ static bool open_store(mt_server *server, mt_error *error) {
   return server->store != NULL;
 }
 
+static bool open_modes(mt_server *server, mt_error *error) {
+  bool lasts = server->options->data || server->options->redis;
+  mt_history_open(&server->history, &server->loop, &server->catalog, lasts ? server->store : NULL);
+  return mt_startup_load_modes(&server->history, server->options, &server->log, error);
+}
+
 static bool open_net(mt_server *server, mt_error *error) {
   const mt_server_options *options = server->options;
   mt_net_options net = {.loop = &server->loop,
@@ -265,7 +272,7 @@ static bool open_server(mt_server *server, const mt_server_options *options, mt_
   server->builtins = mt_builtin_schema(error);
   if (!server->builtins || !mt_catalog_open(server, error) || !open_tokens(server, error) ||
       !start_threads(server, error) || !mt_scheduler_open(server, error) ||
-      !open_net(server, error) || !open_store(server, error))
+      !open_store(server, error) || !open_modes(server, error) || !open_net(server, error))
     return false;
   if (options->watch)
     server->watcher = mt_watcher_create(server, server->catalog.library);
@@ -304,6 +311,7 @@ void mt_server_destroy(mt_server *server) {
   }
   mt_scheduler_close(&server->scheduler);
   mt_jwt_checker_destroy(server->tokens);
+  mt_history_free(&server->history);
   mt_catalog_close(&server->catalog);
   mt_faults_free(&server->faults);
   mt_array_free(&server->reloads.waiting);

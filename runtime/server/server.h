@@ -9,6 +9,7 @@
 #include "server/match/scheduler.h"
 #include "server/persistence/persistence.h"
 #include "server/reload/catalog.h"
+#include "server/reload/history.h"
 #include "server/reload/reload.h"
 #include "server/reload/upgrade.h"
 #include "store/jwt.h"
@@ -45,6 +46,7 @@ struct mt_server {
   struct mt_node *node; /* NULL unless it is part of a cluster */
 
   mt_catalog catalog;
+  mt_history history;
   struct mt_watcher *watcher; /* or NULL */
   mt_reloads reloads;
   mt_upgrades upgrades;

@@ -91,11 +91,12 @@ def test_settings_apply_to_a_room_or_to_a_mode(server, client):
     settings = server.api("PATCH", path, {"step": 10, "secret": 1})["settings"]
     assert {each["name"]: each["value"] for each in settings} == {"step": 10, "secret": 1}
     assert added(client) == 10
+    other = server.player().create("counter")
     assert server.api("PATCH", "modes/counter/settings", {"step": 3})["modes"][0]["rooms"] == 1
-    assert (added(client), added(server.player().create("counter"))) == (13, 3)
+    assert (added(client), added(other), added(server.player().create("counter"))) == (20, 3, 3)
     server.api("PATCH", path, {"step": 50})
     server.api("PATCH", path, {"step": None})
-    assert added(client) == 16
+    assert added(client) == 23
 
 
 def test_pause_and_step(server, client):

@@ -12,8 +12,8 @@ static json_t *describe_versions(const mt_mode *mode) {
   for (size_t i = mode->versions.count; i-- > 0;) {
     const mt_version *version = &mode->versions.items[i];
     json_array_append_new(versions,
-                          json_pack("{ss sI so sb}", "version", mt_bundle_version(version->bundle),
-                                    "time", (json_int_t)version->time, "files",
+                          json_pack("{ss sI so sb}", "version", version->name, "time",
+                                    (json_int_t)(version->time / MT_SECOND), "files",
                                     mt_json_files(version->files), "live", i == mode->live));
   }
   return versions;
@@ -141,7 +141,7 @@ static const mt_version *find_version(const mt_mode *mode, const char *name) {
   if (!name)
     return mode->live > 0 ? &mode->versions.items[mode->live - 1] : NULL;
   MT_EACH (version, &mode->versions) {
-    if (strcmp(mt_bundle_version(version->bundle), name) == 0)
+    if (strcmp(version->name, name) == 0)
       return version;
   }
   return NULL;
@@ -156,7 +156,7 @@ static void roll_back(mt_api_call *call) {
   if (version)
     order_reload(
         call,
-        (mt_reload_order){.force = true, .bundle = version->bundle, .library = version->library},
+        (mt_reload_order){.kind = MT_RELOAD_ROLLBACK, .force = true, .version = version->hash},
         mode->name);
   else
     mt_api_fail(call, "no_such_version", "%s has no %s version", mode->name,
@@ -165,34 +165,16 @@ static void roll_back(mt_api_call *call) {
 
 /* Settings */
 
-typedef struct change {
-  mt_api_call *call;
-  const mt_mode *mode;
-  int64_t began;
-  size_t holds, swapped;
-  json_t *failures;
-} change;
-
-static void release_change(change *it) {
-  if (--it->holds > 0)
+static void on_settings_changed(void *context, json_t *report) {
+  mt_api_call *call = context;
+  json_t *message = json_object_get(json_object_get(report, "error"), "message");
+  if (message) {
+    mt_api_fail(call, "bad_settings", "%s", json_string_value(message));
+    json_decref(report);
     return;
-  mt_api_reply(it->call,
-               json_pack("{sb sf s[{so ss ss s[] sI so sn}]}", "ok", true, "ms",
-                         (double)(mt_clock_now() - it->began) / MT_MILLISECOND, "modes", "mode",
-                         mt_json_text(it->mode->name), "result", "reloaded", "version",
-                         mt_bundle_version(mt_mode_live(it->mode)->bundle), "files", "rooms",
-                         (json_int_t)it->swapped, "stale", it->failures, "error"));
-  free(it);
-}
-
-static void on_room_changed(void *context, mt_match *match, mt_upgrade_result result,
-                            const mt_refusal *refusal) {
-  change *it = context;
-  it->swapped += result == MT_UPGRADE_SWAPPED;
-  if (result == MT_UPGRADE_FAILED)
-    json_array_append_new(it->failures, json_pack("{ss so}", "room", match->facts.id, "error",
-                                                  mt_json_text(refusal->error.text)));
-  release_change(it);
+  }
+  mt_release_announce_settings(call->server);
+  mt_api_reply(call, report);
 }
 
 static bool check_patch(const mt_mode *mode, mt_bytes patch, mt_error *error) {
@@ -206,30 +188,21 @@ static bool check_patch(const mt_mode *mode, mt_bytes patch, mt_error *error) {
 }
 
 static void patch_settings(mt_api_call *call) {
-  mt_server *server = call->server;
-  mt_mode *mode = loaded_mode(call);
+  const mt_mode *mode = loaded_mode(call);
   if (!mode)
     return;
-  mt_buffer *packed = mt_server_scratch(server);
-  mt_json_pack(call->body, packed);
-  mt_bytes patch = mt_buffer_bytes(packed);
+  mt_reload_order order = {
+      .kind = MT_RELOAD_SETTINGS, .asked = true, .done = on_settings_changed, .context = call};
+  memcpy(order.mode, mode->name, sizeof order.mode);
+  mt_json_pack(call->body, &order.patch);
   mt_error error;
-  if (!packed->failed && !check_patch(mode, patch, &error)) {
+  if (!order.patch.failed && !check_patch(mode, mt_buffer_bytes(&order.patch), &error))
     mt_api_fail(call, "bad_settings", "%s", error.text);
-    return;
-  }
-  change *it = packed->failed ? NULL : malloc(sizeof *it);
-  if (!it || !mt_overrides_apply(&mode->settings, patch)) {
-    free(it);
+  else if (order.patch.failed || !mt_reload(call->server, &order))
     mt_api_reply(call, NULL);
+  else
     return;
-  }
-  *it = (change){call, mode, mt_clock_now(), .holds = 1, .failures = json_array()};
-  MT_EACH (match, &server->matches) {
-    if (strcmp((*match)->facts.mode, mode->name) == 0)
-      it->holds += mt_upgrade(*match, patch, on_room_changed, it);
-  }
-  release_change(it);
+  mt_buffer_free(&order.patch);
 }
 
 const mt_route mt_api_mode_routes[] = {

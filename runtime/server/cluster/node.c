@@ -153,6 +153,7 @@ static void review(uv_timer_t *timer) {
 
 static void rejoined(void *context) {
   mt_server *server = context;
+  mt_release_refresh_settings(server);
   MT_EACH (match, &server->matches) {
     (*match)->tenancy.listed = 0;
     keep_listed(*match);
@@ -263,6 +264,8 @@ static void on_message(void *context, const char *from, mt_bytes packed) {
     evict(server, room, (uint32_t)mt_map_int(message, "player", 0));
   else if (mt_bytes_is(what, "expel"))
     expel(server, message);
+  else if (mt_bytes_is(what, "settings"))
+    mt_release_refresh_settings(server);
   else if (mt_bytes_is(what, "released"))
     mt_cluster_beat(server->node->cluster);
   mt_unpacker_free(&unpacker);

@@ -181,6 +181,19 @@ void mt_release_publish(mt_api_call *call, json_t *report, bool force) {
   mt_buffer_free(&release);
 }
 
+/* Settings travel through the store. */
+
+void mt_release_announce_settings(mt_server *server) {
+  if (server->node)
+    mt_cluster_send(server->node->cluster, "",
+                    mt_buffer_bytes(mt_node_begin_message(server, "settings", 0)));
+}
+
+void mt_release_refresh_settings(mt_server *server) {
+  if (!server->stopping)
+    mt_reload(server, &(mt_reload_order){.kind = MT_RELOAD_STORED_SETTINGS});
+}
+
 /* Installing */
 
 typedef struct installation {
@@ -207,7 +220,8 @@ static void load_library(installation *it, const msgpack_object *packed, bool fo
   }
   const msgpack_object *modes = mt_map_get(packed, "modes");
   for (size_t i = 0; i < mt_list_count(modes); i++) {
-    mt_reload_order order = {.asked = true, .force = force, .library = library};
+    mt_reload_order order = {
+        .kind = MT_RELOAD_BUNDLE, .asked = true, .force = force, .library = library};
     mt_text_copy(order.mode, sizeof order.mode, mt_object_bytes(mt_list_at(modes, i)));
     order.bundle = mt_bundle_create(library, order.mode, NULL, 0, &error);
     if (!order.bundle)

@@ -13,6 +13,10 @@ void mt_release_publish(mt_api_call *call, json_t *report, bool force);
 /* A handler of the cluster; the context is the server. */
 void mt_release_install(void *context, mt_bytes release);
 
+/* Tells the other nodes that a mode's stored settings have changed; and takes those up. */
+void mt_release_announce_settings(mt_server *server);
+void mt_release_refresh_settings(mt_server *server);
+
 /* Packs the keys and values that say which scripts the node runs, and counts them. */
 size_t mt_release_describe(const mt_server *server, mt_buffer *out);
 

@@ -27,12 +27,11 @@ bool mt_build_plan(mt_build *build, const mt_match *match, mt_bytes patch, mt_se
     return mt_refuse(&build->refusal, "no_such_mode", "%s is not loaded", build->facts.mode);
 
   /* A name that the patch takes out falls back to the mode's override. */
-  mt_buffer own = {0};
-  bool merged = mt_overrides_apply(&own, mt_buffer_bytes(&match->settings)) &&
-                mt_overrides_apply(&own, patch) && mt_overrides_apply(&build->asked, patch) &&
-                (!mode || mt_overrides_apply(&build->settings, mt_buffer_bytes(&mode->settings))) &&
-                mt_overrides_apply(&build->settings, mt_buffer_bytes(&own));
-  mt_buffer_free(&own);
+  mt_bytes mode_wide = mode ? mt_buffer_bytes(&mode->settings) : (mt_bytes){0};
+  bool merged =
+      mt_overrides_merge(mt_buffer_bytes(&match->stage.own_settings), patch, &build->own) &&
+      mt_overrides_merge(mode_wide, mt_buffer_bytes(&build->own), &build->settings) &&
+      mt_overrides_apply(&build->asked, patch);
   return merged || mt_refuse(&build->refusal, "overloaded", "the server is out of memory");
 }
 
@@ -79,5 +78,6 @@ void mt_build_free(mt_build *build) {
   mt_library_release(build->library);
   mt_bundle_release(build->bundle);
   mt_buffer_free(&build->settings);
+  mt_buffer_free(&build->own);
   mt_buffer_free(&build->asked);
 }

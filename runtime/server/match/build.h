@@ -21,8 +21,9 @@ typedef struct mt_build {
   mt_match_facts facts;
   mt_library *library; /* makes the bundle, when the catalog has none for these mods */
   mt_bundle *bundle;
-  mt_buffer settings; /* all of the room's overrides */
-  mt_buffer asked;    /* those of them that are new, and need checking */
+  mt_buffer settings; /* the room's own overrides, over its mode's */
+  mt_buffer own;
+  mt_buffer asked; /* those of its own that are new, and need checking */
   mt_setter setter;
   uint64_t unless; /* the hash of a bundle for which no room is wanted */
 
@@ -30,8 +31,8 @@ typedef struct mt_build {
   mt_refusal refusal;
 } mt_build;
 
-/* Fills in a zeroed build with the mode's live code, and the match's settings under `patch`. False,
- * with a refusal, if that fails. Free it either way. */
+/* Fills in a zeroed build with the mode's live code, and the match's own settings under `patch`.
+ * False, with a refusal, if that fails. Free it either way. */
 bool mt_build_plan(mt_build *build, const mt_match *match, mt_bytes patch, mt_setter setter);
 
 void mt_build_start(mt_build *build, void (*done)(mt_task *task));

@@ -77,6 +77,9 @@ static bool check_custom(const mt_mode *mode, mt_opening *opening, mt_refusal *r
     return true;
   opening->facts.custom = mt_custom_is_asked(schema, mt_buffer_bytes(&mode->settings),
                                              &opening->facts.mods, opening->settings);
+  /* A room that counts must follow the mode, not keep today's values as its own. */
+  if (!opening->facts.custom)
+    opening->settings = NULL;
   return !opening->facts.custom || schema->custom_rooms != MT_CUSTOM_ROOMS_NONE ||
          mt_refuse(refusal, "refused", "%s has no custom rooms: leave its settings and mods alone",
                    schema->title);
@@ -120,6 +123,8 @@ static void give_up(mt_match *match, const mt_build *build) {
 static bool start_match(mt_match *match, mt_build *build) {
   mt_room *room = build->room;
   build->room = NULL;
+  match->stage.own_settings = build->own;
+  build->own = (mt_buffer){0};
   if (room && mt_match_start(match, room, &build->refusal.error)) {
     mt_log_write(&match->server->log, MT_INFO, "lobby", "room %s of %s opened", match->facts.id,
                  match->facts.mode);

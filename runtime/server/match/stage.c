@@ -26,6 +26,7 @@ void mt_stage_close(mt_stage *stage) {
     mt_recorder_destroy(stage->whole);
   if (stage->room)
     mt_room_destroy(stage->room);
+  mt_buffer_free(&stage->own_settings);
   mt_buffer_free(&stage->inbox);
   mt_buffer_free(&stage->outbox);
   mt_buffer_free(&stage->events);

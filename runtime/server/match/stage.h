@@ -43,6 +43,9 @@ typedef struct mt_stage {
   mt_recorder *recent, *whole;       /* either may be NULL */
   uint32_t revision;                 /* counts changes of schema and map */
   bool profiling;
+  /* The overrides that were made for this room alone. They are here so that a checkpoint has those
+   * of its state. Only an upgrade changes them, so between upgrades any thread may read them. */
+  mt_buffer own_settings;
   bool custom; /* for `joined` */
 
   mt_buffer inbox, outbox;

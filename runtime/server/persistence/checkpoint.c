@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "script/bundle.h"
+#include "server/config/overrides.h"
 #include "wire/pack.h"
 #include "wire/unpack.h"
 
@@ -30,7 +31,7 @@ static void pack_password(mt_buffer *out, const mt_password *password) {
 void mt_checkpoint_write(const mt_checkpoint *checkpoint, mt_buffer *out) {
   const mt_match_facts *facts = &checkpoint->facts;
   size_t start = out->size;
-  mt_pack_map(out, 15);
+  mt_pack_map(out, 16);
   mt_pack_key_int(out, "format", FORMAT);
   mt_pack_key_text(out, "room", facts->id);
   mt_pack_key_text(out, "mode", facts->mode);
@@ -46,6 +47,7 @@ void mt_checkpoint_write(const mt_checkpoint *checkpoint, mt_buffer *out) {
   pack_key_binary(out, "settings", checkpoint->settings);
   pack_key_binary(out, "questions", checkpoint->questions);
   pack_key_binary(out, "scores", checkpoint->scores);
+  pack_key_binary(out, "own_settings", checkpoint->own_settings);
   pack_key_binary(out, "failure", checkpoint->failure);
   pack_key_binary(out, "state", checkpoint->state);
   if (!out->failed)
@@ -85,6 +87,8 @@ static bool read_map(const msgpack_object *map, mt_checkpoint *checkpoint, mt_er
                    format, FORMAT);
   *checkpoint = (mt_checkpoint){.paused = mt_map_bool(map, "paused", false),
                                 .settings = mt_map_bytes(map, "settings"),
+                                .own_settings = mt_map_bytes(map, "own_settings"),
+                                .mixes_settings = !mt_map_get(map, "own_settings"),
                                 .questions = mt_map_bytes(map, "questions"),
                                 .scores = mt_map_bytes(map, "scores"),
                                 .state = mt_map_bytes(map, "state"),
@@ -103,6 +107,14 @@ bool mt_checkpoint_read(mt_bytes stored, mt_checkpoint *checkpoint, mt_error *er
   bool read = map && read_map(map, checkpoint, error);
   mt_unpacker_free(&unpacker);
   return read;
+}
+
+bool mt_checkpoint_own_settings(const mt_checkpoint *checkpoint, mt_bytes mode_wide,
+                                mt_buffer *out) {
+  if (checkpoint->mixes_settings)
+    return mt_overrides_subtract(checkpoint->settings, mode_wide, out);
+  mt_buffer_append(out, checkpoint->own_settings.data, checkpoint->own_settings.size);
+  return !out->failed;
 }
 
 mt_bundle_key mt_checkpoint_bundle_key(const mt_bundle *bundle) {

@@ -88,6 +88,7 @@ static void save(mt_visit *visit, mt_stage *stage) {
   const mt_server_options *options = keeper->server->options;
   int64_t started = mt_clock_read(CLOCK_THREAD_CPUTIME_ID);
   mt_buffer scratch = {0};
+  keeper->draft.checkpoint.own_settings = mt_buffer_bytes(&stage->own_settings);
   if (options->data || options->redis) /* from a store in memory, no room is ever restored */
     write_state(keeper, stage->room, &scratch);
   mt_buffer_free(&scratch);

@@ -166,7 +166,12 @@ static bool open_match(mt_restoration *job) {
   mt_buffer_append(&keeper->pending.incoming, job->checkpoint.scores.data,
                    job->checkpoint.scores.size);
   match->paused = job->checkpoint.paused;
-  if (!mt_match_start(match, job->room, job->error)) {
+  const mt_mode *mode = mt_catalog_find(&server->catalog, mt_bytes_of_text(facts->mode));
+  mt_bytes mode_wide = mode ? mt_buffer_bytes(&mode->settings) : (mt_bytes){0};
+  bool has_settings =
+      mt_checkpoint_own_settings(&job->checkpoint, mode_wide, &match->stage.own_settings);
+  if (!mt_match_start(match, job->room, job->error) ||
+      !(has_settings || mt_fail_memory(job->error))) {
     mt_match_discard(match, (mt_bytes){0});
     return false;
   }

@@ -6,10 +6,14 @@
 #include "server/config/overrides.h"
 #include "server/server.h"
 
-enum { KEPT_VERSIONS = 16 };
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { KEPT_VERSIONS = 16, KEPT_HOLDS = 32 };
 
 mt_version *mt_mode_live(const mt_mode *mode) {
-  return mode && mode->versions.count > 0 ? &mode->versions.items[mode->live] : NULL;
+  mt_version *live = mode && mode->versions.count > 0 ? &mode->versions.items[mode->live] : NULL;
+  return live && live->bundle ? live : NULL;
 }
 
 mt_edition *mt_mode_edition(const mt_mode *mode, const mt_mods *mods) {
@@ -34,31 +38,131 @@ static void free_version(mt_version *version) {
   free(version->files);
 }
 
-bool mt_mode_publish(mt_mode *mode, mt_bundle *bundle, mt_library *library, const char *files) {
-  MT_EACH (known, &mode->versions) {
-    if (mt_bundle_hash(known->bundle) != mt_bundle_hash(bundle))
-      continue;
-    mt_library_retain(library);
-    mt_library_release(known->library);
-    known->library = library;
-    mode->live = (size_t)(known - mode->versions.items);
-    return true;
+mt_version *mt_mode_version(const mt_mode *mode, uint64_t hash) {
+  MT_EACH (version, &mode->versions) {
+    if (version->hash == hash)
+      return version;
   }
-  mt_version version = {.time = mt_clock_wall() / MT_SECOND, .files = strdup(files)};
-  if (!version.files || !mt_array_reserve(&mode->versions, mode->versions.count + 1)) {
+  return NULL;
+}
+
+static mt_version *add_version(mt_mode *mode, const mt_bundle *bundle, const char *files) {
+  mt_version version = {
+      .hash = mt_bundle_hash(bundle), .time = mt_clock_wall(), .files = strdup(files)};
+  mt_text_copy(version.name, sizeof version.name, mt_bytes_of_text(mt_bundle_version(bundle)));
+  /* Their times are their order in the store, whatever the clock has done. */
+  MT_EACH (older, &mode->versions)
+    version.time = version.time > older->time ? version.time : older->time + 1;
+  if (!version.files || !mt_array_push(&mode->versions, version)) {
     free(version.files);
-    return false;
+    return NULL;
   }
-  version.bundle = mt_bundle_retain(bundle);
-  version.library = mt_library_retain(library);
-  if (mode->versions.count == KEPT_VERSIONS) {
+  while (mode->versions.count > KEPT_VERSIONS) {
     free_version(&mode->versions.items[0]);
     mt_array_remove(&mode->versions, 0);
   }
-  mode->live = mode->versions.count++;
-  mode->versions.items[mode->live] = version;
+  return &mode->versions.items[mode->versions.count - 1];
+}
+
+bool mt_mode_publish(mt_mode *mode, mt_bundle *bundle, mt_library *library, const char *files) {
+  mt_version *version = mt_mode_version(mode, mt_bundle_hash(bundle));
+  if (!version && !(version = add_version(mode, bundle, files)))
+    return false;
+  if (!version->bundle)
+    version->bundle = mt_bundle_retain(bundle);
+  mt_library_retain(library);
+  mt_library_release(version->library);
+  version->library = library;
+  snprintf(version->scripts, sizeof version->scripts, "scripts-%016" PRIx64,
+           mt_library_hash(library));
+  mode->live = (size_t)(version - mode->versions.items);
+  mt_mode_release_hold(mode, version->hash);
   return true;
 }
+
+void mt_mode_forget_unloaded(mt_mode *mode) {
+  for (size_t i = mode->versions.count; i-- > 0;) {
+    if (mode->versions.items[i].bundle)
+      continue;
+    free_version(&mode->versions.items[i]);
+    mt_array_remove(&mode->versions, i);
+    mode->live -= mode->live > 0 && i <= mode->live;
+  }
+}
+
+bool mt_mode_set_from_api(mt_mode *mode, mt_bytes values) {
+  mt_buffer from_api = {0}, settings = {0};
+  bool merged = mt_overrides_apply(&from_api, values) &&
+                mt_overrides_merge(mt_buffer_bytes(&mode->from_options), values, &settings);
+  mt_buffer_free(merged ? &mode->from_api : &from_api);
+  mt_buffer_free(merged ? &mode->settings : &settings);
+  if (merged) {
+    mode->from_api = from_api;
+    mode->settings = settings;
+  }
+  return merged;
+}
+
+/* Holds */
+
+mt_files_hash mt_files_hash_of(const mt_bundle *bundle, const mt_error *error) {
+  if (!bundle) {
+    uint64_t hash = mt_hash(mt_bytes_of_text(error->text));
+    return (mt_files_hash){hash, hash};
+  }
+  mt_files_hash files = {.hash = mt_bundle_hash(bundle)};
+  const mt_source *source;
+  for (size_t i = 0; (source = mt_bundle_source(bundle, i)); i++)
+    if (strncmp(source->name, "lib/", strlen("lib/")) != 0)
+      files.own =
+          files.own * 31 + (mt_hash(mt_bytes_of_text(source->name)) ^ mt_hash(source->text));
+  return files;
+}
+
+static void remove_hold(mt_mode *mode, size_t index) {
+  free(mode->holds.items[index].error);
+  mt_array_remove(&mode->holds, index);
+}
+
+bool mt_mode_hold(mt_mode *mode, mt_files_hash files, bool with_mods, const char *error) {
+  MT_EACH (hold, &mode->holds) {
+    if (hold->files.hash != files.hash)
+      continue;
+    if (error)
+      mt_text_replace(&hold->error, error);
+    return true;
+  }
+  mt_hold hold = {files, with_mods, error ? strdup(error) : NULL};
+  if ((error && !hold.error) || !mt_array_push(&mode->holds, hold)) {
+    free(hold.error);
+    return false;
+  }
+  if (mode->holds.count > KEPT_HOLDS)
+    remove_hold(mode, mode->holds.items[0].files.hash == mode->on_disk.hash ? 1 : 0);
+  return true;
+}
+
+mt_hold *mt_mode_find_hold(const mt_mode *mode, mt_files_hash files) {
+  MT_EACH (hold, &mode->holds) {
+    if (hold->files.own == files.own)
+      return hold;
+  }
+  return NULL;
+}
+
+void mt_mode_release_hold(mt_mode *mode, uint64_t hash) {
+  for (size_t i = mode->holds.count; i-- > 0;)
+    if (mode->holds.items[i].files.hash == hash)
+      remove_hold(mode, i);
+}
+
+void mt_mode_release_holds(mt_mode *mode) {
+  for (size_t i = mode->holds.count; i-- > 0;)
+    if (!mode->holds.items[i].with_mods)
+      remove_hold(mode, i);
+}
+
+/* Editions */
 
 void mt_mode_set_edition(mt_mode *mode, const mt_mods *mods, mt_bundle *bundle) {
   mt_edition *edition = mt_mode_edition(mode, mods);
@@ -70,7 +174,8 @@ void mt_mode_set_edition(mt_mode *mode, const mt_mods *mods, mt_bundle *bundle) 
   mt_bundle_retain(bundle);
   mt_bundle_release(edition->bundle);
   edition->bundle = bundle;
-  edition->on_disk = mt_bundle_hash(bundle);
+  edition->on_disk = mt_files_hash_of(bundle, NULL);
+  mt_mode_release_hold(mode, mt_bundle_hash(bundle));
 }
 
 static bool is_played(const mt_server *server, const mt_mode *mode, const mt_mods *mods) {
@@ -89,6 +194,8 @@ void mt_mode_prune_editions(mt_mode *mode, const mt_server *server) {
     }
   }
 }
+
+/* The catalog */
 
 mt_mode *mt_catalog_find(const mt_catalog *catalog, mt_bytes name) {
   MT_EACH (mode, &catalog->modes) {
@@ -170,53 +277,10 @@ mt_library_options mt_catalog_scan_options(const mt_server *server) {
                               .limits = server->limits};
 }
 
-static bool load_mode(mt_catalog *catalog, const mt_folder *folder, mt_error *error) {
-  mt_mode *mode = mt_catalog_add(catalog, folder->name);
-  if (!mode && strlen(folder->name) >= MT_NAME_SIZE)
-    return mt_fail(error, "its name is over %d bytes; rename the folder", MT_NAME_SIZE - 1);
-  if (!mode)
-    return mt_fail_memory(error);
-  mt_text_replace(&mode->path, folder->path);
-  mt_bundle *bundle = mt_bundle_create(catalog->library, folder->name, NULL, 0, error);
-  bool loaded =
-      bundle && (mt_mode_publish(mode, bundle, catalog->library, "") || mt_fail_memory(error));
-  mode->on_disk = loaded ? mt_bundle_hash(bundle) : mt_hash(mt_bytes_of_text(error->text));
-  mt_text_replace(&mode->error, loaded ? NULL : error->text);
-  mt_bundle_release(bundle);
-  return loaded;
-}
-
 bool mt_catalog_open(mt_server *server, mt_error *error) {
-  mt_catalog *catalog = &server->catalog;
   mt_library_options options = mt_catalog_scan_options(server);
-  catalog->library = mt_library_scan(&options, error);
-  if (!catalog->library)
-    return false;
-
-  size_t loaded = 0;
-  mt_error first = {""};
-  for (size_t i = 0; i < mt_library_count(catalog->library); i++) {
-    const mt_folder *folder = mt_library_at(catalog->library, i);
-    if (!folder->offered || folder->is_mod)
-      continue;
-    mt_error why;
-    if (load_mode(catalog, folder, &why)) {
-      loaded++;
-      continue;
-    }
-    why.text[strcspn(why.text, "\n")] = '\0'; /* the console has the traceback */
-    if (!first.text[0])
-      mt_error_set(&first, "%s does not load: %s", folder->name, why.text);
-    else
-      mt_log_write(&server->log, MT_ERROR, "scripts", "%s does not load: %s", folder->name,
-                   why.text);
-  }
-  if (loaded == 0)
-    return mt_fail(error, "%s",
-                   first.text[0] ? first.text : "these folders hold only mods; add a mode to run");
-  if (first.text[0])
-    mt_log_write(&server->log, MT_ERROR, "scripts", "%s", first.text);
-  return mt_overrides_from_options(server, error);
+  server->catalog.library = mt_library_scan(&options, error);
+  return server->catalog.library != NULL;
 }
 
 void mt_catalog_close(mt_catalog *catalog) {
@@ -228,7 +292,13 @@ void mt_catalog_close(mt_catalog *catalog) {
       mt_bundle_release(edition->bundle);
     mt_array_free(&mode->versions);
     mt_array_free(&mode->editions);
+    MT_EACH (hold, &mode->holds)
+      free(hold->error);
+    mt_array_free(&mode->holds);
+    mt_buffer_free(&mode->from_options);
+    mt_buffer_free(&mode->from_api);
     mt_buffer_free(&mode->settings);
+    mt_buffer_free(&mode->stored);
     free(mode->error);
     free(mode->path);
     free(mode);

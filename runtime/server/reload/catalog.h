@@ -5,18 +5,38 @@
 #include "script/bundle.h"
 #include "server/match/match.h"
 
+enum { MT_SCRIPTS_KEY_SIZE = 32 };
+
 typedef struct mt_version {
+  uint64_t hash; /* its bundle's */
+  char name[16];
+  char scripts[MT_SCRIPTS_KEY_SIZE]; /* what the store calls its library */
+  int64_t time;                      /* nanoseconds since 1970 */
+  char *files;                       /* those that changed, joined by ", " */
+  /* A version from an earlier run is loaded only when it goes live. Until then these are NULL. */
   mt_bundle *bundle;   /* with no mods added */
   mt_library *library; /* where rooms of this version get their mods */
-  int64_t time;        /* seconds since 1970 */
-  char *files;         /* those that changed, joined by ", " */
 } mt_version;
+
+/* What a mode's files gave, bundle or error. */
+typedef struct mt_files_hash {
+  uint64_t hash;
+  uint64_t own; /* leaves out scripts/lib, which changes with a new release of Moontick */
+} mt_files_hash;
+
+/* Files that were refused or rolled back, and that a restart must not take for a new edit. A second
+ * rehearsal would not do: the packets that showed the fault are gone by then. */
+typedef struct mt_hold {
+  mt_files_hash files;
+  bool with_mods;
+  char *error; /* NULL after a roll-back */
+} mt_hold;
 
 /* A mode with mods added. It follows the mode's live version, with a rehearsal of its own. */
 typedef struct mt_edition {
   mt_mods mods;
   mt_bundle *bundle;
-  uint64_t on_disk; /* as in a mode */
+  mt_files_hash on_disk; /* as in a mode */
 } mt_edition;
 
 typedef struct mt_mode {
@@ -24,11 +44,14 @@ typedef struct mt_mode {
   MT_ARRAY(mt_version) versions; /* oldest first; none if it has never loaded */
   size_t live;
   MT_ARRAY(mt_edition) editions;
-  mt_buffer settings; /* the operator's overrides, as a packed map */
+  MT_ARRAY(mt_hold) holds;
+  mt_buffer from_options, from_api; /* the operator's overrides, as packed maps */
+  mt_buffer settings;               /* the second of those over the first */
+  mt_buffer stored;                 /* its entries, as rows; see history.h */
 
-  /* A hash of what its files last gave, bundle or error. The watcher passes over what it has seen,
+  /* What its files last gave. The watcher passes over what it has seen,
    * which is how a refusal is told once, and how a roll-back holds. */
-  uint64_t on_disk;
+  mt_files_hash on_disk;
   char *error;               /* why its files are not live, or NULL */
   char *path;                /* of its folder, when last seen */
   bool removed;              /* it gets no new rooms */
@@ -40,7 +63,7 @@ typedef struct mt_catalog {
   MT_ARRAY(mt_mode *) modes; /* by name; one stays until the server ends */
 } mt_catalog;
 
-/* Blocks. A mode that doesn't load is logged; it is a failure only if none does. */
+/* Scans the folders, and blocks. startup.h adds the modes. */
 bool mt_catalog_open(mt_server *server, mt_error *error);
 void mt_catalog_close(mt_catalog *catalog);
 
@@ -59,6 +82,7 @@ enum { MT_CATALOG_FIELDS = 3 };
 void mt_catalog_pack(const mt_catalog *catalog, mt_buffer *out);
 
 mt_version *mt_mode_live(const mt_mode *mode);                         /* or NULL */
+mt_version *mt_mode_version(const mt_mode *mode, uint64_t hash);       /* or NULL */
 mt_edition *mt_mode_edition(const mt_mode *mode, const mt_mods *mods); /* or NULL */
 
 /* What rooms with these mods should run; NULL if that has yet to be made. */
@@ -66,6 +90,24 @@ mt_bundle *mt_mode_bundle(const mt_mode *mode, const mt_mods *mods);
 
 /* Makes the bundle the live version: a new one, or one that it had before. Retains both. */
 bool mt_mode_publish(mt_mode *mode, mt_bundle *bundle, mt_library *library, const char *files);
+
+/* Drops the versions that only the store had. */
+void mt_mode_forget_unloaded(mt_mode *mode);
+
+/* Replaces the API's values. False when out of memory, and then nothing has changed. */
+bool mt_mode_set_from_api(mt_mode *mode, mt_bytes values);
+
+/* The error counts only when there is no bundle. */
+mt_files_hash mt_files_hash_of(const mt_bundle *bundle, const mt_error *error);
+
+/* With no `error`, one that the files had stays. False when out of memory. */
+bool mt_mode_hold(mt_mode *mode, mt_files_hash files, bool with_mods, const char *error);
+
+/* Matches even if scripts/lib has changed since. NULL if there is none. */
+mt_hold *mt_mode_find_hold(const mt_mode *mode, mt_files_hash files);
+
+void mt_mode_release_hold(mt_mode *mode, uint64_t hash);
+void mt_mode_release_holds(mt_mode *mode); /* but for those with mods */
 
 /* Retains the bundle. Out of memory, it is simply made again when next needed. */
 void mt_mode_set_edition(mt_mode *mode, const mt_mods *mods, mt_bundle *bundle);

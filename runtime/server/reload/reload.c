@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "server/json.h"
 #include "server/match/opening.h"
+#include "server/reload/mode_settings.h"
 #include "server/reload/trial.h"
 #include "server/reload/watcher.h"
 #include "server/server.h"
@@ -13,8 +14,9 @@ static const mt_mods no_mods;
 
 bool mt_reload(mt_server *server, const mt_reload_order *order) {
   MT_EACH (waiting, &server->reloads.waiting) {
-    if (!order->asked && !order->bundle && !order->done && !waiting->asked && !waiting->bundle)
-      return true; /* that one will see these edits too */
+    if (!order->asked && !order->done && !waiting->asked && waiting->kind == order->kind &&
+        strcmp(waiting->mode, order->mode) == 0)
+      return true; /* that one will see these changes too */
   }
   if (!mt_array_push(&server->reloads.waiting, *order))
     return false;
@@ -50,11 +52,20 @@ static json_t *make_report(const mt_reloading *reload) {
   return report;
 }
 
-static void end_order(const mt_reload_order *order, json_t *report) {
+static void end_order(mt_reload_order *order, json_t *report) {
   if (order->done)
     order->done(order->context, report);
   mt_bundle_release(order->bundle);
   mt_library_release(order->library);
+  mt_buffer_free(&order->patch);
+}
+
+static void on_saved(void *context) {
+  mt_reloading *reload = context;
+  end_order(&reload->order, reload->order.done ? make_report(reload) : NULL);
+  json_decref(reload->results);
+  mt_library_release(reload->library);
+  free(reload);
 }
 
 void mt_reloading_release(mt_reloading *reload) {
@@ -62,10 +73,7 @@ void mt_reloading_release(mt_reloading *reload) {
     return;
   reload->server->reloads.running = false;
   mt_opening_keep_residents(reload->server);
-  end_order(&reload->order, reload->order.done ? make_report(reload) : NULL);
-  json_decref(reload->results);
-  mt_library_release(reload->library);
-  free(reload);
+  mt_history_save(&reload->server->history, on_saved, reload);
 }
 
 /* Rooms keep what they have. If only its init.lua is missing, new rooms get that version too. */
@@ -75,10 +83,10 @@ static void note_absence(mt_reloading *reload, mt_mode *mode) {
   const mt_folder *folder = mt_library_find(reload->library, mode->name);
   bool removed = !mt_mode_live(mode) || (folder && folder->is_mod) || !mode->path ||
                  !mt_file_is_folder(mode->path);
-  bool news = mode->on_disk != ABSENT || mode->removed != removed;
+  bool news = mode->on_disk.hash != ABSENT || mode->removed != removed;
   const char *why = removed ? "its folder holds no mode now; its rooms play on, but none will open"
                             : "its init.lua is missing; the running version goes on";
-  mode->on_disk = ABSENT;
+  mode->on_disk = (mt_files_hash){ABSENT, ABSENT};
   mode->removed = removed;
   mt_text_replace(&mode->error, mt_mode_live(mode) ? why : NULL);
   if (!mt_mode_live(mode) || (!news && removed))
@@ -143,7 +151,70 @@ static void on_scanned(mt_task *task) {
   mt_reloading_release(reload);
 }
 
-static void start(mt_server *server, const mt_reload_order *order) {
+/* Rolling back */
+
+static void load_stored(mt_task *task) {
+  mt_reloading *reload = (mt_reloading *)task;
+  reload->library =
+      mt_library_load(mt_buffer_bytes(&reload->sources), reload->server->limits, &reload->error);
+  mt_buffer_free(&reload->sources);
+}
+
+static void on_stored_loaded(mt_task *task) {
+  mt_reloading *reload = (mt_reloading *)task;
+  mt_mode *mode = mt_catalog_find(&reload->server->catalog, mt_bytes_of_text(reload->order.mode));
+  if (reload->library)
+    mt_trial_start(reload, mode, &no_mods);
+  mt_reloading_release(reload);
+}
+
+static void on_stored_read(void *context, const mt_store_result *result) {
+  mt_reloading *reload = context;
+  if (result->count == 0 || reload->server->ending) {
+    mt_error_set(&reload->error, "can't read that version from the store: %s",
+                 result->error[0] ? result->error : "it is no longer there");
+    mt_reloading_release(reload);
+    return;
+  }
+  mt_buffer_append(&reload->sources, result->rows[0].data.data, result->rows[0].data.size);
+  reload->scan = (mt_task){.run = load_stored, .done = on_stored_loaded};
+  mt_pool_add(reload->server->jobs, &reload->scan);
+}
+
+static void roll_back(mt_reloading *reload, mt_mode *mode) {
+  const mt_version *version = mt_mode_version(mode, reload->order.version);
+  if (!version) {
+    mt_error_set(&reload->error, "%s no longer has that version", mode->name);
+  } else if (version->bundle) {
+    reload->order.bundle = mt_bundle_retain(version->bundle);
+    reload->library = mt_library_retain(version->library);
+    mt_trial_start(reload, mode, &no_mods);
+  } else if (mt_store_bundle(reload->server->store, version->scripts, on_stored_read, reload)) {
+    reload->holds++;
+  } else {
+    mt_error_set(&reload->error, "the store is too busy; try again");
+  }
+}
+
+/* Starting */
+
+static void start_on_mode(mt_reloading *reload, mt_mode *mode) {
+  mt_reload_kind kind = reload->order.kind;
+  if (kind == MT_RELOAD_ROLLBACK) {
+    roll_back(reload, mode);
+  } else if (kind == MT_RELOAD_SETTINGS) {
+    mt_mode_settings_change(reload, mode);
+  } else if (kind == MT_RELOAD_EDITIONS) {
+    reload->library = mt_library_retain(mt_mode_live(mode)->library);
+    MT_EACH (edition, &mode->editions)
+      mt_trial_start(reload, mode, &edition->mods);
+  } else {
+    reload->library = mt_library_retain(reload->order.library);
+    mt_trial_start(reload, mode, &no_mods);
+  }
+}
+
+static void start(mt_server *server, mt_reload_order *order) {
   mt_reloading *reload = malloc(sizeof *reload);
   if (!reload) {
     end_order(order, NULL);
@@ -156,14 +227,15 @@ static void start(mt_server *server, const mt_reload_order *order) {
                            .holds = 1,
                            .results = json_array()};
   server->reloads.running = true;
-  if (!order->bundle) {
+  if (order->kind == MT_RELOAD_FILES) {
     mt_pool_add(server->jobs, &reload->scan);
     return;
   }
-  reload->library = mt_library_retain(order->library ? order->library : server->catalog.library);
-  mt_mode *mode = mt_catalog_add(&server->catalog, order->mode);
-  if (mode)
-    mt_trial_start(reload, mode, &no_mods);
+  mt_mode *mode = order->mode[0] ? mt_catalog_add(&server->catalog, order->mode) : NULL;
+  if (order->kind == MT_RELOAD_STORED_SETTINGS)
+    mt_mode_settings_refresh(reload);
+  else if (mode)
+    start_on_mode(reload, mode);
   else
     mt_error_set(&reload->error, "out of memory");
   mt_reloading_release(reload);
@@ -187,8 +259,23 @@ static void log_upgrade(void *context, mt_match *match, mt_upgrade_result result
   else if (result == MT_UPGRADE_FAILED)
     mt_log_write(&server->log, MT_WARN, "reload", "room %s stays on version %s: %s",
                  match->facts.id, mt_bundle_version(match->bundle), refusal->error.text);
+  if (result == MT_UPGRADE_FAILED)
+    mt_upgrade_settings(match, NULL, NULL);
+}
+
+/* The live version's mods may hold an edit that this edition has never passed a rehearsal for. So
+ * the room's own code stands for the edition until it has. */
+static void adopt_edition(mt_match *match) {
+  mt_mode *mode = mt_catalog_find(&match->server->catalog, mt_bytes_of_text(match->facts.mode));
+  if (!mt_mode_live(mode) || mt_mode_bundle(mode, &match->facts.mods))
+    return;
+  mt_mode_set_edition(mode, &match->facts.mods, match->bundle);
+  mt_reload_order order = {.kind = MT_RELOAD_EDITIONS};
+  memcpy(order.mode, mode->name, sizeof order.mode);
+  mt_reload(match->server, &order);
 }
 
 void mt_reload_match(mt_match *match) {
+  adopt_edition(match);
   mt_upgrade(match, (mt_bytes){0}, log_upgrade, match->server);
 }

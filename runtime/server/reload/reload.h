@@ -11,14 +11,26 @@
 
 #include <jansson.h>
 
+typedef enum mt_reload_kind {
+  MT_RELOAD_FILES,    /* what is on the disk */
+  MT_RELOAD_BUNDLE,   /* `bundle`, from another node */
+  MT_RELOAD_ROLLBACK, /* back to `version` */
+  MT_RELOAD_EDITIONS, /* those that came with restored rooms, up to the live version's mods */
+  MT_RELOAD_SETTINGS, /* `patch`; see mode_settings.h */
+  MT_RELOAD_STORED_SETTINGS,
+} mt_reload_kind;
+
 typedef struct mt_reload_order {
+  mt_reload_kind kind;
   char mode[MT_NAME_SIZE]; /* "" for all */
   bool asked;              /* by the operator, so even what was refused before is tried again */
   bool force;              /* no rehearsal */
-  /* When set, this goes live for `mode`, and the disk is not read. The reload retains them. */
-  mt_bundle *bundle;
-  mt_library *library; /* for its mods; NULL for the latest scan */
-  /* Optional. Takes the REPORT of docs/api.md, which is NULL when memory ran out. */
+  mt_bundle *bundle;       /* the reload retains it */
+  mt_library *library;     /* for the bundle's mods; likewise */
+  uint64_t version;        /* a hash */
+  mt_buffer patch;         /* the reload takes it, unless mt_reload fails */
+  /* Optional. Takes the REPORT of docs/api.md, which is NULL when memory ran out. By then the store
+   * has had its chance to write the outcome. */
   void (*done)(void *context, json_t *report);
   void *context;
 } mt_reload_order;
@@ -35,7 +47,7 @@ bool mt_reload(mt_server *server, const mt_reload_order *order);
 /* Starts the next one, if none is running. */
 void mt_reloads_advance(mt_server *server);
 
-/* Brings one match to its mode's live version, if it isn't there, and logs a failure. */
+/* Brings one match to its mode's live version and settings, and logs a failure. */
 void mt_reload_match(mt_match *match);
 
 #endif

@@ -1,8 +1,8 @@
 #include "server/reload/trial.h"
 
 #include "base/clock.h"
-#include "base/hash.h"
 #include "base/text.h"
+#include "server/config/overrides.h"
 #include "server/json.h"
 #include "server/reload/audition.h"
 #include "server/server.h"
@@ -19,6 +19,7 @@ typedef struct trial {
   mt_buffer files;
   mt_error error;
   bool changed;
+  bool rejects_settings; /* the mode's, so that no room could open */
   size_t upgrading, swapped;
   json_t *stale;
 } trial;
@@ -29,6 +30,11 @@ static bool is_plain(const trial *it) {
 
 static bool plays_in(const trial *it, const mt_match *match) {
   return mt_match_facts_are(&match->facts, it->mode->name, &it->mods);
+}
+
+/* Whether the candidate is what the disk has, or for an edition, what its mods have. */
+static bool is_edit(const trial *it) {
+  return !is_plain(it) || it->reload->order.kind == MT_RELOAD_FILES;
 }
 
 static void finish(trial *it, const char *result, const char *error) {
@@ -67,6 +73,8 @@ static void refuse(trial *it) {
                  it->error.text);
   if (is_plain(it))
     mt_text_replace(&it->mode->error, it->error.text);
+  if (it->candidate && is_edit(it))
+    mt_mode_hold(it->mode, mt_files_hash_of(it->candidate, NULL), !is_plain(it), it->error.text);
   notify(it, MT_ERROR, it->error.text);
   finish(it, "refused", it->error.text);
 }
@@ -124,6 +132,13 @@ static void roll_out(trial *it) {
   release_rollout(it);
 }
 
+/* In a cluster, the other nodes' disks most likely have the version that was live. */
+static void hold_rolled_back(const trial *it) {
+  mt_mode_hold(it->mode, it->mode->on_disk, false, NULL);
+  if (it->server->node)
+    mt_mode_hold(it->mode, mt_files_hash_of(mt_mode_live(it->mode)->bundle, NULL), false, NULL);
+}
+
 static void publish(trial *it) {
   mt_mode *mode = it->mode;
   if (!is_plain(it)) {
@@ -131,12 +146,15 @@ static void publish(trial *it) {
     roll_out(it);
     return;
   }
+  if (it->reload->order.kind == MT_RELOAD_ROLLBACK)
+    hold_rolled_back(it);
   if (!mt_mode_publish(mode, it->candidate, it->library, mt_buffer_text(&it->files))) {
     mt_error_set(&it->error, "out of memory");
     refuse(it);
     return;
   }
-  if (!it->reload->order.bundle) {
+  mt_history_save(&it->server->history, NULL, NULL); /* ahead of any checkpoint under it */
+  if (is_edit(it)) {
     if (mode->error && !it->changed) {
       mt_log_write(&it->server->log, MT_INFO, "reload", "%s is back to the running version",
                    mode->name);
@@ -163,18 +181,45 @@ static void on_auditioned(void *context, const mt_error *error) {
 /* Notes what the disk gave, and says whether that is what it gave last time. */
 static bool seen_before(const trial *it) {
   mt_edition *edition = mt_mode_edition(it->mode, &it->mods);
-  if (is_plain(it) ? it->reload->order.bundle != NULL : !edition)
+  if (!is_edit(it) || (!is_plain(it) && !edition))
     return false;
-  uint64_t *on_disk = edition ? &edition->on_disk : &it->mode->on_disk, before = *on_disk;
-  *on_disk =
-      it->candidate ? mt_bundle_hash(it->candidate) : mt_hash(mt_bytes_of_text(it->error.text));
-  return *on_disk == before && !it->reload->order.asked;
+  mt_files_hash *on_disk = edition ? &edition->on_disk : &it->mode->on_disk, before = *on_disk;
+  *on_disk = mt_files_hash_of(it->candidate, &it->error);
+  if (on_disk->hash != before.hash)
+    mt_mode_release_hold(it->mode, before.hash);
+  return on_disk->hash == before.hash && !it->reload->order.asked;
 }
 
 static void load(mt_task *task) {
   trial *it = (trial *)task;
   if (!it->candidate)
     it->candidate = mt_mods_bundle(it->library, it->mode->name, &it->mods, &it->error);
+  /* The mode's settings change only in a reload of their own, so they stand still meanwhile. */
+  it->rejects_settings = it->candidate && is_plain(it) &&
+                         !mt_overrides_try(it->candidate, mt_buffer_bytes(&it->mode->settings),
+                                           it->server->limits, &it->error);
+  if (it->rejects_settings)
+    mt_error_set(&it->error, "with the mode's settings, %s", it->error.text);
+}
+
+/* What the candidate would replace. Restored rooms may be running a mode that has no version. */
+static mt_bundle *running_bundle(const trial *it) {
+  mt_bundle *running = mt_mode_bundle(it->mode, &it->mods);
+  MT_EACH (match, &it->server->matches) {
+    if (!running && plays_in(it, *match))
+      running = (*match)->bundle;
+  }
+  return running;
+}
+
+/* Whether a restored room's mods were refused before the restart, and if so notes why. */
+static bool is_held(trial *it) {
+  const mt_hold *hold = it->reload->order.kind == MT_RELOAD_EDITIONS && it->changed
+                            ? mt_mode_find_hold(it->mode, mt_files_hash_of(it->candidate, NULL))
+                            : NULL;
+  if (hold && hold->error)
+    mt_error_set(&it->error, "%s", hold->error);
+  return hold && hold->error;
 }
 
 static void on_loaded(mt_task *task) {
@@ -185,18 +230,19 @@ static void on_loaded(mt_task *task) {
     finish(it, "unchanged", NULL);
     return;
   }
-  if (!it->candidate) {
+  if (!it->candidate || it->rejects_settings || is_held(it)) {
     refuse(it);
     return;
   }
   if (live)
     mt_bundle_differences(live, it->candidate, &it->files);
   /* A new mode has no running version to protect, and errors in play are easier to mend in play. */
-  if (!it->changed || !live || it->reload->order.force) {
+  mt_bundle *running = running_bundle(it);
+  if (!it->changed || !running || it->reload->order.force) {
     publish(it);
     return;
   }
-  mt_audition audition = {it->mode, &it->mods, live, it->candidate, on_auditioned, it};
+  mt_audition audition = {it->mode, &it->mods, running, it->candidate, on_auditioned, it};
   if (!mt_audition_start(it->server, &audition))
     on_auditioned(it, &(mt_error){"out of memory"});
 }

@@ -12,7 +12,8 @@ typedef struct mt_reloading {
   mt_reload_order order;
   int64_t began;
   mt_library *library;
-  mt_error error; /* of the scan */
+  mt_buffer sources; /* of a stored library, on their way to being loaded */
+  mt_error error;    /* that is no single mode's */
   size_t holds;
   json_t *results;
 } mt_reloading;

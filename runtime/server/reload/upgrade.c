@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "server/config/overrides.h"
 #include "server/server.h"
 
 enum { AT_ONCE = 32 };
@@ -30,6 +31,11 @@ bool mt_upgrade(mt_match *match, mt_bytes patch, mt_upgrade_done *done, void *co
     return true;
   mt_buffer_free(&next.patch);
   return false;
+}
+
+bool mt_upgrade_settings(mt_match *match, mt_upgrade_done *done, void *context) {
+  static const uint8_t empty_map[] = {0x80};
+  return mt_upgrade(match, mt_bytes_of(empty_map, sizeof empty_map), done, context);
 }
 
 static void answer(order *asked, mt_match *match, mt_upgrade_result result,
@@ -67,8 +73,13 @@ static void swap(mt_visit *visit, mt_stage *stage) {
   job->swapped = mt_stage_swap(stage, &build->room, mt_bundle_version(build->bundle), job->epoch,
                                &build->refusal.error);
   job->pause = mt_clock_now() - began;
-  if (!job->swapped)
+  if (!job->swapped) {
     build->refusal.code = "refused";
+    return;
+  }
+  mt_buffer_free(&stage->own_settings);
+  stage->own_settings = build->own;
+  build->own = (mt_buffer){0};
 }
 
 static void on_swapped(mt_visit *visit, mt_match *match) {
@@ -108,7 +119,8 @@ static void start(order asked, mt_match *match) {
   match->server->upgrades.running++;
   mt_build *build = &job->build;
   bool planned = mt_build_plan(build, match, mt_buffer_bytes(&asked.patch), MT_SET_BY_OPERATOR);
-  if (asked.patch.size == 0)
+  if (mt_overrides_equal(mt_buffer_bytes(&build->settings), mt_buffer_bytes(&match->settings)) &&
+      mt_overrides_equal(mt_buffer_bytes(&build->own), mt_buffer_bytes(&match->stage.own_settings)))
     build->unless = mt_bundle_hash(match->bundle);
   if (!planned || (build->bundle && mt_bundle_hash(build->bundle) == build->unless))
     finish(job, match);

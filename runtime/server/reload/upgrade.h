@@ -26,6 +26,9 @@ typedef struct mt_upgrades {
  * and never runs before this returns. False when out of memory, and then it never does. */
 bool mt_upgrade(mt_match *match, mt_bytes patch, mt_upgrade_done *done, void *context);
 
+/* Brings it to its mode's settings, even if it can't take the live code. */
+bool mt_upgrade_settings(mt_match *match, mt_upgrade_done *done, void *context);
+
 /* Starts those that can start. */
 void mt_upgrades_advance(mt_server *server);
 
