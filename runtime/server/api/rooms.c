@@ -1,6 +1,7 @@
 /* The API's requests that list, open, close and steer rooms. */
 #include "server/api/api.h"
 #include "server/lobby/booking.h"
+#include "server/match/edit_report.h"
 #include "server/match/opening.h"
 #include "server/server.h"
 #include "wire/json.h"
@@ -38,6 +39,9 @@ json_t *mt_api_room(const mt_match *match) {
   };
   for (size_t i = 0; i < MT_COUNT(numbers); i++)
     json_object_set_new(room, numbers[i].name, mt_json_number(numbers[i].value));
+  json_t *set_aside = json_array();
+  mt_edit_notes_add_pending(set_aside, match->edits, status->time);
+  json_object_set_new(room, "set_aside", set_aside);
   return room;
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "server/json.h"
 #include "server/lobby/booking.h"
+#include "server/match/edit_report.h"
 #include "server/match/tape.h"
 #include "server/server.h"
 
@@ -41,7 +42,7 @@ static void pack_notice(mt_level level, const char *text, const char *traceback,
   mt_pack_array(out, 2);
   mt_pack_text(out, "mt.notice");
   size_t start = out->size, count = 2 + (traceback != NULL);
-  mt_pack_key_text(out, "level", level == MT_ERROR ? "error" : "info");
+  mt_pack_key_text(out, "level", level == MT_ERROR ? "error" : level == MT_WARN ? "warn" : "info");
   mt_pack_text(out, "text");
   mt_pack_string(out, first_line);
   if (traceback)
@@ -64,6 +65,18 @@ void mt_faults_notify(mt_match *match, mt_level level, const char *text, const c
   }
   json_decref(valid_text);
   json_decref(valid_traceback);
+}
+
+void mt_faults_notify_edits(mt_match *match) {
+  json_t *report = match->edits ? mt_edit_report_create() : NULL;
+  mt_edit_report_add(report, match->edits);
+  mt_buffer text = {0};
+  mt_buffer_printf(&text, "Reloaded");
+  mt_edit_report_print(report, "; ", &text);
+  if (mt_edit_report_warns(report))
+    mt_faults_notify(match, MT_WARN, mt_buffer_text(&text), NULL);
+  mt_buffer_free(&text);
+  json_decref(report);
 }
 
 /* The recording */

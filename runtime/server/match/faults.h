@@ -22,6 +22,9 @@ void mt_faults_report(mt_match *match, mt_bytes packed);
  * stand for a `traceback` that is NULL. */
 void mt_faults_notify(mt_match *match, mt_level level, const char *text, const char *traceback);
 
+/* Likewise what the reload that has just happened set aside or had to guess, if anything. */
+void mt_faults_notify_edits(mt_match *match);
+
 void mt_faults_free(mt_faults *faults);
 
 #endif

@@ -1,4 +1,5 @@
 #include "server/match/match.h"
+#include "server/match/edit_report.h"
 
 #include "base/clock.h"
 #include "room/view.h"
@@ -91,6 +92,7 @@ bool mt_match_start(mt_match *match, mt_room *room, mt_error *error) {
   match->bundle = mt_bundle_retain(options.bundle);
   mt_buffer_clear(&match->settings);
   mt_buffer_append(&match->settings, options.settings.data, options.settings.size);
+  match->edits = mt_edit_notes_copy(room);
   if (!mt_stage_open(&match->stage, room, server->options->record != NULL, error))
     return false;
   match->stage.custom = match->facts.custom;
@@ -180,6 +182,7 @@ static void free_match(mt_task *task) {
   mt_buffer_free(&match->inbox);
   mt_array_free(&match->seats);
   free(match->stale);
+  json_decref(match->edits);
   free(match);
 }
 

@@ -57,6 +57,7 @@ struct mt_match {
 
   bool upgrading;          /* a successor is on its way; see reload/upgrade.h */
   char *stale;             /* why it is behind its mode's live version, or NULL */
+  struct json_t *edits;    /* its room's notes; see edit_report.h */
   struct mt_tape *tape;    /* of --record, or NULL */
   uint64_t recorded_fault; /* the bundle under which an error was last recorded */
   uint64_t evals;          /* numbers the console's lines */

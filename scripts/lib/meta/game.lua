@@ -62,6 +62,7 @@
 ---@field look? table see docs/hints.md
 
 ---@class EntityOptions
+---@field was? string its name before a rename
 ---@field shape? "sphere"|"capsule"|"box"
 ---@field radius? number 0.5 by default
 ---@field height? number of a capsule
