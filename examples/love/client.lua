@@ -147,7 +147,10 @@ function Client:update(dt)
   local event = self.peer and self.host:service()
   while event do
     if event.type == "connect" then
-      self:post("hello", { version = 1, name = self.name, key = self.key })
+      self:post(
+        "hello",
+        { version = 1, name = self.name, key = self.key, redial = self.player ~= nil }
+      )
     elseif event.type == "disconnect" then
       self:dial(self.address)
     else

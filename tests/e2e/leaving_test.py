@@ -83,10 +83,12 @@ def test_a_kick_says_that_the_seat_is_gone_before_it_closes(server):
     assert server.player(key=client.key).id == client.id
 
 
-def test_a_kick_reaches_a_player_whose_line_is_down(server):
+@pytest.mark.parametrize("noticed", [False, True])
+def test_a_kick_reaches_a_client_that_missed_it_and_dials_again(server, noticed):
     client = server.player().join(mode="counter")
-    client.close()
-    until(lambda: not server.api("GET", "players")["players"], "the drop")
+    if noticed:
+        client.close()
+        until(lambda: not server.api("GET", "players")["players"], "the drop")
     server.api("POST", f"players/{client.id}/kick")
-    assert server.connect().refused("hello", version=1, key=client.key) == "kicked"
-    assert server.player(key=client.key).id == client.id
+    assert server.connect().refused("hello", version=1, key=client.key, redial=True) == "kicked"
+    assert server.player(key=client.key, redial=True).id == client.id

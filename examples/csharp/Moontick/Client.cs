@@ -154,6 +154,7 @@ namespace Moontick
                 ["key"] = Key,
                 ["token"] = token,
                 ["parts"] = true,
+                ["redial"] = Player != 0,
             });
         }
 

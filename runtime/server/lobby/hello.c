@@ -14,7 +14,7 @@ typedef struct greeting {
   uint64_t session;
   uint64_t charged; /* the address that has paid for a new guest, or 0 */
   bool new_guest;   /* it has no key, or one that has been looked up in vain */
-  bool known_only;
+  bool known_only, redial;
   char key[257]; /* that the client offered */
 } greeting;
 
@@ -119,7 +119,8 @@ static void on_identified(void *context, const mt_store_result *result) {
   } else if (result->rows[0].kind == MT_ROW_BAN) {
     mt_session_end(session, "banned", "%s",
                    *result->rows[0].reason ? result->rows[0].reason : "you are banned");
-  } else if (mt_kicks_take(&pending.server->rates.kicks, result->rows[0].player)) {
+  } else if (mt_kicks_take(&pending.server->rates.kicks, result->rows[0].player) &&
+             pending.redial) {
     mt_session_end(session, "kicked", "the operator has removed you");
   } else {
     /* Clients store what `welcome` says, so a token's player is given back the key that came. */
@@ -162,5 +163,6 @@ void mt_lobby_hello(mt_session *session, const mt_request *request) {
   mt_text_copy(question.key, sizeof question.key, mt_map_bytes(request->fields, "key"));
   question.new_guest = !subject && !*question.key;
   question.known_only = !subject;
+  question.redial = mt_map_bool(request->fields, "redial", false);
   identify(session, question, subject);
 }

@@ -334,7 +334,7 @@ bool mt_lobby_expel(mt_server *server, uint32_t player, const char *code, const 
   mt_session *session = mt_session_of_player(server, player);
   mt_booking *seat = mt_booking_find(server, player);
   bool found = seat || session;
-  if (seat && !session && strcmp(code, "kicked") == 0)
+  if (found && strcmp(code, "kicked") == 0)
     mt_kicks_remember(&server->rates.kicks, player, mt_clock_now());
   /* Or a client that dials again would take its seat for lost, and join anew. */
   if (session && seat && seat->attached) {

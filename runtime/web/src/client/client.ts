@@ -101,6 +101,7 @@ export class Client extends Emitter<ClientEvents> {
           token: options.token,
           snapshots: "delta",
           parts: true,
+          redial: this.status === "reconnecting" && this.player !== undefined,
         });
       },
       received: (name, body) => this.receive(name, body),
