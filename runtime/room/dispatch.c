@@ -6,6 +6,8 @@
 #include "room/report.h"
 #include "room/subject.h"
 
+enum { LIBRARY_RETRY_SECONDS = 5 };
+
 static mt_handler_record *record_of(const mt_room *room, const mt_handler *handler) {
   return &room->records[handler - room->program->handlers.items];
 }
@@ -55,6 +57,25 @@ static bool takes_blame(mt_room *room, usage used) {
   return true;
 }
 
+static bool is_from_library(const mt_room *room, const mt_handler *handler) {
+  const mt_source *source;
+  for (size_t i = 0; (source = mt_bundle_source(room->program->bundle, i)); i++) {
+    if (strcmp(source->path, handler->file) == 0)
+      return strncmp(source->name, "lib/", strlen("lib/")) == 0;
+  }
+  return false;
+}
+
+void mt_dispatch_retry_library(mt_room *room) {
+  if (!mt_room_passed(room, LIBRARY_RETRY_SECONDS))
+    return;
+  MT_EACH (handler, &room->program->handlers) {
+    mt_handler_record *record = record_of(room, handler);
+    if (record->overruns >= MT_OVERRUNS_ALLOWED && is_from_library(room, handler))
+      record->overruns = MT_OVERRUNS_ALLOWED - 1;
+  }
+}
+
 static void report_failure(mt_room *room, const mt_handler *handler, mt_handler_record *record,
                            mt_outcome outcome, usage used, const mt_error *error) {
   if (outcome == MT_OUTCOME_OVERRUN && !takes_blame(room, used))
@@ -72,10 +93,11 @@ static void report_failure(mt_room *room, const mt_handler *handler, mt_handler_
   if (room->payer)
     mt_cost_strike(room);
   else if (++record->overruns == MT_OVERRUNS_ALLOWED)
-    mt_report_log(room, MT_ERROR,
-                  "%s:%d: this \"%s\" handler went past its limits %d times, and is switched off "
-                  "until the next reload",
-                  handler->file, handler->line, handler->event, MT_OVERRUNS_ALLOWED);
+    mt_report_log(
+        room, MT_ERROR,
+        "%s:%d: this \"%s\" handler went past its limits %d times, and is switched off %s",
+        handler->file, handler->line, handler->event, MT_OVERRUNS_ALLOWED,
+        is_from_library(room, handler) ? "for a few seconds" : "until the next reload");
 }
 
 static bool call(mt_room *room, const mt_handler *handler, mt_handler_record *record, int arguments,

@@ -26,6 +26,10 @@ void mt_dispatch(lua_State *L, mt_handlers handlers, int arguments, int needed);
 /* Fires a core event that has no arguments. */
 void mt_dispatch_event(mt_room *room, mt_core_event event);
 
+/* Call it after each tick. A handler of scripts/lib runs out of time in the rules that it asks,
+ * which may work again later, so one that is switched off gets another try every few seconds. */
+void mt_dispatch_retry_library(mt_room *room);
+
 /* Deals with a call's outcome: after an overrun, the rest of the tick gets a new budget. */
 void mt_dispatch_recover(mt_room *room, mt_outcome outcome);
 

@@ -235,6 +235,7 @@ static void run(mt_room *room, mt_bytes events, bool ticking) {
 
 void mt_room_step(mt_room *room, mt_bytes events, mt_buffer *effects) {
   run(room, events, true);
+  mt_dispatch_retry_library(room);
   if (!room->closed && mt_room_passed(room, 1)) {
     room->logged_lines = 0;
     mt_save_audit(room);
