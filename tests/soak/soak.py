@@ -1,12 +1,15 @@
 """Clients join, score, leave, drop and resume on every transport, while a good or a broken edit
-lands each second. It fails on a crash, a lost point, a broken edit going live, or growing memory.
+lands each second. Every few seconds a file is saved in two halves, a version is rolled back, or the
+server restarts. It fails on a crash, a lost point, a wrong version being live, or growing memory.
 
 The seed decides what is done, though not how it interleaves with the server's ticks."""
 
 import argparse
+import itertools
 import random
 import re
 import resource
+import signal
 import statistics
 import sys
 import tempfile
@@ -30,7 +33,13 @@ MISTAKES = [
     "game.on('reload', function() while true do end end)",
 ]
 SNAPSHOT = b"\x92" + msgpack.packb("snapshot")  # how one begins
-FLAT_AFTER = 120  # seconds, by which recordings and buffers have reached their full size
+# Where the file can be cut and still load, having lost kinds, fields, packets or handlers.
+CLEAN_CUTS = [blank.end() for blank in re.finditer("\n\n", SOURCE)]
+DISRUPT_EVERY = 3  # seconds of ordinary play
+RESTARTS_UNTIL = 120  # seconds; memory can be judged only in a process that lasts
+FLAT_AFTER = (
+    120  # seconds from a start, by which recordings and buffers have reached their full size
+)
 
 
 class Player:
@@ -64,7 +73,8 @@ class Player:
                 self.score, self.total = self.score + 1, self.total + 1
                 self.unanswered -= 1
                 self.edition = fields["edition"]
-                assert (fields["score"], fields["total"]) == (self.score, self.total), fields
+                books = {"score": self.score, "taps": self.score, "total": self.total}
+                assert books.items() <= fields.items(), (books, fields)
                 assert self.edition != BROKEN, "a broken edit went live"
         return self
 
@@ -100,17 +110,52 @@ class Player:
 class Soak:
     def __init__(self, folder, seed):
         self.random = random.Random(seed)
+        self.folder = folder
         self.script = write(folder / "modes/tally/init.lua", SOURCE)
-        options = ["--data", folder / "data", "--limit", "seat_hold_ms=600000"]
-        self.server = Server(folder / "server.log", folder / "modes", *options)
         self.players = []
         self.done = Counter()
         self.memory = []
         self.edition = 0
+        self.start_server()
+
+    def start_server(self):
+        options = ["--data", self.folder / "data", "--limit", "seat_hold_ms=600000"]
+        self.server = Server(self.folder / "server.log", self.folder / "modes", *options)
+        self.started = time.monotonic()
+
+    def stop_server(self, how=signal.SIGTERM):
+        self.done["reloads"] += int(self.server.metric("reloads_total"))
+        self.done["refused reloads"] += int(self.server.metric("reloads_refused_total"))
+        assert self.server.stop(how) == 0, "the server didn't stop cleanly"
+        assert not re.search("Sanitizer|runtime error", self.server.log)
+
+    # Edits
+
+    @staticmethod
+    def text_of(edition, more=""):
+        return f"{SOURCE}function game.rules.edition() return {edition} end\n{more}\n"
 
     def save(self, edition, more=""):
-        text = f"{SOURCE}function game.rules.edition() return {edition} end\n{more}\n"
-        write(self.script.with_suffix(".new"), text).replace(self.script)
+        write(self.script.with_suffix(".new"), self.text_of(edition, more)).replace(self.script)
+
+    def publish(self):
+        """Puts a new edition live in every room. Returns its number, and its version's name."""
+        self.edition += 1
+        self.save(self.edition)
+        self.server.api("POST", "reload", {})
+        return self.edition, self.live_version()
+
+    def live_version(self):
+        return self.server.api("GET", "modes")["modes"][0]["version"]
+
+    def verdicts(self):
+        return self.server.metric("reloads_total") + self.server.metric("reloads_refused_total")
+
+    def wait_for_watcher(self, change):
+        """Makes a change to the file, and waits until the server has taken or refused it."""
+        before = self.verdicts()
+        change()
+        until(lambda: self.listen() or self.verdicts() > before, "the watcher to see a save")
 
     def edit(self):
         if self.random.random() < 0.4:
@@ -120,6 +165,82 @@ class Soak:
             self.edition += 1
             self.save(self.edition, f"game.room_fields {{ extra{self.edition % 3} = 'u8' }}")
             self.done["good edits"] += 1
+
+    def write_half(self, cut):
+        """Begins a save in place, as over SFTP. Returns the rest of the next edition's text.
+
+        Nobody scores or joins until that is written, since the half may have no handler for it.
+        """
+        self.settle_everyone()
+        self.edition += 1
+        text, whole = self.text_of(self.edition), self.live_version()
+        self.wait_for_watcher(lambda: self.script.write_text(text[:cut]))
+        went_live = self.live_version() != whole
+        assert went_live or cut not in CLEAN_CUTS, "a half that loads should have gone live"
+        self.done["half-written saves that went live" if went_live else "refused halves"] += 1
+        for player in self.random.sample(self.players, 1 + len(self.players) // 20):
+            (player.drop if player.client else player.resume)()
+        return text[cut:]
+
+    def write_rest(self, rest):
+        with self.script.open("a") as file:
+            file.write(rest)
+        self.server.api("POST", "reload", {})
+
+    def roll_back(self, version):
+        self.server.api("POST", "modes/tally/rollback", {"version": version})
+        self.done["roll-backs"] += 1
+
+    def restart(self, while_down=lambda: None):
+        self.settle_everyone()
+        self.stop_server(self.random.choice([signal.SIGTERM, signal.SIGINT, signal.SIGHUP]))
+        for player in self.players:
+            if player.client:
+                player.client.close()
+                player.client = None
+        while_down()
+        self.start_server()
+        self.done["restarts"] += 1
+
+    # Disruptions. Each ends by checking everyone's books, under the edition that should be live.
+
+    def save_in_halves(self):
+        self.publish()
+        cuts = [self.random.choice(CLEAN_CUTS[:3]), self.random.randrange(1, len(SOURCE))]
+        for cut in cuts:
+            self.write_rest(self.write_half(cut))
+            self.check_everyone(self.edition)
+
+    def roll_back_a_half(self):
+        edition, version = self.publish()
+        self.write_half(self.random.choice(CLEAN_CUTS))
+        self.roll_back(version)
+        self.check_everyone(edition)
+
+    def restart_after_a_roll_back(self):
+        edition, version = self.publish()
+        self.publish()
+        self.roll_back(version)
+        self.restart()
+        self.check_everyone(edition)
+
+    def restart_in_mid_save(self):
+        self.publish()
+        rest = self.write_half(self.random.choice(CLEAN_CUTS[:3]))
+        self.restart()
+        self.write_rest(rest)
+        self.check_everyone(self.edition)
+
+    def restart_onto_a_broken_edit(self):
+        edition, _ = self.publish()
+        self.restart(lambda: self.save(BROKEN, self.random.choice(MISTAKES)))
+        self.check_everyone(edition)
+
+    # Play
+
+    def settle_everyone(self):
+        for player in self.players:
+            player.settle()
 
     def churn(self):
         index = self.random.randrange(len(self.players))
@@ -145,47 +266,71 @@ class Soak:
             if player is not but:
                 player.listen()
 
+    def play(self, seconds):
+        """Ordinary play, with an edit each second."""
+        for _ in range(seconds):
+            self.edit()
+            end = time.monotonic() + 1
+            while time.monotonic() < end:
+                self.churn()
+                for player in self.random.sample(self.players, 1 + len(self.players) // 20):
+                    if player.client:
+                        player.add()
+                        self.done["points"] += 1
+                self.listen()
+            self.memory.append(
+                (time.monotonic(), self.server.metric("resident_memory_bytes") / 2**20)
+            )
+
     def run(self, clients, seconds):
+        """However short the run, it has every disruption at least once."""
         while len(self.players) < clients:
             self.players.append(Player(self))
             self.listen()
-        start = time.monotonic()
-        while (elapsed := time.monotonic() - start) < seconds:
-            if elapsed >= len(self.memory):
-                self.edit()
-                self.memory.append(self.server.metric("resident_memory_bytes") / 2**20)
-                if len(self.memory) % 60 == 0:
-                    print(f"{elapsed:.0f} s: {self.memory[-1]:.1f} MiB", flush=True)
-            self.churn()
-            for player in self.random.sample(self.players, 1 + clients // 20):
-                if player.client:
-                    player.add()
-                    self.done["points"] += 1
-            self.listen()
+        edits = [self.save_in_halves, self.roll_back_a_half]
+        restarts = [
+            self.restart_after_a_roll_back,
+            self.restart_in_mid_save,
+            self.restart_onto_a_broken_edit,
+        ]
+        start, minutes = time.monotonic(), 0
+        for count, disrupt in enumerate(itertools.cycle(edits + restarts)):
+            elapsed, is_first_time = time.monotonic() - start, count < len(edits + restarts)
+            if elapsed >= seconds and not is_first_time:
+                break
+            self.play(DISRUPT_EVERY)
+            if disrupt in edits or is_first_time or elapsed < RESTARTS_UNTIL:
+                disrupt()
+            if elapsed // 60 > minutes:
+                minutes = elapsed // 60
+                print(f"{elapsed:.0f} s: {self.memory[-1][1]:.1f} MiB", flush=True)
+        self.check_memory()
+        self.restart_after_a_roll_back()  # the rooms of a process that has run for long
 
-    def check_everyone(self):
-        """Each gets its seat back, with its score, under the last edit."""
-        self.edition += 1
-        self.save(self.edition)
+    def check_everyone(self, edition):
+        """Each gets its seat back, with its score, under that edition."""
         for player in self.players:
             if not player.client:
                 player.resume()
                 self.listen()
+        self.settle_everyone()
+        for player in self.players:
+            player.edition = None
 
         def all_are_current():
             self.listen()
-            behind = [player for player in self.players if player.edition != self.edition]
+            behind = [player for player in self.players if player.edition != edition]
             for player in behind:
                 if player.unanswered == 0:
                     player.add()
             return not behind
 
-        until(all_are_current, "the last edit to reach every room")
+        until(all_are_current, f"edition {edition} to be live in every room")
 
     def check_memory(self):
-        steady = self.memory[FLAT_AFTER:]
+        steady = [size for when, size in self.memory if when > self.started + FLAT_AFTER]
         if len(steady) < FLAT_AFTER:
-            print(f"Memory ended at {self.memory[-1]:.1f} MiB; a run this short can't judge it.")
+            print(f"Memory ended at {self.memory[-1][1]:.1f} MiB; a run this short can't judge it.")
             return
         third = len(steady) // 3
         early, late = statistics.median(steady[:third]), statistics.median(steady[-third:])
@@ -208,18 +353,13 @@ def main():
         soak = Soak(Path(folder), options.seed)
         try:
             soak.run(options.clients, options.seconds)
-            soak.check_everyone()
-            soak.check_memory()
-            counts = ("reloads_total", "reloads_refused_total")
-            live, refused = (int(soak.server.metric(name)) for name in counts)
-            assert soak.server.stop() == 0, "the server didn't stop cleanly"
-            assert not re.search("Sanitizer|runtime error", soak.server.log)
+            soak.stop_server()
         except BaseException:
             status = soak.server.stop()
             print(soak.server.log[-8000:], f"The server's exit status was {status}.", sep="\n")
             raise
     deeds = ", ".join(f"{count} {deed}" for deed, count in sorted(soak.done.items()))
-    print(f"Passed: {deeds}; {live} versions went live and {refused} were refused.")
+    print(f"Passed: {deeds}.")
 
 
 if __name__ == "__main__":
