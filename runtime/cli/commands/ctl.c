@@ -53,7 +53,7 @@
   X("drain", "", "POST", "drain", NULL, NULL, "move this node's rooms to the others")              \
   X("undrain", "", "DELETE", "drain", NULL, NULL, "let it take rooms again")
 
-#define REPORT "mode result version rooms files stale"
+#define REPORT "mode result version rooms files stale set_aside warnings"
 
 typedef struct action {
   const char *name, *operands, *method, *path, *list, *columns;

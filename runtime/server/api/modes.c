@@ -4,6 +4,7 @@
 #include "server/api/api.h"
 #include "server/cluster/release.h"
 #include "server/config/overrides.h"
+#include "server/match/edit_report.h"
 #include "server/server.h"
 #include "wire/json.h"
 
@@ -35,13 +36,14 @@ static json_t *describe_settings(const mt_mode *mode, const mt_schema *schema) {
 }
 
 static json_t *describe_mode(const mt_server *server, const mt_mode *mode) {
-  json_t *stale = json_array();
+  json_t *stale = json_array(), *set_aside = json_array();
   json_int_t rooms = 0;
   MT_EACH (each, &server->matches) {
     const mt_match *match = *each;
     if (strcmp(match->facts.mode, mode->name) != 0)
       continue;
     rooms++;
+    mt_edit_notes_add_pending(set_aside, match->edits, match->status.time);
     if (match->stale)
       json_array_append_new(stale, json_pack("{ss so}", "room", match->facts.id, "error",
                                              mt_json_text(match->stale)));
@@ -49,10 +51,10 @@ static json_t *describe_mode(const mt_server *server, const mt_mode *mode) {
   const mt_version *live = mt_mode_live(mode);
   const char *error = server->reloads.scan_error ? server->reloads.scan_error : mode->error;
   const mt_schema *schema = live ? mt_bundle_schema(live->bundle) : NULL;
-  return json_pack("{so so sb ss? so sI so so so}", "mode", mt_json_text(mode->name), "title",
+  return json_pack("{so so sb ss? so sI so so so so}", "mode", mt_json_text(mode->name), "title",
                    mt_json_text(schema ? schema->title : mode->name), "mod", false, "version",
                    live ? mt_bundle_version(live->bundle) : NULL, "error", mt_json_text(error),
-                   "rooms", rooms, "stale", stale, "settings",
+                   "rooms", rooms, "stale", stale, "set_aside", set_aside, "settings",
                    schema ? describe_settings(mode, schema) : json_array(), "versions",
                    describe_versions(mode));
 }
@@ -63,9 +65,10 @@ static json_t *describe_mod(const mt_server *server, const mt_folder *folder) {
     for (size_t i = 0; i < (*match)->facts.mods.count; i++)
       rooms += strcmp((*match)->facts.mods.names[i], folder->name) == 0;
   }
-  return json_pack("{so so sb sn so sI s[] s[] s[]}", "mode", mt_json_text(folder->name), "title",
-                   mt_json_text(folder->title), "mod", true, "version", "error",
-                   mt_json_text(folder->problem), "rooms", rooms, "stale", "settings", "versions");
+  return json_pack("{so so sb sn so sI s[] s[] s[] s[]}", "mode", mt_json_text(folder->name),
+                   "title", mt_json_text(folder->title), "mod", true, "version", "error",
+                   mt_json_text(folder->problem), "rooms", rooms, "stale", "set_aside", "settings",
+                   "versions");
 }
 
 static void list_modes(mt_api_call *call) {

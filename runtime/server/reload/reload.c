@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "server/json.h"
+#include "server/match/edit_report.h"
 #include "server/match/opening.h"
 #include "server/reload/mode_settings.h"
 #include "server/reload/trial.h"
@@ -250,12 +251,23 @@ void mt_reloads_advance(mt_server *server) {
   }
 }
 
+static void log_swap(const mt_server *server, const mt_match *match) {
+  json_t *report = mt_edit_report_create();
+  mt_buffer edits = {0};
+  mt_edit_report_add(report, match->edits);
+  mt_edit_report_print(report, "; ", &edits);
+  mt_log_write(&server->log, mt_edit_report_warns(report) ? MT_WARN : MT_INFO, "reload",
+               "room %s took up version %s of %s%s", match->facts.id,
+               mt_bundle_version(match->bundle), match->facts.mode, mt_buffer_text(&edits));
+  mt_buffer_free(&edits);
+  json_decref(report);
+}
+
 static void log_upgrade(void *context, mt_match *match, mt_upgrade_result result,
                         const mt_refusal *refusal) {
   const mt_server *server = context;
   if (result == MT_UPGRADE_SWAPPED)
-    mt_log_write(&server->log, MT_INFO, "reload", "room %s took up version %s of %s",
-                 match->facts.id, mt_bundle_version(match->bundle), match->facts.mode);
+    log_swap(server, match);
   else if (result == MT_UPGRADE_FAILED)
     mt_log_write(&server->log, MT_WARN, "reload", "room %s stays on version %s: %s",
                  match->facts.id, mt_bundle_version(match->bundle), refusal->error.text);

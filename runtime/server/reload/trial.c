@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "server/config/overrides.h"
 #include "server/json.h"
+#include "server/match/edit_report.h"
 #include "server/reload/audition.h"
 #include "server/server.h"
 
@@ -21,7 +22,7 @@ typedef struct trial {
   bool changed;
   bool rejects_settings; /* the mode's, so that no room could open */
   size_t upgrading, swapped;
-  json_t *stale;
+  json_t *stale, *edits;
 } trial;
 
 static bool is_plain(const trial *it) {
@@ -39,14 +40,16 @@ static bool is_edit(const trial *it) {
 
 static void finish(trial *it, const char *result, const char *error) {
   const mt_bundle *live = mt_mode_bundle(it->mode, &it->mods);
-  mt_reloading_report(
-      it->reload,
+  json_t *report =
       json_pack("{so ss ss? so sI sO so}", "mode", mt_json_text(mt_buffer_text(&it->label)),
                 "result", result, "version", live ? mt_bundle_version(live) : NULL, "files",
                 mt_json_files(mt_buffer_text(&it->files)), "rooms", (json_int_t)it->swapped,
-                "stale", it->stale, "error", mt_json_text(error)));
+                "stale", it->stale, "error", mt_json_text(error));
+  json_object_update(report, it->edits);
+  mt_reloading_report(it->reload, report);
   mt_reloading_release(it->reload);
   json_decref(it->stale);
+  json_decref(it->edits);
   mt_library_release(it->library);
   mt_bundle_release(it->candidate);
   mt_buffer_free(&it->label);
@@ -87,6 +90,7 @@ static void log_success(trial *it) {
                    it->files.size > 0 ? mt_buffer_text(&it->files) : "new",
                    mt_bundle_version(it->candidate), it->swapped, it->swapped == 1 ? "" : "s",
                    (double)(mt_clock_now() - it->reload->began) / MT_MILLISECOND);
+  mt_edit_report_print(it->edits, "; ", &line);
   if (stale > 0)
     mt_buffer_printf(&line, "; %zu left on older code:", stale);
   for (size_t i = 0; i < stale && i < 10; i++) {
@@ -94,8 +98,8 @@ static void log_success(trial *it) {
     mt_buffer_printf(&line, "\n%s: %s", json_string_value(json_object_get(entry, "room")),
                      json_string_value(json_object_get(entry, "error")));
   }
-  mt_log_write(&it->server->log, stale > 0 ? MT_WARN : MT_INFO, "reload", "%s",
-               mt_buffer_text(&line));
+  bool warns = stale > 0 || mt_edit_report_warns(it->edits);
+  mt_log_write(&it->server->log, warns ? MT_WARN : MT_INFO, "reload", "%s", mt_buffer_text(&line));
   mt_buffer_free(&line);
 }
 
@@ -114,6 +118,8 @@ static void on_upgraded(void *context, mt_match *match, mt_upgrade_result result
                         const mt_refusal *refusal) {
   trial *it = context;
   it->swapped += result == MT_UPGRADE_SWAPPED;
+  if (result == MT_UPGRADE_SWAPPED)
+    mt_edit_report_add(it->edits, match->edits);
   if (result == MT_UPGRADE_FAILED) {
     json_array_append_new(it->stale, json_pack("{ss so}", "room", match->facts.id, "error",
                                                mt_json_text(refusal->error.text)));
@@ -259,7 +265,8 @@ void mt_trial_start(mt_reloading *reload, mt_mode *mode, const mt_mods *mods) {
                 .mode = mode,
                 .mods = *mods,
                 .library = mt_library_retain(reload->library),
-                .stale = json_array()};
+                .stale = json_array(),
+                .edits = mt_edit_report_create()};
   if (reload->order.bundle && is_plain(it))
     it->candidate = mt_bundle_retain(reload->order.bundle);
   mt_buffer_printf(&it->label, "%s", mode->name);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "server/config/overrides.h"
+#include "server/match/edit_report.h"
 #include "server/server.h"
 
 enum { AT_ONCE = 32 };
@@ -91,6 +92,9 @@ static void on_swapped(mt_visit *visit, mt_match *match) {
     mt_buffer old_settings = match->settings;
     match->settings = job->build.settings;
     job->build.settings = old_settings;
+    json_decref(match->edits);
+    match->edits = mt_edit_notes_copy(match->stage.room);
+    mt_faults_notify_edits(match);
   }
   finish(job, match);
 }

@@ -22,6 +22,17 @@ export interface Setting extends SettingFacts {
   value: unknown;
 }
 
+/** Something that an edit did to live state. */
+export interface EditNote {
+  what: string;
+  count: number;
+  advice: string | null;
+}
+
+export interface SetAsideNote extends EditNote {
+  seconds_left: number;
+}
+
 export interface Room {
   room: string;
   mode: string;
@@ -29,6 +40,7 @@ export interface Room {
   mods: string[];
   version: string;
   stale: string | null;
+  set_aside: SetAsideNote[];
   locked: boolean;
   paused: boolean;
   tick: number;
@@ -57,13 +69,22 @@ export interface Mode {
   error: string | null;
   rooms: number;
   stale: { room: string; error: string }[];
+  set_aside: SetAsideNote[];
   settings: Setting[];
   versions: { version: string; time: number; files: string[]; live: boolean }[];
 }
 
 export interface Report {
   ms: number;
-  modes: { mode: string; result: string; rooms: number; error: string | null }[];
+  modes: {
+    mode: string;
+    result: string;
+    rooms: number;
+    error: string | null;
+    set_aside?: EditNote[];
+    restored?: EditNote[];
+    warnings?: EditNote[];
+  }[];
 }
 
 export interface ScriptError {

@@ -1,12 +1,26 @@
 import type { ComponentChildren } from "preact";
 import { counted } from "../ui/parts.js";
-import { useApi, usePoll, type Mode, type Report } from "./api.js";
-import { Action, date, roomLink, Settings, Table, Version } from "./widgets.js";
+import { useApi, usePoll, type EditNote, type Mode, type Report } from "./api.js";
+import { Action, date, roomLink, SetAside, Settings, Table, Version } from "./widgets.js";
+
+function listed(heading: string, notes: EditNote[] = []): string {
+  const texts = notes.map(({ what, advice }) => (advice ? `${what} (${advice})` : what));
+  return texts.length > 0 ? `, ${heading} ${texts.join(", ")}` : "";
+}
+
+function outcome(each: Report["modes"][number]): string {
+  return (
+    `${each.mode} ${each.result} in ${counted(each.rooms, "room")}` +
+    listed("set aside", each.set_aside) +
+    listed("restored", each.restored) +
+    listed("check", each.warnings)
+  );
+}
 
 function summary({ modes, ms }: Report): string {
   const changed = modes.filter((mode) => mode.result !== "unchanged");
   if (changed.length === 0) return "Nothing has changed.";
-  return `${changed.map((each) => `${each.mode} ${each.result} in ${counted(each.rooms, "room")}`).join("; ")} (${Math.round(ms)} ms)`;
+  return `${changed.map(outcome).join("; ")} (${Math.round(ms)} ms)`;
 }
 
 function Reload({
@@ -85,6 +99,7 @@ function ModeCard({ mode }: { mode: Mode }) {
           <pre>{mode.error}</pre>
         </div>
       )}
+      <SetAside notes={mode.set_aside} />
       {mode.stale.map(({ room, error }) => (
         <pre class="alert">
           <a href={roomLink(room)}>{room}</a> runs older code: {error}

@@ -7,7 +7,7 @@ import { Plots } from "./plots.js";
 import { Prompt } from "./prompt.js";
 import { Tree } from "./tree.js";
 import { LiveView } from "./view.js";
-import { Action, Errors, Settings, Table, Version } from "./widgets.js";
+import { Action, Errors, SetAside, Settings, Table, Version } from "./widgets.js";
 
 interface TabProps {
   path: string;
@@ -163,6 +163,7 @@ export function RoomPage({ id }: { id: string }) {
       <Heading path={path} room={room} />
       {error && <p class="alert">{error}</p>}
       {room.stale && <pre class="alert">This room runs older code: {room.stale}</pre>}
+      <SetAside notes={room.set_aside} />
       <div class="room">
         <div class="stack">
           <LiveView path={`${path}/view`} />

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { SettingRow } from "../ui/setting.js";
-import { useApi, type ScriptError, type Setting } from "./api.js";
+import { useApi, type ScriptError, type SetAsideNote, type Setting } from "./api.js";
 
 export const roomLink = (room: string) => `#/rooms/${encodeURIComponent(room)}`;
 
@@ -157,5 +157,20 @@ export function Settings({ path, settings }: { path: string; settings: Setting[]
         />
       ))}
     </>
+  );
+}
+
+export function SetAside({ notes }: { notes: SetAsideNote[] }) {
+  if (notes.length === 0) return null;
+  return (
+    <div class="alert warning" role="status">
+      <p>Edits have set these aside. Declare them again, or roll back, and they return.</p>
+      {notes.map(({ what, count, advice, seconds_left }) => (
+        <div key={what}>
+          <code>{what}</code> ({count}), kept for {Math.ceil(seconds_left / 60)} min more
+          {advice && `: ${advice}`}
+        </div>
+      ))}
+    </div>
   );
 }

@@ -55,11 +55,12 @@ export class Feed {
     this.add("toast", { spans: [{ text }], color });
   }
 
-  /** What isn't an error is the all-clear, as when a refused edit is undone. */
+  /** What is neither an error nor a warning is the all-clear, as when a refused edit is undone. */
   report(notice: Notice): void {
     const others = this.problems.filter((old) => old.text !== notice.text);
-    this.problems = notice.level === "error" ? [...others, notice].slice(-KEPT_PROBLEMS) : [];
-    if (notice.level !== "error") this.toast(notice.text);
+    const isProblem = notice.level === "error" || notice.level === "warn";
+    this.problems = isProblem ? [...others, notice].slice(-KEPT_PROBLEMS) : [];
+    if (!isProblem) this.toast(notice.text);
   }
 
   current(channel: Channel): Item[] {

@@ -117,12 +117,14 @@ export function Problems({ feed }: { feed: Feed }) {
   return (
     <>
       {feed.problems.map((problem) => (
-        <div role="alert" class="problem" key={problem.text}>
+        <div role="alert" class="problem" data-level={problem.level} key={problem.text}>
           <div class="row">
             <strong class="grow">
               {problem.file
                 ? `${problem.file}:${problem.line ?? ""}`
-                : "The scripts have a problem"}
+                : problem.level === "warn"
+                  ? "Check this edit"
+                  : "The scripts have a problem"}
             </strong>
             <button
               class="small"
