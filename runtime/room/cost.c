@@ -91,7 +91,8 @@ bool mt_cost_guard(mt_room *room, mt_payer payer, lua_CFunction function, void *
 }
 
 void mt_cost_save(const mt_room *room, mt_buffer *out) {
-  mt_buffer_varint(out, room->strikes.count);
+  if (room->strikes.count > 0)
+    mt_buffer_varint(out, room->strikes.count);
   MT_EACH (strikes, &room->strikes) {
     mt_buffer_u64(out, strikes->message);
     mt_buffer_varint(out, strikes->player);
@@ -100,8 +101,10 @@ void mt_cost_save(const mt_room *room, mt_buffer *out) {
 }
 
 bool mt_cost_load(mt_room *room, mt_reader *in, bool keep) {
+  if (!mt_reader_more(in))
+    return true;
   size_t count = mt_read_count(in);
-  in->failed |= count > MOST_STRIKES;
+  in->failed |= count == 0 || count > MOST_STRIKES;
   for (; count > 0 && !in->failed; count--) {
     mt_strikes strikes = {.message = mt_read_u64(in)};
     strikes.player = (uint32_t)mt_read_varint(in);

@@ -26,6 +26,7 @@ void mt_cost_strike(mt_room *room);
 /* False, with a reason for them to read, once the player has had their strikes for this message. */
 bool mt_cost_allows(const mt_room *room, uint32_t player, const char *message, mt_error *error);
 
+/* The end of a saved state, which is empty while there are no strikes. */
 void mt_cost_save(const mt_room *room, mt_buffer *out);
 
 /* Without `keep` it only skips them. False when out of memory. */

@@ -1,4 +1,5 @@
 /* Reads what save.c writes, in the same order. */
+#include "room/cost.h"
 #include "room/loader.h"
 #include "room/save.h"
 #include "room/seat.h"
@@ -67,7 +68,7 @@ static bool load_scripts(mt_loader *loader) {
   loader->map_hash = mt_read_u64(in);
   bool same_scripts = mt_read_u64(in) == mt_bundle_hash(room->program->bundle);
   size_t count = mt_read_count(in);
-  bool keeps_overruns =
+  loader->keeps_overruns =
       same_scripts && count == room->program->handlers.count && loader->reason == MT_LOAD_RESTORE;
   for (size_t i = 0; i < count; i++) {
     mt_saved_handler handler = {.id = mt_read_sized(in)};
@@ -76,7 +77,7 @@ static bool load_scripts(mt_loader *loader) {
       handler.event = mt_read_sized(in);
     if (!mt_array_push(&loader->handlers, handler))
       return mt_fail_memory(loader->error);
-    if (keeps_overruns)
+    if (loader->keeps_overruns)
       room->records[i].overruns = overruns;
   }
   if (loader->version < 2)
@@ -373,6 +374,8 @@ bool mt_load_state(mt_loader *loader) {
   mt_room_account(room);
   if (mt_vm_enter(room->vm, load_tables, loader, loader->error) != MT_OUTCOME_OK)
     return false;
+  if (!mt_cost_load(room, &loader->in, loader->keeps_overruns))
+    return mt_fail_memory(loader->error);
   loader->in.failed |= loader->in.rest.size > 0;
   return is_intact(loader);
 }

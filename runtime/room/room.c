@@ -33,7 +33,9 @@ bool mt_room_use_map(mt_room *room, mt_bytes description, mt_error *error) {
 int mt_room_announce_map(lua_State *L) {
   mt_room *room = mt_room_of(L);
   mt_world_push_out(room->world);
-  mt_report_output(L, MT_EFFECT_MAP, 0, (mt_bytes){0}, mt_room_map(room).size);
+  /* No limit on output applies: clients must hear of it, and get one map a tick at most. */
+  if (!mt_batch_add(&room->effects, MT_EFFECT_MAP, 0, (mt_bytes){0}))
+    mt_vm_raise_memory(L);
   mt_dispatch(L, room->program->on[MT_ON_MAP], 0, 0);
   return 0;
 }
@@ -118,6 +120,7 @@ void mt_room_clear(mt_room *room) {
   mt_visibility_free(room);
   mt_report_free_faults(room);
   mt_array_free(&room->timers);
+  mt_array_free(&room->strikes);
   mt_array_free(&room->open_fields);
   mt_array_free(&room->hits);
   mt_array_free(&room->neighbors);

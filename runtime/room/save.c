@@ -1,6 +1,7 @@
 #include "room/save.h"
 
 #include "base/hash.h"
+#include "room/cost.h"
 #include "room/field.h"
 #include "room/report.h"
 #include "room/subject.h"
@@ -265,6 +266,7 @@ static void save_whole(mt_room *room, mt_bytes game, mt_bytes lists, mt_buffer *
   mt_world_save_history(room->world, &room->scratch);
   append_part(out, &room->scratch);
   mt_buffer_append(out, game.data, game.size);
+  mt_cost_save(room, out);
 }
 
 /* The game comes last, but goes first, since only then is it known which lists it points into. */

@@ -1,5 +1,8 @@
 """The end of a stay: last packets are handled, and a kick holds."""
 
+import contextlib
+import socket
+
 import pytest
 from harness import TRANSPORTS, until, write
 
@@ -22,6 +25,19 @@ end
 @pytest.fixture
 def notes(start, tmp_path):
     return start(write(tmp_path / "notes" / "init.lua", NOTES).parent)
+
+
+@contextlib.contextmanager
+def last_words(server, client):
+    """The server reads what is sent here together with the client's abrupt goodbye."""
+    stream = getattr(client, "socket", None)
+    with server.suspended():
+        if stream:  # one segment, since a reset throws away what the kernel hasn't yet sent
+            stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, 1)
+        yield
+        if stream:
+            stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, 0)
+        client.close()
 
 
 def send_notes(client, count=20):
@@ -56,21 +72,28 @@ def test_last_packets_have_their_aim_and_gain_no_ground(notes):
 def test_packets_just_before_a_disconnect_are_handled(notes, transport):
     client = notes.player(transport=transport).join(mode="notes")
     client.snapshot()
-    with notes.suspended():  # so that it reads the packets and the goodbye together
+    with last_words(notes, client):
         client.input(yaw=1)
         client.input(yaw=2)
         send_notes(client)
-        client.close()
+    assert notes.wait_log(r"disconnect after (\d+)")[1] == "20"
+
+
+def test_packets_just_before_a_tcp_reset_are_handled(notes):
+    client = notes.player().join(mode="notes")
+    tick = client.snapshot()["tick"]
+    until(lambda: notes.api("GET", f"rooms/{client.room}")["tick"] > tick + 1, "unread snapshots")
+    with last_words(notes, client):
+        send_notes(client)
     assert notes.wait_log(r"disconnect after (\d+)")[1] == "20"
 
 
 def test_packets_kept_behind_a_request_outlast_the_connection(notes):
     client = notes.player().join(mode="notes")
-    with notes.suspended():
+    with last_words(notes, client):
         client.send("mt.leaderboard", mode="notes")
         send_notes(client)
         client.send("leave_room")
-        client.close()
     assert notes.wait_log(r"leave after (\d+)")[1] == "20"
 
 
@@ -92,3 +115,11 @@ def test_a_kick_reaches_a_client_that_missed_it_and_dials_again(server, noticed)
     server.api("POST", f"players/{client.id}/kick")
     assert server.connect().refused("hello", version=1, key=client.key, redial=True) == "kicked"
     assert server.player(key=client.key, redial=True).id == client.id
+
+
+def test_so_does_a_kick_from_a_room_while_the_seat_is_held(server):
+    client = server.player().join(mode="counter")
+    client.close()
+    until(lambda: not server.api("GET", "players")["players"], "the drop")
+    server.api("POST", f"rooms/{client.room}/kick", {"player": client.id})
+    assert server.connect().refused("hello", version=1, key=client.key, redial=True) == "kicked"

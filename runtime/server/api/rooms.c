@@ -1,6 +1,8 @@
 /* The API's requests that list, open, close and steer rooms. */
+#include "base/clock.h"
 #include "server/api/api.h"
 #include "server/lobby/booking.h"
+#include "server/lobby/kicks.h"
 #include "server/match/edit_report.h"
 #include "server/match/opening.h"
 #include "server/server.h"
@@ -182,6 +184,8 @@ static void kick(mt_api_call *call) {
   bool in_range = player > 0 && player <= UINT32_MAX;
   mt_booking *seat = in_range ? mt_booking_find(call->server, (uint32_t)player) : NULL;
   if (seat && seat->match == match) {
+    if (!seat->session)
+      mt_kicks_remember(&call->server->rates.kicks, seat->player, mt_clock_now());
     mt_booking_leave(seat, reason);
     reply_after(call, match, 1);
   } else if (in_range && player >= MT_FIRST_BOT_ID) {

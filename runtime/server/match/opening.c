@@ -116,7 +116,7 @@ static void give_up(mt_match *match, const mt_build *build) {
                             ? build->refusal.error.text
                             : "the room failed to open; see the server's log";
   while (match->seats.count > 0)
-    mt_booking_refuse(match->seats.items[0], build->refusal.code, message);
+    mt_booking_turn_away(match->seats.items[0], build->refusal.code, message);
   mt_match_discard(match, (mt_bytes){0});
 }
 

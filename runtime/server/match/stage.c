@@ -144,17 +144,24 @@ static void report_fault(mt_stage *stage, uint64_t index) {
   post(stage, MT_OUTBOX_FAULT, 0);
 }
 
+static void send_map(mt_stage *stage) {
+  stage->revision++;
+  mt_sync_map(stage->room, draft(stage));
+  post(stage, MT_EFFECT_SEND, 0);
+}
+
 static void pass_on_effects(mt_stage *stage) {
   mt_reader effects = mt_reader_of(mt_buffer_bytes(&stage->effects));
+  bool map_sent = false; /* the room has only its last one by now */
   for (mt_item item; mt_batch_next(&effects, &item);) {
     if (item.kind == MT_EFFECT_JOINED) {
       announce(stage, item.id);
     } else if (item.kind == MT_EFFECT_FAULT) {
       report_fault(stage, item.id);
     } else if (item.kind == MT_EFFECT_MAP) {
-      stage->revision++;
-      mt_sync_map(stage->room, draft(stage));
-      post(stage, MT_EFFECT_SEND, 0);
+      if (!map_sent)
+        send_map(stage);
+      map_sent = true;
     } else {
       if (item.kind == MT_EFFECT_LEFT || item.kind == MT_EFFECT_REFUSED)
         detach(stage, item.id);
