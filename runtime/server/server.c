@@ -104,7 +104,8 @@ static void before_sleep(uv_prepare_t *handle) {
   mt_scheduler_arm(server);
   mt_pool_release(server->workers);
   mt_pool_release(server->jobs);
-  if (server->ending && mt_pool_pending(server->workers) + mt_pool_pending(server->jobs) == 0)
+  if (server->ending && !server->reloads.running &&
+      mt_pool_pending(server->workers) + mt_pool_pending(server->jobs) == 0)
     uv_stop(&server->loop);
 }
 

@@ -277,6 +277,12 @@ static void on_owned(void *server, const char *room, uint64_t fence) {
   mt_handover_own(server, room, fence, "");
 }
 
+/* Changes of settings may have been missed meanwhile, in either direction. */
+static void on_history_recovered(void *server) {
+  mt_release_announce_settings(server);
+  mt_release_refresh_settings(server);
+}
+
 static bool check_options(const mt_server_options *options, mt_error *error) {
   const char *host = public_host(options);
   if (mt_config_is_everywhere(host))
@@ -316,6 +322,9 @@ bool mt_node_join(mt_server *server, mt_error *error) {
   }
   node->server = server;
   server->node = node;
+  server->history.recovered = on_history_recovered;
+  server->history.context = server;
+  mt_release_refresh_settings(server); /* it heard of no changes while it started */
   uv_timer_init(&server->loop, &node->timer);
   node->timer.data = node;
   uv_timer_start(&node->timer, review, REVIEW_MS, REVIEW_MS);

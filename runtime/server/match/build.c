@@ -62,8 +62,29 @@ static void make_room(mt_task *task) {
     refusal->code = "refused";
 }
 
+/* Mods that were refused must not get in as a new edition, once the rooms that refused are gone. */
+static void on_made(mt_task *task) {
+  mt_build *build = (mt_build *)task;
+  const mt_hold *hold =
+      build->library && build->bundle
+          ? mt_mode_find_hold(mode_of(build), mt_files_hash_of(build->bundle, NULL))
+          : NULL;
+  if (hold && hold->error) {
+    (void)mt_refuse(
+        &build->refusal, "refused",
+        "an edit of these mods was refused; mend it, or `moontick ctl reload --force`: %s",
+        hold->error);
+    mt_match_retire_room(build->server, build->room);
+    mt_bundle_release(build->bundle);
+    build->room = NULL;
+    build->bundle = NULL;
+  }
+  build->done(task);
+}
+
 void mt_build_start(mt_build *build, void (*done)(mt_task *task)) {
-  build->task = (mt_task){.run = make_room, .done = done};
+  build->task = (mt_task){.run = make_room, .done = on_made};
+  build->done = done;
   mt_pool_add(build->server->jobs, &build->task);
 }
 

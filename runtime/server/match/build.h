@@ -17,6 +17,7 @@ typedef struct mt_refusal {
 /* The first member of a larger struct. */
 typedef struct mt_build {
   mt_task task;
+  void (*done)(mt_task *task);
   mt_server *server;
   mt_match_facts facts;
   mt_library *library; /* makes the bundle, when the catalog has none for these mods */

@@ -156,9 +156,9 @@ void mt_mode_release_hold(mt_mode *mode, uint64_t hash) {
       remove_hold(mode, i);
 }
 
-void mt_mode_release_holds(mt_mode *mode) {
+void mt_mode_release_holds(mt_mode *mode, bool with_mods) {
   for (size_t i = mode->holds.count; i-- > 0;)
-    if (!mode->holds.items[i].with_mods)
+    if (mode->holds.items[i].with_mods == with_mods)
       remove_hold(mode, i);
 }
 
@@ -206,14 +206,14 @@ mt_mode *mt_catalog_find(const mt_catalog *catalog, mt_bytes name) {
 }
 
 mt_mode *mt_catalog_add(mt_catalog *catalog, const char *name) {
-  mt_mode *mode = mt_catalog_find(catalog, mt_bytes_of_text(name));
-  if (mode || strlen(name) >= MT_NAME_SIZE ||
-      !mt_array_reserve(&catalog->modes, catalog->modes.count + 1))
+  size_t size = strlen(name);
+  mt_mode *mode = mt_catalog_find(catalog, mt_bytes_of(name, size));
+  if (mode || size >= MT_NAME_SIZE || !mt_array_reserve(&catalog->modes, catalog->modes.count + 1))
     return mode;
   mode = calloc(1, sizeof *mode);
   if (!mode)
     return NULL;
-  memcpy(mode->name, name, strlen(name) + 1);
+  memcpy(mode->name, name, size + 1);
   size_t at = catalog->modes.count++;
   for (; at > 0 && strcmp(catalog->modes.items[at - 1]->name, name) > 0; at--)
     catalog->modes.items[at] = catalog->modes.items[at - 1];

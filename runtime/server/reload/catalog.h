@@ -107,7 +107,7 @@ bool mt_mode_hold(mt_mode *mode, mt_files_hash files, bool with_mods, const char
 mt_hold *mt_mode_find_hold(const mt_mode *mode, mt_files_hash files);
 
 void mt_mode_release_hold(mt_mode *mode, uint64_t hash);
-void mt_mode_release_holds(mt_mode *mode); /* but for those with mods */
+void mt_mode_release_holds(mt_mode *mode, bool with_mods); /* all of that sort */
 
 /* Retains the bundle. Out of memory, it is simply made again when next needed. */
 void mt_mode_set_edition(mt_mode *mode, const mt_mods *mods, mt_bundle *bundle);

@@ -186,6 +186,10 @@ static void on_saved(void *context, const mt_store_result *result) {
     memmove(history->unsaved.data, history->unsaved.data + written, history->unsaved.size);
     history->saved = it->end;
   }
+  bool was_failing = history->failing;
+  history->failing = result->status != MT_STORE_OK;
+  if (was_failing && !history->failing && history->recovered)
+    history->recovered(history->context);
   if (it->done)
     it->done(it->context);
   free(it);

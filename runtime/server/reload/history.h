@@ -19,6 +19,10 @@ typedef struct mt_history {
   uv_timer_t retry;
   mt_buffer unsaved; /* rows that the store has yet to confirm */
   uint64_t saved;    /* how many bytes of rows it has confirmed in all */
+  bool failing;
+  /* Optional. Runs when a write succeeds after one has failed. */
+  void (*recovered)(void *context);
+  void *context;
 } mt_history;
 
 /* Its timer is closed with the loop's other handles. */

@@ -101,6 +101,13 @@ static void note_absence(mt_reloading *reload, mt_mode *mode) {
                                 "stale", "error", why));
 }
 
+/* Mods that no room runs have no trial of their own, so force reaches them here. */
+static void try_mode(mt_reloading *reload, mt_mode *mode) {
+  if (reload->order.force)
+    mt_mode_release_holds(mode, true);
+  mt_trial_start(reload, mode, &no_mods);
+}
+
 static void try_modes(mt_reloading *reload) {
   mt_catalog *catalog = &reload->server->catalog;
   mt_library_release(catalog->library);
@@ -121,7 +128,7 @@ static void try_modes(mt_reloading *reload) {
     }
     mode->removed = false;
     mt_text_replace(&mode->path, folder->path);
-    mt_trial_start(reload, mode, &no_mods);
+    try_mode(reload, mode);
   }
 }
 
@@ -211,7 +218,7 @@ static void start_on_mode(mt_reloading *reload, mt_mode *mode) {
       mt_trial_start(reload, mode, &edition->mods);
   } else {
     reload->library = mt_library_retain(reload->order.library);
-    mt_trial_start(reload, mode, &no_mods);
+    try_mode(reload, mode);
   }
 }
 

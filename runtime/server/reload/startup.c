@@ -206,7 +206,7 @@ static bool consider(startup *it, mt_mode *mode, mt_bundle *candidate, bool chan
     return true;
   }
   if (!it->options->redis) /* other nodes may still have the files that are held */
-    mt_mode_release_holds(mode);
+    mt_mode_release_holds(mode, false);
   mt_error error;
   if (!changed || rehearse(it, mode, candidate, &error))
     return publish(it, mode, candidate);

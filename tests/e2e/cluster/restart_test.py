@@ -138,6 +138,17 @@ def test_a_refused_edit_of_a_mod_stays_refused(site):
     site.run(rooms=[ann.room]).wait_log("new mod")
 
 
+def test_a_refused_edit_of_a_mod_opens_no_room_until_it_is_forced(site):
+    site.save(MOD, "extra")
+    ann = site.run().player().create("coins", mods=["extra"])
+    refuse_wipe(site, ann, MOD, "extra")
+    site.server.api("DELETE", f"rooms/{ann.room}")
+    server, wish = site.run(), {"mode": "coins", "mods": ["extra"]}
+    assert "wiped" in server.api("POST", "rooms", wish, status=409)["error"]["message"]
+    server.api("POST", "reload", {"force": True})
+    server.api("POST", "rooms", wish)
+
+
 def test_an_edit_made_while_stopped_is_rehearsed_on_the_saved_rooms(site):
     ann = site.run().player().create("coins")
     add(ann)
@@ -312,6 +323,15 @@ def test_a_mode_s_settings_reach_every_node_and_a_room_s_own_move_with_it(pair):
     assert b.server.api("POST", "drain")["moved"] == 1
     b.server.api("PATCH", "modes/coins/settings", {"prize": None})
     wait_settings(a.server, room, 1, 2)
+
+
+def test_settings_made_while_redis_is_away_reach_every_node_later(pair, redis):
+    a, b = pair
+    room = b.server.api("POST", "rooms", {"mode": "coins"})["room"]
+    redis.stop()
+    a.server.api("PATCH", "modes/coins/settings", {"prize": 4})
+    redis.start()
+    wait_settings(b.server, room, 4, 0)
 
 
 def test_a_node_writes_back_what_redis_has_lost(redis, start, tmp_path):
