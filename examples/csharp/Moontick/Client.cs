@@ -126,10 +126,15 @@ namespace Moontick
             else if (welcomed) KeepUp();
         }
 
-        /// <summary>The server holds the seat for a while, unless Leave came first.</summary>
+        /// <summary>
+        /// Waits a round trip, or a second at most, for the last packets to arrive. The server holds
+        /// the seat for a while, unless Leave came first.
+        /// </summary>
         public void Dispose()
         {
+            var last = welcomed ? connection : null;
             HangUp();
+            last?.WaitUntilSent();
             closed = true;
         }
 
@@ -174,7 +179,8 @@ namespace Moontick
 
         void Close(string why)
         {
-            Dispose();
+            HangUp();
+            closed = true;
             Closed?.Invoke(why);
         }
 

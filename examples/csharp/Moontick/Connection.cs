@@ -18,6 +18,7 @@ namespace Moontick
         readonly ConcurrentQueue<byte[]> received = new(), unsent = new();
         readonly SemaphoreSlim pending = new(0);
         readonly CancellationTokenSource stop = new();
+        readonly ManualResetEventSlim finished = new();
         volatile string? failure;
 
         public static Connection Open(Uri address)
@@ -50,9 +51,13 @@ namespace Moontick
             stop.CancelAfter(TimeSpan.FromSeconds(1));
         }
 
+        /// <summary>After Dispose: blocks until all has left, for a program that is about to end.</summary>
+        public void WaitUntilSent() => finished.Wait(TimeSpan.FromSeconds(1));
+
         protected abstract Task Connect(Uri address, CancellationToken token);
         protected abstract Task<byte[]> Read(CancellationToken token);
         protected abstract Task Write(byte[] message, CancellationToken token);
+        protected abstract Task SayGoodbye(CancellationToken token);
         protected abstract void Abort();
 
         async Task Serve(Uri address)
@@ -68,6 +73,7 @@ namespace Moontick
                 failure = problem.GetBaseException().Message;
             }
             stop.Cancel();
+            finished.Set();
         }
 
         async Task ReadAll()
@@ -80,9 +86,12 @@ namespace Moontick
             while (true)
             {
                 await pending.WaitAsync(stop.Token);
-                if (!unsent.TryDequeue(out var message)) return; // disposed
+                if (!unsent.TryDequeue(out var message)) break; // disposed
                 await Write(message, stop.Token);
             }
+            // The server closes first, since a reset from here could destroy the last messages.
+            await SayGoodbye(stop.Token);
+            await Task.Delay(Timeout.Infinite, stop.Token);
         }
     }
 
@@ -119,6 +128,12 @@ namespace Moontick
             return socket.GetStream().WriteAsync(frame, 0, frame.Length, token);
         }
 
+        protected override Task SayGoodbye(CancellationToken token)
+        {
+            socket.Client.Shutdown(SocketShutdown.Send);
+            return Task.CompletedTask;
+        }
+
         protected override void Abort() => socket.Dispose();
     }
 
@@ -146,6 +161,9 @@ namespace Moontick
 
         protected override Task Write(byte[] message, CancellationToken token) =>
             socket.SendAsync(new ArraySegment<byte>(message), WebSocketMessageType.Binary, true, token);
+
+        protected override Task SayGoodbye(CancellationToken token) =>
+            socket.CloseOutputAsync(WebSocketCloseStatus.NormalClosure, null, token);
 
         protected override void Abort() => socket.Dispose();
     }

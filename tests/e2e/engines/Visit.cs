@@ -1,4 +1,4 @@
-// The visit that visit.py describes.
+// The visit that visit.py describes. Then the same player sends a note as the program ends.
 
 using System;
 using System.Threading;
@@ -28,6 +28,11 @@ static class Visit
         Console.WriteLine($"kick {client.Player}");
         Until(() => client.State == ClientState.Closed);
         Console.WriteLine($"closed {client.Key}");
+
+        using var again = new Client(address, "Ann", key, token);
+        again.JoinMode("hills");
+        while (again.Snapshot == null) again.Poll();
+        again.Send("note", new Fields { ["text"] = "last words" });
         return 0;
     }
 }

@@ -99,4 +99,4 @@ def test_a_large_map_a_last_packet_a_kick_and_a_key(program, start, scheme):
         port = server.tcp_port if scheme == "tcp" else server.http_port
         return [*program, "visit", f"{scheme}://127.0.0.1:{port}/ws", key, token]
 
-    visit(start, command)
+    visit(start, command).wait_log("noted last words")
