@@ -1,0 +1,122 @@
+"""What one player's messages cost is held against that player, and no handler."""
+
+import json
+import time
+
+import pytest
+from harness import TIMEOUT, moontick, until, write
+
+CHAT = """\
+game.mode { tick_rate = 30, join_fields = { slow = "bool" } }
+game.input_fields { slow = "bool" }
+game.packet("say", { from = "client", rate = 1000, fields = { text = "string" } })
+game.packet("spend", { from = "client", rate = 1000, fields = { loops = "u32" } })
+game.packet("said", { from = "server", fields = { text = "string" } })
+game.on_packet("say", function(player, line) game.emit("chat.say", player, line.text) end)
+game.on("chat.say", function(player, text)
+  while text == "slow" do end
+  room.state.lines = (room.state.lines or 0) + 1
+  player:send("said", { text = text })
+end)
+game.on_packet("spend", function(_, job) for _ = 1, job.loops do end end)
+game.on("join", function(_, data) while data.slow do end end)
+game.on("input", function(player, input)
+  while input.slow do end
+  player:send("said", { text = "input" })
+end)
+game.on("tick", function() for _ = 1, 1000 do end end)
+"""
+
+
+@pytest.fixture
+def chat(start, tmp_path):
+    folder = write(tmp_path / "chat" / "init.lua", CHAT).parent
+    return start(
+        folder,
+        "--no-watch",
+        "--limit=errors_per_second=1000",
+        "--record",
+        tmp_path / "tapes",
+        "--data",
+        tmp_path / "data",
+    )
+
+
+def says(client, text="hello"):
+    client.send("say", text=text)
+    return client.expect("said")["text"] == text
+
+
+def switched_off(server, room):
+    handlers = server.api("GET", f"rooms/{room}/profile")["handlers"]
+    return [handler["event"] for handler in handlers if handler["overruns"]]
+
+
+def test_slow_lines_silence_their_sender_alone_until_a_reload_and_replay(chat, tmp_path):
+    pest, other = (chat.player().join(mode="chat") for _ in range(2))
+    for _ in range(3):
+        pest.send("say", text="slow")
+    assert pest.refused("say", text="hello") == "rate_limited"
+    chat.wait_log(f'player {pest.id}\'s "say" went past')
+    assert says(other)
+    assert switched_off(chat, other.room) == []
+
+    pest.send("leave_room")
+    pest.expect("left")
+    assert pest.join(room=other.room).refused("say", text="hello") == "rate_limited"
+    tick = pest.snapshot()["tick"]
+    pest.snapshot(lambda snapshot: snapshot["tick"] > tick + 40)  # past the recording's next hash
+
+    write(tmp_path / "chat" / "init.lua", CHAT + "-- mended")
+    chat.api("POST", "reload")
+    assert says(pest)
+    assert chat.stop() == 0
+    (tape,) = (tmp_path / "tapes").iterdir()
+    assert json.loads(moontick("replay", tape, "--json").stdout)["first_divergence"] is None
+
+
+def spend(client, packets, loops):
+    """Returns whether any was refused."""
+    for _ in range(packets):
+        client.send("spend", loops=loops)
+    client.send("nonsense")  # refused as the tick begins, so the next snapshot is that tick's
+    client.expect("error", lambda error: error["code"] == "unknown_packet")
+    while client.receive()[0] != "snapshot":
+        pass
+    return any('"spend" has cost' in fields.get("message", "") for _, fields in client.history)
+
+
+def test_many_packets_that_each_fit_the_budget_add_up_against_their_sender(chat):
+    pest, other = (chat.player().join(mode="chat") for _ in range(2))
+    until(lambda: spend(pest, 16, 3000000), "a refusal")
+    assert not spend(other, 1, 3000000)
+    assert switched_off(chat, other.room) == []
+
+
+def test_so_does_a_part_of_the_budget_in_every_tick(start, tmp_path):
+    source = CHAT.replace("tick_rate = 30", "tick_rate = 240")
+    server = start(
+        write(tmp_path / "chat" / "init.lua", source).parent, "--limit=errors_per_second=1000"
+    )
+    pest, other = (server.player().join(mode="chat") for _ in range(2))
+    deadline = time.monotonic() + TIMEOUT
+    while not spend(pest, 1, 3000000):
+        assert time.monotonic() < deadline
+    assert not spend(other, 1, 3000000)
+
+
+def test_slow_inputs_and_joins_are_held_against_the_player_too(chat):
+    other = chat.player().join(mode="chat")
+    pest = chat.player()
+    for _ in range(3):
+        pest.join(room=other.room, data={"slow": True}).send("leave_room")
+        pest.expect("left")
+    assert pest.refused("join_room", room=other.room) == "refused"
+
+    pest = chat.player().join(room=other.room)
+    for _ in range(3):
+        pest.input(slow=True)
+    chat.wait_log(f'player {pest.id}\'s "input" went past')
+    other.input()
+    assert other.expect("said")["text"] == "input"
+    assert switched_off(chat, other.room) == []
