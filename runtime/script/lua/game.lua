@@ -320,7 +320,10 @@ function game.new(draft, own, emit)
     fail("game.emit belongs in a handler; there is no match yet while the files load")
   end)
   members.handler = native.wrap(function(id)
-    local index = find_handler(draft, shapes.name(id, "game.handler: the id"), false)
+    if type(id) ~= "string" then -- without `shapes`, which every room would then keep
+      fail("game.handler: the id must be a string, not %s", native.type(id))
+    end
+    local index = find_handler(draft, id, false)
     return index and draft.handlers[index].fn
   end)
   draft.start_running = function()
