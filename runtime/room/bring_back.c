@@ -118,7 +118,7 @@ static fate sift_entity(mt_loader *loader, const mt_removal *removal, mt_aside_i
 static bool return_entities(mt_loader *loader, mt_removal *removal) {
   mt_room *room = loader->room;
   mt_entity_list list = {0};
-  double away = room->time - (removal->until - MT_ASIDE_SECONDS);
+  double away = room->time + MT_ASIDE_SECONDS - removal->until;
   bool returned = list_returning(loader, removal, &list) &&
                   mt_world_put_back(room->world, &list, away, loader->error);
   MT_EACH (entity, &list) {

@@ -124,7 +124,7 @@ def test_an_insertion_into_a_defined_list_leaves_players_their_items(quest):
     assert (report["set_aside"], report["warnings"]) == ([], [])
     assert quest.eval("ann.state.weapon == ITEMS[3]") == "true"
     report = quest.edit(quest.script.read_text().replace("Sword", "Blade"))
-    assert whats(report["warnings"]) == {"pointers to items[3] (Sword)"}
+    assert whats(report["warnings"]) == {'pointers to items[3] "Sword"'}
 
 
 def test_a_rename_without_was_warns_and_rolls_back(quest):

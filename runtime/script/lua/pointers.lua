@@ -238,7 +238,7 @@ end
 ---@param label? string
 ---@return string
 local function title(name, label)
-  return format("pointers to %s%s", name, label and format(" (%s)", label) or "")
+  return format("pointers to %s%s", name, label and format(' "%s"', label) or "")
 end
 
 ---@param program Program

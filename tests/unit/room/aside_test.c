@@ -1,6 +1,7 @@
 /* What an edit removes is set aside, and comes back when it is declared again. */
 #include "base/file.h"
 #include "room/edit_notes.h"
+#include "support/brawl.h"
 #include "support/hoard.h"
 
 #include <stdlib.h>
@@ -246,14 +247,14 @@ TEST(a_pointer_into_a_list_follows_its_item) {
   mt_play_lua(&play, "assert(room.state.held == ITEMS[4] and room.state.rune.power == 2)");
 
   edit(&play, MODE ITEMS(POTION BOW));
-  assert_contains(notes(&play), "aside pointers to items[4] (Sword) 1");
+  assert_contains(notes(&play), "aside pointers to items[4] \"Sword\" 1");
   mt_play_lua(&play, "assert(room.state.held == nil)");
   pass_time(&play, 2);
   edit(&play, MODE ITEMS(SWORD("3") POTION BOW));
   mt_play_lua(&play, "assert(room.state.held == ITEMS[1] and room.state.rune.power == 3)");
 
   edit(&play, MODE ITEMS("{ name = 'Blade' }," POTION BOW));
-  assert_contains(notes(&play), "guessed pointers to items[1] (Sword)");
+  assert_contains(notes(&play), "guessed pointers to items[1] \"Sword\"");
   mt_play_lua(&play, "assert(room.state.held.name == 'Blade')");
   mt_play_close(&play);
 }
@@ -292,6 +293,30 @@ TEST(a_defined_table_returns_as_a_value_a_key_a_metatable_and_an_argument) {
   mt_play_step(&play, TEN_MINUTES);
   edit(&play, whole);
   mt_play_lua(&play, "assert(not room.state.quest.reward)");
+  mt_play_close(&play);
+}
+
+TEST(a_busy_match_is_the_same_after_any_half_of_its_file) {
+  mt_play play = {0};
+  /* These come first, since presses in flight and packets' rates are not set aside. */
+  mt_buffer source = {0};
+  mt_buffer_printf(&source,
+                   "game.input_fields { throw = 'bool' } game.packet('fire', { rate = 5 }) %s",
+                   mt_brawl_source(&play, 3));
+  char *whole = (char *)mt_buffer_text(&source);
+  mt_play_open(&play, whole);
+  mt_brawl(&play, 1, 100);
+  uint64_t hash = mt_play_hash(&play);
+  size_t halves = 0;
+  for (char *cut = whole; (cut = strchr(cut + 1, '\n'));) {
+    *cut = '\0';
+    halves += mt_play_reload(&play, whole);
+    *cut = '\n';
+    edit(&play, whole);
+    assert_int_equal(mt_play_hash(&play), hash);
+  }
+  assert_true(halves > 10);
+  mt_buffer_free(&source);
   mt_play_close(&play);
 }
 
@@ -335,6 +360,7 @@ int main(void) {
       cmocka_unit_test(a_pointer_into_a_list_follows_its_item),
       cmocka_unit_test(items_without_names_are_known_by_content_or_else_by_place),
       cmocka_unit_test(a_defined_table_returns_as_a_value_a_key_a_metatable_and_an_argument),
+      cmocka_unit_test(a_busy_match_is_the_same_after_any_half_of_its_file),
       cmocka_unit_test(a_state_of_format_2_gives_back_what_it_set_aside),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
