@@ -199,7 +199,7 @@ void mt_mode_prune_editions(mt_mode *mode, const mt_server *server) {
 
 mt_mode *mt_catalog_find(const mt_catalog *catalog, mt_bytes name) {
   MT_EACH (mode, &catalog->modes) {
-    if (mt_bytes_is(name, (*mode)->name))
+    if (mt_bytes_equal(name, mt_bytes_of((*mode)->name, strlen((*mode)->name))))
       return *mode;
   }
   return NULL;
