@@ -64,10 +64,38 @@ static bool run_handlers(mt_loader *loader) {
   return migrated;
 }
 
+/* Saving and loading take memory of their own, which a full room must not lack: it would be lost.
+ * Returns the limits to put back. */
+static mt_limits widen_limits(mt_room *room) {
+  mt_limits *limits = &room->vm->limits, usual = *limits;
+  limits->room_memory_bytes = (uint32_t)mt_min(2.0 * usual.room_memory_bytes, UINT32_MAX);
+  if (limits->state_bytes < limits->room_memory_bytes)
+    limits->state_bytes = limits->room_memory_bytes;
+  return usual;
+}
+
+static bool is_past_memory(const mt_vm *vm) {
+  return vm->memory + vm->outside > vm->limits.room_memory_bytes;
+}
+
+static bool restore_state(mt_loader *loader) {
+  mt_vm *vm = loader->room->vm;
+  mt_limits usual = widen_limits(loader->room);
+  bool loaded = mt_load_state(loader);
+  vm->limits = usual;
+  if (loaded && is_past_memory(vm))
+    lua_gc(vm->L, LUA_GCCOLLECT);
+  if (loaded && is_past_memory(vm))
+    return mt_fail(loader->error, "out of memory: a room may use %u bytes (room_memory_bytes)",
+                   usual.room_memory_bytes);
+  return loaded;
+}
+
 bool mt_room_load(mt_room *room, mt_bytes saved, mt_load_reason reason, mt_buffer *effects,
                   mt_error *error) {
   mt_loader loader = {.room = room, .in = mt_reader_of(saved), .error = error, .reason = reason};
-  bool loaded = mt_load_state(&loader) && run_handlers(&loader);
+  bool loaded = (reason == MT_LOAD_RESTORE ? restore_state(&loader) : mt_load_state(&loader)) &&
+                run_handlers(&loader);
   if (loaded)
     mt_room_hand_over(room, effects);
   mt_schema_free(loader.parsed);
@@ -84,6 +112,13 @@ bool mt_room_load(mt_room *room, mt_bytes saved, mt_load_reason reason, mt_buffe
   mt_table_free(&loader.saved_by_owner);
   mt_value_clear(&loader.old_value);
   return loaded;
+}
+
+bool mt_room_checkpoint(mt_room *room, mt_buffer *out, mt_error *error) {
+  mt_limits usual = widen_limits(room);
+  bool saved = mt_room_save(room, out, error);
+  room->vm->limits = usual;
+  return saved;
 }
 
 bool mt_room_take_over(mt_room *room, mt_room *old, mt_buffer *effects, mt_error *error) {

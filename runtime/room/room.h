@@ -42,6 +42,10 @@ void mt_room_step(mt_room *room, mt_bytes events, mt_buffer *effects);
 /* Appends the whole state, in a versioned form that is the same on every machine. */
 bool mt_room_save(mt_room *room, mt_buffer *out, mt_error *error);
 
+/* The same, but also past state_bytes, or with the room's memory full: to refuse a reload loses
+ * nothing, while to refuse this would lose the match. */
+bool mt_room_checkpoint(mt_room *room, mt_buffer *out, mt_error *error);
+
 /* Covers game state only: not the bundle, nor how often it was reloaded. */
 bool mt_room_hash(mt_room *room, uint64_t *hash, mt_error *error);
 
