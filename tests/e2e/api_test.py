@@ -106,7 +106,7 @@ def test_pause_and_step(server, client):
     client.send("mt.ping")
     client.expect("mt.pong")
     assert server.api("POST", f"{path}/step", {"ticks": 200})["tick"] == tick + 200
-    assert server.eval(client.room, "room:players()[1].score") == "0"
+    assert server.eval(client.room, "room:players()[1].score") == "1"
     assert server.api("GET", path)["tick"] == tick + 201
     server.player().join(room=client.room)
     server.api("POST", f"{path}/resume")

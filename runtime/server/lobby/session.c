@@ -107,7 +107,7 @@ static void pass_to_room(mt_session *session, uint8_t kind, mt_bytes name, mt_by
     return;
   }
   mt_match *match = session->match;
-  if (match->paused)
+  if (kind == MT_INBOX_INPUT && mt_match_is_still(match)) /* packets wait for its next tick */
     return;
   match->meter.second.bytes_in += whole.size;
   if (match->inbox.size > session->server->limits->room_memory_bytes / INBOX_SHARE ||

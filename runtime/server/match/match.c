@@ -13,6 +13,7 @@
 #include <stdio.h>
 
 enum { ID_LENGTH = 8 };
+enum { STALL_MS = 1000 }; /* several times the usual gap between calls of mt_match_expire */
 
 mt_match *mt_match_find(const mt_server *server, mt_bytes id) {
   MT_EACH (match, &server->matches) {
@@ -46,7 +47,7 @@ mt_match *mt_match_create(mt_server *server, const mt_match_facts *facts) {
   match->server = server;
   match->facts = *facts;
   match->opening = true;
-  match->empty_since = mt_clock_now();
+  match->empty_since = match->reviewed = mt_clock_now();
   if (!match->facts.id[0])
     mt_match_make_up_id(server, match->facts.id);
   match->keeper = mt_keeper_create(match);
@@ -133,6 +134,10 @@ void mt_match_freeze(mt_match *match, bool frozen) {
   match->owed = 0;
 }
 
+bool mt_match_is_still(const mt_match *match) {
+  return match->paused || match->held;
+}
+
 uint32_t mt_match_free_seats(const mt_match *match) {
   uint32_t free_seats = match->opening ? match->max_players : match->status.free_seats;
   MT_EACH (seat, &match->seats) {
@@ -147,9 +152,29 @@ void mt_match_close(mt_match *match, const char *reason) {
     match->closing = mt_match_post(match, MT_EVENT_CLOSE, 0, mt_bytes_of_text(reason));
 }
 
+/* A server that is alone lets players in even when its disk fails, but a node needs Redis. */
+static bool keeps_players_out(const mt_server *server) {
+  return server->persistence.starting || (server->node && mt_store_problem(server->store));
+}
+
+/* A hold that began within `by` gets its full length from now, and no more. */
+static void postpone_expiry(mt_match *match, int64_t now, int64_t by) {
+  int64_t latest = now + match->server->limits->seat_hold_ms * MT_MILLISECOND;
+  match->empty_since += by;
+  MT_EACH (seat, &match->seats) {
+    int64_t until = (*seat)->held_until + by;
+    (*seat)->held_until = until < latest ? until : latest;
+  }
+}
+
 void mt_match_expire(mt_match *match, int64_t now) {
-  if (match->frozen)
+  int64_t elapsed = now - match->reviewed;
+  match->reviewed = now;
+  if (match->frozen || mt_match_is_still(match) || keeps_players_out(match->server) ||
+      elapsed > STALL_MS * MT_MILLISECOND) {
+    postpone_expiry(match, now, elapsed);
     return;
+  }
   MT_EACH (each, &match->seats) {
     mt_booking *seat = *each;
     if (!seat->session && seat->state == MT_BOOKING_TAKEN && now >= seat->held_until)
@@ -284,7 +309,7 @@ static void finish_turn(mt_task *task) {
 }
 
 static bool should_step(const mt_match *match) {
-  if (match->frozen || !match->paused)
+  if (match->frozen || !mt_match_is_still(match))
     return !match->frozen && match->owed > 0;
   for (const mt_visit *visit = match->visits; visit; visit = visit->next) {
     if (visit->ticks > 0)
@@ -298,9 +323,9 @@ static void load_tick(mt_match *match) {
   match->stage.inbox = match->inbox;
   match->inbox = empty;
   match->urgent = false;
-  match->trip.deadline = match->paused ? 0 : match->deadline;
+  match->trip.deadline = mt_match_is_still(match) ? 0 : match->deadline;
   match->deadline += (int64_t)(1e9 / match->tick_rate);
-  match->owed = match->paused ? 0 : match->owed - 1;
+  match->owed = mt_match_is_still(match) ? 0 : match->owed - 1;
 }
 
 static void load_visits(mt_match *match) {

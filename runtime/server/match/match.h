@@ -42,7 +42,8 @@ struct mt_match {
 
   MT_ARRAY(mt_booking *) seats;
   int64_t empty_since;
-  mt_buffer inbox; /* for the next tick */
+  int64_t reviewed; /* when mt_match_expire last ran */
+  mt_buffer inbox;  /* for the next tick */
   mt_visit *visits;
 
   mt_phase *phase;
@@ -52,6 +53,7 @@ struct mt_match {
   bool urgent; /* the inbox holds something for which even a paused room steps */
   bool away;   /* a worker has the stage */
   bool paused; /* by the operator */
+  bool held;   /* as if paused, until the store catches up; see persistence/keeper.c */
   bool frozen; /* no tick for any reason, while it is handed over; visits still run */
   bool gone;   /* discarded while away; freed when it comes back */
 
@@ -98,6 +100,9 @@ bool mt_match_post(mt_match *match, uint8_t kind, uint64_t id, mt_bytes data);
 void mt_match_visit(mt_match *match, mt_visit *visit);
 void mt_match_freeze(mt_match *match, bool frozen);
 
+/* Paused or held: it steps only for a visit, or for something urgent. */
+bool mt_match_is_still(const mt_match *match);
+
 /* The ordinary end: everyone leaves and `stop` fires, in the next tick. */
 void mt_match_close(mt_match *match, const char *reason);
 
@@ -108,7 +113,8 @@ void mt_match_discard(mt_match *match, mt_bytes farewell);
 /* Seats that nobody has or is about to take. */
 uint32_t mt_match_free_seats(const mt_match *match);
 
-/* Ends seats that were held too long, and closes the match if it has been empty too long. */
+/* Ends seats that were held too long, and closes the match if it has been empty too long. Time in
+ * which it stood still, or nobody could have come, counts for neither. */
 void mt_match_expire(mt_match *match, int64_t now);
 
 /* Sends the stage to a worker, if it is here and has a tick owed or a visit waiting. */

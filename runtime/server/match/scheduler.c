@@ -47,7 +47,7 @@ static void run_phase(mt_server *server, mt_phase *phase, int64_t now) {
   int64_t ticks = advance(&server->scheduler, phase, now);
   MT_EACH (each, &phase->matches) {
     mt_match *match = *each;
-    if (match->frozen || (match->paused && !match->urgent))
+    if (match->frozen || (mt_match_is_still(match) && !match->urgent))
       continue;
     if (match->owed == 0)
       match->deadline = deadline;

@@ -15,7 +15,7 @@ enum {
   RETRY_MS = 500,
   ROOMS_PER_SHIFT = 4, /* most of a small write's cost is its sync, which these can share */
   HURRY_AT_BYTES = 256 << 10,
-  MOST_SCORE_BYTES = 4 << 20,
+  HOLD_AT_BYTES = 4 << 20,
 };
 
 static void plan(mt_keeper *keeper);
@@ -55,6 +55,18 @@ static void settle(mt_keeper *keeper, size_t count) {
     mt_node_unseat(server, player, keeper->room);
   }
   mt_persistence_hurry(server);
+}
+
+/* Holds the match still while too many of its scores wait for the store, so that none is dropped.
+ */
+static void review_backlog(mt_keeper *keeper) {
+  bool behind = mt_pending_backlog(&keeper->pending) > HOLD_AT_BYTES;
+  if (!keeper->match || keeper->match->held == behind)
+    return;
+  keeper->match->held = behind;
+  mt_log_write(&keeper->server->log, behind ? MT_WARN : MT_INFO, "store", "room %s of %s %s",
+               keeper->room, keeper->mode,
+               behind ? "stands still until the store has taken its scores" : "plays on");
 }
 
 /* On a worker */
@@ -125,6 +137,7 @@ static void on_written(void *context, const mt_store_result *result) {
       mt_handover_lost(keeper->match);
   } else {
     mt_pending_forget_sealed(&keeper->pending);
+    review_backlog(keeper);
     settle(keeper, keeper->leavers_written);
     keeper->parked = keeper->parking && !keeper->wanted;
     if (keeper->parked && keeper->server->node)
@@ -197,6 +210,8 @@ static bool seal(mt_keeper *keeper) {
   if (!mt_pending_seal(&keeper->pending, keeper->mode, &keeper->serial))
     return false;
   keeper->scores_sealed = keeper->scores_taken;
+  if (keeper->pending.overflowed)
+    mt_keeper_overflow(keeper, "scores of players whose profiles are past profile_bytes");
   MT_EACH (player, &keeper->leavers) {
     size_t dropped = mt_pending_drop_scores(&keeper->pending, *player);
     if (dropped > 0)
@@ -239,6 +254,7 @@ static void commit_draft(mt_keeper *keeper) {
     /* The last good checkpoint stands, until it would take back what has left the room since. */
     keeper->wanted = false;
     keeper->parked = keeper->parking;
+    review_backlog(keeper);
   } else {
     if (keeper->parking)
       mt_match_freeze(keeper->match, true);
@@ -323,14 +339,10 @@ void mt_keeper_overflow(mt_keeper *keeper, const char *what) {
 }
 
 static void add_score(mt_keeper *keeper, const mt_item *item) {
-  size_t waiting = keeper->pending.incoming.size + keeper->pending.scores.size;
-  if (waiting > MOST_SCORE_BYTES) {
-    mt_keeper_overflow(keeper, "scores");
-    return;
-  }
   add_pending(keeper, item);
   keeper->scores_taken++;
-  if (waiting > HURRY_AT_BYTES)
+  review_backlog(keeper);
+  if (mt_pending_backlog(&keeper->pending) > HURRY_AT_BYTES)
     mt_keeper_hurry(keeper);
 }
 

@@ -8,6 +8,7 @@
 #include "wire/unpack.h"
 
 enum { TEXT_SIZE = 65 }; /* of a board's name, and of a player's */
+enum { MOST_UNPAIRED_BYTES = 4 << 20 };
 
 /* Partial profiles */
 
@@ -150,6 +151,8 @@ bool mt_pending_seal(mt_pending *pending, const char *mode, uint64_t *serial) {
   for (mt_item item; sealed && mt_batch_next(&incoming, &item);) {
     if (item.kind == MT_EFFECT_SUBMIT && mt_table_find(&fresh, item.id))
       write_score(&item, mode, ++*serial, &pending->scores);
+    else if (item.kind == MT_EFFECT_SUBMIT && unpaired.size > MOST_UNPAIRED_BYTES)
+      pending->overflowed = true;
     else if (item.kind == MT_EFFECT_SUBMIT)
       sealed = mt_batch_add(&unpaired, item.kind, item.id, item.data);
   }
@@ -158,11 +161,16 @@ bool mt_pending_seal(mt_pending *pending, const char *mode, uint64_t *serial) {
   mt_buffer_free(sealed ? &pending->incoming : &unpaired);
   if (sealed) {
     pending->incoming = unpaired;
+    pending->unpaired = unpaired.size;
   } else {
     pending->scores.size = before;
     pending->scores.failed = false;
   }
   return sealed;
+}
+
+size_t mt_pending_backlog(const mt_pending *pending) {
+  return pending->scores.size + pending->incoming.size - pending->unpaired;
 }
 
 size_t mt_pending_drop_scores(mt_pending *pending, uint32_t player) {
@@ -180,6 +188,7 @@ size_t mt_pending_drop_scores(mt_pending *pending, uint32_t player) {
       incoming->size += size;
     }
   }
+  pending->unpaired = incoming->size;
   return dropped;
 }
 

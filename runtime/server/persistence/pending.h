@@ -19,13 +19,18 @@ typedef struct mt_pending {
   mt_buffer incoming;                    /* a batch of the room's effects, not yet sealed */
   MT_ARRAY(mt_pending_profile) profiles; /* sealed: each player's newest */
   mt_buffer scores;                      /* sealed: rows */
+  size_t unpaired; /* bytes at the start of `incoming`: scores that the last seal left there */
+  bool overflowed; /* there were too many of those to keep */
 } mt_pending;
 
 /* Seals the profiles that have come in, and the scores of those players, which it numbers from
  * `*serial`. Other scores stay in `incoming`. False when out of memory; nothing is then lost. */
 bool mt_pending_seal(mt_pending *pending, const char *mode, uint64_t *serial);
 
-/* Forgets the player's unsealed scores, and counts them. */
+/* The bytes that wait only for the store, and not for a profile to shrink. */
+size_t mt_pending_backlog(const mt_pending *pending);
+
+/* After a seal, forgets the player's scores that it left, and counts them. */
 size_t mt_pending_drop_scores(mt_pending *pending, uint32_t player);
 
 /* A sealed profile that is still partial, or NULL. */
