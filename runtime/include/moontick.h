@@ -85,8 +85,9 @@ MT_PUBLIC bool mt_server_start(mt_server *server);
 /* Asks the server to save its rooms and stop. Safe on any thread, and in a signal handler. */
 MT_PUBLIC void mt_server_stop(mt_server *server);
 
-/* Stops a started server and waits for it, then frees it. NULL is fine. */
-MT_PUBLIC void mt_server_destroy(mt_server *server);
+/* Stops a started server and waits for it, then frees it. NULL is fine. False if the stop could
+ * not save everything; the log says what was lost. */
+MT_PUBLIC bool mt_server_destroy(mt_server *server);
 
 /* As bound; MT_PORT_OFF for one that is not. */
 typedef struct mt_ports {

@@ -74,6 +74,7 @@ static void begin_stop(mt_server *server) {
   uv_timer_stop(&server->chores);
   mt_watcher_close(server->watcher);
   server->watcher = NULL;
+  mt_hasher_stop(&server->hasher);
   mt_persistence_stop(server, end_matches);
 }
 
@@ -122,7 +123,7 @@ static void close_services(mt_server *server) {
   uv_timer_stop(&server->chores);
   mt_error error;
   if (server->store && !mt_store_close(server->store, &error))
-    mt_log_write(&server->log, MT_ERROR, "store", "%s", error.text);
+    mt_persistence_lose(server, "%s", error.text);
   mt_node_leave(server);
   mt_persistence_close(server);
   mt_net_destroy(server->net);
@@ -167,6 +168,11 @@ static bool make_up_token(mt_config *config, mt_error *error) {
   return mt_config_set(config, "admin-token", text, error);
 }
 
+static bool open_recordings(const char *folder, mt_error *error) {
+  mt_file_restrict_folder(folder); /* an older release may have made it */
+  return mt_file_make_private_folder(folder, error);
+}
+
 static bool take_options(mt_server *server, const mt_server_options *options, mt_error *error) {
   server->options = &server->config.options;
   server->limits = &server->config.options.limits;
@@ -182,7 +188,7 @@ static bool take_options(mt_server *server, const mt_server_options *options, mt
   return mt_config_init(&server->config, options, error) &&
          mt_config_check(&server->config, error) &&
          (options->admin_token || make_up_token(&server->config, error)) &&
-         (!options->record || mt_file_make_folder(options->record, error));
+         (!options->record || open_recordings(options->record, error));
 }
 
 static bool open_loop(mt_server *server, mt_error *error) {
@@ -210,6 +216,7 @@ static bool start_threads(mt_server *server, mt_error *error) {
   server->workers = mt_pool_create(&(mt_pool_options){server->worker_count, false, wake, server});
   server->jobs =
       mt_pool_create(&(mt_pool_options){workers < 4 ? 2 : workers / 2, true, wake, server});
+  server->hasher.pool = server->jobs;
   return (server->workers && server->jobs) || mt_fail(error, "can't start the server's threads");
 }
 
@@ -293,9 +300,9 @@ mt_server *mt_server_create(const mt_server_options *options, char *error, size_
   return NULL;
 }
 
-void mt_server_destroy(mt_server *server) {
+bool mt_server_destroy(mt_server *server) {
   if (!server)
-    return;
+    return true;
   if (server->has_thread) {
     mt_server_stop(server);
     uv_thread_join(&server->thread);
@@ -334,5 +341,7 @@ void mt_server_destroy(mt_server *server) {
   mt_buffer_free(&server->scratch);
   mt_config_free(&server->config);
   mt_log_close(&server->log);
+  bool saved = !server->persistence.lost;
   free(server);
+  return saved;
 }

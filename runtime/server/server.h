@@ -6,6 +6,7 @@
 #include "net/net.h"
 #include "server/config/config.h"
 #include "server/match/faults.h"
+#include "server/match/hasher.h"
 #include "server/match/scheduler.h"
 #include "server/persistence/persistence.h"
 #include "server/reload/catalog.h"
@@ -38,6 +39,7 @@ struct mt_server {
   mt_pool *workers; /* step rooms */
   mt_pool *jobs;    /* do what is slow: scan, compile, rehearse, write files */
   int worker_count, cores;
+  mt_hasher hasher;
   mt_scheduler scheduler;
   mt_net *net;
   mt_store *store;

@@ -8,9 +8,12 @@
 /* Rises when a stored layout changes so that older versions must keep out. */
 enum { MT_STORE_FORMAT = 2 };
 
+/* Ids count up to below this. Those above are for players who are new while SQLite's disk fails. */
+enum { MT_STORE_FIRST_UNCOUNTED_PLAYER = 1000000000 };
+
 /* The input is one row with the arguments, unless said otherwise. */
 typedef enum mt_store_operation {
-  MT_STORE_PROBE,
+  MT_STORE_PROBE, /* gives the SALT; `data` is the one to keep if there is none yet */
   /* First {credential, target}: whom to look for, and from what address. Then {credential}: whom
    * to make if there is nobody, or none. */
   MT_STORE_IDENTIFY,
@@ -39,7 +42,7 @@ struct mt_backend {
                          mt_buffer *output, mt_error *error);
   /* Makes what has run durable. False, with the reason, while that can't be done. */
   bool (*settle)(mt_backend *backend, mt_error *error);
-  /* False if writes were lost. */
+  /* False if writes were lost, saying which. */
   bool (*close)(mt_backend *backend, mt_error *error);
 };
 
@@ -52,6 +55,10 @@ mt_backend *mt_sqlite_store_open(const char *folder, mt_error *error);
 /* Every row that the store has. */
 bool mt_sqlite_store_dump(mt_backend *backend, mt_row_sink *sink, void *context, mt_error *error);
 
-mt_backend *mt_redis_store_open(const char *url, mt_error *error);
+/* Gives the PLAYER with the highest id who has not been erased, or nothing. */
+bool mt_sqlite_store_newest_player(mt_backend *backend, mt_buffer *output, mt_error *error);
+
+/* Refuses to hide the players of `folder`, which may be NULL, unless they have been copied. */
+mt_backend *mt_redis_store_open(const char *url, const char *folder, mt_error *error);
 
 #endif

@@ -1,28 +1,32 @@
 #include "store/database.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/table.h"
 #include "store/backend.h"
 
 enum { APPLICATION_ID = 0x4d6f6f6e /* "Moon" */, BUSY_WAIT_MS = 1000 };
+enum { MISSING_SECONDS = 3 }; /* lets whoever is deleting or moving the folder finish */
+enum {
+  QUICK_SCRUB_MS = 500,
+  REST_PER_SCRUB = 20, /* slower ones take at most one part in this many of the store's time */
+  SCRUB_RETRY_SECONDS = 60,
+  SCRUB_AFTER_UPGRADE_SECONDS = 10,
+};
 
 struct mt_database {
   sqlite3 *connection; /* "main" is the memory, and "disk" the file */
-  char path[PATH_MAX]; /* "" when there is no file */
+  mt_data_folder folder;
   mt_table statements; /* prepared ones, by the hash of their text */
-  int folder_lock;
   int flushed_changes;
   int64_t format; /* the file's. The first flush that writes anything brings it up to date. */
+  int64_t missing_since, scrub_at, rested_at; /* 0 for not at all */
 };
 
 typedef struct table {
@@ -49,6 +53,7 @@ static const table tables[] = {
      "old.bundle", 1},
     {"modes", "mode TEXT, name TEXT, bundle TEXT, data BLOB", "mode, name, bundle, data",
      "mode, name", "new.mode, new.name, new.bundle, new.data", "old.mode, old.name", 2},
+    {"salts", "name TEXT, data BLOB", "name, data", "name", "new.name, new.data", "old.name", 2},
 };
 
 sqlite3_stmt *mt_database_prepare(mt_database *database, const char *sql) {
@@ -189,22 +194,10 @@ static bool forget_held(mt_database *database) {
   return forgotten && repeat(database, NULL, "COMMIT");
 }
 
-static bool is_writable(const mt_database *database) {
-  return faccessat(database->folder_lock, ".", W_OK, AT_EACCESS) == 0 &&
-         (faccessat(database->folder_lock, MT_DATABASE_FILE, W_OK, AT_EACCESS) == 0 ||
-          errno == ENOENT);
-}
-
-static bool has_log(const mt_database *database) {
-  struct stat status;
-  return fstatat(database->folder_lock, MT_DATABASE_FILE "-wal", &status, 0) == 0 &&
-         status.st_size > 0;
-}
-
 static bool attach_as(mt_database *database, const char *query) {
   mt_buffer uri = {0};
   mt_buffer_printf(&uri, "file:");
-  for (const char *c = database->path; *c; c++)
+  for (const char *c = database->folder.database; *c; c++)
     mt_buffer_printf(&uri, "%%%02x", (unsigned char)*c);
   mt_buffer_printf(&uri, "?%s", query);
   const char *text = mt_buffer_text(&uri);
@@ -216,8 +209,9 @@ static bool attach_as(mt_database *database, const char *query) {
 /* Reading a WAL database normally takes writing an index file beside it. The folder lock is what
  * makes it safe to do without one, on a disk that won't have it. */
 static bool attach(mt_database *database) {
-  if (!is_writable(database))
-    return attach_as(database, has_log(database) ? "mode=ro" : "immutable=1");
+  if (!mt_data_folder_is_writable(&database->folder))
+    return attach_as(database,
+                     mt_data_folder_has_log(&database->folder) ? "mode=ro" : "immutable=1");
   if (attach_as(database, "mode=rwc"))
     return true;
   int code = sqlite3_errcode(database->connection);
@@ -229,7 +223,7 @@ static bool tune(mt_database *database) {
   return sqlite3_db_readonly(database->connection, "disk") ||
          execute(database, "PRAGMA disk.journal_mode = WAL; PRAGMA disk.synchronous = FULL;"
                            "PRAGMA disk.journal_size_limit = 16777216;"
-                           "PRAGMA disk.secure_delete = FAST");
+                           "PRAGMA disk.secure_delete = ON");
 }
 
 static bool create_file(mt_database *database) {
@@ -239,7 +233,7 @@ static bool create_file(mt_database *database) {
 }
 
 static bool check_file(mt_database *database, bool *is_new, mt_error *error) {
-  const char *path = database->path;
+  const char *path = database->folder.database;
   int64_t application, format, objects, sound;
   if (!ask_number(database, "PRAGMA disk.application_id", &application) ||
       !ask_number(database, "PRAGMA disk.user_version", &format) ||
@@ -261,39 +255,27 @@ static bool check_file(mt_database *database, bool *is_new, mt_error *error) {
   return sound || mt_fail(error, "%s is damaged; put a backup in its place, or move it away", path);
 }
 
-static bool lock_folder(mt_database *database, const char *folder, mt_error *error) {
-  if (!mt_file_make_folder(folder, error))
-    return false;
-  if (snprintf(database->path, PATH_MAX, "%s/" MT_DATABASE_FILE, folder) >= PATH_MAX)
-    return mt_fail(error, "can't use the folder %s: the path is too long", folder);
-  database->folder_lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (database->folder_lock < 0 || flock(database->folder_lock, LOCK_EX | LOCK_NB) != 0)
-    return errno == EWOULDBLOCK
-               ? mt_fail(error,
-                         "the data folder %s is in use by another server; stop that one, "
-                         "or choose another folder with --data",
-                         folder)
-               : mt_fail(error, "can't lock the folder %s: %s", folder, strerror(errno));
-  /* SQLite would take a file this short for a new one, and delete the log. */
-  struct stat status;
-  off_t size = stat(database->path, &status) == 0 ? status.st_size : 0;
-  if (size == 1 || (size == 0 && has_log(database)))
-    return mt_fail(error,
-                   "%s is damaged (cut short or missing); put a backup in its place and "
-                   "remove %s-wal, or move the folder away",
-                   database->path, database->path);
-  return true;
+/* Closing folds the log into the file, and deletes whatever has the log's name. */
+static void keep_log_on_close(mt_database *database, bool keep) {
+  sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, keep, NULL);
+}
+
+/* Older releases left their files, and the recordings of errors, readable by everyone. */
+static void restrict_files(const mt_data_folder *folder) {
+  char errors[PATH_MAX + 32];
+  snprintf(errors, sizeof errors, "%s/errors", folder->path);
+  mt_file_restrict_folder(errors);
+  mt_file_restrict_folder(folder->path);
 }
 
 static bool open_layers(mt_database *database, mt_error *error) {
-  const char *path = database->path;
+  const char *path = database->folder.database;
   int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
   if (sqlite3_open_v2(":memory:", &database->connection, flags, NULL) != SQLITE_OK)
     return mt_fail_memory(error);
   sqlite3_busy_timeout(database->connection, BUSY_WAIT_MS);
-  /* Closing folds the log into the file, which must not happen to one that we refuse. */
-  sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE,
-                    path[0] && has_log(database), NULL);
+  bool interrupted = path[0] && mt_data_folder_has_log(&database->folder);
+  keep_log_on_close(database, interrupted); /* a file that is refused must stay as it is */
   if (!execute(database, "PRAGMA temp_store = MEMORY; PRAGMA auto_vacuum = FULL;"
                          "PRAGMA secure_delete = OFF") ||
       !create_tables(database, "main", "held_") ||
@@ -309,7 +291,14 @@ static bool open_layers(mt_database *database, mt_error *error) {
     if (!create_view(database, t, database->format) ||
         !execute(database, "SELECT * FROM %s LIMIT 0", t->name))
       return fail(database, "read", path, error);
-  sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+  keep_log_on_close(database, false);
+  int64_t erased;
+  if (interrupted && ask_number(database, "SELECT 1 FROM players WHERE credential = ''", &erased))
+    mt_database_scrub(database); /* the last run may have ended before it could */
+  if (path[0]) {
+    restrict_files(&database->folder);
+    mt_data_folder_note_files(&database->folder);
+  }
   database->flushed_changes = sqlite3_total_changes(database->connection);
   return true;
 }
@@ -320,8 +309,9 @@ mt_database *mt_database_open(const char *folder, mt_error *error) {
     mt_error_set(error, "out of memory");
     return NULL;
   }
-  database->folder_lock = -1;
-  if ((!folder || lock_folder(database, folder, error)) && open_layers(database, error))
+  database->folder.lock = -1;
+  if ((!folder || mt_data_folder_open(&database->folder, folder, error)) &&
+      open_layers(database, error))
     return database;
   mt_database_close(database);
   return NULL;
@@ -333,8 +323,7 @@ void mt_database_close(mt_database *database) {
       sqlite3_finalize(database->statements.slots[i].pointer);
   mt_table_free(&database->statements);
   sqlite3_close(database->connection);
-  if (database->folder_lock >= 0)
-    close(database->folder_lock);
+  mt_data_folder_close(&database->folder);
   free(database);
 }
 
@@ -342,34 +331,20 @@ sqlite3 *mt_database_connection(const mt_database *database) {
   return database->connection;
 }
 
-bool mt_database_flush(mt_database *database, mt_error *error) {
-  if (sqlite3_db_readonly(database->connection, "disk") != 0) {
-    if (!is_writable(database))
-      return mt_fail(error, "can't write %s: it or its folder is read-only", database->path);
-    execute(database, "DETACH disk");
-    if (!attach(database) || !tune(database))
-      return fail(database, "open", database->path, error);
-  }
-  if (sqlite3_total_changes(database->connection) == database->flushed_changes)
-    return true;
-  if (!copy_held(database, "disk")) {
-    fail(database, "write", database->path, error);
-    execute(database, "PRAGMA disk.wal_checkpoint"); /* so that the log's space can be used again */
-    return false;
-  }
-  /* A transaction isn't atomic across two databases, so this waits until the file has it all. */
-  if (!forget_held(database))
-    return fail(database, "write", database->path, error);
-  database->format = MT_STORE_FORMAT;
-  database->flushed_changes = sqlite3_total_changes(database->connection);
-  return true;
+static bool has_held(const mt_database *database) {
+  return sqlite3_total_changes(database->connection) != database->flushed_changes;
 }
 
-size_t mt_database_held_bytes(mt_database *database) {
-  int64_t pages, page_size;
-  ask_number(database, "PRAGMA main.page_count", &pages);
-  ask_number(database, "PRAGMA main.page_size", &page_size);
-  return (size_t)(pages * page_size);
+/* Rebuilds a file from its rows, which leaves out all that was deleted. That takes a connection of
+ * its own: on ours, the views hide the tables that it indexes. */
+static bool vacuum(const char *path, mt_error *error) {
+  sqlite3 *connection = NULL;
+  bool rebuilt = (sqlite3_open_v2(path, &connection, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK &&
+                  sqlite3_exec(connection, "PRAGMA secure_delete = ON; VACUUM", NULL, NULL, NULL) ==
+                      SQLITE_OK) ||
+                 mt_fail(error, "can't write %s: %s", path, sqlite3_errmsg(connection));
+  sqlite3_close(connection);
+  return rebuilt;
 }
 
 static bool copy_file(mt_database *database, const char *draft, const char *path, mt_error *error) {
@@ -383,21 +358,154 @@ static bool copy_file(mt_database *database, const char *draft, const char *path
   return code == SQLITE_DONE || mt_fail(error, "can't write %s: %s", path, sqlite3_errstr(code));
 }
 
-bool mt_database_back_up(mt_database *database, const char *path, mt_error *error) {
-  char draft[PATH_MAX + 32];
-  if (path[0] != '/' || strlen(path) >= PATH_MAX)
-    return mt_fail(error, "a backup needs an absolute path, not \"%s\"", path);
-  if (access(path, F_OK) == 0)
-    return mt_fail(error, "%s exists already; choose a new name for the backup", path);
+static bool write_copy(mt_database *database, const char *path, mt_error *error) {
+  char draft[PATH_MAX + 96];
   snprintf(draft, sizeof draft, "%s.%ld.tmp", path, (long)getpid());
+  unlink(draft);
+  if (!mt_file_create_private(draft, error))
+    return false;
   bool written =
       copy_file(database, draft, path, error) &&
       ((execute(database, "ATTACH %Q AS copy; PRAGMA copy.journal_mode = DELETE", draft) &&
         copy_held(database, "copy")) ||
        fail(database, "write", path, error));
   execute(database, "DETACH copy");
-  if (written && rename(draft, path) != 0)
-    written = mt_fail(error, "can't write %s: %s", path, strerror(errno));
+  written =
+      written && vacuum(draft, error) &&
+      (rename(draft, path) == 0 || mt_fail(error, "can't write %s: %s", path, strerror(errno)));
   unlink(draft);
   return written;
+}
+
+static bool reattach(mt_database *database, mt_error *error) {
+  execute(database, "DETACH disk");
+  bool attached = attach(database) && tune(database) &&
+                  execute(database, "SELECT count(*) FROM disk.sqlite_master");
+  mt_data_folder_note_files(&database->folder);
+  return attached || fail(database, "open", database->folder.database, error);
+}
+
+/* Deleted files stay readable while they are open. */
+static bool write_again(mt_database *database, mt_error *error) {
+  mt_data_folder *folder = &database->folder;
+  if (!mt_data_folder_reclaim(folder, error) || !write_copy(database, folder->database, error) ||
+      !mt_file_sync(folder->path, error) || !reattach(database, error))
+    return false;
+  database->missing_since = 0;
+  keep_log_on_close(database, false);
+  return true;
+}
+
+static bool ensure_file(mt_database *database, int64_t patience, mt_error *error) {
+  mt_data_folder *folder = &database->folder;
+  mt_data_folder_state state = mt_data_folder_check(folder);
+  if (state == MT_DATA_FOLDER_INTACT) {
+    if (database->missing_since)
+      keep_log_on_close(database, false);
+    database->missing_since = 0;
+    return true;
+  }
+  keep_log_on_close(database, true);
+  mt_data_folder_remove_log(folder);
+  if (!database->missing_since)
+    database->missing_since = mt_clock_now();
+  if (state == MT_DATA_FOLDER_REPLACED)
+    return mt_fail(error, "%s has been replaced by another file while the server was using it",
+                   folder->database);
+  if (mt_clock_now() - database->missing_since < patience)
+    return mt_fail(error,
+                   "%s or its log has been deleted or moved, and is about to be written again",
+                   folder->database);
+  return write_again(database, error) ||
+         mt_fail(error, "%s has been deleted or moved, and %s", folder->database, error->text);
+}
+
+static void scrub_by(mt_database *database, int64_t time) {
+  if (!database->scrub_at || time < database->scrub_at)
+    database->scrub_at = time;
+}
+
+void mt_database_scrub(mt_database *database) {
+  scrub_by(database, database->rested_at ? database->rested_at : mt_clock_now());
+}
+
+/* secure_delete misses the copies that a row leaves behind when it moves between pages. */
+static void scrub(mt_database *database) {
+  int64_t started = mt_clock_now(), busy;
+  bool rebuilt = !database->folder.database[0] || vacuum(database->folder.database, NULL);
+  bool emptied = ask_number(database, "PRAGMA disk.wal_checkpoint(TRUNCATE)", &busy) && !busy;
+  int64_t now = mt_clock_now(), took = now - started;
+  database->scrub_at = rebuilt && emptied ? 0 : now + SCRUB_RETRY_SECONDS * MT_SECOND;
+  database->rested_at = took > QUICK_SCRUB_MS * MT_MILLISECOND ? now + took * REST_PER_SCRUB : 0;
+}
+
+static bool write_held(mt_database *database, mt_error *error) {
+  const char *path = database->folder.database;
+  if (sqlite3_db_readonly(database->connection, "disk") != 0) {
+    if (!mt_data_folder_is_writable(&database->folder))
+      return mt_fail(error, "can't write %s: it or its folder is read-only", path);
+    if (!reattach(database, error))
+      return false;
+  }
+  if (!has_held(database))
+    return true;
+  if (!copy_held(database, "disk")) {
+    fail(database, "write", path, error);
+    execute(database, "PRAGMA disk.wal_checkpoint"); /* so that the log's space can be used again */
+    return false;
+  }
+  /* A transaction isn't atomic across two databases, so this waits until the file has it all. */
+  if (!forget_held(database))
+    return fail(database, "write", path, error);
+  /* Format 1 kept deleted players, and has fast hashes of passwords until its rooms are saved. */
+  if (database->format < MT_STORE_FORMAT)
+    scrub_by(database, mt_clock_now() + SCRUB_AFTER_UPGRADE_SECONDS * MT_SECOND);
+  database->format = MT_STORE_FORMAT;
+  database->flushed_changes = sqlite3_total_changes(database->connection);
+  return true;
+}
+
+bool mt_database_flush(mt_database *database, mt_error *error) {
+  if (!ensure_file(database, MISSING_SECONDS * MT_SECOND, error) || !write_held(database, error))
+    return false;
+  if (database->scrub_at && mt_clock_now() >= database->scrub_at)
+    scrub(database);
+  return true;
+}
+
+static bool rescue(mt_database *database, mt_error *error) {
+  char path[PATH_MAX + 64];
+  snprintf(path, sizeof path, "%s/moontick-rescued-%lld.db", database->folder.path,
+           (long long)(mt_clock_wall() / MT_SECOND));
+  if (!write_copy(database, path, NULL))
+    return false;
+  mt_error_set(error, "%s. All that this server had is in %s; to go on from there, rename it to %s",
+               error->text, path, MT_DATABASE_FILE);
+  return true;
+}
+
+bool mt_database_finish(mt_database *database, bool *rescued, mt_error *error) {
+  bool in_place = ensure_file(database, 0, error);
+  *rescued = !in_place && rescue(database, error);
+  if (!in_place || (has_held(database) && !write_held(database, error)))
+    return false;
+  if (database->scrub_at)
+    scrub(database);
+  keep_log_on_close(database, database->scrub_at != 0); /* which makes the next start scrub */
+  return true;
+}
+
+size_t mt_database_held_bytes(mt_database *database) {
+  int64_t pages, page_size;
+  ask_number(database, "PRAGMA main.page_count", &pages);
+  ask_number(database, "PRAGMA main.page_size", &page_size);
+  return (size_t)(pages * page_size);
+}
+
+bool mt_database_back_up(mt_database *database, const char *path, mt_error *error) {
+  if (path[0] != '/' || strlen(path) >= PATH_MAX)
+    return mt_fail(error, "a backup needs an absolute path, not \"%s\"", path);
+  if (access(path, F_OK) == 0)
+    return mt_fail(error, "%s exists already; choose a new name for the backup", path);
+  return write_copy(database, path, error);
 }

@@ -9,9 +9,7 @@
 
 #include <sqlite3.h>
 
-#include "base/error.h"
-
-#define MT_DATABASE_FILE "moontick.db"
+#include "store/data_folder.h"
 
 typedef struct mt_database mt_database;
 
@@ -26,8 +24,17 @@ sqlite3 *mt_database_connection(const mt_database *database);
 /* The database keeps it; reset it after use. NULL on failure. */
 sqlite3_stmt *mt_database_prepare(mt_database *database, const char *sql);
 
-/* After a failure, nothing is lost, and the next call tries again. */
+/* After a failure, nothing is lost, and the next call tries again. A file that has been deleted is
+ * a failure for a few seconds, and is then written again, whole. */
 bool mt_database_flush(mt_database *database, mt_error *error);
+
+/* The last flush, which waits for nothing. If the file has been replaced, it fails, but leaves a
+ * copy of everything beside it: `rescued` says so. */
+bool mt_database_finish(mt_database *database, bool *rescued, mt_error *error);
+
+/* Has the next flush rebuild the file and empty its log, so that neither holds a trace of what has
+ * been deleted. A file for which that is slow may wait, though not past mt_database_finish. */
+void mt_database_scrub(mt_database *database);
 
 /* How much memory the writes that are not yet flushed take. */
 size_t mt_database_held_bytes(mt_database *database);

@@ -12,6 +12,7 @@
 #include "store/redis.h"
 
 enum { MOST_REMEMBERED = 1 << 16, IMPORT_BATCH_BYTES = 256 << 10 };
+enum { TOO_SOON_MS = 50, MOST_TOO_SOON = 20 };
 
 extern const unsigned char mt_store_script[];
 
@@ -30,7 +31,8 @@ static const char *const operation_names[] = {
 typedef struct redis_store {
   mt_backend backend;
   mt_redis *redis;
-  mt_error problem; /* of the last write; "" if there was none */
+  mt_error problem, write_problem; /* of the last probe, and of a commit since; "" for none */
+  uint32_t last_player;            /* the highest counted id that it has heard of */
   /* Who signed in here lately, so that they can come back while Redis is away: a keyed hash of the
    * credential, to the player. When the newer table is full, it replaces the older. */
   mt_table newer, older;
@@ -104,6 +106,7 @@ static redisReply *call(redis_store *store, const char *operation, mt_bytes inpu
                         mt_error *error) {
   mt_redis_arguments arguments = {0};
   mt_redis_add_text(&arguments, operation);
+  mt_redis_add_number(&arguments, store->last_player);
   mt_reader rows = mt_reader_of(input);
   for (mt_row row; mt_row_read(&rows, &row);)
     if (bundles || row.kind != MT_ROW_BUNDLE)
@@ -120,6 +123,11 @@ static bool says(const redisReply *reply, const char *word) {
 static mt_store_status perform(redis_store *store, const char *operation, mt_bytes input,
                                mt_buffer *output, mt_error *error) {
   redisReply *reply = call(store, operation, input, false, error);
+  for (int tries = 0; says(reply, "too soon") && tries < MOST_TOO_SOON; tries++) {
+    freeReplyObject(reply);
+    uv_sleep(TOO_SOON_MS);
+    reply = call(store, operation, input, false, error);
+  }
   if (says(reply, "send the bundle")) {
     freeReplyObject(reply);
     reply = call(store, operation, input, true, error);
@@ -131,6 +139,9 @@ static mt_store_status perform(redis_store *store, const char *operation, mt_byt
   } else if (reply && reply->type == REDIS_REPLY_ARRAY) {
     for (size_t i = 0; output && i < reply->elements; i++) {
       mt_row row = read_row(reply->element[i]);
+      if (row.player > store->last_player && row.player < MT_STORE_FIRST_UNCOUNTED_PLAYER &&
+          (row.kind == MT_ROW_PLAYER || row.kind == MT_ROW_SALT))
+        store->last_player = row.player;
       mt_row_write(output, &row);
     }
     status = MT_STORE_OK;
@@ -168,9 +179,18 @@ static void remember(redis_store *store, const char *credential, uint32_t player
 
 static mt_store_status identify(redis_store *store, mt_bytes input, mt_buffer *output,
                                 mt_error *error) {
-  const char *credential = mt_row_first(input).credential;
-  uint32_t known = recall(store, credential);
-  if (perform(store, "identify", input, output, error) != MT_STORE_OK) {
+  mt_reader rows = mt_reader_of(input);
+  mt_row sought = {0};
+  mt_row_read(&rows, &sought);
+  const char *credential = sought.credential;
+  uint32_t known = sought.player = recall(store, credential);
+  mt_buffer asked = {0};
+  mt_row_write(&asked, &sought);
+  mt_buffer_append(&asked, rows.rest.data, rows.rest.size);
+  bool answered = !asked.failed &&
+                  perform(store, "identify", mt_buffer_bytes(&asked), output, error) == MT_STORE_OK;
+  mt_buffer_free(&asked);
+  if (!answered) {
     if (!known)
       return MT_STORE_FAILED;
     mt_row_write(output,
@@ -196,14 +216,21 @@ static mt_store_status run(mt_backend *backend, mt_store_operation operation, mt
   if (operation == MT_STORE_IDENTIFY)
     return identify(store, input, output, error);
   mt_store_status status = perform(store, operation_names[operation], input, output, error);
+  const char *failure = status == MT_STORE_FAILED ? error->text : NULL;
+  if (operation == MT_STORE_PROBE) {
+    const char *loss = mt_row_first(mt_buffer_bytes(output)).reason;
+    mt_error_set(&store->problem, "%s", failure ? failure : loss ? loss : "");
+  }
   if (operation == MT_STORE_PROBE || operation == MT_STORE_COMMIT)
-    mt_error_set(&store->problem, "%s", status == MT_STORE_FAILED ? error->text : "");
+    mt_error_set(&store->write_problem, "%s", failure ? failure : "");
   return status;
 }
 
 static bool settle(mt_backend *backend, mt_error *error) {
   const redis_store *store = (redis_store *)backend;
-  return !store->problem.text[0] || mt_fail(error, "%s", store->problem.text);
+  const char *problem =
+      store->write_problem.text[0] ? store->write_problem.text : store->problem.text;
+  return !problem[0] || mt_fail(error, "%s", problem);
 }
 
 static bool close_store(mt_backend *backend, mt_error *error) {
@@ -232,9 +259,41 @@ static redis_store *open_with(const char *url, const char *operation, mt_error *
   return NULL;
 }
 
-mt_backend *mt_redis_store_open(const char *url, mt_error *error) {
-  redis_store *store = open_with(url, "probe", error);
-  return store ? &store->backend : NULL;
+static bool has_database(const char *folder) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/" MT_DATABASE_FILE, folder);
+  return access(path, F_OK) == 0;
+}
+
+/* A folder's newest player stands for all of it: Redis has them only if the copy is up to date. */
+static bool check_copied(redis_store *store, const char *folder, mt_error *error) {
+  mt_buffer newest = {0}, found = {0};
+  mt_backend *local = mt_sqlite_store_open(folder, error);
+  bool checked = local && mt_sqlite_store_newest_player(local, &newest, error) &&
+                 (newest.size == 0 || perform(store, "has_player", mt_buffer_bytes(&newest), &found,
+                                              error) == MT_STORE_OK);
+  if (checked && newest.size > 0 && found.size == 0)
+    checked =
+        mt_fail(error,
+                "the data folder %s has players that Redis doesn't, who would lose their "
+                "keys and profiles. Bring them along with `moontick copy-store %s REDIS_URL`, "
+                "or leave out --data to start without them",
+                folder, folder);
+  if (local)
+    local->close(local, NULL);
+  mt_buffer_free(&newest);
+  mt_buffer_free(&found);
+  return checked;
+}
+
+mt_backend *mt_redis_store_open(const char *url, const char *folder, mt_error *error) {
+  redis_store *store = open_with(url, "check", error);
+  if (!store)
+    return NULL;
+  if (!folder || !has_database(folder) || check_copied(store, folder, error))
+    return &store->backend;
+  close_store(&store->backend, NULL);
+  return NULL;
 }
 
 typedef struct copying {
@@ -261,10 +320,9 @@ static bool import_row(void *context, const mt_row *row, mt_error *error) {
 }
 
 bool mt_store_copy(const char *folder, const char *redis, size_t *count, mt_error *error) {
-  char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/" MT_DATABASE_FILE, folder);
-  if (access(path, F_OK) != 0)
-    return mt_fail(error, "there is no %s; name the folder that the server had as --data", path);
+  if (!has_database(folder))
+    return mt_fail(error, "there is no %s/%s; name the folder that the server had as --data",
+                   folder, MT_DATABASE_FILE);
   if (sodium_init() < 0)
     return mt_fail_memory(error);
   sigset_t signals = mt_errands_block_signals();

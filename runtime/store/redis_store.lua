@@ -1,10 +1,13 @@
--- The store, as it runs inside Redis (Lua 5.1). ARGV is an operation's name, then rows (see
--- row.h) as field, value, field, value..., each ended by "". Zero and empty fields are left out.
--- The reply is a list of rows, or a phrase.
+-- The store, as it runs inside Redis (Lua 5.1). ARGV is an operation's name, the highest player id
+-- that the caller has heard of, then rows (see row.h) as field, value, field, value..., each ended
+-- by "". Zero and empty fields are left out. The reply is a list of rows, or a phrase.
 --
---   mt:meta                hash: format, last_player, importing
+--   mt:meta                hash: format, last_player, importing, salt, found_empty (in ms),
+--                          lost_up_to (the ids that were given out before everything was lost)
+--   mt:lost                set of the losses that the operator has yet to accept
 --   mt:credentials         hash: credential -> player
---   mt:player:ID           hash: credential, profile:MODE -> data, name:MODE/BOARD -> name
+--   mt:player:ID           hash: credential, profile:MODE -> data, name:MODE/BOARD -> name,
+--                          lost (its member of mt:lost)
 --   mt:bans                hash: target -> "UNTIL REASON"
 --   mt:boards              set of MODE/BOARD
 --   mt:board:MODE/BOARD    sorted set of padded ids; scores are negated, so that ties go by id
@@ -17,9 +20,14 @@
 -- `format` in mt:node:ID.
 
 local FORMAT = 2
-local LAST_PLAYER = 2000000000
-local PLAYER, BAN, PROFILE, SCORE, ROOM, BUNDLE, MODE = "1", "2", "3", "4", "5", "6", "7"
+local FIRST_UNCOUNTED_PLAYER = 1000000000
+local PLAYER, BAN, PROFILE, SCORE, ROOM, BUNDLE, MODE, SALT = "1", "2", "3", "4", "5", "6", "7", "8"
 local LARGEST_SCORE = 1e308
+local EVERYTHING = "everything"
+
+-- After a loss: how many more ids other nodes may have given out than the first to report knows of,
+-- and how long a node that finds Redis empty leaves for such a report.
+local SKIPPED_IDS, REPORTING_MS = 100000, 500
 
 -- How long an ended room is remembered: enough for its owner to repeat the last commit, or, if it
 -- ever changed owner, for an earlier one to wake up and be refused.
@@ -34,7 +42,7 @@ local call = redis.call
 ---@type StoreRow[]
 local input = {}
 do
-  local row, at = {}, 2
+  local row, at = {}, 3
   while ARGV[at] do
     if ARGV[at] == "" then
       input[#input + 1], row, at = row, {}, at + 1
@@ -102,10 +110,11 @@ local function put_ban(ban)
   call("HSET", "mt:bans", ban.target or "", (ban["until"] or "0") .. " " .. (ban.reason or ""))
 end
 
--- Also called for each player in a commit: if Redis has lost data, ids in play aren't issued again.
+-- Also called for each player in a commit, whom the caller may have from a checkpoint.
 ---@param player string
 local function reserve_id(player)
-  if number(player) > number(call("HGET", "mt:meta", "last_player")) then
+  local id = number(player)
+  if id < FIRST_UNCOUNTED_PLAYER and id > number(call("HGET", "mt:meta", "last_player")) then
     call("HSET", "mt:meta", "last_player", player)
   end
 end
@@ -131,15 +140,111 @@ local function put_profile(row)
   call("HSET", "mt:player:" .. row.player, "profile:" .. row.mode, row.data or "")
 end
 
+-- Lost data
+
+---@param problem string|false|nil
+---@return table|nil
+local function refusal(problem)
+  return problem and redis.error_reply("ERR " .. problem) or nil
+end
+
+---@return number
+local function now_ms()
+  local time = call("TIME")
+  return time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+-- Managed services often forbid CONFIG, and allow INFO.
+---@return string|false
+local function eviction()
+  local info = redis.pcall("INFO", "memory")
+  local policy = type(info) == "string" and string.match(info, "maxmemory_policy:(%S+)")
+  return policy ~= "noeviction"
+    and policy
+    and "Redis's maxmemory-policy is "
+      .. policy
+      .. ", which lets it drop players' data; set it to noeviction"
+end
+
+---@return string|false
+local function losses()
+  local some = sorted(call("SRANDMEMBER", "mt:lost", 5))
+  return #some > 0
+    and "Redis has lost data ("
+      .. table.concat(some, ", ")
+      .. "); restore a backup, or go on without it by giving Redis the command DEL mt:lost"
+end
+
+-- Every record has a credential, so one without is what the nodes wrote back after it was lost.
+---@param player string
+---@return boolean
+local function is_lost(player)
+  local key = "mt:player:" .. player
+  local credential, loss = unpack(call("HMGET", key, "credential", "lost"))
+  if not credential and not loss then
+    local lost_up_to, id = call("HGET", "mt:meta", "lost_up_to"), number(player)
+    if lost_up_to and (id <= number(lost_up_to) or id >= FIRST_UNCOUNTED_PLAYER) then
+      loss = EVERYTHING
+    else
+      loss = "player " .. player
+      call("SADD", "mt:lost", loss)
+    end
+    call("HSET", key, "lost", loss)
+  end
+  return loss and call("SISMEMBER", "mt:lost", loss) == 1
+end
+
+-- The records say all that mt:credentials and last_player do.
+local function rebuild_index()
+  call("HSET", "mt:credentials", "indexed", "") -- so that it exists with no players
+  call("HSET", "mt:meta", "found_empty", string.format("%.0f", now_ms()))
+  local cursor = "0"
+  repeat
+    local page = call("SCAN", cursor, "MATCH", "mt:player:*", "COUNT", 1000)
+    for _, key in ipairs(page[2]) do
+      local player, credential = string.match(key, "%d+$"), call("HGET", key, "credential")
+      reserve_id(player)
+      if credential and credential ~= "" then
+        call("HSET", "mt:credentials", credential, player)
+      end
+    end
+    cursor = page[1]
+  until cursor == "0"
+end
+
+---@param heard_of number
+local function skip_lost_ids(heard_of)
+  local last = number(call("HGET", "mt:meta", "last_player"))
+  if heard_of > last then
+    local skipped = string.format("%d", heard_of + SKIPPED_IDS)
+    call("HSET", "mt:meta", "last_player", skipped)
+    if last == 0 then
+      call("SADD", "mt:lost", EVERYTHING)
+      call("HSET", "mt:meta", "lost_up_to", skipped)
+    end
+  end
+end
+
 -- Leaderboards
+
+---@param board string MODE/BOARD
+---@return boolean
+local function is_board_lost(board)
+  if call("EXISTS", "mt:board:" .. board) == 0 and call("SREM", "mt:boards", board) == 1 then
+    call("SADD", "mt:lost", "leaderboard " .. board)
+  end
+  return call("SISMEMBER", "mt:lost", "leaderboard " .. board) == 1
+end
 
 ---@param row StoreRow
 local function put_score(row)
   local board, member = row.mode .. "/" .. (row.board or ""), padded(row.player)
   local score, old = number(row.score), call("ZSCORE", "mt:board:" .. board, member)
-  if old and row.keep == "sum" then
+  if not old then
+    is_board_lost(board) -- notes it, before this write hides it
+  elseif row.keep == "sum" then
     score = math.max(-LARGEST_SCORE, math.min(score - number(old), LARGEST_SCORE))
-  elseif old and row.keep ~= "last" then
+  elseif row.keep ~= "last" then
     score = math.max(score, -number(old))
   end
   call("ZADD", "mt:board:" .. board, negated(score), member)
@@ -230,6 +335,8 @@ local function give_room(id, with_data)
       reason = room[5],
       data = with_data and call("HGET", key, "data"),
     })
+  elseif call("SISMEMBER", "mt:rooms", id) == 1 then
+    give({ kind = ROOM, room = id, fence = room[2], reason = "Redis has lost its checkpoint" })
   end
   return room[4]
 end
@@ -272,6 +379,33 @@ local operations = {}
 -- A write, so that it fails on a replica and when Redis is out of memory or disk.
 function operations.probe()
   write_format()
+  if first.data then
+    call("HSETNX", "mt:meta", "salt", first.data)
+  end
+  local meta = call("HMGET", "mt:meta", "salt", "last_player")
+  give({ kind = SALT, data = meta[1], player = meta[2], reason = eviction() or losses() })
+end
+
+function operations.check()
+  return refusal(eviction())
+end
+
+function operations.has_player()
+  local credential = call("HGET", "mt:player:" .. first.player, "credential")
+  if credential == first.credential or credential == "" then
+    give({ kind = PLAYER, player = first.player })
+  end
+end
+
+-- Puts back a player whom the caller remembers, and Redis doesn't.
+---@return string|false player
+local function reinstate()
+  if not first.player or call("HEXISTS", "mt:player:" .. first.player, "credential") == 1 then
+    return false
+  end
+  is_lost(first.player)
+  put_player(first)
+  return first.player
 end
 
 function operations.identify()
@@ -279,13 +413,21 @@ function operations.identify()
     return
   end
   local credential = first.credential
-  local player = credential and call("HGET", "mt:credentials", credential)
+  local player = credential and (call("HGET", "mt:credentials", credential) or reinstate())
   if not player and not input[2].credential then
     return
   elseif not player then
-    local id = number(call("HGET", "mt:meta", "last_player")) + 1
-    if id > LAST_PLAYER then
-      return redis.error_reply("ERR every player id has been used")
+    local maybe_lost = credential and call("SISMEMBER", "mt:lost", EVERYTHING) == 1
+    local problem = eviction() or maybe_lost and losses()
+    if problem then
+      return refusal(problem)
+    end
+    local meta = call("HMGET", "mt:meta", "last_player", "found_empty")
+    local id = number(meta[1]) + 1
+    if id >= FIRST_UNCOUNTED_PLAYER then
+      return refusal("every player id has been used")
+    elseif id == 1 and math.abs(now_ms() - number(meta[2])) < REPORTING_MS then
+      return "too soon"
     end
     player, credential = string.format("%d", id), input[2].credential
     put_player({ player = player, credential = credential })
@@ -297,15 +439,20 @@ end
 
 ---@param player string
 ---@param mode string
+---@return boolean found
 local function give_profile(player, mode)
   local data = call("HGET", "mt:player:" .. player, "profile:" .. mode)
   if data then
     give({ kind = PROFILE, player = player, mode = mode, data = data })
   end
+  return data ~= false
 end
 
 function operations.profile()
-  give_profile(first.player or "0", first.mode or "")
+  local player = first.player or "0"
+  if not give_profile(player, first.mode or "") then
+    return refusal(is_lost(player) and losses() or eviction())
+  end
 end
 
 function operations.export()
@@ -318,7 +465,10 @@ function operations.export()
     give_profile(player, mode)
   end)
   each_field(player, "name:", function(board)
-    give_score(board, player, call("ZSCORE", "mt:board:" .. board, padded(player)))
+    local score = call("ZSCORE", "mt:board:" .. board, padded(player))
+    if score then
+      give_score(board, player, score)
+    end
   end)
   give_ban("player:" .. player)
 end
@@ -337,6 +487,7 @@ function operations.erase()
     end
   end)
   call("HDEL", "mt:credentials", call("HGET", key, "credential") or "")
+  call("SREM", "mt:lost", "player " .. player)
   call("DEL", key)
   put_player({ player = player })
 end
@@ -358,6 +509,9 @@ end
 
 function operations.board()
   local board, count = (first.mode or "") .. "/" .. (first.board or ""), number(first.serial)
+  if is_board_lost(board) then
+    return refusal(losses())
+  end
   local top = count > 0 and call("ZRANGE", "mt:board:" .. board, 0, count - 1, "WITHSCORES") or {}
   for at = 1, #top, 2 do
     give_score(board, string.format("%d", number(top[at])), top[at + 1])
@@ -470,6 +624,9 @@ function operations.begin_import()
       "ERR it holds Moontick data already; copy into an empty database, such as redis://HOST/1"
     )
   end
+  if eviction() then
+    return refusal(eviction())
+  end
   call("HSET", "mt:meta", "format", FORMAT, "importing", "1")
 end
 
@@ -481,6 +638,9 @@ function operations.import()
     [SCORE] = put_score,
     [ROOM] = put_room,
     [BUNDLE] = put_bundle,
+    [SALT] = function(salt)
+      call("HSET", "mt:meta", "salt", salt.data)
+    end,
     [MODE] = function(entry)
       use_bundle(put_mode_entry(entry), -1)
     end,
@@ -496,9 +656,16 @@ function operations.end_import()
 end
 
 local meta = call("HMGET", "mt:meta", "format", "importing")
+local importing = string.find(ARGV[1], "import")
 if number(meta[1]) > FORMAT then
-  return redis.error_reply("ERR its data is from a newer version of Moontick; run that version")
-elseif meta[2] and not string.find(ARGV[1], "import") then
-  return redis.error_reply("ERR a copy into it is unfinished; run `moontick copy-store` again")
+  return refusal("its data is from a newer version of Moontick; run that version")
+elseif meta[2] and not importing then
+  return refusal("a copy into it is unfinished; run `moontick copy-store` again")
+elseif not importing and ARGV[1] ~= "check" and ARGV[1] ~= "has_player" then
+  if not meta[1] or call("EXISTS", "mt:credentials") == 0 then
+    rebuild_index()
+    write_format()
+  end
+  skip_lost_ids(number(ARGV[2]))
 end
 return operations[ARGV[1]]() or output

@@ -14,6 +14,7 @@ typedef enum mt_row_kind {
   MT_ROW_ROOM,       /* room, mode, fence, serial, bundle, data; reason, once set aside */
   MT_ROW_BUNDLE,     /* bundle, data */
   MT_ROW_MODE,       /* mode, name, data; bundle, if it needs one */
+  MT_ROW_SALT,       /* data */
 } mt_row_kind;
 
 typedef struct mt_row {

@@ -17,6 +17,7 @@ enum { MOST_HELD_FOR_COMMITS = 256 << 20, MOST_HELD = 320 << 20 };
 #define ROOM "SELECT 5 AS kind, "
 #define BUNDLE "SELECT 6 AS kind, "
 #define MODE "SELECT 7 AS kind, "
+#define SALT "SELECT 8 AS kind, "
 
 #define IN_FORCE "(until = 0 OR until > CAST(strftime('%s') AS INTEGER))"
 #define NOT_ERASED "NOT EXISTS(SELECT 1 FROM players WHERE player = :player AND credential = '')"
@@ -142,20 +143,63 @@ static bool fetch_player(work *job, const mt_row *sought, mt_buffer *output) {
          fetch(job, PLAYER "* FROM players WHERE credential = :credential", sought, output);
 }
 
+static void begin(work *job) {
+  change(job, "BEGIN", &no_arguments);
+}
+
+static void commit_work(work *job) {
+  change(job, "COMMIT", &no_arguments);
+}
+
+static bool flush(sqlite_store *store) {
+  if (mt_clock_now() >= store->retry_at)
+    store->retry_at =
+        mt_database_flush(store->database, &store->problem) ? 0 : mt_clock_now() + MT_SECOND / 2;
+  return !store->retry_at;
+}
+
+/* A counted id is given out only once the file has it, or a later run would count to it again. */
+static bool add_counted_player(work *job, const char *credential) {
+  const mt_row fresh = {.player = MT_STORE_FIRST_UNCOUNTED_PLAYER, .credential = credential};
+  change(job,
+         "INSERT INTO players SELECT last + 1, :credential FROM (SELECT max("
+         "coalesce((SELECT max(player) FROM held_players WHERE player < :player), 0),"
+         "coalesce((SELECT max(player) FROM disk.players WHERE player < :player), 0)) AS last)"
+         "  WHERE last + 1 < :player",
+         &fresh);
+  commit_work(job);
+  bool stored = !job->failed && flush(job->store);
+  begin(job);
+  if (!stored)
+    change(job, "DELETE FROM players WHERE credential = :credential", &fresh);
+  return stored;
+}
+
+/* With no disk to count on, the clock counts: the id is the number of its next step, which this
+ * waits for, so no later run can have the same. The steps come round in 115 days. */
+static void add_uncounted_player(work *job, const char *credential) {
+  const int64_t step = 10 * MT_MILLISECOND;
+  mt_row fresh = {.credential = credential};
+  do {
+    uv_sleep(step / MT_MILLISECOND);
+    fresh.player = MT_STORE_FIRST_UNCOUNTED_PLAYER +
+                   (uint32_t)(mt_clock_wall() / step %
+                              (MT_STORE_LAST_PLAYER - MT_STORE_FIRST_UNCOUNTED_PLAYER));
+  } while (fetch(job, "SELECT 1 FROM players WHERE player = :player", &fresh, NULL));
+  change(job, "INSERT INTO players VALUES(:player, :credential)", &fresh);
+}
+
 static void identify(work *job, mt_bytes input, mt_buffer *output) {
   mt_reader rows = mt_reader_of(input);
-  mt_row sought = {0}, fresh = {.player = MT_STORE_LAST_PLAYER};
+  mt_row sought = {0};
   mt_row_read(&rows, &sought);
-  fresh.credential = mt_row_first(rows.rest).credential;
+  const mt_row fresh = mt_row_first(rows.rest);
   if (fetch_ban(job, &sought, output) ||
       (sought.credential[0] && fetch_player(job, &sought, output)) || !fresh.credential[0] ||
       !has_space(job, MOST_HELD))
     return;
-  change(job,
-         "INSERT INTO players SELECT last + 1, :credential FROM (SELECT max("
-         "coalesce((SELECT max(player) FROM held_players), 0),"
-         "coalesce((SELECT max(player) FROM disk.players), 0)) AS last) WHERE last < :player",
-         &fresh);
+  if (job->store->retry_at || !add_counted_player(job, fresh.credential))
+    add_uncounted_player(job, fresh.credential);
   if (!fetch_player(job, &fresh, output) && !job->failed)
     job->failed = !mt_fail(job->error, "every player id has been used");
 }
@@ -173,6 +217,7 @@ static void erase_player(work *job, const mt_row *who) {
   change(job, "DELETE FROM profiles WHERE player = :player", who);
   change(job, "DELETE FROM scores WHERE player = :player", who);
   change(job, "DELETE FROM bans WHERE target = 'player:' || :player", who);
+  mt_database_scrub(job->store->database);
 }
 
 /* Steps from board to board through the index, since GROUP BY would read every score. */
@@ -197,9 +242,13 @@ static void list_boards(work *job, mt_buffer *output) {
 
 /* Most checkpoints find most profiles as they were, and looking is far cheaper than writing. */
 static void put_profile(work *job, const mt_row *profile) {
-  if (!fetch(job, "SELECT 1 FROM profiles WHERE player = :player AND mode = :mode AND data = :data",
-             profile, NULL))
-    change(job, "INSERT INTO profiles SELECT :player, :mode, :data WHERE " NOT_ERASED, profile);
+  if (fetch(job, "SELECT 1 FROM profiles WHERE player = :player AND mode = :mode AND data = :data",
+            profile, NULL))
+    return;
+  if (fetch(job, "SELECT 1 WHERE " NOT_ERASED, profile, NULL))
+    change(job, "INSERT INTO profiles VALUES(:player, :mode, :data)", profile);
+  else /* the checkpoint that this one replaces had the player in it */
+    mt_database_scrub(job->store->database);
 }
 
 static void add_score(work *job, const mt_row *score) {
@@ -292,6 +341,10 @@ static mt_store_status perform(work *job, mt_store_operation operation, mt_bytes
   const mt_row first = mt_row_first(input);
   switch (operation) {
   case MT_STORE_PROBE:
+    change(job, "INSERT INTO salts SELECT 'passwords', :data WHERE NOT EXISTS(SELECT 1 FROM salts)",
+           &first);
+    fetch(job, SALT "data FROM salts", &first, output);
+    break;
   case MT_STORE_BACKUP:
     break;
   case MT_STORE_IDENTIFY:
@@ -363,9 +416,9 @@ static mt_store_status run(mt_backend *backend, mt_store_operation operation, mt
     return mt_database_back_up(store->database, mt_row_first(input).name, error) ? MT_STORE_OK
                                                                                  : MT_STORE_FAILED;
   work job = {.store = store, .error = error};
-  change(&job, "BEGIN", &no_arguments);
+  begin(&job);
   mt_store_status status = perform(&job, operation, input, output);
-  change(&job, "COMMIT", &no_arguments);
+  commit_work(&job);
   if (!job.failed)
     return status;
   change(&(work){.store = store}, "ROLLBACK", &no_arguments);
@@ -374,15 +427,34 @@ static mt_store_status run(mt_backend *backend, mt_store_operation operation, mt
 
 static bool settle(mt_backend *backend, mt_error *error) {
   sqlite_store *store = (sqlite_store *)backend;
-  if (mt_clock_now() >= store->retry_at)
-    store->retry_at =
-        mt_database_flush(store->database, &store->problem) ? 0 : mt_clock_now() + MT_SECOND / 2;
-  return !store->retry_at || mt_fail(error, "%s", store->problem.text);
+  return flush(store) || mt_fail(error, "%s", store->problem.text);
+}
+
+static bool add_losses(void *cause, const mt_row *row, mt_error *error) {
+  mt_error_set(error, "%s. These changes are lost: %s", (const char *)cause, row->reason);
+  return true;
+}
+
+static void describe_losses(sqlite_store *store, mt_error *error) {
+  mt_error_set(error, "%s", store->problem.text);
+  each_row(&(work){.store = store, .error = error},
+           "SELECT printf('new players: %d, deletions of players: %d, bans: %d, profiles: %d, "
+           "scores: %d, entries of modes: %d, checkpoints: %d%s',"
+           "  (SELECT count(*) FROM held_players WHERE credential != ''),"
+           "  (SELECT count(*) FROM held_players WHERE credential = ''),"
+           "  (SELECT count(*) FROM held_bans), (SELECT count(*) FROM held_profiles),"
+           "  (SELECT count(*) FROM held_scores), (SELECT count(*) FROM held_modes),"
+           "  count(*), ' (of ' || group_concat(room, ', ') || ')') AS reason FROM held_rooms",
+           &no_arguments, add_losses, store->problem.text);
 }
 
 static bool close_store(mt_backend *backend, mt_error *error) {
   sqlite_store *store = (sqlite_store *)backend;
-  bool saved = mt_database_flush(store->database, error);
+  bool rescued, saved = mt_database_finish(store->database, &rescued, &store->problem);
+  if (rescued)
+    mt_error_set(error, "%s", store->problem.text);
+  else if (!saved)
+    describe_losses(store, error);
   mt_database_close(store->database);
   free(store);
   return saved;
@@ -406,10 +478,17 @@ bool mt_sqlite_store_dump(mt_backend *backend, mt_row_sink *sink, void *context,
   static const char *const everything[] = {
       PLAYER "* FROM players", BAN "* FROM bans",       PROFILE "* FROM profiles",
       SCORE "* FROM scores",   BUNDLE "* FROM bundles", ROOM "* FROM rooms",
-      MODE "* FROM modes",
+      MODE "* FROM modes",     SALT "data FROM salts",
   };
   work job = {.store = (sqlite_store *)backend, .error = error};
   for (size_t i = 0; i < MT_COUNT(everything); i++)
     each_row(&job, everything[i], &no_arguments, sink, context);
+  return !job.failed;
+}
+
+bool mt_sqlite_store_newest_player(mt_backend *backend, mt_buffer *output, mt_error *error) {
+  work job = {.store = (sqlite_store *)backend, .error = error};
+  fetch(&job, PLAYER "* FROM players WHERE credential != '' ORDER BY player DESC LIMIT 1",
+        &no_arguments, output);
   return !job.failed;
 }

@@ -7,7 +7,7 @@
 #include "store/backend.h"
 #include "store/errands.h"
 
-enum { PROBE_EVERY_MS = 1000, KEY_BYTES = 32 };
+enum { PROBE_EVERY_MS = 1000, PROBE_AGAIN_MS = 100, KEY_BYTES = 32 };
 
 struct mt_store {
   mt_backend *backend; /* the thread's own */
@@ -15,6 +15,7 @@ struct mt_store {
   const mt_log *log;
   uv_timer_t probe;
   bool probing, blocking;
+  uint8_t salt[MT_STORE_SALT_SIZE];
   mt_error problem; /* "" while there is none */
 };
 
@@ -59,8 +60,7 @@ static void run_request(mt_errand *errand, bool ends_batch) {
 
 static void note_problem(mt_store *store, const char *problem) {
   if (problem && !mt_store_problem(store))
-    mt_log_write(store->log, MT_ERROR, "store", "%s. Play goes on, and writing resumes when it can",
-                 problem);
+    mt_log_write(store->log, MT_ERROR, "store", "%s. Play goes on meanwhile", problem);
   if (!problem && mt_store_problem(store))
     mt_log_write(store->log, MT_INFO, "store", "writing has resumed");
   mt_error_set(&store->problem, "%s", problem ? problem : "");
@@ -142,16 +142,27 @@ static bool ask_with_rows(mt_store *store, mt_store_operation operation, mt_byte
   return submit(asked);
 }
 
+static void probe(uv_timer_t *timer);
+
+/* A Redis that comes back empty must hear soon which ids are taken. */
 static void probed(void *context, const mt_store_result *result) {
-  (void)result;
-  ((mt_store *)context)->probing = false;
+  mt_store *store = context;
+  store->probing = false;
+  if (result->count > 0 && result->rows[0].data.size == sizeof store->salt)
+    memcpy(store->salt, result->rows[0].data.data, sizeof store->salt);
+  if (result->status != MT_STORE_OK)
+    uv_timer_start(&store->probe, probe, PROBE_AGAIN_MS, PROBE_EVERY_MS);
 }
 
 /* Notices that trouble has begun or ended, even when nothing else is asked. */
 static void probe(uv_timer_t *timer) {
   mt_store *store = timer->data;
-  if (!store->probing)
-    store->probing = ask(store, MT_STORE_PROBE, (mt_row){0}, probed, store);
+  if (store->probing)
+    return;
+  store->probing = true;
+  if (!ask(store, MT_STORE_PROBE, (mt_row){.data = {store->salt, sizeof store->salt}}, probed,
+           store))
+    store->probing = false;
 }
 
 mt_store *mt_store_open(uv_loop_t *loop, const mt_store_options *options, mt_error *error) {
@@ -162,7 +173,7 @@ mt_store *mt_store_open(uv_loop_t *loop, const mt_store_options *options, mt_err
   }
   store->log = options->log;
   sigset_t signals = mt_errands_block_signals();
-  store->backend = options->redis ? mt_redis_store_open(options->redis, error)
+  store->backend = options->redis ? mt_redis_store_open(options->redis, options->folder, error)
                                   : mt_sqlite_store_open(options->folder, error);
   mt_errands_restore_signals(&signals);
   store->errands = store->backend ? mt_errands_start(loop, error) : NULL;
@@ -174,7 +185,11 @@ mt_store *mt_store_open(uv_loop_t *loop, const mt_store_options *options, mt_err
   }
   uv_timer_init(loop, &store->probe);
   store->probe.data = store;
-  uv_timer_start(&store->probe, probe, 0, PROBE_EVERY_MS);
+  uv_timer_start(&store->probe, probe, PROBE_EVERY_MS, PROBE_EVERY_MS);
+  randombytes_buf(store->salt, sizeof store->salt);
+  store->blocking = true;
+  probe(&store->probe);
+  store->blocking = false;
   return store;
 }
 
@@ -195,6 +210,10 @@ bool mt_store_close(mt_store *store, mt_error *error) {
 
 void mt_store_set_blocking(mt_store *store, bool blocking) {
   store->blocking = blocking;
+}
+
+void mt_store_salt(const mt_store *store, uint8_t salt[MT_STORE_SALT_SIZE]) {
+  memcpy(salt, store->salt, sizeof store->salt);
 }
 
 const char *mt_store_problem(const mt_store *store) {

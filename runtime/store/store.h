@@ -21,7 +21,8 @@
 
 enum {
   MT_STORE_KEY_SIZE = 44,            /* a player's key as text, with its zero byte */
-  MT_STORE_LAST_PLAYER = 2000000000, /* ids count up from 1 to this */
+  MT_STORE_LAST_PLAYER = 2000000000, /* ids run from 1 to this */
+  MT_STORE_SALT_SIZE = 16,
 };
 
 typedef struct mt_store mt_store;
@@ -29,7 +30,7 @@ typedef struct mt_store mt_store;
 /* With neither a folder nor a URL, the store is in memory and ends with the process. */
 typedef struct mt_store_options {
   const char *folder; /* made if it is missing */
-  const char *redis;  /* a URL; takes the place of `folder` */
+  const char *redis;  /* a URL; takes the place of `folder`, once that has been copied */
   const mt_log *log;  /* must outlive the store */
 } mt_store_options;
 
@@ -50,19 +51,24 @@ typedef struct mt_store_result {
 
 typedef void mt_store_done(void *context, const mt_store_result *result);
 
-/* Blocks. Refuses, touching nothing, a database that is damaged, newer or in use. */
+/* Blocks. Refuses, touching nothing, a database that is damaged, newer or in use, and a Redis that
+ * evicts. */
 mt_store *mt_store_open(uv_loop_t *loop, const mt_store_options *options, mt_error *error);
 
 /* Blocks until every request is finished and its `done` called; new ones are refused meanwhile.
- * False if writes had to be given up. The loop must run once more to free the store. */
+ * False if writes had to be given up, saying which. The loop must run once more to free the store.
+ */
 bool mt_store_close(mt_store *store, mt_error *error);
 
 /* For start-up, before the loop first runs: while this is on, each request blocks, and has called
  * `done` by the time that it returns. */
 void mt_store_set_blocking(mt_store *store, bool blocking);
 
-/* Why writes are not reaching the disk or Redis, or NULL while they are. */
+/* Why writes are not reaching the disk or Redis, or what Redis has lost. NULL while all is well. */
 const char *mt_store_problem(const mt_store *store);
+
+/* The salt of rooms' passwords: random, and the same for all who use this store. */
+void mt_store_salt(const mt_store *store, uint8_t salt[MT_STORE_SALT_SIZE]);
 
 /* Players */
 
@@ -82,10 +88,11 @@ bool mt_store_identify(mt_store *store, const mt_store_caller *caller, mt_store_
 /* Gives the PLAYER, if there is one, then each PROFILE and SCORE, and a BAN if there is one. */
 bool mt_store_export(mt_store *store, uint32_t player, mt_store_done *done, void *context);
 
-/* Deletes all that mt_store_export gives. Later commits leave the player out. */
+/* Deletes all that mt_store_export gives. Later commits leave the player out, and SQLite's files
+ * keep no trace. */
 bool mt_store_erase(mt_store *store, uint32_t player, mt_store_done *done, void *context);
 
-/* Gives the PROFILE, or nothing. */
+/* Gives the PROFILE, or nothing. Fails for one that may have been lost. */
 bool mt_store_profile(mt_store *store, uint32_t player, const char *mode, mt_store_done *done,
                       void *context);
 

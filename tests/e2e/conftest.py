@@ -57,7 +57,7 @@ def start(tmp_path):
         return servers[-1]
 
     yield start_server
-    statuses = [server.stop() for server in servers]
+    statuses = [server.stop() for server in servers if not server.meant_to_fail]
     for server in servers:
         print(server.log)  # pytest shows it if the test failed
         for client in server.clients:

@@ -21,7 +21,7 @@ IN_THE_SAVED_STATE = [
 ]
 
 
-@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("release", [*RELEASES, 2])
 def test_a_database_s_player_returns_to_their_saved_match(start, modes, tmp_path, release):
     shutil.copy(FIXTURES / f"match-{release}.db", tmp_path / "moontick.db")
     server = start(modes, "--data", tmp_path)

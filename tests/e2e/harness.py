@@ -64,6 +64,7 @@ class Server:
         self.log_path = log_path
         self.token = token
         self.clients = []
+        self.meant_to_fail = False
         command = [BINARY, "run", "--port", "0", "--http-port", "0", "--tcp-port", "0"]
         command += ["--admin-token", token] if token else []
         command += [] if default_data or STORE_FLAGS & {*arguments} else ["--in-memory"]
@@ -147,6 +148,11 @@ class Server:
             return self.process.wait(TIMEOUT)
         finally:
             self.process.kill()
+
+    def stop_failing(self):
+        """Stops a server that can't save everything."""
+        self.meant_to_fail = True
+        assert self.stop() == 1
 
 
 class Closed(Exception):

@@ -199,7 +199,8 @@ def test_a_state_too_large_to_save_keeps_its_last_checkpoint_until_someone_leave
     earn(bob)
     lost = bob.room
     assert bob.create("bank").expect("seen")["gold"] == 2
-    assert server.stop() == 0
+    server.stop_failing()
+    assert f"room {ann.room} of bank could not be saved" in server.log
 
     server = run()
     assert earn(resume(server, ann))["gold"] == 2

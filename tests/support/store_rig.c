@@ -119,6 +119,8 @@ void mt_store_rig_await_problem(mt_store_rig *rig, bool wanted) {
 static void describe(mt_buffer *out, const mt_row *row) {
   mt_bytes data = mt_bytes_of(row->data.data, row->data.size < 64 ? row->data.size : 64);
   switch ((mt_row_kind)row->kind) {
+  case MT_ROW_SALT:
+    break;
   case MT_ROW_PLAYER:
     mt_buffer_printf(out, "player %u", row->player);
     break;

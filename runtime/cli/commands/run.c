@@ -130,9 +130,11 @@ static bool serve(const mt_server_options *given, mt_error *error) {
     print_addresses(output, server, given, new_data);
     wait_for_stop(signals);
   }
-  mt_server_destroy(server);
+  bool saved = mt_server_destroy(server);
   mt_line_writer_close(output);
-  return started || mt_fail(error, "can't start the server's threads");
+  if (!started)
+    return mt_fail(error, "can't start the server's threads");
+  return saved || mt_fail(error, "the stop could not save everything; the log says what was lost");
 }
 
 /* As mt_call_fail, but it doesn't wait for ever on a pipe that the log has filled. */

@@ -1,8 +1,7 @@
 /* The API's requests about what is stored: leaderboards, players' data, rooms set aside, backups.
  */
 #include "server/api/api.h"
-#include "server/cluster/node.h"
-#include "server/lobby/lobby.h"
+#include "server/persistence/erasure.h"
 #include "server/persistence/keeper.h"
 #include "server/server.h"
 #include "wire/json.h"
@@ -132,23 +131,11 @@ static void on_done(void *context, const mt_store_result *result) {
     mt_api_reply(context, json_object());
 }
 
-/* Leaving takes the player out of their room's checkpoint too. */
-static void on_erased(void *context, const mt_store_result *result) {
-  static const char code[] = "kicked", reason[] = "your data has been deleted";
-  mt_api_call *call = context;
-  uint32_t player = (uint32_t)strtoll(call->argument, NULL, 10);
-  if (result->status == MT_STORE_OK) {
-    mt_lobby_expel(call->server, player, code, reason);
-    mt_node_expel(call->server, player, "", code, reason);
-  }
-  on_done(call, result);
-}
-
 static void on_found_to_erase(void *context, const mt_store_result *result) {
   mt_api_call *call = context;
   uint32_t player;
   if (found_player(call, result) && read_player(call, &player))
-    mt_api_asked_store(call, mt_store_erase(call->server->store, player, on_erased, call));
+    mt_api_asked_store(call, mt_erasure_start(call->server, player, on_done, call));
 }
 
 static void erase_player(mt_api_call *call) {

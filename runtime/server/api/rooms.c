@@ -100,18 +100,9 @@ static void on_opened(void *context, mt_match *match, const mt_refusal *refusal)
     mt_api_fail(context, refusal->code, "%s", refusal->error.text);
 }
 
-static void open_room(mt_api_call *call) {
-  const char *text;
-  json_t *mods = NULL, *settings;
-  json_int_t bots = 0;
-  if (!mt_api_read(call, "{ss s?s s?s s?o s?o s?I}", "mode", &text, "name", &text, "password",
-                   &text, "mods", &mods, "settings", &settings, "bots", &bots))
-    return;
-  if (bots < 0 || bots > INT32_MAX || (mods && !json_is_array(mods))) {
-    mt_api_fail(call, "bad_request", "bots must be 0 or more, and mods a list of names");
-    return;
-  }
-  mt_opening opening = {.facts.keep_bots = (uint32_t)bots,
+static void start_opening(mt_api_call *call, mt_password password) {
+  json_int_t bots = json_integer_value(json_object_get(call->body, "bots"));
+  mt_opening opening = {.facts = {.password = password, .keep_bots = (uint32_t)bots},
                         .setter = MT_SET_BY_OPERATOR,
                         .done = on_opened,
                         .context = call};
@@ -124,6 +115,48 @@ static void open_room(mt_api_call *call) {
       !mt_opening_start(call->server, &opening, &refusal))
     mt_api_fail(call, refusal.code, "%s", refusal.error.text);
   mt_buffer_free(&packed);
+}
+
+typedef struct locking {
+  mt_hashing hashing;
+  mt_api_call *call;
+} locking;
+
+static void on_hashed(mt_hashing *hashing, bool hashed) {
+  mt_api_call *call = ((locking *)hashing)->call;
+  if (hashed)
+    start_opening(call, hashing->password);
+  else
+    mt_api_fail(call, "unavailable", "the password can't be hashed just now; try again shortly");
+  free(hashing);
+}
+
+static void hash_password(mt_api_call *call, const char *password) {
+  locking *pending = malloc(sizeof *pending);
+  if (!pending) {
+    mt_api_reply(call, NULL);
+    return;
+  }
+  *pending = (locking){{.done = on_hashed}, call};
+  mt_store_salt(call->server->store, pending->hashing.password.salt);
+  mt_buffer_append(&pending->hashing.text, password, strlen(password));
+  if (!mt_hasher_add(&call->server->hasher, &pending->hashing))
+    on_hashed(&pending->hashing, false);
+}
+
+static void open_room(mt_api_call *call) {
+  const char *text, *password = "";
+  json_t *mods = NULL, *settings;
+  json_int_t bots = 0;
+  if (!mt_api_read(call, "{ss s?s s?s s?o s?o s?I}", "mode", &text, "name", &text, "password",
+                   &password, "mods", &mods, "settings", &settings, "bots", &bots))
+    return;
+  if (bots < 0 || bots > INT32_MAX || (mods && !json_is_array(mods)))
+    mt_api_fail(call, "bad_request", "bots must be 0 or more, and mods a list of names");
+  else if (*password)
+    hash_password(call, password);
+  else
+    start_opening(call, (mt_password){0});
 }
 
 static void close_room(mt_api_call *call) {

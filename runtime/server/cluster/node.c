@@ -10,6 +10,7 @@
 #include "server/persistence/keeper.h"
 #include "server/server.h"
 
+#include <sodium.h>
 #include <stdio.h>
 
 enum { REVIEW_MS = 25 };
@@ -77,9 +78,10 @@ static void advertise(void *context, mt_advert *advert) {
 
 mt_pool_name mt_node_pool_of(const mt_match_facts *facts) {
   mt_pool_name pool = {""};
+  char tag[17]; /* the start of the slow hash */
+  sodium_bin2hex(tag, sizeof tag, facts->password.hash, sizeof tag / 2);
   if (mt_match_facts_are_pooled(facts))
-    snprintf(pool.text, sizeof pool.text, facts->password.set ? "%s/%08x" : "%s", facts->mode,
-             facts->password.tag);
+    snprintf(pool.text, sizeof pool.text, facts->password.set ? "%s/%s" : "%s", facts->mode, tag);
   return pool;
 }
 
@@ -142,6 +144,12 @@ static void keep_listed(mt_match *match) {
     match->tenancy.listed = listed;
 }
 
+void mt_node_relist(mt_match *match) {
+  match->tenancy.listed = 0;
+  if (match->server->node)
+    keep_listed(match);
+}
+
 static void review(uv_timer_t *timer) {
   mt_node *node = timer->data;
   if (!mt_cluster_problem(node->cluster)) {
@@ -154,10 +162,8 @@ static void review(uv_timer_t *timer) {
 static void rejoined(void *context) {
   mt_server *server = context;
   mt_release_refresh_settings(server);
-  MT_EACH (match, &server->matches) {
-    (*match)->tenancy.listed = 0;
-    keep_listed(*match);
-  }
+  MT_EACH (match, &server->matches)
+    mt_node_relist(*match);
 }
 
 bool mt_node_seat(const mt_booking *seat, mt_cluster_done *done, void *context) {
@@ -230,8 +236,10 @@ static void expel(mt_server *server, const msgpack_object *message) {
     mt_lobby_expel_address(server, address, reason);
 }
 
-static void open_room(mt_server *server, const char *room, const msgpack_object *fields) {
-  mt_opening opening = {.setter = MT_SET_BY_PLAYER};
+static void open_room(mt_server *server, const char *room, const msgpack_object *message) {
+  const msgpack_object *fields = mt_map_get(message, "fields");
+  mt_opening opening = {.facts.password = mt_password_read(mt_map_get(message, "password")),
+                        .setter = MT_SET_BY_PLAYER};
   mt_refusal refusal;
   if (mt_keeper_find(server, room))
     return;
@@ -252,8 +260,8 @@ static void on_message(void *context, const char *from, mt_bytes packed) {
   mt_bytes what = mt_map_bytes(message, "say");
   char room[MT_ROOM_ID_SIZE] = "";
   mt_text_copy(room, sizeof room, mt_map_bytes(message, "room"));
-  if (mt_bytes_is(what, "open"))
-    open_room(server, room, mt_map_get(message, "fields"));
+  if (mt_bytes_is(what, "open") || mt_bytes_is(what, "open locked"))
+    open_room(server, room, message);
   else if (mt_bytes_is(what, "take"))
     mt_handover_take(server, room, from);
   else if (mt_bytes_is(what, "taken"))

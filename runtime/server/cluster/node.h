@@ -41,10 +41,13 @@ void mt_node_describe(const mt_server *server, mt_buffer *out);
 
 /* What `join_room {mode, password}` finds a room by. */
 typedef struct mt_pool_name {
-  char text[MT_NAME_SIZE + 16];
+  char text[MT_NAME_SIZE + 24];
 } mt_pool_name;
 
 mt_pool_name mt_node_pool_of(const mt_match_facts *facts);
+
+/* For a match whose pool has changed. Does nothing on a server that is alone. */
+void mt_node_relist(mt_match *match);
 
 /* Asks the cluster for the seat, as mt_cluster_seat does, listing the room first if need be. */
 bool mt_node_seat(const mt_booking *seat, mt_cluster_done *done, void *context);

@@ -132,12 +132,26 @@ static void redirect(journey *trip, mt_session *session, const mt_holding *room)
   arrive(trip, session);
 }
 
-/* Asks a node to open the room that the journey would make. */
+/* Asks a node to open the room that the journey would make. Only the password's hash goes through
+ * Redis, under a name that a node of 1.0, which would leave the room unlocked, ignores. */
 static const mt_buffer *pack_open(const journey *trip) {
-  mt_buffer *message = mt_node_begin_message(trip->server, "open", 2);
+  static const char *const carried[] = {"mode", "name", "settings", "mods"};
+  const mt_password *password = &trip->facts.password;
+  mt_buffer *message =
+      mt_node_begin_message(trip->server, password->set ? "open locked" : "open", 3);
   mt_pack_key_text(message, "room", trip->facts.id);
+  mt_pack_text(message, "password");
+  mt_password_pack(password, message);
   mt_pack_text(message, "fields");
-  mt_pack_object(message, trip->request.fields);
+  mt_pack_map(message, MT_COUNT(carried));
+  for (size_t i = 0; i < MT_COUNT(carried); i++) {
+    const msgpack_object *value = mt_map_get(trip->request.fields, carried[i]);
+    mt_pack_text(message, carried[i]);
+    if (value)
+      mt_pack_object(message, value);
+    else
+      mt_pack_nil(message);
+  }
   return message;
 }
 

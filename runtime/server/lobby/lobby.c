@@ -7,6 +7,7 @@
 #include "server/lobby/booking.h"
 #include "server/lobby/kicks.h"
 #include "server/lobby/search.h"
+#include "server/lobby/unlock.h"
 #include "server/match/opening.h"
 #include "server/persistence/boards.h"
 #include "server/server.h"
@@ -119,7 +120,7 @@ static bool get_ready(mt_session *session, const mt_request *request) {
 }
 
 bool mt_lobby_open(mt_session *session, const mt_request *request, const char *id) {
-  mt_opening opening = {.setter = MT_SET_BY_PLAYER};
+  mt_opening opening = {.facts.password = session->password, .setter = MT_SET_BY_PLAYER};
   mt_refusal refusal;
   mt_text_copy(opening.facts.id, sizeof opening.facts.id, mt_bytes_of_text(id));
   mt_match *match = mt_opening_read(session->server, request->fields, &opening, &refusal)
@@ -136,7 +137,7 @@ bool mt_lobby_open(mt_session *session, const mt_request *request, const char *i
 
 static void open_and_join(mt_session *session, const mt_request *request) {
   mt_server *server = session->server;
-  mt_opening opening = {.setter = MT_SET_BY_PLAYER};
+  mt_opening opening = {.facts.password = session->password, .setter = MT_SET_BY_PLAYER};
   mt_refusal refusal;
   if (!mt_opening_read(server, request->fields, &opening, &refusal)) {
     mt_session_refuse(session, refusal.code, request->name, "%s", refusal.error.text);
@@ -158,6 +159,11 @@ static void open_and_join(mt_session *session, const mt_request *request) {
     mt_routing_place(session, request, &opening.facts);
   else if (mt_lobby_open(session, request, ""))
     count_room(session);
+}
+
+static void create_room(mt_session *session, const mt_request *request) {
+  if (mt_unlock(session, request, NULL))
+    open_and_join(session, request);
 }
 
 /* Past the limit even the right password is refused, or guessing could simply go on. */
@@ -188,9 +194,11 @@ void mt_lobby_count_new_room(mt_session *session, const mt_request *request) {
 
 static bool may_enter(mt_session *session, const mt_request *request, const mt_match *match) {
   mt_bytes password = mt_map_bytes(request->fields, "password");
-  if (match->facts.password.set && password.size > 0 && !may_guess(session, request))
+  bool locked = match->facts.password.set;
+  if (locked &&
+      ((password.size > 0 && !may_guess(session, request)) || !mt_unlock(session, request, match)))
     return false;
-  if (!mt_password_accepts(&match->facts.password, password)) {
+  if (locked && !mt_password_equal(&match->facts.password, &session->password)) {
     if (password.size > 0)
       count_guess(session);
     mt_session_refuse(session, "bad_password", request->name,
@@ -237,15 +245,14 @@ static void join_by_id(mt_session *session, const mt_request *request, mt_bytes 
 }
 
 /* The plain room with space to try next. With a password, only rooms that it opens will do. */
-static mt_match *best_room(const mt_session *session, mt_bytes mode, mt_bytes password) {
+static mt_match *best_room(const mt_session *session, mt_bytes mode) {
   mt_match *best = NULL;
   MT_EACH (each, &session->server->matches) {
     mt_match *match = *each;
     const mt_match_facts *facts = &match->facts;
-    if (mt_bytes_is(mode, facts->mode) && mt_match_facts_are_pooled(facts) &&
-        facts->password.set == (password.size > 0) && !match->closing && !match->paused &&
-        !match->frozen && mt_search_prefers(session->search, match, best) &&
-        mt_match_free_seats(match) > 0 && mt_password_accepts(&facts->password, password))
+    if (mt_bytes_is(mode, facts->mode) && mt_match_facts_are_pooled(facts) && !match->closing &&
+        !match->paused && !match->frozen && mt_search_prefers(session->search, match, best) &&
+        mt_match_free_seats(match) > 0 && mt_password_equal(&facts->password, &session->password))
       best = match;
   }
   return best;
@@ -254,13 +261,13 @@ static mt_match *best_room(const mt_session *session, mt_bytes mode, mt_bytes pa
 static void join_by_mode(mt_session *session, const mt_request *request, mt_bytes mode) {
   mt_bytes password = mt_map_bytes(request->fields, "password");
   bool guessing = password.size > 0 && !mt_search_is_retry(session);
-  if (guessing && !may_guess(session, request))
+  if ((guessing && !may_guess(session, request)) || !mt_unlock(session, request, NULL))
     return;
   if (session->server->node) { /* the cluster looks for a room first */
     open_and_join(session, request);
     return;
   }
-  mt_match *match = best_room(session, mode, password);
+  mt_match *match = best_room(session, mode);
   if (!match) {
     bool seated = mt_booking_find(session->server, session->player) != NULL;
     open_and_join(session, request);
@@ -310,7 +317,7 @@ static const struct {
     {"hello", mt_lobby_hello, true},
     {"mt.ping", ping, true},
     {"list_rooms", list_rooms, false},
-    {"create_room", open_and_join, false},
+    {"create_room", create_room, false},
     {"join_room", join_room, false},
     {"leave_room", leave_room, false},
     {"mt.leaderboard", mt_boards_handle, false},

@@ -28,6 +28,8 @@ typedef struct mt_session {
   mt_snapshot_form form;
   mt_rate errors, lists, boards;
   struct mt_search *search; /* while a `join_room` is under way */
+  mt_password password;     /* of `hashed_request`; see unlock.h */
+  uint64_t hashed_request;
 } mt_session;
 
 /* A built-in packet from a client, with its fields checked. Good until its handler returns. */

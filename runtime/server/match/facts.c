@@ -1,37 +1,9 @@
 #include "server/match/facts.h"
 
-#include "base/hash.h"
 #include "wire/pack.h"
-
-#include <sodium.h>
 
 bool mt_match_facts_are(const mt_match_facts *facts, const char *mode, const mt_mods *mods) {
   return strcmp(facts->mode, mode) == 0 && mt_mods_equal(&facts->mods, mods);
-}
-
-/* A room's password is a word shared among friends for an evening. A salted hash keeps it out of
- * memory and checkpoints; a slow one would only hand each guesser a share of the I/O thread. */
-static void hash_password(mt_password *password, mt_bytes text) {
-  crypto_generichash(password->hash, sizeof password->hash, text.data, text.size, password->salt,
-                     sizeof password->salt);
-}
-
-mt_password mt_password_of(mt_bytes text) {
-  mt_password password = {.set = text.size > 0};
-  if (password.set) {
-    randombytes_buf(password.salt, sizeof password.salt);
-    hash_password(&password, text);
-    password.tag = (uint32_t)mt_hash(text) & 0xffffffu;
-  }
-  return password;
-}
-
-bool mt_password_accepts(const mt_password *password, mt_bytes text) {
-  if (!password->set)
-    return true;
-  mt_password guess = *password;
-  hash_password(&guess, text);
-  return sodium_memcmp(guess.hash, password->hash, sizeof guess.hash) == 0;
 }
 
 bool mt_mods_equal(const mt_mods *a, const mt_mods *b) {

@@ -4,14 +4,9 @@
 
 #include "room/room.h"
 #include "script/bundle.h"
+#include "server/match/password.h"
 
 enum { MT_NAME_SIZE = 64, MT_MODS_MAX = 16 };
-
-typedef struct mt_password {
-  bool set;
-  uint8_t salt[16], hash[32];
-  uint32_t tag; /* the same for the same text, so that a cluster can find the room by it */
-} mt_password;
 
 typedef struct mt_mods {
   char names[MT_MODS_MAX][MT_NAME_SIZE];
@@ -35,9 +30,6 @@ bool mt_match_facts_are(const mt_match_facts *facts, const char *mode, const mt_
 static inline bool mt_match_facts_are_pooled(const mt_match_facts *facts) {
   return facts->mods.count == 0 && (!facts->custom || facts->password.set);
 }
-
-mt_password mt_password_of(mt_bytes text); /* no bytes give one that isn't set */
-bool mt_password_accepts(const mt_password *password, mt_bytes text);
 
 bool mt_mods_equal(const mt_mods *a, const mt_mods *b);
 

@@ -95,7 +95,8 @@ bool mt_opening_read(mt_server *server, const msgpack_object *fields, mt_opening
     return refuse_mode(&server->catalog, name, refusal);
   mt_text_copy(facts->mode, sizeof facts->mode, name);
   mt_text_copy(facts->name, sizeof facts->name, mt_map_bytes(fields, "name"));
-  facts->password = mt_password_of(mt_map_bytes(fields, "password"));
+  if (mt_map_bytes(fields, "password").size > 0 && !facts->password.set)
+    return mt_refuse(refusal, "unavailable", "its password has not been hashed");
   opening->settings = mt_map_get(fields, "settings");
   return read_mods(live->library, mt_map_get(fields, "mods"), &facts->mods, refusal) &&
          check_settings(server, mt_mode_bundle(mode, &facts->mods), opening, refusal) &&

@@ -17,8 +17,9 @@ typedef struct mt_opening {
 /* Whether this server may open another room. */
 bool mt_opening_has_space(const mt_server *server, mt_refusal *refusal);
 
-/* Fills in the facts and settings from {mode, name?, password?, settings?, mods?}, and checks all
- * that can be checked at once, the load of a server that is alone included. */
+/* Fills in the facts and settings from {mode, name?, settings?, mods?}, and checks all that can be
+ * checked at once, the load of a server that is alone included. The password is the caller's to
+ * fill in beforehand; see hasher.h. */
 bool mt_opening_read(mt_server *server, const msgpack_object *fields, mt_opening *opening,
                      mt_refusal *refusal);
 

@@ -10,22 +10,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { FORMAT = 1, HASH_SIZE = 8 };
+enum { FORMAT = 2, HASH_SIZE = 8 };
 
 static void pack_key_binary(mt_buffer *out, const char *key, mt_bytes bytes) {
   mt_pack_text(out, key);
   mt_pack_binary(out, bytes);
-}
-
-static void pack_password(mt_buffer *out, const mt_password *password) {
-  if (!password->set) {
-    mt_pack_nil(out);
-    return;
-  }
-  mt_pack_map(out, 3);
-  pack_key_binary(out, "salt", mt_bytes_of(password->salt, sizeof password->salt));
-  pack_key_binary(out, "hash", mt_bytes_of(password->hash, sizeof password->hash));
-  mt_pack_key_int(out, "tag", password->tag);
 }
 
 void mt_checkpoint_write(const mt_checkpoint *checkpoint, mt_buffer *out) {
@@ -39,7 +28,7 @@ void mt_checkpoint_write(const mt_checkpoint *checkpoint, mt_buffer *out) {
   mt_pack_text(out, "mods");
   mt_mods_pack(&facts->mods, out);
   mt_pack_text(out, "password");
-  pack_password(out, &facts->password);
+  mt_password_pack(&facts->password, out);
   mt_pack_key_int(out, "keep_bots", facts->keep_bots);
   mt_pack_key_bool(out, "resident", facts->resident);
   mt_pack_key_bool(out, "custom", facts->custom);
@@ -54,11 +43,6 @@ void mt_checkpoint_write(const mt_checkpoint *checkpoint, mt_buffer *out) {
     mt_buffer_u64(out, mt_hash(mt_bytes_of(out->data + start, out->size - start)));
 }
 
-static void read_exactly(uint8_t *out, size_t size, mt_bytes bytes) {
-  if (bytes.size == size)
-    memcpy(out, bytes.data, size);
-}
-
 static void read_facts(const msgpack_object *map, mt_match_facts *facts) {
   mt_text_copy(facts->id, sizeof facts->id, mt_map_bytes(map, "room"));
   mt_text_copy(facts->mode, sizeof facts->mode, mt_map_bytes(map, "mode"));
@@ -67,12 +51,7 @@ static void read_facts(const msgpack_object *map, mt_match_facts *facts) {
   for (size_t i = 0; i < mt_list_count(mods) && i < MT_MODS_MAX; i++)
     mt_text_copy(facts->mods.names[facts->mods.count++], MT_NAME_SIZE,
                  mt_object_bytes(mt_list_at(mods, i)));
-  const msgpack_object *stored = mt_map_get(map, "password");
-  mt_password *password = &facts->password;
-  password->set = stored != NULL;
-  read_exactly(password->salt, sizeof password->salt, mt_map_bytes(stored, "salt"));
-  read_exactly(password->hash, sizeof password->hash, mt_map_bytes(stored, "hash"));
-  password->tag = (uint32_t)mt_map_int(stored, "tag", 0);
+  facts->password = mt_password_read(mt_map_get(map, "password"));
   facts->keep_bots = (uint32_t)mt_map_int(map, "keep_bots", 0);
   facts->resident = mt_map_bool(map, "resident", false);
   facts->custom = mt_map_bool(map, "custom", false);
@@ -94,6 +73,7 @@ static bool read_map(const msgpack_object *map, mt_checkpoint *checkpoint, mt_er
                                 .state = mt_map_bytes(map, "state"),
                                 .failure = mt_map_bytes(map, "failure")};
   read_facts(map, &checkpoint->facts);
+  checkpoint->weak_password = format < 2 && checkpoint->facts.password.set;
   return true;
 }
 

@@ -10,6 +10,7 @@
 /* Its bytes are borrowed. */
 typedef struct mt_checkpoint {
   mt_match_facts facts;
+  bool weak_password; /* it is from 1.0, and needs mt_password_strengthen */
   bool paused;
   mt_bytes settings;     /* all that the state was saved under */
   mt_bytes own_settings; /* those of them that are the room's own */

@@ -5,6 +5,9 @@
 #include "server/persistence/keeper.h"
 #include "server/server.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 enum { RETRY_MS = 20, STOP_SECONDS = 10 };
 
 static void run_retries(uv_timer_t *timer) {
@@ -40,6 +43,31 @@ void mt_persistence_hurry(mt_server *server) {
     uv_timer_start(&server->persistence.timer, run_retries, 0, 0);
 }
 
+void mt_persistence_lose(mt_server *server, const char *format, ...) {
+  mt_error what;
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(what.text, sizeof what.text, format, arguments);
+  va_end(arguments);
+  mt_log_write(&server->log, MT_ERROR, "store", "%s", what.text);
+  server->persistence.lost = true;
+}
+
+static void report_unsaved(mt_server *server, const mt_keeper *keeper) {
+  const char *problem = mt_store_problem(server->store);
+  if (!keeper->parked)
+    mt_persistence_lose(server,
+                        "room %s of %s could not be saved (%s). Lost: its play since its last "
+                        "checkpoint, with the changes to its players' profiles and scores",
+                        keeper->room, keeper->mode, problem ? problem : "it took too long");
+  else if (keeper->failing)
+    mt_persistence_lose(
+        server,
+        "room %s of %s could not be saved, for the reason logged earlier. Lost: its "
+        "play since its last good checkpoint, or all of it if it is set aside",
+        keeper->room, keeper->mode);
+}
+
 static void go_on_stopping(mt_retry *retry) {
   mt_server *server = (mt_server *)((char *)retry - offsetof(mt_server, persistence.stop));
   mt_persistence *persistence = &server->persistence;
@@ -55,14 +83,13 @@ static void go_on_stopping(mt_retry *retry) {
       mt_keeper_park(keeper);
     unsaved += !keeper->parked;
   }
-  if (unsaved + persistence->restorations.count > 0 && mt_clock_now() < persistence->stop_by) {
+  if (unsaved + persistence->restorations.count + persistence->setting_aside > 0 &&
+      mt_clock_now() < persistence->stop_by) {
     mt_persistence_retry(server, retry);
     return;
   }
-  if (unsaved > 0)
-    mt_log_write(&server->log, MT_ERROR, "store",
-                 "gave up saving %zu rooms; they will start again from their last checkpoints",
-                 unsaved);
+  MT_EACH (keeper, &persistence->keepers)
+    report_unsaved(server, *keeper);
   persistence->stopped(server);
 }
 

@@ -4,6 +4,7 @@
 #define MT_SERVER_PERSISTENCE_PERSISTENCE_H
 
 #include "base/array.h"
+#include "base/buffer.h"
 #include "base/table.h"
 #include "moontick.h"
 
@@ -23,12 +24,14 @@ typedef struct mt_persistence {
   mt_table unsettled;       /* players whose leaving of a room the store doesn't have yet */
   MT_ARRAY(struct mt_restoration *) restorations;
   size_t board_readings; /* that clients have asked for, and the store has yet to answer */
+  size_t setting_aside;  /* rooms; see set_aside.h */
   uv_timer_t timer;
   mt_retry *retries;
 
   bool starting; /* a server that is alone is restoring its rooms, and answers nobody yet */
   mt_retry stop;
   int64_t stop_by;
+  bool lost; /* the stop could not save everything */
   void (*stopped)(mt_server *server);
 } mt_persistence;
 
@@ -37,6 +40,9 @@ void mt_persistence_open(mt_server *server);
 /* Hands the matches over, if there are other nodes, and saves and freezes those that are left. It
  * calls back even if it has to give up on some. The loop and the pools must run until then. */
 void mt_persistence_stop(mt_server *server, void (*stopped)(mt_server *server));
+
+/* Logs something that the stop could not save, which makes it a failure. */
+void mt_persistence_lose(mt_server *server, const char *format, ...) MT_PRINTF(2);
 
 /* After the store has been closed. */
 void mt_persistence_close(mt_server *server);

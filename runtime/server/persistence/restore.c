@@ -6,6 +6,7 @@
 #include "server/cluster/node.h"
 #include "server/match/opening.h"
 #include "server/persistence/boards.h"
+#include "server/persistence/set_aside.h"
 #include "server/server.h"
 
 enum { AT_ONCE = 4 }; /* each holds a whole checkpoint in memory */
@@ -72,7 +73,9 @@ static void set_aside(const mt_restoration *job, const char *why) {
   }
   mt_log_write(&server->log, MT_ERROR, "store", "room %s can't be restored, and is set aside: %s",
                job->id, why);
-  mt_store_set_aside(server->store, job->id, why, NULL, NULL);
+  if (!mt_set_aside(server, job->id, why))
+    mt_log_write(&server->log, MT_ERROR, "store", "can't set room %s aside: out of memory",
+                 job->id);
   mt_node_unlist(server, job->id);
 }
 
@@ -115,6 +118,8 @@ static bool load_room(mt_restoration *job, mt_error *error) {
     return false;
   if (checkpoint->failure.size > 0)
     return mt_fail(error, "it could not be saved: %.*s", MT_BYTES_ARGS(checkpoint->failure));
+  if (checkpoint->weak_password && !mt_password_strengthen(&job->checkpoint.facts.password))
+    return mt_fail_memory(error);
   if (!job->bundle &&
       !(job->bundle = mt_bundle_load(mt_buffer_bytes(&job->sources), limits, error)))
     return false;

@@ -78,6 +78,8 @@ CONTRACT(bans_last_until_they_end_or_are_lifted) {
 
 CONTRACT(a_commit_keeps_a_room_with_its_bundle_and_profiles) {
   mt_store_rig *rig = *state;
+  for (int player = 1; player <= 7; player++)
+    mt_store_rig_hello(rig, NULL);
   assert_says(COMMIT(rig, ROOM("r1", 1, 1, "v1", "a\0b"), PROFILE(7, "gold")), "");
   restart(rig);
   assert_says(ASK(rig, mt_store_room, "r1"), "room r1 1.1 [a]; sources of v1");

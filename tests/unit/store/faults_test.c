@@ -30,20 +30,32 @@ static void limit_files(rlim_t size) {
   assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){size, RLIM_INFINITY}), 0);
 }
 
-/* Leaves what tests/fixtures/store-1.db holds. */
-static void fill(mt_store_rig *rig) {
+static void add_players(mt_store_rig *rig) {
   ASK(rig, mt_store_identify, &(mt_store_caller){.subject = "stays"});
   ASK(rig, mt_store_identify, &(mt_store_caller){.subject = "goes"});
+}
+
+static uint32_t player_answered(const mt_store_rig *rig) {
+  return mt_row_first(mt_buffer_bytes(&rig->rows)).player;
+}
+
+/* Leaves what tests/fixtures/store-1.db holds. */
+static void fill(mt_store_rig *rig) {
+  add_players(rig);
   ASK(rig, mt_store_erase, 2);
   ASK(rig, mt_store_ban, "player:9", "rude", 0);
   COMMIT(rig, ROOM("r1", 3, 2, "v1", "state"), PROFILE(1, "gold"), SCORE(1, 1, "sum", 4));
 }
 
-static void assert_filled(mt_store_rig *rig) {
+static void assert_kept(mt_store_rig *rig) {
   assert_says(ASK(rig, mt_store_identify, &(mt_store_caller){.subject = "stays"}), "player 1");
   assert_says(ASK(rig, mt_store_export, 1), "player 1; profile 1 duel gold; duel/wins 1 Zoë 4");
   assert_says(ASK(rig, mt_store_bans), "ban player:9 rude");
   assert_says(ASK(rig, mt_store_room, "r1"), "room r1 3.2 [state]; sources of v1");
+}
+
+static void assert_filled(mt_store_rig *rig) {
+  assert_kept(rig);
   assert_says(mt_store_rig_hello(rig, NULL), "player 3");
 }
 
@@ -92,6 +104,7 @@ FAULT(a_second_store_on_the_folder_is_refused) {
 
 FAULT(on_a_full_disk_all_goes_on_and_is_written_later) {
   mt_store_rig *rig = *state;
+  add_players(rig);
   limit_files(1);
   fill(rig);
   const char *board = ASK(rig, mt_store_board, "duel", "wins", 5);
@@ -130,7 +143,7 @@ FAULT(on_a_full_disk_memory_is_bounded_and_the_last_checkpoint_stays) {
   limit_files(RLIM_INFINITY);
   free(large);
   assert_in_range(held, 30, 34);
-  assert_says(mt_buffer_text(&rig->text), "player 3");
+  assert_in_range(player_answered(rig), 1000000000, MT_STORE_LAST_PLAYER);
   assert_false(saved);
   mt_store_rig_open(rig);
   assert_says(ASK(rig, mt_store_rooms), "room r1 3.2 []");
@@ -145,6 +158,7 @@ FAULT(a_store_opens_on_a_full_disk) {
   rig->store = mt_store_open(&rig->loop, &rig->options, &rig->error);
   limit_files(RLIM_INFINITY);
   assert_ok(rig->store, rig->error);
+  mt_store_rig_await_problem(rig, false);
   assert_filled(rig);
 }
 
@@ -155,17 +169,23 @@ FAULT(a_store_opens_read_only_and_writes_when_it_may) {
   mt_store_rig_close(rig);
   chmod(rig->folder, 0755);
   chmod(rig->data, 0555);
+  chmod(database_of(rig).text, 0644);
   uid_t user = geteuid();
   assert_int_equal(seteuid(user ? user : NOBODY), 0); /* root may write anywhere */
   mt_store_rig_open(rig);
-  assert_filled(rig);
+  assert_kept(rig);
+  ASK(rig, mt_store_identify, &(mt_store_caller){.subject = "newcomer"});
+  uint32_t newcomer = player_answered(rig);
+  assert_in_range(newcomer, 1000000000, MT_STORE_LAST_PLAYER);
   assert_contains(mt_store_problem(rig->store), "read-only");
   assert_int_equal(seteuid(user), 0);
   chmod(rig->data, 0755);
   mt_store_rig_await_problem(rig, false);
   mt_store_rig_close(rig);
   mt_store_rig_open(rig);
-  assert_says(mt_store_rig_hello(rig, NULL), "player 4");
+  ASK(rig, mt_store_identify, &(mt_store_caller){.subject = "newcomer"});
+  assert_int_equal(player_answered(rig), newcomer);
+  assert_filled(rig);
 }
 
 FAULT(a_backup_of_a_live_store_opens) {
@@ -237,7 +257,7 @@ FAULT(sqlite_is_copied_into_an_empty_redis_only) {
   assert_false(mt_store_copy(rig->folder, rig->url, &count, &rig->error));
   assert_contains(rig->error.text, "there is no");
   assert_ok(mt_store_copy(rig->data, rig->url, &count, &rig->error), rig->error);
-  assert_int_equal(count, 7);
+  assert_int_equal(count, 8);
   assert_false(mt_store_copy(rig->data, rig->url, &count, &rig->error));
   assert_contains(rig->error.text, "holds Moontick data already");
   rig->options.redis = rig->url;
