@@ -4,7 +4,6 @@
 #include "cli/data_folder.h"
 #include "server/config/config.h"
 
-#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -107,14 +106,11 @@ static void print_addresses(mt_line_writer *output, const mt_server *server,
   mt_buffer_free(&text);
 }
 
-/* A second signal ends the process at once, unless either is SIGHUP: a terminal that closes sends
- * several, and a logout follows them with SIGTERM. */
+/* Later signals stay blocked, or they would cut the saving short: `timeout` and `npm run` pass one
+ * on twice, a terminal that closes sends several, and people press Ctrl-C again. */
 static void wait_for_stop(sigset_t signals) {
   int caught;
   sigwait(&signals, &caught);
-  sigdelset(&signals, SIGHUP);
-  if (caught != SIGHUP)
-    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
 }
 
 /* Every thread inherits the blocked signals, so they come to sigwait, and need no handler. */
