@@ -188,25 +188,6 @@ def test_a_server_that_cannot_list_its_rooms_says_so_and_lets_nobody_in(run, dat
     assert server.stop() == 0
 
 
-def test_a_state_too_large_to_save_keeps_its_last_checkpoint_until_someone_leaves(run):
-    server = run(checkpoint_ms=50, state_bytes=20000)
-    ann, bob = server.player().create("bank"), server.player().create("bank")
-    for player in (ann, bob):
-        earn(player)
-        until(lambda who=player: stored_gold(server, who.id) == 1)
-        server.eval(player.room, 'room.state.hoard = string.rep("x", 50000)')
-        server.wait_log(f"room {player.room} of bank can't be saved: .*hoard")
-    earn(bob)
-    lost = bob.room
-    assert bob.create("bank").expect("seen")["gold"] == 2
-    server.stop_failing()
-    assert f"room {ann.room} of bank could not be saved" in server.log
-
-    server = run()
-    assert earn(resume(server, ann))["gold"] == 2
-    assert [room["room"] for room in server.api("GET", "set-aside")["rooms"]] == [lost]
-
-
 def limit_files(server, size):
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 

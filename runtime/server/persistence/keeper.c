@@ -77,7 +77,7 @@ static void write_state(mt_keeper *keeper, mt_room *room, mt_buffer *scratch) {
   mt_error error;
   checkpoint->settings = options.settings;
   checkpoint->questions = mt_buffer_bytes(&keeper->draft.questions);
-  if (mt_room_save(room, scratch, &error)) {
+  if (mt_room_checkpoint(room, scratch, &error)) {
     checkpoint->state = mt_buffer_bytes(scratch);
   } else {
     keeper->draft.failure = strdup(error.text);
