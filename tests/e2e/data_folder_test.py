@@ -90,6 +90,18 @@ def test_someone_who_was_new_on_a_full_disk_is_kept_once_it_has_space(run):
     assert server.player().id < 10
 
 
+@pytest.mark.parametrize("damage", [b"", b"\xc0", b"\x81\xa4go"])
+def test_a_damaged_profile_is_not_read_as_an_empty_one(run, data, damage):
+    server = run()
+    ann = server.player()
+    server.stop()
+    with closing(sqlite3.connect(data / "moontick.db")) as database, database:
+        database.execute("INSERT INTO profiles VALUES(?, 'bank', ?)", [ann.id, damage])
+    server = run()
+    assert server.player(key=ann.key).refused("create_room", mode="bank") == "unavailable"
+    server.wait_log(f"profile of player {ann.id} in bank can't be read")
+
+
 DELETIONS = {
     "folder": shutil.rmtree,
     "moved": lambda data: data.rename(data.with_name("elsewhere")),

@@ -81,6 +81,7 @@ def test_the_list_has_what_a_lobby_shows(start, modes):
             "bots": 0,
             "max_players": 3,
             "locked": True,
+            "custom": True,
             "mods": ["double"],
         }
     ]

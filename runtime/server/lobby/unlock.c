@@ -39,13 +39,14 @@ static void on_hashed(mt_hashing *hashing, bool hashed) {
 
 static void list_foreign(const mt_server *server, const mt_request *request, const mt_match *room,
                          mt_hashing *hashing) {
-  bool by_mode = !room && mt_bytes_is(request->name, "join_room");
+  bool by_mode = mt_bytes_is(request->name, "join_room");
   mt_bytes mode = mt_map_bytes(request->fields, "mode");
   size_t count = 0;
   MT_EACH (match, &server->matches) {
     const mt_match_facts *facts = &(*match)->facts;
     if (count < MT_HASHING_MOST_FOREIGN &&
-        (by_mode ? mt_bytes_is(mode, facts->mode) : *match == room) &&
+        (room ? strcmp(facts->id, room->facts.id) == 0
+              : by_mode && mt_bytes_is(mode, facts->mode)) &&
         mt_password_is_foreign(&facts->password, hashing->password.salt))
       hashing->foreign[count++] = facts->password;
   }

@@ -40,10 +40,25 @@ static void wait_or_refuse(admission *pending, mt_booking *seat, int64_t wait) {
   mt_persistence_retry(pending->server, &pending->retry);
 }
 
+static bool is_table(mt_bytes profile) {
+  mt_unpacker unpacker = {0};
+  const msgpack_object *stored = mt_unpack(&unpacker, profile, NULL);
+  bool table =
+      stored && (stored->type == MSGPACK_OBJECT_MAP || stored->type == MSGPACK_OBJECT_ARRAY);
+  mt_unpacker_free(&unpacker);
+  return table;
+}
+
 static void on_profile(void *context, const mt_store_result *result) {
   mt_booking *seat = seat_of(context);
   if (seat && result->status != MT_STORE_OK) {
     refuse(context, seat, "your profile can't be loaded just now; try again shortly");
+  } else if (seat && result->count > 0 && !is_table(result->rows[0].data)) {
+    mt_log_write(&seat->match->server->log, MT_ERROR, "store",
+                 "the profile of player %u in %s can't be read; restore a backup, or delete the "
+                 "player's data",
+                 seat->player, seat->match->facts.mode);
+    refuse(context, seat, "your profile can't be read; the server's log says more");
   } else if (seat) {
     free(context);
     mt_booking_join(seat, result->count > 0 ? result->rows[0].data : (mt_bytes){0});
