@@ -95,8 +95,8 @@ def test_the_tutorial(start, tmp_path, lua):
 
 @given(examples_in("docs/storage.md"))
 def test_visits_are_counted_and_ranked(start, tmp_path, lua):
-    [visits] = lua
-    mode = write(tmp_path / "lobby/init.lua", "game.mode {}\n" + visits).parent
+    visits, custom_rooms = lua
+    mode = write(tmp_path / "lobby/init.lua", custom_rooms + visits).parent
     succeeds("check", mode, "--seconds", 2)
     server = start(mode)
     ada = server.player("Ada").join(mode="lobby")
