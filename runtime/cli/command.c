@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <uv.h>
 
-#include "base/file.h"
 #include "base/text.h"
+#include "system/file.h"
 
 static bool is_choice(const char *choices, const char *text) {
   for (const char *at = choices;; at++) {

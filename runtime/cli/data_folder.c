@@ -1,8 +1,8 @@
 #include "cli/data_folder.h"
 
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "system/file.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -72,9 +72,9 @@ void mt_client_network_destroy(mt_client_network *network) {
 static bool dial(void *context, const char *host, int port) {
   mt_client *client = context;
   mt_sockets *sockets = client->sockets;
-  mt_carrier carrier = client->options.tcp ? MT_CARRIER_TCP : MT_CARRIER_ENET;
+  mt_transport transport = client->options.tcp ? MT_TRANSPORT_TCP : MT_TRANSPORT_ENET;
   mt_error error;
-  sockets->connection = mt_net_dial(sockets->network->net, carrier, host, (uint16_t)port, &error);
+  sockets->connection = mt_net_dial(sockets->network->net, transport, host, (uint16_t)port, &error);
   if (sockets->connection)
     mt_connection_set_data(sockets->connection, client);
   else

@@ -1,6 +1,6 @@
-/* What is the same for every carrier: a connection's life, its limits, and the bad link. */
+/* What is the same for every transport: a connection's life, its limits, and the bad link. */
 #include "base/prefetch.h"
-#include "net/carrier.h"
+#include "net/transport.h"
 
 enum {
   DIAL_MS = 8000,
@@ -29,7 +29,7 @@ static bool add_detour(mt_net *net, mt_connection *connection) {
   return true;
 }
 
-bool mt_connection_add(mt_net *net, mt_connection *connection, const mt_carrier_calls *calls,
+bool mt_connection_add(mt_net *net, mt_connection *connection, const mt_transport_calls *calls,
                        const mt_origin *origin) {
   if (!mt_array_reserve(&net->connections, net->connections.count + 1) ||
       !add_detour(net, connection))
@@ -40,7 +40,7 @@ bool mt_connection_add(mt_net *net, mt_connection *connection, const mt_carrier_
   connection->deadline = mt_clock_now() + DIAL_MS * MT_MILLISECOND;
   connection->index = net->connections.count++;
   net->connections.items[connection->index] = connection;
-  net->counters.connections[calls->carrier]++;
+  net->counters.connections[calls->transport]++;
   mt_net_start_sweeping(net);
   return true;
 }
@@ -162,7 +162,7 @@ static bool has_room_for(const mt_connection *connection, mt_bytes message) {
   return mt_connection_backlog(connection) + message.size <= most_waiting(connection);
 }
 
-static void hand_to_carrier(mt_connection *connection, mt_delivery delivery, mt_bytes message) {
+static void hand_to_transport(mt_connection *connection, mt_delivery delivery, mt_bytes message) {
   mt_net *net = connection->net;
   /* What waits only for a flush isn't the reader's fault. */
   if (!has_room_for(connection, message))
@@ -187,7 +187,7 @@ void mt_net_send(mt_connection *connection, mt_delivery delivery, mt_bytes messa
   if (connection->detour)
     take_detour(connection, &connection->detour->out, delivery, message);
   else
-    hand_to_carrier(connection, delivery, message);
+    hand_to_transport(connection, delivery, message);
 }
 
 void mt_net_prefetch(mt_connection *const *connections, size_t count) {
@@ -201,7 +201,7 @@ static void send_parcels(mt_connection *connection, int64_t now) {
   mt_parcel parcel;
   while (connection->state == MT_CONNECTION_OPEN &&
          mt_link_take(&connection->detour->out, now, &parcel))
-    hand_to_carrier(connection, parcel.delivery, parcel.message);
+    hand_to_transport(connection, parcel.delivery, parcel.message);
 }
 
 int64_t mt_connection_pass_parcels(mt_connection *connection, int64_t now) {
@@ -285,7 +285,7 @@ static void release(mt_connection *connection) {
   mt_connection *last = net->connections.items[--net->connections.count];
   last->index = connection->index;
   net->connections.items[last->index] = last;
-  net->counters.connections[connection->calls->carrier]--;
+  net->counters.connections[connection->calls->transport]--;
   if (connection->detour) {
     mt_link_free(&connection->detour->in);
     mt_link_free(&connection->detour->out);
@@ -318,8 +318,8 @@ void *mt_connection_data(const mt_connection *connection) {
   return connection->data;
 }
 
-mt_carrier mt_connection_carrier(const mt_connection *connection) {
-  return connection->calls->carrier;
+mt_transport mt_connection_transport(const mt_connection *connection) {
+  return connection->calls->transport;
 }
 
 const char *mt_connection_address(const mt_connection *connection) {
@@ -345,13 +345,13 @@ uint32_t mt_connection_round_trip_ms(const mt_connection *connection) {
   return connection->calls->round_trip_ms(connection) + (uint32_t)(imposed / MT_MILLISECOND);
 }
 
-const char *mt_carrier_name(mt_carrier carrier) {
+const char *mt_transport_name(mt_transport transport) {
   static const char *const names[] = {
-      [MT_CARRIER_ENET] = "enet",
-      [MT_CARRIER_WEBSOCKET] = "websocket",
-      [MT_CARRIER_TCP] = "tcp",
+      [MT_TRANSPORT_ENET] = "enet",
+      [MT_TRANSPORT_WEBSOCKET] = "websocket",
+      [MT_TRANSPORT_TCP] = "tcp",
   };
-  return names[carrier];
+  return names[transport];
 }
 
 const char *mt_hangup_text(mt_hangup hangup) {

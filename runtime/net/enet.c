@@ -116,8 +116,8 @@ static void release(mt_connection *connection) {
   free(link);
 }
 
-static const mt_carrier_calls calls = {
-    .carrier = MT_CARRIER_ENET,
+static const mt_transport_calls calls = {
+    .transport = MT_TRANSPORT_ENET,
     .send = send_message,
     .flush = flush,
     .tend = tend,

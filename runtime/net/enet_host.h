@@ -4,7 +4,7 @@
 
 #include <enet/enet.h>
 
-#include "net/carrier.h"
+#include "net/transport.h"
 
 enum { MT_ENET_RELIABLE, MT_ENET_UNRELIABLE, MT_ENET_CHANNELS };
 enum { MT_ENET_SLOTS = ENET_PROTOCOL_MAXIMUM_PEER_ID };

@@ -1,8 +1,8 @@
 /* The net's loop: reading, flushing, sweeping, and waking when its owner's loop should. */
 #include <poll.h>
 
-#include "net/carrier.h"
 #include "net/datagrams.h"
+#include "net/transport.h"
 
 enum {
   SWEEP_MS = 40,         /* a resend may be two sweeps late, and a time limit a whole round */
@@ -230,15 +230,16 @@ void mt_net_destroy(mt_net *net) {
   uv_close((uv_handle_t *)&net->outer_timer, on_outer_closed);
 }
 
-mt_connection *mt_net_dial(mt_net *net, mt_carrier carrier, const char *host, uint16_t port,
+mt_connection *mt_net_dial(mt_net *net, mt_transport transport, const char *host, uint16_t port,
                            mt_error *error) {
   mt_connection *connection = NULL;
-  if (carrier == MT_CARRIER_ENET)
+  if (transport == MT_TRANSPORT_ENET)
     connection = mt_enet_dial(net, host, port, error);
-  else if (carrier == MT_CARRIER_TCP)
+  else if (transport == MT_TRANSPORT_TCP)
     connection = mt_tcp_dial(net, host, port, error);
   else
-    mt_error_set(error, "this client connects over enet or tcp, not %s", mt_carrier_name(carrier));
+    mt_error_set(error, "this client connects over enet or tcp, not %s",
+                 mt_transport_name(transport));
   if (connection)
     connection->owned = true;
   mt_net_stir(net);

@@ -21,7 +21,11 @@ typedef struct mt_net mt_net;
 typedef struct mt_connection mt_connection;
 struct uv_loop_s;
 
-typedef enum mt_carrier { MT_CARRIER_ENET, MT_CARRIER_WEBSOCKET, MT_CARRIER_TCP } mt_carrier;
+typedef enum mt_transport {
+  MT_TRANSPORT_ENET,
+  MT_TRANSPORT_WEBSOCKET,
+  MT_TRANSPORT_TCP
+} mt_transport;
 
 /* Why a connection ended. */
 typedef enum mt_hangup {
@@ -76,7 +80,7 @@ bool mt_net_listen_tcp(mt_net *net, const char *host, uint16_t *port, mt_error *
 
 /* Starts connecting over ENet or TCP, on a socket of its own; `open` or `close` tells how it went.
  * Sending may begin after `open`. Blocks only to look up a name. */
-mt_connection *mt_net_dial(mt_net *net, mt_carrier carrier, const char *host, uint16_t port,
+mt_connection *mt_net_dial(mt_net *net, mt_transport transport, const char *host, uint16_t port,
                            mt_error *error);
 
 /* Stops or resumes reading as traffic arrives. While the net is held, its owner calls mt_net_read
@@ -115,19 +119,19 @@ void mt_net_abort(mt_connection *connection);
 void mt_connection_set_data(mt_connection *connection, void *data);
 void *mt_connection_data(const mt_connection *connection);
 
-mt_carrier mt_connection_carrier(const mt_connection *connection);
+mt_transport mt_connection_transport(const mt_connection *connection);
 const char *mt_connection_address(const mt_connection *connection);  /* "192.0.2.7", no port */
 uint64_t mt_connection_address_key(const mt_connection *connection); /* for mt_table; IPv6 by /64 */
 bool mt_connection_is_exempt(const mt_connection *connection); /* from the limits by address */
 size_t mt_connection_backlog(const mt_connection *connection); /* bytes queued or unacknowledged */
 uint32_t mt_connection_round_trip_ms(const mt_connection *connection); /* may be a system call */
 
-const char *mt_carrier_name(mt_carrier carrier); /* "enet", "websocket", "tcp" */
-const char *mt_hangup_text(mt_hangup hangup);    /* "it read too slowly (backlog_bytes...)" */
+const char *mt_transport_name(mt_transport transport); /* "enet", "websocket", "tcp" */
+const char *mt_hangup_text(mt_hangup hangup);          /* "it read too slowly (backlog_bytes...)" */
 
 /* Totals since the net was made, but for `connections`. Bytes are those of messages. */
 typedef struct mt_net_counters {
-  uint64_t connections[3]; /* open now, by mt_carrier */
+  uint64_t connections[3]; /* open now, by mt_transport */
   uint64_t messages_in, messages_out, bytes_in, bytes_out;
   uint64_t messages_shed; /* unreliable ones not sent to a slow reader */
   uint64_t crowded, backlog_drops, half_open_drops, bad_datagrams;

@@ -19,7 +19,7 @@ typedef struct mt_origin {
   bool loopback;
 } mt_origin;
 
-/* Of a name with both kinds of address, takes the IPv4 one, which all carriers can reach. */
+/* Of a name with both kinds of address, takes the IPv4 one, which all transports can reach. */
 bool mt_address_resolve(const char *host, uint16_t port, mt_address *address, mt_error *error);
 mt_origin mt_address_origin(const mt_address *address);
 

@@ -5,9 +5,9 @@
 #ifndef MT_NET_STREAM_H
 #define MT_NET_STREAM_H
 
-#include "net/carrier.h"
+#include "net/transport.h"
 
-/* It starts a carrier's larger struct. */
+/* It starts a transport's larger struct. */
 typedef struct mt_stream {
   mt_connection connection;
   int fd;
@@ -17,7 +17,7 @@ typedef struct mt_stream {
   bool congested;
 } mt_stream;
 
-/* For mt_carrier_calls. */
+/* For mt_transport_calls. */
 void mt_stream_send(mt_connection *connection, mt_delivery delivery, mt_bytes message);
 void mt_stream_prefetch(const mt_connection *connection);
 uint32_t mt_stream_round_trip_ms(const mt_connection *connection);

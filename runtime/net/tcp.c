@@ -130,8 +130,8 @@ static void release(mt_connection *connection) {
   mt_buffer_free(&self->framer.partial);
 }
 
-static const mt_carrier_calls calls = {
-    .carrier = MT_CARRIER_TCP,
+static const mt_transport_calls calls = {
+    .transport = MT_TRANSPORT_TCP,
     .send = mt_stream_send,
     .flush = flush,
     .prefetch = mt_stream_prefetch,

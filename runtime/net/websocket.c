@@ -128,8 +128,8 @@ static void release(mt_connection *connection) {
   free(self);
 }
 
-static const mt_carrier_calls calls = {
-    .carrier = MT_CARRIER_WEBSOCKET,
+static const mt_transport_calls calls = {
+    .transport = MT_TRANSPORT_WEBSOCKET,
     .send = mt_stream_send,
     .flush = flush,
     .prefetch = prefetch,

@@ -2,7 +2,7 @@
 #ifndef MT_NET_WEBSOCKET_H
 #define MT_NET_WEBSOCKET_H
 
-#include "net/carrier.h"
+#include "net/transport.h"
 
 typedef struct mt_websocket mt_websocket;
 struct lws;

@@ -1,1 +1,1 @@
-mt_module(room USES mt_script)
+mt_module(room USES mt_modes)

@@ -5,13 +5,13 @@
  * or by growing old, in room time. So it replays like the rest.
  *
  * What has to stay in Lua's graph does: the handle of an entity that is set aside keeps its
- * `state`, a timer waits in the heap, and script/pointers.h has the pointers to defined tables. */
+ * `state`, a timer waits in the heap, and modes/pointers.h has the pointers to defined tables. */
 #ifndef MT_ROOM_ASIDE_H
 #define MT_ROOM_ASIDE_H
 
 #include "base/array.h"
 #include "room/edit_notes.h"
-#include "script/handle.h"
+#include "vm/handle.h"
 
 enum { MT_ASIDE_SECONDS = 600 };
 
@@ -50,7 +50,7 @@ typedef struct mt_removal {
 
 typedef struct mt_aside {
   MT_ARRAY(mt_removal) removals; /* oldest first */
-  int pointers;                  /* a reference to the list of script/pointers.h, or 0 */
+  int pointers;                  /* a reference to the list of modes/pointers.h, or 0 */
   double pointers_until;
   MT_ARRAY(mt_edit_note) notes;
 } mt_aside;

@@ -1,7 +1,7 @@
 #include "room/field.h"
 
 #include "room/report.h"
-#include "script/convert.h"
+#include "vm/convert.h"
 #include "wire/field.h"
 
 static lua_Integer key_of(mt_handle owner, uint32_t field) {

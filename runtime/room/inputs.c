@@ -4,7 +4,7 @@
 #include "room/argument.h"
 #include "room/report.h"
 #include "room/subject.h"
-#include "script/convert.h"
+#include "vm/convert.h"
 #include "wire/field.h"
 
 /* Long enough to ride out a few lost packets, short enough that a silent player stops. */

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "room/subject.h"
 #include "room/timer.h"
-#include "script/keys.h"
+#include "vm/keys.h"
 #include "wire/pack.h"
 
 enum { DEEPEST = 8, WIDEST = 200, LONGEST_TEXT = 500, MOST_BYTES = 256 << 10 };

@@ -1,11 +1,11 @@
 /* Reads what save.c writes, in the same order. */
+#include "modes/pointers.h"
 #include "room/cost.h"
 #include "room/loader.h"
 #include "room/save.h"
 #include "room/seat.h"
 #include "room/subject.h"
 #include "room/timer.h"
-#include "script/pointers.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -51,7 +51,7 @@ typedef struct mt_loader {
   mt_bytes migrations_done;
   MT_ARRAY(mt_saved_handler) handlers;
   uint64_t map_hash;
-  mt_bytes lists;           /* see script/pointers.h */
+  mt_bytes lists;           /* see modes/pointers.h */
   MT_ARRAY(mt_handle) gone; /* handles that state holds to what is no longer there */
   bool migrating;           /* some migration has yet to run here */
   MT_ARRAY(mt_saved_values) saved_values;

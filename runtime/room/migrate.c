@@ -2,7 +2,7 @@
 #include "room/field.h"
 #include "room/loader.h"
 #include "room/subject.h"
-#include "script/convert.h"
+#include "vm/convert.h"
 #include "wire/field.h"
 
 static const mt_field *find(const mt_record *record, const char *name) {

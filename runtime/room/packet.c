@@ -9,7 +9,7 @@
 #include "room/seat.h"
 #include "room/subject.h"
 #include "room/visibility.h"
-#include "script/convert.h"
+#include "vm/convert.h"
 #include "wire/field.h"
 #include "wire/message.h"
 

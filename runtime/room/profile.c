@@ -3,8 +3,8 @@
 #include "room/dispatch.h"
 #include "room/report.h"
 #include "room/subject.h"
-#include "script/convert.h"
-#include "script/keys.h"
+#include "vm/convert.h"
+#include "vm/keys.h"
 
 static const char ROOT[] = "player.profile";
 

@@ -1,9 +1,9 @@
 #include "room/recording.h"
 
 #include "base/array.h"
+#include "modes/bundle.h"
 #include "room/chunk.h"
 #include "room/internal.h"
-#include "script/bundle.h"
 
 enum {
   HASH_EVERY_TICKS = 60,

@@ -1,8 +1,8 @@
 #include "room/replay.h"
 
 #include "base/text.h"
+#include "modes/bundle.h"
 #include "room/chunk.h"
-#include "script/bundle.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

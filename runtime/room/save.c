@@ -1,12 +1,12 @@
 #include "room/save.h"
 
 #include "base/hash.h"
+#include "modes/pointers.h"
 #include "room/cost.h"
 #include "room/field.h"
 #include "room/report.h"
 #include "room/subject.h"
 #include "room/timer.h"
-#include "script/pointers.h"
 
 typedef struct saver {
   mt_room *room;

@@ -9,7 +9,7 @@
 #include "room/inputs.h"
 #include "room/profile.h"
 #include "room/report.h"
-#include "script/convert.h"
+#include "vm/convert.h"
 #include "wire/field.h"
 
 #include <stdio.h>

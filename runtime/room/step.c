@@ -11,7 +11,7 @@
 #include "room/testing.h"
 #include "room/timer.h"
 #include "room/visibility.h"
-#include "script/convert.h"
+#include "vm/convert.h"
 #include "wire/pack.h"
 
 static int add_bot(lua_State *L) {

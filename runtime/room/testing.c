@@ -2,7 +2,7 @@
 
 #include "room/save.h"
 #include "room/subject.h"
-#include "script/convert.h"
+#include "vm/convert.h"
 #include "wire/message.h"
 
 mt_vm *mt_room_vm(const mt_room *room) {

@@ -171,7 +171,7 @@ void mt_metrics_print(const mt_server *server, mt_buffer *out) {
   print_census(server, out, "stale_rooms", STALE, "Rooms that could not take the live version.");
   print_heading(out, "connections", "gauge", "Open connections.");
   for (size_t i = 0; i < MT_COUNT(net.connections); i++)
-    print_labelled(out, "connections", "transport", mt_carrier_name((mt_carrier)i),
+    print_labelled(out, "connections", "transport", mt_transport_name((mt_transport)i),
                    net.connections[i]);
   print_value(out, "udp_buffer_bytes", (double)net.udp_buffer_bytes,
               "What the kernel granted each ENet socket.");

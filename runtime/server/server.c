@@ -2,7 +2,6 @@
 #include "server/server.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "server/api/api.h"
 #include "server/cluster/node.h"
 #include "server/lobby/session.h"
@@ -10,6 +9,7 @@
 #include "server/persistence/restore.h"
 #include "server/reload/startup.h"
 #include "server/reload/watcher.h"
+#include "system/file.h"
 #include "wire/builtin.h"
 
 #include <sched.h>

@@ -6,10 +6,10 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/table.h"
 #include "store/backend.h"
+#include "system/file.h"
 
 enum { APPLICATION_ID = 0x4d6f6f6e /* "Moon" */, BUSY_WAIT_MS = 1000 };
 enum { MISSING_SECONDS = 3 }; /* lets whoever is deleting or moving the folder finish */

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "modes/bundle.h"
 #include "room/room.h"
-#include "script/bundle.h"
 
 static const struct game {
   const char *mode;
@@ -51,7 +51,7 @@ static bool play(mt_room *room, const struct game *game) {
          (game->budget_us == 0 || worst < game->budget_us);
 }
 
-static bool measure(const mt_library *library, const struct game *game) {
+static bool measure(const mt_script_set *library, const struct game *game) {
   mt_error error;
   mt_limits limits = mt_limits_defaults();
   mt_room_options options = {.id = "bench", .seed = 1, .limits = &limits};
@@ -69,8 +69,8 @@ static bool measure(const mt_library *library, const struct game *game) {
 
 int main(void) {
   mt_error error;
-  mt_library *library =
-      mt_library_scan(&(mt_library_options){.scripts = MT_SOURCE_DIR "/scripts"}, &error);
+  mt_script_set *library =
+      mt_script_set_scan(&(mt_script_set_options){.scripts = MT_SOURCE_DIR "/scripts"}, &error);
   if (!library) {
     puts(error.text);
     return 1;
@@ -78,6 +78,6 @@ int main(void) {
   int missed = 0;
   for (size_t i = 0; i < sizeof games / sizeof *games; i++)
     missed += !measure(library, &games[i]);
-  mt_library_release(library);
+  mt_script_set_release(library);
   return missed > 0;
 }

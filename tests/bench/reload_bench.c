@@ -5,10 +5,10 @@
  *   - how long 500 rooms of `kings` take, and how late their ticks start meanwhile. */
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "median.h"
 #include "moontick.h"
 #include "moontick_client.h"
+#include "system/file.h"
 
 #include <arpa/inet.h>
 #include <ftw.h>

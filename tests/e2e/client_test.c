@@ -1,7 +1,7 @@
 /* The C client against a real server on loopback, in a duel that is built on `space`. */
-#include "base/file.h"
 #include "moontick.h"
 #include "support/player.h"
+#include "system/file.h"
 #include "world/vec.h"
 
 #include <ftw.h>

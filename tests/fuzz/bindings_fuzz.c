@@ -1,8 +1,8 @@
 /* Whatever a script passes to a binding, it gets a Lua error at worst; and whatever state it then
  * leaves, if it saves, loads again. bindings.lua turns the input into calls. */
-#include "base/file.h"
 #include "support/play.h"
 #include "sync/sync.h"
+#include "system/file.h"
 
 #include <stdio.h>
 #include <stdlib.h>

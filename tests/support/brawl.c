@@ -1,7 +1,7 @@
 #include "support/brawl.h"
 
-#include "base/file.h"
 #include "base/random.h"
+#include "system/file.h"
 
 const char *mt_brawl_source(mt_play *play, int damage) {
   mt_buffer_clear(&play->text);

@@ -1,6 +1,6 @@
 #include "support/gallery.h"
 
-#include "script/bundle.h"
+#include "modes/bundle.h"
 #include "support/bundle.h"
 #include "support/mirror_pack.h"
 

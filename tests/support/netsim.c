@@ -1,7 +1,7 @@
 #include "support/netsim.h"
 
 #include "base/clock.h"
-#include "script/bundle.h"
+#include "modes/bundle.h"
 #include "support/bundle.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "support/play.h"
 
+#include "modes/bundle.h"
 #include "room/testing.h"
-#include "script/bundle.h"
 #include "support/bundle.h"
 #include "wire/json.h"
 #include "wire/unpack.h"

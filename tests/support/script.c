@@ -1,7 +1,7 @@
 #include "script.h"
 
-#include "script/budget.h"
 #include "support/bundle.h"
+#include "vm/budget.h"
 #include "wire/json.h"
 
 static int handle_text(lua_State *L) {

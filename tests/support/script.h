@@ -2,7 +2,7 @@
 #ifndef MT_TESTS_SUPPORT_SCRIPT_H
 #define MT_TESTS_SUPPORT_SCRIPT_H
 
-#include "script/program.h"
+#include "modes/program.h"
 #include "test.h"
 
 /* Ids from 1 to this are alive; higher ones are gone. */

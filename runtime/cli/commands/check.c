@@ -4,8 +4,8 @@
 #include "cli/tools/parallel.h"
 #include "cli/tools/tally.h"
 #include "cli/tools/workspace.h"
+#include "modes/testing.h"
 #include "room/testing.h"
-#include "script/testing.h"
 #include "wire/field.h"
 #include "wire/message.h"
 
@@ -17,7 +17,7 @@ typedef struct verdict {
 } verdict;
 
 typedef struct inspection {
-  const mt_library *library;
+  const mt_script_set *library;
   double seconds;
   MT_ARRAY(verdict) verdicts;
   size_t faulty;
@@ -136,17 +136,17 @@ static void report(void *context, size_t index) {
 
 static int run(const mt_call *call) {
   int status;
-  mt_library *library = mt_workspace_open(call, &status);
+  mt_script_set *library = mt_workspace_open(call, &status);
   if (!library)
     return status;
   inspection job = {.library = library, .seconds = mt_call_number(call, "seconds")};
   bool listed = true;
-  for (size_t i = 0; listed && i < mt_library_count(library); i++)
-    if (mt_library_at(library, i)->offered)
-      listed = mt_array_push(&job.verdicts, (verdict){.folder = mt_library_at(library, i)});
+  for (size_t i = 0; listed && i < mt_script_set_count(library); i++)
+    if (mt_script_set_at(library, i)->offered)
+      listed = mt_array_push(&job.verdicts, (verdict){.folder = mt_script_set_at(library, i)});
   mt_parallel_run(job.verdicts.count, inspect, report, &job);
   mt_array_free(&job.verdicts);
-  mt_library_release(library);
+  mt_script_set_release(library);
   if (!listed)
     return mt_call_fail(call, "out of memory");
   return job.faulty > 0 ? MT_EXIT_FAILED : MT_EXIT_DONE;

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "cli/tools/workspace.h"
 #include "server/match/facts.h"
+#include "system/file.h"
 
 extern const unsigned char mt_template_mode[], mt_template_mode_test[];
 extern const unsigned char mt_template_extension[], mt_template_extension_test[];
@@ -52,12 +52,12 @@ static bool check_base(const project *mode, mt_error *error) {
   if (!is_good_name(mode->base))
     return mt_fail(error, "--extend takes the name of a mode, not a path");
   snprintf(beside, sizeof beside, "%s%s", mode->parent, mode->base);
-  mt_library *library =
+  mt_script_set *library =
       mt_workspace_scan(&(const char *){beside}, mt_file_is_folder(beside), error);
   mt_bundle *bundle = library ? mt_bundle_create(library, mode->base, NULL, 0, error) : NULL;
   bool loads = bundle != NULL;
   mt_bundle_release(bundle);
-  mt_library_release(library);
+  mt_script_set_release(library);
   return loads;
 }
 

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "base/file.h"
 #include "cli/tools/output.h"
 #include "cli/tools/simulation.h"
 #include "cli/tools/workspace.h"
+#include "system/file.h"
 #include "wire/pack.h"
 
 #define MOST_RECORDING_BYTES ((size_t)4 << 30)
@@ -93,14 +93,14 @@ static bool play_through(viewing *view, bool log, mt_error *error) {
 
 /* The recorded mode and mods as `folder` has them; a folder of one mode may go by any name. */
 static mt_bundle *open_edited(const char *folder, const mt_bundle *recorded, mt_error *error) {
-  mt_library *library = mt_workspace_scan(&folder, 1, error);
+  mt_script_set *library = mt_workspace_scan(&folder, 1, error);
   if (!library)
     return NULL;
   const char *mode = mt_bundle_mode(recorded), *other = NULL;
-  const mt_folder *same = mt_library_find(library, mode);
+  const mt_folder *same = mt_script_set_find(library, mode);
   size_t mod_count, modes = 0;
-  for (size_t i = 0; i < mt_library_count(library); i++) {
-    const mt_folder *candidate = mt_library_at(library, i);
+  for (size_t i = 0; i < mt_script_set_count(library); i++) {
+    const mt_folder *candidate = mt_script_set_at(library, i);
     if (candidate->offered && !candidate->is_mod && modes++ == 0)
       other = candidate->name;
   }
@@ -110,7 +110,7 @@ static mt_bundle *open_edited(const char *folder, const mt_bundle *recorded, mt_
     mt_error_set(error, "%s has no mode \"%s\", which is what was recorded", folder, mode);
   else
     bundle = mt_bundle_create(library, modes == 1 ? other : mode, mods, mod_count, error);
-  mt_library_release(library);
+  mt_script_set_release(library);
   return bundle;
 }
 

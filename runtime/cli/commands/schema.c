@@ -1,6 +1,6 @@
-#include "base/file.h"
 #include "cli/schema/outline.h"
 #include "cli/tools/workspace.h"
+#include "system/file.h"
 #include "wire/json.h"
 
 static bool generate(mt_bytes published, const char *lang, mt_buffer *out, mt_error *error) {

@@ -1,12 +1,12 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "cli/tools/output.h"
 #include "cli/tools/sheet.h"
 #include "cli/tools/sweep.h"
 #include "cli/tools/workspace.h"
+#include "system/file.h"
 #include "wire/pack.h"
 
 static bool has_field(const mt_record *record, mt_suggestion *near) {

@@ -20,7 +20,7 @@ static void report_broken(suite *tests, const char *path, const mt_error *error)
   tests->failed++;
 }
 
-static void find_in_folder(suite *tests, const mt_library *library, const mt_folder *folder) {
+static void find_in_folder(suite *tests, const mt_script_set *library, const mt_folder *folder) {
   mt_error error;
   mt_bundle *bundle = mt_workspace_bundle(library, folder, &error);
   if (!bundle)
@@ -64,12 +64,12 @@ static void report_case(void *context, size_t index) {
   ++*(passed ? &tests->passed : &tests->failed);
 }
 
-static int run_suite(const mt_call *call, const mt_library *library) {
+static int run_suite(const mt_call *call, const mt_script_set *library) {
   int64_t began = mt_clock_now();
   suite tests = {.call = call};
-  for (size_t i = 0; i < mt_library_count(library); i++)
-    if (mt_library_at(library, i)->offered)
-      find_in_folder(&tests, library, mt_library_at(library, i));
+  for (size_t i = 0; i < mt_script_set_count(library); i++)
+    if (mt_script_set_at(library, i)->offered)
+      find_in_folder(&tests, library, mt_script_set_at(library, i));
   const char *filter = mt_call_text(call, "filter");
   if (filter)
     keep_matching(&tests.cases, filter);
@@ -90,16 +90,16 @@ static int run_suite(const mt_call *call, const mt_library *library) {
 }
 
 /* Waits for the library's files to differ, and returns the new one. */
-static mt_library *await_edit(const mt_call *call, mt_library *library) {
+static mt_script_set *await_edit(const mt_call *call, mt_script_set *library) {
   for (uint64_t seen = 0;; uv_sleep(WATCH_POLL_MS)) {
     uint64_t now = mt_workspace_fingerprint(library);
     if (now == seen)
       continue;
-    mt_library *next = mt_workspace_scan(call->operands.items, call->operands.count, NULL);
+    mt_script_set *next = mt_workspace_scan(call->operands.items, call->operands.count, NULL);
     if (!next)
       continue;
-    bool edited = mt_library_hash(next) != mt_library_hash(library);
-    mt_library_release(library);
+    bool edited = mt_script_set_hash(next) != mt_script_set_hash(library);
+    mt_script_set_release(library);
     library = next; /* even unedited, it may have new directories */
     seen = now;
     if (edited)
@@ -109,7 +109,7 @@ static mt_library *await_edit(const mt_call *call, mt_library *library) {
 
 static int run(const mt_call *call) {
   int status;
-  mt_library *library = mt_workspace_open(call, &status);
+  mt_script_set *library = mt_workspace_open(call, &status);
   if (library)
     status = run_suite(call, library);
   while (library && mt_call_has(call, "watch")) {
@@ -118,7 +118,7 @@ static int run(const mt_call *call) {
     library = await_edit(call, library);
     run_suite(call, library);
   }
-  mt_library_release(library);
+  mt_script_set_release(library);
   return status;
 }
 

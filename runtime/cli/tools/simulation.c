@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "cli/tools/output.h"
 #include "room/recording.h"
+#include "system/file.h"
 
 enum { MOST_BOTS_BY_DEFAULT = 100 };
 

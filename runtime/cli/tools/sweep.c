@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "cli/tools/parallel.h"
 #include "cli/tools/sheet.h"
-#include "script/bundle.h"
-#include "script/settings.h"
+#include "modes/bundle.h"
+#include "modes/settings.h"
 #include "wire/json.h"
 #include "wire/token.h"
 

@@ -1,10 +1,10 @@
 #include "cli/tools/test_case.h"
 
+#include "modes/settings.h"
+#include "modes/testing.h"
 #include "room/testing.h"
-#include "script/budget.h"
-#include "script/convert.h"
-#include "script/settings.h"
-#include "script/testing.h"
+#include "vm/budget.h"
+#include "vm/convert.h"
 
 enum { MAX_MODS = 32, LOG_LINES_SHOWN = 10 };
 
@@ -249,7 +249,7 @@ void mt_test_case_free(mt_test_case *test) {
 
 typedef struct search {
   mt_test_cases *cases;
-  const mt_library *library;
+  const mt_script_set *library;
   const mt_folder *folder;
   const mt_source *file;
   mt_bundle *bundle;
@@ -306,7 +306,7 @@ static int find_cases(lua_State *L) {
   return 0;
 }
 
-bool mt_test_cases_find(mt_test_cases *cases, const mt_library *library, const mt_folder *folder,
+bool mt_test_cases_find(mt_test_cases *cases, const mt_script_set *library, const mt_folder *folder,
                         const mt_source *file, mt_bundle *bundle, mt_error *error) {
   enum { LISTING_CPU_MS = 10000 }; /* it includes loading each test's mods */
   mt_room *room = mt_room_create(&(mt_room_options){.id = "test", .bundle = bundle}, error);

@@ -78,8 +78,8 @@ static void list_modes(mt_api_call *call) {
     if (mt_mode_live(*mode) || (*mode)->error)
       json_array_append_new(modes, describe_mode(call->server, *mode));
   }
-  for (size_t i = 0; i < mt_library_count(catalog->library); i++) {
-    const mt_folder *folder = mt_library_at(catalog->library, i);
+  for (size_t i = 0; i < mt_script_set_count(catalog->library); i++) {
+    const mt_folder *folder = mt_script_set_at(catalog->library, i);
     if (folder->offered && folder->is_mod)
       json_array_append_new(modes, describe_mod(call->server, folder));
   }
@@ -130,7 +130,7 @@ static void reload(mt_api_call *call) {
   if (!mt_api_read(call, "{s?s s?b}", "mode", &mode, "force", &force))
     return;
   /* A mod has no versions of its own: it reloads as part of every mode that has it. */
-  const mt_folder *folder = mt_library_find(call->server->catalog.library, mode);
+  const mt_folder *folder = mt_script_set_find(call->server->catalog.library, mode);
   if (folder && folder->is_mod)
     mode = "";
   if (*mode && !mt_catalog_find(&call->server->catalog, mt_bytes_of_text(mode)))

@@ -16,7 +16,7 @@ static json_t *describe_session(const mt_session *session) {
                    mt_json_text(session->name), "room",
                    session->seat ? session->seat->match->facts.id : NULL, "address",
                    mt_connection_address(connection), "transport",
-                   mt_carrier_name(mt_connection_carrier(connection)), "round_trip_ms",
+                   mt_transport_name(mt_connection_transport(connection)), "round_trip_ms",
                    (json_int_t)mt_connection_round_trip_ms(connection), "backlog",
                    (json_int_t)mt_connection_backlog(connection));
 }

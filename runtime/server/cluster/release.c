@@ -46,9 +46,9 @@ typedef struct publication {
   int64_t give_up_at;
 } publication;
 
-static bool runs_from(const mt_mode *mode, const mt_library *library) {
+static bool runs_from(const mt_mode *mode, const mt_script_set *library) {
   const mt_version *live = offered_version(mode);
-  return live && mt_library_hash(live->library) == mt_library_hash(library);
+  return live && mt_script_set_hash(live->library) == mt_script_set_hash(library);
 }
 
 /* Packs the library of that mode, unless an earlier mode has the same. */
@@ -60,7 +60,7 @@ static bool pack_library(const mt_catalog *catalog, size_t index, mt_buffer *out
   if (!live)
     return false;
   mt_buffer sources = {0};
-  mt_library_save(live->library, &sources);
+  mt_script_set_save(live->library, &sources);
   mt_pack_map(out, 2);
   mt_pack_text(out, "sources");
   mt_pack_binary(out, mt_buffer_bytes(&sources));
@@ -212,8 +212,8 @@ static void complain(const installation *it, const char *what, const mt_error *e
 
 static void load_library(installation *it, const msgpack_object *packed, bool force) {
   mt_error error;
-  mt_library *library =
-      mt_library_load(mt_map_bytes(packed, "sources"), it->server->limits, &error);
+  mt_script_set *library =
+      mt_script_set_load(mt_map_bytes(packed, "sources"), it->server->limits, &error);
   if (!library) {
     complain(it, "a release", &error);
     return;
@@ -227,11 +227,11 @@ static void load_library(installation *it, const msgpack_object *packed, bool fo
     if (!order.bundle)
       complain(it, order.mode, &error);
     else if (mt_array_push(&it->orders, order))
-      mt_library_retain(library);
+      mt_script_set_retain(library);
     else
       mt_bundle_release(order.bundle);
   }
-  mt_library_release(library);
+  mt_script_set_release(library);
 }
 
 static void load_release(mt_task *task) {
@@ -269,7 +269,7 @@ static void on_loaded(mt_task *task) {
     order->context = it;
     it->holds += wanted && mt_reload(server, order);
     mt_bundle_release(order->bundle);
-    mt_library_release(order->library);
+    mt_script_set_release(order->library);
   }
   mt_array_free(&it->orders);
   if (wanted)

@@ -2,8 +2,8 @@
  * # comments. A value may be in quotes, inside which every character stands for itself. */
 #include "server/config/config.h"
 
-#include "base/file.h"
 #include "base/text.h"
+#include "system/file.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "server/config/overrides.h"
 
+#include "modes/settings.h"
 #include "room/room.h"
-#include "script/settings.h"
 #include "wire/json.h"
 
 static size_t pair_count(const msgpack_object *map) {

@@ -6,8 +6,8 @@
 #define MT_SERVER_CONFIG_OVERRIDES_H
 
 #include "base/error.h"
+#include "modes/bundle.h"
 #include "moontick.h"
-#include "script/bundle.h"
 
 /* Lays `patch` over the map in `overrides`. A nil in the patch takes that name out. False when out
  * of memory or it isn't a map; nothing has then changed. */

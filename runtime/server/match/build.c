@@ -22,7 +22,7 @@ bool mt_build_plan(mt_build *build, const mt_match *match, mt_bytes patch, mt_se
   if (bundle)
     build->bundle = mt_bundle_retain(bundle);
   else if (live)
-    build->library = mt_library_retain(live->library);
+    build->library = mt_script_set_retain(live->library);
   else
     return mt_refuse(&build->refusal, "no_such_mode", "%s is not loaded", build->facts.mode);
 
@@ -96,7 +96,7 @@ void mt_build_free(mt_build *build) {
     mt_mode_set_edition(mode, &build->facts.mods, build->bundle);
   }
   mt_match_retire_room(build->server, build->room);
-  mt_library_release(build->library);
+  mt_script_set_release(build->library);
   mt_bundle_release(build->bundle);
   mt_buffer_free(&build->settings);
   mt_buffer_free(&build->own);

@@ -2,7 +2,7 @@
 #ifndef MT_SERVER_MATCH_BUILD_H
 #define MT_SERVER_MATCH_BUILD_H
 
-#include "script/settings.h"
+#include "modes/settings.h"
 #include "server/reload/catalog.h"
 
 /* A failure that a client or the API is told of. */
@@ -20,7 +20,7 @@ typedef struct mt_build {
   void (*done)(mt_task *task);
   mt_server *server;
   mt_match_facts facts;
-  mt_library *library; /* makes the bundle, when the catalog has none for these mods */
+  mt_script_set *library; /* makes the bundle, when the catalog has none for these mods */
   mt_bundle *bundle;
   mt_buffer settings; /* the room's own overrides, over its mode's */
   mt_buffer own;

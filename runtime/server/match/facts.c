@@ -19,7 +19,7 @@ void mt_mods_pack(const mt_mods *mods, mt_buffer *out) {
     mt_pack_text(out, mods->names[i]);
 }
 
-mt_bundle *mt_mods_bundle(const mt_library *library, const char *mode, const mt_mods *mods,
+mt_bundle *mt_mods_bundle(const mt_script_set *library, const char *mode, const mt_mods *mods,
                           mt_error *error) {
   const char *names[MT_MODS_MAX];
   for (size_t i = 0; i < mods->count; i++)

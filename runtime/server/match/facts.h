@@ -2,8 +2,8 @@
 #ifndef MT_SERVER_MATCH_FACTS_H
 #define MT_SERVER_MATCH_FACTS_H
 
+#include "modes/bundle.h"
 #include "room/room.h"
-#include "script/bundle.h"
 #include "server/match/password.h"
 
 enum { MT_NAME_SIZE = 64, MT_MODS_MAX = 16 };
@@ -37,7 +37,7 @@ bool mt_mods_equal(const mt_mods *a, const mt_mods *b);
 void mt_mods_pack(const mt_mods *mods, mt_buffer *out);
 
 /* As mt_bundle_create. */
-mt_bundle *mt_mods_bundle(const mt_library *library, const char *mode, const mt_mods *mods,
+mt_bundle *mt_mods_bundle(const mt_script_set *library, const char *mode, const mt_mods *mods,
                           mt_error *error);
 
 #endif

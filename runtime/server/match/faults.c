@@ -1,13 +1,13 @@
 #include "server/match/faults.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "server/json.h"
 #include "server/lobby/booking.h"
 #include "server/match/edit_report.h"
 #include "server/match/tape.h"
 #include "server/server.h"
+#include "system/file.h"
 
 #include <dirent.h>
 #include <stdio.h>

@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "server/match/password.h"
-#include "server/pool.h"
+#include "system/pool.h"
 
 enum { MT_HASHING_MOST_FOREIGN = 8 };
 

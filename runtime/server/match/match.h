@@ -11,7 +11,7 @@
 #include "server/match/facts.h"
 #include "server/match/stage.h"
 #include "server/metrics.h"
-#include "server/pool.h"
+#include "system/pool.h"
 
 typedef struct mt_match mt_match;
 typedef struct mt_phase mt_phase;

@@ -41,14 +41,14 @@ static bool refuse_mode(const mt_catalog *catalog, mt_bytes name, mt_refusal *re
                    mt_suggestion_phrase(&nearest));
 }
 
-static bool read_mods(const mt_library *library, const msgpack_object *list, mt_mods *mods,
+static bool read_mods(const mt_script_set *library, const msgpack_object *list, mt_mods *mods,
                       mt_refusal *refusal) {
   mods->count = mt_list_count(list);
   if (mods->count > MT_MODS_MAX)
     return mt_refuse(refusal, "refused", "a room takes %d mods at most", MT_MODS_MAX);
   for (size_t i = 0; i < mods->count; i++) {
     mt_text_copy(mods->names[i], MT_NAME_SIZE, mt_object_bytes(mt_list_at(list, i)));
-    const mt_folder *folder = mt_library_find(library, mods->names[i]);
+    const mt_folder *folder = mt_script_set_find(library, mods->names[i]);
     if (!folder || !folder->offered || (!folder->is_mod && !folder->problem))
       return mt_refuse(refusal, "no_such_mode", "there is no mod \"%s\"", mods->names[i]);
   }

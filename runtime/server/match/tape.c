@@ -1,7 +1,7 @@
 #include "server/match/tape.h"
 
-#include "base/file.h"
 #include "server/server.h"
+#include "system/file.h"
 
 #include <errno.h>
 #include <inttypes.h>

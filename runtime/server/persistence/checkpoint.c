@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "script/bundle.h"
+#include "modes/bundle.h"
 #include "server/config/overrides.h"
 #include "wire/pack.h"
 #include "wire/unpack.h"

@@ -1,7 +1,7 @@
 #include "server/persistence/keeper.h"
 
 #include "base/clock.h"
-#include "script/bundle.h"
+#include "modes/bundle.h"
 #include "server/cluster/handover.h"
 #include "server/cluster/node.h"
 #include "server/persistence/boards.h"

@@ -34,7 +34,7 @@ mt_bundle *mt_mode_bundle(const mt_mode *mode, const mt_mods *mods) {
 
 static void free_version(mt_version *version) {
   mt_bundle_release(version->bundle);
-  mt_library_release(version->library);
+  mt_script_set_release(version->library);
   free(version->files);
 }
 
@@ -64,17 +64,17 @@ static mt_version *add_version(mt_mode *mode, const mt_bundle *bundle, const cha
   return &mode->versions.items[mode->versions.count - 1];
 }
 
-bool mt_mode_publish(mt_mode *mode, mt_bundle *bundle, mt_library *library, const char *files) {
+bool mt_mode_publish(mt_mode *mode, mt_bundle *bundle, mt_script_set *library, const char *files) {
   mt_version *version = mt_mode_version(mode, mt_bundle_hash(bundle));
   if (!version && !(version = add_version(mode, bundle, files)))
     return false;
   if (!version->bundle)
     version->bundle = mt_bundle_retain(bundle);
-  mt_library_retain(library);
-  mt_library_release(version->library);
+  mt_script_set_retain(library);
+  mt_script_set_release(version->library);
   version->library = library;
   snprintf(version->scripts, sizeof version->scripts, "scripts-%016" PRIx64,
-           mt_library_hash(library));
+           mt_script_set_hash(library));
   mode->live = (size_t)(version - mode->versions.items);
   mt_mode_release_hold(mode, version->hash);
   return true;
@@ -236,10 +236,10 @@ bool mt_catalog_has_packet(const mt_catalog *catalog, mt_bytes name) {
   return false;
 }
 
-static void pack_mods(const mt_library *library, mt_buffer *out) {
+static void pack_mods(const mt_script_set *library, mt_buffer *out) {
   size_t start = out->size, count = 0;
-  for (size_t i = 0; i < mt_library_count(library); i++) {
-    const mt_folder *folder = mt_library_at(library, i);
+  for (size_t i = 0; i < mt_script_set_count(library); i++) {
+    const mt_folder *folder = mt_script_set_at(library, i);
     if (!folder->offered || !folder->is_mod || folder->problem)
       continue;
     mt_pack_map(out, 2);
@@ -270,16 +270,16 @@ void mt_catalog_pack(const mt_catalog *catalog, mt_buffer *out) {
   pack_mods(catalog->library, out);
 }
 
-mt_library_options mt_catalog_scan_options(const mt_server *server) {
-  return (mt_library_options){.folders = server->options->folders.items,
-                              .folder_count = server->options->folders.count,
-                              .scripts = server->options->scripts,
-                              .limits = server->limits};
+mt_script_set_options mt_catalog_scan_options(const mt_server *server) {
+  return (mt_script_set_options){.folders = server->options->folders.items,
+                                 .folder_count = server->options->folders.count,
+                                 .scripts = server->options->scripts,
+                                 .limits = server->limits};
 }
 
 bool mt_catalog_open(mt_server *server, mt_error *error) {
-  mt_library_options options = mt_catalog_scan_options(server);
-  server->catalog.library = mt_library_scan(&options, error);
+  mt_script_set_options options = mt_catalog_scan_options(server);
+  server->catalog.library = mt_script_set_scan(&options, error);
   return server->catalog.library != NULL;
 }
 
@@ -304,5 +304,5 @@ void mt_catalog_close(mt_catalog *catalog) {
     free(mode);
   }
   mt_array_free(&catalog->modes);
-  mt_library_release(catalog->library);
+  mt_script_set_release(catalog->library);
 }

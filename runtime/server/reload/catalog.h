@@ -2,7 +2,7 @@
 #ifndef MT_SERVER_RELOAD_CATALOG_H
 #define MT_SERVER_RELOAD_CATALOG_H
 
-#include "script/bundle.h"
+#include "modes/bundle.h"
 #include "server/match/match.h"
 
 enum { MT_SCRIPTS_KEY_SIZE = 32 };
@@ -14,8 +14,8 @@ typedef struct mt_version {
   int64_t time;                      /* nanoseconds since 1970 */
   char *files;                       /* those that changed, joined by ", " */
   /* A version from an earlier run is loaded only when it goes live. Until then these are NULL. */
-  mt_bundle *bundle;   /* with no mods added */
-  mt_library *library; /* where rooms of this version get their mods */
+  mt_bundle *bundle;      /* with no mods added */
+  mt_script_set *library; /* where rooms of this version get their mods */
 } mt_version;
 
 /* What a mode's files gave, bundle or error. */
@@ -59,7 +59,7 @@ typedef struct mt_mode {
 } mt_mode;
 
 typedef struct mt_catalog {
-  mt_library *library;       /* the latest scan */
+  mt_script_set *library;    /* the latest scan */
   MT_ARRAY(mt_mode *) modes; /* by name; one stays until the server ends */
 } mt_catalog;
 
@@ -67,7 +67,7 @@ typedef struct mt_catalog {
 bool mt_catalog_open(mt_server *server, mt_error *error);
 void mt_catalog_close(mt_catalog *catalog);
 
-mt_library_options mt_catalog_scan_options(const mt_server *server);
+mt_script_set_options mt_catalog_scan_options(const mt_server *server);
 
 mt_mode *mt_catalog_find(const mt_catalog *catalog, mt_bytes name); /* or NULL */
 
@@ -89,7 +89,7 @@ mt_edition *mt_mode_edition(const mt_mode *mode, const mt_mods *mods); /* or NUL
 mt_bundle *mt_mode_bundle(const mt_mode *mode, const mt_mods *mods);
 
 /* Makes the bundle the live version: a new one, or one that it had before. Retains both. */
-bool mt_mode_publish(mt_mode *mode, mt_bundle *bundle, mt_library *library, const char *files);
+bool mt_mode_publish(mt_mode *mode, mt_bundle *bundle, mt_script_set *library, const char *files);
 
 /* Drops the versions that only the store had. */
 void mt_mode_forget_unloaded(mt_mode *mode);

@@ -110,7 +110,7 @@ static void add_scripts(const mt_mode *mode, const char *key, mt_buffer *changes
     if (!version->library || strcmp(version->scripts, key) != 0 || has_scripts(changes, key))
       continue;
     mt_buffer sources = {0};
-    mt_library_save(version->library, &sources);
+    mt_script_set_save(version->library, &sources);
     mt_row_write(
         changes,
         &(mt_row){.kind = MT_ROW_BUNDLE, .bundle = key, .data = mt_buffer_bytes(&sources)});

@@ -1,7 +1,6 @@
 #include "server/reload/reload.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "server/json.h"
 #include "server/match/edit_report.h"
@@ -10,6 +9,7 @@
 #include "server/reload/trial.h"
 #include "server/reload/watcher.h"
 #include "server/server.h"
+#include "system/file.h"
 
 static const mt_mods no_mods;
 
@@ -24,7 +24,7 @@ bool mt_reload(mt_server *server, const mt_reload_order *order) {
   if (order->bundle)
     mt_bundle_retain(order->bundle);
   if (order->library)
-    mt_library_retain(order->library);
+    mt_script_set_retain(order->library);
   return true;
 }
 
@@ -57,7 +57,7 @@ static void end_order(mt_reload_order *order, json_t *report) {
   if (order->done)
     order->done(order->context, report);
   mt_bundle_release(order->bundle);
-  mt_library_release(order->library);
+  mt_script_set_release(order->library);
   mt_buffer_free(&order->patch);
 }
 
@@ -65,7 +65,7 @@ static void on_saved(void *context) {
   mt_reloading *reload = context;
   end_order(&reload->order, reload->order.done ? make_report(reload) : NULL);
   json_decref(reload->results);
-  mt_library_release(reload->library);
+  mt_script_set_release(reload->library);
   free(reload);
 }
 
@@ -81,7 +81,7 @@ void mt_reloading_release(mt_reloading *reload) {
 static void note_absence(mt_reloading *reload, mt_mode *mode) {
   enum { ABSENT = 1 }; /* stands for a hash */
   mt_server *server = reload->server;
-  const mt_folder *folder = mt_library_find(reload->library, mode->name);
+  const mt_folder *folder = mt_script_set_find(reload->library, mode->name);
   bool removed = !mt_mode_live(mode) || (folder && folder->is_mod) || !mode->path ||
                  !mt_file_is_folder(mode->path);
   bool news = mode->on_disk.hash != ABSENT || mode->removed != removed;
@@ -110,16 +110,16 @@ static void try_mode(mt_reloading *reload, mt_mode *mode) {
 
 static void try_modes(mt_reloading *reload) {
   mt_catalog *catalog = &reload->server->catalog;
-  mt_library_release(catalog->library);
-  catalog->library = mt_library_retain(reload->library);
-  for (size_t i = 0; i < mt_library_count(reload->library); i++) {
-    const mt_folder *folder = mt_library_at(reload->library, i);
+  mt_script_set_release(catalog->library);
+  catalog->library = mt_script_set_retain(reload->library);
+  for (size_t i = 0; i < mt_script_set_count(reload->library); i++) {
+    const mt_folder *folder = mt_script_set_at(reload->library, i);
     if (folder->offered && !folder->is_mod)
       mt_catalog_add(catalog, folder->name);
   }
   MT_EACH (each, &catalog->modes) {
     mt_mode *mode = *each;
-    const mt_folder *folder = mt_library_find(reload->library, mode->name);
+    const mt_folder *folder = mt_script_set_find(reload->library, mode->name);
     if (reload->order.mode[0] && strcmp(reload->order.mode, mode->name) != 0)
       continue;
     if (!folder || !folder->offered || folder->is_mod) {
@@ -134,9 +134,9 @@ static void try_modes(mt_reloading *reload) {
 
 static void scan(mt_task *task) {
   mt_reloading *reload = (mt_reloading *)task;
-  mt_library_options options = mt_catalog_scan_options(reload->server);
+  mt_script_set_options options = mt_catalog_scan_options(reload->server);
   mt_error error;
-  reload->library = mt_library_scan(&options, &error);
+  reload->library = mt_script_set_scan(&options, &error);
   if (!reload->library)
     reload->error = error;
 }
@@ -164,7 +164,7 @@ static void on_scanned(mt_task *task) {
 static void load_stored(mt_task *task) {
   mt_reloading *reload = (mt_reloading *)task;
   reload->library =
-      mt_library_load(mt_buffer_bytes(&reload->sources), reload->server->limits, &reload->error);
+      mt_script_set_load(mt_buffer_bytes(&reload->sources), reload->server->limits, &reload->error);
   mt_buffer_free(&reload->sources);
 }
 
@@ -195,7 +195,7 @@ static void roll_back(mt_reloading *reload, mt_mode *mode) {
     mt_error_set(&reload->error, "%s no longer has that version", mode->name);
   } else if (version->bundle) {
     reload->order.bundle = mt_bundle_retain(version->bundle);
-    reload->library = mt_library_retain(version->library);
+    reload->library = mt_script_set_retain(version->library);
     mt_trial_start(reload, mode, &no_mods);
   } else if (mt_store_bundle(reload->server->store, version->scripts, on_stored_read, reload)) {
     reload->holds++;
@@ -213,11 +213,11 @@ static void start_on_mode(mt_reloading *reload, mt_mode *mode) {
   } else if (kind == MT_RELOAD_SETTINGS) {
     mt_mode_settings_change(reload, mode);
   } else if (kind == MT_RELOAD_EDITIONS) {
-    reload->library = mt_library_retain(mt_mode_live(mode)->library);
+    reload->library = mt_script_set_retain(mt_mode_live(mode)->library);
     MT_EACH (edition, &mode->editions)
       mt_trial_start(reload, mode, &edition->mods);
   } else {
-    reload->library = mt_library_retain(reload->order.library);
+    reload->library = mt_script_set_retain(reload->order.library);
     try_mode(reload, mode);
   }
 }

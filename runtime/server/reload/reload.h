@@ -26,7 +26,7 @@ typedef struct mt_reload_order {
   bool asked;              /* by the operator, so even what was refused before is tried again */
   bool force;              /* no rehearsal */
   mt_bundle *bundle;       /* the reload retains it */
-  mt_library *library;     /* for the bundle's mods; likewise */
+  mt_script_set *library;  /* for the bundle's mods; likewise */
   uint64_t version;        /* a hash */
   mt_buffer patch;         /* the reload takes it, unless mt_reload fails */
   /* Optional. Takes the REPORT of docs/api.md, which is NULL when memory ran out. By then the store

@@ -68,7 +68,7 @@ static void load_stored_version(const startup *it, mt_mode *mode) {
   answer found = {&rows, &error, false};
   if (mt_store_bundle(it->history->store, version->scripts, take_rows, &found) && found.good)
     version->library =
-        mt_library_load(mt_row_first(mt_buffer_bytes(&rows)).data, &it->options->limits, &error);
+        mt_script_set_load(mt_row_first(mt_buffer_bytes(&rows)).data, &it->options->limits, &error);
   if (version->library)
     version->bundle = mt_bundle_create(version->library, mode->name, NULL, 0, &error);
   if (!version->bundle)
@@ -273,9 +273,9 @@ static bool start_mode(startup *it, mt_mode *mode, mt_error *error) {
 }
 
 static bool add_offered_modes(startup *it, mt_error *error) {
-  const mt_library *library = it->catalog->library;
-  for (size_t i = 0; i < mt_library_count(library); i++) {
-    const mt_folder *folder = mt_library_at(library, i);
+  const mt_script_set *library = it->catalog->library;
+  for (size_t i = 0; i < mt_script_set_count(library); i++) {
+    const mt_folder *folder = mt_script_set_at(library, i);
     if (!folder->offered || folder->is_mod)
       continue;
     if (strlen(folder->name) >= MT_NAME_SIZE) {

@@ -14,7 +14,7 @@ typedef struct trial {
   mt_server *server;
   mt_mode *mode;
   mt_mods mods;
-  mt_library *library;
+  mt_script_set *library;
   mt_bundle *candidate;
   mt_buffer label; /* "space", or "space+instagib" */
   mt_buffer files;
@@ -50,7 +50,7 @@ static void finish(trial *it, const char *result, const char *error) {
   mt_reloading_release(it->reload);
   json_decref(it->stale);
   json_decref(it->edits);
-  mt_library_release(it->library);
+  mt_script_set_release(it->library);
   mt_bundle_release(it->candidate);
   mt_buffer_free(&it->label);
   mt_buffer_free(&it->files);
@@ -264,7 +264,7 @@ void mt_trial_start(mt_reloading *reload, mt_mode *mode, const mt_mods *mods) {
                 .server = reload->server,
                 .mode = mode,
                 .mods = *mods,
-                .library = mt_library_retain(reload->library),
+                .library = mt_script_set_retain(reload->library),
                 .stale = json_array(),
                 .edits = mt_edit_report_create()};
   if (reload->order.bundle && is_plain(it))

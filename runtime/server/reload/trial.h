@@ -11,7 +11,7 @@ typedef struct mt_reloading {
   mt_server *server;
   mt_reload_order order;
   int64_t began;
-  mt_library *library;
+  mt_script_set *library;
   mt_buffer sources; /* of a stored library, on their way to being loaded */
   mt_error error;    /* that is no single mode's */
   size_t holds;

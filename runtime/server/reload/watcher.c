@@ -24,8 +24,8 @@ struct mt_watcher {
   uint64_t busy_since; /* the loop's time at the first event that no scan has settled, or 0 */
   bool blind;
 
-  mt_library *library;
-  mt_library *surveyed; /* set while the survey is out */
+  mt_script_set *library;
+  mt_script_set *surveyed; /* set while the survey is out */
   uint64_t fingerprint, found;
   int holds; /* the two timers, and the survey while it is out */
   bool closed;
@@ -34,7 +34,7 @@ struct mt_watcher {
 static void release(mt_watcher *watcher) {
   if (--watcher->holds > 0)
     return;
-  mt_library_release(watcher->library);
+  mt_script_set_release(watcher->library);
   free(watcher);
 }
 
@@ -94,13 +94,13 @@ static void survey(mt_task *task) {
   mt_watcher *watcher = (mt_watcher *)task;
   watcher->found = 0;
   const char *path;
-  for (size_t i = 0; (path = mt_library_directory(watcher->surveyed, i)); i++)
+  for (size_t i = 0; (path = mt_script_set_directory(watcher->surveyed, i)); i++)
     watcher->found = watcher->found * 31 + fingerprint_directory(path);
 }
 
 static void on_clock(uv_timer_t *timer) {
   mt_watcher *watcher = timer->data;
-  watcher->surveyed = mt_library_retain(watcher->library);
+  watcher->surveyed = mt_script_set_retain(watcher->library);
   watcher->holds++;
   mt_pool_add(watcher->server->jobs, &watcher->survey);
 }
@@ -109,7 +109,7 @@ static void on_clock(uv_timer_t *timer) {
  * and in return no edit can slip in between a scan and a survey. */
 static void on_surveyed(mt_task *task) {
   mt_watcher *watcher = (mt_watcher *)task;
-  mt_library_release(watcher->surveyed);
+  mt_script_set_release(watcher->surveyed);
   if (!watcher->closed) {
     bool lost = watcher->server->reloads.scan_error != NULL;
     if (watcher->found != watcher->fingerprint)
@@ -144,9 +144,9 @@ static int watch_directory(mt_watcher *watcher, const char *path) {
   return uv_fs_event_start(watch, on_event, path, 0);
 }
 
-bool mt_watcher_follow(mt_watcher *watcher, mt_library *library) {
-  mt_library *retained = mt_library_retain(library);
-  mt_library_release(watcher->library);
+bool mt_watcher_follow(mt_watcher *watcher, mt_script_set *library) {
+  mt_script_set *retained = mt_script_set_retain(library);
+  mt_script_set_release(watcher->library);
   watcher->library = retained;
 
   /* The new watches start before the old ones stop, so that no event falls between. */
@@ -155,7 +155,7 @@ bool mt_watcher_follow(mt_watcher *watcher, mt_library *library) {
   bool was_blind = watcher->blind;
   watcher->blind = false;
   const char *path;
-  for (size_t i = 0; !watcher->blind && (path = mt_library_directory(library, i)); i++) {
+  for (size_t i = 0; !watcher->blind && (path = mt_script_set_directory(library, i)); i++) {
     int status = watch_directory(watcher, path);
     watcher->blind = status != 0 && status != UV_ENOENT;
     if (watcher->blind && !was_blind)
@@ -172,7 +172,7 @@ bool mt_watcher_follow(mt_watcher *watcher, mt_library *library) {
   return changing;
 }
 
-mt_watcher *mt_watcher_create(mt_server *server, mt_library *library) {
+mt_watcher *mt_watcher_create(mt_server *server, mt_script_set *library) {
   mt_watcher *watcher = malloc(sizeof *watcher);
   if (!watcher)
     return NULL;

@@ -7,17 +7,17 @@
 #ifndef MT_SERVER_RELOAD_WATCHER_H
 #define MT_SERVER_RELOAD_WATCHER_H
 
+#include "modes/script_set.h"
 #include "moontick.h"
-#include "script/library.h"
 
 typedef struct mt_watcher mt_watcher;
 
 /* NULL when out of memory. */
-mt_watcher *mt_watcher_create(mt_server *server, mt_library *library);
+mt_watcher *mt_watcher_create(mt_server *server, mt_script_set *library);
 
 /* Watches the directories of a new scan. True if files are changing right now, and so a reload will
  * soon be asked for again. */
-bool mt_watcher_follow(mt_watcher *watcher, mt_library *library);
+bool mt_watcher_follow(mt_watcher *watcher, mt_script_set *library);
 
 /* It frees itself as the loop runs on. NULL is fine. */
 void mt_watcher_close(mt_watcher *watcher);

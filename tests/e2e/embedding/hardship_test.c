@@ -1,10 +1,10 @@
 /* A server on a system that refuses it things: file watches, and memory on its I/O thread. What the
  * workers and jobs allocate belongs to rooms and scripts, which have such tests of their own. */
 #include "base/array.h"
-#include "base/file.h"
 #include "base/random.h"
 #include "moontick.h"
 #include "support/player.h"
+#include "system/file.h"
 
 #include <arpa/inet.h>
 #include <jansson.h>

@@ -3,13 +3,13 @@
  * fails the first one that has not failed yet. The server must then serve as before, and in the end
  * all memory must be back. Lua's own allocations are left to room_test.c. */
 #include "base/array.h"
-#include "base/file.h"
 #include "base/hash.h"
 #include "moontick.h"
-#include "script/vm.h"
 #include "support/player.h"
 #include "support/store_rig.h"
+#include "system/file.h"
 #include "tracked.h"
+#include "vm/vm.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

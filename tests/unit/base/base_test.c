@@ -4,11 +4,11 @@
 
 #include "base/array.h"
 #include "base/batch.h"
-#include "base/file.h"
 #include "base/random.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "support/test.h"
+#include "system/file.h"
 
 TEST(numbers_round_trip_and_a_short_read_sticks) {
   mt_buffer buffer = {0};

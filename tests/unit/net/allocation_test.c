@@ -38,11 +38,11 @@ static void serve(rig *r) {
   heap.watching = false;
 }
 
-typedef bool attempt(rig *r, mt_carrier carrier);
+typedef bool attempt(rig *r, mt_transport transport);
 
-static bool echo_by_dialling(rig *r, mt_carrier carrier) {
+static bool echo_by_dialling(rig *r, mt_transport transport) {
   size_t opened = r->client.opened, closed = r->client.closed, messages = r->client.messages;
-  rig_dial(r, carrier);
+  rig_dial(r, transport);
   rig_until(r, (serve(r), r->client.opened > opened || r->client.closed > closed));
   if (r->client.closed == closed)
     mt_net_send(r->client.connection, MT_RELIABLE, mt_bytes_of_text("hello"));
@@ -52,7 +52,7 @@ static bool echo_by_dialling(rig *r, mt_carrier carrier) {
 
 /* Whether `word` came back before the socket closed. */
 static bool converse(rig *r, mt_bytes request, const char *word) {
-  int fd = rig_socket(SOCK_STREAM, r->ports[MT_CARRIER_WEBSOCKET]);
+  int fd = rig_socket(SOCK_STREAM, r->ports[MT_TRANSPORT_WEBSOCKET]);
   assert_int_equal(send(fd, request.data, request.size, 0), request.size);
   char heard[1024];
   ssize_t size;
@@ -67,8 +67,8 @@ static bool converse(rig *r, mt_bytes request, const char *word) {
   return found;
 }
 
-static bool echo_by_websocket(rig *r, mt_carrier carrier) {
-  (void)carrier;
+static bool echo_by_websocket(rig *r, mt_transport transport) {
+  (void)transport;
   static const char request[] = "GET /ws HTTP/1.1\r\nHost: x\r\nUpgrade: websocket\r\n"
                                 "Connection: Upgrade\r\nSec-WebSocket-Version: 13\r\n"
                                 "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
@@ -76,8 +76,8 @@ static bool echo_by_websocket(rig *r, mt_carrier carrier) {
   return converse(r, mt_bytes_of(request, sizeof request - 1), "hello");
 }
 
-static bool echo_by_http(rig *r, mt_carrier carrier) {
-  (void)carrier;
+static bool echo_by_http(rig *r, mt_transport transport) {
+  (void)transport;
   return converse(r, mt_bytes_of_text("POST /?a=b HTTP/1.1\r\nContent-Length: 5\r\n\r\nhello"),
                   "hello");
 }
@@ -87,39 +87,39 @@ static void echo_body(void *context, mt_http_request *request) {
   mt_http_respond(request, &(mt_http_response){.status = 200, .body = request->body});
 }
 
-static void fail_each(attempt *echo, mt_carrier carrier) {
+static void fail_each(attempt *echo, mt_transport transport) {
   long allocation = 0;
   for (bool failed = true; failed; allocation++) {
     rig r;
     rig_start(&r, (mt_net_options){.limit_loopback = true, .link.delay = 1});
     mt_http_options http = {.host = "127.0.0.1", .handle = echo_body};
-    assert_true(mt_http_listen(r.server.net, &http, &r.ports[MT_CARRIER_WEBSOCKET], NULL));
+    assert_true(mt_http_listen(r.server.net, &http, &r.ports[MT_TRANSPORT_WEBSOCKET], NULL));
     r.server.echo = r.server.frozen = true;
     heap.countdown = allocation;
-    bool answered = echo(&r, carrier);
+    bool answered = echo(&r, transport);
     failed = heap.countdown < 0;
     heap.countdown = -1;
     assert_true(answered || failed);
-    assert_true(echo(&r, carrier));
+    assert_true(echo(&r, transport));
     rig_stop(&r);
   }
   assert_true(allocation > 4);
 }
 
 TEST(on_enet) {
-  fail_each(echo_by_dialling, MT_CARRIER_ENET);
+  fail_each(echo_by_dialling, MT_TRANSPORT_ENET);
 }
 
 TEST(on_tcp) {
-  fail_each(echo_by_dialling, MT_CARRIER_TCP);
+  fail_each(echo_by_dialling, MT_TRANSPORT_TCP);
 }
 
 TEST(on_websocket) {
-  fail_each(echo_by_websocket, MT_CARRIER_WEBSOCKET);
+  fail_each(echo_by_websocket, MT_TRANSPORT_WEBSOCKET);
 }
 
 TEST(on_http) {
-  fail_each(echo_by_http, MT_CARRIER_WEBSOCKET);
+  fail_each(echo_by_http, MT_TRANSPORT_WEBSOCKET);
 }
 
 int main(void) {

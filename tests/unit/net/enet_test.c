@@ -11,7 +11,7 @@ typedef struct plain {
 static plain plain_connect(const rig *r, size_t peers, size_t channels) {
   plain client = {.host = enet_host_create(NULL, peers, channels, 0, 0)};
   assert_non_null(client.host);
-  ENetAddress address = {htonl(INADDR_LOOPBACK), r->ports[MT_CARRIER_ENET]};
+  ENetAddress address = {htonl(INADDR_LOOPBACK), r->ports[MT_TRANSPORT_ENET]};
   for (size_t i = 0; i < peers; i++)
     assert_non_null(enet_host_connect(client.host, &address, channels, 0));
   return client;
@@ -121,7 +121,7 @@ TEST(half_open_connects_cannot_keep_a_player_out) {
     assert_true(sent < 2 * MT_ENET_SLOTS);
     enet_host_destroy(knock(&r, 100));
   }
-  rig_connect(&r, MT_CARRIER_ENET);
+  rig_connect(&r, MT_TRANSPORT_ENET);
   rig_stop(&r);
 }
 
@@ -140,13 +140,13 @@ TEST(half_open_connects_are_capped_by_address_and_expire) {
 TEST(odd_datagrams_are_counted_and_passed_over) {
   rig r;
   rig_start(&r, (mt_net_options){0});
-  int fd = rig_socket(SOCK_DGRAM, r.ports[MT_CARRIER_ENET]);
+  int fd = rig_socket(SOCK_DGRAM, r.ports[MT_TRANSPORT_ENET]);
   for (size_t size = 0; size < 200; size++) {
     mt_buffer noise = rig_noise(size < 199 ? size : 9000);
     assert_int_equal(send(fd, noise.data, noise.size, 0), noise.size);
     mt_buffer_free(&noise);
   }
-  rig_connect(&r, MT_CARRIER_ENET);
+  rig_connect(&r, MT_TRANSPORT_ENET);
   assert_true(rig_counters(&r).bad_datagrams >= 1);
   assert_int_equal(r.server.opened, 1);
   close(fd);
@@ -160,7 +160,7 @@ TEST(a_burst_waits_in_the_socket_for_one_read) {
     rig_stop(&r);
     skip(); /* net.core.rmem_max is below what the server asks for */
   }
-  rig_connect(&r, MT_CARRIER_ENET);
+  rig_connect(&r, MT_TRANSPORT_ENET);
   for (int i = 0; i < 4000; i++) {
     mt_net_send(r.client.connection, MT_UNRELIABLE, mt_bytes_of_text("input"));
     mt_net_flush(r.client.net);
@@ -172,7 +172,7 @@ TEST(a_burst_waits_in_the_socket_for_one_read) {
 TEST(a_leaked_count_of_waiting_data_is_mended) {
   rig r;
   rig_start(&r, (mt_net_options){0});
-  rig_connect(&r, MT_CARRIER_ENET);
+  rig_connect(&r, MT_TRANSPORT_ENET);
   ENetPeer *peer = peer_of(r.server.connection);
   peer->totalWaitingData = peer->host->maximumWaitingData;
   mt_net_send(r.client.connection, MT_RELIABLE, mt_bytes_of_text("heard"));
@@ -183,7 +183,7 @@ TEST(a_leaked_count_of_waiting_data_is_mended) {
 TEST(a_peer_stuck_at_the_waiting_limit_is_dropped) {
   rig r;
   rig_start(&r, (mt_net_options){0});
-  rig_connect(&r, MT_CARRIER_ENET);
+  rig_connect(&r, MT_TRANSPORT_ENET);
   /* With a number skipped, all that follows waits for a packet that never comes. */
   peer_of(r.client.connection)->channels->outgoingReliableSequenceNumber++;
   mt_buffer noise = rig_noise(10000);

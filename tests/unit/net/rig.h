@@ -21,7 +21,7 @@ typedef struct rig_end {
 
 typedef struct rig {
   rig_end server, client;
-  uint16_t ports[3]; /* by mt_carrier */
+  uint16_t ports[3]; /* by mt_transport */
 } rig;
 
 static inline void rig_on_open(void *context, mt_connection *connection) {
@@ -76,8 +76,8 @@ static inline void rig_start(rig *self, mt_net_options options) {
   rig_start_end(&self->server, options);
   mt_error error;
   mt_net *net = self->server.net;
-  assert_ok(mt_net_listen_enet(net, "127.0.0.1", &self->ports[MT_CARRIER_ENET], &error), error);
-  assert_ok(mt_net_listen_tcp(net, "127.0.0.1", &self->ports[MT_CARRIER_TCP], &error), error);
+  assert_ok(mt_net_listen_enet(net, "127.0.0.1", &self->ports[MT_TRANSPORT_ENET], &error), error);
+  assert_ok(mt_net_listen_tcp(net, "127.0.0.1", &self->ports[MT_TRANSPORT_TCP], &error), error);
 }
 
 static inline void rig_stop(rig *self) {
@@ -100,15 +100,15 @@ static inline void rig_pump(rig *self) {
     if (mt_clock_now() > deadline)                                                       \
   fail_msg("never came true: %s", #condition)
 
-static inline void rig_dial(rig *self, mt_carrier carrier) {
+static inline void rig_dial(rig *self, mt_transport transport) {
   mt_error error;
-  assert_ok(mt_net_dial(self->client.net, carrier, "localhost", self->ports[carrier], &error),
+  assert_ok(mt_net_dial(self->client.net, transport, "localhost", self->ports[transport], &error),
             error);
 }
 
-static inline void rig_connect(rig *self, mt_carrier carrier) {
+static inline void rig_connect(rig *self, mt_transport transport) {
   size_t at_server = self->server.opened, at_client = self->client.opened;
-  rig_dial(self, carrier);
+  rig_dial(self, transport);
   rig_until(self, self->server.opened > at_server && self->client.opened > at_client);
 }
 

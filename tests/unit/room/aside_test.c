@@ -1,8 +1,8 @@
 /* What an edit removes is set aside, and comes back when it is declared again. */
-#include "base/file.h"
 #include "room/edit_notes.h"
 #include "support/brawl.h"
 #include "support/hoard.h"
+#include "system/file.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* Whatever a script can call has an annotation, for editors, and an entry in the manual. */
 #include <stdio.h>
 
-#include "base/file.h"
 #include "room/testing.h"
 #include "support/script.h"
+#include "system/file.h"
 
 typedef struct references {
   mt_buffer annotations, manual, missing;

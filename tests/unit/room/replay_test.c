@@ -1,9 +1,9 @@
 /* The invariant (a reload changes nothing) and what is built on it: recordings and rehearsal. */
 #include "base/random.h"
+#include "modes/bundle.h"
 #include "room/rehearsal.h"
 #include "room/replay.h"
 #include "room/view.h"
-#include "script/bundle.h"
 #include "support/brawl.h"
 #include "support/bundle.h"
 

@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "script/budget.h"
 #include "support/abuses.h"
 #include "support/bundle.h"
 #include "support/script.h"
+#include "vm/budget.h"
 
 static void open_handler(mt_test_script *script, const char *body) {
   char init[512];
@@ -73,17 +73,17 @@ TEST(garbage_is_collected_before_a_string_buffer_is_refused) {
 TEST(a_load_is_stopped_too) {
   mt_limits limits = mt_limits_defaults();
   limits.load_cpu_ms = 100;
-  const mt_library_file files[] = {
+  const mt_script_set_file files[] = {
       {"slow/init.lua", "game.mode {}\nwhile true do end"},
       {"sly/init.lua", "game.mode {}\nrepeat pcall(require, 'a') until false"},
       {"sly/a.lua", "\n\nwhile true do end"}};
   mt_error error;
-  mt_library *library =
-      mt_library_of_files(files, 3, &(mt_library_options){.limits = &limits}, &error);
-  assert_contains(mt_library_find(library, "slow")->problem,
+  mt_script_set *library =
+      mt_script_set_of_files(files, 3, &(mt_script_set_options){.limits = &limits}, &error);
+  assert_contains(mt_script_set_find(library, "slow")->problem,
                   "slow/init.lua:2: stopped after 100 ms of CPU time (load_cpu_ms)");
-  assert_contains(mt_library_find(library, "sly")->problem, "sly/a.lua:3: stopped after");
-  mt_library_release(library);
+  assert_contains(mt_script_set_find(library, "sly")->problem, "sly/a.lua:3: stopped after");
+  mt_script_set_release(library);
 }
 
 TEST(a_field_chain_that_would_take_seconds_to_name_is_refused) {

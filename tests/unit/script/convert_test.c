@@ -1,4 +1,4 @@
-#include "script/convert.h"
+#include "vm/convert.h"
 
 #include <stdio.h>
 

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "base/file.h"
 #include "support/script.h"
+#include "system/file.h"
 
 #define MODE "game.mode {}\n"
 
@@ -38,29 +38,29 @@ static void put(const char *path, const char *text) {
   put_bytes(path, mt_bytes_of_text(text));
 }
 
-static mt_library *scan(const char *first, const char *second) {
+static mt_script_set *scan(const char *first, const char *second) {
   const char *folders[] = {first, second};
   mt_limits limits = mt_limits_defaults();
   limits.script_file_bytes = 200;
   mt_error error;
-  mt_library *library = mt_library_scan(
-      &(mt_library_options){folders, !!first + !!second, "scripts", &limits}, &error);
+  mt_script_set *library = mt_script_set_scan(
+      &(mt_script_set_options){folders, !!first + !!second, "scripts", &limits}, &error);
   assert_ok(library, error);
   return library;
 }
 
-static const char *problem_of(const mt_library *library, const char *name) {
-  const mt_folder *folder = mt_library_find(library, name);
+static const char *problem_of(const mt_script_set *library, const char *name) {
+  const mt_folder *folder = mt_script_set_find(library, name);
   assert_non_null(folder);
   return folder->problem ? folder->problem : "none";
 }
 
 static mt_bundle *bundle_in(const char *folder, const char *mode) {
   mt_error error;
-  mt_library *library = scan(folder, NULL);
+  mt_script_set *library = scan(folder, NULL);
   mt_bundle *bundle = mt_bundle_create(library, mode, NULL, 0, &error);
   assert_ok(bundle, error);
-  mt_library_release(library);
+  mt_script_set_release(library);
   return bundle;
 }
 
@@ -78,9 +78,9 @@ TEST(files_load_as_editors_save_them_or_say_why_not) {
   put_bytes("mes modes/large/init.lua", mt_bytes_of((char[201]){0}, 201));
   put("mes modes/pictures/logo.png", "");
   assert_int_equal(mkfifo("mes modes/été/pipe.lua", 0600), 0);
-  mt_library *library = scan("mes modes/", NULL);
-  assert_string_equal(mt_library_find(library, "été")->title, "Été");
-  assert_int_equal(mt_library_find(library, "été")->source_count, 1);
+  mt_script_set *library = scan("mes modes/", NULL);
+  assert_string_equal(mt_script_set_find(library, "été")->title, "Été");
+  assert_int_equal(mt_script_set_find(library, "été")->source_count, 1);
   assert_contains(problem_of(library, "lines"), "mes modes/lines/init.lua:3: here");
   assert_contains(problem_of(library, "wide"), "wide/init.lua:1: this file is saved as UTF-16");
   assert_contains(problem_of(library, "bare"), "UTF-16");
@@ -88,8 +88,8 @@ TEST(files_load_as_editors_save_them_or_say_why_not) {
   assert_contains(problem_of(library, "missing"), "there is no init.lua");
   assert_contains(problem_of(library, "binary"), "binary chunk");
   assert_contains(problem_of(library, "large"), "script_file_bytes allows 200");
-  assert_null(mt_library_find(library, "pictures"));
-  mt_library_release(library);
+  assert_null(mt_script_set_find(library, "pictures"));
+  mt_script_set_release(library);
 }
 
 TEST(a_long_path_is_shown_whole) {
@@ -97,11 +97,11 @@ TEST(a_long_path_is_shown_whole) {
   put("m/a-mode-with-a-very-long-name/init.lua",
       MODE "require 'and.a.deep.folder.that.goes.on.rules'");
   put(path, "\nlocal x = nil + 1");
-  mt_library *library = scan("m", NULL);
-  const char *problem = mt_library_at(library, 0)->problem;
+  mt_script_set *library = scan("m", NULL);
+  const char *problem = mt_script_set_at(library, 0)->problem;
   assert_ptr_equal(strstr(problem, path), problem);
   assert_contains(problem, "rules.lua:2: attempt to perform arithmetic");
-  mt_library_release(library);
+  mt_script_set_release(library);
 }
 
 TEST(no_link_leads_out_of_a_folder) {
@@ -114,33 +114,33 @@ TEST(no_link_leads_out_of_a_folder) {
   assert_int_equal(symlink("real/init.lua", "m/inside/init.lua"), 0);
   assert_int_equal(symlink(".", "m/inside/real/loop"), 0);
   assert_int_equal(symlink("inside", "m/alias"), 0);
-  mt_library *library = scan("m", NULL);
+  mt_script_set *library = scan("m", NULL);
   assert_contains(problem_of(library, "file"), "m/file/secret.lua:1: this links to a file outside");
   assert_contains(problem_of(library, "folder"), "there is no out/secret.lua");
   assert_string_equal(problem_of(library, "inside"), "none");
   assert_string_equal(problem_of(library, "alias"), "none");
-  mt_library_release(library);
+  mt_script_set_release(library);
 }
 
 TEST(two_folders_of_one_name_hold_up_no_other) {
   put("a/tag/init.lua", MODE);
   put("b/tag/init.lua", MODE);
   put("b/race/init.lua", MODE);
-  mt_library *library = scan("a", "b");
+  mt_script_set *library = scan("a", "b");
   mt_error error;
   assert_null(mt_bundle_create(library, "tag", NULL, 0, &error));
   assert_string_equal(error.text, "two folders are named \"tag\": a/tag and b/tag; rename one");
   assert_string_equal(problem_of(library, "race"), "none");
-  mt_library_release(library);
+  mt_script_set_release(library);
   library = scan("a", "./a/tag"); /* one folder, given twice */
   assert_string_equal(problem_of(library, "tag"), "none");
-  mt_library_release(library);
+  mt_script_set_release(library);
 }
 
 static void assert_title(const char *first, const char *second, const char *title) {
-  mt_library *library = scan(first, second);
-  assert_string_equal(mt_library_find(library, "top")->title, title);
-  mt_library_release(library);
+  mt_script_set *library = scan(first, second);
+  assert_string_equal(mt_script_set_find(library, "top")->title, title);
+  mt_script_set_release(library);
 }
 
 TEST(a_base_is_found_beside_then_in_the_folders_given_then_among_the_bundled) {
@@ -152,11 +152,11 @@ TEST(a_base_is_found_beside_then_in_the_folders_given_then_among_the_bundled) {
   put("mine/base/init.lua", "game.mode {title = 'beside'}");
   assert_title("mine/top", "others", "beside");
 
-  mt_library *given = scan("mine/top", NULL), *bundled = scan(NULL, NULL);
-  assert_false(mt_library_find(given, "base")->offered);
-  assert_true(mt_library_find(bundled, "base")->offered);
-  mt_library_release(given);
-  mt_library_release(bundled);
+  mt_script_set *given = scan("mine/top", NULL), *bundled = scan(NULL, NULL);
+  assert_false(mt_script_set_find(given, "base")->offered);
+  assert_true(mt_script_set_find(bundled, "base")->offered);
+  mt_script_set_release(given);
+  mt_script_set_release(bundled);
 }
 
 TEST(a_version_changes_with_what_the_mode_uses_and_with_nothing_else) {
@@ -187,23 +187,23 @@ TEST(bundles_and_libraries_travel_as_bytes_and_a_cut_is_noticed) {
   put("m/top/init.lua", "game.extend 'base' require 'lib.a'");
   put("m/base/init.lua", MODE);
   put("scripts/lib/a.lua", "game.mode {title = 'A'}");
-  mt_library *library = scan("m/top", NULL);
+  mt_script_set *library = scan("m/top", NULL);
   mt_error error;
   mt_bundle *bundle = mt_bundle_create(library, "top", NULL, 0, &error);
   mt_buffer small = {0}, whole = {0};
   mt_bundle_save(bundle, &small);
-  mt_library_save(library, &whole);
+  mt_script_set_save(library, &whole);
 
   mt_bundle *loaded = mt_bundle_load(mt_buffer_bytes(&small), NULL, &error);
-  mt_library *arrived = mt_library_load(mt_buffer_bytes(&whole), NULL, &error);
+  mt_script_set *arrived = mt_script_set_load(mt_buffer_bytes(&whole), NULL, &error);
   assert_ok(loaded && arrived, error);
   mt_bundle *remade = mt_bundle_create(arrived, "top", NULL, 0, &error);
   assert_string_equal(mt_bundle_schema(loaded)->title, "A");
   assert_true(mt_bundle_hash(loaded) == mt_bundle_hash(bundle));
   assert_true(mt_bundle_hash(remade) == mt_bundle_hash(bundle));
-  assert_true(mt_library_hash(arrived) == mt_library_hash(library));
+  assert_true(mt_script_set_hash(arrived) == mt_script_set_hash(library));
   for (size_t size = 0; size < whole.size; size += 7) {
-    assert_null(mt_library_load(mt_bytes_of(whole.data, size), NULL, NULL));
+    assert_null(mt_script_set_load(mt_bytes_of(whole.data, size), NULL, NULL));
     assert_null(mt_bundle_load(mt_bytes_of(small.data, size % small.size), NULL, NULL));
   }
   mt_buffer_free(&small);
@@ -211,8 +211,8 @@ TEST(bundles_and_libraries_travel_as_bytes_and_a_cut_is_noticed) {
   mt_bundle_release(bundle);
   mt_bundle_release(loaded);
   mt_bundle_release(remade);
-  mt_library_release(library);
-  mt_library_release(arrived);
+  mt_script_set_release(library);
+  mt_script_set_release(arrived);
 }
 
 TEST(a_wrong_path_gets_one_clear_line) {
@@ -222,8 +222,8 @@ TEST(a_wrong_path_gets_one_clear_line) {
   put("m/notes.txt", "");
   for (size_t i = 0; i < MT_COUNT(cases); i++) {
     mt_error error;
-    assert_null(
-        mt_library_scan(&(mt_library_options){.folders = cases[i], .folder_count = 1}, &error));
+    assert_null(mt_script_set_scan(&(mt_script_set_options){.folders = cases[i], .folder_count = 1},
+                                   &error));
     assert_contains(error.text, cases[i][1]);
   }
 }

@@ -2,24 +2,24 @@
 #include <stdio.h>
 
 #include "base/array.h"
-#include "script/settings.h"
+#include "modes/settings.h"
 #include "support/bundle.h"
 #include "support/script.h"
 #include "wire/json.h"
 
-static mt_bundle *bundle_of(const mt_library_file *files, const char *mode, const char *mod,
+static mt_bundle *bundle_of(const mt_script_set_file *files, const char *mode, const char *mod,
                             mt_error *error) {
   size_t count = 0;
   while (files[count].name)
     count++;
-  mt_library *library = mt_library_of_files(files, count, NULL, error);
+  mt_script_set *library = mt_script_set_of_files(files, count, NULL, error);
   assert_ok(library, *error);
   mt_bundle *bundle = mt_bundle_create(library, mode, &mod, mod != NULL, error);
-  mt_library_release(library);
+  mt_script_set_release(library);
   return bundle;
 }
 
-static void open_files(mt_test_script *script, const mt_library_file *files, const char *mode,
+static void open_files(mt_test_script *script, const mt_script_set_file *files, const char *mode,
                        const char *mod, const char *settings) {
   mt_error error;
   mt_bundle *bundle = bundle_of(files, mode, mod, &error);
@@ -142,7 +142,7 @@ TEST(handlers_go_by_order_then_as_added_and_an_id_takes_a_place) {
   mt_test_script_close(&script);
 }
 
-static const mt_library_file arcade[] = {
+static const mt_script_set_file arcade[] = {
     {"base/init.lua", "local s = game.settings {speed = {default = 2, min = 1, max = 50},\n"
                       "  pull = 0.5, level = {default = 'easy', one_of = {'easy', 'hard'}},\n"
                       "  key = {default = 1, locked = true}}\n"

@@ -1,4 +1,4 @@
-#include "script/state.h"
+#include "vm/state.h"
 
 #include <stdio.h>
 

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "base/file.h"
 #include "store/redis.h"
 #include "support/store_rig.h"
+#include "system/file.h"
 
 #define FAULT(name) static void name(void **state)
 #define assert_says assert_string_equal

@@ -1,5 +1,5 @@
-#include "base/file.h"
 #include "support/gallery.h"
+#include "system/file.h"
 
 static void spoil_link(mt_gallery *gallery, uint64_t seed, double loss) {
   gallery->random.state = seed;

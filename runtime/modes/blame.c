@@ -1,0 +1,156 @@
+/* Says where a script went wrong.
+ *
+ * Inside Lua a file goes by its name ("space/init.lua"), so that an error which a script catches
+ * reads the same on every machine. On its way out to a person, the name becomes a path. */
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "vm/machine.h"
+
+/* Lua allows 200 C calls inside each other, so a script's line is never further up than this. */
+enum { LEVELS_SEARCHED = 256, FRAMES_SHOWN = 8, TEXT_SHOWN = 1000 };
+
+static bool is_script(const lua_Debug *frame) {
+  return frame->source[0] == '@';
+}
+
+static bool next_frame(lua_State *L, int *level, lua_Debug *frame) {
+  while (*level < LEVELS_SEARCHED && lua_getstack(L, (*level)++, frame))
+    if (lua_getinfo(L, "Sl", frame) && is_script(frame))
+      return true;
+  return false;
+}
+
+bool mt_blame_find(lua_State *L, lua_Debug *frame) {
+  int level = 0;
+  return next_frame(L, &level, frame);
+}
+
+/* Lua cuts a long name down to "...tail". */
+static mt_bytes uncut(const mt_bundle *bundle, mt_bytes name) {
+  if (name.size < 4 || memcmp(name.data, "...", 3) != 0)
+    return name;
+  size_t tail = name.size - 3;
+  const mt_source *source;
+  for (size_t i = 0; (source = mt_bundle_source(bundle, i)); i++) {
+    mt_bytes whole = mt_bytes_of_text(source->name);
+    if (whole.size > tail && memcmp(whole.data + whole.size - tail, name.data + 3, tail) == 0)
+      return whole;
+  }
+  return name;
+}
+
+/* Goes by the folder, since a test file isn't in the bundle but its neighbours are. */
+void mt_blame_path(const mt_machine *machine, mt_bytes name, char *out, size_t capacity) {
+  if (machine->bundle)
+    name = uncut(machine->bundle, name);
+  const uint8_t *slash = machine->bundle ? memchr(name.data, '/', name.size) : NULL;
+  const mt_source *source;
+  for (size_t i = 0; slash && (source = mt_bundle_source(machine->bundle, i)); i++) {
+    size_t folder = (size_t)(slash + 1 - name.data), path = strlen(source->path);
+    if (strncmp(source->name, (const char *)name.data, folder) != 0)
+      continue;
+    size_t inside = strlen(source->name) - folder;
+    if (path < inside)
+      break;
+    snprintf(out, capacity, "%.*s%.*s", (int)(path - inside), source->path,
+             (int)(name.size - folder), (const char *)slash + 1);
+    return;
+  }
+  snprintf(out, capacity, "%.*s", MT_BYTES_ARGS(name));
+}
+
+static void write_place(lua_State *L, const lua_Debug *frame, char *out, size_t capacity) {
+  mt_blame_path(mt_machine_of(L), mt_bytes_of_text(frame->source + 1), out, capacity);
+  size_t size = strlen(out);
+  snprintf(out + size, capacity - size, ":%d", frame->currentline);
+}
+
+/* Writes `file:line` of the nearest running line of a script, or "" if there is none. */
+static void write_where(lua_State *L, char *out, size_t capacity) {
+  lua_Debug frame;
+  out[0] = '\0';
+  if (mt_blame_find(L, &frame))
+    write_place(L, &frame, out, capacity);
+}
+
+void mt_blame_function(lua_State *L, int index, char *out, size_t capacity) {
+  lua_Debug function;
+  out[0] = '\0';
+  if (!lua_isfunction(L, index))
+    return;
+  lua_pushvalue(L, index);
+  lua_getinfo(L, ">S", &function);
+  function.currentline = function.linedefined;
+  if (is_script(&function))
+    write_place(L, &function, out, capacity);
+}
+
+/* The size of the name in a leading `name:line:`, or 0 if the text doesn't start so. */
+static size_t place_name_size(const char *text) {
+  if (strncmp(text, "?:", 2) == 0 && strchr(text + 2, ':'))
+    return 1; /* the runtime's own Lua, which has no names or lines */
+  for (const char *colon = text; (colon = strchr(colon, ':')); colon++) {
+    size_t digits = strspn(colon + 1, "0123456789"), size = (size_t)(colon - text);
+    if (digits > 0 && colon[1 + digits] == ':')
+      return (size > 4 && memcmp(colon - 4, ".lua", 4) == 0) || text[0] == '[' ? size : 0;
+  }
+  return 0;
+}
+
+static void append(mt_error *out, const char *text) {
+  size_t size = strlen(out->text);
+  mt_text_copy(out->text + size, sizeof out->text - size, mt_bytes_of_text(text));
+}
+
+static void append_traceback(lua_State *L, mt_error *out) {
+  lua_Debug frame;
+  char place[PATH_MAX / 8], line[sizeof place + 100];
+  int level = 0;
+  for (int shown = 0; shown < FRAMES_SHOWN && next_frame(L, &level, &frame); shown++) {
+    write_place(L, &frame, place, sizeof place);
+    lua_getinfo(L, "n", &frame);
+    if (frame.name)
+      snprintf(line, sizeof line, "\n  at %s, in %.60s", place, frame.name);
+    else
+      snprintf(line, sizeof line, "\n  at %s", place);
+    append(out, line);
+  }
+}
+
+void mt_blame_describe(lua_State *L, const char *text, mt_error *out) {
+  char line[TEXT_SHOWN];
+  mt_text_copy(line, sizeof line, mt_bytes_of(text, strnlen(text, 2 * sizeof line)));
+  for (char *at = line; (at = strpbrk(at, "\r\n"));)
+    *at = ' ';
+
+  size_t name = place_name_size(line);
+  if (name > 1 && line[0] != '[') {
+    mt_blame_path(mt_machine_of(L), mt_bytes_of(line, name), out->text, sizeof out->text);
+    append(out, line + name);
+  } else {
+    /* The console's own line is no place to go to, and nor is the runtime's Lua. */
+    const char *rest = name > 0 ? strchr(line + name + 1, ':') + 1 : line;
+    write_where(L, out->text, sizeof out->text);
+    append(out, out->text[0] ? ": " : "");
+    append(out, rest + (name > 0 && *rest == ' '));
+  }
+  append_traceback(L, out);
+}
+
+void mt_vm_raise(lua_State *L, const char *format, ...) {
+  char text[TEXT_SHOWN];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+  lua_Debug frame;
+  luaL_checkstack(L, 1, NULL);
+  if (mt_blame_find(L, &frame))
+    lua_pushfstring(L, "%s:%d: %s", frame.source + 1, frame.currentline, text);
+  else
+    lua_pushstring(L, text);
+  lua_error(L);
+  abort();
+}

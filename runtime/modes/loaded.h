@@ -1,0 +1,41 @@
+/* The inside of a program, for this module's own files.
+ *
+ * What the files declare is collected and checked by the Lua under lua/. Its result, the `Program`
+ * table of lua/loader.lua, holds every string and function that the C side points to. */
+#ifndef MT_MODES_LOADED_H
+#define MT_MODES_LOADED_H
+
+#include "modes/program.h"
+
+typedef struct mt_loaded {
+  mt_program program;
+  int table;                   /* a reference to the `Program` */
+  mt_handlers events, packets; /* each sorted by name */
+  const mt_script_set *tests;  /* where test files find what the bundle lacks, or NULL */
+  bool audited;
+  uint64_t fingerprint; /* of its file-level variables, when the audit began */
+  bool reusable;        /* the next load may give this very program again */
+  unsigned reuses;      /* how many more times it must be freed */
+} mt_loaded;
+
+/* These may raise. */
+
+/* Pushes a module of the runtime's own Lua, such as "lua.loader". */
+void mt_loaded_push_module(lua_State *L, const char *name);
+
+/* Lets the modules go that only a load needs. They come back if they are asked for. */
+void mt_loaded_forget_loader(lua_State *L);
+
+/* Pushes a member of the `Program`, and returns its type. */
+int mt_loaded_push_member(const mt_program *program, const char *name);
+
+/* Pushes a function of a module, and then the `Program` as its first argument. */
+void mt_loaded_push_call(const mt_program *program, const char *module, const char *function);
+
+/* The name that state knows a defined table by; for any other value, NULL `data`. */
+mt_bytes mt_loaded_defined_name(lua_State *L, int index);
+
+/* Returns the module "lua.native" (native.c). */
+int mt_loaded_open_native(lua_State *L);
+
+#endif

@@ -1,0 +1,345 @@
+/* What the runtime's own Lua needs from C. lua/native.lua documents each function. Scripts can't
+ * reach any of this. */
+#include <limits.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "modes/compiled.h"
+#include "modes/loaded.h"
+#include "vm/convert.h"
+#include "vm/keys.h"
+#include "vm/machine.h"
+#include "vm/sandbox.h"
+#include "wire/builtin.h"
+#include "world/map.h"
+
+enum { DESCRIPTION_BYTES = 8 << 20 };
+
+static mt_bytes check_bytes(lua_State *L, int index) {
+  mt_bytes bytes;
+  bytes.data = (const uint8_t *)luaL_checklstring(L, index, &bytes.size);
+  return bytes;
+}
+
+/* It changes only during its trial, when no other thread has it. */
+static mt_bundle *bundle_of(lua_State *L) {
+  return (mt_bundle *)mt_machine_of(L)->bundle;
+}
+
+static void raise_text(lua_State *L, const char *text) {
+  lua_pushstring(L, text);
+  lua_error(L);
+}
+
+static void push_chunk(lua_State *L, const mt_source *source) {
+  if (source->problem) { /* it starts with the path, but errors inside Lua go by the name */
+    size_t path = strlen(source->path);
+    bool placed = strncmp(source->problem, source->path, path) == 0;
+    raise_text(L, placed ? lua_pushfstring(L, "%s%s", source->name, source->problem + path)
+                         : source->problem);
+  }
+  if (luaL_loadbufferx(L, (const char *)source->code.data, source->code.size, "", "b") != LUA_OK)
+    lua_error(L);
+}
+
+static int open_module(lua_State *L) {
+  const mt_source *source = mt_sources_find(&bundle_of(L)->runtime, lua_tostring(L, 1));
+  if (!source)
+    mt_vm_raise(L, "the runtime has no module %s", lua_tostring(L, 1));
+  push_chunk(L, source);
+  lua_call(L, 0, 1);
+  return 1;
+}
+
+static int require_module(lua_State *L) {
+  const char *name = luaL_checkstring(L, 1);
+  luaL_requiref(L, name, strcmp(name, "lua.native") ? open_module : mt_loaded_open_native, false);
+  return 1;
+}
+
+void mt_loaded_push_module(lua_State *L, const char *name) {
+  lua_register(L, "require", require_module);
+  luaL_requiref(L, name, open_module, false);
+}
+
+void mt_loaded_forget_loader(lua_State *L) {
+  static const char *const modules[] = {"lua.defined", "lua.describe", "lua.game",
+                                        "lua.loader",  "lua.settings", "lua.shapes"};
+  lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+  for (size_t i = 0; i < MT_COUNT(modules); i++) {
+    lua_pushnil(L);
+    lua_setfield(L, -2, modules[i]);
+  }
+  lua_pop(L, 1);
+}
+
+static int native_begin_pass(lua_State *L) {
+  mt_machine *machine = mt_machine_of(L);
+  machine->load_random = (mt_random){0};
+  mt_buffer_clear(&machine->held_log);
+  return 0;
+}
+
+static int native_loading(lua_State *L) {
+  lua_pushboolean(L, mt_vm_of(L)->phase == MT_PHASE_LOADING);
+  return 1;
+}
+
+static int native_program(lua_State *L) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, ((mt_loaded *)mt_vm_of(L)->program)->table);
+  return 1;
+}
+
+static int native_open_folder(lua_State *L) {
+  mt_error problem;
+  if (mt_bundle_open_folder(bundle_of(L), luaL_checkstring(L, 1), lua_tostring(L, 2), &problem))
+    return 0;
+  lua_pushstring(L, problem.text);
+  return 1;
+}
+
+static int native_found_mod(lua_State *L) {
+  mt_bundle *bundle = bundle_of(L);
+  if (bundle->library && !bundle->mod_title) {
+    bundle->mod_title = strdup(luaL_checkstring(L, 1));
+    if (!bundle->mod_title)
+      mt_vm_raise_memory(L);
+  }
+  return 0;
+}
+
+/* Tests may also use test files, and library files that the mode doesn't. */
+static const mt_source *find_for_tests(const mt_vm *vm, const char *name) {
+  const mt_script_set *library = vm->program ? ((const mt_loaded *)vm->program)->tests : NULL;
+  if (!library || vm->phase == MT_PHASE_LOADING)
+    return NULL;
+  const mt_source *source = mt_sources_find(&library->lib, name);
+  for (size_t i = 0; !source && i < library->listed.count; i++)
+    source = mt_sources_find(&library->listed.items[i]->sources, name);
+  return source;
+}
+
+static const mt_source *find_file(lua_State *L) {
+  const char *name = luaL_checkstring(L, 1);
+  const mt_source *source;
+  if (!mt_bundle_open_file(bundle_of(L), name, &source))
+    mt_vm_raise_memory(L);
+  return source ? source : find_for_tests(mt_vm_of(L), name);
+}
+
+static int native_load_file(lua_State *L) {
+  const mt_source *source = find_file(L);
+  if (!source)
+    return 0;
+  push_chunk(L, source);
+  lua_pushvalue(L, 2);
+  lua_setupvalue(L, -2, 1);
+  return 1;
+}
+
+static int native_has_file(lua_State *L) {
+  lua_pushboolean(L, find_file(L) != NULL);
+  return 1;
+}
+
+static int native_file_text(lua_State *L) {
+  const mt_source *source = find_file(L);
+  if (!source)
+    return 0;
+  lua_pushlstring(L, (const char *)source->text.data, source->text.size);
+  lua_pushlstring(L, (const char *)source->code.data, source->code.size);
+  return 2;
+}
+
+static void add_names(lua_State *L, const mt_sources *sources) {
+  MT_EACH (source, sources) {
+    lua_pushboolean(L, true);
+    lua_setfield(L, -2, (*source)->name);
+  }
+}
+
+static int native_file_names(lua_State *L) {
+  const mt_bundle *bundle = bundle_of(L);
+  lua_newtable(L);
+  add_names(L, &bundle->sources);
+  if (bundle->library)
+    add_names(L, &bundle->library->lib);
+  return 1;
+}
+
+static int native_load_text(lua_State *L) {
+  mt_bytes text = check_bytes(L, 1);
+  int status = luaL_loadbufferx(L, (const char *)text.data, text.size, "=[console]", "t");
+  if (status == LUA_ERRMEM)
+    mt_vm_raise_memory(L);
+  if (status != LUA_OK) {
+    lua_pushnil(L);
+    lua_insert(L, -2);
+    return 2;
+  }
+  lua_pushvalue(L, 2);
+  lua_setupvalue(L, -2, 1);
+  return 1;
+}
+
+static int native_site(lua_State *L) {
+  lua_Debug frame;
+  if (!mt_blame_find(L, &frame))
+    return 0;
+  lua_pushstring(L, frame.source + 1);
+  lua_pushinteger(L, frame.currentline);
+  return 2;
+}
+
+static int native_path(lua_State *L) {
+  char path[PATH_MAX];
+  mt_blame_path(mt_machine_of(L), check_bytes(L, 1), path, sizeof path);
+  lua_pushstring(L, path);
+  return 1;
+}
+
+static int native_fail(lua_State *L) {
+  mt_vm_raise(L, "%s", luaL_checkstring(L, 1));
+}
+
+static int call_upvalue(lua_State *L) {
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_insert(L, 1);
+  lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+  return lua_gettop(L);
+}
+
+static int native_wrap(lua_State *L) {
+  lua_settop(L, 1);
+  lua_pushcclosure(L, call_upvalue, 1);
+  return 1;
+}
+
+static int native_suggest(lua_State *L) {
+  mt_suggestion near = {.word = luaL_checkstring(L, 1)};
+  luaL_checktype(L, 2, LUA_TTABLE);
+  for (int count = mt_keys_push(L, 2, 0), i = count; i > 0; i--)
+    if (lua_type(L, -i) == LUA_TSTRING)
+      mt_suggestion_offer(&near, lua_tostring(L, -i));
+  lua_pushstring(L, mt_suggestion_phrase(&near));
+  return 1;
+}
+
+static int native_type(lua_State *L) {
+  lua_pushstring(L, mt_handle_type_name(L, 1));
+  return 1;
+}
+
+static int native_length(lua_State *L) {
+  lua_Integer length = lua_istable(L, 1) ? mt_keys_sequence(L, 1) : -1;
+  lua_pushinteger(L, length);
+  return length >= 0;
+}
+
+static int native_pack(lua_State *L) {
+  mt_buffer *packed = &mt_machine_of(L)->scratch;
+  mt_buffer_clear(packed);
+  mt_convert_pack_any(L, 1, luaL_checkstring(L, 2), DESCRIPTION_BYTES, packed);
+  lua_pushlstring(L, (const char *)packed->data, packed->size);
+  return 1;
+}
+
+static int native_is_reserved(lua_State *L) {
+  lua_pushboolean(L, mt_builtin_is_reserved(check_bytes(L, 1)));
+  return 1;
+}
+
+static int native_schema_problem(lua_State *L) {
+  mt_error problem;
+  mt_schema *schema = mt_schema_parse(check_bytes(L, 1), &problem);
+  bool parsed = schema != NULL;
+  mt_schema_free(schema);
+  return !parsed && lua_pushstring(L, problem.text);
+}
+
+static int native_map_problem(lua_State *L) {
+  mt_error problem;
+  mt_map *map = mt_map_parse(check_bytes(L, 1), &problem);
+  bool parsed = map != NULL;
+  mt_map_free(map);
+  return !parsed && lua_pushstring(L, problem.text);
+}
+
+static int native_metatable(lua_State *L) {
+  return lua_getmetatable(L, 1);
+}
+
+static int native_upvalue(lua_State *L) {
+  int index = (int)luaL_checkinteger(L, 2);
+  const char *name = lua_iscfunction(L, 1) ? NULL : lua_getupvalue(L, 1, index);
+  if (!name)
+    return 0;
+  lua_pushstring(L, name);
+  lua_insert(L, -2);
+  lua_pushinteger(L, (lua_Integer)(uintptr_t)lua_upvalueid(L, 1, index));
+  return 3;
+}
+
+static int native_variables(lua_State *L) {
+  enum { INTO = 1, FUNCTION };
+  lua_Debug frame;
+  lua_settop(L, INTO);
+  if (!mt_blame_find(L, &frame) || !lua_getinfo(L, "f", &frame))
+    return 1;
+  const char *name;
+  for (int i = 1; (name = lua_getupvalue(L, FUNCTION, i)); i++)
+    lua_setfield(L, INTO, name);
+  for (int i = 1; (name = lua_getlocal(L, &frame, i)); i++)
+    lua_setfield(L, INTO, name);
+  lua_settop(L, INTO);
+  return 1;
+}
+
+static int native_origin(lua_State *L) {
+  lua_Debug function;
+  luaL_checktype(L, 1, LUA_TFUNCTION);
+  lua_settop(L, 1);
+  if (!lua_getinfo(L, ">S", &function) || function.source[0] != '@')
+    return 0;
+  lua_pushstring(L, function.source + 1);
+  lua_pushinteger(L, function.linedefined);
+  return 2;
+}
+
+static int native_hash(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer)mt_hash(check_bytes(L, 1)));
+  return 1;
+}
+
+int mt_loaded_open_native(lua_State *L) {
+  static const luaL_Reg functions[] = {{"begin_pass", native_begin_pass},
+                                       {"fail", native_fail},
+                                       {"file_names", native_file_names},
+                                       {"file_text", native_file_text},
+                                       {"found_mod", native_found_mod},
+                                       {"has_file", native_has_file},
+                                       {"hash", native_hash},
+                                       {"is_reserved", native_is_reserved},
+                                       {"length", native_length},
+                                       {"load_file", native_load_file},
+                                       {"load_text", native_load_text},
+                                       {"loading", native_loading},
+                                       {"map_problem", native_map_problem},
+                                       {"metatable", native_metatable},
+                                       {"open_folder", native_open_folder},
+                                       {"origin", native_origin},
+                                       {"pack", native_pack},
+                                       {"pairs", mt_sandbox_raw_pairs},
+                                       {"path", native_path},
+                                       {"program", native_program},
+                                       {"schema_problem", native_schema_problem},
+                                       {"site", native_site},
+                                       {"suggest", native_suggest},
+                                       {"type", native_type},
+                                       {"upvalue", native_upvalue},
+                                       {"variables", native_variables},
+                                       {"wrap", native_wrap},
+                                       {NULL, NULL}};
+  luaL_newlib(L, functions);
+  return 1;
+}

@@ -1,0 +1,241 @@
+/* Reads script folders from the disk into a library. */
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "modes/compiled.h"
+#include "system/file.h"
+
+/* These keep a wrong path, such as a home folder, from taking minutes. */
+enum { MAX_DEPTH = 8, MAX_ENTRIES = 50000 };
+
+typedef struct scanning {
+  mt_script_set *library;
+  mt_error *error;
+  size_t entries;
+} scanning;
+
+/* One folder as it is being read. Nothing outside `real_root` may come in through a link. */
+typedef struct file_tree {
+  scanning *scan;
+  mt_sources *sources;
+  const char *real_root;
+} file_tree;
+
+typedef struct listing {
+  struct dirent **entries;
+  int count;
+} listing;
+
+/* Leaves out hidden files, and so the locks and swap files of editors. */
+static int is_visible(const struct dirent *entry) {
+  return entry->d_name[0] != '.' && strcmp(entry->d_name, "node_modules") != 0;
+}
+
+static int by_name(const struct dirent **a, const struct dirent **b) {
+  return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static listing list(const char *path) {
+  listing found = {0};
+  found.count = scandir(path, &found.entries, is_visible, by_name);
+  return found;
+}
+
+static void free_listing(listing *found) {
+  for (int i = 0; i < found->count; i++)
+    free(found->entries[i]);
+  free((void *)found->entries);
+}
+
+static bool join(char out[PATH_MAX], const char *folder, const char *name) {
+  if (strcmp(folder, ".") == 0)
+    return snprintf(out, PATH_MAX, "%s", name) < PATH_MAX;
+  return snprintf(out, PATH_MAX, "%s/%s", folder, name) < PATH_MAX;
+}
+
+static bool is_lua(const char *name) {
+  const char *dot = strrchr(name, '.');
+  return dot && strcmp(dot, ".lua") == 0;
+}
+
+static bool has_init(const char *folder) {
+  char path[PATH_MAX];
+  struct stat status;
+  return join(path, folder, "init.lua") && lstat(path, &status) == 0;
+}
+
+static bool has_lua(const char *folder) {
+  listing found = list(folder);
+  bool any = false;
+  for (int i = 0; i < found.count; i++)
+    any |= is_lua(found.entries[i]->d_name);
+  free_listing(&found);
+  return any;
+}
+
+static bool note_directory(scanning *scan, const char *path) {
+  char *copy = strdup(path);
+  if (copy && mt_array_push(&scan->library->directories, copy))
+    return true;
+  free(copy);
+  return mt_fail_memory(scan->error);
+}
+
+static bool stays_inside(const file_tree *tree, const char *path) {
+  char real[PATH_MAX];
+  size_t root = strlen(tree->real_root);
+  return realpath(path, real) && strncmp(real, tree->real_root, root) == 0 && real[root] == '/';
+}
+
+static bool read_file(const file_tree *tree, const char *name, const char *path, off_t size) {
+  uint32_t limit = tree->scan->library->limits.script_file_bytes;
+  mt_buffer text = {0};
+  mt_error problem = {""};
+  if (!stays_inside(tree, path))
+    mt_error_set(&problem, "%s:1: this links to a file outside its folder; copy it in", path);
+  else if (size > limit)
+    mt_error_set(&problem, "%s:1: this file has %lld bytes; script_file_bytes allows %u", path,
+                 (long long)size, limit);
+  else if (!mt_file_read(path, limit, &text, &problem))
+    text.size = 0;
+  bool good = !text.failed && mt_sources_add(tree->sources, name, path, mt_buffer_bytes(&text),
+                                             problem.text[0] ? problem.text : NULL);
+  mt_buffer_free(&text);
+  return good || mt_fail_memory(tree->scan->error);
+}
+
+static bool read_tree(const file_tree *tree, const char *name, const char *path, int depth) {
+  listing found = list(path);
+  bool good = note_directory(tree->scan, path);
+  if (found.count < 0 && errno == ENOMEM)
+    good = mt_fail_memory(tree->scan->error);
+  for (int i = 0; good && i < found.count; i++) {
+    char child_name[PATH_MAX], child[PATH_MAX];
+    struct stat status;
+    const char *entry = found.entries[i]->d_name;
+    if (++tree->scan->entries > MAX_ENTRIES)
+      good = mt_fail(tree->scan->error, "%s: over %d files; is this the right folder?",
+                     tree->real_root, MAX_ENTRIES);
+    if (!good || !join(child_name, name, entry) || !join(child, path, entry) ||
+        stat(child, &status) != 0)
+      continue;
+    if (S_ISREG(status.st_mode) && is_lua(entry))
+      good = read_file(tree, child_name, child, status.st_size);
+    else if (S_ISDIR(status.st_mode) && depth < MAX_DEPTH && stays_inside(tree, child) &&
+             strcmp(child_name, "lib/meta") != 0) /* annotations, which only editors read */
+      good = read_tree(tree, child_name, child, depth + 1);
+  }
+  free_listing(&found);
+  return good;
+}
+
+static bool read_folder(scanning *scan, const char *path, mt_provenance origin) {
+  char real[PATH_MAX];
+  if (!realpath(path, real))
+    return true; /* it went away meanwhile */
+  const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+  if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+    name = strrchr(real, '/') + 1;
+  MT_EACH (shelf, &scan->library->shelves) {
+    if (strcmp((*shelf)->real_path, real) == 0 && strcmp((*shelf)->folder.name, name) == 0)
+      return true;
+  }
+  mt_shelf *shelf = mt_script_set_add_shelf(scan->library, name, path, real, origin);
+  return shelf ? read_tree(&(file_tree){scan, &shelf->sources, real}, name, path, 0)
+               : mt_fail_memory(scan->error);
+}
+
+/* Counts the modes among a folder's children, and reads them. One that has Lua files but no
+ * init.lua is read too, so that someone is told. */
+static bool read_children(scanning *scan, const char *path, mt_provenance origin, size_t *modes) {
+  listing found = list(path);
+  bool good = found.count >= 0 || mt_fail(scan->error, "%s: %s", path, strerror(errno));
+  char child[PATH_MAX];
+  for (int i = 0; i < found.count; i++)
+    *modes += join(child, path, found.entries[i]->d_name) && has_init(child);
+  for (int i = 0; good && *modes > 0 && i < found.count; i++) {
+    if (!join(child, path, found.entries[i]->d_name) || !mt_file_is_folder(child))
+      continue;
+    if (has_init(child) || (has_lua(child) && strcmp(found.entries[i]->d_name, "lib") != 0))
+      good = read_folder(scan, child, origin);
+    else
+      good = note_directory(scan, child); /* it may be about to get its init.lua */
+  }
+  free_listing(&found);
+  return good && note_directory(scan, path);
+}
+
+static bool read_given(scanning *scan, const char *given) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s", given);
+  for (size_t size = strlen(path); size > 1 && path[size - 1] == '/';)
+    path[--size] = '\0';
+  struct stat status;
+  if (stat(path, &status) != 0)
+    return mt_fail(scan->error, "%s: %s", path,
+                   errno == ENOENT ? "no such folder" : strerror(errno));
+  if (!S_ISDIR(status.st_mode))
+    return mt_fail(scan->error, "%s is a file; give the folder that it is in", path);
+  size_t modes = 0;
+  if (!has_init(path) && !read_children(scan, path, MT_FOUND_GIVEN, &modes))
+    return false;
+  if (modes == 0 && !has_lua(path))
+    return mt_fail(scan->error, "%s: no mode here; a mode is a folder with an init.lua", path);
+  return modes > 0 || read_folder(scan, path, MT_FOUND_GIVEN);
+}
+
+typedef struct neighbourhood {
+  scanning *scan;
+  char parent[PATH_MAX];
+} neighbourhood;
+
+static bool read_neighbour(void *context, const char *name) {
+  neighbourhood *around = context;
+  char path[PATH_MAX];
+  if (name[0] == '.' || strchr(name, '/') || !join(path, around->parent, name) || !has_init(path))
+    return true;
+  return read_folder(around->scan, path, MT_FOUND_BESIDE);
+}
+
+/* A mode may extend one that lies beside it. Of all its neighbours, only those whose names it has
+ * in quotes are read. */
+static bool read_neighbours(scanning *scan, const mt_shelf *shelf) {
+  neighbourhood around = {.scan = scan};
+  snprintf(around.parent, sizeof around.parent, "%s", shelf->real_path);
+  *strrchr(around.parent, '/') = '\0';
+  MT_EACH (source, &shelf->sources) {
+    if (!mt_source_each_quote(*source, read_neighbour, &around))
+      return false;
+  }
+  return true;
+}
+
+static bool read_bundled(scanning *scan, const char *scripts) {
+  char path[PATH_MAX], real[PATH_MAX];
+  size_t modes = 0;
+  if (join(path, scripts, "lib") && realpath(path, real) &&
+      !read_tree(&(file_tree){scan, &scan->library->lib, real}, "lib", path, 0))
+    return false;
+  return !join(path, scripts, "game") || !mt_file_is_folder(path) ||
+         read_children(scan, path, MT_FOUND_BUNDLED, &modes);
+}
+
+bool mt_script_set_read(mt_script_set *library, const mt_script_set_options *options,
+                        mt_error *error) {
+  scanning scan = {library, error, 0};
+  size_t first = library->shelves.count;
+  for (size_t i = 0; i < options->folder_count; i++)
+    if (!read_given(&scan, options->folders[i]))
+      return false;
+  if (options->scripts && !read_bundled(&scan, options->scripts))
+    return false;
+  for (size_t i = first; i < library->shelves.count; i++) {
+    const mt_shelf *shelf = library->shelves.items[i];
+    if (shelf->origin != MT_FOUND_BUNDLED && !read_neighbours(&scan, shelf))
+      return false;
+  }
+  return true;
+}

@@ -1,0 +1,74 @@
+/* A library is one reading of the script folders: every mode, mod and library file, compiled.
+ * It never changes and never reads the disk again, so any thread may use it; to see edits, scan
+ * anew. A folder with a problem is listed with that problem, and doesn't hold up the others. */
+#ifndef MT_MODES_SCRIPT_SET_H
+#define MT_MODES_SCRIPT_SET_H
+
+#include "base/error.h"
+#include "moontick_limits.h"
+
+typedef struct mt_script_set mt_script_set;
+
+typedef struct mt_script_set_options {
+  const char *const *folders; /* each a mode's folder, or a folder of them */
+  size_t folder_count;        /* with none, the bundled modes are the ones offered */
+  const char *scripts;        /* holds lib/ and game/; NULL for neither */
+  const mt_limits *limits;    /* NULL for the defaults */
+} mt_script_set_options;
+
+/* Blocks, and loads each folder once to learn what it is. NULL if one of `folders` can't be read
+ * or holds no mode, and when out of memory. */
+mt_script_set *mt_script_set_scan(const mt_script_set_options *options, mt_error *error);
+
+/* A file held in memory. Its name is "<folder>/<path>", as in "tag/init.lua" or "lib/vec.lua". */
+typedef struct mt_script_set_file {
+  const char *name, *text;
+} mt_script_set_file;
+
+/* As a scan of those files. `options` may be NULL, or add folders from the disk. */
+mt_script_set *mt_script_set_of_files(const mt_script_set_file *files, size_t count,
+                                      const mt_script_set_options *options, mt_error *error);
+
+/* Sources only, in a versioned form. Loading gives the same hash and the same bundles, with no
+ * directories to watch, and is safe on any bytes. */
+void mt_script_set_save(const mt_script_set *library, mt_buffer *out);
+mt_script_set *mt_script_set_load(mt_bytes saved, const mt_limits *limits, mt_error *error);
+
+mt_script_set *mt_script_set_retain(mt_script_set *library);
+void mt_script_set_release(mt_script_set *library); /* NULL is fine */
+
+/* One script file. */
+typedef struct mt_source {
+  const char *name;    /* "space/init.lua": the same on every machine */
+  const char *path;    /* where a person finds it */
+  mt_bytes text;       /* without a BOM */
+  mt_bytes code;       /* compiled; no bytes if there is a problem */
+  const char *problem; /* `file:line: text` if it can't be read or compiled, else NULL */
+} mt_source;
+
+typedef struct mt_folder {
+  const char *name, *path;
+  const char *title;   /* its name, if it gives none */
+  const char *problem; /* why it doesn't load, or NULL. A mod is only tried as far as `game.mod`. */
+  bool is_mod;
+  bool offered;                    /* false for a bundled one that is here only to be extended */
+  const mt_source *const *sources; /* sorted by name, `*_test.lua` included */
+  size_t source_count;
+} mt_folder;
+
+/* Sorted by name. All of this is good while the library lives. */
+size_t mt_script_set_count(const mt_script_set *library);
+const mt_folder *mt_script_set_at(const mt_script_set *library, size_t index);
+
+/* An offered folder if there is one of that name, else a bundled one, else NULL. */
+const mt_folder *mt_script_set_find(const mt_script_set *library, const char *name);
+
+/* Every directory that the scan read, for a watcher. NULL once `index` is past the last. */
+const char *mt_script_set_directory(const mt_script_set *library, size_t index);
+
+/* Covers every file's name and text, tests too: equal hashes mean that nothing was edited. */
+uint64_t mt_script_set_hash(const mt_script_set *library);
+
+bool mt_source_is_test(const mt_source *source);
+
+#endif

@@ -1,0 +1,31 @@
+/* A limit on the CPU time that a thread spends in a VM. Beginning and ending make no system call,
+ * and a script within its budget runs with no hook.
+ *
+ * Once a budget is spent, all Lua under it stops with MT_OUTCOME_OVERRUN, whatever pcall it is in,
+ * until the budget ends or is renewed. Budgets nest, across VMs too. Time counts against all that
+ * are open, but only the innermost stops anything. */
+#ifndef MT_VM_BUDGET_H
+#define MT_VM_BUDGET_H
+
+#include "vm/vm.h"
+
+/* Lives on the caller's stack, and must end before that frame does: never raise past one. */
+typedef struct mt_budget {
+  struct mt_budget *outer;
+  mt_vm *vm;
+  uint32_t began, allowed; /* milliseconds of this thread's CPU time */
+} mt_budget;
+
+void mt_budget_begin(mt_budget *budget, mt_vm *vm, uint32_t milliseconds);
+void mt_budget_end(mt_budget *budget);
+
+/* Starts the innermost budget again from now, so that Lua may run after an overrun. */
+void mt_budget_renew(mt_budget *budget, uint32_t milliseconds);
+
+/* Takes back time that it has counted, which was an inner budget's to pay for. */
+void mt_budget_refund(mt_budget *budget, uint32_t milliseconds);
+
+/* Milliseconds since it began or was renewed, in steps of a few. As cheap as reading a variable. */
+uint32_t mt_budget_spent(const mt_budget *budget);
+
+#endif

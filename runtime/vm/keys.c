@@ -1,0 +1,155 @@
+#include "vm/keys.h"
+
+#include "modes/loaded.h"
+#include "vm/machine.h"
+#include "vm/sort.h"
+
+enum { KEYS_WORTH_KEEPING = 4096 };
+
+typedef enum rank { NUMBER, STRING, BOOLEAN, HANDLE, DEFINED, OTHER } rank;
+
+struct mt_key {
+  rank rank;
+  bool is_float;
+  union {
+    lua_Integer integer; /* also a boolean, or an address */
+    lua_Number number;
+    mt_bytes text; /* also a defined table's name */
+    const mt_handle *handle;
+  };
+};
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static mt_key key_at(lua_State *L, int index) {
+  mt_key key = {OTHER, false, {0}};
+  switch (lua_type(L, index)) {
+  case LUA_TSTRING:
+    key.rank = STRING;
+    key.text.data = (const uint8_t *)lua_tolstring(L, index, &key.text.size);
+    return key;
+  case LUA_TNUMBER:
+    if (lua_isinteger(L, index))
+      return (mt_key){NUMBER, false, {.integer = lua_tointeger(L, index)}};
+    return (mt_key){NUMBER, true, {.number = lua_tonumber(L, index)}};
+  case LUA_TBOOLEAN:
+    return (mt_key){BOOLEAN, false, {.integer = lua_toboolean(L, index)}};
+  case LUA_TUSERDATA:
+    return (mt_key){HANDLE, false, {.handle = mt_handle_at(L, index)}};
+  default:
+    key.text = mt_loaded_defined_name(L, index);
+    if (key.text.data)
+      key.rank = DEFINED;
+    else
+      key.integer = (lua_Integer)(uintptr_t)lua_topointer(L, index);
+    return key;
+  }
+}
+
+/* A float key is a fraction or lies past the integers, so it never equals one. */
+static int compare_mixed(lua_Integer integer, lua_Number number) {
+  if (number >= 0x1p63)
+    return -1;
+  return number < -0x1p63 ? 1 : COMPARE((lua_Number)integer, number);
+}
+
+static int compare_texts(mt_bytes a, mt_bytes b) {
+  if (a.data[0] != b.data[0]) /* Lua ends even an empty string with a zero */
+    return a.data[0] - b.data[0];
+  int order = memcmp(a.data, b.data, a.size < b.size ? a.size : b.size);
+  return order ? order : COMPARE(a.size, b.size);
+}
+
+static int compare_handles(const mt_handle *a, const mt_handle *b) {
+  if (a->type != b->type)
+    return COMPARE(a->type, b->type);
+  return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(a->serial, b->serial);
+}
+
+static int compare(const mt_key *a, const mt_key *b) {
+  if (a->rank != b->rank)
+    return COMPARE(a->rank, b->rank);
+  if (a->rank == STRING || a->rank == DEFINED)
+    return compare_texts(a->text, b->text);
+  if (a->rank == HANDLE)
+    return compare_handles(a->handle, b->handle);
+  if (a->is_float)
+    return b->is_float ? COMPARE(a->number, b->number) : -compare_mixed(b->integer, a->number);
+  return b->is_float ? compare_mixed(a->integer, b->number) : COMPARE(a->integer, b->integer);
+}
+
+int mt_keys_compare(lua_State *L, int a, int b) {
+  mt_key first = key_at(L, a), second = key_at(L, b);
+  return compare(&first, &second);
+}
+
+static bool before(void *context, uint32_t a, uint32_t b) {
+  const mt_key *keys = context;
+  return compare(&keys[a], &keys[b]) < 0;
+}
+
+/* Moves the stack's values from `base` on, so that slot i holds what slot order[i] held. */
+static void rearrange(lua_State *L, int base, uint32_t *order, uint32_t count) {
+  for (uint32_t start = 0; start < count; start++) {
+    if (order[start] == start)
+      continue;
+    lua_pushvalue(L, base + (int)start);
+    uint32_t at = start;
+    while (order[at] != start) {
+      uint32_t from = order[at];
+      lua_copy(L, base + (int)from, base + (int)at);
+      order[at] = at;
+      at = from;
+    }
+    lua_replace(L, base + (int)at);
+    order[at] = at;
+  }
+}
+
+static bool is_within(lua_State *L, int index, lua_Integer last) {
+  return lua_isinteger(L, index) && (lua_Unsigned)lua_tointeger(L, index) - 1 < (lua_Unsigned)last;
+}
+
+int mt_keys_push(lua_State *L, int table, lua_Integer skip) {
+  mt_machine *machine = mt_machine_of(L);
+  table = lua_absindex(L, table);
+  int base = lua_gettop(L) + 1, count = 0;
+  luaL_checkstack(L, 2 * LUA_MINSTACK, "tables nest too deeply");
+  for (lua_pushnil(L); lua_next(L, table);) {
+    lua_pop(L, 1);
+    if (skip > 0 && is_within(L, -1, skip))
+      continue;
+    lua_pushvalue(L, -1);
+    if (++count % 16 == 0) {
+      luaL_checkstack(L, 2 * LUA_MINSTACK, "the table has too many keys to put in order");
+      mt_vm_check_budget(L);
+    }
+  }
+  if (count < 2)
+    return count;
+  if (!mt_array_reserve(&machine->keys, (size_t)count) ||
+      !mt_array_reserve(&machine->order, 2 * (size_t)count))
+    mt_vm_raise_memory(L);
+  for (int i = 0; i < count; i++)
+    machine->keys.items[i] = key_at(L, base + i);
+  uint32_t *order = mt_sort(L, machine->order.items, (size_t)count, before, machine->keys.items);
+  rearrange(L, base, order, (uint32_t)count);
+  if (count > KEYS_WORTH_KEEPING) { /* no limit counts this memory, so a room mustn't sit on much */
+    mt_array_free(&machine->keys);
+    mt_array_free(&machine->order);
+  }
+  return count;
+}
+
+lua_Integer mt_keys_sequence(lua_State *L, int table) {
+  table = lua_absindex(L, table);
+  lua_Integer length = (lua_Integer)lua_rawlen(L, table), count = 0;
+  for (lua_pushnil(L); lua_next(L, table); count++) {
+    lua_pop(L, 1);
+    if (!is_within(L, -1, length)) {
+      lua_pop(L, 1);
+      return -1;
+    }
+  }
+  return count == length ? count : -1;
+}

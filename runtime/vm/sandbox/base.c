@@ -1,0 +1,138 @@
+#include <lualib.h>
+
+#include "base/batch.h"
+#include "vm/machine.h"
+#include "vm/sandbox.h"
+
+enum { LOG_LINE_BYTES = 4000, HELD_LOG_BYTES = 64 << 10 };
+
+/* A stop is for the runtime to catch, not the script. */
+static int finish_protected(lua_State *L, int status, int kept) {
+  if (status == LUA_OK)
+    return lua_gettop(L) - kept;
+  if (status == LUA_ERRMEM || mt_machine_of(L)->overdue)
+    return lua_error(L);
+  lua_pushboolean(L, false);
+  lua_insert(L, -2);
+  return 2;
+}
+
+static int base_pcall(lua_State *L) {
+  luaL_checkany(L, 1);
+  lua_pushboolean(L, true);
+  lua_insert(L, 1);
+  return finish_protected(L, lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 0), 0);
+}
+
+/* No hook runs in a message handler during a stop, so an endless one would never end. */
+static int call_message_handler(lua_State *L) {
+  if (!mt_machine_of(L)->overdue) {
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_insert(L, 1);
+    lua_call(L, 1, 1);
+  }
+  return 1;
+}
+
+static int base_xpcall(lua_State *L) {
+  luaL_checktype(L, 2, LUA_TFUNCTION);
+  int arguments = lua_gettop(L) - 2;
+  lua_pushvalue(L, 2);
+  lua_pushcclosure(L, call_message_handler, 1);
+  lua_replace(L, 2);
+  lua_pushboolean(L, true);
+  lua_pushvalue(L, 1);
+  lua_rotate(L, 3, 2);
+  return finish_protected(L, lua_pcall(L, arguments, LUA_MULTRET, 2), 2);
+}
+
+static int base_tostring(lua_State *L) {
+  luaL_checkany(L, 1);
+  mt_vm_push_text(L, 1, NULL);
+  return 1;
+}
+
+/* How much garbage there is differs between a match and its replay. */
+static int base_collectgarbage(lua_State *L) {
+  lua_pushinteger(L, 0);
+  return 1;
+}
+
+static int write_log(lua_State *L) {
+  mt_machine *machine = mt_machine_of(L);
+  mt_level level = (mt_level)lua_tointeger(L, lua_upvalueindex(1));
+  char line[LOG_LINE_BYTES];
+  size_t size = 0;
+  for (int i = 1, count = lua_gettop(L); i <= count && size < sizeof line; i++) {
+    size_t part;
+    const char *text = mt_vm_push_text(L, i, &part);
+    if (i > 1)
+      line[size++] = ' ';
+    if (part > sizeof line - size)
+      part = sizeof line - size;
+    memcpy(line + size, text, part);
+    size += part;
+    lua_pop(L, 1);
+  }
+  if (machine->vm.phase == MT_PHASE_RUNNING && machine->vm.host.log)
+    machine->vm.host.log(machine->vm.host.owner, level, mt_bytes_of(line, size));
+  else if (machine->vm.phase == MT_PHASE_LOADING && machine->held_log.size < HELD_LOG_BYTES)
+    mt_batch_add(&machine->held_log, (uint8_t)level, 0, mt_bytes_of(line, size));
+  return 0;
+}
+
+static void set_logger(lua_State *L, const char *name, mt_level level) {
+  lua_pushinteger(L, level);
+  lua_pushcclosure(L, write_log, 1);
+  lua_setfield(L, -2, name);
+}
+
+/* Finalizers run where no hook can stop them, and weak tables lose entries when the collector
+ * pleases. A script may add either key to a metatable that is already in use, so no check in
+ * setmetatable would do. But the collector looks them up by two strings that it made at the start:
+ * once those are spelt differently, a script's "__gc" and "__mode" are keys like any other. */
+static void disown_metamethods(lua_State *L) {
+  luaL_Buffer buffer; /* a large one registers the one finalizer that Lua itself needs */
+  luaL_buffinitsize(L, &buffer, 2 * sizeof buffer);
+  luaL_pushresult(&buffer);
+  *(char *)lua_pushliteral(L, "__gc") = '\xff';
+  *(char *)lua_pushliteral(L, "__mode") = '\xff';
+  lua_pop(L, 3);
+}
+
+static void open_library(lua_State *L, const char *name, lua_CFunction open,
+                         void (*amend)(lua_State *)) {
+  luaL_requiref(L, name, open, true);
+  amend(L);
+  lua_pop(L, 1);
+}
+
+int mt_sandbox_open(lua_State *L) {
+  static const char *const removed[] = {"dofile", "load", "loadfile"};
+  static const luaL_Reg replaced[] = {{"pcall", base_pcall},
+                                      {"xpcall", base_xpcall},
+                                      {"tostring", base_tostring},
+                                      {"collectgarbage", base_collectgarbage},
+                                      {NULL, NULL}};
+  disown_metamethods(L);
+  open_library(L, LUA_GNAME, luaopen_base, mt_sandbox_open_iteration);
+  open_library(L, LUA_MATHLIBNAME, luaopen_math, mt_sandbox_open_math);
+  open_library(L, LUA_STRLIBNAME, luaopen_string, mt_sandbox_open_string);
+  open_library(L, LUA_TABLIBNAME, luaopen_table, mt_sandbox_open_table);
+  open_library(L, LUA_UTF8LIBNAME, luaopen_utf8, mt_sandbox_open_utf8);
+
+  lua_pushglobaltable(L);
+  luaL_setfuncs(L, replaced, 0);
+  for (size_t i = 0; i < MT_COUNT(removed); i++) {
+    lua_pushnil(L);
+    lua_setfield(L, -2, removed[i]);
+  }
+  set_logger(L, "print", MT_INFO);
+  set_logger(L, "warn", MT_WARN);
+  lua_newtable(L);
+  set_logger(L, "info", MT_INFO);
+  set_logger(L, "warn", MT_WARN);
+  set_logger(L, "error", MT_ERROR);
+  lua_setfield(L, -2, "log");
+  return 0;
+}

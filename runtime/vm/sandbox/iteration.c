@@ -1,0 +1,186 @@
+/* `pairs` and `next` in key order. Lua's own order differs between processes. */
+#include "vm/keys.h"
+#include "vm/machine.h"
+#include "vm/sandbox.h"
+
+/* Up to this many keys, a `pairs` loop keeps them as upvalues and `next` just looks at them all. */
+enum { FEW_KEYS = 32 };
+
+/* An iterator's upvalues. After them come its keys, or one list of them, or nothing for 1 to n. */
+enum { POSITION = 1, COUNT, FIRST_KEY };
+
+static const char cursors_key;
+
+typedef enum key_store { IN_SEQUENCE, IN_UPVALUES, IN_LIST } key_store;
+
+static int base_next(lua_State *L);
+
+static inline void push_key(lua_State *L, key_store store, lua_Integer at) {
+  if (store == IN_SEQUENCE)
+    lua_pushinteger(L, at);
+  else if (store == IN_UPVALUES)
+    lua_pushvalue(L, lua_upvalueindex(FIRST_KEY + (int)at - 1));
+  else
+    lua_rawgeti(L, lua_upvalueindex(FIRST_KEY), at);
+}
+
+static inline int iterate(lua_State *L, key_store store) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  lua_Integer count = lua_tointeger(L, lua_upvalueindex(COUNT)), at = 0;
+  if (!lua_isnoneornil(L, 2)) {
+    at = lua_tointeger(L, lua_upvalueindex(POSITION));
+    if (at > 0)
+      push_key(L, store, at);
+    if (at == 0 ||
+        !lua_rawequal(L, 2, -1)) /* no loop, then: a script calls it as it would `next` */
+      return base_next(L);
+  }
+  for (; at < count; lua_pop(L, 2)) {
+    push_key(L, store, ++at);
+    lua_pushvalue(L, -1);
+    if (lua_rawget(L, 1) != LUA_TNIL) { /* else the loop has removed it */
+      lua_pushinteger(L, at);
+      lua_replace(L, lua_upvalueindex(POSITION));
+      return 2;
+    }
+  }
+  lua_pushnil(L);
+  return 1;
+}
+
+static int iterate_sequence(lua_State *L) {
+  return iterate(L, IN_SEQUENCE);
+}
+
+static int iterate_upvalues(lua_State *L) {
+  return iterate(L, IN_UPVALUES);
+}
+
+static int iterate_list(lua_State *L) {
+  return iterate(L, IN_LIST);
+}
+
+/* Replaces the top `count` values with a list of them. */
+static void gather(lua_State *L, int count) {
+  lua_createtable(L, count, 0);
+  lua_insert(L, -count - 1);
+  for (int i = count; i > 0; i--)
+    lua_rawseti(L, -i - 1, i);
+}
+
+int mt_sandbox_raw_pairs(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  lua_settop(L, 1);
+  lua_Integer length = mt_keys_sequence(L, 1);
+  lua_pushinteger(L, 0);
+  lua_pushinteger(L, length);
+  if (length >= 0) {
+    lua_pushcclosure(L, iterate_sequence, COUNT);
+  } else {
+    int count = mt_keys_push(L, 1, 0);
+    lua_pushinteger(L, count);
+    lua_replace(L, 1 + COUNT);
+    if (count <= FEW_KEYS) {
+      lua_pushcclosure(L, iterate_upvalues, COUNT + count);
+    } else {
+      gather(L, count);
+      lua_pushcclosure(L, iterate_list, FIRST_KEY);
+    }
+  }
+  lua_insert(L, 1);
+  lua_pushnil(L);
+  return 3;
+}
+
+static int base_pairs(lua_State *L) {
+  luaL_checkany(L, 1);
+  if (luaL_getmetafield(L, 1, "__pairs") == LUA_TNIL)
+    return mt_sandbox_raw_pairs(L);
+  lua_pushvalue(L, 1);
+  lua_call(L, 1, 3);
+  return 3;
+}
+
+/* Pushes the sorted key lists of the large tables that `next` is walking. They last only until a
+ * handler returns: any longer, and a room would hold something that a reload doesn't keep. */
+static void push_cursors(lua_State *L) {
+  mt_machine *machine = mt_machine_of(L);
+  if (!machine->has_cursors) {
+    lua_newtable(L);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &cursors_key);
+    machine->has_cursors = true;
+  }
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &cursors_key);
+}
+
+/* Pushes the least key after the one at 2, or nil. Gives up past `most` keys. */
+static bool search_all(lua_State *L, lua_Integer most) {
+  enum { BEST = 3, KEY };
+  lua_pushnil(L);
+  lua_pushnil(L);
+  for (lua_Integer seen = 0; lua_next(L, 1); seen++) {
+    lua_pop(L, 1);
+    if (seen == most) {
+      lua_settop(L, 2);
+      return false;
+    }
+    if ((lua_isnil(L, 2) || mt_keys_compare(L, KEY, 2) > 0) &&
+        (lua_isnil(L, BEST) || mt_keys_compare(L, KEY, BEST) < 0))
+      lua_copy(L, KEY, BEST);
+    mt_vm_check_budget(L);
+  }
+  return true;
+}
+
+static void search_sorted(lua_State *L) {
+  enum { CURSORS = 3, KEYS, KEY };
+  push_cursors(L);
+  lua_pushvalue(L, 1);
+  if (lua_rawget(L, CURSORS) == LUA_TNIL) {
+    lua_pop(L, 1);
+    gather(L, mt_keys_push(L, 1, 0));
+    lua_pushvalue(L, 1);
+    lua_pushvalue(L, KEYS);
+    lua_rawset(L, CURSORS);
+  }
+  lua_Integer low = 1, high = (lua_Integer)lua_rawlen(L, KEYS) + 1;
+  for (; low < high; lua_pop(L, 1)) {
+    lua_Integer middle = low + (high - low) / 2;
+    lua_rawgeti(L, KEYS, middle);
+    if (mt_keys_compare(L, KEY, 2) > 0)
+      high = middle;
+    else
+      low = middle + 1;
+  }
+  while (lua_rawgeti(L, KEYS, low++) != LUA_TNIL) {
+    lua_pushvalue(L, KEY);
+    bool present = lua_rawget(L, 1) != LUA_TNIL;
+    lua_pop(L, present ? 1 : 2);
+    if (present)
+      return;
+  }
+}
+
+static int base_next(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  lua_settop(L, 2);
+  if (lua_isnil(L, 2) && mt_machine_of(L)->has_cursors) { /* a new walk sees new keys */
+    push_cursors(L);
+    lua_pushvalue(L, 1);
+    lua_pushnil(L);
+    lua_rawset(L, -3);
+    lua_pop(L, 1);
+  }
+  if (!search_all(L, lua_isnil(L, 2) ? LUA_MAXINTEGER : FEW_KEYS))
+    search_sorted(L);
+  if (lua_isnil(L, -1))
+    return 1;
+  lua_pushvalue(L, -1);
+  lua_rawget(L, 1);
+  return 2;
+}
+
+void mt_sandbox_open_iteration(lua_State *L) {
+  static const luaL_Reg functions[] = {{"pairs", base_pairs}, {"next", base_next}, {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+}
