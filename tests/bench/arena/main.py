@@ -24,7 +24,10 @@ def parse_options():
     )
     parser.add_argument("parts", nargs="*", metavar="PART", help="what to run (default: all)")
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--rounds", type=int, default=5, help="of compare and workers (default: 5)")
+    parser.add_argument(
+        "--rounds", type=int, default=5, help="of compare, against and workers (default: 5)"
+    )
+    parser.add_argument("--against", metavar="COMMIT", help="also build and measure that commit")
     parser.add_argument("--seconds", type=float, default=3, help="of each trial (default: 3)")
     parser.add_argument("--json", action="store_true", help="end with the figures on one line")
     parser.add_argument(
@@ -33,10 +36,18 @@ def parse_options():
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no part is called {unknown.pop()}; there are {', '.join(PARTS)}")
+    if options.against and options.parts and "against" not in options.parts:
+        options.parts.append("against")
+    if "against" in options.parts and not options.against:
+        parser.error("say which commit to measure against, with --against")
     if options.rounds < 1 or options.seconds < 1:
         parser.error("--rounds and --seconds must be at least 1")
-    if options.publish and set(PARTS) - set(options.parts or PARTS) - {"modules", "frames"}:
-        parser.error("--publish needs every part but modules and frames")
+    if options.publish and set(PARTS) - set(options.parts or PARTS) - {
+        "against",
+        "modules",
+        "frames",
+    }:
+        parser.error("--publish needs every part but against, modules and frames")
     return options
 
 
@@ -60,6 +71,9 @@ def main():
         problems += figures.pop("problems", [])
 
     print(f"\n{report.tables(figures)}", *problems, sep="\n")
+    for name, value in figures.items():
+        if "_over_baseline" in name:
+            print(f"{name.replace('_', ' ')}: {value:.3f}")
     if options.publish and problems:
         print("Nothing was published.")
     elif options.publish:

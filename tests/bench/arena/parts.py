@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 
+import baseline
 import trial
 from trial import HERE, Result, TrialError
 
@@ -51,33 +52,59 @@ def unequal_work(medians):
             yield f"{title} showed each client {result.seen:.1f} fighters, not 16"
 
 
+def ratio(measure, above, below):
+    """Within each round, since the machine's speed drifts between them."""
+    pairs = zip(above, below, strict=True)
+    return statistics.median(getattr(a, measure) / getattr(b, measure) for a, b in pairs)
+
+
 def compare(options):
     """512 players in rooms of 16, on each server in turn"""
     if not (HERE / "colyseus/node_modules/.package-lock.json").exists():
         subprocess.run(["npm", "ci", "--silent"], cwd=HERE / "colyseus", check=True)
     results = {name: [] for name in CONTESTANTS}
     for _ in range(options.rounds):
-        for name, (title, start, carrier) in CONTESTANTS.items():
+        for name, (title, start, transport) in CONTESTANTS.items():
             with start(options.build) as server:
-                result = trial.play(server, carrier, ARENA_PLAYERS, options.seconds)
+                result = trial.play(server, transport, ARENA_PLAYERS, options.seconds)
             results[name].append(show(title, result))
     medians = {name: median_of(each) for name, each in results.items()}
-
-    def ratio(measure, above, below):
-        """Within each round, since the machine's speed drifts between them."""
-        pairs = zip(results[above], results[below], strict=True)
-        return statistics.median(getattr(a, measure) / getattr(b, measure) for a, b in pairs)
-
     later_ms = medians["enet"].latency_ms - medians["colyseus"].latency_ms
     return {
         "contestants": {name: dataclasses.asdict(each) for name, each in medians.items()},
         "problems": list(unequal_work(medians)),
-        "colyseus_cpu_over_ours": ratio("cpu_us", "colyseus", "enet"),
-        "colyseus_cpu_over_ours_websocket": ratio("cpu_us", "colyseus", "websocket"),
-        "our_cpu_over_enet": ratio("cpu_us", "enet", "bare"),
-        "our_bytes_over_colyseus": ratio("bytes_per_second", "enet", "colyseus"),
+        "colyseus_cpu_over_ours": ratio("cpu_us", results["colyseus"], results["enet"]),
+        "colyseus_cpu_over_ours_websocket": ratio(
+            "cpu_us", results["colyseus"], results["websocket"]
+        ),
+        "our_cpu_over_enet": ratio("cpu_us", results["enet"], results["bare"]),
+        "our_bytes_over_colyseus": ratio("bytes_per_second", results["enet"], results["colyseus"]),
         "ticks_later_than_colyseus": later_ms * trial.TICK_RATE / 1000,
     }
+
+
+def against(options):
+    """the same players on this tree and on the commit of --against, in turn"""
+    if not options.against:
+        return {}
+    programs = {"this tree": None, "baseline": baseline.build(options.against)}
+    figures = {"problems": []}
+    for transport, suffix in (("enet", ""), ("websocket", "_websocket")):
+        results = {name: [] for name in programs}
+        for number in range(options.rounds):
+            for name in sorted(programs, reverse=number % 2):  # neither always goes first
+                with trial.moontick(options.build, program=programs[name]) as server:
+                    result = trial.play(server, transport, ARENA_PLAYERS, options.seconds)
+                results[name].append(show(f"{name}, {transport}", result))
+        for each in results.values():
+            figures["problems"] += unequal_work({transport: median_of(each)})
+        for measure, noun in (
+            ("cpu_us", "cpu"),
+            ("bytes_per_second", "bytes"),
+            ("latency_ms", "lag"),
+        ):
+            figures[f"our_{noun}_over_baseline{suffix}"] = ratio(measure, *results.values())
+    return figures
 
 
 def memory(options):
@@ -123,16 +150,16 @@ def crowd(options):
 def connections(options):
     """10,000 connections, of which 512 play"""
     results = []
-    for carrier in ("enet", "tcp"):
+    for transport in ("enet", "tcp"):
         with (
             trial.moontick(options.build) as server,
-            trial.players(server, carrier, "-", 10000 - ARENA_PLAYERS, 0, 60) as idlers,
+            trial.players(server, transport, "-", 10000 - ARENA_PLAYERS, 0, 60) as idlers,
         ):
             trial.read_until(idlers, "start")
-            result = trial.play(server, carrier, ARENA_PLAYERS, options.seconds)
+            result = trial.play(server, transport, ARENA_PLAYERS, options.seconds)
             if idlers.poll() is not None:
-                raise TrialError(f"the idle connections over {carrier} weren't held")
-        results.append(show(carrier, result))
+                raise TrialError(f"the idle connections over {transport} weren't held")
+        results.append(show(transport, result))
     return {
         "busy_port_updates_per_second": min(each.updates for each in results) * trial.TICK_RATE,
         "busy_port_on_time_percent": 100 * min(each.on_time for each in results),
@@ -186,5 +213,16 @@ def frames(options):
 
 PARTS = {
     part.__name__: part
-    for part in (compare, memory, capacity, crowd, connections, workers, idle, modules, frames)
+    for part in (
+        compare,
+        against,
+        memory,
+        capacity,
+        crowd,
+        connections,
+        workers,
+        idle,
+        modules,
+        frames,
+    )
 }

@@ -97,13 +97,16 @@ def await_listening(process, port):
 
 
 @contextlib.contextmanager
-def moontick(build, *options, threads=1, cores=SERVER_CORE):
+def moontick(build, *options, threads=1, cores=SERVER_CORE, program=None):
+    program = program or build / "moontick"
     ports = {
         "enet": free_port(socket.SOCK_DGRAM),
         "websocket": free_port(socket.SOCK_STREAM),
         "tcp": free_port(socket.SOCK_STREAM),
     }
-    command = [build / "moontick", "run", HERE / "modes", "--in-memory"]
+    command = [program, "run", HERE / "modes"]
+    if b"--in-memory" in subprocess.check_output([program, "run", "--help"]):
+        command += ["--in-memory"]  # a baseline that lacks it is in memory anyway
     command += ["--threads", threads, *options]  # a store among these wins
     command += ["--port", ports["enet"], "--tcp-port", ports["tcp"]]
     command += ["--http-port", ports["websocket"], "--admin-token", TOKEN, "--log-level", "warn"]
@@ -135,11 +138,18 @@ def book_seat(server):
 
 
 @contextlib.contextmanager
-def players(server, carrier, mode, count, warm_up, seconds, skim=False):
+def players(server, transport, mode, count, warm_up, seconds, skim=False):
     """Runs players.c. A mode of "-" leaves them in the lobby."""
     seats = [book_seat(server) for _ in range(count)] if server.protocol == "colyseus" else []
-    command = [server.build / "tests/bench.arena.players", server.protocol, carrier]
-    command += [server.ports[carrier], mode, count, warm_up, seconds, "skim" if skim else "decode"]
+    command = [server.build / "tests/bench.arena.players", server.protocol, transport]
+    command += [
+        server.ports[transport],
+        mode,
+        count,
+        warm_up,
+        seconds,
+        "skim" if skim else "decode",
+    ]
     pipe = subprocess.PIPE
     with running(command, PLAYER_CORE, stdin=pipe, stdout=pipe, stderr=pipe) as process:
         process.stdin.writelines(seats)
@@ -201,8 +211,8 @@ def study(trace, start, end):
     }
 
 
-def play(server, carrier, count, seconds, mode="arena", skim=False, warm_up=2):
-    with players(server, carrier, mode, count, warm_up, seconds, skim) as process:
+def play(server, transport, count, seconds, mode="arena", skim=False, warm_up=2):
+    with players(server, transport, mode, count, warm_up, seconds, skim) as process:
         trace = read_until(process, "start")
         start = int(trace[-1].split()[1])
         metrics, cpu, clock = server.metrics(), server.cpu_seconds(), time.monotonic()
