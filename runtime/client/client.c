@@ -57,7 +57,7 @@ void mt_client_forget_room(mt_client *client) {
   client->mirror = (mt_mirror){0};
   client->timeline = (mt_timeline){0};
   client->schema = NULL;
-  client->prediction.stride.map = client->map = NULL;
+  client->prediction.parameters.map = client->map = NULL;
   client->room[0] = '\0';
 }
 

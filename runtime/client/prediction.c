@@ -17,10 +17,10 @@ static void take(mt_prediction *prediction, const mt_input *input) {
   mt_vec move = mt_vec_from(input->move);
   prediction->previous = prediction->motion.position;
   if (prediction->mover == MT_MOVER_FLY)
-    mt_move_fly(&prediction->motion, &prediction->stride, move, input->yaw, input->pitch,
+    mt_move_fly(&prediction->motion, &prediction->parameters, move, input->yaw, input->pitch,
                 input->roll);
   else
-    mt_move_walk(&prediction->motion, &prediction->stride, move);
+    mt_move_walk(&prediction->motion, &prediction->parameters, move);
 }
 
 void mt_prediction_move(mt_prediction *prediction, mt_input *input) {
@@ -98,10 +98,10 @@ bool mt_prediction_reconcile(mt_prediction *prediction, const mt_mirror *mirror,
   prediction->avatar = avatar->id;
   prediction->teleports = avatar->teleports;
   prediction->mover = avatar->kind->mover;
-  prediction->stride.half = mt_form_half(mt_form_of(avatar->kind, avatar->radius));
-  prediction->stride.speed = avatar->speed;
-  prediction->stride.gravity = avatar->kind->gravity;
-  prediction->stride.dt = 1 / mirror->options.schema->tick_rate;
+  prediction->parameters.half = mt_collider_half(mt_collider_of(avatar->kind, avatar->radius));
+  prediction->parameters.speed = avatar->speed;
+  prediction->parameters.gravity = avatar->kind->gravity;
+  prediction->parameters.dt = 1 / mirror->options.schema->tick_rate;
   if (prediction->mover == MT_MOVER_CLIENT && !jumped &&
       !was_overruled(prediction, avatar, any_shown ? shown : NULL))
     return any_shown;

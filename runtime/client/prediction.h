@@ -22,7 +22,7 @@ typedef struct mt_prediction {
   uint32_t avatar;         /* 0 if there is none that can be predicted */
   uint32_t teleports;
   mt_mover mover;
-  mt_stride stride;
+  mt_move_parameters parameters;
   mt_motion motion;     /* after the last step */
   mt_vec previous;      /* and before it */
   mt_vec error;         /* what is still to be drawn away */

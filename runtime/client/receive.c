@@ -153,7 +153,7 @@ static void on_left(mt_client *client, const arrival *message) {
 
 static void on_map(mt_client *client, const arrival *message) {
   mt_map_free(client->map);
-  client->prediction.stride.map = client->map = mt_map_parse(message->body, &client->error);
+  client->prediction.parameters.map = client->map = mt_map_parse(message->body, &client->error);
 }
 
 /* Asks for the named room, with the password and join data of the request that led here. */

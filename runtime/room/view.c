@@ -164,7 +164,7 @@ static bool view_entities(mt_room *room, mt_sight *sight, mt_seat *viewer) {
   MT_EACH (item, &sight->candidates) {
     const mt_entity *entity = &sight->entities[item->index];
     const mt_record *fields = &room->schema->kinds.items[entity->kind].fields;
-    uint64_t shown = fields->veils
+    uint64_t shown = fields->visibility_bits
                          ? mt_visibility_of_fields(room, fields, viewer, mt_sighted_entity(entity))
                          : 0;
     view->entities.items[view->entities.count++] = (mt_sighting){item->index, shown};
@@ -176,7 +176,7 @@ static bool view_players(mt_room *room, mt_seat *viewer) {
   const mt_record *fields = &room->schema->player_fields;
   mt_view *view = &viewer->view;
   view->players.count = 0;
-  for (size_t i = 0; fields->veils && i < room->seats.count; i++) {
+  for (size_t i = 0; fields->visibility_bits && i < room->seats.count; i++) {
     const mt_seat *seat = room->seats.items[i];
     mt_sighted sighted = {mt_handle_of_seat(seat, MT_HANDLE_PLAYER), seat->player.id,
                           mt_world_find(room->world, seat->player.avatar)};
@@ -212,7 +212,7 @@ static bool all_see_the_same(const mt_room *room) {
 }
 
 static bool view_everything(const mt_room *room, mt_view *view, uint64_t shown) {
-  size_t count, players = room->schema->player_fields.veils ? room->seats.count : 0;
+  size_t count, players = room->schema->player_fields.visibility_bits ? room->seats.count : 0;
   const mt_entity *entities = mt_world_entities(room->world, &count);
   if (!mt_array_reserve(&view->entities, count) || !mt_array_reserve(&view->players, players))
     return false;

@@ -24,15 +24,15 @@ typedef struct mt_player {
 
 typedef struct mt_sighting {
   uint32_t index; /* into the world's entities */
-  uint64_t shown; /* the veils of the fields that this viewer sees */
+  uint64_t shown; /* the visibility bits of the fields that this viewer sees */
 } mt_sighting;
 
-/* A field is sent if `(field->veil & ~shown) == 0`. A reference to an entity that isn't listed, or
- * to a player who has left, is sent as nil. */
+/* A field is sent if `(field->visibility_bit & ~shown) == 0`. A reference to an entity that isn't
+ * listed, or to a player who has left, is sent as nil. */
 typedef struct mt_view {
   MT_ARRAY(mt_sighting) entities; /* in id order */
-  MT_ARRAY(uint64_t) players;     /* `shown` for each player in id order; empty if none is veiled */
-  uint64_t room;                  /* `shown` for the room's fields */
+  MT_ARRAY(uint64_t) players; /* `shown` for each player in id order; empty if no field is hidden */
+  uint64_t room;              /* `shown` for the room's fields */
 } mt_view;
 
 /* Whether this tick is one of the mode's `snapshot_rate`. Players' views exist only then. */

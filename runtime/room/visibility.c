@@ -92,10 +92,10 @@ bool mt_visibility_allows(mt_room *room, const mt_visibility *rule, const mt_sea
 uint64_t mt_visibility_of_fields(mt_room *room, const mt_record *record, const mt_seat *viewer,
                                  mt_sighted sighted) {
   uint64_t shown = 0;
-  for (size_t i = 0; record->veils && i < record->count; i++) {
+  for (size_t i = 0; record->visibility_bits && i < record->count; i++) {
     const mt_field *field = &record->items[i];
-    if (field->veil && mt_visibility_allows(room, &field->visible, viewer, sighted))
-      shown |= field->veil;
+    if (field->visibility_bit && mt_visibility_allows(room, &field->visible, viewer, sighted))
+      shown |= field->visibility_bit;
   }
   return shown;
 }

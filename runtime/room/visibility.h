@@ -19,7 +19,7 @@ static inline mt_sighted mt_sighted_entity(const mt_entity *entity) {
 bool mt_visibility_allows(mt_room *room, const mt_visibility *rule, const mt_seat *viewer,
                           mt_sighted sighted);
 
-/* The veils of those of the record's fields that the viewer sees. */
+/* The visibility bits of those of the record's fields that the viewer sees. */
 uint64_t mt_visibility_of_fields(mt_room *room, const mt_record *record, const mt_seat *viewer,
                                  mt_sighted sighted);
 

@@ -75,7 +75,7 @@ static mt_baseline baseline_of(const review *now, uint64_t arrived) {
 static void review_outlook(const review *now, mt_ledger_track *track, const mt_replica *replica,
                            uint64_t shown) {
   uint64_t targets = replica->targets.count > 0 ? mt_replica_targets(replica, now->vantage) : 0;
-  shown &= replica->declared->veils;
+  shown &= replica->declared->visibility_bits;
   if (shown != track->outlook.shown || targets != track->outlook.targets) {
     track->outlook.shown = shown;
     track->outlook.targets = targets;

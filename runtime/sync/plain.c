@@ -5,7 +5,7 @@ static void finish_map(const mt_vantage *vantage, const mt_record *record, const
                        uint64_t shown, size_t start, size_t count, mt_buffer *out) {
   const mt_reference_filter filter = mt_vantage_filter(vantage);
   for (size_t i = 0; i < record->count; i++)
-    if ((record->items[i].veil & ~shown) == 0)
+    if ((record->items[i].visibility_bit & ~shown) == 0)
       count += mt_field_pack_named(&record->items[i], &values[i], &filter, out);
   mt_pack_map_at(out, start, count);
 }

@@ -17,7 +17,7 @@ typedef struct mt_cell {
 
 /* All that decides which cells a viewer is sent, and what they read as. */
 typedef struct mt_outlook {
-  uint64_t shown;   /* veils */
+  uint64_t shown;   /* visibility bits */
   uint64_t targets; /* which of the entities that it refers to are in view */
   uint32_t since;   /* the client has the cells as of this serial; 0 if it has none */
   bool shifted;     /* `shown` or `targets` changed after that */
@@ -92,7 +92,7 @@ static inline const mt_field *mt_replica_field(const mt_replica *replica, size_t
 
 /* Whether viewers may see it differently, or one differently over time, while it stays the same. */
 static inline bool mt_replica_varies(const mt_replica *replica) {
-  return replica->declared->veils != 0 || replica->targets.count > 0;
+  return replica->declared->visibility_bits != 0 || replica->targets.count > 0;
 }
 
 /* An outlook's `targets`. */

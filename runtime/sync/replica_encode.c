@@ -14,14 +14,14 @@ uint64_t mt_replica_targets(const mt_replica *replica, const mt_vantage *vantage
 }
 
 static bool is_shown(const mt_field *field, const mt_outlook *outlook) {
-  return (field->veil & ~outlook->shown) == 0;
+  return (field->visibility_bit & ~outlook->shown) == 0;
 }
 
 /* A change to a hidden cell is no news: even its timing would tell something. */
 static bool is_news(const mt_field *field, const mt_cell *cell, const mt_outlook *outlook) {
   if (field->visible.audience == MT_VISIBLE_NONE)
     return false;
-  if (outlook->since > 0 && outlook->shifted && (field->veil || field->has_references))
+  if (outlook->since > 0 && outlook->shifted && (field->visibility_bit || field->has_references))
     return true;
   return cell->changed > outlook->since && is_shown(field, outlook);
 }

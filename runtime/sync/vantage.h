@@ -19,7 +19,7 @@ const mt_entity *mt_vantage_entity(const mt_vantage *vantage, uint32_t id);
 /* Keeps the entities in view, and the players who are still in the room. */
 mt_reference_filter mt_vantage_filter(const mt_vantage *vantage);
 
-/* The veils that are lifted from the player at that index. */
+/* The visibility bits that are shown of the player at that index. */
 static inline uint64_t mt_vantage_of_player(const mt_vantage *vantage, size_t index) {
   return index < vantage->view->players.count ? vantage->view->players.items[index] : 0;
 }

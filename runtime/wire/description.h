@@ -44,8 +44,8 @@ int mt_parser_choice(mt_parser *parser, const msgpack_object *map, const char *k
 
 mt_visibility mt_parser_visibility(mt_parser *parser, const msgpack_object *map);
 
-/* Only the fields of a kind, of players and of the room can be `veiled`. */
+/* Only the fields of a kind, of players and of the room can be `hideable`. */
 mt_record mt_parser_record(mt_parser *parser, const msgpack_object *map, const char *key,
-                           bool veiled);
+                           bool hideable);
 
 #endif

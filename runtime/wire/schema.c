@@ -113,7 +113,7 @@ static void publish(const msgpack_object *map, mt_buffer *out) {
 /* A field that nobody sees is the same for everyone. */
 static bool hides_fields(const mt_record *record) {
   MT_EACH (field, record)
-    if (field->veil && field->visible.audience != MT_VISIBLE_NONE)
+    if (field->visibility_bit && field->visible.audience != MT_VISIBLE_NONE)
       return true;
   return false;
 }

@@ -52,8 +52,8 @@ typedef struct mt_field mt_field;
 typedef struct mt_record {
   mt_field *items;
   size_t count;
-  uint64_t veils;      /* all of its fields' veils together */
-  bool has_references; /* some field holds an entity or a player, at any depth */
+  uint64_t visibility_bits; /* those of all its fields */
+  bool has_references;      /* some field holds an entity or a player, at any depth */
 } mt_record;
 
 struct mt_field {
@@ -74,7 +74,7 @@ struct mt_field {
   mt_value fallback;
   bool has_default;
   mt_visibility visible;
-  uint64_t veil; /* 0 if everyone sees it; else a bit of its own in its record (so 64 at most) */
+  uint64_t visibility_bit; /* 0 if everyone sees it; else one of its record's 64 */
 };
 
 typedef enum mt_shape { MT_SHAPE_SPHERE, MT_SHAPE_CAPSULE, MT_SHAPE_BOX } mt_shape;

@@ -155,7 +155,7 @@ static void parse_field(mt_parser *parser, const msgpack_object *map, void *item
 }
 
 mt_record mt_parser_record(mt_parser *parser, const msgpack_object *map, const char *key,
-                           bool veiled) {
+                           bool hideable) {
   mt_record record = {0};
   record.items =
       mt_parser_list(parser, map, key, "field", sizeof(mt_field), parse_field, &record.count);
@@ -164,16 +164,16 @@ mt_record mt_parser_record(mt_parser *parser, const msgpack_object *map, const c
     record.has_references |= field->has_references;
     if (field->visible.audience == MT_VISIBLE_ALL)
       continue;
-    if (!veiled)
+    if (!hideable)
       mt_parser_fail(parser,
                      "field \"%s\": visible works only on the outermost fields of an entity, a "
                      "player or the room",
                      field->name);
-    if (record.veils == UINT64_MAX)
+    if (record.visibility_bits == UINT64_MAX)
       mt_parser_fail(parser, "field \"%s\": at most 64 fields of one object may set visible",
                      field->name);
-    field->veil = record.veils + 1;
-    record.veils |= field->veil;
+    field->visibility_bit = record.visibility_bits + 1;
+    record.visibility_bits |= field->visibility_bit;
   }
   return record;
 }

@@ -55,8 +55,8 @@ static inline const mt_kind *mt_world_kind(const mt_world *world, const mt_entit
   return &world->schema->kinds.items[entity->kind];
 }
 
-static inline mt_form mt_world_form(const mt_world *world, const mt_entity *entity) {
-  return mt_form_of(mt_world_kind(world, entity), entity->radius);
+static inline mt_collider mt_world_collider(const mt_world *world, const mt_entity *entity) {
+  return mt_collider_of(mt_world_kind(world, entity), entity->radius);
 }
 
 /* world.c */

@@ -11,21 +11,22 @@ enum { ARC_PIECES = 32 };
 static void steer(mt_world *world, mt_entity *entity, double dt) {
   const mt_kind *kind = mt_world_kind(world, entity);
   const mt_steering *steering = &entity->steering;
-  mt_stride stride = {world->map, mt_form_half(mt_world_form(world, entity)), entity->speed,
-                      mt_bounded(kind->gravity), dt};
+  mt_move_parameters parameters = {world->map, mt_collider_half(mt_world_collider(world, entity)),
+                                   entity->speed, mt_bounded(kind->gravity), dt};
   mt_motion motion = {entity->position, entity->velocity};
   mt_vec move = mt_vec_bounded(steering->move);
   if (kind->mover == MT_MOVER_WALK) {
-    mt_move_walk(&motion, &stride, move);
+    mt_move_walk(&motion, &parameters, move);
   } else if (kind->mover == MT_MOVER_FLY) {
-    mt_move_fly(&motion, &stride, move, entity->yaw, entity->pitch, entity->roll);
+    mt_move_fly(&motion, &parameters, move, entity->yaw, entity->pitch, entity->roll);
   } else if (kind->mover == MT_MOVER_CLIENT) {
     mt_vec report = mt_vec_bounded(steering->report);
-    mt_move_client(&motion, &stride, steering->has_report ? &report : NULL, move, &entity->debt);
+    mt_move_client(&motion, &parameters, steering->has_report ? &report : NULL, move,
+                   &entity->debt);
   } else {
     const mt_entity *target = mt_world_find(world, entity->target);
     mt_vec goal = entity->has_goal ? mt_vec_bounded(entity->goal) : entity->position;
-    mt_move_seek(&motion, &stride, target ? target->position : goal);
+    mt_move_seek(&motion, &parameters, target ? target->position : goal);
     if (fabs(motion.velocity.x) + fabs(motion.velocity.y) > 1e-6)
       entity->yaw = atan2(motion.velocity.y, motion.velocity.x);
   }
@@ -157,7 +158,7 @@ void mt_world_push_out(mt_world *world) {
     mt_mover mover = mover_of(world, entity);
     if (mover == MT_MOVER_NONE || mover == MT_MOVER_BALLISTIC || stalls(world, entity))
       continue;
-    mt_vec half = mt_form_half(mt_world_form(world, entity)), at = entity->position;
+    mt_vec half = mt_collider_half(mt_world_collider(world, entity)), at = entity->position;
     bool level = mover == MT_MOVER_WALK && mt_world_kind(world, entity)->gravity == 0;
     at = mt_map_push_out(world->map, half, at, level);
     if (mt_map_has_ground(world->map))

@@ -14,22 +14,22 @@ typedef struct mt_motion {
 } mt_motion;
 
 /* What it goes by. */
-typedef struct mt_stride {
+typedef struct mt_move_parameters {
   const mt_map *map;
-  mt_vec half; /* mt_form_half */
+  mt_vec half; /* mt_collider_half */
   double speed, gravity, dt;
-} mt_stride;
+} mt_move_parameters;
 
 /* `move` is in world axes, and only its x and y count. With gravity a walker falls, and jumps when
  * given an upward velocity; without, it keeps to the ground, or to its z where there is none. */
-void mt_move_walk(mt_motion *motion, const mt_stride *stride, mt_vec move);
+void mt_move_walk(mt_motion *motion, const mt_move_parameters *parameters, mt_vec move);
 
 /* `move` is forward, left and up, as the flyer sees them. Positive roll lifts its left side. */
-void mt_move_fly(mt_motion *motion, const mt_stride *stride, mt_vec move, double yaw, double pitch,
-                 double roll);
+void mt_move_fly(mt_motion *motion, const mt_move_parameters *parameters, mt_vec move, double yaw,
+                 double pitch, double roll);
 
 /* Straight for the goal, and never past it. With gravity it walks; without, it flies. */
-void mt_move_seek(mt_motion *motion, const mt_stride *stride, mt_vec goal);
+void mt_move_seek(mt_motion *motion, const mt_move_parameters *parameters, mt_vec goal);
 
 /* Goes to the position that the owner reports, or as near as walls allow. With gravity or ground,
  * height follows a walker's rules whatever is reported. With no report (NULL) it walks by `move`,
@@ -38,8 +38,8 @@ void mt_move_seek(mt_motion *motion, const mt_stride *stride, mt_vec goal);
  * `*debt` is how far it has lately run ahead of `speed`, and starts at 0. Reports that were held up
  * may arrive together, so the debt may reach half a second's travel. A report that would take it
  * past that is refused: the mover stays, and the result is false. */
-bool mt_move_client(mt_motion *motion, const mt_stride *stride, const mt_vec *report, mt_vec move,
-                    double *debt);
+bool mt_move_client(mt_motion *motion, const mt_move_parameters *parameters, const mt_vec *report,
+                    mt_vec move, double *debt);
 
 /* A motion that anyone can carry on: a straight line, or an arc under gravity. */
 typedef struct mt_anchor {

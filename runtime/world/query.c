@@ -86,15 +86,15 @@ static void trace_entity(void *context, uint32_t index) {
   const mt_entity *entity = &t->world->entities.items[index];
   if (entity->gone || mt_world_kind(t->world, entity)->body != MT_BODY_SOLID)
     return;
-  mt_form form = mt_world_form(t->world, entity);
+  mt_collider collider = mt_world_collider(t->world, entity);
   if (t->projectile) {
     if (is_friendly(t->world, t->projectile, entity) || entity->parent == t->projectile->id)
       return;
-    form.radius += t->projectile->radius;
+    collider.radius += t->projectile->radius;
   }
   mt_vec at = t->rewind ? mt_history_position(t->world, entity, t->time) : entity->position;
   mt_impact impact;
-  if (!mt_ray_form(&t->ray, form, at, &impact) || !passes(&t->sieve, entity, index))
+  if (!mt_ray_collider(&t->ray, collider, at, &impact) || !passes(&t->sieve, entity, index))
     return;
   mt_hit hit = hit_of(t, entity->id, impact);
   if (t->found && compare_hits(&hit, &t->nearest) > 0)
@@ -171,19 +171,19 @@ static void gather(void *context, uint32_t index) {
   g->failed |= !mt_array_push(g->candidates, (mt_neighbor){.entity = index});
 }
 
-static bool query(const mt_world *world, mt_vec center, mt_form form, const mt_filter *filter,
-                  mt_neighbors *found) {
+static bool query(const mt_world *world, mt_vec center, mt_collider collider,
+                  const mt_filter *filter, mt_neighbors *found) {
   gathering g = {world->entities.items, found, false};
   center = mt_vec_bounded(center);
   found->count = 0;
-  if (form.radius >= 0 && form.core.x >= 0 && form.core.y >= 0 && form.core.z >= 0)
-    mt_grid_search(&world->grid, mt_box_around(center, mt_form_half(form)), gather, &g);
+  if (collider.radius >= 0 && collider.core.x >= 0 && collider.core.y >= 0 && collider.core.z >= 0)
+    mt_grid_search(&world->grid, mt_box_around(center, mt_collider_half(collider)), gather, &g);
   sieve s = sieve_of(world, filter);
   size_t kept = 0;
   MT_EACH (candidate, found) {
     const mt_entity *entity = &g.entities[candidate->entity];
     if (!entity->gone && passes(&s, entity, candidate->entity) &&
-        mt_form_overlaps(form, center, mt_world_form(world, entity), entity->position))
+        mt_collider_overlaps(collider, center, mt_world_collider(world, entity), entity->position))
       found->items[kept++] = (mt_neighbor){entity->id, mt_vec_distance(center, entity->position)};
   }
   free(s.marks);
@@ -195,12 +195,12 @@ static bool query(const mt_world *world, mt_vec center, mt_form form, const mt_f
 
 bool mt_world_query_sphere(const mt_world *world, mt_vec center, double radius,
                            const mt_filter *filter, mt_neighbors *found) {
-  return query(world, center, (mt_form){.radius = radius}, filter, found);
+  return query(world, center, (mt_collider){.radius = radius}, filter, found);
 }
 
 bool mt_world_query_box(const mt_world *world, mt_vec center, mt_vec half, const mt_filter *filter,
                         mt_neighbors *found) {
-  return query(world, center, (mt_form){.core = half}, filter, found);
+  return query(world, center, (mt_collider){.core = half}, filter, found);
 }
 
 typedef struct vicinity {

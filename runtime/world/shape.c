@@ -1,17 +1,17 @@
 #include "world/shape.h"
 
-mt_form mt_form_of(const mt_kind *kind, double radius) {
+mt_collider mt_collider_of(const mt_kind *kind, double radius) {
   switch (kind->shape) {
   case MT_SHAPE_CAPSULE:
-    return (mt_form){mt_vec_of(0, 0, mt_max(mt_bounded(kind->height) / 2 - radius, 0)), radius};
+    return (mt_collider){mt_vec_of(0, 0, mt_max(mt_bounded(kind->height) / 2 - radius, 0)), radius};
   case MT_SHAPE_BOX:
-    return (mt_form){mt_vec_scale(mt_vec_bounded(mt_vec_from(kind->size)), 0.5), 0};
+    return (mt_collider){mt_vec_scale(mt_vec_bounded(mt_vec_from(kind->size)), 0.5), 0};
   default:
-    return (mt_form){mt_vec_all(0), radius};
+    return (mt_collider){mt_vec_all(0), radius};
   }
 }
 
-bool mt_form_overlaps(mt_form a, mt_vec a_at, mt_form b, mt_vec b_at) {
+bool mt_collider_overlaps(mt_collider a, mt_vec a_at, mt_collider b, mt_vec b_at) {
   mt_vec gap;
   for (int axis = 0; axis < 3; axis++)
     gap.at[axis] =
@@ -75,35 +75,36 @@ static double distance_to_ball(mt_vec to_center, mt_vec direction, double radius
 }
 
 /* The side of an upright cylinder is a circle, seen from above. */
-static double distance_to_side(mt_vec to_center, mt_vec direction, mt_form form) {
+static double distance_to_side(mt_vec to_center, mt_vec direction, mt_collider collider) {
   mt_vec across = mt_vec_of(direction.x, direction.y, 0);
   mt_vec to_axis = mt_vec_of(to_center.x, to_center.y, 0);
   double pace = mt_vec_length(across), distance = INFINITY;
   if (pace > 1e-150)
-    distance = distance_to_ball(to_axis, mt_vec_unit(across), form.radius) / pace;
-  else if (mt_vec_length(to_axis) <= form.radius)
+    distance = distance_to_ball(to_axis, mt_vec_unit(across), collider.radius) / pace;
+  else if (mt_vec_length(to_axis) <= collider.radius)
     distance = 0;
-  bool between_caps = fabs(direction.z * distance - to_center.z) <= form.core.z;
+  bool between_caps = fabs(direction.z * distance - to_center.z) <= collider.core.z;
   return between_caps ? distance : INFINITY;
 }
 
-bool mt_ray_form(const mt_ray *ray, mt_form form, mt_vec at, mt_impact *impact) {
-  if (form.core.x > 0 || form.core.y > 0) {
-    mt_box box = mt_box_around(at, mt_form_half(form));
+bool mt_ray_collider(const mt_ray *ray, mt_collider collider, mt_vec at, mt_impact *impact) {
+  if (collider.core.x > 0 || collider.core.y > 0) {
+    mt_box box = mt_box_around(at, mt_collider_half(collider));
     return mt_ray_box(ray, &box, impact);
   }
   mt_vec to_center = mt_vec_subtract(at, ray->from);
-  double distance = distance_to_ball(mt_vec_add(to_center, form.core), ray->direction, form.radius);
-  if (form.core.z > 0) {
-    mt_vec to_bottom = mt_vec_subtract(to_center, form.core);
-    distance = mt_min(distance, distance_to_ball(to_bottom, ray->direction, form.radius));
-    distance = mt_min(distance, distance_to_side(to_center, ray->direction, form));
+  double distance =
+      distance_to_ball(mt_vec_add(to_center, collider.core), ray->direction, collider.radius);
+  if (collider.core.z > 0) {
+    mt_vec to_bottom = mt_vec_subtract(to_center, collider.core);
+    distance = mt_min(distance, distance_to_ball(to_bottom, ray->direction, collider.radius));
+    distance = mt_min(distance, distance_to_side(to_center, ray->direction, collider));
   }
   if (isinf(distance) || distance > ray->range)
     return false;
   mt_vec outward = mt_vec_subtract(mt_vec_scale(ray->direction, distance), to_center);
-  outward.z -= mt_clamp(outward.z, -form.core.z, form.core.z);
-  bool has_surface = distance > 0 && form.radius > 0;
+  outward.z -= mt_clamp(outward.z, -collider.core.z, collider.core.z);
+  bool has_surface = distance > 0 && collider.radius > 0;
   *impact =
       (mt_impact){distance, has_surface ? mt_vec_unit(outward) : mt_vec_scale(ray->direction, -1)};
   return true;

@@ -7,21 +7,21 @@
 #include "wire/schema.h"
 #include "world/vec.h"
 
-typedef struct mt_form {
+typedef struct mt_collider {
   mt_vec core; /* half its size on each axis */
   double radius;
-} mt_form;
+} mt_collider;
 
 /* A capsule's `height` includes its caps. */
-mt_form mt_form_of(const mt_kind *kind, double radius);
+mt_collider mt_collider_of(const mt_kind *kind, double radius);
 
 /* Half the size of the box around it. */
-static inline mt_vec mt_form_half(mt_form form) {
-  return mt_vec_add(form.core, mt_vec_all(form.radius));
+static inline mt_vec mt_collider_half(mt_collider collider) {
+  return mt_vec_add(collider.core, mt_vec_all(collider.radius));
 }
 
 /* Shapes that only touch count too. */
-bool mt_form_overlaps(mt_form a, mt_vec a_at, mt_form b, mt_vec b_at);
+bool mt_collider_overlaps(mt_collider a, mt_vec a_at, mt_collider b, mt_vec b_at);
 
 typedef struct mt_ray {
   mt_vec from, direction; /* the direction has length 1 */
@@ -36,7 +36,7 @@ typedef struct mt_impact {
 } mt_impact;
 
 /* A box with a skin is taken to have square edges. */
-bool mt_ray_form(const mt_ray *ray, mt_form form, mt_vec at, mt_impact *impact);
+bool mt_ray_collider(const mt_ray *ray, mt_collider collider, mt_vec at, mt_impact *impact);
 bool mt_ray_box(const mt_ray *ray, const mt_box *box, mt_impact *impact);
 
 /* Narrows the stretch of the ray from `*enter` to `*leave` to the part inside the box. False when

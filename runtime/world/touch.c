@@ -4,7 +4,7 @@
 typedef struct partners {
   const mt_world *world;
   const mt_entity *entity;
-  mt_form form;
+  mt_collider collider;
   mt_pairs *pairs;
   bool failed;
 } partners;
@@ -17,8 +17,8 @@ static void add_partner(void *context, uint32_t index) {
   partners *search = context;
   const mt_entity *entity = search->entity, *other = &search->world->entities.items[index];
   if (other > entity && can_touch(search->world, other) &&
-      mt_form_overlaps(search->form, entity->position, mt_world_form(search->world, other),
-                       other->position))
+      mt_collider_overlaps(search->collider, entity->position,
+                           mt_world_collider(search->world, other), other->position))
     search->failed |= !mt_array_push(search->pairs, (mt_pair){entity->id, other->id});
 }
 
@@ -40,8 +40,8 @@ static bool find_contacts(mt_world *world, mt_pairs *pairs) {
       break;
     }
     size_t first = pairs->count;
-    partners search = {world, entity, mt_world_form(world, entity), pairs, false};
-    mt_grid_search(&world->grid, mt_box_around(entity->position, mt_form_half(search.form)),
+    partners search = {world, entity, mt_world_collider(world, entity), pairs, false};
+    mt_grid_search(&world->grid, mt_box_around(entity->position, mt_collider_half(search.collider)),
                    add_partner, &search);
     if (search.failed)
       return false;

@@ -113,7 +113,7 @@ mt_entity *mt_world_find(const mt_world *world, uint32_t id) {
 static mt_box extent_of(const mt_world *world, const mt_entity *entity) {
   mt_box box = entity->trail ? entity->trail->box : (mt_box){entity->settled, entity->settled};
   return mt_box_grown(mt_box_with(box, entity->position),
-                      mt_form_half(mt_world_form(world, entity)));
+                      mt_collider_half(mt_world_collider(world, entity)));
 }
 
 void mt_world_refile(mt_world *world, const mt_entity *entity) {

@@ -97,7 +97,7 @@ static const char *add_type(builder *build, const char *stem, const char *noun, 
   for (size_t i = 0; i < record->count && !build->failed; i++) {
     const mt_field *field = &record->items[i];
     char *name = make_name(build, &type, (const char *[]){field->name, NULL});
-    bool absent = field->optional || field->veil || lacks == SLACK_ALL ||
+    bool absent = field->optional || field->visibility_bit || lacks == SLACK_ALL ||
                   (lacks == SLACK_DEFAULTED && field->has_default);
     type.members.items[type.members.count++] = (mt_member){name, field, records[i], absent};
   }

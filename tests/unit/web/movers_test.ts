@@ -9,7 +9,7 @@ import {
   moveWalk,
   type MapDescription,
   type Motion,
-  type Stride,
+  type MoveParameters,
 } from "../../../runtime/web/src/client/index.js";
 import { vectors } from "./vectors.js";
 
@@ -26,7 +26,7 @@ type Step = State & {
   roll?: number;
 };
 type Vector = State &
-  Pick<Stride, "speed" | "gravity" | "dt"> & {
+  Pick<MoveParameters, "speed" | "gravity" | "dt"> & {
     name: string;
     mover: keyof typeof MOVERS;
     map: string;
@@ -35,13 +35,13 @@ type Vector = State &
   };
 
 const MOVERS = {
-  walk: (motion, stride, { move = [] }) => moveWalk(motion, stride, pointFrom(move)),
-  fly: (motion, stride, { move = [], yaw = 0, pitch = 0, roll = 0 }) =>
-    moveFly(motion, stride, pointFrom(move), { yaw, pitch, roll }),
-  seek: (motion, stride, { point = [] }) => moveSeek(motion, stride, pointFrom(point)),
-  client: (motion, stride, { move = [], point }) =>
-    moveClient(motion, stride, pointFrom(move), point && pointFrom(point)),
-} satisfies Record<string, (motion: Motion, stride: Stride, step: Step) => Motion>;
+  walk: (motion, parameters, { move = [] }) => moveWalk(motion, parameters, pointFrom(move)),
+  fly: (motion, parameters, { move = [], yaw = 0, pitch = 0, roll = 0 }) =>
+    moveFly(motion, parameters, pointFrom(move), { yaw, pitch, roll }),
+  seek: (motion, parameters, { point = [] }) => moveSeek(motion, parameters, pointFrom(point)),
+  client: (motion, parameters, { move = [], point }) =>
+    moveClient(motion, parameters, pointFrom(move), point && pointFrom(point)),
+} satisfies Record<string, (motion: Motion, parameters: MoveParameters, step: Step) => Motion>;
 
 const golden = vectors("movers") as { maps: Record<string, MapDescription>; vectors: Vector[] };
 
@@ -51,7 +51,7 @@ it("has vectors for every mover", () => {
 
 for (const vector of golden.vectors) {
   it(`${vector.mover}: ${vector.name}`, () => {
-    const stride = {
+    const parameters = {
       ...vector,
       map: new GameMap(golden.maps[vector.map]),
       half: pointFrom(vector.half),
@@ -59,7 +59,7 @@ for (const vector of golden.vectors) {
     let motion = { position: pointFrom(vector.position), velocity: pointFrom(vector.velocity) };
     for (const [index, step] of vector.steps.entries()) {
       for (let tick = 0; tick < step.ticks; tick++)
-        motion = MOVERS[vector.mover](motion, stride, step);
+        motion = MOVERS[vector.mover](motion, parameters, step);
       for (const part of ["position", "velocity"] as const) {
         assert(
           distance(motion[part], pointFrom(step[part])) <= 1e-6,

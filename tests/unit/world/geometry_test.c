@@ -2,35 +2,37 @@
 #include "support/scene.h"
 
 /* Negative inside. */
-static double distance_to_form(mt_form form, mt_vec point) {
+static double distance_to_form(mt_collider collider, mt_vec point) {
   mt_vec outside;
   double deepest = -INFINITY;
   for (int axis = 0; axis < 3; axis++) {
-    double past = fabs(point.at[axis]) - form.core.at[axis];
+    double past = fabs(point.at[axis]) - collider.core.at[axis];
     outside.at[axis] = fmax(past, 0);
     deepest = fmax(deepest, past);
   }
-  return mt_vec_length(outside) + fmin(deepest, 0) - form.radius;
+  return mt_vec_length(outside) + fmin(deepest, 0) - collider.radius;
 }
 
 TEST(a_ray_meets_each_shape_at_its_first_surface) {
-  const mt_form forms[] = {{.radius = 1}, {mt_vec_of(0, 0, 1), 0.7}, {mt_vec_of(1, 0.5, 1.5), 0}};
+  const mt_collider forms[] = {
+      {.radius = 1}, {mt_vec_of(0, 0, 1), 0.7}, {mt_vec_of(1, 0.5, 1.5), 0}};
   mt_random random = {1};
   int inside = 0, outside = 0;
   for (int i = 0; i < 9000; i++) {
-    mt_form form = forms[i % 3];
+    mt_collider collider = forms[i % 3];
     mt_ray ray = {.from = mt_scene_random_point(&random, 2.5), .range = 3};
     ray.direction = i % 7 ? mt_vec_unit(mt_scene_random_point(&random, 1)) : mt_vec_of(0, 0, -1);
     mt_impact impact;
-    bool met = mt_ray_form(&ray, form, mt_vec_all(0), &impact);
+    bool met = mt_ray_collider(&ray, collider, mt_vec_all(0), &impact);
     for (int step = 0; step < 100 * (met ? impact.distance : ray.range); step++)
-      assert_true(distance_to_form(form, mt_vec_along(ray.from, ray.direction, step / 100.0)) > 0);
+      assert_true(distance_to_form(collider, mt_vec_along(ray.from, ray.direction, step / 100.0)) >
+                  0);
     if (met && impact.distance == 0) {
-      assert_true(distance_to_form(form, ray.from) <= 0);
+      assert_true(distance_to_form(collider, ray.from) <= 0);
       inside++;
     } else if (met) {
       mt_vec point = mt_vec_along(ray.from, ray.direction, impact.distance);
-      assert_near(distance_to_form(form, mt_vec_along(point, impact.normal, 0.25)), 0.25, 1e-9);
+      assert_near(distance_to_form(collider, mt_vec_along(point, impact.normal, 0.25)), 0.25, 1e-9);
       outside++;
     }
   }
@@ -40,20 +42,20 @@ TEST(a_ray_meets_each_shape_at_its_first_surface) {
 TEST(a_tiny_ball_is_hit_from_far_away) {
   mt_ray ray = {mt_vec_of(-1e8, 0.0009, 0), mt_vec_of(1, 0, 0), 1e9};
   mt_impact impact;
-  assert_true(mt_ray_form(&ray, (mt_form){.radius = 0.001}, mt_vec_all(0), &impact));
+  assert_true(mt_ray_collider(&ray, (mt_collider){.radius = 0.001}, mt_vec_all(0), &impact));
   ray.from.y = 0.0011;
-  assert_false(mt_ray_form(&ray, (mt_form){.radius = 0.001}, mt_vec_all(0), &impact));
+  assert_false(mt_ray_collider(&ray, (mt_collider){.radius = 0.001}, mt_vec_all(0), &impact));
 }
 
 TEST(shapes_overlap_by_their_true_outlines) {
-  mt_form ball = {.radius = 1}, pill = {mt_vec_of(0, 0, 2), 0.5}, box = {mt_vec_all(1), 0};
+  mt_collider ball = {.radius = 1}, pill = {mt_vec_of(0, 0, 2), 0.5}, box = {mt_vec_all(1), 0};
   mt_vec origin = mt_vec_all(0);
-  assert_true(mt_form_overlaps(ball, origin, box, mt_vec_of(1.7, 1.7, 0)));
-  assert_false(mt_form_overlaps(ball, origin, box, mt_vec_of(1.8, 1.8, 0)));
-  assert_true(mt_form_overlaps(pill, origin, ball, mt_vec_of(1.5, 0, 2)));
-  assert_false(mt_form_overlaps(pill, origin, ball, mt_vec_of(1.5, 0, 2.1)));
-  assert_true(mt_form_overlaps(pill, origin, pill, mt_vec_of(0, 0, 5)));
-  assert_false(mt_form_overlaps(box, origin, box, mt_vec_of(0, 2.001, 0)));
+  assert_true(mt_collider_overlaps(ball, origin, box, mt_vec_of(1.7, 1.7, 0)));
+  assert_false(mt_collider_overlaps(ball, origin, box, mt_vec_of(1.8, 1.8, 0)));
+  assert_true(mt_collider_overlaps(pill, origin, ball, mt_vec_of(1.5, 0, 2)));
+  assert_false(mt_collider_overlaps(pill, origin, ball, mt_vec_of(1.5, 0, 2.1)));
+  assert_true(mt_collider_overlaps(pill, origin, pill, mt_vec_of(0, 0, 5)));
+  assert_false(mt_collider_overlaps(box, origin, box, mt_vec_of(0, 2.001, 0)));
 }
 
 /* Whether a point is more than `depth` into a wall, the ground or the outside. */

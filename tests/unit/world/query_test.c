@@ -97,8 +97,8 @@ static const mt_kind *kind_of(const trial *t, const mt_entity *entity) {
   return &t->scene.schema->kinds.items[entity->kind];
 }
 
-static mt_form form_of(const trial *t, const mt_entity *entity) {
-  return mt_form_of(kind_of(t, entity), entity->radius);
+static mt_collider collider_of(const trial *t, const mt_entity *entity) {
+  return mt_collider_of(kind_of(t, entity), entity->radius);
 }
 
 static bool admits(const mt_filter *filter, const mt_entity *entity) {
@@ -120,18 +120,19 @@ static void rank(mt_neighbors *list, uint32_t id, double distance) {
 static void check_region(trial *t) {
   bool box = one_in(t, 2);
   mt_vec center = some_point(t);
-  mt_form form = {.radius = box ? 0 : 4 * some_size(t)};
+  mt_collider collider = {.radius = box ? 0 : 4 * some_size(t)};
   for (int axis = 0; box && axis < 3; axis++)
-    form.core.at[axis] = 4 * some_size(t);
+    collider.core.at[axis] = 4 * some_size(t);
   mt_filter filter = some_filter(t);
   mt_neighbors found = {0}, expected = {0};
-  assert_true(box ? mt_world_query_box(t->scene.world, center, form.core, &filter, &found)
-                  : mt_world_query_sphere(t->scene.world, center, form.radius, &filter, &found));
+  assert_true(
+      box ? mt_world_query_box(t->scene.world, center, collider.core, &filter, &found)
+          : mt_world_query_sphere(t->scene.world, center, collider.radius, &filter, &found));
   size_t count;
   const mt_entity *all = mt_world_entities(t->scene.world, &count);
   for (const mt_entity *entity = all; entity < all + count; entity++)
     if (admits(&filter, entity) &&
-        mt_form_overlaps(form, center, form_of(t, entity), entity->position))
+        mt_collider_overlaps(collider, center, collider_of(t, entity), entity->position))
       rank(&expected, entity->id, mt_vec_distance(center, entity->position));
   assert_int_equal(found.count, expected.count);
   for (size_t i = 0; i < expected.count; i++)
@@ -185,7 +186,7 @@ static void check_ray(trial *t) {
     mt_vec at =
         cast.rewind ? mt_world_position_at(world, entity, cast.view_tick) : entity->position;
     if (admits(&cast.filter, entity) && kind_of(t, entity)->body == MT_BODY_SOLID &&
-        mt_ray_form(&ray, form_of(t, entity), at, &impact) &&
+        mt_ray_collider(&ray, collider_of(t, entity), at, &impact) &&
         (!walled || impact.distance < wall.distance))
       rank(&expected, entity->id, impact.distance);
   }
@@ -233,7 +234,7 @@ static void check_touches(trial *t) {
     for (const mt_entity *b = a + 1; b < all + count; b++)
       if (!a->gone && !b->gone && kind_of(t, a)->body != MT_BODY_NONE &&
           kind_of(t, b)->body != MT_BODY_NONE && now.count < mt_limits_defaults().contacts &&
-          mt_form_overlaps(form_of(t, a), a->position, form_of(t, b), b->position))
+          mt_collider_overlaps(collider_of(t, a), a->position, collider_of(t, b), b->position))
         assert_true(mt_array_push(&now, (mt_pair){a->id, b->id}));
   const mt_touches *touches = mt_world_touch(t->scene.world);
   check_difference(t, &touches->began, now, t->contacts);

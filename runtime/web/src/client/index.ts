@@ -26,7 +26,7 @@ export {
   moveWalk,
   type Facing,
   type Motion,
-  type Stride,
+  type MoveParameters,
 } from "./movers.js";
 export { worldOfPlain, type PlainSnapshot } from "./plain.js";
 export type { Field, Fields, FieldType, Kind, Packet, Schema, Setting } from "./schema.js";

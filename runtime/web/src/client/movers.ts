@@ -13,7 +13,7 @@ export interface Motion {
 }
 
 /** What it goes by. */
-export interface Stride {
+export interface MoveParameters {
   map: GameMap;
   half: Point;
   speed: number;
@@ -46,12 +46,17 @@ function capped(move: Point, most: number): Point {
 
 const level = (point: Point) => ({ ...point, z: 0 });
 
-function groundUnder({ map, half }: Stride, at: Point): number {
+function groundUnder({ map, half }: MoveParameters, at: Point): number {
   return map.heights ? map.height(at.x, at.y) + half.z : -Infinity;
 }
 
-function advance(from: Point, stride: Stride, velocity: Point): Motion {
-  const { end, blocked } = slide(stride.map, stride.half, from, scaled(velocity, stride.dt));
+function advance(from: Point, parameters: MoveParameters, velocity: Point): Motion {
+  const { end, blocked } = slide(
+    parameters.map,
+    parameters.half,
+    from,
+    scaled(velocity, parameters.dt),
+  );
   const left = { ...velocity };
   for (const axis of blocked) left[axis] = 0;
   return { position: end, velocity: left };
@@ -61,54 +66,61 @@ function landed({ position, velocity }: Motion, ground: number): Motion {
   return { position: { ...position, z: ground }, velocity: level(velocity) };
 }
 
-function walkAt(motion: Motion, stride: Stride, pace: Point): Motion {
-  const { map, half, gravity, dt } = stride;
+function walkAt(motion: Motion, parameters: MoveParameters, pace: Point): Motion {
+  const { map, half, gravity, dt } = parameters;
   const falls = gravity !== 0;
   const from = pushOut(map, half, motion.position, !falls);
-  const standing = motion.velocity.z <= 0 && from.z <= groundUnder(stride, from) + FOOTING;
-  const next = advance(from, stride, { ...pace, z: falls ? motion.velocity.z - gravity * dt : 0 });
+  const standing = motion.velocity.z <= 0 && from.z <= groundUnder(parameters, from) + FOOTING;
+  const next = advance(from, parameters, {
+    ...pace,
+    z: falls ? motion.velocity.z - gravity * dt : 0,
+  });
   if (!map.heights) return next;
   // It keeps its feet down a slope of 45 degrees, where it would otherwise skip.
-  const ground = groundUnder(stride, next.position);
+  const ground = groundUnder(parameters, next.position);
   const reach = standing ? lengthOf(level(pace)) * dt : 0;
   return !falls || next.position.z <= ground + reach ? landed(next, ground) : next;
 }
 
-function flyAt(motion: Motion, stride: Stride, velocity: Point): Motion {
-  const next = advance(pushOut(stride.map, stride.half, motion.position, false), stride, velocity);
-  const ground = groundUnder(stride, next.position);
+function flyAt(motion: Motion, parameters: MoveParameters, velocity: Point): Motion {
+  const next = advance(
+    pushOut(parameters.map, parameters.half, motion.position, false),
+    parameters,
+    velocity,
+  );
+  const ground = groundUnder(parameters, next.position);
   return next.position.z < ground ? landed(next, ground) : next;
 }
 
 /** `move` is in world axes. */
-export function moveWalk(motion: Motion, stride: Stride, move: Point): Motion {
-  return walkAt(motion, stride, scaled(capped(level(move), 1), stride.speed));
+export function moveWalk(motion: Motion, parameters: MoveParameters, move: Point): Motion {
+  return walkAt(motion, parameters, scaled(capped(level(move), 1), parameters.speed));
 }
 
 /** `move` is forward, left and up, as the flyer sees them. */
 export function moveFly(
   motion: Motion,
-  stride: Stride,
+  parameters: MoveParameters,
   move: Point,
   { yaw, pitch, roll }: Facing,
 ): Motion {
   const { sin, cos } = Math;
-  const { x, y, z } = scaled(capped(move, 1), stride.speed);
+  const { x, y, z } = scaled(capped(move, 1), parameters.speed);
   const left = y * cos(roll) - z * sin(roll);
   const lift = y * sin(roll) + z * cos(roll);
   const ahead = x * cos(pitch) - lift * sin(pitch);
-  return flyAt(motion, stride, {
+  return flyAt(motion, parameters, {
     x: ahead * cos(yaw) - left * sin(yaw),
     y: ahead * sin(yaw) + left * cos(yaw),
     z: x * sin(pitch) + lift * cos(pitch),
   });
 }
 
-export function moveSeek(motion: Motion, stride: Stride, goal: Point): Motion {
-  const arriving = scaled(along(goal, motion.position, -1), 1 / stride.dt);
-  return stride.gravity === 0
-    ? flyAt(motion, stride, capped(arriving, stride.speed))
-    : walkAt(motion, stride, capped(level(arriving), stride.speed));
+export function moveSeek(motion: Motion, parameters: MoveParameters, goal: Point): Motion {
+  const arriving = scaled(along(goal, motion.position, -1), 1 / parameters.dt);
+  return parameters.gravity === 0
+    ? flyAt(motion, parameters, capped(arriving, parameters.speed))
+    : walkAt(motion, parameters, capped(level(arriving), parameters.speed));
 }
 
 /**
@@ -117,13 +129,13 @@ export function moveSeek(motion: Motion, stride: Stride, goal: Point): Motion {
  */
 export function moveClient(
   motion: Motion & { debt?: number },
-  stride: Stride,
+  parameters: MoveParameters,
   move: Point,
   report?: Point,
 ): Motion & { debt: number } {
-  const { speed, dt } = stride;
+  const { speed, dt } = parameters;
   const { debt = 0 } = motion;
-  const walks = !report || stride.gravity !== 0 || stride.map.heights !== undefined;
+  const walks = !report || parameters.gravity !== 0 || parameters.map.heights !== undefined;
   const asked = report
     ? along(report, motion.position, -1)
     : scaled(capped(level(move), 1), speed * dt);
@@ -131,7 +143,7 @@ export function moveClient(
   const earned = speed * SPEED_TOLERANCE * dt;
   const step = debt + lengthOf(wanted) - earned <= speed * BURST_SECONDS ? wanted : ORIGIN;
   return {
-    ...(walks ? walkAt : flyAt)(motion, stride, scaled(step, 1 / dt)),
+    ...(walks ? walkAt : flyAt)(motion, parameters, scaled(step, 1 / dt)),
     debt: Math.min(Math.max(debt + lengthOf(step) - earned, 0), speed * BURST_SECONDS),
   };
 }

@@ -14,7 +14,14 @@ import {
 } from "./geometry.js";
 import { roundedPoint, type Input } from "./input.js";
 import type { GameMap } from "./map.js";
-import { halfOf, moveClient, moveFly, moveWalk, type Motion, type Stride } from "./movers.js";
+import {
+  halfOf,
+  moveClient,
+  moveFly,
+  moveWalk,
+  type Motion,
+  type MoveParameters,
+} from "./movers.js";
 import type { Kind } from "./schema.js";
 import type { Entity, Snapshot } from "./world.js";
 
@@ -37,7 +44,7 @@ function motionOf({ x, y, z, vx, vy, vz }: Entity): Motion {
 
 export class Predictor {
   corrections = 0;
-  private body: { entity: Entity; kind: Kind; stride: Stride } | undefined;
+  private body: { entity: Entity; kind: Kind; parameters: MoveParameters } | undefined;
   private steps: Step[] = [];
   private motion: Motion = { position: ORIGIN, velocity: ORIGIN };
   private previous: Point = ORIGIN;
@@ -87,14 +94,14 @@ export class Predictor {
       this.body = undefined;
       return;
     }
-    const stride = {
+    const parameters = {
       map,
       half: halfOf(kind, entity.radius),
       speed: entity.speed,
       gravity: kind.gravity ?? 0,
       dt: this.dt,
     };
-    this.body = { entity, kind, stride };
+    this.body = { entity, kind, parameters };
 
     const jumped = last?.id !== entity.id || last.teleports !== entity.teleports;
     const before = this.motion.position;
@@ -105,7 +112,7 @@ export class Predictor {
       );
     } else if (
       jumped ||
-      (reported && acked > this.doomed && this.strayed(reported, entity, stride))
+      (reported && acked > this.doomed && this.strayed(reported, entity, parameters))
     ) {
       this.motion = motionOf(entity);
       this.doomed = this.steps.at(-1)?.seq ?? acked;
@@ -141,16 +148,16 @@ export class Predictor {
   }
 
   /** A walker's height is the server's to work out, whatever was reported. */
-  private strayed(reported: Point, actual: Point, { gravity, map }: Stride): boolean {
+  private strayed(reported: Point, actual: Point, { gravity, map }: MoveParameters): boolean {
     return (gravity !== 0 || map.heights ? flatDistance : distance)(reported, actual) > TOLERANCE;
   }
 
   private moved(motion: Motion, input: Input): Motion {
     if (!this.body) return motion;
-    const { kind, stride } = this.body;
-    if (kind.mover === "fly") return moveFly(motion, stride, input.move, input);
+    const { kind, parameters } = this.body;
+    if (kind.mover === "fly") return moveFly(motion, parameters, input.move, input);
     return kind.mover === "walk"
-      ? moveWalk(motion, stride, input.move)
-      : moveClient(motion, stride, input.move, input.position);
+      ? moveWalk(motion, parameters, input.move)
+      : moveClient(motion, parameters, input.move, input.position);
   }
 }

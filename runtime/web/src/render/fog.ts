@@ -59,7 +59,7 @@ function traceSight(pen: Pen, eye: Point, walls: readonly Box[], range: number):
 }
 
 export class Fog {
-  private readonly veil = sheet(1, 1);
+  private readonly overlay = sheet(1, 1);
   /** Remembered, so that there is still fog for a viewer whose avatar has died. */
   private avatarKind = "";
 
@@ -72,31 +72,37 @@ export class Fog {
     const eyes: Point[] = allies.flatMap((ally) => ally.avatar?.entity ?? []);
     if (scope.scene.world.camera !== undefined || eyes.length === 0) eyes.push(camera);
 
-    const { veil } = this;
-    veil.canvas.width = Math.ceil(camera.width * DENSITY);
-    veil.canvas.height = Math.ceil(camera.height * DENSITY);
-    veil.fillStyle = word(rule.color) ?? (rule.sight ? "#05070fa0" : "#05070f70");
-    veil.fillRect(0, 0, veil.canvas.width, veil.canvas.height);
-    veil.globalCompositeOperation = "destination-out";
-    camera.inWorld(veil, DENSITY);
+    const { overlay } = this;
+    overlay.canvas.width = Math.ceil(camera.width * DENSITY);
+    overlay.canvas.height = Math.ceil(camera.height * DENSITY);
+    overlay.fillStyle = word(rule.color) ?? (rule.sight ? "#05070fa0" : "#05070f70");
+    overlay.fillRect(0, 0, overlay.canvas.width, overlay.canvas.height);
+    overlay.globalCompositeOperation = "destination-out";
+    camera.inWorld(overlay, DENSITY);
     const diagonal = Math.hypot(camera.width, camera.height) / camera.scale;
     const range = scope.number(rule.range, scope.me) ?? 2 * diagonal;
     for (const eye of eyes.filter((point) => camera.sees(point, range))) {
-      const light = veil.createRadialGradient(eye.x, eye.y, 0, eye.x, eye.y, Math.abs(range));
+      const light = overlay.createRadialGradient(eye.x, eye.y, 0, eye.x, eye.y, Math.abs(range));
       light.addColorStop(0.85, "#000");
       light.addColorStop(1, "#0000");
-      veil.fillStyle = light;
-      veil.beginPath();
-      traceSight(veil, eye, rule.sight ? map.walls : [], range);
-      veil.fill();
+      overlay.fillStyle = light;
+      overlay.beginPath();
+      traceSight(overlay, eye, rule.sight ? map.walls : [], range);
+      overlay.fill();
       // Sight ends at a wall's face, but the wall should be seen.
-      veil.beginPath();
-      for (const wall of rule.sight ? map.walls : []) outline(veil, rectangleOf(wall));
-      veil.globalAlpha = WALL_LIGHT;
-      veil.fill();
-      veil.globalAlpha = 1;
+      overlay.beginPath();
+      for (const wall of rule.sight ? map.walls : []) outline(overlay, rectangleOf(wall));
+      overlay.globalAlpha = WALL_LIGHT;
+      overlay.fill();
+      overlay.globalAlpha = 1;
     }
     camera.onScreen(pen);
-    pen.drawImage(veil.canvas, 0, 0, veil.canvas.width / DENSITY, veil.canvas.height / DENSITY);
+    pen.drawImage(
+      overlay.canvas,
+      0,
+      0,
+      overlay.canvas.width / DENSITY,
+      overlay.canvas.height / DENSITY,
+    );
   }
 }
