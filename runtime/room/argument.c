@@ -1,7 +1,6 @@
 #include "room/argument.h"
 
 #include "base/text.h"
-#include "room/subject.h"
 
 #include <stdio.h>
 
@@ -95,18 +94,43 @@ void mt_push_point(lua_State *L, mt_vec point) {
   lua_setfield(L, -2, "z");
 }
 
+mt_subject mt_argument_subject(lua_State *L, int index, mt_handle_type type, const char *what) {
+  const mt_handle *handle = mt_handle_at(L, index);
+  if (!handle || handle->type != type)
+    mt_argument_refuse(L, index, what, type == MT_HANDLE_ENTITY ? "an entity" : "a player");
+  mt_subject subject;
+  if (!mt_subject_find(mt_room_of(L), handle, &subject))
+    mt_subject_refuse_gone(L, index, what);
+  return subject;
+}
+
+mt_subject mt_argument_self(lua_State *L, mt_handle_type type) {
+  const mt_handle *handle = mt_handle_at(L, 1);
+  const char *name = mt_subject_type_name(type);
+  if (!handle || handle->type != type)
+    mt_vm_raise(L, "call this with a colon, as %s:method(...), not with a dot", name);
+  return mt_argument_subject(L, 1, type, name);
+}
+
+void mt_argument_set_slot(lua_State *L, int slot, const char *what) {
+  if (!lua_istable(L, -1) && !lua_isnil(L, -1))
+    mt_argument_refuse(L, -1, what, "a table");
+  lua_pushvalue(L, -1);
+  lua_setiuservalue(L, 1, slot);
+}
+
 mt_entity *mt_argument_entity(lua_State *L, int index, const char *what) {
-  return mt_subject_check(L, index, MT_HANDLE_ENTITY, what).entity;
+  return mt_argument_subject(L, index, MT_HANDLE_ENTITY, what).entity;
 }
 
 mt_seat *mt_argument_player(lua_State *L, int index, const char *what) {
-  return mt_subject_check(L, index, MT_HANDLE_PLAYER, what).seat;
+  return mt_argument_subject(L, index, MT_HANDLE_PLAYER, what).seat;
 }
 
 uint32_t mt_argument_reference(lua_State *L, int index, mt_handle_type type, const char *what) {
   const mt_handle *handle = mt_handle_at(L, index);
   bool gone = handle && handle->type == type && !mt_subject_is_live(mt_room_of(L), handle);
-  return gone || lua_isnil(L, index) ? 0 : mt_subject_check(L, index, type, what).handle.id;
+  return gone || lua_isnil(L, index) ? 0 : mt_argument_subject(L, index, type, what).handle.id;
 }
 
 uint32_t mt_argument_kind(lua_State *L, int index) {

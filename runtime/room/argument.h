@@ -3,7 +3,7 @@
 #ifndef MT_ROOM_ARGUMENT_H
 #define MT_ROOM_ARGUMENT_H
 
-#include "room/internal.h"
+#include "room/subject.h"
 
 _Noreturn void mt_argument_refuse(lua_State *L, int index, const char *what, const char *expected);
 
@@ -23,6 +23,15 @@ double mt_argument_length(lua_State *L, int index, const char *what); /* also no
 /* Anything with x, y and perhaps z. A table's __index may run, and may spawn or destroy. */
 mt_vec mt_argument_point(lua_State *L, int index, const char *what);
 void mt_push_point(lua_State *L, mt_vec point);
+
+/* The live subject of that type at `index`, or an error. */
+mt_subject mt_argument_subject(lua_State *L, int index, mt_handle_type type, const char *what);
+
+/* The same for a method's first argument; the error suggests the colon. */
+mt_subject mt_argument_self(lua_State *L, mt_handle_type type);
+
+/* Makes the table or nil on top the `state` or `profile` of the handle at index 1. */
+void mt_argument_set_slot(lua_State *L, int slot, const char *what);
 
 /* Both refuse one that is gone. */
 mt_entity *mt_argument_entity(lua_State *L, int index, const char *what);

@@ -1,6 +1,7 @@
 #include "room/aside.h"
 
-#include "room/subject.h"
+#include "room/loader.h"
+#include "room/seat.h"
 
 void mt_aside_add(mt_buffer *items, mt_aside_item item) {
   mt_buffer_u8(items, item.type);
@@ -32,6 +33,39 @@ const mt_removal *mt_aside_find(const mt_aside *aside, mt_aside_type type, mt_by
     }
   }
   return NULL;
+}
+
+mt_seat *mt_removal_seat(const mt_room *room, const mt_removal *removal, uint32_t player) {
+  mt_seat *seat = mt_seat_find(room, player);
+  return seat && seat->serial <= removal->seats_made ? seat : NULL;
+}
+
+bool mt_removal_subject(const mt_room *room, const mt_removal *removal, const mt_aside_item *item,
+                        mt_subject *subject) {
+  mt_handle handle = item->object;
+  if (handle.type == MT_HANDLE_PLAYER) {
+    const mt_seat *seat = mt_removal_seat(room, removal, handle.id);
+    handle.serial = seat ? seat->serial : 0;
+  } else if (handle.type != MT_HANDLE_ENTITY && handle.type != MT_HANDLE_ROOM) {
+    return false;
+  }
+  return mt_subject_find(room, &handle, subject);
+}
+
+const mt_field *mt_removal_field(const mt_removal *removal, const mt_aside_item *item,
+                                 const mt_record **record) {
+  const mt_schema *schema = removal->schema;
+  if (item->type > MT_ASIDE_COPY)
+    return NULL;
+  if (item->object.type == MT_HANDLE_ROOM)
+    *record = &schema->room_fields;
+  else if (item->object.type == MT_HANDLE_PLAYER)
+    *record = &schema->player_fields;
+  else if (item->other < schema->kinds.count)
+    *record = &schema->kinds.items[item->other].fields;
+  else
+    return NULL;
+  return mt_record_find(*record, item->name);
 }
 
 void mt_removal_free(mt_removal *removal) {

@@ -1,8 +1,8 @@
 /* An entity, as scripts see it. */
 #include "room/argument.h"
+#include "room/class.h"
 #include "room/entity.h"
 #include "room/seat.h"
-#include "room/subject.h"
 
 enum {
   X,
@@ -79,7 +79,7 @@ static void get(lua_State *L, const mt_subject *subject, int property) {
       mt_subject_push_live(L, MT_HANDLE_ENTITY, entity->target);
     break;
   default:
-    mt_subject_push_table(L, MT_SLOT_STATE);
+    mt_subject_push_slot(L, MT_SLOT_STATE);
   }
 }
 
@@ -147,7 +147,7 @@ static bool set(lua_State *L, const mt_subject *subject, int property) {
     set_target(L);
     return true;
   case STATE:
-    mt_subject_set_table(L, MT_SLOT_STATE, "entity.state");
+    mt_argument_set_slot(L, MT_SLOT_STATE, "entity.state");
     return true;
   default:
     return false;
@@ -155,13 +155,13 @@ static bool set(lua_State *L, const mt_subject *subject, int property) {
 }
 
 static int destroy(lua_State *L) {
-  uint32_t id = mt_subject_self(L, MT_HANDLE_ENTITY).handle.id;
+  uint32_t id = mt_argument_self(L, MT_HANDLE_ENTITY).handle.id;
   mt_entity_destroy(mt_room_acting(L, "entity:destroy"), id);
   return 0;
 }
 
 static int teleport(lua_State *L) {
-  mt_subject_self(L, MT_HANDLE_ENTITY);
+  mt_argument_self(L, MT_HANDLE_ENTITY);
   mt_vec point = mt_argument_point(L, 2, "the place to teleport to");
   mt_world_teleport(mt_room_of(L)->world, mt_argument_entity(L, 1, "entity:teleport"), point);
   return 0;
@@ -169,4 +169,4 @@ static int teleport(lua_State *L) {
 
 static const luaL_Reg methods[] = {{"destroy", destroy}, {"teleport", teleport}, {0}};
 
-const mt_class mt_entity_class = {"entity", properties, get, set, methods};
+const mt_class mt_entity_class = {properties, get, set, methods};

@@ -1,9 +1,9 @@
 /* A player, as scripts see it. */
 #include "base/text.h"
 #include "room/argument.h"
+#include "room/class.h"
 #include "room/packet.h"
 #include "room/seat.h"
-#include "room/subject.h"
 #include "room/visibility.h"
 
 enum { ID, NAME, VALID, CONNECTED, IS_BOT, AVATAR, CAMERA, GROUP, INPUT, STATE, PROFILE };
@@ -55,7 +55,7 @@ static void get(lua_State *L, const mt_subject *subject, int property) {
     mt_subject_push_seat(L, subject->seat, MT_HANDLE_INPUT);
     break;
   default:
-    mt_subject_push_table(L, property == STATE ? MT_SLOT_STATE : MT_SLOT_PROFILE);
+    mt_subject_push_slot(L, property == STATE ? MT_SLOT_STATE : MT_SLOT_PROFILE);
   }
 }
 
@@ -99,12 +99,12 @@ static bool set(lua_State *L, const mt_subject *subject, int property) {
     set_group(L, subject->seat);
     return true;
   case STATE:
-    mt_subject_set_table(L, MT_SLOT_STATE, "player.state");
+    mt_argument_set_slot(L, MT_SLOT_STATE, "player.state");
     return true;
   case PROFILE:
     if (lua_isnil(L, -1))
       lua_newtable(L); /* so that what is stored is wiped too */
-    mt_subject_set_table(L, MT_SLOT_PROFILE, "player.profile");
+    mt_argument_set_slot(L, MT_SLOT_PROFILE, "player.profile");
     return true;
   default:
     return false;
@@ -112,7 +112,7 @@ static bool set(lua_State *L, const mt_subject *subject, int property) {
 }
 
 static int kick(lua_State *L) {
-  mt_seat *seat = mt_subject_self(L, MT_HANDLE_PLAYER).seat;
+  mt_seat *seat = mt_argument_self(L, MT_HANDLE_PLAYER).seat;
   mt_room_acting(L, "player:kick");
   mt_bytes reason = mt_argument_text(L, 2, "the reason for a kick", "kicked");
   if (!seat->leaving)
@@ -139,7 +139,7 @@ static const mt_field *field_named(lua_State *L, int index, const mt_subject *su
     mt_suggestion_offer(&suggestion, known->name);
   }
   mt_vm_raise(L, "player:sees: that %s has no declared field \"%.64s\"%s",
-              mt_class_of(subject->handle.type)->name, suggestion.word,
+              mt_subject_type_name(subject->handle.type), suggestion.word,
               mt_suggestion_phrase(&suggestion));
 }
 
@@ -167,7 +167,7 @@ static bool sees_field(lua_State *L, mt_room *room, const mt_seat *viewer) {
 }
 
 static int sees(lua_State *L) {
-  const mt_seat *seat = mt_subject_self(L, MT_HANDLE_PLAYER).seat;
+  const mt_seat *seat = mt_argument_self(L, MT_HANDLE_PLAYER).seat;
   mt_room *room = room_for_looking(L, "player:sees");
   lua_settop(L, 3);
   if (!lua_isnil(L, 3)) {
@@ -180,7 +180,7 @@ static int sees(lua_State *L) {
 }
 
 static int view(lua_State *L) {
-  const mt_seat *seat = mt_subject_self(L, MT_HANDLE_PLAYER).seat;
+  const mt_seat *seat = mt_argument_self(L, MT_HANDLE_PLAYER).seat;
   mt_room *room = room_for_looking(L, "player:view");
   size_t count;
   const mt_entity *entities = mt_world_entities(room->world, &count);
@@ -197,4 +197,4 @@ static int view(lua_State *L) {
 static const luaL_Reg methods[] = {{"send", mt_packet_send}, {"act", mt_packet_act}, {"kick", kick},
                                    {"sees", sees},           {"view", view},         {0}};
 
-const mt_class mt_player_class = {"player", properties, get, set, methods};
+const mt_class mt_player_class = {properties, get, set, methods};

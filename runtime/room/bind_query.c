@@ -85,7 +85,7 @@ int mt_query_raycast(lua_State *L) {
   enum { FROM, DIR, RANGE, KIND, IGNORE, FILTER, ENTITIES, AS_SEEN_BY };
   static const char *const names[] = {"from",   "dir",      "range",      "kind", "ignore",
                                       "filter", "entities", "as_seen_by", NULL};
-  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_argument_self(L, MT_HANDLE_ROOM);
   mt_room *room = mt_room_of(L);
   int options = mt_argument_options(L, 2, "room:raycast", names);
   mt_raycast cast = {.range = INFINITY};
@@ -138,7 +138,7 @@ static mt_vec check_box(lua_State *L, int box, int center_option, mt_vec *center
 int mt_query_region(lua_State *L) {
   enum { CENTER, RADIUS, BOX, KIND, IGNORE, FILTER };
   static const char *const names[] = {"center", "radius", "box", "kind", "ignore", "filter", NULL};
-  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_argument_self(L, MT_HANDLE_ROOM);
   mt_room *room = mt_room_of(L);
   int options = mt_argument_options(L, 2, "room:query", names);
   bool is_box = !lua_isnil(L, options + BOX);
@@ -174,7 +174,7 @@ int mt_query_region(lua_State *L) {
 }
 
 int mt_query_entities(lua_State *L) {
-  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_argument_self(L, MT_HANDLE_ROOM);
   const bool *kinds = check_kinds(L, 2);
   size_t count;
   const mt_entity *entities = mt_world_entities(mt_room_of(L)->world, &count);

@@ -2,12 +2,12 @@
 #include "base/text.h"
 #include "room/argument.h"
 #include "room/bind_query.h"
+#include "room/class.h"
 #include "room/dispatch.h"
 #include "room/entity.h"
 #include "room/packet.h"
 #include "room/report.h"
-#include "room/seat.h"
-#include "room/subject.h"
+#include "room/roster.h"
 #include "room/timer.h"
 #include "wire/pack.h"
 
@@ -36,19 +36,19 @@ static void get(lua_State *L, const mt_subject *subject, int property) {
     lua_pushstring(L, map ? map->name : NULL);
     break;
   default:
-    mt_subject_push_table(L, MT_SLOT_STATE);
+    mt_subject_push_slot(L, MT_SLOT_STATE);
   }
 }
 
 static bool set(lua_State *L, const mt_subject *subject, int property) {
   (void)subject;
   if (property == STATE)
-    mt_subject_set_table(L, MT_SLOT_STATE, "room.state");
+    mt_argument_set_slot(L, MT_SLOT_STATE, "room.state");
   return property == STATE;
 }
 
 static int players(lua_State *L) {
-  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_argument_self(L, MT_HANDLE_ROOM);
   const mt_room *room = mt_room_of(L);
   lua_createtable(L, (int)room->seats.count, 0);
   for (size_t i = 0; i < room->seats.count; i++) {
@@ -59,7 +59,7 @@ static int players(lua_State *L) {
 }
 
 static int push_by_id(lua_State *L, mt_handle_type type) {
-  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_argument_self(L, MT_HANDLE_ROOM);
   if (lua_type(L, 2) != LUA_TNUMBER)
     mt_argument_refuse(L, 2, "an id", "a number");
   lua_Integer id = lua_tointeger(L, 2);
@@ -73,6 +73,71 @@ static int player(lua_State *L) {
 
 static int entity(lua_State *L) {
   return push_by_id(L, MT_HANDLE_ENTITY);
+}
+
+static bool is_placement(const char *key) {
+  return strcmp(key, "parent") == 0 || (key[0] >= 'x' && key[0] <= 'z' && key[1] == '\0');
+}
+
+/* (entity, values). The position is set already, and the parent comes last, which keeps the result
+ * the same whatever order the table's keys come in. */
+static int assign_values(lua_State *L) {
+  for (lua_pushnil(L); lua_next(L, 2); lua_pop(L, 1)) {
+    if (!is_placement((const char *)mt_argument_string(L, -2, "a key of room:spawn's values").data))
+      mt_class_assign(L, &mt_entity_class);
+  }
+  lua_pushliteral(L, "parent");
+  lua_pushvalue(L, -1);
+  if (lua_rawget(L, 2) != LUA_TNIL)
+    mt_class_assign(L, &mt_entity_class);
+  return 0;
+}
+
+/* An axis that the values leave out is the parent's, or else 0. */
+static mt_vec starting_position(lua_State *L, int values) {
+  static const char *const axes[] = {"x", "y", "z"};
+  mt_vec position = {0};
+  if (lua_getfield(L, values, "parent") != LUA_TNIL)
+    position = mt_argument_entity(L, -1, "parent")->position;
+  for (int axis = 0; axis < 3; axis++) {
+    if (lua_getfield(L, values, axes[axis]) != LUA_TNIL)
+      position.at[axis] = mt_argument_number(L, -1, axes[axis]);
+  }
+  lua_pop(L, 4);
+  return position;
+}
+
+static int spawn(lua_State *L) {
+  mt_argument_self(L, MT_HANDLE_ROOM);
+  mt_room *room = mt_room_acting(L, "room:spawn");
+  uint32_t kind = mt_argument_kind(L, 2);
+  lua_settop(L, 3);
+  bool has_values = !lua_isnil(L, 3);
+  if (has_values && !lua_istable(L, 3))
+    mt_argument_refuse(L, 3, "the values of room:spawn", "a table, like { x = 1, y = 2 }");
+  mt_vec position = has_values ? starting_position(L, 3) : mt_vec_all(0);
+
+  mt_vm_reserve(L, 0);
+  mt_error error;
+  const mt_entity *entity = mt_world_spawn(room->world, kind, position, &error);
+  if (!entity)
+    mt_vm_raise(L, "%s", error.text);
+  uint32_t id = entity->id;
+  mt_room_account(room);
+  mt_subject_push_live(L, MT_HANDLE_ENTITY, id);
+
+  if (has_values) {
+    lua_pushcfunction(L, assign_values);
+    lua_pushvalue(L, 4);
+    lua_pushvalue(L, 3);
+    if (lua_pcall(L, 2, 0, 0) != LUA_OK) {
+      mt_entity_remove(room, id); /* a mistake leaves no half-made entity behind */
+      return lua_error(L);
+    }
+  }
+  lua_pushvalue(L, 4);
+  mt_dispatch(L, room->program->on[MT_ON_SPAWN], 1, 1);
+  return 1;
 }
 
 static mt_bytes check_map_name(lua_State *L, const mt_program *program, int index) {
@@ -89,7 +154,7 @@ static mt_bytes check_map_name(lua_State *L, const mt_program *program, int inde
 }
 
 static int set_map(lua_State *L) {
-  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_argument_self(L, MT_HANDLE_ROOM);
   mt_room *room = mt_room_acting(L, "room:set_map");
   bool custom = lua_istable(L, 2);
   mt_buffer_clear(&room->scratch);
@@ -106,22 +171,22 @@ static int set_map(lua_State *L) {
 }
 
 static int height(lua_State *L) {
-  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_argument_self(L, MT_HANDLE_ROOM);
   double x = mt_argument_number(L, 2, "x"), y = mt_argument_number(L, 3, "y");
   lua_pushnumber(L, mt_map_height(mt_world_map(mt_room_of(L)->world), x, y));
   return 1;
 }
 
 static int add_bot(lua_State *L) {
-  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_argument_self(L, MT_HANDLE_ROOM);
   mt_room_acting(L, "room:add_bot");
-  const mt_seat *seat = mt_seat_add_bot(L, mt_argument_text(L, 2, "a bot's name", ""), false);
+  const mt_seat *seat = mt_roster_add_bot(L, mt_argument_text(L, 2, "a bot's name", ""), false);
   mt_subject_push_live(L, MT_HANDLE_PLAYER, seat ? seat->player.id : 0);
   return 1;
 }
 
 static int close_room(lua_State *L) {
-  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_argument_self(L, MT_HANDLE_ROOM);
   mt_room *room = mt_room_acting(L, "room:close");
   mt_room_request_close(room, mt_argument_text(L, 2, "the reason for closing", "closed"));
   return 0;
@@ -130,7 +195,7 @@ static int close_room(lua_State *L) {
 /* Starts a request to the store about the board named by argument 2. */
 static mt_buffer *begin_board_request(lua_State *L, const char *binding, size_t more_keys) {
   enum { LONGEST_NAME = 64 };
-  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_argument_self(L, MT_HANDLE_ROOM);
   mt_buffer *request = &mt_room_acting(L, binding)->scratch;
   mt_bytes board = mt_argument_text(L, 2, "a leaderboard's name", NULL);
   if (board.size == 0 || board.size > LONGEST_NAME || memchr(board.data, 0, board.size))
@@ -182,7 +247,7 @@ static const luaL_Reg methods[] = {
     {"player", player},
     {"entities", mt_query_entities},
     {"entity", entity},
-    {"spawn", mt_entity_spawn},
+    {"spawn", spawn},
     {"broadcast", mt_packet_broadcast},
     {"after", mt_timer_after},
     {"cancel", mt_timer_cancel},
@@ -197,4 +262,4 @@ static const luaL_Reg methods[] = {
     {0},
 };
 
-const mt_class mt_room_class = {"room", properties, get, set, methods};
+const mt_class mt_room_class = {properties, get, set, methods};

@@ -7,10 +7,10 @@
 #include "wire/field.h"
 #include "wire/token.h"
 
-typedef enum fate { DONE, WAITS, FAILED } fate; /* DONE: it is back, or never will be */
-typedef fate item_step(mt_loader *loader, const mt_removal *removal, mt_aside_item *item);
+typedef enum outcome { DONE, WAITS, FAILED } outcome; /* DONE: it is back, or never will be */
+typedef outcome item_step(mt_loader *loader, const mt_removal *removal, mt_aside_item *item);
 
-static fate fail_memory(const mt_loader *loader) {
+static outcome fail_memory(const mt_loader *loader) {
   mt_error_set(loader->error, "out of memory");
   return FAILED;
 }
@@ -18,7 +18,7 @@ static fate fail_memory(const mt_loader *loader) {
 /* Leaves only the items that wait. */
 static bool sift(mt_loader *loader, const mt_removal *removal, mt_buffer *items, item_step *step) {
   mt_buffer waiting = {0};
-  fate last = DONE;
+  outcome last = DONE;
   MT_EACH_ASIDE (item, items) {
     last = last == FAILED ? FAILED : step(loader, removal, &item);
     if (last == WAITS)
@@ -27,39 +27,6 @@ static bool sift(mt_loader *loader, const mt_removal *removal, mt_buffer *items,
   mt_buffer_free(items);
   *items = waiting;
   return last != FAILED && (!waiting.failed || mt_fail_memory(loader->error));
-}
-
-static mt_seat *seat_of(const mt_room *room, const mt_removal *removal, uint32_t player) {
-  mt_seat *seat = mt_seat_find(room, player);
-  return seat && seat->serial <= removal->seats_made ? seat : NULL;
-}
-
-bool mt_removal_subject(const mt_room *room, const mt_removal *removal, const mt_aside_item *item,
-                        mt_subject *subject) {
-  mt_handle handle = item->object;
-  if (handle.type == MT_HANDLE_PLAYER) {
-    const mt_seat *seat = seat_of(room, removal, handle.id);
-    handle.serial = seat ? seat->serial : 0;
-  } else if (handle.type != MT_HANDLE_ENTITY && handle.type != MT_HANDLE_ROOM) {
-    return false;
-  }
-  return mt_subject_find(room, &handle, subject);
-}
-
-const mt_field *mt_removal_field(const mt_removal *removal, const mt_aside_item *item,
-                                 const mt_record **record) {
-  const mt_schema *schema = removal->schema;
-  if (item->type > MT_ASIDE_COPY)
-    return NULL;
-  if (item->object.type == MT_HANDLE_ROOM)
-    *record = &schema->room_fields;
-  else if (item->object.type == MT_HANDLE_PLAYER)
-    *record = &schema->player_fields;
-  else if (item->other < schema->kinds.count)
-    *record = &schema->kinds.items[item->other].fields;
-  else
-    return NULL;
-  return mt_record_find(*record, item->name);
 }
 
 /* Entities */
@@ -84,7 +51,7 @@ static bool list_returning(mt_loader *loader, const mt_removal *removal, mt_enti
       continue;
     if (!mt_world_read_entity(item.data, &entity))
       return mt_load_fail_damaged(loader);
-    const mt_seat *owner = seat_of(room, removal, entity.owner);
+    const mt_seat *owner = mt_removal_seat(room, removal, entity.owner);
     if (!is_wanted(owner, &entity))
       continue;
     entity.kind = (uint32_t)(kind - room->schema->kinds.items);
@@ -105,7 +72,7 @@ static bool return_avatar(mt_loader *loader, mt_entity *avatar) {
   return true;
 }
 
-static fate sift_entity(mt_loader *loader, const mt_removal *removal, mt_aside_item *item) {
+static outcome sift_entity(mt_loader *loader, const mt_removal *removal, mt_aside_item *item) {
   if (item->type != MT_ASIDE_ENTITY)
     return WAITS;
   if (kind_now(loader->room, removal, item->name))
@@ -144,7 +111,7 @@ static void return_parent(mt_world *world, mt_entity *child, const mt_entity *pa
   mt_world_place(world, child, place);
 }
 
-static fate return_link(mt_loader *loader, const mt_subject *from, const mt_aside_item *item) {
+static outcome return_link(mt_loader *loader, const mt_subject *from, const mt_aside_item *item) {
   mt_world *world = loader->room->world;
   const mt_entity *to = mt_world_find(world, item->other);
   if (!to)
@@ -170,7 +137,7 @@ typedef struct viewpoint {
 /* A player keeps their id when they come back, but not what pointed to them. */
 static bool has_not_left(void *context, mt_type type, uint32_t id) {
   const viewpoint *from = context;
-  return type != MT_TYPE_PLAYER || seat_of(from->loader->room, from->removal, id);
+  return type != MT_TYPE_PLAYER || mt_removal_seat(from->loader->room, from->removal, id);
 }
 
 static bool was_there_throughout(void *context, mt_type type, uint32_t id) {
@@ -239,14 +206,14 @@ static bool is_untouched(viewpoint from, const mt_field *old, const mt_value *or
 }
 
 /* One value on its way back. */
-typedef struct homecoming {
+typedef struct returning_value {
   const mt_subject *subject;
   const mt_record *old_record;
   const mt_field *old, *field;
   mt_value original, converted;
-} homecoming;
+} returning_value;
 
-static bool may_replace(viewpoint from, const homecoming *it, const mt_value *present) {
+static bool may_replace(viewpoint from, const returning_value *it, const mt_value *present) {
   const mt_saved_values *saved = mt_migrate_saved(from.loader, it->subject->handle);
   const mt_field *running = saved ? mt_migrate_field(it->old, it->old_record, saved->record) : NULL;
   if (running)
@@ -255,8 +222,8 @@ static bool may_replace(viewpoint from, const homecoming *it, const mt_value *pr
   return present->form == MT_VALUE_NONE || strcmp(it->old->name, it->field->name) != 0;
 }
 
-static fate place_value(mt_loader *loader, const mt_removal *removal, mt_aside_item *item,
-                        homecoming *it) {
+static outcome place_value(mt_loader *loader, const mt_removal *removal, mt_aside_item *item,
+                           returning_value *it) {
   mt_room *room = loader->room;
   viewpoint from = {loader, removal};
   mt_reader in = mt_reader_of(item->data);
@@ -288,20 +255,20 @@ static fate place_value(mt_loader *loader, const mt_removal *removal, mt_aside_i
   return !whole || mt_set_aside_is_linked(loader, it->field, value) ? WAITS : DONE;
 }
 
-static fate return_value(mt_loader *loader, const mt_removal *removal, const mt_subject *subject,
-                         mt_aside_item *item) {
-  homecoming it = {.subject = subject};
+static outcome return_value(mt_loader *loader, const mt_removal *removal, const mt_subject *subject,
+                            mt_aside_item *item) {
+  returning_value it = {.subject = subject};
   it.old = mt_removal_field(removal, item, &it.old_record);
   if (!it.old)
     return DONE;
   it.field = mt_migrate_field(it.old, it.old_record, subject->record);
-  fate result = it.field ? place_value(loader, removal, item, &it) : WAITS;
+  outcome result = it.field ? place_value(loader, removal, item, &it) : WAITS;
   mt_value_clear(&it.original);
   mt_value_clear(&it.converted);
   return result;
 }
 
-static fate sift_object(mt_loader *loader, const mt_removal *removal, mt_aside_item *item) {
+static outcome sift_object(mt_loader *loader, const mt_removal *removal, mt_aside_item *item) {
   mt_subject subject;
   if (mt_removal_subject(loader->room, removal, item, &subject))
     return item->type <= MT_ASIDE_COPY ? return_value(loader, removal, &subject, item)
@@ -313,7 +280,7 @@ static fate sift_object(mt_loader *loader, const mt_removal *removal, mt_aside_i
 
 /* Names */
 
-static fate return_map(mt_loader *loader, mt_bytes name) {
+static outcome return_map(mt_loader *loader, mt_bytes name) {
   mt_room *room = loader->room;
   const mt_program_map *map = mt_program_find_map(room->program, name);
   if (room->map_source != MT_MAP_FIRST)
@@ -325,7 +292,7 @@ static fate return_map(mt_loader *loader, mt_bytes name) {
   return mt_room_use_map(room, map->description, loader->error) ? DONE : FAILED;
 }
 
-static fate sift_name(mt_loader *loader, const mt_removal *removal, mt_aside_item *item) {
+static outcome sift_name(mt_loader *loader, const mt_removal *removal, mt_aside_item *item) {
   const mt_program *program = loader->room->program;
   if (item->type == MT_ASIDE_MAP)
     return return_map(loader, item->name);

@@ -1,15 +1,17 @@
 /* What a player makes scripts do is held against that player: their packets, inputs and join.
  *
  * Each has a CPU budget of their own, so no other handler is stopped for the time that they took.
- * An overrun is a strike against that player and that message. After three, the room refuses it
+ * An overrun counts against that player and that message. After three, the room refuses it
  * from them until the next reload, also if they leave and come back. Everyone else plays on.
  *
- * Strikes depend on the clock, so each comes with an MT_EFFECT_OVERRUN, after which a recording
- * takes the saved state, strikes included. */
+ * Overruns depend on the clock, so each comes with an MT_EFFECT_OVERRUN, after which a recording
+ * takes the saved state, counts included. */
 #ifndef MT_ROOM_COST_H
 #define MT_ROOM_COST_H
 
 #include "room/internal.h"
+
+enum { MT_OVERRUNS_ALLOWED = 3 };
 
 typedef struct mt_payer {
   uint32_t player;
@@ -17,16 +19,17 @@ typedef struct mt_payer {
   mt_spending *spending; /* the seat's */
 } mt_payer;
 
-/* As mt_dispatch_guard, on the payer's budget. Never from inside a handler. */
-bool mt_cost_guard(mt_room *room, mt_payer payer, lua_CFunction function, void *context);
+/* The milliseconds that the player has left in this tick. */
+uint32_t mt_cost_allowance(const mt_room *room, mt_spending *spending);
+void mt_cost_charge(mt_room *room, const mt_payer *payer, uint32_t milliseconds);
 
-/* A strike against `room->payer`. */
-void mt_cost_strike(mt_room *room);
+/* Counts an overrun against `room->payer`. */
+void mt_cost_count_overrun(mt_room *room);
 
-/* False, with a reason for them to read, once the player has had their strikes for this message. */
+/* False, with a reason for them to read, once the player has had too many with this message. */
 bool mt_cost_allows(const mt_room *room, uint32_t player, const char *message, mt_error *error);
 
-/* The end of a saved state, which is empty while there are no strikes. */
+/* The end of a saved state, which is empty while there are no overruns. */
 void mt_cost_save(const mt_room *room, mt_buffer *out);
 
 /* Without `keep` it only skips them. False when out of memory. */

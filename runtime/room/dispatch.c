@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "room/argument.h"
-#include "room/cost.h"
 #include "room/report.h"
 #include "room/subject.h"
 
@@ -16,7 +15,7 @@ uint32_t mt_dispatch_time_spent(const mt_room *room) {
   return room->budget ? mt_budget_spent(room->budget) : 0;
 }
 
-void mt_dispatch_excuse(mt_room *room, uint32_t spent_before) {
+void mt_dispatch_discount(mt_room *room, uint32_t spent_before) {
   if (room->budget && mt_dispatch_time_spent(room) - spent_before > room->budget->allowed / 5)
     mt_budget_renew(room->budget, room->budget->allowed);
 }
@@ -39,6 +38,24 @@ bool mt_dispatch_guard(mt_room *room, lua_CFunction function, void *context) {
     mt_report_fault(room, room->handler, error.text);
   mt_dispatch_recover(room, outcome);
   return false;
+}
+
+bool mt_dispatch_guard_for(mt_room *room, mt_payer payer, lua_CFunction function, void *context) {
+  mt_budget own, *rooms = room->budget;
+  mt_budget_begin(&own, room->vm, mt_cost_allowance(room, payer.spending));
+  uint32_t before = mt_budget_spent(rooms);
+  room->budget = &own;
+  room->payer = &payer;
+  room->payer_overran = false;
+  bool ran = mt_dispatch_guard(room, function, context);
+  room->payer = NULL;
+  room->budget = rooms;
+  uint32_t spent = mt_budget_spent(rooms) - before;
+  mt_budget_refund(rooms, spent);
+  mt_budget_end(&own);
+  if (!room->payer_overran)
+    mt_cost_charge(room, &payer, spent);
+  return ran;
 }
 
 /* What one call used. */
@@ -91,7 +108,7 @@ static void report_failure(mt_room *room, const mt_handler *handler, mt_handler_
   if (!hogged && outcome != MT_OUTCOME_OVERRUN)
     return;
   if (room->payer)
-    mt_cost_strike(room);
+    mt_cost_count_overrun(room);
   else if (++record->overruns == MT_OVERRUNS_ALLOWED)
     mt_report_log(
         room, MT_ERROR,

@@ -4,12 +4,13 @@
 #ifndef MT_ROOM_DISPATCH_H
 #define MT_ROOM_DISPATCH_H
 
-#include "room/internal.h"
-
-enum { MT_OVERRUNS_ALLOWED = 3 };
+#include "room/cost.h"
 
 /* Runs C code that touches Lua, as mt_vm_enter does, and reports a failure. */
 bool mt_dispatch_guard(mt_room *room, lua_CFunction function, void *context);
+
+/* The same, on the payer's budget. Never from inside a handler. */
+bool mt_dispatch_guard_for(mt_room *room, mt_payer payer, lua_CFunction function, void *context);
 
 /* Calls one handler with the arguments on top of the stack, which it pops. Only if it returns true
  * are there results. */
@@ -38,7 +39,7 @@ uint32_t mt_dispatch_time_spent(const mt_room *room);
 
 /* After work in C that has a bound of its own: if it took long, the budget starts again, so that
  * the next handler isn't stopped and blamed for it. */
-void mt_dispatch_excuse(mt_room *room, uint32_t spent_before);
+void mt_dispatch_discount(mt_room *room, uint32_t spent_before);
 
 /* The name of a script's own event, from that argument. */
 mt_bytes mt_dispatch_check_event(lua_State *L, int index);

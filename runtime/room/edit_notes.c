@@ -1,6 +1,5 @@
 #include "room/edit_notes.h"
 
-#include "base/text.h"
 #include "room/loader.h"
 #include "room/timer.h"
 
@@ -32,24 +31,11 @@ mt_edit_note *mt_edit_note_add(mt_room *room, mt_edit_effect effect, const char 
 
 const char *mt_edit_note_owner(const mt_room *room, const mt_subject *subject) {
   return subject->entity ? room->schema->kinds.items[subject->entity->kind].name
-                         : mt_class_of(subject->handle.type)->name;
+                         : mt_subject_type_name(subject->handle.type);
 }
 
-/* Of the names that came while one went, the only one, or else the nearest in spelling. */
-typedef struct newcomers {
-  mt_suggestion nearest;
-  const char *last;
-  size_t count;
-} newcomers;
-
-static void offer(newcomers *names, const char *name) {
-  mt_suggestion_offer(&names->nearest, name);
-  names->last = name;
-  names->count++;
-}
-
-static void suggest_was(mt_edit_note *note, const newcomers *names) {
-  const char *name = names->count == 1 ? names->last : names->nearest.best;
+static void suggest_was(mt_edit_note *note, const mt_rename *names) {
+  const char *name = mt_rename_guess(names);
   if (name)
     snprintf(note->advice, sizeof note->advice, "if it is now \"%s\", give that was = \"%s\"", name,
              names->nearest.word);
@@ -70,12 +56,12 @@ static mt_edit_note *note_value(mt_room *room, const mt_removal *removal,
     snprintf(note->advice, sizeof note->advice, "the field can no longer hold all that it had");
     return note;
   }
-  newcomers names = {.nearest.word = old->name};
+  mt_rename names = {.nearest.word = old->name};
   MT_EACH (field, subject.record) {
     bool numbers = field->type <= MT_TYPE_ANGLE && old->type <= MT_TYPE_ANGLE;
     if (!field->was && field->list == old->list && (numbers || field->type == old->type) &&
         !mt_record_find(old_record, mt_bytes_of_text(field->name)))
-      offer(&names, field->name);
+      mt_rename_offer(&names, field->name);
   }
   suggest_was(note, &names);
   return note;
@@ -87,10 +73,10 @@ static mt_edit_note *note_entity(mt_room *room, const mt_removal *removal, mt_by
       old ? mt_edit_note_add(room, MT_EDIT_SET_ASIDE, "kind \"%s\"", old->name) : NULL;
   if (!note || note->count > 1)
     return note;
-  newcomers names = {.nearest.word = old->name};
+  mt_rename names = {.nearest.word = old->name};
   MT_EACH (kind, &room->schema->kinds) {
     if (!kind->was && !mt_schema_kind(removal->schema, mt_bytes_of_text(kind->name)))
-      offer(&names, kind->name);
+      mt_rename_offer(&names, kind->name);
   }
   suggest_was(note, &names);
   return note;

@@ -1,11 +1,11 @@
-/* An entity's life as scripts see it: spawning and destroying, with their events. */
+/* An entity's life as scripts see it: moving, touching and being destroyed, with their events. */
 #ifndef MT_ROOM_ENTITY_H
 #define MT_ROOM_ENTITY_H
 
 #include "room/internal.h"
 
-/* This is room:spawn. */
-int mt_entity_spawn(lua_State *L);
+/* Tells no script. */
+void mt_entity_remove(mt_room *room, uint32_t id);
 
 /* Fires `destroy` while the entity is still whole, then removes it. Does nothing to one that is
  * gone or is being destroyed. */

@@ -2,31 +2,13 @@
 
 #include "base/text.h"
 #include "room/argument.h"
+#include "room/class.h"
 #include "room/report.h"
-#include "room/subject.h"
 #include "vm/convert.h"
 #include "wire/field.h"
 
 /* Long enough to ride out a few lost packets, short enough that a silent player stops. */
 static const double HOLD_SECONDS = 0.25;
-
-enum { SETS_OF_CONTROLS = MT_INPUT_QUEUE + 2 };
-
-bool mt_inputs_init(mt_inputs *inputs, const mt_schema *schema) {
-  size_t count = schema->input_fields.count;
-  inputs->storage = calloc(SETS_OF_CONTROLS * count + 1, sizeof(mt_value));
-  if (!inputs->storage)
-    return false;
-  inputs->current.fields = inputs->storage;
-  inputs->acted.fields = inputs->storage + count;
-  for (size_t i = 0; i < MT_INPUT_QUEUE; i++)
-    inputs->waiting[i].fields = inputs->storage + (2 + i) * count;
-  return true;
-}
-
-void mt_inputs_free(mt_inputs *inputs, const mt_schema *schema) {
-  mt_values_free(inputs->storage, SETS_OF_CONTROLS * schema->input_fields.count);
-}
 
 static bool is_button(const mt_field *field) {
   return field->type == MT_TYPE_BOOL && !field->list;
@@ -228,4 +210,4 @@ static void get(lua_State *L, const mt_subject *subject, int property) {
     lua_pushnumber(L, mt_input_number(input, (size_t)property));
 }
 
-const mt_class mt_input_class = {"input", properties, get, NULL, (const luaL_Reg[]){{0}}};
+const mt_class mt_input_class = {properties, get, NULL, (const luaL_Reg[]){{0}}};

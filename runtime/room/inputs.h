@@ -5,9 +5,6 @@
 
 #include "room/internal.h"
 
-bool mt_inputs_init(mt_inputs *inputs, const mt_schema *schema);
-void mt_inputs_free(mt_inputs *inputs, const mt_schema *schema);
-
 /* MT_EVENT_INPUT. */
 void mt_inputs_receive(mt_room *room, mt_seat *seat, mt_bytes event);
 

@@ -43,10 +43,10 @@ typedef struct mt_spending {
   uint32_t tick_ms, second_ms;
 } mt_spending;
 
-typedef struct mt_strikes {
+typedef struct mt_player_overruns {
   uint64_t message; /* the hash of its name */
   uint32_t player, count;
-} mt_strikes;
+} mt_player_overruns;
 
 /* A player, with the parts that snapshots don't need. */
 typedef struct mt_seat {
@@ -127,7 +127,7 @@ struct mt_room {
   const mt_handler *handler;
   uint32_t depth;
   const struct mt_payer *payer; /* the player whose message is being handled, or NULL */
-  bool overrun_blamed, payer_struck;
+  bool overrun_blamed, payer_overran;
   bool observing; /* a visibility function, which may only look */
   bool removed_any;
   MT_ARRAY(mt_open_field) open_fields;
@@ -139,8 +139,8 @@ struct mt_room {
   size_t sent_bytes;
   uint32_t logged_lines;
   MT_ARRAY(mt_fault) faults;
-  mt_handler_record *records;   /* by handler */
-  MT_ARRAY(mt_strikes) strikes; /* oldest first */
+  mt_handler_record *records;                   /* by handler */
+  MT_ARRAY(mt_player_overruns) player_overruns; /* oldest first */
   bool profiling;
   mt_handler_record nested; /* the time and memory of the running handler's own calls to others */
   bool snapshot_due;
@@ -169,7 +169,7 @@ static inline bool mt_room_passed(const mt_room *room, double interval) {
 }
 
 /* Gives a room that has its `vm`, `id`, `settings` and `tables.handles` a program and a world. */
-bool mt_room_furnish(mt_room *room, mt_bundle *bundle, mt_error *error);
+bool mt_room_load_program(mt_room *room, mt_bundle *bundle, mt_error *error);
 
 /* Frees all but the VM and the struct itself. */
 void mt_room_clear(mt_room *room);
@@ -187,6 +187,6 @@ int mt_room_announce_map(lua_State *L);
 void mt_room_request_close(mt_room *room, mt_bytes reason);
 
 /* Appends the effects so far to `out`, and forgets them. */
-void mt_room_hand_over(mt_room *room, mt_buffer *out);
+void mt_room_flush_effects(mt_room *room, mt_buffer *out);
 
 #endif

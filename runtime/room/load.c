@@ -10,10 +10,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-bool mt_load_fail_damaged(const mt_loader *loader) {
-  return mt_fail(loader->error, "the saved state is damaged");
-}
-
 static bool is_intact(const mt_loader *loader) {
   return !loader->in.failed || mt_load_fail_damaged(loader);
 }
@@ -316,7 +312,9 @@ static void load_timers(lua_State *L, mt_reader *in, mt_state_reader *reader) {
     in->failed |= mt_timer_push(L, timer.id);
     mt_state_read(reader);
     if (lua_istable(L, -1) && !in->failed) {
-      mt_timer_resume(L, &timer);
+      mt_bytes event = mt_timer_resume(L, &timer);
+      if (event.size > 0)
+        mt_edit_note_add(mt_room_of(L), MT_EDIT_RESTORED, MT_EDIT_TIMERS, MT_BYTES_ARGS(event));
       mt_timer_add(L, timer);
     }
   }

@@ -12,6 +12,7 @@
 #define MT_ROOM_LOADER_H
 
 #include "base/table.h"
+#include "base/text.h"
 #include "room/subject.h"
 
 /* An object's declared fields as they were saved. */
@@ -69,11 +70,44 @@ typedef struct mt_loader {
   mt_table aside_by_owner; /* into `aside_values`, plus 1; both are kept if `migrating` */
 } mt_loader;
 
+static inline bool mt_load_fail_damaged(const mt_loader *loader) {
+  return mt_fail(loader->error, "the saved state is damaged");
+}
+
+/* What a name that went has become: of those that came, the only one, or else the nearest. */
+typedef struct mt_rename {
+  mt_suggestion nearest;
+  const char *last;
+  size_t count;
+} mt_rename;
+
+static inline void mt_rename_offer(mt_rename *names, const char *name) {
+  mt_suggestion_offer(&names->nearest, name);
+  names->last = name;
+  names->count++;
+}
+
+static inline const char *mt_rename_guess(const mt_rename *names) {
+  return names->count == 1 ? names->last : names->nearest.best;
+}
+
 /* load.c */
 
 /* Reads the whole state into the room. No script runs. */
 bool mt_load_state(mt_loader *loader);
-bool mt_load_fail_damaged(const mt_loader *loader);
+
+/* aside.c */
+
+/* The player's seat, unless they have left since the removal. */
+mt_seat *mt_removal_seat(const mt_room *room, const mt_removal *removal, uint32_t player);
+
+/* The field whose value the item is, in its removal's schema, and that field's record. Or NULL. */
+const mt_field *mt_removal_field(const mt_removal *removal, const mt_aside_item *item,
+                                 const mt_record **record);
+
+/* Finds the item's object, unless it has gone or is a player who left and came back. */
+bool mt_removal_subject(const mt_room *room, const mt_removal *removal, const mt_aside_item *item,
+                        mt_subject *subject);
 
 /* migrate.c */
 
@@ -128,14 +162,6 @@ bool mt_set_aside_is_linked(mt_loader *loader, const mt_field *field, const mt_v
 
 /* After the seats, from the removals that the state came with. */
 bool mt_bring_back(mt_loader *loader);
-
-/* The field whose value the item is, in its removal's schema, and that field's record. Or NULL. */
-const mt_field *mt_removal_field(const mt_removal *removal, const mt_aside_item *item,
-                                 const mt_record **record);
-
-/* Finds the item's object, unless it has gone or is a player who left and came back. */
-bool mt_removal_subject(const mt_room *room, const mt_removal *removal, const mt_aside_item *item,
-                        mt_subject *subject);
 
 /* edit_notes.c */
 

@@ -87,9 +87,9 @@ bool mt_migrate_values(mt_loader *loader, const char *owner, const mt_record *ol
   mt_value saved = {0};
   bool converted = true;
   for (const mt_field *field; converted && (field = mt_migrate_read(&loader->in, old, &saved));) {
-    const mt_field *heir = values ? mt_migrate_field(field, old, record) : NULL;
-    if (heir)
-      converted = convert(loader, owner, field, &saved, heir, &values[heir - record->items]);
+    const mt_field *renamed = values ? mt_migrate_field(field, old, record) : NULL;
+    if (renamed)
+      converted = convert(loader, owner, field, &saved, renamed, &values[renamed - record->items]);
   }
   mt_value_clear(&saved);
   return converted && (!loader->in.failed || mt_load_fail_damaged(loader));

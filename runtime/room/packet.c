@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "room/argument.h"
-#include "room/cost.h"
 #include "room/dispatch.h"
 #include "room/inputs.h"
 #include "room/report.h"
@@ -139,7 +138,7 @@ static void deliver(mt_room *room, mt_seat *seat, mt_bytes bytes) {
   mt_payer payer = {seat->player.id, mail.packet->name, &seat->spending};
   mt_error error;
   if (mt_cost_allows(room, payer.player, payer.message, &error))
-    mt_cost_guard(room, payer, run_handlers, &mail);
+    mt_dispatch_guard_for(room, payer, run_handlers, &mail);
   else
     reject(room, seat, "rate_limited", mail.message.name, &error);
 }
@@ -216,7 +215,7 @@ static bool is_listed(const mt_ids *ids, uint32_t id) {
 
 int mt_packet_broadcast(lua_State *L) {
   static const char *const names[] = {"except", "about", NULL};
-  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_argument_self(L, MT_HANDLE_ROOM);
   mt_room *room = mt_room_acting(L, "room:broadcast");
   const mt_packet *packet = mt_argument_packet(L, 2, false);
   lua_settop(L, 4);
@@ -243,7 +242,7 @@ int mt_packet_broadcast(lua_State *L) {
 }
 
 int mt_packet_send(lua_State *L) {
-  const mt_seat *seat = mt_subject_self(L, MT_HANDLE_PLAYER).seat;
+  const mt_seat *seat = mt_argument_self(L, MT_HANDLE_PLAYER).seat;
   mt_room_acting(L, "player:send");
   const mt_packet *packet = mt_argument_packet(L, 2, false);
   lua_settop(L, 3);
@@ -254,7 +253,7 @@ int mt_packet_send(lua_State *L) {
 }
 
 int mt_packet_act(lua_State *L) {
-  mt_seat *seat = mt_subject_self(L, MT_HANDLE_PLAYER).seat;
+  mt_seat *seat = mt_argument_self(L, MT_HANDLE_PLAYER).seat;
   mt_room *room = mt_room_acting(L, "player:act");
   lua_settop(L, 3);
   bool accepted = true;

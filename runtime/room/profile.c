@@ -74,3 +74,10 @@ void mt_profile_report(mt_room *room, mt_seat *seat) {
     mt_budget_renew(room->budget, room->budget->allowed);
   mt_dispatch_guard(room, report, seat);
 }
+
+void mt_room_profiles(mt_room *room, mt_buffer *effects) {
+  MT_EACH (seat, &room->seats) {
+    mt_profile_report(room, *seat);
+  }
+  mt_room_flush_effects(room, effects);
+}

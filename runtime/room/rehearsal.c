@@ -42,7 +42,7 @@ static int tidy_timers(lua_State *L) {
   return 0;
 }
 
-static double next_beat(const mt_room *room, const mt_handler *every) {
+static double next_due(const mt_room *room, const mt_handler *every) {
   return (floor((room->time + MT_TIME_SLACK) / every->interval) + 1) * every->interval;
 }
 
@@ -58,7 +58,7 @@ static double find_horizon(mt_room *room) {
     horizon = timer->due <= LAST_SECOND ? mt_max(horizon, timer->due) : horizon;
   }
   MT_EACH (every, &room->program->every) {
-    double due = next_beat(room, every);
+    double due = next_due(room, every);
     if (room->records[every - room->program->handlers.items].calls == 0 && due <= LAST_SECOND)
       horizon = mt_max(horizon, due);
   }
@@ -70,8 +70,8 @@ static double next_stop(mt_room *room, double horizon, bool exact, uint64_t newe
   double stop = horizon;
   MT_EACH (every, &room->program->every) {
     if (room->records[every - room->program->handlers.items].calls == 0 &&
-        next_beat(room, every) > room->time + MT_TIME_SLACK)
-      stop = sooner(stop, next_beat(room, every));
+        next_due(room, every) > room->time + MT_TIME_SLACK)
+      stop = sooner(stop, next_due(room, every));
   }
   mt_dispatch_guard(room, tidy_timers, NULL);
   size_t passed = 0;

@@ -4,7 +4,7 @@
 #include "room/entity.h"
 #include "room/field.h"
 #include "room/loader.h"
-#include "room/seat.h"
+#include "room/roster.h"
 
 /* Whether the handler has yet to run for the seat of that serial, or with 0 for the room. */
 static bool must_catch_up(const mt_loader *loader, const mt_handler *handler, uint32_t serial) {
@@ -33,7 +33,7 @@ static int catch_up(lua_State *L) {
     MT_EACH (handler, &room->program->on[MT_ON_JOIN]) {
       if (!must_catch_up(loader, handler, room->seats.items[i]->serial))
         continue;
-      mt_seat_push_joining(L, room->seats.items[i]);
+      mt_roster_push_joining(L, room->seats.items[i]);
       mt_dispatch_call(L, handler, 2, 0);
     }
   }
@@ -97,7 +97,7 @@ bool mt_room_load(mt_room *room, mt_bytes saved, mt_load_reason reason, mt_buffe
   bool loaded = (reason == MT_LOAD_RESTORE ? restore_state(&loader) : mt_load_state(&loader)) &&
                 run_handlers(&loader);
   if (loaded)
-    mt_room_hand_over(room, effects);
+    mt_room_flush_effects(room, effects);
   mt_schema_free(loader.parsed);
   mt_removal_free(&loader.removal);
   mt_table_free(&loader.absent);

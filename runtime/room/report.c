@@ -92,8 +92,8 @@ void mt_report_fault(mt_room *room, const mt_handler *handler, const char *text)
   else
     snprintf(label, sizeof label, "%s", handler ? handler->event : "the room");
   MT_EACH (known, &room->faults) {
-    bool last_resort = known - room->faults.items == MOST_FAULTS - 1;
-    if (is_same_fault(known, message, label) || last_resort) {
+    bool is_catch_all = known - room->faults.items == MOST_FAULTS - 1;
+    if (is_same_fault(known, message, label) || is_catch_all) {
       known->count++;
       return;
     }

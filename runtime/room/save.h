@@ -7,7 +7,7 @@
  *   rewind history
  *   the game            the clock and counters; the world; declared fields; seats; scripts' tables
  *   set aside (2)       the tables of that, which may share others with the game
- *   strikes (2)         against players (room/cost.h); left out while there are none
+ *   overruns (2)        against players (room/cost.h); left out while there are none
  *
  * What is marked (2) is new in that version. The hash covers the game alone. Fields are saved by
  * name, and only if assigned, so that a state loads into another version of the mode and the rest

@@ -1,18 +1,6 @@
 #include "room/seat.h"
 
 #include "base/text.h"
-#include "room/argument.h"
-#include "room/cost.h"
-#include "room/dispatch.h"
-#include "room/entity.h"
-#include "room/field.h"
-#include "room/inputs.h"
-#include "room/profile.h"
-#include "room/report.h"
-#include "vm/convert.h"
-#include "wire/field.h"
-
-#include <stdio.h>
 
 /* The index of the first seat whose id is at least `id`. */
 static size_t place_of(const mt_room *room, uint32_t id) {
@@ -32,7 +20,7 @@ mt_seat *mt_seat_find(const mt_room *room, uint32_t id) {
   return *guess < count && seats[*guess]->player.id == id ? seats[*guess] : NULL;
 }
 
-static bool make_room_for_guess(mt_room *room) {
+static bool reserve_guesses(mt_room *room) {
   size_t count = room->seat_guesses.count ? 2 * room->seat_guesses.count : 64;
   if (2 * room->seats.count < room->seat_guesses.count)
     return true;
@@ -43,13 +31,27 @@ static bool make_room_for_guess(mt_room *room) {
   return true;
 }
 
+enum { SETS_OF_CONTROLS = MT_INPUT_QUEUE + 2 };
+
+static bool init_inputs(mt_inputs *inputs, const mt_schema *schema) {
+  size_t count = schema->input_fields.count;
+  inputs->storage = calloc(SETS_OF_CONTROLS * count + 1, sizeof(mt_value));
+  if (!inputs->storage)
+    return false;
+  inputs->current.fields = inputs->storage;
+  inputs->acted.fields = inputs->storage + count;
+  for (size_t i = 0; i < MT_INPUT_QUEUE; i++)
+    inputs->waiting[i].fields = inputs->storage + (2 + i) * count;
+  return true;
+}
+
 void mt_seat_free(const mt_room *room, mt_seat *seat) {
   for (size_t i = 0; i < MT_COUNT(seat->input_arguments); i++) {
     if (seat->input_arguments[i] && lua_checkstack(room->vm->L, 2))
       luaL_unref(room->vm->L, LUA_REGISTRYINDEX, seat->input_arguments[i]);
   }
   mt_values_free(seat->player.fields, room->schema->player_fields.count);
-  mt_inputs_free(&seat->inputs, room->schema);
+  mt_values_free(seat->inputs.storage, SETS_OF_CONTROLS * room->schema->input_fields.count);
   mt_value_clear(&seat->join_data);
   mt_value_clear(&seat->group);
   mt_buffer_free(&seat->packets);
@@ -69,8 +71,8 @@ mt_seat *mt_seat_add(mt_room *room, uint32_t id, mt_bytes name) {
   seat->player.fields = calloc(room->schema->player_fields.count + 1, sizeof(mt_value));
   seat->allowed_at = calloc(room->schema->packets.count + 1, sizeof(double));
   size_t at = place_of(room, id);
-  if (!seat->player.fields || !seat->allowed_at || !mt_inputs_init(&seat->inputs, room->schema) ||
-      !make_room_for_guess(room) || !mt_array_push(&room->seats, seat)) {
+  if (!seat->player.fields || !seat->allowed_at || !init_inputs(&seat->inputs, room->schema) ||
+      !reserve_guesses(room) || !mt_array_push(&room->seats, seat)) {
     mt_seat_free(room, seat);
     return NULL;
   }
@@ -79,6 +81,11 @@ mt_seat *mt_seat_add(mt_room *room, uint32_t id, mt_bytes name) {
   room->seats.items[at] = seat;
   seat->serial = ++room->seats_made;
   return seat;
+}
+
+void mt_seat_remove(mt_room *room, mt_seat *seat) {
+  mt_array_remove(&room->seats, place_of(room, seat->player.id));
+  mt_seat_free(room, seat);
 }
 
 void mt_seat_regroup(mt_room *room, mt_seat *seat) {
@@ -110,226 +117,5 @@ void mt_seat_set_avatar(mt_room *room, mt_seat *seat, mt_entity *avatar) {
   if (avatar) {
     avatar->owner = seat->player.id;
     avatar->is_avatar = true;
-  }
-}
-
-static void remove_seat(mt_room *room, mt_seat *seat) {
-  mt_seat_set_avatar(room, seat, NULL);
-  mt_value_clear(&seat->group);
-  mt_seat_regroup(room, seat);
-  mt_field_forget_player(room, seat->player.id);
-  mt_subject_forget(room, mt_handle_of_seat(seat, MT_HANDLE_PLAYER));
-  mt_subject_forget(room, mt_handle_of_seat(seat, MT_HANDLE_INPUT));
-  room->packed_bytes -= mt_field_packed_bytes(&room->schema->player_fields, seat->player.fields);
-  mt_array_remove(&room->seats, place_of(room, seat->player.id));
-  mt_seat_free(room, seat);
-}
-
-typedef struct notice {
-  mt_seat *seat;
-  mt_core_event event;
-  mt_bytes reason;
-} notice;
-
-static int notify(lua_State *L) {
-  const notice *news = lua_touserdata(L, 1);
-  mt_subject_push_seat(L, news->seat, MT_HANDLE_PLAYER);
-  if (news->event == MT_ON_LEAVE)
-    lua_pushlstring(L, (const char *)news->reason.data, news->reason.size);
-  mt_dispatch(L, mt_room_of(L)->program->on[news->event], lua_gettop(L) - 1, 0);
-  return 0;
-}
-
-void mt_seat_leave(mt_room *room, mt_seat *seat, mt_bytes reason) {
-  mt_dispatch_guard(room, notify, &(notice){seat, MT_ON_LEAVE, reason});
-  mt_entity_destroy(room, seat->player.avatar);
-  mt_profile_report(room, seat);
-  if (!seat->player.is_bot)
-    mt_report_effect(room, MT_EFFECT_LEFT, seat->player.id, reason);
-  remove_seat(room, seat);
-}
-
-void mt_seat_remove_kicked(mt_room *room) {
-  /* A leave handler may add a bot that is kicked in turn; those wait for the next tick. */
-  uint32_t newest = room->seats_made;
-  for (size_t i = 0; i < room->seats.count;) {
-    mt_seat *seat = room->seats.items[i];
-    if (seat->leaving && seat->serial <= newest)
-      mt_seat_leave(room, seat, mt_bytes_of_text(seat->leaving));
-    else
-      i++;
-  }
-}
-
-void mt_seat_set_connected(mt_room *room, mt_seat *seat, bool connected) {
-  if (seat->player.is_bot || (!connected && !seat->player.connected))
-    return;
-  seat->player.connected = connected;
-  mt_inputs_reset(room, seat);
-  mt_dispatch_guard(
-      room, notify,
-      &(notice){.seat = seat, .event = connected ? MT_ON_RECONNECT : MT_ON_DISCONNECT});
-}
-
-void mt_seat_push_joining(lua_State *L, const mt_seat *seat) {
-  mt_subject_push_seat(L, seat, MT_HANDLE_PLAYER);
-  mt_convert_push_packed_record(L, &mt_room_of(L)->schema->join_fields,
-                                mt_value_bytes(&seat->join_data));
-}
-
-static size_t count_fillers(const mt_room *room, mt_seat **newest) {
-  size_t count = 0;
-  MT_EACH (seat, &room->seats) {
-    if ((*seat)->filler) {
-      count++;
-      *newest = *seat;
-    }
-  }
-  return count;
-}
-
-typedef struct applicant {
-  uint32_t id;
-  mt_bytes name;
-  mt_buffer data;
-  const msgpack_object *profile;
-  bool admitted, seated;
-  mt_error refusal;
-} applicant;
-
-static void push_profile(lua_State *L, const applicant *who) {
-  if (mt_object_is_nil(who->profile))
-    lua_newtable(L);
-  else
-    mt_convert_push_any(L, who->profile);
-}
-
-static int ask_admit(lua_State *L) {
-  static const mt_handler admit = {.event = "game.rules.admit"};
-  applicant *who = lua_touserdata(L, 1);
-  mt_room *room = mt_room_of(L);
-  if (mt_program_push_rule(room->program, "admit") == LUA_TNIL) {
-    who->admitted = true;
-    return 0;
-  }
-  lua_createtable(L, 0, 4);
-  lua_pushinteger(L, who->id);
-  lua_setfield(L, -2, "id");
-  lua_pushlstring(L, (const char *)who->name.data, who->name.size);
-  lua_setfield(L, -2, "name");
-  mt_convert_push_packed_record(L, &room->schema->join_fields, mt_buffer_bytes(&who->data));
-  lua_setfield(L, -2, "data");
-  push_profile(L, who);
-  lua_setfield(L, -2, "profile");
-  if (!mt_dispatch_function(L, &admit, 1, 2))
-    return 0;
-  who->admitted = lua_toboolean(L, -2);
-  mt_bytes reason = mt_argument_text(L, -1, "admit's reason", "the room's rules refuse the join");
-  mt_error_set(&who->refusal, "%.*s", MT_BYTES_ARGS(reason));
-  return 0;
-}
-
-static int take_seat(lua_State *L) {
-  applicant *who = lua_touserdata(L, 1);
-  mt_room *room = mt_room_of(L);
-  mt_seat *seat = mt_seat_add(room, who->id, who->name);
-  if (!seat || !mt_value_set_packed(&seat->join_data, mt_buffer_bytes(&who->data)))
-    mt_vm_raise_memory(L);
-  mt_seat_push_joining(L, seat);
-  push_profile(L, who);
-  lua_setiuservalue(L, -3, MT_SLOT_PROFILE);
-  if (!mt_batch_add(&room->effects, MT_EFFECT_JOINED, who->id, (mt_bytes){0}))
-    mt_vm_raise_memory(L);
-  who->seated = true;
-  mt_dispatch(L, room->program->on[MT_ON_JOIN], 2, 0);
-  return 0;
-}
-
-static const char *refuse(applicant *who, const char *code, const char *text) {
-  mt_error_set(&who->refusal, "%s", text);
-  return code;
-}
-
-/* NULL once seated; else the error's code, with its text in `who->refusal`. */
-static const char *try_to_seat(mt_room *room, applicant *who, const msgpack_object *data) {
-  static const char trouble[] = "the room's scripts failed during the join; see the server's log";
-  mt_seat *filler = NULL;
-  if (room->closed || room->closing)
-    return refuse(who, "no_such_room", "the room has closed");
-  if (who->id == 0 || who->id >= MT_FIRST_BOT_ID || mt_seat_find(room, who->id))
-    return refuse(who, "refused", "this player already has a seat in the room");
-  if (room->seats.count - count_fillers(room, &filler) >= room->schema->max_players)
-    return refuse(who, "room_full", "the room is full");
-  if (!mt_record_repack(&room->schema->join_fields, data, MT_RULES_PARTIAL, &who->data,
-                        &who->refusal))
-    return "bad_packet";
-
-  mt_payer payer = {who->id, "join_room", &(mt_spending){0}};
-  if (!mt_cost_allows(room, payer.player, payer.message, &who->refusal))
-    return "refused";
-  refuse(who, NULL, trouble);
-  if (!mt_cost_guard(room, payer, ask_admit, who) || !who->admitted)
-    return "refused";
-  if (filler && room->seats.count >= room->schema->max_players)
-    mt_seat_leave(room, filler, mt_bytes_of_text("made room"));
-  mt_cost_guard(room, payer, take_seat, who);
-  if (who->seated)
-    return NULL;
-  mt_seat *half_made = mt_seat_find(room, who->id);
-  if (half_made)
-    remove_seat(room, half_made);
-  return refuse(who, "refused", trouble);
-}
-
-void mt_seat_join(mt_room *room, uint32_t id, mt_bytes request) {
-  applicant who = {.id = id};
-  mt_unpacker unpacker = {0}; /* not the room's, since scripts run while this one is in use */
-  const msgpack_object *fields = mt_unpack(&unpacker, request, &who.refusal);
-  who.name = mt_map_bytes(fields, "name");
-  who.profile = mt_map_get(fields, "profile");
-  const char *code = fields ? try_to_seat(room, &who, mt_map_get(fields, "data")) : "bad_packet";
-  if (code)
-    mt_report_refusal(room, MT_EFFECT_REFUSED, id, code, (mt_bytes){0}, who.refusal.text);
-  mt_buffer_free(&who.data);
-  mt_unpacker_free(&unpacker);
-}
-
-static void name_bot(char *out, size_t capacity, uint32_t number) {
-  static const char *const moons[] = {"Luna",  "Phobos", "Europa", "Titan",   "Io",     "Triton",
-                                      "Rhea",  "Charon", "Mimas",  "Oberon",  "Deimos", "Callisto",
-                                      "Ariel", "Tethys", "Dione",  "Ganymede"};
-  uint32_t round = number / MT_COUNT(moons);
-  snprintf(out, capacity, round > 0 ? "%s %u" : "%s", moons[number % MT_COUNT(moons)], round + 1);
-}
-
-mt_seat *mt_seat_add_bot(lua_State *L, mt_bytes name, bool filler) {
-  mt_room *room = mt_room_of(L);
-  if (room->seats.count >= room->schema->max_players || room->closing)
-    return NULL;
-  mt_seat *seat = mt_seat_add(room, MT_FIRST_BOT_ID + room->bots_made, name);
-  if (!seat)
-    mt_vm_raise_memory(L);
-  if (name.size == 0)
-    name_bot(seat->player.name, sizeof seat->player.name, room->bots_made);
-  room->bots_made++;
-  seat->filler = filler;
-  mt_seat_push_joining(L, seat);
-  mt_dispatch(L, room->program->on[MT_ON_JOIN], 2, 0);
-  return seat;
-}
-
-static int add_filler(lua_State *L) {
-  mt_seat_add_bot(L, (mt_bytes){0}, true);
-  return 0;
-}
-
-void mt_seat_fill(mt_room *room) {
-  mt_seat *newest = NULL;
-  size_t fillers = count_fillers(room, &newest);
-  if (newest && (fillers > room->bots_wanted || room->seats.count > room->schema->max_players))
-    mt_seat_leave(room, newest, mt_bytes_of_text("made room"));
-  for (; fillers < room->bots_wanted && room->seats.count < room->schema->max_players; fillers++) {
-    if (!mt_dispatch_guard(room, add_filler, NULL) || room->closing)
-      return;
   }
 }

@@ -1,5 +1,4 @@
 /* The half of a load that keeps what the room's scripts have no place for. See aside.h. */
-#include "base/text.h"
 #include "room/loader.h"
 #include "wire/field.h"
 
@@ -144,17 +143,14 @@ static bool was_handled(const mt_loader *loader, const char *event) {
 static mt_bytes successor_of(const mt_loader *loader, mt_bytes event) {
   char word[128];
   mt_text_copy(word, sizeof word, event);
-  mt_suggestion nearest = {.word = word};
-  const char *last = "";
-  size_t count = 0;
+  mt_rename names = {.nearest.word = word, .last = ""};
   MT_EACH (handler, &loader->room->program->handlers) {
     if (handler->kind != MT_HANDLER_EVENT || !strchr(handler->event, '.') ||
-        strcmp(handler->event, last) == 0 || was_handled(loader, handler->event))
+        strcmp(handler->event, names.last) == 0 || was_handled(loader, handler->event))
       continue;
-    mt_suggestion_offer(&nearest, last = handler->event);
-    count++;
+    mt_rename_offer(&names, handler->event);
   }
-  return mt_bytes_of_text(count == 1 ? last : nearest.best);
+  return mt_bytes_of_text(mt_rename_guess(&names));
 }
 
 static void set_aside_handlers(mt_loader *loader) {

@@ -1,13 +1,12 @@
 /* One tick, phase by phase. Each phase is guarded on its own, so trouble in one skips no other. */
-#include "room/cost.h"
 #include "room/dispatch.h"
 #include "room/entity.h"
 #include "room/field.h"
 #include "room/inputs.h"
 #include "room/packet.h"
 #include "room/report.h"
+#include "room/roster.h"
 #include "room/save.h"
-#include "room/seat.h"
 #include "room/testing.h"
 #include "room/timer.h"
 #include "room/visibility.h"
@@ -15,7 +14,7 @@
 #include "wire/pack.h"
 
 static int add_bot(lua_State *L) {
-  mt_seat_add_bot(L, *(mt_bytes *)lua_touserdata(L, 1), false);
+  mt_roster_add_bot(L, *(mt_bytes *)lua_touserdata(L, 1), false);
   return 0;
 }
 
@@ -49,12 +48,12 @@ static void take_player_event(mt_room *room, mt_seat *seat, const mt_item *event
   switch (event->kind) {
   case MT_EVENT_LEAVE:
     mt_packet_deliver_all(room, seat);
-    mt_seat_leave(room, seat, event->data);
+    mt_roster_leave(room, seat, event->data);
     break;
   case MT_EVENT_DISCONNECT:
   case MT_EVENT_RECONNECT:
     mt_packet_deliver_all(room, seat);
-    mt_seat_set_connected(room, seat, event->kind == MT_EVENT_RECONNECT);
+    mt_roster_set_connected(room, seat, event->kind == MT_EVENT_RECONNECT);
     break;
   case MT_EVENT_INPUT:
     mt_inputs_receive(room, seat, event->data);
@@ -71,7 +70,7 @@ static void take_event(mt_room *room, mt_item *event) {
   uint32_t id = event->id <= UINT32_MAX ? (uint32_t)event->id : 0;
   switch (event->kind) {
   case MT_EVENT_JOIN:
-    mt_seat_join(room, id, event->data);
+    mt_roster_join(room, id, event->data);
     break;
   case MT_EVENT_ADD_BOT:
     mt_dispatch_guard(room, add_bot, &event->data);
@@ -107,8 +106,8 @@ static void take_events(mt_room *room, mt_bytes events) {
   mt_reader reader = mt_reader_of(events);
   for (mt_item event; mt_batch_next(&reader, &event);)
     take_event(room, &event);
-  mt_seat_remove_kicked(room);
-  mt_seat_fill(room);
+  mt_roster_remove_kicked(room);
+  mt_roster_fill(room);
 }
 
 static void advance_clock(mt_room *room) {
@@ -145,7 +144,7 @@ static void apply_inputs(mt_room *room) {
     mt_payer payer = {seat->player.id, "input", &seat->spending};
     if (mt_inputs_advance(room, seat) && handled &&
         mt_cost_allows(room, payer.player, payer.message, NULL))
-      mt_cost_guard(room, payer, fire_input, seat);
+      mt_dispatch_guard_for(room, payer, fire_input, seat);
   }
 }
 
@@ -176,8 +175,8 @@ static void play(mt_room *room) {
   mt_dispatch_guard(room, run_periodic, NULL);
 }
 
-static void see_off(mt_room *room) {
-  mt_seat_remove_kicked(room);
+static void kick_and_close(mt_room *room) {
+  mt_roster_remove_kicked(room);
   if (!room->closing || room->closed)
     return;
   for (size_t i = 0; i < room->seats.count; i++)
@@ -185,7 +184,7 @@ static void see_off(mt_room *room) {
   mt_dispatch_event(room, MT_ON_STOP);
   mt_bytes reason = mt_bytes_of_text(room->closing);
   while (room->seats.count > 0)
-    mt_seat_leave(room, room->seats.items[0], reason);
+    mt_roster_leave(room, room->seats.items[0], reason);
   room->closed = true;
   mt_report_effect(room, MT_EFFECT_CLOSED, 0, reason);
 }
@@ -203,7 +202,7 @@ static void end_tick(mt_room *room) {
 }
 
 /* Whoever sent these waits for an answer, even from a room that has closed. */
-static void turn_away(mt_room *room, mt_bytes events) {
+static void refuse_joins(mt_room *room, mt_bytes events) {
   mt_reader reader = mt_reader_of(events);
   for (mt_item event; mt_batch_next(&reader, &event);) {
     if (event.kind == MT_EVENT_JOIN)
@@ -213,7 +212,7 @@ static void turn_away(mt_room *room, mt_bytes events) {
 
 static void run(mt_room *room, mt_bytes events, bool ticking) {
   if (room->closed) {
-    turn_away(room, events);
+    refuse_joins(room, events);
     return;
   }
   mt_budget budget;
@@ -226,7 +225,7 @@ static void run(mt_room *room, mt_bytes events, bool ticking) {
   take_events(room, events);
   if (ticking)
     play(room);
-  see_off(room);
+  kick_and_close(room);
   if (ticking)
     end_tick(room);
   room->budget = NULL;
@@ -240,10 +239,10 @@ void mt_room_step(mt_room *room, mt_bytes events, mt_buffer *effects) {
     room->logged_lines = 0;
     mt_save_audit(room);
   }
-  mt_room_hand_over(room, effects);
+  mt_room_flush_effects(room, effects);
 }
 
 void mt_room_apply(mt_room *room, mt_bytes events, mt_buffer *effects) {
   run(room, events, false);
-  mt_room_hand_over(room, effects);
+  mt_room_flush_effects(room, effects);
 }

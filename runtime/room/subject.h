@@ -18,23 +18,10 @@ typedef struct mt_subject {
 /* A handle's user values. These numbers are in saved states. */
 enum { MT_SLOT_STATE = 1, MT_SLOT_PROFILE };
 
-/* The built-in members of one type. For `get` and `set` the handle is at index 1; the value to set
- * is on top, and false means that the property is read-only. */
-typedef struct mt_class {
-  const char *name;
-  const char *const *properties; /* NULL-terminated; `property` is an index into it */
-  void (*get)(lua_State *L, const mt_subject *subject, int property);
-  bool (*set)(lua_State *L, const mt_subject *subject, int property);
-  const luaL_Reg *methods;
-} mt_class;
+#define MT_SUBJECT_METATABLE "moontick.handle"
 
-extern const mt_class mt_room_class, mt_player_class, mt_input_class, mt_entity_class;
-
-const mt_class *mt_class_of(mt_handle_type type);
-
-/* Makes the metatable and the table of handles, once for a VM; and the members, for a schema. */
-int mt_subject_open(lua_State *L);
-int mt_subject_declare_members(lua_State *L);
+/* "room", "player", "input" or "entity". */
+const char *mt_subject_type_name(mt_handle_type type);
 
 static inline mt_handle mt_handle_of_entity(uint32_t id) {
   return (mt_handle){MT_HANDLE_ENTITY, id, 0};
@@ -49,12 +36,6 @@ static inline mt_handle mt_handle_of_seat(const mt_seat *seat, mt_handle_type ty
 /* False when it is gone. */
 bool mt_subject_find(const mt_room *room, const mt_handle *handle, mt_subject *subject);
 bool mt_subject_is_live(void *room, const mt_handle *handle);
-
-/* The live subject of that type at `index`, or an error. */
-mt_subject mt_subject_check(lua_State *L, int index, mt_handle_type type, const char *what);
-
-/* The same for a method's first argument; the error suggests the colon. */
-mt_subject mt_subject_self(lua_State *L, mt_handle_type type);
 
 /* Pushes the one handle, making it if need be. `label` is the kind or name, which it keeps for when
  * it is gone. */
@@ -80,10 +61,10 @@ void mt_subject_push_seat(lua_State *L, const mt_seat *seat, mt_handle_type type
 void mt_subject_forget(mt_room *room, mt_handle handle);
 
 /* `state` and `profile`, of the handle at index 1. A table is made on first use. */
-void mt_subject_push_table(lua_State *L, int slot);
-void mt_subject_set_table(lua_State *L, int slot, const char *what);
+void mt_subject_push_slot(lua_State *L, int slot);
 
-/* `subject[key] = value`, for the handle at index 1 and the key and value on top, which stay. */
-void mt_subject_assign(lua_State *L);
+/* Pushes `ship 12`, `player "Ada"` and so on, for the handle at `index`. */
+const char *mt_subject_describe(lua_State *L, int index);
+_Noreturn void mt_subject_refuse_gone(lua_State *L, int index, const char *use);
 
 #endif

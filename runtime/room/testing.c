@@ -17,8 +17,8 @@ void mt_room_begin_test(mt_room *room) {
   room->tables.test_methods = luaL_ref(room->vm->L, LUA_REGISTRYINDEX);
 }
 
-/* The VM lives on, so what a room that has made way holds in it must be let go. */
-static void retire(mt_room *room) {
+/* The VM lives on, so what a replaced room holds in it must be let go. */
+static void release(mt_room *room) {
   lua_State *L = room->vm->L;
   const int shared[] = {room->tables.room, room->tables.player, room->tables.input,
                         room->tables.open_fields, room->tables.timers};
@@ -39,7 +39,7 @@ bool mt_room_reload_in_place(mt_room *room, mt_load_reason reason, mt_buffer *ef
     mt_buffer_free(&saved);
     return false;
   }
-  mt_room_hand_over(room, effects);
+  mt_room_flush_effects(room, effects);
   mt_random random = vm->random;
   mt_room next = {
       .seed = room->seed,
@@ -50,28 +50,28 @@ bool mt_room_reload_in_place(mt_room *room, mt_load_reason reason, mt_buffer *ef
   next.faults = room->faults;
 
   vm->host.owner = &next;
-  bool loaded = mt_room_furnish(&next, room->program->bundle, error) &&
+  bool loaded = mt_room_load_program(&next, room->program->bundle, error) &&
                 mt_room_load(&next, mt_buffer_bytes(&saved), reason, effects, error);
   vm->host.owner = room;
   mt_buffer_free(&saved);
 
-  mt_room spent = loaded ? *room : next;
+  mt_room unused = loaded ? *room : next;
   if (loaded) {
     *room = next;
   } else {
     room->faults = next.faults;
     vm->random = random;
   }
-  spent.settings = (mt_buffer){0};
-  memset(&spent.faults, 0, sizeof spent.faults);
-  retire(&spent);
+  unused.settings = (mt_buffer){0};
+  memset(&unused.faults, 0, sizeof unused.faults);
+  release(&unused);
   vm->program = room->program;
   return loaded;
 }
 
 void mt_room_audit(mt_room *room, mt_buffer *effects) {
   mt_save_audit(room);
-  mt_room_hand_over(room, effects);
+  mt_room_flush_effects(room, effects);
 }
 
 void mt_room_push_player(mt_room *room, uint32_t id) {
@@ -90,15 +90,4 @@ void mt_room_push_message(mt_room *room, mt_bytes bytes) {
     mt_convert_push_packed_record(L, &packet->fields, message.body);
   else
     mt_convert_push_packed_any(L, message.body);
-}
-
-void mt_room_each_binding(void (*visit)(void *context, const char *object, const char *member),
-                          void *context) {
-  for (mt_handle_type type = MT_HANDLE_PLAYER; type <= MT_HANDLE_ROOM; type++) {
-    const mt_class *class = mt_class_of(type);
-    for (const char *const *property = class->properties; *property; property++)
-      visit(context, class->name, *property);
-    for (const luaL_Reg *method = class->methods; method->name; method++)
-      visit(context, class->name, method->name);
-  }
 }

@@ -28,10 +28,6 @@ bool mt_room_reload_in_place(mt_room *room, mt_load_reason reason, mt_buffer *ef
 void mt_room_push_player(mt_room *room, uint32_t id);     /* nil if there is none */
 void mt_room_push_message(mt_room *room, mt_bytes bytes); /* a sent one's name, then its fields */
 
-/* Calls `visit` with each built-in property and method: ("room", "spawn"), ("input", "yaw")... */
-void mt_room_each_binding(void (*visit)(void *context, const char *object, const char *member),
-                          void *context);
-
 /* Reports now, as faults, what the room otherwise looks for once a second: unsaveable state. */
 void mt_room_audit(mt_room *room, mt_buffer *effects);
 

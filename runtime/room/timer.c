@@ -2,7 +2,6 @@
 
 #include "room/argument.h"
 #include "room/dispatch.h"
-#include "room/loader.h"
 
 enum { MOST_ARGUMENTS = 64 };
 
@@ -85,7 +84,7 @@ void mt_timer_add(lua_State *L, mt_timer timer) {
 }
 
 int mt_timer_after(lua_State *L) {
-  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_argument_self(L, MT_HANDLE_ROOM);
   mt_room *room = mt_room_acting(L, "room:after");
   double seconds = mt_argument_number(L, 2, "the seconds of room:after");
   if (lua_isfunction(L, 3))
@@ -118,7 +117,7 @@ int mt_timer_after(lua_State *L) {
 }
 
 int mt_timer_cancel(lua_State *L) {
-  mt_subject_self(L, MT_HANDLE_ROOM);
+  mt_argument_self(L, MT_HANDLE_ROOM);
   mt_room_acting(L, "room:cancel");
   if (!lua_isnoneornil(L, 2) && !lua_isinteger(L, 2))
     mt_argument_refuse(L, 2, "the timer to cancel", "what room:after returned");
@@ -175,17 +174,16 @@ static void hold(lua_State *L, int table, mt_timer timer) {
   mt_timer_add(L, (mt_timer){removal->until, timer.id});
 }
 
-void mt_timer_resume(lua_State *L, mt_timer *timer) {
+mt_bytes mt_timer_resume(lua_State *L, mt_timer *timer) {
   mt_room *room = mt_room_of(L);
   int table = lua_gettop(L);
   double since;
   if (!is_held(L, table, &since) || mt_program_event(room->program, event_of(L, table)).count == 0)
-    return;
+    return (mt_bytes){0};
   timer->due = since;
   lua_pushnil(L);
   set_held(L, table);
-  mt_bytes event = event_of(L, table);
-  mt_edit_note_add(room, MT_EDIT_RESTORED, MT_EDIT_TIMERS, MT_BYTES_ARGS(event));
+  return event_of(L, table);
 }
 
 static void fire(lua_State *L, int timer, mt_handlers handlers) {

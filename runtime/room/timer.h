@@ -23,8 +23,8 @@ size_t mt_timer_count(lua_State *L, mt_bytes event);
 
 /* A timer that comes due while an edit has taken its event's handlers away is held, for as long as
  * the edit's removals are kept. This is for a timer that is being loaded, with its table on top: if
- * it is held and its handlers are back, it becomes due again. */
-void mt_timer_resume(lua_State *L, mt_timer *timer);
+ * it is held and its handlers are back, it becomes due again, and the result is its event. */
+mt_bytes mt_timer_resume(lua_State *L, mt_timer *timer);
 
 int mt_timer_fire_due(lua_State *L);
 

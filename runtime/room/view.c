@@ -38,7 +38,7 @@ static const mt_visibility *rule_of(const mt_room *room, const mt_entity *entity
   return &room->schema->kinds.items[entity->kind].visible;
 }
 
-static bool survey(mt_room *room, mt_sight *sight) {
+static bool classify_entities(mt_room *room, mt_sight *sight) {
   sight->entities = mt_world_entities(room->world, &sight->count);
   sight->words = sight->count / 64 + 1;
   if (!mt_array_reserve(&sight->public, sight->words) ||
@@ -245,7 +245,7 @@ void mt_visibility_make_views(mt_room *room) {
   }
   if (!room->sight)
     room->sight = calloc(1, sizeof *room->sight);
-  if (!room->sight || !survey(room, room->sight))
+  if (!room->sight || !classify_entities(room, room->sight))
     return;
   MT_EACH (seat, &room->seats) {
     if (mt_seat_is_listening(*seat) && !(*seat)->shown)
@@ -279,9 +279,4 @@ const mt_view *mt_room_view(const mt_room *room, const mt_player *viewer) {
 
 bool mt_room_view_all(const mt_room *room, mt_view *view) {
   return view_everything(room, view, UINT64_MAX);
-}
-
-void mt_view_free(mt_view *view) {
-  mt_array_free(&view->entities);
-  mt_array_free(&view->players);
 }

@@ -44,7 +44,11 @@ const mt_view *mt_room_view(const mt_room *room, const mt_player *viewer);
 
 /* Fills the caller's view with everything, for the console. False when out of memory. */
 bool mt_room_view_all(const mt_room *room, mt_view *view);
-void mt_view_free(mt_view *view);
+
+static inline void mt_view_free(mt_view *view) {
+  mt_array_free(&view->entities);
+  mt_array_free(&view->players);
+}
 
 const mt_world *mt_room_world(const mt_room *room);
 const mt_value *mt_room_fields(const mt_room *room);

@@ -6,26 +6,27 @@ void mt_deltas_free(mt_deltas *deltas) {
   mt_replicas_free(&deltas->replicas);
   for (size_t i = 0; i < MT_SHARED_BODIES; i++)
     mt_buffer_free(&deltas->bodies[i].bits.buffer);
-  mt_ledger_free(&deltas->inferred);
+  mt_tracker_free(&deltas->inferred);
   mt_needs_free(&deltas->needs);
-  mt_array_free(&deltas->claims);
+  mt_array_free(&deltas->queue);
   mt_buffer_free(&deltas->writer.buffer);
 }
 
 static bool sees_whole_room(const mt_draft *draft) {
   const mt_replicas *replicas = draft->replicas;
-  return !mt_room_schema(draft->vantage->room)->hides && !replicas->has_targets &&
-         draft->vantage->view->entities.count == replicas->entities.count;
+  return !mt_room_schema(draft->filter->room)->hides && !replicas->has_targets &&
+         draft->filter->view->entities.count == replicas->entities.count;
 }
 
 static bool can_share(const mt_draft *draft) {
-  const mt_ledger *ledger = draft->ledger;
-  return ledger->whole_since > 0 && ledger->applied.latest >= ledger->whole_since &&
-         draft->replicas->serial - ledger->whole_since > MT_DELTA_HISTORY && sees_whole_room(draft);
+  const mt_tracker *tracker = draft->tracker;
+  return tracker->whole_since > 0 && tracker->applied.latest >= tracker->whole_since &&
+         draft->replicas->serial - tracker->whole_since > MT_DELTA_HISTORY &&
+         sees_whole_room(draft);
 }
 
 static const mt_shared_body *shared_body(mt_deltas *deltas, mt_draft draft) {
-  mt_serials applied = draft.ledger->applied;
+  mt_serials applied = draft.tracker->applied;
   uint64_t earlier = applied.bits & ~UINT64_C(1);
   applied.bits = 1 | (earlier & -earlier);
   size_t span = earlier ? (size_t)__builtin_ctzll(earlier) : 0;
@@ -36,9 +37,9 @@ static const mt_shared_body *shared_body(mt_deltas *deltas, mt_draft draft) {
 
   body->serial = deltas->replicas.serial;
   body->applied = deltas->inferred.applied = applied;
-  draft.ledger = &deltas->inferred;
-  body->fits = mt_ledger_infer(draft.ledger, draft.replicas) &&
-               mt_ledger_review(draft.ledger, draft.replicas, draft.vantage, &deltas->needs) &&
+  draft.tracker = &deltas->inferred;
+  body->fits = mt_tracker_infer(draft.tracker, draft.replicas) &&
+               mt_tracker_review(draft.tracker, draft.replicas, draft.filter, &deltas->needs) &&
                mt_draft_prepare_all(&draft);
   mt_bits_clear(&body->bits);
   if (body->fits)
@@ -54,7 +55,7 @@ static bool write_shared(mt_deltas *deltas, const mt_draft *draft) {
     return false;
   mt_draft_write_head(draft, &deltas->writer);
   mt_bits_copy(&deltas->writer, mt_bits_bytes(&body->bits), 0, mt_bits_count(&body->bits));
-  mt_ledger_lapse(draft->ledger, deltas->replicas.serial);
+  mt_tracker_suspend(draft->tracker, deltas->replicas.serial);
   return true;
 }
 
@@ -63,16 +64,16 @@ static bool is_out_of_memory(const mt_deltas *deltas) {
 }
 
 static bool write_own(mt_deltas *deltas, mt_draft *draft) {
-  mt_ledger *ledger = draft->ledger;
+  mt_tracker *tracker = draft->tracker;
   uint32_t serial = deltas->replicas.serial;
-  if ((ledger->lapsed && !mt_ledger_infer(ledger, draft->replicas)) ||
-      !mt_ledger_review(ledger, draft->replicas, draft->vantage, &deltas->needs))
+  if ((tracker->suspended && !mt_tracker_infer(tracker, draft->replicas)) ||
+      !mt_tracker_review(tracker, draft->replicas, draft->filter, &deltas->needs))
     return false;
-  ledger->lapsed = false;
+  tracker->suspended = false;
   bool written = (mt_draft_prepare_all(draft) && mt_draft_write(draft, &deltas->writer)) ||
-                 mt_urgency_write(draft, &deltas->claims, &deltas->writer);
+                 mt_priority_write(draft, &deltas->queue, &deltas->writer);
   if (!written || is_out_of_memory(deltas)) {
-    mt_transfer_stop(&ledger->transfer); /* it may hold what was encoded wrong */
+    mt_transfer_stop(&tracker->transfer); /* it may hold what was encoded wrong */
     return false;
   }
   for (size_t i = 0; i < MT_SECTIONS; i++) {
@@ -82,15 +83,15 @@ static bool write_own(mt_deltas *deltas, mt_draft *draft) {
       mt_serials_add(&update->track->sent, serial);
   }
   if (draft->partial || !sees_whole_room(draft))
-    ledger->whole_since = 0;
-  else if (ledger->whole_since == 0)
-    ledger->whole_since = serial;
+    tracker->whole_since = 0;
+  else if (tracker->whole_since == 0)
+    tracker->whole_since = serial;
   return true;
 }
 
-void mt_delta_snapshot(mt_deltas *deltas, mt_ledger *ledger, const mt_vantage *vantage,
+void mt_delta_snapshot(mt_deltas *deltas, mt_tracker *tracker, const mt_view_filter *filter,
                        const mt_snapshot_head *head, mt_buffer *out) {
-  mt_draft draft = {&deltas->replicas, deltas->needs.sections, ledger, vantage, head, false};
+  mt_draft draft = {&deltas->replicas, deltas->needs.sections, tracker, filter, head, false};
   bool written = (can_share(&draft) && write_shared(deltas, &draft)) || write_own(deltas, &draft);
   if (written && !is_out_of_memory(deltas))
     mt_message_pack_compact(out, MT_COMPACT_SNAPSHOT, mt_bits_bytes(&deltas->writer));

@@ -7,7 +7,7 @@
 #ifndef MT_SYNC_DELTA_H
 #define MT_SYNC_DELTA_H
 
-#include "sync/urgency.h"
+#include "sync/priority.h"
 
 typedef struct mt_shared_body {
   uint32_t serial;
@@ -24,14 +24,14 @@ typedef struct mt_deltas {
   mt_shared_body bodies[MT_SHARED_BODIES];
 
   /* Scratch memory. */
-  mt_ledger inferred;
+  mt_tracker inferred;
   mt_needs needs;
-  mt_claims claims;
+  mt_send_queue queue;
   mt_bit_writer writer;
 } mt_deltas;
 
 /* Appends a whole message, of the latest capture. */
-void mt_delta_snapshot(mt_deltas *deltas, mt_ledger *ledger, const mt_vantage *vantage,
+void mt_delta_snapshot(mt_deltas *deltas, mt_tracker *tracker, const mt_view_filter *filter,
                        const mt_snapshot_head *head, mt_buffer *out);
 void mt_deltas_free(mt_deltas *deltas);
 

@@ -6,14 +6,14 @@ enum {
 };
 
 bool mt_draft_prepare_cells(const mt_draft *draft, mt_update *update) {
-  mt_ledger_track *track = update->track;
+  mt_tracked_object *track = update->track;
   if (track->has_transfer) {
-    update->from_transfer = draft->ledger->transfer.complete != 0;
+    update->from_transfer = draft->tracker->transfer.complete != 0;
     track->withheld = draft->replicas->serial;
     return update->from_transfer;
   }
   update->cells =
-      mt_replica_cells(draft->replicas, update->replica, &track->outlook, draft->vantage);
+      mt_replica_cells(draft->replicas, update->replica, &track->selection, draft->filter);
   if (update->cells.count <= MOST_INLINE_CELL_BITS)
     return true;
   track->withheld = draft->replicas->serial;
@@ -27,8 +27,8 @@ static void write_vector(mt_bit_writer *writer, const double *vector) {
 
 void mt_draft_write_head(const mt_draft *draft, mt_bit_writer *writer) {
   const mt_snapshot_head *head = draft->head;
-  const mt_vantage *vantage = draft->vantage;
-  uint32_t avatar = vantage->player->avatar;
+  const mt_view_filter *filter = draft->filter;
+  uint32_t avatar = filter->player->avatar;
   mt_bits_clear(writer);
   mt_bits_put(writer, (head->epoch & 0xffff) | (draft->replicas->serial & 0xffff) << 16, 32);
   mt_bits_put_number(writer, head->tick);
@@ -36,7 +36,7 @@ void mt_draft_write_head(const mt_draft *draft, mt_bit_writer *writer) {
   mt_bits_put_number(writer, head->input_age);
   mt_bits_put_number(writer, head->inputs_queued);
   mt_bits_put_flag(writer, draft->partial);
-  const mt_entity *body = mt_vantage_entity(vantage, avatar);
+  const mt_entity *body = mt_view_filter_entity(filter, avatar);
   write_vector(writer, body ? body->velocity.at : NULL);
   if (mt_bits_put_flag(writer, head->camera_entity || head->camera_point)) {
     if (mt_bits_put_flag(writer, head->camera_entity != 0))
@@ -44,7 +44,7 @@ void mt_draft_write_head(const mt_draft *draft, mt_bit_writer *writer) {
     else
       write_vector(writer, head->camera_point);
   }
-  mt_transfer_write(&draft->ledger->transfer, writer);
+  mt_transfer_write(&draft->tracker->transfer, writer);
 }
 
 static void write_span(const mt_draft *draft, mt_span span, mt_bit_writer *writer) {
@@ -62,7 +62,7 @@ static void write_cells(const mt_draft *draft, const mt_update *update, mt_bit_w
 
 /* Clients' schemas leave out the kinds that nobody sees. */
 static size_t published_kind(const mt_draft *draft, uint32_t kind) {
-  const mt_schema *schema = mt_room_schema(draft->vantage->room);
+  const mt_schema *schema = mt_room_schema(draft->filter->room);
   size_t index = 0;
   for (size_t i = 0; i < kind; i++)
     index += schema->kinds.items[i].visible.audience != MT_VISIBLE_NONE;
@@ -95,7 +95,7 @@ void mt_draft_write_update(const mt_draft *draft, size_t section, const mt_updat
   }
 }
 
-void mt_draft_write_removal(const mt_removal *removal, mt_bit_writer *writer) {
+void mt_draft_write_removal(const mt_id_removal *removal, mt_bit_writer *writer) {
   mt_bits_put_number(writer, removal->after);
   mt_bits_put_number(writer, removal->count);
 }

@@ -3,7 +3,7 @@
 #ifndef MT_SYNC_DRAFT_H
 #define MT_SYNC_DRAFT_H
 
-#include "sync/ledger.h"
+#include "sync/tracker.h"
 
 enum {
   MT_DRAFT_BITS = 8 * (MT_DELTA_BYTES - 5), /* less the MessagePack envelope */
@@ -13,8 +13,8 @@ enum {
 typedef struct mt_draft {
   mt_replicas *replicas;
   mt_section *sections;
-  mt_ledger *ledger;
-  const mt_vantage *vantage;
+  mt_tracker *tracker;
+  const mt_view_filter *filter;
   const mt_snapshot_head *head;
   bool partial;
 } mt_draft;
@@ -31,7 +31,7 @@ void mt_draft_write_body(const mt_draft *draft, mt_bit_writer *writer);
 bool mt_draft_write(const mt_draft *draft, mt_bit_writer *writer);
 
 /* Single items of the body, less an update's id. `baseline` is the one in force. */
-void mt_draft_write_removal(const mt_removal *removal, mt_bit_writer *writer);
+void mt_draft_write_removal(const mt_id_removal *removal, mt_bit_writer *writer);
 void mt_draft_write_update(const mt_draft *draft, size_t section, const mt_update *update,
                            mt_baseline *baseline, mt_bit_writer *writer);
 

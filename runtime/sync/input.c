@@ -32,7 +32,7 @@ static bool take_compact(mt_sync *sync, mt_viewer *viewer, const mt_room *room, 
   if (!message.reader.failed) {
     if (message.epoch != (uint16_t)viewer->epoch)
       return true;
-    mt_ledger_acknowledge(&viewer->ledger, message.ack);
+    mt_tracker_acknowledge(&viewer->tracker, message.ack);
   }
   for (mt_sent_input sent;
        mt_compact_input_next(&message, viewer->next_seq, &sent) && sent.input.seq <= last_seq;) {

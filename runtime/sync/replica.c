@@ -129,7 +129,7 @@ static void review_references(capture *now) {
       replica->cells[i].changed = replica->changed = now->serial;
 }
 
-static void take_in_hand(capture *now, mt_replica *replica, const mt_record *declared) {
+static void begin_replica(capture *now, mt_replica *replica, const mt_record *declared) {
   replica->declared = declared;
   now->replica = replica;
   now->references_changed = false;
@@ -277,7 +277,7 @@ static void capture_players(capture *now, const mt_record *declared) {
   replicas->player_news.count = 0;
   for (uint32_t i = 0; i < replicas->players.count && !now->failed; i++) {
     mt_replica *replica = replicas->players.items[i];
-    take_in_hand(now, replica, declared);
+    begin_replica(now, replica, declared);
     capture_player(now, mt_room_player_at(now->room, i));
     if (replica->changed == now->serial || replica->after_gap == now->serial ||
         mt_replica_varies(replica))
@@ -301,7 +301,7 @@ static void capture_entities(capture *now, const mt_schema *schema) {
       replica->kind = entity->kind;
     }
     keep(now, &walker, replica);
-    take_in_hand(now, replica, &kind->fields);
+    begin_replica(now, replica, &kind->fields);
     if (kind->visible.audience != MT_VISIBLE_NONE)
       capture_entity(now, entity, kind);
   }
@@ -343,7 +343,7 @@ bool mt_replicas_capture(mt_replicas *replicas, const mt_room *room) {
     forget_all(replicas);
     return false;
   }
-  take_in_hand(&now, replicas->room, &schema->room_fields);
+  begin_replica(&now, replicas->room, &schema->room_fields);
   capture_declared(&now, mt_room_fields(room));
   if (now.failed)
     forget_all(replicas);

@@ -7,7 +7,7 @@
 #define MT_SYNC_REPLICA_H
 
 #include "sync/serials.h"
-#include "sync/vantage.h"
+#include "sync/view_filter.h"
 #include "wire/delta.h"
 
 typedef struct mt_cell {
@@ -16,12 +16,12 @@ typedef struct mt_cell {
 } mt_cell;
 
 /* All that decides which cells a viewer is sent, and what they read as. */
-typedef struct mt_outlook {
+typedef struct mt_cell_selection {
   uint64_t shown;   /* visibility bits */
   uint64_t targets; /* which of the entities that it refers to are in view */
   uint32_t since;   /* the client has the cells as of this serial; 0 if it has none */
   bool shifted;     /* `shown` or `targets` changed after that */
-} mt_outlook;
+} mt_cell_selection;
 
 /* Some bits in the replicas' `encoded`. */
 typedef struct mt_span {
@@ -45,7 +45,7 @@ typedef struct mt_replica {
   } pose_memos[MT_POSE_MEMOS];
   struct {
     uint32_t serial;
-    mt_outlook outlook;
+    mt_cell_selection selection;
     mt_span span;
   } cells_memo;
 
@@ -95,15 +95,15 @@ static inline bool mt_replica_varies(const mt_replica *replica) {
   return replica->declared->visibility_bits != 0 || replica->targets.count > 0;
 }
 
-/* An outlook's `targets`. */
-uint64_t mt_replica_targets(const mt_replica *replica, const mt_vantage *vantage);
+/* A selection's `targets`. */
+uint64_t mt_replica_targets(const mt_replica *replica, const mt_view_filter *filter);
 
 /* Whether any cell has to be sent. */
-bool mt_replica_has_news(const mt_replica *replica, const mt_outlook *outlook);
+bool mt_replica_has_news(const mt_replica *replica, const mt_cell_selection *selection);
 
 /* These encode, or find what was encoded already. */
-mt_span mt_replica_cells(mt_replicas *replicas, mt_replica *replica, const mt_outlook *outlook,
-                         const mt_vantage *vantage);
+mt_span mt_replica_cells(mt_replicas *replicas, mt_replica *replica,
+                         const mt_cell_selection *selection, const mt_view_filter *filter);
 mt_span mt_replica_pose(mt_replicas *replicas, mt_replica *replica, mt_baseline baseline);
 
 #endif

@@ -2,33 +2,35 @@
 #include "base/random.h"
 #include "sync/replica.h"
 
-uint64_t mt_replica_targets(const mt_replica *replica, const mt_vantage *vantage) {
+uint64_t mt_replica_targets(const mt_replica *replica, const mt_view_filter *filter) {
   uint64_t targets = 0;
   for (size_t i = 0; i < replica->targets.count; i++) {
     if (i > 0 && i % 64 == 0) /* exact up to 64 references, and a hash past that */
       targets = mt_random_next(&(mt_random){targets});
-    targets ^= (uint64_t)(mt_vantage_entity(vantage, replica->targets.items[i]) != NULL)
+    targets ^= (uint64_t)(mt_view_filter_entity(filter, replica->targets.items[i]) != NULL)
                << (i % 64);
   }
   return targets;
 }
 
-static bool is_shown(const mt_field *field, const mt_outlook *outlook) {
-  return (field->visibility_bit & ~outlook->shown) == 0;
+static bool is_shown(const mt_field *field, const mt_cell_selection *selection) {
+  return (field->visibility_bit & ~selection->shown) == 0;
 }
 
 /* A change to a hidden cell is no news: even its timing would tell something. */
-static bool is_news(const mt_field *field, const mt_cell *cell, const mt_outlook *outlook) {
+static bool is_news(const mt_field *field, const mt_cell *cell,
+                    const mt_cell_selection *selection) {
   if (field->visible.audience == MT_VISIBLE_NONE)
     return false;
-  if (outlook->since > 0 && outlook->shifted && (field->visibility_bit || field->has_references))
+  if (selection->since > 0 && selection->shifted &&
+      (field->visibility_bit || field->has_references))
     return true;
-  return cell->changed > outlook->since && is_shown(field, outlook);
+  return cell->changed > selection->since && is_shown(field, selection);
 }
 
-bool mt_replica_has_news(const mt_replica *replica, const mt_outlook *outlook) {
+bool mt_replica_has_news(const mt_replica *replica, const mt_cell_selection *selection) {
   for (size_t i = 0; i < replica->cell_count; i++)
-    if (is_news(mt_replica_field(replica, i), &replica->cells[i], outlook))
+    if (is_news(mt_replica_field(replica, i), &replica->cells[i], selection))
       return true;
   return false;
 }
@@ -41,8 +43,8 @@ static mt_span span_from(mt_replicas *replicas, size_t start) {
 }
 
 static void encode_cells(mt_replicas *replicas, const mt_replica *replica,
-                         const mt_outlook *outlook, const mt_vantage *vantage) {
-  const mt_reference_filter filter = mt_vantage_filter(vantage);
+                         const mt_cell_selection *selection, const mt_view_filter *filter) {
+  const mt_reference_filter references = mt_view_filter_references(filter);
   mt_bit_writer *writer = &replicas->encoded;
   mt_buffer *packed = &replicas->packed;
   size_t gap = 0;
@@ -51,11 +53,11 @@ static void encode_cells(mt_replicas *replicas, const mt_replica *replica,
     if (i == replica->built_in->count)
       gap += MT_FIRST_DECLARED_CELL - i;
     gap += field->visible.audience != MT_VISIBLE_NONE; /* clients' schemas leave those out */
-    if (!is_news(field, &replica->cells[i], outlook))
+    if (!is_news(field, &replica->cells[i], selection))
       continue;
     mt_buffer_clear(packed);
-    if (is_shown(field, outlook))
-      mt_field_pack_compact(field, &replica->cells[i].value, &filter, packed);
+    if (is_shown(field, selection))
+      mt_field_pack_compact(field, &replica->cells[i].value, &references, packed);
     else
       mt_pack_nil(packed);
     writer->buffer.failed |= packed->failed;
@@ -66,16 +68,16 @@ static void encode_cells(mt_replicas *replicas, const mt_replica *replica,
   mt_bits_put_number(writer, 0);
 }
 
-mt_span mt_replica_cells(mt_replicas *replicas, mt_replica *replica, const mt_outlook *outlook,
-                         const mt_vantage *vantage) {
-  const mt_outlook *last = &replica->cells_memo.outlook;
-  if (replica->cells_memo.serial != replicas->serial || last->since != outlook->since ||
-      last->shown != outlook->shown || last->targets != outlook->targets ||
-      last->shifted != outlook->shifted) {
+mt_span mt_replica_cells(mt_replicas *replicas, mt_replica *replica,
+                         const mt_cell_selection *selection, const mt_view_filter *filter) {
+  const mt_cell_selection *last = &replica->cells_memo.selection;
+  if (replica->cells_memo.serial != replicas->serial || last->since != selection->since ||
+      last->shown != selection->shown || last->targets != selection->targets ||
+      last->shifted != selection->shifted) {
     size_t start = mt_bits_count(&replicas->encoded);
-    encode_cells(replicas, replica, outlook, vantage);
+    encode_cells(replicas, replica, selection, filter);
     replica->cells_memo.serial = replicas->serial;
-    replica->cells_memo.outlook = *outlook;
+    replica->cells_memo.selection = *selection;
     replica->cells_memo.span = span_from(replicas, start);
   }
   return replica->cells_memo.span;

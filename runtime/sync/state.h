@@ -27,7 +27,7 @@ struct mt_viewer {
   uint64_t next_seq;    /* compact inputs before this one have been passed on */
   uint32_t joined_epoch;
   uint64_t next_packet; /* the same, for the packets in convoys */
-  mt_ledger ledger;
+  mt_tracker tracker;
 };
 
 #endif

@@ -31,7 +31,7 @@ mt_viewer *mt_viewer_create(uint32_t player, mt_snapshot_form form, uint32_t epo
 
 void mt_viewer_destroy(mt_viewer *viewer) {
   if (viewer)
-    mt_ledger_free(&viewer->ledger);
+    mt_tracker_free(&viewer->tracker);
   free(viewer);
 }
 
@@ -78,7 +78,7 @@ void mt_sync_reloaded(mt_viewer *viewer, const mt_room *room, const char *versio
                       mt_buffer *out) {
   if (viewer->schema_hash != mt_room_schema(room)->published_hash) {
     viewer->epoch = epoch;
-    mt_ledger_free(&viewer->ledger);
+    mt_tracker_free(&viewer->tracker);
   }
   mt_message_begin(out, "reloaded", 1 + EPOCH_KEYS);
   mt_pack_key_text(out, "version", version);
@@ -94,13 +94,13 @@ bool mt_sync_begin(mt_sync *sync, const mt_room *room) {
   return sync->room != NULL;
 }
 
-static void write_plain(mt_sync *sync, const mt_vantage *vantage, const mt_snapshot_head *head,
+static void write_plain(mt_sync *sync, const mt_view_filter *filter, const mt_snapshot_head *head,
                         mt_buffer *out) {
   mt_buffer *body = &sync->plain_body;
-  if (sync->plain_view != vantage->view) {
+  if (sync->plain_view != filter->view) {
     mt_buffer_clear(body);
-    mt_plain_body(vantage, body);
-    sync->plain_view = vantage->view;
+    mt_plain_body(filter, body);
+    sync->plain_view = filter->view;
   }
   mt_snapshot_begin(head, out);
   mt_buffer_append(out, body->data, body->size);
@@ -112,32 +112,28 @@ bool mt_sync_snapshot(mt_sync *sync, mt_viewer *viewer, mt_buffer *out) {
   const mt_view *view = player ? mt_room_view(sync->room, player) : NULL;
   if (!view)
     return false;
-  const mt_vantage vantage = {sync->room, view, player};
-  const mt_snapshot_head head = mt_vantage_head(&vantage, viewer->epoch, &sync->status);
+  const mt_view_filter filter = {sync->room, view, player};
+  const mt_snapshot_head head = mt_view_filter_head(&filter, viewer->epoch, &sync->status);
   if (viewer->form == MT_SNAPSHOTS_PLAIN) {
-    write_plain(sync, &vantage, &head, out);
+    write_plain(sync, &filter, &head, out);
     return true;
   }
   sync->captured = sync->captured || mt_replicas_capture(&sync->deltas.replicas, sync->room);
   if (sync->captured)
-    mt_delta_snapshot(&sync->deltas, &viewer->ledger, &vantage, &head, out);
+    mt_delta_snapshot(&sync->deltas, &viewer->tracker, &filter, &head, out);
   else
     out->failed = true;
   return true;
 }
 
-uint64_t mt_sync_encodings(const mt_sync *sync) {
-  return sync->deltas.replicas.encodings;
-}
-
 void mt_sync_overview(const mt_room *room, mt_buffer *out) {
   mt_view view = {0};
-  const mt_vantage vantage = {room, &view, NULL};
+  const mt_view_filter filter = {room, &view, NULL};
   const mt_room_status status = mt_room_status_of(room);
-  const mt_snapshot_head head = mt_vantage_head(&vantage, 0, &status);
+  const mt_snapshot_head head = mt_view_filter_head(&filter, 0, &status);
   if (mt_room_view_all(room, &view)) {
     mt_snapshot_begin(&head, out);
-    mt_plain_body(&vantage, out);
+    mt_plain_body(&filter, out);
   } else {
     out->failed = true;
   }

@@ -53,9 +53,6 @@ bool mt_sync_snapshot(mt_sync *sync, mt_viewer *viewer, mt_buffer *out);
 bool mt_sync_input(mt_sync *sync, mt_viewer *viewer, const mt_room *room, const mt_message *message,
                    mt_buffer *events, mt_error *error);
 
-/* How many poses and lists of cells have been encoded. Viewers who need the same share one. */
-uint64_t mt_sync_encodings(const mt_sync *sync);
-
 /* A plain `snapshot` with nothing hidden, for the console. Any time between steps will do. */
 void mt_sync_overview(const mt_room *room, mt_buffer *out);
 

@@ -42,6 +42,8 @@ double mt_parser_number(mt_parser *parser, const msgpack_object *map, const char
 int mt_parser_choice(mt_parser *parser, const msgpack_object *map, const char *key,
                      const char *const *names, int fallback);
 
+extern const char *const mt_type_names[]; /* by mt_type, then NULL */
+
 mt_visibility mt_parser_visibility(mt_parser *parser, const msgpack_object *map);
 
 /* Only the fields of a kind, of players and of the room can be `hideable`. */

@@ -72,15 +72,6 @@ static bool check_choice(const checker *check, const place *at, const mt_field *
   return false;
 }
 
-double mt_field_fit(const mt_field *field, double number) {
-  if (isnan(number))
-    number = 0;
-  if (mt_type_is_whole(field->type))
-    number = round(number);
-  /* Adding zero turns -0 into 0, so that equal numbers pack alike. */
-  return (number < field->min ? field->min : number > field->max ? field->max : number) + 0.0;
-}
-
 static bool check_number(const checker *check, const place *at, const mt_field *field,
                          const msgpack_object *object, double *number) {
   if (field->type == MT_TYPE_BOOL) {

@@ -25,6 +25,15 @@ void mt_type_pack_number(mt_type type, double number, mt_buffer *out) {
     mt_pack_float(out, number);
 }
 
+double mt_field_fit(const mt_field *field, double number) {
+  if (isnan(number))
+    number = 0;
+  if (mt_type_is_whole(field->type))
+    number = round(number);
+  /* Adding zero turns -0 into 0, so that equal numbers pack alike. */
+  return (number < field->min ? field->min : number > field->max ? field->max : number) + 0.0;
+}
+
 static double steps_of(const mt_field *field, double number) {
   return fmax(-DBL_MAX, fmin(round(number / field->step), DBL_MAX));
 }

@@ -1,192 +1,40 @@
 #include "wire/schema.h"
 
-#include "base/array.h"
-#include "base/hash.h"
 #include "wire/description.h"
-#include "wire/pack.h"
 
-#include <math.h>
+#include <float.h>
 #include <stdlib.h>
 
-typedef struct owned_schema {
-  mt_schema schema;
-  mt_unpacker unpacker; /* its zone holds everything else */
-  uint8_t description[];
-} owned_schema;
+const char *const mt_type_names[] = {
+    "bool",   "u8",     "u16",    "u32",   "i8",   "i16",  "i32", "float",  "angle",
+    "entity", "player", "string", "bytes", "vec3", "quat", "any", "record", NULL,
+};
 
-static const mt_range any_number = {-INFINITY, INFINITY}, not_negative = {0, INFINITY};
-static const char *const cadences[] = {"tick", "on_change", NULL};
+const char *mt_type_name(mt_type type) {
+  return mt_type_names[type];
+}
 
-static void parse_size(mt_parser *parser, const msgpack_object *size, mt_kind *kind) {
-  static const char *const axes[] = {"x", "y", "z"};
-  for (size_t i = 0; i < 3; i++) {
-    const msgpack_object *part = size;
-    if (size && size->type == MSGPACK_OBJECT_ARRAY)
-      part = mt_list_at(size, i);
-    else if (size && size->type == MSGPACK_OBJECT_MAP)
-      part = mt_map_get(size, axes[i]);
-    kind->size[i] = 2 * kind->radius;
-    if (part && (!mt_object_number(part, &kind->size[i]) || kind->size[i] < 0))
-      mt_parser_fail(parser, "size must be three numbers, none below 0");
+mt_range mt_type_range(mt_type type) {
+  switch (type) {
+  case MT_TYPE_BOOL:
+    return (mt_range){0, 1};
+  case MT_TYPE_U8:
+    return (mt_range){0, UINT8_MAX};
+  case MT_TYPE_U16:
+    return (mt_range){0, UINT16_MAX};
+  case MT_TYPE_U32:
+  case MT_TYPE_ENTITY:
+  case MT_TYPE_PLAYER:
+    return (mt_range){0, UINT32_MAX};
+  case MT_TYPE_I8:
+    return (mt_range){INT8_MIN, INT8_MAX};
+  case MT_TYPE_I16:
+    return (mt_range){INT16_MIN, INT16_MAX};
+  case MT_TYPE_I32:
+    return (mt_range){INT32_MIN, INT32_MAX};
+  default:
+    return (mt_range){-DBL_MAX, DBL_MAX};
   }
-}
-
-static void parse_kind(mt_parser *parser, const msgpack_object *map, void *item) {
-  static const char *const shapes[] = {"sphere", "capsule", "box", NULL};
-  static const char *const bodies[] = {"solid", "trigger", "none", NULL};
-  static const char *const movers[] = {"none", "walk", "fly", "seek", "ballistic", "client", NULL};
-  mt_kind *kind = item;
-  kind->was = mt_parser_text(parser, map, "was", NULL);
-  kind->shape = mt_parser_choice(parser, map, "shape", shapes, MT_SHAPE_SPHERE);
-  kind->body = mt_parser_choice(parser, map, "body", bodies, MT_BODY_SOLID);
-  kind->mover = mt_parser_choice(parser, map, "mover", movers, MT_MOVER_NONE);
-  kind->radius = mt_parser_number(parser, map, "radius", 0.5, not_negative);
-  kind->height = mt_parser_number(parser, map, "height", 2 * kind->radius, not_negative);
-  parse_size(parser, mt_map_get(map, "size"), kind);
-  kind->speed = mt_parser_number(parser, map, "speed", 0, not_negative);
-  kind->gravity = mt_parser_number(parser, map, "gravity", 0, any_number);
-  kind->lifetime = mt_parser_number(parser, map, "lifetime", 0, not_negative);
-  kind->sync_on_change =
-      mt_parser_choice(parser, map, "sync", cadences, kind->mover == MT_MOVER_BALLISTIC);
-  kind->visible = mt_parser_visibility(parser, map);
-  kind->fields = mt_parser_record(parser, map, "fields", true);
-}
-
-static void parse_packet(mt_parser *parser, const msgpack_object *map, void *item) {
-  static const char *const senders[] = {"server", "client", NULL};
-  mt_packet *packet = item;
-  packet->from_client = mt_parser_choice(parser, map, "from", senders, true);
-  packet->reliable = mt_parser_bool(parser, map, "reliable", true);
-  packet->rate = mt_parser_number(parser, map, "rate", 0, not_negative);
-  packet->fields = mt_parser_record(parser, map, "fields", false);
-}
-
-static mt_bytes keep_packed(mt_parser *parser, const msgpack_object *object) {
-  mt_buffer packed = {0};
-  mt_pack_object(&packed, object);
-  return mt_parser_keep_buffer(parser, &packed);
-}
-
-static void parse_setting(mt_parser *parser, const msgpack_object *map, void *item) {
-  mt_setting *setting = item;
-  const msgpack_object *value = mt_map_get(map, "value");
-  setting->doc = mt_parser_text(parser, map, "doc", NULL);
-  setting->fallback = keep_packed(parser, mt_map_get(map, "default"));
-  setting->value = value ? keep_packed(parser, value) : setting->fallback;
-  setting->min = mt_parser_number(parser, map, "min", -INFINITY, any_number);
-  setting->max = mt_parser_number(parser, map, "max", INFINITY, (mt_range){setting->min, INFINITY});
-  setting->locked = mt_parser_bool(parser, map, "locked", false);
-}
-
-static bool is_never_seen(const msgpack_object *declaration) {
-  return mt_bytes_is(mt_map_bytes(declaration, "visible"), "none");
-}
-
-/* Packs the description or a kind, less the kinds and fields that no client is ever sent. */
-static void publish(const msgpack_object *map, mt_buffer *out) {
-  mt_pack_map(out, map->via.map.size);
-  for (size_t i = 0; i < map->via.map.size; i++) {
-    const msgpack_object_kv *pair = &map->via.map.ptr[i];
-    mt_bytes key = mt_object_bytes(&pair->key);
-    bool kinds = mt_bytes_is(key, "kinds");
-    mt_pack_object(out, &pair->key);
-    if (!kinds && !mt_bytes_is(key, "fields") && !mt_bytes_is(key, "player_fields") &&
-        !mt_bytes_is(key, "room_fields")) {
-      mt_pack_object(out, &pair->val);
-      continue;
-    }
-    size_t start = out->size, count = 0;
-    for (size_t j = 0; j < mt_list_count(&pair->val); j++) {
-      const msgpack_object *item = mt_list_at(&pair->val, j);
-      if (is_never_seen(item))
-        continue;
-      count++;
-      if (kinds && item->type == MSGPACK_OBJECT_MAP)
-        publish(item, out);
-      else
-        mt_pack_object(out, item);
-    }
-    mt_pack_array_at(out, start, count);
-  }
-}
-
-/* A field that nobody sees is the same for everyone. */
-static bool hides_fields(const mt_record *record) {
-  MT_EACH (field, record)
-    if (field->visibility_bit && field->visible.audience != MT_VISIBLE_NONE)
-      return true;
-  return false;
-}
-
-static bool hides_anything(const mt_schema *schema) {
-  MT_EACH (kind, &schema->kinds)
-    if (kind->visible.audience != MT_VISIBLE_ALL || hides_fields(&kind->fields))
-      return true;
-  return hides_fields(&schema->player_fields) || hides_fields(&schema->room_fields);
-}
-
-static void parse_schema(mt_parser *parser, const msgpack_object *map, mt_schema *schema) {
-  if (map->type != MSGPACK_OBJECT_MAP) {
-    mt_parser_fail(parser, "a schema must be a map, not %s", mt_object_type_name(map));
-    return;
-  }
-  schema->mode = mt_parser_text(parser, map, "mode", "");
-  schema->title = mt_parser_text(parser, map, "title", schema->mode);
-  schema->tick_rate = mt_parser_number(parser, map, "tick_rate", 30, (mt_range){1, 240});
-  schema->snapshot_rate =
-      mt_parser_number(parser, map, "snapshot_rate", schema->tick_rate, (mt_range){0.1, INFINITY});
-  schema->snapshot_rate = fmin(schema->snapshot_rate, schema->tick_rate);
-  schema->max_players =
-      (uint32_t)mt_parser_number(parser, map, "max_players", 16, (mt_range){1, 65535});
-  static const char *const policies[] = {"unsaved", "saved", "none", NULL};
-  schema->custom_rooms =
-      mt_parser_choice(parser, map, "custom_rooms", policies, MT_CUSTOM_ROOMS_UNSAVED);
-  schema->input_on_change = mt_parser_choice(parser, map, "input", cadences, false);
-  schema->join_fields = mt_parser_record(parser, map, "join_fields", false);
-  schema->input_fields = mt_parser_record(parser, map, "input_fields", false);
-  schema->player_fields = mt_parser_record(parser, map, "player_fields", true);
-  schema->room_fields = mt_parser_record(parser, map, "room_fields", true);
-  schema->kinds.items = mt_parser_list(parser, map, "kinds", "entity", sizeof(mt_kind), parse_kind,
-                                       &schema->kinds.count);
-  schema->packets.items = mt_parser_list(parser, map, "packets", "packet", sizeof(mt_packet),
-                                         parse_packet, &schema->packets.count);
-  schema->settings.items = mt_parser_list(parser, map, "settings", "setting", sizeof(mt_setting),
-                                          parse_setting, &schema->settings.count);
-  schema->hides = hides_anything(schema);
-  mt_buffer published = {0};
-  publish(map, &published);
-  schema->published = mt_parser_keep_buffer(parser, &published);
-  schema->description_hash = mt_hash(schema->description);
-  schema->published_hash = mt_hash(schema->published);
-}
-
-mt_schema *mt_schema_parse(mt_bytes description, mt_error *error) {
-  owned_schema *owned = calloc(1, sizeof *owned + description.size);
-  if (!owned) {
-    mt_fail_memory(error);
-    return NULL;
-  }
-  if (description.size > 0)
-    memcpy(owned->description, description.data, description.size);
-  mt_schema *schema = &owned->schema;
-  schema->description = mt_bytes_of(owned->description, description.size);
-
-  mt_error unread;
-  const msgpack_object *map = mt_unpack(&owned->unpacker, schema->description, error);
-  mt_parser parser = {owned->unpacker.zone, error ? error : &unread, !map};
-  if (map)
-    parse_schema(&parser, map, schema);
-  if (!parser.failed)
-    return schema;
-  mt_schema_free(schema);
-  return NULL;
-}
-
-void mt_schema_free(mt_schema *schema) {
-  owned_schema *owned = (owned_schema *)schema;
-  if (owned)
-    mt_unpacker_free(&owned->unpacker);
-  free(owned);
 }
 
 /* Each kind of declaration starts with its name. */

@@ -1,41 +1,8 @@
-/* The types, and the parsing of fields. */
+/* The parsing of fields. */
 #include "wire/description.h"
 #include "wire/field.h"
 
-#include <float.h>
 #include <math.h>
-
-static const char *const type_names[] = {
-    "bool",   "u8",     "u16",    "u32",   "i8",   "i16",  "i32", "float",  "angle",
-    "entity", "player", "string", "bytes", "vec3", "quat", "any", "record", NULL,
-};
-
-const char *mt_type_name(mt_type type) {
-  return type_names[type];
-}
-
-mt_range mt_type_range(mt_type type) {
-  switch (type) {
-  case MT_TYPE_BOOL:
-    return (mt_range){0, 1};
-  case MT_TYPE_U8:
-    return (mt_range){0, UINT8_MAX};
-  case MT_TYPE_U16:
-    return (mt_range){0, UINT16_MAX};
-  case MT_TYPE_U32:
-  case MT_TYPE_ENTITY:
-  case MT_TYPE_PLAYER:
-    return (mt_range){0, UINT32_MAX};
-  case MT_TYPE_I8:
-    return (mt_range){INT8_MIN, INT8_MAX};
-  case MT_TYPE_I16:
-    return (mt_range){INT16_MIN, INT16_MAX};
-  case MT_TYPE_I32:
-    return (mt_range){INT32_MIN, INT32_MAX};
-  default:
-    return (mt_range){-DBL_MAX, DBL_MAX};
-  }
-}
 
 static void parse_limits(mt_parser *parser, const msgpack_object *map, mt_field *field) {
   const mt_range any = {-INFINITY, INFINITY}, lengths = {0, UINT32_MAX};
@@ -129,7 +96,7 @@ static void parse_field(mt_parser *parser, const msgpack_object *map, void *item
   mt_field *field = item;
   if (!mt_map_get(map, "type") && !mt_map_get(map, "fields"))
     mt_parser_fail(parser, "it needs a type, such as \"u8\" or \"string\", or else fields");
-  field->type = mt_parser_choice(parser, map, "type", type_names, MT_TYPE_RECORD);
+  field->type = mt_parser_choice(parser, map, "type", mt_type_names, MT_TYPE_RECORD);
   field->was = mt_parser_text(parser, map, "was", NULL);
   field->show = mt_parser_text(parser, map, "show", NULL);
   field->list = mt_parser_bool(parser, map, "list", false);

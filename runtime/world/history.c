@@ -4,25 +4,14 @@
 
 enum { HISTORY_VERSION = 1 };
 
-static size_t trail_size(size_t capacity) {
-  return sizeof(mt_trail) + capacity * sizeof(mt_footprint);
-}
-
-void mt_history_forget(mt_world *world, mt_entity *entity) {
-  if (entity->trail)
-    world->trail_memory -= trail_size(entity->trail->capacity);
-  free(entity->trail);
-  entity->trail = NULL;
-}
-
-static bool extend(mt_world *world, mt_entity *entity, mt_footprint sample) {
+static bool extend(mt_world *world, mt_entity *entity, mt_trail_sample sample) {
   mt_trail *trail = entity->trail;
   size_t count = trail ? trail->count : 0;
   if (!trail || count == trail->capacity) {
     size_t capacity = count + count / 4 + 4;
-    if (!(trail = realloc(trail, trail_size(capacity))))
+    if (!(trail = realloc(trail, mt_trail_size(capacity))))
       return false;
-    world->trail_memory += trail_size(capacity) - (count ? trail_size(count) : 0);
+    world->trail_memory += mt_trail_size(capacity) - (count ? mt_trail_size(count) : 0);
     trail->count = count;
     trail->capacity = capacity;
     entity->trail = trail;
@@ -39,10 +28,10 @@ static void trim(mt_world *world, mt_entity *entity, double horizon) {
     stale++;
   trail->count -= stale;
   if (trail->count < 2) {
-    mt_history_forget(world, entity);
+    mt_world_forget_trail(world, entity);
     return;
   }
-  memmove(trail->samples, trail->samples + stale, trail->count * sizeof(mt_footprint));
+  memmove(trail->samples, trail->samples + stale, trail->count * sizeof(mt_trail_sample));
   mt_box box = {entity->settled, entity->settled};
   for (size_t i = 0; i < trail->count; i++)
     box = mt_box_with(box, trail->samples[i].position);
@@ -65,9 +54,9 @@ static double horizon_at(const mt_world *world, double time) {
 static void record_move(mt_world *world, mt_entity *entity, double previous_time) {
   const mt_trail *trail = entity->trail;
   bool was_still = !trail || trail->samples[trail->count - 1].time < previous_time;
-  if ((was_still && !extend(world, entity, (mt_footprint){previous_time, entity->settled})) ||
-      !extend(world, entity, (mt_footprint){world->time, entity->position}))
-    mt_history_forget(world, entity);
+  if ((was_still && !extend(world, entity, (mt_trail_sample){previous_time, entity->settled})) ||
+      !extend(world, entity, (mt_trail_sample){world->time, entity->position}))
+    mt_world_forget_trail(world, entity);
 }
 
 void mt_history_record(mt_world *world, uint64_t tick) {
@@ -107,18 +96,14 @@ mt_vec mt_history_position(const mt_world *world, const mt_entity *entity, doubl
     return entity->position;
   if (!trail || time >= trail->samples[trail->count - 1].time)
     return entity->settled;
-  const mt_footprint *after = trail->samples;
+  const mt_trail_sample *after = trail->samples;
   while (after->time <= time)
     after++;
   if (after == trail->samples)
     return after->position;
-  const mt_footprint *before = after - 1;
+  const mt_trail_sample *before = after - 1;
   return mt_vec_between(before->position, after->position,
                         (time - before->time) / (after->time - before->time));
-}
-
-mt_vec mt_world_position_at(const mt_world *world, const mt_entity *entity, double view_tick) {
-  return mt_history_position(world, entity, mt_history_time(world, view_tick));
 }
 
 void mt_world_save_history(const mt_world *world, mt_buffer *out) {
@@ -162,7 +147,7 @@ static bool load_moments(mt_world *world, mt_reader *reader) {
 static bool load_trail(mt_world *world, mt_entity *entity, mt_reader *reader) {
   double earliest = 0;
   for (size_t left = mt_read_count(reader); left > 0 && !reader->failed; left--) {
-    mt_footprint sample = {.time = mt_read_f64(reader)};
+    mt_trail_sample sample = {.time = mt_read_f64(reader)};
     for (int axis = 0; axis < 3; axis++)
       sample.position.at[axis] = mt_bounded(mt_read_f64(reader));
     reader->failed |= !(sample.time >= earliest && sample.time <= world->time);

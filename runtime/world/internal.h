@@ -5,18 +5,22 @@
 #include "world/grid.h"
 #include "world/query.h"
 
-typedef struct mt_footprint {
+typedef struct mt_trail_sample {
   double time;
   mt_vec position;
-} mt_footprint;
+} mt_trail_sample;
 
 /* Where an entity was at the ends of recent ticks, oldest first. It was at the first sample before
  * that, and has been at the last one since. */
 typedef struct mt_trail {
   mt_box box; /* around the samples */
   size_t count, capacity;
-  mt_footprint samples[];
+  mt_trail_sample samples[];
 } mt_trail;
+
+static inline size_t mt_trail_size(size_t capacity) {
+  return sizeof(mt_trail) + capacity * sizeof(mt_trail_sample);
+}
 
 /* Clients name the past by tick, and trails are kept by time, which outlasts a new tick rate. */
 typedef struct mt_moment {
@@ -48,7 +52,7 @@ struct mt_world {
   mt_moves moves;
   mt_touches touches;
   mt_pairs next_contacts;
-  mt_ids lineage; /* always has room for every entity */
+  mt_ids ancestors; /* always has room for every entity */
 };
 
 static inline const mt_kind *mt_world_kind(const mt_world *world, const mt_entity *entity) {
@@ -64,6 +68,11 @@ static inline mt_collider mt_world_collider(const mt_world *world, const mt_enti
 /* Appends a copy of the entity, with fresh fields. NULL when out of memory. */
 mt_entity *mt_world_append(mt_world *world, const mt_entity *entity);
 
+/* Drops the entities that are gone. */
+void mt_world_compact(mt_world *world);
+
+void mt_world_forget_trail(mt_world *world, mt_entity *entity);
+
 /* Tells the grid that the entity's position, size or trail has changed. */
 void mt_world_refile(mt_world *world, const mt_entity *entity);
 
@@ -76,15 +85,9 @@ void mt_world_begin_pass(mt_world *world, size_t searches);
 /* Whether the pass may go on searching. */
 bool mt_world_has_effort(const mt_world *world);
 
-/* move.c */
-
-/* Brings every child to its place beside its parent. */
-void mt_world_follow_parents(mt_world *world);
-
 /* history.c */
 
 void mt_history_record(mt_world *world, uint64_t tick);
-void mt_history_forget(mt_world *world, mt_entity *entity);
 
 /* The time that a view tick stands for, within the rewind limit. */
 double mt_history_time(const mt_world *world, double view_tick);

@@ -1,9 +1,11 @@
-/* One tick of motion for every entity. */
+/* One tick of motion for every entity, and the end of the tick. */
 #include "world/internal.h"
 
 /* An arc is swept as straight pieces that stray from it by no more than this, if so many do. */
 #define ARC_TOLERANCE 0.01
 enum { ARC_PIECES = 32 };
+
+enum { TUNING_TICKS = 64 };
 
 /* Room time is a sum, so a lifetime of whole ticks may fall short by a rounding. */
 #define TIME_TOLERANCE 1e-9
@@ -52,7 +54,8 @@ static void catch_up(mt_world *world, mt_entity *child) {
   }
 }
 
-void mt_world_follow_parents(mt_world *world) {
+/* Brings every child to its place beside its parent. */
+static void follow_parents(mt_world *world) {
   mt_entity *entities = world->entities.items;
   bool any = false;
   MT_EACH (entity, &world->entities) {
@@ -62,10 +65,10 @@ void mt_world_follow_parents(mt_world *world) {
                                              (parent = mt_world_find(world, child->parent));
          child = parent) {
       child->followed = any = true;
-      world->lineage.items[depth++] = (uint32_t)(child - entities);
+      world->ancestors.items[depth++] = (uint32_t)(child - entities);
     }
     while (depth > 0)
-      catch_up(world, &entities[world->lineage.items[--depth]]);
+      catch_up(world, &entities[world->ancestors.items[--depth]]);
   }
   if (any)
     MT_EACH (entity, &world->entities)
@@ -77,28 +80,28 @@ static int pieces_of_arc(const mt_entity *projectile, double span) {
   return (int)mt_clamp(ceil(sqrt(sag / ARC_TOLERANCE)), 1, ARC_PIECES);
 }
 
-/* Carries a projectile from `start` to `end`, in room time. True if it struck something. */
+/* Carries a projectile from `start` to `end`, in room time. True if it hit something. */
 static bool fly_arc(mt_world *world, mt_entity *projectile, double start, double end) {
   double span = end - start;
   int pieces = pieces_of_arc(projectile, span);
-  bool struck = false;
-  for (int piece = 1; piece <= pieces && !struck; piece++) {
+  bool has_hit = false;
+  for (int piece = 1; piece <= pieces && !has_hit; piece++) {
     double time = piece == pieces ? end : start + span * piece / pieces;
     mt_motion next = mt_anchor_at(&projectile->anchor, time);
     next.position = mt_vec_bounded(next.position);
     mt_vec step = mt_vec_subtract(next.position, projectile->position);
     mt_ray ray = {projectile->position, mt_vec_unit(step), mt_vec_length(step)};
     if (mt_vec_equal(ray.direction, mt_vec_all(0)))
-      ray.direction.z = 1; /* one that lies still is struck by what walks into it */
+      ray.direction.z = 1; /* one that lies still is hit by what walks into it */
     mt_hit hit;
-    struck = mt_world_sweep(world, projectile, ray, &hit) &&
-             mt_array_push(&world->moves.strikes,
-                           (mt_strike){projectile->id, hit.entity, mt_vec_bounded(hit.point)});
-    projectile->position = struck ? mt_vec_bounded(hit.point) : next.position;
+    has_hit = mt_world_sweep(world, projectile, ray, &hit) &&
+              mt_array_push(&world->moves.hits, (mt_projectile_hit){projectile->id, hit.entity,
+                                                                    mt_vec_bounded(hit.point)});
+    projectile->position = has_hit ? mt_vec_bounded(hit.point) : next.position;
     projectile->velocity = mt_vec_bounded(next.velocity);
   }
   mt_world_refile(world, projectile);
-  return struck;
+  return has_hit;
 }
 
 static bool is_at_the_edge(mt_vec position) {
@@ -117,7 +120,7 @@ static bool stalls(mt_world *world, const mt_entity *entity) {
 }
 
 const mt_moves *mt_world_move(mt_world *world, double time, double dt) {
-  world->moves.strikes.count = world->moves.expired.count = world->moves.stalled = 0;
+  world->moves.hits.count = world->moves.expired.count = world->moves.stalled = 0;
   size_t sweeps = 0;
   mt_world_begin_pass(world, 0);
   MT_EACH (entity, &world->entities) {
@@ -130,7 +133,7 @@ const mt_moves *mt_world_move(mt_world *world, double time, double dt) {
     }
     entity->steering = (mt_steering){0};
   }
-  mt_world_follow_parents(world);
+  follow_parents(world);
 
   /* Projectiles go last, so that they meet the others where this tick's snapshot will show them. */
   mt_world_begin_pass(world, sweeps);
@@ -147,7 +150,7 @@ const mt_moves *mt_world_move(mt_world *world, double time, double dt) {
     if (expired && !entity->gone)
       (void)mt_array_push(&world->moves.expired, entity->id); /* or else in a later tick */
   }
-  mt_world_follow_parents(world);
+  follow_parents(world);
   world->time = time;
   return &world->moves;
 }
@@ -166,4 +169,26 @@ void mt_world_push_out(mt_world *world) {
     if (!mt_vec_equal(at, entity->position))
       mt_world_teleport(world, entity, at);
   }
+}
+
+static void drop_dead_references(const mt_world *world, mt_entity *entity) {
+  if (entity->target && !mt_world_find(world, entity->target))
+    entity->target = 0;
+  if (entity->parent && !mt_world_find(world, entity->parent)) {
+    entity->parent = 0;
+    entity->offset = mt_vec_all(0);
+  }
+}
+
+void mt_world_end_tick(mt_world *world, uint64_t tick) {
+  if (world->population < world->entities.count)
+    mt_world_compact(world);
+  follow_parents(world);
+  MT_EACH (entity, &world->entities) {
+    drop_dead_references(world, entity);
+    mt_world_renew_anchor(world, entity);
+  }
+  mt_history_record(world, tick);
+  if (world->ticks_since_tuning++ % TUNING_TICKS == 0)
+    mt_grid_tune(&world->grid);
 }

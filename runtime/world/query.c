@@ -7,13 +7,13 @@ enum { SHORT_LIST = 16 };
 
 /* A filter in use. Reading a long list of ignored ids for each candidate would be quadratic, so
  * that becomes a mark for each entity, if there is the memory. Free `marks`. */
-typedef struct sieve {
+typedef struct matcher {
   mt_filter filter;
   bool *marks; /* by index */
-} sieve;
+} matcher;
 
-static sieve sieve_of(const mt_world *world, const mt_filter *filter) {
-  sieve s = {filter ? *filter : (mt_filter){0}, NULL};
+static matcher matcher_of(const mt_world *world, const mt_filter *filter) {
+  matcher s = {filter ? *filter : (mt_filter){0}, NULL};
   if (s.filter.ignore_count > SHORT_LIST)
     s.marks = calloc(world->entities.count + 1, sizeof *s.marks);
   for (size_t i = 0; s.marks && i < s.filter.ignore_count; i++) {
@@ -24,7 +24,7 @@ static sieve sieve_of(const mt_world *world, const mt_filter *filter) {
   return s;
 }
 
-static bool passes(const sieve *s, const mt_entity *entity, uint32_t index) {
+static bool passes(const matcher *s, const mt_entity *entity, uint32_t index) {
   if (s->filter.kinds && !s->filter.kinds[entity->kind])
     return false;
   if (s->marks)
@@ -54,7 +54,7 @@ static int compare_neighbors(const void *a, const void *b) {
 typedef struct trace {
   const mt_world *world;
   mt_ray ray; /* shortens to `nearest` */
-  sieve sieve;
+  matcher matcher;
   const mt_entity *projectile; /* or NULL */
   bool rewind;
   double time;
@@ -94,7 +94,7 @@ static void trace_entity(void *context, uint32_t index) {
   }
   mt_vec at = t->rewind ? mt_history_position(t->world, entity, t->time) : entity->position;
   mt_impact impact;
-  if (!mt_ray_collider(&t->ray, collider, at, &impact) || !passes(&t->sieve, entity, index))
+  if (!mt_ray_collider(&t->ray, collider, at, &impact) || !passes(&t->matcher, entity, index))
     return;
   mt_hit hit = hit_of(t, entity->id, impact);
   if (t->found && compare_hits(&hit, &t->nearest) > 0)
@@ -126,7 +126,7 @@ static trace trace_of(const mt_world *world, const mt_raycast *cast) {
   return (trace){.world = world,
                  .ray = {mt_vec_bounded(cast->from), direction_of(cast->direction),
                          mt_min(LONGEST_RAY, cast->range)},
-                 .sieve = sieve_of(world, &cast->filter),
+                 .matcher = matcher_of(world, &cast->filter),
                  .rewind = cast->rewind,
                  .time = cast->rewind ? mt_history_time(world, cast->view_tick) : 0};
 }
@@ -134,7 +134,7 @@ static trace trace_of(const mt_world *world, const mt_raycast *cast) {
 bool mt_world_raycast(const mt_world *world, const mt_raycast *cast, mt_hit *hit) {
   trace t = trace_of(world, cast);
   run(&t, cast->map_only);
-  free(t.sieve.marks);
+  free(t.matcher.marks);
   *hit = t.nearest;
   return t.found;
 }
@@ -144,7 +144,7 @@ bool mt_world_raycast_all(const mt_world *world, const mt_raycast *cast, mt_hits
   t.all = hits;
   hits->count = 0;
   run(&t, cast->map_only);
-  free(t.sieve.marks);
+  free(t.matcher.marks);
   if (hits->count > 1)
     qsort(hits->items, hits->count, sizeof(mt_hit), compare_hits);
   return !t.failed && (!t.found || mt_array_push(hits, t.nearest));
@@ -178,7 +178,7 @@ static bool query(const mt_world *world, mt_vec center, mt_collider collider,
   found->count = 0;
   if (collider.radius >= 0 && collider.core.x >= 0 && collider.core.y >= 0 && collider.core.z >= 0)
     mt_grid_search(&world->grid, mt_box_around(center, mt_collider_half(collider)), gather, &g);
-  sieve s = sieve_of(world, filter);
+  matcher s = matcher_of(world, filter);
   size_t kept = 0;
   MT_EACH (candidate, found) {
     const mt_entity *entity = &g.entities[candidate->entity];
@@ -203,15 +203,15 @@ bool mt_world_query_box(const mt_world *world, mt_vec center, mt_vec half, const
   return query(world, center, (mt_collider){.core = half}, filter, found);
 }
 
-typedef struct vicinity {
+typedef struct range_search {
   const mt_entity *entities;
   mt_vec center;
   double range_squared;
   uint32_t *marks; /* a bit for each index */
-} vicinity;
+} range_search;
 
 static void mark_if_near(void *context, uint32_t index) {
-  vicinity *v = context;
+  range_search *v = context;
   mt_vec apart = mt_vec_subtract(v->entities[index].position, v->center);
   if (mt_vec_dot(apart, apart) <= v->range_squared && !v->entities[index].gone)
     v->marks[index / 32] |= 1u << index % 32;
@@ -224,8 +224,8 @@ bool mt_world_in_range(const mt_world *world, mt_vec center, double range, mt_id
   indexes->count = 0;
   if (!mt_array_reserve(indexes, count + words))
     return false;
-  vicinity v = {world->entities.items, mt_vec_bounded(center), range * range,
-                indexes->items + count};
+  range_search v = {world->entities.items, mt_vec_bounded(center), range * range,
+                    indexes->items + count};
   memset(v.marks, 0, words * sizeof *v.marks);
   if (range >= 0)
     mt_grid_search(&world->grid, mt_box_around(v.center, mt_vec_all(range)), mark_if_near, &v);

@@ -56,7 +56,4 @@ bool mt_world_query_box(const mt_world *world, mt_vec center, mt_vec half, const
  * Line of sight is mt_map_sees. */
 bool mt_world_in_range(const mt_world *world, mt_vec center, double range, mt_ids *indexes);
 
-/* Where a rewound ray would meet the entity. */
-mt_vec mt_world_position_at(const mt_world *world, const mt_entity *entity, double view_tick);
-
 #endif

@@ -131,7 +131,7 @@ static bool load_contacts(mt_world *world, mt_reader *reader) {
  * to the same mark is a cycle; coming to an older one joins a chain that is known to be sound. */
 static bool has_cycle(mt_world *world) {
   mt_entity *entities = world->entities.items;
-  uint32_t *marks = world->lineage.items;
+  uint32_t *marks = world->ancestors.items;
   for (size_t index = 0; index < world->entities.count; index++)
     marks[index] = 0;
   for (uint32_t start = 1; start <= world->entities.count; start++) {

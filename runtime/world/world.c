@@ -1,9 +1,8 @@
-/* The entities' lives: spawning, changing, removing, and the end of a tick. */
+/* The entities' lives: spawning, changing and removing. */
 #include "base/prefetch.h"
 #include "world/internal.h"
 
 enum {
-  TUNING_TICKS = 64,
   /* Gone entities hold their slots until the tick ends, so slots have a limit of their own. */
   SLOTS_PER_ENTITY = 3,
   EFFORT_PER_PASS = 3000000,
@@ -21,11 +20,18 @@ mt_world *mt_world_create(const mt_schema *schema, const mt_limits *limits) {
   return world;
 }
 
+void mt_world_forget_trail(mt_world *world, mt_entity *entity) {
+  if (entity->trail)
+    world->trail_memory -= mt_trail_size(entity->trail->capacity);
+  free(entity->trail);
+  entity->trail = NULL;
+}
+
 static void release(mt_world *world, mt_entity *entity) {
   size_t count = mt_world_kind(world, entity)->fields.count;
   mt_values_free(entity->fields, count);
   world->field_memory -= count * sizeof(mt_value);
-  mt_history_forget(world, entity);
+  mt_world_forget_trail(world, entity);
 }
 
 void mt_world_destroy(mt_world *world) {
@@ -38,11 +44,11 @@ void mt_world_destroy(mt_world *world) {
   mt_array_free(&world->moments);
   mt_array_free(&world->contacts);
   mt_array_free(&world->next_contacts);
-  mt_array_free(&world->moves.strikes);
+  mt_array_free(&world->moves.hits);
   mt_array_free(&world->moves.expired);
   mt_array_free(&world->touches.began);
   mt_array_free(&world->touches.ended);
-  mt_array_free(&world->lineage);
+  mt_array_free(&world->ancestors);
   mt_grid_free(&world->grid);
   mt_map_free(world->map);
   free(world);
@@ -51,9 +57,9 @@ void mt_world_destroy(mt_world *world) {
 size_t mt_world_memory(const mt_world *world) {
   size_t pairs = world->contacts.capacity + world->next_contacts.capacity +
                  world->touches.began.capacity + world->touches.ended.capacity;
-  size_t ids = world->guesses.capacity + world->lineage.capacity + world->moves.expired.capacity;
+  size_t ids = world->guesses.capacity + world->ancestors.capacity + world->moves.expired.capacity;
   return sizeof *world + world->entities.capacity * sizeof(mt_entity) + pairs * sizeof(mt_pair) +
-         ids * sizeof(uint32_t) + world->moves.strikes.capacity * sizeof(mt_strike) +
+         ids * sizeof(uint32_t) + world->moves.hits.capacity * sizeof(mt_projectile_hit) +
          world->field_memory + world->trail_memory + mt_grid_memory(&world->grid) +
          mt_map_memory(world->map);
 }
@@ -63,15 +69,11 @@ void mt_world_prefetch(const mt_world *world) {
   mt_prefetch_array(&world->guesses);
   mt_prefetch_array(&world->grid.boxes);
   mt_prefetch_array(&world->moments);
-  size_t trail_size = sizeof(mt_trail) + (world->moments.count + 1) * sizeof(mt_footprint);
+  size_t trail_bytes = mt_trail_size(world->moments.count + 1);
   for (size_t i = 0; i < mt_prefetch_count(world->entities.count); i++) {
     mt_prefetch(world->entities.items[i].fields, sizeof(mt_value));
-    mt_prefetch(world->entities.items[i].trail, trail_size);
+    mt_prefetch(world->entities.items[i].trail, trail_bytes);
   }
-}
-
-double mt_world_time(const mt_world *world) {
-  return world->time;
 }
 
 mt_entity *mt_world_entities(const mt_world *world, size_t *count) {
@@ -122,7 +124,7 @@ void mt_world_refile(mt_world *world, const mt_entity *entity) {
 
 static bool make_room(mt_world *world) {
   size_t count = world->entities.count + 1;
-  if (!mt_array_reserve(&world->entities, count) || !mt_array_reserve(&world->lineage, count))
+  if (!mt_array_reserve(&world->entities, count) || !mt_array_reserve(&world->ancestors, count))
     return false;
   if (2 * count <= world->guesses.count)
     return true;
@@ -243,7 +245,7 @@ void mt_world_place(mt_world *world, mt_entity *entity, mt_vec position) {
   }
   if (entity->jumped) {
     entity->settled = entity->position;
-    mt_history_forget(world, entity);
+    mt_world_forget_trail(world, entity);
   }
   const mt_entity *parent = mt_world_find(world, entity->parent);
   if (parent)
@@ -318,16 +320,7 @@ bool mt_world_has_effort(const mt_world *world) {
   return world->effort < EFFORT_PER_PASS + (uint64_t)EFFORT_PER_ENTITY * world->population;
 }
 
-static void drop_dead_references(const mt_world *world, mt_entity *entity) {
-  if (entity->target && !mt_world_find(world, entity->target))
-    entity->target = 0;
-  if (entity->parent && !mt_world_find(world, entity->parent)) {
-    entity->parent = 0;
-    entity->offset = mt_vec_all(0);
-  }
-}
-
-static void compact(mt_world *world) {
+void mt_world_compact(mt_world *world) {
   mt_entity *entities = world->entities.items;
   mt_grid_item *boxes = world->grid.boxes.items;
   size_t kept = 0;
@@ -342,17 +335,4 @@ static void compact(mt_world *world) {
   world->entities.count = world->grid.boxes.count = kept;
   renew_guesses(world);
   mt_grid_refile(&world->grid);
-}
-
-void mt_world_end_tick(mt_world *world, uint64_t tick) {
-  if (world->population < world->entities.count)
-    compact(world);
-  mt_world_follow_parents(world);
-  MT_EACH (entity, &world->entities) {
-    drop_dead_references(world, entity);
-    mt_world_renew_anchor(world, entity);
-  }
-  mt_history_record(world, tick);
-  if (world->ticks_since_tuning++ % TUNING_TICKS == 0)
-    mt_grid_tune(&world->grid);
 }

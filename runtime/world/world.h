@@ -66,9 +66,6 @@ size_t mt_world_memory(const mt_world *world);
 /* See base/prefetch.h. */
 void mt_world_prefetch(const mt_world *world);
 
-/* The room time at which the positions hold: what the last mt_world_move was given. */
-double mt_world_time(const mt_world *world);
-
 /* All slots, those of gone entities too. Between ticks there are no gone ones. */
 mt_entity *mt_world_entities(const mt_world *world, size_t *count);
 size_t mt_world_population(const mt_world *world);
@@ -106,15 +103,15 @@ void mt_world_push_out(mt_world *world);
 
 typedef MT_ARRAY(uint32_t) mt_ids;
 
-typedef struct mt_strike {
+typedef struct mt_projectile_hit {
   uint32_t projectile, target; /* the target is 0 for the map */
   mt_vec point;                /* where the projectile now is */
-} mt_strike;
+} mt_projectile_hit;
 
 /* The lists are in id order, and good until the next move. The caller removes what is in them. */
 typedef struct mt_moves {
-  MT_ARRAY(mt_strike) strikes;
-  mt_ids expired; /* past their lifetime, flown out of the world, or stalled; none of them struck */
+  MT_ARRAY(mt_projectile_hit) hits;
+  mt_ids expired; /* past their lifetime, flown out of the world, or stalled; none of them hit */
   /* Movers that came after the tick's effort (world/effort.h) was spent. A projectile among them
    * expires, and any other rests. Avatars are never stalled. */
   size_t stalled;

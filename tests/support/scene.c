@@ -1,6 +1,7 @@
 #include "support/scene.h"
 
 #include "wire/json.h"
+#include "world/internal.h"
 
 void mt_scene_near(double value, double expected, double tolerance, const char *what,
                    const char *file, int line) {
@@ -103,12 +104,19 @@ mt_entity *mt_scene_get(const mt_scene *scene, uint32_t id) {
 }
 
 const mt_moves *mt_scene_step(mt_scene *scene) {
-  const mt_moves *moves =
-      mt_world_move(scene->world, mt_world_time(scene->world) + scene->dt, scene->dt);
-  MT_EACH (strike, &moves->strikes)
-    mt_world_remove(scene->world, mt_scene_get(scene, strike->projectile));
+  const mt_moves *moves = mt_world_move(scene->world, mt_scene_time(scene) + scene->dt, scene->dt);
+  MT_EACH (hit, &moves->hits)
+    mt_world_remove(scene->world, mt_scene_get(scene, hit->projectile));
   MT_EACH (id, &moves->expired)
     mt_world_remove(scene->world, mt_scene_get(scene, *id));
   mt_world_end_tick(scene->world, ++scene->tick);
   return moves;
+}
+
+mt_vec mt_scene_position_at(const mt_world *world, const mt_entity *entity, double view_tick) {
+  return mt_history_position(world, entity, mt_history_time(world, view_tick));
+}
+
+double mt_scene_time(const mt_scene *scene) {
+  return scene->world->time;
 }

@@ -40,4 +40,8 @@ mt_entity *mt_scene_get(const mt_scene *scene, uint32_t id);
 /* A whole tick. What struck or expired is removed. */
 const mt_moves *mt_scene_step(mt_scene *scene);
 
+/* Where a rewound ray would meet the entity. */
+mt_vec mt_scene_position_at(const mt_world *world, const mt_entity *entity, double view_tick);
+double mt_scene_time(const mt_scene *scene);
+
 #endif

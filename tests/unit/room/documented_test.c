@@ -1,6 +1,7 @@
 /* Whatever a script can call has an annotation, for editors, and an entry in the manual. */
 #include <stdio.h>
 
+#include "room/metatable.h"
 #include "room/testing.h"
 #include "support/script.h"
 #include "system/file.h"
@@ -49,8 +50,7 @@ static bool is_annotated(const char *text, const char *object, const char *membe
   return text && mentions(text, strstr(text, "\n\n"), "---@field ", member);
 }
 
-static void check(void *context, const char *object, const char *member) {
-  references *all = context;
+static void check(references *all, const char *object, const char *member) {
   char property[32], method[32];
   snprintf(property, sizeof property, "`%s.", object);
   snprintf(method, sizeof method, "`%s:", object);
@@ -60,6 +60,16 @@ static void check(void *context, const char *object, const char *member) {
   if (!mentions(manual, NULL, property, member) && !mentions(manual, NULL, method, member))
     mt_buffer_printf(&all->missing, "%s.%s is not in docs/script-api.md\n", object, member);
   all->checked++;
+}
+
+static void check_members(references *all) {
+  for (mt_handle_type type = MT_HANDLE_PLAYER; type <= MT_HANDLE_ROOM; type++) {
+    const mt_class *class = mt_class_of(type);
+    for (const char *const *property = class->properties; *property; property++)
+      check(all, mt_subject_type_name(type), *property);
+    for (const luaL_Reg *method = class->methods; method->name; method++)
+      check(all, mt_subject_type_name(type), method->name);
+  }
 }
 
 static void check_globals(references *all) {
@@ -95,7 +105,7 @@ static void free_references(references *all) {
 
 TEST(every_binding_is_annotated_and_in_the_manual) {
   references all = read_references();
-  mt_room_each_binding(check, &all);
+  check_members(&all);
   check_globals(&all);
   check_events(&all);
   assert_string_equal(mt_buffer_text(&all.missing), "");

@@ -1,4 +1,5 @@
 #include "support/gallery.h"
+#include "sync/state.h"
 #include "system/file.h"
 
 static void spoil_link(mt_gallery *gallery, uint64_t seed, double loss) {
@@ -162,14 +163,14 @@ TEST(sixteen_runners_are_encoded_once_into_under_95_bytes) {
   for (uint32_t player = 1; player <= 16; player++)
     mt_gallery_join(&gallery, player);
   mt_gallery_step(&gallery, 10);
-  uint64_t encodings = mt_sync_encodings(gallery.sync);
+  uint64_t encodings = gallery.sync->deltas.replicas.encodings;
   size_t bytes = 0;
   for (int tick = 0; tick < 30; tick++) {
     mt_gallery_step(&gallery, 1);
     bytes += gallery.watchers[0].delta.size;
   }
   assert_in_range(bytes / 30, 40, 95);
-  assert_int_equal(mt_sync_encodings(gallery.sync) - encodings, 16 * 30);
+  assert_int_equal(gallery.sync->deltas.replicas.encodings - encodings, 16 * 30);
   mt_gallery_close(&gallery);
 }
 

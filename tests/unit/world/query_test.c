@@ -184,7 +184,7 @@ static void check_ray(trial *t) {
   const mt_entity *all = mt_world_entities(world, &count);
   for (const mt_entity *entity = all; entity < all + count; entity++) {
     mt_vec at =
-        cast.rewind ? mt_world_position_at(world, entity, cast.view_tick) : entity->position;
+        cast.rewind ? mt_scene_position_at(world, entity, cast.view_tick) : entity->position;
     if (admits(&cast.filter, entity) && kind_of(t, entity)->body == MT_BODY_SOLID &&
         mt_ray_collider(&ray, collider_of(t, entity), at, &impact) &&
         (!walled || impact.distance < wall.distance))

@@ -59,7 +59,7 @@ static void play(mt_scene *scene, mt_random *random, mt_buffer *log) {
     mt_buffer_f64(log, mt_world_raycast(scene->world, &cast, &hit) ? hit.distance : -1);
   }
   const mt_moves *moves = mt_scene_step(scene);
-  mt_buffer_append(log, moves->strikes.items, moves->strikes.count * sizeof(mt_strike));
+  mt_buffer_append(log, moves->hits.items, moves->hits.count * sizeof(mt_projectile_hit));
 }
 
 static void transfer(const mt_scene *from, mt_scene *to, const int32_t *kinds) {

@@ -80,11 +80,11 @@ TEST(a_fast_projectile_strikes_the_first_thing_but_not_its_own_side) {
     bullet->yaw = i * 0.05;
   }
   const mt_moves *moves = mt_scene_step(scene);
-  assert_int_equal(moves->strikes.count, 2);
-  assert_int_equal(moves->strikes.items[0].target, post);
-  assert_at(moves->strikes.items[0].point, 49.4, 0, 0);
-  assert_int_equal(moves->strikes.items[1].target, 0);
-  assert_at(moves->strikes.items[1].point, 60, 60 * tan(0.05), 0);
+  assert_int_equal(moves->hits.count, 2);
+  assert_int_equal(moves->hits.items[0].target, post);
+  assert_at(moves->hits.items[0].point, 49.4, 0, 0);
+  assert_int_equal(moves->hits.items[1].target, 0);
+  assert_at(moves->hits.items[1].point, 60, 60 * tan(0.05), 0);
 }
 
 TEST(a_lifetime_ends_on_its_tick) {
@@ -105,12 +105,12 @@ TEST(a_shell_keeps_one_anchor_and_lands_where_the_formula_says) {
   uint32_t shell = mt_scene_spawn(scene, "shell", mt_vec_all(0));
   mt_world_set_velocity(scene->world, mt_scene_get(scene, shell), mt_vec_of(5, 0, 20));
   const mt_moves *moves;
-  while ((moves = mt_scene_step(scene))->strikes.count == 0) {
-    double t = mt_world_time(scene->world);
+  while ((moves = mt_scene_step(scene))->hits.count == 0) {
+    double t = mt_scene_time(scene);
     assert_at(mt_scene_get(scene, shell)->position, 5 * t, 0, 20 * t - 5 * t * t);
     assert_near(mt_scene_get(scene, shell)->anchor.time, 0, 0);
   }
-  assert_near(moves->strikes.items[0].point.x, 20, 0.01);
+  assert_near(moves->hits.items[0].point.x, 20, 0.01);
 }
 
 TEST(an_anchor_changes_only_with_the_motion) {
@@ -168,7 +168,7 @@ TEST(a_new_map_pushes_movers_out_of_its_walls) {
 }
 
 static double x_at(const mt_scene *scene, uint32_t id, double view_tick) {
-  return mt_world_position_at(scene->world, mt_scene_get(scene, id), view_tick).x;
+  return mt_scene_position_at(scene->world, mt_scene_get(scene, id), view_tick).x;
 }
 
 TEST(rewind_interpolates_within_the_limit_whatever_is_claimed) {
@@ -212,11 +212,11 @@ TEST(rewind_never_crosses_a_jump) {
   mt_world_place(scene->world, runner, mt_vec_of(11, 80, 0));
   mt_world_place(scene->world, runner, mt_vec_of(12, 80, 0));
   assert_int_equal(runner->teleports, 1);
-  assert_at(mt_world_position_at(scene->world, runner, 9), 12, 80, 0);
+  assert_at(mt_scene_position_at(scene->world, runner, 9), 12, 80, 0);
   run(scene, id, mt_vec_all(0), 1);
   run(scene, id, mt_vec_of(1, 0, 0), 1);
-  assert_at(mt_world_position_at(scene->world, runner, 9.5), 12, 80, 0);
-  assert_at(mt_world_position_at(scene->world, runner, 11.5), 12.5, 80, 0);
+  assert_at(mt_scene_position_at(scene->world, runner, 9.5), 12, 80, 0);
+  assert_at(mt_scene_position_at(scene->world, runner, 11.5), 12.5, 80, 0);
 }
 
 #define scene_test(name) cmocka_unit_test_setup_teardown(name, open_scene, close_scene)

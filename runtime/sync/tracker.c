@@ -1,11 +1,11 @@
-#include "sync/ledger.h"
+#include "sync/tracker.h"
 
 #include "base/prefetch.h"
 
 typedef struct review {
-  mt_ledger *ledger;
+  mt_tracker *tracker;
   const mt_replicas *replicas;
-  const mt_vantage *vantage;
+  const mt_view_filter *filter;
   uint32_t serial;
   bool in_step; /* the last review was of the capture before this one */
   bool transfer_wanted;
@@ -13,19 +13,19 @@ typedef struct review {
 
 static const mt_gap open_gap = {.open = true};
 
-void mt_ledger_acknowledge(mt_ledger *ledger, mt_ack ack) {
-  uint32_t age = (uint16_t)(ledger->reviewed - ack.serial);
-  if (!ack.any || age > INT16_MAX || age >= ledger->reviewed)
+void mt_tracker_acknowledge(mt_tracker *tracker, mt_ack ack) {
+  uint32_t age = (uint16_t)(tracker->reviewed - ack.serial);
+  if (!ack.any || age > INT16_MAX || age >= tracker->reviewed)
     return;
-  mt_serials applied = {(uint64_t)ack.earlier << 1 | 1, ledger->reviewed - age};
-  ledger->applied = mt_serials_either(ledger->applied, applied);
+  mt_serials applied = {(uint64_t)ack.earlier << 1 | 1, tracker->reviewed - age};
+  tracker->applied = mt_serials_either(tracker->applied, applied);
 }
 
-void mt_ledger_free(mt_ledger *ledger) {
-  mt_transfer_stop(&ledger->transfer);
-  mt_array_free(&ledger->entities);
-  mt_array_free(&ledger->players);
-  *ledger = (mt_ledger){0};
+void mt_tracker_free(mt_tracker *tracker) {
+  mt_transfer_stop(&tracker->transfer);
+  mt_array_free(&tracker->entities);
+  mt_array_free(&tracker->players);
+  *tracker = (mt_tracker){0};
 }
 
 void mt_needs_free(mt_needs *needs) {
@@ -39,24 +39,24 @@ void mt_needs_free(mt_needs *needs) {
 /* `next_id` is 0 for the gap at the end. */
 static void review_gap(const review *now, mt_gap *gap, uint32_t previous_id, uint32_t next_id,
                        mt_section *section) {
-  if (next_id == previous_id + 1 || mt_serials_arrived(gap->sent, now->ledger->applied))
+  if (next_id == previous_id + 1 || mt_serials_arrived(gap->sent, now->tracker->applied))
     *gap = (mt_gap){0};
   else
     section->removals.items[section->removals.count++] =
-        (mt_removal){gap, previous_id, .count = next_id ? next_id - previous_id - 1 : 0};
+        (mt_id_removal){gap, previous_id, .count = next_id ? next_id - previous_id - 1 : 0};
 }
 
 /* The client has applied a snapshot that carried the object. */
-static void credit(const review *now, mt_ledger_track *track, uint32_t arrived) {
-  mt_transfer *transfer = &now->ledger->transfer;
+static void mark_arrived(const review *now, mt_tracked_object *track, uint32_t arrived) {
+  mt_transfer *transfer = &now->tracker->transfer;
   uint32_t cells_as_of = arrived > track->withheld ? arrived : 0;
   if (track->has_transfer && transfer->complete && arrived >= transfer->complete) {
     cells_as_of = transfer->serial;
     track->has_transfer = false;
     mt_transfer_stop(transfer);
   }
-  if (cells_as_of > track->outlook.since)
-    track->outlook.since = cells_as_of;
+  if (cells_as_of > track->selection.since)
+    track->selection.since = cells_as_of;
   if (arrived > track->pose_since)
     track->pose_since = arrived;
 }
@@ -64,7 +64,7 @@ static void credit(const review *now, mt_ledger_track *track, uint32_t arrived) 
 /* From the two latest snapshots that arrived, as far as both ends still remember them. */
 static mt_baseline baseline_of(const review *now, uint64_t arrived) {
   uint32_t skipped = (uint32_t)__builtin_ctzll(arrived);
-  uint32_t age = now->serial - now->ledger->applied.latest + skipped;
+  uint32_t age = now->serial - now->tracker->applied.latest + skipped;
   uint64_t earlier = arrived >> skipped >> 1;
   uint32_t span = earlier ? (uint32_t)__builtin_ctzll(earlier) + 1 : 0;
   if (age >= MT_DELTA_HISTORY)
@@ -72,42 +72,42 @@ static mt_baseline baseline_of(const review *now, uint64_t arrived) {
   return (mt_baseline){(uint8_t)age, age + span < MT_DELTA_HISTORY ? (uint8_t)span : 0};
 }
 
-static void review_outlook(const review *now, mt_ledger_track *track, const mt_replica *replica,
-                           uint64_t shown) {
-  uint64_t targets = replica->targets.count > 0 ? mt_replica_targets(replica, now->vantage) : 0;
+static void review_selection(const review *now, mt_tracked_object *track, const mt_replica *replica,
+                             uint64_t shown) {
+  uint64_t targets = replica->targets.count > 0 ? mt_replica_targets(replica, now->filter) : 0;
   shown &= replica->declared->visibility_bits;
-  if (shown != track->outlook.shown || targets != track->outlook.targets) {
-    track->outlook.shown = shown;
-    track->outlook.targets = targets;
+  if (shown != track->selection.shown || targets != track->selection.targets) {
+    track->selection.shown = shown;
+    track->selection.targets = targets;
     track->shifted = now->serial;
   }
-  track->outlook.shifted = track->shifted > track->outlook.since;
+  track->selection.shifted = track->shifted > track->selection.since;
 }
 
 /* Lists the object if the client lacks any of it, and returns whether so. */
-static inline bool review_track(review *now, mt_ledger_track *track, mt_replica *replica,
+static inline bool review_track(review *now, mt_tracked_object *track, mt_replica *replica,
                                 uint64_t shown, mt_section *section) {
   if (track->born != replica->born)
-    *track = (mt_ledger_track){
+    *track = (mt_tracked_object){
         .id = replica->id, .born = replica->born, .started = now->serial, .gap = track->gap};
-  mt_serials applied = now->ledger->applied;
+  mt_serials applied = now->tracker->applied;
   uint64_t arrived = mt_serials_arrived(track->sent, applied);
   if (arrived)
-    credit(now, track, applied.latest - (uint32_t)__builtin_ctzll(arrived));
-  review_outlook(now, track, replica, shown);
+    mark_arrived(now, track, applied.latest - (uint32_t)__builtin_ctzll(arrived));
+  review_selection(now, track, replica, shown);
 
-  mt_outlook *outlook = &track->outlook;
-  bool is_new = outlook->since == 0;
+  mt_cell_selection *selection = &track->selection;
+  bool is_new = selection->since == 0;
   bool has_pose = is_new || replica->moved.latest > track->pose_since;
-  bool has_cells = is_new || ((replica->changed > outlook->since || outlook->shifted) &&
-                              mt_replica_has_news(replica, outlook));
+  bool has_cells = is_new || ((replica->changed > selection->since || selection->shifted) &&
+                              mt_replica_has_news(replica, selection));
   if (!has_cells) {
-    outlook->since = now->serial;
+    selection->since = now->serial;
     track->has_transfer = false;
     if (!has_pose)
       return false;
   }
-  track->has_transfer &= now->ledger->transfer.serial != 0;
+  track->has_transfer &= now->tracker->transfer.serial != 0;
   now->transfer_wanted |= track->has_transfer;
   section->updates.items[section->updates.count++] = (mt_update){
       track, replica, has_pose, has_cells,
@@ -116,10 +116,10 @@ static inline bool review_track(review *now, mt_ledger_track *track, mt_replica 
 }
 
 /* Makes the tracks from `first` on those of the entities in view. */
-static void match_entities(const review *now, size_t first, mt_ledger_tracks *old) {
-  mt_ledger *ledger = now->ledger;
-  mt_ledger_tracks *tracks = &ledger->entities;
-  const mt_view *view = now->vantage->view;
+static void match_entities(const review *now, size_t first, mt_tracked_objects *old) {
+  mt_tracker *tracker = now->tracker;
+  mt_tracked_objects *tracks = &tracker->entities;
+  const mt_view *view = now->filter->view;
   old->count = tracks->count - first;
   for (size_t i = 0; i < old->count; i++)
     old->items[i] = tracks->items[first + i];
@@ -129,43 +129,43 @@ static void match_entities(const review *now, size_t first, mt_ledger_tracks *ol
     bool dropped = false;
     for (; at < old->count && old->items[at].id < id; at++)
       dropped = true;
-    mt_gap *around = at < old->count ? &old->items[at].gap : &ledger->after_entities;
+    mt_gap *around = at < old->count ? &old->items[at].gap : &tracker->after_entities;
     if (dropped)
       *around = open_gap;
     if (at < old->count && old->items[at].id == id)
       tracks->items[i] = old->items[at++];
     else
-      tracks->items[i] = (mt_ledger_track){.id = id, .gap = *around};
+      tracks->items[i] = (mt_tracked_object){.id = id, .gap = *around};
   }
   if (at < old->count)
-    ledger->after_entities = open_gap;
+    tracker->after_entities = open_gap;
   tracks->count = view->entities.count;
 }
 
 static void review_entities(review *now, mt_needs *needs) {
-  mt_ledger *ledger = now->ledger;
+  mt_tracker *tracker = now->tracker;
   mt_section *section = &needs->sections[MT_SECTION_ENTITIES];
-  const mt_view *view = now->vantage->view;
+  const mt_view *view = now->filter->view;
   uint32_t previous_id = 0;
   for (size_t i = 0; i < view->entities.count; i++) {
     const mt_sighting *sighting = &view->entities.items[i];
     mt_replica *replica = now->replicas->entities.items[sighting->index];
-    mt_ledger_track *track = &ledger->entities.items[i];
-    if (i == ledger->entities.count || track->id != replica->id)
+    mt_tracked_object *track = &tracker->entities.items[i];
+    if (i == tracker->entities.count || track->id != replica->id)
       match_entities(now, i, &needs->spare);
     if (track->gap.open)
       review_gap(now, &track->gap, previous_id, track->id, section);
     review_track(now, track, replica, sighting->shown, section);
     previous_id = track->id;
   }
-  if (ledger->entities.count > view->entities.count)
+  if (tracker->entities.count > view->entities.count)
     match_entities(now, view->entities.count, &needs->spare);
-  if (ledger->after_entities.open)
-    review_gap(now, &ledger->after_entities, previous_id, 0, section);
+  if (tracker->after_entities.open)
+    review_gap(now, &tracker->after_entities, previous_id, 0, section);
 }
 
 /* The index of the track's player, or of the next if that one has gone. */
-static size_t player_of(const mt_replica_list *players, const mt_ledger_track *track) {
+static size_t player_of(const mt_replica_list *players, const mt_tracked_object *track) {
   size_t at = track->index;
   if (at >= players->count || players->items[at]->id != track->id)
     MT_LOWER_BOUND(at, players->count, players->items[at]->id < track->id);
@@ -173,49 +173,49 @@ static size_t player_of(const mt_replica_list *players, const mt_ledger_track *t
 }
 
 /* A player with no track was settled as of the last review. */
-static void review_player(review *now, size_t index, const mt_ledger_track *old,
+static void review_player(review *now, size_t index, const mt_tracked_object *old,
                           mt_section *section) {
-  mt_ledger *ledger = now->ledger;
+  mt_tracker *tracker = now->tracker;
   const mt_replica_list *players = &now->replicas->players;
   mt_replica *replica = players->items[index];
-  mt_ledger_track *track = &ledger->players.items[ledger->players.count];
+  mt_tracked_object *track = &tracker->players.items[tracker->players.count];
   if (old)
     *track = *old;
   else if (now->in_step && replica->born != now->serial)
-    *track = (mt_ledger_track){replica->id, replica->born, now->serial,
-                               .outlook.since = ledger->reviewed};
+    *track = (mt_tracked_object){replica->id, replica->born, now->serial,
+                                 .selection.since = tracker->reviewed};
   else
-    *track = (mt_ledger_track){.id = replica->id};
-  if (now->in_step ? replica->after_gap == now->serial : ledger->reviewed > 0)
+    *track = (mt_tracked_object){.id = replica->id};
+  if (now->in_step ? replica->after_gap == now->serial : tracker->reviewed > 0)
     track->gap = open_gap;
   if (track->gap.open)
     review_gap(now, &track->gap, index > 0 ? players->items[index - 1]->id : 0, track->id, section);
   bool listed =
-      review_track(now, track, replica, mt_vantage_of_player(now->vantage, index), section);
+      review_track(now, track, replica, mt_view_filter_of_player(now->filter, index), section);
   track->index = (uint32_t)index;
-  ledger->players.count += listed || track->gap.open || mt_replica_varies(replica);
+  tracker->players.count += listed || track->gap.open || mt_replica_varies(replica);
 }
 
 /* Visits, in id order, the players that have a track and those that are in the news. A client that
  * missed a capture has missed its news too, so for it everyone is. */
 static void review_players(review *now, mt_needs *needs) {
-  mt_ledger *ledger = now->ledger;
+  mt_tracker *tracker = now->tracker;
   const mt_replicas *replicas = now->replicas;
   const mt_replica_list *players = &replicas->players;
   mt_section *section = &needs->sections[MT_SECTION_PLAYERS];
   size_t news_count = now->in_step ? replicas->player_news.count : players->count;
-  mt_ledger_tracks *old = &needs->spare;
-  old->count = ledger->players.count;
+  mt_tracked_objects *old = &needs->spare;
+  old->count = tracker->players.count;
   if (old->count > 0)
-    memcpy(old->items, ledger->players.items, old->count * sizeof(mt_ledger_track));
-  ledger->players.count = 0;
+    memcpy(old->items, tracker->players.items, old->count * sizeof(mt_tracked_object));
+  tracker->players.count = 0;
 
   for (size_t at = 0, news = 0; at < old->count || news < news_count;) {
     size_t index = news == news_count ? SIZE_MAX
                    : now->in_step     ? replicas->player_news.items[news]
                                       : news;
     uint64_t news_id = news < news_count ? players->items[index]->id : UINT64_MAX;
-    const mt_ledger_track *track = NULL;
+    const mt_tracked_object *track = NULL;
     if (at < old->count && old->items[at].id <= news_id)
       track = &old->items[at++];
     if (track && track->id < news_id)
@@ -226,10 +226,10 @@ static void review_players(review *now, mt_needs *needs) {
       review_player(now, index, track, section);
   }
 
-  if (now->in_step ? replicas->players_end_gap == now->serial : ledger->reviewed > 0)
-    ledger->after_players = open_gap;
-  if (ledger->after_players.open)
-    review_gap(now, &ledger->after_players,
+  if (now->in_step ? replicas->players_end_gap == now->serial : tracker->reviewed > 0)
+    tracker->after_players = open_gap;
+  if (tracker->after_players.open)
+    review_gap(now, &tracker->after_players,
                players->count > 0 ? players->items[players->count - 1]->id : 0, 0, section);
 }
 
@@ -239,72 +239,72 @@ static bool make_room(mt_section *section, size_t objects) {
          mt_array_reserve(&section->updates, objects);
 }
 
-bool mt_ledger_review(mt_ledger *ledger, const mt_replicas *replicas, const mt_vantage *vantage,
-                      mt_needs *needs) {
-  mt_prefetch_array(&ledger->players);
-  mt_prefetch_array(&ledger->entities);
-  size_t entities = vantage->view->entities.count, players = replicas->players.count;
+bool mt_tracker_review(mt_tracker *tracker, const mt_replicas *replicas,
+                       const mt_view_filter *filter, mt_needs *needs) {
+  mt_prefetch_array(&tracker->players);
+  mt_prefetch_array(&tracker->entities);
+  size_t entities = filter->view->entities.count, players = replicas->players.count;
   if (!make_room(&needs->sections[MT_SECTION_ROOM], 1) ||
       !make_room(&needs->sections[MT_SECTION_PLAYERS], players) ||
       !make_room(&needs->sections[MT_SECTION_ENTITIES], entities) ||
-      !mt_array_reserve(&needs->spare, ledger->entities.count + ledger->players.count) ||
-      !mt_array_reserve(&ledger->entities, entities))
+      !mt_array_reserve(&needs->spare, tracker->entities.count + tracker->players.count) ||
+      !mt_array_reserve(&tracker->entities, entities))
     return false;
-  size_t unsettled = ledger->players.count + replicas->player_news.count;
-  bool in_step = ledger->reviewed > 0 && ledger->reviewed + 1 == replicas->serial;
-  if (!mt_array_reserve(&ledger->players, in_step && unsettled < players ? unsettled : players))
+  size_t unsettled = tracker->players.count + replicas->player_news.count;
+  bool in_step = tracker->reviewed > 0 && tracker->reviewed + 1 == replicas->serial;
+  if (!mt_array_reserve(&tracker->players, in_step && unsettled < players ? unsettled : players))
     return false;
 
-  review now = {ledger, replicas, vantage, replicas->serial, .in_step = in_step};
-  review_track(&now, &ledger->room, replicas->room, vantage->view->room,
+  review now = {tracker, replicas, filter, replicas->serial, .in_step = in_step};
+  review_track(&now, &tracker->room, replicas->room, filter->view->room,
                &needs->sections[MT_SECTION_ROOM]);
   review_players(&now, needs);
   review_entities(&now, needs);
-  if (ledger->transfer.serial && !now.transfer_wanted)
-    mt_transfer_stop(&ledger->transfer);
-  mt_transfer_advance(&ledger->transfer, ledger->applied, now.serial);
-  ledger->reviewed = now.serial;
+  if (tracker->transfer.serial && !now.transfer_wanted)
+    mt_transfer_stop(&tracker->transfer);
+  mt_transfer_advance(&tracker->transfer, tracker->applied, now.serial);
+  tracker->reviewed = now.serial;
   return true;
 }
 
-void mt_ledger_lapse(mt_ledger *ledger, uint32_t serial) {
-  if (!ledger->lapsed) {
-    mt_array_free(&ledger->entities);
-    mt_array_free(&ledger->players);
+void mt_tracker_suspend(mt_tracker *tracker, uint32_t serial) {
+  if (!tracker->suspended) {
+    mt_array_free(&tracker->entities);
+    mt_array_free(&tracker->players);
   }
-  ledger->lapsed = true;
-  ledger->reviewed = serial;
+  tracker->suspended = true;
+  tracker->reviewed = serial;
 }
 
-static mt_ledger_track infer_track(const mt_ledger *ledger, const mt_replica *replica) {
-  uint32_t serial = ledger->applied.latest, since = replica->born <= serial ? serial : 0;
+static mt_tracked_object infer_track(const mt_tracker *tracker, const mt_replica *replica) {
+  uint32_t serial = tracker->applied.latest, since = replica->born <= serial ? serial : 0;
   /* Each snapshot so far was whole, so it carried all that moved in it. */
-  mt_serials sent = {mt_serials_from(replica->moved, ledger->reviewed), ledger->reviewed};
-  return (mt_ledger_track){
+  mt_serials sent = {mt_serials_from(replica->moved, tracker->reviewed), tracker->reviewed};
+  return (mt_tracked_object){
       .id = replica->id,
       .born = replica->born,
       .started = replica->born,
       .sent = sent,
-      .outlook.since = since,
+      .selection.since = since,
       .pose_since = since,
       .gap.open = replica->after_gap > serial,
   };
 }
 
-bool mt_ledger_infer(mt_ledger *ledger, const mt_replicas *replicas) {
-  if (!mt_array_reserve(&ledger->entities, replicas->entities.count) ||
-      !mt_array_reserve(&ledger->players, replicas->players.count))
+bool mt_tracker_infer(mt_tracker *tracker, const mt_replicas *replicas) {
+  if (!mt_array_reserve(&tracker->entities, replicas->entities.count) ||
+      !mt_array_reserve(&tracker->players, replicas->players.count))
     return false;
-  uint32_t serial = ledger->applied.latest;
-  ledger->reviewed = replicas->serial - 1;
-  ledger->room = infer_track(ledger, replicas->room);
-  ledger->entities.count = ledger->players.count = 0;
+  uint32_t serial = tracker->applied.latest;
+  tracker->reviewed = replicas->serial - 1;
+  tracker->room = infer_track(tracker, replicas->room);
+  tracker->entities.count = tracker->players.count = 0;
   MT_EACH (replica, &replicas->entities)
-    ledger->entities.items[ledger->entities.count++] = infer_track(ledger, *replica);
+    tracker->entities.items[tracker->entities.count++] = infer_track(tracker, *replica);
   MT_EACH (replica, &replicas->players)
     if ((*replica)->changed > serial || (*replica)->after_gap > serial)
-      ledger->players.items[ledger->players.count++] = infer_track(ledger, *replica);
-  ledger->after_entities = (mt_gap){.open = replicas->entities_end_gap > serial};
-  ledger->after_players = (mt_gap){.open = replicas->players_end_gap > serial};
+      tracker->players.items[tracker->players.count++] = infer_track(tracker, *replica);
+  tracker->after_entities = (mt_gap){.open = replicas->entities_end_gap > serial};
+  tracker->after_players = (mt_gap){.open = replicas->players_end_gap > serial};
   return true;
 }

@@ -1,0 +1,35 @@
+#include "sync/view_filter.h"
+
+const mt_entity *mt_view_filter_entity(const mt_view_filter *filter, uint32_t id) {
+  const mt_sighting *seen = filter->view->entities.items;
+  size_t total, at, count = filter->view->entities.count;
+  const mt_entity *entities = mt_world_entities(mt_room_world(filter->room), &total);
+  MT_LOWER_BOUND(at, count, entities[seen[at].index].id < id);
+  return at < count && entities[seen[at].index].id == id ? &entities[seen[at].index] : NULL;
+}
+
+static bool keep(void *context, mt_type type, uint32_t id) {
+  const mt_view_filter *filter = context;
+  return type == MT_TYPE_ENTITY ? mt_view_filter_entity(filter, id) != NULL
+                                : mt_room_player(filter->room, id) != NULL;
+}
+
+mt_reference_filter mt_view_filter_references(const mt_view_filter *filter) {
+  return (mt_reference_filter){keep, (void *)filter};
+}
+
+mt_snapshot_head mt_view_filter_head(const mt_view_filter *filter, uint32_t epoch,
+                                     const mt_room_status *status) {
+  mt_snapshot_head head = {.epoch = epoch, .tick = status->tick, .time = status->time};
+  const mt_player *player = filter->player;
+  if (!player)
+    return head;
+  head.input = player->input_seq;
+  head.input_age = player->input_age;
+  head.inputs_queued = player->inputs_queued;
+  if (player->camera_entity && mt_view_filter_entity(filter, player->camera_entity))
+    head.camera_entity = player->camera_entity;
+  else if (player->has_camera_point)
+    head.camera_point = player->camera_point;
+  return head;
+}
