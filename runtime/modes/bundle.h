@@ -10,8 +10,8 @@ typedef struct mt_bundle mt_bundle;
 
 /* Loads the mode once (about a millisecond; load_cpu_ms at worst) to learn what it uses, so NULL
  * with `file:line: text` if it doesn't load. `mods` come after those that the mode itself lists.
- * For other mods or after an edit, make another. The bundle doesn't need the library to live. */
-mt_bundle *mt_bundle_create(const mt_script_set *library, const char *mode, const char *const *mods,
+ * For other mods or after an edit, make another. The bundle doesn't need the set to live. */
+mt_bundle *mt_bundle_create(const mt_script_set *set, const char *mode, const char *const *mods,
                             size_t mod_count, mt_error *error);
 
 mt_bundle *mt_bundle_retain(mt_bundle *bundle);

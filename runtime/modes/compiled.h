@@ -1,4 +1,4 @@
-/* The insides of sources, libraries and bundles, for this module's own files. */
+/* The insides of sources, script sets and bundles, for this module's own files. */
 #ifndef MT_MODES_COMPILED_H
 #define MT_MODES_COMPILED_H
 
@@ -7,7 +7,7 @@
 #include "base/array.h"
 #include "modes/bundle.h"
 
-/* Sorted by name. It holds a reference to each, so libraries and bundles share their sources. */
+/* Sorted by name. It holds a reference to each, so script sets and bundles share their sources. */
 typedef MT_ARRAY(const mt_source *) mt_sources;
 
 /* These three are false when out of memory. A name that is already there is left as it is. */
@@ -22,9 +22,10 @@ bool mt_sources_add(mt_sources *sources, const char *name, const char *path, mt_
 bool mt_sources_add_runtime(mt_sources *sources);
 
 const mt_source *mt_sources_find(const mt_sources *sources, const char *name);
+const mt_source *mt_sources_find_init(const mt_sources *sources, const char *folder);
 void mt_sources_free(mt_sources *sources);
 
-/* Part of the stored forms of bundles and libraries. Loading is false when out of memory. */
+/* Part of the stored forms of bundles and script sets. Loading is false when out of memory. */
 void mt_sources_save(const mt_sources *sources, mt_buffer *out);
 bool mt_sources_load(mt_sources *sources, mt_reader *in);
 
@@ -36,51 +37,56 @@ bool mt_source_each_quote(const mt_source *source, bool (*visit)(void *context, 
                           void *context);
 
 /* In rising order of precedence. */
-typedef enum mt_provenance { MT_FOUND_BESIDE, MT_FOUND_BUNDLED, MT_FOUND_GIVEN } mt_provenance;
+typedef enum mt_folder_origin {
+  MT_FOUND_BESIDE,
+  MT_FOUND_BUNDLED,
+  MT_FOUND_GIVEN
+} mt_folder_origin;
 
-typedef struct mt_shelf {
-  mt_folder folder; /* its strings are owned */
+typedef struct mt_folder_data {
+  mt_folder info; /* its strings are owned */
   mt_sources sources;
-  mt_provenance origin;
+  mt_folder_origin origin;
   char *real_path;
-} mt_shelf;
+} mt_folder_data;
 
 struct mt_script_set {
   atomic_uint references;
   mt_limits limits;
   mt_sources runtime, lib;
-  MT_ARRAY(mt_shelf *) shelves; /* all that were read; names may repeat */
-  MT_ARRAY(mt_shelf *) listed;  /* one of each name */
+  MT_ARRAY(mt_folder_data *) folders; /* all that were read; names may repeat */
+  MT_ARRAY(mt_folder_data *) listed;  /* one of each name */
   MT_ARRAY(char *) directories;
   bool offers_bundled;
   uint64_t hash;
 };
 
-/* NULL when out of memory. */
-mt_shelf *mt_script_set_add_shelf(mt_script_set *library, const char *name, const char *path,
-                                  const char *real_path, mt_provenance origin);
-
-/* Reads the disk (scan.c). */
-bool mt_script_set_read(mt_script_set *library, const mt_script_set_options *options,
-                        mt_error *error);
+/* Making one: begin, add folders or read them, then finish, which lists them and loads each once.
+ * All but reading fail only when out of memory. */
+mt_script_set *mt_script_set_begin(const mt_limits *limits, mt_error *error);
+mt_folder_data *mt_script_set_add_folder(mt_script_set *set, const char *name, const char *path,
+                                         const char *real_path, mt_folder_origin origin);
+bool mt_script_set_read(mt_script_set *set, const mt_script_set_options *options, mt_error *error);
+bool mt_script_set_list(mt_script_set *set);
+bool mt_script_set_finish(mt_script_set *set);
 
 /* The folder that `name` means to a script in `from`, which may be NULL. */
-const mt_shelf *mt_script_set_resolve(const mt_script_set *library, const char *name,
-                                      const mt_shelf *from);
+const mt_folder_data *mt_script_set_resolve(const mt_script_set *set, const char *name,
+                                            const mt_folder_data *from);
 
 struct mt_bundle {
   atomic_uint references;
   char *mode;
   MT_ARRAY(char *) mods;
   mt_sources runtime, sources;
-  mt_schema *schema; /* NULL during its trial load */
+  mt_schema *schema; /* NULL during its first load */
   uint64_t hash;
   char version[13];
 
-  /* During the trial, what the scripts ask for is taken from here. */
-  const mt_script_set *library;
-  MT_ARRAY(const mt_shelf *) shelves;
-  char *mod_title; /* set if the trial ended because the "mode" is a mod */
+  /* During the first load, what the scripts ask for is taken from here. */
+  const mt_script_set *set;
+  MT_ARRAY(const mt_folder_data *) folders;
+  char *mod_title; /* set if that load ended because the "mode" is a mod */
 };
 
 /* Whether the bundle has that folder, or can take it now. If not, the error says why. */
@@ -89,7 +95,14 @@ bool mt_bundle_open_folder(mt_bundle *bundle, const char *name, const char *from
 /* Sets `*source` to that file, or to NULL. False when out of memory. */
 bool mt_bundle_open_file(mt_bundle *bundle, const char *name, const mt_source **source);
 
-/* Fills in the folder's title, `is_mod` and problem by loading it. False when out of memory. */
-bool mt_bundle_examine(const mt_script_set *library, mt_shelf *shelf);
+/* Where a person finds the file that scripts know by `name`. */
+void mt_bundle_write_path(const mt_bundle *bundle, mt_bytes name, char *out, size_t capacity);
+
+/* Making one: begin, add mods (and sources, if there is no set), then finish, which is the first
+ * load and ends by sealing it. The first three fail only when out of memory. */
+mt_bundle *mt_bundle_begin(mt_bytes mode, const mt_script_set *set);
+bool mt_bundle_add_mod(mt_bundle *bundle, mt_bytes name);
+bool mt_bundle_seal(mt_bundle *bundle);
+bool mt_bundle_finish(mt_bundle *bundle, const mt_limits *limits, mt_error *error);
 
 #endif

@@ -18,6 +18,10 @@ typedef struct mt_loaded {
   unsigned reuses;      /* how many more times it must be freed */
 } mt_loaded;
 
+static inline mt_loaded *mt_loaded_of(const mt_vm *vm) {
+  return (mt_loaded *)mt_program_of(vm);
+}
+
 /* These may raise. */
 
 /* Pushes a module of the runtime's own Lua, such as "lua.loader". */
@@ -31,11 +35,5 @@ int mt_loaded_push_member(const mt_program *program, const char *name);
 
 /* Pushes a function of a module, and then the `Program` as its first argument. */
 void mt_loaded_push_call(const mt_program *program, const char *module, const char *function);
-
-/* The name that state knows a defined table by; for any other value, NULL `data`. */
-mt_bytes mt_loaded_defined_name(lua_State *L, int index);
-
-/* Returns the module "lua.native" (native.c). */
-int mt_loaded_open_native(lua_State *L);
 
 #endif

@@ -6,14 +6,16 @@
 #include "base/text.h"
 #include "modes/compiled.h"
 #include "modes/loaded.h"
+#include "vm/blame.h"
 #include "vm/convert.h"
 #include "vm/keys.h"
-#include "vm/machine.h"
 #include "vm/sandbox.h"
 #include "wire/builtin.h"
 #include "world/map.h"
 
 enum { DESCRIPTION_BYTES = 8 << 20 };
+
+static int open_native(lua_State *L);
 
 static mt_bytes check_bytes(lua_State *L, int index) {
   mt_bytes bytes;
@@ -21,9 +23,9 @@ static mt_bytes check_bytes(lua_State *L, int index) {
   return bytes;
 }
 
-/* It changes only during its trial, when no other thread has it. */
+/* It changes only during its first load, when no other thread has it. */
 static mt_bundle *bundle_of(lua_State *L) {
-  return (mt_bundle *)mt_machine_of(L)->bundle;
+  return mt_program_of(mt_vm_of(L))->bundle;
 }
 
 static void raise_text(lua_State *L, const char *text) {
@@ -53,7 +55,7 @@ static int open_module(lua_State *L) {
 
 static int require_module(lua_State *L) {
   const char *name = luaL_checkstring(L, 1);
-  luaL_requiref(L, name, strcmp(name, "lua.native") ? open_module : mt_loaded_open_native, false);
+  luaL_requiref(L, name, strcmp(name, "lua.native") ? open_module : open_native, false);
   return 1;
 }
 
@@ -64,7 +66,7 @@ void mt_loaded_push_module(lua_State *L, const char *name) {
 
 void mt_loaded_forget_loader(lua_State *L) {
   static const char *const modules[] = {"lua.defined", "lua.describe", "lua.game",
-                                        "lua.loader",  "lua.settings", "lua.shapes"};
+                                        "lua.loader",  "lua.settings", "lua.validators"};
   lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
   for (size_t i = 0; i < MT_COUNT(modules); i++) {
     lua_pushnil(L);
@@ -74,9 +76,9 @@ void mt_loaded_forget_loader(lua_State *L) {
 }
 
 static int native_begin_pass(lua_State *L) {
-  mt_machine *machine = mt_machine_of(L);
-  machine->load_random = (mt_random){0};
-  mt_buffer_clear(&machine->held_log);
+  mt_vm *vm = mt_vm_of(L);
+  vm->load_random = (mt_random){0};
+  mt_buffer_clear(&vm->held_log);
   return 0;
 }
 
@@ -86,7 +88,7 @@ static int native_loading(lua_State *L) {
 }
 
 static int native_program(lua_State *L) {
-  lua_rawgeti(L, LUA_REGISTRYINDEX, ((mt_loaded *)mt_vm_of(L)->program)->table);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, mt_loaded_of(mt_vm_of(L))->table);
   return 1;
 }
 
@@ -100,7 +102,7 @@ static int native_open_folder(lua_State *L) {
 
 static int native_found_mod(lua_State *L) {
   mt_bundle *bundle = bundle_of(L);
-  if (bundle->library && !bundle->mod_title) {
+  if (bundle->set && !bundle->mod_title) {
     bundle->mod_title = strdup(luaL_checkstring(L, 1));
     if (!bundle->mod_title)
       mt_vm_raise_memory(L);
@@ -110,12 +112,12 @@ static int native_found_mod(lua_State *L) {
 
 /* Tests may also use test files, and library files that the mode doesn't. */
 static const mt_source *find_for_tests(const mt_vm *vm, const char *name) {
-  const mt_script_set *library = vm->program ? ((const mt_loaded *)vm->program)->tests : NULL;
-  if (!library || vm->phase == MT_PHASE_LOADING)
+  const mt_script_set *set = mt_loaded_of(vm)->tests;
+  if (!set || vm->phase == MT_PHASE_LOADING)
     return NULL;
-  const mt_source *source = mt_sources_find(&library->lib, name);
-  for (size_t i = 0; !source && i < library->listed.count; i++)
-    source = mt_sources_find(&library->listed.items[i]->sources, name);
+  const mt_source *source = mt_sources_find(&set->lib, name);
+  for (size_t i = 0; !source && i < set->listed.count; i++)
+    source = mt_sources_find(&set->listed.items[i]->sources, name);
   return source;
 }
 
@@ -162,8 +164,8 @@ static int native_file_names(lua_State *L) {
   const mt_bundle *bundle = bundle_of(L);
   lua_newtable(L);
   add_names(L, &bundle->sources);
-  if (bundle->library)
-    add_names(L, &bundle->library->lib);
+  if (bundle->set)
+    add_names(L, &bundle->set->lib);
   return 1;
 }
 
@@ -193,7 +195,7 @@ static int native_site(lua_State *L) {
 
 static int native_path(lua_State *L) {
   char path[PATH_MAX];
-  mt_blame_path(mt_machine_of(L), check_bytes(L, 1), path, sizeof path);
+  mt_bundle_write_path(bundle_of(L), check_bytes(L, 1), path, sizeof path);
   lua_pushstring(L, path);
   return 1;
 }
@@ -237,7 +239,7 @@ static int native_length(lua_State *L) {
 }
 
 static int native_pack(lua_State *L) {
-  mt_buffer *packed = &mt_machine_of(L)->scratch;
+  mt_buffer *packed = &mt_vm_of(L)->scratch;
   mt_buffer_clear(packed);
   mt_convert_pack_any(L, 1, luaL_checkstring(L, 2), DESCRIPTION_BYTES, packed);
   lua_pushlstring(L, (const char *)packed->data, packed->size);
@@ -311,7 +313,7 @@ static int native_hash(lua_State *L) {
   return 1;
 }
 
-int mt_loaded_open_native(lua_State *L) {
+static int open_native(lua_State *L) {
   static const luaL_Reg functions[] = {{"begin_pass", native_begin_pass},
                                        {"fail", native_fail},
                                        {"file_names", native_file_names},

@@ -3,7 +3,7 @@
 #include "modes/loaded.h"
 
 static void push_call(lua_State *L, const char *function) {
-  mt_loaded_push_call(mt_vm_of(L)->program, "lua.pointers", function);
+  mt_loaded_push_call(mt_program_of(mt_vm_of(L)), "lua.pointers", function);
 }
 
 /* Most rooms point to no defined table, and never load the module. */

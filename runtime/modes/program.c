@@ -1,9 +1,8 @@
 #include "base/batch.h"
+#include "modes/budget.h"
 #include "modes/compiled.h"
 #include "modes/loaded.h"
-#include "vm/budget.h"
 #include "vm/convert.h"
-#include "vm/machine.h"
 
 static const char *const core_events[] = {
 #define CORE_EVENT_NAME(constant, name) name,
@@ -31,20 +30,6 @@ void mt_loaded_push_call(const mt_program *program, const char *module, const ch
   lua_getfield(L, -1, function);
   lua_remove(L, -2);
   lua_rawgeti(L, LUA_REGISTRYINDEX, ((const mt_loaded *)program)->table);
-}
-
-mt_bytes mt_loaded_defined_name(lua_State *L, int index) {
-  const mt_vm *vm = mt_vm_of(L);
-  mt_bytes name = {0};
-  if (!vm->program || vm->phase == MT_PHASE_LOADING)
-    return name;
-  index = lua_absindex(L, index);
-  mt_loaded_push_member(vm->program, "name_of");
-  lua_pushvalue(L, index);
-  lua_rawget(L, -2);
-  name.data = (const uint8_t *)lua_tolstring(L, -1, &name.size);
-  lua_pop(L, 2);
-  return name;
 }
 
 /* These two read the table on top of the stack, which keeps the string alive. */
@@ -138,7 +123,7 @@ static void push_request(lua_State *L, const mt_program_options *options) {
   mt_convert_push_packed_any(L, options->settings);
   lua_setfield(L, -2, "overrides");
   lua_pushboolean(L, options->bundle->schema == NULL);
-  lua_setfield(L, -2, "trial");
+  lua_setfield(L, -2, "first_load");
   if (options->push_room) {
     lua_pushcfunction(L, options->push_room);
     lua_setfield(L, -2, "get_room");
@@ -167,34 +152,41 @@ static int load(lua_State *L) {
   }
   read_handlers(L, job->loaded);
   read_maps(L, program);
+  mt_loaded_push_member(program, "name_of");
+  program->code.name_of = luaL_ref(L, LUA_REGISTRYINDEX);
   mt_loaded_forget_loader(L);
   return 0;
 }
 
-static void release_held_log(mt_machine *machine) {
-  mt_reader lines = mt_reader_of(mt_buffer_bytes(&machine->held_log));
-  for (mt_item line; machine->vm.host.log && mt_batch_next(&lines, &line);)
-    machine->vm.host.log(machine->vm.host.owner, (mt_level)line.kind, line.data);
-  mt_buffer_free(&machine->held_log);
+static void release_held_log(mt_vm *vm) {
+  mt_reader lines = mt_reader_of(mt_buffer_bytes(&vm->held_log));
+  for (mt_item line; vm->host.log && mt_batch_next(&lines, &line);)
+    vm->host.log(vm->host.owner, (mt_level)line.kind, line.data);
+  mt_buffer_free(&vm->held_log);
+}
+
+static void write_path(const mt_vm_code *code, mt_bytes name, char *out, size_t capacity) {
+  mt_bundle_write_path(((const mt_program *)code)->bundle, name, out, capacity);
 }
 
 mt_program *mt_program_load(mt_vm *vm, const mt_program_options *options, mt_error *error) {
-  mt_machine *machine = (mt_machine *)vm;
-  mt_loaded *loaded = (mt_loaded *)vm->program;
-  if (loaded && loaded->reusable) {
-    loaded->reusable = false;
-    loaded->reuses++;
-    return vm->program;
+  mt_loaded *earlier = mt_loaded_of(vm);
+  if (earlier && earlier->reusable) {
+    earlier->reusable = false;
+    earlier->reuses++;
+    return &earlier->program;
   }
-  loaded = calloc(1, sizeof *loaded);
+  mt_loaded *loaded = calloc(1, sizeof *loaded);
   if (!loaded) {
     mt_fail_memory(error);
     return NULL;
   }
-  loaded->program = (mt_program){.vm = vm, .bundle = mt_bundle_retain(options->bundle)};
+  loaded->program = (mt_program){.code = {write_path, LUA_NOREF, LUA_NOREF, NULL},
+                                 .vm = vm,
+                                 .bundle = mt_bundle_retain(options->bundle)};
   loaded->table = LUA_NOREF;
-  loaded->tests = vm->program ? ((mt_loaded *)vm->program)->tests : NULL;
-  machine->bundle = options->bundle;
+  loaded->tests = earlier ? earlier->tests : NULL;
+  vm->code = &loaded->program.code;
   vm->phase = MT_PHASE_LOADING;
 
   mt_budget budget;
@@ -207,9 +199,10 @@ mt_program *mt_program_load(mt_vm *vm, const mt_program_options *options, mt_err
   lua_gc(vm->L, LUA_GCRESTART);
 
   vm->phase = MT_PHASE_RUNNING;
-  release_held_log(machine);
+  release_held_log(vm);
   if (outcome == MT_OUTCOME_OK)
-    return vm->program = &loaded->program;
+    return &loaded->program;
+  vm->code = earlier ? &earlier->program.code : NULL;
   mt_program_free(&loaded->program);
   return NULL;
 }
@@ -218,13 +211,14 @@ void mt_program_free(mt_program *program) {
   if (!program || ((mt_loaded *)program)->reuses-- > 0)
     return;
   mt_vm *vm = program->vm;
-  if (vm->program == program)
-    vm->program = NULL;
-  ((mt_machine *)vm)->bundle = vm->program ? vm->program->bundle : NULL;
+  if (vm->code == &program->code)
+    vm->code = NULL;
   if (lua_checkstack(vm->L, 2)) {
     for (size_t i = 0; i < program->handlers.count; i++)
       luaL_unref(vm->L, LUA_REGISTRYINDEX, program->handlers.items[i].function);
     luaL_unref(vm->L, LUA_REGISTRYINDEX, ((mt_loaded *)program)->table);
+    luaL_unref(vm->L, LUA_REGISTRYINDEX, program->code.name_of);
+    luaL_unref(vm->L, LUA_REGISTRYINDEX, program->code.watched);
   }
   free((void *)program->handlers.items);
   free(program->maps.items);
@@ -311,12 +305,6 @@ void mt_program_blame_field(const mt_program *program, const char *owner, const 
   if (error && mt_vm_enter(program->vm, blame_field, &(field_fault){program, owner, field, error},
                            &placed) == MT_OUTCOME_ERROR)
     *error = placed;
-}
-
-void mt_program_push_scope(const mt_program *program) {
-  mt_loaded_push_call(program, "lua.environment", "scope");
-  lua_pop(program->vm->L, 1);
-  lua_call(program->vm->L, 0, 1);
 }
 
 typedef struct evaluation {

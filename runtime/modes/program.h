@@ -62,7 +62,8 @@ typedef struct mt_program_map {
   mt_bytes description; /* for world/map.h */
 } mt_program_map;
 
-struct mt_program {
+typedef struct mt_program {
+  mt_vm_code code; /* first, for mt_program_of */
   mt_vm *vm;
   mt_bundle *bundle;
   mt_schema *schema;
@@ -74,7 +75,12 @@ struct mt_program {
     mt_program_map *items; /* as declared: a room starts on the first */
     size_t count;
   } maps;
-};
+} mt_program;
+
+/* The one that is loading, else the latest that loaded, or NULL. */
+static inline mt_program *mt_program_of(const mt_vm *vm) {
+  return (mt_program *)vm->code;
+}
 
 typedef struct mt_program_options {
   mt_bundle *bundle;
@@ -88,7 +94,7 @@ typedef struct mt_program_options {
 /* Runs the files under a budget of load_cpu_ms, and no handler. The new program becomes the VM's;
  * an earlier one stays good until it is freed. May be called from inside a Lua call. */
 mt_program *mt_program_load(mt_vm *vm, const mt_program_options *options, mt_error *error);
-void mt_program_free(mt_program *program); /* NULL is fine */
+void mt_program_free(mt_program *program); /* before its VM; NULL is fine */
 
 /* Of a core event or a script's own; of a client's packet in the program's schema. */
 mt_handlers mt_program_event(const mt_program *program, mt_bytes name);
@@ -108,10 +114,6 @@ void mt_program_describe_map(const mt_program *program, int index, mt_buffer *ou
 /* Puts before the error the `file:line` that declared a field of "room", "player" or a kind. */
 void mt_program_blame_field(const mt_program *program, const char *owner, const char *field,
                             mt_error *error);
-
-/* Pushes a table whose globals are its own first, and then those of the VM's latest program.
- * This is where a test file or a console's line runs. */
-void mt_program_push_scope(const mt_program *program);
 
 /* Runs a console's line, an expression or statements, under the caller's budget. Appends its
  * results to `out` as text for a person, with tables spelt out. */

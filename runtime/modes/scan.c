@@ -1,4 +1,4 @@
-/* Reads script folders from the disk into a library. */
+/* Reads script folders from the disk into a script set. */
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
@@ -12,7 +12,7 @@
 enum { MAX_DEPTH = 8, MAX_ENTRIES = 50000 };
 
 typedef struct scanning {
-  mt_script_set *library;
+  mt_script_set *set;
   mt_error *error;
   size_t entries;
 } scanning;
@@ -78,7 +78,7 @@ static bool has_lua(const char *folder) {
 
 static bool note_directory(scanning *scan, const char *path) {
   char *copy = strdup(path);
-  if (copy && mt_array_push(&scan->library->directories, copy))
+  if (copy && mt_array_push(&scan->set->directories, copy))
     return true;
   free(copy);
   return mt_fail_memory(scan->error);
@@ -91,7 +91,7 @@ static bool stays_inside(const file_tree *tree, const char *path) {
 }
 
 static bool read_file(const file_tree *tree, const char *name, const char *path, off_t size) {
-  uint32_t limit = tree->scan->library->limits.script_file_bytes;
+  uint32_t limit = tree->scan->set->limits.script_file_bytes;
   mt_buffer text = {0};
   mt_error problem = {""};
   if (!stays_inside(tree, path))
@@ -132,25 +132,26 @@ static bool read_tree(const file_tree *tree, const char *name, const char *path,
   return good;
 }
 
-static bool read_folder(scanning *scan, const char *path, mt_provenance origin) {
+static bool read_folder(scanning *scan, const char *path, mt_folder_origin origin) {
   char real[PATH_MAX];
   if (!realpath(path, real))
     return true; /* it went away meanwhile */
   const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
   if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
     name = strrchr(real, '/') + 1;
-  MT_EACH (shelf, &scan->library->shelves) {
-    if (strcmp((*shelf)->real_path, real) == 0 && strcmp((*shelf)->folder.name, name) == 0)
+  MT_EACH (folder, &scan->set->folders) {
+    if (strcmp((*folder)->real_path, real) == 0 && strcmp((*folder)->info.name, name) == 0)
       return true;
   }
-  mt_shelf *shelf = mt_script_set_add_shelf(scan->library, name, path, real, origin);
-  return shelf ? read_tree(&(file_tree){scan, &shelf->sources, real}, name, path, 0)
-               : mt_fail_memory(scan->error);
+  mt_folder_data *folder = mt_script_set_add_folder(scan->set, name, path, real, origin);
+  return folder ? read_tree(&(file_tree){scan, &folder->sources, real}, name, path, 0)
+                : mt_fail_memory(scan->error);
 }
 
 /* Counts the modes among a folder's children, and reads them. One that has Lua files but no
  * init.lua is read too, so that someone is told. */
-static bool read_children(scanning *scan, const char *path, mt_provenance origin, size_t *modes) {
+static bool read_children(scanning *scan, const char *path, mt_folder_origin origin,
+                          size_t *modes) {
   listing found = list(path);
   bool good = found.count >= 0 || mt_fail(scan->error, "%s: %s", path, strerror(errno));
   char child[PATH_MAX];
@@ -202,11 +203,11 @@ static bool read_neighbour(void *context, const char *name) {
 
 /* A mode may extend one that lies beside it. Of all its neighbours, only those whose names it has
  * in quotes are read. */
-static bool read_neighbours(scanning *scan, const mt_shelf *shelf) {
+static bool read_neighbours(scanning *scan, const mt_folder_data *folder) {
   neighbourhood around = {.scan = scan};
-  snprintf(around.parent, sizeof around.parent, "%s", shelf->real_path);
+  snprintf(around.parent, sizeof around.parent, "%s", folder->real_path);
   *strrchr(around.parent, '/') = '\0';
-  MT_EACH (source, &shelf->sources) {
+  MT_EACH (source, &folder->sources) {
     if (!mt_source_each_quote(*source, read_neighbour, &around))
       return false;
   }
@@ -217,25 +218,36 @@ static bool read_bundled(scanning *scan, const char *scripts) {
   char path[PATH_MAX], real[PATH_MAX];
   size_t modes = 0;
   if (join(path, scripts, "lib") && realpath(path, real) &&
-      !read_tree(&(file_tree){scan, &scan->library->lib, real}, "lib", path, 0))
+      !read_tree(&(file_tree){scan, &scan->set->lib, real}, "lib", path, 0))
     return false;
   return !join(path, scripts, "game") || !mt_file_is_folder(path) ||
          read_children(scan, path, MT_FOUND_BUNDLED, &modes);
 }
 
-bool mt_script_set_read(mt_script_set *library, const mt_script_set_options *options,
-                        mt_error *error) {
-  scanning scan = {library, error, 0};
-  size_t first = library->shelves.count;
+bool mt_script_set_read(mt_script_set *set, const mt_script_set_options *options, mt_error *error) {
+  scanning scan = {set, error, 0};
+  size_t first = set->folders.count;
   for (size_t i = 0; i < options->folder_count; i++)
     if (!read_given(&scan, options->folders[i]))
       return false;
   if (options->scripts && !read_bundled(&scan, options->scripts))
     return false;
-  for (size_t i = first; i < library->shelves.count; i++) {
-    const mt_shelf *shelf = library->shelves.items[i];
-    if (shelf->origin != MT_FOUND_BUNDLED && !read_neighbours(&scan, shelf))
+  for (size_t i = first; i < set->folders.count; i++) {
+    const mt_folder_data *folder = set->folders.items[i];
+    if (folder->origin != MT_FOUND_BUNDLED && !read_neighbours(&scan, folder))
       return false;
   }
   return true;
+}
+
+mt_script_set *mt_script_set_scan(const mt_script_set_options *options, mt_error *error) {
+  mt_script_set *set = mt_script_set_begin(options->limits, error);
+  if (!set)
+    return NULL;
+  set->offers_bundled = options->folder_count == 0;
+  if (mt_script_set_read(set, options, error) &&
+      (mt_script_set_finish(set) || mt_fail_memory(error)))
+    return set;
+  mt_script_set_release(set);
+  return NULL;
 }

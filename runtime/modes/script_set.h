@@ -1,4 +1,4 @@
-/* A library is one reading of the script folders: every mode, mod and library file, compiled.
+/* A script set is one reading of the script folders: every mode, mod and library file, compiled.
  * It never changes and never reads the disk again, so any thread may use it; to see edits, scan
  * anew. A folder with a problem is listed with that problem, and doesn't hold up the others. */
 #ifndef MT_MODES_SCRIPT_SET_H
@@ -20,22 +20,13 @@ typedef struct mt_script_set_options {
  * or holds no mode, and when out of memory. */
 mt_script_set *mt_script_set_scan(const mt_script_set_options *options, mt_error *error);
 
-/* A file held in memory. Its name is "<folder>/<path>", as in "tag/init.lua" or "lib/vec.lua". */
-typedef struct mt_script_set_file {
-  const char *name, *text;
-} mt_script_set_file;
-
-/* As a scan of those files. `options` may be NULL, or add folders from the disk. */
-mt_script_set *mt_script_set_of_files(const mt_script_set_file *files, size_t count,
-                                      const mt_script_set_options *options, mt_error *error);
-
 /* Sources only, in a versioned form. Loading gives the same hash and the same bundles, with no
  * directories to watch, and is safe on any bytes. */
-void mt_script_set_save(const mt_script_set *library, mt_buffer *out);
+void mt_script_set_save(const mt_script_set *set, mt_buffer *out);
 mt_script_set *mt_script_set_load(mt_bytes saved, const mt_limits *limits, mt_error *error);
 
-mt_script_set *mt_script_set_retain(mt_script_set *library);
-void mt_script_set_release(mt_script_set *library); /* NULL is fine */
+mt_script_set *mt_script_set_retain(mt_script_set *set);
+void mt_script_set_release(mt_script_set *set); /* NULL is fine */
 
 /* One script file. */
 typedef struct mt_source {
@@ -56,18 +47,18 @@ typedef struct mt_folder {
   size_t source_count;
 } mt_folder;
 
-/* Sorted by name. All of this is good while the library lives. */
-size_t mt_script_set_count(const mt_script_set *library);
-const mt_folder *mt_script_set_at(const mt_script_set *library, size_t index);
+/* Sorted by name. All of this is good while the set lives. */
+size_t mt_script_set_count(const mt_script_set *set);
+const mt_folder *mt_script_set_at(const mt_script_set *set, size_t index);
 
 /* An offered folder if there is one of that name, else a bundled one, else NULL. */
-const mt_folder *mt_script_set_find(const mt_script_set *library, const char *name);
+const mt_folder *mt_script_set_find(const mt_script_set *set, const char *name);
 
 /* Every directory that the scan read, for a watcher. NULL once `index` is past the last. */
-const char *mt_script_set_directory(const mt_script_set *library, size_t index);
+const char *mt_script_set_directory(const mt_script_set *set, size_t index);
 
 /* Covers every file's name and text, tests too: equal hashes mean that nothing was edited. */
-uint64_t mt_script_set_hash(const mt_script_set *library);
+uint64_t mt_script_set_hash(const mt_script_set *set);
 
 bool mt_source_is_test(const mt_source *source);
 

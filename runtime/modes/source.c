@@ -154,7 +154,7 @@ bool mt_sources_add(mt_sources *sources, const char *name, const char *path, mt_
 /* clang-format off */
 #define RUNTIME_MODULES(X) \
   X(audit) X(bytecode) X(defined) X(describe) X(environment) X(expect) X(files) X(game) \
-  X(hints) X(inspect) X(lint) X(loader) X(pointers) X(settings) X(shapes) X(testing)
+  X(hints) X(inspect) X(lint) X(loader) X(pointers) X(settings) X(testing) X(validators)
 /* clang-format on */
 
 #define DECLARE_MODULE(name)                  \
@@ -186,6 +186,12 @@ const mt_source *mt_sources_find(const mt_sources *sources, const char *name) {
   size_t at = locate(sources, name);
   bool found = at < sources->count && strcmp(sources->items[at]->name, name) == 0;
   return found ? sources->items[at] : NULL;
+}
+
+const mt_source *mt_sources_find_init(const mt_sources *sources, const char *folder) {
+  char name[PATH_MAX];
+  snprintf(name, sizeof name, "%s/init.lua", folder);
+  return mt_sources_find(sources, name);
 }
 
 bool mt_sources_share(mt_sources *sources, const mt_source *source) {

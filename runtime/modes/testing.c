@@ -2,9 +2,8 @@
 
 #include "modes/loaded.h"
 
-void mt_testing_push_cases(mt_program *program, const mt_script_set *library,
-                           const mt_source *file) {
-  ((mt_loaded *)program)->tests = library;
+void mt_testing_push_cases(mt_program *program, const mt_script_set *set, const mt_source *file) {
+  ((mt_loaded *)program)->tests = set;
   mt_loaded_push_call(program, "lua.testing", "collect");
   lua_pushstring(program->vm->L, file->name);
   lua_call(program->vm->L, 2, 1);
@@ -57,10 +56,20 @@ bool mt_audit_allow_reuse(mt_program *program) {
   return loaded->reusable;
 }
 
+static void found_in_state(lua_State *L, int index, const char *path) {
+  mt_loaded_push_call(mt_program_of(mt_vm_of(L)), "lua.audit", "found_in_state");
+  lua_pushvalue(L, index);
+  lua_pushstring(L, path);
+  lua_call(L, 3, 0);
+}
+
 static int begin(lua_State *L) {
   mt_loaded *loaded = lua_touserdata(L, 1);
   mt_loaded_push_call(&loaded->program, "lua.audit", "begin");
   lua_call(L, 1, 0);
+  mt_loaded_push_member(&loaded->program, "file_level");
+  loaded->program.code.watched = luaL_ref(L, LUA_REGISTRYINDEX);
+  loaded->program.code.found_watched = found_in_state;
   loaded->audited = true;
   loaded->fingerprint = fingerprint(&loaded->program);
   return 0;

@@ -5,9 +5,8 @@
 #include "modes/program.h"
 
 /* Runs a `*_test.lua` file, and pushes the list of its tests: each a `Case` of lua/testing.lua.
- * The library must outlive the VM. May raise. */
-void mt_testing_push_cases(mt_program *program, const mt_script_set *library,
-                           const mt_source *file);
+ * The script set must outlive the VM. May raise. */
+void mt_testing_push_cases(mt_program *program, const mt_script_set *set, const mt_source *file);
 
 /* Notes every file-level variable as it is now, and from here on watches saved states for
  * file-level tables. Call it before any handler has run. */

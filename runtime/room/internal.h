@@ -7,10 +7,10 @@
 #ifndef MT_ROOM_INTERNAL_H
 #define MT_ROOM_INTERNAL_H
 
+#include "modes/budget.h"
 #include "modes/program.h"
 #include "room/aside.h"
 #include "room/view.h"
-#include "vm/budget.h"
 #include "wire/input.h"
 #include "wire/unpack.h"
 #include "world/query.h"

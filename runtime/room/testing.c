@@ -65,7 +65,7 @@ bool mt_room_reload_in_place(mt_room *room, mt_load_reason reason, mt_buffer *ef
   unused.settings = (mt_buffer){0};
   memset(&unused.faults, 0, sizeof unused.faults);
   release(&unused);
-  vm->program = room->program;
+  vm->code = &room->program->code;
   return loaded;
 }
 

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "vm/convert.h"
 #include "vm/keys.h"
-#include "vm/machine.h"
 #include "wire/field.h"
 #include "wire/json.h"
 
@@ -163,7 +162,7 @@ static void pack_any_table(const packer *pack, place *at, int table) {
     return;
   }
   luaL_checkstack(L, LUA_MINSTACK, NULL);
-  mt_vm_check_budget(L);
+  mt_vm_check_interrupt(L);
   lua_Integer length = mt_keys_sequence(L, table);
   if (length < 0)
     pack_any_map(pack, at, table);
@@ -397,7 +396,7 @@ void mt_convert_to_value(lua_State *L, int index, const mt_field *field, mt_valu
     mt_value_clear(value);
     return;
   }
-  mt_buffer *packed = &mt_machine_of(L)->scratch;
+  mt_buffer *packed = &mt_vm_of(L)->scratch;
   if (!mt_field_is_number(field) || field->one_of.size > 0) {
     mt_buffer_clear(packed);
     append_field(L, index, field, packed);

@@ -1,6 +1,5 @@
 /* MessagePack into Lua values. */
 #include "vm/convert.h"
-#include "vm/machine.h"
 #include "wire/field.h"
 #include "wire/token.h"
 
@@ -12,7 +11,7 @@ static void push_bytes(lua_State *L, mt_bytes bytes) {
 static const msgpack_object *unpack(lua_State *L, mt_bytes packed) {
   mt_error error;
   const msgpack_object *object =
-      packed.size > 0 ? mt_unpack(&mt_machine_of(L)->unpacker, packed, &error) : NULL;
+      packed.size > 0 ? mt_unpack(&mt_vm_of(L)->unpacker, packed, &error) : NULL;
   if (packed.size > 0 && !object)
     mt_vm_raise(L, "%.200s", error.text);
   return object;
@@ -159,7 +158,7 @@ static void append_canonical(const mt_field *field, const msgpack_object *map, m
 }
 
 static void push_unpacked_record(lua_State *L, const mt_record *record, const msgpack_object *map) {
-  mt_buffer *canonical = &mt_machine_of(L)->scratch;
+  mt_buffer *canonical = &mt_vm_of(L)->scratch;
   mt_buffer_clear(canonical);
   MT_EACH (field, record) {
     append_canonical(field, map, canonical);

@@ -19,7 +19,7 @@ typedef enum mt_handle_type {
 typedef struct mt_handle {
   mt_handle_type type;
   uint32_t id;
-  uint32_t serial; /* tells apart the visits of a player who left and came back */
+  uint32_t serial; /* tells apart a player who left from the same one, come back */
 } mt_handle;
 
 /* Pushes a new one of `size` bytes, header included, zeroed past the header. May raise. */

@@ -1,8 +1,7 @@
 #include "vm/keys.h"
 
-#include "modes/loaded.h"
-#include "vm/machine.h"
 #include "vm/sort.h"
+#include "vm/vm.h"
 
 enum { KEYS_WORTH_KEEPING = 4096 };
 
@@ -21,6 +20,21 @@ struct mt_key {
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* NULL `data` for anything but a defined table. */
+static mt_bytes defined_name(lua_State *L, int index) {
+  const mt_vm_code *code = mt_vm_of(L)->code;
+  mt_bytes name = {0};
+  if (!code || code->name_of == LUA_NOREF)
+    return name;
+  index = lua_absindex(L, index);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, code->name_of);
+  lua_pushvalue(L, index);
+  lua_rawget(L, -2);
+  name.data = (const uint8_t *)lua_tolstring(L, -1, &name.size);
+  lua_pop(L, 2);
+  return name;
+}
+
 static mt_key key_at(lua_State *L, int index) {
   mt_key key = {OTHER, false, {0}};
   switch (lua_type(L, index)) {
@@ -37,7 +51,7 @@ static mt_key key_at(lua_State *L, int index) {
   case LUA_TUSERDATA:
     return (mt_key){HANDLE, false, {.handle = mt_handle_at(L, index)}};
   default:
-    key.text = mt_loaded_defined_name(L, index);
+    key.text = defined_name(L, index);
     if (key.text.data)
       key.rank = DEFINED;
     else
@@ -111,7 +125,7 @@ static bool is_within(lua_State *L, int index, lua_Integer last) {
 }
 
 int mt_keys_push(lua_State *L, int table, lua_Integer skip) {
-  mt_machine *machine = mt_machine_of(L);
+  mt_vm *vm = mt_vm_of(L);
   table = lua_absindex(L, table);
   int base = lua_gettop(L) + 1, count = 0;
   luaL_checkstack(L, 2 * LUA_MINSTACK, "tables nest too deeply");
@@ -122,21 +136,21 @@ int mt_keys_push(lua_State *L, int table, lua_Integer skip) {
     lua_pushvalue(L, -1);
     if (++count % 16 == 0) {
       luaL_checkstack(L, 2 * LUA_MINSTACK, "the table has too many keys to put in order");
-      mt_vm_check_budget(L);
+      mt_vm_check_interrupt(L);
     }
   }
   if (count < 2)
     return count;
-  if (!mt_array_reserve(&machine->keys, (size_t)count) ||
-      !mt_array_reserve(&machine->order, 2 * (size_t)count))
+  if (!mt_array_reserve(&vm->keys, (size_t)count) ||
+      !mt_array_reserve(&vm->order, 2 * (size_t)count))
     mt_vm_raise_memory(L);
   for (int i = 0; i < count; i++)
-    machine->keys.items[i] = key_at(L, base + i);
-  uint32_t *order = mt_sort(L, machine->order.items, (size_t)count, before, machine->keys.items);
+    vm->keys.items[i] = key_at(L, base + i);
+  uint32_t *order = mt_sort(L, vm->order.items, (size_t)count, before, vm->keys.items);
   rearrange(L, base, order, (uint32_t)count);
   if (count > KEYS_WORTH_KEEPING) { /* no limit counts this memory, so a room mustn't sit on much */
-    mt_array_free(&machine->keys);
-    mt_array_free(&machine->order);
+    mt_array_free(&vm->keys);
+    mt_array_free(&vm->order);
   }
   return count;
 }

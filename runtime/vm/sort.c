@@ -16,7 +16,7 @@ uint32_t *mt_sort(lua_State *L, uint32_t *space, size_t count, mt_sort_before *b
       size_t middle = smaller(start + width, count), end = smaller(middle + width, count);
       for (size_t left = start, right = middle, at = start; at < end; at++) {
         if (at % 8 == 7)
-          mt_vm_check_budget(L);
+          mt_vm_check_interrupt(L);
         bool take_right =
             left == middle || (right < end && before(context, from[right], from[left]));
         to[at] = from[take_right ? right++ : left++];

@@ -1,4 +1,4 @@
-/* A stable sort that stops when the budget is spent, and ends whatever its comparison answers. */
+/* A stable sort that stops when the VM is interrupted, and ends whatever its comparison answers. */
 #ifndef MT_VM_SORT_H
 #define MT_VM_SORT_H
 

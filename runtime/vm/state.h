@@ -1,8 +1,8 @@
 /* Saves and loads a graph of Lua values: shared, cyclic and of any depth.
  *
  * The owner writes its roots one by one, with whatever it likes between them, and reads them back
- * in the same order. Equal graphs give equal bytes, so the bytes may be hashed. A table that the
- * VM's program has defined, or one inside it, is saved by name.
+ * in the same order. Equal graphs give equal bytes, so the bytes may be hashed. A defined table
+ * (see mt_vm_code) is saved by name.
  *
  * All of these may raise, so they belong inside one mt_vm_enter. They run no script's code. The VM
  * owns the writer and the reader, one of each at a time, so a raise leaks nothing. */
@@ -10,9 +10,6 @@
 #define MT_VM_STATE_H
 
 #include "vm/vm.h"
-
-typedef struct mt_state_writer mt_state_writer;
-typedef struct mt_state_reader mt_state_reader;
 
 /* Any function may be NULL. */
 typedef struct mt_state_host {
@@ -24,8 +21,7 @@ typedef struct mt_state_host {
   /* A sentence on a value that was not saved: a function, or a table as key, named by its path.
    * A few at most. Must not raise. */
   void (*report)(void *context, const char *text);
-  /* Replaces the name on top with a defined table. Without this, it is the one of that name, or
-   * nil. May raise. */
+  /* Replaces the name on top with a defined table. May raise. */
   void (*load_defined)(lua_State *L, void *context);
 } mt_state_host;
 
@@ -39,6 +35,8 @@ typedef struct mt_state_root {
 
 /* Each `open` pushes one working value, which must stay where it is until the last root is done. */
 mt_state_writer *mt_state_writer_open(lua_State *L, const mt_state_host *host, mt_buffer *out);
+
+void mt_state_writer_free(mt_state_writer *writer); /* for mt_vm_destroy */
 
 /* Appends the value at `index` and all that it reaches. Once the roots together pass state_bytes,
  * it raises, naming the largest part. */

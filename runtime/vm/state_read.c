@@ -1,7 +1,6 @@
 #include <math.h>
 
-#include "modes/loaded.h"
-#include "vm/machine.h"
+#include "vm/state.h"
 #include "vm/state_format.h"
 
 struct mt_state_reader {
@@ -38,21 +37,6 @@ static void push_handle(mt_state_reader *reader) {
   remember(reader);
 }
 
-static void push_defined(mt_state_reader *reader) {
-  lua_State *L = reader->L;
-  push_text(reader);
-  expect(reader, mt_vm_of(L)->program != NULL);
-  if (reader->host.load_defined) {
-    reader->host.load_defined(L, reader->host.context);
-    return;
-  }
-  mt_loaded_push_member(mt_vm_of(L)->program, "by_name");
-  lua_pushvalue(L, -2);
-  lua_rawget(L, -2);
-  lua_replace(L, -3);
-  lua_pop(L, 1);
-}
-
 static void push_value(mt_state_reader *reader) {
   lua_State *L = reader->L;
   uint8_t tag = mt_read_u8(reader->in);
@@ -84,7 +68,9 @@ static void push_value(mt_state_reader *reader) {
     lua_rawgeti(L, reader->objects, (lua_Integer)number);
     break;
   case MT_STATE_DEFINED:
-    push_defined(reader);
+    push_text(reader);
+    expect(reader, reader->host.load_defined != NULL);
+    reader->host.load_defined(L, reader->host.context);
     break;
   default:
     expect(reader, tag == MT_STATE_NIL);
@@ -126,12 +112,12 @@ void mt_state_read(mt_state_reader *reader) {
 }
 
 mt_state_reader *mt_state_reader_open(lua_State *L, const mt_state_host *host, mt_reader *in) {
-  mt_machine *machine = mt_machine_of(L);
-  if (!machine->reader)
-    machine->reader = malloc(sizeof *machine->reader);
-  if (!machine->reader)
+  mt_vm *vm = mt_vm_of(L);
+  if (!vm->reader)
+    vm->reader = malloc(sizeof *vm->reader);
+  if (!vm->reader)
     mt_vm_raise_memory(L);
   lua_newtable(L);
-  *machine->reader = (mt_state_reader){L, host ? *host : (mt_state_host){0}, in, lua_gettop(L), 0};
-  return machine->reader;
+  *vm->reader = (mt_state_reader){L, host ? *host : (mt_state_host){0}, in, lua_gettop(L), 0};
+  return vm->reader;
 }

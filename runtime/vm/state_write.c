@@ -3,16 +3,16 @@
 #include <stdio.h>
 
 #include "base/table.h"
-#include "modes/loaded.h"
+#include "vm/blame.h"
 #include "vm/keys.h"
-#include "vm/machine.h"
+#include "vm/state.h"
 #include "vm/state_format.h"
 
 enum { MAX_REPORTS = 8, PATH_SIZE = 256, STEPS_SHOWN = 12 };
 
-/* The working value is a list: two of the program's tables, the set of the defined names that were
+/* The working value is a list: the two tables of mt_vm_code, the set of the defined names that were
  * written, then every object by number. */
-enum { NAME_OF = -1, FILE_LEVEL = -2, NAMES_WRITTEN = -3 };
+enum { NAME_OF = -1, WATCHED = -2, NAMES_WRITTEN = -3 };
 
 /* A table or a handle that has been given a number. Its parent is the table that it was first seen
  * in, which is all it takes to work out a path later, should a message need one. */
@@ -26,7 +26,7 @@ struct mt_state_writer {
   mt_state_host host;
   mt_buffer *out;
   int work;
-  bool audited;
+  bool watching;
   mt_table numbers;         /* by address */
   MT_ARRAY(object) objects; /* number n is at n - 1 */
   MT_ARRAY(mt_state_root) roots;
@@ -124,7 +124,7 @@ static void report_function(mt_state_writer *writer, int key) {
   report(writer, key, "is a function, which a reload turns to nil; keep its name instead");
 }
 
-/* Pushes what one of the program's tables has under the value at `index`, and returns its type. */
+/* Pushes what one of the code's tables has under the value at `index`, and returns its type. */
 static int look_up(const mt_state_writer *writer, int which, int index) {
   lua_State *L = writer->L;
   if (lua_rawgeti(L, writer->work, which) == LUA_TNIL)
@@ -135,15 +135,12 @@ static int look_up(const mt_state_writer *writer, int which, int index) {
   return type;
 }
 
-static void audit_table(const mt_state_writer *writer, int index, uint32_t number) {
+static void check_watched(const mt_state_writer *writer, int index, uint32_t number) {
   lua_State *L = writer->L;
-  if (look_up(writer, FILE_LEVEL, index) != LUA_TNIL) {
+  if (look_up(writer, WATCHED, index) != LUA_TNIL) {
     char path[PATH_SIZE];
     write_path(writer, number, path);
-    mt_loaded_push_call(mt_vm_of(L)->program, "lua.audit", "found_in_state");
-    lua_pushvalue(L, index);
-    lua_pushstring(L, path);
-    lua_call(L, 3, 0);
+    mt_vm_of(L)->code->found_watched(L, index, path);
   }
   lua_pop(L, 1);
 }
@@ -193,8 +190,8 @@ static void write_table(mt_state_writer *writer, int index) {
     write_defined(writer);
   } else if (introduce(writer, index)) {
     mt_buffer_u8(writer->out, MT_STATE_TABLE);
-    if (writer->audited)
-      audit_table(writer, index, (uint32_t)writer->objects.count);
+    if (writer->watching)
+      check_watched(writer, index, (uint32_t)writer->objects.count);
   }
   lua_pop(writer->L, 1);
 }
@@ -356,30 +353,29 @@ void mt_state_write(mt_state_writer *writer, int index, mt_state_root root) {
 }
 
 mt_state_writer *mt_state_writer_open(lua_State *L, const mt_state_host *host, mt_buffer *out) {
-  mt_machine *machine = mt_machine_of(L);
-  const mt_program *program = machine->vm.program;
-  if (!machine->writer)
-    machine->writer = calloc(1, sizeof *machine->writer);
-  mt_state_writer *writer = machine->writer;
+  mt_vm *vm = mt_vm_of(L);
+  if (!vm->writer)
+    vm->writer = calloc(1, sizeof *vm->writer);
+  mt_state_writer *writer = vm->writer;
   if (!writer)
     mt_vm_raise_memory(L);
-  machine->unmetered = true; /* a room at its limit must still be saved */
+  vm->unmetered = true; /* a room at its limit must still be saved */
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   lua_createtable(L, (int)writer->objects.count, 3);
   writer->L = L;
   writer->host = host ? *host : (mt_state_host){0};
   writer->out = out;
   writer->work = lua_gettop(L);
-  writer->audited = program && ((const mt_loaded *)program)->audited;
+  writer->watching = false;
   writer->objects.count = writer->roots.count = writer->total = writer->reports = 0;
   mt_table_clear(&writer->numbers);
   lua_newtable(L);
   lua_rawseti(L, -2, NAMES_WRITTEN);
-  if (program) {
-    mt_loaded_push_member(program, "name_of");
+  if (vm->code) {
+    lua_rawgeti(L, LUA_REGISTRYINDEX, vm->code->name_of);
     lua_rawseti(L, -2, NAME_OF);
-    mt_loaded_push_member(program, "file_level");
-    lua_rawseti(L, -2, FILE_LEVEL);
+    writer->watching = lua_rawgeti(L, LUA_REGISTRYINDEX, vm->code->watched) != LUA_TNIL;
+    lua_rawseti(L, -2, WATCHED);
   }
   return writer;
 }

@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "modes/budget.h"
 #include "support/abuses.h"
 #include "support/script.h"
-#include "vm/budget.h"
 
 enum { ROUNDS = 15, TICKS = 2000, STOP_WITHIN_MS = 250 };
 

@@ -30,7 +30,8 @@ MISTAKES = [
     "error('while loading')",
     "game.entity('pawn', { sped = 1 })",
     "game.on('tick', function() return room.state.missing.field end)",
-    "game.on('reload', function() while true do end end)",
+    # It allocates, since ThreadSanitizer delivers the CPU timer's signal only in a call to libc.
+    "game.on('reload', function() while true do local _ = {} end end)",
 ]
 SNAPSHOT = b"\x92" + msgpack.packb("snapshot")  # how one begins
 # Where the file can be cut and still load, having lost kinds, fields, packets or handlers.

@@ -1,7 +1,8 @@
 #include "script.h"
 
+#include "modes/budget.h"
+#include "modes/loaded.h"
 #include "support/bundle.h"
-#include "vm/budget.h"
 #include "wire/json.h"
 
 static int handle_text(lua_State *L) {
@@ -91,7 +92,7 @@ void mt_test_script_close(mt_test_script *script) {
 void mt_test_script_offer(mt_test_script *script, const char *name, lua_CFunction function,
                           void *context) {
   lua_State *L = script->vm->L;
-  mt_program_push_scope(script->program);
+  mt_loaded_push_member(script->program, "globals");
   lua_getfield(L, -1, "room");
   lua_pushlightuserdata(L, context);
   lua_pushcclosure(L, function, 1);

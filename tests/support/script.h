@@ -1,4 +1,4 @@
-/* A VM with a program in it and stand-ins for players and entities, for tests of script/. */
+/* A VM with a program in it and stand-ins for players and entities, for the lower layers. */
 #ifndef MT_TESTS_SUPPORT_SCRIPT_H
 #define MT_TESTS_SUPPORT_SCRIPT_H
 

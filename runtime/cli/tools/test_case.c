@@ -1,14 +1,14 @@
 #include "cli/tools/test_case.h"
 
+#include "modes/budget.h"
 #include "modes/settings.h"
 #include "modes/testing.h"
 #include "room/testing.h"
-#include "vm/budget.h"
 #include "vm/convert.h"
 
 enum { MAX_MODS = 32, LOG_LINES_SHOWN = 10 };
 
-/* One run of a test. Its functions below are the `Driver` of script/lua/testing.lua. */
+/* One run of a test. Its functions below are the `Driver` of modes/lua/testing.lua. */
 typedef struct test_run {
   mt_test_case *test;
   bool reloading; /* before every tick */
@@ -296,7 +296,7 @@ static void read_case(lua_State *L, const search *job, mt_test_case *test) {
 
 static int find_cases(lua_State *L) {
   const search *job = lua_touserdata(L, 1);
-  mt_testing_push_cases(mt_vm_of(L)->program, job->library, job->file);
+  mt_testing_push_cases(mt_program_of(mt_vm_of(L)), job->library, job->file);
   for (int i = 1; lua_rawgeti(L, 2, i) == LUA_TTABLE; i++, lua_settop(L, 2)) {
     mt_test_case test = {.library = job->library, .file = job->file, .position = i};
     if (!mt_array_push(job->cases, test))

@@ -1,7 +1,7 @@
 --- Turns a finished draft into what C takes: descriptions in MessagePack, and handlers in order.
 local game = require "lua.game"
 local native = require "lua.native"
-local shapes = require "lua.shapes"
+local validators = require "lua.validators"
 
 local KINDS, format = game.KINDS, string.format
 local FIELD_SETS = { "join_fields", "input_fields", "player_fields", "room_fields" }
@@ -134,7 +134,7 @@ end
 ---@param given any
 ---@return string
 function describe.custom_map(_, given)
-  local map = shapes.map(given, "the map")
+  local map = validators.map(given, "the map")
   map.name, map.walls = map.name or "custom", map.walls or {}
   return native.pack(map, "the map")
 end

@@ -1,8 +1,8 @@
 --- The globals that scripts see: a fresh copy of the sandbox for each load.
 local native = require "lua.native"
-local shapes = require "lua.shapes"
+local validators = require "lua.validators"
 
-local fail = shapes.fail
+local fail = validators.fail
 
 local environment = {}
 
@@ -16,7 +16,7 @@ local ABSENT = {
   loadfile = "use require to run another file",
   dofile = "use require to run another file",
 }
-local ABSENT_LIBRARIES = shapes.set "io os debug coroutine"
+local ABSENT_LIBRARIES = validators.set "io os debug coroutine"
 
 --- Libraries often look these up as they load, so only a call is an error.
 ---@param name string

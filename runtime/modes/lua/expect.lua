@@ -1,11 +1,11 @@
 --- A test's `expect` and `assert`. When either fails, it shows both sides.
 local inspect = require "lua.inspect"
 local native = require "lua.native"
-local shapes = require "lua.shapes"
+local validators = require "lua.validators"
 
-local fail, format, show = shapes.fail, string.format, inspect.show
+local fail, format, show = validators.fail, string.format, inspect.show
 
-local EFFECTS = shapes.set "match act spawn destroy after cancel add_bot emit random"
+local EFFECTS = validators.set "match act spawn destroy after cancel add_bot emit random"
 
 local expect = {}
 
@@ -79,7 +79,7 @@ function matchers.to_contain(value, part)
 end
 
 function matchers.to_fail(fn, part)
-  local finished, message = pcall(shapes.fn(fn, "the value of to_fail"))
+  local finished, message = pcall(validators.fn(fn, "the value of to_fail"))
   local wanted = part and "fail with " .. show(part) or "fail"
   return not finished and string.find(tostring(message), part or "", 1, true) ~= nil,
     format("%s; it %s", wanted, finished and "returned" or "failed with " .. show(message))

@@ -1,8 +1,8 @@
 --- `require` for scripts: which file a name means, and what each file returned.
 local native = require "lua.native"
-local shapes = require "lua.shapes"
+local validators = require "lua.validators"
 
-local fail, check_name = shapes.fail, shapes.name
+local fail, check_name = validators.fail, validators.name
 local format, gsub, match = string.format, string.gsub, string.match
 
 ---@class Files

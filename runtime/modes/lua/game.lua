@@ -1,8 +1,8 @@
 --- The `game` global: it collects what the files declare into a draft.
 local native = require "lua.native"
-local shapes = require "lua.shapes"
+local validators = require "lua.validators"
 
-local fail, format, merge = shapes.fail, string.format, shapes.merge
+local fail, format, merge = validators.fail, string.format, validators.merge
 
 --- As mt_handler_kind.
 local KINDS = { event = 0, packet = 1, every = 2, bot = 3, migration = 4, visible = 5 }
@@ -10,10 +10,10 @@ local KINDS = { event = 0, packet = 1, every = 2, bot = 3, migration = 4, visibl
 --- The names that no field may take. It must not grow, or modes would stop loading: a field hides
 --- any other member of its name, as docs/script-api.md says.
 local BUILT_IN = {
-  input = shapes.set "move_x move_y move_z yaw pitch roll seq epoch view_tick x y z",
-  player = shapes.set "id name valid connected is_bot avatar camera group input state profile send kick act view",
-  entity = shapes.set "id kind valid owner parent target x y z vx vy vz yaw pitch roll speed radius state destroy",
-  room = shapes.set [[id tick time state players entities spawn broadcast after cancel raycast query
+  input = validators.set "move_x move_y move_z yaw pitch roll seq epoch view_tick x y z",
+  player = validators.set "id name valid connected is_bot avatar camera group input state profile send kick act view",
+  entity = validators.set "id kind valid owner parent target x y z vx vy vz yaw pitch roll speed radius state destroy",
+  room = validators.set [[id tick time state players entities spawn broadcast after cancel raycast query
     set_map height add_bot close]],
 }
 
@@ -90,7 +90,7 @@ end
 ---@param draft Draft
 ---@param given any
 function declare.mode(draft, given)
-  given = shapes.mode(given, "game.mode")
+  given = validators.mode(given, "game.mode")
   merge(draft.mode, given)
   note_fields(draft, draft.mode.join_fields, given.join_fields or {})
   if given.look then
@@ -116,7 +116,7 @@ end
 for _, owner in ipairs { "input", "player", "room" } do
   local key = owner .. "_fields"
   declare[key] = function(draft, given)
-    given = shapes.fields(given, "game." .. key)
+    given = validators.fields(given, "game." .. key)
     merge(draft[key], given)
     note_fields(draft, draft[key], given, owner)
   end
@@ -126,28 +126,33 @@ end
 ---@param name any
 ---@param given any
 function declare.packet(draft, name, given)
-  if native.is_reserved(shapes.name(name, "a packet's name")) then
+  if native.is_reserved(validators.name(name, "a packet's name")) then
     fail('packet "%s": that name is built in or reserved; choose another', name)
   end
-  declare_named(draft, draft.packets, name, shapes.packet(given or {}, format('packet "%s"', name)))
+  declare_named(
+    draft,
+    draft.packets,
+    name,
+    validators.packet(given or {}, format('packet "%s"', name))
+  )
 end
 
 ---@param draft Draft
 ---@param kind any
 ---@param given any
 function declare.entity(draft, kind, given)
-  local what = format('entity "%s"', shapes.name(kind, "an entity's kind"))
-  declare_named(draft, draft.kinds, kind, shapes.entity(given or {}, what), "entity")
+  local what = format('entity "%s"', validators.name(kind, "an entity's kind"))
+  declare_named(draft, draft.kinds, kind, validators.entity(given or {}, what), "entity")
 end
 
 ---@param draft Draft
 ---@param name any
 ---@param given any
 function declare.map(draft, name, given)
-  if not draft.maps[shapes.name(name, "a map's name")] then
+  if not draft.maps[validators.name(name, "a map's name")] then
     table.insert(draft.map_names, name)
   end
-  declare_named(draft, draft.maps, name, shapes.map(given or {}, format('map "%s"', name)))
+  declare_named(draft, draft.maps, name, validators.map(given or {}, format('map "%s"', name)))
 end
 
 ---@param draft Draft
@@ -155,10 +160,10 @@ end
 ---@param value any
 ---@return table
 function declare.define(draft, name, value)
-  if string.find(shapes.name(name, "game.define: the name"), "[", 1, true) then
+  if string.find(validators.name(name, "game.define: the name"), "[", 1, true) then
     fail('game.define: a name can\'t have "[" in it')
   end
-  draft.defined[name] = shapes.table(value, format('game.define "%s": the value', name))
+  draft.defined[name] = validators.table(value, format('game.define "%s": the value', name))
   return value
 end
 
@@ -183,8 +188,8 @@ end
 ---@param call string
 ---@return Handler
 local function add_handler(draft, kind, event, fn, given, call)
-  local handler = given == nil and {} or shapes.handler(given, call)
-  handler.kind, handler.event, handler.fn = kind, event, shapes.fn(fn, call .. ": the handler")
+  local handler = given == nil and {} or validators.handler(given, call)
+  handler.kind, handler.event, handler.fn = kind, event, validators.fn(fn, call .. ": the handler")
   handler.source, handler.line = native.site()
   if handler.catch_up and not (kind == KINDS.event and (event == "start" or event == "join")) then
     fail('%s: catch_up is only for "start" and "join"', call)
@@ -204,7 +209,7 @@ end
 ---@param given any
 function declare.on(draft, event, fn, given)
   if
-    not draft.events[shapes.name(event, "game.on: the event")]
+    not draft.events[validators.name(event, "game.on: the event")]
     and not string.find(event, ".", 1, true)
   then
     local advice = draft.packets[event] and "; a packet's handler is added with game.on_packet"
@@ -226,7 +231,7 @@ function declare.on_packet(draft, name, fn, given)
   add_handler(
     draft,
     KINDS.packet,
-    shapes.name(name, "game.on_packet: the name"),
+    validators.name(name, "game.on_packet: the name"),
     fn,
     given,
     "game.on_packet"
@@ -238,7 +243,7 @@ end
 ---@param fn any
 ---@param given any
 function declare.every(draft, seconds, fn, given)
-  shapes.interval(seconds, "game.every: the interval")
+  validators.interval(seconds, "game.every: the interval")
   add_handler(draft, KINDS.every, "every", fn, given, "game.every").interval = seconds
 end
 
@@ -253,14 +258,14 @@ end
 ---@param name any
 ---@param fn any
 function declare.migrate(draft, name, fn)
-  local id = shapes.name(name, "game.migrate: the name")
+  local id = validators.name(name, "game.migrate: the name")
   add_handler(draft, KINDS.migration, "migrate", fn, { id = id }, "game.migrate")
 end
 
 ---@param draft Draft
 ---@param id any
 function declare.off(draft, id)
-  local index = find_handler(draft, shapes.name(id, "game.off: the id"), false)
+  local index = find_handler(draft, validators.name(id, "game.off: the id"), false)
   if not index then
     local ids = {}
     for _, handler in ipairs(draft.handlers) do
@@ -290,7 +295,7 @@ function game.new_draft(events, settings)
     handlers = {},
     added = 0,
     defined = {},
-    events = shapes.set(table.concat(events, " ")),
+    events = validators.set(table.concat(events, " ")),
     rules = {},
     settings = settings,
   }
@@ -320,7 +325,7 @@ function game.new(draft, own, emit)
     fail("game.emit belongs in a handler; there is no match yet while the files load")
   end)
   members.handler = native.wrap(function(id)
-    if type(id) ~= "string" then -- without `shapes`, which every room would then keep
+    if type(id) ~= "string" then -- without `validators`, which every room would then keep
       fail("game.handler: the id must be a string, not %s", native.type(id))
     end
     local index = find_handler(draft, id, false)

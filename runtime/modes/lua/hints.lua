@@ -1,9 +1,9 @@
 --- The words of docs/hints.md. The play page ignores a hint that it doesn't know, and another client
 --- may have hints of its own, so only a near miss is reported.
 local native = require "lua.native"
-local shapes = require "lua.shapes"
+local validators = require "lua.validators"
 
-local pairs, set = native.pairs, shapes.set
+local pairs, set = native.pairs, validators.set
 
 local MODE = set [[about help icon color player_color move aim span fog allies minimap scoreboard
   banners hud areas leaderboards]]

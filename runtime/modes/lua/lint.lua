@@ -4,7 +4,7 @@ local bytecode = require "lua.bytecode"
 local game = require "lua.game"
 local hints = require "lua.hints"
 local native = require "lua.native"
-local shapes = require "lua.shapes"
+local validators = require "lua.validators"
 
 local format, pairs = string.format, native.pairs
 
@@ -12,7 +12,7 @@ local format, pairs = string.format, native.pairs
 
 --- Names that portable libraries try, to see which Lua they are on.
 local PROBES =
-  shapes.set "unpack loadstring setfenv getfenv newproxy jit bit bit32 module package love ngx arg"
+  validators.set "unpack loadstring setfenv getfenv newproxy jit bit bit32 module package love ngx arg"
 
 --- What a pattern captures in any file, once the matches of another have been taken out.
 ---@param pattern string

@@ -9,16 +9,16 @@ local files = require "lua.files"
 local game = require "lua.game"
 local native = require "lua.native"
 local settings = require "lua.settings"
-local shapes = require "lua.shapes"
+local validators = require "lua.validators"
 
-local fail, format, match = shapes.fail, string.format, string.match
+local fail, format, match = validators.fail, string.format, string.match
 local MAX_PASSES = 5
 
 ---@class Request
 ---@field mode string
 ---@field mods string[]
 ---@field events string[]
----@field trial boolean
+---@field first_load boolean
 ---@field overrides? table
 ---@field get_room? function
 ---@field emit? function
@@ -86,7 +86,7 @@ end
 ---@param name any
 function Pass:extend(name)
   local folder = self:claim_mode("game.extend")
-  shapes.name(name, "game.extend: the name")
+  validators.name(name, "game.extend: the name")
   if folder.role == "mod" then
     fail("a mod loads after whichever mode a room has, so it can't call game.extend")
   end
@@ -104,7 +104,7 @@ end
 ---@param given any
 function Pass:mod(given)
   local folder = self.stack[#self.stack]
-  local title = shapes.mod(given or {}, "game.mod").title
+  local title = validators.mod(given or {}, "game.mod").title
   if folder.role == "base" then
     fail(
       '"%s" is a mod, so it can\'t be extended; list it in game.mode { mods = ... }',
@@ -182,7 +182,7 @@ local function finish(pass)
   local program = {
     description = native.pack(schema, "the mode"),
     handlers = describe.handlers(draft),
-    maps = describe.maps(draft, request.trial),
+    maps = describe.maps(draft, request.first_load),
     rules = draft.rules,
     globals = environment.freeze(pass.globals),
     files = pass.files,

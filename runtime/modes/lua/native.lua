@@ -17,7 +17,7 @@ function native.file_names() end
 ---@return string compiled
 function native.file_text(name) end
 
---- Tells a bundle on trial that its "mode" is a mod.
+--- Tells a bundle, in its first load, that its "mode" is a mod.
 ---@param title string
 function native.found_mod(title) end
 

@@ -21,7 +21,7 @@ local DIGEST_DEPTH, DIGEST_VALUES = 4, 200
 ---@class Missing
 ---@field name string
 ---@field lists Lists as they were when the name held
----@field label? string
+---@field label? string|number
 
 --- One place in state that pointed to such a table.
 ---@class Link
@@ -215,7 +215,7 @@ end
 ---@param lists Lists
 ---@return table? found
 ---@return boolean doubtful
----@return string? label that its item had
+---@return (string|number)? label that its item had
 local function locate(program, session, name, lists)
   local built, from, doubtful, label = "", 1, false, nil
   for start, digits, after in numbered_steps(name) do
@@ -235,7 +235,7 @@ local function locate(program, session, name, lists)
 end
 
 ---@param name string
----@param label? string
+---@param label? string|number
 ---@return string
 local function title(name, label)
   return format("pointers to %s%s", name, label and format(' "%s"', label) or "")
@@ -343,6 +343,7 @@ function pointers.finish(program, session, objects, links, now, ends, tell)
   local waiting = {}
   for at, link in ipairs(links) do
     local missing = link.missing_value or link.missing_key or link.missing_metatable
+    ---@cast missing Missing
     if waits[at] then
       table.insert(waiting, link)
       tell(SET_ASIDE, title(missing.name, missing.label), nil, link.ends, at > earlier)

@@ -3,9 +3,9 @@
 --- A file may read a setting whose default a mod changes later. So each read is noted, and if one
 --- turns out to have been wrong, the loader makes another pass with the final values.
 local native = require "lua.native"
-local shapes = require "lua.shapes"
+local validators = require "lua.validators"
 
-local fail = shapes.fail
+local fail = validators.fail
 
 ---@class SettingStore
 ---@field declared table<string, table>
@@ -101,8 +101,8 @@ end
 
 ---@param given any
 function settings:declare(given)
-  given = shapes.settings(given, "game.settings")
-  shapes.merge(self.declared, given)
+  given = validators.settings(given, "game.settings")
+  validators.merge(self.declared, given)
   for name in pairs(given) do
     check(name, self.declared[name])
     self.values[name] = self.finals[name]

@@ -2,9 +2,9 @@
 local environment = require "lua.environment"
 local expect = require "lua.expect"
 local native = require "lua.native"
-local shapes = require "lua.shapes"
+local validators = require "lua.validators"
 
-local fail = shapes.fail
+local fail = validators.fail
 
 --- The runner's side of a match. Each of these hands what the room sent to `listener`.
 ---@class Driver
@@ -137,7 +137,7 @@ local function new_match(driver)
   local people, methods, match = server.people, {}, {}
 
   function methods.join(name, data, profile)
-    name = shapes.name(name or ("player" .. #people + 1), "match:join: the name")
+    name = validators.name(name or ("player" .. #people + 1), "match:join: the name")
     local id = enrol(people, name)
     local request = { name = name, data = data, profile = profile or people[id].profile }
     driver.join(id, native.pack(request, "match:join"))
@@ -159,7 +159,8 @@ local function new_match(driver)
     driver.reconnect(set_listening(people, id_of(player, "match:reconnect"), true))
   end
   function methods.advance(seconds)
-    local ticks = seconds and shapes.amount(seconds, "match:advance: the time") * driver.tick_rate
+    local ticks = seconds
+      and validators.amount(seconds, "match:advance: the time") * driver.tick_rate
     for _ = 1, ticks and math.ceil(ticks - 1e-6) or 1 do
       for _ = 1, #server.answers do
         driver.answer(0, table.remove(server.answers, 1))
@@ -179,7 +180,7 @@ local function new_match(driver)
 
   driver.methods.received = native.wrap(function(player, name)
     local packets, known = native.program().draft.packets, name == "error"
-    if not known and not packets[shapes.name(name, "received: the packet's name")] then
+    if not known and not packets[validators.name(name, "received: the packet's name")] then
       fail('unknown packet "%s"%s', name, native.suggest(name, packets))
     end
     driver.flush()
@@ -260,11 +261,11 @@ function testing.collect(program, file)
     if fn == nil then
       options, fn = {}, options
     end
-    local case = shapes.test(options, "test")
-    case.name, case.line = shapes.text(name, "a test's name"), select(2, native.site())
+    local case = validators.test(options, "test")
+    case.name, case.line = validators.text(name, "a test's name"), select(2, native.site())
     case.settings, case.mods = native.pack(case.settings or {}, "settings"), case.mods or {}
     case.seed, case.reloads = math.floor(case.seed or 1), case.reloads ~= false
-    shapes.fn(fn, "a test's body")
+    validators.fn(fn, "a test's body")
     function case.run(driver)
       local match = new_match(driver)
       driver.flush()

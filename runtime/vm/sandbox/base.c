@@ -1,7 +1,6 @@
 #include <lualib.h>
 
 #include "base/batch.h"
-#include "vm/machine.h"
 #include "vm/sandbox.h"
 
 enum { LOG_LINE_BYTES = 4000, HELD_LOG_BYTES = 64 << 10 };
@@ -10,7 +9,7 @@ enum { LOG_LINE_BYTES = 4000, HELD_LOG_BYTES = 64 << 10 };
 static int finish_protected(lua_State *L, int status, int kept) {
   if (status == LUA_OK)
     return lua_gettop(L) - kept;
-  if (status == LUA_ERRMEM || mt_machine_of(L)->overdue)
+  if (status == LUA_ERRMEM || mt_vm_of(L)->interrupted)
     return lua_error(L);
   lua_pushboolean(L, false);
   lua_insert(L, -2);
@@ -26,7 +25,7 @@ static int base_pcall(lua_State *L) {
 
 /* No hook runs in a message handler during a stop, so an endless one would never end. */
 static int call_message_handler(lua_State *L) {
-  if (!mt_machine_of(L)->overdue) {
+  if (!mt_vm_of(L)->interrupted) {
     lua_pushvalue(L, lua_upvalueindex(1));
     lua_insert(L, 1);
     lua_call(L, 1, 1);
@@ -59,7 +58,7 @@ static int base_collectgarbage(lua_State *L) {
 }
 
 static int write_log(lua_State *L) {
-  mt_machine *machine = mt_machine_of(L);
+  mt_vm *vm = mt_vm_of(L);
   mt_level level = (mt_level)lua_tointeger(L, lua_upvalueindex(1));
   char line[LOG_LINE_BYTES];
   size_t size = 0;
@@ -74,10 +73,10 @@ static int write_log(lua_State *L) {
     size += part;
     lua_pop(L, 1);
   }
-  if (machine->vm.phase == MT_PHASE_RUNNING && machine->vm.host.log)
-    machine->vm.host.log(machine->vm.host.owner, level, mt_bytes_of(line, size));
-  else if (machine->vm.phase == MT_PHASE_LOADING && machine->held_log.size < HELD_LOG_BYTES)
-    mt_batch_add(&machine->held_log, (uint8_t)level, 0, mt_bytes_of(line, size));
+  if (vm->phase == MT_PHASE_RUNNING && vm->host.log)
+    vm->host.log(vm->host.owner, level, mt_bytes_of(line, size));
+  else if (vm->phase == MT_PHASE_LOADING && vm->held_log.size < HELD_LOG_BYTES)
+    mt_batch_add(&vm->held_log, (uint8_t)level, 0, mt_bytes_of(line, size));
   return 0;
 }
 

@@ -1,6 +1,5 @@
 /* `pairs` and `next` in key order. Lua's own order differs between processes. */
 #include "vm/keys.h"
-#include "vm/machine.h"
 #include "vm/sandbox.h"
 
 /* Up to this many keys, a `pairs` loop keeps them as upvalues and `next` just looks at them all. */
@@ -104,11 +103,11 @@ static int base_pairs(lua_State *L) {
 /* Pushes the sorted key lists of the large tables that `next` is walking. They last only until a
  * handler returns: any longer, and a room would hold something that a reload doesn't keep. */
 static void push_cursors(lua_State *L) {
-  mt_machine *machine = mt_machine_of(L);
-  if (!machine->has_cursors) {
+  mt_vm *vm = mt_vm_of(L);
+  if (!vm->has_cursors) {
     lua_newtable(L);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &cursors_key);
-    machine->has_cursors = true;
+    vm->has_cursors = true;
   }
   lua_rawgetp(L, LUA_REGISTRYINDEX, &cursors_key);
 }
@@ -127,7 +126,7 @@ static bool search_all(lua_State *L, lua_Integer most) {
     if ((lua_isnil(L, 2) || mt_keys_compare(L, KEY, 2) > 0) &&
         (lua_isnil(L, BEST) || mt_keys_compare(L, KEY, BEST) < 0))
       lua_copy(L, KEY, BEST);
-    mt_vm_check_budget(L);
+    mt_vm_check_interrupt(L);
   }
   return true;
 }
@@ -164,7 +163,7 @@ static void search_sorted(lua_State *L) {
 static int base_next(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   lua_settop(L, 2);
-  if (lua_isnil(L, 2) && mt_machine_of(L)->has_cursors) { /* a new walk sees new keys */
+  if (lua_isnil(L, 2) && mt_vm_of(L)->has_cursors) { /* a new walk sees new keys */
     push_cursors(L);
     lua_pushvalue(L, 1);
     lua_pushnil(L);

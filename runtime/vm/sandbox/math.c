@@ -1,11 +1,10 @@
 /* `math.random` on a generator that is part of the room's state, and a `min` and `max` that can be
  * stopped. */
-#include "vm/machine.h"
 #include "vm/sandbox.h"
 
 static mt_random *generator(lua_State *L) {
-  mt_machine *machine = mt_machine_of(L);
-  return machine->vm.phase == MT_PHASE_LOADING ? &machine->load_random : &machine->vm.random;
+  mt_vm *vm = mt_vm_of(L);
+  return vm->phase == MT_PHASE_LOADING ? &vm->load_random : &vm->random;
 }
 
 static int math_random(lua_State *L) {
@@ -39,7 +38,7 @@ static int push_extreme(lua_State *L, bool greatest) {
   luaL_argcheck(L, count >= 1, 1, "value expected");
   for (int i = 2; i <= count; i++) {
     if (i > 2)
-      mt_vm_check_budget(L);
+      mt_vm_check_interrupt(L);
     if (greatest ? lua_compare(L, best, i, LUA_OPLT) : lua_compare(L, i, best, LUA_OPLT))
       best = i;
   }

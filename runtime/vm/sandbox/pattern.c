@@ -94,7 +94,7 @@ static bool item_matches(const mt_matcher *matcher, const char *at, const char *
   if (*item != '[')
     return *item == '.' || *item == *at;
   if (end - item > LONG_SET)
-    mt_vm_check_budget(matcher->L);
+    mt_vm_check_interrupt(matcher->L);
   return in_set((unsigned char)*at, item, end - 1);
 }
 
@@ -185,7 +185,7 @@ static const char *match_again(mt_matcher *matcher, const char *at, const char *
 
 static const char *match_sequence(mt_matcher *matcher, const char *at, const char *pattern) {
   while (at && pattern < matcher->pattern_end) {
-    mt_vm_check_budget(matcher->L);
+    mt_vm_check_interrupt(matcher->L);
     if (*pattern == '(')
       return open_capture(matcher, at, pattern);
     if (*pattern == ')')

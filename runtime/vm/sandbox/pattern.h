@@ -1,5 +1,5 @@
-/* Lua's patterns. They backtrack, so a short one can run for hours; this matcher checks the budget
- * at every step. It also ignores the locale. */
+/* Lua's patterns. They backtrack, so a short one can run for hours; this matcher can be
+ * interrupted at every step. It also ignores the locale. */
 #ifndef MT_VM_SANDBOX_PATTERN_H
 #define MT_VM_SANDBOX_PATTERN_H
 

@@ -143,7 +143,7 @@ static void add_template(const mt_matcher *matcher, luaL_Buffer *out, const char
   size_t size;
   const char *at = lua_tolstring(matcher->L, 3, &size), *stop = at + size;
   for (const char *escape; (escape = memchr(at, '%', (size_t)(stop - at))); at = escape + 2) {
-    mt_vm_check_budget(matcher->L);
+    mt_vm_check_interrupt(matcher->L);
     add_span(out, at, escape);
     if (escape[1] == '%') {
       luaL_addchar(out, '%');
@@ -194,7 +194,7 @@ static int string_gsub(lua_State *L) {
   luaL_Buffer out;
   luaL_buffinit(L, &out);
   while (count < most) {
-    mt_vm_check_budget(L);
+    mt_vm_check_interrupt(L);
     const char *end = mt_pattern_match(&matcher, at);
     if (end && end != last_end) {
       count++;
@@ -283,7 +283,7 @@ static int string_pack(lua_State *L) {
 /* Each code may be given as a string, and a long one is slow to read as a number. */
 static int from_codes(lua_State *L) {
   for (int i = 1, count = lua_gettop(L); i <= count; i++) {
-    mt_vm_check_budget(L);
+    mt_vm_check_interrupt(L);
     lua_pushinteger(L, luaL_checkinteger(L, i));
     lua_replace(L, i);
   }

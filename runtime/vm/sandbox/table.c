@@ -1,5 +1,5 @@
 /* The table functions that loop in C over a length which a script chooses, or fakes with `__len`.
- * These check the budget as they go. Lua's own sort also takes its pivots from the clock. */
+ * These can be interrupted. Lua's own sort also takes its pivots from the clock. */
 #include <limits.h>
 
 #include "vm/sandbox.h"
@@ -15,7 +15,7 @@ static lua_Integer checked_length(lua_State *L) {
 }
 
 static void copy_item(lua_State *L, lua_Integer from, int target, lua_Integer to) {
-  mt_vm_check_budget(L);
+  mt_vm_check_interrupt(L);
   lua_geti(L, 1, from);
   lua_seti(L, target, to);
 }
@@ -72,7 +72,7 @@ static int table_concat(lua_State *L) {
   luaL_Buffer text;
   luaL_buffinit(L, &text);
   for (lua_Integer i = first; i <= last; i++) {
-    mt_vm_check_budget(L);
+    mt_vm_check_interrupt(L);
     lua_geti(L, 1, i);
     if (!lua_isstring(L, -1))
       mt_vm_raise(L, "invalid value (%s) at index %lld in table for 'concat'",
@@ -96,7 +96,7 @@ static int table_unpack(lua_State *L) {
   if (span >= INT_MAX / 2 || !lua_checkstack(L, (int)span + LUA_MINSTACK))
     mt_vm_raise(L, "too many results to unpack");
   for (int i = 0; i <= (int)span; i++) {
-    mt_vm_check_budget(L);
+    mt_vm_check_interrupt(L);
     lua_geti(L, 1, first + i);
   }
   return (int)span + 1;
@@ -127,7 +127,7 @@ static int table_sort(lua_State *L) {
   luaL_argcheck(L, length < INT_MAX / 2 && lua_checkstack(L, (int)length + LUA_MINSTACK), 1,
                 "array too big");
   for (lua_Integer i = 1; i <= length; i++) {
-    mt_vm_check_budget(L);
+    mt_vm_check_interrupt(L);
     lua_geti(L, 1, i);
   }
   size_t count = (size_t)length;
@@ -136,7 +136,7 @@ static int table_sort(lua_State *L) {
       count <= SORTED_ON_C_STACK ? small : lua_newuserdatauv(L, 2 * count * sizeof *space, 0);
   const uint32_t *order = mt_sort(L, space, count, lua_isnil(L, 2) ? less_than : ask_script, L);
   for (size_t i = 0; i < count; i++) {
-    mt_vm_check_budget(L);
+    mt_vm_check_interrupt(L);
     lua_pushvalue(L, FIRST_ITEM + (int)order[i]);
     lua_seti(L, 1, (lua_Integer)i + 1);
   }

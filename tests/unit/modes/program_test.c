@@ -12,10 +12,10 @@ static mt_bundle *bundle_of(const mt_script_set_file *files, const char *mode, c
   size_t count = 0;
   while (files[count].name)
     count++;
-  mt_script_set *library = mt_script_set_of_files(files, count, NULL, error);
-  assert_ok(library, *error);
-  mt_bundle *bundle = mt_bundle_create(library, mode, &mod, mod != NULL, error);
-  mt_script_set_release(library);
+  mt_script_set *set = mt_script_set_of_files(files, count, NULL, error);
+  assert_ok(set, *error);
+  mt_bundle *bundle = mt_bundle_create(set, mode, &mod, mod != NULL, error);
+  mt_script_set_release(set);
   return bundle;
 }
 

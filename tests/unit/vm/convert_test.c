@@ -17,7 +17,7 @@ static const char declarations[] =
 /* through(name, value): what the field reads as after that is assigned. */
 static int through(lua_State *L) {
   mt_value *value = lua_touserdata(L, lua_upvalueindex(1));
-  const mt_field *field = mt_record_find(&mt_vm_of(L)->program->schema->room_fields,
+  const mt_field *field = mt_record_find(&mt_program_of(mt_vm_of(L))->schema->room_fields,
                                          mt_bytes_of_text(lua_tostring(L, 1)));
   mt_convert_to_value(L, 2, field, value);
   mt_convert_push_value(L, field, value);

@@ -1,12 +1,12 @@
---- What each declaration may contain. A shape checks a script's value at the line that declares
---- it, and returns a copy in one spelling, so that later declarations merge into it.
+--- What each declaration may contain. A validator checks a script's value at the line that
+--- declares it, and returns a copy in one spelling, so that later declarations merge into it.
 local native = require "lua.native"
 
 local format, length, pairs = string.format, native.length, native.pairs
 
----@alias Shape fun(value: any, what: string): any
+---@alias Validator fun(value: any, what: string): any
 
-local shapes = {}
+local validators = {}
 
 --- Raises at the script's line.
 ---@param message string
@@ -14,7 +14,7 @@ local shapes = {}
 local function fail(message, ...)
   native.fail(format(message, ...))
 end
-shapes.fail = fail
+validators.fail = fail
 
 ---@param value any
 ---@param what string
@@ -29,7 +29,7 @@ end
 
 ---@param text string
 ---@return table<string, true>
-function shapes.set(text)
+function validators.set(text)
   local set = {}
   for word in string.gmatch(text, "%S+") do
     set[word] = true
@@ -39,7 +39,7 @@ end
 
 ---@param kind string
 ---@param wanted string
----@return Shape
+---@return Validator
 local function typed(kind, wanted)
   return function(value, what)
     if type(value) ~= kind then
@@ -51,10 +51,10 @@ end
 
 local boolean = typed("boolean", "true or false")
 local container = typed("table", "a table")
-shapes.table = container
-shapes.fn = typed("function", "a function")
+validators.table = container
+validators.fn = typed("function", "a function")
 
----@type Shape
+---@type Validator
 local function text(value, what)
   if type(value) ~= "string" then
     refuse(value, what, "a string")
@@ -64,19 +64,19 @@ local function text(value, what)
   return value
 end
 
----@type Shape
+---@type Validator
 local function name(value, what)
   if #text(value, what) == 0 or #value > 100 or string.find(value, "%c") then
     refuse(value, what, "from 1 to 100 bytes of text")
   end
   return value
 end
-shapes.name, shapes.text = name, text
+validators.name, validators.text = name, text
 
 ---@param low number
 ---@param high number
 ---@param wanted string
----@return Shape
+---@return Validator
 local function range(low, high, wanted)
   return function(value, what)
     if type(value) ~= "number" or not (value >= low and value <= high) then
@@ -89,13 +89,13 @@ end
 local number = range(-1e300, 1e300, "a number")
 local amount = range(0, 1e300, "a number, 0 or more")
 local bound = range(-math.huge, math.huge, "a number")
-shapes.amount = amount
-shapes.interval = range(1e-6, 1e300, "a number of seconds above 0")
+validators.amount = amount
+validators.interval = range(1e-6, 1e300, "a number of seconds above 0")
 
 ---@param words string
----@return Shape
+---@return Validator
 local function choice(words)
-  local known = shapes.set(words)
+  local known = validators.set(words)
   return function(value, what)
     if not known[value] then
       local advice = native.suggest(tostring(value), known)
@@ -134,13 +134,13 @@ local function copy_data(value, what, depth)
   return value
 end
 
----@type Shape
+---@type Validator
 local function data(value, what)
   return copy_data(value, what, 1)
 end
 
----@param item Shape
----@return Shape
+---@param item Validator
+---@return Validator
 local function list(item)
   return function(value, what)
     local count, copy = length(value), {}
@@ -154,27 +154,27 @@ local function list(item)
   end
 end
 
----@param known table<string, Shape>
----@return Shape
+---@param known table<string, Validator>
+---@return Validator
 local function options(known)
   return function(value, what)
     local copy = {}
     for key, item in pairs(container(value, what)) do
-      local shape = known[key]
-      if not shape and type(key) ~= "string" then
+      local validator = known[key]
+      if not validator and type(key) ~= "string" then
         fail("%s takes its options by name, as in { name = value }", what)
-      elseif not shape then
+      elseif not validator then
         fail('%s: unknown option "%s"%s', what, key, native.suggest(key, known))
       end
-      copy[key] = shape(item, what .. ": " .. key)
+      copy[key] = validator(item, what .. ": " .. key)
     end
     return copy
   end
 end
 
----@param item Shape
+---@param item Validator
 ---@param noun string
----@return Shape
+---@return Validator
 local function named(item, noun)
   return function(value, what)
     local copy = {}
@@ -189,7 +189,7 @@ local function named(item, noun)
 end
 
 --- From anything with x, y and perhaps z, or a list of those.
----@type Shape
+---@type Validator
 local function point(value, what)
   if type(value) ~= "table" and native.type(value) ~= "entity" then
     refuse(value, what, "a point, such as { x = 0, y = 0 }")
@@ -204,7 +204,7 @@ end
 local audience = choice "all owner group none"
 local nearness = options { range = amount, sight = boolean }
 
----@type Shape
+---@type Validator
 local function visible(value, what)
   if type(value) == "function" then
     return value
@@ -231,7 +231,7 @@ local function check_nesting(value, what, depth)
 end
 
 local field_options
----@type Shape
+---@type Validator
 local function field(value, what)
   if type(value) == "string" then
     return { type = field_type(value, what .. ": type") }
@@ -246,7 +246,7 @@ local function field(value, what)
 end
 
 local fields = named(field, "field")
-shapes.fields = fields
+validators.fields = fields
 
 field_options = options {
   type = field_type,
@@ -269,7 +269,7 @@ field_options = options {
 
 local cadence = choice "tick on_change"
 
-shapes.mode = options {
+validators.mode = options {
   title = text,
   tick_rate = range(1, 240, "from 1 to 240"),
   snapshot_rate = range(0.1, 240, "from 0.1 to 240"),
@@ -281,9 +281,9 @@ shapes.mode = options {
   look = data,
 }
 
-shapes.mod = options { title = text }
+validators.mod = options { title = text }
 
-shapes.packet = options {
+validators.packet = options {
   from = choice "client server",
   fields = fields,
   reliable = boolean,
@@ -293,7 +293,7 @@ shapes.packet = options {
   look = data,
 }
 
-shapes.entity = options {
+validators.entity = options {
   was = name,
   shape = choice "sphere capsule box",
   radius = amount,
@@ -314,7 +314,7 @@ shapes.entity = options {
 
 local corners = options { min = point, max = point, look = data }
 
----@type Shape
+---@type Validator
 local function box(value, what)
   local copy = corners(value, what)
   if not copy.min or not copy.max then
@@ -329,7 +329,7 @@ local function box(value, what)
 end
 
 --- Thousands long, so it names an item only once that is known to be wrong.
----@type Shape
+---@type Validator
 local function numbers(value, what)
   local copy = table.move(container(value, what), 1, #value, 1, {})
   for i = 1, #copy do
@@ -340,7 +340,7 @@ local function numbers(value, what)
   return copy
 end
 
-shapes.map = options {
+validators.map = options {
   name = name,
   bounds = box,
   walls = list(box),
@@ -354,9 +354,9 @@ shapes.map = options {
   look = data,
 }
 
-shapes.handler = options { id = name, order = number, catch_up = boolean }
+validators.handler = options { id = name, order = number, catch_up = boolean }
 
----@type Shape
+---@type Validator
 local function scalar(value, what)
   if type(value) == "number" then
     return number(value, what)
@@ -377,25 +377,25 @@ local setting = options {
   locked = boolean,
 }
 
-shapes.settings = named(function(value, what)
+validators.settings = named(function(value, what)
   return type(value) == "table" and setting(value, what) or { default = scalar(value, what) }
 end, "setting")
 
-shapes.test =
+validators.test =
   options { settings = data, mods = list(name), seed = number, mode = name, reloads = boolean }
 
 --- Merges tables of named values, deeply, and replaces anything else, lists included.
 ---@param target table
 ---@param given table
-function shapes.merge(target, given)
+function validators.merge(target, given)
   for key, value in pairs(given) do
     local old = target[key]
     if type(value) == "table" and type(old) == "table" and value[1] == nil and old[1] == nil then
-      shapes.merge(old, value)
+      validators.merge(old, value)
     else
       target[key] = value
     end
   end
 end
 
-return shapes
+return validators

@@ -43,24 +43,24 @@ static mt_script_set *scan(const char *first, const char *second) {
   mt_limits limits = mt_limits_defaults();
   limits.script_file_bytes = 200;
   mt_error error;
-  mt_script_set *library = mt_script_set_scan(
+  mt_script_set *set = mt_script_set_scan(
       &(mt_script_set_options){folders, !!first + !!second, "scripts", &limits}, &error);
-  assert_ok(library, error);
-  return library;
+  assert_ok(set, error);
+  return set;
 }
 
-static const char *problem_of(const mt_script_set *library, const char *name) {
-  const mt_folder *folder = mt_script_set_find(library, name);
+static const char *problem_of(const mt_script_set *set, const char *name) {
+  const mt_folder *folder = mt_script_set_find(set, name);
   assert_non_null(folder);
   return folder->problem ? folder->problem : "none";
 }
 
 static mt_bundle *bundle_in(const char *folder, const char *mode) {
   mt_error error;
-  mt_script_set *library = scan(folder, NULL);
-  mt_bundle *bundle = mt_bundle_create(library, mode, NULL, 0, &error);
+  mt_script_set *set = scan(folder, NULL);
+  mt_bundle *bundle = mt_bundle_create(set, mode, NULL, 0, &error);
   assert_ok(bundle, error);
-  mt_script_set_release(library);
+  mt_script_set_release(set);
   return bundle;
 }
 
@@ -78,18 +78,18 @@ TEST(files_load_as_editors_save_them_or_say_why_not) {
   put_bytes("mes modes/large/init.lua", mt_bytes_of((char[201]){0}, 201));
   put("mes modes/pictures/logo.png", "");
   assert_int_equal(mkfifo("mes modes/été/pipe.lua", 0600), 0);
-  mt_script_set *library = scan("mes modes/", NULL);
-  assert_string_equal(mt_script_set_find(library, "été")->title, "Été");
-  assert_int_equal(mt_script_set_find(library, "été")->source_count, 1);
-  assert_contains(problem_of(library, "lines"), "mes modes/lines/init.lua:3: here");
-  assert_contains(problem_of(library, "wide"), "wide/init.lua:1: this file is saved as UTF-16");
-  assert_contains(problem_of(library, "bare"), "UTF-16");
-  assert_contains(problem_of(library, "empty"), "this file is empty");
-  assert_contains(problem_of(library, "missing"), "there is no init.lua");
-  assert_contains(problem_of(library, "binary"), "binary chunk");
-  assert_contains(problem_of(library, "large"), "script_file_bytes allows 200");
-  assert_null(mt_script_set_find(library, "pictures"));
-  mt_script_set_release(library);
+  mt_script_set *set = scan("mes modes/", NULL);
+  assert_string_equal(mt_script_set_find(set, "été")->title, "Été");
+  assert_int_equal(mt_script_set_find(set, "été")->source_count, 1);
+  assert_contains(problem_of(set, "lines"), "mes modes/lines/init.lua:3: here");
+  assert_contains(problem_of(set, "wide"), "wide/init.lua:1: this file is saved as UTF-16");
+  assert_contains(problem_of(set, "bare"), "UTF-16");
+  assert_contains(problem_of(set, "empty"), "this file is empty");
+  assert_contains(problem_of(set, "missing"), "there is no init.lua");
+  assert_contains(problem_of(set, "binary"), "binary chunk");
+  assert_contains(problem_of(set, "large"), "script_file_bytes allows 200");
+  assert_null(mt_script_set_find(set, "pictures"));
+  mt_script_set_release(set);
 }
 
 TEST(a_long_path_is_shown_whole) {
@@ -97,11 +97,11 @@ TEST(a_long_path_is_shown_whole) {
   put("m/a-mode-with-a-very-long-name/init.lua",
       MODE "require 'and.a.deep.folder.that.goes.on.rules'");
   put(path, "\nlocal x = nil + 1");
-  mt_script_set *library = scan("m", NULL);
-  const char *problem = mt_script_set_at(library, 0)->problem;
+  mt_script_set *set = scan("m", NULL);
+  const char *problem = mt_script_set_at(set, 0)->problem;
   assert_ptr_equal(strstr(problem, path), problem);
   assert_contains(problem, "rules.lua:2: attempt to perform arithmetic");
-  mt_script_set_release(library);
+  mt_script_set_release(set);
 }
 
 TEST(no_link_leads_out_of_a_folder) {
@@ -114,33 +114,33 @@ TEST(no_link_leads_out_of_a_folder) {
   assert_int_equal(symlink("real/init.lua", "m/inside/init.lua"), 0);
   assert_int_equal(symlink(".", "m/inside/real/loop"), 0);
   assert_int_equal(symlink("inside", "m/alias"), 0);
-  mt_script_set *library = scan("m", NULL);
-  assert_contains(problem_of(library, "file"), "m/file/secret.lua:1: this links to a file outside");
-  assert_contains(problem_of(library, "folder"), "there is no out/secret.lua");
-  assert_string_equal(problem_of(library, "inside"), "none");
-  assert_string_equal(problem_of(library, "alias"), "none");
-  mt_script_set_release(library);
+  mt_script_set *set = scan("m", NULL);
+  assert_contains(problem_of(set, "file"), "m/file/secret.lua:1: this links to a file outside");
+  assert_contains(problem_of(set, "folder"), "there is no out/secret.lua");
+  assert_string_equal(problem_of(set, "inside"), "none");
+  assert_string_equal(problem_of(set, "alias"), "none");
+  mt_script_set_release(set);
 }
 
 TEST(two_folders_of_one_name_hold_up_no_other) {
   put("a/tag/init.lua", MODE);
   put("b/tag/init.lua", MODE);
   put("b/race/init.lua", MODE);
-  mt_script_set *library = scan("a", "b");
+  mt_script_set *set = scan("a", "b");
   mt_error error;
-  assert_null(mt_bundle_create(library, "tag", NULL, 0, &error));
+  assert_null(mt_bundle_create(set, "tag", NULL, 0, &error));
   assert_string_equal(error.text, "two folders are named \"tag\": a/tag and b/tag; rename one");
-  assert_string_equal(problem_of(library, "race"), "none");
-  mt_script_set_release(library);
-  library = scan("a", "./a/tag"); /* one folder, given twice */
-  assert_string_equal(problem_of(library, "tag"), "none");
-  mt_script_set_release(library);
+  assert_string_equal(problem_of(set, "race"), "none");
+  mt_script_set_release(set);
+  set = scan("a", "./a/tag"); /* one folder, given twice */
+  assert_string_equal(problem_of(set, "tag"), "none");
+  mt_script_set_release(set);
 }
 
 static void assert_title(const char *first, const char *second, const char *title) {
-  mt_script_set *library = scan(first, second);
-  assert_string_equal(mt_script_set_find(library, "top")->title, title);
-  mt_script_set_release(library);
+  mt_script_set *set = scan(first, second);
+  assert_string_equal(mt_script_set_find(set, "top")->title, title);
+  mt_script_set_release(set);
 }
 
 TEST(a_base_is_found_beside_then_in_the_folders_given_then_among_the_bundled) {
@@ -183,16 +183,16 @@ TEST(a_version_changes_with_what_the_mode_uses_and_with_nothing_else) {
   mt_bundle_release(edited);
 }
 
-TEST(bundles_and_libraries_travel_as_bytes_and_a_cut_is_noticed) {
+TEST(bundles_and_script_sets_travel_as_bytes_and_a_cut_is_noticed) {
   put("m/top/init.lua", "game.extend 'base' require 'lib.a'");
   put("m/base/init.lua", MODE);
   put("scripts/lib/a.lua", "game.mode {title = 'A'}");
-  mt_script_set *library = scan("m/top", NULL);
+  mt_script_set *set = scan("m/top", NULL);
   mt_error error;
-  mt_bundle *bundle = mt_bundle_create(library, "top", NULL, 0, &error);
+  mt_bundle *bundle = mt_bundle_create(set, "top", NULL, 0, &error);
   mt_buffer small = {0}, whole = {0};
   mt_bundle_save(bundle, &small);
-  mt_script_set_save(library, &whole);
+  mt_script_set_save(set, &whole);
 
   mt_bundle *loaded = mt_bundle_load(mt_buffer_bytes(&small), NULL, &error);
   mt_script_set *arrived = mt_script_set_load(mt_buffer_bytes(&whole), NULL, &error);
@@ -201,7 +201,7 @@ TEST(bundles_and_libraries_travel_as_bytes_and_a_cut_is_noticed) {
   assert_string_equal(mt_bundle_schema(loaded)->title, "A");
   assert_true(mt_bundle_hash(loaded) == mt_bundle_hash(bundle));
   assert_true(mt_bundle_hash(remade) == mt_bundle_hash(bundle));
-  assert_true(mt_script_set_hash(arrived) == mt_script_set_hash(library));
+  assert_true(mt_script_set_hash(arrived) == mt_script_set_hash(set));
   for (size_t size = 0; size < whole.size; size += 7) {
     assert_null(mt_script_set_load(mt_bytes_of(whole.data, size), NULL, NULL));
     assert_null(mt_bundle_load(mt_bytes_of(small.data, size % small.size), NULL, NULL));
@@ -211,7 +211,7 @@ TEST(bundles_and_libraries_travel_as_bytes_and_a_cut_is_noticed) {
   mt_bundle_release(bundle);
   mt_bundle_release(loaded);
   mt_bundle_release(remade);
-  mt_script_set_release(library);
+  mt_script_set_release(set);
   mt_script_set_release(arrived);
 }
 
@@ -238,7 +238,7 @@ int main(void) {
       IN_NEW_FOLDER(two_folders_of_one_name_hold_up_no_other),
       IN_NEW_FOLDER(a_base_is_found_beside_then_in_the_folders_given_then_among_the_bundled),
       IN_NEW_FOLDER(a_version_changes_with_what_the_mode_uses_and_with_nothing_else),
-      IN_NEW_FOLDER(bundles_and_libraries_travel_as_bytes_and_a_cut_is_noticed),
+      IN_NEW_FOLDER(bundles_and_script_sets_travel_as_bytes_and_a_cut_is_noticed),
       IN_NEW_FOLDER(a_wrong_path_gets_one_clear_line),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

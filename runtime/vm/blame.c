@@ -1,12 +1,9 @@
-/* Says where a script went wrong.
- *
- * Inside Lua a file goes by its name ("space/init.lua"), so that an error which a script catches
- * reads the same on every machine. On its way out to a person, the name becomes a path. */
+#include "vm/blame.h"
+
 #include <limits.h>
 #include <stdio.h>
 
 #include "base/text.h"
-#include "vm/machine.h"
 
 /* Lua allows 200 C calls inside each other, so a script's line is never further up than this. */
 enum { LEVELS_SEARCHED = 256, FRAMES_SHOWN = 8, TEXT_SHOWN = 1000 };
@@ -27,42 +24,16 @@ bool mt_blame_find(lua_State *L, lua_Debug *frame) {
   return next_frame(L, &level, frame);
 }
 
-/* Lua cuts a long name down to "...tail". */
-static mt_bytes uncut(const mt_bundle *bundle, mt_bytes name) {
-  if (name.size < 4 || memcmp(name.data, "...", 3) != 0)
-    return name;
-  size_t tail = name.size - 3;
-  const mt_source *source;
-  for (size_t i = 0; (source = mt_bundle_source(bundle, i)); i++) {
-    mt_bytes whole = mt_bytes_of_text(source->name);
-    if (whole.size > tail && memcmp(whole.data + whole.size - tail, name.data + 3, tail) == 0)
-      return whole;
-  }
-  return name;
-}
-
-/* Goes by the folder, since a test file isn't in the bundle but its neighbours are. */
-void mt_blame_path(const mt_machine *machine, mt_bytes name, char *out, size_t capacity) {
-  if (machine->bundle)
-    name = uncut(machine->bundle, name);
-  const uint8_t *slash = machine->bundle ? memchr(name.data, '/', name.size) : NULL;
-  const mt_source *source;
-  for (size_t i = 0; slash && (source = mt_bundle_source(machine->bundle, i)); i++) {
-    size_t folder = (size_t)(slash + 1 - name.data), path = strlen(source->path);
-    if (strncmp(source->name, (const char *)name.data, folder) != 0)
-      continue;
-    size_t inside = strlen(source->name) - folder;
-    if (path < inside)
-      break;
-    snprintf(out, capacity, "%.*s%.*s", (int)(path - inside), source->path,
-             (int)(name.size - folder), (const char *)slash + 1);
-    return;
-  }
-  snprintf(out, capacity, "%.*s", MT_BYTES_ARGS(name));
+static void write_path(lua_State *L, mt_bytes name, char *out, size_t capacity) {
+  const mt_vm_code *code = mt_vm_of(L)->code;
+  if (code)
+    code->write_path(code, name, out, capacity);
+  else
+    snprintf(out, capacity, "%.*s", MT_BYTES_ARGS(name));
 }
 
 static void write_place(lua_State *L, const lua_Debug *frame, char *out, size_t capacity) {
-  mt_blame_path(mt_machine_of(L), mt_bytes_of_text(frame->source + 1), out, capacity);
+  write_path(L, mt_bytes_of_text(frame->source + 1), out, capacity);
   size_t size = strlen(out);
   snprintf(out + size, capacity - size, ":%d", frame->currentline);
 }
@@ -127,7 +98,7 @@ void mt_blame_describe(lua_State *L, const char *text, mt_error *out) {
 
   size_t name = place_name_size(line);
   if (name > 1 && line[0] != '[') {
-    mt_blame_path(mt_machine_of(L), mt_bytes_of(line, name), out->text, sizeof out->text);
+    write_path(L, mt_bytes_of(line, name), out->text, sizeof out->text);
     append(out, line + name);
   } else {
     /* The console's own line is no place to go to, and nor is the runtime's Lua. */

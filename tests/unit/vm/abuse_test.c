@@ -4,11 +4,12 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
+#include "modes/budget.h"
 #include "support/abuses.h"
 #include "support/bundle.h"
 #include "support/script.h"
-#include "vm/budget.h"
 
 static void open_handler(mt_test_script *script, const char *body) {
   char init[512];
@@ -78,12 +79,12 @@ TEST(a_load_is_stopped_too) {
       {"sly/init.lua", "game.mode {}\nrepeat pcall(require, 'a') until false"},
       {"sly/a.lua", "\n\nwhile true do end"}};
   mt_error error;
-  mt_script_set *library =
+  mt_script_set *set =
       mt_script_set_of_files(files, 3, &(mt_script_set_options){.limits = &limits}, &error);
-  assert_contains(mt_script_set_find(library, "slow")->problem,
+  assert_contains(mt_script_set_find(set, "slow")->problem,
                   "slow/init.lua:2: stopped after 100 ms of CPU time (load_cpu_ms)");
-  assert_contains(mt_script_set_find(library, "sly")->problem, "sly/a.lua:3: stopped after");
-  mt_script_set_release(library);
+  assert_contains(mt_script_set_find(set, "sly")->problem, "sly/a.lua:3: stopped after");
+  mt_script_set_release(set);
 }
 
 TEST(a_field_chain_that_would_take_seconds_to_name_is_refused) {
@@ -131,6 +132,29 @@ TEST(time_in_an_inner_budget_counts_against_the_outer_one) {
   mt_test_script_close(&script);
 }
 
+static void *start_without_a_timer(void *script) {
+  struct rlimit usual;
+  getrlimit(RLIMIT_SIGPENDING, &usual);
+  setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){0, usual.rlim_max});
+  mt_outcome outcome = mt_test_script_start(script);
+  setrlimit(RLIMIT_SIGPENDING, &usual);
+  return outcome == MT_OUTCOME_OVERRUN && mt_test_script_start(script) == MT_OUTCOME_OK ? script
+                                                                                        : NULL;
+}
+
+TEST(no_script_runs_on_a_thread_until_it_gets_a_timer) {
+  mt_test_script script;
+  open_handler(&script, "print('ran')");
+  pthread_t thread;
+  void *recovered;
+  assert_int_equal(pthread_create(&thread, NULL, start_without_a_timer, &script), 0);
+  pthread_join(thread, &recovered);
+  assert_non_null(recovered);
+  assert_contains(script.error.text, "scripts can't run without a CPU timer");
+  assert_int_equal(script.log.size, strlen("1 ran\n"));
+  mt_test_script_close(&script);
+}
+
 static int note_widest_letter(lua_State *L) {
   *(size_t *)lua_touserdata(L, 1) = MB_CUR_MAX;
   return 0;
@@ -158,6 +182,7 @@ int main(void) {
       cmocka_unit_test(scripts_run_in_the_c_locale_whatever_the_program_has_set),
       cmocka_unit_test(a_field_chain_that_would_take_seconds_to_name_is_refused),
       cmocka_unit_test(a_vm_is_watched_on_whichever_thread_runs_it),
+      cmocka_unit_test(no_script_runs_on_a_thread_until_it_gets_a_timer),
       cmocka_unit_test(time_in_an_inner_budget_counts_against_the_outer_one),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/array.h"
+#include "modes/loaded.h"
 #include "support/script.h"
 
 /* `build(seed)` makes a random graph. `alike(a, b)` checks that two have the same shape: the same
@@ -57,6 +58,13 @@ static void load_handle(lua_State *L, void *context, mt_handle header, mt_reader
   mt_test_script_push_handle(L, header);
 }
 
+static void load_defined(lua_State *L, void *context) {
+  mt_loaded_push_member(((rig *)context)->script.program, "by_name");
+  lua_insert(L, -2);
+  lua_rawget(L, -2);
+  lua_remove(L, -2);
+}
+
 /* save(roots...) gives the bytes. */
 static int save(lua_State *L) {
   rig *test = lua_touserdata(L, lua_upvalueindex(1));
@@ -73,7 +81,8 @@ static int save(lua_State *L) {
 
 /* load(bytes) gives the first two roots, or the only one. */
 static int load(lua_State *L) {
-  mt_state_host host = {lua_touserdata(L, lua_upvalueindex(1)), .load_handle = load_handle};
+  mt_state_host host = {lua_touserdata(L, lua_upvalueindex(1)), .load_handle = load_handle,
+                        .load_defined = load_defined};
   mt_reader in = mt_reader_of(mt_bytes_of(lua_tostring(L, 1), lua_rawlen(L, 1)));
   mt_state_reader *reader = mt_state_reader_open(L, &host, &in);
   int roots = 0;

@@ -1,0 +1,82 @@
+/* Only running a mode shows which files it uses, and what a folder is. So a new bundle starts
+ * empty, and during its first load takes from the script set whatever the scripts ask for. */
+#include "base/hash.h"
+#include "modes/compiled.h"
+#include "modes/program.h"
+
+bool mt_bundle_finish(mt_bundle *bundle, const mt_limits *limits, mt_error *error) {
+  mt_vm *vm = mt_vm_create(NULL, limits);
+  if (!vm)
+    return mt_fail_memory(error);
+  mt_program *program = mt_program_load(vm, &(mt_program_options){.bundle = bundle}, error);
+  if (program) {
+    bundle->schema = program->schema;
+    program->schema = NULL;
+  }
+  mt_program_free(program);
+  mt_vm_destroy(vm);
+  return bundle->schema && (mt_bundle_seal(bundle) || mt_fail_memory(error));
+}
+
+mt_bundle *mt_bundle_create(const mt_script_set *set, const char *mode, const char *const *mods,
+                            size_t mod_count, mt_error *error) {
+  mt_bundle *bundle = mt_bundle_begin(mt_bytes_of_text(mode), set);
+  bool good = bundle != NULL;
+  for (size_t i = 0; good && i < mod_count; i++)
+    good = mt_bundle_add_mod(bundle, mt_bytes_of_text(mods[i]));
+  if ((good || mt_fail_memory(error)) && mt_bundle_finish(bundle, &set->limits, error))
+    return bundle;
+  mt_bundle_release(bundle);
+  return NULL;
+}
+
+static bool mentions_game_mod(const mt_source *init) {
+  for (const char *at = init ? (const char *)init->text.data : ""; (at = strstr(at, "game.mod"));)
+    if ((at += strlen("game.mod"))[0] != 'e')
+      return true;
+  return false;
+}
+
+/* Fills in the folder's title, `is_mod` and problem by loading it. False when out of memory. */
+static bool examine(const mt_script_set *set, mt_folder_data *folder) {
+  mt_folder *info = &folder->info;
+  const mt_source *init = mt_sources_find_init(&folder->sources, info->name);
+  info->is_mod = mentions_game_mod(init); /* a guess, for when it doesn't get that far */
+  if (!info->offered)
+    return true;
+  mt_bundle *bundle = mt_bundle_begin(mt_bytes_of_text(info->name), set);
+  if (!bundle)
+    return false;
+  mt_error problem;
+  bool good, loads = mt_bundle_finish(bundle, &set->limits, &problem);
+  if (loads || bundle->mod_title) {
+    info->is_mod = !loads;
+    free((void *)info->title);
+    info->title = strdup(loads ? bundle->schema->title : bundle->mod_title);
+    good = info->title != NULL;
+  } else {
+    info->problem = strdup(problem.text);
+    good = info->problem != NULL;
+  }
+  mt_bundle_release(bundle);
+  return good;
+}
+
+bool mt_script_set_finish(mt_script_set *set) {
+  if (!mt_sources_add_runtime(&set->runtime) || !mt_script_set_list(set))
+    return false;
+  MT_EACH (folder, &set->listed) {
+    if (!(*folder)->info.problem && !examine(set, *folder))
+      return false;
+  }
+  mt_buffer digest = {0};
+  mt_sources_digest(&set->lib, &digest);
+  MT_EACH (folder, &set->folders) {
+    mt_buffer_sized(&digest, mt_bytes_of_text((*folder)->info.name));
+    mt_sources_digest(&(*folder)->sources, &digest);
+  }
+  set->hash = mt_hash(mt_buffer_bytes(&digest));
+  bool good = !digest.failed;
+  mt_buffer_free(&digest);
+  return good;
+}

@@ -1,0 +1,1 @@
+mt_module(vm USES mt_wire PkgConfig::lua)
