@@ -1,1 +1,1 @@
-mt_module(base USES PkgConfig::sodium Threads::Threads m)
+mt_module(base USES PkgConfig::sodium m)

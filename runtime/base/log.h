@@ -1,8 +1,9 @@
-/* Logging. Whoever owns a log passes it down; any thread may write to it. */
+/* Logging. Whoever owns a log passes it down; any thread may write to it. The functions need a
+ * clock and a thread, so system/log.c defines them. */
 #ifndef MT_BASE_LOG_H
 #define MT_BASE_LOG_H
 
-#include "base/line_writer.h"
+#include "base/buffer.h"
 
 typedef enum mt_level { MT_DEBUG, MT_INFO, MT_WARN, MT_ERROR } mt_level;
 
@@ -12,7 +13,7 @@ typedef struct mt_log {
   /* When set, gets each entry in place of standard error. */
   void (*sink)(void *context, int level, const char *source, const char *text);
   void *context;
-  mt_line_writer *writer; /* of standard error, once the log is open */
+  struct mt_line_writer *writer; /* of standard error, once the log is open */
 } mt_log;
 
 /* Opens standard error, unless the log has a sink. Writing never waits for its reader: entries that

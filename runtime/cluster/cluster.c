@@ -6,8 +6,8 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "store/errands.h"
 #include "store/redis.h"
+#include "system/work_queue.h"
 
 enum { BEATS_PER_LEASE = 10, LONGEST_BEAT_MS = 500, AUDIT_EVERY_MS = 3000 };
 
@@ -16,7 +16,7 @@ extern const unsigned char mt_cluster_script[];
 /* A connection with its thread. */
 typedef struct line {
   mt_redis *redis;
-  mt_errands *errands;
+  mt_work_queue *queue;
 } line;
 
 struct mt_cluster {
@@ -37,7 +37,7 @@ struct mt_cluster {
 };
 
 typedef struct request {
-  mt_errand errand;
+  mt_work_item item;
   mt_cluster *cluster;
   mt_redis_arguments arguments;
   redisReply *reply;
@@ -52,9 +52,9 @@ static void free_request(request *asked) {
   free(asked);
 }
 
-static void run_request(mt_errand *errand, bool ends_batch) {
+static void run_request(mt_work_item *item, bool ends_batch) {
   (void)ends_batch;
-  request *asked = (request *)errand;
+  request *asked = (request *)item;
   asked->reply =
       mt_redis_run_script(asked->cluster->requests.redis, &asked->arguments, &asked->error);
 }
@@ -67,8 +67,8 @@ static mt_holding read_holding(redisReply *const *field) {
                       .silent = field[4]->integer != 0};
 }
 
-static void finish_request(mt_errand *errand) {
-  request *asked = (request *)errand;
+static void finish_request(mt_work_item *item) {
+  request *asked = (request *)item;
   MT_ARRAY(mt_holding) items = {0};
   mt_cluster_answer answer = {.error = asked->reply ? NULL : asked->error.text};
   for (size_t i = 0; !answer.error && i < asked->reply->elements; i++)
@@ -93,16 +93,16 @@ static mt_redis_arguments operation(const mt_cluster *cluster, const char *name)
 }
 
 /* Takes the arguments, even on failure. */
-static bool add_request(mt_cluster *cluster, const line *to, mt_errand errand,
+static bool add_request(mt_cluster *cluster, const line *to, mt_work_item item,
                         mt_redis_arguments *arguments, mt_cluster_done *done, void *context) {
   request *asked = arguments->failed ? NULL : malloc(sizeof *asked);
   if (!asked) {
     mt_buffer_free(arguments);
     return false;
   }
-  errand.bytes = arguments->capacity;
-  *asked = (request){errand, cluster, *arguments, .done = done, .context = context};
-  if (to->errands && mt_errands_add(to->errands, &asked->errand))
+  item.bytes = arguments->capacity;
+  *asked = (request){item, cluster, *arguments, .done = done, .context = context};
+  if (to->queue && mt_work_queue_add(to->queue, &asked->item))
     return true;
   free_request(asked);
   return false;
@@ -110,22 +110,22 @@ static bool add_request(mt_cluster *cluster, const line *to, mt_errand errand,
 
 static bool submit(mt_cluster *cluster, mt_redis_arguments *arguments, mt_cluster_done *done,
                    void *context) {
-  mt_errand errand = {.run = run_request, .finish = finish_request};
-  return add_request(cluster, &cluster->requests, errand, arguments, done, context);
+  mt_work_item item = {.run = run_request, .finish = finish_request};
+  return add_request(cluster, &cluster->requests, item, arguments, done, context);
 }
 
 /* Messages */
 
 static void await_message(mt_cluster *cluster);
 
-static void run_wait(mt_errand *errand, bool ends_batch) {
+static void run_wait(mt_work_item *item, bool ends_batch) {
   (void)ends_batch;
-  request *asked = (request *)errand;
+  request *asked = (request *)item;
   asked->reply = mt_redis_run_command(asked->cluster->inbox.redis, &asked->arguments, NULL);
 }
 
-static void finish_wait(mt_errand *errand) {
-  request *asked = (request *)errand;
+static void finish_wait(mt_work_item *item) {
+  request *asked = (request *)item;
   mt_cluster *cluster = asked->cluster;
   const redisReply *popped =
       asked->reply && asked->reply->elements == 2 ? asked->reply->element[1] : NULL;
@@ -151,8 +151,8 @@ static void await_message(mt_cluster *cluster) {
   mt_redis_add_text(&arguments, "BLPOP");
   mt_redis_add_text(&arguments, key);
   mt_redis_add_text(&arguments, "1");
-  mt_errand errand = {.run = run_wait, .finish = finish_wait};
-  cluster->listening = add_request(cluster, &cluster->inbox, errand, &arguments, NULL, NULL);
+  mt_work_item item = {.run = run_wait, .finish = finish_wait};
+  cluster->listening = add_request(cluster, &cluster->inbox, item, &arguments, NULL, NULL);
 }
 
 /* The beat. Its answer is a mixed list, in which `node` says what each item is. */
@@ -242,12 +242,12 @@ static void beat_when_due(uv_timer_t *timer) {
 
 static bool open_line(line *opened, uv_loop_t *loop, const char *url, mt_error *error) {
   opened->redis = mt_redis_open(url, (const char *)mt_cluster_script, error);
-  opened->errands = opened->redis ? mt_errands_start(loop, error) : NULL;
-  return opened->errands != NULL;
+  opened->queue = opened->redis ? mt_work_queue_start(loop, error) : NULL;
+  return opened->queue != NULL;
 }
 
 static void close_line(line *closed) {
-  mt_errands_stop(closed->errands);
+  mt_work_queue_stop(closed->queue);
   mt_redis_close(closed->redis);
   *closed = (line){0};
 }
@@ -280,11 +280,11 @@ mt_cluster *mt_cluster_join(uv_loop_t *loop, const mt_cluster_options *options, 
   uv_timer_init(loop, &cluster->timer);
   cluster->timer.data = cluster;
 
-  sigset_t signals = mt_errands_block_signals();
+  sigset_t signals = mt_write_signals_block();
   bool joined = (!cluster->address.failed || mt_fail_memory(error)) &&
                 open_line(&cluster->requests, loop, options->redis, error) &&
                 open_line(&cluster->inbox, loop, options->redis, error) && enter(cluster, error);
-  mt_errands_restore_signals(&signals);
+  mt_write_signals_restore(&signals);
   if (!joined) {
     mt_cluster_leave(cluster);
     return NULL;

@@ -4,13 +4,15 @@
 #include <errno.h>
 #include <string.h>
 
+#include "system/platform.h"
+
 #define OVERRIDE __attribute__((weak, visibility("default")))
 
 enum { BATCH = MT_DATAGRAMS_AT_ONCE, DATAGRAM_BYTES = ENET_PROTOCOL_MAXIMUM_MTU };
 
 typedef struct lane {
   unsigned count;
-  struct mmsghdr headers[BATCH];
+  mt_datagram_header headers[BATCH];
   struct iovec spans[BATCH];
   struct sockaddr_in addresses[BATCH];
   uint8_t bytes[BATCH * DATAGRAM_BYTES];
@@ -49,7 +51,8 @@ mt_datagrams *mt_datagrams_create(void) {
 void mt_datagrams_send(mt_datagrams *batch) {
   lane *out = &batch->out;
   for (unsigned done = 0; done < out->count;) {
-    int sent = sendmmsg(batch->out_socket, out->headers + done, out->count - done, MSG_NOSIGNAL);
+    int sent =
+        mt_platform_send_datagrams(batch->out_socket, out->headers + done, out->count - done);
     if (sent < 0 && errno == EAGAIN)
       break; /* lost, as UDP may be */
     /* One unreachable address must not cost the others their datagrams. */
@@ -121,7 +124,7 @@ OVERRIDE int enet_socket_send(ENetSocket socket, const ENetAddress *address,
 static bool refill(mt_datagrams *batch, int socket) {
   if (!batch->may_read)
     return false;
-  int count = recvmmsg(socket, batch->in.headers, BATCH, MSG_DONTWAIT, NULL);
+  int count = mt_platform_receive_datagrams(socket, batch->in.headers, BATCH);
   batch->in.count = count > 0 ? (unsigned)count : 0;
   batch->taken = 0;
   batch->may_read = count == BATCH;

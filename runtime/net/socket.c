@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "system/platform.h"
 
 static socklen_t size_of(const mt_address *address) {
   return address->any.sa_family == AF_INET ? sizeof address->v4 : sizeof address->v6;
@@ -64,17 +65,13 @@ bool mt_socket_refuse_bind(const char *protocol, const char *host, uint16_t port
                  strerror(errno));
 }
 
-static int open_stream(const mt_address *address) {
-  return socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-}
-
 int mt_socket_listen(const char *host, uint16_t *port, mt_error *error) {
   mt_address address;
   if (!mt_address_resolve(host, *port, &address, error))
     return -1;
   bool v6 = address.any.sa_family == AF_INET6;
   socklen_t size = size_of(&address);
-  int fd = open_stream(&address);
+  int fd = mt_platform_tcp_open(address.any.sa_family);
   if (fd >= 0 && mt_socket_set(fd, SOL_SOCKET, SO_REUSEADDR, 1) &&
       (!v6 || mt_socket_set(fd, IPPROTO_IPV6, IPV6_V6ONLY, 0)) &&
       bind(fd, &address.any, size) == 0 && listen(fd, SOMAXCONN) == 0 &&
@@ -89,7 +86,7 @@ int mt_socket_listen(const char *host, uint16_t *port, mt_error *error) {
 }
 
 int mt_socket_connect(const mt_address *address, mt_error *error) {
-  int fd = open_stream(address);
+  int fd = mt_platform_tcp_open(address->any.sa_family);
   if (fd >= 0 && (connect(fd, &address->any, size_of(address)) == 0 || errno == EINPROGRESS))
     return fd;
   int cause = errno;
@@ -103,16 +100,7 @@ void mt_socket_tune(int fd, uint32_t backlog_ms) {
   mt_socket_set(fd, IPPROTO_TCP, TCP_NODELAY, 1);
   /* Left alone, the kernel takes megabytes for a slow reader, where no newer snapshot can replace
    * them and no limit can count them. */
-  mt_socket_set(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, 32 << 10);
-  mt_socket_set(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
-  mt_socket_set(fd, IPPROTO_TCP, TCP_KEEPIDLE, 15);
-  mt_socket_set(fd, IPPROTO_TCP, TCP_KEEPINTVL, 5);
-  /* Later than backlog_ms, which can name the cause. */
-  mt_socket_set(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, (int)(backlog_ms + 10000));
-}
-
-uint32_t mt_socket_round_trip_ms(int fd) {
-  struct tcp_info info;
-  socklen_t size = sizeof info;
-  return getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &size) == 0 ? info.tcpi_rtt / 1000 : 0;
+  mt_platform_tcp_limit_unsent(fd, 32 << 10);
+  /* It gives up later than backlog_ms, which can name the cause. */
+  mt_platform_tcp_keep_alive(fd, 15, 5, (int)(backlog_ms + 10000));
 }

@@ -35,6 +35,4 @@ bool mt_socket_set(int fd, int level, int option, int value);
 /* Makes a TCP socket send at once, keep little in the kernel, and notice a peer that is gone. */
 void mt_socket_tune(int fd, uint32_t backlog_ms);
 
-uint32_t mt_socket_round_trip_ms(int fd);
-
 #endif

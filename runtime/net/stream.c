@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/prefetch.h"
+#include "system/platform.h"
 
 enum {
   KEPT_BYTES = 16 << 10, /* a queue that grew past this gives its memory back once it is empty */
@@ -51,7 +52,7 @@ void mt_stream_drained(mt_stream *stream) {
 }
 
 uint32_t mt_stream_round_trip_ms(const mt_connection *connection) {
-  return mt_socket_round_trip_ms(((const mt_stream *)connection)->fd);
+  return mt_platform_tcp_round_trip_ms(((const mt_stream *)connection)->fd);
 }
 
 void mt_stream_free(mt_stream *stream) {
@@ -73,8 +74,7 @@ static void on_acceptable(uv_poll_t *poll, int status, int events) {
   listener *self = poll->data;
   for (int i = 0; i < MOST_ACCEPTS; i++) {
     mt_address address = {0};
-    socklen_t size = sizeof address;
-    int fd = accept4(self->fd, &address.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    int fd = mt_platform_tcp_accept(self->fd, &address.any, sizeof address);
     if (fd < 0) {
       /* Out of descriptors, the socket stays readable: rest until the next sweep, or spin. */
       if (errno != EAGAIN && errno != ECONNABORTED) {

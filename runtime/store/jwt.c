@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "system/platform.h"
 
 enum {
   SHORTEST_SECRET = 32, /* RFC 7518, 3.2 */
@@ -161,7 +162,7 @@ bool mt_jwt_check(const mt_jwt_checker *checker, mt_bytes token, int64_t now, mt
   if (token.size > LONGEST_TOKEN)
     return mt_fail(error, "the token is longer than %d bytes", LONGEST_TOKEN);
   const uint8_t *first_dot = token.size ? memchr(token.data, '.', token.size) : NULL;
-  const uint8_t *last_dot = first_dot ? memrchr(token.data, '.', token.size) : NULL;
+  const uint8_t *last_dot = first_dot ? mt_platform_find_last(token.data, '.', token.size) : NULL;
   if (first_dot == last_dot)
     return mt_fail(error, "the token is not a JWT");
   mt_bytes message = mt_bytes_of(token.data, (size_t)(last_dot - token.data));

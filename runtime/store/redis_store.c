@@ -8,8 +8,8 @@
 #include "base/table.h"
 #include "store/backend.h"
 #include "store/database.h"
-#include "store/errands.h"
 #include "store/redis.h"
+#include "system/work_queue.h"
 
 enum { MOST_REMEMBERED = 1 << 16, IMPORT_BATCH_BYTES = 256 << 10 };
 enum { TOO_SOON_MS = 50, MOST_TOO_SOON = 20 };
@@ -325,7 +325,7 @@ bool mt_store_copy(const char *folder, const char *redis, size_t *count, mt_erro
                    folder, MT_DATABASE_FILE);
   if (sodium_init() < 0)
     return mt_fail_memory(error);
-  sigset_t signals = mt_errands_block_signals();
+  sigset_t signals = mt_write_signals_block();
   mt_backend *from = mt_sqlite_store_open(folder, error);
   copying copy = {.to = from ? open_with(redis, "begin_import", error) : NULL};
   bool copied = copy.to && mt_sqlite_store_dump(from, import_row, &copy, error) &&
@@ -336,6 +336,6 @@ bool mt_store_copy(const char *folder, const char *redis, size_t *count, mt_erro
     close_store(&copy.to->backend, NULL);
   if (from)
     from->close(from, NULL);
-  mt_errands_restore_signals(&signals);
+  mt_write_signals_restore(&signals);
   return copied;
 }

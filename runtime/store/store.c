@@ -1,17 +1,17 @@
-/* The loop's side of a store: turns calls into errands, and their output into results. */
+/* The loop's side of a store: turns calls into work items, and their output into results. */
 #include "store/store.h"
 
 #include <sodium.h>
 
 #include "base/array.h"
 #include "store/backend.h"
-#include "store/errands.h"
+#include "system/work_queue.h"
 
 enum { PROBE_EVERY_MS = 1000, PROBE_AGAIN_MS = 100, KEY_BYTES = 32 };
 
 struct mt_store {
   mt_backend *backend; /* the thread's own */
-  mt_errands *errands;
+  mt_work_queue *queue;
   const mt_log *log;
   uv_timer_t probe;
   bool probing, blocking;
@@ -20,7 +20,7 @@ struct mt_store {
 };
 
 typedef struct request {
-  mt_errand errand;
+  mt_work_item item;
   mt_store *store;
   mt_store_operation operation;
   mt_store_done *done;
@@ -41,8 +41,8 @@ static void free_request(request *asked) {
   free(asked);
 }
 
-static void run_request(mt_errand *errand, bool ends_batch) {
-  request *asked = (request *)errand;
+static void run_request(mt_work_item *item, bool ends_batch) {
+  request *asked = (request *)item;
   mt_backend *backend = asked->store->backend;
   mt_error error = {"out of memory"};
   asked->status = backend->run(backend, asked->operation, mt_buffer_bytes(&asked->input),
@@ -66,8 +66,8 @@ static void note_problem(mt_store *store, const char *problem) {
   mt_error_set(&store->problem, "%s", problem ? problem : "");
 }
 
-static void finish_request(mt_errand *errand) {
-  request *asked = (request *)errand;
+static void finish_request(mt_work_item *item) {
+  request *asked = (request *)item;
   if (asked->settled)
     note_problem(asked->store, asked->problem);
 
@@ -97,7 +97,7 @@ static request *new_request(mt_store *store, mt_store_operation operation, mt_st
                             void *context) {
   request *asked = malloc(sizeof *asked);
   if (asked)
-    *asked = (request){.errand = {.run = run_request, .finish = finish_request},
+    *asked = (request){.item = {.run = run_request, .finish = finish_request},
                        .store = store,
                        .operation = operation,
                        .done = done,
@@ -106,10 +106,10 @@ static request *new_request(mt_store *store, mt_store_operation operation, mt_st
 }
 
 static void run_at_once(request *asked) {
-  sigset_t signals = mt_errands_block_signals();
-  run_request(&asked->errand, true);
-  mt_errands_restore_signals(&signals);
-  finish_request(&asked->errand);
+  sigset_t signals = mt_write_signals_block();
+  run_request(&asked->item, true);
+  mt_write_signals_restore(&signals);
+  finish_request(&asked->item);
 }
 
 static bool submit(request *asked) {
@@ -117,8 +117,8 @@ static bool submit(request *asked) {
     run_at_once(asked);
     return true;
   }
-  asked->errand.bytes = asked->input.capacity;
-  if (!asked->input.failed && mt_errands_add(asked->store->errands, &asked->errand))
+  asked->item.bytes = asked->input.capacity;
+  if (!asked->input.failed && mt_work_queue_add(asked->store->queue, &asked->item))
     return true;
   free_request(asked);
   return false;
@@ -172,12 +172,12 @@ mt_store *mt_store_open(uv_loop_t *loop, const mt_store_options *options, mt_err
     return NULL;
   }
   store->log = options->log;
-  sigset_t signals = mt_errands_block_signals();
+  sigset_t signals = mt_write_signals_block();
   store->backend = options->redis ? mt_redis_store_open(options->redis, options->folder, error)
                                   : mt_sqlite_store_open(options->folder, error);
-  mt_errands_restore_signals(&signals);
-  store->errands = store->backend ? mt_errands_start(loop, error) : NULL;
-  if (!store->errands) {
+  mt_write_signals_restore(&signals);
+  store->queue = store->backend ? mt_work_queue_start(loop, error) : NULL;
+  if (!store->queue) {
     if (store->backend)
       store->backend->close(store->backend, NULL);
     free(store);
@@ -200,11 +200,11 @@ static void free_store(uv_handle_t *timer) {
 bool mt_store_close(mt_store *store, mt_error *error) {
   if (!store)
     return true;
-  mt_errands_stop(store->errands);
+  mt_work_queue_stop(store->queue);
   uv_close((uv_handle_t *)&store->probe, free_store);
-  sigset_t signals = mt_errands_block_signals();
+  sigset_t signals = mt_write_signals_block();
   bool saved = store->backend->close(store->backend, error);
-  mt_errands_restore_signals(&signals);
+  mt_write_signals_restore(&signals);
   return saved;
 }
 

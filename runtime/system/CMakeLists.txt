@@ -1,1 +1,1 @@
-mt_module(system USES mt_base PkgConfig::uv)
+mt_module(system USES mt_base PkgConfig::uv Threads::Threads)

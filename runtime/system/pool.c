@@ -18,7 +18,7 @@ struct mt_pool {
   uv_mutex_t lock;
   uv_cond_t more;
   queue waiting, finished;
-  bool closing;
+  bool batched, closing;
 
   int thread_count;
   uv_thread_t threads[];
@@ -31,25 +31,24 @@ static void join_queues(queue *front, queue back) {
   front->last = back.last;
 }
 
-static void push(queue *tasks, mt_task *task) {
-  task->next = NULL;
-  join_queues(tasks, (queue){task, task});
-}
-
 static void work(void *argument) {
   mt_pool *pool = argument;
   uv_mutex_lock(&pool->lock);
-  while (!pool->closing) {
-    mt_task *task = pool->waiting.first;
-    if (!task) {
+  while (pool->waiting.first || !pool->closing) {
+    queue taken = pool->waiting;
+    if (!taken.first) {
       uv_cond_wait(&pool->more, &pool->lock);
       continue;
     }
-    pool->waiting.first = task->next;
+    if (!pool->batched)
+      taken.last = taken.first;
+    pool->waiting.first = taken.last->next;
+    taken.last->next = NULL;
     uv_mutex_unlock(&pool->lock);
-    task->run(task);
+    for (mt_task *task = taken.first; task; task = task->next)
+      task->run(task);
     uv_mutex_lock(&pool->lock);
-    push(&pool->finished, task);
+    join_queues(&pool->finished, taken);
     if (pool->options.eager || !pool->waiting.first) {
       uv_mutex_unlock(&pool->lock);
       pool->options.wake(pool->options.context);
@@ -83,22 +82,32 @@ mt_pool *mt_pool_create(const mt_pool_options *options) {
   return pool;
 }
 
-void mt_pool_destroy(mt_pool *pool) {
-  if (!pool)
-    return;
+void mt_pool_run_in_batches(mt_pool *pool) {
+  pool->batched = true;
+}
+
+void mt_pool_stop(mt_pool *pool) {
   uv_mutex_lock(&pool->lock);
   pool->closing = true;
   uv_mutex_unlock(&pool->lock);
   uv_cond_broadcast(&pool->more);
-  for (int i = 0; i < pool->thread_count; i++)
-    uv_thread_join(&pool->threads[i]);
+  while (pool->thread_count > 0)
+    uv_thread_join(&pool->threads[--pool->thread_count]);
+  mt_pool_collect(pool);
+}
+
+void mt_pool_destroy(mt_pool *pool) {
+  if (!pool)
+    return;
+  mt_pool_stop(pool);
   uv_cond_destroy(&pool->more);
   uv_mutex_destroy(&pool->lock);
   free(pool);
 }
 
 void mt_pool_add(mt_pool *pool, mt_task *task) {
-  push(&pool->held, task);
+  task->next = NULL;
+  join_queues(&pool->held, (queue){task, task});
   pool->pending++;
 }
 
@@ -133,4 +142,56 @@ void mt_pool_collect(mt_pool *pool) {
 
 size_t mt_pool_pending(const mt_pool *pool) {
   return pool->pending;
+}
+
+typedef struct indexed_task {
+  mt_task task;
+  mt_pool_step *run;
+  void *context;
+  size_t index;
+  bool has_run;
+} indexed_task;
+
+static void run_indexed(mt_task *task) {
+  const indexed_task *self = (indexed_task *)task;
+  self->run(self->context, self->index);
+}
+
+static void mark_indexed(mt_task *task) {
+  ((indexed_task *)task)->has_run = true;
+}
+
+static void post(void *semaphore) {
+  uv_sem_post(semaphore);
+}
+
+void mt_pool_for_each(size_t count, mt_pool_step *run, mt_pool_step *done, void *context) {
+  size_t cores = uv_available_parallelism();
+  uv_sem_t ready;
+  uv_sem_init(&ready, 0);
+  mt_pool_options options = {.threads = (int)(count < cores ? count : cores),
+                             .eager = true,
+                             .wake = post,
+                             .context = &ready};
+  indexed_task *tasks = options.threads > 1 ? calloc(count, sizeof *tasks) : NULL;
+  mt_pool *pool = tasks ? mt_pool_create(&options) : NULL; /* with none, this thread does all */
+  if (pool) {
+    for (size_t i = 0; i < count; i++) {
+      tasks[i] = (indexed_task){{.run = run_indexed, .done = mark_indexed}, run, context, i, false};
+      mt_pool_add(pool, &tasks[i].task);
+    }
+    mt_pool_release(pool);
+  }
+  for (size_t i = 0; i < count; i++) {
+    if (!pool)
+      run(context, i);
+    while (pool && !tasks[i].has_run) {
+      uv_sem_wait(&ready);
+      mt_pool_collect(pool);
+    }
+    done(context, i);
+  }
+  mt_pool_destroy(pool);
+  free(tasks);
+  uv_sem_destroy(&ready);
 }

@@ -1,11 +1,11 @@
 #include <math.h>
 
 #include "cli/tools/output.h"
-#include "cli/tools/parallel.h"
 #include "cli/tools/tally.h"
 #include "cli/tools/workspace.h"
 #include "modes/testing.h"
 #include "room/testing.h"
+#include "system/pool.h"
 #include "wire/field.h"
 #include "wire/message.h"
 
@@ -144,7 +144,7 @@ static int run(const mt_call *call) {
   for (size_t i = 0; listed && i < mt_script_set_count(library); i++)
     if (mt_script_set_at(library, i)->offered)
       listed = mt_array_push(&job.verdicts, (verdict){.folder = mt_script_set_at(library, i)});
-  mt_parallel_run(job.verdicts.count, inspect, report, &job);
+  mt_pool_for_each(job.verdicts.count, inspect, report, &job);
   mt_array_free(&job.verdicts);
   mt_script_set_release(library);
   if (!listed)

@@ -1,5 +1,7 @@
+#include "base/clock.h"
 #include "cli/command.h"
 #include "cli/load/report.h"
+#include "system/platform.h"
 #include "wire/json.h"
 
 #include <inttypes.h>
@@ -69,10 +71,9 @@ static void show_progress(const mt_load_plan *plan, mt_load_gauge gauge, progres
 
 /* Runs the phases, until the time is up or a signal comes. */
 static void conduct(mt_load_plan *plan, mt_swarm *swarms, double seconds, const sigset_t *signals) {
-  const struct timespec pause = {.tv_nsec = 50000000};
   double deadline = plan->began + (double)plan->clients / plan->ramp + JOIN_SECONDS;
   progress last = {.at = plan->began};
-  while (sigtimedwait(signals, NULL, &pause) < 0) {
+  while (!mt_platform_take_signal(signals, 50 * MT_MILLISECOND)) {
     mt_load_gauge gauge = gauge_of(plan, swarms);
     double now = mt_client_now();
     show_progress(plan, gauge, &last);
@@ -88,22 +89,30 @@ static void conduct(mt_load_plan *plan, mt_swarm *swarms, double seconds, const 
     fputs("\033[K", stderr);
 }
 
+static void ignore_wake(void *context) {
+  (void)context; /* the swarms are collected once, when the pool stops */
+}
+
 static int carry_out(const mt_call *call, mt_load_plan *plan, mt_swarm *swarms) {
   /* Blocked before the threads start, so that an interrupt ends the test with its report. */
   sigset_t signals = mt_command_block_stop_signals();
 
+  mt_pool *pool =
+      mt_pool_create(&(mt_pool_options){.threads = (int)plan->threads, .wake = ignore_wake});
+  if (!pool)
+    return mt_call_fail(call, "can't start a thread");
   mt_error error;
   size_t started = 0;
   for (; started < plan->threads; started++) {
     swarms[started] = (mt_swarm){.plan = plan, .number = started};
-    if (!mt_swarm_start(&swarms[started], &error))
+    if (!mt_swarm_start(&swarms[started], pool, &error))
       break;
   }
   if (started == plan->threads)
     conduct(plan, swarms, mt_call_number(call, "seconds"), &signals);
   plan->phase = MT_LOAD_OVER;
-  for (size_t i = 0; i < started; i++)
-    mt_swarm_join(&swarms[i]);
+  mt_pool_stop(pool);
+  mt_pool_destroy(pool);
 
   int status = MT_EXIT_DONE;
   if (started < plan->threads)

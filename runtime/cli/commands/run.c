@@ -1,8 +1,8 @@
-#include "base/line_writer.h"
 #include "cli/command.h"
 #include "cli/data_folder.h"
 #include "server/config/config.h"
 #include "system/file.h"
+#include "system/line_writer.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "cli/tools/output.h"
-#include "cli/tools/parallel.h"
 #include "cli/tools/test_case.h"
 #include "cli/tools/workspace.h"
+#include "system/pool.h"
 
 enum { WATCH_POLL_MS = 150 };
 
@@ -73,7 +73,7 @@ static int run_suite(const mt_call *call, const mt_script_set *library) {
   const char *filter = mt_call_text(call, "filter");
   if (filter)
     keep_matching(&tests.cases, filter);
-  mt_parallel_run(tests.cases.count, run_case, report_case, &tests);
+  mt_pool_for_each(tests.cases.count, run_case, report_case, &tests);
   MT_EACH (test, &tests.cases) {
     mt_test_case_free(test);
   }

@@ -4,7 +4,7 @@
 
 #include "cli/load/swarm.h"
 
-/* Prints it to standard output, from swarms that have been joined. False when out of memory. */
+/* Prints it to standard output, from swarms that have ended. False when out of memory. */
 bool mt_load_report(const mt_load_plan *plan, const mt_swarm *swarms, bool json);
 
 #endif

@@ -177,8 +177,8 @@ static void disband(mt_swarm *swarm) {
     mt_client_network_wait(swarm->network, 0.01);
 }
 
-static void run(void *argument) {
-  mt_swarm *swarm = argument;
+static void run(mt_task *task) {
+  mt_swarm *swarm = (mt_swarm *)task;
   play_through(swarm, MT_LOAD_RAMPING);
   take_counts(swarm);
   double began = mt_client_now();
@@ -192,18 +192,26 @@ static void run(void *argument) {
   disband(swarm);
 }
 
-bool mt_swarm_start(mt_swarm *swarm, mt_error *error) {
+static void close_network(mt_task *task) {
+  mt_client_network_destroy(((mt_swarm *)task)->network);
+}
+
+bool mt_swarm_start(mt_swarm *swarm, mt_pool *pool, mt_error *error) {
   if (uv_mutex_init(&swarm->lock) != 0)
     return mt_fail_memory(error);
   /* Clients point at their members, so the array never grows. */
   bool started =
       (mt_array_reserve(&swarm->members, swarm->plan->clients / swarm->plan->threads + 1) ||
        mt_fail_memory(error)) &&
-      (swarm->network = mt_client_network_create(error->text, sizeof error->text)) &&
-      (uv_thread_create(&swarm->thread, run, swarm) == 0 || mt_fail(error, "can't start a thread"));
-  if (!started)
+      (swarm->network = mt_client_network_create(error->text, sizeof error->text));
+  if (!started) {
     mt_swarm_free(swarm);
-  return started;
+    return false;
+  }
+  swarm->task = (mt_task){.run = run, .done = close_network};
+  mt_pool_add(pool, &swarm->task);
+  mt_pool_release(pool);
+  return true;
 }
 
 mt_load_gauge mt_swarm_gauge(mt_swarm *swarm) {
@@ -213,12 +221,7 @@ mt_load_gauge mt_swarm_gauge(mt_swarm *swarm) {
   return gauge;
 }
 
-void mt_swarm_join(mt_swarm *swarm) {
-  uv_thread_join(&swarm->thread);
-}
-
 void mt_swarm_free(mt_swarm *swarm) {
-  mt_client_network_destroy(swarm->network);
   mt_schema_free(swarm->schema);
   mt_array_free(&swarm->members);
   mt_array_free(&swarm->round_trips);

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "cli/load/puppet.h"
+#include "system/pool.h"
 
 #include <stdatomic.h>
 #include <uv.h>
@@ -58,13 +59,13 @@ typedef struct mt_load_gauge {
 } mt_load_gauge;
 
 typedef struct mt_swarm {
+  mt_task task;
   const mt_load_plan *plan;
   size_t number; /* it has clients number, number + threads, and so on */
-  uv_thread_t thread;
   uv_mutex_t lock;
   mt_load_gauge gauge; /* under the lock */
 
-  /* The thread's own, until it is joined. */
+  /* The thread's own, until the pool stops. */
   mt_client_network *network;
   MT_ARRAY(mt_swarm_member) members;
   mt_schema *schema;
@@ -74,12 +75,12 @@ typedef struct mt_swarm {
   double late_seconds;          /* of those, in rounds so long that clients missed their ticks */
 } mt_swarm;
 
-/* Give it zeroed, but for `plan` and `number`. After a failure there is nothing to free. */
-bool mt_swarm_start(mt_swarm *swarm, mt_error *error);
+/* Give it zeroed, but for `plan` and `number`. It takes a thread of the pool until the plan's phase
+ * is MT_LOAD_OVER. After a failure there is nothing to free. */
+bool mt_swarm_start(mt_swarm *swarm, mt_pool *pool, mt_error *error);
 mt_load_gauge mt_swarm_gauge(mt_swarm *swarm);
 
-/* Once the plan's phase is MT_LOAD_OVER. */
-void mt_swarm_join(mt_swarm *swarm);
+/* Once the pool has stopped. */
 void mt_swarm_free(mt_swarm *swarm);
 
 #endif

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/tools/parallel.h"
 #include "cli/tools/sheet.h"
 #include "modes/bundle.h"
 #include "modes/settings.h"
+#include "system/pool.h"
 #include "wire/json.h"
 #include "wire/token.h"
 
@@ -223,7 +223,7 @@ bool mt_sweep_run(mt_sweep *sweep, mt_error *error) {
   if (!job.outcomes)
     return mt_fail_memory(error);
   show_progress(0, job.count);
-  mt_parallel_run(job.count, play, collect, &job);
+  mt_pool_for_each(job.count, play, collect, &job);
   free(job.outcomes);
   return !job.failed;
 }

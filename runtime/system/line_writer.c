@@ -1,4 +1,4 @@
-#include "base/line_writer.h"
+#include "system/line_writer.h"
 
 #include "base/clock.h"
 

@@ -2,8 +2,8 @@
  * queue for a thread of the writer's own. When the queue is full, or a write fails, they are
  * dropped and counted. A plain file has no reader to wait for, so it is written at once, and a
  * crash loses none of it. Any thread may write. */
-#ifndef MT_BASE_LINE_WRITER_H
-#define MT_BASE_LINE_WRITER_H
+#ifndef MT_SYSTEM_LINE_WRITER_H
+#define MT_SYSTEM_LINE_WRITER_H
 
 #include "base/buffer.h"
 

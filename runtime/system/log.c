@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "system/line_writer.h"
 
 #include <inttypes.h>
 #include <stdio.h>
