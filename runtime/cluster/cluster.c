@@ -9,29 +9,29 @@
 #include "store/redis.h"
 #include "system/work_queue.h"
 
-enum { BEATS_PER_LEASE = 10, LONGEST_BEAT_MS = 500, AUDIT_EVERY_MS = 3000 };
+enum { HEARTBEATS_PER_LEASE = 10, LONGEST_HEARTBEAT_MS = 500, AUDIT_EVERY_MS = 3000 };
 
 extern const unsigned char mt_cluster_script[];
 
 /* A connection with its thread. */
-typedef struct line {
+typedef struct channel {
   mt_redis *redis;
   mt_work_queue *queue;
-} line;
+} channel;
 
 struct mt_cluster {
-  line requests;
-  line inbox; /* apart, since waiting for a message blocks */
+  channel requests;
+  channel inbox; /* apart, since waiting for a message blocks */
   char node[MT_NODE_ID_SIZE];
   mt_buffer address, peers;
   uint32_t lease_ms;
   mt_cluster_handlers handlers;
 
   uv_timer_t timer;
-  unsigned beats_under_way;
+  unsigned heartbeats_under_way;
   bool listening, leaving;
-  int64_t steady_since; /* when the present run of good beats began */
-  int64_t last_beat, audit_at;
+  int64_t steady_since; /* when the present run of good heartbeats began */
+  int64_t last_heartbeat, audit_at;
   uint64_t release; /* the newest that this node has seen */
   mt_error problem;
 };
@@ -59,7 +59,7 @@ static void run_request(mt_work_item *item, bool ends_batch) {
       mt_redis_run_script(asked->cluster->requests.redis, &asked->arguments, &asked->error);
 }
 
-static mt_holding read_holding(redisReply *const *field) {
+static mt_holding read_owner(redisReply *const *field) {
   return (mt_holding){.room = field[0]->str,
                       .node = field[1]->str,
                       .fence = (uint64_t)field[2]->integer,
@@ -72,11 +72,11 @@ static void finish_request(mt_work_item *item) {
   MT_ARRAY(mt_holding) items = {0};
   mt_cluster_answer answer = {.error = asked->reply ? NULL : asked->error.text};
   for (size_t i = 0; !answer.error && i < asked->reply->elements; i++)
-    if (!mt_array_push(&items, read_holding(asked->reply->element[i]->element)))
+    if (!mt_array_push(&items, read_owner(asked->reply->element[i]->element)))
       answer.error = "out of memory";
   answer.items = items.items;
   answer.count = answer.error ? 0 : items.count;
-  /* Whatever this request should have changed, the next good beat has put right. */
+  /* Whatever this request should have changed, the next good heartbeat has put right. */
   if (answer.error)
     asked->cluster->steady_since = 0;
   if (asked->done)
@@ -93,7 +93,7 @@ static mt_redis_arguments operation(const mt_cluster *cluster, const char *name)
 }
 
 /* Takes the arguments, even on failure. */
-static bool add_request(mt_cluster *cluster, const line *to, mt_work_item item,
+static bool add_request(mt_cluster *cluster, const channel *to, mt_work_item item,
                         mt_redis_arguments *arguments, mt_cluster_done *done, void *context) {
   request *asked = arguments->failed ? NULL : malloc(sizeof *asked);
   if (!asked) {
@@ -137,7 +137,7 @@ static void finish_wait(mt_work_item *item) {
                               mt_bytes_of(popped->str + FROM_SIZE, popped->len - FROM_SIZE));
   }
   cluster->listening = false;
-  if (asked->reply) /* after a failure, the next beat tries again */
+  if (asked->reply) /* after a failure, the next heartbeat tries again */
     await_message(cluster);
   free_request(asked);
 }
@@ -155,9 +155,9 @@ static void await_message(mt_cluster *cluster) {
   cluster->listening = add_request(cluster, &cluster->inbox, item, &arguments, NULL, NULL);
 }
 
-/* The beat. Its answer is a mixed list, in which `node` says what each item is. */
+/* The heartbeat. Its answer is a mixed list, in which `node` says what each item is. */
 
-static void take_beat_item(mt_cluster *cluster, const mt_holding *item) {
+static void take_heartbeat_item(mt_cluster *cluster, const mt_holding *item) {
   const mt_cluster_handlers *handlers = &cluster->handlers;
   if (strcmp(item->node, "own") == 0) {
     handlers->owns(handlers->context, item->room, item->fence);
@@ -185,71 +185,71 @@ static void take_peers(mt_cluster *cluster, const mt_cluster_answer *answer) {
   cluster->handlers.peers_changed(cluster->handlers.context);
 }
 
-static void beaten(void *context, const mt_cluster_answer *answer) {
+static void on_heartbeat(void *context, const mt_cluster_answer *answer) {
   mt_cluster *cluster = context;
-  cluster->beats_under_way--;
+  cluster->heartbeats_under_way--;
   mt_error_set(&cluster->problem, "%s", answer->error ? answer->error : "");
   if (answer->error || cluster->leaving)
     return;
-  cluster->last_beat = mt_clock_now();
+  cluster->last_heartbeat = mt_clock_now();
   bool lapsed = answer->count > 0 && strcmp(answer->items[0].node, "lapsed") == 0;
   if (lapsed || cluster->steady_since == 0) {
-    cluster->steady_since = cluster->last_beat;
+    cluster->steady_since = cluster->last_heartbeat;
     cluster->handlers.rejoined(cluster->handlers.context);
   }
   take_peers(cluster, answer);
   for (size_t i = 0; i < answer->count; i++)
-    take_beat_item(cluster, &answer->items[i]);
+    take_heartbeat_item(cluster, &answer->items[i]);
   await_message(cluster);
 }
 
 /* When Redis comes back, or this node does, every lease looks spent. Only after a whole lease of
- * good beats is another node's silence its own. */
+ * good heartbeats is another node's silence its own. */
 static bool can_judge_others(const mt_cluster *cluster, int64_t now) {
   int64_t lease = cluster->lease_ms * MT_MILLISECOND;
   return cluster->steady_since != 0 && now - cluster->steady_since >= lease &&
-         now - cluster->last_beat < lease / 2;
+         now - cluster->last_heartbeat < lease / 2;
 }
 
 void mt_cluster_beat(mt_cluster *cluster) {
-  mt_advert advert = {0};
-  cluster->handlers.advertise(cluster->handlers.context, &advert);
+  mt_advert status = {0};
+  cluster->handlers.advertise(cluster->handlers.context, &status);
   int64_t now = mt_clock_now();
   bool audit = now >= cluster->audit_at;
   if (audit)
     cluster->audit_at = now + AUDIT_EVERY_MS * MT_MILLISECOND;
 
-  mt_redis_arguments arguments = operation(cluster, "beat");
+  mt_redis_arguments arguments = operation(cluster, "heartbeat");
   mt_buffer_sized(&arguments, mt_buffer_bytes(&cluster->address));
-  mt_buffer_sized(&arguments, mt_buffer_bytes(&advert.details));
+  mt_buffer_sized(&arguments, mt_buffer_bytes(&status.details));
   mt_redis_add_number(&arguments, cluster->lease_ms);
-  mt_redis_add_number(&arguments, advert.accepting ? (double)advert.load : -1);
+  mt_redis_add_number(&arguments, status.accepting ? (double)status.load : -1);
   mt_redis_add_number(&arguments, can_judge_others(cluster, now));
   mt_redis_add_number(&arguments, audit);
   mt_redis_add_number(&arguments, (double)cluster->release);
-  arguments.failed |= advert.details.failed;
-  mt_buffer_free(&advert.details);
-  cluster->beats_under_way += submit(cluster, &arguments, beaten, cluster);
+  arguments.failed |= status.details.failed;
+  mt_buffer_free(&status.details);
+  cluster->heartbeats_under_way += submit(cluster, &arguments, on_heartbeat, cluster);
 }
 
-static void beat_when_due(uv_timer_t *timer) {
+static void heartbeat_when_due(uv_timer_t *timer) {
   mt_cluster *cluster = timer->data;
-  if (cluster->beats_under_way == 0)
+  if (cluster->heartbeats_under_way == 0)
     mt_cluster_beat(cluster);
 }
 
 /* Joining and leaving */
 
-static bool open_line(line *opened, uv_loop_t *loop, const char *url, mt_error *error) {
+static bool open_channel(channel *opened, uv_loop_t *loop, const char *url, mt_error *error) {
   opened->redis = mt_redis_open(url, (const char *)mt_cluster_script, error);
   opened->queue = opened->redis ? mt_work_queue_start(loop, error) : NULL;
   return opened->queue != NULL;
 }
 
-static void close_line(line *closed) {
+static void close_channel(channel *closed) {
   mt_work_queue_stop(closed->queue);
   mt_redis_close(closed->redis);
-  *closed = (line){0};
+  *closed = (channel){0};
 }
 
 static bool enter(mt_cluster *cluster, mt_error *error) {
@@ -282,16 +282,16 @@ mt_cluster *mt_cluster_join(uv_loop_t *loop, const mt_cluster_options *options, 
 
   sigset_t signals = mt_write_signals_block();
   bool joined = (!cluster->address.failed || mt_fail_memory(error)) &&
-                open_line(&cluster->requests, loop, options->redis, error) &&
-                open_line(&cluster->inbox, loop, options->redis, error) && enter(cluster, error);
+                open_channel(&cluster->requests, loop, options->redis, error) &&
+                open_channel(&cluster->inbox, loop, options->redis, error) && enter(cluster, error);
   mt_write_signals_restore(&signals);
   if (!joined) {
     mt_cluster_leave(cluster);
     return NULL;
   }
-  uint64_t every = options->lease_ms / BEATS_PER_LEASE + 1;
-  uv_timer_start(&cluster->timer, beat_when_due, 0,
-                 every < LONGEST_BEAT_MS ? every : LONGEST_BEAT_MS);
+  uint64_t every = options->lease_ms / HEARTBEATS_PER_LEASE + 1;
+  uv_timer_start(&cluster->timer, heartbeat_when_due, 0,
+                 every < LONGEST_HEARTBEAT_MS ? every : LONGEST_HEARTBEAT_MS);
   return cluster;
 }
 
@@ -308,8 +308,8 @@ void mt_cluster_leave(mt_cluster *cluster) {
   cluster->leaving = true;
   mt_redis_arguments arguments = operation(cluster, "leave");
   submit(cluster, &arguments, NULL, NULL);
-  close_line(&cluster->requests);
-  close_line(&cluster->inbox);
+  close_channel(&cluster->requests);
+  close_channel(&cluster->inbox);
   uv_close((uv_handle_t *)&cluster->timer, free_cluster);
 }
 
@@ -375,15 +375,15 @@ bool mt_cluster_find_seat(mt_cluster *cluster, uint32_t player, mt_cluster_done 
   return submit(cluster, &arguments, done, context);
 }
 
-bool mt_cluster_place(mt_cluster *cluster, const mt_placing *placing, const mt_listing *new_room,
+bool mt_cluster_place(mt_cluster *cluster, const mt_placing *placement, const mt_listing *new_room,
                       mt_bytes message, mt_cluster_done *done, void *context) {
   mt_redis_arguments arguments = operation(cluster, "place");
   add_listing(&arguments, new_room);
-  mt_redis_add_number(&arguments, placing->player);
+  mt_redis_add_number(&arguments, placement->player);
   mt_buffer_sized(&arguments, message);
-  mt_redis_add_text(&arguments, placing->refused_by);
-  mt_redis_add_number(&arguments, placing->was_seated);
-  mt_redis_add_number(&arguments, placing->most_rooms);
+  mt_redis_add_text(&arguments, placement->refused_by);
+  mt_redis_add_number(&arguments, placement->was_seated);
+  mt_redis_add_number(&arguments, placement->most_rooms);
   return submit(cluster, &arguments, done, context);
 }
 

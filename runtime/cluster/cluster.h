@@ -1,9 +1,9 @@
 /* What several nodes agree on through Redis: which are alive, which owns each room, where each
- * player sits, and messages between them. Addresses, adverts and listings are only bytes here.
+ * player sits, and messages between them. Addresses, statuses and listings are only bytes here.
  *
- * A node holds one lease, which it renews with every beat, and owns its rooms for as long as that
- * lasts. A room that changes owner gets a higher fence, which the store checks on every write, so a
- * node that wrongly believes itself the owner can do no harm.
+ * A node holds one lease, which it renews with every heartbeat, and owns its rooms for as long as
+ * that lasts. A room that changes owner gets a higher fence, which the store checks on every write,
+ * so a node that wrongly believes itself the owner can do no harm.
  *
  * As with the store, requests run in order on a thread of their own. One returns false, and nothing
  * more happens, when too much is waiting; otherwise `done`, which may be NULL, is called once. */
@@ -23,7 +23,7 @@ typedef struct mt_holding {
   const char *room, *node;
   uint64_t fence;
   mt_bytes data;
-  bool silent; /* the node has missed some beats, so nobody should be sent there */
+  bool silent; /* the node has missed some heartbeats, so nobody should be sent there */
 } mt_holding;
 
 /* Good until `done` returns. */
@@ -43,8 +43,9 @@ typedef struct mt_advert {
 
 typedef struct mt_cluster_handlers {
   void *context;
-  void (*advertise)(void *context, mt_advert *advert); /* before each beat */
-  /* This node owns the room: since this beat, or, said again every few seconds, from before. */
+  void (*advertise)(void *context, mt_advert *status); /* before each heartbeat */
+  /* This node owns the room: since this heartbeat, or, said again every few seconds, from before.
+   */
   void (*owns)(void *context, const char *room, uint64_t fence);
   /* The lease had run out or Redis was away, so every room should be listed again. */
   void (*rejoined)(void *context);
@@ -71,16 +72,16 @@ void mt_cluster_leave(mt_cluster *cluster);
 /* New each time that a node joins. */
 const char *mt_cluster_node(const mt_cluster *cluster);
 
-/* Why the last beat failed, or NULL. */
+/* Why the last heartbeat failed, or NULL. */
 const char *mt_cluster_problem(const mt_cluster *cluster);
 
 /* The addresses of a few other nodes, each as mt_buffer_sized writes it. */
 mt_bytes mt_cluster_peers(const mt_cluster *cluster);
 
-/* Sends the advert now, ahead of any later request. */
+/* Sends the status now, ahead of any later request. */
 void mt_cluster_beat(mt_cluster *cluster);
 
-/* Gives each node that has a lease, with its advert's details. */
+/* Gives each node that has a lease, with its status's details. */
 bool mt_cluster_nodes(mt_cluster *cluster, mt_cluster_done *done, void *context);
 
 /* The directory. Where one room is given, `data` is its owner's address. */
@@ -124,7 +125,7 @@ typedef struct mt_placing {
 /* Keeps the player a place, for a few seconds, in the fullest room of the listing's pool that has
  * one. Failing that, it lists the new room on the least loaded node, and, unless that is this one,
  * sends it the message. Gives the room, or nothing if no node is accepting. */
-bool mt_cluster_place(mt_cluster *cluster, const mt_placing *placing, const mt_listing *new_room,
+bool mt_cluster_place(mt_cluster *cluster, const mt_placing *placement, const mt_listing *new_room,
                       mt_bytes message, mt_cluster_done *done, void *context);
 
 /* Seats the player, unless they sit in another room. Gives the room in which they now sit. */

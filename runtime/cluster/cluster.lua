@@ -4,7 +4,7 @@
 --
 --   mt:nodes          sorted set: node -> when its lease ends, in ms; 0 once it has left
 --   mt:node:ID        hash: address, details, load (-1 when it isn't accepting), silent_at,
---                     chosen (for a room, since its last beat), format (of the store that it reads)
+--                     chosen (for a room, since its last heartbeat), format (of the store that it reads)
 --   mt:owned:ID       set of the node's rooms
 --   mt:inbox:ID       list of messages, each the sender's id and then the bytes
 --   mt:listing:ROOM   hash: node, fence (as that node got it), pool, capacity, entry
@@ -23,7 +23,7 @@ local STORE_FORMAT = 2
 local PROMISE_MS = 5000
 local SEARCH_SECONDS = 30
 local INBOX_SECONDS = 60
-local ADOPTIONS_PER_BEAT = 16
+local ADOPTIONS_PER_HEARTBEAT = 16
 local PEERS = 4
 local NOBODY = "nobody" -- owns the checkpoints that came from a copy of a SQLite store
 
@@ -79,7 +79,7 @@ local function renew(address, lease)
 end
 
 -- Ties go to the caller, which saves a redirect. The load is counted at once, so that rooms placed
--- between two beats don't all go to the same node.
+-- between two heartbeats don't all go to the same node.
 ---@param more_load number
 ---@param except? string
 ---@return string|nil
@@ -235,7 +235,7 @@ end
 -- Takes a few rooms of nodes whose lease ended by `ended`, so that the survivors share them.
 ---@param ended number
 local function adopt(ended)
-  local wanted = ADOPTIONS_PER_BEAT
+  local wanted = ADOPTIONS_PER_HEARTBEAT
   for _, node in ipairs(call("ZRANGEBYSCORE", "mt:nodes", 0, whole(ended))) do
     for _, room in ipairs(call("SPOP", "mt:owned:" .. node, wanted)) do
       change_owner(room, me)
@@ -273,7 +273,7 @@ function operations.enter(address, lease)
   return number(call("HGET", "mt:release", "number"))
 end
 
-function operations.beat(address, details, lease, load, can_judge, audit, release_seen)
+function operations.heartbeat(address, details, lease, load, can_judge, audit, release_seen)
   if number(call("ZSCORE", "mt:nodes", me)) < now then
     give("", "lapsed")
     can_judge = "0"
@@ -460,10 +460,10 @@ end
 function operations.transfer(room, node, message)
   if owner_of(room) == me then
     local load = 1 + call("SCARD", "mt:seated:" .. room)
-    local heir = node == "" and take_least_loaded(load, me) or node
-    if not is_silent(heir) then
-      change_owner(room, heir)
-      send(heir, message)
+    local new_owner = node == "" and take_least_loaded(load, me) or node
+    if not is_silent(new_owner) then
+      change_owner(room, new_owner)
+      send(new_owner, message)
     end
   end
   give_room(room)

@@ -10,29 +10,29 @@ enum {
   LARGE_MESSAGES = 4,  /* a schema and a map for a join, and again for a reload */
 };
 
-/* The long way round that messages take when a bad link is asked for. */
-struct mt_detour {
+/* What messages pass through when a bad link is asked for. */
+struct mt_bad_link {
   mt_link in, out;
 };
 
-static bool add_detour(mt_net *net, mt_connection *connection) {
+static bool add_bad_link(mt_net *net, mt_connection *connection) {
   mt_link_options link = net->options.link;
   if (link.delay == 0 && link.jitter == 0 && link.loss == 0 && link.duplicates == 0)
     return true;
-  connection->detour = malloc(sizeof *connection->detour);
-  if (!connection->detour)
+  connection->bad_link = malloc(sizeof *connection->bad_link);
+  if (!connection->bad_link)
     return false;
   link.seed = mt_random_next(&net->seeds);
-  connection->detour->in = mt_link_of(link);
+  connection->bad_link->in = mt_link_of(link);
   link.seed = mt_random_next(&net->seeds);
-  connection->detour->out = mt_link_of(link);
+  connection->bad_link->out = mt_link_of(link);
   return true;
 }
 
 bool mt_connection_add(mt_net *net, mt_connection *connection, const mt_transport_calls *calls,
                        const mt_origin *origin) {
   if (!mt_array_reserve(&net->connections, net->connections.count + 1) ||
-      !add_detour(net, connection))
+      !add_bad_link(net, connection))
     return false;
   connection->net = net;
   connection->calls = calls;
@@ -45,7 +45,7 @@ bool mt_connection_add(mt_net *net, mt_connection *connection, const mt_transpor
   return true;
 }
 
-static void turn_away(mt_connection *connection, mt_crowding crowding) {
+static void refuse(mt_connection *connection, mt_crowding crowding) {
   mt_net *net = connection->net;
   net->counters.crowded++;
   if (net->connections.count - net->admitted > MOST_REFUSALS) {
@@ -61,7 +61,7 @@ void mt_connection_accept(mt_connection *connection) {
   mt_net *net = connection->net;
   connection->state = MT_CONNECTION_OPEN;
   if (net->admitted >= net->limits.connections) {
-    turn_away(connection, MT_CROWDED_SERVER);
+    refuse(connection, MT_CROWDED_SERVER);
     return;
   }
   if (mt_net_limits_origin(net, &connection->origin)) {
@@ -71,7 +71,7 @@ void mt_connection_accept(mt_connection *connection) {
       return;
     }
     if (neighbours->number >= net->limits.connections_per_address) {
-      turn_away(connection, MT_CROWDED_ADDRESS);
+      refuse(connection, MT_CROWDED_ADDRESS);
       return;
     }
     neighbours->number++;
@@ -94,7 +94,7 @@ static void drop_for_backlog(mt_connection *connection) {
 }
 
 static size_t most_waiting(const mt_connection *connection) {
-  return connection->net->limits.backlog_bytes + connection->leeway;
+  return connection->net->limits.backlog_bytes + connection->extra_bytes;
 }
 
 static size_t large_size(const mt_connection *connection) {
@@ -102,8 +102,8 @@ static size_t large_size(const mt_connection *connection) {
 }
 
 void mt_net_expect_large(mt_connection *connection, size_t size) {
-  if (size > large_size(connection) && size * LARGE_MESSAGES > connection->leeway)
-    connection->leeway = size * LARGE_MESSAGES;
+  if (size > large_size(connection) && size * LARGE_MESSAGES > connection->extra_bytes)
+    connection->extra_bytes = size * LARGE_MESSAGES;
 }
 
 /* One more backlog_ms for each large message's worth of what waits. */
@@ -111,22 +111,22 @@ static int64_t extra_time(const mt_connection *connection) {
   if (connection->state != MT_CONNECTION_OPEN)
     return 0;
   uint64_t waiting = connection->queued - connection->timed_from;
-  uint64_t large = waiting < connection->leeway ? waiting : connection->leeway;
+  uint64_t large = waiting < connection->extra_bytes ? waiting : connection->extra_bytes;
   return (int64_t)(large / large_size(connection)) * connection->net->limits.backlog_ms *
          MT_MILLISECOND;
 }
 
-static void take_detour(mt_connection *connection, mt_link *link, mt_delivery delivery,
-                        mt_bytes message) {
-  if (link->bytes + link->parcels.count * sizeof(mt_parcel) > most_waiting(connection))
+static void delay(mt_connection *connection, mt_link *link, mt_delivery delivery,
+                  mt_bytes message) {
+  if (link->bytes + link->in_flight.count * sizeof(mt_delayed_message) > most_waiting(connection))
     drop_for_backlog(connection);
   else if (!mt_link_send(link, mt_clock_now(), delivery, message))
     mt_connection_end(connection, MT_HANGUP_MEMORY);
   else
-    mt_net_expect_parcel(connection->net, mt_link_next_due(link));
+    mt_net_expect_delayed(connection->net, mt_link_next_due(link));
 }
 
-static void hand_to_owner(mt_connection *connection, mt_bytes message) {
+static void pass_to_owner(mt_connection *connection, mt_bytes message) {
   mt_net *net = connection->net;
   net->counters.messages_in++;
   net->counters.bytes_in += message.size;
@@ -138,10 +138,10 @@ void mt_connection_receive(mt_connection *connection, mt_delivery delivery, mt_b
     return;
   if (message.size > connection->net->limits.message_bytes)
     mt_connection_refuse_oversized(connection);
-  else if (connection->detour)
-    take_detour(connection, &connection->detour->in, delivery, message);
+  else if (connection->bad_link)
+    delay(connection, &connection->bad_link->in, delivery, message);
   else
-    hand_to_owner(connection, message);
+    pass_to_owner(connection, message);
 }
 
 void mt_connection_refuse_oversized(mt_connection *connection) {
@@ -162,7 +162,7 @@ static bool has_room_for(const mt_connection *connection, mt_bytes message) {
   return mt_connection_backlog(connection) + message.size <= most_waiting(connection);
 }
 
-static void hand_to_transport(mt_connection *connection, mt_delivery delivery, mt_bytes message) {
+static void pass_to_transport(mt_connection *connection, mt_delivery delivery, mt_bytes message) {
   mt_net *net = connection->net;
   /* What waits only for a flush isn't the reader's fault. */
   if (!has_room_for(connection, message))
@@ -184,10 +184,10 @@ static void hand_to_transport(mt_connection *connection, mt_delivery delivery, m
 void mt_net_send(mt_connection *connection, mt_delivery delivery, mt_bytes message) {
   if (connection->state != MT_CONNECTION_OPEN)
     return;
-  if (connection->detour)
-    take_detour(connection, &connection->detour->out, delivery, message);
+  if (connection->bad_link)
+    delay(connection, &connection->bad_link->out, delivery, message);
   else
-    hand_to_transport(connection, delivery, message);
+    pass_to_transport(connection, delivery, message);
 }
 
 void mt_net_prefetch(mt_connection *const *connections, size_t count) {
@@ -197,32 +197,32 @@ void mt_net_prefetch(mt_connection *const *connections, size_t count) {
     connections[i]->calls->prefetch(connections[i]);
 }
 
-static void send_parcels(mt_connection *connection, int64_t now) {
-  mt_parcel parcel;
+static void send_delayed(mt_connection *connection, int64_t now) {
+  mt_delayed_message delayed;
   while (connection->state == MT_CONNECTION_OPEN &&
-         mt_link_take(&connection->detour->out, now, &parcel))
-    hand_to_transport(connection, parcel.delivery, parcel.message);
+         mt_link_take(&connection->bad_link->out, now, &delayed))
+    pass_to_transport(connection, delayed.delivery, delayed.message);
 }
 
-int64_t mt_connection_pass_parcels(mt_connection *connection, int64_t now) {
-  struct mt_detour *detour = connection->detour;
-  mt_parcel parcel;
-  while (connection->state == MT_CONNECTION_OPEN && mt_link_take(&detour->in, now, &parcel))
-    hand_to_owner(connection, parcel.message);
-  send_parcels(connection, now);
+int64_t mt_connection_deliver_delayed(mt_connection *connection, int64_t now) {
+  struct mt_bad_link *bad_link = connection->bad_link;
+  mt_delayed_message delayed;
+  while (connection->state == MT_CONNECTION_OPEN && mt_link_take(&bad_link->in, now, &delayed))
+    pass_to_owner(connection, delayed.message);
+  send_delayed(connection, now);
   if (connection->state != MT_CONNECTION_OPEN)
     return INT64_MAX;
-  int64_t in = mt_link_next_due(&detour->in), out = mt_link_next_due(&detour->out);
+  int64_t in = mt_link_next_due(&bad_link->in), out = mt_link_next_due(&bad_link->out);
   return in < out ? in : out;
 }
 
-static void settle_later(mt_connection *connection) {
-  if (connection->unsettled)
+static void finish_later(mt_connection *connection) {
+  if (connection->unfinished)
     return;
-  connection->unsettled = true;
-  connection->next_unsettled = connection->net->unsettled;
-  connection->net->unsettled = connection;
-  mt_net_stir(connection->net);
+  connection->unfinished = true;
+  connection->next_unfinished = connection->net->unfinished;
+  connection->net->unfinished = connection;
+  mt_net_wake(connection->net);
 }
 
 void mt_connection_end(mt_connection *connection, mt_hangup hangup) {
@@ -231,21 +231,21 @@ void mt_connection_end(mt_connection *connection, mt_hangup hangup) {
   if (connection->state <= MT_CONNECTION_OPEN)
     connection->hangup = hangup;
   connection->state = MT_CONNECTION_ENDED;
-  settle_later(connection);
+  finish_later(connection);
 }
 
 void mt_connection_close(mt_connection *connection, mt_hangup hangup) {
   if (connection->state == MT_CONNECTION_DIALLING)
     mt_connection_end(connection, hangup);
-  if (connection->detour)
-    send_parcels(connection, INT64_MAX);
+  if (connection->bad_link)
+    send_delayed(connection, INT64_MAX);
   if (connection->state != MT_CONNECTION_OPEN)
     return;
   connection->state = MT_CONNECTION_CLOSING;
   connection->hangup = hangup;
   connection->deadline = mt_clock_now() + GOODBYE_MS * MT_MILLISECOND;
   mt_connection_flush_later(connection);
-  settle_later(connection);
+  finish_later(connection);
 }
 
 void mt_net_close(mt_connection *connection) {
@@ -256,11 +256,11 @@ void mt_net_abort(mt_connection *connection) {
   mt_connection_end(connection, MT_HANGUP_LOCAL);
 }
 
-void mt_connection_tend(mt_connection *connection, int64_t now) {
+void mt_connection_sweep(mt_connection *connection, int64_t now) {
   if (connection->state == MT_CONNECTION_ENDED)
     return;
-  if (connection->calls->tend)
-    connection->calls->tend(connection);
+  if (connection->calls->sweep)
+    connection->calls->sweep(connection);
   if (connection->state == MT_CONNECTION_OPEN && connection->delivered >= connection->timed) {
     /* Timing one lot of bytes at a time costs nothing per message, and blames nobody early. */
     connection->timed = connection->queued;
@@ -286,27 +286,27 @@ static void release(mt_connection *connection) {
   last->index = connection->index;
   net->connections.items[last->index] = last;
   net->counters.connections[connection->calls->transport]--;
-  if (connection->detour) {
-    mt_link_free(&connection->detour->in);
-    mt_link_free(&connection->detour->out);
-    free(connection->detour);
+  if (connection->bad_link) {
+    mt_link_free(&connection->bad_link->in);
+    mt_link_free(&connection->bad_link->out);
+    free(connection->bad_link);
   }
   connection->calls->release(connection);
-  mt_net_stir(net);
+  mt_net_wake(net);
 }
 
-void mt_connection_settle(mt_connection *connection) {
+void mt_connection_finish(mt_connection *connection) {
   mt_net *net = connection->net;
   if (connection->owned) {
     /* A goodbye doesn't overtake the messages that were sent before it. */
-    mt_parcel parcel;
-    while (connection->detour && connection->hangup == MT_HANGUP_REMOTE &&
-           mt_link_take(&connection->detour->in, INT64_MAX, &parcel))
-      hand_to_owner(connection, parcel.message);
+    mt_delayed_message delayed;
+    while (connection->bad_link && connection->hangup == MT_HANGUP_REMOTE &&
+           mt_link_take(&connection->bad_link->in, INT64_MAX, &delayed))
+      pass_to_owner(connection, delayed.message);
     connection->owned = false;
     net->options.handlers.close(net->options.context, connection, connection->hangup);
   }
-  if (connection->state == MT_CONNECTION_ENDED && !connection->unsettled)
+  if (connection->state == MT_CONNECTION_ENDED && !connection->unfinished)
     release(connection);
 }
 

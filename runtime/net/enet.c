@@ -1,6 +1,6 @@
 /* ENet's peers as connections, for both ends. Channel 0 is reliable and channel 1 is not. */
 #include "net/datagrams.h"
-#include "net/enet_express.h"
+#include "net/enet_fast_path.h"
 
 enum {
   /* The kernel deals clients to a port's hosts by hash, so each needs slack below its 4,095. */
@@ -11,7 +11,7 @@ enum {
 };
 
 static bool is_dialled(const mt_enet_link *link) {
-  return !link->host->knocked;
+  return !link->host->connect_times;
 }
 
 /* ENet's queue has no bound and no measure, but it frees a packet when that is acknowledged. */
@@ -25,7 +25,7 @@ static void send_message(mt_connection *connection, mt_delivery delivery, mt_byt
   if (peer->state != ENET_PEER_STATE_CONNECTED)
     return; /* it has said goodbye, and the event is on its way */
   bool reliable = delivery == MT_RELIABLE;
-  if (!reliable && mt_enet_express_send(link, message))
+  if (!reliable && mt_enet_fast_path_send(link, message))
     return;
   /* Without this flag, an unreliable packet that needs two datagrams turns reliable. */
   enet_uint32 flags = reliable ? ENET_PACKET_FLAG_RELIABLE : ENET_PACKET_FLAG_UNRELIABLE_FRAGMENT;
@@ -82,7 +82,7 @@ static void recount_waiting_data(ENetPeer *peer) {
                               bytes_in(&channel->incomingUnreliableCommands);
 }
 
-static void tend(mt_connection *connection) {
+static void sweep(mt_connection *connection) {
   mt_enet_link *link = (mt_enet_link *)connection;
   ENetPeer *peer = link->peer;
   if (peer->totalWaitingData > peer->host->maximumWaitingData / 2)
@@ -120,8 +120,8 @@ static const mt_transport_calls calls = {
     .transport = MT_TRANSPORT_ENET,
     .send = send_message,
     .flush = flush,
-    .tend = tend,
-    .prefetch = mt_enet_express_prefetch_link,
+    .sweep = sweep,
+    .prefetch = mt_enet_fast_path_prefetch_link,
     .round_trip_ms = round_trip_ms,
     .release = release,
 };

@@ -6,7 +6,7 @@
 
 #include "base/batch.h"
 #include "net/datagrams.h"
-#include "net/enet_express.h"
+#include "net/enet_fast_path.h"
 
 enum {
   SOCKET_BUFFER_BYTES = 4 << 20, /* ENet's 256 KiB holds only some 600 small datagrams */
@@ -54,7 +54,7 @@ static ENetPeer *add_slot(mt_enet_host *host) {
 
 /* Sees that a connect finds a slot, unless its sender has too many half-open already. A half-open
  * connect raises no event, and would otherwise keep its slot from real players for 31 s. */
-static bool make_way(mt_enet_host *host) {
+static bool free_a_slot(mt_enet_host *host) {
   ENetHost *enet = host->enet;
   ENetPeer *vacant = NULL, *oldest = NULL;
   size_t from_sender = 0;
@@ -64,8 +64,8 @@ static bool make_way(mt_enet_host *host) {
     if (!is_half_open(peer))
       continue;
     from_sender += peer->address.host == enet->receivedAddress.host;
-    if (!oldest ||
-        ENET_TIME_LESS(host->knocked[peer->incomingPeerID], host->knocked[oldest->incomingPeerID]))
+    if (!oldest || ENET_TIME_LESS(host->connect_times[peer->incomingPeerID],
+                                  host->connect_times[oldest->incomingPeerID]))
       oldest = peer;
   }
   mt_origin origin = mt_enet_origin(enet->receivedAddress);
@@ -81,7 +81,7 @@ static bool make_way(mt_enet_host *host) {
     vacant = oldest;
   }
   if (vacant)
-    host->knocked[vacant->incomingPeerID] = enet->serviceTime;
+    host->connect_times[vacant->incomingPeerID] = enet->serviceTime;
   mt_net_start_sweeping(host->net);
   return true;
 }
@@ -122,7 +122,7 @@ static bool is_from(const ENetPeer *peer, unsigned flags) {
 static int intercept(ENetHost *enet, ENetEvent *event) {
   (void)event;
   mt_enet_host *host = enet->compressor.context;
-  mt_enet_express_prefetch_senders(host);
+  mt_enet_fast_path_prefetch_senders(host);
   mt_reader datagram = mt_reader_of(mt_bytes_of(enet->receivedData, enet->receivedDataLength));
   mt_bytes header = mt_read_bytes(&datagram, 2);
   if (datagram.failed) {
@@ -132,14 +132,14 @@ static int intercept(ENetHost *enet, ENetEvent *event) {
   unsigned flags = (unsigned)header.data[0] << 8 | header.data[1];
   unsigned slot = flags & ENET_PROTOCOL_MAXIMUM_PEER_ID;
   if (slot == ENET_PROTOCOL_MAXIMUM_PEER_ID)
-    return !host->knocked || !make_way(host);
+    return !host->connect_times || !free_a_slot(host);
 
   if (flags & ENET_PROTOCOL_HEADER_FLAG_SENT_TIME)
     mt_read_bytes(&datagram, 2);
   ENetPeer *peer = slot < enet->peerCount ? &enet->peers[slot] : NULL;
   if (!peer || !peer->data || !is_from(peer, flags))
     return 0;
-  if (mt_enet_express_receive(peer, datagram.rest, &host->express))
+  if (mt_enet_fast_path_receive(peer, datagram.rest, &host->fast_path))
     return 1;
   /* A disconnect or a full fragment shares its datagram with nothing but acknowledgements. */
   ENetProtocol command;
@@ -172,7 +172,7 @@ static bool service_once(mt_enet_host *host) {
   host->net->counters.bad_datagrams += status < 0;
   bool cut_short = status < 0 || (status > 0 && event.type != ENET_EVENT_TYPE_RECEIVE) ||
                    host->enet->totalReceivedPackets - received >= SERVICE_DATAGRAMS;
-  deliver(host, &host->express, MT_UNRELIABLE);
+  deliver(host, &host->fast_path, MT_UNRELIABLE);
   deliver(host, &host->rescued, MT_RELIABLE);
   if (status > 0)
     host->on_event(host, &event);
@@ -208,7 +208,7 @@ bool mt_enet_peer_is_overdue(const ENetPeer *peer, enet_uint32 now) {
   return ENET_TIME_DIFFERENCE(now, peer->lastReceiveTime) >= peer->pingInterval;
 }
 
-static bool tend(mt_part *part, int64_t now) {
+static bool sweep(mt_part *part, int64_t now) {
   (void)now;
   mt_enet_host *host = (mt_enet_host *)part;
   ENetHost *enet = host->enet;
@@ -223,7 +223,7 @@ static bool tend(mt_part *part, int64_t now) {
   for (size_t slot = 0; slot < enet->peerCount; slot++) {
     ENetPeer *peer = &enet->peers[slot];
     if (is_half_open(peer) &&
-        ENET_TIME_DIFFERENCE(time, host->knocked[slot]) > host->net->limits.hello_ms)
+        ENET_TIME_DIFFERENCE(time, host->connect_times[slot]) > host->net->limits.hello_ms)
       drop_half_open(host, peer);
     if (peer->state == ENET_PEER_STATE_DISCONNECTED)
       continue;
@@ -285,11 +285,11 @@ static void on_closed(uv_handle_t *handle) {
 
 void mt_enet_host_destroy(mt_enet_host *host) {
   mt_datagrams_send(host->net->datagrams); /* while its socket is still open */
-  mt_buffer_free(&host->express);
+  mt_buffer_free(&host->fast_path);
   mt_buffer_free(&host->rescued);
   uv_close((uv_handle_t *)&host->poll, on_closed);
   enet_host_destroy(host->enet);
-  free(host->knocked);
+  free(host->connect_times);
 }
 
 /* A held net is read at every tick anyway, and a socket that is watched costs the kernel a look at
@@ -310,14 +310,14 @@ static void destroy(mt_part *part) {
 }
 
 bool mt_enet_host_listen(mt_enet_host *host) {
-  host->knocked = malloc(MT_ENET_SLOTS * sizeof *host->knocked);
-  ENetPeer *peers = host->knocked ? enet_malloc(MT_ENET_SLOTS * sizeof *peers) : NULL;
+  host->connect_times = malloc(MT_ENET_SLOTS * sizeof *host->connect_times);
+  ENetPeer *peers = host->connect_times ? enet_malloc(MT_ENET_SLOTS * sizeof *peers) : NULL;
   if (!peers)
     return false;
   enet_free(host->enet->peers);
   host->enet->peers = peers;
   host->enet->peerCount = 0;
-  host->part = (mt_part){.tend = tend, .destroy = destroy, .before_read = before_read};
+  host->part = (mt_part){.sweep = sweep, .destroy = destroy, .before_read = before_read};
   mt_net_add_part(host->net, &host->part);
   return true;
 }

@@ -16,13 +16,13 @@ struct mt_enet_host {
   ENetHost *enet;
   int sender; /* the socket that it sends on: one for all of a port, so that they share a batch */
   uv_poll_t poll;
-  mt_buffer express; /* a batch of messages that took the short cut, by slot */
-  mt_buffer rescued; /* likewise, those that came just ahead of a disconnect */
+  mt_buffer fast_path; /* a batch of messages that took the fast path, by slot */
+  mt_buffer rescued;   /* likewise, those that came just ahead of a disconnect */
   void (*on_event)(mt_enet_host *host, const ENetEvent *event);
   bool unflushed;
-  bool serviced;        /* for traffic, since the last sweep */
-  size_t prepared;      /* slots that have ever been in use */
-  enet_uint32 *knocked; /* by slot: when its connect came. NULL unless the host listens */
+  bool serviced;              /* for traffic, since the last sweep */
+  size_t prepared;            /* slots that have ever been in use */
+  enet_uint32 *connect_times; /* by slot: when its connect came. NULL unless the host listens */
 };
 
 /* Its peers' `data` points to one of these. */

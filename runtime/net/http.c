@@ -12,12 +12,19 @@
 
 enum {
   HEADER_BYTES = 16 << 10, /* on localhost, a browser sends every other project's cookies too */
-  MOST_VISITS = 4096,      /* sockets that aren't WebSockets */
+  MOST_EXCHANGES = 4096,   /* sockets that aren't WebSockets */
   ANSWER_MS = 60000,       /* for the owner to answer, and then for the client to read it */
   LINGER_MS = 1000,
 };
 
-typedef enum visit_stage { READING, HANDLING, WRITING, LINGERING, LEAVING, UPGRADED } visit_stage;
+typedef enum exchange_stage {
+  READING,
+  HANDLING,
+  WRITING,
+  LINGERING,
+  LEAVING,
+  UPGRADED
+} exchange_stage;
 
 typedef struct http_server {
   mt_part part;
@@ -25,24 +32,24 @@ typedef struct http_server {
   mt_http_options options;
   struct lws_context *context;
   struct lws_vhost *vhost;
-  MT_ARRAY(struct mt_http_visit *) visits; /* all but the upgraded */
+  MT_ARRAY(struct mt_http_exchange *) exchanges; /* all but the upgraded */
   bool stopping;
 } http_server;
 
-typedef struct mt_http_visit {
+typedef struct mt_http_exchange {
   http_server *server;
   struct lws *wsi;
   mt_origin origin;
-  visit_stage stage;
+  exchange_stage stage;
   bool unread; /* it was answered before all of its request was read */
   size_t body_left;
   int completions;
   int64_t deadline;
   mt_http_message *message; /* ours while READING, and then the owner's until it answers */
   mt_websocket *websocket;
-} visit;
+} exchange;
 
-static void enter(visit *self, visit_stage stage, int64_t within_ms) {
+static void enter(exchange *self, exchange_stage stage, int64_t within_ms) {
   /* Between a request and its answer the library leaves input unread, and spins if there is any.
    * Switching input off stops that, but it stops the library's writing too. */
   if (stage != READING)
@@ -51,24 +58,24 @@ static void enter(visit *self, visit_stage stage, int64_t within_ms) {
   self->deadline = mt_clock_now() + within_ms * MT_MILLISECOND;
 }
 
-static void let_go_of_message(visit *self) {
+static void let_go_of_message(exchange *self) {
   if (self->message && self->stage == READING)
     mt_http_message_free(self->message);
   else if (self->message)
-    self->message->visit = NULL;
+    self->message->exchange = NULL;
   self->message = NULL;
 }
 
 /* The library closes it on finding it dead, whatever state it is in. */
-static void hang_up(visit *self) {
+static void hang_up(exchange *self) {
   let_go_of_message(self);
   enter(self, LEAVING, LINGER_MS);
   lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_ASYNC);
   shutdown(lws_get_socket_fd(self->wsi), SHUT_RDWR);
-  mt_net_stir(self->server->net);
+  mt_net_wake(self->server->net);
 }
 
-static void answer(visit *self, const mt_http_response *response) {
+static void answer(exchange *self, const mt_http_response *response) {
   mt_buffer out = {0};
   mt_http_response_write(response, self->message && self->message->head, &out);
   let_go_of_message(self);
@@ -78,22 +85,22 @@ static void answer(visit *self, const mt_http_response *response) {
   else
     lws_callback_on_writable(self->wsi);
   mt_buffer_free(&out);
-  mt_net_stir(self->server->net);
+  mt_net_wake(self->server->net);
 }
 
-static void refuse(visit *self, int status, const char *why) {
+static void refuse(exchange *self, int status, const char *why) {
   self->unread = true;
   answer(self, &(mt_http_response){status, "text/plain", NULL, mt_bytes_of_text(why)});
 }
 
 void mt_http_respond(mt_http_request *request, const mt_http_response *response) {
   mt_http_message *message = (mt_http_message *)request;
-  if (message->visit)
-    answer(message->visit, response);
+  if (message->exchange)
+    answer(message->exchange, response);
   mt_http_message_free(message);
 }
 
-static void hand_over(visit *self) {
+static void hand_over(exchange *self) {
   mt_http_message *message = self->message;
   mt_buffer_text(&message->body);
   if (message->body.failed) {
@@ -106,7 +113,7 @@ static void hand_over(visit *self) {
   self->server->options.handle(self->server->options.context, &message->request);
 }
 
-static void on_headers(visit *self) {
+static void on_headers(exchange *self) {
   char length_text[32] = "", *end;
   bool legible = lws_hdr_copy(self->wsi, length_text, sizeof length_text - 1,
                               WSI_TOKEN_HTTP_CONTENT_LENGTH) >= 0;
@@ -116,7 +123,7 @@ static void on_headers(visit *self) {
     refuse(self, 503, "out of memory\n");
     return;
   }
-  self->message->visit = self;
+  self->message->exchange = self;
   if (!legible || *end || length < 0)
     refuse(self, 400, "Content-Length isn't a number\n");
   else if (lws_hdr_total_length(self->wsi, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0)
@@ -131,7 +138,7 @@ static void on_headers(visit *self) {
 
 /* We count for ourselves. The library waits for a body after a POST that names no length, and some
  * versions miss the end of one that has more bytes behind it. */
-static void on_body(visit *self, mt_bytes part) {
+static void on_body(exchange *self, mt_bytes part) {
   if (self->stage != READING || !self->message)
     return;
   size_t size = part.size < self->body_left ? part.size : self->body_left;
@@ -141,7 +148,7 @@ static void on_body(visit *self, mt_bytes part) {
     hand_over(self);
 }
 
-static bool confirm_upgrade(visit *self, const char *protocol) {
+static bool confirm_upgrade(exchange *self, const char *protocol) {
   char path[8];
   if (strcasecmp(protocol, "websocket") != 0)
     refuse(self, 400, "this server speaks HTTP/1.1 and WebSocket only\n");
@@ -152,7 +159,7 @@ static bool confirm_upgrade(visit *self, const char *protocol) {
 }
 
 /* False to close. Closing with input unread sends a reset, which can destroy the answer. */
-static bool on_written(visit *self) {
+static bool on_written(exchange *self) {
   if (self->stage != WRITING)
     return true;
   if (!self->unread)
@@ -162,23 +169,23 @@ static bool on_written(visit *self) {
   return true;
 }
 
-static void unlist(visit *self) {
+static void unlist(exchange *self) {
   http_server *server = self->server;
-  for (size_t i = server->visits.count; i-- > 0;) {
-    if (server->visits.items[i] == self) {
-      server->visits.items[i] = server->visits.items[--server->visits.count];
+  for (size_t i = server->exchanges.count; i-- > 0;) {
+    if (server->exchanges.items[i] == self) {
+      server->exchanges.items[i] = server->exchanges.items[--server->exchanges.count];
       return;
     }
   }
 }
 
-static bool on_upgraded(visit *self) {
+static bool on_upgraded(exchange *self) {
   unlist(self);
   self->stage = UPGRADED;
   return mt_websocket_open(self->server->net, self->wsi, &self->origin, &self->websocket);
 }
 
-static void on_gone(visit *self) {
+static void on_gone(exchange *self) {
   if (self->websocket)
     mt_websocket_closed(self->websocket);
   let_go_of_message(self);
@@ -188,7 +195,8 @@ static void on_gone(visit *self) {
 }
 
 /* False closes the socket. */
-static bool on_visit_event(visit *self, enum lws_callback_reasons reason, void *in, size_t size) {
+static bool on_exchange_event(exchange *self, enum lws_callback_reasons reason, void *in,
+                              size_t size) {
   switch (reason) {
   case LWS_CALLBACK_HTTP:
     if (self->stage != READING || self->message)
@@ -230,32 +238,32 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
   bool of_server = reason == LWS_CALLBACK_PROTOCOL_INIT ||
                    reason == LWS_CALLBACK_PROTOCOL_DESTROY ||
                    reason == LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS;
-  visit *self = wsi && !of_server ? lws_get_opaque_user_data(wsi) : NULL;
-  return !self || on_visit_event(self, reason, in, size) ? 0 : -1;
+  exchange *self = wsi && !of_server ? lws_get_opaque_user_data(wsi) : NULL;
+  return !self || on_exchange_event(self, reason, in, size) ? 0 : -1;
 }
 
-static bool is_crowded(const http_server *server, const mt_origin *origin) {
-  if (server->stopping || server->visits.count >= MOST_VISITS)
+static bool is_full(const http_server *server, const mt_origin *origin) {
+  if (server->stopping || server->exchanges.count >= MOST_EXCHANGES)
     return true;
   if (!mt_net_limits_origin(server->net, origin))
     return false;
   size_t neighbours = 0;
-  MT_EACH (other, &server->visits)
+  MT_EACH (other, &server->exchanges)
     neighbours += (*other)->origin.key == origin->key;
   return neighbours >= server->net->limits.connections_per_address;
 }
 
 static void on_arrival(void *context, int fd, const mt_origin *origin) {
   http_server *server = context;
-  bool crowded = is_crowded(server, origin);
-  server->net->counters.crowded += crowded;
-  visit *self = crowded ? NULL : malloc(sizeof *self);
-  if (!self || !mt_array_reserve(&server->visits, server->visits.count + 1)) {
+  bool full = is_full(server, origin);
+  server->net->counters.crowded += full;
+  exchange *self = full ? NULL : malloc(sizeof *self);
+  if (!self || !mt_array_reserve(&server->exchanges, server->exchanges.count + 1)) {
     free(self);
     close(fd);
     return;
   }
-  *self = (visit){.server = server, .origin = *origin};
+  *self = (exchange){.server = server, .origin = *origin};
   self->wsi = lws_adopt_socket_vhost(server->vhost, fd); /* closes it on failure */
   if (!self->wsi) {
     free(self);
@@ -263,22 +271,22 @@ static void on_arrival(void *context, int fd, const mt_origin *origin) {
   }
   lws_set_opaque_user_data(self->wsi, self);
   enter(self, READING, server->net->limits.http_request_ms);
-  server->visits.items[server->visits.count++] = self;
+  server->exchanges.items[server->exchanges.count++] = self;
   mt_net_start_sweeping(server->net);
 }
 
 /* Throws away input that nobody wants. False if the client has left, or keeps talking while it
  * doesn't take its answer. */
-static bool discard_input(const visit *self) {
+static bool discard_input(const exchange *self) {
   mt_net *net = self->server->net;
   ssize_t size = recv(lws_get_socket_fd(self->wsi), net->scratch, sizeof net->scratch, 0);
   return size < 0 ? errno == EAGAIN : size > 0 && self->stage == LINGERING;
 }
 
-static bool tend(mt_part *part, int64_t now) {
+static bool sweep(mt_part *part, int64_t now) {
   http_server *server = (http_server *)part;
-  MT_EACH (each, &server->visits) {
-    visit *self = *each;
+  MT_EACH (each, &server->exchanges) {
+    exchange *self = *each;
     bool answered =
         self->stage == LINGERING || (self->stage == WRITING && lws_partial_buffered(self->wsi));
     if (now <= self->deadline && (!answered || discard_input(self)))
@@ -288,7 +296,7 @@ static bool tend(mt_part *part, int64_t now) {
     else
       hang_up(self);
   }
-  return server->visits.count > 0;
+  return server->exchanges.count > 0;
 }
 
 static void destroy(mt_part *part) {
@@ -302,7 +310,7 @@ static void destroy(mt_part *part) {
     uv_run(&server->net->loop, UV_RUN_NOWAIT);
   if (server->context)
     lws_context_destroy(server->context);
-  mt_array_free(&server->visits);
+  mt_array_free(&server->exchanges);
   free(server);
 }
 
@@ -360,7 +368,7 @@ bool mt_http_listen(mt_net *net, const mt_http_options *options, uint16_t *port,
   if (!server)
     return mt_fail_memory(error);
   *server =
-      (http_server){.part = {.tend = tend, .destroy = destroy}, .net = net, .options = *options};
+      (http_server){.part = {.sweep = sweep, .destroy = destroy}, .net = net, .options = *options};
   mt_net_add_part(net, &server->part);
   return start_library(server, error) &&
          mt_stream_listen(net, options->host, port, on_arrival, server, error);

@@ -9,7 +9,7 @@ struct lws;
 /* A request owns all that it points to, so it can outlive its socket. */
 typedef struct mt_http_message {
   mt_http_request request;
-  struct mt_http_visit *visit; /* NULL once the socket is gone */
+  struct mt_http_exchange *exchange; /* NULL once the socket is gone */
   bool head;
   mt_buffer strings; /* the request's, then the query's "name=value"s, each ended by a zero byte */
   size_t query_at;

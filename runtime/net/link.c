@@ -8,9 +8,9 @@ mt_link mt_link_of(mt_link_options options) {
 }
 
 void mt_link_free(mt_link *link) {
-  MT_EACH (parcel, &link->parcels)
-    free((void *)parcel->message.data);
-  mt_array_free(&link->parcels);
+  MT_EACH (delayed, &link->in_flight)
+    free((void *)delayed->message.data);
+  mt_array_free(&link->in_flight);
   free((void *)link->delivered.data);
   *link = mt_link_of(link->options);
 }
@@ -25,17 +25,17 @@ static int64_t travel_time(mt_link *link) {
   return time > 0 ? time : 0;
 }
 
-static bool launch(mt_link *link, int64_t due, mt_delivery delivery, mt_bytes message) {
-  if (!mt_array_reserve(&link->parcels, link->parcels.count + 1))
+static bool enqueue(mt_link *link, int64_t due, mt_delivery delivery, mt_bytes message) {
+  if (!mt_array_reserve(&link->in_flight, link->in_flight.count + 1))
     return false;
   char *copy = mt_bytes_copy(message);
   if (!copy)
     return false;
-  mt_parcel *parcels = link->parcels.items;
-  size_t at = link->parcels.count++;
-  for (; at > 0 && parcels[at - 1].due > due; at--)
-    parcels[at] = parcels[at - 1];
-  parcels[at] = (mt_parcel){due, delivery, mt_bytes_of(copy, message.size)};
+  mt_delayed_message *in_flight = link->in_flight.items;
+  size_t at = link->in_flight.count++;
+  for (; at > 0 && in_flight[at - 1].due > due; at--)
+    in_flight[at] = in_flight[at - 1];
+  in_flight[at] = (mt_delayed_message){due, delivery, mt_bytes_of(copy, message.size)};
   link->bytes += message.size;
   return true;
 }
@@ -47,27 +47,27 @@ bool mt_link_send(mt_link *link, int64_t now, mt_delivery delivery, mt_bytes mes
       due += 2 * link->options.delay + link->options.jitter;
     if (due > link->reliable_due)
       link->reliable_due = due;
-    return launch(link, link->reliable_due, delivery, message);
+    return enqueue(link, link->reliable_due, delivery, message);
   }
   if (happens(link, link->options.loss))
     return true;
-  if (!launch(link, due, delivery, message))
+  if (!enqueue(link, due, delivery, message))
     return false;
   return !happens(link, link->options.duplicates) ||
-         launch(link, now + travel_time(link), delivery, message);
+         enqueue(link, now + travel_time(link), delivery, message);
 }
 
-bool mt_link_take(mt_link *link, int64_t now, mt_parcel *parcel) {
-  if (link->parcels.count == 0 || link->parcels.items[0].due > now)
+bool mt_link_take(mt_link *link, int64_t now, mt_delayed_message *delayed) {
+  if (link->in_flight.count == 0 || link->in_flight.items[0].due > now)
     return false;
-  *parcel = link->parcels.items[0];
-  mt_array_remove(&link->parcels, 0);
+  *delayed = link->in_flight.items[0];
+  mt_array_remove(&link->in_flight, 0);
   free((void *)link->delivered.data);
-  link->delivered = parcel->message;
-  link->bytes -= parcel->message.size;
+  link->delivered = delayed->message;
+  link->bytes -= delayed->message.size;
   return true;
 }
 
 int64_t mt_link_next_due(const mt_link *link) {
-  return link->parcels.count > 0 ? link->parcels.items[0].due : INT64_MAX;
+  return link->in_flight.count > 0 ? link->in_flight.items[0].due : INT64_MAX;
 }

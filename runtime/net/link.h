@@ -22,19 +22,19 @@ typedef struct mt_link_options {
   uint64_t seed;
 } mt_link_options;
 
-typedef struct mt_parcel {
+typedef struct mt_delayed_message {
   int64_t due;
   mt_delivery delivery;
   mt_bytes message;
-} mt_parcel;
+} mt_delayed_message;
 
 typedef struct mt_link {
   mt_link_options options;
   mt_random random;
-  MT_ARRAY(mt_parcel) parcels; /* in flight, soonest first */
-  size_t bytes;                /* in flight */
-  int64_t reliable_due;        /* no later reliable message arrives before this */
-  mt_bytes delivered;          /* the last one taken */
+  MT_ARRAY(mt_delayed_message) in_flight; /* soonest first */
+  size_t bytes;                           /* in flight */
+  int64_t reliable_due;                   /* no later reliable message arrives before this */
+  mt_bytes delivered;                     /* the last one taken */
 } mt_link;
 
 mt_link mt_link_of(mt_link_options options);
@@ -44,7 +44,7 @@ void mt_link_free(mt_link *link);
 bool mt_link_send(mt_link *link, int64_t now, mt_delivery delivery, mt_bytes message);
 
 /* Takes the next message that has arrived by `now`. Its bytes are good until the next take. */
-bool mt_link_take(mt_link *link, int64_t now, mt_parcel *parcel);
+bool mt_link_take(mt_link *link, int64_t now, mt_delayed_message *delayed);
 
 /* When the next one arrives; INT64_MAX when none is in flight. */
 int64_t mt_link_next_due(const mt_link *link);

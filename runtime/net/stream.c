@@ -86,16 +86,16 @@ static void on_acceptable(uv_poll_t *poll, int status, int events) {
     mt_socket_tune(fd, self->net->limits.backlog_ms);
     mt_origin origin = mt_address_origin(&address);
     self->arrival(self->context, fd, &origin);
-    mt_net_stir(self->net);
+    mt_net_wake(self->net);
   }
 }
 
-static bool tend_listener(mt_part *part, int64_t now) {
+static bool sweep_listener(mt_part *part, int64_t now) {
   (void)now;
   listener *self = (listener *)part;
   if (!uv_is_active((uv_handle_t *)&self->poll)) {
     uv_poll_start(&self->poll, UV_READABLE, on_acceptable);
-    mt_net_stir(self->net);
+    mt_net_wake(self->net);
   }
   return false;
 }
@@ -118,7 +118,7 @@ bool mt_stream_listen(mt_net *net, const char *host, uint16_t *port, mt_stream_a
   listener *self = malloc(sizeof *self);
   if (self)
     *self = (listener){
-        {.tend = tend_listener, .destroy = destroy_listener}, net, fd, {0}, arrival, context};
+        {.sweep = sweep_listener, .destroy = destroy_listener}, net, fd, {0}, arrival, context};
   if (!self || uv_poll_init(&net->loop, &self->poll, fd) != 0) {
     free(self);
     close(fd);

@@ -16,7 +16,7 @@ static void on_ready(uv_poll_t *poll, int status, int events);
 
 static void watch(tcp *self, int events) {
   uv_poll_start(&self->poll, events, on_ready);
-  mt_net_stir(self->stream.connection.net);
+  mt_net_wake(self->stream.connection.net);
 }
 
 static void append_header(mt_buffer *out, size_t size) {
@@ -79,7 +79,7 @@ static void read_frames(tcp *self) {
     return;
   }
   if (size == sizeof net->scratch)
-    mt_net_stir(net);
+    mt_net_wake(net);
   mt_reader input = mt_reader_of(mt_bytes_of(net->scratch, (size_t)size));
   while (connection->state == MT_CONNECTION_OPEN) {
     mt_bytes frame;

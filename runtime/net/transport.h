@@ -1,4 +1,5 @@
-/* Between the net and its transports; private to this module.
+/* Between the net and its transports; private to this module. Calls go down: net.c, the
+ * transports, connection.c, timers.c.
  *
  * A transport moves bytes. Limits, counters, the bad link and a connection's life are the same for
  * all, and live in connection.c. A connection that ends is only marked, and is freed at the end of
@@ -13,13 +14,13 @@
 #include "net/net.h"
 #include "net/socket.h"
 
-enum { MT_SWEEPS_PER_ROUND = 5 }; /* what needn't be tended in each sweep is, once a round */
+enum { MT_SWEEPS_PER_ROUND = 5 }; /* what needn't be checked in each sweep is, once a round */
 
 /* A listener, or anything else that lives as long as the net. It starts a larger struct. */
 typedef struct mt_part mt_part;
 struct mt_part {
   /* Runs every sweep. True while it has something to watch: an idle net stops sweeping. */
-  bool (*tend)(mt_part *part, int64_t now);
+  bool (*sweep)(mt_part *part, int64_t now);
   /* Runs after every connection has been released. */
   void (*destroy)(mt_part *part);
   void (*before_read)(mt_part *part); /* optional */
@@ -31,7 +32,7 @@ typedef struct mt_transport_calls {
   void (*send)(mt_connection *connection, mt_delivery delivery, mt_bytes message);
   /* Writes what is queued; then, if the connection is closing, says goodbye. */
   void (*flush)(mt_connection *connection);
-  void (*tend)(mt_connection *connection);           /* optional; runs at least once a round */
+  void (*sweep)(mt_connection *connection);          /* optional; runs at least once a round */
   void (*prefetch)(const mt_connection *connection); /* what a send will touch */
   uint32_t (*round_trip_ms)(const mt_connection *connection);
   void (*release)(mt_connection *connection); /* drops the peer and frees the connection */
@@ -53,15 +54,15 @@ struct mt_connection {
   mt_hangup hangup;
   bool owned;    /* the owner knows of it, and hasn't had `close` yet */
   bool admitted; /* counts against the limits on connections */
-  bool unflushed, unsettled;
-  mt_connection *next_unflushed, *next_unsettled;
+  bool unflushed, unfinished;
+  mt_connection *next_unflushed, *next_unfinished;
   /* Running totals of bytes, which the transport keeps: their difference is the backlog. */
   uint64_t queued, delivered;
   uint64_t timed;      /* what had been queued when `deadline` was set */
   uint64_t timed_from; /* and delivered */
-  size_t leeway;       /* bytes that may wait on top of backlog_bytes; see mt_net_expect_large */
+  size_t extra_bytes;  /* bytes that may wait on top of backlog_bytes; see mt_net_expect_large */
   int64_t deadline;    /* for the dial, the timed bytes or the goodbye, by state */
-  struct mt_detour *detour;
+  struct mt_bad_link *bad_link;
   size_t index; /* in net->connections */
   mt_origin origin;
 };
@@ -72,18 +73,20 @@ struct mt_net {
   mt_net_counters counters;
 
   uv_loop_t loop; /* every socket is on this one, whose descriptor is on the owner's */
-  uv_timer_t sweep, detours;
+  uv_timer_t sweep, delays;
+  uv_timer_cb on_sweep, on_delayed; /* net.c's, for timers.c to start */
+  void (*on_readable)(mt_net *net);
   uv_poll_t outer_poll;
   uv_timer_t outer_timer;
   int outer_handles;
   size_t sweeps; /* so far */
   bool held, reading;
-  bool stirred; /* the loop must run again before anyone sleeps on its descriptor */
+  bool must_run; /* the loop must run again before anyone sleeps on its descriptor */
 
   mt_part *parts;
   MT_ARRAY(mt_connection *) connections;
-  mt_connection *unflushed; /* have something queued */
-  mt_connection *unsettled; /* owe a `close`, or wait to be freed */
+  mt_connection *unflushed;  /* have something queued */
+  mt_connection *unfinished; /* owe a `close`, or wait to be freed */
   size_t admitted;
   mt_table addresses; /* origin key -> admitted connections */
   mt_random seeds;
@@ -92,16 +95,20 @@ struct mt_net {
   uint8_t scratch[64 << 10];      /* for one read of a stream */
 };
 
-/* net.c */
+/* timers.c */
+
+/* How long the net may sleep if no traffic comes; -1 for ever. */
+int mt_net_sleep_ms(mt_net *net);
+void mt_net_set_alarm(mt_net *net);
 
 void mt_net_add_part(mt_net *net, mt_part *part);
 void mt_net_start_sweeping(mt_net *net);
 
 /* Call after changing anything on the loop: libuv tells the kernel only as the loop runs. */
-void mt_net_stir(mt_net *net);
+void mt_net_wake(mt_net *net);
 
 /* Makes sure that the bad link is looked at no later than `due`. */
-void mt_net_expect_parcel(mt_net *net, int64_t due);
+void mt_net_expect_delayed(mt_net *net, int64_t due);
 
 /* Whether connections_per_address applies. */
 static inline bool mt_net_limits_origin(const mt_net *net, const mt_origin *origin) {
@@ -123,10 +130,10 @@ void mt_connection_end(mt_connection *connection, mt_hangup hangup);
 
 /* connection.c, for the net */
 
-void mt_connection_tend(mt_connection *connection, int64_t now);
-int64_t mt_connection_pass_parcels(mt_connection *connection,
-                                   int64_t now); /* the next one's time */
-void mt_connection_settle(mt_connection *connection);
+void mt_connection_sweep(mt_connection *connection, int64_t now);
+/* Returns when the next one is due. */
+int64_t mt_connection_deliver_delayed(mt_connection *connection, int64_t now);
+void mt_connection_finish(mt_connection *connection);
 
 /* The transports, for the net */
 

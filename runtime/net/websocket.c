@@ -58,7 +58,7 @@ static void flush(mt_connection *connection) {
   stream->congested = lws_partial_buffered(self->wsi);
   if (stream->congested) {
     lws_callback_on_writable(self->wsi);
-    mt_net_stir(connection->net);
+    mt_net_wake(connection->net);
   } else if (self->said_goodbye) {
     shutdown(stream->fd, SHUT_WR);
   }

@@ -1,4 +1,4 @@
-/* The store's operations as calls of redis_store.lua, which explains what travels. */
+/* The store's operations as calls of the script in redis/; request.lua explains what travels. */
 #include <limits.h>
 #include <sodium.h>
 #include <stdio.h>

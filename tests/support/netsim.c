@@ -257,12 +257,13 @@ static void draw_frame(mt_netsim_peer *peer) {
     peer->connected = true;
     mt_client_opened(client, now);
   }
-  for (mt_parcel parcel; peer->connected && mt_link_take(&peer->down, sim->now, &parcel);) {
+  for (mt_delayed_message delayed;
+       peer->connected && mt_link_take(&peer->down, sim->now, &delayed);) {
     uint64_t before = mt_client_status_of(client).snapshots;
     if (peer->transcript)
-      assert_true(
-          mt_batch_add(peer->transcript, 0, (uint64_t)(sim->now / MT_MILLISECOND), parcel.message));
-    mt_client_received(client, now, parcel.message.data, parcel.message.size);
+      assert_true(mt_batch_add(peer->transcript, 0, (uint64_t)(sim->now / MT_MILLISECOND),
+                               delayed.message));
+    mt_client_received(client, now, delayed.message.data, delayed.message.size);
     if (sim->on_snapshot && mt_client_status_of(client).snapshots > before)
       sim->on_snapshot(peer);
   }
@@ -278,8 +279,9 @@ void mt_netsim_run(mt_netsim *sim, double seconds) {
     for (mt_netsim_peer *peer = sim->peers; peer < sim->peers + sim->peer_count; peer++) {
       if (sim->now >= peer->frame_at)
         draw_frame(peer);
-      for (mt_parcel parcel; peer->connected && mt_link_take(&peer->up, sim->now, &parcel);)
-        serve(peer, parcel.message);
+      for (mt_delayed_message delayed;
+           peer->connected && mt_link_take(&peer->up, sim->now, &delayed);)
+        serve(peer, delayed.message);
     }
     for (mt_netsim_room *host = sim->rooms; host < sim->rooms + MT_NETSIM_ROOMS; host++)
       if (host->room && sim->now >= host->due)

@@ -20,16 +20,16 @@ static journey travel(mt_delivery delivery, uint64_t seed) {
   for (int64_t step = 0; step < SENT || mt_link_next_due(&link) < INT64_MAX; step++) {
     if (step < SENT)
       assert_true(mt_link_send(&link, step * PERIOD, delivery, mt_bytes_of(&step, sizeof step)));
-    for (mt_parcel parcel; mt_link_take(&link, step * PERIOD, &parcel);) {
+    for (mt_delayed_message delayed; mt_link_take(&link, step * PERIOD, &delayed);) {
       int64_t sent;
-      memcpy(&sent, parcel.message.data, sizeof sent);
-      int64_t took = parcel.due - sent * PERIOD;
+      memcpy(&sent, delayed.message.data, sizeof sent);
+      int64_t took = delayed.due - sent * PERIOD;
       seen.quickest = took < seen.quickest ? took : seen.quickest;
       seen.slowest = took > seen.slowest ? took : seen.slowest;
       seen.repeated += got[sent];
       seen.arrived += !got[sent];
       seen.overtaken += sent < newest;
-      seen.trace = seen.trace * 31 + (uint64_t)parcel.due;
+      seen.trace = seen.trace * 31 + (uint64_t)delayed.due;
       got[sent] = true;
       newest = sent > newest ? sent : newest;
     }

@@ -1,4 +1,4 @@
-#include "net/enet_express.h"
+#include "net/enet_fast_path.h"
 
 #include "base/batch.h"
 #include "base/prefetch.h"
@@ -12,7 +12,7 @@ static bool has_queued(const ENetPeer *peer) {
   return !enet_list_empty(&peer->outgoingCommands);
 }
 
-bool mt_enet_express_send(const mt_enet_link *link, mt_bytes message) {
+bool mt_enet_fast_path_send(const mt_enet_link *link, mt_bytes message) {
   ENetPeer *peer = link->peer;
   size_t size = sizeof(ENetProtocolHeader) + sizeof(ENetProtocolSendUnreliable) + message.size;
   /* What is queued must not be overtaken, and may as well share its datagram. */
@@ -38,7 +38,7 @@ bool mt_enet_express_send(const mt_enet_link *link, mt_bytes message) {
   return true;
 }
 
-bool mt_enet_express_receive(ENetPeer *peer, mt_bytes commands, mt_buffer *batch) {
+bool mt_enet_fast_path_receive(ENetPeer *peer, mt_bytes commands, mt_buffer *batch) {
   ENetProtocolSendUnreliable command;
   if (commands.size < sizeof command || peer->state != ENET_PEER_STATE_CONNECTED)
     return false;
@@ -66,14 +66,14 @@ static void prefetch_peer(const ENetPeer *peer) {
   mt_prefetch(&peer->mtu, offsetof(ENetPeer, flags) - offsetof(ENetPeer, mtu));
 }
 
-void mt_enet_express_prefetch_link(const mt_connection *connection) {
+void mt_enet_fast_path_prefetch_link(const mt_connection *connection) {
   const mt_enet_link *link = (const mt_enet_link *)connection;
   if (link->peer)
     prefetch_peer(link->peer);
   mt_prefetch(link->channels, MT_ENET_CHANNELS * sizeof(ENetChannel));
 }
 
-void mt_enet_express_prefetch_senders(const mt_enet_host *host) {
+void mt_enet_fast_path_prefetch_senders(const mt_enet_host *host) {
   const mt_datagrams *batch = host->net->datagrams;
   const ENetPeer *senders[MT_DATAGRAMS_AT_ONCE];
   size_t count = 0;

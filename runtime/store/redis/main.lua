@@ -1,0 +1,82 @@
+-- The store, as it runs inside Redis (Lua 5.1): its keys, importing, and the choice of operation.
+--
+--   mt:meta                hash: format, last_player, importing, salt, found_empty (in ms),
+--                          lost_up_to (the ids that were given out before everything was lost)
+--   mt:lost                set of the losses that the operator has yet to accept
+--   mt:credentials         hash: credential -> player
+--   mt:player:ID           hash: credential, profile:MODE -> data, name:MODE/BOARD -> name,
+--                          lost (its member of mt:lost)
+--   mt:bans                hash: target -> "UNTIL REASON"
+--   mt:boards              set of MODE/BOARD
+--   mt:board:MODE/BOARD    sorted set of padded ids; scores are negated, so that ties go by id
+--   mt:rooms               set of the rooms that have a checkpoint
+--   mt:room:ID             hash: mode, fence, serial, bundle, reason, data; or fence, serial, ended
+--   mt:bundle:HASH         hash: data, uses
+--   mt:modes               hash: MODE/NAME -> "BUNDLE DATA"; since format 2
+--
+-- The cluster's script raises `fence` in mt:room:ID, reads mt:rooms, and notes each node's
+-- `format` in mt:node:ID.
+
+local boards = require("store.redis.boards")
+local integrity = require("store.redis.integrity")
+local players = require("store.redis.players")
+local request = require("store.redis.request")
+local rooms = require("store.redis.rooms")
+
+local call, number, refusal, kinds = request.call, request.number, request.refusal, request.kinds
+local input, operations = request.input, request.operations
+
+-- Importing a SQLite store. One that was cut short may be run again.
+
+function operations.begin_import()
+  local state = call("HMGET", "mt:meta", "importing", "last_player")
+  if not state[1] and (state[2] or call("EXISTS", "mt:rooms", "mt:bans", "mt:nodes") > 0) then
+    return refusal(
+      "it holds Moontick data already; copy into an empty database, such as redis://HOST/1"
+    )
+  end
+  if integrity.eviction() then
+    return refusal(integrity.eviction())
+  end
+  call("HSET", "mt:meta", "format", integrity.FORMAT, "importing", "1")
+end
+
+function operations.import()
+  local put = {
+    [kinds.PLAYER] = players.put_player,
+    [kinds.BAN] = players.put_ban,
+    [kinds.PROFILE] = players.put_profile,
+    [kinds.SCORE] = boards.put_score,
+    [kinds.ROOM] = rooms.put_room,
+    [kinds.BUNDLE] = rooms.put_bundle,
+    [kinds.SALT] = function(salt)
+      call("HSET", "mt:meta", "salt", salt.data)
+    end,
+    [kinds.MODE] = function(entry)
+      rooms.use_bundle(rooms.put_mode_entry(entry), -1)
+    end,
+  }
+  for _, row in ipairs(input) do
+    row.keep = "last"
+    put[row.kind](row)
+  end
+end
+
+function operations.end_import()
+  call("HDEL", "mt:meta", "importing")
+end
+
+local meta = call("HMGET", "mt:meta", "format", "importing")
+local importing = string.find(request.operation, "import")
+if number(meta[1]) > integrity.FORMAT then
+  return refusal("its data is from a newer version of Moontick; run that version")
+elseif meta[2] and not importing then
+  return refusal("a copy into it is unfinished; run `moontick copy-store` again")
+elseif not importing and request.operation ~= "check" and request.operation ~= "has_player" then
+  if not meta[1] or call("EXISTS", "mt:credentials") == 0 then
+    integrity.rebuild_index()
+    integrity.write_format()
+  end
+  integrity.skip_lost_ids(request.heard_of)
+end
+return operations[request.operation]() or request.output

@@ -1,0 +1,183 @@
+-- Players, their profiles, and bans.
+
+local boards = require("store.redis.boards")
+local integrity = require("store.redis.integrity")
+local request = require("store.redis.request")
+
+local call, give, number, sorted = request.call, request.give, request.number, request.sorted
+local refusal, kinds, input, operations =
+  request.refusal, request.kinds, request.input, request.operations
+local first = request.input[1]
+
+local players = {}
+
+-- How long a node that finds Redis empty leaves for another to report the ids that it has heard of.
+local REPORTING_MS = 500
+
+---@param target string
+---@return boolean in_force
+local function give_ban(target)
+  local ends, reason = string.match(call("HGET", "mt:bans", target) or "", "^(%d+) (.*)$")
+  if not ends or (ends ~= "0" and number(ends) <= number(call("TIME")[1])) then
+    return false
+  end
+  give({ kind = kinds.BAN, target = target, reason = reason, ["until"] = ends })
+  return true
+end
+
+---@param ban StoreRow
+function players.put_ban(ban)
+  call("HSET", "mt:bans", ban.target or "", (ban["until"] or "0") .. " " .. (ban.reason or ""))
+end
+
+---@param row StoreRow
+function players.put_player(row)
+  integrity.reserve_id(row.player)
+  call("HSET", "mt:player:" .. row.player, "credential", row.credential or "")
+  if row.credential then
+    call("HSET", "mt:credentials", row.credential, row.player)
+  end
+end
+
+---@param player string
+---@return boolean
+function players.is_erased(player)
+  return call("HGET", "mt:player:" .. player, "credential") == ""
+end
+
+---@param row StoreRow
+function players.put_profile(row)
+  integrity.reserve_id(row.player)
+  call("HSET", "mt:player:" .. row.player, "profile:" .. row.mode, row.data or "")
+end
+
+-- Calls `visit` with the rest of each of the player's fields that begins with `prefix`, in order.
+---@param player string
+---@param prefix string
+---@param visit fun(rest: string)
+local function each_field(player, prefix, visit)
+  for _, field in ipairs(sorted(call("HKEYS", "mt:player:" .. player))) do
+    if string.sub(field, 1, #prefix) == prefix then
+      visit(string.sub(field, #prefix + 1))
+    end
+  end
+end
+
+function operations.has_player()
+  local credential = call("HGET", "mt:player:" .. first.player, "credential")
+  if credential == first.credential or credential == "" then
+    give({ kind = kinds.PLAYER, player = first.player })
+  end
+end
+
+-- Puts back a player whom the caller remembers, and Redis doesn't.
+---@return string|false player
+local function reinstate()
+  if not first.player or call("HEXISTS", "mt:player:" .. first.player, "credential") == 1 then
+    return false
+  end
+  integrity.is_lost(first.player)
+  players.put_player(first)
+  return first.player
+end
+
+function operations.identify()
+  if first.target and give_ban(first.target) then
+    return
+  end
+  local credential = first.credential
+  local player = credential and (call("HGET", "mt:credentials", credential) or reinstate())
+  if not player and not input[2].credential then
+    return
+  elseif not player then
+    local maybe_lost = credential and call("SISMEMBER", "mt:lost", integrity.EVERYTHING) == 1
+    local problem = integrity.eviction() or maybe_lost and integrity.losses()
+    if problem then
+      return refusal(problem)
+    end
+    local meta = call("HMGET", "mt:meta", "last_player", "found_empty")
+    local id = number(meta[1]) + 1
+    if id >= integrity.FIRST_UNCOUNTED_PLAYER then
+      return refusal("every player id has been used")
+    elseif id == 1 and math.abs(integrity.now_ms() - number(meta[2])) < REPORTING_MS then
+      return "too soon"
+    end
+    player, credential = string.format("%d", id), input[2].credential
+    players.put_player({ player = player, credential = credential })
+  end
+  if not give_ban("player:" .. player) then
+    give({ kind = kinds.PLAYER, player = player, credential = credential })
+  end
+end
+
+---@param player string
+---@param mode string
+---@return boolean found
+local function give_profile(player, mode)
+  local data = call("HGET", "mt:player:" .. player, "profile:" .. mode)
+  if data then
+    give({ kind = kinds.PROFILE, player = player, mode = mode, data = data })
+  end
+  return data ~= false
+end
+
+function operations.profile()
+  local player = first.player or "0"
+  if not give_profile(player, first.mode or "") then
+    return refusal(integrity.is_lost(player) and integrity.losses() or integrity.eviction())
+  end
+end
+
+function operations.export()
+  local player = first.player or "0"
+  local credential = call("HGET", "mt:player:" .. player, "credential")
+  if credential and credential ~= "" then
+    give({ kind = kinds.PLAYER, player = player, credential = credential })
+  end
+  each_field(player, "profile:", function(mode)
+    give_profile(player, mode)
+  end)
+  each_field(player, "name:", function(board)
+    local score = call("ZSCORE", "mt:board:" .. board, boards.padded(player))
+    if score then
+      boards.give_score(board, player, score)
+    end
+  end)
+  give_ban("player:" .. player)
+end
+
+function operations.erase()
+  local player = first.player or "0"
+  local key = "mt:player:" .. player
+  call("HDEL", "mt:bans", "player:" .. player)
+  if call("EXISTS", key) == 0 then
+    return
+  end
+  each_field(player, "name:", function(board)
+    call("ZREM", "mt:board:" .. board, boards.padded(player))
+    if call("EXISTS", "mt:board:" .. board) == 0 then
+      call("SREM", "mt:boards", board)
+    end
+  end)
+  call("HDEL", "mt:credentials", call("HGET", key, "credential") or "")
+  call("SREM", "mt:lost", "player " .. player)
+  call("DEL", key)
+  players.put_player({ player = player })
+end
+
+function operations.ban()
+  players.put_ban(first)
+end
+
+function operations.unban()
+  give_ban(first.target or "")
+  call("HDEL", "mt:bans", first.target or "")
+end
+
+function operations.bans()
+  for _, target in ipairs(sorted(call("HKEYS", "mt:bans"))) do
+    give_ban(target)
+  end
+end
+
+return players
