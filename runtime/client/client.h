@@ -1,6 +1,7 @@
-/* The client's insides. client.c keeps the connection, receive.c acts on messages, inputs.c makes
- * inputs, packets.c sends them with the mode's packets, look.c answers questions about the room,
- * and sockets.c is the usual transport. Only that last one reads a clock or a socket. */
+/* The client's insides. Calls go down this list: sockets.c is the usual transport, receive.c acts
+ * on messages, client.c updates and asks for rooms, queries.c answers questions about the room,
+ * inputs.c makes inputs, packets.c sends them with the mode's packets, and connection.c keeps the
+ * connection. Only the first reads a clock or a socket. */
 #ifndef MT_CLIENT_CLIENT_H
 #define MT_CLIENT_CLIENT_H
 
@@ -19,13 +20,13 @@ typedef struct mt_node_address {
 } mt_node_address;
 
 /* How far the present connection has got. */
-typedef enum mt_line {
-  MT_LINE_DOWN,
-  MT_LINE_DIALLING,
-  MT_LINE_GREETING, /* `hello` is sent */
-  MT_LINE_PROBING,  /* welcomed; a held seat's `joined` would come before the first pong */
-  MT_LINE_UP,
-} mt_line;
+typedef enum mt_client_link {
+  MT_LINK_DOWN,
+  MT_LINK_DIALLING,
+  MT_LINK_GREETING, /* `hello` is sent */
+  MT_LINK_PROBING,  /* welcomed; a held seat's `joined` would come before the first pong */
+  MT_LINK_UP,
+} mt_client_link;
 
 /* One of the mode's input fields, as the player holds it. Kept by name, which outlasts a reload. */
 typedef struct mt_held_field {
@@ -78,7 +79,7 @@ struct mt_client {
   mt_error error;
   double now, updated;
 
-  mt_line line;
+  mt_client_link link;
   mt_node_address node; /* where it is connected, or dialling */
   /* The address that it was given, then a cluster's other nodes: whom to try after a drop. */
   mt_node_address known[MT_KNOWN_NODES];
@@ -108,6 +109,16 @@ struct mt_client {
 
 /* client.c */
 
+/* The client is zeroed. Free it even after a failure. Neither touches `sockets`. */
+bool mt_client_init(mt_client *client, const mt_client_options *options, mt_error *error);
+void mt_client_free(mt_client *client);
+void mt_client_forget_room(mt_client *client);
+
+/* connection.c */
+
+/* Dials, pings or hangs up, when it is time to. */
+void mt_client_keep_connected(mt_client *client);
+
 /* Empties `client->out` and returns it. */
 mt_buffer *mt_client_begin(mt_client *client);
 void mt_client_transmit(mt_client *client, bool reliable, mt_bytes message);
@@ -120,7 +131,6 @@ void mt_client_ping(mt_client *client);
 /* Ends the connection, and dials again if it may. */
 void mt_client_hang_up(mt_client *client, const char *why);
 void mt_client_close(mt_client *client);
-void mt_client_forget_room(mt_client *client);
 
 /* inputs.c */
 
@@ -144,14 +154,8 @@ void mt_client_send_packets(mt_client *client, mt_bytes input);
 /* Stops repeating the packets that follow inputs up to this one. */
 void mt_client_confirm_packets(mt_client *client, uint64_t arrived);
 
-/* look.c */
+/* queries.c */
 
 uint32_t mt_client_avatar(const mt_client *client);
-
-/* sockets.c */
-
-/* Fills in `client->sockets` and the transport. */
-bool mt_client_open_sockets(mt_client *client, mt_error *error);
-void mt_client_close_sockets(mt_client *client);
 
 #endif

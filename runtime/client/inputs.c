@@ -229,7 +229,7 @@ void mt_client_make_inputs(mt_client *client, double elapsed) {
 
 void mt_client_flush_packets(mt_client *client) {
   mt_inputs_out *inputs = &client->inputs;
-  if (client->line != MT_LINE_UP || client->packets.waiting.size == 0)
+  if (client->link != MT_LINK_UP || client->packets.waiting.size == 0)
     return;
   if (!inputs->has_aim)
     inputs->aimed = present_input(client);

@@ -10,7 +10,7 @@
 enum { MOST_WAITING_BYTES = 1 << 20 };
 
 bool mt_client_send_packed(mt_client *client, const char *name, const void *fields, size_t size) {
-  if (client->line != MT_LINE_UP)
+  if (client->link != MT_LINK_UP)
     return client->state != MT_CLIENT_CLOSED &&
            mt_fail(&client->error, "\"%s\" was not sent: the client is not connected yet", name);
   mt_buffer *waiting = &client->packets.waiting;

@@ -24,7 +24,7 @@ static void tell(mt_client *client, const char *name, mt_bytes body) {
 /* Connected, with no seat. A client that had one is still resuming, until its request is answered.
  */
 static void carry_on(mt_client *client) {
-  client->line = MT_LINE_UP;
+  client->link = MT_LINK_UP;
   if (!client->schema)
     client->state = MT_CLIENT_LOBBY;
   if (client->request.size > 0)
@@ -55,7 +55,7 @@ static void on_welcome(mt_client *client, const arrival *message) {
   mt_bytes key = mt_map_bytes(message->fields, "key");
   if (key.size > 0) /* a token's player has none */
     mt_text_copy(client->key, sizeof client->key, key);
-  client->line = MT_LINE_PROBING;
+  client->link = MT_LINK_PROBING;
   if (may_hold_a_seat) {
     /* With no time in it, since the answer may wait for a room. */
     mt_message_begin(mt_client_begin(client), "mt.ping", 0);
@@ -63,7 +63,7 @@ static void on_welcome(mt_client *client, const arrival *message) {
     return;
   }
   mt_client_ping(client);
-  if (client->line == MT_LINE_PROBING)
+  if (client->link == MT_LINK_PROBING)
     carry_on(client);
 }
 
@@ -82,7 +82,7 @@ static void on_pong(mt_client *client, const arrival *message) {
   if (sample >= 0)
     client->round_trip +=
         (sample - client->round_trip) * (client->round_trip ? ROUND_TRIP_SMOOTHING : 1);
-  if (client->line != MT_LINE_PROBING)
+  if (client->link != MT_LINK_PROBING)
     return;
   carry_on(client);
   if (client->schema && client->request.size == 0)
@@ -125,12 +125,12 @@ static void take_schema(mt_client *client, const arrival *message) {
 static void on_joined(mt_client *client, const arrival *message) {
   /* A request made while away is still wanted. Any other has its answer here. */
   client->resumes += client->state == MT_CLIENT_RESUMING;
-  if (client->line == MT_LINE_PROBING && client->schema && client->request.size > 0)
+  if (client->link == MT_LINK_PROBING && client->schema && client->request.size > 0)
     mt_client_transmit(client, true, mt_buffer_bytes(&client->request));
   mt_buffer_clear(&client->request);
   mt_client_forget_room(client);
   mt_text_copy(client->room, sizeof client->room, mt_map_bytes(message->fields, "room"));
-  client->line = MT_LINE_UP;
+  client->link = MT_LINK_UP;
   client->state = MT_CLIENT_PLAYING;
   client->redirects = 0;
   client->packets.joined = (uint16_t)mt_map_int(message->fields, "epoch", 0);
@@ -147,7 +147,7 @@ static void on_reloaded(mt_client *client, const arrival *message) {
 static void on_left(mt_client *client, const arrival *message) {
   (void)message;
   mt_client_forget_room(client);
-  if (client->line == MT_LINE_UP)
+  if (client->link == MT_LINK_UP)
     client->state = MT_CLIENT_LOBBY;
 }
 
@@ -213,13 +213,13 @@ static void on_error(mt_client *client, const arrival *message) {
   mt_bytes text = mt_map_bytes(message->fields, "message");
   mt_error_set(&client->error, "%.*s: %.*s", MT_BYTES_ARGS(code), MT_BYTES_ARGS(text));
   if (is_among(code, FINAL) ||
-      (client->line == MT_LINE_GREETING && mt_bytes_is(code, "bad_packet")))
+      (client->link == MT_LINK_GREETING && mt_bytes_is(code, "bad_packet")))
     mt_client_close(client);
-  else if (client->line == MT_LINE_GREETING)
+  else if (client->link == MT_LINK_GREETING)
     mt_client_hang_up(client, client->error.text);
   else if (is_among(packet, REQUESTS) || (packet.size == 0 && client->state != MT_CLIENT_PLAYING))
     mt_buffer_clear(&client->request);
-  if (client->state == MT_CLIENT_RESUMING && client->line == MT_LINE_UP && client->schema &&
+  if (client->state == MT_CLIENT_RESUMING && client->link == MT_LINK_UP && client->schema &&
       client->request.size == 0)
     lose_seat(client);
 }
@@ -295,7 +295,7 @@ static void take_part(mt_client *client, mt_bytes body) {
 }
 
 void mt_client_received(mt_client *client, double now, const void *bytes, size_t size) {
-  if (client->line < MT_LINE_GREETING)
+  if (client->link < MT_LINK_GREETING)
     return;
   client->now = client->heard_at = now;
   client->bytes_in += size;

@@ -1,4 +1,4 @@
-/* The usual transport: ENet or TCP, on the monotonic clock. */
+/* Makes clients, and gives them the usual transport: ENet or TCP, on the monotonic clock. */
 #include "client/client.h"
 
 #include "base/clock.h"
@@ -95,7 +95,7 @@ static void hang_up(void *context) {
   client->sockets->connection = NULL;
 }
 
-bool mt_client_open_sockets(mt_client *client, mt_error *error) {
+static bool open_sockets(mt_client *client, mt_error *error) {
   mt_sockets *sockets = client->sockets = calloc(1, sizeof *sockets);
   if (!sockets)
     return mt_fail_memory(error);
@@ -106,10 +106,26 @@ bool mt_client_open_sockets(mt_client *client, mt_error *error) {
   return sockets->network != NULL;
 }
 
-void mt_client_close_sockets(mt_client *client) {
+mt_client *mt_client_create(const mt_client_options *options, char *error, size_t error_size) {
+  mt_client *client = calloc(1, sizeof *client);
+  mt_error why;
+  if ((client || mt_fail_memory(&why)) && mt_client_init(client, options, &why) &&
+      (options->transport.dial || open_sockets(client, &why)))
+    return client;
+  if (error && error_size > 0)
+    mt_text_copy(error, error_size, mt_bytes_of_text(why.text));
+  mt_client_destroy(client);
+  return NULL;
+}
+
+void mt_client_destroy(mt_client *client) {
+  if (!client)
+    return;
+  mt_client_free(client);
   if (client->sockets && !client->options.network)
     mt_client_network_destroy(client->sockets->network);
   free(client->sockets);
+  free(client);
 }
 
 void mt_client_poll(mt_client *client, double timeout) {
@@ -121,7 +137,7 @@ void mt_client_poll(mt_client *client, double timeout) {
   if (client->state == MT_CLIENT_PLAYING)
     timeout = mt_min(timeout, client->updated - mt_client_now() +
                                   (1 - client->inputs.phase) / client->schema->tick_rate);
-  else if (client->line == MT_LINE_DOWN && client->state != MT_CLIENT_CLOSED)
+  else if (client->link == MT_LINK_DOWN && client->state != MT_CLIENT_CLOSED)
     timeout = mt_min(timeout, client->dial_at - mt_client_now());
   mt_client_network_wait(client->sockets->network, timeout);
   mt_client_update(client, mt_client_now());

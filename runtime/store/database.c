@@ -1,6 +1,7 @@
 #include "store/database_internal.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/clock.h"
 #include "system/file.h"

@@ -1,7 +1,7 @@
 #include <math.h>
 
+#include "cli/tools/error_list.h"
 #include "cli/tools/output.h"
-#include "cli/tools/tally.h"
 #include "cli/tools/workspace.h"
 #include "modes/testing.h"
 #include "room/testing.h"
@@ -11,15 +11,15 @@
 
 enum { BOTS = 6, VISITOR = 1 };
 
-typedef struct verdict {
+typedef struct check_result {
   const mt_folder *folder;
   mt_buffer findings; /* lines */
-} verdict;
+} check_result;
 
 typedef struct inspection {
   const mt_script_set *library;
   double seconds;
-  MT_ARRAY(verdict) verdicts;
+  MT_ARRAY(check_result) results;
   size_t faulty;
 } inspection;
 
@@ -86,7 +86,7 @@ static void play(mt_room *room, double seconds) {
   mt_buffer_free(&effects);
 }
 
-static bool try_bundle(mt_bundle *bundle, double seconds, verdict *result, mt_error *error) {
+static bool try_bundle(mt_bundle *bundle, double seconds, check_result *result, mt_error *error) {
   mt_buffer *findings = &result->findings;
   mt_room *room =
       mt_room_create(&(mt_room_options){.id = "check", .bundle = bundle, .seed = 1}, error);
@@ -111,11 +111,11 @@ static bool try_bundle(mt_bundle *bundle, double seconds, verdict *result, mt_er
 
 static void inspect(void *context, size_t index) {
   const inspection *job = context;
-  const mt_folder *folder = job->verdicts.items[index].folder;
-  mt_buffer *findings = &job->verdicts.items[index].findings;
+  const mt_folder *folder = job->results.items[index].folder;
+  mt_buffer *findings = &job->results.items[index].findings;
   mt_error error;
   mt_bundle *bundle = mt_workspace_bundle(job->library, folder, &error);
-  if (!bundle || !try_bundle(bundle, job->seconds, &job->verdicts.items[index], &error))
+  if (!bundle || !try_bundle(bundle, job->seconds, &job->results.items[index], &error))
     add_finding(findings, error.text);
   mt_bundle_release(bundle);
   for (size_t i = 0; i < folder->source_count; i++) /* tests too, and what nothing requires yet */
@@ -125,7 +125,7 @@ static void inspect(void *context, size_t index) {
 
 static void report(void *context, size_t index) {
   inspection *job = context;
-  verdict *result = &job->verdicts.items[index];
+  check_result *result = &job->results.items[index];
   bool clean = result->findings.size == 0 && !result->findings.failed;
   mt_output_lines(stdout, clean ? "ok    " : "FAIL  ", result->folder->name);
   mt_output_lines(stdout, "", mt_buffer_text(&result->findings));
@@ -143,9 +143,9 @@ static int run(const mt_call *call) {
   bool listed = true;
   for (size_t i = 0; listed && i < mt_script_set_count(library); i++)
     if (mt_script_set_at(library, i)->offered)
-      listed = mt_array_push(&job.verdicts, (verdict){.folder = mt_script_set_at(library, i)});
-  mt_pool_for_each(job.verdicts.count, inspect, report, &job);
-  mt_array_free(&job.verdicts);
+      listed = mt_array_push(&job.results, (check_result){.folder = mt_script_set_at(library, i)});
+  mt_pool_for_each(job.results.count, inspect, report, &job);
+  mt_array_free(&job.results);
   mt_script_set_release(library);
   if (!listed)
     return mt_call_fail(call, "out of memory");

@@ -34,16 +34,16 @@ static const mt_option options[] = {
     {0},
 };
 
-static mt_load_gauge gauge_of(const mt_load_plan *plan, mt_swarm *swarms) {
-  mt_load_gauge total = {0};
+static mt_load_stats stats_of(const mt_load_plan *plan, mt_load_group *groups) {
+  mt_load_stats total = {0};
   for (size_t i = 0; i < plan->threads; i++) {
-    mt_load_gauge gauge = mt_swarm_gauge(&swarms[i]);
-    total.playing += gauge.playing;
-    total.failed += gauge.failed;
-    total.errors += gauge.errors;
-    total.round_trips += gauge.round_trips;
-    total.counts.snapshots += gauge.counts.snapshots;
-    total.counts.bytes_in += gauge.counts.bytes_in;
+    mt_load_stats stats = mt_load_group_stats(&groups[i]);
+    total.playing += stats.playing;
+    total.failed += stats.failed;
+    total.errors += stats.errors;
+    total.round_trips += stats.round_trips;
+    total.counts.snapshots += stats.counts.snapshots;
+    total.counts.bytes_in += stats.counts.bytes_in;
   }
   return total;
 }
@@ -54,33 +54,34 @@ typedef struct progress {
 } progress;
 
 /* Once a second. On a terminal, each line replaces the last. */
-static void show_progress(const mt_load_plan *plan, mt_load_gauge gauge, progress *last) {
+static void show_progress(const mt_load_plan *plan, mt_load_stats stats, progress *last) {
   double now = mt_client_now(), seconds = now - last->at;
   if (seconds < 1)
     return;
-  double playing = gauge.playing ? (double)gauge.playing : 1;
+  double playing = stats.playing ? (double)stats.playing : 1;
   fprintf(stderr,
           "%4.0f s  %zu/%zu playing  %.1f updates/s  %.1f ms  %.0f KB/s in  %" PRIu64 " errors%s",
-          now - plan->began, gauge.playing, plan->clients,
-          (double)(gauge.counts.snapshots - last->counts.snapshots) / seconds / playing,
-          gauge.round_trips / playing * 1000,
-          (double)(gauge.counts.bytes_in - last->counts.bytes_in) / seconds / 1000, gauge.errors,
+          now - plan->began, stats.playing, plan->clients,
+          (double)(stats.counts.snapshots - last->counts.snapshots) / seconds / playing,
+          stats.round_trips / playing * 1000,
+          (double)(stats.counts.bytes_in - last->counts.bytes_in) / seconds / 1000, stats.errors,
           isatty(STDERR_FILENO) ? "\033[K\r" : "\n");
-  *last = (progress){now, gauge.counts};
+  *last = (progress){now, stats.counts};
 }
 
 /* Runs the phases, until the time is up or a signal comes. */
-static void conduct(mt_load_plan *plan, mt_swarm *swarms, double seconds, const sigset_t *signals) {
+static void run_phases(mt_load_plan *plan, mt_load_group *groups, double seconds,
+                       const sigset_t *signals) {
   double deadline = plan->began + (double)plan->clients / plan->ramp + JOIN_SECONDS;
   progress last = {.at = plan->began};
   while (!mt_platform_take_signal(signals, 50 * MT_MILLISECOND)) {
-    mt_load_gauge gauge = gauge_of(plan, swarms);
+    mt_load_stats stats = stats_of(plan, groups);
     double now = mt_client_now();
-    show_progress(plan, gauge, &last);
-    if (gauge.failed == plan->clients || (plan->phase == MT_LOAD_MEASURING && now >= deadline))
+    show_progress(plan, stats, &last);
+    if (stats.failed == plan->clients || (plan->phase == MT_LOAD_MEASURING && now >= deadline))
       break;
     if (plan->phase == MT_LOAD_RAMPING &&
-        (gauge.playing + gauge.failed >= plan->clients || now >= deadline)) {
+        (stats.playing + stats.failed >= plan->clients || now >= deadline)) {
       plan->phase = MT_LOAD_MEASURING;
       deadline = now + seconds;
     }
@@ -90,10 +91,10 @@ static void conduct(mt_load_plan *plan, mt_swarm *swarms, double seconds, const 
 }
 
 static void ignore_wake(void *context) {
-  (void)context; /* the swarms are collected once, when the pool stops */
+  (void)context; /* the groups are collected once, when the pool stops */
 }
 
-static int carry_out(const mt_call *call, mt_load_plan *plan, mt_swarm *swarms) {
+static int carry_out(const mt_call *call, mt_load_plan *plan, mt_load_group *groups) {
   /* Blocked before the threads start, so that an interrupt ends the test with its report. */
   sigset_t signals = mt_command_block_stop_signals();
 
@@ -104,12 +105,12 @@ static int carry_out(const mt_call *call, mt_load_plan *plan, mt_swarm *swarms) 
   mt_error error;
   size_t started = 0;
   for (; started < plan->threads; started++) {
-    swarms[started] = (mt_swarm){.plan = plan, .number = started};
-    if (!mt_swarm_start(&swarms[started], pool, &error))
+    groups[started] = (mt_load_group){.plan = plan, .number = started};
+    if (!mt_load_group_start(&groups[started], pool, &error))
       break;
   }
   if (started == plan->threads)
-    conduct(plan, swarms, mt_call_number(call, "seconds"), &signals);
+    run_phases(plan, groups, mt_call_number(call, "seconds"), &signals);
   plan->phase = MT_LOAD_OVER;
   mt_pool_stop(pool);
   mt_pool_destroy(pool);
@@ -117,12 +118,12 @@ static int carry_out(const mt_call *call, mt_load_plan *plan, mt_swarm *swarms) 
   int status = MT_EXIT_DONE;
   if (started < plan->threads)
     status = mt_call_fail(call, "%s", error.text);
-  else if (!mt_load_report(plan, swarms, mt_call_has(call, "json")))
+  else if (!mt_load_report(plan, groups, mt_call_has(call, "json")))
     status = mt_call_fail(call, "out of memory");
-  else if (gauge_of(plan, swarms).playing < plan->clients)
+  else if (stats_of(plan, groups).playing < plan->clients)
     status = mt_call_fail(call, "not every client was playing at the end; the report says why");
   for (size_t i = 0; i < started; i++)
-    mt_swarm_free(&swarms[i]);
+    mt_load_group_free(&groups[i]);
   return status;
 }
 
@@ -154,9 +155,9 @@ static int run(const mt_call *call) {
     return mt_call_wrong(call, "name either a mode, as in `moontick load space`, or a --room");
   if (plan.request.data && !is_json(plan.request.data, &error))
     return mt_call_wrong(call, "--join-data: %s", error.text);
-  mt_swarm *swarms = calloc(plan.threads, sizeof *swarms);
-  int status = swarms ? carry_out(call, &plan, swarms) : mt_call_fail(call, "out of memory");
-  free(swarms);
+  mt_load_group *groups = calloc(plan.threads, sizeof *groups);
+  int status = groups ? carry_out(call, &plan, groups) : mt_call_fail(call, "out of memory");
+  free(groups);
   return status;
 }
 

@@ -14,8 +14,9 @@
 typedef struct playback {
   mt_replay *replay;
   mt_replay_result result;
-  uint64_t ticks;         /* played; a recording may begin in mid-match */
-  mt_tally tally, latest; /* of the rooms that reloads replaced, and of the present one */
+  uint64_t ticks; /* played; a recording may begin in mid-match */
+  mt_error_list script_errors,
+      latest; /* of the rooms that reloads replaced, and of the present one */
   uint64_t hash;
   mt_scores scores;
 } playback;
@@ -32,10 +33,10 @@ static uint64_t count_errors(const mt_room *room) {
   return errors;
 }
 
-static void close_tally(playback *play) {
-  mt_tally_add(&play->tally, play->latest.faults.items, play->latest.faults.count);
-  mt_tally_free(&play->latest);
-  play->latest = (mt_tally){0};
+static void collect_errors(playback *play) {
+  mt_error_list_add(&play->script_errors, play->latest.faults.items, play->latest.faults.count);
+  mt_error_list_free(&play->latest);
+  play->latest = (mt_error_list){0};
 }
 
 /* A reload takes a room's faults with it, so they are copied whenever they change. */
@@ -45,11 +46,11 @@ static bool step(playback *play, bool log, mt_buffer *effects, mt_error *error) 
   play->result = mt_replay_step(play->replay, effects, error);
   play->ticks += play->result == MT_REPLAY_STEPPED;
   if (room_of(play) != before)
-    close_tally(play);
-  if (count_errors(room_of(play)) != play->latest.errors) {
-    mt_tally_free(&play->latest);
-    play->latest = (mt_tally){0};
-    mt_tally_add_room(&play->latest, room_of(play));
+    collect_errors(play);
+  if (count_errors(room_of(play)) != play->latest.total) {
+    mt_error_list_free(&play->latest);
+    play->latest = (mt_error_list){0};
+    mt_error_list_add_room(&play->latest, room_of(play));
   }
   if (log)
     mt_simulation_print_log(room_of(play), mt_buffer_bytes(effects));
@@ -57,7 +58,7 @@ static bool step(playback *play, bool log, mt_buffer *effects, mt_error *error) 
 }
 
 static bool conclude(playback *play, mt_error *error) {
-  close_tally(play);
+  collect_errors(play);
   return mt_room_hash(room_of(play), &play->hash, error) &&
          (mt_scores_read(room_of(play), NULL, &play->scores) || mt_fail_memory(error));
 }
@@ -131,11 +132,11 @@ static void print(const viewing *view, const playback *shown) {
   mt_room_status status = mt_room_status_of(room_of(shown));
   printf("%s: %" PRIu64 " ticks, up to tick %" PRIu64 " (%.1f s)\n",
          mt_room_schema(room_of(shown))->mode, shown->ticks, status.tick, status.time);
-  printf("hash %016" PRIx64 ", %" PRIu64 " error%s", shown->hash, shown->tally.errors,
-         mt_plural(shown->tally.errors));
+  printf("hash %016" PRIx64 ", %" PRIu64 " error%s", shown->hash, shown->script_errors.total,
+         mt_plural(shown->script_errors.total));
   if (editing)
     printf("; as recorded, %016" PRIx64 " and %" PRIu64, view->recorded.hash,
-           view->recorded.tally.errors);
+           view->recorded.script_errors.total);
   if (view->diverged)
     printf(editing ? "\nThe edited scripts first make a difference at tick %" PRIu64 ".\n\n"
                    : "\nThe replay parts from the recording by tick %" PRIu64
@@ -149,7 +150,7 @@ static void print(const viewing *view, const playback *shown) {
 
 static void pack_outcome(const playback *play, mt_buffer *out) {
   mt_output_pack_hash(out, play->hash);
-  mt_tally_pack(&play->tally, out);
+  mt_error_list_pack(&play->script_errors, out);
   mt_scores_pack(&play->scores, out);
 }
 
@@ -176,8 +177,8 @@ static void pack(const viewing *view, const playback *shown, mt_buffer *out) {
 
 static int report(const mt_call *call, const viewing *view) {
   const playback *shown = view->edited.replay ? &view->edited : &view->recorded;
-  bool failed = shown->tally.errors > 0 || (view->diverged && shown == &view->recorded);
-  mt_tally_print(&shown->tally, stderr);
+  bool failed = shown->script_errors.total > 0 || (view->diverged && shown == &view->recorded);
+  mt_error_list_print(&shown->script_errors, stderr);
   if (shown->result == MT_REPLAY_CUT_OFF)
     fprintf(stderr, "The recording is cut off; it was played up to the cut.\n");
   if (!mt_call_has(call, "json")) {
@@ -191,8 +192,8 @@ static int report(const mt_call *call, const viewing *view) {
 
 static void free_playback(playback *play) {
   mt_replay_close(play->replay);
-  mt_tally_free(&play->tally);
-  mt_tally_free(&play->latest);
+  mt_error_list_free(&play->script_errors);
+  mt_error_list_free(&play->latest);
   mt_array_free(&play->scores);
 }
 

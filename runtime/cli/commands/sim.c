@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/tools/output.h"
-#include "cli/tools/sheet.h"
 #include "cli/tools/sweep.h"
+#include "cli/tools/text_table.h"
 #include "cli/tools/workspace.h"
 #include "system/file.h"
 #include "wire/pack.h"
@@ -62,30 +62,30 @@ static bool make_plan(const mt_call *call, mt_sweep *sweep, mt_names *fields, mt
 
 static void print_profile(const mt_simulation *match) {
   static const char *const headings[] = {"ms", "calls", "us/call", "KiB"};
-  mt_sheet sheet = {0};
+  mt_text_table table = {0};
   for (size_t i = 0; i < MT_COUNT(headings); i++)
-    mt_sheet_cell(&sheet, "%s", headings[i]);
-  mt_sheet_text(&sheet, "handler");
-  mt_sheet_text(&sheet, "where");
-  mt_sheet_end_row(&sheet);
+    mt_text_table_cell(&table, "%s", headings[i]);
+  mt_text_table_text(&table, "handler");
+  mt_text_table_text(&table, "where");
+  mt_text_table_end_row(&table);
   MT_EACH (handler, &match->profile) {
     if (handler->calls == 0)
       continue;
     char text[PATH_MAX];
-    mt_sheet_cell(&sheet, "%.1f", (double)handler->nanoseconds / MT_MILLISECOND);
-    mt_sheet_cell(&sheet, "%" PRIu64, handler->calls);
-    mt_sheet_cell(&sheet, "%.1f",
-                  (double)handler->nanoseconds / MT_MICROSECOND / (double)handler->calls);
-    mt_sheet_cell(&sheet, "%.1f", (double)handler->allocated / 1024);
+    mt_text_table_cell(&table, "%.1f", (double)handler->nanoseconds / MT_MILLISECOND);
+    mt_text_table_cell(&table, "%" PRIu64, handler->calls);
+    mt_text_table_cell(&table, "%.1f",
+                       (double)handler->nanoseconds / MT_MICROSECOND / (double)handler->calls);
+    mt_text_table_cell(&table, "%.1f", (double)handler->allocated / 1024);
     snprintf(text, sizeof text, handler->id ? "%s (%s)" : "%s", handler->event, handler->id);
-    mt_sheet_text(&sheet, text);
+    mt_text_table_text(&table, text);
     snprintf(text, sizeof text, "%s:%d", handler->file, handler->line);
-    mt_sheet_text(&sheet, text);
-    mt_sheet_end_row(&sheet);
+    mt_text_table_text(&table, text);
+    mt_text_table_end_row(&table);
   }
   putchar('\n');
-  mt_sheet_print(&sheet);
-  mt_sheet_free(&sheet);
+  mt_text_table_print(&table);
+  mt_text_table_free(&table);
 }
 
 static void print_match(const mt_simulation_plan *plan, const mt_simulation *match) {
@@ -94,8 +94,8 @@ static void print_match(const mt_simulation_plan *plan, const mt_simulation *mat
          mt_bundle_mode(plan->bundle), plan->seed, status->bots, mt_plural(status->bots),
          status->tick, status->time, status->closed ? ", until the room closed" : "",
          (double)match->nanoseconds / MT_SECOND);
-  printf("hash %016" PRIx64 ", %" PRIu64 " error%s\n\n", match->hash, match->tally.errors,
-         mt_plural(match->tally.errors));
+  printf("hash %016" PRIx64 ", %" PRIu64 " error%s\n\n", match->hash, match->script_errors.total,
+         mt_plural(match->script_errors.total));
   mt_scores_print(&match->scores, NULL);
   if (plan->profile)
     print_profile(match);
@@ -110,7 +110,7 @@ static void pack_match(const mt_simulation_plan *plan, const mt_simulation *matc
   mt_pack_key_int(out, "ticks", (int64_t)match->status.tick);
   mt_pack_key_number(out, "time", match->status.time);
   mt_output_pack_hash(out, match->hash);
-  mt_tally_pack(&match->tally, out);
+  mt_error_list_pack(&match->script_errors, out);
   mt_scores_pack(&match->scores, out);
   if (!plan->profile)
     return;
@@ -137,8 +137,8 @@ static int run_match(const mt_call *call, const mt_sweep *sweep) {
   mt_error error;
   bool played =
       (!settings.failed || mt_fail_memory(&error)) && mt_simulation_run(&match, &plan, &error);
-  int status = match.tally.errors > 0 ? MT_EXIT_FAILED : MT_EXIT_DONE;
-  mt_tally_print(&match.tally, stderr);
+  int status = match.script_errors.total > 0 ? MT_EXIT_FAILED : MT_EXIT_DONE;
+  mt_error_list_print(&match.script_errors, stderr);
   if (!played) {
     status = mt_call_fail(call, "%s", error.text);
   } else if (mt_call_has(call, "json")) {
@@ -168,8 +168,8 @@ static int run_sweep(const mt_call *call, mt_sweep *sweep) {
   mt_error error;
   if (!mt_sweep_run(sweep, &error))
     return mt_call_fail(call, "%s", error.text);
-  mt_tally_print(&sweep->tally, stderr);
-  int status = sweep->tally.errors > 0 ? MT_EXIT_FAILED : MT_EXIT_DONE;
+  mt_error_list_print(&sweep->script_errors, stderr);
+  int status = sweep->script_errors.total > 0 ? MT_EXIT_FAILED : MT_EXIT_DONE;
   const char *csv = mt_call_text(call, "csv");
   if (csv && !write_csv(sweep, csv, &error))
     status = mt_call_fail(call, "%s", error.text); /* the figures are still printed */
@@ -183,7 +183,7 @@ static int run_sweep(const mt_call *call, mt_sweep *sweep) {
   mt_pack_map(&json, 5);
   mt_pack_key_text(&json, "mode", mt_bundle_mode(sweep->plan.bundle));
   mt_pack_key_int(&json, "runs", (int64_t)sweep->runs);
-  mt_tally_pack(&sweep->tally, &json);
+  mt_error_list_pack(&sweep->script_errors, &json);
   mt_pack_text(&json, "results");
   mt_sweep_pack(sweep, &json);
   return mt_output_json(call, &json, status);

@@ -1,10 +1,10 @@
 #include "cli/ctl/show.h"
 
 #include "base/text.h"
-#include "cli/tools/sheet.h"
+#include "cli/tools/text_table.h"
 #include "wire/json.h"
 
-static void add_cell(mt_sheet *sheet, const json_t *value) {
+static void add_cell(mt_text_table *table, const json_t *value) {
   mt_buffer cell = {0};
   if (json_is_string(value)) {
     const char *text = json_string_value(value);
@@ -18,32 +18,32 @@ static void add_cell(mt_sheet *sheet, const json_t *value) {
   } else {
     mt_buffer_printf(&cell, "%s", json_is_true(value) ? "yes" : "-");
   }
-  mt_sheet_text(sheet, mt_buffer_text(&cell));
+  mt_text_table_text(table, mt_buffer_text(&cell));
   mt_buffer_free(&cell);
 }
 
 /* With no `row`, it adds the heading. */
-static void add_row(mt_sheet *sheet, const json_t *row, const char *columns) {
+static void add_row(mt_text_table *table, const json_t *row, const char *columns) {
   for (const char *at = columns; *at; at += strspn(at, " ")) {
     char name[32];
     size_t size = strcspn(at, " ");
     mt_text_copy(name, sizeof name, mt_bytes_of(at, size));
     if (row)
-      add_cell(sheet, json_object_get(row, name));
+      add_cell(table, json_object_get(row, name));
     else
-      mt_sheet_text(sheet, name);
+      mt_text_table_text(table, name);
     at += size;
   }
-  mt_sheet_end_row(sheet);
+  mt_text_table_end_row(table);
 }
 
 void mt_ctl_show_table(const json_t *rows, const char *columns) {
-  mt_sheet sheet = {0};
-  add_row(&sheet, NULL, columns);
+  mt_text_table table = {0};
+  add_row(&table, NULL, columns);
   for (size_t i = 0; i < json_array_size(rows); i++)
-    add_row(&sheet, json_array_get(rows, i), columns);
-  mt_sheet_print(&sheet);
-  mt_sheet_free(&sheet);
+    add_row(&table, json_array_get(rows, i), columns);
+  mt_text_table_print(&table);
+  mt_text_table_free(&table);
 }
 
 void mt_ctl_show(FILE *stream, const json_t *value) {

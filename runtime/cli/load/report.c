@@ -20,31 +20,31 @@ typedef struct summary {
   samples rates, round_trips, input_delays;
   MT_ARRAY(const char *) room_ids;
   uint64_t resumes, errors;
-  mt_load_complaints complaints;
+  mt_load_problems problems;
 } summary;
 
-static bool add_swarm(summary *sum, const mt_swarm *swarm) {
-  sum->seconds = mt_max(sum->seconds, swarm->seconds);
-  sum->busy = mt_max(sum->busy, swarm->cpu_seconds / swarm->seconds);
-  sum->late = mt_max(sum->late, swarm->late_seconds / swarm->seconds);
-  sum->expected_rate = swarm->schema ? swarm->schema->snapshot_rate : sum->expected_rate;
-  sum->resumes += swarm->gauge.resumes;
-  sum->errors += swarm->gauge.errors;
-  for (size_t i = 0; i < swarm->complaints.count; i++) {
-    const mt_load_complaint *complaint = &swarm->complaints.items[i];
-    mt_load_complain(&sum->complaints, complaint->code, complaint->example, complaint->count);
+static bool add_group(summary *sum, const mt_load_group *group) {
+  sum->seconds = mt_max(sum->seconds, group->seconds);
+  sum->busy = mt_max(sum->busy, group->cpu_seconds / group->seconds);
+  sum->late = mt_max(sum->late, group->late_seconds / group->seconds);
+  sum->expected_rate = group->schema ? group->schema->snapshot_rate : sum->expected_rate;
+  sum->resumes += group->stats.resumes;
+  sum->errors += group->stats.errors;
+  for (size_t i = 0; i < group->problems.count; i++) {
+    const mt_load_problem *problem = &group->problems.items[i];
+    mt_load_note_problem(&sum->problems, problem->code, problem->example, problem->count);
   }
-  MT_EACH (round_trip, &swarm->round_trips)
+  MT_EACH (round_trip, &group->round_trips)
     if (!mt_array_push(&sum->round_trips, *round_trip * 1000))
       return false;
-  MT_EACH (member, &swarm->members) {
+  MT_EACH (member, &group->members) {
     if (!member->playing)
       continue;
-    double rate = (double)member->measured.snapshots / swarm->seconds;
+    double rate = (double)member->measured.snapshots / group->seconds;
     sum->playing++;
     sum->rate += rate;
-    sum->bytes_in += (double)member->measured.bytes_in / swarm->seconds;
-    sum->bytes_out += (double)member->measured.bytes_out / swarm->seconds;
+    sum->bytes_in += (double)member->measured.bytes_in / group->seconds;
+    sum->bytes_out += (double)member->measured.bytes_out / group->seconds;
     if (!mt_array_push(&sum->rates, rate) || !mt_array_push(&sum->room_ids, member->room) ||
         !mt_array_push(&sum->input_delays, member->input_delay * 1000))
       return false;
@@ -98,12 +98,12 @@ static void write_json(const summary *sum, mt_buffer *out) {
                    sum->bytes_in, sum->bytes_out, sum->busy, sum->late);
   mt_buffer_printf(out, "\"resumes\":%" PRIu64 ",\"errors\":%" PRIu64 ",\"error_codes\":{",
                    sum->resumes, sum->errors);
-  for (size_t i = 0; i < sum->complaints.count; i++) {
-    const mt_load_complaint *complaint = &sum->complaints.items[i];
+  for (size_t i = 0; i < sum->problems.count; i++) {
+    const mt_load_problem *problem = &sum->problems.items[i];
     mt_buffer_printf(out, "%s", i > 0 ? "," : "");
-    mt_text_append_json(out, mt_bytes_of_text(complaint->code));
-    mt_buffer_printf(out, ":{\"count\":%" PRIu64 ",\"example\":", complaint->count);
-    mt_text_append_json(out, mt_bytes_of_text(complaint->example));
+    mt_text_append_json(out, mt_bytes_of_text(problem->code));
+    mt_buffer_printf(out, ":{\"count\":%" PRIu64 ",\"example\":", problem->count);
+    mt_text_append_json(out, mt_bytes_of_text(problem->example));
     mt_buffer_printf(out, "}");
   }
   mt_buffer_printf(out, "}}\n");
@@ -125,12 +125,12 @@ static void write_text(const summary *sum, mt_buffer *out) {
     mt_buffer_printf(out, "resumes      %" PRIu64 "\n", sum->resumes);
   }
   mt_buffer_printf(out, "errors       %" PRIu64 "\n", sum->errors);
-  for (size_t i = 0; i < sum->complaints.count; i++) {
-    const mt_load_complaint *complaint = &sum->complaints.items[i];
-    mt_buffer_printf(out, "  %6" PRIu64 "     ", complaint->count);
-    mt_text_append_printable(out, mt_bytes_of_text(complaint->code));
+  for (size_t i = 0; i < sum->problems.count; i++) {
+    const mt_load_problem *problem = &sum->problems.items[i];
+    mt_buffer_printf(out, "  %6" PRIu64 "     ", problem->count);
+    mt_text_append_printable(out, mt_bytes_of_text(problem->code));
     mt_buffer_printf(out, ": ");
-    mt_text_append_printable(out, mt_bytes_of_text(complaint->example));
+    mt_text_append_printable(out, mt_bytes_of_text(problem->example));
     mt_buffer_printf(out, "\n");
   }
   if (sum->playing > 0 && sum->late > TOO_LATE)
@@ -141,11 +141,11 @@ static void write_text(const summary *sum, mt_buffer *out) {
         sum->late * 100);
 }
 
-bool mt_load_report(const mt_load_plan *plan, const mt_swarm *swarms, bool json) {
+bool mt_load_report(const mt_load_plan *plan, const mt_load_group *groups, bool json) {
   summary sum = {.clients = plan->clients};
   mt_buffer out = {0};
   for (size_t i = 0; i < plan->threads; i++)
-    out.failed |= !add_swarm(&sum, &swarms[i]);
+    out.failed |= !add_group(&sum, &groups[i]);
   finish(&sum);
   (json ? write_json : write_text)(&sum, &out);
   fputs(mt_buffer_text(&out), stdout);

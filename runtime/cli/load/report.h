@@ -2,9 +2,9 @@
 #ifndef MT_CLI_LOAD_REPORT_H
 #define MT_CLI_LOAD_REPORT_H
 
-#include "cli/load/swarm.h"
+#include "cli/load/group.h"
 
-/* Prints it to standard output, from swarms that have ended. False when out of memory. */
-bool mt_load_report(const mt_load_plan *plan, const mt_swarm *swarms, bool json);
+/* Prints it to standard output, from groups that have ended. False when out of memory. */
+bool mt_load_report(const mt_load_plan *plan, const mt_load_group *groups, bool json);
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "cli/tools/sheet.h"
+#include "cli/tools/text_table.h"
 #include "wire/field.h"
 #include "wire/json.h"
 #include "wire/token.h"
@@ -112,44 +112,44 @@ void mt_scores_pack(const mt_scores *scores, mt_buffer *out) {
   mt_pack_array_at(out, start, count);
 }
 
-static void add_row(mt_sheet *sheet, const mt_score *owner, const mt_names *columns,
+static void add_row(mt_text_table *table, const mt_score *owner, const mt_names *columns,
                     const mt_scores *scores, const mt_scores *others) {
-  mt_sheet_text(sheet, owner->who);
+  mt_text_table_text(table, owner->who);
   MT_EACH (column, columns) {
     const mt_score *a = mt_scores_find(scores, owner->player, *column);
     const mt_score *b = others ? mt_scores_find(others, owner->player, *column) : a;
     const char *left = a ? a->text : "", *right = b ? b->text : "";
     if (strcmp(left, right) == 0)
-      mt_sheet_cell(sheet, "%s", left);
+      mt_text_table_cell(table, "%s", left);
     else
-      mt_sheet_cell(sheet, "%s -> %s", left[0] ? left : "nil", right[0] ? right : "nil");
+      mt_text_table_cell(table, "%s -> %s", left[0] ? left : "nil", right[0] ? right : "nil");
   }
-  mt_sheet_end_row(sheet);
+  mt_text_table_end_row(table);
 }
 
 void mt_scores_print(const mt_scores *scores, const mt_scores *others) {
   const mt_scores *sides[] = {scores, others};
   mt_names columns = {0};
-  mt_sheet sheet = {0};
-  mt_sheet_text(&sheet, "player");
+  mt_text_table table = {0};
+  mt_text_table_text(&table, "player");
   for (size_t side = 0; side < 2 && sides[side]; side++) {
     MT_EACH (score, sides[side]) {
       if (!is_listed(&columns, score->field) && mt_array_push(&columns, score->field))
-        mt_sheet_cell(&sheet, "%s", score->field);
+        mt_text_table_cell(&table, "%s", score->field);
     }
   }
-  mt_sheet_end_row(&sheet);
+  mt_text_table_end_row(&table);
   for (size_t side = 0; side < 2 && sides[side]; side++) {
     MT_EACH (score, sides[side]) {
       bool shown = side == 1 && mt_scores_find(scores, score->player, NULL);
       if (starts_player(sides[side], score) && !shown)
-        add_row(&sheet, score, &columns, scores, others);
+        add_row(&table, score, &columns, scores, others);
     }
   }
   if (columns.count > 0)
-    mt_sheet_print(&sheet);
+    mt_text_table_print(&table);
   else
     puts("There are no scores: no field of a player or the room has show = \"score\".");
-  mt_sheet_free(&sheet);
+  mt_text_table_free(&table);
   mt_array_free(&columns);
 }

@@ -23,7 +23,7 @@ void mt_simulation_print_log(const mt_room *room, mt_bytes effects) {
 
 /* A reload starts a room's counts afresh, but its handlers are the same ones, in the same order. */
 static bool add_up(mt_simulation *simulation, bool profiling) {
-  mt_tally_add_room(&simulation->tally, simulation->room);
+  mt_error_list_add_room(&simulation->script_errors, simulation->room);
   mt_handler_profile latest;
   for (size_t i = 0; profiling && mt_room_handler_profile(simulation->room, i, &latest); i++) {
     if (i == simulation->profile.count &&
@@ -138,5 +138,5 @@ void mt_simulation_free(mt_simulation *simulation) {
   mt_room_destroy(simulation->room);
   mt_array_free(&simulation->scores);
   mt_array_free(&simulation->profile);
-  mt_tally_free(&simulation->tally);
+  mt_error_list_free(&simulation->script_errors);
 }

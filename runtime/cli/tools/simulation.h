@@ -2,8 +2,8 @@
 #ifndef MT_CLI_TOOLS_SIMULATION_H
 #define MT_CLI_TOOLS_SIMULATION_H
 
+#include "cli/tools/error_list.h"
 #include "cli/tools/scores.h"
-#include "cli/tools/tally.h"
 
 typedef struct mt_simulation_plan {
   mt_bundle *bundle;
@@ -24,12 +24,12 @@ typedef struct mt_simulation {
   uint64_t hash;
   int64_t nanoseconds;
   mt_scores scores;
-  mt_tally tally;
+  mt_error_list script_errors;
   MT_ARRAY(mt_handler_profile) profile; /* the slowest first */
   mt_room *room;                        /* kept for the profile, whose strings are its own */
 } mt_simulation;
 
-/* False if the match can't begin, be reloaded or be saved. Script errors are only tallied. */
+/* False if the match can't begin, be reloaded or be saved. Script errors are only counted. */
 bool mt_simulation_run(mt_simulation *simulation, const mt_simulation_plan *plan, mt_error *error);
 void mt_simulation_free(mt_simulation *simulation);
 

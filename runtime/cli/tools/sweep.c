@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/tools/sheet.h"
+#include "cli/tools/text_table.h"
 #include "modes/bundle.h"
 #include "modes/settings.h"
 #include "system/pool.h"
@@ -163,7 +163,7 @@ static void note_players(sweeping *job, const mt_scores *scores, const mt_score 
 static void note_match(sweeping *job, const mt_simulation *match) {
   const char *group_by = job->sweep->group_by;
   note(job, (double)match->status.tick, false, "ticks");
-  note(job, (double)match->tally.errors, false, "errors");
+  note(job, (double)match->script_errors.total, false, "errors");
   MT_EACH (score, &match->scores) {
     if (!score->player && score->is_number)
       note(job, score->number, false, "room.%s", score->field);
@@ -204,13 +204,14 @@ static void show_progress(size_t done, size_t count) {
 static void collect(void *context, size_t index) {
   sweeping *job = context;
   struct outcome *outcome = &job->outcomes[index];
-  const mt_tally *tally = &outcome->simulation.tally;
+  const mt_error_list *script_errors = &outcome->simulation.script_errors;
   job->combination = index / job->sweep->runs;
   if (outcome->played)
     note_match(job, &outcome->simulation);
   else if (!job->failed)
     job->failed = !mt_fail(job->error, "%s", outcome->failure ? outcome->failure : "out of memory");
-  mt_tally_add(&job->sweep->tally, tally->faults.items, tally->faults.count);
+  mt_error_list_add(&job->sweep->script_errors, script_errors->faults.items,
+                    script_errors->faults.count);
   mt_simulation_free(&outcome->simulation);
   free(outcome->failure);
   show_progress(index + 1, job->count);
@@ -243,68 +244,68 @@ static bool summarize(const mt_sweep *sweep, size_t combination, size_t column, 
   return true;
 }
 
-static void add_settings(const mt_sweep *sweep, size_t combination, mt_sheet *sheet) {
+static void add_settings(const mt_sweep *sweep, size_t combination, mt_text_table *table) {
   MT_EACH (axis, &sweep->axes) {
     mt_token value = token_of(value_on(sweep, axis, combination));
     if (value.type == MT_TOKEN_STRING)
-      mt_sheet_cell(sheet, "%.*s", MT_BYTES_ARGS(value.content));
+      mt_text_table_cell(table, "%.*s", MT_BYTES_ARGS(value.content));
     else if (value.type == MT_TOKEN_BOOL)
-      mt_sheet_cell(sheet, "%s", value.number != 0 ? "true" : "false");
+      mt_text_table_cell(table, "%s", value.number != 0 ? "true" : "false");
     else
-      mt_sheet_cell(sheet, "%.10g", value.number);
+      mt_text_table_cell(table, "%.10g", value.number);
   }
-  mt_sheet_cell(sheet, "%zu", sweep->runs);
+  mt_text_table_cell(table, "%zu", sweep->runs);
 }
 
 static void add_figure(const mt_sweep *sweep, size_t combination, size_t column, bool for_csv,
-                       mt_sheet *sheet) {
+                       mt_text_table *table) {
   double mean, deviation;
   if (!summarize(sweep, combination, column, &mean, &deviation)) {
     for (int i = 0; i <= for_csv; i++)
-      mt_sheet_text(sheet, "");
+      mt_text_table_text(table, "");
   } else if (for_csv) {
-    mt_sheet_cell(sheet, "%.10g", mean);
-    mt_sheet_cell(sheet, "%.10g", deviation);
+    mt_text_table_cell(table, "%.10g", mean);
+    mt_text_table_cell(table, "%.10g", deviation);
   } else if (sweep->columns.items[column].is_share) {
-    mt_sheet_cell(sheet, "%.0f%%", 100 * mean);
+    mt_text_table_cell(table, "%.0f%%", 100 * mean);
   } else if (deviation > 1e-6) {
-    mt_sheet_cell(sheet, "%.2f ± %.2f", mean, deviation);
+    mt_text_table_cell(table, "%.2f ± %.2f", mean, deviation);
   } else {
-    mt_sheet_cell(sheet, "%.10g", round(mean * 100) / 100);
+    mt_text_table_cell(table, "%.10g", round(mean * 100) / 100);
   }
 }
 
-static mt_sheet tabulate(const mt_sweep *sweep, bool for_csv) {
-  mt_sheet sheet = {0};
+static mt_text_table tabulate(const mt_sweep *sweep, bool for_csv) {
+  mt_text_table table = {0};
   MT_EACH (axis, &sweep->axes) {
-    mt_sheet_cell(&sheet, "%s", axis->name);
+    mt_text_table_cell(&table, "%s", axis->name);
   }
-  mt_sheet_cell(&sheet, "runs");
+  mt_text_table_cell(&table, "runs");
   MT_EACH (column, &sweep->columns) {
-    mt_sheet_cell(&sheet, "%s%s", column->name, for_csv ? " mean" : "");
+    mt_text_table_cell(&table, "%s%s", column->name, for_csv ? " mean" : "");
     if (for_csv)
-      mt_sheet_cell(&sheet, "%s sd", column->name);
+      mt_text_table_cell(&table, "%s sd", column->name);
   }
-  mt_sheet_end_row(&sheet);
+  mt_text_table_end_row(&table);
   for (size_t combination = 0; combination < mt_sweep_combinations(sweep); combination++) {
-    add_settings(sweep, combination, &sheet);
+    add_settings(sweep, combination, &table);
     for (size_t column = 0; column < sweep->columns.count; column++)
-      add_figure(sweep, combination, column, for_csv, &sheet);
-    mt_sheet_end_row(&sheet);
+      add_figure(sweep, combination, column, for_csv, &table);
+    mt_text_table_end_row(&table);
   }
-  return sheet;
+  return table;
 }
 
 void mt_sweep_print(const mt_sweep *sweep) {
-  mt_sheet sheet = tabulate(sweep, false);
-  mt_sheet_print(&sheet);
-  mt_sheet_free(&sheet);
+  mt_text_table table = tabulate(sweep, false);
+  mt_text_table_print(&table);
+  mt_text_table_free(&table);
 }
 
 void mt_sweep_append_csv(const mt_sweep *sweep, mt_buffer *out) {
-  mt_sheet sheet = tabulate(sweep, true);
-  mt_sheet_append_csv(&sheet, out);
-  mt_sheet_free(&sheet);
+  mt_text_table table = tabulate(sweep, true);
+  mt_text_table_append_csv(&table, out);
+  mt_text_table_free(&table);
 }
 
 void mt_sweep_pack(const mt_sweep *sweep, mt_buffer *out) {
@@ -336,5 +337,5 @@ void mt_sweep_free(mt_sweep *sweep) {
   mt_array_free(&sweep->axes);
   mt_array_free(&sweep->columns);
   mt_array_free(&sweep->figures);
-  mt_tally_free(&sweep->tally);
+  mt_error_list_free(&sweep->script_errors);
 }

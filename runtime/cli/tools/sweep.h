@@ -30,7 +30,7 @@ typedef struct mt_sweep {
   MT_ARRAY(mt_sweep_axis) axes;
   MT_ARRAY(mt_sweep_column) columns;
   MT_ARRAY(mt_sweep_figure) figures;
-  mt_tally tally;
+  mt_error_list script_errors;
 } mt_sweep;
 
 /* From `name=1,2,3`. Checks each value against the plan's bundle. */

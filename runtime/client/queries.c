@@ -63,13 +63,13 @@ static bool show_track(const mt_client *client, const mt_track *track, mt_client
                                .radius = track->radius};
   mt_waypoint now = in_view(client, track);
   /* What your avatar carries would trail behind it otherwise. */
-  const mt_track *transport = track->parent && track->parent == client->prediction.avatar
-                                  ? mt_tracks_find(&client->tracks, track->parent)
-                                  : NULL;
-  if (transport)
+  const mt_track *parent = track->parent && track->parent == client->prediction.avatar
+                               ? mt_tracks_find(&client->tracks, track->parent)
+                               : NULL;
+  if (parent)
     now.position = mt_vec_add(predicted(client),
-                              mt_vec_subtract(now.position, in_view(client, transport).position));
-  set_pose(entity, transport ? now.position : mt_vec_add(now.position, track->error), now.angles);
+                              mt_vec_subtract(now.position, in_view(client, parent).position));
+  set_pose(entity, parent ? now.position : mt_vec_add(now.position, track->error), now.angles);
   show_own(client, entity);
   return true;
 }

@@ -1,4 +1,4 @@
-#include "cli/load/puppet.h"
+#include "cli/load/player.h"
 
 #include "base/array.h"
 #include "wire/field.h"
@@ -6,15 +6,15 @@
 
 #define REACH 20.0 /* of made-up numbers and points, where the mode sets no range */
 
-static void turn(mt_puppet *puppet, const mt_schema *schema) {
-  mt_random *random = &puppet->random;
+static void turn(mt_load_player *player, const mt_schema *schema) {
+  mt_random *random = &player->random;
   double heading = mt_random_between(random, -M_PI, M_PI);
-  puppet->controls = (mt_client_controls){{cos(heading), sin(heading), 0}, .yaw = heading};
-  puppet->controls.yaw += mt_random_between(random, -1, 1);
-  mt_client_steer(puppet->client, &puppet->controls);
+  player->controls = (mt_client_controls){{cos(heading), sin(heading), 0}, .yaw = heading};
+  player->controls.yaw += mt_random_between(random, -1, 1);
+  mt_client_steer(player->client, &player->controls);
   MT_EACH (field, &schema->input_fields)
     if (field->type == MT_TYPE_BOOL && !field->list)
-      mt_client_set_input(puppet->client, field->name, mt_random_below(random, 3) == 0);
+      mt_client_set_input(player->client, field->name, mt_random_below(random, 3) == 0);
 }
 
 static bool make_up_record(const mt_record *record, mt_random *random, mt_buffer *out);
@@ -60,26 +60,27 @@ static bool make_up_record(const mt_record *record, mt_random *random, mt_buffer
 }
 
 /* Returns how long to wait so that the packet's `rate` is kept to, even if it is picked again. */
-static double act(mt_puppet *puppet, const mt_schema *schema) {
+static double act(mt_load_player *player, const mt_schema *schema) {
   const mt_packet *picked = NULL;
   uint64_t seen = 0;
   MT_EACH (packet, &schema->packets)
-    if (packet->from_client && mt_random_below(&puppet->random, ++seen) == 0)
+    if (packet->from_client && mt_random_below(&player->random, ++seen) == 0)
       picked = packet;
   mt_buffer fields = {0};
-  if (picked && make_up_record(&picked->fields, &puppet->random, &fields) && !fields.failed)
-    mt_client_send_packed(puppet->client, picked->name, fields.data, fields.size);
+  if (picked && make_up_record(&picked->fields, &player->random, &fields) && !fields.failed)
+    mt_client_send_packed(player->client, picked->name, fields.data, fields.size);
   mt_buffer_free(&fields);
   return picked && picked->rate > 0 ? 1.25 / picked->rate : 0;
 }
 
-void mt_puppet_play(mt_puppet *puppet, const mt_schema *schema, double actions, double now) {
-  if (now >= puppet->turn_at) {
-    turn(puppet, schema);
-    puppet->turn_at = now + mt_random_between(&puppet->random, 0.5, 2);
+void mt_load_player_play(mt_load_player *player, const mt_schema *schema, double actions,
+                         double now) {
+  if (now >= player->turn_at) {
+    turn(player, schema);
+    player->turn_at = now + mt_random_between(&player->random, 0.5, 2);
   }
-  if (actions > 0 && now >= puppet->act_at) {
-    double least = puppet->act_at > 0 ? act(puppet, schema) : 0;
-    puppet->act_at = now + mt_max(mt_random_between(&puppet->random, 0.5, 1.5) / actions, least);
+  if (actions > 0 && now >= player->act_at) {
+    double least = player->act_at > 0 ? act(player, schema) : 0;
+    player->act_at = now + mt_max(mt_random_between(&player->random, 0.5, 1.5) / actions, least);
   }
 }

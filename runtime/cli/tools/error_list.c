@@ -1,4 +1,4 @@
-#include "cli/tools/tally.h"
+#include "cli/tools/error_list.h"
 
 #include <inttypes.h>
 
@@ -13,9 +13,9 @@ static void free_fault(mt_fault *fault) {
   free(fault->traceback);
 }
 
-static void add_one(mt_tally *tally, const mt_fault *fault) {
-  tally->errors += fault->count;
-  MT_EACH (known, &tally->faults) {
+static void add_one(mt_error_list *list, const mt_fault *fault) {
+  list->total += fault->count;
+  MT_EACH (known, &list->faults) {
     if (strcmp(known->message, fault->message) == 0) {
       known->count += fault->count;
       return;
@@ -25,20 +25,20 @@ static void add_one(mt_tally *tally, const mt_fault *fault) {
                    .traceback = strdup(fault->traceback),
                    .count = fault->count,
                    .first_tick = fault->first_tick};
-  if (!copy.message || !copy.traceback || tally->faults.count == MOST_FAULTS ||
-      !mt_array_push(&tally->faults, copy))
+  if (!copy.message || !copy.traceback || list->faults.count == MOST_FAULTS ||
+      !mt_array_push(&list->faults, copy))
     free_fault(&copy);
 }
 
-void mt_tally_add(mt_tally *tally, const mt_fault *faults, size_t count) {
+void mt_error_list_add(mt_error_list *list, const mt_fault *faults, size_t count) {
   for (size_t i = 0; i < count; i++)
-    add_one(tally, &faults[i]);
+    add_one(list, &faults[i]);
 }
 
-void mt_tally_add_room(mt_tally *tally, const mt_room *room) {
+void mt_error_list_add_room(mt_error_list *list, const mt_room *room) {
   size_t count;
   const mt_fault *faults = mt_room_faults(room, &count);
-  mt_tally_add(tally, faults, count);
+  mt_error_list_add(list, faults, count);
 }
 
 /* A script's error may hold any bytes, and JSON only UTF-8. */
@@ -50,11 +50,11 @@ static void pack_key_any_text(mt_buffer *out, const char *key, const char *text)
   mt_buffer_free(&printable);
 }
 
-void mt_tally_pack(const mt_tally *tally, mt_buffer *out) {
-  mt_pack_key_int(out, "errors", (int64_t)tally->errors);
+void mt_error_list_pack(const mt_error_list *list, mt_buffer *out) {
+  mt_pack_key_int(out, "errors", (int64_t)list->total);
   mt_pack_text(out, "faults");
-  mt_pack_array(out, tally->faults.count);
-  MT_EACH (fault, &tally->faults) {
+  mt_pack_array(out, list->faults.count);
+  MT_EACH (fault, &list->faults) {
     mt_pack_map(out, 4);
     pack_key_any_text(out, "message", fault->message);
     pack_key_any_text(out, "traceback", fault->traceback);
@@ -63,8 +63,8 @@ void mt_tally_pack(const mt_tally *tally, mt_buffer *out) {
   }
 }
 
-void mt_tally_print(const mt_tally *tally, FILE *stream) {
-  MT_EACH (fault, &tally->faults) {
+void mt_error_list_print(const mt_error_list *list, FILE *stream) {
+  MT_EACH (fault, &list->faults) {
     mt_output_lines(stream, "", fault->message);
     if (strchr(fault->traceback, '\n'))
       mt_output_lines(stream, "", fault->traceback);
@@ -73,9 +73,9 @@ void mt_tally_print(const mt_tally *tally, FILE *stream) {
   }
 }
 
-void mt_tally_free(mt_tally *tally) {
-  MT_EACH (fault, &tally->faults) {
+void mt_error_list_free(mt_error_list *list) {
+  MT_EACH (fault, &list->faults) {
     free_fault(fault);
   }
-  mt_array_free(&tally->faults);
+  mt_array_free(&list->faults);
 }

@@ -1,4 +1,4 @@
-#include "cli/tools/sheet.h"
+#include "cli/tools/text_table.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,29 +9,29 @@
 enum { RIGHT, LEFT, END_OF_ROW };
 enum { ALIGNED_COLUMNS = 256 };
 
-static void add(mt_sheet *sheet, uint8_t kind, const char *text) {
+static void add(mt_text_table *table, uint8_t kind, const char *text) {
   mt_buffer printable = {0};
   mt_text_append_printable(&printable, mt_bytes_of_text(text));
-  if (printable.failed || !mt_batch_add(&sheet->cells, kind, 0, mt_buffer_bytes(&printable)))
-    sheet->cells.failed = true;
+  if (printable.failed || !mt_batch_add(&table->cells, kind, 0, mt_buffer_bytes(&printable)))
+    table->cells.failed = true;
   mt_buffer_free(&printable);
 }
 
-void mt_sheet_cell(mt_sheet *sheet, const char *format, ...) {
+void mt_text_table_cell(mt_text_table *table, const char *format, ...) {
   char text[256];
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(text, sizeof text, format, arguments);
   va_end(arguments);
-  add(sheet, RIGHT, text);
+  add(table, RIGHT, text);
 }
 
-void mt_sheet_text(mt_sheet *sheet, const char *text) {
-  add(sheet, LEFT, text);
+void mt_text_table_text(mt_text_table *table, const char *text) {
+  add(table, LEFT, text);
 }
 
-void mt_sheet_end_row(mt_sheet *sheet) {
-  add(sheet, END_OF_ROW, "");
+void mt_text_table_end_row(mt_text_table *table) {
+  add(table, END_OF_ROW, "");
 }
 
 static int width_of(mt_bytes text) {
@@ -41,16 +41,16 @@ static int width_of(mt_bytes text) {
   return width;
 }
 
-void mt_sheet_print(const mt_sheet *sheet) {
+void mt_text_table_print(const mt_text_table *table) {
   int widths[ALIGNED_COLUMNS] = {0}, owed = 0;
   mt_item cell;
-  mt_reader cells = mt_reader_of(mt_buffer_bytes(&sheet->cells));
+  mt_reader cells = mt_reader_of(mt_buffer_bytes(&table->cells));
   for (size_t column = 0; mt_batch_next(&cells, &cell);) {
     int *width = &widths[column % ALIGNED_COLUMNS];
     *width = width_of(cell.data) > *width ? width_of(cell.data) : *width;
     column = cell.kind == END_OF_ROW ? 0 : column + 1;
   }
-  cells = mt_reader_of(mt_buffer_bytes(&sheet->cells));
+  cells = mt_reader_of(mt_buffer_bytes(&table->cells));
   for (size_t column = 0; mt_batch_next(&cells, &cell); column++) {
     if (cell.kind == END_OF_ROW) {
       putchar('\n');
@@ -76,8 +76,8 @@ static bool looks_like_formula(mt_bytes text) {
   return copy[0] && strchr("=+-@", copy[0]) && (size_t)(end - copy) != text.size;
 }
 
-void mt_sheet_append_csv(const mt_sheet *sheet, mt_buffer *out) {
-  mt_reader cells = mt_reader_of(mt_buffer_bytes(&sheet->cells));
+void mt_text_table_append_csv(const mt_text_table *table, mt_buffer *out) {
+  mt_reader cells = mt_reader_of(mt_buffer_bytes(&table->cells));
   const char *separator = "";
   for (mt_item cell; mt_batch_next(&cells, &cell);) {
     mt_bytes text = cell.data;
@@ -92,9 +92,9 @@ void mt_sheet_append_csv(const mt_sheet *sheet, mt_buffer *out) {
     mt_buffer_append(out, "\"", quoted);
     separator = cell.kind == END_OF_ROW ? "" : ",";
   }
-  out->failed |= sheet->cells.failed;
+  out->failed |= table->cells.failed;
 }
 
-void mt_sheet_free(mt_sheet *sheet) {
-  mt_buffer_free(&sheet->cells);
+void mt_text_table_free(mt_text_table *table) {
+  mt_buffer_free(&table->cells);
 }
