@@ -44,8 +44,7 @@ typedef struct mt_advert {
 typedef struct mt_cluster_handlers {
   void *context;
   void (*advertise)(void *context, mt_advert *status); /* before each heartbeat */
-  /* This node owns the room: since this heartbeat, or, said again every few seconds, from before.
-   */
+  /* This node owns the room: since this heartbeat, or from before (said every few seconds). */
   void (*owns)(void *context, const char *room, uint64_t fence);
   /* The lease had run out or Redis was away, so every room should be listed again. */
   void (*rejoined)(void *context);

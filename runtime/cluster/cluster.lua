@@ -4,7 +4,7 @@
 --
 --   mt:nodes          sorted set: node -> when its lease ends, in ms; 0 once it has left
 --   mt:node:ID        hash: address, details, load (-1 when it isn't accepting), silent_at,
---                     chosen (for a room, since its last heartbeat), format (of the store that it reads)
+--                     chosen (for a room, since its last heartbeat), format (of the store it reads)
 --   mt:owned:ID       set of the node's rooms
 --   mt:inbox:ID       list of messages, each the sender's id and then the bytes
 --   mt:listing:ROOM   hash: node, fence (as that node got it), pool, capacity, entry

@@ -1,4 +1,4 @@
--- One call's arguments and reply. ARGV is an operation's name, the highest player id that the caller
+-- A call's arguments and reply. ARGV is an operation's name, the highest player id that the caller
 -- has heard of, then rows (see row.h) as field, value, field, value..., each ended by "". Zero and
 -- empty fields are left out. The reply is a list of rows, or a phrase.
 
