@@ -140,9 +140,8 @@ uint32_t mt_argument_kind(lua_State *L, int index) {
   if (kind)
     return (uint32_t)(kind - schema->kinds.items);
   mt_suggestion suggestion = {.word = (const char *)name.data};
-  MT_EACH (known, &schema->kinds) {
+  MT_EACH (known, &schema->kinds)
     mt_suggestion_offer(&suggestion, known->name);
-  }
   mt_vm_raise(L, "unknown kind \"%.64s\"%s", suggestion.word,
               suggestion.best ? mt_suggestion_phrase(&suggestion)
                               : "; declare it with game.entity");

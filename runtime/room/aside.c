@@ -97,16 +97,14 @@ void mt_aside_expire(mt_room *room) {
 
 size_t mt_aside_memory(const mt_aside *aside) {
   size_t total = 0;
-  MT_EACH (removal, &aside->removals) {
+  MT_EACH (removal, &aside->removals)
     total += removal->objects.size + removal->names.size;
-  }
   return total;
 }
 
 void mt_aside_free(mt_room *room) {
-  MT_EACH (removal, &room->aside.removals) {
+  MT_EACH (removal, &room->aside.removals)
     mt_removal_free(removal);
-  }
   mt_array_free(&room->aside.removals);
   mt_array_free(&room->aside.notes);
   drop_pointers(room);

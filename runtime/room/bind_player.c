@@ -135,9 +135,8 @@ static const mt_field *field_named(lua_State *L, int index, const mt_subject *su
   if (field)
     return field;
   mt_suggestion suggestion = {.word = (const char *)name.data};
-  MT_EACH (known, subject->record) {
+  MT_EACH (known, subject->record)
     mt_suggestion_offer(&suggestion, known->name);
-  }
   mt_vm_raise(L, "player:sees: that %s has no declared field \"%.64s\"%s",
               mt_subject_type_name(subject->handle.type), suggestion.word,
               mt_suggestion_phrase(&suggestion));

@@ -146,9 +146,8 @@ static mt_bytes check_map_name(lua_State *L, const mt_program *program, int inde
   if (map)
     return map->description;
   mt_suggestion suggestion = {.word = (const char *)name.data};
-  MT_EACH (known, &program->maps) {
+  MT_EACH (known, &program->maps)
     mt_suggestion_offer(&suggestion, known->name);
-  }
   mt_vm_raise(L, "unknown map \"%.64s\"%s", suggestion.word,
               suggestion.best ? mt_suggestion_phrase(&suggestion) : "; declare it with game.map");
 }

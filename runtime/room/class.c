@@ -6,9 +6,8 @@
 static _Noreturn void refuse_unknown(lua_State *L, const mt_class *class, const mt_subject *subject,
                                      const char *key) {
   mt_suggestion suggestion = {.word = key};
-  MT_EACH (field, subject->record) {
+  MT_EACH (field, subject->record)
     mt_suggestion_offer(&suggestion, field->name);
-  }
   for (size_t i = 0; class->properties[i]; i++)
     mt_suggestion_offer(&suggestion, class->properties[i]);
   if (suggestion.best)

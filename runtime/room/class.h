@@ -25,4 +25,12 @@ static inline int mt_class_push_member(lua_State *L, const mt_subject *subject, 
 /* `subject[key] = value`, for the handle at index 1 and the key and value on top, which stay. */
 void mt_class_assign(lua_State *L, const mt_class *class);
 
+/* metatable.c */
+
+const mt_class *mt_class_of(mt_handle_type type);
+
+/* Makes the metatable and the table of handles, once for a VM; and the members, for a schema. */
+int mt_metatable_open(lua_State *L);
+int mt_metatable_declare_members(lua_State *L);
+
 #endif

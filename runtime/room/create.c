@@ -1,7 +1,7 @@
 /* Making a room, and destroying it. */
 #include "base/text.h"
+#include "room/class.h"
 #include "room/dispatch.h"
-#include "room/metatable.h"
 #include "room/report.h"
 #include "room/seat.h"
 #include "room/visibility.h"
@@ -27,9 +27,8 @@ bool mt_room_load_program(mt_room *room, mt_bundle *bundle, mt_error *error) {
   room->tables.kinds = calloc(schema->kinds.count + 1, sizeof *room->tables.kinds);
   room->kind_filter = calloc(schema->kinds.count + 1, sizeof *room->kind_filter);
   /* A room that begins under these scripts has nothing to migrate from. */
-  MT_EACH (migration, &program->migrations) {
+  MT_EACH (migration, &program->migrations)
     mt_buffer_sized(&room->migrations_done, mt_bytes_of_text(migration->id));
-  }
   if (!room->world || !room->fields || !room->records || !room->tables.kinds ||
       !room->kind_filter || room->migrations_done.failed)
     return mt_fail_memory(error);
@@ -63,9 +62,8 @@ mt_room *mt_room_create(const mt_room_options *options, mt_error *error) {
 }
 
 void mt_room_clear(mt_room *room) {
-  MT_EACH (seat, &room->seats) {
+  MT_EACH (seat, &room->seats)
     mt_seat_free(room, *seat);
-  }
   mt_array_free(&room->seats);
   mt_array_free(&room->seat_guesses);
   mt_values_free(room->fields, room->schema ? room->schema->room_fields.count : 0);

@@ -67,9 +67,8 @@ int mt_entity_move_all(lua_State *L) {
     }
     mt_entity_destroy(room, hit->projectile);
   }
-  MT_EACH (id, &moves->expired) {
+  MT_EACH (id, &moves->expired)
     mt_entity_destroy(room, *id);
-  }
   return 0;
 }
 

@@ -173,9 +173,8 @@ static void forget_in(mt_room *room, const mt_record *record, mt_value *values, 
 void mt_field_forget_player(mt_room *room, uint32_t player) {
   mt_field_close_all(room);
   forget_in(room, &room->schema->room_fields, room->fields, player);
-  MT_EACH (seat, &room->seats) {
+  MT_EACH (seat, &room->seats)
     forget_in(room, &room->schema->player_fields, (*seat)->player.fields, player);
-  }
   size_t count;
   mt_entity *entities = mt_world_entities(room->world, &count);
   for (mt_entity *entity = entities; count-- > 0; entity++) {

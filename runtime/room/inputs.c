@@ -72,9 +72,8 @@ static _Noreturn void refuse_key(lua_State *L, const mt_record *record, const ch
   mt_suggestion suggestion = {.word = key};
   for (size_t i = 0; i < MT_INPUT_NUMBERS; i++)
     mt_suggestion_offer(&suggestion, mt_input_parts[i].name);
-  MT_EACH (field, record) {
+  MT_EACH (field, record)
     mt_suggestion_offer(&suggestion, field->name);
-  }
   mt_vm_raise(L, "an input has no field \"%.64s\"%s", key,
               suggestion.best ? mt_suggestion_phrase(&suggestion)
                               : "; declare it with game.input_fields");

@@ -58,9 +58,8 @@ static bool load_scripts(mt_loader *loader) {
     return false;
 
   loader->migrations_done = mt_read_sized(in);
-  MT_EACH (migration, &room->program->migrations) {
+  MT_EACH (migration, &room->program->migrations)
     loader->migrating |= mt_migrate_is_due(loader, migration);
-  }
   loader->map_hash = mt_read_u64(in);
   bool same_scripts = mt_read_u64(in) == mt_bundle_hash(room->program->bundle);
   size_t count = mt_read_count(in);
@@ -262,8 +261,7 @@ static void load_handle(lua_State *L, void *context, mt_handle handle, mt_reader
     return;
   }
   mt_subject_push(L, handle, label);
-  bool absent =
-      handle.type == MT_HANDLE_ENTITY && handle.id && mt_table_find(&loader->absent, handle.id);
+  bool absent = handle.type == MT_HANDLE_ENTITY && mt_load_is_absent(loader, handle.id);
   if (!absent && !mt_subject_is_live(loader->room, &handle) &&
       !mt_array_push(&loader->gone, handle))
     mt_vm_raise_memory(L);
@@ -293,9 +291,7 @@ static void load_slots(lua_State *L, mt_loader *loader, mt_state_reader *reader)
   for (mt_handle_type type; (type = mt_read_u8(in)) != 0; lua_settop(L, OBJECTS)) {
     uint32_t id = read_u32(in);
     int slot = mt_read_u8(in);
-    if (type == MT_HANDLE_ROOM)
-      mt_subject_push(L, MT_HANDLE_OF_ROOM, (mt_bytes){0});
-    else if (type == MT_HANDLE_ENTITY && id && mt_table_find(&loader->absent, id))
+    if (type == MT_HANDLE_ENTITY && mt_load_is_absent(loader, id))
       mt_subject_push_existing(L, mt_handle_of_entity(id));
     else
       mt_subject_push_live(L, type, id); /* nil for an avatar whose player left while it was away */
@@ -352,9 +348,8 @@ static int load_tables(lua_State *L) {
     room->aside.pointers = luaL_ref(L, LUA_REGISTRYINDEX);
   mt_edit_note_removals(L, loader->committed);
   /* From here on only state holds them, as before it was saved. */
-  MT_EACH (handle, &loader->gone) {
+  MT_EACH (handle, &loader->gone)
     mt_subject_forget(room, *handle);
-  }
   return 0;
 }
 

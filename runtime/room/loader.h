@@ -74,6 +74,10 @@ static inline bool mt_load_fail_damaged(const mt_loader *loader) {
   return mt_fail(loader->error, "the saved state is damaged");
 }
 
+static inline bool mt_load_is_absent(const mt_loader *loader, uint32_t id) {
+  return id != 0 && mt_table_find(&loader->absent, id);
+}
+
 /* What a name that went has become: of those that came, the only one, or else the nearest. */
 typedef struct mt_rename {
   mt_suggestion nearest;

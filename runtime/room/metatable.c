@@ -1,5 +1,5 @@
-#include "room/metatable.h"
-
+/* The handles' one metatable, which leads each to its class. */
+#include "room/class.h"
 #include "room/field.h"
 
 const mt_class *mt_class_of(mt_handle_type type) {

@@ -77,14 +77,14 @@ bool mt_packet_receive(mt_room *room, mt_seat *seat, mt_bytes bytes) {
   return true;
 }
 
-typedef struct sight_of {
+typedef struct recipient {
   mt_room *room;
   const mt_seat *viewer;
-} sight_of;
+} recipient;
 
 static bool is_seen(void *context, mt_type type, uint32_t id) {
-  const sight_of *sight = context;
-  return type != MT_TYPE_ENTITY || mt_visibility_sees(sight->room, sight->viewer, id);
+  const recipient *to = context;
+  return type != MT_TYPE_ENTITY || mt_visibility_sees(to->room, to->viewer, id);
 }
 
 /* The packed fields as this player may know them, using `out` if need be. */
@@ -97,7 +97,7 @@ static mt_bytes without_hidden(mt_room *room, const mt_seat *viewer, const mt_pa
                     .record = packet->fields,
                     .has_references = true};
   mt_buffer_clear(out);
-  mt_field_filter(&whole, fields, &(mt_reference_filter){is_seen, &(sight_of){room, viewer}}, out);
+  mt_field_filter(&whole, fields, &(mt_reference_filter){is_seen, &(recipient){room, viewer}}, out);
   return out->failed ? (mt_bytes){0} : mt_buffer_bytes(out);
 }
 
@@ -108,39 +108,39 @@ typedef struct delivery {
 } delivery;
 
 static int run_handlers(lua_State *L) {
-  const delivery *mail = lua_touserdata(L, 1);
+  const delivery *pending = lua_touserdata(L, 1);
   mt_room *room = mt_room_of(L);
-  const mt_packet *packet = mail->packet;
-  const mt_message message = mail->message;
+  const mt_packet *packet = pending->packet;
+  const mt_message message = pending->message;
   mt_error error;
   const msgpack_object *object = mt_unpack(&room->unpacker, message.body, &error);
   mt_buffer_clear(&room->scratch);
   if (!object ||
       !mt_record_repack(&packet->fields, object, MT_RULES_CLIENT, &room->scratch, &error))
-    return reject(room, mail->seat, "bad_packet", message.name, &error);
+    return reject(room, pending->seat, "bad_packet", message.name, &error);
   if (room->scratch.failed)
     mt_vm_raise_memory(L);
   /* Ids are easy to guess, so a client can't point at what it isn't shown. */
   mt_bytes fields =
-      without_hidden(room, mail->seat, packet, mt_buffer_bytes(&room->scratch), &room->filtered);
-  mt_subject_push_seat(L, mail->seat, MT_HANDLE_PLAYER);
+      without_hidden(room, pending->seat, packet, mt_buffer_bytes(&room->scratch), &room->filtered);
+  mt_subject_push_seat(L, pending->seat, MT_HANDLE_PLAYER);
   mt_convert_push_packed_record(L, &packet->fields, fields);
   mt_dispatch(L, mt_program_packet(room->program, packet), 2, 0);
   return 0;
 }
 
 static void deliver(mt_room *room, mt_seat *seat, mt_bytes bytes) {
-  delivery mail = {.seat = seat};
+  delivery pending = {.seat = seat};
   /* Again, since a reload may have changed the packet while it waited. */
-  mail.packet = identify(room, seat, bytes, &mail.message);
-  if (!mail.packet)
+  pending.packet = identify(room, seat, bytes, &pending.message);
+  if (!pending.packet)
     return;
-  mt_payer payer = {seat->player.id, mail.packet->name, &seat->spending};
+  mt_payer payer = {seat->player.id, pending.packet->name, &seat->spending};
   mt_error error;
   if (mt_cost_allows(room, payer.player, payer.message, &error))
-    mt_dispatch_guard_for(room, payer, run_handlers, &mail);
+    mt_dispatch_guard_for(room, payer, run_handlers, &pending);
   else
-    reject(room, seat, "rate_limited", mail.message.name, &error);
+    reject(room, seat, "rate_limited", pending.message.name, &error);
 }
 
 void mt_packet_deliver(mt_room *room, mt_seat *seat) {

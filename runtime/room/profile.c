@@ -76,8 +76,7 @@ void mt_profile_report(mt_room *room, mt_seat *seat) {
 }
 
 void mt_room_profiles(mt_room *room, mt_buffer *effects) {
-  MT_EACH (seat, &room->seats) {
+  MT_EACH (seat, &room->seats)
     mt_profile_report(room, *seat);
-  }
   mt_room_flush_effects(room, effects);
 }

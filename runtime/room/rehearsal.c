@@ -54,9 +54,8 @@ static double sooner(double a, double b) {
 static double find_horizon(mt_room *room) {
   double horizon = 0;
   mt_dispatch_guard(room, tidy_timers, NULL);
-  MT_EACH (timer, &room->timers) {
+  MT_EACH (timer, &room->timers)
     horizon = timer->due <= LAST_SECOND ? mt_max(horizon, timer->due) : horizon;
-  }
   MT_EACH (every, &room->program->every) {
     double due = next_due(room, every);
     if (room->records[every - room->program->handlers.items].calls == 0 && due <= LAST_SECOND)
@@ -123,8 +122,8 @@ static void play(mt_room *room, const mt_rehearsal *rehearsal, double *horizon,
   mt_buffer_free(&events);
 }
 
-static mt_room *perform(const mt_room_options *options, const mt_rehearsal *rehearsal,
-                        double *horizon, mt_error *error) {
+static mt_room *create_and_play(const mt_room_options *options, const mt_rehearsal *rehearsal,
+                                double *horizon, mt_error *error) {
   mt_buffer effects = {0};
   mt_room *room = mt_room_create(options, error);
   if (room && (rehearsal->saved.size == 0 ||
@@ -139,7 +138,7 @@ static mt_room *perform(const mt_room_options *options, const mt_rehearsal *rehe
 }
 
 /* Numbers aside, since an edit moves lines and a different play has different ids. */
-static bool say_the_same(const char *a, const char *b) {
+static bool same_message(const char *a, const char *b) {
   for (;; a++, b++) {
     while (isdigit((unsigned char)*a))
       a++;
@@ -153,7 +152,7 @@ static bool say_the_same(const char *a, const char *b) {
 static bool raised_too(const mt_room *room, const mt_fault *fault) {
   for (size_t i = 0; room && i < room->faults.count; i++) {
     const mt_fault *other = &room->faults.items[i];
-    if (say_the_same(other->message, fault->message) && strcmp(other->handler, fault->handler) == 0)
+    if (same_message(other->message, fault->message) && strcmp(other->handler, fault->handler) == 0)
       return true;
   }
   return false;
@@ -161,12 +160,13 @@ static bool raised_too(const mt_room *room, const mt_fault *fault) {
 
 bool mt_rehearse(const mt_rehearsal *rehearsal, mt_error *error) {
   double horizon = 0; /* shared, or an old error that lies further ahead would count as new */
-  mt_room *candidate = perform(rehearsal->candidate, rehearsal, &horizon, error);
+  mt_room *candidate = create_and_play(rehearsal->candidate, rehearsal, &horizon, error);
   if (!candidate)
     return false;
   /* Most edits raise nothing, and then the running code need not play at all. */
   bool compare = candidate->faults.count > 0 && rehearsal->running;
-  mt_room *running = compare ? perform(rehearsal->running, rehearsal, &horizon, NULL) : NULL;
+  mt_room *running =
+      compare ? create_and_play(rehearsal->running, rehearsal, &horizon, NULL) : NULL;
   bool passed = true;
   MT_EACH (fault, &candidate->faults) {
     if (passed && !raised_too(running, fault))

@@ -49,9 +49,8 @@ static bool run_handlers(mt_loader *loader) {
   bool migrated = mt_migrate_run(loader);
   if (migrated && room->started && !room->closed) {
     mt_budget_renew(&budget, room->vm->limits.tick_cpu_ms);
-    MT_EACH (id, &loader->displaced) {
+    MT_EACH (id, &loader->displaced)
       mt_entity_destroy(room, *id);
-    }
     mt_dispatch_guard(room, catch_up, loader);
     if (map_changed)
       mt_dispatch_guard(room, mt_room_announce_map, NULL);

@@ -111,9 +111,8 @@ void mt_report_fault(mt_room *room, const mt_handler *handler, const char *text)
 }
 
 void mt_report_free_faults(mt_room *room) {
-  MT_EACH (fault, &room->faults) {
+  MT_EACH (fault, &room->faults)
     free_fault(fault);
-  }
   mt_array_free(&room->faults);
 }
 

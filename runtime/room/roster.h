@@ -1,5 +1,4 @@
-/* Players coming and going, with the events that tell scripts, and the bots that fill empty seats.
- */
+/* Joining and leaving, with their events, and the bots that fill empty seats. */
 #ifndef MT_ROOM_ROSTER_H
 #define MT_ROOM_ROSTER_H
 

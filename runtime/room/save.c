@@ -220,9 +220,8 @@ static bool save_game(saver saving, mt_error *error) {
   save_values(out, &room->schema->room_fields, room->fields);
   save_entities(room, out);
   mt_buffer_varint(out, room->seats.count);
-  MT_EACH (seat, &room->seats) {
+  MT_EACH (seat, &room->seats)
     save_seat(room, out, *seat);
-  }
   size_t declared = out->size - start;
   if (mt_vm_enter(room->vm, save_tables, &saving, error) != MT_OUTCOME_OK)
     return false;

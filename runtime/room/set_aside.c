@@ -2,10 +2,6 @@
 #include "room/loader.h"
 #include "wire/field.h"
 
-static bool is_absent(const mt_loader *loader, uint32_t id) {
-  return id != 0 && mt_table_find(&loader->absent, id);
-}
-
 /* Adds the item, with the scratch buffer as its data. */
 static void add_scratch(mt_loader *loader, mt_aside_item item) {
   mt_buffer *scratch = &loader->room->scratch;
@@ -17,14 +13,14 @@ static void add_scratch(mt_loader *loader, mt_aside_item item) {
 
 /* A link is an item of its own, since its two ends may come back at different times. */
 static void cut_links(mt_loader *loader, mt_entity *entity) {
-  bool leaving = is_absent(loader, entity->id);
+  bool leaving = mt_load_is_absent(loader, entity->id);
   mt_handle object = mt_handle_of_entity(entity->id);
-  if (entity->target && (leaving || is_absent(loader, entity->target))) {
+  if (entity->target && (leaving || mt_load_is_absent(loader, entity->target))) {
     add_scratch(loader, (mt_aside_item){
                             .type = MT_ASIDE_TARGET, .object = object, .other = entity->target});
     entity->target = 0;
   }
-  if (entity->parent && (leaving || is_absent(loader, entity->parent))) {
+  if (entity->parent && (leaving || mt_load_is_absent(loader, entity->parent))) {
     for (int axis = 0; axis < 3; axis++)
       mt_buffer_f64(&loader->room->scratch, entity->offset.at[axis]);
     add_scratch(loader, (mt_aside_item){
@@ -39,9 +35,8 @@ bool mt_set_aside_entities(mt_loader *loader, mt_bytes world, const int32_t *kin
   mt_room *room = loader->room;
   mt_entity_list leaving = {0};
   bool listed = mt_world_list_removed(world, kinds, &leaving);
-  MT_EACH (entity, &leaving) {
+  MT_EACH (entity, &leaving)
     listed = listed && mt_table_put(&loader->absent, entity->id);
-  }
   mt_buffer_clear(&room->scratch);
   MT_EACH (entity, &leaving) {
     cut_links(loader, entity);
@@ -76,7 +71,7 @@ typedef struct search {
 
 static bool look_for_absent(void *context, mt_type type, uint32_t id) {
   search *it = context;
-  it->found |= type == MT_TYPE_ENTITY && is_absent(it->loader, id);
+  it->found |= type == MT_TYPE_ENTITY && mt_load_is_absent(it->loader, id);
   return true;
 }
 
@@ -177,7 +172,7 @@ bool mt_set_aside_rest(mt_loader *loader) {
   mt_buffer_clear(&room->scratch);
   MT_EACH (seat, &room->seats) {
     uint32_t *camera = &(*seat)->player.camera_entity;
-    if (is_absent(loader, *camera)) {
+    if (mt_load_is_absent(loader, *camera)) {
       add_scratch(loader, (mt_aside_item){.type = MT_ASIDE_CAMERA,
                                           .object = mt_handle_of_seat(*seat, MT_HANDLE_PLAYER),
                                           .other = *camera});

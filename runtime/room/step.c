@@ -166,9 +166,8 @@ static void play(mt_room *room) {
     if (room->seats.items[i]->packets.size > 0)
       mt_packet_deliver(room, room->seats.items[i]);
   }
-  MT_EACH (seat, &room->seats) {
+  MT_EACH (seat, &room->seats)
     mt_inputs_steer(room, *seat);
-  }
   mt_dispatch_guard(room, mt_entity_move_all, NULL);
   mt_dispatch_guard(room, mt_entity_touch_all, NULL);
   mt_dispatch_guard(room, mt_timer_fire_due, NULL);

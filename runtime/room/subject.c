@@ -117,6 +117,8 @@ void mt_subject_push_live(lua_State *L, mt_handle_type type, uint32_t id) {
   else if (entity)
     mt_subject_push(L, mt_handle_of_entity(id),
                     mt_bytes_of_text(room->schema->kinds.items[entity->kind].name));
+  else if (type == MT_HANDLE_ROOM)
+    mt_subject_push(L, MT_HANDLE_OF_ROOM, (mt_bytes){0});
   else
     lua_pushnil(L);
 }

@@ -53,7 +53,7 @@ bool mt_subject_push_existing(lua_State *L, mt_handle handle);
 /* Pushes the arguments of `input`. The seat keeps them at hand, since that is every tick's work. */
 void mt_subject_push_input(lua_State *L, mt_seat *seat);
 
-/* Pushes the player or entity of that id, or nil. */
+/* Pushes the room, or the player or entity of that id, or nil. */
 void mt_subject_push_live(lua_State *L, mt_handle_type type, uint32_t id);
 void mt_subject_push_seat(lua_State *L, const mt_seat *seat, mt_handle_type type);
 

@@ -238,9 +238,8 @@ void mt_visibility_make_views(mt_room *room) {
     return;
   if (all_see_the_same(room)) {
     bool made = view_everything(room, &room->shared_view, 0);
-    MT_EACH (seat, &room->seats) {
+    MT_EACH (seat, &room->seats)
       (*seat)->shown = made && mt_seat_is_listening(*seat) ? &room->shared_view : NULL;
-    }
     return;
   }
   if (!room->sight)

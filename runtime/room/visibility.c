@@ -52,10 +52,7 @@ typedef struct question {
 
 static int ask(lua_State *L) {
   question *asked = lua_touserdata(L, 1);
-  if (asked->subject.type == MT_HANDLE_ROOM)
-    mt_subject_push(L, MT_HANDLE_OF_ROOM, (mt_bytes){0});
-  else
-    mt_subject_push_live(L, asked->subject.type, asked->subject.id);
+  mt_subject_push_live(L, asked->subject.type, asked->subject.id);
   mt_subject_push_seat(L, asked->viewer, MT_HANDLE_PLAYER);
   asked->answer = mt_dispatch_call(L, asked->function, 2, 1) && lua_toboolean(L, -1);
   return 0;

@@ -80,9 +80,8 @@ static bool trim(const mt_draft *draft, mt_update *update, mt_update **oversized
   return update->has_pose && !mt_update_is_new(update);
 }
 
-/* Ranks the first items from 1, as many as might fit, and returns how many. What ids and
- * baselines will add depends on which items end up side by side, so the estimate leaves those out.
- */
+/* Ranks the first items from 1, as many as might fit, and returns how many. The estimate
+ * leaves out ids and baselines, whose size depends on which items end up side by side. */
 static uint32_t rank_items(const mt_draft *draft, mt_send_queue *queue, mt_bit_writer *estimate) {
   mt_send_item *heap = queue->items;
   size_t left = queue->count;

@@ -14,8 +14,7 @@ typedef struct mt_send_item {
 
 typedef MT_ARRAY(mt_send_item) mt_send_queue;
 
-/* Cuts the draft down to what fits, and writes it. `queue` is scratch memory. False when that runs
- * out. */
+/* Cuts the draft down to what fits, and writes it. False if `queue`, scratch memory, runs out. */
 bool mt_priority_write(mt_draft *draft, mt_send_queue *queue, mt_bit_writer *writer);
 
 #endif

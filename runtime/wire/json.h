@@ -22,7 +22,8 @@ size_t mt_json_precision(const json_t *json);
 /* Appends the value as MessagePack, keys in their order. */
 void mt_json_pack(const json_t *json, mt_buffer *out);
 
-/* Text to packed and packed to text; both append. `flags` are Jansson's, such as JSON_INDENT(2). */
+/* Text to packed and packed to text; both append. `flags` are Jansson's, such as JSON_INDENT(2),
+ * but no precision: that is always mt_json_precision. */
 bool mt_json_parse(mt_bytes text, mt_buffer *packed, mt_error *error);
 bool mt_json_print(mt_bytes packed, size_t flags, mt_buffer *text, mt_error *error);
 

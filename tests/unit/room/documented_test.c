@@ -1,7 +1,7 @@
 /* Whatever a script can call has an annotation, for editors, and an entry in the manual. */
 #include <stdio.h>
 
-#include "room/metatable.h"
+#include "room/class.h"
 #include "room/testing.h"
 #include "support/script.h"
 #include "system/file.h"

@@ -45,8 +45,7 @@ static bool is_even(void *context, mt_type type, uint32_t id) {
 static const char *report(mt_schema *schema, mt_value *value, const mt_error *error) {
   mt_buffer packed = {0}, text = {0};
   mt_field_pack(schema->room_fields.items, value, &(mt_reference_filter){is_even, NULL}, &packed);
-  assert_true(
-      mt_json_print(mt_buffer_bytes(&packed), JSON_COMPACT | JSON_REAL_PRECISION(16), &text, NULL));
+  assert_true(mt_json_print(mt_buffer_bytes(&packed), JSON_COMPACT, &text, NULL));
   snprintf(result, sizeof result, "%s", error ? error->text : mt_buffer_text(&text));
   for (char *quote; (quote = strchr(result, '"'));)
     *quote = '\'';

@@ -5,7 +5,7 @@ import type { Kind } from "./schema.js";
 import type { Entity, World } from "./world.js";
 
 /** Along its velocity, or a projectile's arc. */
-export function carried(entity: Entity, kind: Kind | undefined, seconds: number): Entity {
+export function extrapolated(entity: Entity, kind: Kind | undefined, seconds: number): Entity {
   const gravity = kind?.mover === "ballistic" ? (kind.gravity ?? 0) : 0;
   return {
     ...entity,

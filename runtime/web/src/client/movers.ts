@@ -50,13 +50,8 @@ function groundUnder({ map, half }: MoveParameters, at: Point): number {
   return map.heights ? map.height(at.x, at.y) + half.z : -Infinity;
 }
 
-function advance(from: Point, parameters: MoveParameters, velocity: Point): Motion {
-  const { end, blocked } = slide(
-    parameters.map,
-    parameters.half,
-    from,
-    scaled(velocity, parameters.dt),
-  );
+function advance(from: Point, { map, half, dt }: MoveParameters, velocity: Point): Motion {
+  const { end, blocked } = slide(map, half, from, scaled(velocity, dt));
   const left = { ...velocity };
   for (const axis of blocked) left[axis] = 0;
   return { position: end, velocity: left };
@@ -71,10 +66,8 @@ function walkAt(motion: Motion, parameters: MoveParameters, pace: Point): Motion
   const falls = gravity !== 0;
   const from = pushOut(map, half, motion.position, !falls);
   const standing = motion.velocity.z <= 0 && from.z <= groundUnder(parameters, from) + FOOTING;
-  const next = advance(from, parameters, {
-    ...pace,
-    z: falls ? motion.velocity.z - gravity * dt : 0,
-  });
+  const z = falls ? motion.velocity.z - gravity * dt : 0;
+  const next = advance(from, parameters, { ...pace, z });
   if (!map.heights) return next;
   // It keeps its feet down a slope of 45 degrees, where it would otherwise skip.
   const ground = groundUnder(parameters, next.position);
@@ -83,11 +76,8 @@ function walkAt(motion: Motion, parameters: MoveParameters, pace: Point): Motion
 }
 
 function flyAt(motion: Motion, parameters: MoveParameters, velocity: Point): Motion {
-  const next = advance(
-    pushOut(parameters.map, parameters.half, motion.position, false),
-    parameters,
-    velocity,
-  );
+  const from = pushOut(parameters.map, parameters.half, motion.position, false);
+  const next = advance(from, parameters, velocity);
   const ground = groundUnder(parameters, next.position);
   return next.position.z < ground ? landed(next, ground) : next;
 }

@@ -1,7 +1,7 @@
 // One epoch's copy of a room, kept up by compact snapshots. It follows docs/protocol.md.
 
 import { BitReader, STEPS_PER_RADIAN, STEPS_PER_UNIT, wrap } from "./bits.js";
-import { carried } from "./blend.js";
+import { extrapolated } from "./blend.js";
 import { Cells, ENTITY_CELL, PLAYER_CELL } from "./cells.js";
 import type { Point } from "./geometry.js";
 import type { Ack } from "./input.js";
@@ -210,7 +210,7 @@ export class Replica {
     for (const [id, body] of byId(this.bodies)) {
       let entity = (body.entity ??= entityOf(id, body));
       const anchored = body.cells.number(ENTITY_CELL.anchorTime);
-      if (anchored !== undefined) entity = carried(entity, body.kind, time - anchored);
+      if (anchored !== undefined) entity = extrapolated(entity, body.kind, time - anchored);
       if (body.cells.flag(ENTITY_CELL.isAvatar)) {
         avatars.set(entity.owner, id);
         if (entity.owner === this.viewer)

@@ -1,7 +1,7 @@
 // The recent past of a room, and the moment of it to draw: far enough back that there is a
 // snapshot on either side, and no further.
 
-import { blendEntity, carried } from "./blend.js";
+import { blendEntity, extrapolated } from "./blend.js";
 import { along, clamp, easing, lengthOf, ORIGIN, scaled, type Point } from "./geometry.js";
 import { isCarried, named, type Kind, type Schema } from "./schema.js";
 import type { Entity, Snapshot, World } from "./world.js";
@@ -184,12 +184,12 @@ export class Timeline {
     const part = to ? (tick - from.tick) / (to.tick - from.tick) : 0;
     if (kind) {
       const carry = (sample: Sample) =>
-        carried(sample.entity, kind, (tick - sample.tick) / this.tickRate);
+        extrapolated(sample.entity, kind, (tick - sample.tick) / this.tickRate);
       return to ? blendEntity(carry(from), carry(to), part) : carry(from);
     }
     if (to) return this.moving(blendEntity(from.entity, to.entity, part), from, to);
     if (!earlier) return from.entity;
-    return carried(
+    return extrapolated(
       this.moving(from.entity, earlier, from),
       undefined,
       Math.min((tick - from.tick) / this.tickRate, GUESS_SECONDS),

@@ -2,9 +2,9 @@
 
 import { createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
-import type { SettingFacts } from "../ui/setting.js";
+import type { SettingInfo } from "../ui/setting.js";
 
-export interface ServerFacts {
+export interface ServerInfo {
   version: string;
   node: string | null;
   uptime: number;
@@ -18,7 +18,7 @@ export interface ServerFacts {
   problem: string | null;
 }
 
-export interface Setting extends SettingFacts {
+export interface Setting extends SettingInfo {
   value: unknown;
 }
 

@@ -4,7 +4,7 @@
 import { render } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { Logo, recall, remember, submitted } from "../ui/parts.js";
-import { Api, ApiContext, usePoll, type Room, type ServerFacts } from "./api.js";
+import { Api, ApiContext, usePoll, type Room, type ServerInfo } from "./api.js";
 import "./console.css";
 import { LeaderboardsPage } from "./leaderboards.js";
 import { ModesPage } from "./modes.js";
@@ -59,7 +59,7 @@ function SignIn({ refused }: { refused: boolean }) {
 }
 
 function Console({ hash }: { hash: string }) {
-  const { data: server, error } = usePoll<ServerFacts>("server");
+  const { data: server, error } = usePoll<ServerInfo>("server");
   const rooms = usePoll<{ rooms: Room[] }>("rooms").data?.rooms;
   const room = /^#\/rooms\/([\w-]+)$/.exec(hash)?.[1];
   const Page = PAGES.get(hash)?.Page;

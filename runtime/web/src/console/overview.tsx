@@ -1,13 +1,6 @@
 import { useState } from "preact/hooks";
 import { bytes, counted, submitted } from "../ui/parts.js";
-import {
-  useApi,
-  usePoll,
-  type Mode,
-  type Room,
-  type ScriptError,
-  type ServerFacts,
-} from "./api.js";
+import { useApi, usePoll, type Mode, type Room, type ScriptError, type ServerInfo } from "./api.js";
 import { Plots } from "./plots.js";
 import { Errors, roomLink, Stat, Table, Version } from "./widgets.js";
 
@@ -63,7 +56,7 @@ export function OverviewPage({
   server,
   rooms,
 }: {
-  server: ServerFacts | undefined;
+  server: ServerInfo | undefined;
   rooms: Room[] | undefined;
 }) {
   return (

@@ -6,7 +6,7 @@ import { table, word } from "../hints/looks.js";
 const PAGE = 100;
 
 /** What a closed branch says of itself: who or what it is, if it has a name, or else its size. */
-function glance(value: object): string {
+function previewOf(value: object): string {
   if (Array.isArray(value)) return `[${value.length}]`;
   const { name, kind, event } = table(value);
   return word(name ?? kind ?? event) ?? `{${Object.keys(value).length}}`;
@@ -17,7 +17,7 @@ function Branch({ name, value, open: initially }: { name: string; value: object;
   return (
     <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
-        {name} <span class="faint">{glance(value)}</span>
+        {name} <span class="faint">{previewOf(value)}</span>
       </summary>
       {open && <Tree value={value} />}
     </details>

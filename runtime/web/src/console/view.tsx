@@ -22,7 +22,7 @@ interface View {
 const POLL_MILLISECONDS = 100;
 
 /** Polls a room, and moves smoothly from each answer to the next. */
-class Watch {
+class RoomPoller {
   private stage: { revision: unknown; schema: Schema; map: GameMap } | undefined;
   private leg: { from: World; to: World; start: number; length: number } | undefined;
 
@@ -90,15 +90,15 @@ export function LiveView({ path }: { path: string }) {
 
   useEffect(() => {
     if (!canvas.current) return undefined;
-    const watch = new Watch();
+    const poller = new RoomPoller();
     const painter = (renderer.current = new Renderer(canvas.current));
     // A failure shows in the room's own poll.
     const stopPolling = repeat(api, POLL_MILLISECONDS, async () => {
-      await watch.poll(api, path).catch(() => undefined);
-      setScope(watch.scope(undefined));
+      await poller.poll(api, path).catch(() => undefined);
+      setScope(poller.scope(undefined));
     });
     const stopDrawing = animate((seconds) => {
-      const now = watch.scope(following.current);
+      const now = poller.scope(following.current);
       if (now) painter.draw(now, seconds);
     });
     return () => {

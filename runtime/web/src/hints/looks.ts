@@ -125,12 +125,12 @@ export function kindOf(schema: Schema, entity: { kind: string } | undefined): Ki
 }
 
 /** "respawn_at" reads "Respawn at". */
-export function spoken(name: string): string {
+export function humanized(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 }
 
 export function labelOf(declared: { name: string; label?: string }): string {
-  return declared.label ?? spoken(declared.name);
+  return declared.label ?? humanized(declared.name);
 }
 
 export function inOrder<T extends { look?: unknown }>(items: readonly T[]): T[] {

@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Field, Packet } from "../client/schema.js";
 import { labelOf, table, type ActionLook } from "../hints/looks.js";
 import type { Scope } from "../hints/scope.js";
-import { isDealt } from "./cards.js";
+import { isShownAsCards } from "./cards.js";
 import { canSend, chatPacket, clientPackets, optionsOf, withSource, type Face } from "./choices.js";
 import type { Feed } from "./feed.js";
 import type { Draft, Orders } from "./orders.js";
@@ -64,7 +64,7 @@ function Options({ scope, orders, packet, field }: Props & { packet: Packet; fie
 function Action({ scope, orders, packet }: Props & { packet: Packet }) {
   const [choice] = withSource(packet, "choice");
   if (choice)
-    return isDealt(scope, choice) ? null : (
+    return isShownAsCards(scope, choice) ? null : (
       <Options scope={scope} orders={orders} packet={packet} field={choice} />
     );
   if (packet === chatPacket(scope) || (packet.bind !== undefined && packet.label === undefined))
@@ -109,7 +109,7 @@ export function Question(props: Props) {
   return (
     <div class="question">
       <strong>{asked}</strong>
-      {question.source === "choice" && !isDealt(props.scope, question) && (
+      {question.source === "choice" && !isShownAsCards(props.scope, question) && (
         <Options {...props} packet={packet} field={question} />
       )}
       <button class="small" onClick={() => (props.orders.draft = undefined)}>

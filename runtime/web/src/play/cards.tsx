@@ -24,7 +24,7 @@ function isSameList(scope: Scope, choice: Field, { field, subject }: Reading): b
 }
 
 /** Whether a choice's options are on the page already, as cards. */
-export function isDealt(scope: Scope, choice: Field): boolean {
+export function isShownAsCards(scope: Scope, choice: Field): boolean {
   return [...playerReadings(scope, scope.me, "list"), ...roomReadings(scope, "list")].some((pile) =>
     isSameList(scope, choice, pile),
   );

@@ -2,7 +2,7 @@
 
 import { defaultsOf, isNumber, type Field, type Fields, type Packet } from "../client/schema.js";
 import { datumOf, ListDatum, PlayerDatum, rawOf, textOf, type Datum } from "../hints/datum.js";
-import { fieldLook, inOrder, list, spoken, table, word } from "../hints/looks.js";
+import { fieldLook, inOrder, list, humanized, table, word } from "../hints/looks.js";
 import type { Scope } from "../hints/scope.js";
 
 /** A list's item as a card or a button. */
@@ -22,7 +22,7 @@ export interface Option extends Face {
 export function faceOf(scope: Scope, hint: unknown, item: Datum): Face {
   const look = table(hint);
   const icon = scope.text(look.icon, item);
-  const plain = typeof item === "string" ? spoken(item) : textOf(item);
+  const plain = typeof item === "string" ? humanized(item) : textOf(item);
   return {
     text: look.text === undefined ? plain : scope.text(look.text, item),
     sub: scope.text(look.sub, item),

@@ -11,7 +11,7 @@ import {
   type Fields,
   type Schema,
 } from "../client/schema.js";
-import { inOrder, labelOf, spoken } from "../hints/looks.js";
+import { inOrder, labelOf, humanized } from "../hints/looks.js";
 import { submitted } from "../ui/parts.js";
 import { SettingRow } from "../ui/setting.js";
 
@@ -28,7 +28,7 @@ function Control({ field, value, onChange }: FieldProps) {
       <>
         {field.one_of.map((option) => (
           <button type="button" aria-pressed={option === value} onClick={() => onChange(option)}>
-            {spoken(String(option))}
+            {humanized(String(option))}
           </button>
         ))}
       </>

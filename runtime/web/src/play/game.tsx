@@ -106,7 +106,7 @@ function Overlay({ stage }: { stage: Stage }) {
 }
 
 /** Opens the help for a moment, the first time that this browser plays a mode. */
-function introduce(stage: Stage): void {
+function showFirstHelp(stage: Stage): void {
   const key = `played.${stage.match.schema.mode}`;
   if (recall("localStorage", key)) return;
   remember("localStorage", key, "yes");
@@ -122,7 +122,7 @@ export function Game({ client, match }: { client: Client; match: Match }) {
     if (!canvas.current) return undefined;
     const life = new AbortController();
     const stage = new Stage(client, match, canvas.current, life.signal);
-    introduce(stage);
+    showFirstHelp(stage);
     let age = OVERLAY_SECONDS;
     const stop = animate((seconds) => {
       stage.frame(seconds);

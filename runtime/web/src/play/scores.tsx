@@ -6,7 +6,16 @@ import type { BoardRow } from "../client/messages.js";
 import { named, type Field, type Schema } from "../client/schema.js";
 import { memberOf, type Datum, type PlayerDatum } from "../hints/datum.js";
 import { isShowing, readingOf } from "../hints/gauge.js";
-import { finite, labelOf, modeLook, shown, spoken, table, tables, word } from "../hints/looks.js";
+import {
+  finite,
+  labelOf,
+  modeLook,
+  shown,
+  humanized,
+  table,
+  tables,
+  word,
+} from "../hints/looks.js";
 import type { Scope } from "../hints/scope.js";
 import { Words } from "./words.js";
 
@@ -24,7 +33,7 @@ function columnsOf({ player_fields, kinds = [] }: Schema): Field[] {
 }
 
 /** A column is the player's field, or else their avatar's. */
-function holder(scope: Scope, player: PlayerDatum, name: string): Datum {
+function fieldOwner(scope: Scope, player: PlayerDatum, name: string): Datum {
   return named(scope.scene.schema.player_fields, name) ? player : player.avatar;
 }
 
@@ -39,7 +48,8 @@ function standings(
   bySide: boolean,
 ): { player: PlayerDatum; rank: number }[] {
   const name = rankedBy(scope) ?? "";
-  const score = (player: PlayerDatum) => finite(memberOf(holder(scope, player, name), name)) ?? 0;
+  const score = (player: PlayerDatum) =>
+    finite(memberOf(fieldOwner(scope, player, name), name)) ?? 0;
   const rows = scope
     .players()
     .sort((a, b) => score(b) - score(a) || a.raw - b.raw)
@@ -92,7 +102,7 @@ export function Scoreboard({ scope, full }: { scope: Scope; full: boolean }) {
               {!player.player.connected && !player.player.isBot && <span class="tag">away</span>}
             </td>
             {columns.map((field) => {
-              const subject = holder(scope, player, field.name);
+              const subject = fieldOwner(scope, player, field.name);
               return (
                 <td class="number">
                   {isShowing(scope, field, subject) && (
@@ -163,7 +173,7 @@ export function Leaderboards({ client, schema }: { client: Client; schema: Schem
           client={client}
           mode={schema.mode}
           board={String(board)}
-          label={word(label) ?? spoken(String(board))}
+          label={word(label) ?? humanized(String(board))}
         />
       ))}
     </>

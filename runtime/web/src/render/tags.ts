@@ -52,7 +52,7 @@ function heightOf({ camera }: Frame, sprite: Sprite): string {
 }
 
 /** Remembers where lines were written, since two on top of each other can't be read. */
-class Crowding {
+class LabelSpace {
   private readonly lines: { x: number; y: number; half: number }[] = [];
 
   claim(text: string, x: number, y: number): boolean {
@@ -65,7 +65,7 @@ class Crowding {
   }
 }
 
-function drawTag(frame: Frame, figure: Figure, crowding: Crowding, color: string): void {
+function drawTag(frame: Frame, figure: Figure, labels: LabelSpace, color: string): void {
   const { pen, scope } = frame;
   const { sprite, x, radius } = figure;
   let y = figure.y - radius * (sprite.flat ? 1 : 1.3) * sprite.stretch - 9;
@@ -79,7 +79,7 @@ function drawTag(frame: Frame, figure: Figure, crowding: Crowding, color: string
   for (const line of [labelOf(scope, sprite), ...clocks.filter(Boolean).map(String)].filter(
     Boolean,
   )) {
-    if (crowding.claim(line, x, y)) caption(pen, line, x, y - 2, color);
+    if (labels.claim(line, x, y)) caption(pen, line, x, y - 2, color);
     y -= LINE_PIXELS;
   }
   if (sprite.played && isOpenSpace(scope))
@@ -88,7 +88,7 @@ function drawTag(frame: Frame, figure: Figure, crowding: Crowding, color: string
 
 export function drawTags(frame: Frame, figures: Figure[]): void {
   const { pen, scope } = frame;
-  const crowding = new Crowding();
+  const labels = new LabelSpace();
   const avatar = scope.me?.player.avatar;
   // The viewer's own goes first, and then players before things.
   const standing = ({ sprite }: Figure) =>
@@ -101,7 +101,7 @@ export function drawTags(frame: Frame, figures: Figure[]): void {
   );
   pen.font = `600 12px ${FONT}`;
   for (const figure of tagged)
-    drawTag(frame, figure, crowding, standing(figure) > 1 ? "#ffd479" : "#e8ecf8");
+    drawTag(frame, figure, labels, standing(figure) > 1 ? "#ffd479" : "#e8ecf8");
   pen.globalAlpha = 1;
 }
 

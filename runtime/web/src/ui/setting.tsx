@@ -4,7 +4,7 @@ import { useId } from "preact/hooks";
 import { clamp } from "../client/geometry.js";
 import { finite } from "../hints/looks.js";
 
-export interface SettingFacts {
+export interface SettingInfo {
   name: string;
   default?: unknown;
   min?: number | null;
@@ -13,14 +13,14 @@ export interface SettingFacts {
 }
 
 interface Props {
-  setting: SettingFacts;
+  setting: SettingInfo;
   value: unknown;
   /** Null goes back to the default. */
   onChange: (value: unknown) => void;
 }
 
 /** A setting with no range still gets a slider, around its default. */
-function travel({ min, max, default: usual }: SettingFacts): {
+function sliderRange({ min, max, default: usual }: SettingInfo): {
   min: number;
   max: number;
   step: number;
@@ -69,7 +69,7 @@ function Control({ setting, value, onChange, id }: Props & { id: string }) {
   };
   return (
     <>
-      <input id={id} type="range" {...travel(setting)} value={value} onInput={set} />
+      <input id={id} type="range" {...sliderRange(setting)} value={value} onInput={set} />
       <input
         type="number"
         step="any"
