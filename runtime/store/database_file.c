@@ -74,7 +74,7 @@ static bool check_file(mt_database *database, bool *is_new, mt_error *error) {
 }
 
 bool mt_database_set_up_file(mt_database *database, mt_error *error) {
-  bool is_new;
+  bool is_new = false;
   return check_file(database, &is_new, error) &&
          ((tune(database) && (!is_new || create_file(database))) ||
           mt_sql_fail(database, "write", database->folder.database, error));

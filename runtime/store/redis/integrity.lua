@@ -70,7 +70,8 @@ end
 ---@return boolean
 function integrity.is_lost(player)
   local key = "mt:player:" .. player
-  local credential, loss = unpack(call("HMGET", key, "credential", "lost"))
+  local record = call("HMGET", key, "credential", "lost")
+  local credential, loss = record[1], record[2]
   if not credential and not loss then
     local lost_up_to, id = call("HGET", "mt:meta", "lost_up_to"), number(player)
     if lost_up_to and (id <= number(lost_up_to) or id >= integrity.FIRST_UNCOUNTED_PLAYER) then
