@@ -3,7 +3,7 @@
 #ifndef MT_CLI_DATA_FOLDER_H
 #define MT_CLI_DATA_FOLDER_H
 
-#include "server/config/config.h"
+#include "server/context/config.h"
 
 /* Sets the config's `data`, and makes the folder above it. Call it before `scripts` is given its
  * default, so that the bundled modes keep their data wherever the program is moved. */

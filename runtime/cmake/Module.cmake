@@ -1,15 +1,20 @@
-# mt_module(<name> [USES <modules or libraries>...])
+# mt_module(<folder> [SOURCES <files>...] [USES <modules or libraries>...])
 #
-# Builds the C files of the current folder as mt_<name>. Its headers are reachable only through a
-# link that this target alone exports, so including a module that USES doesn't lead to fails to
-# compile. That is what keeps includes pointing one way.
-function(mt_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" USES)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+# Builds the C files of a folder of runtime/, or only SOURCES: net as mt_net, and server/lobby as
+# mt_server_lobby. Its headers are reachable only through a link that this target alone exports, so
+# including a module that USES doesn't lead to fails to compile. That is what keeps includes
+# pointing one way; tests/layers does the same for calls.
+function(mt_module folder)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;USES")
+  string(REPLACE / _ name ${folder})
   set(exports ${PROJECT_BINARY_DIR}/modules/${name})
-  file(MAKE_DIRECTORY ${exports})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${exports}/${name} SYMBOLIC)
-  add_library(mt_${name} STATIC ${sources})
+  if(NOT ARG_SOURCES)
+    file(GLOB_RECURSE ARG_SOURCES CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/${folder}/*.c)
+    get_filename_component(parent ${exports}/${folder} DIRECTORY)
+    file(MAKE_DIRECTORY ${parent})
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/runtime/${folder} ${exports}/${folder} SYMBOLIC)
+  endif()
+  add_library(mt_${name} STATIC ${ARG_SOURCES})
   target_include_directories(mt_${name} PUBLIC ${exports} ${PROJECT_SOURCE_DIR}/runtime/include)
   target_link_libraries(mt_${name} PUBLIC ${ARG_USES})
   set_property(GLOBAL APPEND PROPERTY MT_MODULES mt_${name})

@@ -1,81 +1,220 @@
-/* A server's life: opening its parts, the loop that ties them together, and an orderly end. */
-#include "server/server.h"
-
+/* A server: its layers, the handlers that tie each to those above it, and its life from opening to
+ * an orderly end. No other file sees the whole. */
 #include "base/clock.h"
 #include "server/api/api.h"
-#include "server/cluster/node.h"
-#include "server/lobby/session.h"
-#include "server/match/opening.h"
-#include "server/persistence/restore.h"
+#include "server/checkpoints/checkpointer.h"
+#include "server/checkpoints/restore.h"
+#include "server/cluster/drain.h"
+#include "server/cluster/membership.h"
+#include "server/cluster/ownership.h"
+#include "server/lobby/delivery.h"
+#include "server/lobby/dispatch.h"
+#include "server/lobby/seat.h"
+#include "server/matches/opening.h"
+#include "server/matches/scheduler.h"
 #include "server/reload/startup.h"
-#include "server/reload/watcher.h"
-#include "system/file.h"
-#include "wire/builtin.h"
 
-#include <sched.h>
-#include <sodium.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
-enum { CHORES_MS = 200, MOST_WORKERS = 16, TOKEN_BYTES = 16 };
+enum { HOUSEKEEPING_MS = 200 };
 
-mt_buffer *mt_server_scratch(mt_server *server) {
-  mt_buffer_clear(&server->scratch);
-  return &server->scratch;
-}
+struct mt_server {
+  /* Lowest first. Each calls only those before it. */
+  mt_context context;
+  mt_catalog catalog;
+  mt_history history;
+  mt_matches matches;
+  mt_checkpoints checkpoints;
+  mt_reloader reloader;
+  mt_lobby lobby;
+  mt_node node;
+  mt_api api;
 
-uint32_t mt_server_next_epoch(mt_server *server) {
-  server->last_epoch = server->last_epoch % INT32_MAX + 1;
-  return server->last_epoch;
-}
-
-const char *mt_server_problem(const mt_server *server) {
-  if (server->stopping)
-    return "the server is stopping";
-  return mt_restore_is_stuck(server) ? "the saved rooms can't be listed; the log says why"
-                                     : mt_store_problem(server->store);
-}
+  uv_async_t wake;
+  uv_prepare_t before_sleep;
+  uv_timer_t housekeeping;
+  uv_thread_t thread;
+  bool has_thread;
+  atomic_bool stop_asked;
+  mt_retry stop;
+  bool ended;
+};
 
 mt_ports mt_server_ports(const mt_server *server) {
-  return server->ports;
+  return server->context.ports;
 }
 
 const char *mt_server_admin_token(const mt_server *server) {
-  return server->options->admin_token;
+  return server->context.options->admin_token;
+}
+
+static void keep_bot_rooms(void *context) {
+  mt_server *server = context;
+  if (!server->checkpoints.starting && mt_node_is_accepting(&server->node))
+    mt_opening_keep_bot_rooms(&server->matches);
+}
+
+/* What the matches tell */
+
+static bool on_created(void *context, mt_match *match) {
+  mt_server *server = context;
+  if (mt_seating_open(&server->lobby, match) && mt_ownership_open(&server->node, match) &&
+      mt_checkpointer_create(&server->checkpoints, match))
+    return true;
+  mt_seating_close(&server->lobby, match, (mt_bytes){0});
+  mt_ownership_close(&server->node, match);
+  return false;
+}
+
+static bool on_starting(void *context, mt_match *match, const mt_room *room) {
+  mt_server *server = context;
+  return mt_seating_restore(&server->lobby, match, room);
+}
+
+static void on_opened(void *context, mt_match *match) {
+  mt_server *server = context;
+  mt_reload_match(&server->reloader, match); /* a reload may have gone live while it was built */
+}
+
+static void on_failed(void *context, mt_match *match, const char *code, const char *message) {
+  mt_server *server = context;
+  mt_seating_turn_away(&server->lobby, match, code, message);
+}
+
+static void on_output(void *context, mt_match *match, mt_bytes outbox) {
+  mt_server *server = context;
+  mt_delivery_run(&server->lobby, match, outbox);
+}
+
+static void on_notice(void *context, mt_match *match, const mt_buffer *message) {
+  mt_server *server = context;
+  mt_delivery_notify(&server->lobby, match, message);
+}
+
+static void on_closed(void *context, mt_match *match, mt_bytes last_message) {
+  mt_server *server = context;
+  mt_seating_close(&server->lobby, match, last_message);
+  mt_checkpointer_let_go(mt_checkpointer_of(&server->checkpoints, match));
+  mt_ownership_close(&server->node, match);
+}
+
+/* What the checkpoints tell */
+
+static void on_player_saved(void *context, uint32_t player, const char *room) {
+  mt_server *server = context;
+  mt_node_unseat(&server->node, player, room);
+}
+
+static void on_suspended(void *context) {
+  mt_server *server = context;
+  if (server->node.cluster)
+    mt_drain_review(&server->node); /* at once, since its players are waiting */
+}
+
+static void on_ended(void *context, const char *room) {
+  mt_server *server = context;
+  mt_node_unlist(&server->node, room);
+}
+
+static void on_fenced(void *context, mt_match *match) {
+  mt_server *server = context;
+  mt_ownership_lost(&server->node, match);
+}
+
+static void on_restored(void *context, mt_match *match, const char *from) {
+  mt_server *server = context;
+  if (server->node.cluster)
+    mt_ownership_arrived(&server->node, match, from);
+  mt_reload_match(&server->reloader, match);
+}
+
+static void on_not_restored(void *context, const char *room, const char *from) {
+  mt_server *server = context;
+  mt_ownership_return(&server->node, room, from);
+}
+
+static void on_restores_done(void *context, bool last_loaded) {
+  mt_server *server = context;
+  if (!server->node.cluster)
+    keep_bot_rooms(server);
+  else if (last_loaded)
+    mt_cluster_beat(server->node.cluster); /* a dead node may have more */
+}
+
+static void on_stopped(void *context) {
+  mt_server *server = context;
+  server->context.ending = true;
+  while (server->matches.list.count > 0)
+    mt_match_discard(server->matches.list.items[server->matches.list.count - 1], (mt_bytes){0});
+}
+
+static void tie_layers(mt_server *server) {
+  mt_context *context = &server->context;
+  mt_catalog *catalog = &server->catalog;
+  mt_matches *matches = &server->matches;
+  mt_checkpoints *checkpoints = &server->checkpoints;
+  *matches = (mt_matches){context, catalog,
+                          .handlers = {.context = server,
+                                       .created = on_created,
+                                       .starting = on_starting,
+                                       .opened = on_opened,
+                                       .failed = on_failed,
+                                       .output = on_output,
+                                       .notice = on_notice,
+                                       .closed = on_closed}};
+  *checkpoints = (mt_checkpoints){context, catalog, matches,
+                                  .handlers = {.context = server,
+                                               .player_saved = on_player_saved,
+                                               .suspended = on_suspended,
+                                               .ended = on_ended,
+                                               .fenced = on_fenced,
+                                               .restored = on_restored,
+                                               .not_restored = on_not_restored,
+                                               .restores_done = on_restores_done,
+                                               .stopped = on_stopped}};
+  server->reloader = (mt_reloader){
+      context, catalog, &server->history, matches, .finished = keep_bot_rooms, .listener = server};
+  server->lobby = (mt_lobby){context, catalog, matches, .checkpoints = checkpoints};
+  server->node =
+      (mt_node){context, catalog, matches, checkpoints, &server->reloader, .lobby = &server->lobby};
+  server->api = (mt_api){context,           catalog,        matches,      checkpoints,
+                         &server->reloader, &server->lobby, &server->node};
 }
 
 /* The loop */
 
-static void do_chores(uv_timer_t *timer) {
+static void keep_house(uv_timer_t *timer) {
   mt_server *server = timer->data;
   int64_t now = mt_clock_now();
-  mt_sessions_expire(server, now);
-  MT_EACH (match, &server->matches)
-    mt_match_expire(*match, now);
-  if (now - server->metrics.sampled < MT_SECOND - CHORES_MS * MT_MILLISECOND / 2)
+  mt_lobby_expire(&server->lobby, now);
+  if (now - server->context.metrics.sampled < MT_SECOND - HOUSEKEEPING_MS * MT_MILLISECOND / 2)
     return;
-  mt_metrics_sample(server, now);
-  mt_opening_keep_residents(server);
-  mt_rates_sweep(&server->rates.joins, now);
-  mt_rates_sweep(&server->rates.rooms, now);
-  mt_rates_sweep(&server->rates.address_rooms, now);
-  mt_rates_sweep(&server->rates.guesses, now);
-  mt_rates_sweep(&server->rates.guests, now);
-  mt_rates_sweep(&server->rates.kicks, now);
+  double seconds = mt_context_sample(&server->context, now, server->lobby.players.count);
+  MT_EACH (match, &server->matches.list)
+    mt_meter_close_second(&(*match)->meter, seconds, (*match)->status.connected, 0);
+  keep_bot_rooms(server);
+  mt_lobby_sweep_rates(&server->lobby, now);
 }
 
-static void end_matches(mt_server *server) {
-  server->ending = true;
-  while (server->matches.count > 0)
-    mt_match_discard(server->matches.items[server->matches.count - 1], (mt_bytes){0});
+/* Other nodes take what matches they can, and the rest are saved. */
+static void save_once_drained(mt_retry *retry) {
+  mt_server *server = (mt_server *)((char *)retry - offsetof(mt_server, stop));
+  if (mt_drain_is_under_way(&server->node))
+    mt_retry_later(&server->context, retry);
+  else
+    mt_checkpoints_stop(&server->checkpoints);
 }
 
 static void begin_stop(mt_server *server) {
-  server->stopping = true;
-  uv_timer_stop(&server->chores);
-  mt_watcher_close(server->watcher);
-  server->watcher = NULL;
-  mt_hasher_stop(&server->hasher);
-  mt_persistence_stop(server, end_matches);
+  server->context.stopping = true;
+  uv_timer_stop(&server->housekeeping);
+  mt_reloader_stop(&server->reloader);
+  mt_hasher_stop(&server->matches.hasher);
+  if (server->node.cluster)
+    mt_drain_start(&server->node, NULL, NULL);
+  server->stop.again = save_once_drained;
+  save_once_drained(&server->stop);
 }
 
 static void wake(void *context) {
@@ -87,27 +226,24 @@ static void on_wake(uv_async_t *handle) {
   mt_server *server = handle->data;
   if (server->ended)
     return;
-  mt_pool_collect(server->workers);
-  mt_pool_collect(server->jobs);
-  if (atomic_load(&server->stop_asked) && !server->stopping)
+  mt_pool_collect(server->context.workers);
+  mt_pool_collect(server->context.jobs);
+  if (atomic_load(&server->stop_asked) && !server->context.stopping)
     begin_stop(server);
 }
 
 /* Callbacks only queue. All that they queued goes out from here, in one batch for each thread. */
 static void before_sleep(uv_prepare_t *handle) {
   mt_server *server = handle->data;
-  mt_sessions_catch_up(server);
-  do {
-    mt_reloads_advance(server);
-    mt_upgrades_advance(server);
-  } while (!server->reloads.running && server->reloads.waiting.count > 0);
-  mt_net_flush(server->net);
-  mt_scheduler_arm(server);
-  mt_pool_release(server->workers);
-  mt_pool_release(server->jobs);
-  if (server->ending && !server->reloads.running &&
-      mt_pool_pending(server->workers) + mt_pool_pending(server->jobs) == 0)
-    uv_stop(&server->loop);
+  mt_dispatch_catch_up(&server->lobby);
+  mt_reloader_advance(&server->reloader);
+  mt_net_flush(server->context.net);
+  mt_scheduler_arm(&server->matches, server->lobby.sessions.count);
+  mt_pool_release(server->context.workers);
+  mt_pool_release(server->context.jobs);
+  if (server->context.ending && !server->reloader.running &&
+      mt_pool_pending(server->context.workers) + mt_pool_pending(server->context.jobs) == 0)
+    uv_stop(&server->context.loop);
 }
 
 static void close_handle(uv_handle_t *handle, void *context) {
@@ -118,29 +254,30 @@ static void close_handle(uv_handle_t *handle, void *context) {
 
 /* Leaves only `wake`, which mt_server_stop may use until the server is destroyed. */
 static void close_services(mt_server *server) {
-  server->stopping = server->ending = server->ended = true;
+  server->context.stopping = server->context.ending = server->ended = true;
   uv_prepare_stop(&server->before_sleep);
-  uv_timer_stop(&server->chores);
+  uv_timer_stop(&server->housekeeping);
   mt_error error;
-  if (server->store && !mt_store_close(server->store, &error))
-    mt_persistence_lose(server, "%s", error.text);
-  mt_node_leave(server);
-  mt_persistence_close(server);
-  mt_net_destroy(server->net);
-  mt_watcher_close(server->watcher);
+  if (server->context.store && !mt_store_close(server->context.store, &error))
+    mt_context_lose(&server->context, "%s", error.text);
+  mt_node_leave(&server->node);
+  mt_retries_close(&server->context);
+  mt_checkpoints_close(&server->checkpoints);
+  mt_net_destroy(server->context.net);
+  mt_reloader_stop(&server->reloader);
   uv_unref((uv_handle_t *)&server->wake);
-  uv_walk(&server->loop, close_handle, server);
-  uv_run(&server->loop, UV_RUN_DEFAULT);
+  uv_walk(&server->context.loop, close_handle, server);
+  uv_run(&server->context.loop, UV_RUN_DEFAULT);
 }
 
 void mt_server_run(mt_server *server) {
-  server->metrics.sampled = mt_clock_now();
-  server->metrics.io_cpu = mt_clock_read(CLOCK_THREAD_CPUTIME_ID);
-  uv_update_time(&server->loop);
-  uv_timer_start(&server->chores, do_chores, CHORES_MS, CHORES_MS);
+  server->context.metrics.sampled = mt_clock_now();
+  server->context.metrics.io_cpu = mt_clock_read(CLOCK_THREAD_CPUTIME_ID);
+  uv_update_time(&server->context.loop);
+  uv_timer_start(&server->housekeeping, keep_house, HOUSEKEEPING_MS, HOUSEKEEPING_MS);
   uv_prepare_start(&server->before_sleep, before_sleep);
-  mt_opening_keep_residents(server);
-  uv_run(&server->loop, UV_RUN_DEFAULT);
+  keep_bot_rooms(server);
+  uv_run(&server->context.loop, UV_RUN_DEFAULT);
   close_services(server);
 }
 
@@ -160,133 +297,70 @@ void mt_server_stop(mt_server *server) {
 
 /* Opening */
 
-static bool make_up_token(mt_config *config, mt_error *error) {
-  uint8_t secret[TOKEN_BYTES];
-  char text[2 * TOKEN_BYTES + 1];
-  randombytes_buf(secret, sizeof secret);
-  sodium_bin2hex(text, sizeof text, secret, sizeof secret);
-  return mt_config_set(config, "admin-token", text, error);
-}
-
-static bool open_recordings(const char *folder, mt_error *error) {
-  mt_file_restrict_folder(folder); /* an older release may have made it */
-  return mt_file_make_private_folder(folder, error);
-}
-
-static bool take_options(mt_server *server, const mt_server_options *options, mt_error *error) {
-  server->options = &server->config.options;
-  server->limits = &server->config.options.limits;
-  server->log =
-      (mt_log){.json = options->log_json, .sink = options->log, .context = options->log_context};
-  mt_log_level_named(options->log_level, &server->log.level);
-  if (!mt_log_open(&server->log))
-    return mt_fail(error, "can't start the log's thread");
-  if (sodium_init() < 0)
-    return mt_fail(error, "libsodium can't start: the system has no source of random numbers");
-  server->last_epoch = randombytes_uniform(INT32_MAX);
-  server->metrics.started = mt_clock_now();
-  return mt_config_init(&server->config, options, error) &&
-         mt_config_check(&server->config, error) &&
-         (options->admin_token || make_up_token(&server->config, error)) &&
-         (!options->record || open_recordings(options->record, error));
-}
-
 static bool open_loop(mt_server *server, mt_error *error) {
-  int status = uv_loop_init(&server->loop);
+  int status = uv_loop_init(&server->context.loop);
   if (status == 0) {
-    status = uv_async_init(&server->loop, &server->wake, on_wake);
+    status = uv_async_init(&server->context.loop, &server->wake, on_wake);
     if (status != 0)
-      uv_loop_close(&server->loop);
+      uv_loop_close(&server->context.loop);
   }
   if (status != 0)
     return mt_fail(error, "can't make an event loop: %s", uv_strerror(status));
-  uv_prepare_init(&server->loop, &server->before_sleep);
-  uv_timer_init(&server->loop, &server->chores);
-  mt_persistence_open(server);
-  server->wake.data = server->before_sleep.data = server->chores.data = server;
+  uv_prepare_init(&server->context.loop, &server->before_sleep);
+  uv_timer_init(&server->context.loop, &server->housekeeping);
+  mt_retries_open(&server->context);
+  server->wake.data = server->before_sleep.data = server->housekeeping.data = server;
   return true;
 }
 
-static bool start_threads(mt_server *server, mt_error *error) {
-  cpu_set_t cores;
-  server->cores = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-  /* Even one core gets two, so that a slow room doesn't hold up the others. */
-  int workers = server->cores < 2 ? 2 : server->cores > MOST_WORKERS ? MOST_WORKERS : server->cores;
-  server->worker_count = server->options->threads > 0 ? server->options->threads : workers;
-  server->workers = mt_pool_create(&(mt_pool_options){server->worker_count, false, wake, server});
-  server->jobs =
-      mt_pool_create(&(mt_pool_options){workers < 4 ? 2 : workers / 2, true, wake, server});
-  server->hasher.pool = server->jobs;
-  return (server->workers && server->jobs) || mt_fail(error, "can't start the server's threads");
-}
-
-static bool open_tokens(mt_server *server, mt_error *error) {
-  enum { LONGEST_KEY = 16 << 10 };
-  const mt_server_options *options = server->options;
-  mt_jwt_options tokens = {options->jwt_secret, options->jwt_public_key, options->jwt_issuer,
-                           options->jwt_audience};
-  if (!tokens.secret && !tokens.public_key)
-    return true;
-  mt_buffer *file = mt_server_scratch(server);
-  if (tokens.public_key && mt_file_read(tokens.public_key, LONGEST_KEY, file, NULL))
-    tokens.public_key = mt_buffer_text(file);
-  server->tokens = mt_jwt_checker_create(&tokens, error);
-  return server->tokens != NULL;
-}
-
-static bool open_store(mt_server *server, mt_error *error) {
-  mt_store_options options = {
-      .folder = server->options->data, .redis = server->options->redis, .log = &server->log};
-  server->store = mt_store_open(&server->loop, &options, error);
-  return server->store != NULL;
-}
-
 static bool open_modes(mt_server *server, mt_error *error) {
-  bool lasts = server->options->data || server->options->redis;
-  mt_history_open(&server->history, &server->loop, &server->catalog, lasts ? server->store : NULL);
-  return mt_startup_load_modes(&server->history, server->options, &server->log, error);
+  mt_context *context = &server->context;
+  bool lasts = context->options->data || context->options->redis;
+  mt_history_open(&server->history, &context->loop, &server->catalog,
+                  lasts ? context->store : NULL);
+  return mt_startup_load_modes(&server->history, context->options, &context->log, error);
 }
 
 static bool open_net(mt_server *server, mt_error *error) {
-  const mt_server_options *options = server->options;
-  mt_net_options net = {.loop = &server->loop,
-                        .limits = server->limits,
-                        .handlers = mt_session_handlers(),
-                        .context = server,
+  mt_context *context = &server->context;
+  const mt_server_options *options = context->options;
+  mt_net_options net = {.loop = &context->loop,
+                        .limits = context->limits,
+                        .handlers = mt_dispatch_handlers(),
+                        .context = &server->lobby,
                         .limit_loopback = options->limit_loopback,
                         .link = {.delay = options->lag * MT_MILLISECOND / 2,
                                  .jitter = options->jitter * MT_MILLISECOND / 2,
                                  .loss = options->loss / 100.0,
                                  .seed = (uint64_t)options->link_seed}};
   mt_http_options http = {options->host, options->tls_cert, options->tls_key, mt_api_handle,
-                          server};
+                          &server->api};
   uint16_t enet_port = (uint16_t)options->port, http_port = (uint16_t)options->http_port,
            tcp_port = (uint16_t)options->tcp_port;
-  server->net = mt_net_create(&net, error);
-  if (!server->net ||
-      (options->port >= 0 && !mt_net_listen_enet(server->net, options->host, &enet_port, error)) ||
-      (options->http_port >= 0 && !mt_http_listen(server->net, &http, &http_port, error)) ||
-      (options->tcp_port >= 0 && !mt_net_listen_tcp(server->net, options->host, &tcp_port, error)))
+  context->net = mt_net_create(&net, error);
+  if (!context->net ||
+      (options->port >= 0 && !mt_net_listen_enet(context->net, options->host, &enet_port, error)) ||
+      (options->http_port >= 0 && !mt_http_listen(context->net, &http, &http_port, error)) ||
+      (options->tcp_port >= 0 && !mt_net_listen_tcp(context->net, options->host, &tcp_port, error)))
     return false;
-  server->ports = (mt_ports){.enet = options->port >= 0 ? enet_port : MT_PORT_OFF,
-                             .http = options->http_port >= 0 ? http_port : MT_PORT_OFF,
-                             .tcp = options->tcp_port >= 0 ? tcp_port : MT_PORT_OFF};
+  context->ports = (mt_ports){.enet = options->port >= 0 ? enet_port : MT_PORT_OFF,
+                              .http = options->http_port >= 0 ? http_port : MT_PORT_OFF,
+                              .tcp = options->tcp_port >= 0 ? tcp_port : MT_PORT_OFF};
   return true;
 }
 
 static bool open_server(mt_server *server, const mt_server_options *options, mt_error *error) {
-  if (!take_options(server, options, error) || !open_loop(server, error))
-    return false;
-  server->builtins = mt_builtin_schema(error);
-  if (!server->builtins || !mt_catalog_open(server, error) || !open_tokens(server, error) ||
-      !start_threads(server, error) || !mt_scheduler_open(server, error) ||
-      !open_store(server, error) || !open_modes(server, error) || !open_net(server, error))
-    return false;
-  if (options->watch)
-    server->watcher = mt_watcher_create(server, server->catalog.library);
-  if (options->watch && !server->watcher)
-    return mt_fail_memory(error);
-  return options->redis ? mt_node_join(server, error) : mt_restore_all(server, error);
+  mt_context *context = &server->context;
+  tie_layers(server);
+  return mt_context_open(context, options, error) && open_loop(server, error) &&
+         mt_catalog_open(&server->catalog, context->options, error) &&
+         mt_lobby_open(&server->lobby, error) &&
+         mt_context_start_threads(context, wake, server, error) &&
+         mt_matches_open(&server->matches, error) && mt_context_open_store(context, error) &&
+         open_modes(server, error) && open_net(server, error) &&
+         (!options->watch || mt_reloader_watch(&server->reloader, error)) &&
+         (options->redis ? mt_node_join(&server->node, error)
+                         : mt_restore_all(&server->checkpoints, error));
 }
 
 mt_server *mt_server_create(const mt_server_options *options, char *error, size_t error_size) {
@@ -308,40 +382,22 @@ bool mt_server_destroy(mt_server *server) {
     uv_thread_join(&server->thread);
   }
   /* A pool's thread may still be inside `wake`, so the pools go before it. */
-  mt_pool_destroy(server->workers);
-  mt_pool_destroy(server->jobs);
+  mt_pool_destroy(server->context.workers);
+  mt_pool_destroy(server->context.jobs);
   if (server->wake.data) {
     if (!server->ended)
       close_services(server);
     uv_close((uv_handle_t *)&server->wake, NULL);
-    uv_run(&server->loop, UV_RUN_DEFAULT);
-    uv_loop_close(&server->loop);
+    uv_run(&server->context.loop, UV_RUN_DEFAULT);
+    uv_loop_close(&server->context.loop);
   }
-  mt_scheduler_close(&server->scheduler);
-  mt_jwt_checker_destroy(server->tokens);
+  mt_lobby_free(&server->lobby);
+  mt_reloader_free(&server->reloader);
+  mt_matches_free(&server->matches);
   mt_history_free(&server->history);
   mt_catalog_close(&server->catalog);
-  mt_faults_free(&server->faults);
-  mt_array_free(&server->reloads.waiting);
-  free(server->reloads.scan_error);
-  mt_array_free(&server->upgrades.waiting);
-  mt_array_free(&server->matches);
-  mt_array_free(&server->woken);
-  mt_table_free(&server->sessions);
-  mt_table_free(&server->players);
-  mt_table_free(&server->seats);
-  mt_table_free(&server->rates.joins);
-  mt_table_free(&server->rates.rooms);
-  mt_table_free(&server->rates.address_rooms);
-  mt_table_free(&server->rates.guesses);
-  mt_table_free(&server->rates.guests);
-  mt_table_free(&server->rates.kicks);
-  mt_schema_free(server->builtins);
-  mt_unpacker_free(&server->unpacker);
-  mt_buffer_free(&server->scratch);
-  mt_config_free(&server->config);
-  mt_log_close(&server->log);
-  bool saved = !server->persistence.lost;
+  mt_context_free(&server->context);
+  bool saved = !server->context.lost;
   free(server);
   return saved;
 }

@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/ctl/request.h"
 #include "cli/ctl/show.h"
-#include "server/config/config.h"
+#include "server/context/config.h"
 #include "wire/json.h"
 
 #include <ctype.h>

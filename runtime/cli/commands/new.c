@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "cli/tools/workspace.h"
-#include "server/match/facts.h"
+#include "server/catalog/mods.h"
 #include "system/file.h"
 
 extern const unsigned char mt_template_mode[], mt_template_mode_test[];

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/data_folder.h"
-#include "server/config/config.h"
+#include "server/context/config.h"
 #include "system/file.h"
 #include "system/line_writer.h"
 

@@ -1,13 +1,11 @@
 #include "server/api/api.h"
 
 #include "base/text.h"
-#include "server/persistence/gate.h"
-#include "server/server.h"
+#include "server/api/call.h"
+#include "server/checkpoints/restore.h"
 #include "web/assets.h"
-#include "wire/json.h"
 
 #include <sodium.h>
-#include <stdio.h>
 #include <strings.h>
 
 static const mt_route *const route_tables[] = {
@@ -15,110 +13,12 @@ static const mt_route *const route_tables[] = {
     mt_api_mode_routes,   mt_api_data_routes, mt_api_node_routes,    NULL,
 };
 
-/* Answers */
-
-static void respond(mt_http_request *request, int status, const char *type, mt_bytes body) {
-  const char *const headers[] = {"Cache-Control",
-                                 "no-store",
-                                 "X-Content-Type-Options",
-                                 "nosniff",
-                                 "Content-Security-Policy",
-                                 (MT_WEB_CONTENT_POLICY),
-                                 status == 401 ? "WWW-Authenticate" : NULL,
-                                 "Bearer",
-                                 NULL};
-  mt_http_respond(request, &(mt_http_response){status, type, headers, body});
-}
-
-static void respond_json(mt_http_request *request, int status, json_t *reply) {
-  static const char no_memory[] =
-      "{\"error\":{\"code\":\"overloaded\",\"message\":\"the server is out of memory\"}}";
-  char *text = reply ? json_dumps(reply, JSON_COMPACT | mt_json_precision(reply)) : NULL;
-  respond(request, text ? status : 503, "application/json",
-          mt_bytes_of_text(text ? text : no_memory));
-  free(text);
-  json_decref(reply);
-}
-
-static int status_of(const char *code) {
-  static const struct {
-    const char *prefix;
-    int status;
-  } statuses[] = {{"bad_method", 405}, {"bad_", 400},    {"unauthorized", 401}, {"not_found", 404},
-                  {"no_such_", 404},   {"refused", 409}, {"rate_limited", 429}};
-  for (size_t i = 0; i < MT_COUNT(statuses); i++) {
-    if (strncmp(code, statuses[i].prefix, strlen(statuses[i].prefix)) == 0)
-      return statuses[i].status;
-  }
-  return 503;
-}
-
-static void respond_error(mt_http_request *request, const char *code, const char *message) {
-  respond_json(request, status_of(code),
-               json_pack("{s{ss so}}", "error", "code", code, "message", mt_json_text(message)));
-}
-
-static void free_call(mt_api_call *call) {
-  json_decref(call->body);
-  free(call);
-}
-
-void mt_api_reply_with(mt_api_call *call, int status, json_t *reply) {
-  respond_json(call->request, status, reply);
-  free_call(call);
-}
-
-void mt_api_reply(mt_api_call *call, json_t *reply) {
-  mt_api_reply_with(call, 200, reply);
-}
-
-void mt_api_fail(mt_api_call *call, const char *code, const char *format, ...) {
-  mt_error error;
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(error.text, sizeof error.text, format, arguments);
-  va_end(arguments);
-  respond_error(call->request, code, error.text);
-  free_call(call);
-}
-
-void mt_api_asked_store(mt_api_call *call, bool asked) {
-  if (!asked)
-    mt_api_fail(call, "overloaded", "the store has too much to do; try again shortly");
-}
-
-bool mt_api_store_failed(mt_api_call *call, const mt_store_result *result) {
-  if (result->status != MT_STORE_OK)
-    mt_api_fail(call, "unavailable", "%s", result->error);
-  return result->status != MT_STORE_OK;
-}
-
-/* Requests */
-
-bool mt_api_read(mt_api_call *call, const char *format, ...) {
-  json_error_t error;
-  va_list arguments;
-  va_start(arguments, format);
-  int status = json_vunpack_ex(call->body, &error, JSON_STRICT, format, arguments);
-  va_end(arguments);
-  if (status != 0)
-    mt_api_fail(call, "bad_request", "the body is not as this request needs: %s", error.text);
-  return status == 0;
-}
-
-mt_match *mt_api_match(mt_api_call *call) {
-  mt_match *match = mt_match_find(call->server, mt_bytes_of_text(call->argument));
-  if (!match)
-    mt_api_fail(call, "no_such_room", "there is no room \"%s\"", call->argument);
-  return match;
-}
-
 /* Hashing both first makes the time independent of the lengths too. */
-static bool is_authorized(const mt_server *server, const char *authorization) {
+static bool is_authorized(const mt_api *api, const char *authorization) {
   static const char scheme[] = "Bearer ";
   if (strncasecmp(authorization, scheme, sizeof scheme - 1) != 0)
     return false;
-  const char *texts[] = {authorization + sizeof scheme - 1, server->options->admin_token};
+  const char *texts[] = {authorization + sizeof scheme - 1, api->context->options->admin_token};
   uint8_t hashes[2][crypto_generichash_BYTES];
   for (size_t i = 0; i < 2; i++)
     crypto_generichash(hashes[i], sizeof hashes[i], (const uint8_t *)texts[i], strlen(texts[i]),
@@ -138,14 +38,14 @@ static bool path_matches(const char *pattern, const char *path, mt_bytes *argume
   return argument->size > 0 && strcmp(star + 1, path + before + argument->size) == 0;
 }
 
-static void call_route(mt_server *server, mt_http_request *request, const mt_route *route,
+static void call_route(mt_api *api, mt_http_request *request, const mt_route *route,
                        mt_bytes argument) {
   mt_api_call *call = malloc(sizeof *call);
   if (!call) {
-    respond_json(request, 503, NULL);
+    mt_api_respond_json(request, 503, NULL);
     return;
   }
-  *call = (mt_api_call){.server = server, .request = request};
+  *call = (mt_api_call){.api = api, .request = request};
   mt_text_copy(call->argument, sizeof call->argument, argument);
   json_error_t error = {0};
   call->body = request->body.size == 0 ? json_object()
@@ -158,13 +58,14 @@ static void call_route(mt_server *server, mt_http_request *request, const mt_rou
                 call->body ? "" : error.text);
 }
 
-static void serve_api(mt_server *server, mt_http_request *request) {
-  if (!is_authorized(server, request->authorization)) {
-    respond_error(request, "unauthorized", "send the admin token as Authorization: Bearer TOKEN");
+static void serve_api(mt_api *api, mt_http_request *request) {
+  if (!is_authorized(api, request->authorization)) {
+    mt_api_respond_error(request, "unauthorized",
+                         "send the admin token as Authorization: Bearer TOKEN");
     return;
   }
-  if (server->stopping) {
-    respond_error(request, "unavailable", "the server is stopping");
+  if (api->context->stopping) {
+    mt_api_respond_error(request, "unavailable", "the server is stopping");
     return;
   }
   bool path_known = false;
@@ -174,51 +75,85 @@ static void serve_api(mt_server *server, mt_http_request *request) {
       if (!path_matches(route->path, request->path, &argument))
         continue;
       if (strcmp(route->method, request->method) == 0) {
-        call_route(server, request, route, argument);
+        call_route(api, request, route, argument);
         return;
       }
       path_known = true;
     }
   }
   if (path_known)
-    respond_error(request, "bad_method", "that path doesn't take this method");
+    mt_api_respond_error(request, "bad_method", "that path doesn't take this method");
   else
-    respond_error(request, "not_found", "the API has no such path");
+    mt_api_respond_error(request, "not_found", "the API has no such path");
 }
 
-static void serve_metrics(const mt_server *server, mt_http_request *request) {
+static void serve_metrics(const mt_api *api, mt_http_request *request) {
   mt_buffer text = {0};
-  mt_metrics_print(server, &text);
+  mt_api_print_metrics(api, &text);
   if (text.failed)
-    respond_json(request, 503, NULL);
+    mt_api_respond_json(request, 503, NULL);
   else
-    respond(request, 200, "text/plain; version=0.0.4; charset=utf-8", mt_buffer_bytes(&text));
+    mt_api_respond(request, 200, "text/plain; version=0.0.4; charset=utf-8",
+                   mt_buffer_bytes(&text));
   mt_buffer_free(&text);
 }
 
-static void serve_health(const mt_server *server, mt_http_request *request) {
-  const char *problem = mt_server_problem(server);
+static void serve_health(const mt_api *api, mt_http_request *request) {
+  const char *problem = mt_api_problem(api);
   if (problem)
-    respond_json(request, 503, json_pack("{sb so}", "ok", false, "problem", mt_json_text(problem)));
+    mt_api_respond_json(request, 503,
+                        json_pack("{sb so}", "ok", false, "problem", mt_json_text(problem)));
   else
-    respond_json(request, 200, json_pack("{sb}", "ok", true));
+    mt_api_respond_json(request, 200, json_pack("{sb}", "ok", true));
+}
+
+/* A request waits while a starting server restores its rooms, unless it could tell why that fails.
+ */
+typedef struct early_request {
+  mt_retry retry;
+  mt_api *api;
+  mt_http_request *request;
+} early_request;
+
+static bool must_wait(const mt_api *api, const mt_http_request *request) {
+  return api->checkpoints->starting && !api->context->ending &&
+         !(mt_restore_is_stuck(api->checkpoints) && strcmp(request->path, "/healthz") == 0);
+}
+
+static void check_start(mt_retry *retry) {
+  early_request *early = (early_request *)retry;
+  if (must_wait(early->api, early->request)) {
+    mt_retry_later(early->api->context, retry);
+    return;
+  }
+  mt_api_handle(early->api, early->request);
+  free(early);
+}
+
+static bool postpone(mt_api *api, mt_http_request *request) {
+  early_request *early = malloc(sizeof *early);
+  if (!early)
+    return false;
+  *early = (early_request){{.again = check_start}, api, request};
+  mt_retry_later(api->context, &early->retry);
+  return true;
 }
 
 void mt_api_handle(void *context, mt_http_request *request) {
-  mt_server *server = context;
-  if (mt_gate_holds_http(server, request))
+  mt_api *api = context;
+  if (must_wait(api, request) && postpone(api, request))
     return;
   mt_web_asset asset;
   if (strncmp(request->path, "/api/", 5) == 0)
-    serve_api(server, request);
+    serve_api(api, request);
   else if (strcmp(request->method, "GET") != 0)
-    respond_error(request, "bad_method", "that path takes only GET");
+    mt_api_respond_error(request, "bad_method", "that path takes only GET");
   else if (strcmp(request->path, "/healthz") == 0)
-    serve_health(server, request);
+    serve_health(api, request);
   else if (strcmp(request->path, "/metrics") == 0)
-    serve_metrics(server, request);
+    serve_metrics(api, request);
   else if (mt_web_find(request->path, &asset))
-    respond(request, 200, asset.content_type, asset.body);
+    mt_api_respond(request, 200, asset.content_type, asset.body);
   else
-    respond_error(request, "not_found", "there is no such page");
+    mt_api_respond_error(request, "not_found", "there is no such page");
 }

@@ -1,56 +1,22 @@
-/* The HTTP side of a server: the pages, health, metrics, and the JSON API of docs/api.md. */
+/* The api layer is the HTTP side of a server: the pages, health, metrics, and the JSON API of
+ * docs/api.md. It owns only the calls that are under way (call.h). */
 #ifndef MT_SERVER_API_API_H
 #define MT_SERVER_API_API_H
 
 #include "net/http.h"
-#include "server/json.h"
-#include "server/match/match.h"
-#include "store/store.h"
+#include "server/cluster/node.h"
 
-#include <jansson.h>
+typedef struct mt_api {
+  mt_context *context;
+  mt_catalog *catalog;
+  mt_matches *matches;
+  mt_checkpoints *checkpoints;
+  mt_reloader *reloader;
+  mt_lobby *lobby;
+  mt_node *node;
+} mt_api;
 
-/* One request that has shown the admin token. It is good until it is answered, which must happen
- * exactly once, in its handler or later. */
-typedef struct mt_api_call {
-  mt_server *server;
-  mt_http_request *request;
-  json_t *body;       /* an object; an empty one if the request had no body */
-  char argument[128]; /* what the route's `*` stood for */
-} mt_api_call;
-
-/* A table of these ends with one that has no method. */
-typedef struct mt_route {
-  const char *method;
-  const char *path; /* one of its segments may be a star */
-  void (*handle)(mt_api_call *call);
-} mt_route;
-
-extern const mt_route mt_api_server_routes[], mt_api_room_routes[], mt_api_inspect_routes[],
-    mt_api_player_routes[], mt_api_mode_routes[], mt_api_data_routes[], mt_api_node_routes[];
-
-/* For the HTTP server; the context is the server. */
+/* For the HTTP server; the context is the mt_api. */
 void mt_api_handle(void *context, mt_http_request *request);
-
-/* These answer and free the call. They take the reference; NULL stands for out of memory. */
-void mt_api_reply(mt_api_call *call, json_t *reply);
-void mt_api_reply_with(mt_api_call *call, int status, json_t *reply);
-
-/* The code decides the status, as docs/api.md lists them. */
-void mt_api_fail(mt_api_call *call, const char *code, const char *format, ...) MT_PRINTF(3);
-
-/* Reads the body as json_unpack does, refusing unknown members. False once it has failed the call.
- */
-bool mt_api_read(mt_api_call *call, const char *format, ...);
-
-/* These fail the call if the store didn't take its request, and if the request failed. */
-void mt_api_asked_store(mt_api_call *call, bool asked);
-bool mt_api_store_failed(mt_api_call *call, const mt_store_result *result);
-
-/* The match that the argument names. NULL once it has failed the call. */
-mt_match *mt_api_match(mt_api_call *call);
-
-json_t *mt_api_room(const mt_match *match);
-json_t *mt_api_settings(const mt_schema *schema);
-json_t *mt_api_series(const mt_meter *meter, bool with_load);
 
 #endif

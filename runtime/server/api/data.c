@@ -1,9 +1,7 @@
 /* The API's requests about what is stored: leaderboards, players' data, rooms set aside, backups.
  */
-#include "server/api/api.h"
-#include "server/persistence/erasure.h"
-#include "server/persistence/keeper.h"
-#include "server/server.h"
+#include "server/api/call.h"
+#include "server/api/erasure.h"
 #include "wire/json.h"
 
 #include <math.h>
@@ -31,7 +29,7 @@ static void on_boards(void *context, const mt_store_result *result) {
 }
 
 static void list_boards(mt_api_call *call) {
-  mt_api_asked_store(call, mt_store_boards(call->server->store, on_boards, call));
+  mt_api_asked_store(call, mt_store_boards(call->api->context->store, on_boards, call));
 }
 
 static json_t *score_of(const mt_row *row) {
@@ -63,8 +61,8 @@ static void show_board(mt_api_call *call) {
     mt_api_fail(call, "bad_request", "add ?board=NAME, and if you like &count=N, from 1 to %d",
                 MOST_ROWS);
   else
-    mt_api_asked_store(
-        call, mt_store_board(call->server->store, call->argument, board, count, on_board, call));
+    mt_api_asked_store(call, mt_store_board(call->api->context->store, call->argument, board, count,
+                                            on_board, call));
 }
 
 /* A player's data */
@@ -123,7 +121,7 @@ static void on_exported(void *context, const mt_store_result *result) {
 static void export_player(mt_api_call *call) {
   uint32_t player;
   if (read_player(call, &player))
-    mt_api_asked_store(call, mt_store_export(call->server->store, player, on_exported, call));
+    mt_api_asked_store(call, mt_store_export(call->api->context->store, player, on_exported, call));
 }
 
 static void on_done(void *context, const mt_store_result *result) {
@@ -135,13 +133,14 @@ static void on_found_to_erase(void *context, const mt_store_result *result) {
   mt_api_call *call = context;
   uint32_t player;
   if (found_player(call, result) && read_player(call, &player))
-    mt_api_asked_store(call, mt_erasure_start(call->server, player, on_done, call));
+    mt_api_asked_store(call, mt_erasure_start(call->api, player, on_done, call));
 }
 
 static void erase_player(mt_api_call *call) {
   uint32_t player;
   if (read_player(call, &player))
-    mt_api_asked_store(call, mt_store_export(call->server->store, player, on_found_to_erase, call));
+    mt_api_asked_store(call,
+                       mt_store_export(call->api->context->store, player, on_found_to_erase, call));
 }
 
 /* Rooms set aside */
@@ -159,7 +158,7 @@ static void on_rooms(void *context, const mt_store_result *result) {
 }
 
 static void list_set_aside(mt_api_call *call) {
-  mt_api_asked_store(call, mt_store_rooms(call->server->store, on_rooms, call));
+  mt_api_asked_store(call, mt_store_rooms(call->api->context->store, on_rooms, call));
 }
 
 static void on_found_to_delete(void *context, const mt_store_result *result) {
@@ -173,15 +172,15 @@ static void on_found_to_delete(void *context, const mt_store_result *result) {
   mt_row end = result->rows[0];
   end.fence++;
   end.data = (mt_bytes){0};
-  mt_buffer *rows = mt_server_scratch(call->server);
+  mt_buffer *rows = mt_context_scratch(call->api->context);
   mt_row_write(rows, &end);
-  mt_api_asked_store(call, !rows->failed && mt_store_commit(call->server->store,
+  mt_api_asked_store(call, !rows->failed && mt_store_commit(call->api->context->store,
                                                             mt_buffer_bytes(rows), on_done, call));
 }
 
 static void delete_set_aside(mt_api_call *call) {
-  mt_api_asked_store(call,
-                     mt_store_room(call->server->store, call->argument, on_found_to_delete, call));
+  mt_api_asked_store(
+      call, mt_store_room(call->api->context->store, call->argument, on_found_to_delete, call));
 }
 
 /* Backups */
@@ -197,7 +196,7 @@ static void on_backed_up(void *context, const mt_store_result *result) {
 static void back_up(mt_api_call *call) {
   const char *path;
   if (mt_api_read(call, "{ss}", "path", &path))
-    mt_api_asked_store(call, mt_store_backup(call->server->store, path, on_backed_up, call));
+    mt_api_asked_store(call, mt_store_backup(call->api->context->store, path, on_backed_up, call));
 }
 
 const mt_route mt_api_data_routes[] = {

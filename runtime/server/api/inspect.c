@@ -1,8 +1,9 @@
-/* The API's requests that look inside a room. Each is a visit, and makes its reply on the worker.
+/* The API's requests that look inside a room. Each is a room job, and makes its reply on the
+ * worker.
  */
 #include "room/view.h"
-#include "server/api/api.h"
-#include "server/server.h"
+#include "server/api/call.h"
+#include "server/reload/upgrade.h"
 #include "wire/json.h"
 
 #include <math.h>
@@ -10,10 +11,10 @@
 typedef struct inspection inspection;
 
 /* A reply; or NULL, with an error if it wasn't for lack of memory. */
-typedef json_t *inspector(inspection *it, mt_stage *stage);
+typedef json_t *inspector(inspection *it, mt_runner *runner);
 
 struct inspection {
-  mt_visit visit;
+  mt_room_job room_job;
   mt_api_call *call;
   inspector *inspect;
   uint64_t argument; /* the inspector's own */
@@ -22,13 +23,13 @@ struct inspection {
   mt_error error;
 };
 
-static void run_inspector(mt_visit *visit, mt_stage *stage) {
-  inspection *it = (inspection *)visit;
-  it->reply = it->inspect(it, stage);
+static void run_inspector(mt_room_job *room_job, mt_runner *runner) {
+  inspection *it = (inspection *)room_job;
+  it->reply = it->inspect(it, runner);
 }
 
-static void on_inspected(mt_visit *visit, mt_match *match) {
-  inspection *it = (inspection *)visit;
+static void on_inspected(mt_room_job *room_job, mt_match *match) {
+  inspection *it = (inspection *)room_job;
   if (match && it->with_room) {
     json_t *room = mt_api_room(match);
     json_object_update_missing(it->reply, room);
@@ -54,9 +55,9 @@ static void start(mt_api_call *call, inspection plan) {
   }
   *it = plan;
   it->call = call;
-  it->visit.run = run_inspector;
-  it->visit.done = on_inspected;
-  mt_match_visit(match, &it->visit);
+  it->room_job.run = run_inspector;
+  it->room_job.done = on_inspected;
+  mt_match_add_job(match, &it->room_job);
 }
 
 static json_t *json_of(mt_bytes packed) {
@@ -79,37 +80,37 @@ json_t *mt_api_settings(const mt_schema *schema) {
   return settings;
 }
 
-static json_t *inspect_room(inspection *it, mt_stage *stage) {
+static json_t *inspect_room(inspection *it, mt_runner *runner) {
   (void)it;
   json_t *seats = json_array();
-  for (size_t i = 0; i < mt_room_player_count(stage->room); i++) {
-    const mt_player *player = mt_room_player_at(stage->room, i);
+  for (size_t i = 0; i < mt_room_player_count(runner->room); i++) {
+    const mt_player *player = mt_room_player_at(runner->room, i);
     json_array_append_new(seats, json_pack("{sI so sb sb}", "player", (json_int_t)player->id,
                                            "name", mt_json_text(player->name), "bot",
                                            player->is_bot, "connected", player->connected));
   }
   return json_pack("{so so}", "seats", seats, "settings",
-                   mt_api_settings(mt_room_schema(stage->room)));
+                   mt_api_settings(mt_room_schema(runner->room)));
 }
 
 static void get_room(mt_api_call *call) {
   start(call, (inspection){.inspect = inspect_room, .with_room = true});
 }
 
-static json_t *inspect_view(inspection *it, mt_stage *stage) {
-  mt_buffer_clear(&stage->message);
-  mt_sync_overview(stage->room, &stage->message);
-  json_t *message = stage->message.failed ? NULL : json_of(mt_buffer_bytes(&stage->message));
-  mt_room_status status = mt_room_status_of(stage->room);
+static json_t *inspect_view(inspection *it, mt_runner *runner) {
+  mt_buffer_clear(&runner->message);
+  mt_sync_overview(runner->room, &runner->message);
+  json_t *message = runner->message.failed ? NULL : json_of(mt_buffer_bytes(&runner->message));
+  mt_room_status status = mt_room_status_of(runner->room);
   json_t *view = json_pack("{ss sI sI sf sO}", "version",
-                           mt_bundle_version(mt_room_options_of(stage->room).bundle), "revision",
-                           (json_int_t)stage->revision, "tick", (json_int_t)status.tick, "time",
+                           mt_bundle_version(mt_room_options_of(runner->room).bundle), "revision",
+                           (json_int_t)runner->revision, "tick", (json_int_t)status.tick, "time",
                            status.time, "snapshot", json_array_get(message, 1));
   json_decref(message);
   bool brief = it->argument;
   if (!brief) {
-    json_object_set_new(view, "schema", json_of(mt_room_schema(stage->room)->description));
-    json_object_set_new(view, "map", json_of(mt_room_map(stage->room)));
+    json_object_set_new(view, "schema", json_of(mt_room_schema(runner->room)->description));
+    json_object_set_new(view, "map", json_of(mt_room_map(runner->room)));
   }
   return view;
 }
@@ -119,21 +120,21 @@ static void get_view(mt_api_call *call) {
   start(call, (inspection){.inspect = inspect_view, .argument = brief && strcmp(brief, "0") != 0});
 }
 
-static json_t *inspect_state(inspection *it, mt_stage *stage) {
-  mt_buffer_clear(&stage->message);
-  if (!mt_room_inspect(stage->room, &stage->message, &it->error))
+static json_t *inspect_state(inspection *it, mt_runner *runner) {
+  mt_buffer_clear(&runner->message);
+  if (!mt_room_inspect(runner->room, &runner->message, &it->error))
     return NULL;
-  return mt_json_of_packed(mt_buffer_bytes(&stage->message), &it->error);
+  return mt_json_of_packed(mt_buffer_bytes(&runner->message), &it->error);
 }
 
 static void get_state(mt_api_call *call) {
   start(call, (inspection){.inspect = inspect_state});
 }
 
-static json_t *inspect_errors(inspection *it, mt_stage *stage) {
+static json_t *inspect_errors(inspection *it, mt_runner *runner) {
   (void)it;
   size_t count;
-  const mt_fault *faults = mt_room_faults(stage->room, &count);
+  const mt_fault *faults = mt_room_faults(runner->room, &count);
   json_t *errors = json_array();
   for (size_t i = 0; i < count; i++) {
     json_array_append_new(
@@ -149,11 +150,11 @@ static void get_errors(mt_api_call *call) {
   start(call, (inspection){.inspect = inspect_errors});
 }
 
-static json_t *inspect_profile(inspection *it, mt_stage *stage) {
+static json_t *inspect_profile(inspection *it, mt_runner *runner) {
   (void)it;
   json_t *handlers = json_array();
   mt_handler_profile handler;
-  for (size_t i = 0; mt_room_handler_profile(stage->room, i, &handler); i++) {
+  for (size_t i = 0; mt_room_handler_profile(runner->room, i, &handler); i++) {
     json_array_append_new(
         handlers, json_pack("{so so so si sI sI sI sf sI sb}", "event", mt_json_text(handler.event),
                             "id", mt_json_text(handler.id), "file", mt_json_text(handler.file),
@@ -162,17 +163,17 @@ static json_t *inspect_profile(inspection *it, mt_stage *stage) {
                             "ms", (double)handler.nanoseconds / 1e6, "allocated",
                             (json_int_t)handler.allocated, "switched_off", handler.switched_off));
   }
-  return json_pack("{sb so}", "on", stage->profiling, "handlers", handlers);
+  return json_pack("{sb so}", "on", runner->profiling, "handlers", handlers);
 }
 
 static void get_profile(mt_api_call *call) {
   start(call, (inspection){.inspect = inspect_profile});
 }
 
-static json_t *switch_profile(inspection *it, mt_stage *stage) {
-  stage->profiling = it->argument;
-  mt_room_set_profiling(stage->room, stage->profiling);
-  return inspect_profile(it, stage);
+static json_t *switch_profile(inspection *it, mt_runner *runner) {
+  runner->profiling = it->argument;
+  mt_room_set_profiling(runner->room, runner->profiling);
+  return inspect_profile(it, runner);
 }
 
 static void put_profile(mt_api_call *call) {
@@ -181,9 +182,9 @@ static void put_profile(mt_api_call *call) {
     start(call, (inspection){.inspect = switch_profile, .argument = on != 0});
 }
 
-/* The visit follows the very tick that ran the code, so the answer is still in the outbox. */
-static json_t *find_reply(inspection *it, mt_stage *stage) {
-  mt_reader outbox = mt_reader_of(mt_buffer_bytes(&stage->outbox));
+/* The room job follows the very tick that ran the code, so the answer is still in the outbox. */
+static json_t *find_reply(inspection *it, mt_runner *runner) {
+  mt_reader outbox = mt_reader_of(mt_buffer_bytes(&runner->outbox));
   for (mt_item item; mt_batch_next(&outbox, &item);) {
     if (item.kind == MT_EFFECT_REPLY && item.id == it->argument)
       return mt_json_of_packed(item.data, &it->error);
@@ -199,7 +200,7 @@ static void eval(mt_api_call *call) {
     return;
   uint64_t tag = ++match->evals;
   if (mt_match_post(match, MT_EVENT_EVAL, tag, mt_bytes_of_text(code)))
-    start(call, (inspection){.visit.ticks = 1, .inspect = find_reply, .argument = tag});
+    start(call, (inspection){.room_job.ticks = 1, .inspect = find_reply, .argument = tag});
   else
     mt_api_reply(call, NULL);
 }
@@ -210,9 +211,9 @@ static void get_series(mt_api_call *call) {
     mt_api_reply(call, mt_api_series(&match->meter, false));
 }
 
-static json_t *inspect_settings(inspection *it, mt_stage *stage) {
+static json_t *inspect_settings(inspection *it, mt_runner *runner) {
   (void)it;
-  return json_pack("{so}", "settings", mt_api_settings(mt_room_schema(stage->room)));
+  return json_pack("{so}", "settings", mt_api_settings(mt_room_schema(runner->room)));
 }
 
 static void on_settings_changed(void *context, mt_match *match, mt_upgrade_result result,
@@ -228,11 +229,12 @@ static void patch_settings(mt_api_call *call) {
   mt_match *match = mt_api_match(call);
   if (!match)
     return;
-  mt_buffer *patch = mt_server_scratch(call->server);
+  mt_buffer *patch = mt_context_scratch(call->api->context);
   mt_json_pack(call->body, patch);
   if (!patch->failed && !mt_unpack_scan(mt_buffer_bytes(patch), MT_UNPACK_MAX_DEPTH, NULL))
     mt_api_fail(call, "bad_settings", "the values are nested too deeply");
-  else if (patch->failed || !mt_upgrade(match, mt_buffer_bytes(patch), on_settings_changed, call))
+  else if (patch->failed || !mt_upgrade(call->api->reloader, match, mt_buffer_bytes(patch),
+                                        on_settings_changed, call))
     mt_api_reply(call, NULL);
 }
 

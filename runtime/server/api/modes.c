@@ -1,11 +1,11 @@
 /* The API's requests about modes: versions, reloads, roll-backs and settings. */
 #include "base/clock.h"
 #include "base/text.h"
-#include "server/api/api.h"
+#include "modes/settings.h"
+#include "server/api/call.h"
+#include "server/catalog/overrides.h"
 #include "server/cluster/release.h"
-#include "server/config/overrides.h"
-#include "server/match/edit_report.h"
-#include "server/server.h"
+#include "server/matches/edit_report.h"
 #include "wire/json.h"
 
 static json_t *describe_versions(const mt_mode *mode) {
@@ -35,21 +35,21 @@ static json_t *describe_settings(const mt_mode *mode, const mt_schema *schema) {
   return settings;
 }
 
-static json_t *describe_mode(const mt_server *server, const mt_mode *mode) {
+static json_t *describe_mode(const mt_api *api, const mt_mode *mode) {
   json_t *stale = json_array(), *set_aside = json_array();
   json_int_t rooms = 0;
-  MT_EACH (each, &server->matches) {
+  MT_EACH (each, &api->matches->list) {
     const mt_match *match = *each;
-    if (strcmp(match->facts.mode, mode->name) != 0)
+    if (strcmp(match->options.mode, mode->name) != 0)
       continue;
     rooms++;
     mt_edit_notes_add_pending(set_aside, match->edits, match->status.time);
     if (match->stale)
-      json_array_append_new(stale, json_pack("{ss so}", "room", match->facts.id, "error",
+      json_array_append_new(stale, json_pack("{ss so}", "room", match->options.id, "error",
                                              mt_json_text(match->stale)));
   }
   const mt_version *live = mt_mode_live(mode);
-  const char *error = server->reloads.scan_error ? server->reloads.scan_error : mode->error;
+  const char *error = api->reloader->scan_error ? api->reloader->scan_error : mode->error;
   const mt_schema *schema = live ? mt_bundle_schema(live->bundle) : NULL;
   return json_pack("{so so sb ss? so sI so so so so}", "mode", mt_json_text(mode->name), "title",
                    mt_json_text(schema ? schema->title : mode->name), "mod", false, "version",
@@ -59,11 +59,11 @@ static json_t *describe_mode(const mt_server *server, const mt_mode *mode) {
                    describe_versions(mode));
 }
 
-static json_t *describe_mod(const mt_server *server, const mt_folder *folder) {
+static json_t *describe_mod(const mt_api *api, const mt_folder *folder) {
   json_int_t rooms = 0;
-  MT_EACH (match, &server->matches) {
-    for (size_t i = 0; i < (*match)->facts.mods.count; i++)
-      rooms += strcmp((*match)->facts.mods.names[i], folder->name) == 0;
+  MT_EACH (match, &api->matches->list) {
+    for (size_t i = 0; i < (*match)->options.mods.count; i++)
+      rooms += strcmp((*match)->options.mods.names[i], folder->name) == 0;
   }
   return json_pack("{so so sb sn so sI s[] s[] s[] s[]}", "mode", mt_json_text(folder->name),
                    "title", mt_json_text(folder->title), "mod", true, "version", "error",
@@ -72,23 +72,23 @@ static json_t *describe_mod(const mt_server *server, const mt_folder *folder) {
 }
 
 static void list_modes(mt_api_call *call) {
-  const mt_catalog *catalog = &call->server->catalog;
+  const mt_catalog *catalog = call->api->catalog;
   json_t *modes = json_array();
   MT_EACH (mode, &catalog->modes) {
     if (mt_mode_live(*mode) || (*mode)->error)
-      json_array_append_new(modes, describe_mode(call->server, *mode));
+      json_array_append_new(modes, describe_mode(call->api, *mode));
   }
-  for (size_t i = 0; i < mt_script_set_count(catalog->library); i++) {
-    const mt_folder *folder = mt_script_set_at(catalog->library, i);
+  for (size_t i = 0; i < mt_script_set_count(catalog->script_set); i++) {
+    const mt_folder *folder = mt_script_set_at(catalog->script_set, i);
     if (folder->offered && folder->is_mod)
-      json_array_append_new(modes, describe_mod(call->server, folder));
+      json_array_append_new(modes, describe_mod(call->api, folder));
   }
   mt_api_reply(call, json_pack("{so}", "modes", modes));
 }
 
 /* NULL once it has failed the call. */
 static mt_mode *loaded_mode(mt_api_call *call) {
-  mt_mode *mode = mt_catalog_find(&call->server->catalog, mt_bytes_of_text(call->argument));
+  mt_mode *mode = mt_catalog_find(call->api->catalog, mt_bytes_of_text(call->argument));
   if (mt_mode_live(mode))
     return mode;
   mt_api_fail(call, "no_such_mode", "no mode \"%s\" is loaded", call->argument);
@@ -105,14 +105,18 @@ static bool changed_nothing(json_t *report) {
   return true;
 }
 
+static void reply_with_report(void *call, json_t *report) {
+  mt_api_reply_with(call, json_object_get(report, "error") ? 409 : 200, report);
+}
+
 static void on_reloaded(void *context, json_t *report) {
   mt_api_call *call = context;
   bool refused = json_object_get(report, "error") != NULL;
   bool forced = call->argument[0] || json_is_true(json_object_get(call->body, "force"));
-  if (call->server->node && report && !(refused && changed_nothing(report)))
-    mt_release_publish(call, report, forced);
+  if (call->api->node->cluster && report && !(refused && changed_nothing(report)))
+    mt_release_publish(call->api->node, report, forced, reply_with_report, call);
   else
-    mt_api_reply_with(call, refused ? 409 : 200, report);
+    reply_with_report(call, report);
 }
 
 static void order_reload(mt_api_call *call, mt_reload_order order, const char *mode) {
@@ -120,7 +124,7 @@ static void order_reload(mt_api_call *call, mt_reload_order order, const char *m
   order.asked = true;
   order.done = on_reloaded;
   order.context = call;
-  if (!mt_reload(call->server, &order))
+  if (!mt_reload(call->api->reloader, &order))
     mt_api_reply(call, NULL);
 }
 
@@ -130,10 +134,10 @@ static void reload(mt_api_call *call) {
   if (!mt_api_read(call, "{s?s s?b}", "mode", &mode, "force", &force))
     return;
   /* A mod has no versions of its own: it reloads as part of every mode that has it. */
-  const mt_folder *folder = mt_script_set_find(call->server->catalog.library, mode);
+  const mt_folder *folder = mt_script_set_find(call->api->catalog->script_set, mode);
   if (folder && folder->is_mod)
     mode = "";
-  if (*mode && !mt_catalog_find(&call->server->catalog, mt_bytes_of_text(mode)))
+  if (*mode && !mt_catalog_find(call->api->catalog, mt_bytes_of_text(mode)))
     mt_api_fail(call, "no_such_mode", "there is no mode \"%s\"; reload all to find a new one",
                 mode);
   else
@@ -176,7 +180,7 @@ static void on_settings_changed(void *context, json_t *report) {
     json_decref(report);
     return;
   }
-  mt_release_announce_settings(call->server);
+  mt_release_announce_settings(call->api->node);
   mt_api_reply(call, report);
 }
 
@@ -201,7 +205,7 @@ static void patch_settings(mt_api_call *call) {
   mt_error error;
   if (!order.patch.failed && !check_patch(mode, mt_buffer_bytes(&order.patch), &error))
     mt_api_fail(call, "bad_settings", "%s", error.text);
-  else if (order.patch.failed || !mt_reload(call->server, &order))
+  else if (order.patch.failed || !mt_reload(call->api->reloader, &order))
     mt_api_reply(call, NULL);
   else
     return;

@@ -1,11 +1,9 @@
 /* The API's requests about players: who is here, kicks and bans. */
 #include "base/clock.h"
 #include "net/socket.h"
-#include "server/api/api.h"
-#include "server/cluster/node.h"
-#include "server/lobby/booking.h"
-#include "server/lobby/lobby.h"
-#include "server/server.h"
+#include "server/api/call.h"
+#include "server/lobby/seat.h"
+#include "server/lobby/session.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>
@@ -14,7 +12,7 @@ static json_t *describe_session(const mt_session *session) {
   const mt_connection *connection = session->connection;
   return json_pack("{sI so ss? ss ss sI sI}", "player", (json_int_t)session->player, "name",
                    mt_json_text(session->name), "room",
-                   session->seat ? session->seat->match->facts.id : NULL, "address",
+                   session->seat ? session->seat->match->options.id : NULL, "address",
                    mt_connection_address(connection), "transport",
                    mt_transport_name(mt_connection_transport(connection)), "round_trip_ms",
                    (json_int_t)mt_connection_round_trip_ms(connection), "backlog",
@@ -23,7 +21,7 @@ static json_t *describe_session(const mt_session *session) {
 
 static void list_players(mt_api_call *call) {
   mt_session_list list = {0};
-  json_t *players = mt_sessions_list(call->server, &list) ? json_array() : NULL;
+  json_t *players = mt_sessions_list(call->api->lobby, &list) ? json_array() : NULL;
   MT_EACH (session, &list)
     json_array_append_new(players, describe_session(*session));
   mt_array_free(&list);
@@ -37,7 +35,7 @@ static void kick(mt_api_call *call) {
   char *end;
   unsigned long long player = strtoull(call->argument, &end, 10);
   if (!*end && player > 0 && player <= UINT32_MAX &&
-      mt_lobby_expel(call->server, (uint32_t)player, "kicked", reason))
+      mt_lobby_expel(call->api->lobby, (uint32_t)player, "kicked", reason))
     mt_api_reply(call, json_object());
   else
     mt_api_fail(call, "no_such_player", "player %s is not here", call->argument);
@@ -62,7 +60,7 @@ static void on_bans(void *context, const mt_store_result *result) {
 }
 
 static void list_bans(mt_api_call *call) {
-  mt_api_asked_store(call, mt_store_bans(call->server->store, on_bans, call));
+  mt_api_asked_store(call, mt_store_bans(call->api->context->store, on_bans, call));
 }
 
 /* Spells the address as connections report it, since bans are matched as text. */
@@ -88,10 +86,10 @@ static void on_banned(void *context, const mt_store_result *result) {
   uint32_t player = (uint32_t)json_integer_value(json_object_get(call->body, "player"));
   const char *address = player ? "" : strchr(call->argument, ':') + 1, *reason = ban_reason(call);
   if (player)
-    mt_lobby_expel(call->server, player, "banned", reason);
+    mt_lobby_expel(call->api->lobby, player, "banned", reason);
   else
-    mt_lobby_expel_address(call->server, address, reason);
-  mt_node_expel(call->server, player, address, "banned", reason);
+    mt_lobby_expel_address(call->api->lobby, address, reason);
+  mt_node_expel(call->api->node, player, address, "banned", reason);
   if (!mt_api_store_failed(call, result))
     mt_api_reply(call, json_pack("{ss}", "target", call->argument));
 }
@@ -112,8 +110,8 @@ static void ban(mt_api_call *call) {
   if (!given)
     snprintf(call->argument, sizeof call->argument, "player:%lld", player);
   uint64_t until = seconds > 0 ? (uint64_t)(mt_clock_wall() / MT_SECOND + seconds) : 0;
-  mt_api_asked_store(
-      call, mt_store_ban(call->server->store, call->argument, reason, until, on_banned, call));
+  mt_api_asked_store(call, mt_store_ban(call->api->context->store, call->argument, reason, until,
+                                        on_banned, call));
 }
 
 static void on_unbanned(void *context, const mt_store_result *result) {
@@ -129,7 +127,8 @@ static void on_unbanned(void *context, const mt_store_result *result) {
 static void unban(mt_api_call *call) {
   if (strncmp(call->argument, ADDRESS_TARGET, strlen(ADDRESS_TARGET)) == 0)
     target_address(call, call->argument + strlen(ADDRESS_TARGET));
-  mt_api_asked_store(call, mt_store_unban(call->server->store, call->argument, on_unbanned, call));
+  mt_api_asked_store(call,
+                     mt_store_unban(call->api->context->store, call->argument, on_unbanned, call));
 }
 
 const mt_route mt_api_player_routes[] = {

@@ -1,27 +1,26 @@
 /* The API's requests that list, open, close and steer rooms. */
 #include "base/clock.h"
-#include "server/api/api.h"
-#include "server/lobby/booking.h"
+#include "server/api/call.h"
 #include "server/lobby/kicks.h"
-#include "server/match/edit_report.h"
-#include "server/match/opening.h"
-#include "server/server.h"
+#include "server/lobby/seat.h"
+#include "server/matches/edit_report.h"
+#include "server/matches/opening.h"
 #include "wire/json.h"
 
 enum { MOST_STEPS = 1000 };
 
 json_t *mt_api_room(const mt_match *match) {
-  const mt_match_facts *facts = &match->facts;
+  const mt_match_options *options = &match->options;
   const mt_room_status *status = &match->status;
   json_t *mods = json_array();
-  for (size_t i = 0; i < facts->mods.count; i++)
-    json_array_append_new(mods, mt_json_text(facts->mods.names[i]));
-  json_t *room =
-      json_pack("{ss so so so ss? so sb sb}", "room", facts->id, "mode", mt_json_text(facts->mode),
-                "name", mt_json_text(facts->name), "mods", mods, "version",
-                match->bundle ? mt_bundle_version(match->bundle) : NULL, "stale",
-                mt_json_text(match->stale), "locked", facts->password.set, "paused", match->paused);
-  json_object_set_new(room, "custom", json_boolean(facts->custom));
+  for (size_t i = 0; i < options->mods.count; i++)
+    json_array_append_new(mods, mt_json_text(options->mods.names[i]));
+  json_t *room = json_pack("{ss so so so ss? so sb sb}", "room", options->id, "mode",
+                           mt_json_text(options->mode), "name", mt_json_text(options->name), "mods",
+                           mods, "version", match->bundle ? mt_bundle_version(match->bundle) : NULL,
+                           "stale", mt_json_text(match->stale), "locked", options->password.set,
+                           "paused", match->paused);
+  json_object_set_new(room, "custom", json_boolean(options->custom));
   const struct {
     const char *name;
     double value;
@@ -49,7 +48,7 @@ json_t *mt_api_room(const mt_match *match) {
 
 static void list_rooms(mt_api_call *call) {
   json_t *rooms = json_array();
-  MT_EACH (match, &call->server->matches)
+  MT_EACH (match, &call->api->matches->list)
     json_array_append_new(rooms, mt_api_room(*match));
   mt_api_reply(call, json_pack("{so}", "rooms", rooms));
 }
@@ -57,13 +56,13 @@ static void list_rooms(mt_api_call *call) {
 /* Answering once what was posted has happened */
 
 typedef struct wait {
-  mt_visit visit;
+  mt_room_job room_job;
   mt_api_call *call;
   bool closing;
 } wait;
 
-static void on_waited(mt_visit *visit, mt_match *match) {
-  wait *it = (wait *)visit;
+static void on_waited(mt_room_job *room_job, mt_match *match) {
+  wait *it = (wait *)room_job;
   if (it->closing)
     mt_api_reply(it->call, json_object());
   else if (match)
@@ -80,7 +79,7 @@ static void reply_after(mt_api_call *call, mt_match *match, uint32_t ticks) {
     return;
   }
   *it = (wait){{.done = on_waited, .ticks = ticks}, call, match->closing};
-  mt_match_visit(match, &it->visit);
+  mt_match_add_job(match, &it->room_job);
 }
 
 static void post_and_reply(mt_api_call *call, mt_match *match, mt_event_kind kind, uint64_t id,
@@ -102,7 +101,7 @@ static void on_opened(void *context, mt_match *match, const mt_refusal *refusal)
 
 static void start_opening(mt_api_call *call, mt_password password) {
   json_int_t bots = json_integer_value(json_object_get(call->body, "bots"));
-  mt_opening opening = {.facts = {.password = password, .keep_bots = (uint32_t)bots},
+  mt_opening opening = {.options = {.password = password, .keep_bots = (uint32_t)bots},
                         .setter = MT_SET_BY_OPERATOR,
                         .done = on_opened,
                         .context = call};
@@ -110,9 +109,9 @@ static void start_opening(mt_api_call *call, mt_password password) {
   mt_buffer packed = {0};
   mt_json_pack(call->body, &packed);
   const msgpack_object *fields =
-      mt_unpack(&call->server->unpacker, mt_buffer_bytes(&packed), &refusal.error);
-  if (!fields || !mt_opening_read(call->server, fields, &opening, &refusal) ||
-      !mt_opening_start(call->server, &opening, &refusal))
+      mt_unpack(&call->api->context->unpacker, mt_buffer_bytes(&packed), &refusal.error);
+  if (!fields || !mt_opening_read(call->api->matches, fields, &opening, &refusal) ||
+      !mt_opening_start(call->api->matches, &opening, &refusal))
     mt_api_fail(call, refusal.code, "%s", refusal.error.text);
   mt_buffer_free(&packed);
 }
@@ -138,9 +137,9 @@ static void hash_password(mt_api_call *call, const char *password) {
     return;
   }
   *pending = (locking){{.done = on_hashed}, call};
-  mt_store_salt(call->server->store, pending->hashing.password.salt);
+  mt_store_salt(call->api->context->store, pending->hashing.password.salt);
   mt_buffer_append(&pending->hashing.text, password, strlen(password));
-  if (!mt_hasher_add(&call->server->hasher, &pending->hashing))
+  if (!mt_hasher_add(&call->api->matches->hasher, &pending->hashing))
     on_hashed(&pending->hashing, false);
 }
 
@@ -215,11 +214,11 @@ static void kick(mt_api_call *call) {
   if (!match || !mt_api_read(call, "{sI s?s}", "player", &player, "reason", &reason))
     return;
   bool in_range = player > 0 && player <= UINT32_MAX;
-  mt_booking *seat = in_range ? mt_booking_find(call->server, (uint32_t)player) : NULL;
+  mt_lobby_seat *seat = in_range ? mt_lobby_seat_find(call->api->lobby, (uint32_t)player) : NULL;
   if (seat && seat->match == match) {
     if (!seat->session)
-      mt_kicks_remember(&call->server->rates.kicks, seat->player, mt_clock_now());
-    mt_booking_leave(seat, reason);
+      mt_kicks_remember(&call->api->lobby->rates.kicks, seat->player, mt_clock_now());
+    mt_lobby_seat_leave(seat, reason);
     reply_after(call, match, 1);
   } else if (in_range && player >= MT_FIRST_BOT_ID) {
     post_and_reply(call, match, MT_EVENT_LEAVE, (uint64_t)player, reason);

@@ -4,20 +4,21 @@
 #ifndef MT_SERVER_CLUSTER_RELEASE_H
 #define MT_SERVER_CLUSTER_RELEASE_H
 
-#include "server/api/api.h"
+#include "server/cluster/node.h"
 
-/* Takes the report of a reload here, and answers the call with it once the other nodes have tried
- * the same scripts, adding how each fared. */
-void mt_release_publish(mt_api_call *call, json_t *report, bool force);
+/* Takes the report, which is NULL when memory ran out. */
+typedef void mt_release_done(void *context, json_t *report);
 
-/* A handler of the cluster; the context is the server. */
+/* Takes the report of a reload here, and gives it back once the other nodes have tried the same
+ * scripts, with how each fared. */
+void mt_release_publish(mt_node *node, json_t *report, bool force, mt_release_done *done,
+                        void *context);
+
+/* A handler of the cluster; the context is the node. */
 void mt_release_install(void *context, mt_bytes release);
 
 /* Tells the other nodes that a mode's stored settings have changed; and takes those up. */
-void mt_release_announce_settings(mt_server *server);
-void mt_release_refresh_settings(mt_server *server);
-
-/* Packs the keys and values that say which scripts the node runs, and counts them. */
-size_t mt_release_describe(const mt_server *server, mt_buffer *out);
+void mt_release_announce_settings(mt_node *node);
+void mt_release_refresh_settings(mt_node *node);
 
 #endif

@@ -3,27 +3,17 @@
 #ifndef MT_SERVER_CLUSTER_ROUTING_H
 #define MT_SERVER_CLUSTER_ROUTING_H
 
-#include "cluster/cluster.h"
-#include "server/lobby/session.h"
+#include "server/cluster/node.h"
 
-/* After `welcome`, for a player who has no seat here but may have one elsewhere. */
-void mt_routing_resume(mt_session *session);
+/* These are the lobby's mt_directory, which describes them. The context is the node. */
+void mt_routing_resume(void *context, mt_session *session);
+void mt_routing_join(void *context, mt_session *session, const mt_request *request);
+void mt_routing_place(void *context, mt_session *session, const mt_request *request,
+                      const mt_match_options *options);
+void mt_routing_list(void *context, mt_session *session);
+void mt_routing_pack_peers(void *context, mt_buffer *out);
 
-/* `join_room` with the id of a room that isn't here. */
-void mt_routing_join(mt_session *session, const mt_request *request);
-
-/* `join_room` by mode, or `create_room` on a node that takes none, from a player with no seat. */
-void mt_routing_place(mt_session *session, const mt_request *request, const mt_match_facts *facts);
-
-void mt_routing_list(mt_session *session);
-
-/* Appends a whole `redirect` to the room's owner. */
-void mt_routing_pack_redirect(const mt_holding *room, mt_buffer *out);
-
-/* Appends a list of the addresses of some other nodes, for a client to try if this one dies. */
-void mt_routing_pack_peers(const mt_server *server, mt_buffer *out);
-
-/* Sends that list, once it has changed, to every player. `context` is the server. */
+/* Sends the list of peers, once it has changed, to every player. */
 void mt_routing_announce_peers(void *context);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "base/table.h"
 
-/* `kicks` is a table of rates (lobby/rate.h), and is swept like one. */
+/* `kicks` is a table of rates (context/rate.h), and is swept like one. */
 void mt_kicks_remember(mt_table *kicks, uint32_t player, int64_t now);
 
 /* Whether the player was lately kicked, which is then forgotten. */

@@ -1,368 +1,138 @@
 #include "server/lobby/lobby.h"
 
 #include "base/clock.h"
-#include "base/text.h"
-#include "server/cluster/node.h"
-#include "server/cluster/routing.h"
-#include "server/lobby/booking.h"
 #include "server/lobby/kicks.h"
-#include "server/lobby/search.h"
-#include "server/lobby/unlock.h"
-#include "server/match/opening.h"
-#include "server/persistence/boards.h"
-#include "server/server.h"
+#include "server/lobby/seat.h"
+#include "system/file.h"
+#include "wire/builtin.h"
 
-void mt_lobby_pack_room(const mt_match *match, mt_buffer *out) {
-  const mt_match_facts *facts = &match->facts;
-  mt_pack_map(out, 9);
-  mt_pack_key_text(out, "room", facts->id);
-  mt_pack_key_text(out, "mode", facts->mode);
-  mt_pack_key_text(out, "name", facts->name);
-  mt_pack_key_int(out, "players", (int64_t)match->seats.count);
-  mt_pack_key_int(out, "bots", match->status.bots);
-  mt_pack_key_int(out, "max_players", match->max_players);
-  mt_pack_key_bool(out, "locked", facts->password.set);
-  mt_pack_key_bool(out, "custom", facts->custom);
-  mt_pack_text(out, "mods");
-  mt_mods_pack(&facts->mods, out);
-}
+enum { STALL_MS = 1000 }; /* several times the usual gap between calls of mt_lobby_expire */
 
-void mt_lobby_pack_rooms(const mt_server *server, mt_bytes others, size_t other_count,
-                         mt_buffer *out) {
-  mt_message_begin(out, "rooms", MT_CATALOG_FIELDS + 1);
-  mt_catalog_pack(&server->catalog, out);
-  mt_pack_text(out, "rooms");
-  size_t start = out->size, count = 0;
-  MT_EACH (match, &server->matches) {
-    if (!(*match)->closing) {
-      mt_lobby_pack_room(*match, out);
-      count++;
-    }
-  }
-  mt_buffer_append(out, others.data, others.size);
-  mt_pack_array_at(out, start, count + other_count);
-}
-
-static void list_rooms(mt_session *session, const mt_request *request) {
-  mt_server *server = session->server;
-  /* The answer is far larger than the question, so it has a limit of its own. */
-  uint32_t allowed = server->limits->lists_per_second;
-  if (!mt_rate_take(&session->lists, allowed, MT_SECOND, mt_clock_now())) {
-    mt_session_refuse(session, "rate_limited", request->name,
-                      "the rooms may be listed %u times a second (lists_per_second)", allowed);
-    return;
-  }
-  if (server->node) {
-    mt_routing_list(session);
-    return;
-  }
-  mt_buffer *out = mt_server_scratch(server);
-  mt_lobby_pack_rooms(server, (mt_bytes){0}, 0, out);
-  mt_session_send(session, out);
-}
-
-static bool refuse_join(mt_session *session, const mt_request *request) {
-  mt_session_refuse(session, "rate_limited", request->name,
-                    "more than %u joins in a minute (joins_per_minute)",
-                    session->server->limits->joins_per_minute);
-  return false;
-}
-
-static bool spend_join(mt_session *session, const mt_request *request) {
-  uint32_t allowed = session->server->limits->joins_per_minute;
-  return mt_rates_take(&session->server->rates.joins, session->player, allowed, mt_clock_now()) ||
-         refuse_join(session, request);
-}
-
-/* A guest can be a new player with each connection, so an address has an allowance too. */
-static uint32_t rooms_per_address(const mt_session *session) {
-  return mt_connection_is_exempt(session->connection)
-             ? UINT32_MAX
-             : session->server->limits->address_rooms_per_minute;
-}
-
-const char *mt_lobby_why_no_room(const mt_session *session) {
-  const mt_server *server = session->server;
-  int64_t now = mt_clock_now();
-  if (!mt_rates_allow(&server->rates.rooms, session->player, server->limits->rooms_per_minute, now))
-    return "too many new rooms in a minute (rooms_per_minute)";
-  if (!mt_rates_allow(&server->rates.address_rooms, mt_connection_address_key(session->connection),
-                      rooms_per_address(session), now))
-    return "too many new rooms from your address in a minute (address_rooms_per_minute)";
-  return NULL;
-}
-
-static void count_room(mt_session *session) {
-  mt_server *server = session->server;
-  int64_t now = mt_clock_now();
-  mt_rates_take(&server->rates.rooms, session->player, server->limits->rooms_per_minute, now);
-  mt_rates_take(&server->rates.address_rooms, mt_connection_address_key(session->connection),
-                rooms_per_address(session), now);
-}
-
-/* The last steps of a request that has passed its checks. A player who has a seat gives it up only
- * now, and the request runs again once the room has let go. */
-static bool get_ready(mt_session *session, const mt_request *request) {
-  mt_server *server = session->server;
-  if (server->node && mt_cluster_problem(server->node->cluster)) {
-    mt_session_refuse(session, "unavailable", request->name, MT_NODE_UNAVAILABLE);
-    return false;
-  }
-  mt_booking *seat = mt_booking_find(server, session->player);
-  if (!seat)
-    return mt_search_is_retry(session) || spend_join(session, request);
-  if (!mt_rates_allow(&server->rates.joins, session->player, server->limits->joins_per_minute,
-                      mt_clock_now()))
-    return refuse_join(session, request);
-  mt_session_defer(session, request);
-  mt_booking_leave(seat, "left");
-  return false;
-}
-
-bool mt_lobby_open(mt_session *session, const mt_request *request, const char *id) {
-  mt_opening opening = {.facts.password = session->password, .setter = MT_SET_BY_PLAYER};
-  mt_refusal refusal;
-  mt_text_copy(opening.facts.id, sizeof opening.facts.id, mt_bytes_of_text(id));
-  mt_match *match = mt_opening_read(session->server, request->fields, &opening, &refusal)
-                        ? mt_opening_start(session->server, &opening, &refusal)
-                        : NULL;
-  if (session->search)
-    session->search->opened = true;
-  if (match)
-    mt_booking_reserve(session, match, mt_map_get(request->fields, "data"));
-  else
-    mt_session_refuse(session, refusal.code, request->name, "%s", refusal.error.text);
-  return match != NULL;
-}
-
-static void open_and_join(mt_session *session, const mt_request *request) {
-  mt_server *server = session->server;
-  mt_opening opening = {.facts.password = session->password, .setter = MT_SET_BY_PLAYER};
-  mt_refusal refusal;
-  if (!mt_opening_read(server, request->fields, &opening, &refusal)) {
-    mt_session_refuse(session, refusal.code, request->name, "%s", refusal.error.text);
-    return;
-  }
-  bool cluster_places =
-      server->node && (mt_bytes_is(request->name, "join_room") || !mt_node_is_accepting(server));
-  const char *why_not = cluster_places ? NULL : mt_lobby_why_no_room(session);
-  if (why_not) {
-    if (mt_search_is_retry(session))
-      mt_search_give_up(session);
-    else if (spend_join(session, request))
-      mt_session_refuse(session, "rate_limited", request->name, "%s", why_not);
-    return;
-  }
-  if (!get_ready(session, request))
-    return;
-  if (cluster_places)
-    mt_routing_place(session, request, &opening.facts);
-  else if (mt_lobby_open(session, request, ""))
-    count_room(session);
-}
-
-static void create_room(mt_session *session, const mt_request *request) {
-  if (mt_unlock(session, request, NULL))
-    open_and_join(session, request);
-}
-
-/* Past the limit even the right password is refused, or guessing could simply go on. */
-static bool may_guess(mt_session *session, const mt_request *request) {
-  mt_server *server = session->server;
-  uint32_t allowed = server->limits->password_guesses_per_minute;
-  if (mt_rates_allow(&server->rates.guesses, mt_connection_address_key(session->connection),
-                     allowed, mt_clock_now()))
+static bool open_tokens(mt_lobby *lobby, mt_error *error) {
+  enum { LONGEST_KEY = 16 << 10 };
+  const mt_server_options *options = lobby->context->options;
+  mt_jwt_options tokens = {options->jwt_secret, options->jwt_public_key, options->jwt_issuer,
+                           options->jwt_audience};
+  if (!tokens.secret && !tokens.public_key)
     return true;
-  mt_session_refuse(session, "rate_limited", request->name,
-                    "more than %u wrong passwords in a minute (password_guesses_per_minute)",
-                    allowed);
-  return false;
+  mt_buffer *file = mt_context_scratch(lobby->context);
+  if (tokens.public_key && mt_file_read(tokens.public_key, LONGEST_KEY, file, NULL))
+    tokens.public_key = mt_buffer_text(file);
+  lobby->tokens = mt_jwt_checker_create(&tokens, error);
+  return lobby->tokens != NULL;
 }
 
-static void count_guess(mt_session *session) {
-  mt_server *server = session->server;
-  mt_rates_take(&server->rates.guesses, mt_connection_address_key(session->connection),
-                server->limits->password_guesses_per_minute, mt_clock_now());
+bool mt_lobby_open(mt_lobby *lobby, mt_error *error) {
+  lobby->builtins = mt_builtin_schema(error);
+  return lobby->builtins && open_tokens(lobby, error);
 }
 
-void mt_lobby_count_new_room(mt_session *session, const mt_request *request) {
-  count_room(session);
-  if (mt_bytes_is(request->name, "join_room") && !mt_search_is_retry(session) &&
-      mt_map_bytes(request->fields, "password").size > 0)
-    count_guess(session);
+void mt_lobby_free(mt_lobby *lobby) {
+  mt_array_free(&lobby->woken);
+  mt_table_free(&lobby->sessions);
+  mt_table_free(&lobby->players);
+  mt_table_free(&lobby->seats);
+  mt_table_free(&lobby->seatings);
+  mt_table_free(&lobby->rates.joins);
+  mt_table_free(&lobby->rates.rooms);
+  mt_table_free(&lobby->rates.address_rooms);
+  mt_table_free(&lobby->rates.guesses);
+  mt_table_free(&lobby->rates.guests);
+  mt_table_free(&lobby->rates.kicks);
+  mt_schema_free(lobby->builtins);
+  mt_jwt_checker_destroy(lobby->tokens);
 }
 
-static bool may_enter(mt_session *session, const mt_request *request, const mt_match *match) {
-  mt_bytes password = mt_map_bytes(request->fields, "password");
-  bool locked = match->facts.password.set;
-  if (locked &&
-      ((password.size > 0 && !may_guess(session, request)) || !mt_unlock(session, request, match)))
-    return false;
-  if (locked && !mt_password_equal(&match->facts.password, &session->password)) {
-    if (password.size > 0)
-      count_guess(session);
-    mt_session_refuse(session, "bad_password", request->name,
-                      password.size > 0 ? "wrong password" : "this room needs a password");
-  } else if (mt_match_free_seats(match) == 0) {
-    mt_error full;
-    mt_error_set(&full, "the room has its %u players", match->max_players);
-    mt_search_turn_away(session, match, "room_full", full.text);
-  } else {
-    return true;
+void mt_lobby_sweep_rates(mt_lobby *lobby, int64_t now) {
+  mt_rates_sweep(&lobby->rates.joins, now);
+  mt_rates_sweep(&lobby->rates.rooms, now);
+  mt_rates_sweep(&lobby->rates.address_rooms, now);
+  mt_rates_sweep(&lobby->rates.guesses, now);
+  mt_rates_sweep(&lobby->rates.guests, now);
+  mt_rates_sweep(&lobby->rates.kicks, now);
+}
+
+static void expire_sessions(mt_lobby *lobby, int64_t now) {
+  uint32_t allowed = lobby->context->limits->hello_ms;
+  if (lobby->sessions.count == lobby->players.count)
+    return;
+  for (size_t i = 0; i < lobby->sessions.capacity; i++) {
+    const mt_slot *slot = &lobby->sessions.slots[i];
+    mt_session *session = slot->key ? slot->pointer : NULL;
+    if (session && !session->player && !session->waiting &&
+        now - session->opened >= allowed * MT_MILLISECOND)
+      mt_lobby_disconnect(session, "timeout", "no hello came within %u ms (hello_ms)", allowed);
   }
-  return false;
 }
 
-void mt_lobby_enter(mt_session *session, const mt_request *request, mt_match *match) {
-  if (may_enter(session, request, match))
-    mt_booking_reserve(session, match, mt_map_get(request->fields, "data"));
+/* A server that is alone lets players in even when its disk fails, but a node needs Redis. */
+static bool keeps_players_out(const mt_lobby *lobby) {
+  return lobby->checkpoints->starting ||
+         (lobby->directory && mt_store_problem(lobby->context->store));
 }
 
-static void join_by_id(mt_session *session, const mt_request *request, mt_bytes id) {
-  mt_match *match = mt_match_find(session->server, id);
-  if (!match && session->server->node && id.size < MT_ROOM_ID_SIZE &&
-      !memchr(id.data, 0, id.size)) {
-    mt_routing_join(session, request);
+/* A hold that began within `by` gets its full length from now, which is until `latest`. */
+static void postpone_expiry(mt_seating *seating, int64_t latest, int64_t by) {
+  seating->empty_since += by;
+  MT_EACH (seat, &seating->seats) {
+    int64_t until = (*seat)->held_until + by;
+    (*seat)->held_until = until < latest ? until : latest;
+  }
+}
+
+/* Time in which the match stood still, or nobody could have come, doesn't count. */
+static void expire_seats(mt_lobby *lobby, mt_match *match, int64_t now) {
+  mt_seating *seating = mt_seating_of(lobby, match);
+  int64_t elapsed = now - seating->reviewed;
+  seating->reviewed = now;
+  if (match->frozen || mt_match_is_still(match) || keeps_players_out(lobby) ||
+      elapsed > STALL_MS * MT_MILLISECOND) {
+    postpone_expiry(seating, now + lobby->context->limits->seat_hold_ms * MT_MILLISECOND, elapsed);
     return;
   }
-  if (match && match->closing) {
-    mt_search_turn_away(session, match, "no_such_room", "the room has just closed");
-    return;
+  MT_EACH (each, &seating->seats) {
+    mt_lobby_seat *seat = *each;
+    if (!seat->session && seat->state == MT_SEAT_TAKEN && now >= seat->held_until)
+      mt_lobby_seat_leave(seat, "timeout");
   }
-  if (!match) {
-    mt_session_refuse(session, "no_such_room", request->name, "there is no room \"%.*s\"",
-                      MT_BYTES_ARGS(id));
-    return;
-  }
-  /* A client that follows a redirect can't know whether its hello has already resumed this seat. */
-  if (session->seat && session->seat->match == match) {
-    if (spend_join(session, request))
-      mt_booking_resume(session->seat, session);
-    return;
-  }
-  if (may_enter(session, request, match) && get_ready(session, request))
-    mt_booking_reserve(session, match, mt_map_get(request->fields, "data"));
+  if (seating->seats.count > 0 || match->options.keep_bots > 0 || match->opening)
+    seating->empty_since = now;
+  else if (now - seating->empty_since >= match->context->limits->empty_room_ms * MT_MILLISECOND)
+    mt_match_close(match, "empty");
 }
 
-/* The plain room with space to try next. With a password, only rooms that it opens will do. */
-static mt_match *best_room(const mt_session *session, mt_bytes mode) {
-  mt_match *best = NULL;
-  MT_EACH (each, &session->server->matches) {
-    mt_match *match = *each;
-    const mt_match_facts *facts = &match->facts;
-    if (mt_bytes_is(mode, facts->mode) && mt_match_facts_are_pooled(facts) && !match->closing &&
-        !match->paused && !match->frozen && mt_search_prefers(session->search, match, best) &&
-        mt_match_free_seats(match) > 0 && mt_password_equal(&facts->password, &session->password))
-      best = match;
-  }
-  return best;
+void mt_lobby_expire(mt_lobby *lobby, int64_t now) {
+  expire_sessions(lobby, now);
+  MT_EACH (match, &lobby->matches->list)
+    expire_seats(lobby, *match, now);
 }
 
-static void join_by_mode(mt_session *session, const mt_request *request, mt_bytes mode) {
-  mt_bytes password = mt_map_bytes(request->fields, "password");
-  bool guessing = password.size > 0 && !mt_search_is_retry(session);
-  if ((guessing && !may_guess(session, request)) || !mt_unlock(session, request, NULL))
-    return;
-  if (session->server->node) { /* the cluster looks for a room first */
-    open_and_join(session, request);
-    return;
-  }
-  mt_match *match = best_room(session, mode);
-  if (!match) {
-    bool seated = mt_booking_find(session->server, session->player) != NULL;
-    open_and_join(session, request);
-    /* A request that waits for the old seat to be given up comes by here again. */
-    if (guessing && !(seated && session->waiting))
-      count_guess(session);
-  } else if (get_ready(session, request)) {
-    mt_booking_reserve(session, match, mt_map_get(request->fields, "data"));
-  }
-}
-
-static void join_room(mt_session *session, const mt_request *request) {
-  mt_bytes id = mt_map_bytes(request->fields, "room"), mode = mt_map_bytes(request->fields, "mode");
-  if (!mt_search_begin(session, request))
-    return;
-  if (id.size > 0)
-    join_by_id(session, request, id);
-  else if (mode.size > 0)
-    join_by_mode(session, request, mode);
-  else
-    mt_session_refuse(session, "bad_packet", request->name, "give a room or a mode to join");
-}
-
-static void leave_room(mt_session *session, const mt_request *request) {
-  if (session->seat)
-    mt_booking_leave(session->seat, "left");
-  else
-    mt_session_refuse(session, "not_in_room", request->name, "you are in no room");
-}
-
-static void ping(mt_session *session, const mt_request *request) {
-  const msgpack_object *time = mt_map_get(request->fields, "time");
-  mt_buffer *out = mt_server_scratch(session->server);
-  mt_message_begin(out, "mt.pong", time ? 1 : 0);
-  if (time) {
-    mt_pack_text(out, "time");
-    mt_pack_object(out, time);
-  }
-  mt_session_send(session, out);
-}
-
-static const struct {
-  const char *name;
-  void (*handle)(mt_session *session, const mt_request *request);
-  bool before_hello;
-} handlers[] = {
-    {"hello", mt_lobby_hello, true},
-    {"mt.ping", ping, true},
-    {"list_rooms", list_rooms, false},
-    {"create_room", create_room, false},
-    {"join_room", join_room, false},
-    {"leave_room", leave_room, false},
-    {"mt.leaderboard", mt_boards_handle, false},
-};
-
-void mt_lobby_handle(mt_session *session, const mt_request *request) {
-  for (size_t i = 0; i < MT_COUNT(handlers); i++) {
-    if (!mt_bytes_is(request->name, handlers[i].name))
-      continue;
-    if (session->player || handlers[i].before_hello)
-      handlers[i].handle(session, request);
-    else
-      mt_session_refuse(session, "hello_first", request->name, "say hello first");
-    return;
-  }
-  mt_session_refuse(session, "unknown_packet", request->name,
-                    "this server doesn't take that packet");
-}
-
-bool mt_lobby_expel(mt_server *server, uint32_t player, const char *code, const char *reason) {
-  mt_session *session = mt_session_of_player(server, player);
-  mt_booking *seat = mt_booking_find(server, player);
+bool mt_lobby_expel(mt_lobby *lobby, uint32_t player, const char *code, const char *reason) {
+  mt_session *session = mt_session_of_player(lobby, player);
+  mt_lobby_seat *seat = mt_lobby_seat_find(lobby, player);
   bool found = seat || session;
   if (found && strcmp(code, "kicked") == 0)
-    mt_kicks_remember(&server->rates.kicks, player, mt_clock_now());
+    mt_kicks_remember(&lobby->rates.kicks, player, mt_clock_now());
   /* Or a client that dials again would take its seat for lost, and join anew. */
   if (session && seat && seat->attached) {
-    mt_buffer *out = mt_server_scratch(server);
+    mt_buffer *out = mt_context_scratch(lobby->context);
     mt_message_begin(out, "left", 1);
     mt_pack_key_text(out, "reason", code);
     mt_session_send(session, out);
   }
   if (seat)
-    mt_booking_leave(seat, code);
+    mt_lobby_seat_leave(seat, code);
   if (session)
-    mt_session_end(session, code, "%s", reason);
+    mt_lobby_disconnect(session, code, "%s", reason);
   return found;
 }
 
-void mt_lobby_expel_address(mt_server *server, const char *address, const char *reason) {
+void mt_lobby_expel_address(mt_lobby *lobby, const char *address, const char *reason) {
   mt_session_list list = {0};
-  mt_sessions_list(server, &list);
+  mt_sessions_list(lobby, &list);
   MT_EACH (session, &list) {
     if (strcmp(mt_connection_address((*session)->connection), address) == 0)
-      mt_lobby_expel(server, (*session)->player, "banned", reason);
+      mt_lobby_expel(lobby, (*session)->player, "banned", reason);
   }
   mt_array_free(&list);
 }

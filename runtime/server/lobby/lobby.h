@@ -1,31 +1,74 @@
-/* The built-in requests: saying hello, and listing, making, joining and leaving rooms. */
+/* The lobby layer owns the sessions, the players' seats in matches, and the limits on their rates.
+ * It takes clients' messages in (dispatch.h), and the matches' messages out (delivery.h). */
 #ifndef MT_SERVER_LOBBY_LOBBY_H
 #define MT_SERVER_LOBBY_LOBBY_H
 
-#include "server/lobby/session.h"
+#include "server/checkpoints/checkpoints.h"
+#include "store/jwt.h"
 
-void mt_lobby_handle(mt_session *session, const mt_request *request);
+typedef struct mt_session mt_session;
+typedef struct mt_request mt_request;
+typedef struct mt_lobby_seat mt_lobby_seat;
+typedef struct mt_admission mt_admission;
 
-/* Finds out who the session is, welcomes it, and gives it back a seat that was held. */
-void mt_lobby_hello(mt_session *session, const mt_request *request);
+/* Where is this room, or this player? What the lobby asks when there are other nodes. */
+typedef struct mt_directory {
+  bool (*is_reachable)(void *context);
+  bool (*is_accepting)(void *context);               /* whether new rooms may open here */
+  void (*pack_peers)(void *context, mt_buffer *out); /* a list of other nodes' addresses */
 
-/* Appends the match as an entry of `rooms`. */
-void mt_lobby_pack_room(const mt_match *match, mt_buffer *out);
+  /* Each keeps the session waiting, and ends in a seat here, a `redirect`, `rooms` or an error. */
+  void (*resume)(void *context, mt_session *session); /* its player may have a seat elsewhere */
+  void (*join)(void *context, mt_session *session,
+               const mt_request *request); /* a room elsewhere */
+  /* `join_room` by mode, or `create_room` on a node that takes none, from a player with no seat. */
+  void (*place)(void *context, mt_session *session, const mt_request *request,
+                const mt_match_options *options);
+  void (*list)(void *context, mt_session *session);
 
-/* Appends a whole `rooms`: this server's, and then `other_count` packed entries. */
-void mt_lobby_pack_rooms(const mt_server *server, mt_bytes others, size_t other_count,
-                         mt_buffer *out);
+  /* A player has one seat in the whole cluster. Unless it fails, a claim ends as admission.h says.
+   */
+  bool (*claim_seat)(void *context, const mt_lobby_seat *seat, mt_admission *admission);
+  void (*release_seat)(void *context, uint32_t player, const char *room);
+  void (*relist)(void *context, mt_match *match); /* its password has changed */
+} mt_directory;
 
-/* The ends of a request that a cluster has placed here: a room that it found, or one to open. */
-void mt_lobby_enter(mt_session *session, const mt_request *request, mt_match *match);
-bool mt_lobby_open(mt_session *session, const mt_request *request, const char *id);
+#define MT_DIRECTORY_UNAVAILABLE \
+  "the server can't reach Redis, so it can't place players just now; try again shortly"
 
-/* The limits on a request that makes a room, wherever that will be. NULL if none is reached. */
-const char *mt_lobby_why_no_room(const mt_session *session);
-void mt_lobby_count_new_room(mt_session *session, const mt_request *request);
+typedef struct mt_lobby {
+  mt_context *context;
+  mt_catalog *catalog;
+  mt_matches *matches;
+  mt_checkpoints *checkpoints;
+  const mt_directory *directory; /* NULL on a server that is alone */
+  void *directory_context;
+
+  mt_table sessions;        /* by id */
+  mt_table players, seats;  /* a player's session, and seat */
+  mt_table seatings;        /* a match's seats */
+  MT_ARRAY(uint64_t) woken; /* sessions whose wait has ended */
+  uint64_t last_session;
+  struct {
+    mt_table joins, rooms, address_rooms, guesses, guests, kicks;
+  } rates;
+  size_t board_readings; /* that clients have asked for, and the store has yet to answer */
+  mt_schema *builtins;
+  mt_jwt_checker *tokens; /* or NULL */
+} mt_lobby;
+
+bool mt_lobby_open(mt_lobby *lobby, mt_error *error);
+void mt_lobby_free(mt_lobby *lobby);
+
+/* Ends sessions that have not said hello in time and seats that were held too long, and closes
+ * matches that have been empty too long. */
+void mt_lobby_expire(mt_lobby *lobby, int64_t now);
+
+/* Forgets the rates that have recovered. */
+void mt_lobby_sweep_rates(mt_lobby *lobby, int64_t now);
 
 /* Takes the player's seat and ends the session with that error. False if there was neither. */
-bool mt_lobby_expel(mt_server *server, uint32_t player, const char *code, const char *reason);
-void mt_lobby_expel_address(mt_server *server, const char *address, const char *reason);
+bool mt_lobby_expel(mt_lobby *lobby, uint32_t player, const char *code, const char *reason);
+void mt_lobby_expel_address(mt_lobby *lobby, const char *address, const char *reason);
 
 #endif

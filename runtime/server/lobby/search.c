@@ -1,7 +1,7 @@
 #include "server/lobby/search.h"
 
 #include "base/text.h"
-#include "server/server.h"
+#include "server/lobby/seat.h"
 
 bool mt_search_begin(mt_session *session, const mt_request *request) {
   if (session->search)
@@ -11,34 +11,26 @@ bool mt_search_begin(mt_session *session, const mt_request *request) {
     search->by_mode = mt_map_bytes(request->fields, "room").size == 0;
     mt_buffer_append(&search->request, request->whole.data, request->whole.size);
   }
-  if (search && !search->request.failed)
-    return true;
-  mt_session_end(session, "overloaded", "the server is out of memory");
-  return false;
-}
-
-void mt_search_end(mt_session *session) {
-  if (session->search)
-    mt_buffer_free(&session->search->request);
-  free(session->search);
-  session->search = NULL;
+  return search && !search->request.failed;
 }
 
 bool mt_search_is_retry(const mt_session *session) {
   return session->search && session->search->refusals > 0;
 }
 
-bool mt_search_prefers(const mt_search *search, const mt_match *match, const mt_match *best) {
+bool mt_search_prefers(const mt_session *session, const mt_match *match, const mt_match *best) {
+  const mt_search *search = session->search;
   if (search->refusals >= MT_SEARCH_ROOMS)
     return false;
   for (size_t i = 0; i < search->refusals; i++) {
-    if (strcmp(search->refused_by[i], match->facts.id) == 0)
+    if (strcmp(search->refused_by[i], match->options.id) == 0)
       return false;
   }
   if (!best)
     return true;
-  return search->refusals < MT_SEARCH_ROOMS / 2 ? match->seats.count > best->seats.count
-                                                : match->seats.count <= best->seats.count;
+  size_t seats = mt_seating_count(session->lobby, match),
+         best_seats = mt_seating_count(session->lobby, best);
+  return search->refusals < MT_SEARCH_ROOMS / 2 ? seats > best_seats : seats <= best_seats;
 }
 
 /* Has the session handle a request for the mode next, with the first one's password and data. */
@@ -64,7 +56,7 @@ static bool ask_again(mt_session *session, const char *mode) {
 /* Another room could do no better with bad data, and a seat elsewhere is not given up for a try. */
 static bool may_retry(const mt_session *session, const mt_match *match, const char *code) {
   const mt_search *search = session->search;
-  return !search->opened && (search->by_mode || session->server->node) &&
+  return !search->opened && (search->by_mode || session->lobby->directory) &&
          strcmp(code, "bad_packet") != 0 && (!session->seat || session->match == match);
 }
 
@@ -77,12 +69,12 @@ void mt_search_turn_away(mt_session *session, const mt_match *match, const char 
   }
   memmove(search->refused_by + 1, search->refused_by,
           (MT_SEARCH_ROOMS - 1) * sizeof *search->refused_by);
-  memcpy(search->refused_by[0], match->facts.id, MT_ROOM_ID_SIZE);
+  memcpy(search->refused_by[0], match->options.id, MT_ROOM_ID_SIZE);
   search->refusals++;
   search->reserved = session->seat != NULL;
   mt_text_copy(search->code, sizeof search->code, mt_bytes_of_text(code));
   mt_error_set(&search->reason, "%s", reason);
-  if (!may_retry(session, match, code) || !ask_again(session, match->facts.mode))
+  if (!may_retry(session, match, code) || !ask_again(session, match->options.mode))
     mt_search_give_up(session);
 }
 

@@ -25,16 +25,14 @@ typedef struct mt_search {
   mt_error reason;
 } mt_search;
 
-/* Does nothing if this request is being handled again. False, with the session ended, when out of
- * memory. */
+/* Does nothing if this request is being handled again. False when out of memory. */
 bool mt_search_begin(mt_session *session, const mt_request *request);
-void mt_search_end(mt_session *session);
 
 /* Whether a room has already refused the request that is being handled. */
 bool mt_search_is_retry(const mt_session *session);
 
 /* Whether to try `match` rather than `best`, which may be NULL. */
-bool mt_search_prefers(const mt_search *search, const mt_match *match, const mt_match *best);
+bool mt_search_prefers(const mt_session *session, const mt_match *match, const mt_match *best);
 
 /* The match won't take the player. Handles the request again, or else sends that error. */
 void mt_search_turn_away(mt_session *session, const mt_match *match, const char *code,

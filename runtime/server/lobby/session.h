@@ -1,4 +1,4 @@
-/* A session is one connection: who it is, how fast it may talk, and where its messages go.
+/* A session is one connection: who it is, how fast it may talk, and what it is waiting for.
  *
  * Clients may send hello, a join and inputs without waiting for answers. While one of those is
  * under way the session is `waiting`, and keeps later messages to handle in order afterwards.
@@ -6,15 +6,16 @@
 #ifndef MT_SERVER_LOBBY_SESSION_H
 #define MT_SERVER_LOBBY_SESSION_H
 
-#include "net/net.h"
-#include "server/lobby/rate.h"
-#include "server/match/match.h"
+#include "server/context/rate.h"
+#include "server/lobby/lobby.h"
+
+#include <stdarg.h>
 
 /* What an input needs comes first, and fills one cache line. */
-typedef struct mt_session {
-  mt_server *server;
+struct mt_session {
+  mt_lobby *lobby;
   mt_connection *connection;
-  mt_booking *seat;
+  mt_lobby_seat *seat;
   mt_match *match; /* the seat's, while it has one */
   uint32_t player; /* 0 until it has been welcomed */
   bool waiting, closing;
@@ -30,25 +31,22 @@ typedef struct mt_session {
   struct mt_search *search; /* while a `join_room` is under way */
   mt_password password;     /* of `hashed_request`; see unlock.h */
   uint64_t hashed_request;
-} mt_session;
+};
 
 /* A built-in packet from a client, with its fields checked. Good until its handler returns. */
-typedef struct mt_request {
+struct mt_request {
   mt_bytes whole, name;
   const msgpack_object *fields;
-} mt_request;
+};
 
-/* For the net; the context is the server. */
-mt_net_handlers mt_session_handlers(void);
-
-mt_session *mt_session_find(const mt_server *server, uint64_t id);          /* or NULL */
-mt_session *mt_session_of_player(const mt_server *server, uint32_t player); /* or NULL */
+mt_session *mt_session_find(const mt_lobby *lobby, uint64_t id);          /* or NULL */
+mt_session *mt_session_of_player(const mt_lobby *lobby, uint32_t player); /* or NULL */
 
 typedef MT_ARRAY(mt_session *) mt_session_list;
 
 /* The players' sessions, by id. A copy, so that they can be ended while it is walked. False when
  * out of memory. */
-bool mt_sessions_list(const mt_server *server, mt_session_list *list);
+bool mt_sessions_list(const mt_lobby *lobby, mt_session_list *list);
 
 /* Sends a whole message reliably. One that ran out of memory ends the connection instead. */
 void mt_session_send(mt_session *session, const mt_buffer *message);
@@ -61,8 +59,9 @@ bool mt_session_may_refuse(mt_session *session);
 void mt_session_refuse(mt_session *session, const char *code, mt_bytes packet, const char *format,
                        ...) MT_PRINTF(4);
 
-/* Sends a last `error` and closes the connection. A seat is held, as after any drop. */
-void mt_session_end(mt_session *session, const char *code, const char *format, ...) MT_PRINTF(3);
+/* The same, whatever the limit. */
+void mt_session_send_error(mt_session *session, const char *code, mt_bytes packet,
+                           const char *format, va_list arguments);
 
 /* Waits, and handles this request again first when the wait is over. */
 void mt_session_defer(mt_session *session, const mt_request *request);
@@ -76,10 +75,7 @@ mt_bytes mt_session_join_request(const mt_session *session);
 /* Ends a wait. The messages that were kept are handled before the loop next sleeps. */
 void mt_session_proceed(mt_session *session);
 
-/* Handles the kept messages of sessions whose wait has ended. */
-void mt_sessions_catch_up(mt_server *server);
-
-/* Ends those that have not said hello in time. */
-void mt_sessions_expire(mt_server *server, int64_t now);
+/* Frees its search (search.h), if it has one. */
+void mt_session_end_search(mt_session *session);
 
 #endif

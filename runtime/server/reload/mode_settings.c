@@ -1,9 +1,9 @@
 #include "server/reload/mode_settings.h"
 
 #include "room/rehearsal.h"
-#include "server/config/overrides.h"
-#include "server/json.h"
-#include "server/server.h"
+#include "server/catalog/overrides.h"
+#include "server/context/json.h"
+#include "server/reload/upgrade.h"
 
 typedef struct change {
   mt_task check;
@@ -43,7 +43,7 @@ static void on_upgraded(void *context, mt_match *match, mt_upgrade_result result
   change *it = context;
   it->swapped += result == MT_UPGRADE_SWAPPED;
   if (result == MT_UPGRADE_FAILED)
-    json_array_append_new(it->failures, json_pack("{ss so}", "room", match->facts.id, "error",
+    json_array_append_new(it->failures, json_pack("{ss so}", "room", match->options.id, "error",
                                                   mt_json_text(refusal->error.text)));
   release_rollout(it);
 }
@@ -55,7 +55,7 @@ static void check(mt_task *task) {
                              .bundle = it->bundle,
                              .settings = mt_buffer_bytes(&it->before),
                              .seed = 1,
-                             .limits = it->reload->server->limits};
+                             .limits = it->reload->reloader->context->limits};
   mt_room_options changed = running;
   changed.settings = mt_buffer_bytes(&it->after);
   if (!it->bundle)
@@ -69,25 +69,25 @@ static void check(mt_task *task) {
 
 static void on_checked(mt_task *task) {
   change *it = (change *)task;
-  mt_server *server = it->reload->server;
+  mt_reloader *reloader = it->reload->reloader;
   if (it->accepted && !mt_mode_set_from_api(it->mode, mt_buffer_bytes(&it->from_api)))
     it->accepted = mt_fail_memory(&it->error);
   if (!it->accepted) {
     mt_error_set(&it->reload->error, "%s rejects these settings: %s", it->mode->name,
                  it->error.text);
     if (it->from_store)
-      mt_log_write(&server->log, MT_ERROR, "reload", "settings from another node: %s",
+      mt_log_write(&reloader->context->log, MT_ERROR, "reload", "settings from another node: %s",
                    it->reload->error.text);
     finish(it);
     return;
   }
   if (it->from_store)
     mt_history_mark_saved(it->mode);
-  mt_history_save(&server->history, NULL, NULL);
+  mt_history_save(reloader->history, NULL, NULL);
   it->upgrading = 1;
-  MT_EACH (match, &server->matches) {
-    if (strcmp((*match)->facts.mode, it->mode->name) == 0)
-      it->upgrading += mt_upgrade_settings(*match, on_upgraded, it);
+  MT_EACH (match, &reloader->matches->list) {
+    if (strcmp((*match)->options.mode, it->mode->name) == 0)
+      it->upgrading += mt_upgrade_settings(reloader, *match, on_upgraded, it);
   }
   release_rollout(it);
 }
@@ -108,11 +108,11 @@ static void start(mt_reloading *reload, mt_mode *mode, mt_buffer *from_api, bool
                  .bundle = live ? live->bundle : NULL,
                  .from_api = *from_api,
                  .failures = json_array()};
-  reload->holds++;
+  reload->references++;
   if (mt_overrides_apply(&it->before, mt_buffer_bytes(&mode->settings)) &&
       mt_overrides_merge(mt_buffer_bytes(&mode->from_options), mt_buffer_bytes(from_api),
                          &it->after)) {
-    mt_pool_add(reload->server->jobs, &it->check);
+    mt_pool_add(reload->reloader->context->jobs, &it->check);
     return;
   }
   mt_error_set(&reload->error, "out of memory");
@@ -128,11 +128,12 @@ void mt_mode_settings_change(mt_reloading *reload, mt_mode *mode) {
 
 static void on_read(void *context, const mt_store_result *result) {
   mt_reloading *reload = context;
-  mt_server *server = reload->server;
+  mt_reloader *reloader = reload->reloader;
   /* While this node has writes waiting, the store is behind it. */
-  bool current = result->status == MT_STORE_OK && server->history.unsaved.size == 0;
-  for (size_t i = 0; current && !server->stopping && i < server->catalog.modes.count; i++) {
-    mt_mode *mode = server->catalog.modes.items[i];
+  bool current = result->status == MT_STORE_OK && reloader->history->unsaved.size == 0;
+  for (size_t i = 0; current && !reloader->context->stopping && i < reloader->catalog->modes.count;
+       i++) {
+    mt_mode *mode = reloader->catalog->modes.items[i];
     mt_buffer values = {0};
     if (mt_history_read_settings(mode, result, &values) &&
         !mt_overrides_equal(mt_buffer_bytes(&values), mt_buffer_bytes(&mode->from_api)))
@@ -144,6 +145,6 @@ static void on_read(void *context, const mt_store_result *result) {
 }
 
 void mt_mode_settings_refresh(mt_reloading *reload) {
-  mt_history_save(&reload->server->history, NULL, NULL);
-  reload->holds += mt_store_modes(reload->server->store, on_read, reload);
+  mt_history_save(reload->reloader->history, NULL, NULL);
+  reload->references += mt_store_modes(reload->reloader->context->store, on_read, reload);
 }

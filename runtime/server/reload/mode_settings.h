@@ -5,7 +5,7 @@
 #ifndef MT_SERVER_RELOAD_MODE_SETTINGS_H
 #define MT_SERVER_RELOAD_MODE_SETTINGS_H
 
-#include "server/reload/trial.h"
+#include "server/reload/reloading.h"
 
 /* Each holds the reload until it is done. */
 

@@ -2,86 +2,36 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "server/json.h"
-#include "server/match/edit_report.h"
-#include "server/match/opening.h"
+#include "server/context/json.h"
+#include "server/matches/edit_report.h"
+#include "server/reload/mode_reload.h"
 #include "server/reload/mode_settings.h"
-#include "server/reload/trial.h"
+#include "server/reload/upgrade.h"
 #include "server/reload/watcher.h"
-#include "server/server.h"
 #include "system/file.h"
 
 static const mt_mods no_mods;
 
-bool mt_reload(mt_server *server, const mt_reload_order *order) {
-  MT_EACH (waiting, &server->reloads.waiting) {
+bool mt_reload(mt_reloader *reloader, const mt_reload_order *order) {
+  MT_EACH (waiting, &reloader->waiting) {
     if (!order->asked && !order->done && !waiting->asked && waiting->kind == order->kind &&
         strcmp(waiting->mode, order->mode) == 0)
       return true; /* that one will see these changes too */
   }
-  if (!mt_array_push(&server->reloads.waiting, *order))
+  if (!mt_array_push(&reloader->waiting, *order))
     return false;
   if (order->bundle)
     mt_bundle_retain(order->bundle);
-  if (order->library)
-    mt_script_set_retain(order->library);
+  if (order->script_set)
+    mt_script_set_retain(order->script_set);
   return true;
-}
-
-void mt_reloading_report(mt_reloading *reload, json_t *result) {
-  json_array_append_new(reload->results, result);
-}
-
-static json_t *first_error(const mt_reloading *reload) {
-  if (reload->error.text[0])
-    return mt_json_text(reload->error.text);
-  for (size_t i = 0; i < json_array_size(reload->results); i++) {
-    json_t *result = json_array_get(reload->results, i);
-    if (strcmp(json_string_value(json_object_get(result, "result")), "refused") == 0)
-      return json_incref(json_object_get(result, "error"));
-  }
-  return NULL;
-}
-
-static json_t *make_report(const mt_reloading *reload) {
-  json_t *error = first_error(reload);
-  json_t *report = json_pack("{sb sf sO}", "ok", !error, "ms",
-                             (double)(mt_clock_now() - reload->began) / MT_MILLISECOND, "modes",
-                             reload->results);
-  if (error)
-    json_object_set_new(report, "error", json_pack("{ss so}", "code", "refused", "message", error));
-  return report;
-}
-
-static void end_order(mt_reload_order *order, json_t *report) {
-  if (order->done)
-    order->done(order->context, report);
-  mt_bundle_release(order->bundle);
-  mt_script_set_release(order->library);
-  mt_buffer_free(&order->patch);
-}
-
-static void on_saved(void *context) {
-  mt_reloading *reload = context;
-  end_order(&reload->order, reload->order.done ? make_report(reload) : NULL);
-  json_decref(reload->results);
-  mt_script_set_release(reload->library);
-  free(reload);
-}
-
-void mt_reloading_release(mt_reloading *reload) {
-  if (--reload->holds > 0)
-    return;
-  reload->server->reloads.running = false;
-  mt_opening_keep_residents(reload->server);
-  mt_history_save(&reload->server->history, on_saved, reload);
 }
 
 /* Rooms keep what they have. If only its init.lua is missing, new rooms get that version too. */
 static void note_absence(mt_reloading *reload, mt_mode *mode) {
   enum { ABSENT = 1 }; /* stands for a hash */
-  mt_server *server = reload->server;
-  const mt_folder *folder = mt_script_set_find(reload->library, mode->name);
+  mt_reloader *reloader = reload->reloader;
+  const mt_folder *folder = mt_script_set_find(reload->script_set, mode->name);
   bool removed = !mt_mode_live(mode) || (folder && folder->is_mod) || !mode->path ||
                  !mt_file_is_folder(mode->path);
   bool news = mode->on_disk.hash != ABSENT || mode->removed != removed;
@@ -93,7 +43,7 @@ static void note_absence(mt_reloading *reload, mt_mode *mode) {
   if (!mt_mode_live(mode) || (!news && removed))
     return;
   if (news)
-    mt_log_write(&server->log, MT_WARN, "reload", "%s: %s", mode->name, why);
+    mt_log_write(&reloader->context->log, MT_WARN, "reload", "%s: %s", mode->name, why);
   mt_reloading_report(reload,
                       json_pack("{so ss ss s[] si s[] ss}", "mode", mt_json_text(mode->name),
                                 "result", removed ? "removed" : "refused", "version",
@@ -101,25 +51,25 @@ static void note_absence(mt_reloading *reload, mt_mode *mode) {
                                 "stale", "error", why));
 }
 
-/* Mods that no room runs have no trial of their own, so force reaches them here. */
+/* Mods that no room runs have no mode reload of their own, so force reaches them here. */
 static void try_mode(mt_reloading *reload, mt_mode *mode) {
   if (reload->order.force)
-    mt_mode_release_holds(mode, true);
-  mt_trial_start(reload, mode, &no_mods);
+    mt_mode_unblock_all(mode, true);
+  mt_mode_reload_start(reload, mode, &no_mods);
 }
 
 static void try_modes(mt_reloading *reload) {
-  mt_catalog *catalog = &reload->server->catalog;
-  mt_script_set_release(catalog->library);
-  catalog->library = mt_script_set_retain(reload->library);
-  for (size_t i = 0; i < mt_script_set_count(reload->library); i++) {
-    const mt_folder *folder = mt_script_set_at(reload->library, i);
+  mt_catalog *catalog = reload->reloader->catalog;
+  mt_script_set_release(catalog->script_set);
+  catalog->script_set = mt_script_set_retain(reload->script_set);
+  for (size_t i = 0; i < mt_script_set_count(reload->script_set); i++) {
+    const mt_folder *folder = mt_script_set_at(reload->script_set, i);
     if (folder->offered && !folder->is_mod)
       mt_catalog_add(catalog, folder->name);
   }
   MT_EACH (each, &catalog->modes) {
     mt_mode *mode = *each;
-    const mt_folder *folder = mt_script_set_find(reload->library, mode->name);
+    const mt_folder *folder = mt_script_set_find(reload->script_set, mode->name);
     if (reload->order.mode[0] && strcmp(reload->order.mode, mode->name) != 0)
       continue;
     if (!folder || !folder->offered || folder->is_mod) {
@@ -134,25 +84,28 @@ static void try_modes(mt_reloading *reload) {
 
 static void scan(mt_task *task) {
   mt_reloading *reload = (mt_reloading *)task;
-  mt_script_set_options options = mt_catalog_scan_options(reload->server);
+  mt_script_set_options options = mt_catalog_scan_options(reload->reloader->context->options);
   mt_error error;
-  reload->library = mt_script_set_scan(&options, &error);
-  if (!reload->library)
+  reload->script_set = mt_script_set_scan(&options, &error);
+  if (!reload->script_set)
     reload->error = error;
 }
 
 static void on_scanned(mt_task *task) {
   mt_reloading *reload = (mt_reloading *)task;
-  mt_server *server = reload->server;
-  const char *known = server->reloads.scan_error;
-  if (!reload->library && !(known && strcmp(known, reload->error.text) == 0))
-    mt_log_write(&server->log, MT_WARN, "reload", "%s; the running versions go on",
+  mt_reloader *reloader = reload->reloader;
+  const char *known = reloader->scan_error;
+  if (!reload->script_set && !(known && strcmp(known, reload->error.text) == 0))
+    mt_log_write(&reloader->context->log, MT_WARN, "reload", "%s; the running versions go on",
                  reload->error.text);
-  mt_text_replace(&server->reloads.scan_error, reload->library ? NULL : reload->error.text);
+  mt_text_replace(&reloader->scan_error, reload->script_set ? NULL : reload->error.text);
 
-  if (reload->library && !server->stopping) {
+  if (reloader->watcher)
+    mt_watcher_set_lost(reloader->watcher, !reload->script_set);
+
+  if (reload->script_set && !reloader->context->stopping) {
     /* If files changed while they were read, this may be half of an edit. Another scan is due. */
-    bool torn = server->watcher && mt_watcher_follow(server->watcher, reload->library);
+    bool torn = reloader->watcher && mt_watcher_follow(reloader->watcher, reload->script_set);
     if (reload->order.asked || !torn)
       try_modes(reload);
   }
@@ -163,22 +116,22 @@ static void on_scanned(mt_task *task) {
 
 static void load_stored(mt_task *task) {
   mt_reloading *reload = (mt_reloading *)task;
-  reload->library =
-      mt_script_set_load(mt_buffer_bytes(&reload->sources), reload->server->limits, &reload->error);
+  reload->script_set = mt_script_set_load(mt_buffer_bytes(&reload->sources),
+                                          reload->reloader->context->limits, &reload->error);
   mt_buffer_free(&reload->sources);
 }
 
 static void on_stored_loaded(mt_task *task) {
   mt_reloading *reload = (mt_reloading *)task;
-  mt_mode *mode = mt_catalog_find(&reload->server->catalog, mt_bytes_of_text(reload->order.mode));
-  if (reload->library)
-    mt_trial_start(reload, mode, &no_mods);
+  mt_mode *mode = mt_catalog_find(reload->reloader->catalog, mt_bytes_of_text(reload->order.mode));
+  if (reload->script_set)
+    mt_mode_reload_start(reload, mode, &no_mods);
   mt_reloading_release(reload);
 }
 
 static void on_stored_read(void *context, const mt_store_result *result) {
   mt_reloading *reload = context;
-  if (result->count == 0 || reload->server->ending) {
+  if (result->count == 0 || reload->reloader->context->ending) {
     mt_error_set(&reload->error, "can't read that version from the store: %s",
                  result->error[0] ? result->error : "it is no longer there");
     mt_reloading_release(reload);
@@ -186,7 +139,7 @@ static void on_stored_read(void *context, const mt_store_result *result) {
   }
   mt_buffer_append(&reload->sources, result->rows[0].data.data, result->rows[0].data.size);
   reload->scan = (mt_task){.run = load_stored, .done = on_stored_loaded};
-  mt_pool_add(reload->server->jobs, &reload->scan);
+  mt_pool_add(reload->reloader->context->jobs, &reload->scan);
 }
 
 static void roll_back(mt_reloading *reload, mt_mode *mode) {
@@ -195,10 +148,11 @@ static void roll_back(mt_reloading *reload, mt_mode *mode) {
     mt_error_set(&reload->error, "%s no longer has that version", mode->name);
   } else if (version->bundle) {
     reload->order.bundle = mt_bundle_retain(version->bundle);
-    reload->library = mt_script_set_retain(version->library);
-    mt_trial_start(reload, mode, &no_mods);
-  } else if (mt_store_bundle(reload->server->store, version->scripts, on_stored_read, reload)) {
-    reload->holds++;
+    reload->script_set = mt_script_set_retain(version->script_set);
+    mt_mode_reload_start(reload, mode, &no_mods);
+  } else if (mt_store_bundle(reload->reloader->context->store, version->scripts, on_stored_read,
+                             reload)) {
+    reload->references++;
   } else {
     mt_error_set(&reload->error, "the store is too busy; try again");
   }
@@ -212,34 +166,34 @@ static void start_on_mode(mt_reloading *reload, mt_mode *mode) {
     roll_back(reload, mode);
   } else if (kind == MT_RELOAD_SETTINGS) {
     mt_mode_settings_change(reload, mode);
-  } else if (kind == MT_RELOAD_EDITIONS) {
-    reload->library = mt_script_set_retain(mt_mode_live(mode)->library);
-    MT_EACH (edition, &mode->editions)
-      mt_trial_start(reload, mode, &edition->mods);
+  } else if (kind == MT_RELOAD_VARIANTS) {
+    reload->script_set = mt_script_set_retain(mt_mode_live(mode)->script_set);
+    MT_EACH (variant, &mode->variants)
+      mt_mode_reload_start(reload, mode, &variant->mods);
   } else {
-    reload->library = mt_script_set_retain(reload->order.library);
+    reload->script_set = mt_script_set_retain(reload->order.script_set);
     try_mode(reload, mode);
   }
 }
 
-static void start(mt_server *server, mt_reload_order *order) {
+static void start(mt_reloader *reloader, mt_reload_order *order) {
   mt_reloading *reload = malloc(sizeof *reload);
   if (!reload) {
-    end_order(order, NULL);
+    mt_reload_order_end(order, NULL);
     return;
   }
   *reload = (mt_reloading){.scan = {.run = scan, .done = on_scanned},
-                           .server = server,
+                           .reloader = reloader,
                            .order = *order,
                            .began = mt_clock_now(),
-                           .holds = 1,
+                           .references = 1,
                            .results = json_array()};
-  server->reloads.running = true;
+  reloader->running = true;
   if (order->kind == MT_RELOAD_FILES) {
-    mt_pool_add(server->jobs, &reload->scan);
+    mt_pool_add(reloader->context->jobs, &reload->scan);
     return;
   }
-  mt_mode *mode = order->mode[0] ? mt_catalog_add(&server->catalog, order->mode) : NULL;
+  mt_mode *mode = order->mode[0] ? mt_catalog_add(reloader->catalog, order->mode) : NULL;
   if (order->kind == MT_RELOAD_STORED_SETTINGS)
     mt_mode_settings_refresh(reload);
   else if (mode)
@@ -249,52 +203,79 @@ static void start(mt_server *server, mt_reload_order *order) {
   mt_reloading_release(reload);
 }
 
-void mt_reloads_advance(mt_server *server) {
-  mt_reloads *reloads = &server->reloads;
-  while (!reloads->running && reloads->waiting.count > 0) {
-    mt_reload_order order = reloads->waiting.items[0];
-    mt_array_remove(&reloads->waiting, 0);
-    start(server, &order);
+static void start_waiting(mt_reloader *reloader) {
+  while (!reloader->running && reloader->waiting.count > 0) {
+    mt_reload_order order = reloader->waiting.items[0];
+    mt_array_remove(&reloader->waiting, 0);
+    start(reloader, &order);
   }
 }
 
-static void log_swap(const mt_server *server, const mt_match *match) {
+static void log_swap(const mt_reloader *reloader, const mt_match *match) {
   json_t *report = mt_edit_report_create();
   mt_buffer edits = {0};
   mt_edit_report_add(report, match->edits);
   mt_edit_report_print(report, "; ", &edits);
-  mt_log_write(&server->log, mt_edit_report_warns(report) ? MT_WARN : MT_INFO, "reload",
-               "room %s took up version %s of %s%s", match->facts.id,
-               mt_bundle_version(match->bundle), match->facts.mode, mt_buffer_text(&edits));
+  mt_log_write(&reloader->context->log, mt_edit_report_warns(report) ? MT_WARN : MT_INFO, "reload",
+               "room %s took up version %s of %s%s", match->options.id,
+               mt_bundle_version(match->bundle), match->options.mode, mt_buffer_text(&edits));
   mt_buffer_free(&edits);
   json_decref(report);
 }
 
 static void log_upgrade(void *context, mt_match *match, mt_upgrade_result result,
                         const mt_refusal *refusal) {
-  const mt_server *server = context;
+  mt_reloader *reloader = context;
   if (result == MT_UPGRADE_SWAPPED)
-    log_swap(server, match);
+    log_swap(reloader, match);
   else if (result == MT_UPGRADE_FAILED)
-    mt_log_write(&server->log, MT_WARN, "reload", "room %s stays on version %s: %s",
-                 match->facts.id, mt_bundle_version(match->bundle), refusal->error.text);
+    mt_log_write(&reloader->context->log, MT_WARN, "reload", "room %s stays on version %s: %s",
+                 match->options.id, mt_bundle_version(match->bundle), refusal->error.text);
   if (result == MT_UPGRADE_FAILED)
-    mt_upgrade_settings(match, NULL, NULL);
+    mt_upgrade_settings(reloader, match, NULL, NULL);
 }
 
-/* The live version's mods may hold an edit that this edition has never passed a rehearsal for. So
- * the room's own code stands for the edition until it has. */
-static void adopt_edition(mt_match *match) {
-  mt_mode *mode = mt_catalog_find(&match->server->catalog, mt_bytes_of_text(match->facts.mode));
-  if (!mt_mode_live(mode) || mt_mode_bundle(mode, &match->facts.mods))
+/* The live version's mods may hold an edit that this variant has never passed a rehearsal for. So
+ * the room's own code stands for the variant until it has. */
+static void adopt_variant(mt_reloader *reloader, mt_match *match) {
+  mt_mode *mode = mt_catalog_find(reloader->catalog, mt_bytes_of_text(match->options.mode));
+  if (!mt_mode_live(mode) || mt_mode_bundle(mode, &match->options.mods))
     return;
-  mt_mode_set_edition(mode, &match->facts.mods, match->bundle);
-  mt_reload_order order = {.kind = MT_RELOAD_EDITIONS};
+  mt_mode_set_variant(mode, &match->options.mods, match->bundle);
+  mt_reload_order order = {.kind = MT_RELOAD_VARIANTS};
   memcpy(order.mode, mode->name, sizeof order.mode);
-  mt_reload(match->server, &order);
+  mt_reload(reloader, &order);
 }
 
-void mt_reload_match(mt_match *match) {
-  adopt_edition(match);
-  mt_upgrade(match, (mt_bytes){0}, log_upgrade, match->server);
+void mt_reload_match(mt_reloader *reloader, mt_match *match) {
+  adopt_variant(reloader, match);
+  mt_upgrade(reloader, match, (mt_bytes){0}, log_upgrade, reloader);
+}
+
+void mt_reloader_advance(mt_reloader *reloader) {
+  do {
+    start_waiting(reloader);
+    mt_upgrades_advance(reloader);
+  } while (!reloader->running && reloader->waiting.count > 0);
+}
+
+static void on_files_changed(void *reloader) {
+  mt_reload(reloader, &(mt_reload_order){0});
+}
+
+bool mt_reloader_watch(mt_reloader *reloader, mt_error *error) {
+  reloader->watcher = mt_watcher_create(reloader->context, reloader->catalog->script_set,
+                                        on_files_changed, reloader);
+  return reloader->watcher || mt_fail_memory(error);
+}
+
+void mt_reloader_stop(mt_reloader *reloader) {
+  mt_watcher_close(reloader->watcher);
+  reloader->watcher = NULL;
+}
+
+void mt_reloader_free(mt_reloader *reloader) {
+  mt_array_free(&reloader->waiting);
+  mt_array_free(&reloader->upgrades.waiting);
+  free(reloader->scan_error);
 }

@@ -1,9 +1,9 @@
 #include "server/reload/startup.h"
 
 #include "base/text.h"
-#include "room/rehearsal.h"
-#include "server/config/overrides.h"
-#include "server/persistence/checkpoint.h"
+#include "server/catalog/overrides.h"
+#include "server/checkpoints/format.h"
+#include "server/reload/rehearsals.h"
 
 enum { COPIES = 4 }; /* of saved rooms, for each mode */
 
@@ -67,10 +67,10 @@ static void load_stored_version(const startup *it, mt_mode *mode) {
   mt_buffer rows = {0};
   answer found = {&rows, &error, false};
   if (mt_store_bundle(it->history->store, version->scripts, take_rows, &found) && found.good)
-    version->library =
+    version->script_set =
         mt_script_set_load(mt_row_first(mt_buffer_bytes(&rows)).data, &it->options->limits, &error);
-  if (version->library)
-    version->bundle = mt_bundle_create(version->library, mode->name, NULL, 0, &error);
+  if (version->script_set)
+    version->bundle = mt_bundle_create(version->script_set, mode->name, NULL, 0, &error);
   if (!version->bundle)
     mt_log_write(it->log, MT_WARN, "reload", "the stored version %s of %s does not load: %s",
                  version->name, mode->name, error.text);
@@ -83,34 +83,29 @@ static bool is_saved_room_of(const mt_row *room, const mt_mode *mode) {
   return !room->reason[0] && strcmp(room->mode, mode->name) == 0;
 }
 
-typedef enum verdict { PASSED, FAILED, NO_SAY } verdict;
+typedef enum outcome { PASSED, FAILED, SKIPPED } outcome;
 
-static verdict rehearse_checkpoint(const startup *it, const mt_mode *mode, mt_bundle *saved_under,
+static outcome rehearse_checkpoint(const startup *it, const mt_mode *mode, mt_bundle *saved_under,
                                    const mt_checkpoint *checkpoint, mt_bundle *candidate,
                                    mt_error *error) {
   mt_buffer own = {0}, settings = {0};
   mt_bytes mode_wide = mt_buffer_bytes(&mode->settings);
   bool merged = mt_checkpoint_own_settings(checkpoint, mode_wide, &own) &&
                 mt_overrides_merge(mode_wide, mt_buffer_bytes(&own), &settings);
-  mt_room_options running = {.id = checkpoint->facts.id,
-                             .bundle = saved_under,
-                             .settings = mt_buffer_bytes(&settings),
-                             .seed = 1,
-                             .limits = &it->options->limits};
-  mt_room_options edited = running;
-  edited.bundle = candidate;
-  mt_rehearsal plan = {.running = &running, .candidate = &edited, .saved = checkpoint->state};
-  verdict result = !merged ? NO_SAY : mt_rehearse(&plan, error) ? PASSED : FAILED;
+  const mt_limits *limits = &it->options->limits;
+  mt_code_change change = {checkpoint->options.id, saved_under, candidate,
+                           mt_buffer_bytes(&settings), .saved = checkpoint->state};
+  outcome result = !merged ? SKIPPED : mt_rehearse_code(&change, limits, error) ? PASSED : FAILED;
   /* One that its own scripts can't load would refuse every edit. */
-  plan.candidate = &running;
-  if (result == FAILED && !mt_rehearse(&plan, &(mt_error){""}))
-    result = NO_SAY;
+  change.candidate = saved_under;
+  if (result == FAILED && !mt_rehearse_code(&change, limits, &(mt_error){""}))
+    result = SKIPPED;
   mt_buffer_free(&own);
   mt_buffer_free(&settings);
   return result;
 }
 
-static verdict rehearse_room(const startup *it, const mt_mode *mode, const char *id,
+static outcome rehearse_room(const startup *it, const mt_mode *mode, const char *id,
                              mt_bundle *candidate, mt_error *error) {
   mt_buffer rows = {0};
   answer found = {.rows = &rows};
@@ -121,19 +116,20 @@ static verdict rehearse_room(const startup *it, const mt_mode *mode, const char 
   mt_bundle *saved_under = NULL;
   if (found.good && mt_row_read(&reader, &room) && mt_row_read(&reader, &sources) &&
       mt_checkpoint_read(room.data, &checkpoint, error) && checkpoint.state.size > 0 &&
-      checkpoint.facts.mods.count == 0)
+      checkpoint.options.mods.count == 0)
     saved_under = mt_bundle_load(sources.data, &it->options->limits, error);
-  verdict result = saved_under
+  outcome result = saved_under
                        ? rehearse_checkpoint(it, mode, saved_under, &checkpoint, candidate, error)
-                       : NO_SAY;
+                       : SKIPPED;
   mt_bundle_release(saved_under);
   mt_buffer_free(&rows);
   return result;
 }
 
-/* As at a reload, a room that is already behind has no say. With no stored version, any that was
- * saved under other scripts has. */
-static bool has_say(const mt_row *room, const mt_version *live, const mt_bundle *candidate) {
+/* As at a reload, a room that is already behind is not rehearsed. With no stored version, any
+ * that was saved under other scripts is. */
+static bool is_worth_rehearsing(const mt_row *room, const mt_version *live,
+                                const mt_bundle *candidate) {
   return live ? strcmp(room->bundle, mt_checkpoint_bundle_key(live->bundle).text) == 0
               : strcmp(room->bundle, mt_checkpoint_bundle_key(candidate).text) != 0;
 }
@@ -141,23 +137,16 @@ static bool has_say(const mt_row *room, const mt_version *live, const mt_bundle 
 static bool rehearse(const startup *it, const mt_mode *mode, mt_bundle *candidate,
                      mt_error *error) {
   const mt_version *live = mt_mode_live(mode);
-  if (live) {
-    mt_room_options running = {.id = "rehearsal",
-                               .bundle = live->bundle,
-                               .settings = mt_buffer_bytes(&mode->settings),
-                               .seed = 1,
-                               .limits = &it->options->limits};
-    mt_room_options edited = running;
-    edited.bundle = candidate;
-    if (!mt_rehearse(&(mt_rehearsal){.running = &running, .candidate = &edited}, error))
-      return false;
-  }
+  mt_code_change fresh = {"rehearsal", live ? live->bundle : NULL, candidate,
+                          .settings = mt_buffer_bytes(&mode->settings)};
+  if (live && !mt_rehearse_code(&fresh, &it->options->limits, error))
+    return false;
   mt_reader rooms = mt_reader_of(mt_buffer_bytes(&it->rooms));
   size_t passed = 0;
   for (mt_row room; passed < COPIES && mt_row_read(&rooms, &room);) {
-    if (!is_saved_room_of(&room, mode) || !has_say(&room, live, candidate))
+    if (!is_saved_room_of(&room, mode) || !is_worth_rehearsing(&room, live, candidate))
       continue;
-    verdict result = rehearse_room(it, mode, room.room, candidate, error);
+    outcome result = rehearse_room(it, mode, room.room, candidate, error);
     if (result == FAILED)
       return false;
     passed += result == PASSED;
@@ -186,7 +175,8 @@ static bool publish(const startup *it, mt_mode *mode, mt_bundle *candidate) {
   if (live && mt_bundle_differences(live->bundle, candidate, &files) > 0)
     mt_log_write(it->log, MT_INFO, "reload", "%s has changed since the last run (%s): version %s",
                  mode->name, mt_buffer_text(&files), mt_bundle_version(candidate));
-  bool published = mt_mode_publish(mode, candidate, it->catalog->library, mt_buffer_text(&files));
+  bool published =
+      mt_mode_publish(mode, candidate, it->catalog->script_set, mt_buffer_text(&files));
   mt_buffer_free(&files);
   return published;
 }
@@ -194,24 +184,24 @@ static bool publish(const startup *it, mt_mode *mode, mt_bundle *candidate) {
 /* False when out of memory. */
 static bool consider(startup *it, mt_mode *mode, mt_bundle *candidate, bool changed) {
   const mt_version *live = mt_mode_live(mode);
-  mt_hold *hold = changed ? mt_mode_find_hold(mode, mode->on_disk) : NULL;
-  if (hold && (live || hold->error)) {
-    hold->files = mode->on_disk;
-    if (hold->error)
-      refuse(it, mode, hold->error);
+  mt_block *block = changed ? mt_mode_find_block(mode, mode->on_disk) : NULL;
+  if (block && (live || block->error)) {
+    block->files = mode->on_disk;
+    if (block->error)
+      refuse(it, mode, block->error);
     mt_log_write(
         it->log, MT_WARN, "reload",
         "%s: these files were %s before, and stay off until an edit or `moontick ctl reload`",
-        mode->name, hold->error ? "refused" : "rolled back");
+        mode->name, block->error ? "refused" : "rolled back");
     return true;
   }
-  if (!it->options->redis) /* other nodes may still have the files that are held */
-    mt_mode_release_holds(mode, false);
+  if (!it->options->redis) /* other nodes may still have the files that are blocked */
+    mt_mode_unblock_all(mode, false);
   mt_error error;
   if (!changed || rehearse(it, mode, candidate, &error))
     return publish(it, mode, candidate);
   refuse(it, mode, error.text);
-  return mt_mode_hold(mode, mode->on_disk, false, error.text);
+  return mt_mode_block(mode, mode->on_disk, false, error.text);
 }
 
 /* Settings */
@@ -255,7 +245,7 @@ static bool has_saved_rooms(const startup *it, const mt_mode *mode) {
 
 static bool start_mode(startup *it, mt_mode *mode, mt_error *error) {
   mt_error why;
-  mt_bundle *candidate = mt_bundle_create(it->catalog->library, mode->name, NULL, 0, &why);
+  mt_bundle *candidate = mt_bundle_create(it->catalog->script_set, mode->name, NULL, 0, &why);
   mode->on_disk = mt_files_hash_of(candidate, &why);
   const mt_version *stored = mode->versions.count > 0 ? &mode->versions.items[mode->live] : NULL;
   bool changed = !stored || !candidate || stored->hash != mt_bundle_hash(candidate);
@@ -273,9 +263,9 @@ static bool start_mode(startup *it, mt_mode *mode, mt_error *error) {
 }
 
 static bool add_offered_modes(startup *it, mt_error *error) {
-  const mt_script_set *library = it->catalog->library;
-  for (size_t i = 0; i < mt_script_set_count(library); i++) {
-    const mt_folder *folder = mt_script_set_at(library, i);
+  const mt_script_set *script_set = it->catalog->script_set;
+  for (size_t i = 0; i < mt_script_set_count(script_set); i++) {
+    const mt_folder *folder = mt_script_set_at(script_set, i);
     if (!folder->offered || folder->is_mod)
       continue;
     if (strlen(folder->name) >= MT_NAME_SIZE) {

@@ -8,7 +8,7 @@
 #define MT_SERVER_RELOAD_STARTUP_H
 
 #include "base/log.h"
-#include "server/reload/history.h"
+#include "server/catalog/history.h"
 
 /* The catalog has its scan and no modes yet. A mode that doesn't load is logged; that is a failure
  * only if there is nothing to serve: no other mode, no stored version and no saved room. */

@@ -5,7 +5,8 @@
 #ifndef MT_SERVER_RELOAD_UPGRADE_H
 #define MT_SERVER_RELOAD_UPGRADE_H
 
-#include "server/match/build.h"
+#include "server/matches/build.h"
+#include "server/reload/reload.h"
 
 typedef enum mt_upgrade_result {
   MT_UPGRADE_SWAPPED,
@@ -17,19 +18,16 @@ typedef enum mt_upgrade_result {
 typedef void mt_upgrade_done(void *context, mt_match *match, mt_upgrade_result result,
                              const mt_refusal *refusal);
 
-typedef struct mt_upgrades {
-  MT_ARRAY(struct mt_upgrade_order) waiting;
-  size_t running;
-} mt_upgrades;
-
 /* `patch` is a packed map of the operator's changes to settings, or no bytes. `done` may be NULL,
  * and never runs before this returns. False when out of memory, and then it never does. */
-bool mt_upgrade(mt_match *match, mt_bytes patch, mt_upgrade_done *done, void *context);
+bool mt_upgrade(mt_reloader *reloader, mt_match *match, mt_bytes patch, mt_upgrade_done *done,
+                void *context);
 
 /* Brings it to its mode's settings, even if it can't take the live code. */
-bool mt_upgrade_settings(mt_match *match, mt_upgrade_done *done, void *context);
+bool mt_upgrade_settings(mt_reloader *reloader, mt_match *match, mt_upgrade_done *done,
+                         void *context);
 
 /* Starts those that can start. */
-void mt_upgrades_advance(mt_server *server);
+void mt_upgrades_advance(mt_reloader *reloader);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "server/server.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -18,23 +17,25 @@ typedef MT_ARRAY(uv_fs_event_t *) watches;
 
 struct mt_watcher {
   mt_task survey;
-  mt_server *server;
+  mt_context *context;
+  void (*changed)(void *listener);
+  void *listener;
   watches watches;
   uv_timer_t quiet, clock;
   uint64_t busy_since; /* the loop's time at the first event that no scan has settled, or 0 */
-  bool blind;
+  bool blind, lost;
 
-  mt_script_set *library;
+  mt_script_set *script_set;
   mt_script_set *surveyed; /* set while the survey is out */
   uint64_t fingerprint, found;
-  int holds; /* the two timers, and the survey while it is out */
+  int references; /* the two timers, and the survey while it is out */
   bool closed;
 };
 
 static void release(mt_watcher *watcher) {
-  if (--watcher->holds > 0)
+  if (--watcher->references > 0)
     return;
-  mt_script_set_release(watcher->library);
+  mt_script_set_release(watcher->script_set);
   free(watcher);
 }
 
@@ -45,19 +46,19 @@ static bool is_script(const char *name) {
 
 static void on_quiet(uv_timer_t *timer) {
   mt_watcher *watcher = timer->data;
-  mt_reload(watcher->server, &(mt_reload_order){0});
+  watcher->changed(watcher->listener);
 }
 
 static bool is_patient(const mt_watcher *watcher) {
-  uint64_t patience = (uint64_t)watcher->server->options->settle_ms * PATIENCE;
-  return uv_now(&watcher->server->loop) - watcher->busy_since < patience;
+  uint64_t patience = (uint64_t)watcher->context->options->settle_ms * PATIENCE;
+  return uv_now(&watcher->context->loop) - watcher->busy_since < patience;
 }
 
 static void note_change(mt_watcher *watcher) {
   if (watcher->busy_since == 0)
-    watcher->busy_since = uv_now(&watcher->server->loop);
+    watcher->busy_since = uv_now(&watcher->context->loop);
   if (is_patient(watcher) || !uv_is_active((uv_handle_t *)&watcher->quiet))
-    uv_timer_start(&watcher->quiet, on_quiet, (uint64_t)watcher->server->options->settle_ms, 0);
+    uv_timer_start(&watcher->quiet, on_quiet, (uint64_t)watcher->context->options->settle_ms, 0);
 }
 
 /* A name with no dot that comes or goes may be a folder. The survey finds those with one. */
@@ -79,12 +80,12 @@ static uint64_t fingerprint_directory(const char *path) {
     if (entry->d_name[0] == '.' || fstatat(dirfd(directory), entry->d_name, &file, 0) != 0 ||
         !(S_ISDIR(file.st_mode) || is_script(entry->d_name)))
       continue;
-    uint64_t facts[] = {mt_hash(mt_bytes_of_text(entry->d_name)), file.st_ino, 0, 0};
+    uint64_t numbers[] = {mt_hash(mt_bytes_of_text(entry->d_name)), file.st_ino, 0, 0};
     if (!S_ISDIR(file.st_mode)) {
-      facts[2] = (uint64_t)file.st_size;
-      facts[3] = (uint64_t)(file.st_ctim.tv_sec * MT_SECOND + file.st_ctim.tv_nsec);
+      numbers[2] = (uint64_t)file.st_size;
+      numbers[3] = (uint64_t)(file.st_ctim.tv_sec * MT_SECOND + file.st_ctim.tv_nsec);
     }
-    sum += mt_hash(mt_bytes_of(facts, sizeof facts));
+    sum += mt_hash(mt_bytes_of(numbers, sizeof numbers));
   }
   closedir(directory);
   return sum;
@@ -100,9 +101,9 @@ static void survey(mt_task *task) {
 
 static void on_clock(uv_timer_t *timer) {
   mt_watcher *watcher = timer->data;
-  watcher->surveyed = mt_script_set_retain(watcher->library);
-  watcher->holds++;
-  mt_pool_add(watcher->server->jobs, &watcher->survey);
+  watcher->surveyed = mt_script_set_retain(watcher->script_set);
+  watcher->references++;
+  mt_pool_add(watcher->context->jobs, &watcher->survey);
 }
 
 /* A change that an event has told of is found here again. That costs one scan that changes nothing,
@@ -111,12 +112,11 @@ static void on_surveyed(mt_task *task) {
   mt_watcher *watcher = (mt_watcher *)task;
   mt_script_set_release(watcher->surveyed);
   if (!watcher->closed) {
-    bool lost = watcher->server->reloads.scan_error != NULL;
     if (watcher->found != watcher->fingerprint)
       note_change(watcher);
     watcher->fingerprint = watcher->found;
-    uv_timer_start(&watcher->clock, on_clock, watcher->blind || lost ? BLIND_SURVEY_MS : SURVEY_MS,
-                   0);
+    uv_timer_start(&watcher->clock, on_clock,
+                   watcher->blind || watcher->lost ? BLIND_SURVEY_MS : SURVEY_MS, 0);
   }
   release(watcher);
 }
@@ -139,15 +139,15 @@ static int watch_directory(mt_watcher *watcher, const char *path) {
     free(watch);
     return UV_ENOMEM;
   }
-  uv_fs_event_init(&watcher->server->loop, watch);
+  uv_fs_event_init(&watcher->context->loop, watch);
   watch->data = watcher;
   return uv_fs_event_start(watch, on_event, path, 0);
 }
 
-bool mt_watcher_follow(mt_watcher *watcher, mt_script_set *library) {
-  mt_script_set *retained = mt_script_set_retain(library);
-  mt_script_set_release(watcher->library);
-  watcher->library = retained;
+bool mt_watcher_follow(mt_watcher *watcher, mt_script_set *script_set) {
+  mt_script_set *retained = mt_script_set_retain(script_set);
+  mt_script_set_release(watcher->script_set);
+  watcher->script_set = retained;
 
   /* The new watches start before the old ones stop, so that no event falls between. */
   watches old = watcher->watches;
@@ -155,11 +155,11 @@ bool mt_watcher_follow(mt_watcher *watcher, mt_script_set *library) {
   bool was_blind = watcher->blind;
   watcher->blind = false;
   const char *path;
-  for (size_t i = 0; !watcher->blind && (path = mt_script_set_directory(library, i)); i++) {
+  for (size_t i = 0; !watcher->blind && (path = mt_script_set_directory(script_set, i)); i++) {
     int status = watch_directory(watcher, path);
     watcher->blind = status != 0 && status != UV_ENOENT;
     if (watcher->blind && !was_blind)
-      mt_log_write(&watcher->server->log, MT_WARN, "reload",
+      mt_log_write(&watcher->context->log, MT_WARN, "reload",
                    "can't watch %s (%s), so polling for changes; on Linux, raise "
                    "fs.inotify.max_user_watches and max_user_instances",
                    path, uv_strerror(status));
@@ -172,16 +172,24 @@ bool mt_watcher_follow(mt_watcher *watcher, mt_script_set *library) {
   return changing;
 }
 
-mt_watcher *mt_watcher_create(mt_server *server, mt_script_set *library) {
+void mt_watcher_set_lost(mt_watcher *watcher, bool lost) {
+  watcher->lost = lost;
+}
+
+mt_watcher *mt_watcher_create(mt_context *context, mt_script_set *script_set,
+                              void (*changed)(void *listener), void *listener) {
   mt_watcher *watcher = malloc(sizeof *watcher);
   if (!watcher)
     return NULL;
-  *watcher =
-      (mt_watcher){.survey = {.run = survey, .done = on_surveyed}, .server = server, .holds = 2};
-  uv_timer_init(&server->loop, &watcher->quiet);
-  uv_timer_init(&server->loop, &watcher->clock);
+  *watcher = (mt_watcher){.survey = {.run = survey, .done = on_surveyed},
+                          .context = context,
+                          .changed = changed,
+                          .listener = listener,
+                          .references = 2};
+  uv_timer_init(&context->loop, &watcher->quiet);
+  uv_timer_init(&context->loop, &watcher->clock);
   watcher->quiet.data = watcher->clock.data = watcher;
-  mt_watcher_follow(watcher, library);
+  mt_watcher_follow(watcher, script_set);
   uv_timer_start(&watcher->clock, on_clock, BLIND_SURVEY_MS, 0);
   return watcher;
 }

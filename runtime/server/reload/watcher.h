@@ -1,4 +1,4 @@
-/* Asks for a reload when script files change.
+/* Tells when script files change.
  *
  * It watches directories, not files, so it makes no difference how an editor saves. It also looks
  * at the files' sizes and dates now and then, since some file systems never tell of a change, and a
@@ -8,16 +8,20 @@
 #define MT_SERVER_RELOAD_WATCHER_H
 
 #include "modes/script_set.h"
-#include "moontick.h"
+#include "server/context/context.h"
 
 typedef struct mt_watcher mt_watcher;
 
 /* NULL when out of memory. */
-mt_watcher *mt_watcher_create(mt_server *server, mt_script_set *library);
+mt_watcher *mt_watcher_create(mt_context *context, mt_script_set *script_set,
+                              void (*changed)(void *listener), void *listener);
+
+/* While scans fail, it looks at the files more often. */
+void mt_watcher_set_lost(mt_watcher *watcher, bool lost);
 
 /* Watches the directories of a new scan. True if files are changing right now, and so a reload will
  * soon be asked for again. */
-bool mt_watcher_follow(mt_watcher *watcher, mt_script_set *library);
+bool mt_watcher_follow(mt_watcher *watcher, mt_script_set *script_set);
 
 /* It frees itself as the loop runs on. NULL is fine. */
 void mt_watcher_close(mt_watcher *watcher);

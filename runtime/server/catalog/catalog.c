@@ -1,0 +1,305 @@
+#include "server/catalog/catalog.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "server/catalog/overrides.h"
+#include "wire/pack.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { KEPT_VERSIONS = 16, KEPT_BLOCKS = 32 };
+
+mt_version *mt_mode_live(const mt_mode *mode) {
+  mt_version *live = mode && mode->versions.count > 0 ? &mode->versions.items[mode->live] : NULL;
+  return live && live->bundle ? live : NULL;
+}
+
+mt_version *mt_mode_offered(const mt_mode *mode) {
+  return mode && !mode->removed ? mt_mode_live(mode) : NULL;
+}
+
+mt_variant *mt_mode_variant(const mt_mode *mode, const mt_mods *mods) {
+  MT_EACH (variant, &mode->variants) {
+    if (mt_mods_equal(&variant->mods, mods))
+      return variant;
+  }
+  return NULL;
+}
+
+mt_bundle *mt_mode_bundle(const mt_mode *mode, const mt_mods *mods) {
+  const mt_version *live = mt_mode_live(mode);
+  if (!live || mods->count == 0)
+    return live ? live->bundle : NULL;
+  const mt_variant *variant = mt_mode_variant(mode, mods);
+  return variant ? variant->bundle : NULL;
+}
+
+static void free_version(mt_version *version) {
+  mt_bundle_release(version->bundle);
+  mt_script_set_release(version->script_set);
+  free(version->files);
+}
+
+mt_version *mt_mode_version(const mt_mode *mode, uint64_t hash) {
+  MT_EACH (version, &mode->versions) {
+    if (version->hash == hash)
+      return version;
+  }
+  return NULL;
+}
+
+static mt_version *add_version(mt_mode *mode, const mt_bundle *bundle, const char *files) {
+  mt_version version = {
+      .hash = mt_bundle_hash(bundle), .time = mt_clock_wall(), .files = strdup(files)};
+  mt_text_copy(version.name, sizeof version.name, mt_bytes_of_text(mt_bundle_version(bundle)));
+  /* Their times are their order in the store, whatever the clock has done. */
+  MT_EACH (older, &mode->versions)
+    version.time = version.time > older->time ? version.time : older->time + 1;
+  if (!version.files || !mt_array_push(&mode->versions, version)) {
+    free(version.files);
+    return NULL;
+  }
+  while (mode->versions.count > KEPT_VERSIONS) {
+    free_version(&mode->versions.items[0]);
+    mt_array_remove(&mode->versions, 0);
+  }
+  return &mode->versions.items[mode->versions.count - 1];
+}
+
+bool mt_mode_publish(mt_mode *mode, mt_bundle *bundle, mt_script_set *script_set,
+                     const char *files) {
+  mt_version *version = mt_mode_version(mode, mt_bundle_hash(bundle));
+  if (!version && !(version = add_version(mode, bundle, files)))
+    return false;
+  if (!version->bundle)
+    version->bundle = mt_bundle_retain(bundle);
+  mt_script_set_retain(script_set);
+  mt_script_set_release(version->script_set);
+  version->script_set = script_set;
+  snprintf(version->scripts, sizeof version->scripts, "scripts-%016" PRIx64,
+           mt_script_set_hash(script_set));
+  mode->live = (size_t)(version - mode->versions.items);
+  mt_mode_unblock(mode, version->hash);
+  return true;
+}
+
+void mt_mode_forget_unloaded(mt_mode *mode) {
+  for (size_t i = mode->versions.count; i-- > 0;) {
+    if (mode->versions.items[i].bundle)
+      continue;
+    free_version(&mode->versions.items[i]);
+    mt_array_remove(&mode->versions, i);
+    mode->live -= mode->live > 0 && i <= mode->live;
+  }
+}
+
+bool mt_mode_set_from_api(mt_mode *mode, mt_bytes values) {
+  mt_buffer from_api = {0}, settings = {0};
+  bool merged = mt_overrides_apply(&from_api, values) &&
+                mt_overrides_merge(mt_buffer_bytes(&mode->from_options), values, &settings);
+  mt_buffer_free(merged ? &mode->from_api : &from_api);
+  mt_buffer_free(merged ? &mode->settings : &settings);
+  if (merged) {
+    mode->from_api = from_api;
+    mode->settings = settings;
+  }
+  return merged;
+}
+
+/* Blocked files */
+
+mt_files_hash mt_files_hash_of(const mt_bundle *bundle, const mt_error *error) {
+  if (!bundle) {
+    uint64_t hash = mt_hash(mt_bytes_of_text(error->text));
+    return (mt_files_hash){hash, hash};
+  }
+  mt_files_hash files = {.hash = mt_bundle_hash(bundle)};
+  const mt_source *source;
+  for (size_t i = 0; (source = mt_bundle_source(bundle, i)); i++)
+    if (strncmp(source->name, "lib/", strlen("lib/")) != 0)
+      files.own =
+          files.own * 31 + (mt_hash(mt_bytes_of_text(source->name)) ^ mt_hash(source->text));
+  return files;
+}
+
+static void remove_block(mt_mode *mode, size_t index) {
+  free(mode->blocks.items[index].error);
+  mt_array_remove(&mode->blocks, index);
+}
+
+bool mt_mode_block(mt_mode *mode, mt_files_hash files, bool with_mods, const char *error) {
+  MT_EACH (block, &mode->blocks) {
+    if (block->files.hash != files.hash)
+      continue;
+    if (error)
+      mt_text_replace(&block->error, error);
+    return true;
+  }
+  mt_block block = {files, with_mods, error ? strdup(error) : NULL};
+  if ((error && !block.error) || !mt_array_push(&mode->blocks, block)) {
+    free(block.error);
+    return false;
+  }
+  if (mode->blocks.count > KEPT_BLOCKS)
+    remove_block(mode, mode->blocks.items[0].files.hash == mode->on_disk.hash ? 1 : 0);
+  return true;
+}
+
+mt_block *mt_mode_find_block(const mt_mode *mode, mt_files_hash files) {
+  MT_EACH (block, &mode->blocks) {
+    if (block->files.own == files.own)
+      return block;
+  }
+  return NULL;
+}
+
+void mt_mode_unblock(mt_mode *mode, uint64_t hash) {
+  for (size_t i = mode->blocks.count; i-- > 0;)
+    if (mode->blocks.items[i].files.hash == hash)
+      remove_block(mode, i);
+}
+
+void mt_mode_unblock_all(mt_mode *mode, bool with_mods) {
+  for (size_t i = mode->blocks.count; i-- > 0;)
+    if (mode->blocks.items[i].with_mods == with_mods)
+      remove_block(mode, i);
+}
+
+/* Variants */
+
+void mt_mode_set_variant(mt_mode *mode, const mt_mods *mods, mt_bundle *bundle) {
+  mt_variant *variant = mt_mode_variant(mode, mods);
+  if (!variant) {
+    if (!mt_array_push(&mode->variants, (mt_variant){.mods = *mods}))
+      return;
+    variant = &mode->variants.items[mode->variants.count - 1];
+  }
+  mt_bundle_retain(bundle);
+  mt_bundle_release(variant->bundle);
+  variant->bundle = bundle;
+  variant->on_disk = mt_files_hash_of(bundle, NULL);
+  mt_mode_unblock(mode, mt_bundle_hash(bundle));
+}
+
+void mt_mode_prune_variants(mt_mode *mode, mt_is_played *is_played, void *context) {
+  for (size_t i = mode->variants.count; i-- > 0;) {
+    if (!is_played(context, mode, &mode->variants.items[i].mods)) {
+      mt_bundle_release(mode->variants.items[i].bundle);
+      mt_array_remove(&mode->variants, i);
+    }
+  }
+}
+
+/* The catalog */
+
+mt_mode *mt_catalog_find(const mt_catalog *catalog, mt_bytes name) {
+  MT_EACH (mode, &catalog->modes) {
+    if (mt_bytes_equal(name, mt_bytes_of((*mode)->name, strlen((*mode)->name))))
+      return *mode;
+  }
+  return NULL;
+}
+
+mt_mode *mt_catalog_add(mt_catalog *catalog, const char *name) {
+  size_t size = strlen(name);
+  mt_mode *mode = mt_catalog_find(catalog, mt_bytes_of(name, size));
+  if (mode || size >= MT_NAME_SIZE || !mt_array_reserve(&catalog->modes, catalog->modes.count + 1))
+    return mode;
+  mode = calloc(1, sizeof *mode);
+  if (!mode)
+    return NULL;
+  memcpy(mode->name, name, size + 1);
+  size_t at = catalog->modes.count++;
+  for (; at > 0 && strcmp(catalog->modes.items[at - 1]->name, name) > 0; at--)
+    catalog->modes.items[at] = catalog->modes.items[at - 1];
+  catalog->modes.items[at] = mode;
+  return mode;
+}
+
+static const mt_schema *offered_schema(const mt_mode *mode) {
+  const mt_version *live = mt_mode_offered(mode);
+  return live ? mt_bundle_schema(live->bundle) : NULL;
+}
+
+bool mt_catalog_has_packet(const mt_catalog *catalog, mt_bytes name) {
+  MT_EACH (mode, &catalog->modes) {
+    const mt_schema *schema = offered_schema(*mode);
+    const mt_packet *packet = schema ? mt_schema_packet(schema, name) : NULL;
+    if (packet && packet->from_client)
+      return true;
+  }
+  return false;
+}
+
+static void pack_mods(const mt_script_set *script_set, mt_buffer *out) {
+  size_t start = out->size, count = 0;
+  for (size_t i = 0; i < mt_script_set_count(script_set); i++) {
+    const mt_folder *folder = mt_script_set_at(script_set, i);
+    if (!folder->offered || !folder->is_mod || folder->problem)
+      continue;
+    mt_pack_map(out, 2);
+    mt_pack_key_text(out, "mod", folder->name);
+    mt_pack_key_text(out, "title", folder->title);
+    count++;
+  }
+  mt_pack_array_at(out, start, count);
+}
+
+void mt_catalog_pack(const mt_catalog *catalog, mt_buffer *out) {
+  size_t count = 0;
+  MT_EACH (mode, &catalog->modes)
+    count += offered_schema(*mode) != NULL;
+  mt_pack_text(out, "modes");
+  mt_pack_array(out, count);
+  MT_EACH (mode, &catalog->modes) {
+    if (offered_schema(*mode))
+      mt_pack_text(out, (*mode)->name);
+  }
+  mt_pack_text(out, "catalog");
+  mt_pack_array(out, count);
+  MT_EACH (mode, &catalog->modes) {
+    if (offered_schema(*mode))
+      mt_pack_raw(out, offered_schema(*mode)->published);
+  }
+  mt_pack_text(out, "mods");
+  pack_mods(catalog->script_set, out);
+}
+
+mt_script_set_options mt_catalog_scan_options(const mt_server_options *options) {
+  return (mt_script_set_options){.folders = options->folders.items,
+                                 .folder_count = options->folders.count,
+                                 .scripts = options->scripts,
+                                 .limits = &options->limits};
+}
+
+bool mt_catalog_open(mt_catalog *catalog, const mt_server_options *options, mt_error *error) {
+  mt_script_set_options scan = mt_catalog_scan_options(options);
+  catalog->script_set = mt_script_set_scan(&scan, error);
+  return catalog->script_set != NULL;
+}
+
+void mt_catalog_close(mt_catalog *catalog) {
+  MT_EACH (each, &catalog->modes) {
+    mt_mode *mode = *each;
+    MT_EACH (version, &mode->versions)
+      free_version(version);
+    MT_EACH (variant, &mode->variants)
+      mt_bundle_release(variant->bundle);
+    mt_array_free(&mode->versions);
+    mt_array_free(&mode->variants);
+    MT_EACH (block, &mode->blocks)
+      free(block->error);
+    mt_array_free(&mode->blocks);
+    mt_buffer_free(&mode->from_options);
+    mt_buffer_free(&mode->from_api);
+    mt_buffer_free(&mode->settings);
+    mt_buffer_free(&mode->stored);
+    free(mode->error);
+    free(mode->path);
+    free(mode);
+  }
+  mt_array_free(&catalog->modes);
+  mt_script_set_release(catalog->script_set);
+}

@@ -1,0 +1,81 @@
+/* A checkpointer writes one match to the store.
+ *
+ * Nothing that a room gives out is written by itself. Scores, and the profiles of those who left,
+ * wait for the next checkpoint and go in its transaction, so the store always agrees with the match
+ * as it was at one tick. Until then, someone who left is `unsaved`, and can join no room. A
+ * checkpointer outlives its match for as long as the last commit takes. */
+#ifndef MT_SERVER_CHECKPOINTS_CHECKPOINTER_H
+#define MT_SERVER_CHECKPOINTS_CHECKPOINTER_H
+
+#include "server/checkpoints/checkpoints.h"
+#include "server/checkpoints/format.h"
+#include "server/checkpoints/pending.h"
+
+typedef struct mt_checkpointer {
+  mt_room_job room_job;
+  mt_checkpoints *checkpoints;
+  mt_match *match; /* NULL once it is gone */
+  char room[MT_ROOM_ID_SIZE], mode[MT_NAME_SIZE];
+  uint64_t fence, serial; /* see store/row.h */
+
+  uv_timer_t timer;
+  size_t group;         /* the few rooms whose regular checkpoints fall together */
+  int64_t due;          /* the next regular checkpoint */
+  int64_t rested_at;    /* none before this, however much one is wanted */
+  bool wanted;          /* someone is waiting for the next one */
+  bool saving, writing; /* a room job, or a commit, is under way */
+  bool ended;           /* the room has closed, so the next commit is the last */
+  bool custom;          /* its profiles are copies, and its scores don't count */
+  bool suspending, suspended;
+  bool failing, overflowed; /* each is logged once */
+
+  /* What waits for a checkpoint, and how much of it the commit under way holds. */
+  mt_pending pending;
+  MT_ARRAY(uint32_t) leavers;
+  size_t leavers_written;
+  mt_buffer outgoing; /* the room's own rows, while partial profiles are completed */
+  uint64_t scores_taken, scores_sealed, scores_sent; /* ever */
+
+  MT_ARRAY(uint32_t) dismissed; /* unsaved already, though the room has yet to let them go */
+
+  mt_buffer board_requests; /* see board_requests.h */
+  bool asking;
+
+  /* The worker's, while `saving`. */
+  struct {
+    mt_checkpoint checkpoint;
+    mt_buffer board_requests, data, rows;
+    mt_bundle_key bundle;
+    char *failure;
+    int64_t took;
+  } draft;
+} mt_checkpointer;
+
+/* For a new match. False when out of memory. */
+bool mt_checkpointer_create(mt_checkpoints *checkpoints, mt_match *match);
+
+/* The match is being discarded. Unless its room has closed, what still waits is given up. */
+void mt_checkpointer_let_go(mt_checkpointer *checkpointer);
+
+void mt_checkpointer_destroy(mt_checkpointer *checkpointer);
+
+/* NULL if there is none. */
+mt_checkpointer *mt_checkpointer_of(const mt_checkpoints *checkpoints, const mt_match *match);
+mt_checkpointer *mt_checkpointer_find(const mt_checkpoints *checkpoints, const char *room);
+
+/* Gets the items of the match's outbox that aren't messages, in order. */
+void mt_checkpointer_take(mt_checkpointer *checkpointer, const mt_item *item);
+
+/* Has someone who is in a restored room, but has a seat in another, leave in its first tick. False
+ * when out of memory. */
+bool mt_checkpointer_dismiss(mt_checkpointer *checkpointer, uint32_t player);
+
+/* Starts on the room's first request for a leaderboard. They are answered in order, and only once
+ * the scores that the room submitted before them are on their way to the store. */
+void mt_checkpointer_read_boards(mt_checkpointer *checkpointer);
+
+/* After one more tick, freezes the match and saves it; `suspended` is set once the store has it. */
+void mt_checkpointer_suspend(mt_checkpointer *checkpointer);
+void mt_checkpointer_resume(mt_checkpointer *checkpointer);
+
+#endif

@@ -1,0 +1,49 @@
+/* The profiles and scores that a room has given out, and the store doesn't have yet.
+ *
+ * A score is stored only along with a later profile of its player, so that a leaderboard never has
+ * a reward that the profile lacks. What comes in therefore waits for a seal, which pairs them up.
+ * All zeroes is an empty one. */
+#ifndef MT_SERVER_CHECKPOINTS_PENDING_H
+#define MT_SERVER_CHECKPOINTS_PENDING_H
+
+#include "base/array.h"
+#include "base/batch.h"
+
+typedef struct mt_pending_profile {
+  uint32_t player;
+  bool partial; /* it has nil where the room had something that can't be stored */
+  mt_buffer data;
+} mt_pending_profile;
+
+typedef struct mt_pending {
+  mt_buffer incoming;                    /* a batch of the room's effects, not yet sealed */
+  MT_ARRAY(mt_pending_profile) profiles; /* sealed: each player's newest */
+  mt_buffer scores;                      /* sealed: rows */
+  size_t unpaired; /* bytes at the start of `incoming`: scores that the last seal left there */
+  bool overflowed; /* there were too many of those to keep */
+} mt_pending;
+
+/* Seals the profiles that have come in, and the scores of those players, which it numbers from
+ * `*serial`. Other scores stay in `incoming`. False when out of memory; nothing is then lost. */
+bool mt_pending_seal(mt_pending *pending, const char *mode, uint64_t *serial);
+
+/* The bytes that wait only for the store, and not for a profile to shrink. */
+size_t mt_pending_backlog(const mt_pending *pending);
+
+/* After a seal, forgets the player's scores that it left, and counts them. */
+size_t mt_pending_drop_scores(mt_pending *pending, uint32_t player);
+
+/* A sealed profile that is still partial, or NULL. */
+mt_pending_profile *mt_pending_partial(const mt_pending *pending);
+
+/* Gives each nil the value that `stored` has in that place. False when out of memory. */
+bool mt_pending_complete(mt_pending_profile *profile, mt_bytes stored);
+
+/* Appends all that is sealed, as rows for the store. */
+void mt_pending_write(const mt_pending *pending, const char *mode, mt_buffer *rows);
+
+/* The store has all that was sealed. */
+void mt_pending_forget_sealed(mt_pending *pending);
+void mt_pending_free(mt_pending *pending);
+
+#endif

@@ -1,0 +1,155 @@
+#include "server/lobby/delivery.h"
+
+#include "base/prefetch.h"
+#include "base/text.h"
+#include "server/checkpoints/checkpointer.h"
+#include "server/lobby/parts.h"
+#include "server/lobby/seat.h"
+
+static mt_lobby_seat *seat_in(mt_lobby *lobby, const mt_match *match, uint64_t player) {
+  mt_lobby_seat *seat = mt_lobby_seat_find(lobby, (uint32_t)player);
+  return seat && seat->match == match ? seat : NULL;
+}
+
+static void send_to(mt_lobby_seat *seat, mt_delivery delivery, mt_bytes message) {
+  if (!seat || !seat->attached)
+    return;
+  seat->match->meter.second.bytes_out += message.size;
+  mt_parts_send(seat->session->connection, seat->session->takes_parts, delivery, message);
+}
+
+static void send_item(mt_lobby *lobby, mt_match *match, mt_delivery delivery, const mt_item *item) {
+  if (item->id != 0) {
+    send_to(seat_in(lobby, match, item->id), delivery, item->data);
+    return;
+  }
+  if (match->gone)
+    return;
+  MT_EACH (seat, &mt_seating_of(lobby, match)->seats)
+    send_to(*seat, delivery, item->data);
+}
+
+static void send_rejection(mt_lobby *lobby, mt_match *match, const mt_item *item) {
+  mt_lobby_seat *seat = seat_in(lobby, match, item->id);
+  if (seat && seat->attached && mt_session_may_refuse(seat->session))
+    send_to(seat, MT_RELIABLE, item->data);
+}
+
+/* A `joined` of an earlier epoch was meant for a connection that has since been replaced. */
+static void send_joined(mt_lobby *lobby, mt_match *match, const mt_item *item) {
+  mt_lobby_seat *seat = seat_in(lobby, match, (uint32_t)item->id);
+  if (!seat || !seat->session || seat->epoch != item->id >> 32 || seat->state == MT_SEAT_LEAVING)
+    return;
+  seat->state = MT_SEAT_TAKEN;
+  seat->attached = true;
+  mt_session_end_search(seat->session);
+  send_to(seat, MT_RELIABLE, item->data);
+  mt_session_proceed(seat->session);
+}
+
+static mt_bytes pack_left(mt_lobby *lobby, mt_bytes reason) {
+  mt_buffer *out = mt_context_scratch(lobby->context);
+  mt_message_begin(out, "left", 1);
+  mt_pack_text(out, "reason");
+  mt_pack_string(out, reason);
+  return out->failed ? (mt_bytes){0} : mt_buffer_bytes(out);
+}
+
+static void end_seat(mt_lobby *lobby, mt_match *match, uint64_t player, mt_bytes last_message) {
+  mt_lobby_seat *seat = seat_in(lobby, match, player);
+  if (seat)
+    mt_lobby_seat_end(seat, last_message);
+}
+
+static void turn_away(mt_lobby *lobby, mt_match *match, const mt_item *item) {
+  mt_lobby_seat *seat = seat_in(lobby, match, item->id);
+  if (!seat)
+    return;
+  const msgpack_object *error =
+      mt_list_at(mt_unpack(&match->context->unpacker, item->data, NULL), 1);
+  char code[32] = "overloaded";
+  mt_error reason = {"the server is out of memory"};
+  if (error) {
+    mt_text_copy(code, sizeof code, mt_map_bytes(error, "code"));
+    mt_text_copy(reason.text, sizeof reason.text, mt_map_bytes(error, "message"));
+  }
+  mt_lobby_seat_turn_away(seat, code, reason.text);
+}
+
+/* Those who were in the room have left by now; the rest were on their way in. */
+static void end_match(mt_lobby *lobby, mt_match *match, mt_bytes reason) {
+  mt_log_write(&lobby->context->log, MT_INFO, "lobby", "room %s of %s closed: %.*s",
+               match->options.id, match->options.mode, MT_BYTES_ARGS(reason));
+  mt_seating_turn_away(lobby, match, "no_such_room", "the room has just closed");
+  mt_match_discard(match, (mt_bytes){0});
+}
+
+static void deliver(mt_lobby *lobby, mt_match *match, const mt_item *item) {
+  switch (item->kind) {
+  case MT_OUTBOX_SNAPSHOT:
+    send_item(lobby, match, MT_LATEST, item);
+    break;
+  case MT_EFFECT_SEND:
+    send_item(lobby, match, MT_RELIABLE, item);
+    break;
+  case MT_EFFECT_SEND_UNRELIABLE:
+    send_item(lobby, match, MT_UNRELIABLE, item);
+    break;
+  case MT_EFFECT_REJECTED:
+    send_rejection(lobby, match, item);
+    break;
+  case MT_OUTBOX_JOINED:
+    send_joined(lobby, match, item);
+    break;
+  case MT_EFFECT_REFUSED:
+    turn_away(lobby, match, item);
+    break;
+  case MT_EFFECT_LEFT:
+    mt_checkpointer_take(mt_checkpointer_of(lobby->checkpoints, match), item);
+    end_seat(lobby, match, item->id, pack_left(lobby, item->data));
+    break;
+  case MT_EFFECT_CLOSED:
+    mt_checkpointer_take(mt_checkpointer_of(lobby->checkpoints, match), item);
+    end_match(lobby, match, item->data);
+    break;
+  default:
+    mt_matches_take(match, item);
+    mt_checkpointer_take(mt_checkpointer_of(lobby->checkpoints, match), item);
+    break;
+  }
+}
+
+/* Each loop asks for what the memory of the last one points to. */
+static void prefetch_listeners(const mt_lobby *lobby, const mt_seating *seating) {
+  mt_lobby_seat *const *seats = seating->seats.items;
+  size_t count = mt_prefetch_count(seating->seats.count), listening = 0;
+  for (size_t i = 0; i < count; i++)
+    mt_prefetch(seats[i], offsetof(mt_lobby_seat, held_until));
+  for (size_t i = 0; i < count; i++) {
+    mt_table_prefetch(&lobby->seats, seats[i]->player);
+    mt_prefetch(seats[i]->session, offsetof(mt_session, later));
+  }
+  mt_connection *connections[MT_PREFETCH_MOST];
+  for (size_t i = 0; i < count; i++) {
+    if (seats[i]->attached)
+      connections[listening++] = seats[i]->session->connection;
+  }
+  mt_net_prefetch(connections, listening);
+}
+
+void mt_delivery_run(mt_lobby *lobby, mt_match *match, mt_bytes outbox) {
+  if (!match->gone)
+    prefetch_listeners(lobby, mt_seating_of(lobby, match));
+  mt_reader items = mt_reader_of(outbox);
+  for (mt_item item; mt_batch_next(&items, &item);)
+    deliver(lobby, match, &item);
+}
+
+void mt_delivery_notify(mt_lobby *lobby, const mt_match *match, const mt_buffer *message) {
+  if (match->gone)
+    return;
+  MT_EACH (seat, &mt_seating_of(lobby, match)->seats) {
+    if ((*seat)->attached)
+      mt_session_send((*seat)->session, message);
+  }
+}

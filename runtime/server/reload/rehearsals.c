@@ -1,0 +1,136 @@
+#include "server/reload/rehearsals.h"
+
+#include "room/rehearsal.h"
+
+enum { COPIES = 3 };
+
+typedef struct rehearsal_set rehearsal_set;
+
+typedef struct rehearsal {
+  mt_task task;
+  mt_room_job room_job;
+  rehearsal_set *all;
+  char id[MT_ROOM_ID_SIZE];
+  mt_bundle *running;
+  mt_buffer settings, saved, recent;
+  bool copied, failed;
+  mt_error error;
+} rehearsal;
+
+struct rehearsal_set {
+  mt_reloader *reloader;
+  mt_bundle *candidate;
+  void (*done)(void *context, const mt_error *error);
+  void *context;
+  size_t count, left;
+  rehearsal rehearsals[1 + COPIES];
+};
+
+static void on_rehearsed(mt_task *task) {
+  rehearsal_set *all = ((rehearsal *)task)->all;
+  if (--all->left > 0)
+    return;
+  const mt_error *error = NULL;
+  for (size_t i = all->count; i-- > 0;) {
+    rehearsal *one = &all->rehearsals[i];
+    error = one->failed ? &one->error : error;
+    mt_bundle_release(one->running);
+    mt_buffer_free(&one->settings);
+    mt_buffer_free(&one->saved);
+    mt_buffer_free(&one->recent);
+  }
+  all->done(all->context, error);
+  mt_bundle_release(all->candidate);
+  free(all);
+}
+
+bool mt_rehearse_code(const mt_code_change *change, const mt_limits *limits, mt_error *error) {
+  mt_room_options running = {.id = change->room,
+                             .bundle = change->running,
+                             .settings = change->settings,
+                             .seed = 1,
+                             .limits = limits};
+  mt_room_options candidate = running;
+  candidate.bundle = change->candidate;
+  return mt_rehearse(&(mt_rehearsal){&running, &candidate, change->saved, change->recent}, error);
+}
+
+static void rehearse(mt_task *task) {
+  rehearsal *one = (rehearsal *)task;
+  mt_code_change change = {one->id,
+                           one->running,
+                           one->all->candidate,
+                           mt_buffer_bytes(&one->settings),
+                           mt_buffer_bytes(&one->saved),
+                           mt_buffer_bytes(&one->recent)};
+  one->failed = !mt_rehearse_code(&change, one->all->reloader->context->limits, &one->error);
+}
+
+static rehearsal *rehearsal_of(mt_room_job *room_job) {
+  return (rehearsal *)((char *)room_job - offsetof(rehearsal, room_job));
+}
+
+static void copy_room(mt_room_job *room_job, mt_runner *runner) {
+  rehearsal *one = rehearsal_of(room_job);
+  mt_room_options options = mt_room_options_of(runner->room);
+  one->running = mt_bundle_retain(options.bundle);
+  mt_buffer_append(&one->settings, options.settings.data, options.settings.size);
+  if (runner->recent)
+    mt_recorder_recent_events(runner->recent, (size_t)mt_room_schema(runner->room)->tick_rate,
+                              &one->recent);
+  one->copied = mt_room_save(runner->room, &one->saved, &one->error) && !one->settings.failed &&
+                !one->recent.failed;
+}
+
+/* A room that can't be copied is not rehearsed. Its own upgrade will fail, and list it with the
+ * reason.
+ */
+static void on_copied(mt_room_job *room_job, mt_match *match) {
+  (void)match;
+  rehearsal *one = rehearsal_of(room_job);
+  if (one->copied)
+    mt_pool_add(one->all->reloader->context->jobs, &one->task);
+  else
+    on_rehearsed(&one->task);
+}
+
+static rehearsal *add_rehearsal(rehearsal_set *all, const char *id) {
+  rehearsal *one = &all->rehearsals[all->count++];
+  one->task = (mt_task){.run = rehearse, .done = on_rehearsed};
+  one->room_job = (mt_room_job){.run = copy_room, .done = on_copied};
+  one->all = all;
+  memcpy(one->id, id, strlen(id) + 1);
+  all->left++;
+  return one;
+}
+
+/* One that is already behind would refuse every reload, for everyone. */
+static bool can_be_copied(const mt_match *match, const mt_rehearsals *asked) {
+  return mt_match_options_are(&match->options, asked->mode->name, asked->mods) && !match->opening &&
+         !match->stale;
+}
+
+bool mt_rehearsals_start(mt_reloader *reloader, const mt_rehearsals *asked) {
+  rehearsal_set *all = calloc(1, sizeof *all);
+  if (!all)
+    return false;
+  all->reloader = reloader;
+  all->candidate = mt_bundle_retain(asked->candidate);
+  all->done = asked->done;
+  all->context = asked->context;
+
+  rehearsal *fresh = add_rehearsal(all, "rehearsal");
+  fresh->running = mt_bundle_retain(asked->running);
+  mt_buffer_append(&fresh->settings, asked->mode->settings.data, asked->mode->settings.size);
+  mt_pool_add(reloader->context->jobs, &fresh->task);
+
+  /* Rooms with people come first: theirs are the packets that bots never send. */
+  for (int with_people = 1; with_people >= 0; with_people--) {
+    MT_EACH (match, &reloader->matches->list) {
+      if (all->count <= COPIES && can_be_copied(*match, asked) &&
+          ((*match)->status.connected > 0) == with_people)
+        mt_match_add_job(*match, &add_rehearsal(all, (*match)->options.id)->room_job);
+    }
+  }
+  return true;
+}
