@@ -106,7 +106,7 @@ mt_subject mt_argument_subject(lua_State *L, int index, mt_handle_type type, con
 
 mt_subject mt_argument_self(lua_State *L, mt_handle_type type) {
   const mt_handle *handle = mt_handle_at(L, 1);
-  const char *name = mt_subject_type_name(type);
+  const char *name = mt_handle_name(type);
   if (!handle || handle->type != type)
     mt_vm_raise(L, "call this with a colon, as %s:method(...), not with a dot", name);
   return mt_argument_subject(L, 1, type, name);

@@ -138,7 +138,7 @@ static const mt_field *field_named(lua_State *L, int index, const mt_subject *su
   MT_EACH (known, subject->record)
     mt_suggestion_offer(&suggestion, known->name);
   mt_vm_raise(L, "player:sees: that %s has no declared field \"%.64s\"%s",
-              mt_subject_type_name(subject->handle.type), suggestion.word,
+              mt_handle_name(subject->handle.type), suggestion.word,
               mt_suggestion_phrase(&suggestion));
 }
 

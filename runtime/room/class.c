@@ -14,7 +14,7 @@ static _Noreturn void refuse_unknown(lua_State *L, const mt_class *class, const 
     mt_vm_raise(L, "%s has no field \"%.64s\"%s", mt_subject_describe(L, 1), key,
                 mt_suggestion_phrase(&suggestion));
   mt_vm_raise(L, "%s has no field \"%.64s\"; declare it, or keep it in %s.state.%.64s",
-              mt_subject_describe(L, 1), key, mt_subject_type_name(subject->handle.type), key);
+              mt_subject_describe(L, 1), key, mt_handle_name(subject->handle.type), key);
 }
 
 void mt_class_assign(lua_State *L, const mt_class *class) {
@@ -35,6 +35,6 @@ void mt_class_assign(lua_State *L, const mt_class *class) {
   if (type == LUA_TNUMBER && member >= 0)
     mt_field_assign(L, &subject, (uint32_t)member);
   else if (type == LUA_TFUNCTION || !class->set(L, &subject, -1 - member))
-    mt_vm_raise(L, "%s.%s is read-only", mt_subject_type_name(handle->type), key);
+    mt_vm_raise(L, "%s.%s is read-only", mt_handle_name(handle->type), key);
   lua_settop(L, value);
 }

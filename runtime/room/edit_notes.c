@@ -31,7 +31,7 @@ mt_edit_note *mt_edit_note_add(mt_room *room, mt_edit_effect effect, const char 
 
 const char *mt_edit_note_owner(const mt_room *room, const mt_subject *subject) {
   return subject->entity ? room->schema->kinds.items[subject->entity->kind].name
-                         : mt_subject_type_name(subject->handle.type);
+                         : mt_handle_name(subject->handle.type);
 }
 
 static void suggest_was(mt_edit_note *note, const mt_rename *names) {

@@ -18,7 +18,7 @@ static void pack_as_text(lua_State *L, mt_buffer *out, int index) {
   const mt_handle *handle = mt_handle_at(L, index);
   char text[LONGEST_TEXT];
   if (handle) {
-    snprintf(text, sizeof text, "<%s %u: %.*s%s>", mt_subject_type_name(handle->type), handle->id,
+    snprintf(text, sizeof text, "<%s %u: %.*s%s>", mt_handle_name(handle->type), handle->id,
              MT_BYTES_ARGS(mt_subject_label(handle)),
              mt_subject_is_live(mt_room_of(L), handle) ? "" : ", gone");
   } else if (lua_isstring(L, index)) {

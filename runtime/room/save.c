@@ -153,7 +153,7 @@ static void save_table(lua_State *L, mt_state_writer *writer, mt_buffer *out, mt
     mt_buffer_varint(out, owner.id);
     mt_buffer_u8(out, slot);
     mt_state_write(writer, lua_gettop(L),
-                   (mt_state_root){mt_subject_type_name(owner.type), owner.id,
+                   (mt_state_root){mt_handle_name(owner.type), owner.id,
                                    slot == MT_SLOT_STATE ? "state" : "profile"});
   }
   lua_settop(L, top);

@@ -3,14 +3,6 @@
 #include "base/text.h"
 #include "room/seat.h"
 
-const char *mt_subject_type_name(mt_handle_type type) {
-  static const char *const names[] = {[MT_HANDLE_PLAYER] = "player",
-                                      [MT_HANDLE_ENTITY] = "entity",
-                                      [MT_HANDLE_INPUT] = "input",
-                                      [MT_HANDLE_ROOM] = "room"};
-  return names[type];
-}
-
 bool mt_subject_find(const mt_room *room, const mt_handle *handle, mt_subject *subject) {
   const mt_schema *schema = room->schema;
   if (handle->type == MT_HANDLE_ENTITY) {

@@ -20,9 +20,6 @@ enum { MT_SLOT_STATE = 1, MT_SLOT_PROFILE };
 
 #define MT_SUBJECT_METATABLE "moontick.handle"
 
-/* "room", "player", "input" or "entity". */
-const char *mt_subject_type_name(mt_handle_type type);
-
 static inline mt_handle mt_handle_of_entity(uint32_t id) {
   return (mt_handle){MT_HANDLE_ENTITY, id, 0};
 }

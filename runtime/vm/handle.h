@@ -36,7 +36,9 @@ static inline mt_handle *mt_handle_at(lua_State *L, int index) {
   return lua_type(L, index) == LUA_TUSERDATA ? lua_touserdata(L, index) : NULL;
 }
 
-/* "player", "entity", "input" or "room" for a handle, and else Lua's name for the type. */
+const char *mt_handle_name(mt_handle_type type); /* "player", "entity", "input" or "room" */
+
+/* That for a handle, and else Lua's name for the type. */
 const char *mt_handle_type_name(lua_State *L, int index);
 
 #endif

@@ -189,10 +189,14 @@ mt_outcome mt_vm_enter(mt_vm *vm, lua_CFunction function, void *context, mt_erro
   return mt_vm_call(vm, 1, 0, error);
 }
 
-const char *mt_handle_type_name(lua_State *L, int index) {
+const char *mt_handle_name(mt_handle_type type) {
   static const char *const names[] = {"userdata", "player", "entity", "input", "room"};
+  return names[type < MT_COUNT(names) ? type : 0];
+}
+
+const char *mt_handle_type_name(lua_State *L, int index) {
   const mt_handle *handle = mt_handle_at(L, index);
-  return handle && handle->type < MT_COUNT(names) ? names[handle->type] : luaL_typename(L, index);
+  return handle ? mt_handle_name(handle->type) : luaL_typename(L, index);
 }
 
 const char *mt_vm_push_text(lua_State *L, int index, size_t *size) {

@@ -66,9 +66,9 @@ static void check_members(references *all) {
   for (mt_handle_type type = MT_HANDLE_PLAYER; type <= MT_HANDLE_ROOM; type++) {
     const mt_class *class = mt_class_of(type);
     for (const char *const *property = class->properties; *property; property++)
-      check(all, mt_subject_type_name(type), *property);
+      check(all, mt_handle_name(type), *property);
     for (const luaL_Reg *method = class->methods; method->name; method++)
-      check(all, mt_subject_type_name(type), method->name);
+      check(all, mt_handle_name(type), method->name);
   }
 }
 
