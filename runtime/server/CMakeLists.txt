@@ -1,5 +1,5 @@
-# The layers, lowest first. Each can call only what it USES; server.c ties the calls that go back up.
-mt_module(server/context USES mt_wire mt_net mt_store PkgConfig::uv PkgConfig::sodium PkgConfig::jansson)
+# The layers, lowest first. Each can call only what it USES; server.c ties their handlers.
+mt_module(server/context USES mt_wire mt_net mt_store)
 mt_module(server/catalog USES mt_server_context mt_room)
 mt_module(server/matches USES mt_server_catalog mt_sync)
 mt_module(server/checkpoints USES mt_server_matches)

@@ -107,8 +107,8 @@ static void serve_health(const mt_api *api, mt_http_request *request) {
     mt_api_respond_json(request, 200, json_pack("{sb}", "ok", true));
 }
 
-/* A request waits while a starting server restores its rooms, unless it could tell why that fails.
- */
+/* A request waits while a starting server restores its rooms, unless it could tell why that
+ * fails. */
 typedef struct early_request {
   mt_retry retry;
   mt_api *api;

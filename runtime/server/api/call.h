@@ -36,8 +36,8 @@ void mt_api_reply_with(mt_api_call *call, int status, json_t *reply);
 /* The code decides the status, as docs/api.md lists them. */
 void mt_api_fail(mt_api_call *call, const char *code, const char *format, ...) MT_PRINTF(3);
 
-/* Reads the body as json_unpack does, refusing unknown members. False once it has failed the call.
- */
+/* Reads the body as json_unpack does, refusing unknown members. False once it has failed the
+ * call. */
 bool mt_api_read(mt_api_call *call, const char *format, ...);
 
 /* These fail the call if the store didn't take its request, and if the request failed. */

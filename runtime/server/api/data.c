@@ -1,5 +1,5 @@
-/* The API's requests about what is stored: leaderboards, players' data, rooms set aside, backups.
- */
+/* The API's requests about what is stored: leaderboards, players' data, rooms set aside,
+ * backups. */
 #include "server/api/call.h"
 #include "server/api/erasure.h"
 #include "wire/json.h"

@@ -1,6 +1,5 @@
 /* The API's requests that look inside a room. Each is a room job, and makes its reply on the
- * worker.
- */
+ * worker. */
 #include "room/view.h"
 #include "server/api/call.h"
 #include "server/reload/upgrade.h"

@@ -52,8 +52,8 @@ typedef struct mt_mode {
   mt_buffer settings;               /* the second of those over the first */
   mt_buffer stored;                 /* its entries, as rows; see history.h */
 
-  /* What its files last gave. The watcher passes over what it has seen,
-   * which is how a refusal is told once, and how a roll-back holds. */
+  /* What its files last gave. The watcher passes over what it has seen, which is how a refusal is
+   * told once, and how a roll-back holds. */
   mt_files_hash on_disk;
   char *error;               /* why its files are not live, or NULL */
   char *path;                /* of its folder, when last seen */

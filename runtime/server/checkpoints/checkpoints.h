@@ -1,6 +1,6 @@
 /* The checkpoints layer makes matches outlive the server. It owns a checkpointer for each match
- * (checkpointer.h), the rooms that are being restored (restore.h), and the set of unsaved players.
- */
+ * (checkpointer.h), the rooms that are being restored (restore.h), and the set of unsaved
+ * players. */
 #ifndef MT_SERVER_CHECKPOINTS_CHECKPOINTS_H
 #define MT_SERVER_CHECKPOINTS_CHECKPOINTS_H
 

@@ -119,9 +119,9 @@ void mt_ownership_arrived(mt_node *node, mt_match *match, const char *from) {
     mt_cluster_send(node->cluster, from, mt_buffer_bytes(out));
 }
 
-static bool transfer(mt_node *node, const char *room, const char *to, const char *say,
+static bool transfer(mt_node *node, const char *room, const char *to, const char *what,
                      mt_cluster_done *done, void *context) {
-  mt_buffer *out = mt_node_begin_message(node, say, 1);
+  mt_buffer *out = mt_node_begin_message(node, what, 1);
   mt_pack_key_text(out, "room", room);
   return !out->failed && node->cluster &&
          mt_cluster_transfer(node->cluster, room, to, mt_buffer_bytes(out), done, context);

@@ -2,8 +2,8 @@
  *
  * To give a room away, a node freezes it, commits a checkpoint, and has the cluster raise its fence
  * and tell the new owner, which restores it. Whenever a node can't be sure that a room is still its
- * own, it freezes it and asks; if the fence has risen, it drops its copy and redirects the players.
- */
+ * own, it freezes it and asks; if the fence has risen, it drops its copy and redirects the
+ * players. */
 #ifndef MT_SERVER_CLUSTER_OWNERSHIP_H
 #define MT_SERVER_CLUSTER_OWNERSHIP_H
 
@@ -41,8 +41,7 @@ void mt_ownership_lost(mt_node *node, mt_match *match);
 void mt_ownership_own(mt_node *node, const char *room, uint64_t fence, const char *from);
 
 /* The new owner's side: told to take a room, it either has it or returns it, and the giver is
- * answered.
- */
+ * answered. */
 void mt_ownership_take(mt_node *node, const char *room, const char *from);
 void mt_ownership_arrived(mt_node *node, mt_match *match, const char *from);
 void mt_ownership_return(mt_node *node, const char *room, const char *to);

@@ -1,5 +1,5 @@
-/* A config file is lines of `name = value` under optional [limits] and [settings] headings, with
- * # comments. A value may be in quotes, inside which every character stands for itself. */
+/* A config file is lines of `name = value` under optional [limits] and [settings] headings, with #
+ * comments. A value may be in quotes, inside which every character stands for itself. */
 #include "base/text.h"
 #include "server/context/config.h"
 #include "system/file.h"

@@ -75,20 +75,20 @@ static void refund(const hello_lookup *pending) {
 
 static void on_identified(void *context, const mt_store_result *result);
 
-static void identify(mt_session *session, hello_lookup question, const char *subject) {
-  if (question.new_guest)
-    question.known_only = !charge_for_guest(&question, session->connection);
-  mt_store_caller caller = {.key = mt_bytes_of_text(question.key),
+static void identify(mt_session *session, hello_lookup lookup, const char *subject) {
+  if (lookup.new_guest)
+    lookup.known_only = !charge_for_guest(&lookup, session->connection);
+  mt_store_caller caller = {.key = mt_bytes_of_text(lookup.key),
                             .subject = subject,
                             .address = mt_connection_address(session->connection),
-                            .known_only = question.known_only};
+                            .known_only = lookup.known_only};
   hello_lookup *pending = malloc(sizeof *pending);
   if (pending)
-    *pending = question;
+    *pending = lookup;
   session->waiting =
       pending && mt_store_identify(session->lobby->context->store, &caller, on_identified, pending);
   if (!session->waiting) {
-    refund(&question);
+    refund(&lookup);
     free(pending);
     mt_lobby_disconnect(session, "overloaded", "too many players are arriving; try again shortly");
   }
@@ -194,10 +194,10 @@ void mt_lobby_hello(mt_session *session, const mt_request *request) {
   session->takes_parts = mt_map_bool(request->fields, "parts", false);
 
   const char *subject = *claims.subject ? claims.subject : NULL;
-  hello_lookup question = {.lobby = lobby, .session = session->id};
-  mt_text_copy(question.key, sizeof question.key, mt_map_bytes(request->fields, "key"));
-  question.new_guest = !subject && !*question.key;
-  question.known_only = !subject;
-  question.redial = mt_map_bool(request->fields, "redial", false);
-  identify(session, question, subject);
+  hello_lookup lookup = {.lobby = lobby, .session = session->id};
+  mt_text_copy(lookup.key, sizeof lookup.key, mt_map_bytes(request->fields, "key"));
+  lookup.new_guest = !subject && !*lookup.key;
+  lookup.known_only = !subject;
+  lookup.redial = mt_map_bool(request->fields, "redial", false);
+  identify(session, lookup, subject);
 }

@@ -26,8 +26,8 @@ typedef struct mt_directory {
                 const mt_match_options *options);
   void (*list)(void *context, mt_session *session);
 
-  /* A player has one seat in the whole cluster. Unless it fails, a claim ends as admission.h says.
-   */
+  /* A player has one seat in the whole cluster. Unless it fails, a claim ends as admission.h
+   * says. */
   bool (*claim_seat)(void *context, const mt_lobby_seat *seat, mt_admission *admission);
   void (*release_seat)(void *context, uint32_t player, const char *room);
   void (*relist)(void *context, mt_match *match); /* its password has changed */

@@ -1,6 +1,6 @@
-/* A seat is the lobby's record of a person in a match. It outlasts the connection, for a
- * while, and a player has at most one. The room has the last word: a seat ends when its outbox says
- * LEFT or REFUSED. */
+/* A seat is the lobby's record of a person in a match. It outlasts the connection, for a while, and
+ * a player has at most one. The room has the last word: a seat ends when its outbox says LEFT or
+ * REFUSED. */
 #ifndef MT_SERVER_LOBBY_SEAT_H
 #define MT_SERVER_LOBBY_SEAT_H
 

@@ -1,8 +1,8 @@
 /* A session is one connection: who it is, how fast it may talk, and what it is waiting for.
  *
  * Clients may send hello, a join and inputs without waiting for answers. While one of those is
- * under way the session is `waiting`, and keeps later messages to handle in order afterwards.
- * A session may end at any time, so whatever waits keeps its id, not a pointer. */
+ * under way the session is `waiting`, and keeps later messages to handle in order afterwards. A
+ * session may end at any time, so whatever waits keeps its id, not a pointer. */
 #ifndef MT_SERVER_LOBBY_SESSION_H
 #define MT_SERVER_LOBBY_SESSION_H
 
@@ -54,8 +54,8 @@ void mt_session_send(mt_session *session, const mt_buffer *message);
 /* Counts a refusal. False if the session has had its fill of error replies for now. */
 bool mt_session_may_refuse(mt_session *session);
 
-/* Sends an `error`, within the limit on those. `packet` may be no bytes. One about
- * `join_room` is that request's answer, and ends its search. */
+/* Sends an `error`, within the limit on those. `packet` may be no bytes. One about `join_room` is
+ * that request's answer, and ends its search. */
 void mt_session_refuse(mt_session *session, const char *code, mt_bytes packet, const char *format,
                        ...) MT_PRINTF(4);
 

@@ -94,16 +94,16 @@ bool mt_match_post(mt_match *match, uint8_t kind, uint64_t id, mt_bytes data) {
   return mt_batch_add(&match->inbox, kind, id, data);
 }
 
-void mt_match_add_job(mt_match *match, mt_room_job *room_job) {
+void mt_match_add_job(mt_match *match, mt_room_job *job) {
   if (match->gone) {
-    room_job->done(room_job, NULL);
+    job->done(job, NULL);
     return;
   }
   mt_room_job **end = &match->room_jobs;
   while (*end)
     end = &(*end)->next;
-  room_job->next = NULL;
-  *end = room_job;
+  job->next = NULL;
+  *end = job;
   mt_match_dispatch(match);
 }
 
@@ -147,9 +147,9 @@ static void free_match(mt_task *task) {
 
 static void finish_room_jobs(mt_room_job **room_jobs, mt_match *match) {
   while (*room_jobs) {
-    mt_room_job *room_job = *room_jobs;
-    *room_jobs = room_job->next;
-    room_job->done(room_job, match);
+    mt_room_job *job = *room_jobs;
+    *room_jobs = job->next;
+    job->done(job, match);
   }
 }
 
@@ -187,13 +187,13 @@ static void free_task(mt_task *task) {
 void mt_destroy_room_later(mt_context *context, mt_room *room) {
   if (!room)
     return;
-  room_destruction *job = malloc(sizeof *job);
-  if (!job) {
+  room_destruction *it = malloc(sizeof *it);
+  if (!it) {
     mt_room_destroy(room);
     return;
   }
-  *job = (room_destruction){{.run = destroy_room, .done = free_task}, room};
-  mt_pool_add(context->jobs, &job->task);
+  *it = (room_destruction){{.run = destroy_room, .done = free_task}, room};
+  mt_pool_add(context->jobs, &it->task);
 }
 
 /* Turns */
@@ -204,9 +204,9 @@ static void run_turn(mt_task *task) {
   if (match->turn.step)
     mt_runner_step(&match->runner);
   match->turn.stepped = match->turn.finished = mt_clock_now();
-  for (mt_room_job *room_job = match->turn.room_jobs; room_job; room_job = room_job->next) {
-    if (room_job->run)
-      room_job->run(room_job, &match->runner);
+  for (mt_room_job *job = match->turn.room_jobs; job; job = job->next) {
+    if (job->run)
+      job->run(job, &match->runner);
     match->turn.finished = mt_clock_now();
   }
   match->turn.status = mt_room_status_of(match->runner.room); /* while the room is in the cache */
@@ -225,8 +225,8 @@ static void measure_turn(mt_match *match) {
     mt_histogram_add(&metrics->tick_delay, match->turn.started - match->turn.deadline);
 }
 
-/* It counts as on a worker to the end, so that nothing called from here sends it off or frees it.
- */
+/* It counts as on a worker to the end, so that nothing called from here sends it off or frees
+ * it. */
 static void finish_turn(mt_task *task) {
   mt_match *match = (mt_match *)task;
   measure_turn(match);
@@ -246,8 +246,8 @@ static void finish_turn(mt_task *task) {
 static bool should_step(const mt_match *match) {
   if (match->frozen || !mt_match_is_still(match))
     return !match->frozen && match->owed > 0;
-  for (const mt_room_job *room_job = match->room_jobs; room_job; room_job = room_job->next) {
-    if (room_job->ticks > 0)
+  for (const mt_room_job *job = match->room_jobs; job; job = job->next) {
+    if (job->ticks > 0)
       return true;
   }
   return match->urgent && match->owed > 0;
@@ -264,19 +264,19 @@ static void load_tick(mt_match *match) {
 }
 
 static void load_room_jobs(mt_match *match) {
-  mt_room_job **aboard = &match->turn.room_jobs;
+  mt_room_job **end = &match->turn.room_jobs;
   for (mt_room_job **link = &match->room_jobs; *link;) {
-    mt_room_job *room_job = *link;
-    if (room_job->ticks > 0 && match->turn.step)
-      room_job->ticks--;
-    if (room_job->ticks > 0) {
-      link = &room_job->next;
+    mt_room_job *job = *link;
+    if (job->ticks > 0 && match->turn.step)
+      job->ticks--;
+    if (job->ticks > 0) {
+      link = &job->next;
       continue;
     }
-    *link = room_job->next;
-    room_job->next = NULL;
-    *aboard = room_job;
-    aboard = &room_job->next;
+    *link = job->next;
+    job->next = NULL;
+    *end = job;
+    end = &job->next;
   }
 }
 

@@ -1,5 +1,5 @@
-/* A match is a room as the server hosts it: its options, its place in the schedule, and
- * the runner that holds the room itself.
+/* A match is a room as the server hosts it: its options, its place in the schedule, and the runner
+ * that holds the room itself.
  *
  * All of it belongs to the I/O thread, except `runner`, which only turns and room jobs may touch. A
  * match may close at any time, so whatever waits keeps its id, not a pointer. */
@@ -17,10 +17,10 @@ typedef struct mt_matches mt_matches;
 
 /* Something to do with a room between two of its ticks. The first member of a larger struct. */
 typedef struct mt_room_job {
-  void (*run)(struct mt_room_job *room_job, mt_runner *runner); /* on a worker; may be NULL */
-  /* On the I/O thread, exactly once, after the turn's outbox has been delivered. `match` is NULL
-   * if it has closed, and then `run` may not have run. */
-  void (*done)(struct mt_room_job *room_job, mt_match *match);
+  void (*run)(struct mt_room_job *job, mt_runner *runner); /* on a worker; may be NULL */
+  /* On the I/O thread, exactly once, after the turn's outbox has been delivered. `match` is NULL if
+   * it has closed, and then `run` may not have run. */
+  void (*done)(struct mt_room_job *job, mt_match *match);
   uint32_t ticks; /* to wait for first; a paused room steps for them */
   struct mt_room_job *next;
 } mt_room_job;
@@ -83,14 +83,14 @@ void mt_match_make_up_id(const mt_matches *matches, char id[MT_ROOM_ID_SIZE]);
  * made up. NULL when out of memory. */
 mt_match *mt_match_create(mt_matches *matches, const mt_match_options *options);
 
-/* Gives it its room and starts it. It takes the
- * room even on failure, and the caller then discards the match. */
+/* Gives it its room and starts it. It takes the room even on failure, and the caller then discards
+ * the match. */
 bool mt_match_start(mt_match *match, mt_room *room, mt_error *error);
 
 /* Queues an event or an mt_inbox_kind for the next tick. False when out of memory. */
 bool mt_match_post(mt_match *match, uint8_t kind, uint64_t id, mt_bytes data);
 
-void mt_match_add_job(mt_match *match, mt_room_job *room_job);
+void mt_match_add_job(mt_match *match, mt_room_job *job);
 void mt_match_freeze(mt_match *match, bool frozen);
 
 /* Paused or held: it steps only for a room job, or for something urgent. */

@@ -1,7 +1,7 @@
 /* The matches layer owns the list of matches, when each ticks, the side of each that workers see,
  * and the scripts' errors. It knows nothing of sessions, checkpoints or other nodes: those keep
- * what they have about a match in tables of their own, and hear of its life through the handlers.
- */
+ * what they have about a match in tables of their own, and hear of its life through the
+ * handlers. */
 #ifndef MT_SERVER_MATCHES_MATCHES_H
 #define MT_SERVER_MATCHES_MATCHES_H
 

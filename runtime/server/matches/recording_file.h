@@ -1,5 +1,5 @@
-/* Takes a match's recording, a part at a time, and appends it to a file in jobs. If the disk
- * fails or can't keep up, it says so once and drops the rest; what was written still plays. */
+/* Takes a match's recording, a part at a time, and appends it to a file in jobs. If the disk fails
+ * or can't keep up, it says so once and drops the rest; what was written still plays. */
 #ifndef MT_SERVER_MATCHES_RECORDING_FILE_H
 #define MT_SERVER_MATCHES_RECORDING_FILE_H
 

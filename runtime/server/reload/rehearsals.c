@@ -83,8 +83,7 @@ static void copy_room(mt_room_job *room_job, mt_runner *runner) {
 }
 
 /* A room that can't be copied is not rehearsed. Its own upgrade will fail, and list it with the
- * reason.
- */
+ * reason. */
 static void on_copied(mt_room_job *room_job, mt_match *match) {
   (void)match;
   rehearsal *one = rehearsal_of(room_job);

@@ -1,5 +1,5 @@
-/* All the rehearsals (room/rehearsal.h) that new code must pass: one on a fresh
- * room, and one on a copy of each of a few live ones. They run as jobs, side by side. */
+/* All the rehearsals (room/rehearsal.h) that new code must pass: one on a fresh room, and one on a
+ * copy of each of a few live ones. They run as jobs, side by side. */
 #ifndef MT_SERVER_RELOAD_REHEARSALS_H
 #define MT_SERVER_RELOAD_REHEARSALS_H
 

@@ -126,8 +126,8 @@ static outcome rehearse_room(const startup *it, const mt_mode *mode, const char 
   return result;
 }
 
-/* As at a reload, a room that is already behind is not rehearsed. With no stored version, any
- * that was saved under other scripts is. */
+/* As at a reload, a room that is already behind is not rehearsed. With no stored version, any that
+ * was saved under other scripts is. */
 static bool is_worth_rehearsing(const mt_row *room, const mt_version *live,
                                 const mt_bundle *candidate) {
   return live ? strcmp(room->bundle, mt_checkpoint_bundle_key(live->bundle).text) == 0
