@@ -189,8 +189,9 @@ bool mt_json_print(mt_bytes packed, size_t flags, mt_buffer *text, mt_error *err
   json_t *json = mt_json_of_packed(packed, error);
   if (!json)
     return false;
-  int status =
-      json_dump_callback(json, append, text, flags | JSON_ENCODE_ANY | mt_json_precision(json));
+  if (!(flags & JSON_REAL_PRECISION(~0u)))
+    flags |= mt_json_precision(json);
+  int status = json_dump_callback(json, append, text, flags | JSON_ENCODE_ANY);
   json_decref(json);
   return (status == 0 && !text->failed) || mt_fail_memory(error);
 }

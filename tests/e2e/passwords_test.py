@@ -57,7 +57,9 @@ def test_the_first_release_s_room_loses_its_fast_hash_and_still_opens(start, tmp
     shutil.copy(fixtures / "match-1.db", data / "moontick.db")
     old = stored_password(data)
     assert old["hash"] == fast_hash("sesame", old["salt"])
-    start(fixtures / "relic", "--data", data).stop()
+    upgraded = start(fixtures / "relic", "--data", data)
+    upgraded.wait_log("is restored")
+    upgraded.stop()
     assert stored_password(data) == {"salt": old["salt"], "hash": slow_hash("sesame", old["salt"])}
     assert not any(old["hash"] in file.read_bytes() for file in data.glob("moontick.db*"))
 
