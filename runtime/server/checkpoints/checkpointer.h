@@ -55,27 +55,27 @@ typedef struct mt_checkpointer {
 bool mt_checkpointer_create(mt_checkpoints *checkpoints, mt_match *match);
 
 /* The match is being discarded. Unless its room has closed, what still waits is given up. */
-void mt_checkpointer_let_go(mt_checkpointer *checkpointer);
+void mt_checkpointer_let_go(mt_checkpointer *it);
 
-void mt_checkpointer_destroy(mt_checkpointer *checkpointer);
+void mt_checkpointer_destroy(mt_checkpointer *it);
 
 /* NULL if there is none. */
 mt_checkpointer *mt_checkpointer_of(const mt_checkpoints *checkpoints, const mt_match *match);
 mt_checkpointer *mt_checkpointer_find(const mt_checkpoints *checkpoints, const char *room);
 
 /* Gets the items of the match's outbox that aren't messages, in order. */
-void mt_checkpointer_take(mt_checkpointer *checkpointer, const mt_item *item);
+void mt_checkpointer_take(mt_checkpointer *it, const mt_item *item);
 
 /* Has someone who is in a restored room, but has a seat in another, leave in its first tick. False
  * when out of memory. */
-bool mt_checkpointer_dismiss(mt_checkpointer *checkpointer, uint32_t player);
+bool mt_checkpointer_dismiss(mt_checkpointer *it, uint32_t player);
 
 /* Starts on the room's first request for a leaderboard. They are answered in order, and only once
  * the scores that the room submitted before them are on their way to the store. */
-void mt_checkpointer_read_boards(mt_checkpointer *checkpointer);
+void mt_checkpointer_read_boards(mt_checkpointer *it);
 
 /* After one more tick, freezes the match and saves it; `suspended` is set once the store has it. */
-void mt_checkpointer_suspend(mt_checkpointer *checkpointer);
-void mt_checkpointer_resume(mt_checkpointer *checkpointer);
+void mt_checkpointer_suspend(mt_checkpointer *it);
+void mt_checkpointer_resume(mt_checkpointer *it);
 
 #endif

@@ -210,9 +210,8 @@ void mt_seating_close(mt_lobby *lobby, mt_match *match, mt_bytes last_message) {
 }
 
 void mt_seating_turn_away(mt_lobby *lobby, mt_match *match, const char *code, const char *message) {
-  const mt_seating *seating = mt_seating_of(lobby, match);
-  while (seating && seating->seats.count > 0)
-    mt_lobby_seat_turn_away(seating->seats.items[0], code, message);
+  while (!match->gone && mt_seating_count(lobby, match) > 0)
+    mt_lobby_seat_turn_away(mt_seating_of(lobby, match)->seats.items[0], code, message);
 }
 
 bool mt_seating_restore(mt_lobby *lobby, mt_match *match, const mt_room *room) {
