@@ -59,17 +59,17 @@ static void run_request(mt_work_item *item, bool ends_batch) {
       mt_redis_run_script(asked->cluster->requests.redis, &asked->arguments, &asked->error);
 }
 
-static mt_holding read_owner(redisReply *const *field) {
-  return (mt_holding){.room = field[0]->str,
-                      .node = field[1]->str,
-                      .fence = (uint64_t)field[2]->integer,
-                      .data = mt_bytes_of(field[3]->str, field[3]->len),
-                      .silent = field[4]->integer != 0};
+static mt_cluster_owner read_owner(redisReply *const *field) {
+  return (mt_cluster_owner){.room = field[0]->str,
+                            .node = field[1]->str,
+                            .fence = (uint64_t)field[2]->integer,
+                            .data = mt_bytes_of(field[3]->str, field[3]->len),
+                            .silent = field[4]->integer != 0};
 }
 
 static void finish_request(mt_work_item *item) {
   request *asked = (request *)item;
-  MT_ARRAY(mt_holding) items = {0};
+  MT_ARRAY(mt_cluster_owner) items = {0};
   mt_cluster_answer answer = {.error = asked->reply ? NULL : asked->error.text};
   for (size_t i = 0; !answer.error && i < asked->reply->elements; i++)
     if (!mt_array_push(&items, read_owner(asked->reply->element[i]->element)))
@@ -157,7 +157,7 @@ static void await_message(mt_cluster *cluster) {
 
 /* The heartbeat. Its answer is a mixed list, in which `node` says what each item is. */
 
-static void take_heartbeat_item(mt_cluster *cluster, const mt_holding *item) {
+static void take_heartbeat_item(mt_cluster *cluster, const mt_cluster_owner *item) {
   const mt_cluster_handlers *handlers = &cluster->handlers;
   if (strcmp(item->node, "own") == 0) {
     handlers->owns(handlers->context, item->room, item->fence);
@@ -211,8 +211,8 @@ static bool can_judge_others(const mt_cluster *cluster, int64_t now) {
          now - cluster->last_heartbeat < lease / 2;
 }
 
-void mt_cluster_beat(mt_cluster *cluster) {
-  mt_advert status = {0};
+void mt_cluster_heartbeat(mt_cluster *cluster) {
+  mt_cluster_status status = {0};
   cluster->handlers.advertise(cluster->handlers.context, &status);
   int64_t now = mt_clock_now();
   bool audit = now >= cluster->audit_at;
@@ -235,7 +235,7 @@ void mt_cluster_beat(mt_cluster *cluster) {
 static void heartbeat_when_due(uv_timer_t *timer) {
   mt_cluster *cluster = timer->data;
   if (cluster->heartbeats_under_way == 0)
-    mt_cluster_beat(cluster);
+    mt_cluster_heartbeat(cluster);
 }
 
 /* Joining and leaving */
@@ -375,8 +375,9 @@ bool mt_cluster_find_seat(mt_cluster *cluster, uint32_t player, mt_cluster_done 
   return submit(cluster, &arguments, done, context);
 }
 
-bool mt_cluster_place(mt_cluster *cluster, const mt_placing *placement, const mt_listing *new_room,
-                      mt_bytes message, mt_cluster_done *done, void *context) {
+bool mt_cluster_place(mt_cluster *cluster, const mt_placement *placement,
+                      const mt_listing *new_room, mt_bytes message, mt_cluster_done *done,
+                      void *context) {
   mt_redis_arguments arguments = operation(cluster, "place");
   add_listing(&arguments, new_room);
   mt_redis_add_number(&arguments, placement->player);

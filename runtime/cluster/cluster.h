@@ -19,31 +19,31 @@ enum { MT_NODE_ID_SIZE = 17 };
 typedef struct mt_cluster mt_cluster;
 
 /* A room and its owner. Each request says what `data` is. No text is NULL. */
-typedef struct mt_holding {
+typedef struct mt_cluster_owner {
   const char *room, *node;
   uint64_t fence;
   mt_bytes data;
   bool silent; /* the node has missed some heartbeats, so nobody should be sent there */
-} mt_holding;
+} mt_cluster_owner;
 
 /* Good until `done` returns. */
 typedef struct mt_cluster_answer {
   const char *error; /* NULL after success */
-  const mt_holding *items;
+  const mt_cluster_owner *items;
   size_t count;
 } mt_cluster_answer;
 
 typedef void mt_cluster_done(void *context, const mt_cluster_answer *answer);
 
-typedef struct mt_advert {
+typedef struct mt_cluster_status {
   mt_buffer details; /* for mt_cluster_nodes */
   uint32_t load;
   bool accepting; /* it takes new rooms, and those of others */
-} mt_advert;
+} mt_cluster_status;
 
 typedef struct mt_cluster_handlers {
   void *context;
-  void (*advertise)(void *context, mt_advert *status); /* before each heartbeat */
+  void (*advertise)(void *context, mt_cluster_status *status); /* before each heartbeat */
   /* This node owns the room: since this heartbeat, or from before (said every few seconds). */
   void (*owns)(void *context, const char *room, uint64_t fence);
   /* The lease had run out or Redis was away, so every room should be listed again. */
@@ -78,7 +78,7 @@ const char *mt_cluster_problem(const mt_cluster *cluster);
 mt_bytes mt_cluster_peers(const mt_cluster *cluster);
 
 /* Sends the status now, ahead of any later request. */
-void mt_cluster_beat(mt_cluster *cluster);
+void mt_cluster_heartbeat(mt_cluster *cluster);
 
 /* Gives each node that has a lease, with its status's details. */
 bool mt_cluster_nodes(mt_cluster *cluster, mt_cluster_done *done, void *context);
@@ -112,20 +112,21 @@ bool mt_cluster_find_room(mt_cluster *cluster, const char *room, mt_cluster_done
 bool mt_cluster_find_seat(mt_cluster *cluster, uint32_t player, mt_cluster_done *done,
                           void *context);
 
-typedef struct mt_placing {
+typedef struct mt_placement {
   uint32_t player;
   /* "" for a new search. Else the room that has turned the player away: the search goes on if it
    * had sent them there and that room was not new, and otherwise gives nothing. */
   const char *refused_by;
   bool was_seated;     /* in that room, before it refused */
   uint32_t most_rooms; /* to try before a new one: half fullest first, and half emptiest first */
-} mt_placing;
+} mt_placement;
 
 /* Keeps the player a place, for a few seconds, in the fullest room of the listing's pool that has
  * one. Failing that, it lists the new room on the least loaded node, and, unless that is this one,
  * sends it the message. Gives the room, or nothing if no node is accepting. */
-bool mt_cluster_place(mt_cluster *cluster, const mt_placing *placement, const mt_listing *new_room,
-                      mt_bytes message, mt_cluster_done *done, void *context);
+bool mt_cluster_place(mt_cluster *cluster, const mt_placement *placement,
+                      const mt_listing *new_room, mt_bytes message, mt_cluster_done *done,
+                      void *context);
 
 /* Seats the player, unless they sit in another room. Gives the room in which they now sit. */
 bool mt_cluster_seat(mt_cluster *cluster, uint32_t player, const char *room, mt_cluster_done *done,

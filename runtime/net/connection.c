@@ -45,15 +45,15 @@ bool mt_connection_add(mt_net *net, mt_connection *connection, const mt_transpor
   return true;
 }
 
-static void refuse(mt_connection *connection, mt_crowding crowding) {
+static void refuse(mt_connection *connection, mt_connection_limit limit) {
   mt_net *net = connection->net;
-  net->counters.crowded++;
+  net->counters.refused++;
   if (net->connections.count - net->admitted > MOST_REFUSALS) {
     mt_net_abort(connection);
     return;
   }
-  if (net->options.handlers.crowded)
-    net->options.handlers.crowded(net->options.context, connection, crowding);
+  if (net->options.handlers.refused)
+    net->options.handlers.refused(net->options.context, connection, limit);
   mt_net_close(connection);
 }
 
@@ -61,7 +61,7 @@ void mt_connection_accept(mt_connection *connection) {
   mt_net *net = connection->net;
   connection->state = MT_CONNECTION_OPEN;
   if (net->admitted >= net->limits.connections) {
-    refuse(connection, MT_CROWDED_SERVER);
+    refuse(connection, MT_SERVER_FULL);
     return;
   }
   if (mt_net_limits_origin(net, &connection->origin)) {
@@ -71,7 +71,7 @@ void mt_connection_accept(mt_connection *connection) {
       return;
     }
     if (neighbours->number >= net->limits.connections_per_address) {
-      refuse(connection, MT_CROWDED_ADDRESS);
+      refuse(connection, MT_ADDRESS_FULL);
       return;
     }
     neighbours->number++;

@@ -256,7 +256,7 @@ static bool is_full(const http_server *server, const mt_origin *origin) {
 static void on_arrival(void *context, int fd, const mt_origin *origin) {
   http_server *server = context;
   bool full = is_full(server, origin);
-  server->net->counters.crowded += full;
+  server->net->counters.refused += full;
   exchange *self = full ? NULL : malloc(sizeof *self);
   if (!self || !mt_array_reserve(&server->exchanges, server->exchanges.count + 1)) {
     free(self);

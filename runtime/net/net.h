@@ -38,7 +38,7 @@ typedef enum mt_hangup {
 } mt_hangup;
 
 /* Why a connection was turned away: the limit that it would have passed. */
-typedef enum mt_crowding { MT_CROWDED_SERVER, MT_CROWDED_ADDRESS } mt_crowding;
+typedef enum mt_connection_limit { MT_SERVER_FULL, MT_ADDRESS_FULL } mt_connection_limit;
 
 typedef struct mt_net_handlers {
   /* A client arrived, or a dial was answered. */
@@ -49,7 +49,7 @@ typedef struct mt_net_handlers {
   void (*oversized)(void *context, mt_connection *connection);
   /* Optional. Runs in place of `open`, to send a refusal. The connection then closes by itself,
    * and no other handler hears of it. */
-  void (*crowded)(void *context, mt_connection *connection, mt_crowding crowding);
+  void (*refused)(void *context, mt_connection *connection, mt_connection_limit limit);
   /* Runs once for each connection that was opened or dialled, which is then freed. */
   void (*close)(void *context, mt_connection *connection, mt_hangup hangup);
 } mt_net_handlers;
@@ -134,7 +134,7 @@ typedef struct mt_net_counters {
   uint64_t connections[3]; /* open now, by mt_transport */
   uint64_t messages_in, messages_out, bytes_in, bytes_out;
   uint64_t messages_shed; /* unreliable ones not sent to a slow reader */
-  uint64_t crowded, backlog_drops, half_open_drops, bad_datagrams;
+  uint64_t refused, backlog_drops, half_open_drops, bad_datagrams;
   uint64_t http_requests;
   size_t udp_buffer_bytes; /* what the kernel granted of the 4 MiB that ENet's sockets ask for */
 } mt_net_counters;

@@ -139,7 +139,7 @@ static void on_restores_done(void *context, bool last_loaded) {
   if (!server->node.cluster)
     keep_bot_rooms(server);
   else if (last_loaded)
-    mt_cluster_beat(server->node.cluster); /* a dead node may have more */
+    mt_cluster_heartbeat(server->node.cluster); /* a dead node may have more */
 }
 
 static void on_stopped(void *context) {

@@ -172,14 +172,14 @@ static void post(mt_gallery *gallery, mt_watcher *watcher, const mt_buffer *mess
     if (mt_random_unit(&gallery->random) < gallery->loss)
       continue;
     uint64_t delay = gallery->delay + mt_random_below(&gallery->random, gallery->jitter + 1);
-    mt_parcel parcel = {gallery->tick + delay, .to_server = to_server};
+    mt_delayed_snapshot parcel = {gallery->tick + delay, .to_server = to_server};
     mt_buffer_append(&parcel.message, message->data, message->size);
     mt_buffer_append(&parcel.plain, watcher->plain.data, to_server ? 0 : watcher->plain.size);
     assert_true(mt_array_push(&watcher->parcels, parcel));
   }
 }
 
-static void deliver(mt_gallery *gallery, mt_watcher *watcher, const mt_parcel *parcel) {
+static void deliver(mt_gallery *gallery, mt_watcher *watcher, const mt_delayed_snapshot *parcel) {
   mt_message message = open_message(&parcel->message);
   mt_error error;
   if (parcel->to_server) {
@@ -212,7 +212,7 @@ static void serve(mt_gallery *gallery, mt_watcher *watcher, bool due) {
     post(gallery, watcher, &watcher->delta, false);
   }
   for (size_t i = 0; i < watcher->parcels.count;) {
-    mt_parcel parcel = watcher->parcels.items[i];
+    mt_delayed_snapshot parcel = watcher->parcels.items[i];
     if (parcel.due > gallery->tick) {
       i++;
       continue;

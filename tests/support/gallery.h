@@ -10,11 +10,11 @@
 #include "wire/json.h"
 #include "wire/mirror.h"
 
-typedef struct mt_parcel {
+typedef struct mt_delayed_snapshot {
   uint64_t due; /* a tick */
   bool to_server;
   mt_buffer message, plain;
-} mt_parcel;
+} mt_delayed_snapshot;
 
 typedef struct mt_watcher {
   uint32_t player;
@@ -23,7 +23,7 @@ typedef struct mt_watcher {
   mt_buffer plain, delta; /* the latest messages, as the server sent them */
   mt_schema *schema;
   mt_mirror mirror;
-  MT_ARRAY(mt_parcel) parcels;
+  MT_ARRAY(mt_delayed_snapshot) parcels;
   bool mute; /* it acknowledges nothing */
   size_t compared, partial;
 } mt_watcher;

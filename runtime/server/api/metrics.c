@@ -76,7 +76,7 @@ static void print_counters(const mt_api *api, const mt_net_counters *net, mt_buf
       {"sent_messages_total", net->messages_out, "Messages to clients."},
       {"sent_bytes_total", net->bytes_out, "Their bytes."},
       {"shed_messages_total", net->messages_shed, "Unreliable messages not sent to slow readers."},
-      {"connections_refused_total", net->crowded, "Connections turned away at a limit."},
+      {"connections_refused_total", net->refused, "Connections turned away at a limit."},
       {"slow_readers_dropped_total", net->backlog_drops, "Connections dropped for their backlog."},
       {"half_open_dropped_total", net->half_open_drops, "ENet connects that were never finished."},
       {"bad_datagrams_total", net->bad_datagrams, "Datagrams too short or too long for ENet."},

@@ -70,7 +70,7 @@ static void undrain(mt_api_call *call) {
   mt_node *node = call->api->node;
   mt_drain_end(node, "the drain was called off");
   node->drain.on = false;
-  mt_cluster_beat(node->cluster);
+  mt_cluster_heartbeat(node->cluster);
   mt_api_reply(call, json_object());
 }
 

@@ -45,7 +45,7 @@ void mt_drain_review(mt_node *node) {
     move_more(node, now);
 }
 
-static bool can_take_rooms(const mt_node *node, const mt_holding *other) {
+static bool can_take_rooms(const mt_node *node, const mt_cluster_owner *other) {
   mt_unpacker unpacker = {0};
   const msgpack_object *details = mt_unpack(&unpacker, other->data, NULL);
   bool draining = mt_map_bool(details, "draining", true);
@@ -78,7 +78,7 @@ void mt_drain_start(mt_node *node, mt_drain_done *done, void *context) {
   *drain = (mt_drain){.on = true, .done = done, .context = context};
   MT_EACH (match, &node->matches->list)
     mt_ownership_of(node, *match)->stays = false;
-  mt_cluster_beat(node->cluster);
+  mt_cluster_heartbeat(node->cluster);
   drain->checking = mt_cluster_nodes(node->cluster, on_nodes, node);
   if (!drain->checking)
     mt_drain_end(node, "too much is waiting for Redis");

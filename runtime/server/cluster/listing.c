@@ -79,7 +79,7 @@ static void on_claimed(void *context, const mt_cluster_answer *answer) {
   mt_admission *admission = context;
   mt_node *node = admission->lobby->directory_context;
   uint32_t player = admission->player;
-  const mt_holding *room = answer->count > 0 ? answer->items : NULL;
+  const mt_cluster_owner *room = answer->count > 0 ? answer->items : NULL;
   if (answer->error)
     mt_admission_claimed(admission, MT_CLAIM_FAILED);
   else if (room && strcmp(room->room, admission->room) == 0)

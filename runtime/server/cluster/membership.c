@@ -9,7 +9,7 @@
 
 enum { REVIEW_MS = 25 };
 
-static void advertise(void *context, mt_advert *advert) {
+static void advertise(void *context, mt_cluster_status *advert) {
   const mt_node *node = context;
   mt_node_describe(node, &advert->details);
   advert->accepting = mt_node_is_accepting(node);
@@ -104,7 +104,7 @@ bool mt_node_join(mt_node *node, mt_error *error) {
   uv_timer_init(&node->context->loop, &node->timer);
   node->timer.data = node;
   uv_timer_start(&node->timer, review, REVIEW_MS, REVIEW_MS);
-  mt_cluster_beat(node->cluster);
+  mt_cluster_heartbeat(node->cluster);
   return true;
 }
 

@@ -72,6 +72,6 @@ void mt_messages_handle(void *context, const char *from, mt_bytes packed) {
   else if (mt_bytes_is(what, "settings"))
     mt_release_refresh_settings(node);
   else if (mt_bytes_is(what, "released"))
-    mt_cluster_beat(node->cluster);
+    mt_cluster_heartbeat(node->cluster);
   mt_unpacker_free(&unpacker);
 }

@@ -93,7 +93,7 @@ mt_buffer *mt_node_begin_message(mt_node *node, const char *what, size_t more) {
   return out;
 }
 
-void mt_node_evict(mt_node *node, uint32_t player, const mt_holding *room) {
+void mt_node_evict(mt_node *node, uint32_t player, const mt_cluster_owner *room) {
   mt_buffer *out = mt_node_begin_message(node, "evict", 2);
   mt_pack_key_int(out, "player", player);
   mt_pack_key_text(out, "room", room->room);
@@ -114,7 +114,7 @@ void mt_node_expel(mt_node *node, uint32_t player, const char *address, const ch
     mt_cluster_send(node->cluster, "", mt_buffer_bytes(out));
 }
 
-void mt_node_pack_redirect(const mt_holding *room, mt_buffer *out) {
+void mt_node_pack_redirect(const mt_cluster_owner *room, mt_buffer *out) {
   mt_unpacker unpacker = {0};
   const msgpack_object *address = mt_unpack(&unpacker, room->data, NULL);
   bool known = address && address->type == MSGPACK_OBJECT_MAP;

@@ -61,7 +61,7 @@ const char *mt_node_public_host(const mt_server_options *options);
 size_t mt_node_pack_address(const mt_node *node, mt_buffer *out);
 
 /* Appends a whole `redirect` to the room's owner. */
-void mt_node_pack_redirect(const mt_holding *room, mt_buffer *out);
+void mt_node_pack_redirect(const mt_cluster_owner *room, mt_buffer *out);
 
 /* Takes a seat, or a room, out of the directory. */
 void mt_node_unseat(mt_node *node, uint32_t player, const char *room);
@@ -71,7 +71,7 @@ void mt_node_unlist(mt_node *node, const char *room);
 mt_buffer *mt_node_begin_message(mt_node *node, const char *what, size_t more);
 
 /* Asks the room's owner to end the player's seat there. */
-void mt_node_evict(mt_node *node, uint32_t player, const mt_holding *room);
+void mt_node_evict(mt_node *node, uint32_t player, const mt_cluster_owner *room);
 
 /* Has the other nodes expel a player, or with 0 everyone at an address. */
 void mt_node_expel(mt_node *node, uint32_t player, const char *address, const char *code,

@@ -39,7 +39,7 @@ static void keep(mt_node *node, mt_match *match) {
 }
 
 /* `holding` is NULL for a room that has ended under another owner. */
-static void give_up(mt_match *match, const mt_holding *holding) {
+static void give_up(mt_match *match, const mt_cluster_owner *holding) {
   mt_buffer last_message = {0};
   if (holding) {
     mt_node_pack_redirect(holding, &last_message);
@@ -55,7 +55,7 @@ static void on_owner_found(void *context, const mt_cluster_answer *answer) {
   mt_room_query about = *(mt_room_query *)context;
   free(context);
   mt_match *match = mt_match_find(about.node->matches, mt_bytes_of_text(about.room));
-  const mt_holding *holding = answer->count > 0 ? answer->items : NULL;
+  const mt_cluster_owner *holding = answer->count > 0 ? answer->items : NULL;
   if (!match)
     return;
   if (answer->error || (holding && holding->data.size == 0)) {

@@ -129,7 +129,7 @@ static void on_released(void *context, const mt_cluster_answer *answer) {
   mt_node *node = it->node;
   mt_buffer *out = mt_node_begin_message(node, "released", 0);
   mt_cluster_send(node->cluster, "", mt_buffer_bytes(out));
-  mt_cluster_beat(node->cluster);
+  mt_cluster_heartbeat(node->cluster);
   ask_nodes(&it->retry);
 }
 
@@ -229,7 +229,7 @@ static void on_reloaded(void *context, json_t *report) {
     return;
   if (node->cluster) {
     node->release = it->id;
-    mt_cluster_beat(node->cluster);
+    mt_cluster_heartbeat(node->cluster);
   }
   free(it);
 }

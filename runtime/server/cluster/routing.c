@@ -106,7 +106,7 @@ static void leave_first(lookup *it, mt_session *session, mt_lobby_seat *seat) {
   free_lookup(it);
 }
 
-static void redirect(lookup *it, mt_session *session, const mt_holding *room) {
+static void redirect(lookup *it, mt_session *session, const mt_cluster_owner *room) {
   mt_lobby_seat *seat = mt_lobby_seat_find(it->node->lobby, session->player);
   if (seat && it->purpose != RESUME) {
     leave_first(it, session, seat); /* or the other node would send the player straight back */
@@ -142,7 +142,8 @@ static const mt_buffer *pack_open(const lookup *it) {
 }
 
 /* A client that has asked for one room takes only a redirect for another, even to this node. */
-static void redirect_here(lookup *it, mt_session *session, const mt_holding *room, bool is_new) {
+static void redirect_here(lookup *it, mt_session *session, const mt_cluster_owner *room,
+                          bool is_new) {
   const mt_buffer *message = pack_open(it);
   if (is_new && (message->failed ||
                  !mt_cluster_send(it->node->cluster, room->node, mt_buffer_bytes(message))))
@@ -174,7 +175,7 @@ static void on_found(void *context, const mt_cluster_answer *answer) {
       refuse(it, session, "no_such_room", "there is no such room");
     return;
   }
-  const mt_holding *room = answer->items;
+  const mt_cluster_owner *room = answer->items;
   bool here = mt_node_is_self(it->node, room->node);
   bool is_new = it->purpose == PLACE && strcmp(room->room, it->options.id) == 0;
   mt_match *match = here ? mt_match_find(it->node->matches, mt_bytes_of_text(room->room)) : NULL;
@@ -211,10 +212,10 @@ static bool ask_for_place(lookup *it, mt_session *session) {
                         .pool = creating ? "" : pool.text,
                         .capacity = mt_bundle_schema(mt_mode_live(mode)->bundle)->max_players};
   const mt_search *search = session->search;
-  mt_placing placing = {.player = session->player,
-                        .refused_by = search ? search->refused_by[0] : "",
-                        .was_seated = search && search->reserved,
-                        .most_rooms = MT_SEARCH_ROOMS};
+  mt_placement placing = {.player = session->player,
+                          .refused_by = search ? search->refused_by[0] : "",
+                          .was_seated = search && search->reserved,
+                          .most_rooms = MT_SEARCH_ROOMS};
   const mt_buffer *message = pack_open(it);
   return !message->failed && mt_cluster_place(node->cluster, &placing, &listing,
                                               mt_buffer_bytes(message), on_found, it);

@@ -138,10 +138,10 @@ static void on_oversized(void *context, mt_connection *connection) {
                       lobby->context->limits->message_bytes);
 }
 
-static void on_crowded(void *context, mt_connection *connection, mt_crowding crowding) {
+static void on_refused(void *context, mt_connection *connection, mt_connection_limit limit) {
   mt_lobby *lobby = context;
   mt_buffer *out = mt_context_scratch(lobby->context);
-  if (crowding == MT_CROWDED_SERVER)
+  if (limit == MT_SERVER_FULL)
     mt_message_error(out, "overloaded", no_packet,
                      "the server has its %u connections (connections)",
                      lobby->context->limits->connections);
@@ -191,6 +191,6 @@ mt_net_handlers mt_dispatch_handlers(void) {
   return (mt_net_handlers){.open = on_open,
                            .message = on_message,
                            .oversized = on_oversized,
-                           .crowded = on_crowded,
+                           .refused = on_refused,
                            .close = on_close};
 }

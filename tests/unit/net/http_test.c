@@ -162,7 +162,7 @@ TEST(one_address_gets_only_so_many_sockets) {
   start(&s, (mt_net_options){.limits = &limits, .limit_loopback = true});
   int idle = rig_socket(SOCK_STREAM, s.port);
   assert_string_equal(ask(&s, ""), "");
-  assert_int_equal(rig_counters(&s.rig).crowded, 1);
+  assert_int_equal(rig_counters(&s.rig).refused, 1);
   close(idle);
   stop(&s);
 }

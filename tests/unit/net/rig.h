@@ -44,9 +44,10 @@ static inline void rig_on_oversized(void *context, mt_connection *connection) {
   mt_net_send(connection, MT_RELIABLE, mt_bytes_of_text("too large"));
 }
 
-static inline void rig_on_crowded(void *context, mt_connection *connection, mt_crowding crowding) {
+static inline void rig_on_refused(void *context, mt_connection *connection,
+                                  mt_connection_limit limit) {
   (void)context;
-  const char *why = crowding == MT_CROWDED_SERVER ? "server full" : "address full";
+  const char *why = limit == MT_SERVER_FULL ? "server full" : "address full";
   mt_net_send(connection, MT_RELIABLE, mt_bytes_of_text(why));
 }
 
@@ -60,7 +61,7 @@ static inline void rig_on_close(void *context, mt_connection *connection, mt_han
 
 static inline void rig_start_end(rig_end *end, mt_net_options options) {
   options.handlers = (mt_net_handlers){rig_on_open, rig_on_message, rig_on_oversized,
-                                       rig_on_crowded, rig_on_close};
+                                       rig_on_refused, rig_on_close};
   options.context = end;
   mt_error error;
   end->net = mt_net_create(&options, &error);
