@@ -1,10 +1,8 @@
-/* A client's life: setting up, updating, and asking for rooms. */
+/* A client's life: setting up, updating, asking for rooms, and passing the controls on. */
 #include "client/client.h"
 
 #include "base/text.h"
 #include "wire/json.h"
-
-#define ERROR_HALF_LIFE_SECONDS 0.06
 
 mt_client_options mt_client_options_defaults(void) {
   return (mt_client_options){.host = "127.0.0.1", .port = 7777, .resume_seconds = 60};
@@ -25,30 +23,27 @@ bool mt_client_init(mt_client *client, const mt_client_options *options, mt_erro
   client->dial_at = client->give_up_at = -INFINITY;
   client->name = mt_bytes_copy(mt_bytes_of_text(options->name));
   client->token = mt_bytes_copy(mt_bytes_of_text(options->token));
-  return (client->name && client->token) || mt_fail_memory(error);
+  client->core = mt_core_create((options->tcp ? MT_CORE_ORDERED : 0) |
+                                (options->detail == MT_CLIENT_LATEST ? MT_CORE_LATEST : 0) |
+                                (options->detail == MT_CLIENT_BLIND ? MT_CORE_BLIND : 0));
+  return (client->name && client->token && client->core) || mt_fail_memory(error);
 }
 
 void mt_client_forget_room(mt_client *client) {
-  mt_mirror_free(&client->mirror);
-  mt_tracks_free(&client->tracks);
-  mt_schema_free(client->schema);
-  mt_map_free(client->map);
-  mt_client_restart_inputs(client);
-  mt_buffer_free(&client->packets.waiting);
-  client->packets = (mt_packets_out){0};
-  client->mirror = (mt_mirror){0};
-  client->timeline = (mt_timeline){0};
-  client->schema = NULL;
-  client->prediction.parameters.map = client->map = NULL;
+  mt_core_start(client->core, client->player);
   client->room[0] = '\0';
 }
 
+static void flush_packets(mt_client *client) {
+  if (client->link == MT_LINK_UP)
+    mt_client_drain(client, mt_core_flush(client->core));
+}
+
 void mt_client_free(mt_client *client) {
-  mt_client_flush_packets(client);
+  client->options.on_message = NULL;
+  flush_packets(client);
   mt_client_close(client);
-  mt_client_forget_room(client);
-  mt_client_free_inputs(client);
-  mt_array_free(&client->prediction.steps);
+  mt_core_destroy(client->core);
   mt_buffer_free(&client->request);
   mt_buffer_free(&client->parts);
   mt_buffer_free(&client->out);
@@ -58,19 +53,11 @@ void mt_client_free(mt_client *client) {
 }
 
 void mt_client_update(mt_client *client, double now) {
-  double elapsed = mt_max(now - client->updated, 0);
-  client->now = client->updated = now;
+  client->now = now;
   if (client->state != MT_CLIENT_CLOSED)
     mt_client_keep_connected(client);
-  if (client->state != MT_CLIENT_PLAYING)
-    return;
-  /* Inputs go first: they answer the frame that was drawn last, so they carry its view tick. */
-  mt_client_make_inputs(client, elapsed);
-  mt_timeline_advance(&client->timeline, now, elapsed);
-  double share = exp2(-elapsed / ERROR_HALF_LIFE_SECONDS);
-  mt_prediction_fade(&client->prediction, share);
-  mt_tracks_fade(&client->tracks, share);
-  mt_tracks_show(&client->tracks, client->timeline.view_tick, mt_client_avatar(client));
+  if (client->state == MT_CLIENT_PLAYING)
+    mt_client_drain(client, mt_core_update(client->core, now, client->round_trip));
 }
 
 static bool pack_json(mt_client *client, mt_buffer *out, const char *key, const char *json) {
@@ -102,19 +89,73 @@ bool mt_client_join(mt_client *client, const mt_client_request *request) {
   mt_buffer_free(&client->request);
   client->request = message;
   client->redirects = 0;
-  mt_client_flush_packets(client);
+  flush_packets(client);
   if (client->link == MT_LINK_UP)
     mt_client_transmit(client, true, mt_buffer_bytes(&message));
   return true;
 }
 
 void mt_client_leave(mt_client *client) {
-  mt_client_flush_packets(client);
+  flush_packets(client);
   mt_buffer_clear(&client->request);
   mt_message_begin(mt_client_begin(client), "leave_room", 0);
   /* While the link is down, it waits as a request does. */
   if (client->link == MT_LINK_UP)
     mt_client_finish(client, true);
-  else if (client->schema)
+  else if (mt_client_in_room(client))
     mt_buffer_append(&client->request, client->out.data, client->out.size);
+}
+
+/* Passes on whether a call to the core succeeded, and if not, why. */
+static bool checked(mt_client *client, bool succeeded) {
+  return succeeded || mt_fail(&client->error, "%s", mt_core_error(client->core));
+}
+
+bool mt_client_send_packed(mt_client *client, const char *name, const void *fields, size_t size) {
+  if (client->link != MT_LINK_UP)
+    return client->state != MT_CLIENT_CLOSED &&
+           mt_fail(&client->error, "\"%s\" was not sent: the client is not connected yet", name);
+  mt_buffer *out = mt_client_begin(client);
+  mt_message_pack(out, mt_bytes_of_text(name), mt_bytes_of(fields, size));
+  if (out->failed)
+    return mt_fail_memory(&client->error);
+  bool sent = checked(client, mt_core_send(client->core, out->data, out->size));
+  mt_client_drain(client, true);
+  return sent;
+}
+
+bool mt_client_send(mt_client *client, const char *name, const char *json) {
+  mt_buffer fields = {0};
+  bool sent = (!json || mt_json_parse(mt_bytes_of_text(json), &fields, &client->error)) &&
+              mt_client_send_packed(client, name, fields.data, fields.size);
+  mt_buffer_free(&fields);
+  return sent;
+}
+
+void mt_client_steer(mt_client *client, const mt_client_controls *controls) {
+  mt_core_steer(client->core, controls->move[0], controls->move[1], controls->move[2],
+                mt_bounded(controls->yaw), mt_bounded(controls->pitch), mt_bounded(controls->roll));
+}
+
+void mt_client_place(mt_client *client, const double position[3]) {
+  mt_core_place(client->core, position[0], position[1], position[2]);
+}
+
+/* To what is packed in `client->out`. */
+static bool set_input(mt_client *client, const char *field) {
+  const mt_buffer *out = &client->out;
+  return out->failed
+             ? mt_fail_memory(&client->error)
+             : checked(client, mt_core_set_input(client->core, field, out->data, out->size));
+}
+
+bool mt_client_set_input(mt_client *client, const char *field, double number) {
+  mt_pack_number(mt_client_begin(client), number);
+  return set_input(client, field);
+}
+
+bool mt_client_set_input_json(mt_client *client, const char *field, const char *json) {
+  return mt_json_parse(mt_bytes_of_text(json ? json : "{}"), mt_client_begin(client),
+                       &client->error) &&
+         set_input(client, field);
 }

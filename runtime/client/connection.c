@@ -89,6 +89,32 @@ void mt_client_hang_up(mt_client *client, const char *why) {
   mt_client_dropped(client, client->now, why);
 }
 
+/* The listener may call into the core, which would write over its result. */
+static void tell_emit(mt_client *client, mt_bytes emit) {
+  uint8_t *copy = client->options.on_message ? (uint8_t *)mt_bytes_copy(emit) : NULL;
+  if (!copy)
+    return;
+  char name[256];
+  mt_data pair = {.packed = copy, .size = emit.size};
+  client->options.on_message(client->options.context,
+                             mt_data_text(mt_data_at(pair, 0), name, sizeof name),
+                             mt_data_at(pair, 1));
+  free(copy);
+}
+
+void mt_client_drain(mt_client *client, bool succeeded) {
+  mt_core *core = client->core;
+  for (mt_core_output kind; (kind = mt_core_next(core));) {
+    mt_bytes bytes = mt_bytes_of(mt_core_bytes(core), mt_core_size(core));
+    if (kind == MT_CORE_EMIT)
+      tell_emit(client, bytes);
+    else
+      mt_client_transmit(client, kind == MT_CORE_RELIABLE, bytes);
+  }
+  if (!succeeded)
+    mt_client_hang_up(client, mt_core_error(core));
+}
+
 static void dial(mt_client *client) {
   /* A node that fails again may be gone for good, and any other knows where its rooms went. */
   if (client->redials > 1)

@@ -25,7 +25,7 @@ static void tell(mt_client *client, const char *name, mt_bytes body) {
  */
 static void carry_on(mt_client *client) {
   client->link = MT_LINK_UP;
-  if (!client->schema)
+  if (!mt_client_in_room(client))
     client->state = MT_CLIENT_LOBBY;
   if (client->request.size > 0)
     mt_client_transmit(client, true, mt_buffer_bytes(&client->request));
@@ -85,63 +85,20 @@ static void on_pong(mt_client *client, const arrival *message) {
   if (client->link != MT_LINK_PROBING)
     return;
   carry_on(client);
-  if (client->schema && client->request.size == 0)
+  if (mt_client_in_room(client) && client->request.size == 0)
     lose_seat(client);
-}
-
-/* `client->error` has the cause. */
-static void give_up(mt_client *client, const char *what) {
-  mt_error_set(&client->error, "%s: %s", what, client->error.text);
-  mt_client_close(client);
-}
-
-static void take_schema(mt_client *client, const arrival *message) {
-  const msgpack_object *description = mt_map_get(message->fields, "schema");
-  mt_buffer *packed = mt_client_begin(client);
-  if (description)
-    mt_pack_object(packed, description);
-  mt_schema *schema = mt_schema_parse(mt_buffer_bytes(packed), &client->error);
-  if (!schema) {
-    give_up(client, "the room's schema can't be read");
-    return;
-  }
-  uint64_t tick = (uint64_t)mt_map_int(message->fields, "tick", 0);
-  client->tick_seen = (double)tick;
-  client->time_seen = mt_map_number(message->fields, "time", 0);
-  mt_mirror_start(&client->mirror,
-                  &(mt_mirror_options){schema, client->player,
-                                       (uint32_t)mt_map_int(message->fields, "epoch", 0), tick,
-                                       client->time_seen});
-  mt_tracks_adopt(&client->tracks, schema);
-  mt_tracks_show(&client->tracks, client->timeline.view_tick, 0);
-  mt_schema_free(client->schema);
-  client->schema = schema;
-  if (client->timeline.tick_rate != schema->tick_rate)
-    client->timeline.samples = 0;
-  client->timeline.tick_rate = schema->tick_rate;
-  client->timeline.snapshot_rate = schema->snapshot_rate;
 }
 
 static void on_joined(mt_client *client, const arrival *message) {
   /* A request made while away is still wanted. Any other has its answer here. */
   client->resumes += client->state == MT_CLIENT_RESUMING;
-  if (client->link == MT_LINK_PROBING && client->schema && client->request.size > 0)
+  if (client->link == MT_LINK_PROBING && client->room[0] && client->request.size > 0)
     mt_client_transmit(client, true, mt_buffer_bytes(&client->request));
   mt_buffer_clear(&client->request);
-  mt_client_forget_room(client);
   mt_text_copy(client->room, sizeof client->room, mt_map_bytes(message->fields, "room"));
   client->link = MT_LINK_UP;
   client->state = MT_CLIENT_PLAYING;
   client->redirects = 0;
-  client->packets.joined = (uint16_t)mt_map_int(message->fields, "epoch", 0);
-  client->timeline.rewind =
-      mt_map_number(message->fields, "rewind", mt_limits_defaults().rewind_ms / 1000.0);
-  take_schema(client, message);
-}
-
-static void on_reloaded(mt_client *client, const arrival *message) {
-  if (client->schema)
-    take_schema(client, message);
 }
 
 static void on_left(mt_client *client, const arrival *message) {
@@ -149,11 +106,6 @@ static void on_left(mt_client *client, const arrival *message) {
   mt_client_forget_room(client);
   if (client->link == MT_LINK_UP)
     client->state = MT_CLIENT_LOBBY;
-}
-
-static void on_map(mt_client *client, const arrival *message) {
-  mt_map_free(client->map);
-  client->prediction.parameters.map = client->map = mt_map_parse(message->body, &client->error);
 }
 
 /* Asks for the named room, with the password and join data of the request that led here. */
@@ -187,12 +139,12 @@ static void on_redirect(mt_client *client, const arrival *message) {
     return;
   }
   if (!redirect_request(client, mt_map_bytes(message->fields, "room"))) {
-    mt_fail_memory(&client->error);
-    give_up(client, "a redirect can't be followed");
+    mt_error_set(&client->error, "a redirect can't be followed: out of memory");
+    mt_client_close(client);
     return;
   }
   mt_client_close(client);
-  client->state = client->schema ? MT_CLIENT_RESUMING : MT_CLIENT_CONNECTING;
+  client->state = mt_client_in_room(client) ? MT_CLIENT_RESUMING : MT_CLIENT_CONNECTING;
   client->redials = 0;
   client->dial_at = client->now;
   client->give_up_at = client->now + client->options.resume_seconds;
@@ -219,46 +171,37 @@ static void on_error(mt_client *client, const arrival *message) {
     mt_client_hang_up(client, client->error.text);
   else if (is_among(packet, REQUESTS) || (packet.size == 0 && client->state != MT_CLIENT_PLAYING))
     mt_buffer_clear(&client->request);
-  if (client->state == MT_CLIENT_RESUMING && client->link == MT_LINK_UP && client->schema &&
-      client->request.size == 0)
+  if (client->state == MT_CLIENT_RESUMING && client->link == MT_LINK_UP &&
+      mt_client_in_room(client) && client->request.size == 0)
     lose_seat(client);
-}
-
-static void on_snapshot(mt_client *client, mt_bytes body) {
-  mt_mirror *mirror = &client->mirror;
-  bool blind = client->options.detail == MT_CLIENT_BLIND;
-  mt_mirror_result result = blind ? mt_mirror_skim(mirror, body) : mt_mirror_apply(mirror, body);
-  if (result == MT_MIRROR_DROPPED)
-    return;
-  if (result == MT_MIRROR_FAILED ||
-      (client->options.detail == MT_CLIENT_SMOOTH && !mt_tracks_record(&client->tracks, mirror))) {
-    /* A resume starts a new epoch, and with it a whole new copy. */
-    mt_client_hang_up(client, "a snapshot could not be read");
-    return;
-  }
-  client->snapshots++;
-  client->tick_seen = (double)mirror->tick;
-  client->time_seen = mirror->time;
-  mt_timeline_observe(&client->timeline, client->now, mirror->tick);
-  mt_tracks_show(&client->tracks, client->timeline.view_tick, mt_client_avatar(client));
-  mt_step shown;
-  bool any_shown = mt_prediction_reconcile(&client->prediction, mirror, &shown);
-  mt_client_confirm_inputs(client, any_shown ? &shown : NULL, body.size);
 }
 
 static const struct {
   const char *name;
   void (*act)(mt_client *, const arrival *);
 } BUILT_IN[] = {
-    {"welcome", on_welcome},   {"mt.pong", on_pong}, {"joined", on_joined},
-    {"reloaded", on_reloaded}, {"left", on_left},    {"mt.map", on_map},
+    {"welcome", on_welcome},   {"mt.pong", on_pong}, {"joined", on_joined},  {"left", on_left},
     {"redirect", on_redirect}, {"error", on_error},  {"mt.peers", on_peers},
 };
 
-static void take_message(mt_client *client, mt_message message) {
-  if (message.compact == MT_COMPACT_SNAPSHOT && client->state == MT_CLIENT_PLAYING)
-    on_snapshot(client, message.body);
-  if (message.compact != MT_COMPACT_NONE)
+/* False if the message is done with. */
+static bool give_to_core(mt_client *client, mt_bytes bytes, mt_message message) {
+  if (message.compact != MT_COMPACT_NONE && client->state != MT_CLIENT_PLAYING)
+    return false;
+  if (mt_bytes_is(message.name, "joined"))
+    mt_core_start(client->core, client->player);
+  mt_core_news news = mt_core_receive(client->core, client->now, bytes.data, bytes.size);
+  client->snapshots += news == MT_CORE_SNAPSHOT;
+  mt_client_drain(client, news != MT_CORE_DAMAGED);
+  if (news == MT_CORE_UNPLAYABLE) {
+    mt_error_set(&client->error, "%s", mt_core_error(client->core));
+    mt_client_close(client);
+  }
+  return news == MT_CORE_MESSAGE;
+}
+
+static void take_message(mt_client *client, mt_bytes bytes, mt_message message) {
+  if (!give_to_core(client, bytes, message))
     return;
 
   char name[256];
@@ -290,7 +233,7 @@ static void take_part(mt_client *client, mt_bytes body) {
   client->parts = (mt_buffer){0};
   mt_message message;
   if (mt_message_open(mt_buffer_bytes(&whole), MT_UNPACK_MAX_DEPTH, &message, NULL))
-    take_message(client, message);
+    take_message(client, mt_buffer_bytes(&whole), message);
   mt_buffer_free(&whole);
 }
 
@@ -305,5 +248,5 @@ void mt_client_received(mt_client *client, double now, const void *bytes, size_t
   if (mt_bytes_is(message.name, "mt.part"))
     take_part(client, message.body);
   else
-    take_message(client, message);
+    take_message(client, mt_bytes_of(bytes, size), message);
 }

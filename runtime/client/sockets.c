@@ -134,9 +134,10 @@ void mt_client_poll(mt_client *client, double timeout) {
     return;
   }
   /* It wakes for the next input, and doesn't sleep before a dial. */
+  const mt_core *core = client->core;
   if (client->state == MT_CLIENT_PLAYING)
-    timeout = mt_min(timeout, client->updated - mt_client_now() +
-                                  (1 - client->inputs.phase) / client->schema->tick_rate);
+    timeout = mt_min(timeout, core->updated - mt_client_now() +
+                                  (1 - core->inputs.phase) / core->schema->tick_rate);
   else if (client->link == MT_LINK_DOWN && client->state != MT_CLIENT_CLOSED)
     timeout = mt_min(timeout, client->dial_at - mt_client_now());
   mt_client_network_wait(client->sockets->network, timeout);

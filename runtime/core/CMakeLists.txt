@@ -1,1 +1,1 @@
-# The clients' core.
+mt_module(core USES mt_world)

@@ -76,7 +76,9 @@ void mt_mirror_start(mt_mirror *mirror, const mt_mirror_options *options) {
   const mt_schema *old = mirror->options.schema;
   if (!old || mirror->options.epoch != options->epoch ||
       old->published_hash != options->schema->published_hash) {
+    uint64_t revisions = mirror->revisions;
     mt_mirror_free(mirror);
+    mirror->revisions = revisions;
     mirror->tick = options->tick;
     mirror->time = options->time;
   }
@@ -146,7 +148,7 @@ static bool set_field(mt_mirror *mirror, const mt_field *field, mt_bytes compact
 }
 
 static void read_cells(mt_mirror *mirror, mt_bit_reader *message, const mt_record *record,
-                       mt_value *values, built_in_setter *set, void *object) {
+                       mt_value *values, uint64_t *revision, built_in_setter *set, void *object) {
   mt_bit_reader transfer = {.bytes = mt_buffer_bytes(&mirror->transfer)};
   mt_bit_reader *reader = mt_bits_get_flag(message) ? &transfer : message;
   uint64_t next = 0;
@@ -161,6 +163,8 @@ static void read_cells(mt_mirror *mirror, mt_bit_reader *message, const mt_recor
     else if (index < record->count)
       reader->failed |= !set_field(mirror, &record->items[index], value, &values[index]);
   }
+  if (next > 0 || *revision == 0)
+    *revision = ++mirror->revisions;
   message->failed |= reader->failed;
 }
 
@@ -212,10 +216,11 @@ static void read_room(mt_mirror *mirror, mt_bit_reader *reader) {
   if (mt_bits_get_flag(reader)) {
     mt_values_free(mirror->fields, record->count);
     mirror->fields = new_values(record, reader);
+    mirror->room_revision = 0;
   }
   reader->failed |= !mirror->fields;
   if (!reader->failed)
-    read_cells(mirror, reader, record, mirror->fields, NULL, NULL);
+    read_cells(mirror, reader, record, mirror->fields, &mirror->room_revision, NULL, NULL);
 }
 
 static void read_player(mt_mirror *mirror, mt_bit_reader *reader, uint32_t id) {
@@ -233,7 +238,7 @@ static void read_player(mt_mirror *mirror, mt_bit_reader *reader, uint32_t id) {
   mt_mirror_player *player = (mt_mirror_player *)mt_mirror_player_of(mirror, id);
   reader->failed |= !player;
   if (player)
-    read_cells(mirror, reader, record, player->fields, set_player_cell, player);
+    read_cells(mirror, reader, record, player->fields, &player->revision, set_player_cell, player);
 }
 
 /* Makes the entity, or starts its cells afresh. */
@@ -275,7 +280,8 @@ static void read_entity(mt_mirror *mirror, mt_bit_reader *reader, uint32_t id, u
   if (!entity)
     return;
   if (!only_moved)
-    read_cells(mirror, reader, &entity->kind->fields, entity->fields, set_entity_cell, entity);
+    read_cells(mirror, reader, &entity->kind->fields, entity->fields, &entity->revision,
+               set_entity_cell, entity);
   bool new_baseline = !only_moved && mt_bits_get_flag(reader);
   if (new_baseline) {
     baseline->age = (uint8_t)mt_bits_get_up_to(reader, MT_DELTA_HISTORY - 1);

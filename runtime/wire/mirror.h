@@ -24,6 +24,7 @@ typedef struct mt_mirror_entity {
     double position[3], velocity[3], gravity, time;
   } anchor;
   mt_value *fields; /* by the kind's fields */
+  uint64_t revision;
 
   /* The mirror's own. */
   mt_pose pose;
@@ -36,6 +37,7 @@ typedef struct mt_mirror_player {
   char name[64];
   bool connected, is_bot;
   mt_value *fields; /* by the schema's player_fields */
+  uint64_t revision;
 } mt_mirror_player;
 
 /* From `welcome`, and the latest `joined` or `reloaded`. */
@@ -61,6 +63,8 @@ typedef struct mt_mirror {
   MT_ARRAY(mt_mirror_entity) entities; /* in id order */
   MT_ARRAY(mt_mirror_player) players;  /* likewise */
   mt_value *fields;                    /* by the schema's room_fields; NULL until they arrive */
+  uint64_t room_revision;
+  uint64_t revisions; /* an object takes the next of these whenever a cell of its is written */
 
   /* The mirror's own. */
   uint8_t transfer_number;

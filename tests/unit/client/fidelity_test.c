@@ -82,7 +82,7 @@ static size_t compare_velocities(json_t *plain, json_t *decoded, uint32_t avatar
 }
 
 static void compare(mt_netsim_peer *peer) {
-  const mt_mirror *mirror = &peer->player.client->mirror;
+  const mt_mirror *mirror = &peer->player.client->core->mirror;
   if (mirror->partial)
     return;
   mt_buffer packed = {0};
@@ -94,7 +94,7 @@ static void compare(mt_netsim_peer *peer) {
   assert_same("snapshot", plain, decoded);
   tally *compared = peer->sim->context;
   compared->velocities += compare_velocities(json_array_get(plain, 1), json_array_get(decoded, 1),
-                                             mt_client_avatar(peer->player.client));
+                                             mt_core_avatar(peer->player.client->core));
   compared->snapshots++;
   compared->entities += mirror->entities.count;
   json_decref(plain);

@@ -216,7 +216,7 @@ TEST(input_delay_does_not_grow_with_a_clock_one_percent_off) {
 static void check_speed(mt_netsim_peer *peer) {
   session *s = peer->sim->context;
   bool reloaded = mt_test_received(&peer->player, "reloaded", NULL) > 0;
-  assert_near(mt_vec_length(s->client->prediction.motion.velocity), reloaded ? 20 : 8, 0.01);
+  assert_near(mt_vec_length(s->client->core->prediction.motion.velocity), reloaded ? 20 : 8, 0.01);
   s->frames += reloaded;
 }
 

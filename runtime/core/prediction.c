@@ -1,4 +1,4 @@
-#include "client/prediction.h"
+#include "core/prediction.h"
 
 #include "wire/compact_input.h"
 
@@ -26,7 +26,13 @@ static void take(mt_prediction *prediction, const mt_input *input) {
 void mt_prediction_move(mt_prediction *prediction, mt_input *input) {
   if (!prediction->avatar)
     return;
-  take(prediction, input);
+  if (prediction->mover == MT_MOVER_CLIENT && prediction->has_report) {
+    prediction->previous = prediction->motion.position;
+    mt_move_client(&prediction->motion, &prediction->parameters, &prediction->report, mt_vec_all(0),
+                   &prediction->debt);
+  } else {
+    take(prediction, input);
+  }
   if (prediction->mover == MT_MOVER_CLIENT) {
     input->given |= MT_INPUT_POSITION;
     memcpy(input->position, prediction->motion.position.at, sizeof input->position);

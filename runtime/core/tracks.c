@@ -1,16 +1,42 @@
-#include "client/tracks.h"
+#include "core/tracks.h"
 
-/* With no news of an entity for longer than this, a guess does more harm than standing still. */
-#define GUESS_SECONDS 0.1
+#include "core/fields.h"
 
 /* So that tracks stay bounded in a client that gets snapshots but is never updated. */
 enum { MOST_WAYPOINTS = 256 };
 
+static void free_track(mt_track *track) {
+  MT_EACH (past, &track->fields)
+    mt_buffer_free(&past->packed);
+  mt_array_free(&track->fields);
+  mt_array_free(&track->waypoints);
+}
+
 void mt_tracks_free(mt_tracks *tracks) {
   MT_EACH (track, &tracks->all)
-    mt_array_free(&track->waypoints);
+    free_track(track);
   mt_array_free(&tracks->all);
   mt_array_free(&tracks->in_view);
+}
+
+static void forget_oldest(mt_track *track) {
+  mt_array_remove(&track->waypoints, 0);
+  while (track->fields.items[0].revision < track->waypoints.items[0].revision) {
+    mt_buffer_free(&track->fields.items[0].packed);
+    mt_array_remove(&track->fields, 0);
+  }
+}
+
+static bool keep_fields(mt_track *track, const mt_mirror_entity *entity) {
+  size_t count = track->fields.count;
+  if (count > 0 && track->fields.items[count - 1].revision == entity->revision)
+    return true;
+  mt_past_fields past = {.revision = entity->revision};
+  mt_fields_pack(&entity->kind->fields, entity->fields, &past.packed);
+  if (!past.packed.failed && mt_array_push(&track->fields, past))
+    return true;
+  mt_buffer_free(&past.packed);
+  return false;
 }
 
 static bool extend(mt_track *track, const mt_mirror_entity *entity, double tick_rate) {
@@ -19,12 +45,14 @@ static bool extend(mt_track *track, const mt_mirror_entity *entity, double tick_
                       .angles = mt_vec_of(entity->yaw, entity->pitch, entity->roll),
                       .velocity = mt_vec_from(entity->velocity),
                       .gravity = entity->anchored ? entity->anchor.gravity : 0,
+                      .speed = entity->speed,
+                      .radius = entity->radius,
+                      .owner = entity->owner,
+                      .parent = entity->parent,
                       .teleports = entity->teleports,
+                      .revision = entity->revision,
                       .anchored = entity->anchored};
-  track->owner = entity->owner;
-  track->parent = entity->parent;
   track->kind = entity->kind;
-  track->radius = entity->radius;
   track->ends = INFINITY;
   if (track->waypoints.count > 0) {
     const mt_waypoint *last = &track->waypoints.items[track->waypoints.count - 1];
@@ -35,8 +63,8 @@ static bool extend(mt_track *track, const mt_mirror_entity *entity, double tick_
                                    tick_rate / (next.tick - last->tick));
   }
   if (track->waypoints.count == MOST_WAYPOINTS)
-    mt_array_remove(&track->waypoints, 0);
-  return mt_array_push(&track->waypoints, next);
+    forget_oldest(track);
+  return keep_fields(track, entity) && mt_array_push(&track->waypoints, next);
 }
 
 /* The view may have run past the last waypoint, and then the new one mustn't make it jump. */
@@ -60,8 +88,10 @@ static bool insert(mt_tracks *tracks, size_t index, const mt_mirror_entity *enti
   mt_track track = {.id = entity->id, .begins = (double)entity->tick};
   size_t count = tracks->all.count;
   if (!mt_array_reserve(&tracks->all, count + 1) ||
-      !mt_array_reserve(&tracks->in_view, count + 1) || !extend(&track, entity, tick_rate))
+      !mt_array_reserve(&tracks->in_view, count + 1) || !extend(&track, entity, tick_rate)) {
+    free_track(&track);
     return false;
+  }
   mt_track *place = &tracks->all.items[index];
   memmove(place + 1, place, (tracks->all.count++ - index) * sizeof *place);
   *place = track;
@@ -96,11 +126,11 @@ void mt_tracks_show(mt_tracks *tracks, double view_tick, uint32_t avatar) {
   tracks->in_view.count = 0;
   MT_EACH (track, &tracks->all) {
     if (view_tick >= track->ends) {
-      mt_array_free(&track->waypoints);
+      free_track(track);
       continue;
     }
     while (track->waypoints.count > 1 && track->waypoints.items[1].tick <= view_tick)
-      mt_array_remove(&track->waypoints, 0);
+      forget_oldest(track);
     if (track->id == avatar)
       track->begins = -INFINITY;
     if (view_tick >= track->begins)
@@ -108,6 +138,14 @@ void mt_tracks_show(mt_tracks *tracks, double view_tick, uint32_t avatar) {
     tracks->all.items[kept++] = *track;
   }
   tracks->all.count = kept;
+}
+
+void mt_tracks_end_now(mt_tracks *tracks, uint32_t id) {
+  size_t at;
+  MT_LOWER_BOUND(at, tracks->all.count, tracks->all.items[at].id < id);
+  if (at < tracks->all.count && tracks->all.items[at].id == id &&
+      tracks->all.items[at].ends < INFINITY)
+    tracks->all.items[at].ends = -INFINITY;
 }
 
 void mt_tracks_fade(mt_tracks *tracks, double share) {
@@ -132,9 +170,10 @@ const mt_track *mt_tracks_find(const mt_tracks *tracks, uint32_t id) {
 }
 
 static mt_waypoint beyond(mt_waypoint from, double seconds) {
-  seconds = from.anchored ? seconds : mt_min(seconds, GUESS_SECONDS);
+  seconds = from.anchored ? seconds : mt_min(seconds, MT_GUESS_SECONDS);
   from.position = mt_vec_along(from.position, from.velocity, seconds);
   from.position.z -= 0.5 * from.gravity * seconds * seconds;
+  from.velocity.z -= from.gravity * seconds;
   return from;
 }
 
@@ -153,8 +192,11 @@ mt_waypoint mt_track_at(const mt_track *track, double view_tick, double tick_rat
   mt_waypoint now = *before;
   now.position = mt_vec_between(before->position, after->position, fraction);
   now.position.z += 0.5 * before->gravity * since * until; /* an arc's height above its chord */
-  for (int axis = 0; axis < 3; axis++)
-    now.angles.at[axis] +=
-        remainder(after->angles.at[axis] - before->angles.at[axis], 2 * M_PI) * fraction;
+  now.velocity = before->anchored ? beyond(*before, since).velocity : after->velocity;
+  now.radius += (after->radius - before->radius) * fraction;
+  for (int axis = 0; axis < 3; axis++) {
+    double turn = remainder(after->angles.at[axis] - before->angles.at[axis], 2 * M_PI);
+    now.angles.at[axis] = remainder(now.angles.at[axis] + turn * fraction, 2 * M_PI);
+  }
   return now;
 }

@@ -1,4 +1,4 @@
-#include "client/timeline.h"
+#include "core/timeline.h"
 
 #include "world/vec.h"
 
@@ -7,15 +7,21 @@
 #define SPARE_SECONDS 0.035 /* the most that the view trails to ride out a lost snapshot */
 #define SLEW 0.1            /* how much faster or slower than real time the view may run */
 
-static double target_at(const mt_timeline *timeline, double now) {
+static double trail_of(const mt_timeline *timeline) {
   double interval = ceil(timeline->tick_rate / timeline->snapshot_rate);
   double spare = mt_min(interval, SPARE_SECONDS * timeline->tick_rate);
   double trail = interval + spare + 2 * timeline->jitter;
   /* A shot is tested before the movers run, which gives back one tick of the input's delay. */
   double affordable = (timeline->rewind - timeline->input_delay) * timeline->tick_rate + 1;
-  if (timeline->rewind > 0)
-    trail = mt_clamp(affordable, interval, trail);
-  return now * timeline->tick_rate + timeline->offset - trail;
+  return timeline->rewind > 0 ? mt_clamp(affordable, interval, trail) : trail;
+}
+
+double mt_timeline_delay(const mt_timeline *timeline) {
+  return trail_of(timeline) / timeline->tick_rate;
+}
+
+static double target_at(const mt_timeline *timeline, double now) {
+  return now * timeline->tick_rate + timeline->offset - trail_of(timeline);
 }
 
 void mt_timeline_observe(mt_timeline *timeline, double now, uint64_t tick) {

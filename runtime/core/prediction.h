@@ -3,8 +3,8 @@
  * Each of the client's ticks is one step, taken at once with the server's own mover code. A
  * snapshot says where the avatar really was after some step, and the later ones are taken again
  * from there. Whatever that changes is drawn away over a few frames. */
-#ifndef MT_CLIENT_PREDICTION_H
-#define MT_CLIENT_PREDICTION_H
+#ifndef MT_CORE_PREDICTION_H
+#define MT_CORE_PREDICTION_H
 
 #include "wire/input.h"
 #include "wire/mirror.h"
@@ -27,6 +27,9 @@ typedef struct mt_prediction {
   mt_vec previous;      /* and before it */
   mt_vec error;         /* what is still to be drawn away */
   uint32_t trusted_seq; /* a `client` mover's reports before this one are known to be wrong */
+  bool has_report;      /* a `client` mover goes to `report`, and not by its controls */
+  mt_vec report;
+  double debt; /* as the server counts it */
   uint64_t corrections;
 } mt_prediction;
 

@@ -3,8 +3,8 @@
  * Each snapshot says what the tick was when it left. Their average gives the tick that should be
  * arriving at any moment, and the view trails that by enough to have a snapshot on either side.
  * On a slow link it trails by less, since a shot counts only as far back as the server rewinds. */
-#ifndef MT_CLIENT_TIMELINE_H
-#define MT_CLIENT_TIMELINE_H
+#ifndef MT_CORE_TIMELINE_H
+#define MT_CORE_TIMELINE_H
 
 #include <stdint.h>
 
@@ -17,6 +17,9 @@ typedef struct mt_timeline {
   double jitter; /* how many ticks early or late one arrives, on average */
   double view_tick;
 } mt_timeline;
+
+/* Seconds from the newest snapshot that could have arrived to what is drawn. */
+double mt_timeline_delay(const mt_timeline *timeline);
 
 void mt_timeline_observe(mt_timeline *timeline, double now, uint64_t tick);
 
