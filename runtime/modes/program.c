@@ -1,4 +1,3 @@
-#include "base/batch.h"
 #include "modes/budget.h"
 #include "modes/compiled.h"
 #include "modes/loaded.h"
@@ -158,13 +157,6 @@ static int load(lua_State *L) {
   return 0;
 }
 
-static void release_held_log(mt_vm *vm) {
-  mt_reader lines = mt_reader_of(mt_buffer_bytes(&vm->held_log));
-  for (mt_item line; vm->host.log && mt_batch_next(&lines, &line);)
-    vm->host.log(vm->host.owner, (mt_level)line.kind, line.data);
-  mt_buffer_free(&vm->held_log);
-}
-
 static void write_path(const mt_vm_code *code, mt_bytes name, char *out, size_t capacity) {
   mt_bundle_write_path(((const mt_program *)code)->bundle, name, out, capacity);
 }
@@ -199,7 +191,7 @@ mt_program *mt_program_load(mt_vm *vm, const mt_program_options *options, mt_err
   lua_gc(vm->L, LUA_GCRESTART);
 
   vm->phase = MT_PHASE_RUNNING;
-  release_held_log(vm);
+  mt_vm_release_log(vm);
   if (outcome == MT_OUTCOME_OK)
     return &loaded->program;
   vm->code = earlier ? &earlier->program.code : NULL;

@@ -4,7 +4,10 @@
 
 #include <stdio.h>
 
+#include "base/batch.h"
 #include "vm/blame.h"
+
+enum { COUNTED_SLICE = 500 }; /* instructions between two calls of the hook, in a VM that counts */
 
 static void set_hook(mt_vm *vm);
 
@@ -35,6 +38,12 @@ static void describe_stop(mt_vm *vm, mt_outcome stop) {
   mt_blame_describe(vm->L, text, &vm->stop_text);
 }
 
+static void exceed_count(mt_vm *vm, const char *what) {
+  snprintf(vm->count.reason, sizeof vm->count.reason, "%s was stopped, since it %s", vm->count.what,
+           what);
+  mt_vm_interrupt(vm, 0, vm->count.reason);
+}
+
 void *mt_vm_allocate(void *context, void *block, size_t old_size, size_t size) {
   mt_vm *vm = context;
   if (!block)
@@ -58,9 +67,12 @@ void *mt_vm_allocate(void *context, void *block, size_t old_size, size_t size) {
   vm->refused_size = 0;
   vm->memory += size - old_size;
   vm->allocated += more;
+  if (vm->count.what && vm->allocated > vm->count.allocated_until && vm->L && !vm->interrupted)
+    exceed_count(vm, "made too many tables and strings");
   if (vm->memory + vm->outside > vm->collect_at && vm->L && !vm->wants_collection) {
     vm->wants_collection = true;
-    set_hook(vm);
+    if (!vm->count.what) /* else it is on, and setting it again would lose count */
+      set_hook(vm);
   }
   return moved;
 }
@@ -74,8 +86,14 @@ static void collect(mt_vm *vm) {
   vm->wants_collection = false;
 }
 
-void mt_vm_check_interrupt(lua_State *L) {
+void mt_vm_spend(lua_State *L, uint32_t instructions) {
   mt_vm *vm = mt_vm_of(L);
+  if (vm->count.what && !vm->interrupted && (vm->count.left -= instructions) < 0) {
+    char what[80];
+    snprintf(what, sizeof what, "ran past %u instructions; is this loop endless?",
+             vm->count.instructions);
+    exceed_count(vm, what);
+  }
   if (!vm->interrupted)
     return;
   describe_stop(vm, MT_OUTCOME_OVERRUN);
@@ -83,18 +101,22 @@ void mt_vm_check_interrupt(lua_State *L) {
   lua_error(L);
 }
 
+void mt_vm_check_interrupt(lua_State *L) {
+  mt_vm_spend(L, 1);
+}
+
 static void hook(lua_State *L, lua_Debug *frame) {
   (void)frame;
   mt_vm *vm = mt_vm_of(L);
-  mt_vm_check_interrupt(L);
+  mt_vm_spend(L, COUNTED_SLICE);
   if (vm->wants_collection)
     collect(vm);
   set_hook(vm);
 }
 
 static void set_hook(mt_vm *vm) {
-  bool wanted = vm->interrupted || vm->wants_collection;
-  lua_sethook(vm->L, hook, wanted ? LUA_MASKCOUNT : 0, wanted);
+  int every = vm->interrupted ? 1 : vm->count.what ? COUNTED_SLICE : vm->wants_collection;
+  lua_sethook(vm->L, hook, every ? LUA_MASKCOUNT : 0, every);
 }
 
 void mt_vm_interrupt(mt_vm *vm, uint32_t allowed_ms, const char *reason) {
@@ -108,6 +130,20 @@ void mt_vm_resume(mt_vm *vm) {
   vm->interrupted = false;
   vm->stop = MT_OUTCOME_OK;
   set_hook(vm);
+}
+
+void mt_vm_allow(mt_vm *vm, uint32_t instructions, size_t bytes, const char *what) {
+  vm->count.what = what;
+  vm->count.left = vm->count.instructions = instructions;
+  vm->count.allocated_until = vm->allocated + bytes;
+  mt_vm_resume(vm);
+}
+
+void mt_vm_release_log(mt_vm *vm) {
+  mt_reader lines = mt_reader_of(mt_buffer_bytes(&vm->held_log));
+  for (mt_item line; vm->host.log && mt_batch_next(&lines, &line);)
+    vm->host.log(vm->host.owner, (mt_level)line.kind, line.data);
+  mt_buffer_free(&vm->held_log);
 }
 
 void mt_vm_raise_memory(lua_State *L) {

@@ -81,6 +81,15 @@ typedef struct mt_vm {
   uint32_t allowed_ms;
   const char *interrupt_reason;
 
+  /* From mt_vm_allow. `what` is NULL in a VM that doesn't count. */
+  struct {
+    const char *what;
+    uint32_t instructions;
+    int64_t left;
+    uint64_t allocated_until;
+    char reason[160];
+  } count;
+
   bool wants_collection, unmetered;
   size_t collect_at;   /* the soft limit */
   size_t refused_size; /* of the last allocation, if it was refused */
@@ -119,6 +128,18 @@ mt_outcome mt_vm_call(mt_vm *vm, int arguments, int results, mt_error *error);
  * time itself. Call this on the thread that runs it, where a signal handler may. */
 void mt_vm_interrupt(mt_vm *vm, uint32_t allowed_ms, const char *reason);
 void mt_vm_resume(mt_vm *vm);
+
+/* A bound that needs no clock, and is the same everywhere. Resumes the VM, and interrupts it once
+ * it has run about so many more instructions, or allocated so many more bytes. `what` names the
+ * work in that message. Call it between calls. Counting slows Lua down, so it suits short
+ * functions. */
+void mt_vm_allow(mt_vm *vm, uint32_t instructions, size_t bytes, const char *what);
+
+/* Counts work in C as so many instructions. May raise. */
+void mt_vm_spend(lua_State *L, uint32_t instructions);
+
+/* Passes on to the host what was printed while loading. */
+void mt_vm_release_log(mt_vm *vm);
 
 /* As luaL_error, but with printf's formats, and blaming the nearest line of a script. */
 _Noreturn void mt_vm_raise(lua_State *L, const char *format, ...) MT_PRINTF(2);
