@@ -53,6 +53,16 @@ void mt_input_set_steps(mt_input *input, size_t index, int64_t steps) {
                                          : (double)steps / steps_per_unit(index));
 }
 
+uint64_t mt_input_buttons(const mt_record *record, const mt_value *fields) {
+  uint64_t down = 0;
+  for (size_t i = 0; i < record->count && i < MT_MOST_BUTTONS; i++) {
+    const mt_field *field = &record->items[i];
+    if (mt_field_is_button(field) && mt_field_value(field, &fields[i])->number != 0)
+      down |= UINT64_C(1) << i;
+  }
+  return down;
+}
+
 void mt_input_save(const mt_input *input, mt_bytes fields, mt_buffer *out) {
   mt_buffer_u32(out, input->seq);
   mt_buffer_u8(out, input->given);

@@ -2,7 +2,7 @@
 #ifndef MT_WIRE_INPUT_H
 #define MT_WIRE_INPUT_H
 
-#include "base/buffer.h"
+#include "wire/schema.h"
 
 /* The parts that an input may leave out, and that then keep their last value. */
 enum {
@@ -59,6 +59,12 @@ static inline bool mt_input_is_angle(size_t index) {
 
 int64_t mt_input_steps(const mt_input *input, size_t index);
 void mt_input_set_steps(mt_input *input, size_t index, int64_t steps);
+
+enum { MT_MOST_BUTTONS = 64 };
+
+/* A bit for each `bool` field that is true, among the first MT_MOST_BUTTONS input fields. A button
+ * is pressed in an input that has it down when the input before did not. */
+uint64_t mt_input_buttons(const mt_record *record, const mt_value *fields);
 
 /* The bytes of an input event, so part of the recording format. `fields` is a MessagePack map of
  * the mode's input fields by name, or no bytes when all have their defaults. */

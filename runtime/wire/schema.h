@@ -62,6 +62,7 @@ struct mt_field {
   const char *show; /* or NULL */
   mt_type type;     /* of each item, in a list */
   bool list, optional;
+  bool predicted;                 /* its entity's Lua mover may write it */
   bool has_references, has_steps; /* at any depth */
   double min, max;                /* of a number: the declared range, narrowed to the type's */
   double step;                    /* 0 when not given */
@@ -87,7 +88,11 @@ typedef enum mt_mover {
   MT_MOVER_SEEK,
   MT_MOVER_BALLISTIC,
   MT_MOVER_CLIENT,
+  MT_MOVER_LUA, /* no value of `mover` on the wire: see `lua_mover` */
 } mt_mover;
+
+/* Every snapshot carries an avatar's predicted fields. The bytes are those that aren't numbers. */
+enum { MT_PREDICTED_FIELDS = 32, MT_PREDICTED_BYTES = 256 };
 
 typedef struct mt_kind {
   const char *name;
@@ -95,6 +100,8 @@ typedef struct mt_kind {
   mt_shape shape;
   mt_body body;
   mt_mover mover;
+  const char *lua_mover, *lua_file; /* of MT_MOVER_LUA: its name, and its module's file */
+  bool lua_turns;                   /* that mover sets the angles, and inputs don't */
   double radius, height, size[3];
   double speed, gravity;
   double lifetime; /* seconds; 0 for no end */
@@ -177,6 +184,16 @@ static inline bool mt_type_is_whole(mt_type type) {
 
 static inline bool mt_field_is_number(const mt_field *field) {
   return !field->list && field->type <= MT_TYPE_PLAYER;
+}
+
+static inline bool mt_field_is_button(const mt_field *field) {
+  return !field->list && field->type == MT_TYPE_BOOL;
+}
+
+/* Whether a player is always sent this field of their own avatar. */
+static inline bool mt_field_reaches_owner(const mt_field *field) {
+  mt_audience audience = field->visible.audience;
+  return audience != MT_VISIBLE_NONE && audience != MT_VISIBLE_FUNCTION;
 }
 
 /* What an object's field reads as: its own value, or else the default. */

@@ -101,11 +101,18 @@ static void parse_field(mt_parser *parser, const msgpack_object *map, void *item
   field->show = mt_parser_text(parser, map, "show", NULL);
   field->list = mt_parser_bool(parser, map, "list", false);
   field->optional = mt_parser_bool(parser, map, "optional", false);
+  field->predicted = mt_parser_bool(parser, map, "predicted", false);
   field->visible = mt_parser_visibility(parser, map);
   parse_limits(parser, map, field);
   if (field->type == MT_TYPE_RECORD)
     field->record = mt_parser_record(parser, map, "fields", false);
   field->has_references = mt_type_is_reference(field->type) || field->record.has_references;
+  if (field->predicted && field->has_references)
+    mt_parser_fail(parser,
+                   "a predicted field can't hold an entity or a player, which no mover sees");
+  if (field->predicted && !mt_field_reaches_owner(field))
+    mt_parser_fail(parser, "a predicted field must reach its owner; to hide it from the others, "
+                           "give it visible = \"owner\"");
   field->has_steps = field->step > 0;
   for (size_t i = 0; i < field->record.count; i++)
     field->has_steps |= field->record.items[i].has_steps;
