@@ -20,6 +20,7 @@ build_needs=(
   "lib:lua5.4,lua-5.4,lua54=liblua5.4-dev" lib:libenet=libenet-dev
   "lib:msgpack-c,msgpack=libmsgpack-c-dev,libmsgpack-dev" lib:libuv=libuv1-dev
   lib:libwebsockets=libwebsockets-dev lib:libsodium=libsodium-dev
+  lib:openssl=libssl-dev lib:libcurl=libcurl4-openssl-dev
   lib:sqlite3=libsqlite3-dev lib:hiredis=libhiredis-dev lib:jansson=libjansson-dev
   program:node=nodejs program:npm=npm deb:=ca-certificates
   "deb:=libwebsockets-evlib-uv,libwebsockets16" # before 4.1, the libuv support was built in
@@ -33,7 +34,7 @@ python_needs=(
 )
 test_needs=(
   "${python_needs[@]}" lib:cmocka=libcmocka-dev program:git=git program:redis-server=redis-server
-  "$chromium_need" deb:=fonts-dejavu-core program:openssl=openssl
+  "$chromium_need" deb:=fonts-dejavu-core program:openssl=openssl program:nginx=nginx-light
   "program:c++=g++" program:tiled=tiled program:love=love program:xvfb-run=xvfb program:xauth=xauth deb:=libgl1-mesa-dri
 )
 

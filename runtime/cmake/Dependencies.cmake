@@ -16,6 +16,8 @@ mt_dependency(msgpack msgpack-c msgpack) # renamed in 6.0
 mt_dependency(uv libuv)
 mt_dependency(websockets libwebsockets)
 mt_dependency(sodium libsodium)
+mt_dependency(openssl openssl>=3)
+mt_dependency(curl libcurl)
 mt_dependency(sqlite sqlite3)
 mt_dependency(hiredis hiredis)
 mt_dependency(jansson jansson)

@@ -67,6 +67,10 @@ typedef struct mt_server_options {
 
   bool in_memory; /* says that `data` and `redis` are left out on purpose */
   bool fresh;     /* deletes the saved rooms in place of restoring them */
+
+  const char *jwt_keys;      /* a JWKS file or https URL */
+  const char *trusted_proxy; /* addresses and networks, between commas */
+  const char *allow_origin;  /* origins, likewise */
 } mt_server_options;
 
 MT_PUBLIC mt_server_options mt_server_options_defaults(void);

@@ -322,6 +322,10 @@ mt_transport mt_connection_transport(const mt_connection *connection) {
   return connection->calls->transport;
 }
 
+const mt_origin *mt_connection_origin(const mt_connection *connection) {
+  return &connection->origin;
+}
+
 const char *mt_connection_address(const mt_connection *connection) {
   return connection->origin.text;
 }

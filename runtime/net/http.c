@@ -2,10 +2,13 @@
  * A socket carries one request, or becomes a WebSocket. */
 #include "net/http.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <libwebsockets.h>
 #include <unistd.h>
 
+#include "base/text.h"
+#include "net/certificate.h"
 #include "net/http_message.h"
 #include "net/stream.h"
 #include "net/websocket.h"
@@ -32,6 +35,10 @@ typedef struct http_server {
   mt_http_options options;
   struct lws_context *context;
   struct lws_vhost *vhost;
+  struct lws_protocols protocols[3];
+  char alias[60]; /* see take_offers */
+  mt_certificate certificate;
+  SSL_CTX *tls;                                  /* the library's, or NULL */
   MT_ARRAY(struct mt_http_exchange *) exchanges; /* all but the upgraded */
   bool stopping;
 } http_server;
@@ -88,9 +95,12 @@ static void answer(exchange *self, const mt_http_response *response) {
   mt_net_wake(self->server->net);
 }
 
-static void refuse(exchange *self, int status, const char *why) {
+/* In the form of the API's errors. Neither text needs escaping. */
+static void refuse(exchange *self, int status, const char *code, const char *why) {
+  char body[256];
+  snprintf(body, sizeof body, "{\"error\":{\"code\":\"%s\",\"message\":\"%s\"}}", code, why);
   self->unread = true;
-  answer(self, &(mt_http_response){status, "text/plain", NULL, mt_bytes_of_text(why)});
+  answer(self, &(mt_http_response){status, "application/json", NULL, mt_bytes_of_text(body)});
 }
 
 void mt_http_respond(mt_http_request *request, const mt_http_response *response) {
@@ -104,7 +114,7 @@ static void hand_over(exchange *self) {
   mt_http_message *message = self->message;
   mt_buffer_text(&message->body);
   if (message->body.failed) {
-    refuse(self, 503, "out of memory\n");
+    refuse(self, 503, "overloaded", "the server is out of memory");
     return;
   }
   message->request.body = mt_buffer_bytes(&message->body);
@@ -120,16 +130,16 @@ static void on_headers(exchange *self) {
   long long length = strtoll(length_text, &end, 10);
   self->message = mt_http_message_read(self->wsi);
   if (!self->message) {
-    refuse(self, 503, "out of memory\n");
+    refuse(self, 503, "overloaded", "the server is out of memory");
     return;
   }
   self->message->exchange = self;
   if (!legible || *end || length < 0)
-    refuse(self, 400, "Content-Length isn't a number\n");
+    refuse(self, 400, "bad_request", "Content-Length isn't a number");
   else if (lws_hdr_total_length(self->wsi, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0)
-    refuse(self, 411, "send the body whole, with a Content-Length\n");
+    refuse(self, 411, "bad_request", "send the body whole, with a Content-Length");
   else if (length > self->server->net->limits.http_request_bytes)
-    refuse(self, 413, "the body is larger than the http_request_bytes limit\n");
+    refuse(self, 413, "too_large", "the body is larger than the http_request_bytes limit");
   else if (length == 0)
     hand_over(self);
   else
@@ -148,13 +158,56 @@ static void on_body(exchange *self, mt_bytes part) {
     hand_over(self);
 }
 
-static bool confirm_upgrade(exchange *self, const char *protocol) {
-  char path[8];
-  if (strcasecmp(protocol, "websocket") != 0)
-    refuse(self, 400, "this server speaks HTTP/1.1 and WebSocket only\n");
-  else if (lws_hdr_copy(self->wsi, path, sizeof path, WSI_TOKEN_GET_URI) < 0 ||
-           strcmp(path, "/ws") != 0)
-    refuse(self, 404, "the WebSocket is at /ws\n");
+static const char *const SUBPROTOCOL = "moontick";
+
+/* The library hangs up unless it knows one of the subprotocols on offer, where RFC 6455 would have
+ * it answer with none. So for the moment, our second protocol goes by the name of the first offer.
+ */
+static bool take_offers(exchange *self) {
+  char offers[120] = "", *alias = self->server->alias, *rest;
+  if (lws_hdr_copy(self->wsi, offers, sizeof offers, WSI_TOKEN_PROTOCOL) < 0)
+    return false;
+  const char *first = strtok_r(offers, ", ", &rest);
+  for (const char *offer = first; offer; offer = strtok_r(NULL, ", ", &rest)) {
+    if (!isalpha((unsigned char)offer[0]) || strlen(offer) >= sizeof self->server->alias)
+      return false;
+    if (strcmp(offer, SUBPROTOCOL) == 0)
+      return true;
+  }
+  mt_text_copy(alias, sizeof self->server->alias, mt_bytes_of_text(first));
+  return true;
+}
+
+/* Finds out who is at the other end, from behind any proxy and from which page. */
+static bool admit_page(exchange *self, const mt_http_message *message) {
+  const mt_http_options *options = &self->server->options;
+  mt_page page = mt_page_classify(&options->pages, message->origin, message->host);
+  if (page == MT_PAGE_REFUSED)
+    return false;
+  bool proxied = message->forwarded || mt_proxies_include(options->proxies, &self->origin);
+  self->origin = mt_proxies_find_client(options->proxies, &self->origin, message->forwarded_for);
+  self->origin.indirect = proxied || page != MT_PAGE_LOCAL;
+  self->origin.foreign_page = page == MT_PAGE_FOREIGN;
+  return true;
+}
+
+static bool confirm_upgrade(exchange *self, char *protocol) {
+  if (strcasecmp(protocol, "websocket") != 0) {
+    /* An offer of HTTP/2. The library looks at the word again, and serves the request as it is. */
+    protocol[0] = '-';
+    return true;
+  }
+  mt_http_message *message = mt_http_message_read(self->wsi);
+  if (!message)
+    refuse(self, 503, "overloaded", "the server is out of memory");
+  else if (strcmp(message->request.path, "/ws") != 0)
+    refuse(self, 404, "not_found", "the WebSocket is at /ws");
+  else if (!admit_page(self, message))
+    refuse(self, 403, "forbidden", "pages of this origin may not connect; see --allow-origin");
+  else if (!take_offers(self))
+    refuse(self, 400, "bad_request", "offer the subprotocol moontick, or none");
+  if (message)
+    mt_http_message_free(message);
   return self->stage == READING;
 }
 
@@ -213,6 +266,9 @@ static bool on_exchange_event(exchange *self, enum lws_callback_reasons reason, 
     return on_written(self);
   case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
     return confirm_upgrade(self, in);
+  case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION:
+    self->server->alias[0] = '\0'; /* a protocol with no name is left out of the answer */
+    return true;
   case LWS_CALLBACK_ESTABLISHED:
     return on_upgraded(self);
   case LWS_CALLBACK_RECEIVE:
@@ -233,7 +289,8 @@ static bool on_exchange_event(exchange *self, enum lws_callback_reasons reason, 
 
 static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in,
                     size_t size) {
-  (void)user;
+  if (reason == LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS)
+    ((http_server *)lws_context_user(lws_get_context(wsi)))->tls = user;
   /* For events of the whole server, `wsi` is a stand-in with nothing of ours in it. */
   bool of_server = reason == LWS_CALLBACK_PROTOCOL_INIT ||
                    reason == LWS_CALLBACK_PROTOCOL_DESTROY ||
@@ -245,7 +302,8 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
 static bool is_full(const http_server *server, const mt_origin *origin) {
   if (server->stopping || server->exchanges.count >= MOST_EXCHANGES)
     return true;
-  if (!mt_net_limits_origin(server->net, origin))
+  if (!mt_net_limits_origin(server->net, origin) ||
+      mt_proxies_include(server->options.proxies, origin))
     return false;
   size_t neighbours = 0;
   MT_EACH (other, &server->exchanges)
@@ -264,6 +322,8 @@ static void on_arrival(void *context, int fd, const mt_origin *origin) {
     return;
   }
   *self = (exchange){.server = server, .origin = *origin};
+  if (server->tls)
+    mt_certificate_refresh(&server->certificate, server->tls, NULL);
   self->wsi = lws_adopt_socket_vhost(server->vhost, fd); /* closes it on failure */
   if (!self->wsi) {
     free(self);
@@ -292,7 +352,7 @@ static bool sweep(mt_part *part, int64_t now) {
     if (now <= self->deadline && (!answered || discard_input(self)))
       continue;
     if (self->stage == READING && self->message)
-      refuse(self, 408, "the request took longer than the http_request_ms limit\n");
+      refuse(self, 408, "timeout", "the request took longer than the http_request_ms limit");
     else
       hang_up(self);
   }
@@ -314,32 +374,21 @@ static void destroy(mt_part *part) {
   free(server);
 }
 
-static bool check_tls(const mt_http_options *options, mt_error *error) {
-  if (!options->certificate != !options->key)
-    return mt_fail(error, "TLS needs both a certificate and its key");
-  if (options->certificate && access(options->certificate, R_OK) != 0)
-    return mt_fail(error, "can't read the certificate %s: %s", options->certificate,
-                   strerror(errno));
-  if (options->key && access(options->key, R_OK) != 0)
-    return mt_fail(error, "can't read the key %s: %s", options->key, strerror(errno));
-  return true;
-}
-
 static bool start_library(http_server *server, mt_error *error) {
-  static const struct lws_protocols protocols[] = {
-      {.name = "moontick", .callback = on_event, .rx_buffer_size = 2048, .tx_packet_size = 1 << 24},
-      {0},
-  };
+  server->protocols[0] = server->protocols[1] = (struct lws_protocols){
+      .name = SUBPROTOCOL, .callback = on_event, .rx_buffer_size = 2048, .tx_packet_size = 1 << 24};
+  server->protocols[1].name = server->alias;
   const mt_http_options *options = &server->options;
   /* Its own time limits are set past ours, which can give a reason. */
   unsigned patience = (server->net->limits.http_request_ms + 2 * ANSWER_MS) / 1000;
   struct lws_context_creation_info info = {
       .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
                  (options->key ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0),
+      .user = server,
       .foreign_loops = (void *[]){&server->net->loop},
       .pcontext = &server->context,
       .port = CONTEXT_PORT_NO_LISTEN_SERVER,
-      .protocols = protocols,
+      .protocols = server->protocols,
       .ssl_cert_filepath = options->certificate,
       .ssl_private_key_filepath = options->key,
       .alpn = "http/1.1",
@@ -355,21 +404,25 @@ static bool start_library(http_server *server, mt_error *error) {
     return mt_fail(error, "libwebsockets didn't start; is its libuv plugin installed? "
                           "(the package libwebsockets-evlib-uv on Debian and Ubuntu)");
   server->vhost = lws_create_vhost(server->context, &info);
-  if (!server->vhost && options->key)
-    return mt_fail(error, "%s and %s aren't a PEM certificate and its unencrypted key",
-                   options->certificate, options->key);
   return server->vhost || mt_fail_memory(error);
 }
 
 bool mt_http_listen(mt_net *net, const mt_http_options *options, uint16_t *port, mt_error *error) {
-  if (!check_tls(options, error))
+  static const mt_proxies no_proxies;
+  if (!options->certificate != !options->key)
+    return mt_fail(error, "TLS needs both a certificate and its key");
+  if (!mt_page_policy_check(&options->pages, error))
     return false;
   http_server *server = malloc(sizeof *server);
   if (!server)
     return mt_fail_memory(error);
   *server =
       (http_server){.part = {.sweep = sweep, .destroy = destroy}, .net = net, .options = *options};
+  server->options.proxies = options->proxies ? options->proxies : &no_proxies;
   mt_net_add_part(net, &server->part);
-  return start_library(server, error) &&
+  server->certificate = (mt_certificate){
+      .chain_path = options->certificate, .key_path = options->key, .log = options->log};
+  return (!options->key || mt_certificate_refresh(&server->certificate, NULL, error)) &&
+         start_library(server, error) &&
          mt_stream_listen(net, options->host, port, on_arrival, server, error);
 }

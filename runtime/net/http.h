@@ -4,7 +4,10 @@
 #ifndef MT_NET_HTTP_H
 #define MT_NET_HTTP_H
 
+#include "base/log.h"
 #include "net/net.h"
+#include "net/pages.h"
+#include "net/proxy.h"
 
 /* It and its strings are good until it is answered. A header that is absent is "". */
 typedef struct mt_http_request {
@@ -22,11 +25,15 @@ typedef struct mt_http_response {
   mt_bytes body;
 } mt_http_response;
 
+/* What it points to must outlive the net. */
 typedef struct mt_http_options {
   const char *host;
   const char *certificate, *key; /* paths of PEM files: with both, it serves https and wss */
   void (*handle)(void *context, mt_http_request *request);
   void *context;
+  mt_page_policy pages;
+  const mt_proxies *proxies; /* may be NULL */
+  const mt_log *log;         /* likewise */
 } mt_http_options;
 
 /* Once for a net, and it stops with the net. `host` and `*port` are as for mt_net_listen_tcp. */

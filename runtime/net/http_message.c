@@ -15,7 +15,7 @@ static const struct {
 /* Appends a header as a string, or with a `fragment` of 0 or more, that part of it. */
 static void copy_header(struct lws *wsi, enum lws_token_indexes token, int fragment,
                         mt_buffer *out) {
-  int capacity = lws_hdr_total_length(wsi, token) + 2;
+  int capacity = 2 * lws_hdr_total_length(wsi, token) + 2; /* repeated ones are joined */
   if (!mt_buffer_reserve(out, (size_t)capacity) || !out->data)
     return;
   char *text = (char *)out->data + out->size;
@@ -23,6 +23,10 @@ static void copy_header(struct lws *wsi, enum lws_token_indexes token, int fragm
                           : lws_hdr_copy_fragment(wsi, text, capacity, token, fragment);
   out->size += size > 0 ? strnlen(text, (size_t)size) : 0;
   mt_buffer_u8(out, 0);
+}
+
+static const char *next_string(const char *text) {
+  return text + strlen(text) + 1;
 }
 
 mt_http_message *mt_http_message_read(struct lws *wsi) {
@@ -39,6 +43,9 @@ mt_http_message *mt_http_message_read(struct lws *wsi) {
   mt_buffer *strings = &message->strings;
   copy_header(wsi, methods[method].token, -1, strings);
   copy_header(wsi, WSI_TOKEN_HTTP_AUTHORIZATION, -1, strings);
+  copy_header(wsi, WSI_TOKEN_ORIGIN, -1, strings);
+  copy_header(wsi, WSI_TOKEN_HOST, -1, strings);
+  copy_header(wsi, WSI_TOKEN_X_FORWARDED_FOR, -1, strings);
   message->query_at = strings->size;
   for (int i = 0; lws_hdr_fragment_length(wsi, WSI_TOKEN_HTTP_URI_ARGS, i) > 0; i++)
     copy_header(wsi, WSI_TOKEN_HTTP_URI_ARGS, i, strings);
@@ -48,7 +55,14 @@ mt_http_message *mt_http_message_read(struct lws *wsi) {
   }
 
   request->path = (const char *)strings->data;
-  request->authorization = request->path + strlen(request->path) + 1;
+  request->authorization = next_string(request->path);
+  message->origin = next_string(request->authorization);
+  message->host = next_string(message->origin);
+  message->forwarded_for = next_string(message->host);
+  message->forwarded = message->forwarded_for[0] ||
+                       lws_hdr_total_length(wsi, WSI_TOKEN_HTTP_X_REAL_IP) > 0 ||
+                       lws_hdr_total_length(wsi, WSI_TOKEN_HTTP_VIA) > 0 ||
+                       lws_hdr_custom_length(wsi, "forwarded:", (int)strlen("forwarded:")) > 0;
   return message;
 }
 

@@ -11,6 +11,8 @@ typedef struct mt_http_message {
   mt_http_request request;
   struct mt_http_exchange *exchange; /* NULL once the socket is gone */
   bool head;
+  const char *origin, *host, *forwarded_for; /* headers; "" if absent */
+  bool forwarded;                            /* it has any of the headers that proxies add */
   mt_buffer strings; /* the request's, then the query's "name=value"s, each ended by a zero byte */
   size_t query_at;
   mt_buffer body;

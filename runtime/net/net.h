@@ -120,6 +120,7 @@ void mt_connection_set_data(mt_connection *connection, void *data);
 void *mt_connection_data(const mt_connection *connection);
 
 mt_transport mt_connection_transport(const mt_connection *connection);
+const struct mt_origin *mt_connection_origin(const mt_connection *connection);
 const char *mt_connection_address(const mt_connection *connection);  /* "192.0.2.7", no port */
 uint64_t mt_connection_address_key(const mt_connection *connection); /* for mt_table; IPv6 by /64 */
 bool mt_connection_is_exempt(const mt_connection *connection); /* from the limits by address */

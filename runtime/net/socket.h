@@ -17,6 +17,8 @@ typedef struct mt_origin {
   char text[INET6_ADDRSTRLEN];
   uint64_t key; /* never 0. One for a whole IPv6 /64, since one customer has all of it */
   bool loopback;
+  bool indirect;     /* by a proxy, or from a page that may not be this machine's */
+  bool foreign_page; /* from a page that this server didn't serve */
 } mt_origin;
 
 /* Of a name with both kinds of address, takes the IPv4 one, which all transports can reach. */

@@ -77,9 +77,10 @@ static void on_opened(void *context, mt_match *match) {
   mt_reload_match(&server->reloader, match); /* a reload may have gone live while it was built */
 }
 
-static void on_failed(void *context, mt_match *match, const char *code, const char *message) {
+static void on_failed(void *context, mt_match *match, const char *code, const char *message,
+                      const char *script_error) {
   mt_server *server = context;
-  mt_seating_turn_away(&server->lobby, match, code, message);
+  mt_seating_turn_away(&server->lobby, match, code, message, script_error);
 }
 
 static void on_output(void *context, mt_match *match, mt_bytes outbox) {
@@ -260,6 +261,7 @@ static void close_services(mt_server *server) {
   mt_error error;
   if (server->context.store && !mt_store_close(server->context.store, &error))
     mt_context_lose(&server->context, "%s", error.text);
+  mt_tokens_close(&server->lobby.tokens);
   mt_node_leave(&server->node);
   mt_retries_close(&server->context);
   mt_checkpoints_close(&server->checkpoints);
@@ -333,8 +335,18 @@ static bool open_net(mt_server *server, mt_error *error) {
                                  .jitter = options->jitter * MT_MILLISECOND / 2,
                                  .loss = options->loss / 100.0,
                                  .seed = (uint64_t)options->link_seed}};
-  mt_http_options http = {options->host, options->tls_cert, options->tls_key, mt_api_handle,
-                          &server->api};
+  mt_address bound = {0};
+  if (!mt_address_resolve(options->host, 0, &bound, error))
+    return false;
+  bool is_public = !mt_address_origin(&bound).loopback || options->trusted_proxy;
+  mt_http_options http = {.host = options->host,
+                          .certificate = options->tls_cert,
+                          .key = options->tls_key,
+                          .handle = mt_api_handle,
+                          .context = &server->api,
+                          .pages = {options->allow_origin, is_public, options->tls_cert != NULL},
+                          .proxies = &server->context.proxies,
+                          .log = &server->context.log};
   uint16_t enet_port = (uint16_t)options->port, http_port = (uint16_t)options->http_port,
            tcp_port = (uint16_t)options->tcp_port;
   context->net = mt_net_create(&net, error);

@@ -11,7 +11,6 @@ enum { TIMEOUT_SECONDS = 2, REST_MS = 250 };
 
 struct mt_redis {
   mt_redis_address address;
-  char label[300]; /* for messages; has no password */
   const char *script;
   char script_hash[41];
   redisContext *context; /* NULL while disconnected */
@@ -30,7 +29,7 @@ void mt_redis_add_number(mt_redis_arguments *arguments, double number) {
 }
 
 static void disconnect(mt_redis *redis, const char *doing, const char *cause) {
-  mt_error_set(&redis->failure, "can't %s Redis at %s: %s", doing, redis->label, cause);
+  mt_error_set(&redis->failure, "can't %s Redis: %s", doing, cause);
   redis->retry_at = mt_clock_now() + REST_MS * MT_MILLISECOND;
   redisFree(redis->context);
   redis->context = NULL;
@@ -99,13 +98,13 @@ mt_redis *mt_redis_open(const char *url, const char *script, mt_error *error) {
     return NULL;
   }
   redis->script = script;
-  if (mt_redis_parse_url(url, &redis->address, &redis->failure)) {
-    snprintf(redis->label, sizeof redis->label, redis->address.port ? "%s:%d" : "%s",
-             redis->address.host, redis->address.port);
+  if (mt_redis_parse_url(url, &redis->address, error)) {
     if (connect_now(redis))
       return redis;
+    /* Only here is the address told: later failures are shown to anyone, at /healthz. */
+    mt_error_set(error, redis->address.port ? "%s (at %s:%d)" : "%s (at %s)", redis->failure.text,
+                 redis->address.host, redis->address.port);
   }
-  mt_error_set(error, "%s", redis->failure.text);
   free(redis);
   return NULL;
 }
@@ -167,7 +166,7 @@ static redisReply *call(mt_redis *redis, bool script, const mt_redis_arguments *
   if (is_error(reply, "READONLY"))
     disconnect(redis, "write to", reply->str);
   else if (reply)
-    mt_error_set(&redis->failure, "Redis at %s: %s", redis->label,
+    mt_error_set(&redis->failure, "Redis says: %s",
                  reply->str + (strncmp(reply->str, "ERR ", 4) == 0 ? 4 : 0));
   freeReplyObject(reply);
   mt_error_set(error, "%s", redis->failure.text);

@@ -128,6 +128,10 @@ class Server:
         self.clients.append(kind(port))
         return self.clients[-1]
 
+    def websocket(self, headers=None, source="127.0.0.1"):
+        self.clients.append(WebSocketClient(self.http_port, headers, source))
+        return self.clients[-1]
+
     def player(self, name="player", transport="tcp", **hello):
         """A client that has been welcomed."""
         return self.connect(transport).hello(name, **hello)
@@ -157,6 +161,10 @@ class Server:
 
 class Closed(Exception):
     """The server ended the connection."""
+
+
+class Refused(Exception):
+    """The server answered a WebSocket's handshake with this, and not with 101."""
 
 
 class Client:
@@ -301,18 +309,23 @@ class TcpClient(Client):
 class WebSocketClient(TcpClient):
     """Blocking, like the others, which Debian 12's websockets package doesn't offer."""
 
-    def __init__(self, port):
-        super().__init__(port)
+    def __init__(self, port, headers=None, source="127.0.0.1"):
+        super().__init__(port, source)
+        headers = {"Host": f"127.0.0.1:{port}", **(headers or {})}
+        lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         key = base64.b64encode(os.urandom(16)).decode()
         self.socket.sendall(
-            f"GET /ws HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nUpgrade: websocket\r\n"
+            f"GET /ws HTTP/1.1\r\n{lines}Upgrade: websocket\r\n"
             f"Connection: Upgrade\r\nSec-WebSocket-Key: {key}\r\n"
             "Sec-WebSocket-Version: 13\r\n\r\n".encode()
         )
         reply = b""
         while not reply.endswith(b"\r\n\r\n"):
             reply += self.read(1)
-        assert b" 101 " in reply, reply
+        self.handshake = reply.decode()
+        if b" 101 " not in reply:
+            self.close()
+            raise Refused(self.handshake)
 
     def send_bytes(self, data, opcode=2):
         size = len(data)

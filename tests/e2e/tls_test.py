@@ -12,24 +12,55 @@ import websockets
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from harness import TIMEOUT, write
+from harness import TIMEOUT, TOKEN, moontick, until, write
+
+
+def issue(folder, host):
+    """Writes a new cert.pem and key.pem, and returns the flags for them."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, host)])
+    now, day = datetime.datetime.now(datetime.timezone.utc), datetime.timedelta(days=1)
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+    builder = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName(host)]), False)
+    pem = serialization.Encoding.PEM
+    certificate = write(folder / "cert.pem", builder.sign(key, hashes.SHA256()).public_bytes(pem))
+    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    return "--tls-cert", certificate, "--tls-key", write(folder / "key.pem", secret)
 
 
 @pytest.fixture
 def secure(start, modes, tmp_path):
     """A server with TLS, and a client's context that trusts it."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "localhost")])
-    now, day = datetime.datetime.now(datetime.timezone.utc), datetime.timedelta(days=1)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    builder = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False)
-    pem = serialization.Encoding.PEM
-    certificate = write(tmp_path / "cert.pem", builder.sign(key, hashes.SHA256()).public_bytes(pem))
-    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    server = start(
-        modes, "--tls-cert", certificate, "--tls-key", write(tmp_path / "key.pem", secret)
-    )
-    return server, ssl.create_default_context(cafile=certificate)
+    server = start(modes, *issue(tmp_path, "localhost"))
+    return server, ssl.create_default_context(cafile=tmp_path / "cert.pem")
+
+
+def test_a_renewed_certificate_is_served_and_half_of_one_is_not(secure, tmp_path):
+    server, _ = secure
+
+    def served():
+        return ssl.get_server_certificate(("127.0.0.1", server.http_port))
+
+    first = served()
+    issue(tmp_path / "next", "localhost")
+    (tmp_path / "next/cert.pem").replace(tmp_path / "cert.pem")
+    until(lambda: served() and "the last good pair goes on" in server.log)
+    assert served() == first
+    (tmp_path / "next/key.pem").replace(tmp_path / "key.pem")
+    until(lambda: served() == (tmp_path / "cert.pem").read_text())
+
+
+@pytest.mark.parametrize("host", ["game.example.com", "*.example.com"])
+def test_ctl_verifies_the_certificate_of_its_configuration(start, modes, tmp_path, host):
+    server = start(modes, *issue(tmp_path, host))
+    lines = f"http-port = {server.http_port}\nadmin-token = {TOKEN}\ntls-cert = cert.pem\n"
+    status = moontick("ctl", "status", "--config", write(tmp_path / "moontick.conf", lines))
+    assert status.returncode == 0, status.stderr
+
+    issue(tmp_path / "other", host)
+    impostor = moontick("ctl", "status", "--config", write(tmp_path / "other/moontick.conf", lines))
+    assert impostor.returncode == 1
+    assert "certificate" in impostor.stderr
 
 
 def test_https_works_and_plain_http_is_turned_away(secure):

@@ -42,6 +42,12 @@ def test_a_subject_is_one_player_across_restarts(start, modes, tmp_path):
     assert (again.id, again.room) == (ann.id, ann.room)
 
 
+def test_a_token_for_something_else_or_for_ever_is_refused(start, modes):
+    server = start(modes, "--jwt-secret", SECRET)
+    assert "jwt-audience" in refusal(server, token=token(aud="password-reset"))
+    assert "milliseconds" in refusal(server, token=token(exp=int(time.time() - 600) * 1000))
+
+
 def test_each_bad_token_is_told_what_is_wrong(start, modes):
     server = start(
         modes, "--jwt-secret", SECRET, "--no-guests", "--jwt-issuer", "us", "--jwt-audience", "game"

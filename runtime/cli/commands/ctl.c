@@ -1,7 +1,8 @@
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/ctl/request.h"
 #include "cli/ctl/show.h"
+#include "fetch/fetch.h"
+#include "net/certificate.h"
 #include "server/context/config.h"
 #include "wire/json.h"
 
@@ -146,14 +147,15 @@ static bool apply_url(mt_config *config, const char *url, bool *tls, mt_error *e
          (!token || mt_config_set(config, "admin-token", strchr(token, '=') + 1, error));
 }
 
-static bool find_server(const mt_call *call, mt_config *config, mt_ctl_request *request,
-                        mt_error *error) {
+/* Fills in the request, and starts its URL. */
+static bool find_server(const mt_call *call, mt_config *config, mt_fetch_request *request,
+                        mt_buffer *base, mt_error *error) {
   static const char *const flags[] = {"host", "http-port", "admin-token"};
   const char *url = mt_call_text(call, "url");
   if (!mt_config_load(config, mt_call_text(call, "config"), error))
     return false;
-  request->tls = config->options.tls_cert != NULL;
-  if (url && !apply_url(config, url, &request->tls, error))
+  bool tls = config->options.tls_cert != NULL;
+  if (url && !apply_url(config, url, &tls, error))
     return false;
   for (size_t i = 0; i < MT_COUNT(flags); i++) {
     const char *value = mt_call_text(call, flags[i]);
@@ -161,11 +163,20 @@ static bool find_server(const mt_call *call, mt_config *config, mt_ctl_request *
       return false;
   }
   const char *host = config->options.host;
-  request->host = mt_config_is_everywhere(host) ? "127.0.0.1" : host;
-  request->port = config->options.http_port;
-  request->token = config->options.admin_token;
+  request->dial = host = mt_config_is_everywhere(host) ? "127.0.0.1" : host;
+  request->bearer = config->options.admin_token;
   request->authority = mt_call_text(call, "ca");
-  return request->token ||
+  /* The configuration has the address to dial, and the very certificate that must answer there. */
+  char name[256];
+  if (tls && !url) {
+    if (!mt_certificate_name(config->options.tls_cert, name, sizeof name, error))
+      return mt_fail(error, "%s; give the server's address with --url", error->text);
+    host = name;
+    request->authority = request->authority ? request->authority : config->options.tls_cert;
+  }
+  mt_buffer_printf(base, strchr(host, ':') ? "%s://[%s]:%d" : "%s://%s:%d", tls ? "https" : "http",
+                   host, config->options.http_port);
+  return request->bearer ||
          mt_fail(error, "give the server's token with --admin-token or MOONTICK_ADMIN_TOKEN, or "
                         "its console link with --url");
 }
@@ -196,23 +207,23 @@ static int show_reply(const mt_call *call, const action *chosen, const json_t *r
   return failed ? MT_EXIT_FAILED : MT_EXIT_DONE;
 }
 
-static int ask(const mt_call *call, const action *chosen, mt_ctl_request request,
+static int ask(const mt_call *call, const action *chosen, mt_fetch_request request, int port,
                const json_t *body) {
   char *text = json_object_size(body) > 0 ? json_dumps(body, JSON_COMPACT) : NULL;
-  request.body = mt_bytes_of_text(text);
+  request.json = mt_bytes_of_text(text);
   mt_buffer bytes = {0};
   mt_error error;
   int status, exit_status;
-  bool answered = mt_ctl_send(&request, &status, &bytes, &error);
+  bool answered = mt_fetch_send(&request, &status, &bytes, &error);
   json_t *reply = answered ? json_loads(mt_buffer_text(&bytes), JSON_ALLOW_NUL, NULL) : NULL;
   if (!answered)
-    exit_status = mt_call_fail(
-        call, "no answer from %s port %d (%s); %s", request.host, request.port, error.text,
-        strstr(error.text, "SSL") ? "if its certificate is your own, give it with --ca"
-                                  : "is the server running there?");
+    exit_status =
+        mt_call_fail(call, "no answer from %s port %d (%s); %s", request.dial, port, error.text,
+                     strstr(error.text, "SSL") ? "if its certificate is your own, give it with --ca"
+                                               : "is the server running there?");
   else if (!json_is_object(reply))
     exit_status = mt_call_fail(call, "%s port %d answered %d, but not as the API does",
-                               request.host, request.port, status);
+                               request.dial, port, status);
   else
     exit_status = show_reply(call, chosen, reply);
   json_decref(reply);
@@ -233,16 +244,21 @@ static int run(const mt_call *call) {
                          mt_suggestion_phrase(&nearest));
 
   mt_config config = {0};
-  mt_ctl_request request = {.method = chosen->method};
-  mt_buffer path = {0};
+  /* The token goes to the server, not to $http_proxy. */
+  mt_fetch_request request = {
+      .method = chosen->method, .timeout_ms = 120000, .most_bytes = SIZE_MAX, .direct = true};
+  mt_buffer path = {0}, url = {0};
   json_t *body = json_object();
   mt_error error;
-  bool ready =
-      fill_in(chosen, call, &path, body, &error) && find_server(call, &config, &request, &error);
-  request.path = mt_buffer_text(&path);
-  int status = ready ? ask(call, chosen, request, body) : mt_call_wrong(call, "%s", error.text);
+  bool ready = fill_in(chosen, call, &path, body, &error) &&
+               find_server(call, &config, &request, &url, &error);
+  mt_buffer_append(&url, path.data, path.size);
+  request.url = mt_buffer_text(&url);
+  int status = ready ? ask(call, chosen, request, config.options.http_port, body)
+                     : mt_call_wrong(call, "%s", error.text);
   json_decref(body);
   mt_buffer_free(&path);
+  mt_buffer_free(&url);
   mt_config_free(&config);
   return status;
 }

@@ -5,7 +5,6 @@
 #include "server/checkpoints/restore.h"
 #include "web/assets.h"
 
-#include <sodium.h>
 #include <strings.h>
 
 static const mt_route *const route_tables[] = {
@@ -13,17 +12,11 @@ static const mt_route *const route_tables[] = {
     mt_api_mode_routes,   mt_api_data_routes, mt_api_node_routes,    NULL,
 };
 
-/* Hashing both first makes the time independent of the lengths too. */
 static bool is_authorized(const mt_api *api, const char *authorization) {
   static const char scheme[] = "Bearer ";
-  if (strncasecmp(authorization, scheme, sizeof scheme - 1) != 0)
-    return false;
-  const char *texts[] = {authorization + sizeof scheme - 1, api->context->options->admin_token};
-  uint8_t hashes[2][crypto_generichash_BYTES];
-  for (size_t i = 0; i < 2; i++)
-    crypto_generichash(hashes[i], sizeof hashes[i], (const uint8_t *)texts[i], strlen(texts[i]),
-                       NULL, 0);
-  return sodium_memcmp(hashes[0], hashes[1], sizeof hashes[0]) == 0;
+  return strncasecmp(authorization, scheme, sizeof scheme - 1) == 0 &&
+         mt_context_is_admin_token(api->context,
+                                   mt_bytes_of_text(authorization + sizeof scheme - 1));
 }
 
 static bool path_matches(const char *pattern, const char *path, mt_bytes *argument) {

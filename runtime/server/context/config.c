@@ -93,7 +93,7 @@ bool mt_config_add_setting(mt_config *config, const char *assignment, mt_error *
 bool mt_config_init(mt_config *config, const mt_server_options *options, mt_error *error) {
   *config = (mt_config){.options = *options};
   for (size_t i = 0; i < MT_COUNT(keys); i++) {
-    if (keys[i].type != TEXT && keys[i].type != PATH)
+    if (keys[i].type == INTEGER || keys[i].type == SWITCH)
       continue;
     const char **text = member_at(&config->options, &keys[i]);
     if (*text) {
@@ -176,8 +176,15 @@ bool mt_config_set(mt_config *config, const char *name, const char *value, mt_er
     return mt_fail(error, "%s is empty; give it a value, or leave it out", name);
   if (target == &config->options.log_level && !check_log_level(value, error))
     return false;
-  *(const char **)target = keep(config, value, error);
-  return *(const char **)target != NULL;
+  const char **text = target;
+  mt_buffer joined = {0};
+  bool is_list = text == &config->options.trusted_proxy || text == &config->options.allow_origin;
+  if (is_list && *text)
+    mt_buffer_printf(&joined, "%s, ", *text);
+  mt_buffer_printf(&joined, "%s", value);
+  *text = joined.failed ? NULL : keep(config, mt_buffer_text(&joined), error);
+  mt_buffer_free(&joined);
+  return *text || mt_fail_memory(error);
 }
 
 bool mt_config_set_limit(mt_config *config, const char *name, const char *value, mt_error *error) {
@@ -223,9 +230,11 @@ bool mt_config_check(const mt_config *config, mt_error *error) {
                           "close the rooms with `moontick ctl` instead");
   if (!options->tls_cert != !options->tls_key)
     return mt_fail(error, "tls-cert and tls-key go together; give both");
-  if (options->jwt_secret && options->jwt_public_key)
-    return mt_fail(error, "give jwt-secret or jwt-public-key, not both");
-  if (!options->guests && !options->jwt_secret && !options->jwt_public_key)
-    return mt_fail(error, "with guests off nobody could join; give jwt-secret or jwt-public-key");
+  int sources = !!options->jwt_secret + !!options->jwt_public_key + !!options->jwt_keys;
+  if (sources > 1)
+    return mt_fail(error, "give jwt-secret, jwt-public-key or jwt-keys, but only one of them");
+  if (!options->guests && sources == 0)
+    return mt_fail(error, "with guests off nobody could join; give jwt-secret, jwt-public-key or "
+                          "jwt-keys");
   return check_log_level(options->log_level, error);
 }

@@ -123,7 +123,7 @@ static bool read_line(parser *file, char *line, mt_error *error) {
     return mt_config_set_limit(file->config, name, value, error);
   if (file->section == SETTINGS)
     return add_setting(file, name, value, quoted, error);
-  if (folder || mt_config_is_path(name))
+  if (folder || (mt_config_is_path(name) && !strstr(value, "://")))
     return set_path(file, name, value, error);
   return mt_config_set(file->config, name, value, error);
 }

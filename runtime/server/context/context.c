@@ -81,6 +81,7 @@ bool mt_context_open(mt_context *context, const mt_server_options *options, mt_e
   context->metrics.started = mt_clock_now();
   return mt_config_init(&context->config, options, error) &&
          mt_config_check(&context->config, error) &&
+         mt_proxies_parse(&context->proxies, options->trusted_proxy, error) &&
          (options->admin_token || make_up_token(&context->config, error)) &&
          (!options->record || open_recordings(options->record, error));
 }
@@ -107,7 +108,17 @@ bool mt_context_open_store(mt_context *context, mt_error *error) {
   return context->store != NULL;
 }
 
+/* Hashing both first makes the time independent of the lengths too. */
+bool mt_context_is_admin_token(const mt_context *context, mt_bytes token) {
+  const mt_bytes texts[] = {token, mt_bytes_of_text(context->options->admin_token)};
+  uint8_t hashes[2][crypto_generichash_BYTES];
+  for (size_t i = 0; i < 2; i++)
+    crypto_generichash(hashes[i], sizeof hashes[i], texts[i].data, texts[i].size, NULL, 0);
+  return sodium_memcmp(hashes[0], hashes[1], sizeof hashes[0]) == 0;
+}
+
 void mt_context_free(mt_context *context) {
+  mt_array_free(&context->proxies);
   mt_unpacker_free(&context->unpacker);
   mt_buffer_free(&context->scratch);
   mt_config_free(&context->config);

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "net/net.h"
+#include "net/proxy.h"
 #include "server/context/config.h"
 #include "server/context/metrics.h"
 #include "store/store.h"
@@ -28,6 +29,7 @@ typedef struct mt_context {
   mt_store *store;
   mt_net *net;
   mt_ports ports;
+  mt_proxies proxies; /* the trusted ones */
 
   bool stopping; /* nothing new is taken on */
   bool ending;   /* the matches are gone, and the last tasks are coming back */
@@ -69,5 +71,8 @@ void mt_context_lose(mt_context *context, const char *format, ...) MT_PRINTF(2);
 
 /* Closes the second in the server's meter, and gives its length in seconds. */
 double mt_context_sample(mt_context *context, int64_t now, size_t players);
+
+/* In constant time. */
+bool mt_context_is_admin_token(const mt_context *context, mt_bytes token);
 
 #endif

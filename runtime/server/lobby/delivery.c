@@ -80,7 +80,7 @@ static void turn_away(mt_lobby *lobby, mt_match *match, const mt_item *item) {
 static void end_match(mt_lobby *lobby, mt_match *match, mt_bytes reason) {
   mt_log_write(&lobby->context->log, MT_INFO, "lobby", "room %s of %s closed: %.*s",
                match->options.id, match->options.mode, MT_BYTES_ARGS(reason));
-  mt_seating_turn_away(lobby, match, "no_such_room", "the room has just closed");
+  mt_seating_turn_away(lobby, match, "no_such_room", "the room has just closed", NULL);
   mt_match_discard(match, (mt_bytes){0});
 }
 
@@ -149,7 +149,7 @@ void mt_delivery_notify(mt_lobby *lobby, const mt_match *match, const mt_buffer 
   if (match->gone)
     return;
   MT_EACH (seat, &mt_seating_of(lobby, match)->seats) {
-    if ((*seat)->attached)
+    if ((*seat)->attached && (*seat)->session->sees_errors)
       mt_session_send((*seat)->session, message);
   }
 }

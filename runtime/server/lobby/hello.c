@@ -126,17 +126,8 @@ static void on_identified(void *context, const mt_store_result *result) {
   }
 }
 
-static bool check_token(const mt_lobby *lobby, mt_bytes token, mt_jwt_claims *claims,
-                        mt_error *error) {
-  if (token.size == 0)
-    return lobby->context->options->guests ||
-           mt_fail(error, "this server takes no guests; send a token");
-  if (!lobby->tokens)
-    return mt_fail(error, "this server takes no tokens");
-  return mt_jwt_check(lobby->tokens, token, mt_clock_wall() / MT_SECOND, claims, error);
-}
-
-/* A hello waits while a starting server restores its rooms, since any of them may have its seat. */
+/* A hello waits while a starting server restores its rooms, since any of them may have its seat,
+ * and while the key set is read for its token. */
 typedef struct early_hello {
   mt_retry retry;
   mt_lobby *lobby;
@@ -147,27 +138,60 @@ static bool is_starting(const mt_lobby *lobby) {
   return lobby->checkpoints->starting && !lobby->context->ending;
 }
 
-static void check_start(mt_retry *retry) {
+static void check_wait(mt_retry *retry) {
   early_hello *early = (early_hello *)retry;
-  if (is_starting(early->lobby)) {
-    mt_retry_later(early->lobby->context, retry);
+  mt_lobby *lobby = early->lobby;
+  mt_session *session = mt_session_find(lobby, early->session);
+  if (session && !lobby->context->ending &&
+      (is_starting(lobby) || lobby->tokens.loads_finished < session->awaited_keys)) {
+    mt_retry_later(lobby->context, retry);
     return;
   }
-  mt_session *session = mt_session_find(early->lobby, early->session);
   if (session)
     mt_session_proceed(session);
   free(early);
 }
 
-static void wait_for_start(mt_session *session, const mt_request *request) {
+static void postpone(mt_session *session, const mt_request *request) {
   early_hello *early = malloc(sizeof *early);
   if (!early) {
     mt_lobby_disconnect(session, "overloaded", "the server is out of memory");
     return;
   }
-  *early = (early_hello){{.again = check_start}, session->lobby, session->id};
+  *early = (early_hello){{.again = check_wait}, session->lobby, session->id};
   mt_retry_later(session->lobby->context, &early->retry);
   mt_session_defer(session, request);
+}
+
+/* False once it has refused the hello, or made it wait. */
+static bool check_token(mt_session *session, const mt_request *request, mt_jwt_claims *claims) {
+  mt_tokens *tokens = &session->lobby->tokens;
+  mt_bytes token = mt_map_bytes(request->fields, "token");
+  mt_error error = {"this server takes no guests; send a token"};
+  mt_jwt_result result = session->lobby->context->options->guests ? MT_JWT_VALID : MT_JWT_INVALID;
+  if (token.size > 0)
+    result = mt_tokens_check(tokens, token, claims, &error);
+  if (result == MT_JWT_UNKNOWN_KEY && !session->awaited_keys) {
+    session->awaited_keys = mt_tokens_ask_for_keys(tokens);
+    postpone(session, request);
+    return false;
+  }
+  session->awaited_keys = 0;
+  if (result == MT_JWT_UNKNOWN_KEY && tokens->failing)
+    mt_session_refuse(session, "unavailable", request->name,
+                      "the server can't read the keys for tokens just now; try again shortly");
+  else if (result != MT_JWT_VALID)
+    mt_session_refuse(session, "bad_token", request->name, "%s", error.text);
+  return result == MT_JWT_VALID;
+}
+
+static bool may_see_errors(const mt_session *session, const mt_request *request) {
+  const mt_context *context = session->lobby->context;
+  const mt_origin *origin = mt_connection_origin(session->connection);
+  mt_bytes token = mt_map_bytes(request->fields, "admin_token");
+  if (origin->loopback && !origin->indirect && !mt_proxies_include(&context->proxies, origin))
+    return true;
+  return !origin->foreign_page && token.size > 0 && mt_context_is_admin_token(context, token);
 }
 
 void mt_lobby_hello(mt_session *session, const mt_request *request) {
@@ -177,15 +201,13 @@ void mt_lobby_hello(mt_session *session, const mt_request *request) {
     return;
   }
   if (is_starting(lobby)) {
-    wait_for_start(session, request);
+    postpone(session, request);
     return;
   }
   mt_jwt_claims claims = {0};
-  mt_error error;
-  if (!check_token(lobby, mt_map_bytes(request->fields, "token"), &claims, &error)) {
-    mt_session_refuse(session, "bad_token", request->name, "%s", error.text);
+  if (!check_token(session, request, &claims))
     return;
-  }
+  session->sees_errors = may_see_errors(session, request);
   mt_text_copy(session->name, sizeof session->name,
                *claims.name ? mt_bytes_of_text(claims.name)
                             : mt_map_bytes(request->fields, "name"));

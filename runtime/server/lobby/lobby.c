@@ -3,28 +3,13 @@
 #include "base/clock.h"
 #include "server/lobby/kicks.h"
 #include "server/lobby/seat.h"
-#include "system/file.h"
 #include "wire/builtin.h"
 
 enum { STALL_MS = 1000 }; /* several times the usual gap between calls of mt_lobby_expire */
 
-static bool open_tokens(mt_lobby *lobby, mt_error *error) {
-  enum { LONGEST_KEY = 16 << 10 };
-  const mt_server_options *options = lobby->context->options;
-  mt_jwt_options tokens = {options->jwt_secret, options->jwt_public_key, options->jwt_issuer,
-                           options->jwt_audience};
-  if (!tokens.secret && !tokens.public_key)
-    return true;
-  mt_buffer *file = mt_context_scratch(lobby->context);
-  if (tokens.public_key && mt_file_read(tokens.public_key, LONGEST_KEY, file, NULL))
-    tokens.public_key = mt_buffer_text(file);
-  lobby->tokens = mt_jwt_checker_create(&tokens, error);
-  return lobby->tokens != NULL;
-}
-
 bool mt_lobby_open(mt_lobby *lobby, mt_error *error) {
   lobby->builtins = mt_builtin_schema(error);
-  return lobby->builtins && open_tokens(lobby, error);
+  return lobby->builtins && mt_tokens_open(&lobby->tokens, lobby->context, error);
 }
 
 void mt_lobby_free(mt_lobby *lobby) {
@@ -40,7 +25,6 @@ void mt_lobby_free(mt_lobby *lobby) {
   mt_table_free(&lobby->rates.guests);
   mt_table_free(&lobby->rates.kicks);
   mt_schema_free(lobby->builtins);
-  mt_jwt_checker_destroy(lobby->tokens);
 }
 
 void mt_lobby_sweep_rates(mt_lobby *lobby, int64_t now) {
@@ -102,6 +86,7 @@ static void expire_seats(mt_lobby *lobby, mt_match *match, int64_t now) {
 }
 
 void mt_lobby_expire(mt_lobby *lobby, int64_t now) {
+  mt_tokens_advance(&lobby->tokens, now);
   expire_sessions(lobby, now);
   MT_EACH (match, &lobby->matches->list)
     expire_seats(lobby, *match, now);

@@ -4,7 +4,7 @@
 #define MT_SERVER_LOBBY_LOBBY_H
 
 #include "server/checkpoints/checkpoints.h"
-#include "store/jwt.h"
+#include "server/lobby/tokens.h"
 
 typedef struct mt_session mt_session;
 typedef struct mt_request mt_request;
@@ -54,7 +54,7 @@ typedef struct mt_lobby {
   } rates;
   size_t board_readings; /* that clients have asked for, and the store has yet to answer */
   mt_schema *builtins;
-  mt_jwt_checker *tokens; /* or NULL */
+  mt_tokens tokens;
 } mt_lobby;
 
 bool mt_lobby_open(mt_lobby *lobby, mt_error *error);

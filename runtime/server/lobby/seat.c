@@ -209,9 +209,13 @@ void mt_seating_close(mt_lobby *lobby, mt_match *match, mt_bytes last_message) {
   free(seating);
 }
 
-void mt_seating_turn_away(mt_lobby *lobby, mt_match *match, const char *code, const char *message) {
-  while (!match->gone && mt_seating_count(lobby, match) > 0)
-    mt_lobby_seat_turn_away(mt_seating_of(lobby, match)->seats.items[0], code, message);
+void mt_seating_turn_away(mt_lobby *lobby, mt_match *match, const char *code, const char *message,
+                          const char *script_error) {
+  while (!match->gone && mt_seating_count(lobby, match) > 0) {
+    mt_lobby_seat *seat = mt_seating_of(lobby, match)->seats.items[0];
+    bool shown = script_error && seat->session && seat->session->sees_errors;
+    mt_lobby_seat_turn_away(seat, code, shown ? script_error : message);
+  }
 }
 
 bool mt_seating_restore(mt_lobby *lobby, mt_match *match, const mt_room *room) {

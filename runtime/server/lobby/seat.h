@@ -64,7 +64,8 @@ void mt_lobby_disconnect(mt_session *session, const char *code, const char *form
 /* A match's seats. These follow its life, as matches.h tells it. False when out of memory. */
 bool mt_seating_open(mt_lobby *lobby, mt_match *match);
 bool mt_seating_restore(mt_lobby *lobby, mt_match *match, const mt_room *room); /* as held seats */
-void mt_seating_turn_away(mt_lobby *lobby, mt_match *match, const char *code, const char *message);
+void mt_seating_turn_away(mt_lobby *lobby, mt_match *match, const char *code, const char *message,
+                          const char *script_error);
 void mt_seating_close(mt_lobby *lobby, mt_match *match, mt_bytes last_message);
 
 /* NULL once the match is gone. */

@@ -27,6 +27,8 @@ struct mt_session {
   int64_t opened;
   char name[MT_NAME_SIZE];
   mt_snapshot_form form;
+  bool sees_errors;      /* of scripts, which name files: it is the designer's or the operator's */
+  uint64_t awaited_keys; /* the load of the key set that its hello has waited for, or 0 */
   mt_rate errors, lists, boards;
   struct mt_search *search; /* while a `join_room` is under way */
   mt_password password;     /* of `hashed_request`; see unlock.h */

@@ -17,7 +17,8 @@ typedef struct mt_matches_handlers {
   bool (*starting)(void *context, mt_match *match, const mt_room *room); /* it may have people */
   /* A new match has its first room, or can't have one and is about to be closed. */
   void (*opened)(void *context, mt_match *match);
-  void (*failed)(void *context, mt_match *match, const char *code, const char *message);
+  void (*failed)(void *context, mt_match *match, const char *code, const char *message,
+                 const char *script_error); /* for those who may see it; or NULL */
   /* A turn's outbox (runner.h). The match may be `gone` before, or afterwards. */
   void (*output)(void *context, mt_match *match, mt_bytes outbox);
   void (*notice)(void *context, mt_match *match, const mt_buffer *message); /* for its players */

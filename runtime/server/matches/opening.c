@@ -110,10 +110,10 @@ static void give_up(mt_match *match, const mt_build *build) {
   if (match->options.bot_room && build->bundle)
     mt_catalog_find(matches->catalog, mt_bytes_of_text(match->options.mode))->bot_room_failure =
         mt_bundle_hash(build->bundle);
-  const char *message = creators_fault || matches->context->options->watch
-                            ? build->refusal.error.text
-                            : "the room failed to open; see the server's log";
-  matches->handlers.failed(matches->handlers.context, match, build->refusal.code, message);
+  const char *cause = build->refusal.error.text;
+  matches->handlers.failed(matches->handlers.context, match, build->refusal.code,
+                           creators_fault ? cause : "the room failed to open; see the server's log",
+                           matches->context->options->watch ? cause : NULL);
   mt_match_discard(match, (mt_bytes){0});
 }
 

@@ -1,30 +1,19 @@
 // The play page over https and wss, with a certificate made for the test.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { createHash, X509Certificate } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { Chromium, spot } from "./browser.js";
-import { cleanUp, copyModes, scratch, Server, until } from "./server.js";
+import { makeCertificate } from "./certificate.js";
+import { cleanUp, copyModes, Server, until } from "./server.js";
 
 describe("a server with TLS", () => {
   let server: Server;
   let chromium: Chromium;
   before(async () => {
-    const [certificate, key] = [join(scratch(), "cert.pem"), join(scratch(), "key.pem")];
-    const request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test";
-    execFileSync("openssl", [...request.split(" "), "-out", certificate, "-keyout", key], {
-      stdio: "pipe",
-    });
-    const { publicKey } = new X509Certificate(readFileSync(certificate));
-    const pin = createHash("sha256")
-      .update(publicKey.export({ type: "spki", format: "der" }))
-      .digest("base64");
+    const { certificate, key, trust } = makeCertificate();
     [server, chromium] = await Promise.all([
       Server.start(copyModes(), "--tls-cert", certificate, "--tls-key", key),
-      Chromium.launch(`--ignore-certificate-errors-spki-list=${pin}`),
+      Chromium.launch(trust),
     ]);
   });
   after(() => chromium.close().finally(cleanUp));

@@ -1,0 +1,1 @@
+mt_module(fetch USES mt_base PkgConfig::curl)

@@ -1,0 +1,87 @@
+#include "fetch/fetch.h"
+
+#include <curl/curl.h>
+#include <stdio.h>
+
+typedef struct download {
+  mt_buffer *reply;
+  size_t bytes_left;
+} download;
+
+static size_t on_data(char *data, size_t one, size_t size, void *context) {
+  (void)one;
+  download *into = context;
+  if (size > into->bytes_left)
+    return 0;
+  into->bytes_left -= size;
+  mt_buffer_append(into->reply, data, size);
+  return into->reply->failed ? 0 : size;
+}
+
+static void set_options(CURL *curl, const mt_fetch_request *request) {
+  curl_easy_setopt(curl, CURLOPT_URL, request->url);
+  curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, request->timeout_ms);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  if (request->direct)
+    curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  if (request->authority)
+    curl_easy_setopt(curl, CURLOPT_CAINFO, request->authority);
+  if (request->bearer) {
+    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, request->bearer);
+  }
+  if (request->json.size > 0) {
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->json.data);
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->json.size);
+  }
+}
+
+bool mt_fetch_send(const mt_fetch_request *request, int *status, mt_buffer *reply,
+                   mt_error *error) {
+  char why[CURL_ERROR_SIZE] = "", route[300] = "::";
+  if (request->dial)
+    snprintf(route, sizeof route, strchr(request->dial, ':') ? "::[%s]:" : "::%s:", request->dial);
+  CURL *curl = curl_easy_init();
+  struct curl_slist *headers = curl_slist_append(NULL, "Content-Type: application/json");
+  struct curl_slist *routes = curl_slist_append(NULL, route);
+  download into = {reply, request->most_bytes};
+  CURLcode result = CURLE_OUT_OF_MEMORY;
+  long code = 0;
+  if (curl && headers && routes) {
+    set_options(curl, request);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, request->json.size > 0 ? headers : NULL);
+    curl_easy_setopt(curl, CURLOPT_CONNECT_TO, request->dial ? routes : NULL);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &into);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, why);
+    result = curl_easy_perform(curl);
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &code);
+  }
+  curl_easy_cleanup(curl);
+  curl_slist_free_all(headers);
+  curl_slist_free_all(routes);
+  *status = (int)code;
+  if (result == CURLE_WRITE_ERROR && !reply->failed)
+    return mt_fail(error, "the reply is over %zu bytes", request->most_bytes);
+  return result == CURLE_OK || mt_fail(error, "%s", why[0] ? why : curl_easy_strerror(result));
+}
+
+static bool is_loopback(const char *host) {
+  return strcmp(host, "localhost") == 0 || strcmp(host, "127.0.0.1") == 0 ||
+         strcmp(host, "[::1]") == 0;
+}
+
+bool mt_fetch_is_secure(const char *url) {
+  CURLU *parsed = curl_url();
+  char *scheme = NULL, *host = NULL;
+  bool secure =
+      parsed && curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
+      curl_url_get(parsed, CURLUPART_SCHEME, &scheme, 0) == CURLUE_OK &&
+      curl_url_get(parsed, CURLUPART_HOST, &host, 0) == CURLUE_OK &&
+      (strcmp(scheme, "https") == 0 || (strcmp(scheme, "http") == 0 && is_loopback(host)));
+  curl_free(scheme);
+  curl_free(host);
+  curl_url_cleanup(parsed);
+  return secure;
+}

@@ -1,0 +1,1 @@
+mt_module(tokens USES mt_system mt_wire PkgConfig::jansson PkgConfig::openssl PkgConfig::sodium)
