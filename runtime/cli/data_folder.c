@@ -2,11 +2,13 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "store/database.h"
 #include "system/file.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { LONGEST_LABEL = 64 };
 
@@ -68,11 +70,12 @@ static bool make_private_folder(const char *folder, mt_error *error) {
   return made;
 }
 
-static bool append_folder(mt_buffer *out, const mt_server_options *options, mt_error *error) {
+static bool append_folder(mt_buffer *out, const mt_server_options *options, bool make,
+                          mt_error *error) {
   if (!append_state_home(out, error))
     return false;
   mt_buffer_printf(out, "/moontick/");
-  if (!make_private_folder(mt_buffer_text(out), error))
+  if (make && !make_private_folder(mt_buffer_text(out), error))
     return false;
   if (options->folders.count > 0)
     return append_name(out, options->folders, error);
@@ -84,10 +87,19 @@ static bool append_folder(mt_buffer *out, const mt_server_options *options, mt_e
 
 bool mt_data_folder_choose(mt_config *config, mt_error *error) {
   mt_buffer folder = {0};
-  bool found = append_folder(&folder, &config->options, error);
+  bool found = append_folder(&folder, &config->options, true, error);
   const char *text = mt_buffer_text(&folder);
   bool chosen =
       found && (folder.failed ? mt_fail_memory(error) : mt_config_set(config, "data", text, error));
   mt_buffer_free(&folder);
   return chosen;
+}
+
+bool mt_data_folder_choose_if_used(mt_config *config, mt_error *error) {
+  mt_buffer file = {0};
+  bool used = append_folder(&file, &config->options, false, NULL);
+  mt_buffer_printf(&file, "/" MT_DATABASE_FILE);
+  used = used && access(mt_buffer_text(&file), F_OK) == 0;
+  mt_buffer_free(&file);
+  return !used || mt_data_folder_choose(config, error);
 }

@@ -9,4 +9,8 @@
  * default, so that the bundled modes keep their data wherever the program is moved. */
 bool mt_data_folder_choose(mt_config *config, mt_error *error);
 
+/* The same, but only if an earlier run has left a database there; it makes nothing. The store then
+ * refuses a Redis that would hide its players. */
+bool mt_data_folder_choose_if_used(mt_config *config, mt_error *error);
+
 #endif

@@ -28,14 +28,20 @@ static const char *const operation_names[] = {
     [MT_STORE_BUNDLE] = "bundle",
 };
 
+typedef struct sign_ins {
+  mt_table players; /* by a keyed hash of the credential; 0 for one who is no longer let in */
+  mt_buffer rows;   /* the credentials themselves */
+} sign_ins;
+
 typedef struct redis_store {
   mt_backend backend;
   mt_redis *redis;
   mt_error problem, write_problem; /* of the last probe, and of a commit since; "" for none */
   uint32_t last_player;            /* the highest counted id that it has heard of */
-  /* Who signed in here lately, so that they can come back while Redis is away: a keyed hash of the
-   * credential, to the player. When the newer table is full, it replaces the older. */
-  mt_table newer, older;
+  uint64_t found_empty; /* when Redis last was, as of the last time that it had all of these: */
+  /* Who signed in here lately, so that they can come back while Redis is away, or after it has lost
+   * them. When the newer is full, it replaces the older. */
+  sign_ins newer, older;
   unsigned char memory_key[crypto_shorthash_KEYBYTES];
 } redis_store;
 
@@ -161,20 +167,63 @@ static uint64_t memory_slot(const redis_store *store, const char *credential) {
 
 static uint32_t recall(const redis_store *store, const char *credential) {
   uint64_t key = memory_slot(store, credential);
-  const mt_slot *slot = mt_table_find(&store->newer, key);
-  slot = slot ? slot : mt_table_find(&store->older, key);
+  const mt_slot *slot = mt_table_find(&store->newer.players, key);
+  slot = slot ? slot : mt_table_find(&store->older.players, key);
   return slot ? (uint32_t)slot->number : 0;
 }
 
+static void free_sign_ins(sign_ins *it) {
+  mt_table_free(&it->players);
+  mt_buffer_free(&it->rows);
+}
+
 static void remember(redis_store *store, const char *credential, uint32_t player) {
-  if (store->newer.count >= MOST_REMEMBERED) {
-    mt_table_free(&store->older);
+  if (store->newer.players.count >= MOST_REMEMBERED) {
+    free_sign_ins(&store->older);
     store->older = store->newer;
-    store->newer = (mt_table){0};
+    store->newer = (sign_ins){0};
   }
-  mt_slot *slot = mt_table_put(&store->newer, memory_slot(store, credential));
+  uint64_t key = memory_slot(store, credential);
+  if (!mt_table_find(&store->newer.players, key))
+    mt_row_write(&store->newer.rows, &(mt_row){.kind = MT_ROW_PLAYER, .credential = credential});
+  mt_slot *slot = mt_table_put(&store->newer.players, key);
   if (slot)
     slot->number = player;
+}
+
+static void forget_player(sign_ins *it, const redis_store *store, uint32_t player) {
+  mt_reader rows = mt_reader_of(mt_buffer_bytes(&it->rows));
+  for (mt_row row; mt_row_read(&rows, &row);) {
+    mt_slot *slot = mt_table_find(&it->players, memory_slot(store, row.credential));
+    if (slot && slot->number == player)
+      slot->number = 0;
+  }
+}
+
+static bool write_back(redis_store *store, const sign_ins *it, mt_error *error) {
+  mt_buffer batch = {0};
+  bool written = true;
+  mt_reader rows = mt_reader_of(mt_buffer_bytes(&it->rows));
+  for (mt_row row; written && mt_row_read(&rows, &row);) {
+    row.player = recall(store, row.credential);
+    if (row.player)
+      mt_row_write(&batch, &row);
+    if (batch.size < IMPORT_BATCH_BYTES && mt_reader_more(&rows))
+      continue;
+    written = !batch.failed &&
+              perform(store, "reinstate", mt_buffer_bytes(&batch), NULL, error) == MT_STORE_OK;
+    mt_buffer_clear(&batch);
+  }
+  mt_buffer_free(&batch);
+  return written;
+}
+
+/* What fails is tried again at the next probe. */
+static void reinstate_after_loss(redis_store *store, uint64_t found_empty) {
+  mt_error error;
+  if (found_empty != store->found_empty && write_back(store, &store->newer, &error) &&
+      write_back(store, &store->older, &error))
+    store->found_empty = found_empty;
 }
 
 static mt_store_status identify(redis_store *store, mt_bytes input, mt_buffer *output,
@@ -218,8 +267,14 @@ static mt_store_status run(mt_backend *backend, mt_store_operation operation, mt
   mt_store_status status = perform(store, operation_names[operation], input, output, error);
   const char *failure = status == MT_STORE_FAILED ? error->text : NULL;
   if (operation == MT_STORE_PROBE) {
-    const char *loss = mt_row_first(mt_buffer_bytes(output)).reason;
-    mt_error_set(&store->problem, "%s", failure ? failure : loss ? loss : "");
+    mt_row found = mt_row_first(mt_buffer_bytes(output));
+    mt_error_set(&store->problem, "%s", failure ? failure : found.reason ? found.reason : "");
+    if (!failure)
+      reinstate_after_loss(store, found.serial);
+  }
+  if (operation == MT_STORE_ERASE && !failure) {
+    forget_player(&store->newer, store, mt_row_first(input).player);
+    forget_player(&store->older, store, mt_row_first(input).player);
   }
   if (operation == MT_STORE_PROBE || operation == MT_STORE_COMMIT)
     mt_error_set(&store->write_problem, "%s", failure ? failure : "");
@@ -237,8 +292,8 @@ static bool close_store(mt_backend *backend, mt_error *error) {
   (void)error;
   redis_store *store = (redis_store *)backend;
   mt_redis_close(store->redis);
-  mt_table_free(&store->newer);
-  mt_table_free(&store->older);
+  free_sign_ins(&store->newer);
+  free_sign_ins(&store->older);
   free(store);
   return true;
 }
@@ -277,7 +332,7 @@ static bool check_copied(redis_store *store, const char *folder, mt_error *error
         mt_fail(error,
                 "the data folder %s has players that Redis doesn't, who would lose their "
                 "keys and profiles. Bring them along with `moontick copy-store %s REDIS_URL`, "
-                "or leave out --data to start without them",
+                "or give --data an empty folder to start without them",
                 folder, folder);
   if (local)
     local->close(local, NULL);

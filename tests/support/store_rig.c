@@ -93,12 +93,15 @@ void mt_store_rig_start_redis(mt_store_rig *rig) {
   }
   mt_redis *redis;
   int64_t deadline = mt_clock_now() + PATIENCE_SECONDS * MT_SECOND;
-  while (!(redis = mt_redis_open(rig->url, "return 1", &rig->error)) && mt_clock_now() < deadline) {
+  /* So that it counts players from 1, as the other stores do, and not from the clock. */
+  const char *script = "return redis.call('HSETNX', 'mt:meta', 'last_player', 0)";
+  while (!(redis = mt_redis_open(rig->url, script, &rig->error)) && mt_clock_now() < deadline) {
     if (waitpid(rig->redis, NULL, WNOHANG) != 0)
       fail_msg("redis-server didn't start; is it installed?");
     uv_sleep(5);
   }
   assert_ok(redis, rig->error);
+  freeReplyObject(mt_redis_run_script(redis, &(mt_redis_arguments){0}, NULL));
   mt_redis_close(redis);
 }
 

@@ -151,6 +151,8 @@ static bool add_defaults(mt_config *config, mt_error *error) {
   if (!given->data && !given->redis && !given->in_memory && !mt_data_folder_choose(config, error))
     return mt_fail(error, "%s; name a folder with --data, or keep nothing with --in-memory",
                    error->text);
+  if (!given->data && given->redis && !mt_data_folder_choose_if_used(config, error))
+    return false;
   char scripts[PATH_MAX];
   return given->scripts || (mt_command_find_scripts(scripts, error) &&
                             mt_config_set(config, "scripts", scripts, error));

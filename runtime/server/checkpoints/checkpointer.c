@@ -153,6 +153,10 @@ static void on_written(void *context, const mt_store_result *result) {
       handlers->fenced(handlers->context, it->match);
   } else {
     mt_pending_forget_sealed(&it->pending);
+    /* A store that can lose data gives these, so that they go back in along with the profiles. */
+    mt_buffer_clear(&it->totals);
+    for (size_t i = 0; i < result->count; i++)
+      mt_row_write(&it->totals, &result->rows[i]);
     review_backlog(it);
     mark_saved(it, it->leavers_written);
     it->suspended = it->suspending && !it->wanted;
@@ -195,6 +199,8 @@ static void send_commit(mt_checkpointer *it) {
       give_up_commit(it);
     return;
   }
+  if (!it->totals.failed)
+    mt_buffer_append(rows, it->totals.data, it->totals.size);
   mt_pending_write(&it->pending, it->mode, rows);
   if (rows->failed || !mt_store_commit(store, mt_buffer_bytes(rows), on_written, it)) {
     give_up_commit(it);
@@ -462,6 +468,7 @@ static void free_checkpointer(uv_handle_t *timer) {
   clear_draft(it);
   mt_pending_free(&it->pending);
   mt_buffer_free(&it->outgoing);
+  mt_buffer_free(&it->totals);
   mt_buffer_free(&it->board_requests);
   mt_array_free(&it->leavers);
   mt_array_free(&it->dismissed);

@@ -34,6 +34,7 @@ typedef struct mt_checkpointer {
   MT_ARRAY(uint32_t) leavers;
   size_t leavers_written;
   mt_buffer outgoing; /* the room's own rows, while partial profiles are completed */
+  mt_buffer totals;   /* rows: its players' places on the boards, as the last commit left them */
   uint64_t scores_taken, scores_sealed, scores_sent; /* ever */
 
   MT_ARRAY(uint32_t) dismissed; /* unsaved already, though the room has yet to let them go */

@@ -51,7 +51,8 @@ end
 ---@param board string MODE/BOARD
 ---@param player string
 ---@param stored_score string
-function boards.give_score(board, player, stored_score)
+---@param keep? string
+function boards.give_score(board, player, stored_score, keep)
   local mode, name = string.match(board, "^(.-)/(.*)$")
   give({
     kind = kinds.SCORE,
@@ -60,7 +61,17 @@ function boards.give_score(board, player, stored_score)
     player = player,
     name = call("HGET", "mt:player:" .. player, "name:" .. board),
     score = negated(number(stored_score)),
+    keep = keep,
   })
+end
+
+-- Puts back a score that the caller remembers, unless the board has one.
+---@param row StoreRow
+function boards.restore_score(row)
+  local key = "mt:board:" .. row.mode .. "/" .. (row.board or "")
+  if not call("ZSCORE", key, boards.padded(row.player)) then
+    boards.put_score(row)
+  end
 end
 
 function operations.board()

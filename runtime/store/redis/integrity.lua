@@ -122,11 +122,12 @@ function operations.probe()
   if first.data then
     call("HSETNX", "mt:meta", "salt", first.data)
   end
-  local meta = call("HMGET", "mt:meta", "salt", "last_player")
+  local meta = call("HMGET", "mt:meta", "salt", "last_player", "found_empty")
   give({
     kind = kinds.SALT,
     data = meta[1],
     player = meta[2],
+    serial = meta[3],
     reason = integrity.eviction() or integrity.losses(),
   })
 end

@@ -30,7 +30,8 @@ local input, operations = request.input, request.operations
 
 function operations.begin_import()
   local state = call("HMGET", "mt:meta", "importing", "last_player")
-  if not state[1] and (state[2] or call("EXISTS", "mt:rooms", "mt:bans", "mt:nodes") > 0) then
+  local has_data = number(state[2]) > 0 or call("EXISTS", "mt:rooms", "mt:bans", "mt:nodes") > 0
+  if not state[1] and has_data then
     return refusal(
       "it holds Moontick data already; copy into an empty database, such as redis://HOST/1"
     )

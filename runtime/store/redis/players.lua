@@ -14,6 +14,10 @@ local players = {}
 -- How long a node that finds Redis empty leaves for another to report the ids that it has heard of.
 local REPORTING_MS = 500
 
+-- An empty Redis may be one that has lost its players, with no node left to say so. Its count
+-- therefore starts from the clock, which runs ahead of the ids that an earlier count gave out.
+local LOWEST_START, STARTS, MS_PER_ID = 100000000, 800000000, 10
+
 ---@param target string
 ---@return boolean in_force
 local function give_ban(target)
@@ -63,6 +67,19 @@ local function each_field(player, prefix, visit)
   end
 end
 
+---@param player string
+---@param mode? string only that mode's
+---@param keep? string
+function players.give_scores(player, mode, keep)
+  local prefix = mode and mode .. "/" or ""
+  each_field(player, "name:" .. prefix, function(rest)
+    local score = call("ZSCORE", "mt:board:" .. prefix .. rest, boards.padded(player))
+    if score then
+      boards.give_score(prefix .. rest, player, score, keep)
+    end
+  end)
+end
+
 function operations.has_player()
   local credential = call("HGET", "mt:player:" .. first.player, "credential")
   if credential == first.credential or credential == "" then
@@ -71,14 +88,23 @@ function operations.has_player()
 end
 
 -- Puts back a player whom the caller remembers, and Redis doesn't.
+---@param row StoreRow
 ---@return string|false player
-local function reinstate()
-  if not first.player or call("HEXISTS", "mt:player:" .. first.player, "credential") == 1 then
+local function reinstate(row)
+  if not row.player or call("HEXISTS", "mt:player:" .. row.player, "credential") == 1 then
     return false
   end
-  integrity.is_lost(first.player)
-  players.put_player(first)
-  return first.player
+  integrity.is_lost(row.player)
+  players.put_player(row)
+  return row.player
+end
+
+function operations.reinstate()
+  for _, row in ipairs(input) do
+    if call("HEXISTS", "mt:credentials", row.credential) == 0 then
+      reinstate(row)
+    end
+  end
 end
 
 function operations.identify()
@@ -86,7 +112,7 @@ function operations.identify()
     return
   end
   local credential = first.credential
-  local player = credential and (call("HGET", "mt:credentials", credential) or reinstate())
+  local player = credential and (call("HGET", "mt:credentials", credential) or reinstate(first))
   if not player and not input[2].credential then
     return
   elseif not player then
@@ -101,6 +127,8 @@ function operations.identify()
       return refusal("every player id has been used")
     elseif id == 1 and math.abs(integrity.now_ms() - number(meta[2])) < REPORTING_MS then
       return "too soon"
+    elseif not meta[1] then
+      id = LOWEST_START + math.floor(integrity.now_ms() / MS_PER_ID) % STARTS
     end
     player, credential = string.format("%d", id), input[2].credential
     players.put_player({ player = player, credential = credential })
@@ -137,12 +165,7 @@ function operations.export()
   each_field(player, "profile:", function(mode)
     give_profile(player, mode)
   end)
-  each_field(player, "name:", function(board)
-    local score = call("ZSCORE", "mt:board:" .. board, boards.padded(player))
-    if score then
-      boards.give_score(board, player, score)
-    end
-  end)
+  players.give_scores(player)
   give_ban("player:" .. player)
 end
 

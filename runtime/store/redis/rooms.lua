@@ -89,6 +89,32 @@ function rooms.put_mode_entry(entry)
   return old_bundle
 end
 
+-- A commit is answered with its players' scores, which come back with the next one. If Redis has
+-- lost the room by then, they are restored with the profiles, so that the two still agree.
+local TOTAL = "total"
+
+local function give_totals()
+  for _, row in ipairs(input) do
+    if row.kind == kinds.PROFILE then
+      players.give_scores(row.player, row.mode, TOTAL)
+    end
+  end
+end
+
+local function restore_totals()
+  local has_profile = {}
+  for _, row in ipairs(input) do
+    if row.kind == kinds.PROFILE then
+      has_profile[row.player] = not players.is_erased(row.player)
+    end
+  end
+  for _, row in ipairs(input) do
+    if row.keep == TOTAL and has_profile[row.player] then
+      boards.restore_score(row)
+    end
+  end
+end
+
 -- Redis doesn't roll a script back, so every refusal comes before the first write.
 function operations.commit()
   local before = call("HMGET", "mt:room:" .. first.room, "fence", "serial", "ended")
@@ -96,7 +122,7 @@ function operations.commit()
   if fence > number(first.fence) then
     return "fenced"
   elseif before[3] or (fence == number(first.fence) and serial >= number(first.serial)) then
-    return
+    return give_totals()
   end
   if first.data and call("HEXISTS", "mt:bundle:" .. first.bundle, "data") == 0 then
     if not input[2] or input[2].kind ~= kinds.BUNDLE then
@@ -106,6 +132,9 @@ function operations.commit()
   end
   integrity.write_format() -- out of memory, Redis refuses only a first write that adds
   rooms.put_room(first)
+  if not before[2] then
+    restore_totals()
+  end
   for _, row in ipairs(input) do
     if row.player and not players.is_erased(row.player) then
       if row.kind == kinds.PROFILE then
@@ -115,6 +144,7 @@ function operations.commit()
       end
     end
   end
+  give_totals()
 end
 
 function operations.rooms()

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from bank import earn, stored_gold
+from bank import board, earn, stored_gold
 from harness import moontick, until
 
 
@@ -47,17 +47,46 @@ def test_no_id_is_given_out_again_when_redis_comes_back_empty(cluster):
 def test_after_a_total_loss_nobody_is_taken_for_new_until_the_operator_accepts_it(cluster):
     a, b = cluster.add(), cluster.add()
     ann, bob = saver(a, 2), saver(b, 3)
-    cluster.redis.command("FLUSHALL")
-    until(lambda: "has lost data (everything)" in problem(a), "/healthz to notice")
-    assert "DEL mt:lost" in problem(a)
-    assert ann.refused("create_room", mode="bank") == "unavailable"
-    assert hello_refusal(a, key=bob.key) == "unavailable"
+    with b.suspended():  # or it would write Bob's key back
+        cluster.redis.command("FLUSHALL")
+        until(lambda: "has lost data (everything)" in problem(a), "/healthz to notice")
+        assert "DEL mt:lost" in problem(a)
+        assert ann.refused("create_room", mode="bank") == "unavailable"
+        assert hello_refusal(a, key=bob.key) == "unavailable"
     assert b.player(key=bob.key).id == bob.id  # that node remembers him
 
     cluster.redis.command("DEL", "mt:lost")
     assert a.player(key=bob.key).id == bob.id
     assert ann.create("bank").expect("seen")["gold"] == 0
     until(lambda: problem(a) == "", "/healthz to recover")
+
+
+def test_no_id_is_given_out_again_though_no_node_outlives_the_loss(cluster):
+    first = cluster.add()
+    ids = [first.player().id for _ in range(5)]
+    first.stop()
+    cluster.redis.command("FLUSHALL")
+    node = cluster.add()
+    ids += [node.player().id for _ in range(5)]
+    assert len(set(ids)) == len(ids)
+
+
+def test_a_node_writes_back_its_players_keys_and_their_scores_with_their_profiles(cluster):
+    first = cluster.add()
+    ann, idle, erased = first.player().create("bank"), first.player(), first.player()
+    first.api("DELETE", f"players/{erased.id}/data")
+    earn(ann, 3)
+    until(lambda: stored_gold(first, ann.id) == 3)
+    cluster.redis.command("FLUSHALL")
+    earn(ann)
+    until(lambda: cluster.redis.command("HEXISTS", f"mt:player:{idle.id}", "credential") == "1")
+    until(lambda: stored_gold(first, ann.id) == 4)
+    cluster.redis.command("DEL", "mt:lost")
+    assert board(first) == {ann.id: 4}
+    first.stop()
+    node = cluster.add()
+    assert [node.player(key=each.key).id for each in (ann, idle)] == [ann.id, idle.id]
+    assert node.player(key=erased.key).id != erased.id
 
 
 def test_a_lost_record_is_not_read_as_an_empty_one(cluster):
@@ -125,6 +154,15 @@ def test_redis_does_not_take_the_place_of_a_data_folder_until_that_is_copied(
     assert moontick("copy-store", data, cluster.redis.url).returncode == 0
     node = cluster.add("--data", data)
     assert node.player(key=ann.key).create("bank").expect("seen")["gold"] == 2
+
+
+def test_nor_does_it_take_the_place_of_the_default_folder(cluster, start):
+    alone = start(cluster.modes, default_data=True)
+    ann = saver(alone, 2)
+    alone.stop()
+    folder = refusal(cluster).split("moontick copy-store ")[1].split(" REDIS_URL")[0]
+    assert moontick("copy-store", folder, cluster.redis.url).returncode == 0
+    assert cluster.add().player(key=ann.key).create("bank").expect("seen")["gold"] == 2
 
 
 def test_a_stop_without_redis_fails_and_names_the_rooms(cluster):
