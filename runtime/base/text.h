@@ -9,6 +9,10 @@ bool mt_text_is_utf8(mt_bytes text);
 /* The first `most` bytes, or fewer where that would leave half a character. */
 mt_bytes mt_text_cut(mt_bytes text, size_t most);
 
+static inline bool mt_bytes_start_with(mt_bytes bytes, mt_bytes start) {
+  return start.size <= bytes.size && mt_bytes_equal(mt_bytes_of(bytes.data, start.size), start);
+}
+
 /* Copies as much as fits, never half a character, and ends it with a zero byte. */
 void mt_text_copy(char *out, size_t capacity, mt_bytes text);
 

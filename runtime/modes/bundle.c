@@ -140,6 +140,7 @@ void mt_bundle_release(mt_bundle *bundle) {
   mt_sources_free(&bundle->runtime);
   mt_sources_free(&bundle->sources);
   mt_schema_free(bundle->schema);
+  mt_buffer_free(&bundle->outline);
   free(bundle->mode);
   free(bundle->mod_title);
   free(bundle);
@@ -201,6 +202,30 @@ void mt_bundle_write_path(const mt_bundle *bundle, mt_bytes name, char *out, siz
     return;
   }
   snprintf(out, capacity, "%.*s", MT_BYTES_ARGS(name));
+}
+
+mt_bytes mt_bundle_outline(const mt_bundle *bundle) {
+  return mt_buffer_bytes(&bundle->outline);
+}
+
+size_t mt_bundle_declarations(const mt_bundle *bundle) {
+  return bundle->declarations;
+}
+
+bool mt_bundle_is_cut_from(const mt_bundle *part, const mt_bundle *whole) {
+  bool shorter = part->sources.count < whole->sources.count;
+  MT_EACH (source, &part->sources) {
+    const mt_source *full = mt_sources_find(&whole->sources, (*source)->name);
+    if (!full || !mt_bytes_start_with(full->text, (*source)->text))
+      return false;
+    size_t kept = (*source)->text.size;
+    shorter |= kept + strspn((const char *)full->text.data + kept, " \t\r\n") < full->text.size;
+  }
+  return shorter;
+}
+
+bool mt_bundle_takes_away(const mt_bundle *before, const mt_bundle *after) {
+  return after->declarations < before->declarations || mt_bundle_is_cut_from(after, before);
 }
 
 size_t mt_bundle_differences(const mt_bundle *a, const mt_bundle *b, mt_buffer *out) {

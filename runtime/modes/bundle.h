@@ -34,6 +34,16 @@ const mt_source *mt_bundle_source(const mt_bundle *bundle, size_t index);
  */
 size_t mt_bundle_differences(const mt_bundle *a, const mt_bundle *b, mt_buffer *out);
 
+/* See modes/outline.h. These too are with no setting overridden. */
+mt_bytes mt_bundle_outline(const mt_bundle *bundle);
+size_t mt_bundle_declarations(const mt_bundle *bundle);
+
+/* Whether `part` is `whole` with the ends of some files, or whole files, left off. */
+bool mt_bundle_is_cut_from(const mt_bundle *part, const mt_bundle *whole);
+
+/* Whether the edit may be half of one: it cuts files short, or declares fewer things. */
+bool mt_bundle_takes_away(const mt_bundle *before, const mt_bundle *after);
+
 /* Sources only, in a versioned form. Loading compiles and tries them, and is safe on any bytes. */
 void mt_bundle_save(const mt_bundle *bundle, mt_buffer *out);
 mt_bundle *mt_bundle_load(mt_bytes saved, const mt_limits *limits, mt_error *error);

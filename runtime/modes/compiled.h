@@ -80,6 +80,8 @@ struct mt_bundle {
   MT_ARRAY(char *) mods;
   mt_sources runtime, sources;
   mt_schema *schema; /* NULL during its first load */
+  mt_buffer outline;
+  size_t declarations;
   uint64_t hash;
   char version[13];
 

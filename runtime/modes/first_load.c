@@ -2,7 +2,7 @@
  * empty, and during its first load takes from the script set whatever the scripts ask for. */
 #include "base/hash.h"
 #include "modes/compiled.h"
-#include "modes/program.h"
+#include "modes/outline.h"
 
 bool mt_bundle_finish(mt_bundle *bundle, const mt_limits *limits, mt_error *error) {
   mt_vm *vm = mt_vm_create(NULL, limits);
@@ -10,12 +10,15 @@ bool mt_bundle_finish(mt_bundle *bundle, const mt_limits *limits, mt_error *erro
     return mt_fail_memory(error);
   mt_program *program = mt_program_load(vm, &(mt_program_options){.bundle = bundle}, error);
   if (program) {
+    mt_outline_write(program, &bundle->outline);
+    bundle->declarations = mt_outline_count(program);
     bundle->schema = program->schema;
     program->schema = NULL;
   }
   mt_program_free(program);
   mt_vm_destroy(vm);
-  return bundle->schema && (mt_bundle_seal(bundle) || mt_fail_memory(error));
+  return bundle->schema &&
+         ((!bundle->outline.failed && mt_bundle_seal(bundle)) || mt_fail_memory(error));
 }
 
 mt_bundle *mt_bundle_create(const mt_script_set *set, const char *mode, const char *const *mods,

@@ -21,7 +21,7 @@ bool mt_aside_next(mt_reader *items, mt_aside_item *item) {
   item->other = (uint32_t)mt_read_varint(items);
   item->name = mt_read_sized(items);
   item->data = mt_read_sized(items);
-  items->failed |= item->type < MT_ASIDE_VALUE || item->type > MT_ASIDE_HANDLER;
+  items->failed |= item->type < MT_ASIDE_VALUE || item->type > MT_ASIDE_MISSED;
   return !items->failed;
 }
 
@@ -80,11 +80,13 @@ static void drop_pointers(mt_room *room) {
   room->aside.pointers = 0;
 }
 
-void mt_aside_expire(mt_room *room) {
+size_t mt_aside_expire(mt_room *room) {
   mt_aside *aside = &room->aside;
+  size_t lost = 0;
   double now = room->time + MT_TIME_SLACK;
   while (aside->removals.count > 0 && aside->removals.items[0].until <= now) {
     MT_EACH_ASIDE (item, &aside->removals.items[0].objects) {
+      lost += item.type < MT_ASIDE_COPY || item.type == MT_ASIDE_ENTITY;
       if (item.type == MT_ASIDE_ENTITY && !mt_world_find(room->world, item.object.id))
         mt_subject_forget(room, mt_handle_of_entity(item.object.id));
     }
@@ -93,6 +95,23 @@ void mt_aside_expire(mt_room *room) {
   }
   if (aside->pointers_until <= now)
     drop_pointers(room);
+  return lost;
+}
+
+void mt_aside_forget_player(mt_aside *aside, uint32_t player) {
+  MT_EACH (removal, &aside->removals) {
+    mt_buffer *objects = &removal->objects;
+    mt_reader items = mt_reader_of(mt_buffer_bytes(objects));
+    const uint8_t *start = items.rest.data;
+    objects->size = 0;
+    for (mt_aside_item item; mt_aside_next(&items, &item); start = items.rest.data) {
+      if (item.object.type == MT_HANDLE_PLAYER && item.object.id == player)
+        continue;
+      size_t size = (size_t)(items.rest.data - start);
+      memmove(objects->data + objects->size, start, size);
+      objects->size += size;
+    }
+  }
 }
 
 size_t mt_aside_memory(const mt_aside *aside) {

@@ -1,8 +1,9 @@
 /* What edits have removed from a room, kept for a while in case it is declared again.
  *
  * An edit makes one removal: a list of items, and the schema that gives them their meaning. Scripts
- * see none of it. It is saved with the room, and changes only in a load (set_aside.c, bring_back.c)
- * or by growing old, in room time. So it replays like the rest.
+ * see none of it. It is saved with the room, and changes only in a load (set_aside.c,
+ * bring_back.c), when a player leaves, or by growing old, in room time. So it replays like the
+ * rest.
  *
  * What has to stay in Lua's graph does: the handle of an entity that is set aside keeps its
  * `state`, a timer waits in the heap, and modes/pointers.h has the pointers to defined tables. */
@@ -27,9 +28,10 @@ typedef enum mt_aside_type {
   MT_ASIDE_TARGET = 6,
   MT_ASIDE_PARENT = 7, /* `data` is the offset */
   /* Names alone. */
-  MT_ASIDE_MAP = 8,     /* that the room was on */
-  MT_ASIDE_EVENT = 9,   /* that lost its handlers; `data` is the one that may have replaced it */
-  MT_ASIDE_HANDLER = 10 /* an id, so that the handler doesn't count as new when it returns */
+  MT_ASIDE_MAP = 8,      /* that the room was on */
+  MT_ASIDE_EVENT = 9,    /* that lost its handlers; `data` is the one that may have replaced it */
+  MT_ASIDE_HANDLER = 10, /* an id, so that the handler doesn't count as new when it returns */
+  MT_ASIDE_MISSED = 11,  /* the mark of a `start` or `join` handler; see missed.h */
 } mt_aside_type;
 
 typedef struct mt_aside_item {
@@ -69,8 +71,11 @@ bool mt_aside_next(mt_reader *items, mt_aside_item *item);
 /* The latest removal that has an item of that type and name, or NULL. */
 const mt_removal *mt_aside_find(const mt_aside *aside, mt_aside_type type, mt_bytes name);
 
-/* Drops for good what has waited its time. */
-void mt_aside_expire(mt_room *room);
+/* Drops for good what has waited its time. Counts the values and entities that are lost with it. */
+size_t mt_aside_expire(mt_room *room);
+
+/* Drops the values of a player who has left, since nothing returns to them. */
+void mt_aside_forget_player(mt_aside *aside, uint32_t player);
 
 size_t mt_aside_memory(const mt_aside *aside);
 void mt_removal_free(mt_removal *removal);

@@ -2,7 +2,7 @@
  *
  * Play went on meanwhile, and what it did stands: nothing returns to a player who has left, or over
  * a value or a link that a script has changed since. */
-#include "room/loader.h"
+#include "room/missed.h"
 #include "room/seat.h"
 #include "wire/field.h"
 #include "wire/token.h"
@@ -298,7 +298,10 @@ static outcome sift_name(mt_loader *loader, const mt_removal *removal, mt_aside_
     return return_map(loader, item->name);
   if (item->type == MT_ASIDE_EVENT)
     return mt_program_event(program, item->name).count > 0 ? DONE : WAITS;
-  mt_returned_handler back = {mt_program_find_handler(program, item->name), removal->seats_made};
+  bool missed = item->type == MT_ASIDE_MISSED;
+  mt_returned_handler back = {missed ? mt_missed_take(loader, item->name)
+                                     : mt_program_find_handler(program, item->name),
+                              removal->seats_made, missed};
   if (!back.handler)
     return WAITS;
   return mt_array_push(&loader->returned_handlers, back) ? DONE : fail_memory(loader);
@@ -307,6 +310,8 @@ static outcome sift_name(mt_loader *loader, const mt_removal *removal, mt_aside_
 /* The newest removal goes first, since undoing edits in reverse leads back to the original. */
 bool mt_bring_back(mt_loader *loader) {
   mt_aside *aside = &loader->room->aside;
+  if (!mt_missed_compare(loader))
+    return mt_fail_memory(loader->error);
   for (size_t i = aside->removals.count; i-- > 0;) {
     if (!return_entities(loader, &aside->removals.items[i]))
       return false;

@@ -24,7 +24,8 @@ static mt_player_overruns *add(mt_room *room, uint32_t player, const char *messa
 }
 
 static void count_overrun(mt_room *room, const mt_payer *payer) {
-  payer->spending->tick_ms = payer->spending->second_ms = 0;
+  if (payer->spending)
+    payer->spending->tick_ms = payer->spending->second_ms = 0;
   mt_player_overruns *overruns = find(room, payer->player, payer->message);
   if (!overruns)
     overruns = add(room, payer->player, payer->message);

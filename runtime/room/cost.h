@@ -3,6 +3,8 @@
  * Each has a CPU budget of their own, so no other handler is stopped for the time that they took.
  * An overrun counts against that player and that message. After three, the room refuses it
  * from them until the next reload, also if they leave and come back. Everyone else plays on.
+ * A timer that the message sets for the next moment runs on the room's budget, and its overrun
+ * counts against the player too.
  *
  * Overruns depend on the clock, so each comes with an MT_EFFECT_OVERRUN, after which a recording
  * takes the saved state, counts included. */
@@ -16,7 +18,7 @@ enum { MT_OVERRUNS_ALLOWED = 3 };
 typedef struct mt_payer {
   uint32_t player;
   const char *message;   /* a packet's name, "input" or "join_room" */
-  mt_spending *spending; /* the seat's */
+  mt_spending *spending; /* the seat's; NULL in a timer that the message set */
 } mt_payer;
 
 /* The milliseconds that the player has left in this tick. */

@@ -70,6 +70,9 @@ typedef struct mt_seat {
 typedef struct mt_timer {
   double due;
   uint64_t id;
+  /* The player and message whose work it puts off, or 0. Like the CPU time itself, not saved. */
+  uint32_t player;
+  const char *message;
 } mt_timer;
 
 typedef struct mt_handler_record {

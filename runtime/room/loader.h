@@ -5,6 +5,7 @@
  *   set_aside.c    keeps what the room's scripts have no place for
  *   bring_back.c   returns what they have a place for again
  *   edit_notes.c   says what those two did
+ *   missed.c       tells which `start` and `join` handlers have gone or returned
  *   reload.c       runs the handlers that follow
  *
  * The bytes may be damaged, so nothing read from them is trusted. */
@@ -31,13 +32,16 @@ typedef struct mt_aside_value {
 } mt_aside_value;
 
 typedef struct mt_saved_handler {
-  mt_bytes id, event; /* either may be empty; `event` is a script's own */
+  mt_bytes id,
+      event;    /* either may be empty; `event` is a script's own, or else an outline's mark */
+  bool matched; /* the program has a handler with that mark */
 } mt_saved_handler;
 
 /* A handler that an earlier edit removed. It has met the seats up to this serial. */
 typedef struct mt_returned_handler {
   const mt_handler *handler;
   uint32_t seats_made;
+  bool missed; /* it came back for an MT_ASIDE_MISSED item */
 } mt_returned_handler;
 
 typedef struct mt_loader {
@@ -66,6 +70,8 @@ typedef struct mt_loader {
   mt_table returned;           /* the ids of those that have just come back */
   mt_ids displaced;            /* avatars that stood in for those */
   MT_ARRAY(mt_returned_handler) returned_handlers;
+  MT_ARRAY(const mt_handler *) new_handlers;   /* of `start` and `join`, by their marks */
+  size_t handlers_gained[MT_CORE_EVENT_COUNT]; /* how many of those replace none */
   MT_ARRAY(mt_aside_value) aside_values;
   mt_table aside_by_owner; /* into `aside_values`, plus 1; both are kept if `migrating` */
 } mt_loader;

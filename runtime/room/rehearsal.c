@@ -1,5 +1,6 @@
 #include "room/rehearsal.h"
 
+#include "base/clock.h"
 #include "room/dispatch.h"
 #include "room/seat.h"
 #include "room/timer.h"
@@ -11,7 +12,37 @@ enum {
   BOTS = 4,
   EXACT_SKIPS = 32,     /* to each timer in turn, new ones too, before skips grow longer */
   TIMERS_PER_SKIP = 64, /* so that a tick isn't given more than it would ever get in play */
+  CHECK_CPU_MS = 1000,  /* for playing every tick, to see whether an error is real */
+  MOST_KEPT_BYTES = 64 << 10,
 };
+
+/* How far to play. The candidate's play settles it, and the running code then plays the same, or an
+ * old error that lies further ahead would count as new. */
+typedef struct play_plan {
+  double horizon;
+  double every_tick_until; /* room time; only from there on does it skip */
+  const mt_fault *suspect; /* playing every tick ends once this is raised; may be NULL */
+  size_t certain_faults;   /* how many the play raised before it skipped any time */
+} play_plan;
+
+static bool is_message(const mt_item *event) {
+  return event->kind == MT_EVENT_INPUT || event->kind == MT_EVENT_PACKET;
+}
+
+void mt_rehearsal_keep_messages(mt_bytes recent, mt_buffer *out) {
+  mt_buffer kept = {0};
+  mt_reader ticks = mt_reader_of(recent);
+  for (mt_item tick; mt_batch_next(&ticks, &tick); mt_buffer_clear(&kept)) {
+    mt_reader events = mt_reader_of(tick.data);
+    for (mt_item event; mt_batch_next(&events, &event);) {
+      if (is_message(&event))
+        mt_batch_add(&kept, event.kind, event.id, event.data);
+    }
+    if (kept.size > 0 && out->size + kept.size <= MOST_KEPT_BYTES)
+      mt_batch_add(out, tick.kind, tick.id, mt_buffer_bytes(&kept));
+  }
+  mt_buffer_free(&kept);
+}
 
 #define LAST_SECOND 1e9 /* no room lives to see what is due later */
 
@@ -22,7 +53,7 @@ static void add_recent(const mt_room *room, mt_bytes recorded, mt_buffer *events
   mt_pack_key_text(&request, "name", "Understudy");
   mt_reader reader = mt_reader_of(recorded);
   for (mt_item event; mt_batch_next(&reader, &event);) {
-    if (event.kind != MT_EVENT_INPUT && event.kind != MT_EVENT_PACKET)
+    if (!is_message(&event))
       continue;
     if (!mt_seat_find(room, (uint32_t)event.id))
       mt_batch_add(events, MT_EVENT_JOIN, event.id, mt_buffer_bytes(&request));
@@ -95,48 +126,6 @@ static void skip_ahead(mt_room *room, double horizon, mt_buffer *effects) {
   }
 }
 
-/* With a join at the start and a leave at the end, which live rooms may not see for a long time.
- * It plays at least to the `horizon`, and sets that to how far it went. */
-static void play(mt_room *room, const mt_rehearsal *rehearsal, double *horizon,
-                 mt_buffer *effects) {
-  mt_buffer events = {0};
-  mt_reader recent = mt_reader_of(rehearsal->recent);
-  MT_EACH (seat, &room->seats) {
-    (*seat)->inputs.next_seq = 0; /* or the recent inputs would be ignored as repeats */
-  }
-  for (int bots = rehearsal->saved.size > 0 ? 1 : BOTS; bots > 0; bots--)
-    mt_batch_add(&events, MT_EVENT_ADD_BOT, 0, (mt_bytes){0});
-
-  for (int ticks = (int)ceil(room->schema->tick_rate); ticks > 0; ticks--) {
-    mt_item tick;
-    if (mt_batch_next(&recent, &tick))
-      add_recent(room, tick.data, &events);
-    step(room, &events, effects);
-  }
-  *horizon = mt_max(*horizon, find_horizon(room));
-  skip_ahead(room, *horizon, effects);
-  if (room->seats.count > 0)
-    mt_batch_add(&events, MT_EVENT_LEAVE, room->seats.items[0]->player.id,
-                 mt_bytes_of_text("left"));
-  step(room, &events, effects);
-  mt_buffer_free(&events);
-}
-
-static mt_room *create_and_play(const mt_room_options *options, const mt_rehearsal *rehearsal,
-                                double *horizon, mt_error *error) {
-  mt_buffer effects = {0};
-  mt_room *room = mt_room_create(options, error);
-  if (room && (rehearsal->saved.size == 0 ||
-               mt_room_load(room, rehearsal->saved, MT_LOAD_RELOAD, &effects, error))) {
-    play(room, rehearsal, horizon, &effects);
-  } else {
-    mt_room_destroy(room);
-    room = NULL;
-  }
-  mt_buffer_free(&effects);
-  return room;
-}
-
 /* Numbers aside, since an edit moves lines and a different play has different ids. */
 static bool same_message(const char *a, const char *b) {
   for (;; a++, b++) {
@@ -158,22 +147,100 @@ static bool raised_too(const mt_room *room, const mt_fault *fault) {
   return false;
 }
 
-bool mt_rehearse(const mt_rehearsal *rehearsal, mt_error *error) {
-  double horizon = 0; /* shared, or an old error that lies further ahead would count as new */
-  mt_room *candidate = create_and_play(rehearsal->candidate, rehearsal, &horizon, error);
-  if (!candidate)
-    return false;
+static void play_every_tick(mt_room *room, play_plan *plan, mt_buffer *effects) {
+  int64_t deadline = mt_clock_read(CLOCK_THREAD_CPUTIME_ID) + CHECK_CPU_MS * MT_MILLISECOND;
+  while (!room->closed && room->time + MT_TIME_SLACK < plan->every_tick_until &&
+         !(plan->suspect && raised_too(room, plan->suspect)) &&
+         mt_clock_read(CLOCK_THREAD_CPUTIME_ID) < deadline)
+    step(room, &(mt_buffer){0}, effects);
+  plan->every_tick_until = mt_min(plan->every_tick_until, room->time);
+}
+
+/* With a join at the start and a leave at the end, which live rooms may not see for a long time. */
+static void play(mt_room *room, const mt_rehearsal *rehearsal, play_plan *plan,
+                 mt_buffer *effects) {
+  mt_buffer events = {0};
+  mt_reader recent = mt_reader_of(rehearsal->recent);
+  MT_EACH (seat, &room->seats) {
+    (*seat)->inputs.next_seq = 0; /* or the recent inputs would be ignored as repeats */
+  }
+  for (int bots = rehearsal->saved.size > 0 ? 1 : BOTS; bots > 0; bots--)
+    mt_batch_add(&events, MT_EVENT_ADD_BOT, 0, (mt_bytes){0});
+
+  for (int ticks = (int)ceil(room->schema->tick_rate); ticks > 0 || mt_reader_more(&recent);
+       ticks--) {
+    mt_item tick;
+    if (mt_batch_next(&recent, &tick))
+      add_recent(room, tick.data, &events);
+    step(room, &events, effects);
+  }
+  plan->horizon = mt_max(plan->horizon, find_horizon(room));
+  play_every_tick(room, plan, effects);
+  bool skips = !room->closed && room->time + MT_TIME_SLACK < plan->horizon;
+  plan->certain_faults = skips ? room->faults.count : SIZE_MAX;
+  skip_ahead(room, plan->horizon, effects);
+  if (room->seats.count > 0)
+    mt_batch_add(&events, MT_EVENT_LEAVE, room->seats.items[0]->player.id,
+                 mt_bytes_of_text("left"));
+  step(room, &events, effects);
+  mt_buffer_free(&events);
+}
+
+static mt_room *create_and_play(const mt_room_options *options, const mt_rehearsal *rehearsal,
+                                play_plan *plan, mt_error *error) {
+  mt_buffer effects = {0};
+  mt_room *room = mt_room_create(options, error);
+  if (room && (rehearsal->saved.size == 0 ||
+               mt_room_load(room, rehearsal->saved, MT_LOAD_RELOAD, &effects, error))) {
+    play(room, rehearsal, plan, &effects);
+  } else {
+    mt_room_destroy(room);
+    room = NULL;
+  }
+  mt_buffer_free(&effects);
+  return room;
+}
+
+/* The first error of the candidate's play that the running code doesn't raise, or NULL. */
+static const mt_fault *find_new_fault(const mt_room *candidate, const mt_rehearsal *rehearsal,
+                                      play_plan same) {
   /* Most edits raise nothing, and then the running code need not play at all. */
   bool compare = candidate->faults.count > 0 && rehearsal->running;
-  mt_room *running =
-      compare ? create_and_play(rehearsal->running, rehearsal, &horizon, NULL) : NULL;
-  bool passed = true;
+  same.suspect = NULL;
+  mt_room *running = compare ? create_and_play(rehearsal->running, rehearsal, &same, NULL) : NULL;
+  const mt_fault *found = NULL;
   MT_EACH (fault, &candidate->faults) {
-    if (passed && !raised_too(running, fault))
-      passed =
-          mt_fail(error, "%s%s%s", fault->message, *fault->traceback ? "\n" : "", fault->traceback);
+    if (!found && !raised_too(running, fault))
+      found = fault;
   }
   mt_room_destroy(running);
-  mt_room_destroy(candidate);
+  return found;
+}
+
+static bool is_certain(const mt_room *room, const mt_fault *fault, const play_plan *plan) {
+  return (size_t)(fault - room->faults.items) < plan->certain_faults;
+}
+
+bool mt_rehearse(const mt_rehearsal *rehearsal, mt_error *error) {
+  play_plan plan = {0};
+  mt_room *room = create_and_play(rehearsal->candidate, rehearsal, &plan, error);
+  const mt_fault *fault = room ? find_new_fault(room, rehearsal, plan) : NULL;
+  if (fault && !is_certain(room, fault, &plan)) {
+    mt_room *skipped = room;
+    plan.every_tick_until = plan.horizon;
+    plan.suspect = fault;
+    room = create_and_play(rehearsal->candidate, rehearsal, &plan, error);
+    fault = room ? find_new_fault(room, rehearsal, plan) : NULL;
+    mt_room_destroy(skipped);
+  }
+  if (fault)
+    mt_error_set(error, "%s%s%s%s", fault->message,
+                 is_certain(room, fault, &plan)
+                     ? ""
+                     : " (this was too far ahead to play every tick, so the rehearsal skipped "
+                       "time; if play can't get there, use `moontick ctl reload --force`)",
+                 *fault->traceback ? "\n" : "", fault->traceback);
+  bool passed = room && !fault;
+  mt_room_destroy(room);
   return passed;
 }

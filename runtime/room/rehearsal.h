@@ -1,6 +1,8 @@
 /* Rehearsal: new code plays about a second on a copy of a room before any player meets it, and then
- * skips ahead until each periodic handler and pending timer has had a turn. All effects are thrown
- * away. It takes a while and touches no live room, so it runs off the tick. */
+ * skips ahead until each periodic handler and pending timer has had a turn. Skipping can lead to a
+ * state that play never reaches, so an error after it is checked by playing every tick instead.
+ * All effects are thrown away. It takes a while and touches no live room, so it runs off the tick.
+ */
 #ifndef MT_ROOM_REHEARSAL_H
 #define MT_ROOM_REHEARSAL_H
 
@@ -16,5 +18,9 @@ typedef struct mt_rehearsal {
 /* False if the candidate fails to load or migrate, or raises an error that the running code doesn't
  * raise in the same play. The error then has its file, line and traceback. */
 bool mt_rehearse(const mt_rehearsal *rehearsal, mt_error *error);
+
+/* Appends the inputs and packets of `recent` and nothing else, in the same form, while `out` is
+ * short enough to store. */
+void mt_rehearsal_keep_messages(mt_bytes recent, mt_buffer *out);
 
 #endif

@@ -8,6 +8,10 @@
 
 /* Whether the handler has yet to run for the seat of that serial, or with 0 for the room. */
 static bool must_catch_up(const mt_loader *loader, const mt_handler *handler, uint32_t serial) {
+  MT_EACH (back, &loader->returned_handlers) {
+    if (back->handler == handler && back->missed && (serial == 0 || serial > back->seats_made))
+      return true;
+  }
   if (!handler->catch_up || !handler->id)
     return false;
   MT_EACH (old, &loader->handlers) {
@@ -15,7 +19,7 @@ static bool must_catch_up(const mt_loader *loader, const mt_handler *handler, ui
       return false;
   }
   MT_EACH (back, &loader->returned_handlers) {
-    if (back->handler == handler)
+    if (back->handler == handler && !back->missed)
       return serial > back->seats_made;
   }
   return true;
@@ -105,6 +109,7 @@ bool mt_room_load(mt_room *room, mt_bytes saved, mt_load_reason reason, mt_buffe
   mt_array_free(&loader.aside_values);
   mt_array_free(&loader.displaced);
   mt_array_free(&loader.returned_handlers);
+  mt_array_free(&loader.new_handlers);
   mt_array_free(&loader.handlers);
   mt_array_free(&loader.gone);
   mt_array_free(&loader.saved_values);

@@ -30,6 +30,11 @@ typedef struct mt_room_options {
 mt_room *mt_room_create(const mt_room_options *options, mt_error *error);
 void mt_room_destroy(mt_room *room);
 
+/* Tells a new room the outline (modes/outline.h) of a version from which its own has taken things
+ * away. If they return, it runs the `start` and `join` handlers that it has missed, and none of the
+ * migrations, since it is newer than those. */
+bool mt_room_expect(mt_room *room, mt_bytes outline, mt_error *error);
+
 /* See base/prefetch.h. */
 void mt_room_prefetch(const mt_room *room);
 

@@ -17,6 +17,7 @@ static void remove_seat(mt_room *room, mt_seat *seat) {
   mt_value_clear(&seat->group);
   mt_seat_regroup(room, seat);
   mt_field_forget_player(room, seat->player.id);
+  mt_aside_forget_player(&room->aside, seat->player.id);
   mt_subject_forget(room, mt_handle_of_seat(seat, MT_HANDLE_PLAYER));
   mt_subject_forget(room, mt_handle_of_seat(seat, MT_HANDLE_INPUT));
   room->packed_bytes -= mt_field_packed_bytes(&room->schema->player_fields, seat->player.fields);

@@ -1,6 +1,7 @@
 #include "room/save.h"
 
 #include "base/hash.h"
+#include "modes/outline.h"
 #include "modes/pointers.h"
 #include "room/cost.h"
 #include "room/field.h"
@@ -251,7 +252,8 @@ static void save_scripts(const mt_room *room, mt_buffer *out) {
     bool is_own_event = handler->kind == MT_HANDLER_EVENT && strchr(handler->event, '.');
     save_text(out, handler->kind == MT_HANDLER_MIGRATION ? NULL : handler->id);
     mt_buffer_varint(out, room->records[i].overruns);
-    save_text(out, is_own_event ? handler->event : NULL);
+    mt_mark mark = mt_outline_mark(room->program, handler);
+    save_text(out, is_own_event ? handler->event : mark.text);
   }
 }
 

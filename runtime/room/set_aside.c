@@ -155,7 +155,8 @@ static void set_aside_handlers(mt_loader *loader) {
   MT_EACH (old, &loader->handlers) {
     if (old->id.size > 0 && !mt_program_find_handler(program, old->id))
       mt_aside_add(names, (mt_aside_item){.type = MT_ASIDE_HANDLER, .name = old->id});
-    if (old->event.size > 0 && !mt_bytes_equal(old->event, last) &&
+    bool is_own_event = old->event.size > 0 && memchr(old->event.data, '.', old->event.size);
+    if (is_own_event && !mt_bytes_equal(old->event, last) &&
         mt_program_event(program, old->event).count == 0)
       mt_aside_add(names, (mt_aside_item){.type = MT_ASIDE_EVENT,
                                           .name = old->event,

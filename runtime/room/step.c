@@ -115,7 +115,12 @@ static void advance_clock(mt_room *room) {
   room->tick++;
   room->time =
       room->rate_since_time + (double)(room->tick - room->rate_since_tick) / schema->tick_rate;
-  mt_aside_expire(room);
+  size_t lost = mt_aside_expire(room);
+  if (lost > 0)
+    mt_report_log(
+        room, MT_WARN,
+        "what an edit set aside ten minutes ago is dropped for good (%zu values or entities)",
+        lost);
   room->snapshot_due = mt_room_passed(room, 1 / schema->snapshot_rate);
 }
 

@@ -4,6 +4,7 @@
 #include "room/dispatch.h"
 
 enum { MOST_ARGUMENTS = 64 };
+enum { PUT_OFF_SECONDS = 1 }; /* a timer that is due sooner goes on with the work that set it */
 
 static int compare(const void *left, const void *right) {
   const mt_timer *a = left, *b = right;
@@ -110,7 +111,13 @@ int mt_timer_after(lua_State *L) {
     lua_rawseti(L, -2, i);
   }
   /* Never in this tick, or a timer that sets itself again would not end. */
-  mt_timer timer = {room->time + mt_max(seconds, 2 * MT_TIME_SLACK), ++room->timers_made};
+  mt_timer timer = {.due = room->time + mt_max(seconds, 2 * MT_TIME_SLACK),
+                    .id = ++room->timers_made};
+  /* Not passed on from timer to timer, or one that sets itself could never be switched off. */
+  if (room->payer && room->payer->spending && seconds < PUT_OFF_SECONDS) {
+    timer.player = room->payer->player;
+    timer.message = room->payer->message;
+  }
   mt_timer_add(L, timer);
   lua_pushinteger(L, (lua_Integer)timer.id);
   return 1;
@@ -171,7 +178,7 @@ static void hold(lua_State *L, int table, mt_timer timer) {
   lua_pushnumber(L, timer.due);
   set_held(L, table);
   lua_pushvalue(L, table);
-  mt_timer_add(L, (mt_timer){removal->until, timer.id});
+  mt_timer_add(L, (mt_timer){.due = removal->until, .id = timer.id});
 }
 
 mt_bytes mt_timer_resume(lua_State *L, mt_timer *timer) {
@@ -186,14 +193,17 @@ mt_bytes mt_timer_resume(lua_State *L, mt_timer *timer) {
   return event_of(L, table);
 }
 
-static void fire(lua_State *L, int timer, mt_handlers handlers) {
+static void fire(lua_State *L, int timer, mt_handlers handlers, const mt_payer *payer) {
+  mt_room *room = mt_room_of(L);
   lua_pushliteral(L, "count");
   lua_rawget(L, timer);
   int count = (int)mt_clamp(lua_tonumber(L, -1), 0, MOST_ARGUMENTS);
-  luaL_checkstack(L, count, NULL);
+  luaL_checkstack(L, 2 * count + 2, NULL); /* for mt_dispatch too, which then can't raise */
   for (int i = 1; i <= count; i++)
     lua_rawgeti(L, timer, i);
+  room->payer = payer->player ? payer : NULL;
   mt_dispatch(L, handlers, count, 0);
+  room->payer = NULL;
 }
 
 int mt_timer_fire_due(lua_State *L) {
@@ -205,7 +215,7 @@ int mt_timer_fire_due(lua_State *L) {
       continue;
     mt_handlers handlers = mt_program_event(room->program, event_of(L, 1));
     if (handlers.count > 0)
-      fire(L, 1, handlers);
+      fire(L, 1, handlers, &(mt_payer){timer.player, timer.message, NULL});
     else
       hold(L, 1, timer);
   }

@@ -137,6 +137,11 @@ static void pack_any_map(const packer *pack, const place *at, int table) {
       mt_pack_nil(pack->out);
       continue;
     }
+    if (type == LUA_TNUMBER && !isfinite(lua_tonumber(L, key))) {
+      omit(pack, at, "has a key that %s", unfit_number(lua_tonumber(L, key)));
+      mt_pack_nil(pack->out);
+      continue;
+    }
     place here =
         inside(at, type == LUA_TSTRING ? lua_tostring(L, key) : NULL, lua_tointeger(L, key));
     pack_any(pack, &here, key);

@@ -13,6 +13,8 @@ game.packet("say", { from = "client", rate = 1000, fields = { text = "string" } 
 game.packet("spend", { from = "client", rate = 1000, fields = { loops = "u32" } })
 game.packet("said", { from = "server", fields = { text = "string" } })
 game.on_packet("say", function(player, line) game.emit("chat.say", player, line.text) end)
+game.packet("later", { from = "client", rate = 1000, fields = { text = "string" } })
+game.on_packet("later", function(player, line) room:after(0, "chat.say", player, line.text) end)
 game.on("chat.say", function(player, text)
   while text == "slow" do end
   room.state.lines = (room.state.lines or 0) + 1
@@ -50,6 +52,16 @@ def says(client, text="hello"):
 def switched_off(server, room):
     handlers = server.api("GET", f"rooms/{room}/profile")["handlers"]
     return [handler["event"] for handler in handlers if handler["overruns"]]
+
+
+def test_work_that_a_packet_puts_off_is_held_against_its_sender_too(chat):
+    pest, other = (chat.player().join(mode="chat") for _ in range(2))
+    for _ in range(4):
+        pest.send("later", text="slow")
+    chat.wait_log(f'player {pest.id}\'s "later" went past')
+    assert pest.refused("later", text="hello") == "rate_limited"
+    assert says(other)
+    assert switched_off(chat, other.room) == []
 
 
 def test_slow_lines_silence_their_sender_alone_until_a_reload_and_replay(chat, tmp_path):

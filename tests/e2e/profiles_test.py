@@ -33,6 +33,7 @@ def stored(server, player):
         ("p.ratio = 0/0", "player.profile.ratio", {}),
         ("p.best = { time = math.huge, laps = 3 }", "player.profile.best.time", {"best": {"laps": 3}}),
         ("p.bag = { 'a', room:players()[1], 'c' }", "player.profile.bag[2]", {"bag": ["a", None, "c"]}),
+        ("p.laps = { [1/0] = 1, n = 2 }", "player.profile.laps has a key", {"laps": {"n": 2}}),
         ("p.me = p", "player.profile.me", {}),
         ("p.met = { [room:players()[1]] = 1, n = 2 }", "player.profile.met", {"met": {"n": 2}}),
     ],

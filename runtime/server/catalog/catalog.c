@@ -11,6 +11,9 @@
 
 enum { KEPT_VERSIONS = 16, KEPT_BLOCKS = 32 };
 
+#define EXPECTED_FOR (600 * MT_SECOND) /* as long as rooms keep what an edit removed */
+#define LONGEST_SAVE (60 * MT_SECOND)  /* a version that lived longer was played as it was */
+
 mt_version *mt_mode_live(const mt_mode *mode) {
   mt_version *live = mode && mode->versions.count > 0 ? &mode->versions.items[mode->live] : NULL;
   return live && live->bundle ? live : NULL;
@@ -40,6 +43,7 @@ static void free_version(mt_version *version) {
   mt_bundle_release(version->bundle);
   mt_script_set_release(version->script_set);
   free(version->files);
+  mt_buffer_free(&version->whole.outline);
 }
 
 mt_version *mt_mode_version(const mt_mode *mode, uint64_t hash) {
@@ -50,6 +54,40 @@ mt_version *mt_mode_version(const mt_mode *mode, uint64_t hash) {
   return NULL;
 }
 
+static bool expects_more(const mt_version *version) {
+  return version && version->whole.declarations > 0 &&
+         mt_clock_wall() - version->time < EXPECTED_FOR;
+}
+
+mt_bytes mt_mode_expected_outline(const mt_mode *mode) {
+  const mt_version *live = mt_mode_live(mode);
+  return expects_more(live) ? mt_buffer_bytes(&live->whole.outline) : (mt_bytes){0};
+}
+
+/* A file may arrive in many parts, each longer than the last. */
+static void note_last_whole(mt_version *version, const mt_bundle *bundle, const mt_version *live) {
+  mt_bytes outline = {0};
+  if (expects_more(live) && mt_bundle_declarations(bundle) < live->whole.declarations) {
+    version->whole.declarations = live->whole.declarations;
+    outline = mt_buffer_bytes(&live->whole.outline);
+  } else if (live && mt_bundle_takes_away(live->bundle, bundle)) {
+    version->whole.declarations = mt_bundle_declarations(live->bundle);
+    outline = mt_bundle_outline(live->bundle);
+  }
+  mt_buffer_append(&version->whole.outline, outline.data, outline.size);
+}
+
+static bool is_first_part(const mt_version *version, const mt_bundle *bundle) {
+  return version && version->whole.declarations > 0 &&
+         mt_clock_wall() - version->time < LONGEST_SAVE &&
+         mt_bundle_is_cut_from(version->bundle, bundle);
+}
+
+static void remove_version(mt_mode *mode, size_t index) {
+  free_version(&mode->versions.items[index]);
+  mt_array_remove(&mode->versions, index);
+}
+
 static mt_version *add_version(mt_mode *mode, const mt_bundle *bundle, const char *files) {
   mt_version version = {
       .hash = mt_bundle_hash(bundle), .time = mt_clock_wall(), .files = strdup(files)};
@@ -57,22 +95,25 @@ static mt_version *add_version(mt_mode *mode, const mt_bundle *bundle, const cha
   /* Their times are their order in the store, whatever the clock has done. */
   MT_EACH (older, &mode->versions)
     version.time = version.time > older->time ? version.time : older->time + 1;
-  if (!version.files || !mt_array_push(&mode->versions, version)) {
-    free(version.files);
+  note_last_whole(&version, bundle, mt_mode_live(mode));
+  if (!version.files || version.whole.outline.failed || !mt_array_push(&mode->versions, version)) {
+    free_version(&version);
     return NULL;
-  }
-  while (mode->versions.count > KEPT_VERSIONS) {
-    free_version(&mode->versions.items[0]);
-    mt_array_remove(&mode->versions, 0);
   }
   return &mode->versions.items[mode->versions.count - 1];
 }
 
 bool mt_mode_publish(mt_mode *mode, mt_bundle *bundle, mt_script_set *script_set,
                      const char *files) {
-  mt_version *version = mt_mode_version(mode, mt_bundle_hash(bundle));
-  if (!version && !(version = add_version(mode, bundle, files)))
+  uint64_t hash = mt_bundle_hash(bundle);
+  bool completes = is_first_part(mt_mode_live(mode), bundle);
+  if (!mt_mode_version(mode, hash) && !add_version(mode, bundle, files))
     return false;
+  if (completes)
+    remove_version(mode, mode->live);
+  while (mode->versions.count > KEPT_VERSIONS && mode->versions.items[0].hash != hash)
+    remove_version(mode, 0);
+  mt_version *version = mt_mode_version(mode, hash);
   if (!version->bundle)
     version->bundle = mt_bundle_retain(bundle);
   mt_script_set_retain(script_set);
@@ -89,8 +130,7 @@ void mt_mode_forget_unloaded(mt_mode *mode) {
   for (size_t i = mode->versions.count; i-- > 0;) {
     if (mode->versions.items[i].bundle)
       continue;
-    free_version(&mode->versions.items[i]);
-    mt_array_remove(&mode->versions, i);
+    remove_version(mode, i);
     mode->live -= mode->live > 0 && i <= mode->live;
   }
 }
@@ -295,6 +335,7 @@ void mt_catalog_close(mt_catalog *catalog) {
     mt_buffer_free(&mode->from_options);
     mt_buffer_free(&mode->from_api);
     mt_buffer_free(&mode->settings);
+    mt_buffer_free(&mode->refusing_messages);
     mt_buffer_free(&mode->stored);
     free(mode->error);
     free(mode->path);

@@ -16,6 +16,12 @@ typedef struct mt_version {
   char scripts[MT_SCRIPTS_KEY_SIZE]; /* what the store calls its script set */
   int64_t time;                      /* nanoseconds since 1970 */
   char *files;                       /* those that changed, joined by ", " */
+  /* If its edit took things away, it may be half of one. These are then of the last whole version;
+   * else `declarations` is 0. */
+  struct {
+    size_t declarations;
+    mt_buffer outline;
+  } whole;
   /* A version from an earlier run is loaded only when it goes live. Until then these are NULL. */
   mt_bundle *bundle;         /* with no mods added */
   mt_script_set *script_set; /* where rooms of this version get their mods */
@@ -28,18 +34,24 @@ typedef struct mt_files_hash {
 } mt_files_hash;
 
 /* Files that were refused or rolled back, and that a restart must not take for a new edit. A second
- * rehearsal would not do: the packets that showed the fault are gone by then. */
+ * rehearsal would not do: the rooms that showed the fault may be gone by then. */
 typedef struct mt_block {
   mt_files_hash files;
   bool with_mods;
   char *error; /* NULL after a roll-back */
 } mt_block;
 
+/* Files that take things away, and go live only if they stay as they are for a while. */
+typedef struct mt_waiting_edit {
+  uint64_t hash, until; /* `until` is the loop's time */
+} mt_waiting_edit;
+
 /* A mode with mods added. It follows the mode's live version, with a rehearsal of its own. */
 typedef struct mt_variant {
   mt_mods mods;
   mt_bundle *bundle;
   mt_files_hash on_disk; /* as in a mode */
+  mt_waiting_edit waiting;
 } mt_variant;
 
 typedef struct mt_mode {
@@ -50,11 +62,15 @@ typedef struct mt_mode {
   MT_ARRAY(mt_block) blocks;
   mt_buffer from_options, from_api; /* the operator's overrides, as packed maps */
   mt_buffer settings;               /* the second of those over the first */
-  mt_buffer stored;                 /* its entries, as rows; see history.h */
+  /* The inputs and packets with which edits were refused. Later ones are rehearsed with them too,
+   * until one goes live: the fault may still be there when nobody happens to send them. */
+  mt_buffer refusing_messages;
+  mt_buffer stored; /* its entries, as rows; see history.h */
 
   /* What its files last gave. The watcher passes over what it has seen, which is how a refusal is
    * told once, and how a roll-back holds. */
   mt_files_hash on_disk;
+  mt_waiting_edit waiting;
   char *error;               /* why its files are not live, or NULL */
   char *path;                /* of its folder, when last seen */
   bool removed;              /* it gets no new rooms */
@@ -94,7 +110,11 @@ mt_version *mt_mode_offered(const mt_mode *mode);
 /* What rooms with these mods should run; NULL if that has yet to be made. */
 mt_bundle *mt_mode_bundle(const mt_mode *mode, const mt_mods *mods);
 
-/* Makes the bundle the live version: a new one, or one that it had before. Retains both. */
+/* What new rooms should be told with mt_room_expect, or no bytes. */
+mt_bytes mt_mode_expected_outline(const mt_mode *mode);
+
+/* Makes the bundle the live version: a new one, or one that it had before. Retains both. A version
+ * that proves to have been the first part of it is forgotten. */
 bool mt_mode_publish(mt_mode *mode, mt_bundle *bundle, mt_script_set *script_set,
                      const char *files);
 

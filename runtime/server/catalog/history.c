@@ -11,6 +11,7 @@
 enum { RETRY_MS = 500 };
 
 #define LIVE "live"
+#define REFUSING "refusing"
 #define VERSION "version/"
 #define BLOCK "hold/"
 #define SETTING "setting/"
@@ -30,7 +31,10 @@ static void list_version(const mt_mode *mode, const mt_version *version, mt_buff
   char name[32];
   snprintf(name, sizeof name, VERSION "%016" PRIx64, version->hash);
   mt_buffer data = {0};
-  mt_pack_map(&data, 3);
+  mt_pack_map(&data, 5);
+  mt_pack_key_int(&data, "whole_declarations", (int64_t)version->whole.declarations);
+  mt_pack_text(&data, "whole_outline");
+  mt_pack_binary(&data, mt_buffer_bytes(&version->whole.outline));
   mt_pack_key_text(&data, "name", version->name);
   mt_pack_key_int(&data, "time", version->time);
   mt_pack_key_text(&data, "files", version->files);
@@ -71,7 +75,18 @@ static void list_settings(const mt_mode *mode, mt_buffer *rows) {
   mt_unpacker_free(&unpacker);
 }
 
+static void list_refusing(const mt_mode *mode, mt_buffer *rows) {
+  if (mode->refusing_messages.size == 0)
+    return;
+  mt_buffer data = {0};
+  mt_pack_map(&data, 1);
+  mt_pack_text(&data, "messages");
+  mt_pack_binary(&data, mt_buffer_bytes(&mode->refusing_messages));
+  add_entry(rows, (mt_row){.mode = mode->name, .name = REFUSING}, &data);
+}
+
 static void list_entries(const mt_mode *mode, mt_buffer *rows) {
+  list_refusing(mode, rows);
   MT_EACH (version, &mode->versions)
     list_version(mode, version, rows);
   MT_EACH (block, &mode->blocks)
@@ -217,13 +232,22 @@ static const char *name_after(const mt_row *entry, const char *prefix) {
   return strncmp(entry->name, prefix, strlen(prefix)) == 0 ? entry->name + strlen(prefix) : NULL;
 }
 
+static bool read_bytes(const msgpack_object *map, const char *key, mt_buffer *out) {
+  mt_bytes bytes = mt_map_bytes(map, key);
+  mt_buffer_append(out, bytes.data, bytes.size);
+  return !out->failed;
+}
+
 static bool read_version(mt_mode *mode, const mt_row *entry, const msgpack_object *map) {
   mt_version version = {.hash = strtoull(name_after(entry, VERSION), NULL, 16),
                         .time = mt_map_int(map, "time", 0),
                         .files = mt_bytes_copy(mt_map_bytes(map, "files"))};
   mt_text_copy(version.name, sizeof version.name, mt_map_bytes(map, "name"));
   mt_text_copy(version.scripts, sizeof version.scripts, mt_bytes_of_text(entry->bundle));
-  if (!version.files || !mt_array_push(&mode->versions, version)) {
+  version.whole.declarations = (size_t)mt_map_int(map, "whole_declarations", 0);
+  if (!version.files || !read_bytes(map, "whole_outline", &version.whole.outline) ||
+      !mt_array_push(&mode->versions, version)) {
+    mt_buffer_free(&version.whole.outline);
     free(version.files);
     return false;
   }
@@ -275,6 +299,8 @@ static bool is_superseded(const mt_mode *mode, const mt_row *entry, const msgpac
 static bool read_entry(mt_mode *mode, const mt_row *entry, const msgpack_object *map) {
   if (name_after(entry, VERSION))
     return read_version(mode, entry, map);
+  if (strcmp(entry->name, REFUSING) == 0)
+    return read_bytes(map, "messages", &mode->refusing_messages);
   if (name_after(entry, BLOCK))
     return read_block(mode, entry, map);
   if (name_after(entry, SETTING))

@@ -25,9 +25,13 @@ bool mt_build_plan(mt_build *build, const mt_match *match, mt_bytes patch, mt_se
   else
     return mt_refuse(&build->refusal, "no_such_mode", "%s is not loaded", build->options.mode);
 
+  mt_bytes expected = match->opening ? mt_mode_expected_outline(mode) : (mt_bytes){0};
+  mt_buffer_append(&build->expected, expected.data, expected.size);
+
   /* A name that the patch takes out falls back to the mode's override. */
   mt_bytes mode_wide = mode ? mt_buffer_bytes(&mode->settings) : (mt_bytes){0};
   bool merged =
+      !build->expected.failed &&
       mt_overrides_merge(mt_buffer_bytes(&match->runner.own_settings), patch, &build->own) &&
       mt_overrides_merge(mode_wide, mt_buffer_bytes(&build->own), &build->settings) &&
       mt_overrides_apply(&build->asked, patch);
@@ -57,6 +61,11 @@ static void make_room(mt_task *task) {
                              .limits = build->matches->context->limits};
   randombytes_buf(&options.seed, sizeof options.seed);
   build->room = mt_room_create(&options, &refusal->error);
+  if (build->room &&
+      !mt_room_expect(build->room, mt_buffer_bytes(&build->expected), &refusal->error)) {
+    mt_room_destroy(build->room);
+    build->room = NULL;
+  }
   if (!build->room)
     refusal->code = "refused";
 }
@@ -99,5 +108,6 @@ void mt_build_free(mt_build *build) {
   mt_bundle_release(build->bundle);
   mt_buffer_free(&build->settings);
   mt_buffer_free(&build->own);
+  mt_buffer_free(&build->expected);
   mt_buffer_free(&build->asked);
 }

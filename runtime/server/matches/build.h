@@ -15,7 +15,8 @@ typedef struct mt_build {
   mt_bundle *bundle;
   mt_buffer settings; /* the room's own overrides, over its mode's */
   mt_buffer own;
-  mt_buffer asked; /* those of its own that are new, and need checking */
+  mt_buffer expected; /* for a match's first room: see mt_room_expect */
+  mt_buffer asked;    /* those of its own that are new, and need checking */
   mt_setter setter;
   uint64_t unless; /* the hash of a bundle for which no room is wanted */
 

@@ -7,6 +7,9 @@
 #include "server/matches/edit_report.h"
 #include "server/reload/rehearsals.h"
 #include "server/reload/upgrade.h"
+#include "server/reload/watcher.h"
+
+enum { REMOVAL_WAIT_SECONDS = 3 };
 
 typedef struct mode_reload {
   mt_task load;
@@ -20,6 +23,7 @@ typedef struct mode_reload {
   mt_buffer files;
   mt_error error;
   bool changed;
+  bool follows_mode;     /* a variant whose mode has just changed */
   bool rejects_settings; /* the mode's, so that no room could open */
   size_t upgrading, swapped;
   json_t *stale, *edits;
@@ -148,6 +152,8 @@ static void block_rolled_back(const mode_reload *it) {
     mt_mode_block(it->mode, mt_files_hash_of(mt_mode_live(it->mode)->bundle, NULL), false, NULL);
 }
 
+static mode_reload *start(mt_reloading *reload, mt_mode *mode, const mt_mods *mods);
+
 static void publish(mode_reload *it) {
   mt_mode *mode = it->mode;
   if (!is_plain(it)) {
@@ -162,6 +168,8 @@ static void publish(mode_reload *it) {
     refuse(it);
     return;
   }
+  if (it->changed)
+    mt_buffer_free(&mode->refusing_messages);
   mt_history_save(it->reloader->history, NULL, NULL); /* ahead of any checkpoint under it */
   if (is_edit(it)) {
     if (mode->error && !it->changed) {
@@ -172,8 +180,11 @@ static void publish(mode_reload *it) {
     mt_text_replace(&mode->error, NULL);
   }
   mt_matches_prune_variants(it->reloader->matches, mode);
-  MT_EACH (variant, &mode->variants)
-    mt_mode_reload_start(it->reload, mode, &variant->mods);
+  MT_EACH (variant, &mode->variants) {
+    mode_reload *follower = start(it->reload, mode, &variant->mods);
+    if (follower)
+      follower->follows_mode = it->changed;
+  }
   roll_out(it);
 }
 
@@ -197,6 +208,34 @@ static bool seen_before(const mode_reload *it) {
   if (on_disk->hash != before.hash)
     mt_mode_unblock(it->mode, before.hash);
   return on_disk->hash == before.hash && !it->reload->order.asked;
+}
+
+/* Whether the candidate is an unasked edit that takes things away, from files that have not been
+ * the same for long enough to be whole. */
+static bool must_wait(mode_reload *it, const mt_bundle *live) {
+  mt_variant *variant = mt_mode_variant(it->mode, &it->mods);
+  mt_waiting_edit *waiting = variant ? &variant->waiting : &it->mode->waiting;
+  const mt_reload_order *order = &it->reload->order;
+  if (order->kind != MT_RELOAD_FILES || (!is_plain(it) && !variant))
+    return false;
+  uint64_t hash = it->candidate ? mt_bundle_hash(it->candidate) : 0;
+  if (order->asked || it->follows_mode || !it->reloader->watcher || !live || !it->candidate ||
+      hash == (variant ? variant->on_disk : it->mode->on_disk).hash ||
+      !mt_bundle_takes_away(live, it->candidate)) {
+    *waiting = (mt_waiting_edit){0};
+    return false;
+  }
+  uint64_t now = uv_now(&it->reloader->context->loop);
+  if (waiting->hash != hash) {
+    *waiting = (mt_waiting_edit){hash, now + (uint64_t)REMOVAL_WAIT_SECONDS * 1000};
+    mt_log_write(&it->reloader->context->log, MT_INFO, "reload",
+                 "%s: this edit takes things away, so it waits %d s in case a file is only half "
+                 "written",
+                 mt_buffer_text(&it->label), REMOVAL_WAIT_SECONDS);
+  }
+  if (now < waiting->until)
+    mt_watcher_look_again(it->reloader->watcher, waiting->until - now);
+  return now < waiting->until;
 }
 
 static void load(mt_task *task) {
@@ -235,7 +274,7 @@ static void on_loaded(mt_task *task) {
   mode_reload *it = (mode_reload *)task;
   mt_bundle *live = mt_mode_bundle(it->mode, &it->mods);
   it->changed = !live || !it->candidate || mt_bundle_hash(live) != mt_bundle_hash(it->candidate);
-  if ((seen_before(it) && it->changed) || it->reloader->context->stopping) {
+  if (must_wait(it, live) || (seen_before(it) && it->changed) || it->reloader->context->stopping) {
     finish(it, "unchanged", NULL);
     return;
   }
@@ -256,11 +295,12 @@ static void on_loaded(mt_task *task) {
     on_rehearsed(it, &(mt_error){"out of memory"});
 }
 
-void mt_mode_reload_start(mt_reloading *reload, mt_mode *mode, const mt_mods *mods) {
+/* NULL when out of memory. */
+static mode_reload *start(mt_reloading *reload, mt_mode *mode, const mt_mods *mods) {
   mode_reload *it = malloc(sizeof *it);
   if (!it) {
     mt_error_set(&reload->error, "out of memory");
-    return;
+    return NULL;
   }
   *it = (mode_reload){.load = {.run = load, .done = on_loaded},
                       .reload = reload,
@@ -277,4 +317,9 @@ void mt_mode_reload_start(mt_reloading *reload, mt_mode *mode, const mt_mods *mo
     mt_buffer_printf(&it->label, "+%s", mods->names[i]);
   reload->references++;
   mt_pool_add(it->reloader->context->jobs, &it->load);
+  return it;
+}
+
+void mt_mode_reload_start(mt_reloading *reload, mt_mode *mode, const mt_mods *mods) {
+  start(reload, mode, mods);
 }

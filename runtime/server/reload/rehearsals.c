@@ -19,12 +19,18 @@ typedef struct rehearsal {
 
 struct rehearsal_set {
   mt_reloader *reloader;
+  mt_mode *mode;
   mt_bundle *candidate;
   void (*done)(void *context, const mt_error *error);
   void *context;
   size_t count, left;
   rehearsal rehearsals[1 + COPIES];
 };
+
+static void keep_messages(mt_mode *mode, const rehearsal *failed) {
+  mt_buffer_free(&mode->refusing_messages);
+  mt_rehearsal_keep_messages(mt_buffer_bytes(&failed->recent), &mode->refusing_messages);
+}
 
 static void on_rehearsed(mt_task *task) {
   rehearsal_set *all = ((rehearsal *)task)->all;
@@ -33,6 +39,8 @@ static void on_rehearsed(mt_task *task) {
   const mt_error *error = NULL;
   for (size_t i = all->count; i-- > 0;) {
     rehearsal *one = &all->rehearsals[i];
+    if (one->failed && !error) /* the last is a live room's, if any of those failed */
+      keep_messages(all->mode, one);
     error = one->failed ? &one->error : error;
     mt_bundle_release(one->running);
     mt_buffer_free(&one->settings);
@@ -66,6 +74,12 @@ static void rehearse(mt_task *task) {
   one->failed = !mt_rehearse_code(&change, one->all->reloader->context->limits, &one->error);
 }
 
+static void start_rehearsal(rehearsal *one) {
+  const mt_buffer *earlier = &one->all->mode->refusing_messages;
+  mt_buffer_append(&one->recent, earlier->data, earlier->size);
+  mt_pool_add(one->all->reloader->context->jobs, &one->task);
+}
+
 static rehearsal *rehearsal_of(mt_room_job *room_job) {
   return (rehearsal *)((char *)room_job - offsetof(rehearsal, room_job));
 }
@@ -88,7 +102,7 @@ static void on_copied(mt_room_job *room_job, mt_match *match) {
   (void)match;
   rehearsal *one = rehearsal_of(room_job);
   if (one->copied)
-    mt_pool_add(one->all->reloader->context->jobs, &one->task);
+    start_rehearsal(one);
   else
     on_rehearsed(&one->task);
 }
@@ -114,6 +128,7 @@ bool mt_rehearsals_start(mt_reloader *reloader, const mt_rehearsals *asked) {
   if (!all)
     return false;
   all->reloader = reloader;
+  all->mode = asked->mode;
   all->candidate = mt_bundle_retain(asked->candidate);
   all->done = asked->done;
   all->context = asked->context;
@@ -121,7 +136,7 @@ bool mt_rehearsals_start(mt_reloader *reloader, const mt_rehearsals *asked) {
   rehearsal *fresh = add_rehearsal(all, "rehearsal");
   fresh->running = mt_bundle_retain(asked->running);
   mt_buffer_append(&fresh->settings, asked->mode->settings.data, asked->mode->settings.size);
-  mt_pool_add(reloader->context->jobs, &fresh->task);
+  start_rehearsal(fresh);
 
   /* Rooms with people come first: theirs are the packets that bots never send. */
   for (int with_people = 1; with_people >= 0; with_people--) {

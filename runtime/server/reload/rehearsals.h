@@ -17,7 +17,7 @@ typedef struct mt_code_change {
 bool mt_rehearse_code(const mt_code_change *change, const mt_limits *limits, mt_error *error);
 
 typedef struct mt_rehearsals {
-  const mt_mode *mode;
+  mt_mode *mode; /* gets the messages of a rehearsal that fails */
   const mt_mods *mods;
   mt_bundle *running, *candidate;
   void (*done)(void *context, const mt_error *error); /* NULL when all passed */

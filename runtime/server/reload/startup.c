@@ -61,8 +61,7 @@ static bool read_store(startup *it, mt_error *error) {
   return entries.good;
 }
 
-static void load_stored_version(const startup *it, mt_mode *mode) {
-  mt_version *version = &mode->versions.items[mode->live];
+static void load_stored_version(const startup *it, const mt_mode *mode, mt_version *version) {
   mt_error error = {"out of memory"};
   mt_buffer rows = {0};
   answer found = {&rows, &error, false};
@@ -93,8 +92,9 @@ static outcome rehearse_checkpoint(const startup *it, const mt_mode *mode, mt_bu
   bool merged = mt_checkpoint_own_settings(checkpoint, mode_wide, &own) &&
                 mt_overrides_merge(mode_wide, mt_buffer_bytes(&own), &settings);
   const mt_limits *limits = &it->options->limits;
-  mt_code_change change = {checkpoint->options.id, saved_under, candidate,
-                           mt_buffer_bytes(&settings), .saved = checkpoint->state};
+  mt_code_change change = {
+      checkpoint->options.id,     saved_under,       candidate,
+      mt_buffer_bytes(&settings), checkpoint->state, mt_buffer_bytes(&mode->refusing_messages)};
   outcome result = !merged ? SKIPPED : mt_rehearse_code(&change, limits, error) ? PASSED : FAILED;
   /* One that its own scripts can't load would refuse every edit. */
   change.candidate = saved_under;
@@ -138,7 +138,8 @@ static bool rehearse(const startup *it, const mt_mode *mode, mt_bundle *candidat
                      mt_error *error) {
   const mt_version *live = mt_mode_live(mode);
   mt_code_change fresh = {"rehearsal", live ? live->bundle : NULL, candidate,
-                          .settings = mt_buffer_bytes(&mode->settings)};
+                          .settings = mt_buffer_bytes(&mode->settings),
+                          .recent = mt_buffer_bytes(&mode->refusing_messages)};
   if (live && !mt_rehearse_code(&fresh, &it->options->limits, error))
     return false;
   mt_reader rooms = mt_reader_of(mt_buffer_bytes(&it->rooms));
@@ -198,8 +199,12 @@ static bool consider(startup *it, mt_mode *mode, mt_bundle *candidate, bool chan
   if (!it->options->redis) /* other nodes may still have the files that are blocked */
     mt_mode_unblock_all(mode, false);
   mt_error error;
-  if (!changed || rehearse(it, mode, candidate, &error))
+  if (!changed)
     return publish(it, mode, candidate);
+  if (rehearse(it, mode, candidate, &error)) {
+    mt_buffer_free(&mode->refusing_messages);
+    return publish(it, mode, candidate);
+  }
   refuse(it, mode, error.text);
   return mt_mode_block(mode, mode->on_disk, false, error.text);
 }
@@ -220,12 +225,29 @@ static bool drop_rejected_values(const startup *it, mt_mode *mode, mt_bundle *bu
   return mt_mode_set_from_api(mode, (mt_bytes){0});
 }
 
+/* An edit that drops a setting must not keep the saved rooms from returning. */
+static bool fitted_a_version(const startup *it, const mt_mode *mode, const char *problem) {
+  for (size_t i = mode->versions.count; i-- > 0;) {
+    mt_version *version = &mode->versions.items[i];
+    if (!version->script_set)
+      load_stored_version(it, mode, version);
+    if (!version->bundle ||
+        !mt_overrides_check_options(it->options, version->bundle, &(mt_error){""}))
+      continue;
+    if (i != mode->live)
+      mt_log_write(it->log, MT_WARN, "reload", "%s; it fitted version %s, so the server starts",
+                   problem, version->name);
+    return true;
+  }
+  return false;
+}
+
 /* A name that only the files on the disk declare is fine, even while those are not live. */
 static bool check_options(const startup *it, const mt_mode *mode, const mt_bundle *on_disk,
                           mt_error *error) {
   const mt_version *live = mt_mode_live(mode);
   if (on_disk && !mt_overrides_check_options(it->options, on_disk, error) &&
-      !(live && mt_overrides_check_options(it->options, live->bundle, &(mt_error){""})))
+      !fitted_a_version(it, mode, error->text))
     return false;
   mt_error why;
   if (!live || mode->from_options.size == 0 ||
@@ -250,7 +272,7 @@ static bool start_mode(startup *it, mt_mode *mode, mt_error *error) {
   const mt_version *stored = mode->versions.count > 0 ? &mode->versions.items[mode->live] : NULL;
   bool changed = !stored || !candidate || stored->hash != mt_bundle_hash(candidate);
   if (stored && changed)
-    load_stored_version(it, mode);
+    load_stored_version(it, mode, &mode->versions.items[mode->live]);
   mt_bundle *running = stored && stored->bundle ? stored->bundle : candidate;
   bool good = (!running || drop_rejected_values(it, mode, running)) &&
               (!candidate || consider(it, mode, candidate, changed));

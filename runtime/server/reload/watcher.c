@@ -21,14 +21,14 @@ struct mt_watcher {
   void (*changed)(void *listener);
   void *listener;
   watches watches;
-  uv_timer_t quiet, clock;
+  uv_timer_t quiet, clock, again;
   uint64_t busy_since; /* the loop's time at the first event that no scan has settled, or 0 */
   bool blind, lost;
 
   mt_script_set *script_set;
   mt_script_set *surveyed; /* set while the survey is out */
   uint64_t fingerprint, found;
-  int references; /* the two timers, and the survey while it is out */
+  int references; /* the three timers, and the survey while it is out */
   bool closed;
 };
 
@@ -172,6 +172,12 @@ bool mt_watcher_follow(mt_watcher *watcher, mt_script_set *script_set) {
   return changing;
 }
 
+void mt_watcher_look_again(mt_watcher *watcher, uint64_t milliseconds) {
+  if (!uv_is_active((uv_handle_t *)&watcher->again) ||
+      milliseconds < uv_timer_get_due_in(&watcher->again))
+    uv_timer_start(&watcher->again, on_quiet, milliseconds, 0);
+}
+
 void mt_watcher_set_lost(mt_watcher *watcher, bool lost) {
   watcher->lost = lost;
 }
@@ -185,10 +191,11 @@ mt_watcher *mt_watcher_create(mt_context *context, mt_script_set *script_set,
                           .context = context,
                           .changed = changed,
                           .listener = listener,
-                          .references = 2};
+                          .references = 3};
   uv_timer_init(&context->loop, &watcher->quiet);
   uv_timer_init(&context->loop, &watcher->clock);
-  watcher->quiet.data = watcher->clock.data = watcher;
+  uv_timer_init(&context->loop, &watcher->again);
+  watcher->quiet.data = watcher->clock.data = watcher->again.data = watcher;
   mt_watcher_follow(watcher, script_set);
   uv_timer_start(&watcher->clock, on_clock, BLIND_SURVEY_MS, 0);
   return watcher;
@@ -205,4 +212,5 @@ void mt_watcher_close(mt_watcher *watcher) {
   close_watches(&watcher->watches);
   uv_close((uv_handle_t *)&watcher->quiet, on_timer_closed);
   uv_close((uv_handle_t *)&watcher->clock, on_timer_closed);
+  uv_close((uv_handle_t *)&watcher->again, on_timer_closed);
 }

@@ -19,6 +19,9 @@ mt_watcher *mt_watcher_create(mt_context *context, mt_script_set *script_set,
 /* While scans fail, it looks at the files more often. */
 void mt_watcher_set_lost(mt_watcher *watcher, bool lost);
 
+/* Tells of a change within that time, whether or not there is one. */
+void mt_watcher_look_again(mt_watcher *watcher, uint64_t milliseconds);
+
 /* Watches the directories of a new scan. True if files are changing right now, and so a reload will
  * soon be asked for again. */
 bool mt_watcher_follow(mt_watcher *watcher, mt_script_set *script_set);
