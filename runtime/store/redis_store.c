@@ -249,6 +249,9 @@ static mt_store_status identify(redis_store *store, mt_bytes input, mt_buffer *o
   mt_row found = mt_row_first(mt_buffer_bytes(output));
   if (known)
     remember(store, credential, 0); /* it may have been banned or erased since */
+  const char *guest = mt_row_first(rows.rest).name;
+  if (found.kind == MT_ROW_PLAYER && guest[0] && recall(store, guest) == found.player)
+    remember(store, guest, 0);
   if (found.kind == MT_ROW_PLAYER)
     remember(store, found.credential, found.player);
   return MT_STORE_OK;

@@ -198,6 +198,13 @@ static void identify(work *job, mt_bytes input, mt_buffer *output) {
       (sought.credential[0] && fetch_player(job, &sought, output)) || !fresh.credential[0] ||
       !has_space(job, MOST_HELD))
     return;
+  if (fresh.name[0]) { /* the credential of a guest to take over */
+    change(job,
+           "INSERT INTO players SELECT player, :credential FROM players WHERE credential = :name",
+           &fresh);
+    if (fetch_player(job, &fresh, output))
+      return;
+  }
   if (job->store->retry_at || !add_counted_player(job, fresh.credential))
     add_uncounted_player(job, fresh.credential);
   if (!fetch_player(job, &fresh, output) && !job->failed)

@@ -246,10 +246,13 @@ bool mt_store_identify(mt_store *store, const mt_store_caller *caller, mt_store_
   request *asked = new_request(store, MT_STORE_IDENTIFY, done, context);
   if (!asked)
     return false;
-  mt_buffer sought = {0}, fresh = {0}, address = {0};
+  mt_buffer sought = {0}, fresh = {0}, address = {0}, guest = {0};
   if (caller->subject) {
     mt_buffer_printf(&sought, "subject:%s", caller->subject);
     mt_buffer_printf(&fresh, "subject:%s", caller->subject);
+    char key[MT_STORE_KEY_SIZE];
+    if (caller->link && take_key(key, caller->key))
+      write_key_credential(&guest, key);
   } else {
     if (take_key(asked->key, caller->key))
       write_key_credential(&sought, asked->key);
@@ -260,8 +263,10 @@ bool mt_store_identify(mt_store *store, const mt_store_caller *caller, mt_store_
     mt_buffer_printf(&address, "address:%s", caller->address);
   mt_row_write(&asked->input, &(mt_row){.credential = mt_buffer_text(&sought),
                                         .target = mt_buffer_text(&address)});
-  mt_row_write(&asked->input, &(mt_row){.credential = mt_buffer_text(&fresh)});
-  asked->input.failed |= sought.failed || fresh.failed || address.failed;
+  mt_row_write(&asked->input,
+               &(mt_row){.credential = mt_buffer_text(&fresh), .name = mt_buffer_text(&guest)});
+  asked->input.failed |= sought.failed || fresh.failed || address.failed || guest.failed;
+  mt_buffer_free(&guest);
   mt_buffer_free(&sought);
   mt_buffer_free(&fresh);
   mt_buffer_free(&address);

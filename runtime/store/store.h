@@ -77,6 +77,7 @@ typedef struct mt_store_caller {
   const char *subject; /* of a token that was checked (store/jwt.h), or NULL; wins over `key` */
   const char *address; /* the IP address, or NULL */
   bool known_only;     /* gives nothing, in place of a new player with a key */
+  bool link;           /* a subject that is new takes over the key's player */
 } mt_store_caller;
 
 /* Gives a PLAYER, or a BAN if the player or the address is banned. No key makes a new player with a

@@ -12,7 +12,7 @@ typedef struct hello_lookup {
   uint64_t session;
   uint64_t charged; /* the address that has paid for a new guest, or 0 */
   bool new_guest;   /* it has no key, or one that has been looked up in vain */
-  bool known_only, redial;
+  bool known_only, redial, link;
   char key[257]; /* that the client offered */
 } hello_lookup;
 
@@ -81,7 +81,8 @@ static void identify(mt_session *session, hello_lookup lookup, const char *subje
   mt_store_caller caller = {.key = mt_bytes_of_text(lookup.key),
                             .subject = subject,
                             .address = mt_connection_address(session->connection),
-                            .known_only = lookup.known_only};
+                            .known_only = lookup.known_only,
+                            .link = lookup.link};
   hello_lookup *pending = malloc(sizeof *pending);
   if (pending)
     *pending = lookup;
@@ -220,6 +221,7 @@ void mt_lobby_hello(mt_session *session, const mt_request *request) {
   mt_text_copy(lookup.key, sizeof lookup.key, mt_map_bytes(request->fields, "key"));
   lookup.new_guest = !subject && !*lookup.key;
   lookup.known_only = !subject;
+  lookup.link = mt_map_bool(request->fields, "link", false);
   lookup.redial = mt_map_bool(request->fields, "redial", false);
   identify(session, lookup, subject);
 }

@@ -107,12 +107,25 @@ function operations.reinstate()
   end
 end
 
+-- Gives a guest's player to the new credential of whoever has signed in.
+---@param fresh StoreRow its `name` is the guest's credential
+---@return string|false|nil player
+local function take_over(fresh)
+  local player = fresh.name and call("HGET", "mt:credentials", fresh.name)
+  if player then
+    call("HDEL", "mt:credentials", fresh.name)
+    players.put_player({ player = player, credential = fresh.credential })
+  end
+  return player
+end
+
 function operations.identify()
   if first.target and give_ban(first.target) then
     return
   end
   local credential = first.credential
   local player = credential and (call("HGET", "mt:credentials", credential) or reinstate(first))
+  player = player or take_over(input[2])
   if not player and not input[2].credential then
     return
   elseif not player then
