@@ -98,6 +98,27 @@ size_t mt_aside_expire(mt_room *room) {
   return lost;
 }
 
+int mt_aside_renew(lua_State *L) {
+  mt_room *room = mt_room_of(L);
+  mt_aside *aside = &room->aside;
+  double until = room->time + MT_ASIDE_SECONDS;
+  MT_EACH (removal, &aside->removals)
+    removal->until = until;
+  if (!aside->pointers)
+    return 0;
+  aside->pointers_until = until;
+  lua_rawgeti(L, LUA_REGISTRYINDEX, aside->pointers);
+  int links = lua_gettop(L);
+  for (lua_Integer i = 1; lua_rawgeti(L, links, i) == LUA_TTABLE; i++, lua_settop(L, links)) {
+    lua_getfield(L, -1, "ends");
+    if (lua_tonumber(L, -1) > room->time + MT_TIME_SLACK) {
+      lua_pushnumber(L, until);
+      lua_setfield(L, -3, "ends");
+    }
+  }
+  return 0;
+}
+
 void mt_aside_forget_player(mt_aside *aside, uint32_t player) {
   MT_EACH (removal, &aside->removals) {
     mt_buffer *objects = &removal->objects;

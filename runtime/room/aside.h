@@ -14,8 +14,6 @@
 #include "room/edit_notes.h"
 #include "vm/handle.h"
 
-enum { MT_ASIDE_SECONDS = 600 };
-
 /* These numbers are in saved states. */
 typedef enum mt_aside_type {
   /* The value, in `data`, of the field `name` of an object. An entity's kind is `other`. */
@@ -73,6 +71,9 @@ const mt_removal *mt_aside_find(const mt_aside *aside, mt_aside_type type, mt_by
 
 /* Drops for good what has waited its time. Counts the values and entities that are lost with it. */
 size_t mt_aside_expire(mt_room *room);
+
+/* Starts the time of all that still waits anew. */
+int mt_aside_renew(lua_State *L);
 
 /* Drops the values of a player who has left, since nothing returns to them. */
 void mt_aside_forget_player(mt_aside *aside, uint32_t player);

@@ -4,6 +4,8 @@
 
 #include "room/room.h"
 
+enum { MT_ASIDE_SECONDS = 600 }; /* how long what is set aside is kept */
+
 typedef enum mt_edit_effect {
   MT_EDIT_SET_ASIDE,
   MT_EDIT_RESTORED,

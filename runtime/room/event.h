@@ -20,6 +20,7 @@ typedef enum mt_event_kind {
   MT_EVENT_EVAL = 9,      /* the id is the caller's tag; Lua source. Answered by MT_EFFECT_REPLY. */
   MT_EVENT_ANSWER = 10,   /* no id; MessagePack [event name, arguments...], emitted to scripts */
   MT_EVENT_CLOSE = 11,    /* no id; the reason, as text */
+  MT_EVENT_RENEW_ASIDE = 12, /* no id; what edits have set aside gets its whole time again */
 } mt_event_kind;
 
 typedef enum mt_effect_kind {

@@ -84,6 +84,9 @@ static void take_event(mt_room *room, mt_item *event) {
   case MT_EVENT_ANSWER:
     mt_dispatch_guard(room, emit_answer, &event->data);
     break;
+  case MT_EVENT_RENEW_ASIDE:
+    mt_dispatch_guard(room, mt_aside_renew, NULL);
+    break;
   case MT_EVENT_CLOSE:
     mt_room_request_close(room, event->data);
     break;

@@ -122,6 +122,28 @@ def test_rooms_and_players_that_arrive_in_a_long_gap_catch_up_once(start, script
         assert json.loads(moontick("replay", tape, "--json").stdout)["first_divergence"] is None
 
 
+def test_nothing_expires_while_the_rest_stands_refused(start, script, tmp_path):
+    whole = WHOLE + 'ITEMS = game.define("items", { { name = "Sword" } })\n'
+    write(script, whole)
+    server = start(script.parent, "--no-watch", "--record", tmp_path / "tapes")
+    ann = server.player().create("quest")
+    of(server, ann, "player.state.weapon = ITEMS[1]")
+    edit(server, script, "game.mode { tick_rate = 10 }")
+    bob = server.player().join(room=ann.room)
+    write(script, whole + "oops(")
+    server.api("POST", "reload", {}, 409)
+    for _ in range(7):
+        server.api("POST", f"rooms/{ann.room}/step", {"ticks": 1000})
+    assert server.api("GET", f"rooms/{ann.room}")["set_aside"]
+    edit(server, script, whole)
+    assert of(server, ann, "player.state.weapon == ITEMS[1]") == "true"
+    for player in ann, bob:
+        assert_began_once(server, player)
+    server.stop()
+    (tape,) = (tmp_path / "tapes").iterdir()
+    assert json.loads(moontick("replay", tape, "--json").stdout)["first_divergence"] is None
+
+
 def test_a_gap_may_span_several_parts_and_restarts(start, script, tmp_path):
     arguments = (script.parent, "--no-watch", "--data", tmp_path / "data")
     server = start(*arguments)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "room/edit_notes.h"
 #include "server/catalog/overrides.h"
 #include "wire/pack.h"
 
@@ -11,8 +12,9 @@
 
 enum { KEPT_VERSIONS = 16, KEPT_BLOCKS = 32 };
 
-#define EXPECTED_FOR (600 * MT_SECOND) /* as long as rooms keep what an edit removed */
-#define LONGEST_SAVE (60 * MT_SECOND)  /* a version that lived longer was played as it was */
+#define EXPECTED_FOR (MT_ASIDE_SECONDS * MT_SECOND) /* as long as rooms keep what an edit removed \
+                                                     */
+#define LONGEST_SAVE (60 * MT_SECOND) /* a version that lived longer was played as it was */
 
 mt_version *mt_mode_live(const mt_mode *mode) {
   mt_version *live = mode && mode->versions.count > 0 ? &mode->versions.items[mode->live] : NULL;
@@ -54,20 +56,22 @@ mt_version *mt_mode_version(const mt_mode *mode, uint64_t hash) {
   return NULL;
 }
 
-static bool expects_more(const mt_version *version) {
-  return version && version->whole.declarations > 0 &&
-         mt_clock_wall() - version->time < EXPECTED_FOR;
+/* Refused files may be the rest of the live version, however long ago they came. */
+static bool expects_more(const mt_mode *mode) {
+  const mt_version *live = mt_mode_live(mode);
+  return live && live->whole.declarations > 0 &&
+         (mode->error || mt_clock_wall() - live->time < EXPECTED_FOR);
 }
 
 mt_bytes mt_mode_expected_outline(const mt_mode *mode) {
-  const mt_version *live = mt_mode_live(mode);
-  return expects_more(live) ? mt_buffer_bytes(&live->whole.outline) : (mt_bytes){0};
+  return expects_more(mode) ? mt_buffer_bytes(&mt_mode_live(mode)->whole.outline) : (mt_bytes){0};
 }
 
 /* A file may arrive in many parts, each longer than the last. */
-static void note_last_whole(mt_version *version, const mt_bundle *bundle, const mt_version *live) {
+static void note_last_whole(mt_version *version, const mt_bundle *bundle, const mt_mode *mode) {
+  const mt_version *live = mt_mode_live(mode);
   mt_bytes outline = {0};
-  if (expects_more(live) && mt_bundle_declarations(bundle) < live->whole.declarations) {
+  if (expects_more(mode) && mt_bundle_declarations(bundle) < live->whole.declarations) {
     version->whole.declarations = live->whole.declarations;
     outline = mt_buffer_bytes(&live->whole.outline);
   } else if (live && mt_bundle_takes_away(live->bundle, bundle)) {
@@ -95,7 +99,7 @@ static mt_version *add_version(mt_mode *mode, const mt_bundle *bundle, const cha
   /* Their times are their order in the store, whatever the clock has done. */
   MT_EACH (older, &mode->versions)
     version.time = version.time > older->time ? version.time : older->time + 1;
-  note_last_whole(&version, bundle, mt_mode_live(mode));
+  note_last_whole(&version, bundle, mode);
   if (!version.files || version.whole.outline.failed || !mt_array_push(&mode->versions, version)) {
     free_version(&version);
     return NULL;

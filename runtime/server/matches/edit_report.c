@@ -56,6 +56,14 @@ void mt_edit_notes_add_pending(json_t *list, const json_t *notes, double time) {
   }
 }
 
+void mt_edit_notes_renew(json_t *notes, double time) {
+  for (size_t i = 0; i < json_array_size(notes); i++) {
+    json_t *until = json_object_get(json_array_get(notes, i), "until");
+    if (json_real_value(until) > time)
+      json_real_set(until, time + MT_ASIDE_SECONDS);
+  }
+}
+
 json_t *mt_edit_report_create(void) {
   return json_pack("{s[] s[] s[]}", parts[0].key, parts[1].key, parts[2].key);
 }

@@ -13,6 +13,9 @@ json_t *mt_edit_notes_copy(const mt_room *room);
 /* Adds those that are still set aside at that room time to a list of NOTEs. */
 void mt_edit_notes_add_pending(json_t *list, const json_t *notes, double time);
 
+/* Does to the copy what MT_EVENT_RENEW_ASIDE does to the room at that time. */
+void mt_edit_notes_renew(json_t *notes, double time);
+
 /* What reloads did: {set_aside, restored, warnings}, each a list of NOTEs. */
 json_t *mt_edit_report_create(void);
 

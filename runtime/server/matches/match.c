@@ -225,13 +225,28 @@ static void measure_turn(mt_match *match) {
     mt_histogram_add(&metrics->tick_delay, match->turn.started - match->turn.deadline);
 }
 
+/* The files that would bring back what is set aside may be the ones that are refused, and a typo
+ * must cost nothing however long it takes to find. */
+static void keep_aside_while_refused(mt_match *match) {
+  enum { REVIEW_SECONDS = 10 };
+  if (match->status.time - match->edits_reviewed < REVIEW_SECONDS)
+    return;
+  match->edits_reviewed = match->status.time;
+  const mt_mode *mode =
+      mt_catalog_find(match->matches->catalog, mt_bytes_of_text(match->options.mode));
+  if (mode && mode->error && mt_match_post(match, MT_EVENT_RENEW_ASIDE, 0, (mt_bytes){0}))
+    mt_edit_notes_renew(match->edits, match->status.time);
+}
+
 /* It counts as on a worker to the end, so that nothing called from here sends it off or frees
  * it. */
 static void finish_turn(mt_task *task) {
   mt_match *match = (mt_match *)task;
   measure_turn(match);
-  if (!match->gone)
+  if (!match->gone) {
     copy_status(match);
+    keep_aside_while_refused(match);
+  }
   const mt_matches_handlers *handlers = &match->matches->handlers;
   handlers->output(handlers->context, match, mt_buffer_bytes(&match->runner.outbox));
   mt_buffer_clear(&match->runner.outbox);
