@@ -6,7 +6,7 @@
 
 /* As in PNG, the high byte and the line ends show a file that was mangled as text. */
 static const char signature[] = "\x89Moontick recording\r\n";
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 static uint32_t header_check(uint8_t kind, uint32_t size) {
   return (size + kind + 1) * 0x9e3779b1u ^ kind;

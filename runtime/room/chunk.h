@@ -13,6 +13,9 @@ typedef enum mt_chunk_kind {
   MT_CHUNK_TICKS = 4,  /* a batch with one item a tick, whose data is that tick's events */
   MT_CHUNK_HASH = 5,   /* u64: the state's hash at this point */
   MT_CHUNK_END = 6,
+  /* Since format 2: */
+  MT_CHUNK_RELEASE = 7,  /* first: the version of the Moontick that made it, as text */
+  MT_CHUNK_KEYFRAME = 8, /* u64 tick, then as STATE; a replay that is in step has no need of it */
 } mt_chunk_kind;
 
 typedef enum mt_chunk_result { MT_CHUNK_WHOLE, MT_CHUNK_CUT, MT_CHUNK_DAMAGED } mt_chunk_result;

@@ -7,8 +7,10 @@
 
 enum {
   HASH_EVERY_TICKS = 60,
-  RECENT_SECONDS = 2,     /* a recent recording holds between one and two of these */
-  RECENT_BYTES = 1 << 20, /* and likewise, however short that makes it */
+  KEYFRAME_SECONDS = 5,
+  KEYFRAME_BYTES_A_SECOND = 256 << 10, /* larger states are written less often */
+  RECENT_SECONDS = 2,                  /* a recent recording holds between one and two of these */
+  RECENT_BYTES = 1 << 20,              /* and likewise, however short that makes it */
 };
 
 /* A stretch of the match under one bundle. Bundles are written out only when bytes are taken, so
@@ -24,7 +26,8 @@ struct mt_recorder {
   MT_ARRAY(stretch) stretches;
   mt_buffer ticks; /* not yet in a chunk */
   unsigned ticks_since_hash;
-  double opened_at; /* room time of the latest opening */
+  double keyframe_due; /* in room time */
+  double opened_at;    /* room time of the latest opening */
   size_t bytes_since_opening;
   bool begun; /* MT_RECORD_ALL: the first bytes have been taken */
   bool failed;
@@ -59,16 +62,29 @@ static void add_hash(mt_recorder *recorder, mt_room *room) {
   mt_buffer_free(&content);
 }
 
-static bool write_state(mt_buffer *out, mt_room *room) {
+static bool write_state(mt_buffer *out, mt_chunk_kind kind, mt_room *room) {
   mt_room_options options = mt_room_options_of(room);
   mt_buffer content = {0};
+  if (kind == MT_CHUNK_KEYFRAME)
+    mt_buffer_u64(&content, mt_room_status_of(room).tick);
   mt_buffer_sized(&content, mt_bytes_of_text(options.id));
   mt_buffer_sized(&content, options.settings);
   bool saved = mt_room_save(room, &content, NULL);
   if (saved)
-    mt_chunk_write(out, MT_CHUNK_STATE, mt_buffer_bytes(&content));
+    mt_chunk_write(out, kind, mt_buffer_bytes(&content));
   mt_buffer_free(&content);
   return saved && !out->failed;
+}
+
+/* It follows a hash, which tells a replay whether it needs it. */
+static void add_keyframe(mt_recorder *recorder, mt_room *room) {
+  add_hash(recorder, room);
+  mt_buffer *chunks = &current(recorder)->chunks;
+  size_t before = chunks->size;
+  write_state(chunks, MT_CHUNK_KEYFRAME, room); /* a state too large to save goes without */
+  recorder->failed |= chunks->failed;
+  double seconds_worth = (double)(chunks->size - before) / KEYFRAME_BYTES_A_SECOND;
+  recorder->keyframe_due = room->time + mt_max(KEYFRAME_SECONDS, seconds_worth);
 }
 
 static bool begin_stretch(mt_recorder *recorder, mt_room *room) {
@@ -100,7 +116,7 @@ static bool open_stretch(mt_recorder *recorder, mt_room *room) {
   if (!begin_stretch(recorder, room))
     return false;
   /* After a gap, what came before is of no use. */
-  bool opened = write_state(&current(recorder)->opening, room);
+  bool opened = write_state(&current(recorder)->opening, MT_CHUNK_STATE, room);
   drop_stretches(recorder, opened && !recorder->failed ? stale : recorder->stretches.count - 1);
   return opened;
 }
@@ -110,6 +126,7 @@ mt_recorder *mt_recorder_create(mt_recorder_kind kind, mt_room *room) {
   if (!recorder)
     return NULL;
   recorder->kind = kind;
+  recorder->keyframe_due = room->time + KEYFRAME_SECONDS;
   if (open_stretch(recorder, room))
     return recorder;
   mt_recorder_destroy(recorder);
@@ -140,10 +157,12 @@ void mt_recorder_step(mt_recorder *recorder, mt_room *room, mt_bytes events, mt_
   if (has_overrun(effects)) {
     close_ticks(recorder);
     size_t before = current(recorder)->chunks.size;
-    recorder->failed |= !write_state(&current(recorder)->chunks, room);
+    recorder->failed |= !write_state(&current(recorder)->chunks, MT_CHUNK_STATE, room);
     recorder->bytes_since_opening += current(recorder)->chunks.size - before;
   }
-  if (++recorder->ticks_since_hash >= HASH_EVERY_TICKS)
+  if (recorder->kind == MT_RECORD_ALL && room->time >= recorder->keyframe_due)
+    add_keyframe(recorder, room);
+  else if (++recorder->ticks_since_hash >= HASH_EVERY_TICKS)
     add_hash(recorder, room);
 
   bool full = room->time - recorder->opened_at >= RECENT_SECONDS ||
@@ -182,6 +201,7 @@ bool mt_recorder_take(mt_recorder *recorder, mt_room *room, bool last, mt_buffer
   const stretch *first = &recorder->stretches.items[0];
   if (!recorder->begun) {
     mt_chunk_write_signature(out);
+    mt_chunk_write(out, MT_CHUNK_RELEASE, mt_bytes_of_text(MT_VERSION));
     write_bundle(out, first->bundle);
     mt_buffer_append(out, first->opening.data, first->opening.size);
   }

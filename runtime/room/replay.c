@@ -9,13 +9,14 @@
 
 struct mt_replay {
   mt_limits limits;
-  mt_reader chunks;
+  char release[32];
+  mt_reader beginning, chunks;
   mt_reader ticks; /* the rest of the TICKS chunk being played */
   mt_bundle *bundle;
   bool edited;
   mt_room *room;
-  bool diverged;
-  uint64_t diverged_at;
+  bool out_of_step; /* at the latest hash */
+  mt_replay_difference difference;
 };
 
 static uint64_t tick_of(const mt_replay *replay) {
@@ -57,8 +58,6 @@ static bool replace_room(mt_replay *replay, mt_room *room, bool loaded) {
 }
 
 static bool use_state(mt_replay *replay, mt_bytes content, mt_buffer *effects, mt_error *error) {
-  if (replay->edited && replay->room)
-    return true; /* a later state is what the recorded scripts made of the match */
   mt_reader reader = mt_reader_of(content);
   char id[MT_ROOM_ID_SIZE];
   mt_text_copy(id, sizeof id, mt_read_sized(&reader));
@@ -70,20 +69,32 @@ static bool use_state(mt_replay *replay, mt_bytes content, mt_buffer *effects, m
                       room && mt_room_load(room, reader.rest, MT_LOAD_RESTORE, effects, error));
 }
 
+static bool use_keyframe(mt_replay *replay, mt_bytes content, mt_buffer *effects, mt_error *error) {
+  mt_reader reader = mt_reader_of(content);
+  mt_read_u64(&reader);
+  replay->out_of_step = false;
+  return reader.failed ? fail_damaged(replay, error)
+                       : use_state(replay, reader.rest, effects, error);
+}
+
 static bool reload(mt_replay *replay, mt_bytes settings, mt_buffer *effects, mt_error *error) {
   mt_room *room = create_room(replay, mt_room_options_of(replay->room).id, settings, error);
   return replace_room(replay, room, room && mt_room_take_over(room, replay->room, effects, error));
 }
 
 static bool compare_hash(mt_replay *replay, mt_bytes content, mt_error *error) {
-  if (replay->diverged)
+  if (replay->out_of_step)
     return true;
   mt_reader reader = mt_reader_of(content);
   uint64_t hash;
   if (!mt_room_hash(replay->room, &hash, error))
     return false;
-  replay->diverged = hash != mt_read_u64(&reader);
-  replay->diverged_at = tick_of(replay);
+  replay->out_of_step = hash != mt_read_u64(&reader);
+  mt_replay_difference *difference = &replay->difference;
+  if (!difference->found) {
+    difference->found = replay->out_of_step;
+    *(difference->found ? &difference->by : &difference->after) = tick_of(replay);
+  }
   return true;
 }
 
@@ -91,10 +102,19 @@ static bool use_chunk(mt_replay *replay, const mt_item *chunk, mt_buffer *effect
                       mt_error *error) {
   if (chunk->kind == MT_CHUNK_BUNDLE)
     return use_bundle(replay, chunk->data, error);
-  if (chunk->kind == MT_CHUNK_STATE)
+  if (chunk->kind == MT_CHUNK_RELEASE) {
+    mt_text_copy(replay->release, sizeof replay->release, chunk->data);
+    return true;
+  }
+  /* Later states are what the recorded scripts made of the match, so edited ones ignore them. */
+  if (chunk->kind == MT_CHUNK_STATE && !(replay->edited && replay->room))
     return use_state(replay, chunk->data, effects, error);
   if (!replay->room)
     return fail_damaged(replay, error);
+  if (chunk->kind == MT_CHUNK_KEYFRAME && replay->out_of_step && !replay->edited) {
+    replay->difference.recoveries++;
+    return use_keyframe(replay, chunk->data, effects, error);
+  }
   if (chunk->kind == MT_CHUNK_RELOAD)
     return reload(replay, chunk->data, effects, error);
   if (chunk->kind == MT_CHUNK_HASH)
@@ -136,9 +156,11 @@ mt_replay *mt_replay_open(mt_bytes recording, mt_bundle *edited, const mt_limits
   mt_buffer effects = {0};
   mt_replay_result result =
       mt_chunk_read_signature(&replay->chunks, error) ? MT_REPLAY_STEPPED : MT_REPLAY_FAILED;
+  replay->beginning = replay->chunks;
   while (result == MT_REPLAY_STEPPED && !replay->room)
     result = next_chunk(replay, &effects, error);
   mt_buffer_free(&effects);
+  replay->difference.after = tick_of(replay);
   if (replay->room)
     return replay;
   if (result != MT_REPLAY_FAILED)
@@ -170,7 +192,55 @@ mt_room *mt_replay_room(const mt_replay *replay) {
   return replay->room;
 }
 
-bool mt_replay_diverged(const mt_replay *replay, uint64_t *tick) {
-  *tick = replay->diverged_at;
-  return replay->diverged;
+/* A place at which playing can begin. */
+typedef struct entry {
+  mt_bytes bundle;
+  mt_item state; /* the first STATE, or a KEYFRAME */
+  mt_reader rest;
+} entry;
+
+static entry find_entry(mt_reader chunks, uint64_t tick) {
+  entry found = {0};
+  mt_bytes bundle = {0};
+  for (mt_item chunk; mt_chunk_read(&chunks, &chunk) == MT_CHUNK_WHOLE;) {
+    mt_reader content = mt_reader_of(chunk.data);
+    if (chunk.kind == MT_CHUNK_KEYFRAME && mt_read_u64(&content) > tick)
+      break;
+    if (chunk.kind == MT_CHUNK_BUNDLE)
+      bundle = chunk.data;
+    if (chunk.kind == MT_CHUNK_KEYFRAME || (chunk.kind == MT_CHUNK_STATE && !found.state.kind))
+      found = (entry){bundle, chunk, chunks};
+  }
+  return found;
+}
+
+bool mt_replay_seek(mt_replay *replay, uint64_t tick, mt_error *error) {
+  entry found = find_entry(replay->beginning, tick);
+  mt_buffer effects = {0};
+  bool arrived = use_bundle(replay, found.bundle, error) &&
+                 (found.state.kind == MT_CHUNK_KEYFRAME
+                      ? use_keyframe(replay, found.state.data, &effects, error)
+                      : use_state(replay, found.state.data, &effects, error));
+  mt_buffer_free(&effects);
+  if (!arrived)
+    return false;
+  replay->chunks = found.rest;
+  replay->ticks = (mt_reader){0};
+  replay->out_of_step = false;
+  replay->difference = (mt_replay_difference){.after = tick_of(replay)};
+  return true;
+}
+
+mt_replay_difference mt_replay_difference_of(const mt_replay *replay) {
+  return replay->difference;
+}
+
+const char *mt_replay_other_release(const mt_replay *replay) {
+  if (!*replay->release)
+    return "1.0"; /* the only one that didn't say */
+  return strcmp(replay->release, MT_VERSION) == 0 ? NULL : replay->release;
+}
+
+bool mt_replay_is_from_newer_release(const mt_replay *replay) {
+  return strverscmp(replay->release, MT_VERSION) > 0;
 }

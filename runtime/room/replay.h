@@ -25,7 +25,21 @@ mt_replay_result mt_replay_step(mt_replay *replay, mt_buffer *effects, mt_error 
 /* Good until the next step, which may reload it. */
 mt_room *mt_replay_room(const mt_replay *replay);
 
-/* Whether a recorded hash has failed to match so far, and if so at which tick it first did. */
-bool mt_replay_diverged(const mt_replay *replay, uint64_t *tick);
+/* Goes, forward or back, to the last keyframe at or before `tick`, or else to the beginning. The
+ * rest of the way is by steps. It forgets any difference found so far. */
+bool mt_replay_seek(mt_replay *replay, uint64_t tick, mt_error *error);
+
+/* How the replay has compared with the recorded hashes so far. */
+typedef struct mt_replay_difference {
+  bool found;
+  uint64_t after, by;  /* the last tick known to be the same, and the first known to differ */
+  uint64_t recoveries; /* the keyframes from which it went on, having differed */
+} mt_replay_difference;
+
+mt_replay_difference mt_replay_difference_of(const mt_replay *replay);
+
+/* The version of the Moontick that made the recording, or NULL if that is this one. */
+const char *mt_replay_other_release(const mt_replay *replay);
+bool mt_replay_is_from_newer_release(const mt_replay *replay);
 
 #endif

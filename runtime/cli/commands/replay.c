@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "cli/tools/output.h"
 #include "cli/tools/simulation.h"
 #include "cli/tools/workspace.h"
@@ -64,9 +65,9 @@ static bool conclude(playback *play, mt_error *error) {
 }
 
 typedef struct viewing {
-  playback recorded, edited; /* `edited` has no replay without --scripts */
-  bool diverged;
-  uint64_t diverged_at;
+  playback recorded, edited;       /* `edited` has no replay without --scripts */
+  mt_replay_difference difference; /* between those two, or else from the recorded hashes */
+  mt_buffer other_release;         /* that made the recording; empty if this one did */
 } viewing;
 
 static bool compare(viewing *view, mt_error *error) {
@@ -74,8 +75,8 @@ static bool compare(viewing *view, mt_error *error) {
   if (!mt_room_hash(room_of(&view->recorded), &recorded, error) ||
       !mt_room_hash(room_of(&view->edited), &edited, error))
     return false;
-  view->diverged = recorded != edited;
-  view->diverged_at = mt_room_status_of(room_of(&view->recorded)).tick;
+  view->difference.found = recorded != edited;
+  view->difference.by = mt_room_status_of(room_of(&view->recorded)).tick;
   return true;
 }
 
@@ -85,10 +86,10 @@ static bool play_through(viewing *view, bool log, mt_error *error) {
   while (good && view->recorded.result == MT_REPLAY_STEPPED)
     good = step(&view->recorded, log && !editing, &effects, error) &&
            (!editing || (step(&view->edited, log, &effects, error) &&
-                         (view->diverged || compare(view, error))));
+                         (view->difference.found || compare(view, error))));
   mt_buffer_free(&effects);
   if (!editing)
-    view->diverged = mt_replay_diverged(view->recorded.replay, &view->diverged_at);
+    view->difference = mt_replay_difference_of(view->recorded.replay);
   return good && conclude(&view->recorded, error) && (!editing || conclude(&view->edited, error));
 }
 
@@ -118,13 +119,43 @@ static mt_bundle *open_edited(const char *folder, const mt_bundle *recorded, mt_
 static bool open_replays(viewing *view, mt_bytes recording, const char *scripts, mt_error *error) {
   mt_limits limits = mt_limits_defaults();
   view->recorded.replay = mt_replay_open(recording, NULL, &limits, error);
-  if (!view->recorded.replay || !scripts)
-    return view->recorded.replay != NULL;
+  if (!view->recorded.replay)
+    return false;
+  mt_text_append_printable(&view->other_release,
+                           mt_bytes_of_text(mt_replay_other_release(view->recorded.replay)));
+  if (!scripts)
+    return true;
   mt_bundle *bundle =
       open_edited(scripts, mt_room_options_of(room_of(&view->recorded)).bundle, error);
   view->edited.replay = bundle ? mt_replay_open(recording, bundle, &limits, error) : NULL;
   mt_bundle_release(bundle);
   return view->edited.replay != NULL;
+}
+
+static bool seek(viewing *view, uint64_t tick, mt_error *error) {
+  return mt_replay_seek(view->recorded.replay, tick, error) &&
+         (!view->edited.replay || mt_replay_seek(view->edited.replay, tick, error));
+}
+
+static void print_verdict(const viewing *view) {
+  mt_replay_difference difference = view->difference;
+  if (view->other_release.size > 0)
+    printf("Moontick %.*s made this recording. It is %s release, whose results may differ.\n",
+           MT_BYTES_ARGS(mt_buffer_bytes(&view->other_release)),
+           mt_replay_is_from_newer_release(view->recorded.replay) ? "a newer" : "an older");
+  if (view->edited.replay && difference.found)
+    printf("The edited scripts first make a difference at tick %" PRIu64 ".\n", difference.by);
+  else if (view->edited.replay)
+    puts("The edited scripts make no difference to this match.");
+  else if (difference.found)
+    printf("The replay matches the recording at tick %" PRIu64 ", and differs from tick %" PRIu64
+           ".\n",
+           difference.after, difference.by);
+  else
+    puts("The replay matches the recording.");
+  if (difference.recoveries > 0)
+    printf("It picked up from the recorded state %" PRIu64 " time%s.\n", difference.recoveries,
+           mt_plural(difference.recoveries));
 }
 
 static void print(const viewing *view, const playback *shown) {
@@ -137,14 +168,9 @@ static void print(const viewing *view, const playback *shown) {
   if (editing)
     printf("; as recorded, %016" PRIx64 " and %" PRIu64, view->recorded.hash,
            view->recorded.script_errors.total);
-  if (view->diverged)
-    printf(editing ? "\nThe edited scripts first make a difference at tick %" PRIu64 ".\n\n"
-                   : "\nThe replay parts from the recording by tick %" PRIu64
-                     "; was that made by another build?\n\n",
-           view->diverged_at);
-  else
-    puts(editing ? "\nThe edited scripts make no difference to this match.\n"
-                 : "\nThe replay matches the recording.\n");
+  putchar('\n');
+  print_verdict(view);
+  putchar('\n');
   mt_scores_print(&view->recorded.scores, editing ? &shown->scores : NULL);
 }
 
@@ -157,14 +183,20 @@ static void pack_outcome(const playback *play, mt_buffer *out) {
 static void pack(const viewing *view, const playback *shown, mt_buffer *out) {
   enum { OUTCOME_KEYS = 5 };
   bool editing = shown == &view->edited;
-  mt_pack_map(out, 5 + OUTCOME_KEYS + editing);
+  mt_pack_map(out, 7 + OUTCOME_KEYS + editing);
   mt_pack_key_text(out, "mode", mt_room_schema(room_of(shown))->mode);
   mt_pack_key_int(out, "ticks", (int64_t)shown->ticks);
   mt_pack_key_int(out, "last_tick", (int64_t)mt_room_status_of(room_of(shown)).tick);
   mt_pack_key_bool(out, "cut_off", shown->result == MT_REPLAY_CUT_OFF);
   mt_pack_text(out, "first_divergence");
-  if (view->diverged)
-    mt_pack_int(out, (int64_t)view->diverged_at);
+  if (view->difference.found)
+    mt_pack_int(out, (int64_t)view->difference.by);
+  else
+    mt_pack_nil(out);
+  mt_pack_key_int(out, "recoveries", (int64_t)view->difference.recoveries);
+  mt_pack_text(out, "other_release");
+  if (view->other_release.size > 0)
+    mt_pack_string(out, mt_buffer_bytes(&view->other_release));
   else
     mt_pack_nil(out);
   pack_outcome(shown, out);
@@ -177,7 +209,8 @@ static void pack(const viewing *view, const playback *shown, mt_buffer *out) {
 
 static int report(const mt_call *call, const viewing *view) {
   const playback *shown = view->edited.replay ? &view->edited : &view->recorded;
-  bool failed = shown->script_errors.total > 0 || (view->diverged && shown == &view->recorded);
+  bool should_match = shown == &view->recorded && view->other_release.size == 0;
+  bool failed = shown->script_errors.total > 0 || (should_match && view->difference.found);
   mt_error_list_print(&shown->script_errors, stderr);
   if (shown->result == MT_REPLAY_CUT_OFF)
     fprintf(stderr, "The recording is cut off; it was played up to the cut.\n");
@@ -208,12 +241,15 @@ static int run(const mt_call *call) {
   else if (!mt_file_read(path, MOST_RECORDING_BYTES, &recording, &error))
     status = mt_call_wrong(call, "%s", error.text);
   else if (!open_replays(&view, mt_buffer_bytes(&recording), scripts, &error) ||
+           (mt_call_has(call, "from") &&
+            !seek(&view, (uint64_t)mt_call_integer(call, "from"), &error)) ||
            !play_through(&view, mt_call_has(call, "log"), &error))
     status = mt_call_fail(call, "%s: %s", path, error.text);
   else
     status = report(call, &view);
   free_playback(&view.recorded);
   free_playback(&view.edited);
+  mt_buffer_free(&view.other_release);
   mt_buffer_free(&recording);
   return status;
 }
@@ -221,6 +257,8 @@ static int run(const mt_call *call) {
 static const mt_option options[] = {
     {"scripts", MT_OPTION_TEXT, "DIR",
      .help = "play the same inputs under these scripts, and compare"},
+    {"from", MT_OPTION_INTEGER, "TICK", .min = 0, .max = 0x1p53,
+     .help = "begin at the last state that was saved by this tick"},
     {"log", MT_OPTION_FLAG, .help = "show what the scripts print"},
     {"json", MT_OPTION_FLAG, .help = "print one JSON object"},
     {0},

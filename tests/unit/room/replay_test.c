@@ -45,7 +45,8 @@ static outcome replay(mt_bytes recording, mt_bundle *edited) {
   while (end.result == MT_REPLAY_STEPPED);
   end.tick = mt_room_status_of(mt_replay_room(player)).tick;
   assert_true(mt_room_hash(mt_replay_room(player), &end.hash, NULL));
-  end.diverged = mt_replay_diverged(player, &end.diverged_at);
+  end.diverged = mt_replay_difference_of(player).found;
+  end.diverged_at = mt_replay_difference_of(player).by;
   mt_buffer_free(&effects);
   mt_replay_close(player);
   return end;
