@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.19)
+cmake_minimum_required(VERSION 3.20)
 project(moontick VERSION 1.0.0 LANGUAGES C
         DESCRIPTION "A Lua-scriptable game server whose rules reload mid-match")
 
@@ -13,7 +13,8 @@ include(Dependencies)
 include(Module)
 
 # Lowest first: a module includes only the ones that it names, and they come before it.
-foreach(module base system wire world vm modes room sync net fetch tokens store cluster core client web server cli)
+foreach(module base system wire world lua vm modes room sync net fetch tokens store cluster core client ports
+               web server cli)
   add_subdirectory(runtime/${module})
 endforeach()
 

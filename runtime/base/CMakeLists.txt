@@ -1,1 +1,1 @@
-mt_module(base USES PkgConfig::sodium m)
+mt_module(base CORE USES m)

@@ -10,7 +10,6 @@ function(mt_dependency name)
   endif()
 endfunction()
 
-mt_dependency(lua lua5.4 lua-5.4 lua54 lua>=5.4)
 mt_dependency(enet libenet)
 mt_dependency(msgpack msgpack-c msgpack) # renamed in 6.0
 mt_dependency(uv libuv)

@@ -34,6 +34,13 @@ add_custom_target(product ALL DEPENDS moontick.1.gz)
 mt_public_library(server moontick "Runs a Moontick game server inside your program")
 mt_public_library(client moontick-client "The C client of the Moontick game server")
 
+install(TARGETS mt_core_shared)
+add_dependencies(product mt_core_shared)
+if(MOONTICK_WEB)
+  install(FILES ${MT_CORE_WASM} DESTINATION ${CMAKE_INSTALL_DATADIR}/moontick)
+  add_dependencies(product core_wasm)
+endif()
+
 add_custom_command(
   OUTPUT moontick.1.gz DEPENDS moontick VERBATIM
   COMMAND moontick --man-page > moontick.1
@@ -47,7 +54,7 @@ install(DIRECTORY scripts/ DESTINATION ${scripts_dir} PATTERN .styluaignore EXCL
 install(DIRECTORY docs proto examples TYPE DOC
         REGEX "/examples/.*/(__pycache__|bin|obj|build|\\.gitignore)$" EXCLUDE)
 install(PROGRAMS examples/python/client.py DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples/python)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md LICENSE ${PROJECT_BINARY_DIR}/copyright.lua.txt TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright) # the name that Debian looks for
 
 install(EXPORT moontick NAMESPACE moontick:: FILE moontick-targets.cmake DESTINATION ${config_dir})

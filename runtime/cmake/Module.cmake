@@ -1,15 +1,18 @@
-# mt_module(<folder> [SOURCES <files>...] [USES <modules or libraries>...])
+# mt_module(<folder> [CORE] [SOURCES <files>... | EXCEPT <files>...] [USES <modules or libraries>...])
 #
 # Builds the C files of a folder of runtime/, or only SOURCES: net as mt_net, and server/lobby as
 # mt_server_lobby. Its headers are reachable only through a link that this target alone exports, so
 # including a module that USES doesn't lead to fails to compile. That is what keeps includes
-# pointing one way; tests/layers does the same for calls.
+# pointing one way; tests/layers does the same for calls. CORE adds it to what runtime/ports builds.
 function(mt_module folder)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG CORE "" "SOURCES;EXCEPT;USES")
   string(REPLACE / _ name ${folder})
   set(exports ${PROJECT_BINARY_DIR}/modules/${name})
   if(NOT ARG_SOURCES)
     file(GLOB_RECURSE ARG_SOURCES CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/${folder}/*.c)
+    foreach(file ${ARG_EXCEPT})
+      list(REMOVE_ITEM ARG_SOURCES ${PROJECT_SOURCE_DIR}/runtime/${folder}/${file})
+    endforeach()
     get_filename_component(parent ${exports}/${folder} DIRECTORY)
     file(MAKE_DIRECTORY ${parent})
     file(CREATE_LINK ${PROJECT_SOURCE_DIR}/runtime/${folder} ${exports}/${folder} SYMBOLIC)
@@ -18,6 +21,9 @@ function(mt_module folder)
   target_include_directories(mt_${name} PUBLIC ${exports} ${PROJECT_SOURCE_DIR}/runtime/include)
   target_link_libraries(mt_${name} PUBLIC ${ARG_USES})
   set_property(GLOBAL APPEND PROPERTY MT_MODULES mt_${name})
+  if(ARG_CORE)
+    set_property(GLOBAL APPEND PROPERTY MT_CORE_MODULES mt_${name})
+  endif()
 endfunction()
 
 # mt_embed(<target> <symbol> <file>)

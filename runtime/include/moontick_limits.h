@@ -8,7 +8,13 @@
 extern "C" {
 #endif
 
+#ifndef _WIN32
 #define MT_PUBLIC __attribute__((visibility("default")))
+#elif defined(MT_BUILDING_DLL)
+#define MT_PUBLIC __declspec(dllexport)
+#else
+#define MT_PUBLIC
+#endif
 
 /* X(name, default, meaning). The names are also the config file's. */
 #define MT_LIMITS(X)                                                                  \

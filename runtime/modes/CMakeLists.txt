@@ -1,4 +1,4 @@
-mt_module(modes USES mt_vm mt_world mt_system)
+mt_module(modes USES mt_vm mt_world mt_system mt_wire_json)
 
 foreach(module audit bytecode defined describe environment expect files game hints inspect lint
                loader pointers settings testing validators)

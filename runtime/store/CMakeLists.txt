@@ -1,4 +1,5 @@
-mt_module(store USES mt_system PkgConfig::sqlite PkgConfig::hiredis PkgConfig::jansson PkgConfig::uv)
+mt_module(store USES mt_system PkgConfig::sqlite PkgConfig::hiredis PkgConfig::jansson PkgConfig::uv
+                     PkgConfig::sodium)
 
 # Redis takes one script and has no `require`, so the modules are joined, each after those it needs.
 set(script "local modules = {} local function require(name) return modules[name] end\n")

@@ -1,1 +1,1 @@
-mt_module(tokens USES mt_system mt_wire PkgConfig::jansson PkgConfig::openssl PkgConfig::sodium)
+mt_module(tokens USES mt_system mt_wire_json PkgConfig::openssl PkgConfig::sodium)

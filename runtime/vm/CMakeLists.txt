@@ -1,1 +1,1 @@
-mt_module(vm USES mt_wire PkgConfig::lua)
+mt_module(vm CORE USES mt_wire mt_lua)

@@ -6,7 +6,7 @@
 #include "vm/convert.h"
 #include "vm/keys.h"
 #include "wire/field.h"
-#include "wire/json.h"
+#include "wire/pack.h"
 
 /* Leaves room, within what msgpack-c unpacks, for the snapshot or packet around a value. */
 enum { MAX_DEPTH = 24 };
@@ -267,7 +267,7 @@ static void check_choice(const packer *pack, const place *at, const mt_field *fi
   if (mt_field_is_choice(field, mt_bytes_of(pack->out->data + start, pack->out->size - start)))
     return;
   mt_buffer_clear(pack->out);
-  mt_json_print(field->one_of, 0, pack->out, NULL);
+  mt_field_print_choices(field, pack->out);
   refuse(pack->L, at, "must be one of %s", mt_buffer_text(pack->out));
 }
 

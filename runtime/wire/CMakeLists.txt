@@ -1,7 +1,9 @@
-mt_module(wire USES mt_base PkgConfig::msgpack PkgConfig::jansson m)
+# What needs Jansson is a target of its own, outside the core.
+mt_module(wire CORE EXCEPT json.c builtin.c USES mt_base PkgConfig::msgpack m)
+mt_module(wire/json SOURCES json.c builtin.c USES mt_wire PkgConfig::jansson)
 
 set(packets ${PROJECT_SOURCE_DIR}/proto/packets.json)
-mt_embed(mt_wire mt_builtin_packets ${packets})
+mt_embed(mt_wire_json mt_builtin_packets ${packets})
 
 # The names alone are compiled in too, so that asking about one needs no parsing.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${packets})

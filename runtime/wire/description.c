@@ -19,7 +19,7 @@ void mt_parser_fail(mt_parser *parser, const char *format, ...) {
 }
 
 static void *allocate(mt_parser *parser, size_t size) {
-  void *memory = parser->failed ? NULL : msgpack_zone_malloc(parser->zone, size);
+  void *memory = parser->failed ? NULL : mt_arena_allocate(parser->arena, size);
   if (memory)
     return memset(memory, 0, size);
   mt_parser_fail(parser, "out of memory");

@@ -7,7 +7,7 @@
 
 /* Failure is sticky, and the first message stands: after one, every call gives its fallback. */
 typedef struct mt_parser {
-  msgpack_zone *zone; /* holds the unpacked description, and all that the schema points to */
+  mt_arena *arena; /* holds the unpacked description, and all that the schema points to */
   mt_error *error;
   bool failed;
 } mt_parser;

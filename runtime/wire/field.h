@@ -35,6 +35,9 @@ bool mt_record_repack(const mt_record *record, const msgpack_object *map, mt_rul
 /* Whether a canonical packed value is among the field's `one_of`. */
 bool mt_field_is_choice(const mt_field *field, mt_bytes packed);
 
+/* Appends the field's `one_of` for a message, as `["a", "b"]`. */
+void mt_field_print_choices(const mt_field *field, mt_buffer *text);
+
 /* A script's number as the field holds it: rounded if whole, then clamped. NaN counts as 0. */
 double mt_field_fit(const mt_field *field, double number);
 

@@ -2,7 +2,6 @@
  * only in what is refused and what is brought into range. */
 #include "base/text.h"
 #include "wire/field.h"
-#include "wire/json.h"
 #include "wire/token.h"
 
 #include <math.h>
@@ -58,6 +57,33 @@ bool mt_field_is_choice(const mt_field *field, mt_bytes packed) {
   return false;
 }
 
+static void print_value(mt_reader *reader, mt_buffer *text) {
+  mt_token token = mt_token_read(reader);
+  bool is_map = token.type == MT_TOKEN_MAP;
+  if (is_map || token.type == MT_TOKEN_ARRAY) {
+    mt_buffer_u8(text, is_map ? '{' : '[');
+    for (uint64_t i = 0; i < mt_token_children(token); i++) {
+      if (i > 0)
+        mt_buffer_printf(text, is_map && i % 2 ? ": " : ", ");
+      print_value(reader, text);
+    }
+    mt_buffer_u8(text, is_map ? '}' : ']');
+  } else if (token.type == MT_TOKEN_STRING || token.type == MT_TOKEN_BINARY) {
+    mt_text_append_json(text, token.content);
+  } else if (token.type == MT_TOKEN_BOOL) {
+    mt_buffer_printf(text, token.number != 0 ? "true" : "false");
+  } else if (token.type == MT_TOKEN_NIL) {
+    mt_buffer_printf(text, "null");
+  } else {
+    mt_buffer_printf(text, "%.15g", token.number);
+  }
+}
+
+void mt_field_print_choices(const mt_field *field, mt_buffer *text) {
+  mt_reader reader = mt_reader_of(field->one_of);
+  print_value(&reader, text);
+}
+
 /* Looks at what was packed from `start` on. */
 static bool check_choice(const checker *check, const place *at, const mt_field *field,
                          size_t start) {
@@ -66,7 +92,7 @@ static bool check_choice(const checker *check, const place *at, const mt_field *
       mt_field_is_choice(field, mt_bytes_of(out->data + start, out->size - start)))
     return true;
   mt_buffer choices = {0};
-  mt_json_print(field->one_of, 0, &choices, NULL);
+  mt_field_print_choices(field, &choices);
   refuse(check, at, "must be one of %s", mt_buffer_text(&choices));
   mt_buffer_free(&choices);
   return false;

@@ -70,8 +70,14 @@ void mt_pack_raw(mt_buffer *out, mt_bytes packed) {
 }
 
 void mt_pack_object(mt_buffer *out, const msgpack_object *object) {
-  if (!object) {
+  if (!object || object->type == MSGPACK_OBJECT_NIL) {
     mt_pack_nil(out);
+  } else if (object->type == MSGPACK_OBJECT_BOOLEAN) {
+    mt_pack_bool(out, object->via.boolean);
+  } else if (object->type == MSGPACK_OBJECT_STR) {
+    mt_pack_string(out, mt_bytes_of(object->via.str.ptr, object->via.str.size));
+  } else if (object->type == MSGPACK_OBJECT_BIN) {
+    mt_pack_binary(out, mt_bytes_of(object->via.bin.ptr, object->via.bin.size));
   } else if (object->type == MSGPACK_OBJECT_FLOAT32 || object->type == MSGPACK_OBJECT_FLOAT64) {
     mt_pack_float(out, object->via.f64);
   } else if (object->type == MSGPACK_OBJECT_ARRAY) {
@@ -85,7 +91,7 @@ void mt_pack_object(mt_buffer *out, const msgpack_object *object) {
       mt_pack_object(out, &object->via.map.ptr[i].val);
     }
   } else {
-    msgpack_pack_object(PACKER(out), *object);
+    mt_pack_int(out, object->via.i64);
   }
 }
 

@@ -172,7 +172,7 @@ mt_schema *mt_schema_parse(mt_bytes description, mt_error *error) {
 
   mt_error unread;
   const msgpack_object *map = mt_unpack(&owned->unpacker, schema->description, error);
-  mt_parser parser = {owned->unpacker.zone, error ? error : &unread, !map};
+  mt_parser parser = {&owned->unpacker.arena, error ? error : &unread, !map};
   if (map)
     parse_schema(&parser, map, schema);
   if (!parser.failed)

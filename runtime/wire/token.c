@@ -25,8 +25,9 @@ static mt_token read_integer(mt_reader *reader, unsigned width, bool is_signed) 
   uint64_t bits = read_big_endian(reader, 1u << width);
   uint64_t sign = is_signed ? signs[width] : 0;
   bool huge = !is_signed && bits > INT64_MAX;
-  return (mt_token){huge ? MT_TOKEN_HUGE_INTEGER : MT_TOKEN_INTEGER,
-                    .number = (double)(int64_t)((bits ^ sign) - sign)};
+  int64_t value = (int64_t)((bits ^ sign) - sign);
+  return (mt_token){huge ? MT_TOKEN_HUGE_INTEGER : MT_TOKEN_INTEGER, .number = (double)value,
+                    .integer = value};
 }
 
 static mt_token read_content(mt_reader *reader, mt_token_type type, uint64_t size) {
@@ -35,7 +36,7 @@ static mt_token read_content(mt_reader *reader, mt_token_type type, uint64_t siz
 
 static mt_token read_after(mt_reader *reader, uint8_t lead) {
   if (lead < 0x80 || lead >= 0xe0)
-    return (mt_token){MT_TOKEN_INTEGER, .number = (int8_t)lead};
+    return (mt_token){MT_TOKEN_INTEGER, .number = (int8_t)lead, .integer = (int8_t)lead};
   if (lead < 0xa0)
     return (mt_token){lead < 0x90 ? MT_TOKEN_MAP : MT_TOKEN_ARRAY, .count = lead & 0x0f};
   if (lead < 0xc0)

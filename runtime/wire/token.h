@@ -21,6 +21,7 @@ typedef struct mt_token {
   mt_token_type type;
   uint32_t count;   /* of an array's items or a map's pairs, as claimed; they come next */
   double number;    /* of a bool, an integer or a float */
+  int64_t integer;  /* an integer again, with no rounding */
   mt_bytes content; /* of a string or a bin */
 } mt_token;
 

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-enum { ZONE_CHUNK_BYTES = 1024 };
-
 static const char *flaw_of(mt_token token) {
   switch (token.type) {
   case MT_TOKEN_HUGE_INTEGER:
@@ -57,23 +55,79 @@ mt_bytes mt_unpack_skip(mt_reader *reader) {
   return reader->failed ? (mt_bytes){0} : mt_bytes_of(start.data, start.size - reader->rest.size);
 }
 
+static bool build(mt_arena *arena, mt_reader *reader, msgpack_object *out);
+
+static void *allocate_items(mt_arena *arena, size_t count, size_t size) {
+  return count > 0 && count <= SIZE_MAX / size ? mt_arena_allocate(arena, count * size) : NULL;
+}
+
+static bool build_array(mt_arena *arena, mt_reader *reader, uint32_t count, msgpack_object *out) {
+  msgpack_object *items = allocate_items(arena, count, sizeof *items);
+  *out = (msgpack_object){MSGPACK_OBJECT_ARRAY, .via.array = {count, items}};
+  for (uint32_t i = 0; i < count; i++)
+    if (!items || !build(arena, reader, &items[i]))
+      return false;
+  return true;
+}
+
+static bool build_map(mt_arena *arena, mt_reader *reader, uint32_t count, msgpack_object *out) {
+  msgpack_object_kv *pairs = allocate_items(arena, count, sizeof *pairs);
+  *out = (msgpack_object){MSGPACK_OBJECT_MAP, .via.map = {count, pairs}};
+  for (uint32_t i = 0; i < count; i++)
+    if (!pairs || !build(arena, reader, &pairs[i].key) || !build(arena, reader, &pairs[i].val))
+      return false;
+  return true;
+}
+
+/* From bytes that passed the scan, so it fails only for want of memory. */
+static bool build(mt_arena *arena, mt_reader *reader, msgpack_object *out) {
+  size_t before = reader->rest.size;
+  mt_token token = mt_token_read(reader);
+  msgpack_object_str content = {(uint32_t)token.content.size,
+                                token.content.data ? (const char *)token.content.data : ""};
+  switch (token.type) {
+  case MT_TOKEN_ARRAY:
+    return build_array(arena, reader, token.count, out);
+  case MT_TOKEN_MAP:
+    return build_map(arena, reader, token.count, out);
+  case MT_TOKEN_BOOL:
+    *out = (msgpack_object){MSGPACK_OBJECT_BOOLEAN, .via.boolean = token.number != 0};
+    return true;
+  case MT_TOKEN_INTEGER:
+    out->type =
+        token.integer < 0 ? MSGPACK_OBJECT_NEGATIVE_INTEGER : MSGPACK_OBJECT_POSITIVE_INTEGER;
+    out->via.i64 = token.integer;
+    return true;
+  case MT_TOKEN_FLOAT:
+    out->type = before - reader->rest.size > sizeof(double) ? MSGPACK_OBJECT_FLOAT64
+                                                            : MSGPACK_OBJECT_FLOAT32;
+    out->via.f64 = token.number;
+    return true;
+  case MT_TOKEN_STRING:
+    *out = (msgpack_object){MSGPACK_OBJECT_STR, .via.str = content};
+    return true;
+  case MT_TOKEN_BINARY:
+    *out = (msgpack_object){MSGPACK_OBJECT_BIN, .via.bin = {content.size, content.ptr}};
+    return true;
+  default:
+    *out = (msgpack_object){.type = MSGPACK_OBJECT_NIL};
+    return true;
+  }
+}
+
 const msgpack_object *mt_unpack(mt_unpacker *unpacker, mt_bytes bytes, mt_error *error) {
   if (!mt_unpack_scan(bytes, MT_UNPACK_MAX_DEPTH, error))
     return NULL;
-  if (unpacker->zone)
-    msgpack_zone_clear(unpacker->zone);
-  else
-    unpacker->zone = msgpack_zone_new(ZONE_CHUNK_BYTES);
-  if (unpacker->zone && msgpack_unpack((const char *)bytes.data, bytes.size, NULL, unpacker->zone,
-                                       &unpacker->root) == MSGPACK_UNPACK_SUCCESS)
+  mt_arena_clear(&unpacker->arena);
+  mt_reader reader = mt_reader_of(bytes);
+  if (build(&unpacker->arena, &reader, &unpacker->root))
     return &unpacker->root;
-  mt_fail_memory(error); /* the scan has ruled out every other cause */
+  mt_fail_memory(error);
   return NULL;
 }
 
 void mt_unpacker_free(mt_unpacker *unpacker) {
-  if (unpacker->zone)
-    msgpack_zone_free(unpacker->zone);
+  mt_arena_free(&unpacker->arena);
   *unpacker = (mt_unpacker){0};
 }
 

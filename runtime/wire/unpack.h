@@ -1,11 +1,13 @@
 /* Reading MessagePack that may come from anywhere.
  *
- * msgpack-c allocates whatever a header claims, and accepts bad UTF-8 and trailing bytes, so all
- * bytes are scanned before it sees them. What passes is one whole value, with finite numbers,
- * integers within 64 signed bits and no extension types. */
+ * All bytes are scanned before anything is allocated. What passes is one whole value, with finite
+ * numbers, integers within 64 signed bits, UTF-8 strings and no extension types.
+ *
+ * The objects are msgpack-c's, but the core uses only its headers, which serve every target. */
 #ifndef MT_WIRE_UNPACK_H
 #define MT_WIRE_UNPACK_H
 
+#include "base/arena.h"
 #include "base/error.h"
 
 #include <msgpack.h>
@@ -21,7 +23,7 @@ mt_bytes mt_unpack_skip(mt_reader *reader);
 
 /* Holds the memory of unpacked objects, and reuses it. All zeroes is a fresh one. */
 typedef struct mt_unpacker {
-  msgpack_zone *zone;
+  mt_arena arena;
   msgpack_object root;
 } mt_unpacker;
 

@@ -1,1 +1,1 @@
-mt_module(world USES mt_wire m)
+mt_module(world CORE USES mt_wire m)

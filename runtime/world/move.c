@@ -30,7 +30,7 @@ static void steer(mt_world *world, mt_entity *entity, double dt) {
     mt_vec goal = entity->has_goal ? mt_vec_bounded(entity->goal) : entity->position;
     mt_move_seek(&motion, &parameters, target ? target->position : goal);
     if (fabs(motion.velocity.x) + fabs(motion.velocity.y) > 1e-6)
-      entity->yaw = atan2(motion.velocity.y, motion.velocity.x);
+      entity->yaw = mt_atan2(motion.velocity.y, motion.velocity.x);
   }
   entity->velocity = motion.velocity;
   if (!mt_vec_equal(motion.position, entity->position)) {

@@ -65,12 +65,13 @@ void mt_move_walk(mt_motion *motion, const mt_move_parameters *parameters, mt_ve
 void mt_move_fly(mt_motion *motion, const mt_move_parameters *parameters, mt_vec move, double yaw,
                  double pitch, double roll) {
   move = mt_vec_scale(capped(move, 1), parameters->speed);
-  double left = move.y * cos(roll) - move.z * sin(roll);
-  double lift = move.y * sin(roll) + move.z * cos(roll);
-  double ahead = move.x * cos(pitch) - lift * sin(pitch);
+  double left = move.y * mt_cos(roll) - move.z * mt_sin(roll);
+  double lift = move.y * mt_sin(roll) + move.z * mt_cos(roll);
+  double ahead = move.x * mt_cos(pitch) - lift * mt_sin(pitch);
   fly_at(motion, parameters,
-         mt_vec_of(ahead * cos(yaw) - left * sin(yaw), ahead * sin(yaw) + left * cos(yaw),
-                   move.x * sin(pitch) + lift * cos(pitch)));
+         mt_vec_of(ahead * mt_cos(yaw) - left * mt_sin(yaw),
+                   ahead * mt_sin(yaw) + left * mt_cos(yaw),
+                   move.x * mt_sin(pitch) + lift * mt_cos(pitch)));
 }
 
 void mt_move_seek(mt_motion *motion, const mt_move_parameters *parameters, mt_vec goal) {

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdbool.h>
 
+#include "base/maths.h"
+
 /* No coordinate, size, speed or range is larger than this: the world clamps what it is given. */
 #define MT_WORLD_LIMIT 1e9
 
@@ -106,7 +108,7 @@ static inline mt_vec mt_vec_bounded(mt_vec a) {
 
 /* Pitch is positive upward. */
 static inline mt_vec mt_vec_facing(double yaw, double pitch) {
-  return mt_vec_of(cos(yaw) * cos(pitch), sin(yaw) * cos(pitch), sin(pitch));
+  return mt_vec_of(mt_cos(yaw) * mt_cos(pitch), mt_sin(yaw) * mt_cos(pitch), mt_sin(pitch));
 }
 
 static inline mt_box mt_box_around(mt_vec center, mt_vec half) {

@@ -86,19 +86,6 @@ static void set_logger(lua_State *L, const char *name, mt_level level) {
   lua_setfield(L, -2, name);
 }
 
-/* Finalizers run where no hook can stop them, and weak tables lose entries when the collector
- * pleases. A script may add either key to a metatable that is already in use, so no check in
- * setmetatable would do. But the collector looks them up by two strings that it made at the start:
- * once those are spelt differently, a script's "__gc" and "__mode" are keys like any other. */
-static void disown_metamethods(lua_State *L) {
-  luaL_Buffer buffer; /* a large one registers the one finalizer that Lua itself needs */
-  luaL_buffinitsize(L, &buffer, 2 * sizeof buffer);
-  luaL_pushresult(&buffer);
-  *(char *)lua_pushliteral(L, "__gc") = '\xff';
-  *(char *)lua_pushliteral(L, "__mode") = '\xff';
-  lua_pop(L, 3);
-}
-
 static void open_library(lua_State *L, const char *name, lua_CFunction open,
                          void (*amend)(lua_State *)) {
   luaL_requiref(L, name, open, true);
@@ -107,13 +94,11 @@ static void open_library(lua_State *L, const char *name, lua_CFunction open,
 }
 
 int mt_sandbox_open(lua_State *L) {
-  static const char *const removed[] = {"dofile", "load", "loadfile"};
   static const luaL_Reg replaced[] = {{"pcall", base_pcall},
                                       {"xpcall", base_xpcall},
                                       {"tostring", base_tostring},
                                       {"collectgarbage", base_collectgarbage},
                                       {NULL, NULL}};
-  disown_metamethods(L);
   open_library(L, LUA_GNAME, luaopen_base, mt_sandbox_open_iteration);
   open_library(L, LUA_MATHLIBNAME, luaopen_math, mt_sandbox_open_math);
   open_library(L, LUA_STRLIBNAME, luaopen_string, mt_sandbox_open_string);
@@ -122,10 +107,8 @@ int mt_sandbox_open(lua_State *L) {
 
   lua_pushglobaltable(L);
   luaL_setfuncs(L, replaced, 0);
-  for (size_t i = 0; i < MT_COUNT(removed); i++) {
-    lua_pushnil(L);
-    lua_setfield(L, -2, removed[i]);
-  }
+  lua_pushnil(L);
+  lua_setfield(L, -2, "load");
   set_logger(L, "print", MT_INFO);
   set_logger(L, "warn", MT_WARN);
   lua_newtable(L);

@@ -1,5 +1,7 @@
 /* `math.random` on a generator that is part of the room's state, and a `min` and `max` that can be
  * stopped. */
+#include <math.h>
+
 #include "vm/sandbox.h"
 
 static mt_random *generator(lua_State *L) {
@@ -28,6 +30,7 @@ static int math_randomseed(lua_State *L) {
   if (lua_isnoneornil(L, 1))
     return 0;
   lua_Number seed = luaL_checknumber(L, 1);
+  seed = isnan(seed) ? NAN : seed; /* whose bits would depend on the CPU */
   memcpy(&generator(L)->state, &seed, sizeof seed);
   return 0;
 }

@@ -1,4 +1,6 @@
 /* The string functions that can run for long inside C, or show an address. */
+#include <math.h>
+
 #include "base/array.h"
 #include "vm/sandbox.h"
 #include "vm/sandbox/pattern.h"
@@ -277,6 +279,12 @@ static int string_format(lua_State *L) {
 static int string_pack(lua_State *L) {
   for (const char *at = luaL_checkstring(L, 1); (at = strchr(at, 'c'));) /* c pads to any size */
     mt_vm_reserve(L, 2 * (size_t)(uint32_t)strtoul(++at, NULL, 10));
+  for (int i = lua_gettop(L); i > 1; i--) { /* the bits of a NaN depend on the CPU that made it */
+    if (lua_type(L, i) == LUA_TNUMBER && isnan(lua_tonumber(L, i))) {
+      lua_pushnumber(L, NAN);
+      lua_replace(L, i);
+    }
+  }
   return call_original(L);
 }
 

@@ -1,0 +1,1 @@
+/* Lua includes this, and wasi-libc has none. See unwind.h. */
