@@ -30,6 +30,8 @@ export interface Field {
   fields?: Field[];
   list?: boolean;
   optional?: boolean;
+  /** Its entity's Lua mover writes it, so your own avatar's is predicted. */
+  predicted?: boolean;
   default?: unknown;
   min?: number;
   max?: number;
@@ -51,6 +53,8 @@ export interface Kind {
   size?: number[];
   body?: "solid" | "trigger" | "none";
   mover?: "walk" | "fly" | "seek" | "ballistic" | "client";
+  /** The name of its mover, if that is written in Lua. There is then no `mover`. */
+  lua_mover?: string;
   speed?: number;
   gravity?: number;
   sync?: "tick" | "on_change";
@@ -87,6 +91,8 @@ export interface Schema {
   snapshot_rate?: number;
   max_players?: number;
   input?: "tick" | "on_change";
+  /** With "y" the game is seen from the side. The default is "z". */
+  up?: "y" | "z";
   /** What becomes of a room whose creator changed a setting or added a mod. */
   custom_rooms?: "unsaved" | "saved" | "none";
   mods?: string[];

@@ -43,6 +43,7 @@ export type EntityLook = Hints<
   | "when"
   | "minimap"
   | "material"
+  | "emits"
   | "at"
   | "x"
   | "y"

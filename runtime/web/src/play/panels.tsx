@@ -19,6 +19,7 @@ function steeringOf(scope: Scope): Control[] {
   if (!scope.scene.schema.kinds?.length || move === "none") return [];
   if (move === "cursor") return [[["mouse"], "Move"]];
   const aiming: Control[] = scope.look.aim === false ? [] : [[["mouse"], "Aim"]];
+  if (!flies(scope) && scope.scene.schema.up === "y") return [[["a", "d"], "Move"], ...aiming];
   if (!flies(scope)) return [[["w", "a", "s", "d"], "Move"], ...aiming];
   return [
     [["w", "a", "s", "d"], "Thrust and slide"],

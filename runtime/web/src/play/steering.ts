@@ -65,6 +65,13 @@ export function steer(last: Input, now: Moment, devices: Devices, seconds: numbe
       fields,
     };
   }
+  if (scope.scene.schema.up === "y") {
+    // Up and down are the mover's to use, as for a ladder, so they don't slow a run.
+    const x = chasing ? clamp(cursor.x - from.x, -1, 1) : right;
+    const facing = x === 0 ? last.yaw : x > 0 ? 0 : Math.PI;
+    const yaw = scope.look.aim === false ? facing : heading;
+    return { move: { x, y: up, z: 0 }, yaw, pitch: 0, roll: 0, fields };
+  }
   const radii = flatDistance(from, cursor) / (scope.me?.avatar?.entity.radius ?? 1);
   const pace = chasing
     ? clamp((radii - 1) / (ARRIVAL_RADII - 1), 0, 1)

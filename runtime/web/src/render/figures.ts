@@ -42,6 +42,11 @@ export function liftOf({ scope, camera }: Frame, point: Point, resting = 0): num
     : 0;
 }
 
+/** Gravity pulls down the screen. */
+export function isSideOn(scope: Scope): boolean {
+  return scope.scene.schema.up === "y";
+}
+
 export function isOpenSpace(scope: Scope): boolean {
   const { map, schema } = scope.scene;
   return !map.heights && (schema.kinds ?? []).some((kind) => kind.mover === "fly");
@@ -158,7 +163,14 @@ export function drawBody(frame: Frame, figure: Figure): void {
   }
   if (sprite.shape !== "none") {
     const upright = shape.upright && look.turn !== true && look.spin === undefined;
-    place(upright ? 0 : sprite.angle, sprite.stretch);
+    // Seen from the side, what stands on its feet faces left or right, and doesn't tip over.
+    const stands =
+      isSideOn(scope) &&
+      look.turn !== true &&
+      look.spin === undefined &&
+      !["ballistic", "fly"].includes(sprite.kind?.mover ?? "");
+    place(upright || stands ? 0 : sprite.angle, sprite.stretch);
+    if (stands && !upright && Math.cos(sprite.angle) < 0) pen.scale(-1, 1);
     // A flyer seen from above is shorter when it climbs or dives.
     if (sprite.kind?.mover === "fly")
       pen.scale(Math.max(0.6, Math.cos(sprite.of?.entity.pitch ?? 0)), 1);

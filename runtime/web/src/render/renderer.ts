@@ -16,6 +16,7 @@ import {
   drawShadow,
   figureOf,
   isOpenSpace,
+  isSideOn,
   Trails,
   type Figure,
   type Frame,
@@ -178,7 +179,7 @@ export class Renderer {
   }
 
   private drawFigures(frame: Frame, figures: Figure[]): void {
-    const shadowed = !isOpenSpace(frame.scope);
+    const shadowed = !isOpenSpace(frame.scope) && !isSideOn(frame.scope);
     for (const figure of figures) {
       drawRing(frame, figure);
       if (shadowed && !figure.sprite.flat && figure.sprite.shape !== "none")

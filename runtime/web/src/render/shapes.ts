@@ -82,6 +82,11 @@ const SHAPES = new Map<string, Shape>(
       dark: path("M.4 .25H1.1L0-1.1z"),
       upright: true,
     },
+    runner: {
+      body: path("M-.85-1H.85Q1-1 1-.8V.1Q1 1.1 0 1.1Q-1 1.1-1 .1V-.8Q-1-1-.85-1z"),
+      light: path("M-.2-.1H1V.1Q1 .4 .92 .6H-.2Q-.45 .25-.2-.1z"),
+      dark: path(disc(0.12, 0.25, 0.17) + disc(0.66, 0.25, 0.17)),
+    },
     tree: {
       body: path(spokes(18, [1.1, 0.86])),
       light: path(spokes(14, [0.66, 0.48], 0.2)),

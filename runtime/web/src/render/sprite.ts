@@ -49,6 +49,7 @@ export function spriteOf(
   const flat = shape === "ring" || shape === "area";
   const [long, wide] = kind?.shape === "box" ? (kind.size ?? []) : [];
   const body = long === undefined ? (of?.entity.radius ?? DEFAULT_RADIUS) : long / 2;
+  const tall = kind?.shape === "capsule" && scope.scene.schema.up === "y" ? kind.height : undefined;
   const turns =
     typeof look.turn === "boolean" ? look.turn : kind?.shape !== "box" || look.barrel !== undefined;
   const yaw =
@@ -72,7 +73,7 @@ export function spriteOf(
       0,
       (scope.number(look.radius, subject) ?? body) * (scope.number(look.scale, subject) ?? 1),
     ),
-    stretch: long && wide ? wide / long : 1,
+    stretch: long && wide ? wide / long : tall && body > 0 ? Math.max(1, tall / 2 / body) : 1,
     angle: (turns ? yaw : 0) + (scope.number(look.spin, subject) ?? 0) * scope.scene.world.time,
     opacity: clamp(scope.number(look.opacity, subject) ?? 1, 0, 1),
     layer: scope.number(look.layer, subject) ?? (flat ? -1 : 0),
