@@ -86,7 +86,7 @@ static void take_effects(mt_netsim *sim, mt_netsim_room *host, mt_buffer *effect
   mt_reader reader = mt_reader_of(mt_buffer_bytes(effects));
   for (mt_item item; mt_batch_next(&reader, &item);) {
     size_t count;
-    if (item.kind == MT_EFFECT_FAULT)
+    if (item.kind == MT_EFFECT_FAULT && !sim->expects_faults)
       fail_msg("%s", mt_room_faults(host->room, &count)[item.id].message);
     if (item.kind == MT_EFFECT_REPLY &&
         !mt_data_number(mt_data_get((mt_data){item.data.data, item.data.size, false, 0}, "ok"), 0))
@@ -108,10 +108,15 @@ static void take_effects(mt_netsim *sim, mt_netsim_room *host, mt_buffer *effect
 }
 
 void mt_netsim_load(mt_netsim *sim, size_t room, const char *lua) {
-  mt_netsim_room *host = &sim->rooms[room];
   mt_error error;
   mt_bundle *bundle = mt_bundle_of_text(lua, MT_SOURCE_DIR "/scripts", &error);
   assert_ok(bundle, error);
+  mt_netsim_load_bundle(sim, room, bundle);
+}
+
+void mt_netsim_load_bundle(mt_netsim *sim, size_t room, mt_bundle *bundle) {
+  mt_netsim_room *host = &sim->rooms[room];
+  mt_error error;
   mt_room_options options = {room ? "1" : "0", bundle, .seed = sim->link.seed, &sim->limits};
   mt_room *old = host->room;
   assert_ok(host->room = mt_room_create(&options, &error), error);

@@ -38,6 +38,7 @@ typedef struct mt_netsim {
   mt_link_options link;
   mt_limits limits;
   bool comparing;
+  bool expects_faults; /* a script's error doesn't fail the test */
   int64_t frame; /* between two of a client's frames */
   /* Optional. Called after a client has drawn a frame, and after it has applied a snapshot. */
   void (*on_frame)(mt_netsim_peer *peer);
@@ -58,6 +59,7 @@ void mt_netsim_destroy(mt_netsim *sim);
 
 /* Opens the room with this init.lua, or reloads it. A script's error fails the test. */
 void mt_netsim_load(mt_netsim *sim, size_t room, const char *lua);
+void mt_netsim_load_bundle(mt_netsim *sim, size_t room, mt_bundle *bundle); /* and releases it */
 void mt_netsim_eval(mt_netsim *sim, size_t room, const char *lua);
 
 /* A new client that asks for room 0. */
