@@ -133,7 +133,10 @@ end
 ---@return number
 local function draw_bars(kind, entity, x, top)
   for _, field in ipairs(kind.fields or {}) do
-    local value, full = entity[field.name], field.max or field.default
+    local most = (field.look or {}).max
+    most = type(most) == "table" and entity[most.by] or most
+    local value = entity[field.name]
+    local full = type(most) == "number" and most or field.max or field.default
     if field.show == "bar" and type(value) == "number" and full then
       top = top - 6
       graphics.setColor(0, 0, 0, 0.6)

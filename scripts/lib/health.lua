@@ -2,6 +2,7 @@
 ---
 --- Rules:  can_hurt(hit), damage(hit)
 --- Events: health.hurt(hit), health.died(hit), health.healed(entity, amount)
+local options = require "lib.options"
 local recovery = require "lib.recovery"
 
 local health = {}
@@ -15,27 +16,54 @@ local health = {}
 ---@type table<string, integer>
 local full_health = {}
 
---- Gives a kind of entity a `health` field, which starts full and shows as a bar.
+---@type table<string, boolean>
+local varies = {}
+
+--- Gives a kind of entity a `health` field, which starts full and shows as a bar. With `varies`,
+--- each entity of the kind has a `full_health` of its own too.
 ---@param kind string
 ---@param full integer
-function health.give(kind, full)
+---@param given? { varies?: boolean }
+function health.give(kind, full, given)
   if type(full) ~= "number" or full < 1 then
     error(('write health.give("%s", N), where N is at least 1'):format(kind), 2)
   end
   full = math.floor(full)
   full_health[kind] = full
-  game.entity(kind, {
-    fields = {
-      health = { type = "u32", default = full, max = full, show = "bar", label = "Health" },
-    },
-  })
+  varies[kind] = options.apply({}, given, { varies = "boolean" }).varies or varies[kind]
+  local bar = { type = "u32", default = full, max = full, show = "bar", label = "Health" }
+  local fields = { health = bar }
+  if varies[kind] then
+    bar.max, bar.look = math.huge, { max = { by = "full_health" } }
+    fields.full_health = { type = "u32", default = full, min = 1 }
+  end
+  game.entity(kind, { fields = fields })
 end
 
 --- The most health that the entity can have; nil if its kind has none.
 ---@param entity Entity
 ---@return integer?
 function health.full(entity)
-  return full_health[entity.kind]
+  return varies[entity.kind] and entity.full_health or full_health[entity.kind]
+end
+
+--- Sets the most health that this one entity can have, or with nil goes back to its kind's. It
+--- gains as much health as its maximum does, and loses only what is now too much.
+---@param entity Entity
+---@param full? integer
+function health.set_full(entity, full)
+  if not varies[entity.kind] then
+    local advice = 'write health.give("%s", %d, { varies = true }) to let each have its own maximum'
+    error(advice:format(entity.kind, full_health[entity.kind] or 100), 2)
+  elseif full ~= nil and not (type(full) == "number" and full >= 1) then
+    error("write health.set_full(entity, N), where N is at least 1", 2)
+  end
+  local before = entity.full_health
+  entity.full_health = full and math.floor(full)
+  if entity.health > 0 then
+    local gain = math.max(entity.full_health - before, 0)
+    entity.health = math.min(entity.health + gain, entity.full_health)
+  end
 end
 
 --- False for nil, for what is gone, and for what has no health.
@@ -143,14 +171,14 @@ end
 --- Handles `health.died` with a function that is safe to call twice. It is called again, at the end
 --- of the tick, if the entity still lies there: it may have been cut off, or never reached.
 ---@param fn fun(hit: Hit)
----@param options { id: string, order?: number }
-function health.on_death(fn, options)
-  game.on("health.died", fn, options)
+---@param given { id: string, order?: number }
+function health.on_death(fn, given)
+  game.on("health.died", fn, given)
   game.on("health.unfinished", function(hit)
-    if game.handler(options.id) == fn then
+    if game.handler(given.id) == fn then
       fn(hit)
     end
-  end, { id = options.id .. ".again", order = options.order })
+  end, { id = given.id .. ".again", order = given.order })
 end
 
 game.on("tick", function()
@@ -227,7 +255,7 @@ function health.heal(entity, amount)
   if not health.alive(entity) then
     return 0
   end
-  local restored = math.floor(math.min(amount, full_health[entity.kind] - entity.health))
+  local restored = math.floor(math.min(amount, health.full(entity) - entity.health))
   if restored <= 0 then
     return 0
   end

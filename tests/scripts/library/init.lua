@@ -40,6 +40,7 @@ game.entity("rock", {})
 game.entity("ball", { mover = "ballistic", body = "none", radius = 0.1, lifetime = 5 })
 health.give("pawn", 100)
 health.give("crate", 100)
+health.give("knight", 100, { varies = true })
 
 weapons.define("pistol", { damage = 99, magazine = 2, spare = 3, reload = 1, cooldown = 0.25 })
 weapons.define("pistol", { damage = 10 })
