@@ -1,6 +1,7 @@
-mt_module(modes USES mt_vm mt_world mt_system mt_wire_json)
+mt_module(modes USES mt_vm mt_world mt_system mt_wire_json
+                     PkgConfig::expat PkgConfig::sodium PkgConfig::zlib PkgConfig::zstd)
 
-foreach(module audit bytecode defined describe environment expect files game hints inspect lint
+foreach(module audit bytecode data defined describe environment expect files game hints inspect lint
                loader pointers settings testing validators)
   mt_embed(mt_modes mt_lua_${module} lua/${module}.lua)
 endforeach()

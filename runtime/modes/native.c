@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "modes/compiled.h"
+#include "modes/data/tiles.h"
 #include "modes/loaded.h"
 #include "vm/blame.h"
 #include "vm/convert.h"
@@ -155,6 +156,8 @@ static int native_file_text(lua_State *L) {
 
 static void add_names(lua_State *L, const mt_sources *sources) {
   MT_EACH (source, sources) {
+    if ((*source)->is_data)
+      continue;
     lua_pushboolean(L, true);
     lua_setfield(L, -2, (*source)->name);
   }
@@ -166,6 +169,59 @@ static int native_file_names(lua_State *L) {
   add_names(L, &bundle->sources);
   if (bundle->set)
     add_names(L, &bundle->set->lib);
+  return 1;
+}
+
+static int native_data_names(lua_State *L) {
+  lua_Integer count = 0;
+  lua_newtable(L);
+  MT_EACH (source, &bundle_of(L)->sources) {
+    if (!(*source)->is_data)
+      continue;
+    lua_pushstring(L, (*source)->name);
+    lua_rawseti(L, -2, ++count);
+  }
+  return 1;
+}
+
+static int return_problem(lua_State *L, const char *problem) {
+  lua_pushnil(L);
+  lua_pushstring(L, problem);
+  return 2;
+}
+
+static int native_read_data(lua_State *L) {
+  const mt_source *source = find_file(L);
+  if (!source || !source->is_data)
+    return 0;
+  if (source->problem)
+    return return_problem(L, source->problem);
+  mt_convert_push_packed_any(L, source->code);
+  return 1;
+}
+
+static int native_decode_tiles(lua_State *L) {
+  lua_Integer cells = luaL_checkinteger(L, 3);
+  if (cells < 0 || cells > MT_TILES_MOST_CELLS)
+    return return_problem(L, lua_pushfstring(L, "it may have %d cells", MT_TILES_MOST_CELLS));
+  mt_buffer *tiles = &mt_vm_of(L)->scratch;
+  mt_buffer_clear(tiles);
+  mt_error problem;
+  if (!mt_tiles_decode(check_bytes(L, 1), luaL_checkstring(L, 2), (size_t)cells, tiles, &problem))
+    return return_problem(L, problem.text);
+  lua_pushlstring(L, (const char *)tiles->data, tiles->size);
+  return 1;
+}
+
+static int native_calling_folder(lua_State *L) {
+  lua_Debug frame;
+  for (int level = 0; lua_getstack(L, level, &frame) && lua_getinfo(L, "S", &frame); level++) {
+    if (frame.source[0] == '@' && strncmp(frame.source, "@lib/", strlen("@lib/")) != 0) {
+      lua_pushlstring(L, frame.source + 1, strcspn(frame.source + 1, "/"));
+      return 1;
+    }
+  }
+  lua_pushstring(L, bundle_of(L)->mode);
   return 1;
 }
 
@@ -315,6 +371,9 @@ static int native_hash(lua_State *L) {
 
 static int open_native(lua_State *L) {
   static const luaL_Reg functions[] = {{"begin_pass", native_begin_pass},
+                                       {"calling_folder", native_calling_folder},
+                                       {"data_names", native_data_names},
+                                       {"decode_tiles", native_decode_tiles},
                                        {"fail", native_fail},
                                        {"file_names", native_file_names},
                                        {"file_text", native_file_text},
@@ -334,6 +393,7 @@ static int open_native(lua_State *L) {
                                        {"pairs", mt_sandbox_raw_pairs},
                                        {"path", native_path},
                                        {"program", native_program},
+                                       {"read_data", native_read_data},
                                        {"schema_problem", native_schema_problem},
                                        {"site", native_site},
                                        {"suggest", native_suggest},

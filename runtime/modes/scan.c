@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "modes/compiled.h"
+#include "modes/data/formats.h"
 #include "system/file.h"
 
 /* These keep a wrong path, such as a home folder, from taking minutes. */
@@ -101,8 +102,11 @@ static bool read_file(const file_tree *tree, const char *name, const char *path,
                  (long long)size, limit);
   else if (!mt_file_read(path, limit, &text, &problem))
     text.size = 0;
-  bool good = !text.failed && mt_sources_add(tree->sources, name, path, mt_buffer_bytes(&text),
-                                             problem.text[0] ? problem.text : NULL);
+  const mt_data_format *format = mt_data_format_of(name);
+  bool is_foreign = format && !mt_data_format_accepts(format, mt_buffer_bytes(&text));
+  bool good = !text.failed &&
+              (is_foreign || mt_sources_add(tree->sources, name, path, mt_buffer_bytes(&text),
+                                            problem.text[0] ? problem.text : NULL));
   mt_buffer_free(&text);
   return good || mt_fail_memory(tree->scan->error);
 }
@@ -122,7 +126,7 @@ static bool read_tree(const file_tree *tree, const char *name, const char *path,
     if (!good || !join(child_name, name, entry) || !join(child, path, entry) ||
         stat(child, &status) != 0)
       continue;
-    if (S_ISREG(status.st_mode) && is_lua(entry))
+    if (S_ISREG(status.st_mode) && (is_lua(entry) || mt_data_format_of(entry)))
       good = read_file(tree, child_name, child, status.st_size);
     else if (S_ISDIR(status.st_mode) && depth < MAX_DEPTH && stays_inside(tree, child) &&
              strcmp(child_name, "lib/meta") != 0) /* annotations, which only editors read */

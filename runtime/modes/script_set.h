@@ -28,13 +28,14 @@ mt_script_set *mt_script_set_load(mt_bytes saved, const mt_limits *limits, mt_er
 mt_script_set *mt_script_set_retain(mt_script_set *set);
 void mt_script_set_release(mt_script_set *set); /* NULL is fine */
 
-/* One script file. */
+/* One script, or one data file (modes/data/formats.h). */
 typedef struct mt_source {
   const char *name;    /* "space/init.lua": the same on every machine */
   const char *path;    /* where a person finds it */
   mt_bytes text;       /* without a BOM */
-  mt_bytes code;       /* compiled; no bytes if there is a problem */
+  mt_bytes code;       /* compiled, or decoded; no bytes if there is a problem */
   const char *problem; /* `file:line: text` if it can't be read or compiled, else NULL */
+  bool is_data;
 } mt_source;
 
 typedef struct mt_folder {

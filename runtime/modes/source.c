@@ -1,4 +1,5 @@
-/* Script files: taking them as editors really save them, and compiling each once. */
+/* A version's files: taking them as editors really save them, and compiling or decoding each once.
+ */
 #include <lauxlib.h>
 #include <limits.h>
 #include <stdio.h>
@@ -6,6 +7,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "modes/compiled.h"
+#include "modes/data/formats.h"
 
 enum { LONGEST_QUOTE = 128, LONGEST_CHAIN = 500 };
 
@@ -120,6 +122,16 @@ static bool compile(shared_source *shared, const char *chunk, mt_error *problem)
   return status != LUA_ERRMEM && !shared->code.failed;
 }
 
+/* Likewise for a data file. */
+static bool decode(shared_source *shared, const mt_data_format *format, mt_error *problem) {
+  mt_error why;
+  if (format->decode(shared->source.text, &shared->code, &why))
+    shared->source.code = mt_buffer_bytes(&shared->code);
+  else
+    mt_error_set(problem, "%s:%s", shared->source.path, why.text);
+  return !shared->code.failed;
+}
+
 static bool add(mt_sources *sources, mt_source from, const char *chunk) {
   shared_source *shared = calloc(1, sizeof *shared);
   if (!shared)
@@ -131,10 +143,13 @@ static bool add(mt_sources *sources, mt_source from, const char *chunk) {
   source->name = strdup(from.name);
   source->path = strdup(from.path);
   source->text = mt_bytes_of(mt_bytes_copy(from.text), from.text.size);
+  const mt_data_format *format = mt_data_format_of(from.name);
+  source->is_data = format != NULL;
   mt_error problem;
   mt_error_set(&problem, "%s", from.problem ? from.problem : "");
-  bool good = source->name && source->path && source->text.data &&
-              (from.problem || compile(shared, chunk, &problem));
+  bool good = source->name && source->path && source->text.data;
+  if (good && !from.problem)
+    good = format ? decode(shared, format, &problem) : compile(shared, chunk, &problem);
   if (good && problem.text[0]) {
     source->problem = strdup(problem.text);
     good = source->problem != NULL;
@@ -153,7 +168,7 @@ bool mt_sources_add(mt_sources *sources, const char *name, const char *path, mt_
 
 /* clang-format off */
 #define RUNTIME_MODULES(X) \
-  X(audit) X(bytecode) X(defined) X(describe) X(environment) X(expect) X(files) X(game) \
+  X(audit) X(bytecode) X(data) X(defined) X(describe) X(environment) X(expect) X(files) X(game) \
   X(hints) X(inspect) X(lint) X(loader) X(pointers) X(settings) X(testing) X(validators)
 /* clang-format on */
 
@@ -261,6 +276,8 @@ bool mt_source_is_test(const mt_source *source) {
 
 bool mt_source_each_quote(const mt_source *source, bool (*visit)(void *context, const char *quote),
                           void *context) {
+  if (source->is_data)
+    return true;
   for (const char *at = (const char *)source->text.data; (at = strpbrk(at, "\"'")); at++) {
     size_t size = strcspn(at + 1, "\"'\n");
     if (size == 0 || size >= LONGEST_QUOTE || at[1 + size] != *at)

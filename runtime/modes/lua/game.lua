@@ -1,4 +1,5 @@
 --- The `game` global: it collects what the files declare into a draft.
+local data = require "lua.data"
 local native = require "lua.native"
 local validators = require "lua.validators"
 
@@ -320,6 +321,9 @@ function game.new(draft, own, emit)
         return declarers[name](draft, ...)
       end)
     end
+  end
+  for name, fn in pairs(data) do
+    members[name] = native.wrap(fn)
   end
   members.emit = native.wrap(function()
     fail("game.emit belongs in a handler; there is no match yet while the files load")

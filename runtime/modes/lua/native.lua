@@ -5,6 +5,19 @@ local native = {}
 --- Reseeds the load-time generator, and forgets what an earlier pass printed.
 function native.begin_pass() end
 
+---@return string folder of the nearest running script outside the library, or else the mode's
+function native.calling_folder() end
+
+---@return string[] names of the version's files that aren't scripts, in order
+function native.data_names() end
+
+---@param base64 string
+---@param compression string
+---@param cells integer
+---@return string? tiles
+---@return string? problem
+function native.decode_tiles(base64, compression, cells) end
+
 --- Raises an error that blames the nearest line of a script.
 ---@param message string
 function native.fail(message) end
@@ -89,6 +102,12 @@ function native.path(name) end
 
 ---@return Program the VM's latest
 function native.program() end
+
+--- Returns nothing if there is no such file.
+---@param name string
+---@return any content a new copy
+---@return string? problem
+function native.read_data(name) end
 
 ---@param description string
 ---@return string?

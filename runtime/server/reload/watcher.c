@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "modes/data/formats.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -39,9 +40,9 @@ static void release(mt_watcher *watcher) {
   free(watcher);
 }
 
-static bool is_script(const char *name) {
+static bool is_source(const char *name) {
   size_t size = strlen(name);
-  return size > 4 && strcasecmp(name + size - 4, ".lua") == 0;
+  return (size > 4 && strcasecmp(name + size - 4, ".lua") == 0) || mt_data_format_of(name);
 }
 
 static void on_quiet(uv_timer_t *timer) {
@@ -64,7 +65,7 @@ static void note_change(mt_watcher *watcher) {
 /* A name with no dot that comes or goes may be a folder. The survey finds those with one. */
 static void on_event(uv_fs_event_t *watch, const char *name, int events, int status) {
   if (status < 0 || !name ||
-      (name[0] != '.' && (is_script(name) || ((events & UV_RENAME) && !strchr(name, '.')))))
+      (name[0] != '.' && (is_source(name) || ((events & UV_RENAME) && !strchr(name, '.')))))
     note_change(watch->data);
 }
 
@@ -78,7 +79,7 @@ static uint64_t fingerprint_directory(const char *path) {
   for (const struct dirent *entry; (entry = readdir(directory));) {
     struct stat file;
     if (entry->d_name[0] == '.' || fstatat(dirfd(directory), entry->d_name, &file, 0) != 0 ||
-        !(S_ISDIR(file.st_mode) || is_script(entry->d_name)))
+        !(S_ISDIR(file.st_mode) || is_source(entry->d_name)))
       continue;
     uint64_t numbers[] = {mt_hash(mt_bytes_of_text(entry->d_name)), file.st_ino, 0, 0};
     if (!S_ISDIR(file.st_mode)) {

@@ -194,6 +194,24 @@ function game.off(id) end
 ---@return function?
 function game.handler(id) end
 
+--- A map, tileset, template or project of Tiled's, as a new table in the shape of Tiled's JSON.
+---@param file string its path from the folder of the mode or mod that calls
+---@return table? content
+---@return string? problem
+function game.read(file) end
+
+--- The paths of all that `game.read` can read in that folder, in order.
+---@return string[]
+function game.files() end
+
+--- The tiles of a layer that Tiled has exported in Base64, as four bytes for each cell.
+---@param text string
+---@param compression ""|"zlib"|"gzip"|"zstd"
+---@param cells integer
+---@return string? tiles
+---@return string? problem
+function game.decode_tiles(text, compression, cells) end
+
 --- Runs the handlers of a script's own event, now. Call it from a handler.
 ---@param event string
 ---@param ... any

@@ -1,0 +1,79 @@
+#include "modes/data/formats.h"
+
+#include <strings.h>
+
+#include "base/array.h"
+#include "modes/data/tiles.h"
+#include "modes/data/tmx.h"
+#include "wire/json.h"
+
+/* As mt_json_pack, but strings go as bins, since a layer's tiles are no text. */
+static void pack(json_t *value, mt_buffer *out) {
+  mt_bytes text = mt_bytes_of(json_string_value(value), json_string_length(value));
+  if (json_is_object(value)) {
+    const char *key;
+    json_t *member;
+    mt_pack_map(out, json_object_size(value));
+    json_object_foreach(value, key, member) {
+      mt_pack_text(out, key);
+      pack(member, out);
+    }
+  } else if (json_is_array(value)) {
+    mt_pack_array(out, json_array_size(value));
+    for (size_t i = 0; i < json_array_size(value); i++)
+      pack(json_array_get(value, i), out);
+  } else if (json_is_string(value)) {
+    mt_pack_binary(out, text);
+  } else {
+    mt_json_pack(value, out);
+  }
+}
+
+/* Takes the document, which may be NULL after an error. */
+static bool pack_tiled(json_t *document, mt_buffer *packed, mt_error *error) {
+  if (!document)
+    return false;
+  mt_error why;
+  bool good = mt_tiles_decode_layers(document, &why);
+  if (good)
+    pack(document, packed);
+  json_decref(document);
+  return good || mt_fail(error, "1: %s", why.text);
+}
+
+static bool decode_tiled_xml(mt_bytes content, mt_buffer *packed, mt_error *error) {
+  return pack_tiled(mt_tmx_read(content, error), packed, error);
+}
+
+static bool decode_tiled_json(mt_bytes content, mt_buffer *packed, mt_error *error) {
+  json_error_t problem;
+  json_t *document = json_loadb((const char *)content.data, content.size, 0, &problem);
+  if (!document)
+    mt_error_set(error, "%d: this is not JSON in UTF-8 (%s); save it again in Tiled",
+                 problem.line > 0 ? problem.line : 1, problem.text);
+  return pack_tiled(document, packed, error);
+}
+
+static const mt_data_format formats[] = {
+    {".tmx", NULL, decode_tiled_xml},
+    {".tsx", "<tileset", decode_tiled_xml},
+    {".tx", NULL, decode_tiled_xml},
+    {".tmj", NULL, decode_tiled_json},
+    {".tsj", NULL, decode_tiled_json},
+    {".tj", NULL, decode_tiled_json},
+    {".json", "\"tilewidth\"", decode_tiled_json},
+    {".tiled-project", NULL, decode_tiled_json},
+};
+
+const mt_data_format *mt_data_format_of(const char *name) {
+  const char *extension = strrchr(name, '.');
+  for (size_t i = 0; extension && i < MT_COUNT(formats); i++)
+    if (strcasecmp(extension, formats[i].extension) == 0)
+      return &formats[i];
+  return NULL;
+}
+
+bool mt_data_format_accepts(const mt_data_format *format, mt_bytes content) {
+  return !format->marker || (content.size > 0 && memmem(content.data, content.size, format->marker,
+                                                        strlen(format->marker)));
+}
