@@ -36,7 +36,7 @@ static mt_bytes text_of(const mt_program *program, const mt_handler *handler) {
 
 mt_mark mt_outline_mark(const mt_program *program, const mt_handler *handler) {
   mt_mark mark = {""};
-  if (handler->kind != MT_HANDLER_EVENT ||
+  if (handler->kind != MT_HANDLER_EVENT || handler->wakes_tasks ||
       (strcmp(handler->event, "start") != 0 && strcmp(handler->event, "join") != 0))
     return mark;
   mt_bytes identity = handler->id ? mt_bytes_of_text(handler->id) : text_of(program, handler);

@@ -60,9 +60,11 @@ static mt_handler read_handler(lua_State *L) {
   };
   lua_getfield(L, -1, "catch_up");
   handler.catch_up = lua_toboolean(L, -1);
-  lua_getfield(L, -2, "fn");
+  lua_getfield(L, -2, "wakes_tasks");
+  handler.wakes_tasks = lua_toboolean(L, -1);
+  lua_getfield(L, -3, "fn");
   handler.function = luaL_ref(L, LUA_REGISTRYINDEX);
-  lua_pop(L, 1);
+  lua_pop(L, 2);
   return handler;
 }
 
@@ -81,7 +83,8 @@ static void read_handlers(lua_State *L, mt_loaded *loaded) {
   mt_handlers *runs[] = {
       [MT_HANDLER_EVENT] = &loaded->events,          [MT_HANDLER_PACKET] = &loaded->packets,
       [MT_HANDLER_EVERY] = &program->every,          [MT_HANDLER_BOT] = &program->bots,
-      [MT_HANDLER_MIGRATION] = &program->migrations, [MT_HANDLER_VISIBLE] = &program->visibility};
+      [MT_HANDLER_MIGRATION] = &program->migrations, [MT_HANDLER_VISIBLE] = &program->visibility,
+      [MT_HANDLER_TASK] = &(mt_handlers){0}}; /* these are found by name */
   mt_handler *items = allocate_for(program, "handlers", sizeof *items);
   program->handlers.items = items;
   for (size_t i = 0; lua_rawgeti(L, -1, (lua_Integer)i + 1) != LUA_TNIL; i++, lua_pop(L, 1)) {
@@ -131,6 +134,10 @@ static void push_request(lua_State *L, const mt_program_options *options) {
     lua_pushcfunction(L, options->emit);
     lua_setfield(L, -2, "emit");
   }
+  if (options->open_waits) {
+    lua_pushcfunction(L, options->open_waits);
+    lua_setfield(L, -2, "open_waits");
+  }
 }
 
 static int load(lua_State *L) {
@@ -153,6 +160,9 @@ static int load(lua_State *L) {
   read_maps(L, program);
   mt_loaded_push_member(program, "name_of");
   program->code.name_of = luaL_ref(L, LUA_REGISTRYINDEX);
+  if (mt_loaded_push_member(program, "tasks") == LUA_TNIL)
+    lua_newtable(L);
+  program->tasks = luaL_ref(L, LUA_REGISTRYINDEX);
   mt_loaded_forget_loader(L);
   return 0;
 }
@@ -175,6 +185,7 @@ mt_program *mt_program_load(mt_vm *vm, const mt_program_options *options, mt_err
   }
   loaded->program = (mt_program){.code = {write_path, LUA_NOREF, LUA_NOREF, NULL},
                                  .vm = vm,
+                                 .tasks = LUA_NOREF,
                                  .bundle = mt_bundle_retain(options->bundle)};
   loaded->table = LUA_NOREF;
   loaded->tests = earlier ? earlier->tests : NULL;
@@ -211,6 +222,7 @@ void mt_program_free(mt_program *program) {
     luaL_unref(vm->L, LUA_REGISTRYINDEX, ((mt_loaded *)program)->table);
     luaL_unref(vm->L, LUA_REGISTRYINDEX, program->code.name_of);
     luaL_unref(vm->L, LUA_REGISTRYINDEX, program->code.watched);
+    luaL_unref(vm->L, LUA_REGISTRYINDEX, program->tasks);
   }
   free((void *)program->handlers.items);
   free(program->maps.items);

@@ -39,6 +39,7 @@ typedef enum mt_handler_kind {
   MT_HANDLER_BOT,       /* `event` is "bot" */
   MT_HANDLER_MIGRATION, /* `event` is "migrate", and `id` its name */
   MT_HANDLER_VISIBLE,   /* `event` is "visible" */
+  MT_HANDLER_TASK,      /* `event` is "task", a space and its name */
 } mt_handler_kind;
 
 typedef struct mt_handler {
@@ -49,6 +50,7 @@ typedef struct mt_handler {
   int function;
   double order, interval; /* `interval` is in seconds, for `every` */
   bool catch_up;
+  bool wakes_tasks; /* no script added it: it passes a core event on to `wait_for` */
 } mt_handler;
 
 /* A run of the program's handlers, in the order in which to call them. */
@@ -75,6 +77,7 @@ typedef struct mt_program {
     mt_program_map *items; /* as declared: a room starts on the first */
     size_t count;
   } maps;
+  int tasks; /* a reference; see modes/tasks.h */
 } mt_program;
 
 /* The one that is loading, else the latest that loaded, or NULL. */
@@ -87,8 +90,9 @@ typedef struct mt_program_options {
   /* A MessagePack map of overrides, or no bytes. So that an edit can't strand a room, one that no
    * longer fits is brought into range, or else ignored. */
   mt_bytes settings;
-  lua_CFunction push_room; /* returns the `room` global; may be NULL */
-  lua_CFunction emit;      /* is `game.emit`, called only while running; may be NULL */
+  lua_CFunction push_room;  /* returns the `room` global; may be NULL */
+  lua_CFunction emit;       /* is `game.emit`, called only while running; may be NULL */
+  lua_CFunction open_waits; /* returns the functions that tasks wait with; may be NULL */
 } mt_program_options;
 
 /* Runs the files under a budget of load_cpu_ms, and no handler. The new program becomes the VM's;

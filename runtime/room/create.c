@@ -1,7 +1,8 @@
 /* Making a room, and destroying it. */
 #include "base/text.h"
+#include "room/bind_task.h"
 #include "room/class.h"
-#include "room/dispatch.h"
+#include "room/emit.h"
 #include "room/report.h"
 #include "room/seat.h"
 #include "room/visibility.h"
@@ -15,7 +16,8 @@ bool mt_room_load_program(mt_room *room, mt_bundle *bundle, mt_error *error) {
   mt_program_options options = {.bundle = bundle,
                                 .settings = mt_buffer_bytes(&room->settings),
                                 .push_room = push_room,
-                                .emit = mt_dispatch_emit};
+                                .emit = mt_emit,
+                                .open_waits = mt_task_open_waits};
   room->program = mt_program_load(room->vm, &options, error);
   if (!room->program)
     return false;
@@ -72,6 +74,7 @@ void mt_room_clear(mt_room *room) {
   mt_visibility_free(room);
   mt_report_free_faults(room);
   mt_array_free(&room->timers);
+  mt_array_free(&room->due_tasks);
   mt_array_free(&room->player_overruns);
   mt_array_free(&room->open_fields);
   mt_array_free(&room->hits);

@@ -177,12 +177,14 @@ static bool all_live(lua_State *L, int first, int count) {
 void mt_dispatch(lua_State *L, mt_handlers handlers, int arguments, int needed) {
   mt_room *room = mt_room_of(L);
   int first = lua_gettop(L) - arguments + 1;
+  uint64_t waits_before = room->waits_made;
   luaL_checkstack(L, arguments + 2, "too many arguments for an event");
   for (size_t i = 0; i < handlers.count && !room->overrun_blamed; i++) {
     if (i > 0 && !all_live(L, first, needed))
       break;
     for (int argument = 0; argument < arguments; argument++)
       lua_pushvalue(L, first + argument);
+    room->waits_before_event = waits_before;
     mt_dispatch_call(L, &handlers.items[i], arguments, 0);
   }
   lua_pop(L, arguments);
@@ -206,13 +208,6 @@ mt_bytes mt_dispatch_check_event(lua_State *L, int index) {
                 "name, like \"my.%.*s\"",
                 MT_BYTES_ARGS(name), MT_BYTES_ARGS(name));
   return name;
-}
-
-int mt_dispatch_emit(lua_State *L) {
-  mt_room *room = mt_room_acting(L, "game.emit");
-  mt_bytes name = mt_dispatch_check_event(L, 1);
-  mt_dispatch(L, mt_program_event(room->program, name), lua_gettop(L) - 1, 0);
-  return 0;
 }
 
 void mt_room_set_profiling(mt_room *room, bool on) {

@@ -44,7 +44,4 @@ void mt_dispatch_discount(mt_room *room, uint32_t spent_before);
 /* The name of a script's own event, from that argument. */
 mt_bytes mt_dispatch_check_event(lua_State *L, int index);
 
-/* This is `game.emit`. */
-int mt_dispatch_emit(lua_State *L);
-
 #endif

@@ -5,6 +5,7 @@
 #include "room/field.h"
 #include "room/report.h"
 #include "room/seat.h"
+#include "room/task.h"
 
 void mt_entity_remove(mt_room *room, uint32_t id) {
   mt_entity *entity = mt_world_find(room->world, id);
@@ -16,6 +17,7 @@ void mt_entity_remove(mt_room *room, uint32_t id) {
   room->packed_bytes -=
       mt_field_packed_bytes(&room->schema->kinds.items[entity->kind].fields, entity->fields);
   mt_world_remove(room->world, entity);
+  mt_task_end_owned(room, mt_handle_of_entity(id));
   mt_subject_forget(room, mt_handle_of_entity(id));
   room->removed_any = true;
 }

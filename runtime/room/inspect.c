@@ -1,7 +1,9 @@
 /* Script state as a tree for people. It is cut short by depth, by breadth and in all, so cycles end
  * and a huge state stays cheap; and it runs no script and changes nothing. */
 #include "base/text.h"
+#include "modes/tasks.h"
 #include "room/subject.h"
+#include "room/task_record.h"
 #include "room/timer.h"
 #include "vm/keys.h"
 #include "wire/pack.h"
@@ -133,31 +135,96 @@ static void pack_entities(lua_State *L, inspector *tree, const mt_room *room) {
   mt_pack_array_at(tree->out, start, shown);
 }
 
-static void pack_timers(lua_State *L, inspector *tree, const mt_room *room) {
-  mt_timer_tidy(L);
-  size_t shown = room->timers.count < WIDEST ? room->timers.count : WIDEST;
-  mt_pack_array(tree->out, shown);
-  for (const mt_timer *timer = room->timers.items; shown-- > 0; timer++) {
-    mt_pack_map(tree->out, 3);
-    mt_pack_key_int(tree->out, "id", (int64_t)timer->id);
-    mt_pack_key_number(tree->out, "seconds_left", timer->due - room->time);
-    mt_pack_text(tree->out, "call");
-    mt_timer_push(L, timer->id);
-    pack_value(L, tree, 0);
+static void pack_timer(lua_State *L, inspector *tree, const mt_timer *timer) {
+  mt_pack_map(tree->out, 3);
+  mt_pack_key_int(tree->out, "id", (int64_t)timer->id);
+  mt_pack_key_number(tree->out, "seconds_left", timer->due - mt_room_of(L)->time);
+  mt_pack_text(tree->out, "call");
+  mt_timer_push(L, timer->id);
+  pack_value(L, tree, 0);
+}
+
+/* Pops the value, and counts it unless it is nil. */
+static size_t pack_member(lua_State *L, inspector *tree, const char *key) {
+  if (lua_isnil(L, -1)) {
+    lua_pop(L, 1);
+    return 0;
   }
+  mt_pack_text(tree->out, key);
+  pack_value(L, tree, 0);
+  return 1;
+}
+
+static void push_task_line(lua_State *L, int task) {
+  lua_rawgeti(L, task, MT_TASK_OUTLINE);
+  const mt_handler *handler = mt_tasks_find(mt_room_of(L)->program);
+  if (!handler)
+    return;
+  mt_tasks_push_about_wait(L, lua_gettop(L), mt_task_integer(L, task, MT_TASK_PLACE), "line");
+  lua_pushfstring(L, "%s:%I", handler->file,
+                  lua_isnil(L, -1) ? handler->line : lua_tointeger(L, -1));
+}
+
+static void pack_task(lua_State *L, inspector *tree, const mt_timer *timer) {
+  int task = lua_gettop(L) + 1, outline = task + 1;
+  size_t start = tree->out->size, count = 1;
+  bool is_held = mt_timer_push(L, timer->id) && mt_task_has(L, task, MT_TASK_HELD);
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  lua_rawgeti(L, task, MT_TASK_OUTLINE);
+  lua_getfield(L, outline, "name");
+  count += pack_member(L, tree, "task");
+  push_task_line(L, task);
+  count += pack_member(L, tree, "line");
+  lua_rawgeti(L, outline, mt_task_integer(L, task, MT_TASK_PLACE));
+  count += pack_member(L, tree, "waits_at");
+  if (timer->due < MT_TASK_NEVER) {
+    lua_pushnumber(L, mt_max(timer->due - mt_room_of(L)->time, 0));
+    count += pack_member(L, tree, is_held ? "set_aside_for" : "seconds_left");
+  }
+  if (mt_task_push_table(L, task, MT_TASK_EVENT)) {
+    lua_rawgeti(L, -1, MT_TASK_EVENT_NAME);
+    count += pack_member(L, tree, "event");
+    bool has_members = lua_rawgeti(L, -1, MT_TASK_EVENT_MATCH) != LUA_TNIL;
+    if (has_members || lua_rawgeti(L, -2, MT_TASK_EVENT_VALUE) == LUA_TUSERDATA)
+      count += pack_member(L, tree, "match");
+  }
+  lua_rawgeti(L, task, MT_TASK_CHILD);
+  count += pack_member(L, tree, "child");
+  lua_rawgeti(L, task, MT_TASK_OWNER);
+  count += pack_member(L, tree, "owner");
+  lua_rawgeti(L, task, MT_TASK_LOCALS);
+  count += pack_member(L, tree, "locals");
+  mt_pack_key_int(tree->out, "id", (int64_t)timer->id);
+  mt_pack_map_at(tree->out, start, count);
+  lua_settop(L, task - 1);
+}
+
+/* Those that are due soonest. */
+static void pack_queue(lua_State *L, inspector *tree, const mt_room *room, bool tasks) {
+  size_t start = tree->out->size, shown = 0;
+  MT_EACH (timer, &room->timers) {
+    if (timer->is_task == tasks && shown < WIDEST) {
+      (tasks ? pack_task : pack_timer)(L, tree, timer);
+      shown++;
+    }
+  }
+  mt_pack_array_at(tree->out, start, shown);
 }
 
 static int inspect(lua_State *L) {
   inspector *tree = lua_touserdata(L, 1);
   const mt_room *room = mt_room_of(L);
-  mt_pack_map(tree->out, 4);
+  mt_pack_map(tree->out, 5);
   pack_slot(L, tree, "room", MT_HANDLE_OF_ROOM, MT_SLOT_STATE);
   mt_pack_text(tree->out, "players");
   pack_players(L, tree, room);
   mt_pack_text(tree->out, "entities");
   pack_entities(L, tree, room);
+  mt_timer_tidy(L);
   mt_pack_text(tree->out, "timers");
-  pack_timers(L, tree, room);
+  pack_queue(L, tree, room, false);
+  mt_pack_text(tree->out, "tasks");
+  pack_queue(L, tree, room, true);
   return 0;
 }
 

@@ -70,6 +70,8 @@ typedef struct mt_seat {
 typedef struct mt_timer {
   double due;
   uint64_t id;
+  bool is_task;
+  bool to_rehearse; /* it was pending when a rehearsal began to skip ahead */
   /* The player and message whose work it puts off, or 0. Like the CPU time itself, not saved. */
   uint32_t player;
   const char *message;
@@ -122,6 +124,7 @@ struct mt_room {
     int handles;      /* one for each thing, by mt_subject_key */
     int test_methods; /* LUA_NOREF outside a test */
     int open_fields, timers;
+    int task_index;                  /* 0 until it is needed */
     int room, player, input, *kinds; /* each a table of members by name */
   } tables;
 
@@ -135,6 +138,10 @@ struct mt_room {
   bool removed_any;
   MT_ARRAY(mt_open_field) open_fields;
   const struct mt_dying *dying;
+  const struct mt_running_task *task; /* the innermost, or NULL */
+  double lateness;                    /* how long ago the running timer or task was due */
+  /* Waits for events are numbered, so that none is woken by an event that was raised before it. */
+  uint64_t waits_made, waits_before_event;
   struct mt_loader *loader; /* while migrations run */
 
   /* What comes out. */
@@ -157,6 +164,7 @@ struct mt_room {
   mt_hits hits;
   mt_neighbors neighbors;
   mt_ids ids;
+  MT_ARRAY(mt_timer) due_tasks;
   bool *kind_filter;
   struct mt_sight *sight;
 };

@@ -5,6 +5,8 @@
 #include "room/save.h"
 #include "room/seat.h"
 #include "room/subject.h"
+#include "room/task_load.h"
+#include "room/task_record.h"
 #include "room/timer.h"
 
 #include <inttypes.h>
@@ -307,8 +309,14 @@ static void load_timers(lua_State *L, mt_reader *in, mt_state_reader *reader) {
     timer.due = read_finite(in);
     in->failed |= mt_timer_push(L, timer.id);
     mt_state_read(reader);
+    timer.is_task = lua_isboolean(L, -1);
+    for (int root = 0; timer.is_task && root < 2; root++) /* its locals, and then its record */
+      mt_state_read(reader);
     if (lua_istable(L, -1) && !in->failed) {
-      mt_bytes event = mt_timer_resume(L, &timer);
+      in->failed |= timer.is_task != mt_timer_is_task(L);
+      if (timer.is_task)
+        mt_task_set_time(L, lua_gettop(L), MT_TASK_DUE, timer.due);
+      mt_bytes event = timer.is_task ? (mt_bytes){0} : mt_timer_resume(L, &timer);
       if (event.size > 0)
         mt_edit_note_add(mt_room_of(L), MT_EDIT_RESTORED, MT_EDIT_TIMERS, MT_BYTES_ARGS(event));
       mt_timer_add(L, timer);
@@ -365,7 +373,8 @@ bool mt_load_state(mt_loader *loader) {
       !mt_bring_back(loader) || !mt_set_aside_commit(loader))
     return false;
   mt_room_account(room);
-  if (mt_vm_enter(room->vm, load_tables, loader, loader->error) != MT_OUTCOME_OK)
+  if (mt_vm_enter(room->vm, load_tables, loader, loader->error) != MT_OUTCOME_OK ||
+      mt_vm_enter(room->vm, mt_load_tasks, loader, loader->error) != MT_OUTCOME_OK)
     return false;
   if (!mt_cost_load(room, &loader->in, loader->keeps_overruns))
     return mt_fail_memory(loader->error);

@@ -25,6 +25,8 @@ static bool compare_event(mt_loader *loader, mt_core_event event) {
   const mt_room *room = loader->room;
   size_t came = 0, gone = 0;
   MT_EACH (handler, &room->program->on[event]) {
+    if (handler->wakes_tasks)
+      continue;
     mt_mark mark = mt_outline_mark(room->program, handler);
     mt_saved_handler *old = find_unmatched(loader, &mark);
     if (old)

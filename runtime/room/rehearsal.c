@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "room/dispatch.h"
 #include "room/seat.h"
+#include "room/task.h"
 #include "room/timer.h"
 #include "wire/pack.h"
 
@@ -96,7 +97,7 @@ static double find_horizon(mt_room *room) {
 }
 
 /* Things happen in their order, since a late handler may rely on what an early timer did. */
-static double next_stop(mt_room *room, double horizon, bool exact, uint64_t newest_timer) {
+static double next_stop(mt_room *room, double horizon, bool exact) {
   double stop = horizon;
   MT_EACH (every, &room->program->every) {
     if (room->records[every - room->program->handlers.items].calls == 0 &&
@@ -106,7 +107,7 @@ static double next_stop(mt_room *room, double horizon, bool exact, uint64_t newe
   mt_dispatch_guard(room, tidy_timers, NULL);
   size_t passed = 0;
   MT_EACH (timer, &room->timers) {
-    passed += timer->id <= newest_timer;
+    passed += timer->to_rehearse;
     if (exact || passed == TIMERS_PER_SKIP)
       return sooner(stop, timer->due);
   }
@@ -115,11 +116,12 @@ static double next_stop(mt_room *room, double horizon, bool exact, uint64_t newe
 
 /* Plays only the ticks in which something is due. */
 static void skip_ahead(mt_room *room, double horizon, mt_buffer *effects) {
-  uint64_t newest_timer = room->timers_made;
+  MT_EACH (timer, &room->timers)
+    timer->to_rehearse = true;
   size_t most = EXACT_SKIPS + room->timers_pending / TIMERS_PER_SKIP + room->program->every.count;
   for (size_t skips = 0; skips <= most && !room->closed && room->time + MT_TIME_SLACK < horizon;
        skips++) {
-    double stop = next_stop(room, horizon, skips < EXACT_SKIPS, newest_timer);
+    double stop = next_stop(room, horizon, skips < EXACT_SKIPS);
     double ticks = ceil((stop - MT_TIME_SLACK - room->time) * room->schema->tick_rate);
     room->tick += ticks > 1 ? (uint64_t)ticks - 1 : 0;
     step(room, &(mt_buffer){0}, effects);
@@ -179,6 +181,8 @@ static void play(mt_room *room, const mt_rehearsal *rehearsal, play_plan *plan,
   bool skips = !room->closed && room->time + MT_TIME_SLACK < plan->horizon;
   plan->certain_faults = skips ? room->faults.count : SIZE_MAX;
   skip_ahead(room, plan->horizon, effects);
+  if (!room->closed)
+    mt_task_wake_all(room);
   if (room->seats.count > 0)
     mt_batch_add(&events, MT_EVENT_LEAVE, room->seats.items[0]->player.id,
                  mt_bytes_of_text("left"));

@@ -110,6 +110,11 @@ void mt_report_fault(mt_room *room, const mt_handler *handler, const char *text)
     free_fault(&fault);
 }
 
+void mt_report_forget_fault(mt_room *room, size_t index) {
+  free_fault(&room->faults.items[index]);
+  mt_array_remove(&room->faults, index);
+}
+
 void mt_report_free_faults(mt_room *room) {
   MT_EACH (fault, &room->faults)
     free_fault(fault);

@@ -21,6 +21,7 @@ void mt_report_log(mt_room *room, mt_level level, const char *format, ...) MT_PR
 /* Reports an error the first time, and only counts it after that. `text` is a message, then any
  * traceback. `handler` is NULL for what the room itself found. */
 void mt_report_fault(mt_room *room, const mt_handler *handler, const char *text);
+void mt_report_forget_fault(mt_room *room, size_t index);
 void mt_report_free_faults(mt_room *room);
 
 #endif

@@ -70,8 +70,8 @@ bool mt_room_take_over(mt_room *room, mt_room *old, mt_buffer *effects, mt_error
 /* Appends each person's profile, to be stored along with a saved state, and any new fault. */
 void mt_room_profiles(mt_room *room, mt_buffer *effects);
 
-/* Appends MessagePack {room, players = [], entities = [], timers = []}: script state as a tree for
- * people to read, cut short where it is large. */
+/* Appends MessagePack {room, players = [], entities = [], timers = [], tasks = []}: script state as
+ * a tree for people to read, cut short where it is large. */
 bool mt_room_inspect(mt_room *room, mt_buffer *out, mt_error *error);
 
 typedef struct mt_room_status {

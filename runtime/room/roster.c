@@ -7,6 +7,7 @@
 #include "room/inputs.h"
 #include "room/profile.h"
 #include "room/report.h"
+#include "room/task.h"
 #include "vm/convert.h"
 #include "wire/field.h"
 
@@ -18,6 +19,7 @@ static void remove_seat(mt_room *room, mt_seat *seat) {
   mt_seat_regroup(room, seat);
   mt_field_forget_player(room, seat->player.id);
   mt_aside_forget_player(&room->aside, seat->player.id);
+  mt_task_end_owned(room, mt_handle_of_seat(seat, MT_HANDLE_PLAYER));
   mt_subject_forget(room, mt_handle_of_seat(seat, MT_HANDLE_PLAYER));
   mt_subject_forget(room, mt_handle_of_seat(seat, MT_HANDLE_INPUT));
   room->packed_bytes -= mt_field_packed_bytes(&room->schema->player_fields, seat->player.fields);

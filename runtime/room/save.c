@@ -3,10 +3,12 @@
 #include "base/hash.h"
 #include "modes/outline.h"
 #include "modes/pointers.h"
+#include "modes/tasks.h"
 #include "room/cost.h"
 #include "room/field.h"
 #include "room/report.h"
 #include "room/subject.h"
+#include "room/task_record.h"
 #include "room/timer.h"
 
 typedef struct saver {
@@ -177,6 +179,21 @@ static void save_aside_tables(lua_State *L, mt_state_writer *writer, mt_buffer *
   lua_pop(L, 1);
 }
 
+/* `true` tells it from a timer. Its locals are a root of their own, so that a message names them.
+ */
+static void save_task(lua_State *L, mt_state_writer *writer) {
+  int task = lua_gettop(L);
+  mt_task_push_table(L, task, MT_TASK_OUTLINE);
+  const mt_handler *handler = mt_tasks_find(mt_room_of(L)->program);
+  const char *name = handler ? handler->event : "task";
+  lua_pushboolean(L, true);
+  mt_state_write(writer, lua_gettop(L), (mt_state_root){name, 0, NULL});
+  mt_task_push_table(L, task, MT_TASK_LOCALS);
+  mt_state_write(writer, lua_gettop(L), (mt_state_root){name, 0, "locals"});
+  mt_state_write(writer, task, (mt_state_root){name, 0, "arguments"});
+  lua_settop(L, task);
+}
+
 static int save_tables(lua_State *L) {
   saver *saving = lua_touserdata(L, 1);
   mt_room *room = saving->room;
@@ -201,7 +218,10 @@ static int save_tables(lua_State *L) {
     mt_buffer_varint(out, timer->id);
     mt_buffer_f64(out, timer->due);
     mt_timer_push(L, timer->id);
-    mt_state_write(writer, lua_gettop(L), (mt_state_root){"timer", timer->id, "arguments"});
+    if (timer->is_task)
+      save_task(L, writer);
+    else
+      mt_state_write(writer, lua_gettop(L), (mt_state_root){"timer", timer->id, "arguments"});
     lua_pop(L, 1);
   }
   if (saving->lists) {
@@ -236,7 +256,7 @@ static bool save_game(saver saving, mt_error *error) {
         "the room's state is past its limit of %u bytes (state_bytes); the largest part is %s",
         limit,
         declared * 2 > total ? "its entities and declared fields"
-                             : "its `state` tables and timers");
+                             : "its `state` tables, timers and tasks");
   return true;
 }
 

@@ -1,5 +1,6 @@
 /* One tick, phase by phase. Each phase is guarded on its own, so trouble in one skips no other. */
 #include "room/dispatch.h"
+#include "room/emit.h"
 #include "room/entity.h"
 #include "room/field.h"
 #include "room/inputs.h"
@@ -7,6 +8,7 @@
 #include "room/report.h"
 #include "room/roster.h"
 #include "room/save.h"
+#include "room/task.h"
 #include "room/testing.h"
 #include "room/timer.h"
 #include "room/visibility.h"
@@ -22,7 +24,7 @@ static int emit_answer(lua_State *L) {
   enum { MOST_ARGUMENTS = 8 };
   mt_convert_push_packed_any(L, *(mt_bytes *)lua_touserdata(L, 1));
   luaL_checktype(L, 2, LUA_TTABLE);
-  lua_pushcfunction(L, mt_dispatch_emit);
+  lua_pushcfunction(L, mt_emit);
   int count = (int)mt_min((double)lua_rawlen(L, 2), 1 + MOST_ARGUMENTS);
   for (int i = 1; i <= count; i++)
     lua_rawgeti(L, 2, i);
@@ -179,6 +181,7 @@ static void play(mt_room *room) {
   mt_dispatch_guard(room, mt_entity_move_all, NULL);
   mt_dispatch_guard(room, mt_entity_touch_all, NULL);
   mt_dispatch_guard(room, mt_timer_fire_due, NULL);
+  mt_task_wake_due(room);
   mt_dispatch_guard(room, run_periodic, NULL);
 }
 

@@ -20,8 +20,8 @@ void mt_room_begin_test(mt_room *room) {
 /* The VM lives on, so what a replaced room holds in it must be let go. */
 static void release(mt_room *room) {
   lua_State *L = room->vm->L;
-  const int shared[] = {room->tables.room, room->tables.player, room->tables.input,
-                        room->tables.open_fields, room->tables.timers};
+  const int shared[] = {room->tables.room,        room->tables.player, room->tables.input,
+                        room->tables.open_fields, room->tables.timers, room->tables.task_index};
   size_t kinds = room->tables.kinds ? room->schema->kinds.count : 0;
   for (size_t i = 0; i < MT_COUNT(shared) + kinds; i++) {
     int reference = i < kinds ? room->tables.kinds[i] : shared[i - kinds];

@@ -1,22 +1,13 @@
 /* Timers. One is an event's name and its arguments, never a function, so it is saved like any other
- * state and fires into whatever code is running by then. */
+ * state and fires into whatever code is running by then. Its table is {event =, count =, ...}. */
 #ifndef MT_ROOM_TIMER_H
 #define MT_ROOM_TIMER_H
 
-#include "room/internal.h"
+#include "room/timer_queue.h"
 
 /* These are room:after and room:cancel. */
 int mt_timer_after(lua_State *L);
 int mt_timer_cancel(lua_State *L);
-
-/* Adds a timer whose table, {event =, count =, arguments...}, it pops. */
-void mt_timer_add(lua_State *L, mt_timer timer);
-
-/* Pushes that table, or nil and returns false for one that has fired or was cancelled. */
-bool mt_timer_push(lua_State *L, uint64_t id);
-
-/* Leaves only pending timers in `room->timers`, in the order in which they will fire. */
-void mt_timer_tidy(lua_State *L);
 
 /* How many are pending for that event. */
 size_t mt_timer_count(lua_State *L, mt_bytes event);
@@ -26,6 +17,7 @@ size_t mt_timer_count(lua_State *L, mt_bytes event);
  * it is held and its handlers are back, it becomes due again, and the result is its event. */
 mt_bytes mt_timer_resume(lua_State *L, mt_timer *timer);
 
+/* The tasks that are due are left in `room->due_tasks`. */
 int mt_timer_fire_due(lua_State *L);
 
 #endif

@@ -65,7 +65,8 @@ void mt_test_script_open(mt_test_script *script, mt_bundle *bundle, const char *
   mt_buffer packed = {0};
   if (settings)
     assert_ok(mt_json_parse(mt_bytes_of_text(settings), &packed, &script->error), script->error);
-  mt_program_options options = {bundle, mt_buffer_bytes(&packed), push_room, NULL};
+  mt_program_options options = {
+      .bundle = bundle, .settings = mt_buffer_bytes(&packed), .push_room = push_room};
   script->program = mt_program_load(script->vm, &options, &script->error);
   assert_ok(script->program, script->error);
   mt_buffer_free(&packed);

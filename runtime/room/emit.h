@@ -1,0 +1,10 @@
+/* Raising a script's own event: its handlers run, and then the tasks that wait for it. */
+#ifndef MT_ROOM_EMIT_H
+#define MT_ROOM_EMIT_H
+
+#include <lua.h>
+
+/* This is `game.emit`. */
+int mt_emit(lua_State *L);
+
+#endif
