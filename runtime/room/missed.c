@@ -56,8 +56,6 @@ bool mt_missed_compare(mt_loader *loader) {
 const mt_handler *mt_missed_take(mt_loader *loader, mt_bytes mark) {
   mt_core_event event =
       mt_bytes_start_with(mark, prefix_of(MT_ON_START)) ? MT_ON_START : MT_ON_JOIN;
-  if (loader->handlers_gained[event] == 0)
-    return NULL;
   const mt_handler **best = NULL;
   MT_EACH (handler, &loader->new_handlers) {
     mt_mark own = mt_outline_mark(loader->room->program, *handler);
@@ -65,6 +63,8 @@ const mt_handler *mt_missed_take(mt_loader *loader, mt_bytes mark) {
         (!best && mt_bytes_start_with(mt_bytes_of_text(own.text), prefix_of(event))))
       best = handler;
   }
+  if (!best || loader->handlers_gained[event] == 0)
+    return NULL;
   const mt_handler *taken = *best;
   mt_array_remove(&loader->new_handlers, (size_t)(best - loader->new_handlers.items));
   loader->handlers_gained[event]--;
