@@ -88,11 +88,22 @@ typedef enum mt_mover {
   MT_MOVER_SEEK,
   MT_MOVER_BALLISTIC,
   MT_MOVER_CLIENT,
-  MT_MOVER_LUA, /* no value of `mover` on the wire: see `lua_mover` */
+  MT_MOVER_PHYSICS, /* on the wire, `physics = true` */
+  MT_MOVER_LUA,     /* no value of `mover` on the wire: see `lua_mover` */
 } mt_mover;
 
 /* Every snapshot carries an avatar's predicted fields. The bytes are those that aren't numbers. */
 enum { MT_PREDICTED_FIELDS = 32, MT_PREDICTED_BYTES = 256 };
+
+/* Gravity pulls down this axis, and capsules stand along it. */
+typedef enum mt_up { MT_UP_Z, MT_UP_Y } mt_up;
+
+static inline int mt_up_axis(mt_up up) {
+  return up == MT_UP_Y ? 1 : 2;
+}
+
+/* Each layer that some kind `hits` has a bit. All the others share one. */
+enum { MT_LAYER_MAP = 1, MT_LAYER_UNLISTED = 2, MT_MOST_LISTED_LAYERS = 62 };
 
 typedef struct mt_kind {
   const char *name;
@@ -104,6 +115,12 @@ typedef struct mt_kind {
   bool lua_turns;                   /* that mover sets the angles, and inputs don't */
   double radius, height, size[3];
   double speed, gravity;
+  mt_up up; /* the mode's */
+  bool blocks, predict;
+  double mass; /* 0 for one that others don't push */
+  double bounce, drag;
+  uint64_t layer_bit, misses; /* the bits of the layers that it doesn't hit */
+  const char *layer;
   double lifetime; /* seconds; 0 for no end */
   bool sync_on_change;
   mt_visibility visible;
@@ -137,6 +154,9 @@ typedef struct mt_schema {
   uint32_t max_players;
   mt_custom_rooms custom_rooms;
   bool input_on_change;
+  mt_up up;
+  bool has_triggers, has_blockers, has_masses; /* among its kinds */
+  bool has_bodies;                             /* blockers or masses */
   bool hides; /* some kind, or some field that is sent at all, is not for everyone */
   mt_record join_fields, input_fields, player_fields, room_fields;
   /* Each sorted by name. An entity's kind is an index into `kinds`. */
@@ -166,6 +186,14 @@ const mt_field *mt_record_find(const mt_record *record, mt_bytes name);
 const mt_kind *mt_schema_kind(const mt_schema *schema, mt_bytes name);
 const mt_packet *mt_schema_packet(const mt_schema *schema, mt_bytes name);
 const mt_setting *mt_schema_setting(const mt_schema *schema, mt_bytes name);
+
+static inline bool mt_kinds_meet(const mt_kind *a, const mt_kind *b) {
+  return !(a->misses & b->layer_bit) && !(b->misses & a->layer_bit);
+}
+
+static inline bool mt_kind_meets_map(const mt_kind *kind) {
+  return !(kind->misses & MT_LAYER_MAP);
+}
 
 typedef struct mt_range {
   double min, max;

@@ -30,6 +30,65 @@ static void parse_size(mt_parser *parser, const msgpack_object *size, mt_kind *k
   }
 }
 
+static void parse_body(mt_parser *parser, const msgpack_object *map, mt_kind *kind) {
+  /* How quickly a knock-back fades, unless the kind says. */
+  static const double usual_drag = 6;
+  if (mt_parser_bool(parser, map, "physics", false))
+    kind->mover = MT_MOVER_PHYSICS;
+  bool physics = kind->mover == MT_MOVER_PHYSICS;
+  bool scenery = physics || kind->mover == MT_MOVER_NONE || kind->mover == MT_MOVER_SEEK;
+  kind->blocks = mt_parser_bool(parser, map, "blocks", false);
+  kind->predict = mt_parser_bool(parser, map, "predict", kind->blocks && scenery);
+  kind->mass = mt_parser_number(parser, map, "mass", 0, (mt_range){0, 1e9});
+  kind->bounce = mt_parser_number(parser, map, "bounce", physics ? 0.5 : 0, (mt_range){0, 1});
+  kind->drag = mt_parser_number(parser, map, "drag", physics ? 0 : usual_drag, (mt_range){0, 1e9});
+  kind->layer = mt_parser_text(parser, map, "layer", kind->name);
+}
+
+typedef struct listed_layers {
+  mt_bytes names[MT_MOST_LISTED_LAYERS];
+  size_t count;
+} listed_layers;
+
+static uint64_t bit_of_layer(const listed_layers *listed, mt_bytes name) {
+  for (size_t i = 0; i < listed->count; i++)
+    if (mt_bytes_equal(listed->names[i], name))
+      return (uint64_t)MT_LAYER_UNLISTED << (i + 1);
+  return mt_bytes_is(name, "map") ? MT_LAYER_MAP : MT_LAYER_UNLISTED;
+}
+
+static uint64_t parse_hits(mt_parser *parser, const msgpack_object *hits, listed_layers *listed) {
+  uint64_t bits = 0;
+  for (size_t i = 0; i < mt_list_count(hits); i++) {
+    mt_bytes name = mt_object_bytes(mt_list_at(hits, i));
+    bool is_new = bit_of_layer(listed, name) == MT_LAYER_UNLISTED;
+    if (is_new && listed->count == MT_MOST_LISTED_LAYERS)
+      mt_parser_fail(parser, "the kinds' `hits` name more than %d layers; give kinds one `layer`",
+                     MT_MOST_LISTED_LAYERS);
+    else if (is_new)
+      listed->names[listed->count++] = name;
+    bits |= bit_of_layer(listed, name);
+  }
+  return bits;
+}
+
+/* What follows from the kinds together. `maps` are their declarations, in the same order. */
+static void relate_kinds(mt_parser *parser, const msgpack_object *maps, mt_schema *schema) {
+  listed_layers listed = {0};
+  for (size_t i = 0; i < schema->kinds.count; i++) {
+    const msgpack_object *hits = mt_map_get(mt_list_at(maps, i), "hits");
+    schema->kinds.items[i].misses = hits ? ~parse_hits(parser, hits, &listed) : 0;
+  }
+  MT_EACH (kind, &schema->kinds) {
+    kind->up = schema->up;
+    kind->layer_bit = bit_of_layer(&listed, mt_bytes_of_text(kind->layer));
+    schema->has_triggers |= kind->body == MT_BODY_TRIGGER;
+    schema->has_blockers |= kind->blocks;
+    schema->has_masses |= kind->mass > 0;
+  }
+  schema->has_bodies = schema->has_blockers || schema->has_masses;
+}
+
 static void parse_kind(mt_parser *parser, const msgpack_object *map, void *item) {
   static const char *const shapes[] = {"sphere", "capsule", "box", NULL};
   static const char *const bodies[] = {"solid", "trigger", "none", NULL};
@@ -44,6 +103,7 @@ static void parse_kind(mt_parser *parser, const msgpack_object *map, void *item)
   parse_size(parser, mt_map_get(map, "size"), kind);
   kind->speed = mt_parser_number(parser, map, "speed", 0, not_negative);
   kind->gravity = mt_parser_number(parser, map, "gravity", 0, any_number);
+  parse_body(parser, map, kind);
   kind->lifetime = mt_parser_number(parser, map, "lifetime", 0, not_negative);
   kind->sync_on_change =
       mt_parser_choice(parser, map, "sync", input_modes, kind->mover == MT_MOVER_BALLISTIC);
@@ -147,6 +207,9 @@ static void parse_schema(mt_parser *parser, const msgpack_object *map, mt_schema
   schema->room_fields = mt_parser_record(parser, map, "room_fields", true);
   schema->kinds.items = mt_parser_list(parser, map, "kinds", "entity", sizeof(mt_kind), parse_kind,
                                        &schema->kinds.count);
+  static const char *const axes[] = {"z", "y", NULL};
+  schema->up = mt_parser_choice(parser, map, "up", axes, MT_UP_Z);
+  relate_kinds(parser, mt_map_get(map, "kinds"), schema);
   schema->packets.items = mt_parser_list(parser, map, "packets", "packet", sizeof(mt_packet),
                                          parse_packet, &schema->packets.count);
   schema->settings.items = mt_parser_list(parser, map, "settings", "setting", sizeof(mt_setting),

@@ -20,7 +20,7 @@ static double clearance(const mt_heights *heights, const mt_ray *ray, double dis
   return point.z - mt_ground_height(heights, point.x, point.y);
 }
 
-static mt_vec normal_at(const mt_heights *heights, mt_vec point) {
+mt_vec mt_ground_normal(const mt_heights *heights, mt_vec point) {
   double nudge = heights->cell / 1024;
   double west = mt_ground_height(heights, point.x - nudge, point.y);
   double east = mt_ground_height(heights, point.x + nudge, point.y);
@@ -90,7 +90,7 @@ bool mt_ground_raycast(const mt_heights *heights, const mt_ray *ray, mt_impact *
     double distance = descent(heights, ray, enter, leave);
     if (distance <= end) {
       mt_vec point = mt_vec_along(ray->from, ray->direction, distance);
-      *impact = (mt_impact){distance, normal_at(heights, point)};
+      *impact = (mt_impact){distance, mt_ground_normal(heights, point)};
       return true;
     }
     enter = leave;

@@ -40,7 +40,8 @@ static void trim(mt_world *world, mt_entity *entity, double horizon) {
 
 static bool is_rewound(const mt_world *world, const mt_entity *entity) {
   const mt_kind *kind = mt_world_kind(world, entity);
-  return kind->body == MT_BODY_SOLID && kind->mover != MT_MOVER_BALLISTIC;
+  /* Clients show a `predict` kind in the present. */
+  return kind->body == MT_BODY_SOLID && kind->mover != MT_MOVER_BALLISTIC && !kind->predict;
 }
 
 static double last_time(const mt_world *world) {

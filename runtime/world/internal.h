@@ -28,30 +28,46 @@ typedef struct mt_moment {
   double time;
 } mt_moment;
 
+/* A point at which a mover turned. */
+typedef struct mt_bend {
+  mt_vec point;
+  uint32_t before; /* the same mover's last one, from 1; or 0 */
+} mt_bend;
+
 struct mt_world {
   const mt_schema *schema;
   mt_limits limits;
   mt_map *map;
   double time;
   uint32_t last_id;
+  mt_lua_mover *lua_mover; /* or NULL */
+  void *lua_context;
 
   MT_ARRAY(mt_entity) entities;
   size_t population;
   /* By the low bits of an id: the index of the newest entity with those bits. Ids are issued in
    * turn, so it is nearly always the one that is wanted. */
   mt_ids guesses;
-  mt_grid grid; /* numbered like the entities */
-  unsigned ticks_since_tuning;
+  mt_grid grid;    /* numbered like the entities */
+  uint32_t ticks;  /* since it was made or loaded */
+  bool has_moved;  /* in this tick */
   uint64_t effort; /* since the present pass began */
   size_t field_memory, trail_memory;
 
   MT_ARRAY(mt_moment) moments;
   mt_pairs contacts;
 
+  /* From one tick's move to its mt_world_touch. */
+  MT_ARRAY(mt_bend) bends;
+  mt_pairs bumps;
+
   /* Kept between calls for their memory alone. */
   mt_moves moves;
   mt_touches touches;
   mt_pairs next_contacts;
+  mt_pairs partners; /* the contacts in both orders, once somebody has asked */
+  mt_pairs crowded;  /* indexes of those with a mass */
+  mt_ids riders;
   mt_ids ancestors; /* always has room for every entity */
 };
 
@@ -63,7 +79,27 @@ static inline mt_collider mt_world_collider(const mt_world *world, const mt_enti
   return mt_collider_of(mt_world_kind(world, entity), entity->radius);
 }
 
+static inline bool mt_entity_ignores(const mt_entity *entity, uint32_t id) {
+  for (size_t i = 0; i < MT_MOST_IGNORED && entity->ignored[i]; i++)
+    if (entity->ignored[i] == id)
+      return true;
+  return false;
+}
+
+/* Whether layers and `ignore` let two block, push, hit and touch each other. */
+static inline bool mt_world_meet(const mt_world *world, const mt_entity *a, const mt_entity *b) {
+  return mt_kinds_meet(mt_world_kind(world, a), mt_world_kind(world, b)) &&
+         !mt_entity_ignores(a, b->id) && !mt_entity_ignores(b, a->id);
+}
+
+static inline mt_pair mt_pair_of(uint32_t a, uint32_t b) {
+  return (mt_pair){.a = a < b ? a : b, .b = a < b ? b : a};
+}
+
 /* world.c */
+
+int mt_pair_compare(const void *a, const void *b);
+void mt_pairs_sort(mt_pairs *pairs, size_t first); /* those from `first` on */
 
 /* Appends a copy of the entity, with fresh fields. NULL when out of memory. */
 mt_entity *mt_world_append(mt_world *world, const mt_entity *entity);

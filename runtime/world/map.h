@@ -1,8 +1,10 @@
 /* A map: the static geometry that server and clients share. It is parsed from a description, the
  * MessagePack map that `mt.map` carries, and never changes afterwards.
  *
- *   {name, bounds? = BOX, walls = [BOX], heights? = {origin = [x, y], cell, columns, rows, values}}
- *   BOX = {min = [x, y, z?], max = [x, y, z?]}, endlessly tall without z
+ *   {name, bounds? = BOX, walls = [BOX], polygons? = [POLYGON],
+ *    heights? = {origin = [x, y], cell, columns, rows, values}}
+ *   BOX = {min = [x, y, z?], max = [x, y, z?], one_way?}, endlessly tall without z
+ *   POLYGON = {points = [[x, y]], bottom?, top?, one_way?, name?}
  *
  * `values` holds the ground's height at each grid point, row by row; the one at column c and row r
  * lies at origin + (c, r) * cell. Between points the ground is bilinear, and past the edge it
@@ -10,8 +12,12 @@
 #ifndef MT_WORLD_MAP_H
 #define MT_WORLD_MAP_H
 
+#include "base/array.h"
 #include "world/effort.h"
 #include "world/shape.h"
+
+/* A surface can be stood on if its normal points this far up: to a slope of 45 degrees. */
+#define MT_FLOOR 0.7
 
 typedef struct mt_heights {
   double origin[2], cell;
@@ -20,13 +26,30 @@ typedef struct mt_heights {
   double lowest, highest;
 } mt_heights;
 
+/* A side of a convex outline, which runs counter-clockwise. */
+typedef struct mt_side {
+  double x, y;   /* where it starts */
+  double nx, ny; /* outward, of length 1 */
+} mt_side;
+
+/* A box, or a convex piece of a polygon, which has the top and bottom of the box around it. */
+typedef struct mt_wall {
+  mt_box box;
+  const mt_side *sides;
+  uint32_t side_count; /* 0 for a box */
+  bool one_way;        /* it stops only what comes from above, and never sight */
+} mt_wall;
+
 typedef struct mt_map {
   char *name;
   mt_bytes description; /* its own copy */
   bool has_bounds;
-  mt_box bounds; /* an endless side is infinite, here and in walls */
-  mt_box *walls; /* in no particular order */
-  size_t wall_count;
+  mt_box bounds;  /* an endless side is infinite, here and in walls */
+  mt_wall *walls; /* in no particular order */
+  size_t wall_count, wall_capacity;
+  MT_ARRAY(mt_side) sides;
+  bool has_polygons;
+  mt_up up; /* set by whoever holds the map */
   mt_heights heights;
   struct mt_wall_node *tree;
   uint64_t *meter; /* counts the effort of searches, for the world that has the map; or NULL */
@@ -49,13 +72,5 @@ bool mt_map_raycast(const mt_map *map, const mt_ray *ray, mt_impact *impact);
 
 /* Line of sight: whether no wall or ground lies between two points. */
 bool mt_map_sees(const mt_map *map, mt_vec from, mt_vec to);
-
-/* Moves a box of half size `half` by `step`, sliding along walls and bounds, and returns where it
- * ends. `*blocked` gets bit 1 << axis for each axis on which it was stopped. */
-mt_vec mt_map_slide(const mt_map *map, mt_vec half, mt_vec from, mt_vec step, unsigned *blocked);
-
-/* The nearest place along one axis where the box is inside the bounds and in no wall; `at` itself
- * if it is such a place. With `level`, z stays as it is. */
-mt_vec mt_map_push_out(const mt_map *map, mt_vec half, mt_vec at, bool level);
 
 #endif

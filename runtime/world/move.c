@@ -1,30 +1,78 @@
 /* One tick of motion for every entity, and the end of the tick. */
-#include "world/internal.h"
+#include "world/slide.h"
 
 /* An arc is swept as straight pieces that stray from it by no more than this, if so many do. */
 #define ARC_TOLERANCE 0.01
 enum { ARC_PIECES = 32 };
 
-enum { TUNING_TICKS = 64 };
+enum { TUNING_TICKS = 64, SEARCHES_PER_MOVER = 4 };
+
+/* A knock-back is over once it is slower than this share of the entity's size in a second. */
+#define FADED 0.1
 
 /* Room time is a sum, so a lifetime of whole ticks may fall short by a rounding. */
 #define TIME_TOLERANCE 1e-9
 
+void mt_world_set_lua_mover(mt_world *world, mt_lua_mover *step, void *context) {
+  world->lua_mover = step;
+  world->lua_context = context;
+}
+
+static bool is_pushed(const mt_entity *entity) {
+  return !mt_vec_equal(entity->pushed, mt_vec_all(0));
+}
+
+/* A push is a slide of its own before the mover's, so no mover has to know of it. */
+static void obey_push(mt_world *world, mt_entity *entity, double dt) {
+  mt_move_parameters parameters = mt_world_move_parameters(world, entity, dt);
+  bool level = mt_body_is_level(world, entity);
+  mt_gait gait = entity->gravity != 0 ? MT_GAIT_UPRIGHT : level ? MT_GAIT_LEVEL : MT_GAIT_FREE;
+  double drag = mt_world_kind(world, entity)->drag;
+  mt_motion motion = {mt_push_out(&parameters, entity->position, level),
+                      mt_vec_scale(entity->pushed, 1 / (1 + drag * dt))};
+  motion.velocity.z = level ? 0 : motion.velocity.z;
+  mt_slide(&motion, &parameters, mt_vec_scale(motion.velocity, dt), gait, NULL);
+  if (!level)
+    motion.position.z = mt_max(motion.position.z, mt_slide_ground(&parameters, motion.position));
+  bool faded = mt_vec_length(motion.velocity) <= FADED * parameters.half.x + MT_SLACK;
+  entity->pushed = faded ? mt_vec_all(0) : motion.velocity;
+  mt_body_move_to(world, entity, motion.position);
+}
+
+/* What has no mover goes through walls, as a script would move it. */
+static void coast(mt_motion *motion, const mt_move_parameters *parameters, mt_mover mover) {
+  if (mover == MT_MOVER_NONE) {
+    motion->position =
+        mt_vec_bounded(mt_vec_along(motion->position, motion->velocity, parameters->dt));
+    return;
+  }
+  if (mover != MT_MOVER_FLY)
+    motion->velocity.at[mt_up_axis(parameters->up)] -= parameters->gravity * parameters->dt;
+  mt_move_slide(motion, parameters, &(mt_contacts){0});
+}
+
 static void steer(mt_world *world, mt_entity *entity, double dt) {
   const mt_kind *kind = mt_world_kind(world, entity);
   const mt_steering *steering = &entity->steering;
-  mt_move_parameters parameters = {world->map, mt_collider_half(mt_world_collider(world, entity)),
-                                   entity->speed, mt_bounded(kind->gravity), dt};
+  mt_move_parameters parameters = mt_world_move_parameters(world, entity, dt);
   mt_motion motion = {entity->position, entity->velocity};
   mt_vec move = mt_vec_bounded(steering->move);
-  if (kind->mover == MT_MOVER_WALK) {
+  if (entity->control == MT_BY_VELOCITY) {
+    coast(&motion, &parameters, kind->mover);
+  } else if (entity->control == MT_BY_CALLER || kind->mover == MT_MOVER_LUA) {
+    if (world->lua_mover)
+      world->lua_mover(world->lua_context, entity, &motion, &parameters);
+  } else if (kind->mover == MT_MOVER_PHYSICS) {
+    mt_move_physics(&motion, &parameters);
+  } else if (kind->mover == MT_MOVER_WALK) {
     mt_move_walk(&motion, &parameters, move);
   } else if (kind->mover == MT_MOVER_FLY) {
     mt_move_fly(&motion, &parameters, move, entity->yaw, entity->pitch, entity->roll);
   } else if (kind->mover == MT_MOVER_CLIENT) {
     mt_vec report = mt_vec_bounded(steering->report);
-    mt_move_client(&motion, &parameters, steering->has_report ? &report : NULL, move,
-                   &entity->debt);
+    /* The owner hears of a push late, and its reports would undo it. */
+    bool heeded = steering->has_report && !is_pushed(entity);
+    mt_move_client(&motion, &parameters, heeded ? &report : NULL, move, &entity->debt);
   } else {
     const mt_entity *target = mt_world_find(world, entity->target);
     mt_vec goal = entity->has_goal ? mt_vec_bounded(entity->goal) : entity->position;
@@ -32,11 +80,8 @@ static void steer(mt_world *world, mt_entity *entity, double dt) {
     if (fabs(motion.velocity.x) + fabs(motion.velocity.y) > 1e-6)
       entity->yaw = mt_atan2(motion.velocity.y, motion.velocity.x);
   }
-  entity->velocity = motion.velocity;
-  if (!mt_vec_equal(motion.position, entity->position)) {
-    entity->position = motion.position;
-    mt_world_refile(world, entity);
-  }
+  entity->velocity = mt_vec_bounded(motion.velocity);
+  mt_body_move_to(world, entity, mt_vec_bounded(motion.position));
 }
 
 static void catch_up(mt_world *world, mt_entity *child) {
@@ -49,8 +94,7 @@ static void catch_up(mt_world *world, mt_entity *child) {
     mt_world_teleport(world, child, position);
     child->offset = offset;
   } else {
-    child->position = position;
-    mt_world_refile(world, child);
+    mt_body_move_to(world, child, position);
   }
 }
 
@@ -99,6 +143,8 @@ static bool fly_arc(mt_world *world, mt_entity *projectile, double start, double
                                                                     mt_vec_bounded(hit.point)});
     projectile->position = has_hit ? mt_vec_bounded(hit.point) : next.position;
     projectile->velocity = mt_vec_bounded(next.velocity);
+    if (piece < pieces && !has_hit)
+      mt_body_note_bend(world, projectile, projectile->position);
   }
   mt_world_refile(world, projectile);
   return has_hit;
@@ -108,31 +154,46 @@ static bool is_at_the_edge(mt_vec position) {
   return mt_max(fabs(position.x), mt_max(fabs(position.y), fabs(position.z))) >= MT_WORLD_LIMIT;
 }
 
-static mt_mover mover_of(const mt_world *world, const mt_entity *entity) {
-  bool rests = entity->gone || (entity->parent && mt_world_find(world, entity->parent));
-  return rests ? MT_MOVER_NONE : mt_world_kind(world, entity)->mover;
-}
-
 static bool stalls(mt_world *world, const mt_entity *entity) {
   bool stalled = !entity->is_avatar && !mt_world_has_effort(world);
   world->moves.stalled += stalled;
   return stalled;
 }
 
+static void begin_movers(mt_world *world) {
+  mt_world_begin_pass(world,
+                      world->schema->has_bodies ? SEARCHES_PER_MOVER * world->population : 0);
+}
+
+static void forget_paths(mt_world *world) {
+  if (world->bends.count > 0)
+    MT_EACH (entity, &world->entities)
+      entity->last_bend = 0;
+  world->bends.count = world->bumps.count = 0;
+}
+
 const mt_moves *mt_world_move(mt_world *world, double time, double dt) {
   world->moves.hits.count = world->moves.expired.count = world->moves.stalled = 0;
   size_t sweeps = 0;
-  mt_world_begin_pass(world, 0);
+  forget_paths(world);
+  begin_movers(world);
   MT_EACH (entity, &world->entities) {
-    mt_mover mover = mover_of(world, entity);
+    if (is_pushed(entity) && (entity->gone || entity->parent))
+      entity->pushed = mt_vec_all(0);
+    if (is_pushed(entity) && !stalls(world, entity))
+      obey_push(world, entity, dt);
+    mt_mover mover = mt_body_mover(world, entity);
     if (mover == MT_MOVER_BALLISTIC) {
       mt_world_renew_anchor(world, entity);
       sweeps += (size_t)pieces_of_arc(entity, dt);
-    } else if (mover != MT_MOVER_NONE && !stalls(world, entity)) {
+    } else if ((mover != MT_MOVER_NONE || entity->control == MT_BY_VELOCITY) &&
+               !stalls(world, entity)) {
       steer(world, entity, dt);
     }
     entity->steering = (mt_steering){0};
   }
+  if (world->schema->has_masses)
+    world->moves.stalled += !mt_masses_separate(world);
   follow_parents(world);
 
   /* Projectiles go last, so that they meet the others where this tick's snapshot will show them. */
@@ -141,7 +202,7 @@ const mt_moves *mt_world_move(mt_world *world, double time, double dt) {
     double lifetime = mt_world_kind(world, entity)->lifetime;
     double death = lifetime > 0 ? entity->born + lifetime : INFINITY;
     bool expired = time >= death - TIME_TOLERANCE;
-    if (mover_of(world, entity) == MT_MOVER_BALLISTIC) {
+    if (mt_body_mover(world, entity) == MT_MOVER_BALLISTIC) {
       bool stalled = stalls(world, entity);
       if (!stalled && fly_arc(world, entity, world->time, mt_clamp(death, world->time, time)))
         continue;
@@ -152,20 +213,21 @@ const mt_moves *mt_world_move(mt_world *world, double time, double dt) {
   }
   follow_parents(world);
   world->time = time;
+  world->has_moved = true;
   return &world->moves;
 }
 
 void mt_world_push_out(mt_world *world) {
-  mt_world_begin_pass(world, 0);
+  begin_movers(world);
   MT_EACH (entity, &world->entities) {
-    mt_mover mover = mover_of(world, entity);
+    mt_mover mover = mt_body_mover(world, entity);
     if (mover == MT_MOVER_NONE || mover == MT_MOVER_BALLISTIC || stalls(world, entity))
       continue;
-    mt_vec half = mt_collider_half(mt_world_collider(world, entity)), at = entity->position;
-    bool level = mover == MT_MOVER_WALK && mt_world_kind(world, entity)->gravity == 0;
-    at = mt_map_push_out(world->map, half, at, level);
-    if (mt_map_has_ground(world->map))
-      at.z = mt_max(at.z, mt_map_height(world->map, at.x, at.y) + half.z);
+    mt_move_parameters parameters = mt_world_move_parameters(world, entity, 0);
+    bool may_fly = mover == MT_MOVER_SEEK || mover == MT_MOVER_CLIENT;
+    bool level = parameters.up == MT_UP_Y || (!may_fly && mt_body_is_level(world, entity));
+    mt_vec at = mt_push_out(&parameters, entity->position, level);
+    at.z = mt_max(at.z, mt_slide_ground(&parameters, at));
     if (!mt_vec_equal(at, entity->position))
       mt_world_teleport(world, entity, at);
   }
@@ -187,8 +249,13 @@ void mt_world_end_tick(mt_world *world, uint64_t tick) {
   MT_EACH (entity, &world->entities) {
     drop_dead_references(world, entity);
     mt_world_renew_anchor(world, entity);
+    if (mt_world_kind(world, entity)->predict)
+      entity->travel = mt_vec_scale(mt_vec_subtract(entity->position, entity->settled),
+                                    world->schema->tick_rate);
   }
   mt_history_record(world, tick);
-  if (world->ticks_since_tuning++ % TUNING_TICKS == 0)
+  forget_paths(world);
+  world->has_moved = false;
+  if (world->ticks++ % TUNING_TICKS == 0)
     mt_grid_tune(&world->grid);
 }

@@ -1,30 +1,26 @@
-#include "world/mover.h"
+#include "world/ground.h"
+#include "world/slide.h"
 
 /* A `client` mover may run this many seconds ahead, and this much faster than its speed: its clock
  * is not the server's, and its reports are rounded. */
 #define BURST_SECONDS 0.5
 #define SPEED_TOLERANCE 1.05
 
-/* Within this of the ground counts as standing on it. Clients start from rounded positions. */
-#define FOOTING 0.02
-
 static mt_vec capped(mt_vec move, double most) {
   double length = mt_vec_length(move);
   return length > most ? mt_vec_scale(move, most / length) : move;
 }
 
-static double ground_under(const mt_move_parameters *parameters, mt_vec at) {
-  if (!mt_map_has_ground(parameters->map))
-    return -INFINITY;
-  return mt_map_height(parameters->map, at.x, at.y) + parameters->half.z;
+/* The part of a motion that a walker steers. */
+static mt_vec across(const mt_move_parameters *parameters, mt_vec motion) {
+  bool falls_along_y = parameters->up == MT_UP_Y && parameters->gravity != 0;
+  return mt_vec_of(motion.x, falls_along_y ? 0 : motion.y, 0);
 }
 
-static void advance(mt_motion *motion, const mt_move_parameters *parameters, mt_vec velocity) {
-  unsigned blocked;
-  motion->position = mt_map_slide(parameters->map, parameters->half, motion->position,
-                                  mt_vec_scale(velocity, parameters->dt), &blocked);
-  for (int axis = 0; axis < 3; axis++)
-    motion->velocity.at[axis] = blocked >> axis & 1 ? 0 : mt_bounded(velocity.at[axis]);
+static void advance(mt_motion *motion, const mt_move_parameters *parameters, mt_vec velocity,
+                    mt_gait gait, mt_contacts *contacts) {
+  motion->velocity = mt_vec_bounded(velocity);
+  mt_slide(motion, parameters, mt_vec_scale(velocity, parameters->dt), gait, contacts);
 }
 
 static void land(mt_motion *motion, double ground) {
@@ -32,34 +28,88 @@ static void land(mt_motion *motion, double ground) {
   motion->velocity.z = 0;
 }
 
-static void walk_at(mt_motion *motion, const mt_move_parameters *parameters, mt_vec velocity) {
-  bool falls = parameters->gravity != 0;
-  mt_vec from = mt_map_push_out(parameters->map, parameters->half, motion->position, !falls);
-  bool standing = motion->velocity.z <= 0 && from.z <= ground_under(parameters, from) + FOOTING;
-  velocity.z = falls ? motion->velocity.z - parameters->gravity * parameters->dt : 0;
-  motion->position = from;
-  advance(motion, parameters, velocity);
-  if (!mt_map_has_ground(parameters->map))
+/* A floor within `reach` below, or a stop of no rank. */
+static mt_stop floor_under(const mt_move_parameters *parameters, mt_vec at, double reach) {
+  int up = mt_up_axis(parameters->up);
+  mt_vec down = {0};
+  down.at[up] = -reach;
+  mt_stop stop = mt_stop_find(parameters, at, down);
+  bool is_floor = stop.normal.at[up] >= MT_FLOOR && stop.rank != MT_STOP_MASS;
+  return is_floor ? stop : (mt_stop){.rank = MT_STOP_NONE};
+}
+
+static bool is_on_ground(const mt_motion *motion, const mt_move_parameters *parameters) {
+  return motion->velocity.z <= 0 &&
+         motion->position.z <= mt_slide_ground(parameters, motion->position) + MT_FOOTING;
+}
+
+bool mt_move_is_grounded(const mt_motion *motion, const mt_move_parameters *parameters) {
+  return is_on_ground(motion, parameters) ||
+         (motion->velocity.at[mt_up_axis(parameters->up)] <= 0 &&
+          floor_under(parameters, motion->position, MT_FOOTING).rank != MT_STOP_NONE);
+}
+
+/* It keeps its feet down a slope of 45 degrees, where it would otherwise skip. True if it ends on
+ * the ground. */
+static bool stride(mt_motion *motion, const mt_move_parameters *parameters, mt_vec velocity,
+                   mt_contacts *contacts) {
+  bool has_slopes = parameters->up == MT_UP_Y && parameters->map && parameters->map->has_polygons;
+  bool standing =
+      has_slopes ? mt_move_is_grounded(motion, parameters) : is_on_ground(motion, parameters);
+  advance(motion, parameters, velocity, MT_GAIT_UPRIGHT, contacts);
+  velocity.at[mt_up_axis(parameters->up)] = 0;
+  double reach = standing ? mt_vec_length(velocity) * parameters->dt : 0;
+  if (has_slopes && reach > 0) {
+    mt_stop floor = floor_under(parameters, motion->position, reach + MT_FOOTING);
+    if (floor.rank != MT_STOP_NONE) {
+      motion->position.y -= (reach + MT_FOOTING) * floor.fraction;
+      motion->velocity.y = 0;
+    }
+  }
+  double ground = mt_slide_ground(parameters, motion->position);
+  if (motion->position.z > ground + reach)
+    return false;
+  land(motion, ground);
+  return true;
+}
+
+void mt_move_slide(mt_motion *motion, const mt_move_parameters *parameters, mt_contacts *contacts) {
+  *contacts = (mt_contacts){0};
+  bool level = parameters->up == MT_UP_Y || motion->velocity.z == 0;
+  motion->position = mt_push_out(parameters, motion->position, level);
+  if (!stride(motion, parameters, motion->velocity, contacts))
     return;
-  /* It keeps its feet down a slope of 45 degrees, where it would otherwise skip. */
-  double ground = ground_under(parameters, motion->position);
-  double reach =
-      standing ? mt_vec_length(mt_vec_of(velocity.x, velocity.y, 0)) * parameters->dt : 0;
-  if (!falls || motion->position.z <= ground + reach)
-    land(motion, ground);
+  contacts->grounded = true;
+  if (contacts->count < MT_MOST_CONTACTS)
+    contacts->normals[contacts->count++] =
+        mt_ground_normal(&parameters->map->heights, motion->position);
+}
+
+static void walk_at(mt_motion *motion, const mt_move_parameters *parameters, mt_vec velocity) {
+  int up = mt_up_axis(parameters->up);
+  bool falls = parameters->gravity != 0;
+  motion->position = mt_push_out(parameters, motion->position, !falls || up != 2);
+  velocity.z = 0;
+  if (falls) {
+    velocity.at[up] = motion->velocity.at[up] - parameters->gravity * parameters->dt;
+    stride(motion, parameters, velocity, NULL);
+    return;
+  }
+  advance(motion, parameters, velocity, MT_GAIT_LEVEL, NULL);
+  if (mt_map_has_ground(parameters->map))
+    land(motion, mt_slide_ground(parameters, motion->position));
 }
 
 static void fly_at(mt_motion *motion, const mt_move_parameters *parameters, mt_vec velocity) {
-  motion->position = mt_map_push_out(parameters->map, parameters->half, motion->position, false);
-  advance(motion, parameters, velocity);
-  double ground = ground_under(parameters, motion->position);
+  motion->position = mt_push_out(parameters, motion->position, parameters->up == MT_UP_Y);
+  advance(motion, parameters, velocity, MT_GAIT_FREE, NULL);
+  double ground = mt_slide_ground(parameters, motion->position);
   if (motion->position.z < ground)
     land(motion, ground);
 }
 
 void mt_move_walk(mt_motion *motion, const mt_move_parameters *parameters, mt_vec move) {
-  walk_at(motion, parameters,
-          mt_vec_scale(capped(mt_vec_of(move.x, move.y, 0), 1), parameters->speed));
+  walk_at(motion, parameters, mt_vec_scale(capped(across(parameters, move), 1), parameters->speed));
 }
 
 void mt_move_fly(mt_motion *motion, const mt_move_parameters *parameters, mt_vec move, double yaw,
@@ -77,7 +127,7 @@ void mt_move_fly(mt_motion *motion, const mt_move_parameters *parameters, mt_vec
 void mt_move_seek(mt_motion *motion, const mt_move_parameters *parameters, mt_vec goal) {
   mt_vec arriving = mt_vec_scale(mt_vec_subtract(goal, motion->position), 1 / parameters->dt);
   if (parameters->gravity != 0)
-    walk_at(motion, parameters, capped(mt_vec_of(arriving.x, arriving.y, 0), parameters->speed));
+    walk_at(motion, parameters, capped(across(parameters, arriving), parameters->speed));
   else
     fly_at(motion, parameters, capped(arriving, parameters->speed));
 }
@@ -86,10 +136,10 @@ bool mt_move_client(mt_motion *motion, const mt_move_parameters *parameters, con
                     mt_vec move, double *debt) {
   bool walks = !report || parameters->gravity != 0 || mt_map_has_ground(parameters->map);
   mt_vec step = report ? mt_vec_subtract(*report, motion->position)
-                       : mt_vec_scale(capped(mt_vec_of(move.x, move.y, 0), 1),
+                       : mt_vec_scale(capped(across(parameters, move), 1),
                                       parameters->speed * parameters->dt);
   if (walks)
-    step.z = 0;
+    step = across(parameters, step);
   double earned = parameters->speed * SPEED_TOLERANCE * parameters->dt;
   bool allowed = *debt + mt_vec_length(step) - earned <= parameters->speed * BURST_SECONDS;
   if (!allowed)

@@ -88,7 +88,8 @@ static void trace_entity(void *context, uint32_t index) {
     return;
   mt_collider collider = mt_world_collider(t->world, entity);
   if (t->projectile) {
-    if (is_friendly(t->world, t->projectile, entity) || entity->parent == t->projectile->id)
+    if (is_friendly(t->world, t->projectile, entity) || entity->parent == t->projectile->id ||
+        !mt_world_meet(t->world, t->projectile, entity))
       return;
     collider.radius += t->projectile->radius;
   }
@@ -109,7 +110,8 @@ static void run(trace *t, bool map_only) {
   if (mt_vec_equal(t->ray.direction, mt_vec_all(0)) || !(t->ray.range >= 0))
     return;
   mt_impact impact;
-  if (mt_map_raycast(t->world->map, &t->ray, &impact))
+  bool meets_map = !t->projectile || mt_kind_meets_map(mt_world_kind(t->world, t->projectile));
+  if (meets_map && mt_map_raycast(t->world->map, &t->ray, &impact))
     accept(t, hit_of(t, 0, impact));
   if (!map_only)
     mt_grid_walk(&t->world->grid, &t->ray, t->projectile ? t->projectile->radius : 0, trace_entity,

@@ -1,7 +1,8 @@
 /* The saved form of a world:
  *
  *   version, time, last id, count, ENTITY..., count, (a, b)...
- *   ENTITY = id, kind, flags, owner, target, parent, teleports, a mask of numbers, those numbers
+ *   ENTITY = id, kind, flags, owner, target, parent, teleports, a mask of numbers, those numbers,
+ *            and with the flag IGNORES, the ids of those that it ignores
  *
  * Integers are varints. A number is left out when its bits are all zero, as most are. */
 #include "world/internal.h"
@@ -12,22 +13,26 @@ enum { WORLD_VERSION = 1 };
 #define VEC_AT(member) AT(member), AT(member) + sizeof(double), AT(member) + 2 * sizeof(double)
 
 /* A member's place in its list is its bit in the format: add new ones at the end. */
-static const size_t FLAGS[] = {AT(is_avatar), AT(has_goal), AT(speed_assigned), AT(radius_assigned),
-                               AT(jumped)};
+static const size_t FLAGS[] = {AT(is_avatar),       AT(has_goal), AT(speed_assigned),
+                               AT(radius_assigned), AT(jumped),   AT(gravity_assigned)};
 static const size_t NUMBERS[] = {VEC_AT(position),   VEC_AT(settled),  VEC_AT(anchor.position),
                                  AT(anchor.time),    AT(born),         AT(speed),
                                  AT(radius),         AT(yaw),          AT(pitch),
                                  AT(roll),           VEC_AT(velocity), VEC_AT(anchor.velocity),
                                  AT(anchor.gravity), AT(debt),         VEC_AT(goal),
-                                 VEC_AT(offset)};
+                                 VEC_AT(offset),     VEC_AT(pushed),   AT(gravity)};
+
+enum { IGNORES = 1 << 13 };
 
 void mt_world_save_entity(const mt_entity *entity, mt_buffer *out) {
   const char *members = (const char *)entity;
-  uint64_t flags = 0, mask = 0, bits[MT_COUNT(NUMBERS)];
+  uint64_t flags = entity->ignored[0] ? IGNORES : 0, mask = 0, bits[MT_COUNT(NUMBERS)];
   for (size_t i = 0; i < MT_COUNT(FLAGS); i++)
     flags |= (uint64_t)(*(const bool *)(members + FLAGS[i])) << i;
   for (size_t i = 0; i < MT_COUNT(NUMBERS); i++) {
     memcpy(&bits[i], members + NUMBERS[i], sizeof *bits);
+    if (NUMBERS[i] == AT(gravity) && !entity->gravity_assigned)
+      bits[i] = 0;
     mask |= (uint64_t)(bits[i] != 0) << i;
   }
   const uint64_t head[] = {entity->id,     entity->kind,      flags, entity->owner, entity->target,
@@ -37,6 +42,8 @@ void mt_world_save_entity(const mt_entity *entity, mt_buffer *out) {
   for (size_t i = 0; i < MT_COUNT(NUMBERS); i++)
     if (bits[i])
       mt_buffer_u64(out, bits[i]);
+  for (size_t i = 0; flags & IGNORES && i < MT_MOST_IGNORED; i++)
+    mt_buffer_varint(out, entity->ignored[i]);
 }
 
 void mt_world_save(const mt_world *world, mt_buffer *out) {
@@ -69,7 +76,7 @@ static mt_entity read_entity(mt_reader *reader) {
   entity.parent = read_small(reader);
   entity.teleports = read_small(reader);
   uint64_t mask = mt_read_varint(reader);
-  reader->failed |= flags >> MT_COUNT(FLAGS) || mask >> MT_COUNT(NUMBERS);
+  reader->failed |= (flags & ~(uint64_t)IGNORES) >> MT_COUNT(FLAGS) || mask >> MT_COUNT(NUMBERS);
 
   char *members = (char *)&entity;
   for (size_t i = 0; i < MT_COUNT(FLAGS); i++)
@@ -79,8 +86,10 @@ static mt_entity read_entity(mt_reader *reader) {
     reader->failed |= !isfinite(number);
     memcpy(members + NUMBERS[i], &number, sizeof number);
   }
-  const mt_vec bounded[] = {entity.position, entity.settled, entity.velocity,
-                            entity.anchor.position, entity.anchor.velocity};
+  for (size_t i = 0; flags & IGNORES && i < MT_MOST_IGNORED; i++)
+    entity.ignored[i] = read_small(reader);
+  const mt_vec bounded[] = {entity.position, entity.settled,         entity.velocity,
+                            entity.pushed,   entity.anchor.position, entity.anchor.velocity};
   for (size_t i = 0; i < MT_COUNT(bounded); i++)
     reader->failed |= !mt_vec_equal(bounded[i], mt_vec_bounded(bounded[i]));
   return entity;
@@ -115,7 +124,7 @@ static bool load_entities(mt_world *world, mt_reader *reader, const int32_t *kin
 }
 
 static bool load_contacts(mt_world *world, mt_reader *reader) {
-  mt_pair last = {0, 0};
+  mt_pair last = {0};
   for (size_t left = mt_read_count(reader); left > 0 && !reader->failed; left--) {
     mt_pair pair = {.a = read_small(reader)};
     pair.b = read_small(reader);

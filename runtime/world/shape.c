@@ -2,8 +2,11 @@
 
 mt_collider mt_collider_of(const mt_kind *kind, double radius) {
   switch (kind->shape) {
-  case MT_SHAPE_CAPSULE:
-    return (mt_collider){mt_vec_of(0, 0, mt_max(mt_bounded(kind->height) / 2 - radius, 0)), radius};
+  case MT_SHAPE_CAPSULE: {
+    double half = mt_max(mt_bounded(kind->height) / 2 - radius, 0);
+    return (mt_collider){kind->up == MT_UP_Y ? mt_vec_of(0, half, 0) : mt_vec_of(0, 0, half),
+                         radius};
+  }
   case MT_SHAPE_BOX:
     return (mt_collider){mt_vec_scale(mt_vec_bounded(mt_vec_from(kind->size)), 0.5), 0};
   default:
@@ -87,11 +90,9 @@ static double distance_to_side(mt_vec to_center, mt_vec direction, mt_collider c
   return between_caps ? distance : INFINITY;
 }
 
-bool mt_ray_collider(const mt_ray *ray, mt_collider collider, mt_vec at, mt_impact *impact) {
-  if (collider.core.x > 0 || collider.core.y > 0) {
-    mt_box box = mt_box_around(at, mt_collider_half(collider));
-    return mt_ray_box(ray, &box, impact);
-  }
+/* A sphere, or a capsule along z. */
+static bool ray_meets_capsule(const mt_ray *ray, mt_collider collider, mt_vec at,
+                              mt_impact *impact) {
   mt_vec to_center = mt_vec_subtract(at, ray->from);
   double distance =
       distance_to_ball(mt_vec_add(to_center, collider.core), ray->direction, collider.radius);
@@ -107,5 +108,24 @@ bool mt_ray_collider(const mt_ray *ray, mt_collider collider, mt_vec at, mt_impa
   bool has_surface = distance > 0 && collider.radius > 0;
   *impact =
       (mt_impact){distance, has_surface ? mt_vec_unit(outward) : mt_vec_scale(ray->direction, -1)};
+  return true;
+}
+
+static mt_vec swap_y_and_z(mt_vec a) {
+  return mt_vec_of(a.x, a.z, a.y);
+}
+
+bool mt_ray_collider(const mt_ray *ray, mt_collider collider, mt_vec at, mt_impact *impact) {
+  if (collider.core.x > 0 || (collider.core.y > 0 && collider.core.z > 0)) {
+    mt_box box = mt_box_around(at, mt_collider_half(collider));
+    return mt_ray_box(ray, &box, impact);
+  }
+  if (collider.core.y == 0)
+    return ray_meets_capsule(ray, collider, at, impact);
+  mt_ray turned = {swap_y_and_z(ray->from), swap_y_and_z(ray->direction), ray->range};
+  collider.core = swap_y_and_z(collider.core);
+  if (!ray_meets_capsule(&turned, collider, swap_y_and_z(at), impact))
+    return false;
+  impact->normal = swap_y_and_z(impact->normal);
   return true;
 }

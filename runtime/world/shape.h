@@ -1,6 +1,6 @@
 /* The geometry of spheres, upright capsules and boxes. All three are one thing: a box, called the
  * core, with a skin of some radius around it. A sphere's core is a point, a capsule's is an upright
- * line, and a box has no skin. An entity's position is the centre of its shape. */
+ * line, along z or y, and a box has no skin. An entity's position is the centre of its shape. */
 #ifndef MT_WORLD_SHAPE_H
 #define MT_WORLD_SHAPE_H
 

@@ -1,131 +1,68 @@
-/* Moving a box among walls. Each wall is grown by the box's size, which leaves a point to move. A
- * point that is stopped is put exactly on the face that stopped it, and a face is not inside, so
- * sliding needs no safety gap. No result depends on the order of the walls. */
-#include "world/walls.h"
+/* Sliding: a step goes as far as the first thing in its way, and the rest of it along that. */
+#include "world/slide.h"
 
-/* How far rounding may have carried a point past a face that should still stop it. */
-#define SLACK 1e-6
+/* Less than this share of a step into a surface is rounding. */
+#define PARALLEL 1e-9
 
-typedef struct stop {
-  double fraction; /* of the step */
-  int rank;        /* settles ties: the axis, plus 3 for an edge met exactly */
-  double face;
-} stop;
-
-static void offer(stop *first, stop other) {
-  other.fraction = mt_max(other.fraction, 0);
-  if (other.fraction < first->fraction ||
-      (other.fraction == first->fraction && other.rank < first->rank))
-    *first = other;
+static mt_vec along_surface(mt_vec motion, mt_vec normal) {
+  return mt_vec_along(motion, normal, -mt_vec_dot(motion, normal));
 }
 
-/* Where the centre of the box may be. Bounds that are too narrow for it hold it in their middle. */
-static mt_box room_within(const mt_map *map, mt_vec half) {
-  mt_box room = mt_box_grown(map->bounds, mt_vec_scale(half, -1));
-  for (int axis = 0; axis < 3; axis++)
-    if (room.min.at[axis] > room.max.at[axis])
-      room.min.at[axis] = room.max.at[axis] =
-          (map->bounds.min.at[axis] + map->bounds.max.at[axis]) / 2;
-  return room;
+static bool heads_into(mt_vec motion, mt_vec normal) {
+  return mt_vec_dot(motion, normal) < -PARALLEL * mt_vec_length(motion);
 }
 
-static void sweep_wall(const mt_box *wall, mt_vec from, mt_vec step, stop *first) {
-  stop enter = {-INFINITY, 0, 0};
-  double leave = INFINITY;
-  for (int axis = 0; axis < 3; axis++) {
-    double low = wall->min.at[axis], high = wall->max.at[axis];
-    double start = from.at[axis], pace = step.at[axis];
-    if (pace == 0) {
-      if (start <= low || start >= high)
-        return;
-      continue;
+static mt_vec along_crease(mt_vec motion, mt_vec a, mt_vec b) {
+  mt_vec line = mt_vec_of(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
+  line = mt_vec_length(line) > PARALLEL ? mt_vec_unit(line) : mt_vec_all(0);
+  return mt_vec_scale(line, mt_vec_dot(motion, line));
+}
+
+static mt_vec without_axis(mt_vec a, int axis) {
+  a.at[axis] = 0;
+  return a;
+}
+
+/* The normal that the mover goes by: a slope that it can't take is a sheer wall to it. */
+static mt_vec felt_normal(mt_vec normal, mt_vec step, mt_gait gait, int up) {
+  bool steep = gait == MT_GAIT_UPRIGHT && normal.at[up] > 0 && normal.at[up] < MT_FLOOR;
+  mt_vec sheer = mt_vec_unit(without_axis(normal, steep ? up : 2));
+  return (steep || gait == MT_GAIT_LEVEL) && heads_into(step, sheer) ? sheer : normal;
+}
+
+void mt_slide(mt_motion *motion, const mt_move_parameters *parameters, mt_vec step, mt_gait gait,
+              mt_contacts *contacts) {
+  int up = mt_up_axis(parameters->up);
+  mt_vec last = {0};
+  bool climbing = false;
+  for (int stops = 0; stops < MT_MOST_CONTACTS && !mt_vec_equal(step, mt_vec_all(0)); stops++) {
+    mt_stop stop = mt_stop_find(parameters, motion->position, step);
+    motion->position = mt_stop_reach(parameters, &stop, motion->position, step);
+    if (stop.rank == MT_STOP_NONE || stop.rank == MT_STOP_MASS)
+      return;
+    bool is_floor = stop.normal.at[up] >= MT_FLOOR;
+    if (contacts) {
+      contacts->normals[contacts->count++] = stop.normal;
+      contacts->grounded |= is_floor;
     }
-    double face = pace > 0 ? low : high, fraction = (face - start) / pace;
-    if (fraction > enter.fraction)
-      enter = (stop){fraction, axis, face};
-    else if (fraction == enter.fraction)
-      enter.rank = enter.rank % 3 + 3; /* so that a seam between two walls catches nothing */
-    leave = mt_min(leave, ((pace > 0 ? high : low) - start) / pace);
-  }
-  if (enter.fraction <= leave && leave > 0 &&
-      enter.fraction * fabs(step.at[enter.rank % 3]) >= -SLACK)
-    offer(first, enter);
-}
-
-static stop first_stop(const mt_map *map, mt_vec half, mt_vec from, mt_vec step) {
-  stop first = {1, -1, 0};
-  mt_box room = room_within(map, half);
-  for (int axis = 0; axis < 3; axis++) {
-    double face = step.at[axis] > 0 ? room.max.at[axis] : room.min.at[axis];
-    if (step.at[axis] != 0)
-      offer(&first, (stop){(face - from.at[axis]) / step.at[axis], axis, face});
-  }
-  mt_box swept = mt_box_with((mt_box){from, from}, mt_vec_add(from, step));
-  swept = mt_box_grown(swept, mt_vec_add(half, mt_vec_all(SLACK)));
-  size_t cursor = 0;
-  for (const mt_box *wall; (wall = mt_walls_next(map, &swept, &cursor));) {
-    mt_box grown = mt_box_grown(*wall, half);
-    sweep_wall(&grown, from, step, &first);
-    mt_effort_spend(map->meter, MT_EFFORT_TEST);
-  }
-  return first;
-}
-
-mt_vec mt_map_slide(const mt_map *map, mt_vec half, mt_vec from, mt_vec step, unsigned *blocked) {
-  *blocked = 0;
-  /* Each stop takes one axis out of the step, so there are three at most. */
-  while (map && !mt_vec_equal(step, mt_vec_all(0))) {
-    stop first = first_stop(map, half, from, step);
-    if (first.rank < 0)
-      break;
-    int axis = first.rank % 3;
-    from = mt_vec_along(from, step, first.fraction);
-    step = mt_vec_scale(step, 1 - first.fraction);
-    from.at[axis] = first.face;
-    step.at[axis] = 0;
-    *blocked |= 1u << axis;
-  }
-  return mt_vec_bounded(mt_vec_add(from, step));
-}
-
-/* Finds a wall that the box is in, and gives it grown. */
-static bool stuck_in(const mt_map *map, mt_vec half, mt_vec at, mt_box *grown) {
-  mt_box body = mt_box_around(at, mt_vec_add(half, mt_vec_all(SLACK)));
-  size_t cursor = 0;
-  for (const mt_box *wall; (wall = mt_walls_next(map, &body, &cursor));) {
-    *grown = mt_box_grown(*wall, half);
-    if (at.x > grown->min.x && at.x < grown->max.x && at.y > grown->min.y && at.y < grown->max.y &&
-        at.z > grown->min.z && at.z < grown->max.z)
-      return true;
-  }
-  return false;
-}
-
-mt_vec mt_map_push_out(const mt_map *map, mt_vec half, mt_vec at, bool level) {
-  if (!map)
-    return at;
-  int axes = level ? 2 : 3;
-  mt_box room = room_within(map, half), wall;
-  for (int axis = 0; axis < axes; axis++)
-    at.at[axis] = mt_clamp(at.at[axis], room.min.at[axis], room.max.at[axis]);
-  if (!stuck_in(map, half, at, &wall))
-    return at;
-  if (mt_map_has_ground(map))
-    room.min.z = mt_max(room.min.z, mt_map_height(map, at.x, at.y) + half.z);
-
-  mt_vec best = at;
-  double shortest = MT_WORLD_LIMIT;
-  for (int way = 0; way < 2 * axes; way++) {
-    int axis = way / 2;
-    mt_vec out = at;
-    double *moved = &out.at[axis];
-    while (fabs(*moved - at.at[axis]) < shortest && stuck_in(map, half, out, &wall))
-      *moved = way % 2 ? wall.min.at[axis] : wall.max.at[axis];
-    double distance = fabs(*moved - at.at[axis]);
-    if (distance < shortest && *moved >= room.min.at[axis] && *moved <= room.max.at[axis]) {
-      shortest = distance;
-      best = out;
+    /* A climb was the slope's doing, and ends with it. */
+    step = mt_vec_scale(climbing ? without_axis(step, up) : step, 1 - stop.fraction);
+    climbing = is_floor && gait == MT_GAIT_UPRIGHT;
+    mt_vec normal = felt_normal(stop.normal, step, gait, up);
+    if (stop.rank < MT_STOP_WALL) {
+      step.at[stop.rank % 3] = motion->velocity.at[stop.rank % 3] = 0;
+    } else if (climbing) {
+      step.at[up] = -mt_vec_dot(without_axis(step, up), normal) / normal.at[up];
+      motion->velocity.at[up] = 0;
+    } else {
+      step = along_surface(step, normal);
+      if (heads_into(motion->velocity, normal))
+        motion->velocity = along_surface(motion->velocity, normal);
     }
+    if (stops > 0 && !climbing && heads_into(step, last)) {
+      step = along_crease(step, last, normal);
+      motion->velocity = along_crease(motion->velocity, last, normal);
+    }
+    last = normal;
   }
-  return mt_vec_bounded(best);
 }

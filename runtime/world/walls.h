@@ -7,7 +7,8 @@
 
 typedef struct mt_wall_node {
   mt_box box;
-  size_t end;
+  uint32_t end;
+  uint32_t wall; /* the first under it */
 } mt_wall_node;
 
 static inline size_t mt_walls_node_count(const mt_map *map) {
@@ -18,8 +19,8 @@ static inline size_t mt_walls_node_count(const mt_map *map) {
 bool mt_walls_index(mt_map *map);
 
 /* The next wall that overlaps the region, or NULL. `*cursor` starts at 0. */
-const mt_box *mt_walls_next(const mt_map *map, const mt_box *region, size_t *cursor);
+const mt_wall *mt_walls_next(const mt_map *map, const mt_box *region, size_t *cursor);
 
-bool mt_walls_raycast(const mt_map *map, const mt_ray *ray, mt_impact *impact);
+bool mt_walls_raycast(const mt_map *map, const mt_ray *ray, bool is_sight, mt_impact *impact);
 
 #endif

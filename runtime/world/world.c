@@ -20,6 +20,18 @@ mt_world *mt_world_create(const mt_schema *schema, const mt_limits *limits) {
   return world;
 }
 
+int mt_pair_compare(const void *a, const void *b) {
+  const mt_pair *left = a, *right = b;
+  if (left->a != right->a)
+    return left->a < right->a ? -1 : 1;
+  return (left->b > right->b) - (left->b < right->b);
+}
+
+void mt_pairs_sort(mt_pairs *pairs, size_t first) {
+  if (pairs->count > first + 1)
+    qsort(pairs->items + first, pairs->count - first, sizeof(mt_pair), mt_pair_compare);
+}
+
 void mt_world_forget_trail(mt_world *world, mt_entity *entity) {
   if (entity->trail)
     world->trail_memory -= mt_trail_size(entity->trail->capacity);
@@ -44,6 +56,11 @@ void mt_world_destroy(mt_world *world) {
   mt_array_free(&world->moments);
   mt_array_free(&world->contacts);
   mt_array_free(&world->next_contacts);
+  mt_array_free(&world->bends);
+  mt_array_free(&world->bumps);
+  mt_array_free(&world->partners);
+  mt_array_free(&world->crowded);
+  mt_array_free(&world->riders);
   mt_array_free(&world->moves.hits);
   mt_array_free(&world->moves.expired);
   mt_array_free(&world->touches.began);
@@ -56,12 +73,14 @@ void mt_world_destroy(mt_world *world) {
 
 size_t mt_world_memory(const mt_world *world) {
   size_t pairs = world->contacts.capacity + world->next_contacts.capacity +
-                 world->touches.began.capacity + world->touches.ended.capacity;
-  size_t ids = world->guesses.capacity + world->ancestors.capacity + world->moves.expired.capacity;
+                 world->touches.began.capacity + world->touches.ended.capacity +
+                 world->bumps.capacity + world->partners.capacity + world->crowded.capacity;
+  size_t ids = world->guesses.capacity + world->ancestors.capacity + world->moves.expired.capacity +
+               world->riders.capacity;
   return sizeof *world + world->entities.capacity * sizeof(mt_entity) + pairs * sizeof(mt_pair) +
          ids * sizeof(uint32_t) + world->moves.hits.capacity * sizeof(mt_projectile_hit) +
-         world->field_memory + world->trail_memory + mt_grid_memory(&world->grid) +
-         mt_map_memory(world->map);
+         world->bends.capacity * sizeof(mt_bend) + world->field_memory + world->trail_memory +
+         mt_grid_memory(&world->grid) + mt_map_memory(world->map);
 }
 
 void mt_world_prefetch(const mt_world *world) {
@@ -141,6 +160,8 @@ static void follow_kind(const mt_world *world, mt_entity *entity) {
   const mt_kind *kind = mt_world_kind(world, entity);
   entity->speed = mt_max(mt_bounded(entity->speed_assigned ? entity->speed : kind->speed), 0);
   entity->radius = mt_max(mt_bounded(entity->radius_assigned ? entity->radius : kind->radius), 0);
+  entity->gravity = mt_bounded(entity->gravity_assigned ? entity->gravity : kind->gravity);
+  entity->anchor.up = kind->up;
 }
 
 mt_entity *mt_world_append(mt_world *world, const mt_entity *entity) {
@@ -225,37 +246,15 @@ void mt_world_remove(mt_world *world, mt_entity *entity) {
   entity->gone = true;
 }
 
-void mt_world_teleport(mt_world *world, mt_entity *entity, mt_vec position) {
-  entity->teleports += !entity->jumped;
-  entity->jumped = true;
-  mt_world_place(world, entity, position);
-}
-
-static bool is_jump(const mt_world *world, const mt_entity *entity) {
-  double pace = mt_max(entity->speed, mt_vec_length(entity->velocity));
-  return mt_vec_distance(entity->position, entity->settled) >
-         8 * entity->radius + 2 * pace / world->schema->tick_rate;
-}
-
-void mt_world_place(mt_world *world, mt_entity *entity, mt_vec position) {
-  entity->position = mt_vec_bounded(position);
-  if (!entity->jumped && is_jump(world, entity)) {
-    entity->teleports++;
-    entity->jumped = true;
-  }
-  if (entity->jumped) {
-    entity->settled = entity->position;
-    mt_world_forget_trail(world, entity);
-  }
-  const mt_entity *parent = mt_world_find(world, entity->parent);
-  if (parent)
-    entity->offset = mt_vec_subtract(entity->position, parent->position);
-  mt_world_refile(world, entity);
-}
-
 void mt_world_set_velocity(mt_world *world, mt_entity *entity, mt_vec velocity) {
   (void)world;
   entity->velocity = mt_vec_bounded(velocity);
+}
+
+void mt_world_set_gravity(mt_world *world, mt_entity *entity, const double *gravity) {
+  entity->gravity_assigned = gravity != NULL;
+  entity->gravity = gravity ? *gravity : 0;
+  follow_kind(world, entity);
 }
 
 void mt_world_set_speed(mt_world *world, mt_entity *entity, const double *speed) {
@@ -283,8 +282,10 @@ bool mt_world_set_parent(mt_world *world, mt_entity *entity, const mt_entity *pa
 void mt_world_set_map(mt_world *world, mt_map *map) {
   mt_map_free(world->map);
   world->map = map;
-  if (map)
+  if (map) {
     map->meter = &world->effort;
+    map->up = world->schema->up;
+  }
 }
 
 const mt_map *mt_world_map(const mt_world *world) {
@@ -294,7 +295,7 @@ const mt_map *mt_world_map(const mt_world *world) {
 void mt_world_renew_anchor(const mt_world *world, mt_entity *entity) {
   const mt_kind *kind = mt_world_kind(world, entity);
   bool ballistic = kind->mover == MT_MOVER_BALLISTIC;
-  double gravity = ballistic ? mt_bounded(kind->gravity) : 0;
+  double gravity = ballistic ? entity->gravity : 0;
   if (ballistic && entity->born == world->time && entity->speed > 0 &&
       mt_vec_equal(entity->velocity, mt_vec_all(0)))
     entity->velocity = mt_vec_scale(mt_vec_facing(entity->yaw, entity->pitch), entity->speed);
@@ -303,7 +304,8 @@ void mt_world_renew_anchor(const mt_world *world, mt_entity *entity) {
   mt_vec turned = mt_vec_subtract(expected.velocity, entity->velocity);
   if (entity->anchor.gravity != gravity ||
       mt_vec_dot(astray, astray) + mt_vec_dot(turned, turned) > ANCHOR_TOLERANCE * ANCHOR_TOLERANCE)
-    entity->anchor = (mt_anchor){entity->position, entity->velocity, gravity, world->time};
+    entity->anchor =
+        (mt_anchor){entity->position, entity->velocity, gravity, world->time, kind->up};
 }
 
 /* A search's effort depends on the grid's history, which isn't saved, until the grid is tuned. A

@@ -1,5 +1,5 @@
 /* The world: a room's entities, where they are, and how they move. It knows neither Lua nor
- * sockets, and never calls back.
+ * sockets, and calls back only for the step of a Lua mover.
  *
  * Entities lie in one array in id order. A destroyed one keeps its slot, marked `gone`, until the
  * tick ends. So an index is good until mt_world_end_tick, and a pointer until then or the next
@@ -21,21 +21,36 @@ typedef struct mt_steering {
   bool has_report;
 } mt_steering;
 
+/* A client steps its own avatar, and knows nobody else's steering. */
+typedef enum mt_control { MT_BY_MOVER, MT_BY_CALLER, MT_BY_VELOCITY } mt_control;
+
+enum { MT_MOST_IGNORED = 4 };
+
+/* A script's pushes in one tick. Clients guess that those which repeat will go on. */
+typedef struct mt_pushes {
+  mt_vec sum;
+  uint32_t tick; /* by the world's own count, from 1 */
+  bool repeated; /* there were some in the tick before too */
+  bool late;     /* they came after the movers */
+} mt_pushes;
+
 /* What queries read comes first, so that a candidate costs one cache line, or two. */
 typedef struct mt_entity {
   /* Read freely, and written through the functions below. */
   uint32_t id;
   uint32_t kind; /* an index into the schema's kinds */
   bool gone;
-  bool radius_assigned, speed_assigned; /* else they follow the kind through a reload */
-  uint32_t parent;                      /* an entity's id, or 0; cleared like `target` */
-  double radius, speed;                 /* in effect: the kind's, unless assigned */
+  bool radius_assigned, speed_assigned,
+      gravity_assigned; /* else they follow the kind through a reload */
+  uint32_t parent;      /* an entity's id, or 0; cleared like `target` */
+  double radius, speed; /* in effect: the kind's, unless assigned */
   mt_vec position, velocity;
   uint32_t teleports; /* counts jumps; nothing is interpolated or rewound across a change in it */
   /* After mt_world_end_tick, this gives the position and velocity to within a millionth. It changes
    * only when the motion does. */
   mt_anchor anchor;
-  double born; /* room time */
+  double born;    /* room time */
+  double gravity; /* in effect, as `radius` is */
 
   /* Written freely, with finite numbers. */
   bool is_avatar;  /* of its owner, whose projectiles pass through it */
@@ -45,7 +60,10 @@ typedef struct mt_entity {
   double yaw, pitch, roll;
   mt_value *fields; /* by the kind's fields; the world allocates and frees them */
   mt_vec goal;
-  mt_steering steering; /* mt_world_move uses it up */
+  mt_steering steering;              /* mt_world_move uses it up */
+  uint32_t ignored[MT_MOST_IGNORED]; /* ids of those that it never meets; the first 0 ends them */
+  mt_vec pushed; /* a velocity beside its mover's own, which `drag` takes away */
+  mt_control control;
 
   /* The world's own. */
   mt_vec offset;          /* from its parent */
@@ -54,6 +72,9 @@ typedef struct mt_entity {
   struct mt_trail *trail; /* where it has been; NULL once it has been still for a while */
   bool jumped;            /* spawned or teleported in this tick */
   bool followed;          /* has caught up with its parent in this pass */
+  uint32_t last_bend;     /* of its path in this tick, from 1; or 0 */
+  mt_vec travel;          /* of a `predict` kind: its last tick's move, as a velocity */
+  mt_pushes pushes;
 } mt_entity;
 
 /* The schema must outlive the world. NULL when out of memory. */
@@ -80,12 +101,29 @@ mt_entity *mt_world_spawn(mt_world *world, uint32_t kind, mt_vec position, mt_er
 void mt_world_remove(mt_world *world, mt_entity *entity);
 
 /* A script's write of a position. It counts as a teleport if it leaves the entity further from
- * where the last tick did than eight radii plus twice what its speed covers in a tick. */
+ * where the last tick did than eight radii plus twice what its speed covers in a tick. Short of
+ * that, a blocker takes along what stands on it or in its way. */
 void mt_world_place(mt_world *world, mt_entity *entity, mt_vec position);
 void mt_world_teleport(mt_world *world, mt_entity *entity, mt_vec position);
 void mt_world_set_velocity(mt_world *world, mt_entity *entity, mt_vec velocity);
 
+/* Whether mt_world_place would take it into or through the side of a wall, with no teleport. */
+bool mt_world_is_walled_off(mt_world *world, mt_entity *entity, mt_vec position);
+
+/* Adds to the velocity of a `physics` or `ballistic` mover. Any other is knocked back. */
+void mt_world_add_velocity(const mt_world *world, mt_entity *entity, mt_vec velocity);
+
+/* The same, for a push that clients can't work out for themselves. */
+void mt_world_push(mt_world *world, mt_entity *entity, mt_vec velocity);
+
+/* Between ticks: the last tick's pushes, if the one before had some too; else NULL. */
+const mt_pushes *mt_world_steady_push(const mt_world *world, const mt_entity *entity);
+
+/* What the entity's mover goes by. */
+mt_move_parameters mt_world_move_parameters(mt_world *world, mt_entity *entity, double dt);
+
 /* NULL goes back to following the kind. */
+void mt_world_set_gravity(mt_world *world, mt_entity *entity, const double *gravity);
 void mt_world_set_speed(mt_world *world, mt_entity *entity, const double *speed);
 void mt_world_set_radius(mt_world *world, mt_entity *entity, const double *radius);
 
@@ -100,6 +138,12 @@ const mt_map *mt_world_map(const mt_world *world);
 
 /* After a change of map: gets movers out of walls, inside the bounds and above the ground. */
 void mt_world_push_out(mt_world *world);
+
+/* Takes one step of a Lua mover, or of an entity that is MT_BY_CALLER. It may push other entities,
+ * but spawns and removes none. */
+typedef void mt_lua_mover(void *context, mt_entity *entity, mt_motion *motion,
+                          const mt_move_parameters *parameters);
+void mt_world_set_lua_mover(mt_world *world, mt_lua_mover *step, void *context);
 
 typedef MT_ARRAY(uint32_t) mt_ids;
 
@@ -117,7 +161,8 @@ typedef struct mt_moves {
   size_t stalled;
 } mt_moves;
 
-/* Runs every mover for `dt` seconds, which brings the world to room time `time`.
+/* Runs every mover for `dt` seconds, which brings the world to room time `time`. Those with a mass
+ * are then pushed apart.
  *
  * A projectile is swept, with its radius against solids and with its centre against the map. It
  * passes through its owner's avatar and its owner's other projectiles. One that is spawned with no
@@ -125,7 +170,8 @@ typedef struct mt_moves {
 const mt_moves *mt_world_move(mt_world *world, double time, double dt);
 
 typedef struct mt_pair {
-  uint32_t a, b; /* a < b */
+  uint32_t a, b;  /* a < b */
+  uint32_t apart; /* the world's own: a bit for each order in which it isn't told to be touching */
 } mt_pair;
 
 typedef MT_ARRAY(mt_pair) mt_pairs;
@@ -136,10 +182,20 @@ typedef struct mt_touches {
   bool capped; /* by the limit on contacts, or for want of effort; the lowest ids are kept */
 } mt_touches;
 
-/* Finds which solids and triggers overlap, and compares that with the last call. A room with no
- * handler for it calls mt_world_forget_touches instead, which costs nothing. */
+/* Finds which solids and triggers overlap, or met in this tick's moves, and compares that with the
+ * last call. A room with no handler for it calls mt_world_forget_touches, which costs nothing. */
 const mt_touches *mt_world_touch(mt_world *world);
 void mt_world_forget_touches(mt_world *world);
+
+/* Before the hits and the expired of a move are removed: the triggers that they crossed. */
+const mt_touches *mt_world_touch_last(mt_world *world);
+
+/* Notes that `a` has been told that it touches `b`, or no longer does. False if that is no news, so
+ * that each `touch` has one `untouch`, whatever handlers destroy meanwhile. */
+bool mt_world_tell_touch(mt_world *world, uint32_t a, uint32_t b, bool touching);
+
+/* The lowest id above `after` that the entity may have been told it touches; or 0. */
+uint32_t mt_world_next_partner(mt_world *world, uint32_t id, uint32_t after);
 
 /* Drops gone entities, renews anchors, and records positions as those of snapshot `tick`. */
 void mt_world_end_tick(mt_world *world, uint64_t tick);

@@ -62,7 +62,7 @@ TEST(shapes_overlap_by_their_true_outlines) {
 static bool is_buried(const mt_map *map, mt_vec point, double depth) {
   mt_box spot = {point, point}, bounds = mt_box_grown(map->bounds, mt_vec_all(depth));
   for (size_t i = 0; i < map->wall_count; i++) {
-    mt_box wall = mt_box_grown(map->walls[i], mt_vec_all(-depth));
+    mt_box wall = mt_box_grown(map->walls[i].box, mt_vec_all(-depth));
     if (mt_box_overlaps(&wall, &spot))
       return true;
   }

@@ -1,5 +1,6 @@
 #include "support/scene.h"
 #include "wire/json.h"
+#include "world/slide.h"
 
 static const char WALL[] = "{'bounds': {'min': [-20, -20], 'max': [20, 20]}, 'walls': ["
                            "{'min': [2, -10], 'max': [2.01, 0]}, {'min': [2, 0], 'max': [3, 10]}]}";
@@ -36,7 +37,7 @@ TEST(a_walker_slides_along_walls_past_their_seam_and_into_the_corner) {
 static bool is_clear(const mt_map *map, mt_vec at) {
   mt_box body = mt_box_around(at, mt_vec_all(0.5 - 1e-6));
   for (size_t i = 0; i < map->wall_count; i++)
-    if (mt_box_overlaps(&map->walls[i], &body))
+    if (mt_box_overlaps(&map->walls[i].box, &body))
       return false;
   return fabs(at.x) <= map->bounds.max.x - 0.5 && fabs(at.y) <= map->bounds.max.y - 0.5;
 }
@@ -49,7 +50,7 @@ TEST(no_mover_ends_in_a_wall_or_outruns_its_speed) {
     mt_move_parameters parameters = stride_on(map);
     parameters.speed = maps % 3 ? 10 : 200;
     mt_vec start = mt_scene_random_point(&random, 25);
-    mt_motion motion = {.position = mt_map_push_out(map, parameters.half, start, maps % 2)};
+    mt_motion motion = {.position = mt_push_out(&parameters, start, maps % 2)};
     for (int i = 0; i < 500; i++) {
       assert_true(is_clear(map, motion.position));
       mt_vec from = motion.position, move = mt_scene_random_point(&random, 1);
@@ -185,7 +186,7 @@ static void run_vector(const json_t *maps, const json_t *vector) {
   assert_non_null(map);
   mt_move_parameters parameters = {map, vec_of(json_object_get(vector, "half")),
                                    number_of(vector, "speed"), number_of(vector, "gravity"),
-                                   number_of(vector, "dt")};
+                                   .dt = number_of(vector, "dt")};
   mt_motion motion = {vec_of(json_object_get(vector, "position")),
                       vec_of(json_object_get(vector, "velocity"))};
   double debt = 0;

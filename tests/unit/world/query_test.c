@@ -1,5 +1,6 @@
 /* Every query against a look at every entity, in worlds that keep changing. */
 #include "support/scene.h"
+#include "world/convex.h"
 
 static const char KINDS[] = "{'name': 'ball'},"
                             "{'name': 'crate', 'shape': 'box', 'size': [1, 6, 0.25]},"
@@ -226,6 +227,19 @@ static void check_difference(trial *t, const mt_pairs *listed, mt_pairs these, m
   t->results += matched;
 }
 
+static bool crosses(const trial *t, const mt_entity *a, const mt_entity *b) {
+  mt_pair pair = {.a = a->id, .b = b->id};
+  if ((kind_of(t, a)->body != MT_BODY_TRIGGER && kind_of(t, b)->body != MT_BODY_TRIGGER) ||
+      (t->contacts.count &&
+       bsearch(&pair, t->contacts.items, t->contacts.count, sizeof pair, compare_pairs)))
+    return false;
+  mt_convex convex = mt_convex_of_body(collider_of(t, b), mt_vec_all(0), collider_of(t, a));
+  convex.inset = -2 * MT_SLACK;
+  mt_vec from = mt_vec_subtract(a->settled, b->settled), normal;
+  mt_vec step = mt_vec_subtract(mt_vec_subtract(a->position, b->position), from);
+  return mt_convex_sweep(&convex, from, step, &(double){0}, &normal);
+}
+
 static void check_touches(trial *t) {
   mt_pairs now = {0};
   size_t count;
@@ -234,8 +248,9 @@ static void check_touches(trial *t) {
     for (const mt_entity *b = a + 1; b < all + count; b++)
       if (!a->gone && !b->gone && kind_of(t, a)->body != MT_BODY_NONE &&
           kind_of(t, b)->body != MT_BODY_NONE && now.count < mt_limits_defaults().contacts &&
-          mt_collider_overlaps(collider_of(t, a), a->position, collider_of(t, b), b->position))
-        assert_true(mt_array_push(&now, (mt_pair){a->id, b->id}));
+          (mt_collider_overlaps(collider_of(t, a), a->position, collider_of(t, b), b->position) ||
+           crosses(t, a, b)))
+        assert_true(mt_array_push(&now, (mt_pair){.a = a->id, .b = b->id}));
   const mt_touches *touches = mt_world_touch(t->scene.world);
   check_difference(t, &touches->began, now, t->contacts);
   check_difference(t, &touches->ended, t->contacts, now);
