@@ -14,7 +14,12 @@ bool mt_client_init(mt_client *client, const mt_client_options *options, mt_erro
     return mt_fail(error, "host must be a name or an address, such as \"127.0.0.1\"");
   if (options->port < 1 || options->port > UINT16_MAX)
     return mt_fail(error, "port must be from 1 to 65535, not %d", options->port);
+  if (options->dtls && options->tcp)
+    return mt_fail(error, "choose dtls or tcp, not both");
+  if (options->ca_file && !options->dtls)
+    return mt_fail(error, "ca_file is for dtls; set that too, or nothing would be encrypted");
   client->options = *options;
+  client->options.ca_file = NULL;
   client->options.host = client->options.name = client->options.key = client->options.token = NULL;
   mt_text_copy(client->node.host, sizeof client->node.host, host);
   mt_text_copy(client->key, sizeof client->key, mt_bytes_of_text(options->key));

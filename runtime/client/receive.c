@@ -34,7 +34,8 @@ static void carry_on(mt_client *client) {
 /* False if the node has no port for this client's transport. */
 static bool read_address(const mt_client *client, const msgpack_object *node,
                          mt_node_address *address) {
-  int64_t port = mt_map_int(node, client->options.tcp ? "tcp_port" : "port", 0);
+  const char *key = client->options.tcp ? "tcp_port" : client->options.dtls ? "dtls_port" : "port";
+  int64_t port = mt_map_int(node, key, 0);
   mt_text_copy(address->host, sizeof address->host, mt_map_bytes(node, "host"));
   address->port = (int)port;
   return port >= 1 && port <= UINT16_MAX;

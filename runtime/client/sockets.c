@@ -3,16 +3,25 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "net/dtls.h"
 #include "net/net.h"
 
 enum { LARGEST_MESSAGE = 16 << 20 };
 
+/* Reading the system's certificates takes tens of milliseconds, so clients share them. */
+typedef struct trust {
+  char *ca_file; /* empty for the system's */
+  mt_dtls *dtls;
+} trust;
+
 struct mt_client_network {
   mt_net *net;
+  MT_ARRAY(trust) trusts;
 };
 
 typedef struct mt_sockets {
   mt_client_network *network;
+  mt_dtls *dtls;             /* the network's, or NULL */
   mt_connection *connection; /* its data is the client, until the client hangs up */
 } mt_sockets;
 
@@ -50,7 +59,7 @@ mt_client_network *mt_client_network_create(char *error, size_t error_size) {
   mt_net_options options = {
       .limits = &limits, .handlers = {.open = on_open, .message = on_message, .close = on_close}};
   mt_error why = {"out of memory"};
-  mt_client_network *network = malloc(sizeof *network);
+  mt_client_network *network = calloc(1, sizeof *network);
   if (network && (network->net = mt_net_create(&options, &why)))
     return network;
   if (error && error_size > 0)
@@ -64,9 +73,30 @@ void mt_client_network_wait(mt_client_network *network, double timeout) {
 }
 
 void mt_client_network_destroy(mt_client_network *network) {
-  if (network)
-    mt_net_destroy(network->net);
+  if (!network)
+    return;
+  mt_net_destroy(network->net);
+  MT_EACH (each, &network->trusts) {
+    free(each->ca_file);
+    mt_dtls_destroy(each->dtls);
+  }
+  mt_array_free(&network->trusts);
   free(network);
+}
+
+static mt_dtls *trusting(mt_client_network *network, const char *ca_file, mt_error *error) {
+  mt_bytes path = mt_bytes_of_text(ca_file);
+  MT_EACH (each, &network->trusts) {
+    if (mt_bytes_is(path, each->ca_file))
+      return each->dtls;
+  }
+  trust added = {mt_bytes_copy(path), mt_dtls_client(ca_file, error)};
+  if (added.dtls &&
+      ((added.ca_file && mt_array_push(&network->trusts, added)) || mt_fail_memory(error)))
+    return added.dtls;
+  free(added.ca_file);
+  mt_dtls_destroy(added.dtls);
+  return NULL;
 }
 
 static bool dial(void *context, const char *host, int port) {
@@ -74,7 +104,10 @@ static bool dial(void *context, const char *host, int port) {
   mt_sockets *sockets = client->sockets;
   mt_transport transport = client->options.tcp ? MT_TRANSPORT_TCP : MT_TRANSPORT_ENET;
   mt_error error;
-  sockets->connection = mt_net_dial(sockets->network->net, transport, host, (uint16_t)port, &error);
+  mt_net *net = sockets->network->net;
+  sockets->connection = sockets->dtls
+                            ? mt_net_dial_dtls(net, host, (uint16_t)port, sockets->dtls, &error)
+                            : mt_net_dial(net, transport, host, (uint16_t)port, &error);
   if (sockets->connection)
     mt_connection_set_data(sockets->connection, client);
   else
@@ -95,7 +128,7 @@ static void hang_up(void *context) {
   client->sockets->connection = NULL;
 }
 
-static bool open_sockets(mt_client *client, mt_error *error) {
+static bool open_sockets(mt_client *client, const char *ca_file, mt_error *error) {
   mt_sockets *sockets = client->sockets = calloc(1, sizeof *sockets);
   if (!sockets)
     return mt_fail_memory(error);
@@ -103,14 +136,15 @@ static bool open_sockets(mt_client *client, mt_error *error) {
   sockets->network = client->options.network
                          ? client->options.network
                          : mt_client_network_create(error->text, sizeof error->text);
-  return sockets->network != NULL;
+  return sockets->network &&
+         (!client->options.dtls || (sockets->dtls = trusting(sockets->network, ca_file, error)));
 }
 
 mt_client *mt_client_create(const mt_client_options *options, char *error, size_t error_size) {
   mt_client *client = calloc(1, sizeof *client);
   mt_error why;
   if ((client || mt_fail_memory(&why)) && mt_client_init(client, options, &why) &&
-      (options->transport.dial || open_sockets(client, &why)))
+      (options->transport.dial || open_sockets(client, options->ca_file, &why)))
     return client;
   if (error && error_size > 0)
     mt_text_copy(error, error_size, mt_bytes_of_text(why.text));

@@ -40,7 +40,7 @@ typedef struct mt_server_options {
   int settle_ms; /* how long files must stay unchanged before the watcher reloads them */
 
   const char *host;
-  int port, http_port, tcp_port;
+  int port, http_port, tcp_port, dtls_port;
   const char *tls_cert, *tls_key;
   int lag, jitter, loss; /* a bad network, for testing: ms of each round trip, and percent */
   int link_seed;         /* decides which messages it delays and loses */
@@ -53,7 +53,7 @@ typedef struct mt_server_options {
   bool guests;
 
   const char *redis, *node, *public_host;
-  int public_port, public_http_port, public_tcp_port; /* 0 for the bound one */
+  int public_port, public_http_port, public_tcp_port, public_dtls_port; /* 0 for the bound one */
   int lease_ms;
 
   const char *log_level; /* "debug", "info", "warn" or "error" */
@@ -95,7 +95,7 @@ MT_PUBLIC bool mt_server_destroy(mt_server *server);
 
 /* As bound; MT_PORT_OFF for one that is not. */
 typedef struct mt_ports {
-  int enet, http, tcp;
+  int enet, http, tcp, dtls;
 } mt_ports;
 
 MT_PUBLIC mt_ports mt_server_ports(const mt_server *server);

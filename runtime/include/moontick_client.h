@@ -86,6 +86,10 @@ typedef struct mt_client_options {
 
   mt_client_network *network;
   mt_client_transport transport; /* used if `dial` is set */
+
+  /* Encrypts ENet; `port` is then the server's --dtls-port. The certificate must be for `host`. */
+  bool dtls;
+  const char *ca_file; /* PEM certificates to trust in place of the system's */
 } mt_client_options;
 
 /* 127.0.0.1:7777 over ENet, resuming for 60 seconds. */

@@ -23,6 +23,7 @@ extern "C" {
   X(messages_per_second, 300, "messages from one connection")                         \
   X(errors_per_second, 20, "error replies to one connection")                         \
   X(hello_ms, 5000, "time from connecting to hello")                                  \
+  X(idle_ms, 10000, "how long a client may give no sign of life")                     \
   X(connections, 16384, "connections in all")                                         \
   X(connections_per_address, 64, "connections from one address")                      \
   X(guests_per_minute, 120, "new guests from one address")                            \

@@ -1,1 +1,1 @@
-mt_module(net USES mt_system PkgConfig::enet PkgConfig::uv PkgConfig::websockets PkgConfig::openssl ${CMAKE_DL_LIBS})
+mt_module(net USES mt_system PkgConfig::enet PkgConfig::uv PkgConfig::websockets PkgConfig::openssl)

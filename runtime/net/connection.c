@@ -5,9 +5,10 @@
 enum {
   DIAL_MS = 8000,
   GOODBYE_MS = 3000,
-  MOST_REFUSALS = 256, /* being delivered at once; past that, a newcomer is dropped unanswered */
-  LARGE_SHARE = 8,     /* a message is large past this fraction of backlog_bytes */
-  LARGE_MESSAGES = 4,  /* a schema and a map for a join, and again for a reload */
+  LONGEST_ROUND_MS = 400, /* between two sweeps of a connection, in a process that is running */
+  MOST_REFUSALS = 256,    /* being delivered at once; past that, a newcomer is dropped unanswered */
+  LARGE_SHARE = 8,        /* a message is large past this fraction of backlog_bytes */
+  LARGE_MESSAGES = 4,     /* a schema and a map for a join, and again for a reload */
 };
 
 /* What messages pass through when a bad link is asked for. */
@@ -37,6 +38,7 @@ bool mt_connection_add(mt_net *net, mt_connection *connection, const mt_transpor
   connection->net = net;
   connection->calls = calls;
   connection->origin = *origin;
+  connection->heard = true;
   connection->deadline = mt_clock_now() + DIAL_MS * MT_MILLISECOND;
   connection->index = net->connections.count++;
   net->connections.items[connection->index] = connection;
@@ -256,12 +258,36 @@ void mt_net_abort(mt_connection *connection) {
   mt_connection_end(connection, MT_HANGUP_LOCAL);
 }
 
+void mt_net_expect_acknowledgements(mt_connection *connection) {
+  connection->acknowledges = true;
+}
+
+static bool has_been_idle(mt_connection *connection, int64_t now) {
+  /* If this process stood still, that isn't the peer's silence. */
+  int64_t elapsed = now - connection->swept, most = LONGEST_ROUND_MS * MT_MILLISECOND;
+  connection->swept = now;
+  connection->silence += elapsed < most ? elapsed : most;
+  if (connection->heard) {
+    connection->heard = connection->probed = false;
+    connection->silence = connection->owed = 0;
+  }
+  int64_t limit = connection->net->limits.idle_ms * MT_MILLISECOND;
+  if (connection->silence >= limit / MT_PROBES_PER_IDLE && connection->calls->probe &&
+      connection->calls->probe(connection))
+    connection->silence = 0;
+  /* A probe waits its turn behind a large message. */
+  return connection->silence > limit + extra_time(connection);
+}
+
 void mt_connection_sweep(mt_connection *connection, int64_t now) {
   if (connection->state == MT_CONNECTION_ENDED)
     return;
   if (connection->calls->sweep)
     connection->calls->sweep(connection);
-  if (connection->state == MT_CONNECTION_OPEN && connection->delivered >= connection->timed) {
+  if (connection->state == MT_CONNECTION_OPEN && has_been_idle(connection, now)) {
+    mt_connection_end(connection, MT_HANGUP_IDLE);
+  } else if (connection->state == MT_CONNECTION_OPEN &&
+             connection->delivered >= connection->timed) {
     /* Timing one lot of bytes at a time costs nothing per message, and blames nobody early. */
     connection->timed = connection->queued;
     connection->timed_from = connection->delivered;
@@ -361,7 +387,9 @@ const char *mt_transport_name(mt_transport transport) {
 const char *mt_hangup_text(mt_hangup hangup) {
   static const char *const texts[] = {
       [MT_HANGUP_LOCAL] = "this end closed it",
-      [MT_HANGUP_REMOTE] = "the other end closed it or fell silent",
+      [MT_HANGUP_REMOTE] = "the other end closed it",
+      [MT_HANGUP_IDLE] = "the other end fell silent (idle_ms)",
+      [MT_HANGUP_UNTRUSTED] = "its certificate is not trusted, has expired, or is for another name",
       [MT_HANGUP_UNREACHABLE] = "nothing answered there",
       [MT_HANGUP_BACKLOG] = "it read too slowly (backlog_bytes, backlog_ms)",
       [MT_HANGUP_PROTOCOL] = "it sent far more at once than message_bytes allows",

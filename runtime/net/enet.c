@@ -1,17 +1,19 @@
 /* ENet's peers as connections, for both ends. Channel 0 is reliable and channel 1 is not. */
-#include "net/datagrams.h"
+#include <errno.h>
+
 #include "net/enet_fast_path.h"
+#include "net/enet_port.h"
 
 enum {
-  /* The kernel deals clients to a port's hosts by hash, so each needs slack below its 4,095. */
-  CONNECTIONS_PER_HOST = 3600,
+  /* A port number has a socket for each this many, since each has its own buffer in the kernel. */
+  CONNECTIONS_PER_SOCKET = 3600,
   PING_MS = 1000, /* at least; at ENet's 500, pings and their answers are one datagram in eight */
   PING_SPREAD_MS = 2000,
-  SILENCE_MS = 10000, /* the longest that a peer may leave us unanswered */
+  PING_STEP_MS = 37,
 };
 
 static bool is_dialled(const mt_enet_link *link) {
-  return !link->host->connect_times;
+  return !link->host->port->listens;
 }
 
 /* ENet's queue has no bound and no measure, but it frees a packet when that is acknowledged. */
@@ -82,6 +84,19 @@ static void recount_waiting_data(ENetPeer *peer) {
                               bytes_in(&channel->incomingUnreliableCommands);
 }
 
+/* False until DTLS, if there is any, has let the connect through. */
+static bool tend_dial(mt_enet_link *link) {
+  mt_dtls_session *session = link->route->dtls;
+  if (!session)
+    return true;
+  mt_dtls_tend(session);
+  mt_dtls_state state = mt_dtls_state_of(session);
+  if (state > MT_DTLS_OPEN)
+    mt_connection_end(&link->connection,
+                      state == MT_DTLS_UNTRUSTED ? MT_HANGUP_UNTRUSTED : MT_HANGUP_REMOTE);
+  return state == MT_DTLS_OPEN;
+}
+
 static void sweep(mt_connection *connection) {
   mt_enet_link *link = (mt_enet_link *)connection;
   ENetPeer *peer = link->peer;
@@ -92,7 +107,7 @@ static void sweep(mt_connection *connection) {
     mt_connection_refuse_oversized(connection);
     mt_connection_close(connection, MT_HANGUP_PROTOCOL);
   }
-  if (is_dialled(link) && mt_enet_peer_is_overdue(peer, enet_time_get()))
+  if (is_dialled(link) && tend_dial(link) && mt_enet_host_is_overdue(link->host))
     mt_enet_host_service(link->host);
 }
 
@@ -102,9 +117,9 @@ static uint32_t round_trip_ms(const mt_connection *connection) {
 
 static void drop_peer(mt_enet_host *host, ENetPeer *peer) {
   peer->data = NULL;
-  mt_datagrams_begin(host->net->datagrams, host->sender);
+  mt_enet_socket_enter(&host->socket);
   enet_peer_disconnect_now(peer, 0);
-  mt_datagrams_end();
+  mt_enet_socket_leave(&host->socket);
 }
 
 static void release(mt_connection *connection) {
@@ -112,7 +127,7 @@ static void release(mt_connection *connection) {
   if (link->peer)
     drop_peer(link->host, link->peer);
   if (is_dialled(link))
-    mt_enet_host_destroy(link->host);
+    mt_enet_port_close(link->host->port);
   free(link);
 }
 
@@ -127,8 +142,9 @@ static const mt_transport_calls calls = {
 };
 
 static mt_connection *adopt(mt_enet_host *host, ENetPeer *peer) {
-  mt_enet_link *link = calloc(1, sizeof *link);
-  mt_origin origin = mt_enet_origin(peer->address);
+  mt_enet_route *route = mt_enet_route_of(host, peer);
+  mt_enet_link *link = route ? calloc(1, sizeof *link) : NULL;
+  mt_origin origin = route ? mt_address_origin(&route->path.remote) : (mt_origin){0};
   if (!link || !mt_connection_add(host->net, &link->connection, &calls, &origin)) {
     free(link);
     drop_peer(host, peer);
@@ -136,7 +152,7 @@ static mt_connection *adopt(mt_enet_host *host, ENetPeer *peer) {
   }
   link->host = host;
   link->peer = peer;
-  link->channels = peer->channels;
+  link->route = route;
   peer->data = link;
   return &link->connection;
 }
@@ -146,20 +162,23 @@ static void on_connect(mt_enet_host *host, ENetPeer *peer) {
    * deceleration of 0 switches it off, at both ends. */
   enet_peer_throttle_configure(peer, ENET_PEER_PACKET_THROTTLE_INTERVAL,
                                ENET_PEER_PACKET_THROTTLE_SCALE, 0);
-  enet_peer_timeout(peer, 0, 0, SILENCE_MS);
+  enet_peer_timeout(peer, 0, UINT32_MAX, UINT32_MAX); /* idle_ms is the one limit */
   /* Clients that came together, as after a restart, would ping together and make a tick late. */
-  unsigned slots = peer->incomingPeerID + peer->outgoingPeerID;
-  enet_peer_ping_interval(peer, PING_MS + slots % PING_SPREAD_MS);
+  uint32_t ping_ms = PING_MS + host->net->admitted * PING_STEP_MS % PING_SPREAD_MS;
+  uint32_t longest_ms = host->net->limits.idle_ms / MT_PROBES_PER_IDLE + 1;
+  enet_peer_ping_interval(peer, ping_ms < longest_ms ? ping_ms : longest_ms);
   host->unflushed = true;
   bool dialled = peer->data != NULL;
   mt_connection *connection = dialled ? peer->data : adopt(host, peer);
   if (!connection)
     return;
   mt_connection_flush_later(connection);
-  if (dialled)
+  if (dialled) {
     mt_connection_answered(connection);
-  else
-    mt_connection_accept(connection);
+    return;
+  }
+  mt_enet_port_admit(host->port, peer, ((mt_enet_link *)connection)->route);
+  mt_connection_accept(connection);
 }
 
 static void on_event(mt_enet_host *host, const ENetEvent *event) {
@@ -180,67 +199,68 @@ static void on_event(mt_enet_host *host, const ENetEvent *event) {
   }
 }
 
-static bool resolve(const char *host, uint16_t port, ENetAddress *out, mt_error *error) {
+static mt_enet_port *open_port(mt_net *net, const mt_address *address, mt_dtls *dtls,
+                               mt_error *error) {
+  mt_enet_port *port = mt_enet_port_open(net, address->any.sa_family, dtls, on_event);
+  if (!port)
+    mt_error_set(error, "can't open a UDP socket: %s", strerror(errno));
+  return port;
+}
+
+static bool listen_on(mt_net *net, const char *name, uint16_t *number, mt_dtls *dtls,
+                      mt_error *error) {
   mt_address address;
-  if (!mt_address_resolve(host, port, &address, error))
-    return false;
-  *out = (ENetAddress){.port = port};
-  if (address.any.sa_family == AF_INET)
-    out->host = address.v4.sin_addr.s_addr;
-  else if (IN6_IS_ADDR_LOOPBACK(&address.v6.sin6_addr))
-    out->host = htonl(INADDR_LOOPBACK);
-  else if (!IN6_IS_ADDR_UNSPECIFIED(&address.v6.sin6_addr))
-    return mt_fail(error, "ENet is IPv4 only, and \"%s\" has no IPv4 address", host);
-  return true;
-}
-
-/* The first socket binds alone, so that a port in use is an error even if another Moontick has it.
- * Only then does it let the rest join. */
-static bool bind_shared(int fd, ENetAddress *address, bool first) {
-  return (first || mt_socket_set(fd, SOL_SOCKET, SO_REUSEPORT, 1)) &&
-         enet_socket_bind(fd, address) == 0 && enet_socket_get_address(fd, address) == 0 &&
-         mt_socket_set(fd, SOL_SOCKET, SO_REUSEPORT, 1);
-}
-
-bool mt_net_listen_enet(mt_net *net, const char *name, uint16_t *port, mt_error *error) {
-  ENetAddress address;
-  if (!resolve(name, *port, &address, error))
+  if (!mt_address_resolve(name, *number, &address, error))
     return false;
   int sender = -1;
-  /* All at once: one more later would deal the connected clients out afresh. */
-  for (size_t held = 0; held == 0 || held < net->limits.connections; held += CONNECTIONS_PER_HOST) {
-    mt_enet_host *host = mt_enet_host_create(net, on_event, error);
-    if (!host)
+  /* All at once: the kernel deals clients to them by hash, and would deal afresh for a later one.
+   */
+  for (size_t held = 0; held == 0 || held < net->limits.connections;
+       held += CONNECTIONS_PER_SOCKET) {
+    mt_enet_port *port = open_port(net, &address, dtls, error);
+    if (!port)
       return false;
-    bool bound = bind_shared(host->enet->socket, &address, held == 0) ||
-                 mt_socket_refuse_bind("UDP", name, address.port, error);
-    if (!bound || !(mt_enet_host_listen(host) || mt_fail_memory(error))) {
-      mt_enet_host_destroy(host);
+    if (!mt_datagram_bind(port->socket, &address, held == 0)) {
+      mt_socket_refuse_bind("UDP", name, *number, error);
+      mt_enet_port_close(port);
       return false;
     }
-    host->sender = sender = held == 0 ? host->sender : sender;
+    port->sender = sender = held == 0 ? port->socket : sender;
+    mt_enet_port_listen(port);
   }
-  *port = address.port;
+  *number = ntohs(address.any.sa_family == AF_INET ? address.v4.sin_port : address.v6.sin6_port);
   return true;
 }
 
-mt_connection *mt_enet_dial(mt_net *net, const char *name, uint16_t port, mt_error *error) {
-  ENetAddress address;
-  if (!resolve(name, port, &address, error))
+bool mt_net_listen_enet(mt_net *net, const char *host, uint16_t *port, mt_error *error) {
+  return listen_on(net, host, port, NULL, error);
+}
+
+bool mt_net_listen_dtls(mt_net *net, const char *host, uint16_t *port, mt_dtls *server,
+                        mt_error *error) {
+  return listen_on(net, host, port, server, error);
+}
+
+mt_connection *mt_enet_dial(mt_net *net, const char *name, uint16_t number, mt_dtls *dtls,
+                            mt_error *error) {
+  mt_address address;
+  if (!mt_address_resolve(name, number, &address, error))
     return NULL;
-  if (address.host == ENET_HOST_ANY)
-    address.host = htonl(INADDR_LOOPBACK); /* as TCP takes it; the answer will come from there */
-  mt_enet_host *host = mt_enet_host_create(net, on_event, error);
-  if (!host)
+  /* As TCP takes it; the answer will come from there. */
+  if (mt_address_is_any(&address) && address.any.sa_family == AF_INET)
+    address.v4.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  else if (mt_address_is_any(&address))
+    address.v6.sin6_addr = in6addr_loopback;
+  mt_enet_port *port = open_port(net, &address, dtls, error);
+  if (!port)
     return NULL;
-  ENetPeer *peer = enet_host_connect(host->enet, &address, MT_ENET_CHANNELS, 0);
-  mt_connection *connection = peer ? adopt(host, peer) : NULL;
+  mt_enet_route *route = mt_enet_port_dial(port, &address, name);
+  mt_connection *connection = route ? adopt(route->host, route->host->socket.enet->peers) : NULL;
   if (!connection) {
-    mt_enet_host_destroy(host);
-    mt_error_set(error, "out of memory");
+    mt_error_set(error, "can't start ENet: %s", strerror(errno));
+    mt_enet_port_close(port);
     return NULL;
   }
-  host->unflushed = true;
   mt_connection_flush_later(connection);
   return connection;
 }

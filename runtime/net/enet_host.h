@@ -1,52 +1,71 @@
-/* An ENet host with its slots guarded. enet.c makes connections of its peers. */
+/* An ENet host, and the routes by which its peers are reached. */
 #ifndef MT_NET_ENET_HOST_H
 #define MT_NET_ENET_HOST_H
 
-#include <enet/enet.h>
-
+#include "net/dtls.h"
+#include "net/enet_socket.h"
 #include "net/transport.h"
 
 enum { MT_ENET_RELIABLE, MT_ENET_UNRELIABLE, MT_ENET_CHANNELS };
-enum { MT_ENET_SLOTS = ENET_PROTOCOL_MAXIMUM_PEER_ID };
+
+/* Each service walks all of a host's slots, so hosts are small, and a port has as many as it needs.
+ */
+enum { MT_ENET_SLOTS = MT_ENET_ALIASES };
 
 typedef struct mt_enet_host mt_enet_host;
+typedef void mt_enet_handler(mt_enet_host *host, const ENetEvent *event);
+
+/* The way to one socket elsewhere, which may have several peers. */
+typedef struct mt_enet_route {
+  mt_path path;
+  unsigned alias;
+  mt_enet_host *host;
+  mt_dtls_session *dtls; /* or NULL */
+  unsigned awaits;       /* the host's service that will read its latest datagram */
+  bool knocked;          /* it has sent a connect */
+  enet_uint32 opened;
+} mt_enet_route;
+
 struct mt_enet_host {
-  mt_part part; /* for one that listens */
+  mt_enet_socket socket;
   mt_net *net;
-  ENetHost *enet;
-  int sender; /* the socket that it sends on: one for all of a port, so that they share a batch */
-  uv_poll_t poll;
-  mt_buffer fast_path; /* a batch of messages that took the fast path, by slot */
-  mt_buffer rescued;   /* likewise, those that came just ahead of a disconnect */
-  void (*on_event)(mt_enet_host *host, const ENetEvent *event);
+  mt_enet_handler *on_event;
+  struct mt_enet_port *port;
+  int sender;        /* one socket for all hosts of a port number, so that they share a batch */
+  unsigned services; /* the number of the next */
+  unsigned unread;   /* datagrams that wait for it */
   bool unflushed;
-  bool serviced;              /* for traffic, since the last sweep */
-  size_t prepared;            /* slots that have ever been in use */
-  enet_uint32 *connect_times; /* by slot: when its connect came. NULL unless the host listens */
+  bool serviced; /* since the last sweep */
+  size_t taken;  /* slots in use or promised, as of the port's last review and since */
+  mt_enet_route *routes[MT_ENET_ALIASES + 1]; /* by alias; the last is always NULL */
+  enet_uint32 half_open_since[MT_ENET_SLOTS]; /* by slot, or 0 */
 };
 
 /* Its peers' `data` points to one of these. */
 typedef struct mt_enet_link {
   mt_connection connection;
   mt_enet_host *host;
-  ENetPeer *peer;              /* NULL once ENet has let go of it */
-  const ENetChannel *channels; /* the peer's, only to prefetch them along with it */
-  bool overrun; /* it began a packet that is too large even to receive and throw away */
+  ENetPeer *peer;       /* NULL once ENet has let go of it */
+  mt_enet_route *route; /* good while `peer` is */
+  bool overrun;         /* it began a packet that is too large even to receive and throw away */
 } mt_enet_link;
 
-/* With one slot, for dialling. */
-mt_enet_host *mt_enet_host_create(mt_net *net, void (*on_event)(mt_enet_host *, const ENetEvent *),
-                                  mt_error *error);
-void mt_enet_host_destroy(mt_enet_host *host);
+/* NULL with errno set. `mtu` bounds ENet's datagrams, in both directions. */
+mt_enet_host *mt_enet_host_create(mt_net *net, size_t slots, size_t mtu, mt_enet_handler *on_event);
+void mt_enet_host_destroy(mt_enet_host *host); /* after its routes */
 
-/* Gives it every slot, and makes it a part of the net, which destroys it. It is bound already. */
-bool mt_enet_host_listen(mt_enet_host *host);
+/* Keeps a datagram for the next service. */
+void mt_enet_host_put(mt_enet_route *from, mt_bytes datagram);
 
-/* Receives, resends, pings, and calls `on_event`. */
+/* Reads what was kept, resends, pings, and calls `on_event`. */
 void mt_enet_host_service(mt_enet_host *host);
 void mt_enet_host_flush(mt_enet_host *host);
 
-bool mt_enet_peer_is_overdue(const ENetPeer *peer, enet_uint32 now);
-mt_origin mt_enet_origin(ENetAddress address);
+/* Whether a peer is due a resend or a ping. */
+bool mt_enet_host_is_overdue(const mt_enet_host *host);
+
+/* NULL only for a stranger that has found ENet's end of a bridge. */
+mt_enet_route *mt_enet_route_of(const mt_enet_host *host, const ENetPeer *peer);
+void mt_enet_route_send(const mt_enet_route *route, const struct iovec *parts, size_t count);
 
 #endif

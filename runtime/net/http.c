@@ -275,6 +275,10 @@ static bool on_exchange_event(exchange *self, enum lws_callback_reasons reason, 
     if (self->websocket)
       mt_websocket_receive(self->websocket, mt_bytes_of(in, size));
     return self->websocket != NULL;
+  case LWS_CALLBACK_RECEIVE_PONG:
+    if (self->websocket)
+      mt_websocket_pong(self->websocket);
+    return true;
   case LWS_CALLBACK_SERVER_WRITEABLE:
     return self->websocket && mt_websocket_writable(self->websocket);
   case LWS_CALLBACK_CLOSED:

@@ -148,20 +148,29 @@ void mt_net_destroy(mt_net *net) {
   uv_close((uv_handle_t *)&net->outer_timer, on_outer_closed);
 }
 
+static mt_connection *own(mt_net *net, mt_connection *dialled) {
+  if (dialled)
+    dialled->owned = true;
+  mt_net_wake(net);
+  return dialled;
+}
+
+mt_connection *mt_net_dial_dtls(mt_net *net, const char *host, uint16_t port,
+                                struct mt_dtls *client, mt_error *error) {
+  return own(net, mt_enet_dial(net, host, port, client, error));
+}
+
 mt_connection *mt_net_dial(mt_net *net, mt_transport transport, const char *host, uint16_t port,
                            mt_error *error) {
   mt_connection *connection = NULL;
   if (transport == MT_TRANSPORT_ENET)
-    connection = mt_enet_dial(net, host, port, error);
+    connection = mt_enet_dial(net, host, port, NULL, error);
   else if (transport == MT_TRANSPORT_TCP)
     connection = mt_tcp_dial(net, host, port, error);
   else
     mt_error_set(error, "this client connects over enet or tcp, not %s",
                  mt_transport_name(transport));
-  if (connection)
-    connection->owned = true;
-  mt_net_wake(net);
-  return connection;
+  return own(net, connection);
 }
 
 mt_net_counters mt_net_counters_of(const mt_net *net) {

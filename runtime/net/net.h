@@ -19,6 +19,7 @@
 
 typedef struct mt_net mt_net;
 typedef struct mt_connection mt_connection;
+struct mt_dtls;
 struct uv_loop_s;
 
 typedef enum mt_transport {
@@ -30,7 +31,9 @@ typedef enum mt_transport {
 /* Why a connection ended. */
 typedef enum mt_hangup {
   MT_HANGUP_LOCAL,       /* this end closed it */
-  MT_HANGUP_REMOTE,      /* the other end closed it, or fell silent */
+  MT_HANGUP_REMOTE,      /* the other end closed it */
+  MT_HANGUP_IDLE,        /* it gave no sign of life for idle_ms */
+  MT_HANGUP_UNTRUSTED,   /* a dial met a certificate that it can't accept */
   MT_HANGUP_UNREACHABLE, /* a dial that nobody answered */
   MT_HANGUP_BACKLOG,     /* it read too slowly: backlog_bytes or backlog_ms */
   MT_HANGUP_PROTOCOL,    /* what it sent can't be carried on from */
@@ -73,8 +76,7 @@ mt_net *mt_net_create(const mt_net_options *options, mt_error *error);
 void mt_net_destroy(mt_net *net);
 
 /* `host` is a name or an address; "::" is every address, IPv4 too. A `*port` of 0 picks a free one
- * and is set to it. ENet is IPv4 only: it takes "::" as 0.0.0.0 and "::1" as 127.0.0.1.
- * WebSocket connections arrive through net/http.h. */
+ * and is set to it. WebSocket connections arrive through net/http.h. */
 bool mt_net_listen_enet(mt_net *net, const char *host, uint16_t *port, mt_error *error);
 bool mt_net_listen_tcp(mt_net *net, const char *host, uint16_t *port, mt_error *error);
 
@@ -82,6 +84,12 @@ bool mt_net_listen_tcp(mt_net *net, const char *host, uint16_t *port, mt_error *
  * Sending may begin after `open`. Blocks only to look up a name. */
 mt_connection *mt_net_dial(mt_net *net, mt_transport transport, const char *host, uint16_t port,
                            mt_error *error);
+
+/* ENet inside DTLS. The ends come from net/dtls.h, and must outlive the net. */
+bool mt_net_listen_dtls(mt_net *net, const char *host, uint16_t *port, struct mt_dtls *server,
+                        mt_error *error);
+mt_connection *mt_net_dial_dtls(mt_net *net, const char *host, uint16_t port,
+                                struct mt_dtls *client, mt_error *error);
 
 /* Stops or resumes reading as traffic arrives. While the net is held, its owner calls mt_net_read
  * at least every 50 ms or so: HTTP, resends and time limits wait for that too. */
@@ -107,6 +115,10 @@ void mt_net_expect_large(mt_connection *connection, size_t size);
 
 /* Before sending to each of these; see base/prefetch.h. */
 void mt_net_prefetch(mt_connection *const *connections, size_t count);
+
+/* It answers the MT_LATEST messages that it is sent, so idle_ms applies when it stops. That matters
+ * only on TCP, where there is no ping. */
+void mt_net_expect_acknowledgements(mt_connection *connection);
 
 /* Ends it once what is queued has been delivered, or after a few seconds. No more messages come
  * from it; `close` follows in the next read. */

@@ -7,10 +7,25 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "system/platform.h"
 
-static socklen_t size_of(const mt_address *address) {
+socklen_t mt_address_size(const mt_address *address) {
   return address->any.sa_family == AF_INET ? sizeof address->v4 : sizeof address->v6;
+}
+
+bool mt_address_is_any(const mt_address *address) {
+  return address->any.sa_family == AF_INET ? address->v4.sin_addr.s_addr == INADDR_ANY
+                                           : IN6_IS_ADDR_UNSPECIFIED(&address->v6.sin6_addr);
+}
+
+/* Connecting a UDP socket looks for a route, and sends nothing. */
+static bool is_reachable_v4(const struct addrinfo *found) {
+  int fd = found->ai_family == AF_INET ? socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
+  bool reachable = fd >= 0 && connect(fd, found->ai_addr, found->ai_addrlen) == 0;
+  if (fd >= 0)
+    close(fd);
+  return reachable;
 }
 
 bool mt_address_resolve(const char *host, uint16_t port, mt_address *address, mt_error *error) {
@@ -20,7 +35,7 @@ bool mt_address_resolve(const char *host, uint16_t port, mt_address *address, mt
     return mt_fail(error, "can't find the host \"%s\": %s", host, gai_strerror(status));
   const struct addrinfo *chosen = found;
   for (const struct addrinfo *other = found->ai_next; other; other = other->ai_next)
-    if (chosen->ai_family != AF_INET && other->ai_family == AF_INET)
+    if (chosen->ai_family != AF_INET && is_reachable_v4(other))
       chosen = other;
   memset(address, 0, sizeof *address);
   memcpy(address, chosen->ai_addr, chosen->ai_addrlen);
@@ -50,6 +65,15 @@ mt_origin mt_address_origin(const mt_address *address) {
   return origin;
 }
 
+void mt_address_network(const char *text, char network[INET6_ADDRSTRLEN]) {
+  struct in6_addr v6;
+  mt_text_copy(network, INET6_ADDRSTRLEN, mt_bytes_of_text(text));
+  if (inet_pton(AF_INET6, text, &v6) != 1 || IN6_IS_ADDR_LOOPBACK(&v6))
+    return;
+  memset(v6.s6_addr + 8, 0, 8);
+  inet_ntop(AF_INET6, &v6, network, INET6_ADDRSTRLEN);
+}
+
 bool mt_socket_set(int fd, int level, int option, int value) {
   return setsockopt(fd, level, option, &value, sizeof value) == 0;
 }
@@ -70,7 +94,7 @@ int mt_socket_listen(const char *host, uint16_t *port, mt_error *error) {
   if (!mt_address_resolve(host, *port, &address, error))
     return -1;
   bool v6 = address.any.sa_family == AF_INET6;
-  socklen_t size = size_of(&address);
+  socklen_t size = mt_address_size(&address);
   int fd = mt_platform_tcp_open(address.any.sa_family);
   if (fd >= 0 && mt_socket_set(fd, SOL_SOCKET, SO_REUSEADDR, 1) &&
       (!v6 || mt_socket_set(fd, IPPROTO_IPV6, IPV6_V6ONLY, 0)) &&
@@ -87,7 +111,8 @@ int mt_socket_listen(const char *host, uint16_t *port, mt_error *error) {
 
 int mt_socket_connect(const mt_address *address, mt_error *error) {
   int fd = mt_platform_tcp_open(address->any.sa_family);
-  if (fd >= 0 && (connect(fd, &address->any, size_of(address)) == 0 || errno == EINPROGRESS))
+  if (fd >= 0 &&
+      (connect(fd, &address->any, mt_address_size(address)) == 0 || errno == EINPROGRESS))
     return fd;
   int cause = errno;
   mt_error_set(error, "can't connect to %s: %s", mt_address_origin(address).text, strerror(cause));

@@ -21,9 +21,16 @@ typedef struct mt_origin {
   bool foreign_page; /* from a page that this server didn't serve */
 } mt_origin;
 
-/* Of a name with both kinds of address, takes the IPv4 one, which all transports can reach. */
+socklen_t mt_address_size(const mt_address *address);
+bool mt_address_is_any(const mt_address *address); /* 0.0.0.0 or :: */
+
+/* Of a name with both kinds of address, takes the IPv4 one if this machine has a route to it, since
+ * that is the one that more servers listen on. */
 bool mt_address_resolve(const char *host, uint16_t port, mt_address *address, mt_error *error);
 mt_origin mt_address_origin(const mt_address *address);
+
+/* What a ban on an origin's `text` covers: an IPv4 address, or the first of an IPv6 one's /64. */
+void mt_address_network(const char *text, char network[INET6_ADDRSTRLEN]);
 
 /* Each gives a descriptor that doesn't block, or -1. */
 int mt_socket_listen(const char *host, uint16_t *port, mt_error *error);

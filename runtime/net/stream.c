@@ -20,6 +20,7 @@ static void check_queue(mt_stream *stream, size_t size_before) {
 void mt_stream_send(mt_connection *connection, mt_delivery delivery, mt_bytes message) {
   mt_stream *stream = (mt_stream *)connection;
   mt_buffer *queue = &stream->out;
+  connection->owed += connection->acknowledges && delivery == MT_LATEST;
   if (stream->congested && delivery != MT_RELIABLE) {
     connection->net->counters.messages_shed += delivery != MT_LATEST || stream->latest.size > 0;
     if (delivery != MT_LATEST)

@@ -43,10 +43,12 @@ static void write_queue(tcp *self) {
   if (size > 0)
     taken = send(stream->fd, stream->out.data + self->written, size, MSG_NOSIGNAL);
   if (taken < 0 && errno != EAGAIN && errno != EINTR) {
-    mt_connection_end(&stream->connection, MT_HANGUP_REMOTE);
+    /* The socket is reported as broken next, and what it still holds is read then. */
+    stream->congested = true;
     return;
   }
   if (taken > 0) {
+    stream->connection.heard |= stream->congested; /* it has made room */
     self->written += (size_t)taken;
     stream->connection.delivered += (size_t)taken;
   }
@@ -69,15 +71,23 @@ static void flush(mt_connection *connection) {
     write_queue(self);
 }
 
-static void read_frames(tcp *self) {
+/* The framing has no ping. A client that only listens is alive as long as it keeps reading. */
+static bool probe(mt_connection *connection) {
+  enum { FEW_SNAPSHOTS = 8 }; /* which a client may acknowledge together */
+  return connection->owed <= FEW_SNAPSHOTS && !((tcp *)connection)->stream.congested;
+}
+
+/* False when there was nothing to read. */
+static bool read_frames(tcp *self) {
   mt_connection *connection = &self->stream.connection;
   mt_net *net = connection->net;
   ssize_t size = recv(self->stream.fd, net->scratch, sizeof net->scratch, 0);
   if (size <= 0) {
     if (size == 0 || (errno != EAGAIN && errno != EINTR))
       mt_connection_end(connection, MT_HANGUP_REMOTE);
-    return;
+    return false;
   }
+  connection->heard = true;
   if (size == sizeof net->scratch)
     mt_net_wake(net);
   mt_reader input = mt_reader_of(mt_bytes_of(net->scratch, (size_t)size));
@@ -85,7 +95,7 @@ static void read_frames(tcp *self) {
     mt_bytes frame;
     switch (mt_framer_next(&self->framer, &input, net->limits.message_bytes, &frame)) {
     case MT_FRAMING_NEEDS_MORE:
-      return;
+      return true;
     case MT_FRAMING_FRAME:
       mt_connection_receive(connection, MT_RELIABLE, frame);
       break;
@@ -97,6 +107,7 @@ static void read_frames(tcp *self) {
       break;
     }
   }
+  return true;
 }
 
 static void on_ready(uv_poll_t *poll, int status, int events) {
@@ -104,8 +115,8 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
   mt_connection *connection = &self->stream.connection;
   if (status < 0) {
     /* What came before the reset often says why it came. */
-    if (connection->state == MT_CONNECTION_OPEN)
-      read_frames(self);
+    while (connection->state == MT_CONNECTION_OPEN && read_frames(self)) {
+    }
     mt_connection_end(connection, MT_HANGUP_REMOTE);
   } else if (connection->state == MT_CONNECTION_DIALLING) {
     watch(self, UV_READABLE);
@@ -134,6 +145,7 @@ static const mt_transport_calls calls = {
     .transport = MT_TRANSPORT_TCP,
     .send = mt_stream_send,
     .flush = flush,
+    .probe = probe,
     .prefetch = mt_stream_prefetch,
     .round_trip_ms = mt_stream_round_trip_ms,
     .release = release,

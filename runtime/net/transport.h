@@ -15,6 +15,7 @@
 #include "net/socket.h"
 
 enum { MT_SWEEPS_PER_ROUND = 5 }; /* what needn't be checked in each sweep is, once a round */
+enum { MT_PROBES_PER_IDLE = 4 };  /* a silent peer is asked for a sign of life this early */
 
 /* A listener, or anything else that lives as long as the net. It starts a larger struct. */
 typedef struct mt_part mt_part;
@@ -32,7 +33,10 @@ typedef struct mt_transport_calls {
   void (*send)(mt_connection *connection, mt_delivery delivery, mt_bytes message);
   /* Writes what is queued; then, if the connection is closing, says goodbye. */
   void (*flush)(mt_connection *connection);
-  void (*sweep)(mt_connection *connection);          /* optional; runs at least once a round */
+  void (*sweep)(mt_connection *connection); /* optional; runs at least once a round */
+  /* Optional. Runs in each sweep of a peer that has long been silent, to ask for a sign of life.
+   * True if it owes none. */
+  bool (*probe)(mt_connection *connection);
   void (*prefetch)(const mt_connection *connection); /* what a send will touch */
   uint32_t (*round_trip_ms)(const mt_connection *connection);
   void (*release)(mt_connection *connection); /* drops the peer and frees the connection */
@@ -55,13 +59,18 @@ struct mt_connection {
   bool owned;    /* the owner knows of it, and hasn't had `close` yet */
   bool admitted; /* counts against the limits on connections */
   bool unflushed, unfinished;
+  bool heard;        /* something has come from it since the last sweep */
+  bool probed;       /* since it was last heard */
+  bool acknowledges; /* see mt_net_expect_acknowledgements */
+  unsigned owed;     /* snapshots that it has been sent to acknowledge since it was last heard */
   mt_connection *next_unflushed, *next_unfinished;
   /* Running totals of bytes, which the transport keeps: their difference is the backlog. */
   uint64_t queued, delivered;
-  uint64_t timed;      /* what had been queued when `deadline` was set */
-  uint64_t timed_from; /* and delivered */
-  size_t extra_bytes;  /* bytes that may wait on top of backlog_bytes; see mt_net_expect_large */
-  int64_t deadline;    /* for the dial, the timed bytes or the goodbye, by state */
+  uint64_t timed;         /* what had been queued when `deadline` was set */
+  uint64_t timed_from;    /* and delivered */
+  size_t extra_bytes;     /* bytes that may wait on top of backlog_bytes; see mt_net_expect_large */
+  int64_t deadline;       /* for the dial, the timed bytes or the goodbye, by state */
+  int64_t swept, silence; /* when it last was, and for how long nothing had come by then */
   struct mt_bad_link *bad_link;
   size_t index; /* in net->connections */
   mt_origin origin;
@@ -91,7 +100,7 @@ struct mt_net {
   mt_table addresses; /* origin key -> admitted connections */
   mt_random seeds;
 
-  struct mt_datagrams *datagrams; /* shared by the ENet hosts; made with the first */
+  struct mt_datagrams *datagrams; /* shared by the ENet ports; made with the first */
   uint8_t scratch[64 << 10];      /* for one read of a stream */
 };
 
@@ -137,7 +146,8 @@ void mt_connection_finish(mt_connection *connection);
 
 /* The transports, for the net */
 
-mt_connection *mt_enet_dial(mt_net *net, const char *name, uint16_t port, mt_error *error);
+mt_connection *mt_enet_dial(mt_net *net, const char *name, uint16_t number, struct mt_dtls *dtls,
+                            mt_error *error);
 mt_connection *mt_tcp_dial(mt_net *net, const char *host, uint16_t port, mt_error *error);
 
 #endif

@@ -12,6 +12,7 @@ bool mt_websocket_open(mt_net *net, struct lws *wsi, const mt_origin *origin,
                        mt_websocket **handle);
 
 void mt_websocket_receive(mt_websocket *self, mt_bytes fragment);
+void mt_websocket_pong(mt_websocket *self);
 
 /* False when it is time to close. */
 bool mt_websocket_writable(mt_websocket *self);

@@ -1,6 +1,7 @@
 /* A server: its layers, the handlers that tie each to those above it, and its life from opening to
  * an orderly end. No other file sees the whole. */
 #include "base/clock.h"
+#include "net/dtls.h"
 #include "server/api/api.h"
 #include "server/checkpoints/checkpointer.h"
 #include "server/checkpoints/restore.h"
@@ -266,6 +267,7 @@ static void close_services(mt_server *server) {
   mt_retries_close(&server->context);
   mt_checkpoints_close(&server->checkpoints);
   mt_net_destroy(server->context.net);
+  mt_dtls_destroy(server->context.dtls);
   mt_reloader_stop(&server->reloader);
   uv_unref((uv_handle_t *)&server->wake);
   uv_walk(&server->context.loop, close_handle, server);
@@ -323,6 +325,22 @@ static bool open_modes(mt_server *server, mt_error *error) {
   return mt_startup_load_modes(&server->history, context->options, &context->log, error);
 }
 
+static bool open_dtls(mt_context *context, mt_error *error) {
+  const mt_server_options *options = context->options;
+  context->ports.dtls = MT_PORT_OFF;
+  if (options->dtls_port == MT_PORT_OFF)
+    return true;
+  mt_certificate certificate = {
+      .chain_path = options->tls_cert, .key_path = options->tls_key, .log = &context->log};
+  uint16_t port = (uint16_t)options->dtls_port;
+  context->dtls = mt_dtls_server(&certificate, error);
+  if (!context->dtls ||
+      !mt_net_listen_dtls(context->net, options->host, &port, context->dtls, error))
+    return false;
+  context->ports.dtls = port;
+  return true;
+}
+
 static bool open_net(mt_server *server, mt_error *error) {
   mt_context *context = &server->context;
   const mt_server_options *options = context->options;
@@ -358,7 +376,7 @@ static bool open_net(mt_server *server, mt_error *error) {
   context->ports = (mt_ports){.enet = options->port >= 0 ? enet_port : MT_PORT_OFF,
                               .http = options->http_port >= 0 ? http_port : MT_PORT_OFF,
                               .tcp = options->tcp_port >= 0 ? tcp_port : MT_PORT_OFF};
-  return true;
+  return open_dtls(context, error);
 }
 
 static bool open_server(mt_server *server, const mt_server_options *options, mt_error *error) {

@@ -194,7 +194,7 @@ static void identify(work *job, mt_bytes input, mt_buffer *output) {
   mt_row sought = {0};
   mt_row_read(&rows, &sought);
   const mt_row fresh = mt_row_first(rows.rest);
-  if (fetch_ban(job, &sought, output) ||
+  if (fetch_ban(job, &sought, output) || (fresh.target[0] && fetch_ban(job, &fresh, output)) ||
       (sought.credential[0] && fetch_player(job, &sought, output)) || !fresh.credential[0] ||
       !has_space(job, MOST_HELD))
     return;

@@ -246,7 +246,7 @@ bool mt_store_identify(mt_store *store, const mt_store_caller *caller, mt_store_
   request *asked = new_request(store, MT_STORE_IDENTIFY, done, context);
   if (!asked)
     return false;
-  mt_buffer sought = {0}, fresh = {0}, address = {0}, guest = {0};
+  mt_buffer sought = {0}, fresh = {0}, address = {0}, guest = {0}, network = {0};
   if (caller->subject) {
     mt_buffer_printf(&sought, "subject:%s", caller->subject);
     mt_buffer_printf(&fresh, "subject:%s", caller->subject);
@@ -261,15 +261,20 @@ bool mt_store_identify(mt_store *store, const mt_store_caller *caller, mt_store_
   }
   if (caller->address)
     mt_buffer_printf(&address, "address:%s", caller->address);
+  if (caller->network)
+    mt_buffer_printf(&network, "address:%s", caller->network);
   mt_row_write(&asked->input, &(mt_row){.credential = mt_buffer_text(&sought),
                                         .target = mt_buffer_text(&address)});
-  mt_row_write(&asked->input,
-               &(mt_row){.credential = mt_buffer_text(&fresh), .name = mt_buffer_text(&guest)});
-  asked->input.failed |= sought.failed || fresh.failed || address.failed || guest.failed;
+  mt_row_write(&asked->input, &(mt_row){.credential = mt_buffer_text(&fresh),
+                                        .name = mt_buffer_text(&guest),
+                                        .target = mt_buffer_text(&network)});
+  asked->input.failed |=
+      sought.failed || fresh.failed || address.failed || guest.failed || network.failed;
   mt_buffer_free(&guest);
   mt_buffer_free(&sought);
   mt_buffer_free(&fresh);
   mt_buffer_free(&address);
+  mt_buffer_free(&network);
   return submit(asked);
 }
 

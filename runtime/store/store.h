@@ -76,6 +76,7 @@ typedef struct mt_store_caller {
   mt_bytes key;        /* as the client sent it, if it did */
   const char *subject; /* of a token that was checked (store/jwt.h), or NULL; wins over `key` */
   const char *address; /* the IP address, or NULL */
+  const char *network; /* the first address of its IPv6 /64, whose ban covers it too; or NULL */
   bool known_only;     /* gives nothing, in place of a new player with a key */
   bool link;           /* a subject that is new takes over the key's player */
 } mt_store_caller;

@@ -8,7 +8,8 @@
 #include <math.h>
 
 enum {
-  MT_DELTA_BYTES = 1200, /* of a whole message */
+  MT_DELTA_BYTES =
+      1150, /* of a whole message, to fit one datagram with the headers of ENet and DTLS */
   MT_DELTA_HISTORY = 32, /* poses that each end remembers for an entity */
   MT_STEPS_PER_UNIT = 1024,
   MT_STEPS_PER_TURN = 65536,

@@ -17,9 +17,11 @@ static const mt_option options[] = {
     {"clients", MT_OPTION_INTEGER, "N", "how many clients", "100", .min = 1, .max = 1e6},
     {"seconds", MT_OPTION_NUMBER, "S", "how long to measure, once all have joined", "10", 0.1, 1e6},
     {"host", MT_OPTION_TEXT, "HOST", "your server's address", .fallback = "127.0.0.1"},
-    {"port", MT_OPTION_INTEGER, "PORT", "its ENet port, or with --tcp its TCP port", "7777", 1,
+    {"port", MT_OPTION_INTEGER, "PORT", "its ENet port, or that of --tcp or --dtls", "7777", 1,
      65535},
     {.name = "tcp", .type = MT_OPTION_FLAG, .help = "connect over TCP"},
+    {.name = "dtls", .type = MT_OPTION_FLAG, .help = "connect over ENet inside DTLS"},
+    {"ca-file", MT_OPTION_TEXT, "FILE", .help = "trust these PEM certificates, not the system's"},
     {"room", MT_OPTION_TEXT, "ID", .help = "join this room, in place of a MODE"},
     {"password", MT_OPTION_TEXT, "TEXT", .help = "the room's password"},
     {"join-data", MT_OPTION_TEXT, "JSON", .help = "the mode's join fields"},
@@ -150,6 +152,8 @@ static int run(const mt_call *call) {
   plan.options.host = mt_call_text(call, "host");
   plan.options.port = (int)mt_call_integer(call, "port");
   plan.options.tcp = mt_call_has(call, "tcp");
+  plan.options.dtls = mt_call_has(call, "dtls");
+  plan.options.ca_file = mt_call_text(call, "ca-file");
   mt_error error;
   if (!plan.request.room == !plan.request.mode)
     return mt_call_wrong(call, "name either a mode, as in `moontick load space`, or a --room");

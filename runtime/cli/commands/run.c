@@ -87,8 +87,9 @@ static void print_addresses(mt_line_writer *output, const mt_server *server,
   const char *scheme = given->tls_cert ? "https" : "http";
   mt_buffer text = {0};
   if (ports.enet != MT_PORT_OFF)
-    mt_buffer_printf(&text, "ENet:     %s:%d\n", strchr(name, ':') ? "127.0.0.1" : host,
-                     ports.enet);
+    mt_buffer_printf(&text, "ENet:     %s:%d\n", host, ports.enet);
+  if (ports.dtls != MT_PORT_OFF)
+    mt_buffer_printf(&text, "DTLS:     %s:%d\n", host, ports.dtls);
   if (ports.tcp != MT_PORT_OFF)
     mt_buffer_printf(&text, "TCP:      %s:%d\n", host, ports.tcp);
   if (ports.http != MT_PORT_OFF) {

@@ -75,6 +75,18 @@ static bool target_address(mt_api_call *call, const char *text) {
   return true;
 }
 
+/* One customer has a whole IPv6 /64. False if the target stays as it is. */
+static bool widen_target(mt_api_call *call) {
+  char *address = call->argument + strlen(ADDRESS_TARGET), network[INET6_ADDRSTRLEN];
+  if (strncmp(call->argument, ADDRESS_TARGET, strlen(ADDRESS_TARGET)) != 0 ||
+      strlen(address) >= sizeof network)
+    return false;
+  mt_address_network(address, network);
+  bool widened = strcmp(address, network) != 0;
+  snprintf(call->argument, sizeof call->argument, ADDRESS_TARGET "%s", network);
+  return widened;
+}
+
 static const char *ban_reason(const mt_api_call *call) {
   const char *reason = json_string_value(json_object_get(call->body, "reason"));
   return reason ? reason : "you are banned";
@@ -107,7 +119,9 @@ static void ban(mt_api_call *call) {
                 "give a person's id as player or an IP address as address, and seconds from 1 up");
     return;
   }
-  if (!given)
+  if (given)
+    widen_target(call);
+  else
     snprintf(call->argument, sizeof call->argument, "player:%lld", player);
   uint64_t until = seconds > 0 ? (uint64_t)(mt_clock_wall() / MT_SECOND + seconds) : 0;
   mt_api_asked_store(call, mt_store_ban(call->api->context->store, call->argument, reason, until,
@@ -120,6 +134,9 @@ static void on_unbanned(void *context, const mt_store_result *result) {
     return;
   if (result->count > 0)
     mt_api_reply(call, json_object());
+  else if (widen_target(call)) /* a stored ban may be on the one address, or on its network */
+    mt_api_asked_store(
+        call, mt_store_unban(call->api->context->store, call->argument, on_unbanned, call));
   else
     mt_api_fail(call, "not_found", "there is no ban on %s", call->argument);
 }

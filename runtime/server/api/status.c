@@ -54,15 +54,15 @@ static void get_server(mt_api_call *call) {
   mt_api_reply(
       call,
       json_pack(
-          "{ss so so sb si s{so so so} sI sI sI so sI so so}", "version", MT_VERSION, "node",
+          "{ss so so sb si s{so so so so} sI sI sI so sI so so}", "version", MT_VERSION, "node",
           mt_json_text(api->context->options->node), "uptime",
           mt_json_number((double)(mt_clock_now() - api->context->metrics.started) / MT_SECOND),
           "watch", api->context->options->watch, "threads", api->context->worker_count, "ports",
           "enet", port_or_null(api->context->ports.enet), "http",
           port_or_null(api->context->ports.http), "tcp", port_or_null(api->context->ports.tcp),
-          "rooms", (json_int_t)api->matches->list.count, "players",
-          (json_int_t)api->lobby->players.count, "connections",
-          (json_int_t)api->lobby->sessions.count, "load",
+          "dtls", port_or_null(api->context->ports.dtls), "rooms",
+          (json_int_t)api->matches->list.count, "players", (json_int_t)api->lobby->players.count,
+          "connections", (json_int_t)api->lobby->sessions.count, "load",
           mt_json_number(mt_meter_sample(&api->context->metrics.meter, 0).load), "memory",
           (json_int_t)memory, "problem", mt_json_text(mt_api_problem(api)), "limits",
           describe_limits(api->context->limits)));

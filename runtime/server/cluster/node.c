@@ -36,14 +36,16 @@ size_t mt_node_pack_address(const mt_node *node, mt_buffer *out) {
   const struct {
     const char *key;
     int advertised, bound;
-  } ports[] = {{"port", options->public_port, node->context->ports.enet},
-               {"http_port", options->public_http_port, node->context->ports.http},
-               {"tcp_port", options->public_tcp_port, node->context->ports.tcp}};
+    bool optional;
+  } ports[] = {{"port", options->public_port, node->context->ports.enet, false},
+               {"http_port", options->public_http_port, node->context->ports.http, false},
+               {"tcp_port", options->public_tcp_port, node->context->ports.tcp, true},
+               {"dtls_port", options->public_dtls_port, node->context->ports.dtls, true}};
   size_t count = 1;
   mt_pack_key_text(out, "host", mt_node_public_host(options));
   for (size_t i = 0; i < MT_COUNT(ports); i++) {
     int port = ports[i].advertised ? ports[i].advertised : ports[i].bound;
-    if (port == MT_PORT_OFF && strcmp(ports[i].key, "tcp_port") == 0)
+    if (port == MT_PORT_OFF && ports[i].optional)
       continue;
     mt_pack_key_int(out, ports[i].key, port == MT_PORT_OFF ? 0 : port);
     count++;

@@ -31,6 +31,7 @@ mt_server_options mt_server_options_defaults(void) {
       .port = 7777,
       .http_port = 7780,
       .tcp_port = MT_PORT_OFF,
+      .dtls_port = MT_PORT_OFF,
       .link_seed = 1,
       .guests = true,
       .lease_ms = 5000,
@@ -230,6 +231,8 @@ bool mt_config_check(const mt_config *config, mt_error *error) {
                           "close the rooms with `moontick ctl` instead");
   if (!options->tls_cert != !options->tls_key)
     return mt_fail(error, "tls-cert and tls-key go together; give both");
+  if (options->dtls_port != MT_PORT_OFF && !options->tls_cert)
+    return mt_fail(error, "dtls-port needs a certificate; give tls-cert and tls-key");
   int sources = !!options->jwt_secret + !!options->jwt_public_key + !!options->jwt_keys;
   if (sources > 1)
     return mt_fail(error, "give jwt-secret, jwt-public-key or jwt-keys, but only one of them");

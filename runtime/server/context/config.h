@@ -18,6 +18,8 @@
   X("http-port", http_port, INTEGER, -1, 65535, "PORT",                                           \
     "for the pages, the API and WebSocket (7780)")                                                \
   X("tcp-port", tcp_port, INTEGER, -1, 65535, "PORT", "for length-framed TCP (off)")              \
+  X("dtls-port", dtls_port, INTEGER, -1, 65535, "PORT",                                           \
+    "for ENet inside DTLS, with --tls-cert (off)")                                                \
   X("tls-cert", tls_cert, PATH, 0, 0, "FILE", "a PEM certificate chain, to serve https and wss")  \
   X("tls-key", tls_key, PATH, 0, 0, "FILE", "its PEM private key")                                \
   X("trusted-proxy", trusted_proxy, TEXT, 0, 0, "ADDRESS",                                        \
@@ -61,6 +63,7 @@
   X("public-port", public_port, INTEGER, 0, 65535, "PORT", "likewise for --port")                 \
   X("public-http-port", public_http_port, INTEGER, 0, 65535, "PORT", "likewise for --http-port")  \
   X("public-tcp-port", public_tcp_port, INTEGER, 0, 65535, "PORT", "likewise for --tcp-port")     \
+  X("public-dtls-port", public_dtls_port, INTEGER, 0, 65535, "PORT", "likewise for --dtls-port")  \
   X("lease-ms", lease_ms, INTEGER, 200, 600000, "MS",                                             \
     "how long a silent node keeps its rooms (5000)")                                              \
   X("log-level", log_level, TEXT, 0, 0, "LEVEL", "debug, info, warn or error (info)")             \

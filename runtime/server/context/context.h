@@ -28,6 +28,7 @@ typedef struct mt_context {
   int worker_count, cores;
   mt_store *store;
   mt_net *net;
+  struct mt_dtls *dtls; /* or NULL */
   mt_ports ports;
   mt_proxies proxies; /* the trusted ones */
 

@@ -53,6 +53,8 @@ static void handle(mt_session *session, mt_bytes whole) {
     return;
   }
   mt_bytes name = message.name;
+  if (message.compact == MT_COMPACT_INPUT)
+    mt_net_expect_acknowledgements(session->connection);
   if (message.compact == MT_COMPACT_INPUT || message.compact == MT_COMPACT_CONVOY ||
       mt_bytes_is(name, "input")) {
     pass_to_room(session, MT_INBOX_INPUT, mt_bytes_of_text("input"), whole);

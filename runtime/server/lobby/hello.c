@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "net/socket.h"
 #include "server/lobby/kicks.h"
 #include "server/lobby/seat.h"
 
@@ -78,9 +79,13 @@ static void on_identified(void *context, const mt_store_result *result);
 static void identify(mt_session *session, hello_lookup lookup, const char *subject) {
   if (lookup.new_guest)
     lookup.known_only = !charge_for_guest(&lookup, session->connection);
+  const char *address = mt_connection_address(session->connection);
+  char network[INET6_ADDRSTRLEN];
+  mt_address_network(address, network);
   mt_store_caller caller = {.key = mt_bytes_of_text(lookup.key),
                             .subject = subject,
-                            .address = mt_connection_address(session->connection),
+                            .address = address,
+                            .network = strcmp(network, address) != 0 ? network : NULL,
                             .known_only = lookup.known_only,
                             .link = lookup.link};
   hello_lookup *pending = malloc(sizeof *pending);

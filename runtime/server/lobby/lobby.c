@@ -1,6 +1,7 @@
 #include "server/lobby/lobby.h"
 
 #include "base/clock.h"
+#include "net/socket.h"
 #include "server/lobby/kicks.h"
 #include "server/lobby/seat.h"
 #include "wire/builtin.h"
@@ -116,7 +117,9 @@ void mt_lobby_expel_address(mt_lobby *lobby, const char *address, const char *re
   mt_session_list list = {0};
   mt_sessions_list(lobby, &list);
   MT_EACH (session, &list) {
-    if (strcmp(mt_connection_address((*session)->connection), address) == 0)
+    char network[INET6_ADDRSTRLEN];
+    mt_address_network(mt_connection_address((*session)->connection), network);
+    if (strcmp(network, address) == 0)
       mt_lobby_expel(lobby, (*session)->player, "banned", reason);
   }
   mt_array_free(&list);

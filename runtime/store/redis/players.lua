@@ -120,7 +120,8 @@ local function take_over(fresh)
 end
 
 function operations.identify()
-  if first.target and give_ban(first.target) then
+  local network = input[2].target
+  if (first.target and give_ban(first.target)) or (network and give_ban(network)) then
     return
   end
   local credential = first.credential

@@ -1,6 +1,8 @@
 /* ENet's traps, met with plain ENet hosts and hand-made datagrams. */
+#include <sys/time.h>
+
 #include "net/enet_host.h"
-#include "rig.h"
+#include "relay.h"
 
 typedef struct plain {
   ENetHost *host;
@@ -8,13 +10,17 @@ typedef struct plain {
   enet_uint32 last_flags;
 } plain;
 
-static plain plain_connect(const rig *r, size_t peers, size_t channels) {
+static plain plain_connect_to(ENetAddress address, size_t peers, size_t channels) {
   plain client = {.host = enet_host_create(NULL, peers, channels, 0, 0)};
   assert_non_null(client.host);
-  ENetAddress address = {htonl(INADDR_LOOPBACK), r->ports[MT_TRANSPORT_ENET]};
   for (size_t i = 0; i < peers; i++)
     assert_non_null(enet_host_connect(client.host, &address, channels, 0));
   return client;
+}
+
+static plain plain_connect(const rig *r, size_t peers, size_t channels) {
+  return plain_connect_to((ENetAddress){htonl(INADDR_LOOPBACK), r->ports[MT_TRANSPORT_ENET]}, peers,
+                          channels);
 }
 
 static plain *serve(plain *client) {
@@ -113,12 +119,12 @@ static ENetHost *knock(rig *r, size_t times) {
 
 TEST(half_open_connects_cannot_keep_a_player_out) {
   mt_limits limits = mt_limits_defaults();
-  limits.connections = 100; /* so there is one host */
+  limits.connections = 100; /* so there is one socket */
   limits.hello_ms = 600000;
   rig r;
   rig_start(&r, (mt_net_options){.limits = &limits});
   for (int sent = 0; rig_counters(&r).half_open_drops == 0; sent += 100) {
-    assert_true(sent < 2 * MT_ENET_SLOTS);
+    assert_true(sent < 12000);
     enet_host_destroy(knock(&r, 100));
   }
   rig_connect(&r, MT_TRANSPORT_ENET);
@@ -195,7 +201,7 @@ TEST(a_peer_stuck_at_the_waiting_limit_is_dropped) {
   rig_stop(&r);
 }
 
-TEST(one_port_holds_more_peers_than_one_host) {
+TEST(one_port_holds_more_peers_than_enet_can_number) {
   enum { SOCKETS = 250, PEERS = 20 };
   rig r;
   rig_start(&r, (mt_net_options){0});
@@ -205,10 +211,117 @@ TEST(one_port_holds_more_peers_than_one_host) {
     rig_until(&r, (serve(&clients[i]), r.server.opened == (i + 1) * PEERS));
     serve(&clients[i]);
   }
-  assert_true(r.server.opened > MT_ENET_SLOTS);
+  assert_true(r.server.opened > ENET_PROTOCOL_MAXIMUM_PEER_ID);
   rig_stop(&r);
   for (size_t i = 0; i < SOCKETS; i++)
     enet_host_destroy(clients[i].host);
+}
+
+static void echo_at(rig *r, const char *host, uint16_t port) {
+  size_t opened = r->client.opened, messages = r->client.messages;
+  mt_error error;
+  assert_ok(mt_net_dial(r->client.net, MT_TRANSPORT_ENET, host, port, &error), error);
+  rig_until(r, r->client.opened > opened);
+  mt_net_send(r->client.connection, MT_UNRELIABLE, mt_bytes_of_text(host));
+  rig_until(r, r->client.messages > messages);
+  assert_true(rig_heard(&r->client, host));
+}
+
+TEST(answers_come_from_the_address_that_was_dialled) {
+  rig r;
+  rig_start(&r, (mt_net_options){0});
+  r.server.echo = true;
+  uint16_t port = 0;
+  assert_true(mt_net_listen_enet(r.server.net, "0.0.0.0", &port, NULL));
+  echo_at(&r, "127.0.0.1", port);
+  echo_at(&r, "127.0.0.2", port);
+  plain client = plain_connect_to((ENetAddress){htonl(INADDR_LOOPBACK + 2), port}, 1, 2);
+  rig_until(&r, serve(&client)->connected && r.server.opened == 3);
+  enet_host_destroy(client.host);
+  rig_stop(&r);
+}
+
+TEST(one_port_serves_ipv6_and_ipv4) {
+  rig r;
+  rig_start(&r, (mt_net_options){0});
+  r.server.echo = true;
+  uint16_t port = 0, probe = 0;
+  if (!mt_net_listen_tcp(r.server.net, "::1", &probe, NULL)) {
+    rig_stop(&r);
+    skip(); /* this machine has no IPv6 loopback */
+  }
+  assert_true(mt_net_listen_enet(r.server.net, "::", &port, NULL));
+  echo_at(&r, "::1", port);
+  assert_string_equal(mt_connection_address(r.server.connection), "::1");
+  echo_at(&r, "127.0.0.2", port);
+  plain client = plain_connect_to((ENetAddress){htonl(INADDR_LOOPBACK), port}, 1, 2);
+  rig_until(&r, serve(&client)->connected && r.server.opened == 3);
+  assert_string_equal(mt_connection_address(r.server.connection), "127.0.0.1");
+  enet_host_destroy(client.host);
+  rig_stop(&r);
+}
+
+TEST(no_datagram_passes_1200_bytes_either_way) {
+  rig r;
+  rig_start(&r, (mt_net_options){0});
+  r.server.echo = true;
+  relay path = relay_to(r.ports[MT_TRANSPORT_ENET]);
+  plain client = plain_connect_to((ENetAddress){htonl(INADDR_LOOPBACK), path.port}, 1, 2);
+  rig_until(&r, (relay_pump(&path), serve(&client)->connected));
+  mt_buffer noise = rig_noise(9000);
+  enet_peer_send(client.host->peers, 0,
+                 enet_packet_create(noise.data, noise.size, ENET_PACKET_FLAG_RELIABLE));
+  rig_until(&r, (relay_pump(&path), serve(&client)->received == 1));
+  assert_int_equal(path.largest, 1200);
+  mt_buffer_free(&noise);
+  enet_host_destroy(client.host);
+  relay_close(&path);
+  rig_stop(&r);
+}
+
+/* The wall clock, as ENet reads it. */
+static time_t clock_step;
+
+__attribute__((visibility("default"))) int gettimeofday(struct timeval *tv, void *tz) {
+  (void)tz;
+  int64_t now = mt_clock_wall();
+  *tv = (struct timeval){now / MT_SECOND + clock_step, now % MT_SECOND / 1000};
+  return 0;
+}
+
+TEST(a_step_of_the_wall_clock_is_not_felt) {
+  rig r;
+  rig_start(&r, (mt_net_options){0});
+  rig_connect(&r, MT_TRANSPORT_ENET);
+  static const time_t steps[] = {15, -3600, 90000};
+  for (size_t i = 0; i < MT_COUNT(steps); i++) {
+    mt_net_send(r.server.connection, MT_RELIABLE, mt_bytes_of_text("in flight"));
+    mt_net_flush(r.server.net);
+    enet_uint32 before = enet_time_get();
+    clock_step += steps[i];
+    rig_until(&r, r.client.messages == i + 1 && mt_connection_backlog(r.server.connection) == 0);
+    assert_in_range(enet_time_get() - before + 100, 0, 10000);
+    assert_in_range(mt_connection_round_trip_ms(r.server.connection), 0, 1000);
+  }
+  assert_int_equal(r.server.closed + r.client.closed, 0);
+  rig_stop(&r);
+}
+
+TEST(enet_calls_our_socket_layer_unless_it_is_kept_from_it) {
+  rig r;
+  rig_start(&r, (mt_net_options){0});
+  rig_connect(&r, MT_TRANSPORT_ENET);
+#ifdef BRIDGED
+  assert_false(((mt_enet_link *)r.server.connection)->host->socket.reached);
+#else
+  bool reached = ((mt_enet_link *)r.server.connection)->host->socket.reached;
+  if (!reached) {
+    rig_stop(&r);
+    skip(); /* this system's ENet was linked with -Bsymbolic */
+  }
+  assert_int_equal(peer_of(r.server.connection)->host->socket, ENET_SOCKET_NULL);
+#endif
+  rig_stop(&r);
 }
 
 int main(void) {
@@ -223,7 +336,12 @@ int main(void) {
       cmocka_unit_test(a_burst_waits_in_the_socket_for_one_read),
       cmocka_unit_test(a_leaked_count_of_waiting_data_is_mended),
       cmocka_unit_test(a_peer_stuck_at_the_waiting_limit_is_dropped),
-      cmocka_unit_test(one_port_holds_more_peers_than_one_host),
+      cmocka_unit_test(one_port_holds_more_peers_than_enet_can_number),
+      cmocka_unit_test(answers_come_from_the_address_that_was_dialled),
+      cmocka_unit_test(one_port_serves_ipv6_and_ipv4),
+      cmocka_unit_test(no_datagram_passes_1200_bytes_either_way),
+      cmocka_unit_test(a_step_of_the_wall_clock_is_not_felt),
+      cmocka_unit_test(enet_calls_our_socket_layer_unless_it_is_kept_from_it),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

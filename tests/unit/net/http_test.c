@@ -268,6 +268,55 @@ TEST(a_websocket_that_stalls_or_leaves_is_closed) {
   stop(&s);
 }
 
+TEST(a_websocket_stays_while_it_answers_pings) {
+  enum { PONG = 10 };
+  mt_limits limits = mt_limits_defaults();
+  limits.idle_ms = 600;
+  site s;
+  start(&s, (mt_net_options){.limits = &limits});
+  upgrade(&s);
+  mt_buffer pong = {0};
+  add_frame(&pong, FINAL | PONG, mt_bytes_of("", 1));
+  for (size_t pings = 1; pings <= 6; pings++) {
+    rig_until(&s.rig, hear(&s)->heard.size == 3 * pings);
+    say(&s, mt_buffer_bytes(&pong));
+  }
+  assert_int_equal(s.rig.server.closed, 0);
+  rig_until(&s.rig, s.rig.server.closed == 1);
+  assert_int_equal(s.rig.server.hangup, MT_HANGUP_IDLE);
+  mt_buffer_free(&pong);
+  stop(&s);
+}
+
+TEST(what_came_before_a_reset_is_read) {
+  mt_buffer frames = {0}, noise = rig_noise(3000);
+  for (int i = 0; i < 5; i++)
+    add_frame(&frames, FINAL | BINARY, mt_buffer_bytes(&noise));
+  add_frame(&frames, BINARY, mt_bytes_of_text("last "));
+  add_frame(&frames, FINAL | PING, (mt_bytes){0});
+  add_frame(&frames, FINAL | CONTINUATION, mt_bytes_of_text("words"));
+  for (int writes_first = 0; writes_first < 2; writes_first++) {
+    site s;
+    start(&s, (mt_net_options){0});
+    s.rig.server.echo = true;
+    upgrade(&s);
+    assert_int_equal(send(s.fd, frames.data, frames.size, 0), frames.size);
+    setsockopt(s.fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+    close(s.fd);
+    s.fd = -1;
+    if (writes_first) {
+      mt_net_send(s.rig.server.connection, MT_LATEST, mt_bytes_of_text("snapshot"));
+      mt_net_flush(s.rig.server.net);
+    }
+    rig_until(&s.rig, s.rig.server.closed == 1);
+    assert_int_equal(s.rig.server.messages, 6);
+    assert_true(rig_heard(&s.rig.server, "last words"));
+    stop(&s);
+  }
+  mt_buffer_free(&frames);
+  mt_buffer_free(&noise);
+}
+
 TEST(bad_tls_files_are_named) {
   rig r;
   rig_start(&r, (mt_net_options){0});
@@ -295,6 +344,8 @@ int main(void) {
       cmocka_unit_test(websocket_frames_may_be_split_or_joined_anywhere),
       cmocka_unit_test(a_slow_websocket_gets_the_newest_snapshot_and_a_goodbye),
       cmocka_unit_test(a_websocket_that_stalls_or_leaves_is_closed),
+      cmocka_unit_test(a_websocket_stays_while_it_answers_pings),
+      cmocka_unit_test(what_came_before_a_reset_is_read),
       cmocka_unit_test(bad_tls_files_are_named),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

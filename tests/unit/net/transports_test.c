@@ -13,7 +13,7 @@ TEST(messages_of_every_size_come_back_whole) {
   rig_connect(&r, TRANSPORT);
   assert_int_equal(mt_connection_transport(r.server.connection), TRANSPORT);
   assert_string_equal(mt_connection_address(r.server.connection), "127.0.0.1");
-  static const size_t sizes[] = {0, 1, 1372, 1373, 5000, 16 << 10};
+  static const size_t sizes[] = {0, 1, 1188, 1189, 5000, 16 << 10};
   for (size_t i = 0; i < MT_COUNT(sizes); i++) {
     mt_buffer noise = rig_noise(sizes[i]);
     mt_net_send(r.client.connection, i % 2 ? MT_RELIABLE : MT_UNRELIABLE, mt_buffer_bytes(&noise));
@@ -202,6 +202,26 @@ TEST(a_slow_tcp_reader_gets_only_the_newest_snapshot) {
   rig_stop(&r);
 }
 
+TEST(a_quiet_client_stays_and_a_stalled_one_goes) {
+  mt_limits limits = mt_limits_defaults();
+  limits.idle_ms = 600;
+  rig r;
+  rig_start(&r, (mt_net_options){.limits = &limits});
+  rig_connect(&r, TRANSPORT);
+  int64_t start = mt_clock_now();
+  rig_until(&r, mt_clock_now() > start + 1500 * MT_MILLISECOND);
+  assert_int_equal(r.server.closed, 0);
+  mt_net_expect_acknowledgements(r.server.connection);
+  for (int i = 0; i < 20; i++)
+    mt_net_send(r.server.connection, MT_LATEST, mt_bytes_of_text("snapshot"));
+  r.client.frozen = true;
+  start = mt_clock_now();
+  rig_until(&r, r.server.closed == 1);
+  assert_int_equal(r.server.hangup, MT_HANGUP_IDLE);
+  assert_in_range((mt_clock_now() - start) / MT_MILLISECOND, 300, 4000);
+  rig_stop(&r);
+}
+
 TEST(tcp_serves_ipv6) {
   rig r;
   rig_start(&r, (mt_net_options){0});
@@ -248,6 +268,7 @@ int main(void) {
       ON_BOTH(a_crowd_is_told_which_limit_it_met),
       ON_BOTH(a_bad_link_delays_and_loses_but_keeps_reliable_messages),
       ON_BOTH(a_held_net_leaves_its_loop_asleep),
+      ON_BOTH(a_quiet_client_stays_and_a_stalled_one_goes),
       cmocka_unit_test(a_port_in_use_is_named),
       cmocka_unit_test(a_dial_that_tcp_refuses_is_unreachable),
       cmocka_unit_test(a_slow_tcp_reader_gets_only_the_newest_snapshot),
