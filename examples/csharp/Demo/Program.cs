@@ -41,7 +41,7 @@ static class Program
             client.Input["move_y"] = Math.Sin(time);
             if (time < printed) return;
             printed++;
-            if (snapshot.AvatarOf(client.Player) is Entity me)
+            if (client.View?.AvatarOf(client.Player) is Entity me)
                 Console.WriteLine($"at {me.X:F1}, {me.Y:F1} among {snapshot.Entities.Count} entities");
             if (time >= seconds) client.Leave();
         };

@@ -7,10 +7,11 @@ import shutil
 import socket
 import subprocess
 import threading
+from pathlib import Path
 
 import pytest
 from engines import ANSWER, ECHO, HERE, generate, needs, run
-from harness import ROOT, TIMEOUT, write
+from harness import BINARY, ROOT, TIMEOUT, write
 from visit import visit
 
 pytestmark = needs("dotnet")
@@ -51,7 +52,7 @@ def program(tmp_path_factory):
     ignore = shutil.ignore_patterns("bin", "obj")
     folder = shutil.copytree(ROOT / "examples" / "csharp", home / "example", ignore=ignore)
     generate(folder / "Moontick", "cs", "cs")
-    for name in ("Exchange.cs", "Visit.cs"):
+    for name in ("Exchange.cs", "Predict.cs", "Visit.cs"):
         shutil.copy(HERE / name, folder / "Demo")
     entry = "<PropertyGroup><StartupObject>Exchange</StartupObject></PropertyGroup>"
     write(folder / "Demo" / "Directory.Build.props", f"<Project>{entry}</Project>")
@@ -63,7 +64,7 @@ def program(tmp_path_factory):
         "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
         "DOTNET_TC_CallCounting": "0",  # the compiler runs too briefly to gain from optimizing itself
     }
-    options = ("--disable-build-servers", "-p:RunAnalyzers=false")
+    options = ("--disable-build-servers", "-p:RunAnalyzers=false", f"-p:MoontickCore={Path(BINARY).parent}")
     run("dotnet", "build", folder / "Demo", *options, env=os.environ | quiet)
     return ["dotnet", folder / "Demo" / "bin" / "Debug" / "net8.0" / "Demo.dll"]
 
@@ -84,6 +85,12 @@ def test_lobby_packets_snapshots_and_resume(program, start, scheme):
         watchdog.cancel()
     assert lines == ["no_such_room", "den True", ANSWER, "top True 9", "cut", "resumed True"]
     assert client.returncode == 0
+
+
+def test_its_own_avatar_is_predicted_and_another_interpolated(program, start):
+    address = f"ws://127.0.0.1:{start(ECHO, '--lag', '300').http_port}/ws"
+    lines = run(*program, "predict", address).splitlines()
+    assert lines == ["ahead at 10", "between, with gold False", "agreed, pawn of Ada"]
 
 
 def test_the_demo_walks(program, start):

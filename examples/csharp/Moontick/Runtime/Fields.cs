@@ -22,5 +22,17 @@ namespace Moontick
 
         public List<T> List<T>(string key) =>
             (Get(key) as List<object?>)?.OfType<T>().ToList() ?? new List<T>();
+
+        internal static object? IdOrNull(uint id) => id == 0 ? null : (object)(long)id;
+
+        /// <summary>A copy, with those of the pairs that have a value.</summary>
+        internal Fields With(params (string Key, object? Value)[] pairs)
+        {
+            var copy = new Fields();
+            foreach (var pair in this) copy[pair.Key] = pair.Value;
+            foreach (var (key, value) in pairs)
+                if (value != null) copy[key] = value;
+            return copy;
+        }
     }
 }

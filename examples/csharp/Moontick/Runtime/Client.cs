@@ -20,13 +20,17 @@ namespace Moontick
 
         readonly Stopwatch clock = Stopwatch.StartNew();
         readonly MemoryStream parts = new(); // of a large message, so far
+        readonly Core core = new();
+        readonly Frames frames;
+        readonly Controls controls;
         readonly string name;
         readonly string? token;
         Uri address;
         Connection? connection;
         (string Name, Fields Fields)? request; // a join that has had no answer
-        double heardAt, pingedAt, dialAt, onlineAt, welcomedAt, inputDueAt, tickRate;
-        uint epoch, seq;
+        double heardAt, pingedAt, dialAt, onlineAt, welcomedAt, updatedAt;
+        Snapshot? view;
+        bool viewIsOld;
         bool welcomed, seated, wantsRooms, closed;
 
         /// <param name="address">tcp://host:port, ws://host:port/ws or wss://host:port/ws</param>
@@ -38,6 +42,8 @@ namespace Moontick
             this.name = name;
             this.token = token;
             Key = key;
+            frames = new Frames(core);
+            controls = new Controls(core);
             Dial();
         }
 
@@ -57,8 +63,21 @@ namespace Moontick
         public string? Key { get; private set; }
         public string? Room { get; private set; }
         public Fields Schema { get; private set; } = new();
-        public Snapshot? Snapshot { get; private set; }
         public double RoundTrip { get; private set; }
+
+        /// <summary>The server's last word, with nothing smoothed or predicted.</summary>
+        public Snapshot? Snapshot { get; private set; }
+
+        /// <summary>What to draw after this frame's Poll: your avatar predicted, and the rest interpolated.</summary>
+        public Snapshot? View
+        {
+            get
+            {
+                if (viewIsOld && seated && Snapshot != null) view = frames.View(Snapshot) ?? view;
+                viewIsOld = false;
+                return view;
+            }
+        }
 
         /// <summary>With the fields of `rooms`: modes, rooms and more.</summary>
         public event Action<Fields>? RoomsListed;
@@ -70,6 +89,9 @@ namespace Moontick
 
         /// <summary>The mode's packets, and `reloaded` and those whose names begin with `mt.`.</summary>
         public event Action<string, Fields>? PacketReceived;
+
+        /// <summary>From your avatar's Lua mover, at once and once only: an event's name and arguments.</summary>
+        public event Action<string, IReadOnlyList<object?>>? Emitted;
 
         /// <summary>With a code and a message.</summary>
         public event Action<string, string>? Refused;
@@ -101,18 +123,22 @@ namespace Moontick
                 ["data"] = data,
             });
 
-        public void Leave() => Send("leave_room");
+        public void Leave()
+        {
+            Flush();
+            if (welcomed) Post("leave_room", null);
+        }
 
         /// <summary>
-        /// A packet goes behind the present input, so a shot uses this frame's aim. Returns false,
+        /// A packet goes behind the next input, which has this frame's aim and view. Returns false,
         /// sending nothing, while the connection is down.
         /// </summary>
         public bool Send(string packet, IDictionary? fields = null)
         {
             if (!welcomed) return false;
-            if (seated && inputDueAt < Now + 1 / tickRate) SendInput();
-            Post(packet, fields);
-            return true;
+            bool taken = core.Send(MessagePack.Pack(new object?[] { packet, fields }));
+            Update(updatedAt); // in which no time passes, and the core takes the aim
+            return taken;
         }
 
         public void Poll()
@@ -132,10 +158,12 @@ namespace Moontick
         /// </summary>
         public void Dispose()
         {
+            Flush();
             var last = welcomed ? connection : null;
             HangUp();
             last?.WaitUntilSent();
             closed = true;
+            core.Dispose();
         }
 
         void Post(string packet, IDictionary? fields) =>
@@ -143,6 +171,7 @@ namespace Moontick
 
         void Request(string packet, Fields fields)
         {
+            Flush();
             request = (packet, fields);
             if (welcomed) Post(packet, fields);
         }
@@ -158,6 +187,7 @@ namespace Moontick
                 ["name"] = name,
                 ["key"] = Key,
                 ["token"] = token,
+                ["snapshots"] = "delta",
                 ["parts"] = true,
                 ["redial"] = Player != 0,
             });
@@ -190,28 +220,65 @@ namespace Moontick
             if (wantsRooms) Post("list_rooms", null);
             wantsRooms = false;
             if (Now - pingedAt >= PingEvery) Post("mt.ping", new Fields { ["time"] = pingedAt = Now });
-            while (seated && Now >= inputDueAt) SendInput();
+            Update(Now);
             if (Room != null && !seated && Now - welcomedAt > SeatWait) LeaveRoom("the seat was lost");
         }
 
-        void SendInput()
+        void Update(double now)
         {
-            var input = new Fields { ["seq"] = ++seq, ["epoch"] = epoch, ["view_tick"] = Snapshot?.Tick };
-            foreach (var pair in Input) input[pair.Key] = pair.Value;
-            Post("input", input);
-            double pace = Snapshot?.InputsQueued switch { 0 => 0.95, > 2 => 1.1, _ => 1 };
-            inputDueAt = Math.Max(inputDueAt, Now - 2 / tickRate) + pace / tickRate;
+            controls.Pass(Input);
+            (updatedAt, viewIsOld) = (now, true);
+            Drain(core.Update(now, RoundTrip));
+        }
+
+        /// <summary>Sends the packets that wait for the next input now.</summary>
+        void Flush()
+        {
+            if (seated) Drain(core.Flush());
+        }
+
+        void Drain(bool succeeded)
+        {
+            if (!succeeded) Drop(core.Error);
+            for (Core.Output output; !closed && (output = core.Next()) != Core.Output.Nothing;)
+            {
+                if (output != Core.Output.Emit) connection?.Send(core.Result());
+                else if (MessagePack.Unpack(core.Result()) is List<object?> emit)
+                    Emitted?.Invoke((string)emit[0]!, (List<object?>)emit[1]!);
+            }
         }
 
         void LeaveRoom(string reason)
         {
             Room = null;
-            Snapshot = null;
+            Snapshot = view = null;
             seated = false;
+            if (!closed) core.Start(Player);
             Left?.Invoke(reason);
         }
 
         void Take(byte[] message)
+        {
+            heardAt = Now;
+            switch (core.Receive(heardAt, message))
+            {
+                case Core.News.Message:
+                    Read(message);
+                    break;
+                case Core.News.Snapshot when frames.Latest() is Snapshot latest:
+                    (Snapshot, viewIsOld) = (latest, true);
+                    SnapshotReceived?.Invoke(latest);
+                    break;
+                case Core.News.Damaged:
+                    Drop(core.Error);
+                    break;
+                case Core.News.Unplayable:
+                    Close(core.Error);
+                    break;
+            }
+        }
+
+        void Read(byte[] message)
         {
             object? value;
             try
@@ -223,7 +290,6 @@ namespace Moontick
                 Close(problem.Message);
                 return;
             }
-            heardAt = Now;
             if (value is List<object?> { Count: 2 } pair && pair[0] is string packet)
                 Handle(packet, pair[1] as Fields ?? new Fields());
         }
@@ -235,19 +301,16 @@ namespace Moontick
                 case "welcome":
                     Player = fields.Id("player");
                     if (fields.Text("key") != "") Key = fields.Text("key"); // a token's player has none
+                    core.Start(Player);
                     (welcomed, welcomedAt) = (true, Now);
                     if (request is var (requested, with)) Post(requested, with);
                     break;
                 case "joined":
-                    StartEpoch(fields);
+                    TakeSchema(fields);
+                    if (Room != fields.Text("room")) view = null;
                     (Room, Snapshot, request) = (fields.Text("room"), null, null);
-                    (seated, seq, inputDueAt) = (true, 0, Now);
+                    (seated, updatedAt) = (true, heardAt);
                     Joined?.Invoke(Room);
-                    break;
-                case "snapshot":
-                    if (!seated || fields.Id("epoch") != epoch) break;
-                    Snapshot = new Snapshot(fields);
-                    SnapshotReceived?.Invoke(Snapshot);
                     break;
                 case "left":
                     LeaveRoom(fields.Text("reason"));
@@ -268,7 +331,7 @@ namespace Moontick
                     RoundTrip = Now - fields.Number("time");
                     break;
                 default:
-                    if (packet == "reloaded") StartEpoch(fields);
+                    if (packet == "reloaded") TakeSchema(fields);
                     PacketReceived?.Invoke(packet, fields);
                     break;
             }
@@ -283,8 +346,11 @@ namespace Moontick
             Take(whole);
         }
 
-        void StartEpoch(Fields fields) =>
-            (epoch, tickRate, Schema) = (fields.Id("epoch"), fields.Number("tick_rate"), fields.Map("schema"));
+        void TakeSchema(Fields fields)
+        {
+            Schema = fields.Map("schema");
+            frames.Kinds = Schema.List<Fields>("kinds").ConvertAll(kind => kind.Text("name"));
+        }
 
         void Follow(Fields redirect)
         {
@@ -298,7 +364,7 @@ namespace Moontick
         void Refuse(Fields error)
         {
             string code = error.Text("code"), message = error.Text("message");
-            if (code == "not_in_room" && error.Text("packet") == "input") return; // it crossed `left`
+            if (code == "not_in_room" && error.Text("packet") is "input" or "") return; // it crossed `left`
             if (error.Text("packet") == request?.Name) request = null;
             Refused?.Invoke(code, message);
             if (Array.IndexOf(FinalErrors, code) >= 0) Close(message);
