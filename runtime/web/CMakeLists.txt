@@ -17,9 +17,11 @@ set(bundles play.js play.css console.js console.css)
 list(TRANSFORM bundles PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*)
 add_custom_command(
-  OUTPUT ${bundles} DEPENDS ${sources} package-lock.json build.js tsconfig.json VERBATIM
+  OUTPUT ${bundles} DEPENDS ${sources} package-lock.json build.js tsconfig.json
+          ${MT_CORE_WASM} core_wasm VERBATIM
   COMMAND ${CMAKE_COMMAND} -DNPM=${MOONTICK_NPM} -P install.cmake
-  COMMAND ${MOONTICK_NODE} build.js pages ${CMAKE_CURRENT_BINARY_DIR}
+  COMMAND ${CMAKE_COMMAND} -E env MOONTICK_CORE=${MT_CORE_WASM}
+          ${MOONTICK_NODE} build.js pages ${CMAKE_CURRENT_BINARY_DIR}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Bundling the play page and the console")
 

@@ -1,5 +1,7 @@
 // node build.js pages|library|tests FOLDER
-import { mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+//
+// MOONTICK_CORE names moontick-core.wasm, unless that is in the usual build folder.
+import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { build } from "esbuild";
 
@@ -37,4 +39,19 @@ if (!Object.hasOwn(targets, target) || !outdir) {
   console.error(`usage: node build.js ${Object.keys(targets).join("|")} FOLDER`);
   process.exit(2);
 }
-await build({ bundle: true, format: "esm", target: "es2022", outdir, ...targets[target](outdir) });
+const core = resolve(process.env.MOONTICK_CORE ?? "../../build/moontick-core.wasm");
+if (!existsSync(core)) {
+  console.error(
+    `${core} is missing. Run \`./dev build\`, or set MOONTICK_CORE to that file's path.`,
+  );
+  process.exit(1);
+}
+await build({
+  alias: { "moontick-core.wasm": core },
+  loader: { ".wasm": "binary" },
+  bundle: true,
+  format: "esm",
+  target: "es2022",
+  outdir,
+  ...targets[target](outdir),
+});

@@ -1,231 +1,171 @@
-// Prediction, interpolation and pacing, on a made-up clock.
+// How the library plays on a bad link. tests/unit/client holds the core itself to much more.
 
 import assert from "node:assert/strict";
-import { describe, it } from "node:test";
-import { BitReader, BitWriter } from "../../../runtime/web/src/client/bits.js";
-import {
-  GameMap,
-  type Entity,
-  type Input,
-  type Kind,
-  type Schema,
-} from "../../../runtime/web/src/client/index.js";
-import { IDLE } from "../../../runtime/web/src/client/input.js";
-import { Match } from "../../../runtime/web/src/client/match.js";
-import { Predictor } from "../../../runtime/web/src/client/predictor.js";
-import { Timeline } from "../../../runtime/web/src/client/timeline.js";
-import { RATE, snapshotOf } from "./scenes.js";
+import { it } from "node:test";
+import { bearing, distance, ORIGIN } from "../../../runtime/web/src/client/geometry.js";
+import { FRAME_SECONDS, near, Netsim } from "./netsim.js";
 
-const WALKER: Kind = { name: "walker", mover: "walk" };
-const SHELL: Kind = { name: "shell", mover: "ballistic", gravity: 10 };
-const SCHEMA: Schema = { mode: "test", kinds: [SHELL, WALKER] };
-const EAST: Input = { ...IDLE, move: { x: 1, y: 0, z: 0 } };
+const EAST = { x: 1, y: 0, z: 0 };
+const AVATAR = "room:players()[1].avatar";
 
-function near(actual: number | undefined, expected: number, tolerance = 1e-9): void {
-  assert(
-    Math.abs((actual ?? NaN) - expected) <= tolerance,
-    `${String(actual)} should be ${expected}`,
-  );
+/** A target strafes at 8 units a second, 15 units from the player, and turns round at random. */
+const range = ({ rate = 30, mover = "walk", input = "tick", fields = "" } = {}) => `
+  game.mode { tick_rate = ${rate}, input = "${input}" }
+  game.entity("hero", { mover = "${mover}", speed = 8 })
+  game.entity("target", { fields = { east = "float" } })
+  game.input_fields { jump = "bool", note = { type = "any" }, ${fields} }
+  game.room_fields { shots = "u32", hits = "u32", jumps = "u32", note = "any", late = "u8" }
+  local weapons = require "lib.weapons"
+  weapons.define("gun", { range = 99, cooldown = 0.05 })
+  weapons.arm("hero", { weapons = { "gun" }, controls = true })
+  game.on("start", function() room.state.target = room:spawn("target", { x = 15, vy = 8 }) end)
+  game.on("join", function(player) player.avatar = room:spawn("hero", {}) end)
+  game.on("input", function(_, input)
+    room.jumps = room.jumps + (input.jump and 1 or 0)
+    room.note = input.note
+    ${fields && "room.late = input.late"}
+  end)
+  game.on("tick", function(dt)
+    local target = room.state.target
+    if math.random() < dt or target.y * target.vy > 64 then target.vy = -target.vy end
+    target.y = target.y + target.vy * dt
+    target.east = target.y
+  end)
+  game.on("weapons.fired", function() room.shots = room.shots + 1 end)
+  game.on("weapons.impact", function() room.hits = room.hits + 1 end)`;
+
+/** At full speed, in a new direction five times a second. Returns the share of ticks corrected. */
+async function wander(sim: Netsim, seconds: number): Promise<number> {
+  let last = sim.drawn();
+  await sim.pass(seconds, (frame) => {
+    const now = sim.drawn();
+    assert(distance(now, last) < 2 * 8 * FRAME_SECONDS, "a correction showed as a jump");
+    last = now;
+    const yaw = Math.floor(frame / 29) ** 2;
+    sim.match.input = { move: { x: Math.cos(yaw), y: Math.sin(yaw), z: 0 }, yaw };
+  });
+  return sim.match.stats().corrections / (seconds * sim.match.tickRate);
 }
 
-describe("prediction", () => {
-  /** The avatar walks one unit a tick. */
-  function rig(kind: Kind, map = new GameMap()) {
-    const predictor = new Predictor(1 / RATE);
-    const hear = (input: number, avatar: Partial<Entity>, inputAge = 0) => {
-      const snapshot = snapshotOf(
-        SCHEMA,
-        { entities: [{ id: 1, kind: kind.name, speed: RATE, ...avatar }] },
-        { input, inputAge },
-      );
-      predictor.reconcile(snapshot, snapshot.entities.get(1), kind, map);
-    };
-    hear(0, {});
-    return { predictor, hear, x: () => predictor.view(1, IDLE)?.x };
-  }
+it("corrects a walker on under 1% of ticks", () =>
+  Netsim.run(range(), {}, async (sim) => assert((await wander(sim, 30)) < 0.01)));
 
-  it("runs ahead of a late server and into a wall, and is never corrected", () => {
-    const { predictor, hear, x } = rig(
-      WALKER,
-      new GameMap({ walls: [{ min: [10.5, -1], max: [11, 1] }] }),
-    );
-    for (let seq = 1; seq <= 20; seq++) {
-      predictor.step(seq, 0, EAST);
-      if (seq > 4) hear(seq - 4, { x: Math.min(seq - 4, 10) });
-      near(x(), Math.min(seq, 10));
-    }
-    assert.equal(predictor.corrections, 0);
-  });
+it("never corrects it on a clean line, where each input is sent once", () =>
+  Netsim.run(range(), { clean: true, ordered: true }, async (sim) => {
+    const before = sim.bytesSent;
+    assert.equal(await wander(sim, 5), 0);
+    assert(sim.bytesSent - before < 5 * 30 * 30);
+  }));
 
-  it("counts the ticks of an input that is held", () => {
-    const { predictor, hear, x } = rig(WALKER);
-    for (let age = 0; age < 9; age++) predictor.step(1, age, EAST);
-    hear(1, { x: 6 }, 5);
-    near(x(), 9);
-    assert.equal(predictor.corrections, 0);
-  });
-
-  it("eases into a correction, but jumps with a teleport", () => {
-    const { predictor, hear, x } = rig(WALKER);
-    for (const seq of [1, 2, 3]) predictor.step(seq, 0, EAST);
-    hear(1, { x: -1 });
-    near(x(), 3);
-    predictor.fade(0.06);
-    near(x(), 2);
-    hear(2, { x: 50, teleports: 1 });
-    near(x(), 51);
-  });
-
-  it("starts a refused client mover again once, not for every report on its way", () => {
-    const { predictor, hear } = rig({ name: "walker", mover: "client" });
-    for (const seq of [1, 2, 3]) near(predictor.step(seq, 0, EAST).position?.x, seq);
-    hear(1, { x: -30 });
-    near(predictor.step(4, 0, EAST).position?.x, -29);
-    for (const seq of [2, 3]) hear(seq, { x: -30 });
-    hear(4, { x: -29 });
-    near(predictor.step(5, 0, EAST).position?.x, -28);
-    assert.equal(predictor.corrections, 1);
-  });
-});
-
-describe("interpolation", () => {
-  /** Frames at 100 Hz over four seconds of snapshots, of which every third is a tick late. */
-  function* watch(
-    entityAt: (tick: number) => Partial<Entity> & { kind: string },
-    isFresh = (tick: number) => tick >= 0,
-  ) {
-    const timeline = new Timeline(SCHEMA, RATE);
-    for (let frame = 0, tick = 0, known = 0; frame < 400; frame++) {
-      for (; (tick + Number(tick % 3 === 2)) / RATE <= frame / 100; tick++) {
-        if (isFresh(tick)) known = tick;
-        const fresh = isFresh(tick) ? undefined : new Set<number>();
-        timeline.add(
-          snapshotOf(SCHEMA, { tick, entities: [{ id: 1, ...entityAt(known) }] }, { fresh }),
-          frame / 100,
-        );
-      }
-      timeline.advance(frame / 100, 0.01);
-      const world = timeline.view();
-      const entity = world?.entities.get(1);
-      if (world && entity && frame >= 100)
-        yield { ...entity, tick: world.tick, behind: (frame / 100) * RATE - world.tick };
-    }
-  }
-
-  it("draws a steady motion steadily and a little late, though snapshots come unevenly", () => {
-    const frames = [...watch((tick) => ({ kind: "walker", x: tick }))];
-    assert.equal(frames.length, 300);
-    for (const [index, { x, tick, behind }] of frames.entries()) {
-      near(x, tick);
-      near(behind, 3, 1);
-      if (index > 0) near(x - (frames[index - 1]?.x ?? 0), RATE / 100, 0.021);
-    }
-  });
-
-  it("doesn't stop an entity that a partial snapshot left out", () => {
-    for (const { x, tick } of watch(
-      (at) => ({ kind: "walker", x: at }),
-      (at) => at % 2 === 0,
-    ))
-      near(x, tick);
-  });
-
-  it("trails less on a slow line, so that the server can still rewind a shot", () => {
-    const timeline = new Timeline(SCHEMA, RATE, 0.25);
-    near(timeline.delay, 0.085);
-    timeline.inputDelay = 0.24;
-    near(timeline.delay, 0.06);
-  });
-
-  it("doesn't jump when a late snapshot proves a guess wrong", () => {
-    const timeline = new Timeline(SCHEMA, RATE);
-    const add = (tick: number, x: number, now: number) =>
-      timeline.add(snapshotOf(SCHEMA, { tick, entities: [{ id: 1, kind: "walker", x }] }), now);
-    const x = () => timeline.view()?.entities.get(1)?.x ?? NaN;
-    for (const tick of [0, 1, 2]) add(tick, tick, tick / RATE);
-    timeline.advance(0.25, 0.25);
-    const guess = x();
-    assert(guess > 2.5);
-    add(3, 2, 0.25);
-    near(x(), guess);
-    timeline.advance(0.9, 0.65);
-    near(x(), 2, 0.01);
-  });
-
-  it("draws a shell on its arc", () => {
-    const arc = (seconds: number) => ({
-      kind: "shell",
-      z: 30 * seconds - 5 * seconds ** 2,
-      vz: 30 - 10 * seconds,
+it("hits a strafing target as it is drawn, with the aim of the very moment", (test) =>
+  Netsim.run(range(), {}, async (sim) => {
+    const { match } = sim;
+    await sim.pass(200 * 36 * FRAME_SECONDS - 0.001, (frame) => {
+      match.input = { move: { x: 0, y: Math.floor(frame / 100) % 2 ? 1 : -1, z: 0 } };
+      if (frame % 36 !== 0) return;
+      match.input = { yaw: bearing(sim.drawn(), sim.drawn("target")) };
+      match.send("fire", {});
+      match.input = { yaw: Math.PI };
     });
-    for (const { z, tick } of watch((at) => arc(at / RATE))) near(z, arc(tick / RATE).z);
-  });
+    await sim.pass(1);
+    const { shots, hits } = match.view().room as { shots: number; hits: number };
+    test.diagnostic(`${hits} of ${shots} shots hit`);
+    assert.equal(shots, 200);
+    assert(hits / shots >= 0.9);
+  }));
 
-  it("never draws an entity on its way through a teleport", () => {
-    const frames = [
-      ...watch((tick) => ({
-        kind: "walker",
-        x: tick < 40 ? 0 : 99,
-        teleports: Number(tick >= 40),
-      })),
-    ];
-    assert.deepEqual(new Set(frames.map(({ x }) => x)), new Set([0, 99]));
-  });
-});
+it("keeps a rider on its cart, however the player steers", () =>
+  Netsim.run(
+    `game.mode { title = "Ride" }
+     game.entity("cart", {})
+     game.entity("rider", { mover = "walk", speed = 8 })
+     game.on("join", function(player)
+       player.avatar = room:spawn("rider", { x = 0 })
+       player.avatar.parent = room:spawn("cart", { x = 0 })
+     end)
+     game.on("tick", function(dt)
+       for _, cart in ipairs(room:entities("cart")) do cart.y = cart.y + 3 * dt end
+     end)`,
+    {},
+    async (sim) => {
+      sim.match.input = { move: EAST };
+      await sim.pass(2, () => near(distance(sim.drawn(), sim.drawn("cart")), 0));
+      assert(sim.drawn().y > 15);
+    },
+  ));
 
-describe("pacing", () => {
-  /** A compact snapshot of an empty room. */
-  function emptySnapshot(tick: number, inputAge: number, inputsQueued: number): Uint8Array {
-    const writer = new BitWriter();
-    writer.bits(1, 16);
-    writer.bits(tick, 16);
-    for (const number of [tick, tick, inputAge, inputsQueued]) writer.number(number);
-    writer.bits(0, 32);
-    return writer.finish();
-  }
+it("draws an entity's fields from the moment of its position", () =>
+  Netsim.run(range(), { clean: true }, (sim) =>
+    sim.pass(2, () => {
+      const { y, vy, fields } = sim.drawn("target");
+      near(fields.east as number, y, 8 / 30 + 0.01);
+      near(Math.abs(vy), 8, 0.1);
+    }),
+  ));
 
-  function inputsIn(message: unknown): number {
-    const reader = new BitReader(message as Uint8Array);
-    reader.bits(16 + 1 + 16);
-    reader.number();
-    return reader.number();
-  }
-
-  /** Runs a minute against a server whose clock is off by `drift`. Returns its queue at each tick. */
-  function run(schema: Schema, drift: number): { queues: number[]; sent: number } {
-    let [time, queued, sent, tick] = [0, 0, 0, 0];
-    const queues = [];
-    const send = (_name: unknown, message: unknown) => {
-      queued += inputsIn(message);
-      sent += inputsIn(message);
-    };
-    const match = new Match({ room: "r", epoch: 1, tick: 0, time: 0, tick_rate: RATE, schema }, 1, {
-      send,
-      now: () => time,
-      roundTrip: () => 0,
+it("never draws a dead avatar back where the others see it", () =>
+  Netsim.run(range(), { clean: true }, async (sim) => {
+    sim.match.input = { move: EAST };
+    await sim.pass(1);
+    let { x } = sim.drawn();
+    const { id } = sim.drawn();
+    sim.eval(`${AVATAR}:destroy()`);
+    await sim.pass(1, () => {
+      const now = sim.match.view().entities.get(id)?.x ?? Infinity;
+      assert(now >= x);
+      x = now;
     });
-    for (; time < 60; time += 0.005) {
-      match.update();
-      if (time * RATE * drift < tick) continue;
-      queues.push(queued);
-      const starved = queued === 0;
-      if (!starved) queued--;
-      match.receive(emptySnapshot(++tick, Number(starved), queued));
-    }
-    return { queues, sent };
-  }
+    assert.equal(x, Infinity);
+  }));
 
-  it("keeps the server's queue short and never dry, when clocks differ by 2%", () => {
-    for (const drift of [0.98, 1, 1.02]) {
-      const settled = run(SCHEMA, drift).queues.slice(10 * RATE);
-      assert(
-        Math.min(...settled) >= 1 && Math.max(...settled) <= 4,
-        `at ${drift}: ${[...new Set(settled)].join()}`,
-      );
-    }
-  });
+it("waits while no snapshots come", () =>
+  Netsim.run(range(), {}, async (sim) => {
+    sim.match.input = { move: EAST };
+    sim.deaf = true;
+    await sim.pass(1.5);
+    const [{ x }, { tick }] = [sim.drawn(), sim.match.view()];
+    await sim.pass(1);
+    near(sim.drawn().x, x);
+    assert.equal(sim.match.view().tick, tick);
+  }));
 
-  it("sends an unchanged input once, in a mode that asks for that", () => {
-    assert.equal(run({ ...SCHEMA, input: "on_change" }, 1).sent, 1);
-  });
-});
+it("reports a client mover's position, but no further than the server allows", () =>
+  Netsim.run(range({ mover: "client" }), {}, async (sim) => {
+    const { match } = sim;
+    for (const x of [2, 300]) {
+      match.input = { position: { x, y: 0, z: 0 }, move: EAST };
+      await sim.pass(1);
+      near(match.latest?.entities.get(sim.drawn().id)?.x, 2);
+    }
+    match.input = { position: undefined };
+    await sim.pass(1);
+    near(sim.drawn().x, 10, 0.6);
+    assert.equal(match.stats().corrections, 0);
+  }));
+
+it("carries a press shorter than a tick once, and holds other fields until they go", () =>
+  Netsim.run(range(), {}, async (sim) => {
+    const { match } = sim;
+    for (let press = 0; press < 10; press++) {
+      match.input = { fields: { jump: true } };
+      match.input = { fields: { note: [true, "é"], late: 7 } };
+      await sim.pass(0.11);
+    }
+    sim.load(range({ fields: 'late = "u8"' }));
+    await sim.pass(1);
+    const { jumps, note, late } = match.view().room;
+    assert.deepEqual([jumps, note, late], [10, [true, "é"], 7]);
+    match.input = { fields: {} };
+    await sim.pass(1);
+    assert.equal(match.view().room.note, undefined);
+  }));
+
+it("sends a held input again if a reload's new epoch has overtaken it", () =>
+  Netsim.run(range({ input: "on_change" }), { clean: true, ordered: true }, async (sim) => {
+    sim.load(range({ input: "on_change", fields: 'late = "u8"' }));
+    sim.match.input = { move: EAST };
+    await sim.pass(2);
+    sim.match.input = { move: ORIGIN };
+    await sim.pass(1);
+    assert(sim.drawn().x > 12);
+  }));

@@ -1,39 +1,25 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { describe, it } from "node:test";
-import { BitReader, BitWriter } from "../../../runtime/web/src/client/bits.js";
+import { gzipSync } from "node:zlib";
+import { encode } from "@msgpack/msgpack";
 import {
   worldOfPlain,
-  type Fields,
   type PlainSnapshot,
   type World,
 } from "../../../runtime/web/src/client/index.js";
-import { encodeInputs, type Ack } from "../../../runtime/web/src/client/input.js";
+import { core } from "../../../runtime/web/src/client/core.js";
+import { Match } from "../../../runtime/web/src/client/match.js";
 import type { Joined } from "../../../runtime/web/src/client/messages.js";
-import { Replica } from "../../../runtime/web/src/client/replica.js";
 import { vectors } from "./vectors.js";
 
-type GoldenInput = Partial<
-  Record<
-    "move_x" | "move_y" | "move_z" | "yaw" | "pitch" | "roll" | "x" | "y" | "z" | "view_tick",
-    number
-  >
-> & { seq: number; fields?: Fields };
 type GoldenWorld = PlainSnapshot & { input: number; input_age: number; inputs_queued: number };
 
 const snapshots = vectors("snapshots") as {
   player: number;
   joined: Joined;
-  vectors: { about: string; message: string; partial: boolean; ack: Ack; world: GoldenWorld }[];
+  vectors: { about: string; message: string; partial: boolean; world: GoldenWorld }[];
 };
-const inputs = vectors("inputs") as {
-  vectors: { epoch: number; ack: Ack | null; inputs: GoldenInput[]; message: string }[];
-};
-
-/** The bin of a message `[1, bin]` or `[2, bin]`, whose length takes one byte or two. */
-function payload(hex: string): Uint8Array {
-  const message = Buffer.from(hex, "hex");
-  return Uint8Array.from(message.subarray(message[2] === 0xc4 ? 4 : 5));
-}
 
 /** With the last bits of its numbers off, which C and JavaScript may round differently. */
 function comparable({ tick, time, camera, entities, players, room }: World): unknown {
@@ -52,15 +38,26 @@ function comparable({ tick, time, camera, entities, players, room }: World): unk
   );
 }
 
-describe("compact snapshots", () => {
-  const start = () => new Replica(snapshots.joined, snapshots.player);
-  const messages = snapshots.vectors.map(({ message }) => payload(message));
-  const [first = new Uint8Array()] = messages;
+function start(joined = snapshots.joined): Match {
+  const ignore = () => undefined;
+  const line = { ordered: true, send: ignore, emitted: ignore, now: () => 0, roundTrip: () => 0 };
+  const match = new Match(joined, snapshots.player, line);
+  assert.equal(match.receive("joined", joined, encode(["joined", joined])), "message");
+  return match;
+}
 
-  it("give the golden worlds and acknowledgements", () => {
-    const replica = start();
-    for (const { about, message, partial, ack, world } of snapshots.vectors) {
-      const snapshot = replica.apply(payload(message));
+const give = (match: Match, message: Uint8Array) => match.receive(1, undefined, message);
+
+describe("compact snapshots", () => {
+  const messages = snapshots.vectors.map(({ message }) => Buffer.from(message, "hex"));
+  const [first = Buffer.of()] = messages;
+
+  it("give the golden worlds, which later ones leave as they were", () => {
+    const match = start();
+    const worlds = messages.map((message) => give(match, message) === "snapshot" && match.latest);
+    match.end();
+    for (const [index, { about, partial, world }] of snapshots.vectors.entries()) {
+      const snapshot = worlds[index];
       assert(snapshot, about);
       assert.deepEqual(
         comparable(snapshot),
@@ -71,60 +68,42 @@ describe("compact snapshots", () => {
         [world.input, world.input_age, world.inputs_queued],
       );
       assert.equal(snapshot.fresh !== undefined, partial, about);
-      assert.deepEqual(replica.ack, ack, about);
     }
   });
 
-  it("leave earlier worlds as they were", () => {
-    const replica = start();
-    const worlds = messages.flatMap((message) => replica.apply(message) ?? []);
-    const expected = snapshots.vectors.map(({ world }) =>
-      worldOfPlain(world, snapshots.joined.schema),
-    );
-    assert.deepEqual(worlds.map(comparable), expected.map(comparable));
-  });
-
   it("are dropped when late, or of another epoch", () => {
-    const replica = start();
-    assert(replica.apply(first));
-    assert.equal(replica.apply(first), undefined);
-    assert.equal(new Replica({ ...snapshots.joined, epoch: 5 }, 1).apply(first), undefined);
+    const match = start();
+    assert.deepEqual([give(match, first), give(match, first)], ["snapshot", "spent"]);
+    assert.equal(give(start({ ...snapshots.joined, epoch: 5 }), first), "spent");
   });
 
-  it("throw when cut short at any byte", () => {
-    for (let size = 0; size < first.length; size++)
-      assert.throws(() => start().apply(first.subarray(0, size)), RangeError);
+  it("are found damaged when cut short at any byte", () => {
+    const bits = first.subarray(first[2] === 0xc4 ? 4 : 5);
+    for (let size = 0; size < bits.length; size++) {
+      const match = start();
+      assert.equal(give(match, encode([1, bits.subarray(0, size)])), "damaged");
+      assert.match(match.failure().message, /snapshot/);
+      match.end();
+    }
+  });
+
+  it("leave nothing in the core's memory once their match has ended", () => {
+    const play = () => {
+      const match = start();
+      for (const message of messages) give(match, message);
+      match.view();
+      match.end();
+    };
+    play();
+    const { byteLength } = core().memory.buffer;
+    for (let round = 0; round < 300; round++) play();
+    assert.equal(core().memory.buffer.byteLength, byteLength);
   });
 });
 
-it("compact inputs are the golden bytes", () => {
-  for (const { epoch, ack, inputs: golden, message } of inputs.vectors) {
-    const sent = golden.map(
-      ({ move_x = 0, move_y = 0, move_z = 0, x, y = 0, z = 0, view_tick, ...rest }) => ({
-        ...rest,
-        move: { x: move_x, y: move_y, z: move_z },
-        position: x === undefined ? undefined : { x, y, z },
-        viewTick: view_tick,
-      }),
-    );
-    assert.deepEqual(
-      encodeInputs(epoch, ack ?? undefined, golden[0]?.seq ?? 0, sent),
-      payload(message),
-    );
-  }
-});
-
-it("numbers of every length come back as they were written", () => {
-  const numbers = Array.from({ length: 52 }, (_, bits) => [
-    2 ** bits - 1,
-    2 ** bits,
-    -(2 ** bits),
-  ]).flat();
-  const writer = new BitWriter();
-  for (const number of numbers) writer.signed(number);
-  const reader = new BitReader(writer.finish());
-  assert.deepEqual(
-    numbers.map(() => reader.signed()),
-    numbers,
+it("the core is at most 200 KB gzipped", () => {
+  const { length } = gzipSync(
+    readFileSync(process.env.MOONTICK_CORE ?? "build/moontick-core.wasm"),
   );
+  assert(length <= 200_000, `it is ${length} bytes`);
 });

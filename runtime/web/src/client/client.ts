@@ -3,15 +3,14 @@
 
 import { Emitter } from "./emitter.js";
 import { Link, now, type Traffic } from "./link.js";
-import { GameMap, type MapDescription } from "./map.js";
 import { Match, type Line } from "./match.js";
 import {
-  COMPACT_SNAPSHOT,
   PROTOCOL_VERSION,
   ServerError,
   type Admission,
   type BoardRow,
   type CreateOptions,
+  type Emit,
   type Joined,
   type JoinOptions,
   type Lobby,
@@ -46,6 +45,8 @@ export interface ClientEvents {
   snapshot: Snapshot;
   /** One of the mode's own. */
   packet: { name: string; fields: Fields };
+  /** From your avatar's Lua mover, as soon as it is predicted, and once. */
+  emit: Emit;
   reloaded: Reloaded;
   notice: Notice;
   /** A refusal that no promise was waiting for. */
@@ -104,7 +105,7 @@ export class Client extends Emitter<ClientEvents> {
           redial: this.status === "reconnecting" && this.player !== undefined,
         });
       },
-      received: (name, body) => this.receive(name, body),
+      received: (name, body, message) => this.receive(name, body, message),
       dropped: () => this.dropped(),
     });
   }
@@ -172,6 +173,7 @@ export class Client extends Emitter<ClientEvents> {
   /** The seat stays held for a while, for a later Client with the same key. */
   close(): void {
     this.match?.flush();
+    this.match?.end();
     this.link.close();
     clearInterval(this.ticker);
     this.goOffline("closed");
@@ -220,17 +222,15 @@ export class Client extends Emitter<ClientEvents> {
       this.fail(new ServerError("disconnected", "the server doesn't answer"));
   }
 
-  private receive(name: unknown, body: unknown): void {
+  private receive(name: unknown, body: unknown, message: Uint8Array): void {
     const { match } = this;
+    if (match && name !== "joined" && !this.giveTo(match, name, body, message)) return;
     switch (name) {
-      case COMPACT_SNAPSHOT:
-        this.snapshot(body as Uint8Array);
-        break;
       case "welcome":
         this.welcomed(body as Welcome);
         break;
       case "joined":
-        this.joined(body as Joined);
+        this.joined(body as Joined, message);
         break;
       case "redirect":
         this.redirected(body as Redirect);
@@ -244,11 +244,7 @@ export class Client extends Emitter<ClientEvents> {
       case "mt.notice":
         this.emit("notice", body as Notice);
         break;
-      case "mt.map":
-        if (match) match.map = new GameMap(body as MapDescription);
-        break;
       case "reloaded":
-        match?.enter(body as Reloaded, false);
         if (match) this.emit("reloaded", body as Reloaded);
         break;
       default: {
@@ -261,19 +257,18 @@ export class Client extends Emitter<ClientEvents> {
     }
   }
 
-  private snapshot(bytes: Uint8Array): void {
-    let snapshot;
-    try {
-      snapshot = this.match?.receive(bytes);
-    } catch (error) {
+  /** False if the message is done with. */
+  private giveTo(match: Match, name: unknown, body: unknown, message: Uint8Array): boolean {
+    const news = match.receive(name, body, message);
+    if (news === "snapshot" && match.latest) this.emit("snapshot", match.latest);
+    if (news === "unplayable") this.fail(match.failure());
+    if (news === "damaged") {
+      const failure = match.failure();
       // The copy of the world is half changed. Resuming starts an epoch, and a clean one.
       this.link.drop();
-      this.emit(
-        "error",
-        new ServerError("bad_message", `a snapshot can't be read: ${(error as Error).message}`),
-      );
+      this.emit("error", failure);
     }
-    if (snapshot) this.emit("snapshot", snapshot);
+    return news === "message";
   }
 
   private welcomed(welcome: Welcome): void {
@@ -309,13 +304,16 @@ export class Client extends Emitter<ClientEvents> {
     });
   }
 
-  private joined(joined: Joined): void {
+  private joined(joined: Joined, message: Uint8Array): void {
     // A seat that was given up while the line was down comes back just ahead of its `left`.
     if (this.requests.some(({ answer }) => answer === "left")) return;
     clearTimeout(this.resuming);
-    if (this.match?.room === joined.room) this.match.enter(joined, true);
-    else this.match = new Match(joined, this.player, this.line());
+    if (this.match?.room !== joined.room) {
+      this.match?.end();
+      this.match = new Match(joined, this.player ?? 0, this.line());
+    }
     const { match } = this;
+    if (!this.giveTo(match, "joined", joined, message)) return;
     clearInterval(this.ticker);
     this.ticker = setInterval(() => match.update(), 500 / joined.tick_rate);
 
@@ -328,11 +326,13 @@ export class Client extends Emitter<ClientEvents> {
 
   private line(): Line {
     return {
+      ordered: true,
       now,
       roundTrip: () => this.link.traffic.roundTrip,
-      send: (name, body) => {
-        if (this.status === "online") this.link.send(name, body);
+      send: (message) => {
+        if (this.status === "online") this.link.sendPacked(message);
       },
+      emitted: (emit) => this.emit("emit", emit),
     };
   }
 
@@ -340,6 +340,7 @@ export class Client extends Emitter<ClientEvents> {
     const room = this.match?.room;
     clearTimeout(this.resuming);
     clearInterval(this.ticker);
+    this.match?.end();
     this.match = undefined;
     if (room !== undefined) this.emit("left", { room, reason, asked });
   }

@@ -10,6 +10,7 @@ export {
   ServerError,
   type BoardRow,
   type CreateOptions,
+  type Emit,
   type JoinOptions,
   type Lobby,
   type NodeAddress,

@@ -6,7 +6,7 @@ import type { NodeAddress, Part } from "./messages.js";
 
 export interface LinkListener {
   opened(): void;
-  received(name: unknown, body: unknown): void;
+  received(name: unknown, body: unknown, message: Uint8Array): void;
   dropped(): void;
 }
 
@@ -61,8 +61,11 @@ export class Link {
   }
 
   /** Lost if the socket isn't open. */
-  send(name: string | number, body: unknown): void {
-    const bytes = this.encoder.encode([name, body]);
+  send(name: string, body: unknown): void {
+    this.sendPacked(this.encoder.encode([name, body]));
+  }
+
+  sendPacked(bytes: Uint8Array): void {
     this.counts.bytesOut += bytes.length;
     this.socket?.send(bytes);
   }
@@ -167,7 +170,7 @@ export class Link {
     if (typeof name === "number") this.counts.snapshots++;
     if (name === "mt.pong") this.traffic.roundTrip = now() - (body as { time: number }).time;
     else if (name === "mt.part") this.takePart(body as Part);
-    else this.listener.received(name, body);
+    else this.listener.received(name, body, bytes);
   }
 
   private beat(): void {

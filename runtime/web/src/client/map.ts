@@ -45,7 +45,7 @@ export class GameMap {
   readonly look: unknown;
 
   /** With no description, it is empty space. */
-  constructor(description: MapDescription = {}) {
+  constructor(readonly description: MapDescription = {}) {
     this.name = description.name ?? "";
     this.bounds = description.bounds && boxOf(description.bounds);
     this.walls = (description.walls ?? []).map(boxOf);

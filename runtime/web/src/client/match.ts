@@ -1,27 +1,32 @@
-// One player's seat in a room: snapshots in, paced inputs out, and a world to draw in between. It
-// has no socket and no timer of its own, and outlasts reloads and reconnections.
+// One player's seat in a room, which is a core and the worlds that are read from it. It has no
+// socket and no timer of its own, and outlasts reloads and reconnections.
 
-import { clamp, mix } from "./geometry.js";
+import { Encoder } from "@msgpack/msgpack";
 import {
-  encodeInputs,
-  IDLE,
-  MOST_INPUTS_IN_A_MESSAGE,
-  rounded,
-  type Input,
-  type SentInput,
-} from "./input.js";
-import { GameMap } from "./map.js";
-import { COMPACT_INPUT, type Epoch, type Joined } from "./messages.js";
-import type { Facing } from "./movers.js";
-import { Predictor } from "./predictor.js";
-import { Replica } from "./replica.js";
-import { named, type Fields, type Schema } from "./schema.js";
-import { Timeline } from "./timeline.js";
-import { avatarIn, type Snapshot, type World } from "./world.js";
+  core,
+  errorOf,
+  lend,
+  NEWS,
+  ORDERED,
+  OUTPUTS,
+  resultOf,
+  type News,
+  type Pointer,
+} from "./core.js";
+import { decoded, Frames } from "./frames.js";
+import { scaled } from "./geometry.js";
+import { IDLE, type Input } from "./input.js";
+import { GameMap, type MapDescription } from "./map.js";
+import { ServerError, type Emit, type Epoch, type Joined } from "./messages.js";
+import type { Fields, Schema } from "./schema.js";
+import type { Snapshot, World } from "./world.js";
 
 /** What a match needs of the world outside. */
 export interface Line {
-  send(name: string | number, body: unknown): void;
+  /** It loses nothing, so nothing has to be repeated. */
+  ordered: boolean;
+  send(message: Uint8Array, reliable: boolean): void;
+  emitted(emit: Emit): void;
   /** Both are in seconds. */
   now(): number;
   roundTrip(): number;
@@ -31,66 +36,47 @@ export interface MatchStats {
   /** How far in the past other entities are drawn, in seconds. */
   delay: number;
   inputsQueued: number;
-  /** How often the server has disagreed with the prediction, in this epoch. */
+  /** How often the server has disagreed with the prediction. */
   corrections: number;
 }
 
-/** The pace of inputs keeps this many waiting on the server, and more on an uneven line. */
-const WANTED_QUEUE = 1.25;
-const LONGEST_QUEUE = 4;
-const SMOOTHING = 0.1;
-const PACE_GAIN = 0.03;
-const PACE_RANGE = 0.1;
-/** After a stall, no more than this is made up for. */
-const CATCH_UP_SECONDS = 0.1;
-/** With no snapshot for this long, the room is paused or the line is down: the avatar waits. */
-const SILENCE_SECONDS = 1;
-const SNAPSHOTS_PER_ACK = 3;
+const packer = new Encoder({ ignoreUndefined: true });
+const utf8 = new TextEncoder();
 
 export class Match {
   readonly room: string;
   /** A player changed a setting or added a mod, so nothing won here is stored. */
   readonly custom: boolean;
   map = new GameMap();
-  private readonly rewind: number | undefined;
-  private replica: Replica;
-  private timeline: Timeline;
-  private predictor: Predictor;
-  /** What is drawn while a new epoch waits for its first snapshot. */
+  /** 0 once the match has ended. */
+  private handle: Pointer;
+  private readonly frames: Frames;
+  private epoch: Epoch;
+  private newest: Snapshot | undefined;
+  /** What is drawn while a new epoch waits for its first snapshot, and after the end. */
   private shown: World;
-  /** Hidden in the past once it is gone in the present. */
-  private predictedId: number | undefined;
-
   private controls: Input = IDLE;
-  /** Buttons pressed since the last tick, so that a shorter press still counts. */
-  private presses: Fields = {};
-  /** What was on the screen when the player last acted. The next input carries it. */
-  private aim: (Facing & { viewTick: number }) | undefined;
-  private packets: [string, Fields][] = [];
-  /** One input at a time is timed, there and back. */
-  private timed: { seq: number; at: number } | undefined;
-  private sent = { seq: 0, age: 0, print: "" };
-  private queueDepth = WANTED_QUEUE;
-  /** How much of the next input's tick has passed. */
-  private phase = 0;
+  /** The input fields that the core holds. */
+  private held: Fields = {};
   private updatedAt: number;
-  private heardAt = -Infinity;
-  private unacked = 0;
 
+  /** @internal It waits to be given its `joined`. */
   constructor(
     joined: Joined,
-    private readonly player: number | undefined,
+    player: number,
     private readonly line: Line,
   ) {
     this.room = joined.room;
     this.custom = joined.custom ?? false;
-    this.rewind = joined.rewind;
-    this.replica = new Replica(joined, player);
-    this.timeline = new Timeline(joined.schema, joined.tick_rate, this.rewind);
-    this.predictor = new Predictor(1 / joined.tick_rate);
+    this.epoch = joined;
+    this.handle = core().mt_core_create(line.ordered ? ORDERED : 0);
+    if (!this.handle) throw new RangeError("the core is out of memory");
+    core().mt_core_start(this.handle, player);
+    this.frames = new Frames(this.handle);
+    const { tick, time } = joined;
     this.shown = {
-      tick: joined.tick,
-      time: joined.time,
+      tick,
+      time,
       entities: new Map(),
       players: new Map(),
       room: {},
@@ -100,16 +86,16 @@ export class Match {
   }
 
   get schema(): Schema {
-    return this.replica.epoch.schema;
+    return this.epoch.schema;
   }
 
   get tickRate(): number {
-    return this.replica.epoch.tick_rate;
+    return this.epoch.tick_rate;
   }
 
   /** The server's last word, with nothing smoothed or predicted. */
   get latest(): Snapshot | undefined {
-    return this.timeline.newest;
+    return this.newest;
   }
 
   /** The controls, which hold until they are set again. */
@@ -118,188 +104,121 @@ export class Match {
   }
 
   set input(changes: Partial<Input>) {
-    const before = this.controls.fields;
     this.controls = { ...this.controls, ...changes };
-    for (const [name, value] of Object.entries(this.controls.fields)) {
-      if (value !== true || before[name] === true) continue;
-      this.presses[name] = true;
-      this.freezeAim();
-    }
+    if (!this.handle) return;
+    const { move, yaw, pitch, roll, position, fields } = this.controls;
+    // The core clamps each axis by itself, which would turn a longer one.
+    const { x, y, z } = scaled(
+      move,
+      1 / Math.max(1, Math.abs(move.x), Math.abs(move.y), Math.abs(move.z)),
+    );
+    core().mt_core_steer(this.handle, x, y, z, yaw, pitch, roll);
+    core().mt_core_report(this.handle, position?.x ?? NaN, position?.y ?? 0, position?.z ?? 0);
+    if (this.hold(fields)) this.freezeAim();
   }
 
   /** The world to draw now: the avatar a little ahead of the server, and the rest a little behind. */
   view(): World {
     this.update();
-    const world = this.timeline.view();
-    if (!world) return this.shown;
-    const avatar = this.predictor.view(this.phase, this.controls);
-    this.predictedId = avatar?.id ?? this.predictedId;
-    if (avatar) world.entities.set(avatar.id, avatar);
-    else if (this.predictedId !== undefined && !this.latest?.entities.has(this.predictedId))
-      world.entities.delete(this.predictedId);
-    return (this.shown = world);
+    if (this.handle && this.newest)
+      this.shown = this.frames.view(this.schema, this.newest) ?? this.shown;
+    return this.shown;
   }
 
   stats(): MatchStats {
-    return {
-      delay: this.timeline.delay,
-      inputsQueued: this.latest?.inputsQueued ?? 0,
-      corrections: this.predictor.corrections,
-    };
+    const { delay, corrections } = this.frames;
+    return { delay, inputsQueued: this.newest?.inputsQueued ?? 0, corrections };
   }
 
   /** @internal A shot must follow the input that carries its aim, and the tick that was on screen. */
   send(name: string, fields: Fields): void {
-    if (this.isLive() && this.latest && avatarIn(this.latest, this.player)) {
-      this.freezeAim();
-      this.packets.push([name, fields]);
-    } else {
-      this.releasePackets();
-      this.line.send(name, fields);
-    }
+    if (!this.handle) return;
+    const message = packer.encode([name, fields]);
+    this.check(lend(message, (at, size) => core().mt_core_send(this.handle, at, size)));
+    this.freezeAim();
   }
 
   /** @internal Sends the packets that wait for the next input now, with an input made early. */
   flush(): void {
-    if (this.packets.length === 0) return;
-    const input = this.tick();
-    if (input) this.transmit([input]);
-    this.releasePackets();
+    if (this.handle) this.check(core().mt_core_flush(this.handle));
+    this.drain();
   }
 
-  /** @internal For `reloaded`, and for the `joined` of a resume, which is always a new start. */
-  enter(epoch: Epoch, resumed: boolean): void {
-    if (!resumed && epoch.epoch === this.replica.epoch.epoch) {
-      this.replica.epoch = epoch;
-      return;
-    }
-    this.replica = new Replica(epoch, this.player);
-    this.timeline = new Timeline(epoch.schema, epoch.tick_rate, this.rewind);
-    this.predictor = new Predictor(1 / epoch.tick_rate);
-    this.sent.print = "";
-    this.timed = this.aim = undefined;
-  }
-
-  /** @internal */
-  receive(bytes: Uint8Array): Snapshot | undefined {
-    const snapshot = this.replica.apply(bytes);
-    if (!snapshot) return undefined;
+  /** @internal Takes every message, both as it came and decoded. */
+  receive(name: unknown, body: unknown, message: Uint8Array): News {
     this.update();
-    this.heardAt = this.updatedAt;
-    this.timeline.add(snapshot, this.heardAt);
-    const avatar = avatarIn(snapshot, this.player);
-    this.predictor.reconcile(
-      snapshot,
-      avatar,
-      avatar && named(this.schema.kinds, avatar.kind),
-      this.map,
-    );
-    this.measure(snapshot);
-    if (++this.unacked >= SNAPSHOTS_PER_ACK) this.transmit([]);
-    return snapshot;
+    if (!this.handle) return "spent";
+    const news =
+      NEWS[
+        lend(message, (at, size) => core().mt_core_receive(this.handle, this.updatedAt, at, size))
+      ] ?? "spent";
+    if (news === "snapshot") {
+      this.newest = this.frames.latest(this.schema);
+    } else if (news === "message" && name === "mt.map") {
+      this.map = new GameMap(body as MapDescription);
+    } else if (news === "message" && (name === "joined" || name === "reloaded")) {
+      this.epoch = body as Epoch;
+      this.newest = this.frames.latest(this.schema);
+      // The core turns away a field that the mode lacks, and the mode may have it now.
+      this.held = {};
+      this.input = {};
+    }
+    this.drain();
+    return news;
+  }
+
+  /** @internal Why the last message was damaged or unplayable. */
+  failure(): ServerError {
+    return new ServerError("bad_message", errorOf(this.handle));
   }
 
   /** @internal Makes and sends the inputs that are due. */
-  update(): void {
-    const now = this.line.now();
-    const elapsed = now - this.updatedAt;
+  update(now = this.line.now()): void {
     this.updatedAt = now;
-    this.timeline.advance(now, elapsed);
-    this.predictor.fade(elapsed);
-    if (!this.isLive()) {
-      this.releasePackets();
-      return;
-    }
-    const most = clamp(CATCH_UP_SECONDS * this.tickRate, 1, MOST_INPUTS_IN_A_MESSAGE - 1);
-    const inputs: SentInput[] = [];
-    for (
-      this.phase += Math.min(elapsed * this.tickRate * this.pace(), most);
-      this.phase >= 1;
-      this.phase--
-    ) {
-      const input = this.tick();
-      if (input) inputs.push(input);
-    }
-    if (inputs.length === 0) return;
-    this.transmit(inputs);
-    this.releasePackets();
+    if (this.handle) this.check(core().mt_core_update(this.handle, now, this.line.roundTrip()));
+    this.drain();
   }
 
-  private isLive(): boolean {
-    return (
-      this.latest !== undefined &&
-      this.updatedAt - this.heardAt < SILENCE_SECONDS + this.timeline.delay
-    );
+  /** @internal Frees the core. The last view stays. */
+  end(): void {
+    core().mt_core_destroy(this.handle);
+    this.handle = 0;
   }
 
+  /** The core takes the aim of an action at its next update. In this one, no time passes. */
   private freezeAim(): void {
-    const { yaw, pitch, roll } = this.controls;
-    this.aim ??= { yaw, pitch, roll, viewTick: this.timeline.tick };
+    this.update(this.updatedAt);
   }
 
-  private measure({ input, inputAge, inputsQueued }: Snapshot): void {
-    const depth =
-      this.schema.input === "on_change"
-        ? this.predictor.lead - this.line.roundTrip() * this.tickRate
-        : inputsQueued - Math.min(inputAge, 1);
-    if (input > 0)
-      this.queueDepth = mix(
-        this.queueDepth,
-        depth,
-        Math.min(1, SMOOTHING * this.timeline.interval),
+  /** False if nothing has changed. */
+  private hold(fields: Fields): boolean {
+    const { held } = this;
+    this.held = { ...fields };
+    const changed = Object.keys({ ...held, ...fields }).filter(
+      (name) => fields[name] !== held[name] || typeof fields[name] === "object",
+    );
+    for (const name of changed)
+      lend(utf8.encode(name), (field) =>
+        lend(packer.encode(fields[name]), (at, size) =>
+          core().mt_core_set_input(this.handle, field, at, size),
+        ),
       );
-    if (!this.timed || input < this.timed.seq) return;
-    const shownFor = (input - this.timed.seq + inputAge) / this.tickRate;
-    const delay = Math.max(0, this.heardAt - this.timed.at - shownFor);
-    this.timeline.inputDelay = mix(this.timeline.inputDelay || delay, delay, 2 * SMOOTHING);
-    this.timed = undefined;
+    return changed.length > 0;
   }
 
-  private pace(): number {
-    // A held input needs no queue behind it.
-    const wanted =
-      this.schema.input === "on_change"
-        ? 0
-        : Math.min(WANTED_QUEUE + this.timeline.jitter, LONGEST_QUEUE);
-    // A change of pace shows only after a round trip and a snapshot. Too strong a one would swing.
-    const gain = Math.min(
-      PACE_GAIN,
-      0.5 / (this.timeline.inputDelay * this.tickRate + this.timeline.interval),
-    );
-    return 1 - clamp(gain * (this.queueDepth - wanted), -PACE_RANGE, PACE_RANGE);
+  private check(succeeded: number): void {
+    if (!succeeded) throw new RangeError(errorOf(this.handle));
   }
 
-  /** Predicts one tick, and returns its input unless the server holds the same one already. */
-  private tick(): SentInput | undefined {
-    const { controls, aim, presses } = this;
-    const input = rounded({ ...controls, ...aim, fields: { ...controls.fields, ...presses } });
-    [this.aim, this.presses] = [undefined, {}];
-    const holds = this.schema.input === "on_change" && !this.predictor.reports;
-    const print = holds ? JSON.stringify(input) : "";
-    if (holds && !aim && print === this.sent.print) {
-      this.predictor.step(this.sent.seq, ++this.sent.age, input);
-      return undefined;
+  /** A listener may do anything, even end the match. */
+  private drain(): void {
+    for (let kind; this.handle && (kind = OUTPUTS[core().mt_core_next(this.handle)]);) {
+      const bytes = resultOf(this.handle);
+      if (kind !== "emit") this.line.send(bytes, kind === "reliable");
+      else {
+        const emit = decoded(bytes) as [string, unknown[]] | undefined;
+        if (emit) this.line.emitted({ name: emit[0], args: emit[1] });
+      }
     }
-    const seq = this.sent.seq + 1;
-    this.sent = { seq, age: 0, print };
-    this.timed ??= { seq, at: this.updatedAt };
-    return {
-      ...this.predictor.step(seq, 0, input),
-      viewTick: Math.max(0, aim?.viewTick ?? this.timeline.tick),
-    };
-  }
-
-  /** A WebSocket loses nothing, so each input goes once. */
-  private transmit(inputs: SentInput[]): void {
-    const { epoch, ack } = this.replica;
-    this.line.send(
-      COMPACT_INPUT,
-      encodeInputs(epoch.epoch, ack, this.sent.seq - inputs.length + 1, inputs),
-    );
-    this.unacked = 0;
-  }
-
-  private releasePackets(): void {
-    for (const [name, fields] of this.packets.splice(0)) this.line.send(name, fields);
   }
 }

@@ -3,9 +3,6 @@
 import type { Fields, Schema } from "./schema.js";
 
 export const PROTOCOL_VERSION = 1;
-/** What stands in place of a name in the compact form. */
-export const COMPACT_SNAPSHOT = 1;
-export const COMPACT_INPUT = 2;
 
 export interface NodeAddress {
   host: string;
@@ -100,6 +97,12 @@ export interface Notice {
   file?: string;
   line?: number;
   traceback?: string;
+}
+
+/** What your avatar's Lua mover gave to `self:emit`. */
+export interface Emit {
+  name: string;
+  args: unknown[];
 }
 
 /** A refusal. The library's own codes are `disconnected` and `bad_message`. */

@@ -1,7 +1,7 @@
 // A room with nothing hidden, drawn as the play page draws it. Clicking an entity follows it.
 
 import { useEffect, useRef, useState } from "preact/hooks";
-import { blend } from "../client/blend.js";
+import { blend } from "./blend.js";
 import { GameMap, type MapDescription } from "../client/map.js";
 import { worldOfPlain, type PlainSnapshot } from "../client/plain.js";
 import type { Schema } from "../client/schema.js";

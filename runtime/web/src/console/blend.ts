@@ -1,23 +1,10 @@
-// Where an entity is between, or after, the moments at which it was seen.
+// The console gets plain snapshots a few times a second, and glides from one to the next.
 
-import { mix, mixAngles, mixPoints } from "./geometry.js";
-import type { Kind } from "./schema.js";
-import type { Entity, World } from "./world.js";
-
-/** Along its velocity, or a projectile's arc. */
-export function extrapolated(entity: Entity, kind: Kind | undefined, seconds: number): Entity {
-  const gravity = kind?.mover === "ballistic" ? (kind.gravity ?? 0) : 0;
-  return {
-    ...entity,
-    x: entity.x + entity.vx * seconds,
-    y: entity.y + entity.vy * seconds,
-    z: entity.z + entity.vz * seconds - 0.5 * gravity * seconds * seconds,
-    vz: entity.vz - gravity * seconds,
-  };
-}
+import { mix, mixAngles, mixPoints } from "../client/geometry.js";
+import type { Entity, World } from "../client/world.js";
 
 /** One that jumped stays where it was until it is where it went. */
-export function blendEntity(from: Entity, to: Entity, part: number): Entity {
+function blendEntity(from: Entity, to: Entity, part: number): Entity {
   if (from === to || from.teleports !== to.teleports) return from;
   return {
     ...from,
