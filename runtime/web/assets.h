@@ -6,8 +6,9 @@
 
 /* What to send as Content-Security-Policy with every asset. The pages load nothing from elsewhere,
  * but follow a redirect to another node's WebSocket, and compile the core's WebAssembly. */
-#define MT_WEB_CONTENT_POLICY                                                        \
-  "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self' ws: wss:; img-src 'self' data:; base-uri " \
+#define MT_WEB_CONTENT_POLICY                                                               \
+  "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self' ws: wss:; " \
+  "img-src 'self' data:; base-uri "                                                         \
   "'none'; form-action 'none'; frame-ancestors 'none'"
 
 /* Both members last as long as the program. */

@@ -64,7 +64,11 @@ def program(tmp_path_factory):
         "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
         "DOTNET_TC_CallCounting": "0",  # the compiler runs too briefly to gain from optimizing itself
     }
-    options = ("--disable-build-servers", "-p:RunAnalyzers=false", f"-p:MoontickCore={Path(BINARY).parent}")
+    options = (
+        "--disable-build-servers",
+        "-p:RunAnalyzers=false",
+        f"-p:MoontickCore={Path(BINARY).parent}",
+    )
     run("dotnet", "build", folder / "Demo", *options, env=os.environ | quiet)
     return ["dotnet", folder / "Demo" / "bin" / "Debug" / "net8.0" / "Demo.dll"]
 

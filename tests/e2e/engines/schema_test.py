@@ -59,7 +59,10 @@ def test_typescript_type_checks_and_exchanges_packets(start, tmp_path):
     write(tmp_path / "tsconfig.json", json.dumps(project))
     run(TOOLS / "tsc", cwd=tmp_path)
     bundle = ("--bundle", "--platform=node", "--format=esm", "--external:ws", "--outfile=out.mjs")
-    core = (f"--alias:moontick-core.wasm={Path(BINARY).parent}/moontick-core.wasm", "--loader:.wasm=binary")
+    core = (
+        f"--alias:moontick-core.wasm={Path(BINARY).parent}/moontick-core.wasm",
+        "--loader:.wasm=binary",
+    )
     run(TOOLS / "esbuild", "exchange.ts", *bundle, *core, cwd=tmp_path)
     address = f"ws://127.0.0.1:{start(ECHO).http_port}/ws"
     assert run("node", tmp_path / "out.mjs", address) == ANSWER + "\n"

@@ -4,10 +4,10 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
-import { decode, encode } from "@msgpack/msgpack";
 import { avatarIn, type Emit, type Entity } from "../../../runtime/web/src/client/index.js";
 import { Match } from "../../../runtime/web/src/client/match.js";
 import type { Joined } from "../../../runtime/web/src/client/messages.js";
+import { pack, unpack } from "../../../runtime/web/src/client/packing.js";
 
 export const FRAME_SECONDS = 0.007;
 const PIPE = join(dirname(process.env.MOONTICK ?? "build/moontick"), "netsim_pipe");
@@ -43,7 +43,7 @@ export class Netsim {
     const sim = new Netsim(options);
     try {
       sim.load(lua);
-      sim.command("reliable", encode(["join_room", { room: "0" }]));
+      sim.command("reliable", pack(["join_room", { room: "0" }]));
       await sim.pass(4);
       await play(sim);
     } finally {
@@ -93,7 +93,7 @@ export class Netsim {
   }
 
   private receive(message: Uint8Array): void {
-    const [name, body] = decode(message) as unknown[];
+    const [name, body] = unpack(message) as unknown[];
     if (name === "joined") this.joined = this.start(body as Joined);
     if (!(this.deaf && typeof name === "number"))
       assert.doesNotMatch(this.joined?.receive(name, body, message) ?? "", /damaged|unplayable/);

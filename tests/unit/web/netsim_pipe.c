@@ -25,7 +25,8 @@ static void print_arrivals(mt_netsim_peer *peer) {
 static void obey(mt_netsim_peer *peer, const char *command, char *hex) {
   mt_netsim *sim = peer->sim;
   size_t size;
-  assert_int_equal(sodium_hex2bin((uint8_t *)hex, strlen(hex), hex, strlen(hex), NULL, &size, NULL), 0);
+  assert_int_equal(sodium_hex2bin((uint8_t *)hex, strlen(hex), hex, strlen(hex), NULL, &size, NULL),
+                   0);
   hex[size] = '\0';
   if (strcmp(command, "load") == 0) {
     mt_netsim_load(sim, 0, hex);

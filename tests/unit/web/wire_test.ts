@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { describe, it } from "node:test";
 import { gzipSync } from "node:zlib";
-import { encode } from "@msgpack/msgpack";
 import {
   worldOfPlain,
   type PlainSnapshot,
@@ -11,6 +10,7 @@ import {
 import { core } from "../../../runtime/web/src/client/core.js";
 import { Match } from "../../../runtime/web/src/client/match.js";
 import type { Joined } from "../../../runtime/web/src/client/messages.js";
+import { pack } from "../../../runtime/web/src/client/packing.js";
 import { vectors } from "./vectors.js";
 
 type GoldenWorld = PlainSnapshot & { input: number; input_age: number; inputs_queued: number };
@@ -42,7 +42,7 @@ function start(joined = snapshots.joined): Match {
   const ignore = () => undefined;
   const line = { ordered: true, send: ignore, emitted: ignore, now: () => 0, roundTrip: () => 0 };
   const match = new Match(joined, snapshots.player, line);
-  assert.equal(match.receive("joined", joined, encode(["joined", joined])), "message");
+  assert.equal(match.receive("joined", joined, pack(["joined", joined])), "message");
   return match;
 }
 
@@ -81,7 +81,7 @@ describe("compact snapshots", () => {
     const bits = first.subarray(first[2] === 0xc4 ? 4 : 5);
     for (let size = 0; size < bits.length; size++) {
       const match = start();
-      assert.equal(give(match, encode([1, bits.subarray(0, size)])), "damaged");
+      assert.equal(give(match, pack([1, bits.subarray(0, size)])), "damaged");
       assert.match(match.failure().message, /snapshot/);
       match.end();
     }

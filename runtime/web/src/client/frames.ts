@@ -1,7 +1,7 @@
 // From the core's frames, which are rows of numbers, to worlds that never change.
 
-import { decode } from "@msgpack/msgpack";
 import { core, doublesAt, errorOf, resultOf, textAt, type Pointer } from "./core.js";
+import { unpack } from "./packing.js";
 import type { Fields, Schema } from "./schema.js";
 import type { Entity, Player, Snapshot, World } from "./world.js";
 
@@ -32,15 +32,6 @@ interface Known {
   fields: Fields;
 }
 
-/** A script's table may have a key that an object can't, such as `__proto__`. It then reads as nil. */
-export function decoded(bytes: Uint8Array): unknown {
-  try {
-    return decode(bytes);
-  } catch {
-    return undefined;
-  }
-}
-
 function same(a: Uint8Array, b: Uint8Array | undefined): boolean {
   return a.length === b?.length && a.every((byte, index) => byte === b[index]);
 }
@@ -58,10 +49,10 @@ class FieldCache {
     const old = this.known.get(id);
     if (old?.revision === revision) return old.fields;
     if (!this.fetch(id, revision)) throw new RangeError(errorOf(this.handle));
-    const packed = decode(resultOf(this.handle)) as Known["packed"];
+    const packed = unpack(resultOf(this.handle)) as Known["packed"];
     const fields: Fields = {};
     for (const [name, bytes] of Object.entries(packed)) {
-      const value = same(bytes, old?.packed[name]) ? old?.fields[name] : decoded(bytes);
+      const value = same(bytes, old?.packed[name]) ? old?.fields[name] : unpack(bytes);
       if (value != null) fields[name] = value;
     }
     this.known.set(id, { revision, packed, fields });

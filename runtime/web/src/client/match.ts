@@ -1,7 +1,6 @@
 // One player's seat in a room, which is a core and the worlds that are read from it. It has no
 // socket and no timer of its own, and outlasts reloads and reconnections.
 
-import { Encoder } from "@msgpack/msgpack";
 import {
   core,
   errorOf,
@@ -13,11 +12,12 @@ import {
   type News,
   type Pointer,
 } from "./core.js";
-import { decoded, Frames } from "./frames.js";
+import { Frames } from "./frames.js";
 import { scaled } from "./geometry.js";
 import { IDLE, type Input } from "./input.js";
 import { GameMap, type MapDescription } from "./map.js";
 import { ServerError, type Emit, type Epoch, type Joined } from "./messages.js";
+import { pack, unpack } from "./packing.js";
 import type { Fields, Schema } from "./schema.js";
 import type { Snapshot, World } from "./world.js";
 
@@ -40,7 +40,6 @@ export interface MatchStats {
   corrections: number;
 }
 
-const packer = new Encoder({ ignoreUndefined: true });
 const utf8 = new TextEncoder();
 
 export class Match {
@@ -133,7 +132,7 @@ export class Match {
   /** @internal A shot must follow the input that carries its aim, and the tick that was on screen. */
   send(name: string, fields: Fields): void {
     if (!this.handle) return;
-    const message = packer.encode([name, fields]);
+    const message = pack([name, fields]);
     this.check(lend(message, (at, size) => core().mt_core_send(this.handle, at, size)));
     this.freezeAim();
   }
@@ -199,7 +198,7 @@ export class Match {
     );
     for (const name of changed)
       lend(utf8.encode(name), (field) =>
-        lend(packer.encode(fields[name]), (at, size) =>
+        lend(pack(fields[name]), (at, size) =>
           core().mt_core_set_input(this.handle, field, at, size),
         ),
       );
@@ -216,7 +215,7 @@ export class Match {
       const bytes = resultOf(this.handle);
       if (kind !== "emit") this.line.send(bytes, kind === "reliable");
       else {
-        const emit = decoded(bytes) as [string, unknown[]] | undefined;
+        const emit = unpack(bytes) as [string, unknown[]] | undefined;
         if (emit) this.line.emitted({ name: emit[0], args: emit[1] });
       }
     }

@@ -1,9 +1,9 @@
 // One tick of each of the server's movers, as the core works it out.
 
-import { encode } from "@msgpack/msgpack";
 import { core, doublesAt, lend, type Pointer } from "./core.js";
 import { ORIGIN, pointFrom, type Point } from "./geometry.js";
 import type { GameMap } from "./map.js";
+import { pack } from "./packing.js";
 import type { Kind } from "./schema.js";
 
 /** What a step changes. */
@@ -44,10 +44,7 @@ const unusedMaps = new FinalizationRegistry<Pointer>((map) => core().mt_core_map
 function parsed(map: GameMap): Pointer {
   const known = parsedMaps.get(map);
   if (known) return known;
-  const description = encode(
-    { name: "", walls: [], ...map.description },
-    { ignoreUndefined: true },
-  );
+  const description = pack({ name: "", walls: [], ...map.description });
   const address = lend(description, (at, size) => core().mt_core_map_create(at, size));
   if (!address) throw new RangeError("this map's description can't be read");
   parsedMaps.set(map, address);
