@@ -2,6 +2,10 @@ mt_module(modes USES mt_vm mt_world mt_system mt_wire_json
                      PkgConfig::expat PkgConfig::sodium PkgConfig::zlib PkgConfig::zstd)
 
 foreach(module audit bytecode data defined describe environment expect files game hints inspect lint
-               loader pointers settings testing validators)
+               loader pointers settings tasks testing validators)
   mt_embed(mt_modes mt_lua_${module} lua/${module}.lua)
+endforeach()
+
+foreach(module expressions lexer liveness parser statements tasks writer)
+  mt_embed(mt_modes mt_compiler_${module} compiler/${module}.lua)
 endforeach()

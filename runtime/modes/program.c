@@ -160,8 +160,7 @@ static int load(lua_State *L) {
   read_maps(L, program);
   mt_loaded_push_member(program, "name_of");
   program->code.name_of = luaL_ref(L, LUA_REGISTRYINDEX);
-  if (mt_loaded_push_member(program, "tasks") == LUA_TNIL)
-    lua_newtable(L);
+  mt_loaded_push_member(program, "tasks");
   program->tasks = luaL_ref(L, LUA_REGISTRYINDEX);
   mt_loaded_forget_loader(L);
   return 0;

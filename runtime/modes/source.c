@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "modes/compiled.h"
+#include "modes/compiler/compiler.h"
 #include "modes/data/formats.h"
 
 enum { LONGEST_QUOTE = 128, LONGEST_CHAIN = 500 };
@@ -106,6 +107,8 @@ static bool compile(shared_source *shared, const char *chunk, mt_error *problem)
   if (!L)
     return false;
   int status = luaL_loadbufferx(L, (const char *)text.data, text.size, chunk, "t");
+  if (status == LUA_OK && chunk[0] == '@' && mt_compiler_is_needed(text))
+    status = mt_compiler_load(L, text, chunk);
   if (status == LUA_OK) {
     /* Every room holds the runtime's own Lua, whose lines and names no message shows. */
     lua_dump(L, append_code, &shared->code, chunk[0] != '@');
@@ -169,7 +172,7 @@ bool mt_sources_add(mt_sources *sources, const char *name, const char *path, mt_
 /* clang-format off */
 #define RUNTIME_MODULES(X) \
   X(audit) X(bytecode) X(data) X(defined) X(describe) X(environment) X(expect) X(files) X(game) \
-  X(hints) X(inspect) X(lint) X(loader) X(pointers) X(settings) X(testing) X(validators)
+  X(hints) X(inspect) X(lint) X(loader) X(pointers) X(settings) X(tasks) X(testing) X(validators)
 /* clang-format on */
 
 #define DECLARE_MODULE(name)                  \

@@ -1,5 +1,6 @@
 /* An entity, as scripts see it. */
 #include "room/argument.h"
+#include "room/bind_task.h"
 #include "room/class.h"
 #include "room/entity.h"
 #include "room/seat.h"
@@ -167,6 +168,7 @@ static int teleport(lua_State *L) {
   return 0;
 }
 
-static const luaL_Reg methods[] = {{"destroy", destroy}, {"teleport", teleport}, {0}};
+static const luaL_Reg methods[] = {
+    {"destroy", destroy}, {"teleport", teleport}, {"run", mt_task_run}, {0}};
 
 const mt_class mt_entity_class = {properties, get, set, methods};

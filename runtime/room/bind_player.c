@@ -1,6 +1,7 @@
 /* A player, as scripts see it. */
 #include "base/text.h"
 #include "room/argument.h"
+#include "room/bind_task.h"
 #include "room/class.h"
 #include "room/packet.h"
 #include "room/seat.h"
@@ -193,7 +194,12 @@ static int view(lua_State *L) {
   return 1;
 }
 
-static const luaL_Reg methods[] = {{"send", mt_packet_send}, {"act", mt_packet_act}, {"kick", kick},
-                                   {"sees", sees},           {"view", view},         {0}};
+static const luaL_Reg methods[] = {{"send", mt_packet_send},
+                                   {"act", mt_packet_act},
+                                   {"kick", kick},
+                                   {"sees", sees},
+                                   {"view", view},
+                                   {"run", mt_task_run},
+                                   {0}};
 
 const mt_class mt_player_class = {properties, get, set, methods};

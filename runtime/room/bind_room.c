@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "room/argument.h"
 #include "room/bind_query.h"
+#include "room/bind_task.h"
 #include "room/class.h"
 #include "room/dispatch.h"
 #include "room/entity.h"
@@ -249,6 +250,7 @@ static const luaL_Reg methods[] = {
     {"spawn", spawn},
     {"broadcast", mt_packet_broadcast},
     {"after", mt_timer_after},
+    {"run", mt_task_run},
     {"cancel", mt_timer_cancel},
     {"raycast", mt_query_raycast},
     {"query", mt_query_region},

@@ -11,7 +11,8 @@ from harness import ROOT, TIMEOUT, moontick, write
 
 # In these pages, each example is a whole init.lua, unless a comment above it says otherwise.
 PAGES = ["README.md"] + [
-    f"docs/{page}.md" for page in ("games", "hot-reload", "library", "modding", "script-api")
+    f"docs/{page}.md"
+    for page in ("games", "hot-reload", "library", "modding", "script-api", "tasks")
 ]
 
 # The examples that `given` has handed to a test.

@@ -11,7 +11,7 @@ local ABSENT = {
   io = "scripts can't use files; require a data file, log with print, store in player.profile",
   os = "use room.time for the time, and math.random, which is already seeded",
   debug = "errors are logged with a traceback, and print shows values",
-  coroutine = "a paused function can't survive a reload; use room:after and room.state",
+  coroutine = "a paused function can't survive a reload; use game.task, in which wait(2) pauses",
   load = "use require to run another file",
   loadfile = "use require to run another file",
   dofile = "use require to run another file",
@@ -41,6 +41,23 @@ local function stand_in(name)
   })
 end
 
+--- Inside a task these are compiled away, so only a call from anywhere else reaches one.
+---@type table<string, function>
+environment.WAITS = {}
+for _, name in ipairs { "wait", "wait_for", "wait_task" } do
+  environment.WAITS[name] = native.wrap(function()
+    fail("%s", environment.misplaced_wait(name))
+  end)
+end
+
+---@param name string
+---@return string
+function environment.misplaced_wait(name)
+  return name
+    .. " only works directly in the body of a game.task; make this function a task, "
+    .. "and run it with wait_task from another, or with room:run"
+end
+
 ---@return table globals
 function environment.new()
   local globals = {}
@@ -56,6 +73,9 @@ function environment.new()
   end
   for name in pairs(ABSENT) do
     globals[name] = stand_in(name)
+  end
+  for name, refuse in pairs(environment.WAITS) do
+    globals[name] = refuse
   end
   globals._G = globals
   native.metatable("").__index = globals.string

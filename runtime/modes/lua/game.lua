@@ -6,7 +6,7 @@ local validators = require "lua.validators"
 local fail, format, merge = validators.fail, string.format, validators.merge
 
 --- As mt_handler_kind.
-local KINDS = { event = 0, packet = 1, every = 2, bot = 3, migration = 4, visible = 5 }
+local KINDS = { event = 0, packet = 1, every = 2, bot = 3, migration = 4, visible = 5, task = 6 }
 
 --- The names that no field may take. It must not grow, or modes would stop loading: a field hides
 --- any other member of its name, as docs/script-api.md says.
@@ -30,6 +30,10 @@ local BUILT_IN = {
 ---@field order? number
 ---@field interval? number
 ---@field catch_up? boolean
+---@field wakes_tasks? boolean
+---@field compiled? CompiledTask of a task, like the next two
+---@field restart? boolean
+---@field task? Task
 
 ---@class Draft
 ---@field mode table
@@ -42,6 +46,7 @@ local BUILT_IN = {
 ---@field map_names string[]
 ---@field sites table<table, string> `file:line` of each declaration and field
 ---@field handlers Handler[]
+---@field tasks table<string, Handler> which join the handlers once all files have loaded
 ---@field added integer how many handlers there have been
 ---@field defined table<string, table>
 ---@field events table<string, true> the core's
@@ -263,6 +268,22 @@ function declare.migrate(draft, name, fn)
   add_handler(draft, KINDS.migration, "migrate", fn, { id = id }, "game.migrate")
 end
 
+--- modes/compiler has replaced the function, if it is written in the call.
+---@param draft Draft
+---@param name any
+---@param compiled any
+---@param given any
+function declare.task(draft, name, compiled, given)
+  validators.name(name, "game.task: the name")
+  if type(compiled) ~= "table" or type(compiled.link) ~= "function" then
+    fail('write the function in the call itself: game.task("%s", function(...) ... end)', name)
+  end
+  local handler = given == nil and {} or validators.task(given, "game.task")
+  handler.kind, handler.event, handler.compiled = KINDS.task, "task " .. name, compiled
+  handler.source, handler.line = native.site()
+  draft.tasks[name] = handler
+end
+
 ---@param draft Draft
 ---@param id any
 function declare.off(draft, id)
@@ -294,6 +315,7 @@ function game.new_draft(events, settings)
     map_names = {},
     sites = {},
     handlers = {},
+    tasks = {},
     added = 0,
     defined = {},
     events = validators.set(table.concat(events, " ")),

@@ -1,6 +1,7 @@
 --- Finds the slips that raise no error, for `moontick check`: a name that is nearly right, or a
 --- declaration that nothing uses.
 local bytecode = require "lua.bytecode"
+local environment = require "lua.environment"
 local game = require "lua.game"
 local hints = require "lua.hints"
 local native = require "lua.native"
@@ -76,7 +77,9 @@ local function find_unknown_names(program, add)
     local reported = {}
     for _, use in ipairs(bytecode.globals(code)) do
       local name, site = use.name, format("%s:%d", file, use.line)
-      if globals[name] == nil and not PROBES[name] and not reported[name] then
+      if globals[name] ~= nil and globals[name] == environment.WAITS[name] then
+        add(site, "%s", environment.misplaced_wait(name))
+      elseif globals[name] == nil and not PROBES[name] and not reported[name] then
         reported[name] = true
         local advice = native.suggest(name, globals)
         add(
@@ -137,6 +140,43 @@ local function find_strays(program, add)
   end
 end
 
+---@param program Program
+---@param add Finding
+local function find_endless_waits(program, add)
+  local declared = program.draft.tasks
+  local events = mentions("[\"']([%w_]+%.[%w_.]+)[\"']", "wait_for%s*%(?%s*[\"'][^\"']*[\"']")
+  for _, handler in pairs(declared) do
+    for _, wait in ipairs(handler.compiled.waits) do
+      local site, name = format("%s:%d", handler.source, wait.line), wait.subject
+      if name and wait.call == "wait_task" and not declared[name] then
+        add(site, 'unknown task "%s"%s', name, native.suggest(name, declared))
+      elseif name and wait.call == "wait_for" and not events[name] then
+        local advice = program.draft.events[name] and "" or native.suggest(name, events)
+        if advice ~= "" then
+          add(site, 'nothing raises the event "%s"%s', name, advice)
+        end
+      end
+    end
+  end
+end
+
+--- A script's own objects may have a `run` too, so only a near miss counts.
+---@param program Program
+---@param add Finding
+local function find_unknown_tasks(program, add)
+  local declared = program.draft.tasks
+  for file in pairs(program.files.results) do
+    local text = native.file_text(file) or ""
+    for at, name in string.gmatch(text, "():run%s*%(?%s*[\"']([^\"']*)[\"']") do
+      local advice = not declared[name] and native.suggest(name, declared) or ""
+      if advice ~= "" then
+        local _, above = string.gsub(string.sub(text, 1, math.tointeger(at)), "\n", "")
+        add(format("%s:%d", file, above + 1), 'unknown task "%s"%s', name, advice)
+      end
+    end
+  end
+end
+
 local lint = {}
 
 ---@param program Program
@@ -145,6 +185,8 @@ function lint.run(program, add)
   find_loose_ends(program, add)
   find_unknown_names(program, add)
   find_strays(program, add)
+  find_endless_waits(program, add)
+  find_unknown_tasks(program, add)
   hints.check(program.draft, add)
 end
 

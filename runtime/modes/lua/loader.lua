@@ -22,10 +22,12 @@ local MAX_PASSES = 5
 ---@field overrides? table
 ---@field get_room? function
 ---@field emit? function
+---@field open_waits? fun(): table<string, function>
 
 ---@class Program
 ---@field description string
 ---@field handlers Handler[]
+---@field tasks table<string|Outline, Task>
 ---@field maps table[]
 ---@field rules table
 ---@field globals table
@@ -179,6 +181,10 @@ local function finish(pass)
   local schema = describe.schema(draft, request.mode, table.move(pass.mods, 1, #pass.mods, 1, {}))
   draft.defined["[settings]"] = draft.settings.view
   local name_of, by_name = defined.index(draft.defined)
+  local tasks = next(draft.tasks) and require "lua.tasks"
+  if tasks then
+    tasks.link(draft, request.open_waits and request.open_waits() or {})
+  end
   local program = {
     description = native.pack(schema, "the mode"),
     handlers = describe.handlers(draft),
@@ -190,6 +196,7 @@ local function finish(pass)
     by_name = by_name,
     draft = draft,
   }
+  program.tasks = tasks and tasks.index(program.handlers) or {}
   program.globals.room = request.get_room and request.get_room()
   draft.start_running()
   return program

@@ -355,6 +355,7 @@ validators.map = options {
 }
 
 validators.handler = options { id = name, order = number, catch_up = boolean }
+validators.task = options { restart = boolean }
 
 ---@type Validator
 local function scalar(value, what)

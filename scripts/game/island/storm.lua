@@ -10,12 +10,12 @@ local settings = game.settings {
 }
 
 -- Seconds of waiting, seconds of closing, the eye's radius after that, and damage each second.
-local STAGES = {
+local STAGES = game.define("storm.stages", {
   { wait = 20, close = 25, radius = 115, damage = 3 },
   { wait = 12, close = 20, radius = 65, damage = 6 },
   { wait = 10, close = 15, radius = 30, damage = 10 },
   { wait = 10, close = 20, radius = 0, damage = 20 },
-}
+})
 local WIDEST = terrain.EDGE
 local STEP = 0.1
 
@@ -43,47 +43,65 @@ storm.areas = {
 }
 
 --- Picks the next eye, which lies wholly inside the present one and well away from the sea.
----@param number integer
-local function begin_stage(number)
-  local stage, center, radius = STAGES[number], vec.copy(room.storm_center), room.storm_radius
-  local leeway = math.max(math.min(radius, terrain.SHORE - 20) - stage.radius, 0)
-  room.eye_center = vec.around(center, vec.random_yaw(), leeway * math.random() * 0.8)
-  room.eye_radius = stage.radius
-  room.storm_moves_at = room.time + stage.wait / settings.storm_pace
-  room.state.storm = { stage = number, center = center, radius = radius }
+---@param radius number
+local function pick_eye(radius)
+  local leeway = math.max(math.min(room.storm_radius, terrain.SHORE - 20) - radius, 0)
+  room.eye_center = vec.around(room.storm_center, vec.random_yaw(), leeway * math.random() * 0.8)
+  room.eye_radius = radius
 end
+
+game.task("storm", function(current)
+  while STAGES[current.stage] do
+    local stage = STAGES[current.stage]
+    pick_eye(stage.radius)
+    room.storm_moves_at = room.time + stage.wait / settings.storm_pace
+    wait(stage.wait / settings.storm_pace, "rest")
+
+    local center, radius, closed = vec.copy(room.storm_center), room.storm_radius, 0
+    while closed < 1 do
+      wait(STEP, "close")
+      if not rounds.playing() then
+        return
+      end
+      closed = math.min(closed + STEP * settings.storm_pace / stage.close, 1)
+      room.storm_center = vec.lerp(center, room.eye_center, closed)
+      room.storm_radius = radius + (room.eye_radius - radius) * closed
+    end
+    current.stage = current.stage + 1
+  end
+end)
 
 --- Pulls the storm back to the edge of the map, and stops it.
 function storm.calm()
+  room:cancel(room.state.storm and room.state.storm.task)
   room.state.storm, room.storm_moves_at = nil, 0
   room.storm_center, room.storm_radius = vec.new(), WIDEST
   room.eye_center, room.eye_radius = vec.new(), WIDEST
 end
 
+---@param stage integer
+local function start_at(stage)
+  room.state.storm = { stage = stage }
+  room.state.storm.task = room:run("storm", room.state.storm)
+end
+
 function storm.begin()
   storm.calm()
-  begin_stage(1)
+  start_at(1)
 end
+
+-- For a match that was saved while the storm was no task.
+game.migrate("storm.task", function()
+  if room.state.storm then
+    start_at(room.state.storm.stage)
+  end
+end)
 
 ---@return table? stage nil unless a match is on
 local function current_stage()
-  local from = rounds.playing() and room.state.storm
-  return from and STAGES[math.min(from.stage, #STAGES)] or nil
+  local current = rounds.playing() and room.state.storm
+  return current and STAGES[math.min(current.stage, #STAGES)] or nil
 end
-
-game.every(STEP, function()
-  local stage, from = current_stage(), room.state.storm
-  if not stage then
-    return
-  end
-  local closed = (room.time - room.storm_moves_at) * settings.storm_pace / stage.close
-  closed = vec.clamp(closed, 0, 1)
-  room.storm_center = vec.lerp(from.center, room.eye_center, closed)
-  room.storm_radius = from.radius + (room.eye_radius - from.radius) * closed
-  if closed == 1 and from.stage < #STAGES then
-    begin_stage(from.stage + 1)
-  end
-end, { id = "storm.close" })
 
 -- If a rule fails for one tank, the storm still reaches the others.
 local batter = recovery.isolate("storm.batter", function(tank, damage)

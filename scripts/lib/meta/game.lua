@@ -185,6 +185,37 @@ function game.on(event, handler, options) end
 ---@param options? HandlerOptions
 function game.every(seconds, handler, options) end
 
+---@class TaskOptions
+---@field restart? boolean start over, rather than refuse an edit that removes the wait it is at
+
+--- Declares a function that can wait. Write it in the call itself, and start it with `room:run`.
+---@param name string
+---@param body fun(...: any): ...: any
+---@param options? TaskOptions
+function game.task(name, body, options) end
+
+--- In a task's own body: waits that long, or one tick.
+---@param seconds? number
+---@param label? string in quotes; an edit finds the wait again by it
+function wait(seconds, label) end
+
+---@class WaitOptions
+---@field match? table|Player|Entity members of the event's first argument, or that argument
+---@field timeout? number seconds
+---@field label? string
+
+--- In a task's own body: waits for an event.
+---@param event string
+---@param options? WaitOptions
+---@return any ... its arguments, or true if it has none; nil after the timeout
+function wait_for(event, options) end
+
+--- In a task's own body: runs another task to its end.
+---@param task string
+---@param ... any
+---@return any ... what it returns
+function wait_task(task, ...) end
+
 --- Removes the handler with that id.
 ---@param id string
 function game.off(id) end

@@ -37,6 +37,12 @@ function Entity:destroy() end
 ---@param point Point
 function Entity:teleport(point) end
 
+--- As `room:run`. The task ends when the entity is destroyed.
+---@param task string
+---@param ... any
+---@return integer id
+function Entity:run(task, ...) end
+
 --- The input that was last applied. Read-only.
 ---@class Input
 ---@field move_x number
@@ -74,6 +80,12 @@ function Player:send(packet, fields) end
 --- Makes them leave by the end of the tick.
 ---@param reason? string
 function Player:kick(reason) end
+
+--- As `room:run`. The task ends when the player leaves.
+---@param task string
+---@param ... any
+---@return integer id
+function Player:run(task, ...) end
 
 --- Sends a packet as their client would. "input" sets their input, which then holds.
 ---@param packet string
@@ -166,7 +178,13 @@ function room:broadcast(packet, fields, options) end
 ---@return integer timer
 function room:after(seconds, event, ...) end
 
----@param timer? integer
+--- Runs a `game.task` at once, as far as its first wait. Its arguments are state.
+---@param task string
+---@param ... any
+---@return integer id
+function room:run(task, ...) end
+
+---@param timer? integer a timer, or a task's id
 ---@return boolean was_pending
 function room:cancel(timer) end
 
