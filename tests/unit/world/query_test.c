@@ -228,8 +228,9 @@ static void check_difference(trial *t, const mt_pairs *listed, mt_pairs these, m
 }
 
 static bool crosses(const trial *t, const mt_entity *a, const mt_entity *b) {
-  mt_pair pair = {.a = a->id, .b = b->id};
-  if ((kind_of(t, a)->body != MT_BODY_TRIGGER && kind_of(t, b)->body != MT_BODY_TRIGGER) ||
+  mt_pair pair = {.a = a < b ? a->id : b->id, .b = a < b ? b->id : a->id};
+  if (mt_vec_equal(a->position, a->settled) ||
+      (kind_of(t, a)->body != MT_BODY_TRIGGER && kind_of(t, b)->body != MT_BODY_TRIGGER) ||
       (t->contacts.count &&
        bsearch(&pair, t->contacts.items, t->contacts.count, sizeof pair, compare_pairs)))
     return false;
@@ -249,7 +250,7 @@ static void check_touches(trial *t) {
       if (!a->gone && !b->gone && kind_of(t, a)->body != MT_BODY_NONE &&
           kind_of(t, b)->body != MT_BODY_NONE && now.count < mt_limits_defaults().contacts &&
           (mt_collider_overlaps(collider_of(t, a), a->position, collider_of(t, b), b->position) ||
-           crosses(t, a, b)))
+           crosses(t, a, b) || crosses(t, b, a)))
         assert_true(mt_array_push(&now, (mt_pair){.a = a->id, .b = b->id}));
   const mt_touches *touches = mt_world_touch(t->scene.world);
   check_difference(t, &touches->began, now, t->contacts);
