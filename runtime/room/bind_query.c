@@ -1,5 +1,6 @@
 #include "room/bind_query.h"
 
+#include "base/text.h"
 #include "room/argument.h"
 #include "room/inputs.h"
 #include "room/subject.h"
@@ -19,14 +20,54 @@ static const bool *check_kinds(lua_State *L, int index) {
   return room->kind_filter;
 }
 
-/* The options `kind`, `ignore` and `filter`, which lie in that order from `first`. Read them last:
- * the result is in the room's working memory, which the next script to run may use. */
+/* Whether the layer at the index is the kind's. It must be some kind's. */
+static bool is_layer_of(lua_State *L, int index, const mt_kind *kind) {
+  const char *name = (const char *)mt_argument_string(L, index, "a layer").data;
+  const mt_schema *schema = mt_room_of(L)->schema;
+  if (kind)
+    return strcmp(kind->layer, name) == 0;
+  MT_EACH (other, &schema->kinds)
+    if (strcmp(other->layer, name) == 0)
+      return true;
+  mt_suggestion suggestion = {.word = name};
+  MT_EACH (other, &schema->kinds)
+    mt_suggestion_offer(&suggestion, other->layer);
+  if (strcmp(name, "map") != 0)
+    mt_vm_raise(L, "no kind has the layer \"%.64s\"%s", name, mt_suggestion_phrase(&suggestion));
+  return false;
+}
+
+/* One layer or a list. With no kind, it checks them all. */
+static bool has_layer_of(lua_State *L, int index, const mt_kind *kind) {
+  if (!lua_istable(L, index))
+    return is_layer_of(L, index, kind);
+  bool found = false;
+  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
+    found |= is_layer_of(L, -1, kind);
+  return found;
+}
+
+/* Narrows the kinds, which are NULL for all, to those of some layers. */
+static const bool *check_layers(lua_State *L, int index, const bool *kinds) {
+  if (lua_isnil(L, index))
+    return kinds;
+  mt_room *room = mt_room_of(L);
+  has_layer_of(L, index, NULL);
+  for (size_t i = 0; i < room->schema->kinds.count; i++)
+    room->kind_filter[i] =
+        (!kinds || kinds[i]) && has_layer_of(L, index, &room->schema->kinds.items[i]);
+  return room->kind_filter;
+}
+
+/* The options `kind`, `ignore`, `filter` and `layer`, which lie in that order from `first`. Read
+ * them last: the result is in the room's working memory, which the next script to run may use. */
 static mt_filter check_filter(lua_State *L, int first) {
   mt_room *room = mt_room_of(L);
   if (!lua_isnil(L, first + 2) && !lua_isfunction(L, first + 2))
     mt_argument_refuse(L, first + 2, "filter", "a function");
   mt_argument_ids(L, first + 1, MT_HANDLE_ENTITY, "ignore");
-  return (mt_filter){check_kinds(L, first), room->ids.items, room->ids.count};
+  return (mt_filter){check_layers(L, first + 3, check_kinds(L, first)), room->ids.items,
+                     room->ids.count};
 }
 
 /* A range or radius, in which math.huge means "everything". */
@@ -82,9 +123,9 @@ static void push_hit(lua_State *L, const mt_hit *hit) {
 }
 
 int mt_query_raycast(lua_State *L) {
-  enum { FROM, DIR, RANGE, KIND, IGNORE, FILTER, ENTITIES, AS_SEEN_BY };
-  static const char *const names[] = {"from",   "dir",      "range",      "kind", "ignore",
-                                      "filter", "entities", "as_seen_by", NULL};
+  enum { FROM, DIR, RANGE, KIND, IGNORE, FILTER, LAYER, ENTITIES, AS_SEEN_BY };
+  static const char *const names[] = {"from",   "dir",   "range",    "kind",       "ignore",
+                                      "filter", "layer", "entities", "as_seen_by", NULL};
   mt_argument_self(L, MT_HANDLE_ROOM);
   mt_room *room = mt_room_of(L);
   int options = mt_argument_options(L, 2, "room:raycast", names);
@@ -136,8 +177,9 @@ static mt_vec check_box(lua_State *L, int box, int center_option, mt_vec *center
 }
 
 int mt_query_region(lua_State *L) {
-  enum { CENTER, RADIUS, BOX, KIND, IGNORE, FILTER };
-  static const char *const names[] = {"center", "radius", "box", "kind", "ignore", "filter", NULL};
+  enum { CENTER, RADIUS, BOX, KIND, IGNORE, FILTER, LAYER };
+  static const char *const names[] = {"center", "radius", "box",   "kind",
+                                      "ignore", "filter", "layer", NULL};
   mt_argument_self(L, MT_HANDLE_ROOM);
   mt_room *room = mt_room_of(L);
   int options = mt_argument_options(L, 2, "room:query", names);

@@ -1,6 +1,7 @@
 #include "room/entity.h"
 
 #include "room/argument.h"
+#include "room/contacts.h"
 #include "room/dispatch.h"
 #include "room/field.h"
 #include "room/report.h"
@@ -40,12 +41,12 @@ void mt_entity_destroy(mt_room *room, uint32_t id) {
     if (other->id == id)
       return;
   }
-  if (room->program->on[MT_ON_DESTROY].count > 0 && mt_world_find(room->world, id)) {
-    mt_dying dying = {id, room->dying};
-    room->dying = &dying;
+  mt_dying dying = {id, room->dying};
+  room->dying = &dying;
+  mt_contacts_end(room, id);
+  if (room->program->on[MT_ON_DESTROY].count > 0 && mt_world_find(room->world, id))
     mt_dispatch_guard(room, announce_destroy, &dying);
-    room->dying = dying.outer;
-  }
+  room->dying = dying.outer;
   mt_entity_remove(room, id);
 }
 
@@ -59,6 +60,7 @@ int mt_entity_move_all(lua_State *L) {
         room, NULL,
         "too many movers are heaped together, or among too many walls, so the newest "
         "stand still, or vanish if they are projectiles; spawn fewer, or spread them out");
+  mt_contacts_announce_last(L);
   mt_handlers on_hit = room->program->on[MT_ON_HIT];
   MT_EACH (hit, &moves->hits) {
     if (on_hit.count > 0 && mt_world_find(room->world, hit->projectile)) {
@@ -71,45 +73,5 @@ int mt_entity_move_all(lua_State *L) {
   }
   MT_EACH (id, &moves->expired)
     mt_entity_destroy(room, *id);
-  return 0;
-}
-
-static void announce_contact(lua_State *L, mt_handlers handlers, uint32_t a, uint32_t b) {
-  const mt_world *world = mt_room_of(L)->world;
-  if (handlers.count == 0 || !mt_world_find(world, a) || !mt_world_find(world, b))
-    return;
-  mt_subject_push_live(L, MT_HANDLE_ENTITY, a);
-  mt_subject_push_live(L, MT_HANDLE_ENTITY, b);
-  mt_dispatch(L, handlers, 2, 2);
-}
-
-static void announce_contacts(lua_State *L, mt_handlers handlers, const mt_pairs *pairs) {
-  MT_EACH (pair, pairs) {
-    announce_contact(L, handlers, pair->a, pair->b);
-    announce_contact(L, handlers, pair->b, pair->a);
-  }
-}
-
-int mt_entity_touch_all(lua_State *L) {
-  mt_room *room = mt_room_of(L);
-  const mt_handlers *on = room->program->on;
-  if (on[MT_ON_TOUCH].count == 0 && on[MT_ON_UNTOUCH].count == 0) {
-    mt_world_forget_touches(room->world);
-    return 0;
-  }
-  uint32_t spent = mt_dispatch_time_spent(room);
-  const mt_touches *touches = mt_world_touch(room->world);
-  mt_dispatch_discount(room, spent);
-  if (touches->capped) {
-    mt_error error;
-    mt_error_set(
-        &error,
-        "more than %u pairs of entities touch (contacts), or too many are heaped together, "
-        "so some get no `touch`; give body = \"none\" to kinds that need none",
-        room->vm->limits.contacts);
-    mt_report_fault(room, NULL, error.text);
-  }
-  announce_contacts(L, on[MT_ON_UNTOUCH], &touches->ended);
-  announce_contacts(L, on[MT_ON_TOUCH], &touches->began);
   return 0;
 }

@@ -1,4 +1,5 @@
 /* One tick, phase by phase. Each phase is guarded on its own, so trouble in one skips no other. */
+#include "room/contacts.h"
 #include "room/dispatch.h"
 #include "room/emit.h"
 #include "room/entity.h"
@@ -179,7 +180,7 @@ static void play(mt_room *room) {
   MT_EACH (seat, &room->seats)
     mt_inputs_steer(room, *seat);
   mt_dispatch_guard(room, mt_entity_move_all, NULL);
-  mt_dispatch_guard(room, mt_entity_touch_all, NULL);
+  mt_dispatch_guard(room, mt_contacts_announce, NULL);
   mt_dispatch_guard(room, mt_timer_fire_due, NULL);
   mt_task_wake_due(room);
   mt_dispatch_guard(room, run_periodic, NULL);
