@@ -2,6 +2,7 @@
 #include "sync/replica.h"
 
 #include "base/prefetch.h"
+#include "wire/pack.h"
 #include "wire/token.h"
 
 #include <float.h>
@@ -17,6 +18,9 @@ static const mt_field entity_fields[MT_ENTITY_CELLS] = {
     [MT_CELL_ANCHOR_VELOCITY + 1] = {.type = MT_TYPE_FLOAT},
     [MT_CELL_ANCHOR_VELOCITY + 2] = {.type = MT_TYPE_FLOAT},
     [MT_CELL_ANCHOR_TIME] = {.type = MT_TYPE_FLOAT},
+    [MT_CELL_GRAVITY] = {.type = MT_TYPE_FLOAT},
+    [MT_CELL_MOTION] = {.type = MT_TYPE_ANY},
+    [MT_CELL_IGNORED] = {.type = MT_TYPE_ENTITY, .list = true, .has_references = true},
 };
 
 static const mt_field player_fields[MT_PLAYER_CELLS] = {
@@ -181,6 +185,46 @@ static void capture_pose(capture *now, const mt_entity *entity, const mt_vec *po
     replica->history[now->serial % MT_DELTA_HISTORY] = pose;
 }
 
+/* Sets the cell to a list of the numbers, less any zeroes at the end; to nil if none is left. */
+static void set_list(capture *now, size_t index, const double *numbers, size_t count) {
+  while (count > 0 && numbers[count - 1] == 0)
+    count--;
+  if (count == 0) {
+    set_number(now, index, false, 0);
+    return;
+  }
+  mt_buffer *packed = &now->replicas->packed;
+  mt_buffer_clear(packed);
+  mt_pack_array(packed, count);
+  for (size_t i = 0; i < count; i++)
+    mt_pack_number(packed, numbers[i]);
+  now->failed |= packed->failed;
+  mt_value value = {
+      .form = MT_VALUE_PACKED, .size = (uint32_t)packed->size, .packed = packed->data};
+  if (!packed->failed && !mt_value_equal(&value, &now->replica->cells[index].value))
+    change_cell(now, index, &value);
+}
+
+/* What a client needs to run an entity forward, beside its pose. */
+static void capture_body(capture *now, const mt_entity *entity, const mt_kind *kind) {
+  const mt_pushes *steady = mt_world_steady_push(mt_room_world(now->room), entity);
+  bool coasts = kind->predict || (entity->is_avatar && (kind->blocks || kind->mass > 0));
+  bool is_run = coasts || entity->is_avatar;
+  double motion[MT_MOTION_NUMBERS] = {0}, ignored[MT_MOST_IGNORED];
+  mt_vec velocity =
+      kind->mover == MT_MOVER_NONE || entity->parent ? entity->travel : entity->velocity;
+  for (int axis = 0; axis < 3 && is_run; axis++) {
+    motion[MT_MOTION_VELOCITY + axis] = coasts ? (float)velocity.at[axis] : 0;
+    motion[MT_MOTION_PUSHED + axis] = kind->mover ? (float)entity->pushed.at[axis] : 0;
+    motion[MT_MOTION_STEADY_PUSH + axis] = steady && kind->mover ? (float)steady->sum.at[axis] : 0;
+  }
+  motion[MT_MOTION_PUSH_IS_LATE] = is_run && steady && steady->late;
+  for (size_t i = 0; i < MT_MOST_IGNORED; i++)
+    ignored[i] = entity->ignored[i];
+  set_list(now, MT_CELL_MOTION, motion, MT_MOTION_NUMBERS);
+  set_list(now, MT_CELL_IGNORED, ignored, MT_MOST_IGNORED);
+}
+
 static void capture_entity(capture *now, const mt_entity *entity, const mt_kind *kind) {
   set_number(now, MT_CELL_OWNER, entity->owner != 0, entity->owner);
   set_number(now, MT_CELL_IS_AVATAR, entity->is_avatar, 1);
@@ -188,6 +232,10 @@ static void capture_entity(capture *now, const mt_entity *entity, const mt_kind 
   set_number(now, MT_CELL_SPEED, entity->speed_assigned, entity->speed);
   set_number(now, MT_CELL_RADIUS, entity->radius_assigned, entity->radius);
   set_number(now, MT_CELL_TELEPORTS, entity->teleports != 0, entity->teleports);
+  set_number(now, MT_CELL_GRAVITY, entity->gravity_assigned, entity->gravity);
+  if (entity->is_avatar || kind->predict || kind->blocks || kind->mass > 0 ||
+      now->replica->cells[MT_CELL_MOTION].value.form != MT_VALUE_NONE)
+    capture_body(now, entity, kind);
   if (kind->sync_on_change) {
     for (size_t i = 0; i < 3; i++) {
       float velocity = (float)fmax(-FLT_MAX, fmin(entity->anchor.velocity.at[i], FLT_MAX));

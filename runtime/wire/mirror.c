@@ -91,9 +91,16 @@ static uint32_t whole(mt_token token) {
   return token.number >= 0 && token.number <= UINT32_MAX ? (uint32_t)token.number : 0;
 }
 
-typedef void built_in_setter(void *object, uint32_t cell, mt_token token);
+typedef void built_in_setter(void *object, uint32_t cell, mt_token token, mt_reader *rest);
 
-static void set_entity_cell(void *object, uint32_t cell, mt_token token) {
+/* The next item of a list, which has zeroes past its end. */
+static mt_token next_number(mt_reader *rest) {
+  mt_token token = rest->rest.size > 0 ? mt_token_read(rest) : (mt_token){0};
+  token.number = fabs(token.number) <= 1e10 ? token.number : 0;
+  return token;
+}
+
+static void set_entity_cell(void *object, uint32_t cell, mt_token token, mt_reader *rest) {
   mt_mirror_entity *entity = object;
   bool nil = token.type == MT_TOKEN_NIL;
   if (cell == MT_CELL_OWNER) {
@@ -113,10 +120,20 @@ static void set_entity_cell(void *object, uint32_t cell, mt_token token) {
   } else if (cell == MT_CELL_ANCHOR_TIME) {
     entity->anchored = !nil;
     entity->anchor.time = token.number;
+  } else if (cell == MT_CELL_GRAVITY) {
+    entity->gravity = nil ? entity->kind->gravity : token.number;
+    entity->anchor.gravity = entity->kind->mover == MT_MOVER_BALLISTIC ? entity->gravity : 0;
+  } else if (cell == MT_CELL_MOTION) {
+    for (size_t i = 0; i < MT_COUNT(entity->motion); i++)
+      entity->motion[i] = next_number(rest).number;
+  } else if (cell == MT_CELL_IGNORED) {
+    for (size_t i = 0; i < MT_COUNT(entity->ignored); i++)
+      entity->ignored[i] = whole(next_number(rest));
   }
 }
 
-static void set_player_cell(void *object, uint32_t cell, mt_token token) {
+static void set_player_cell(void *object, uint32_t cell, mt_token token, mt_reader *rest) {
+  (void)rest;
   mt_mirror_player *player = object;
   if (cell == MT_CELL_NAME)
     mt_text_copy(player->name, sizeof player->name, token.content);
@@ -156,10 +173,11 @@ static void read_cells(mt_mirror *mirror, mt_bit_reader *message, const mt_recor
     next += gap;
     uint64_t cell = next - 1, index = cell - MT_FIRST_DECLARED_CELL;
     mt_bytes value = mt_bits_get_blob(reader, &mirror->blob);
+    mt_reader tokens = mt_reader_of(value);
     if (!mt_unpack_scan(value, MT_UNPACK_MAX_DEPTH, NULL))
       reader->failed = true;
     else if (cell < MT_FIRST_DECLARED_CELL && set)
-      set(object, (uint32_t)cell, first_token(value));
+      set(object, (uint32_t)cell, mt_token_read(&tokens), &tokens);
     else if (index < record->count)
       reader->failed |= !set_field(mirror, &record->items[index], value, &values[index]);
   }
@@ -252,6 +270,7 @@ static mt_mirror_entity *renew_entity(mt_mirror *mirror, mt_bit_reader *reader, 
   const mt_kind *kind = &schema->kinds.items[index];
   const mt_mirror_entity *old = mt_mirror_entity_of(mirror, id);
   mt_mirror_entity entity = {.id = id, .kind = kind, .speed = kind->speed, .radius = kind->radius};
+  entity.gravity = kind->gravity;
   entity.anchor.gravity = kind->mover == MT_MOVER_BALLISTIC ? kind->gravity : 0;
   entity.fields = new_values(&kind->fields, reader);
   if (!entity.fields)
@@ -328,8 +347,9 @@ static void place_entity(mt_mirror_entity *entity, double time) {
     entity->position[i] += entity->velocity[i] * age;
   }
   if (entity->anchored) {
-    entity->position[2] -= 0.5 * entity->anchor.gravity * age * age;
-    entity->velocity[2] -= entity->anchor.gravity * age;
+    int up = mt_up_axis(entity->kind->up);
+    entity->position[up] -= 0.5 * entity->anchor.gravity * age * age;
+    entity->velocity[up] -= entity->anchor.gravity * age;
   }
   entity->yaw = mt_angle_of_steps(entity->pose.angles[0]);
   entity->pitch = mt_angle_of_steps(entity->pose.angles[1]);

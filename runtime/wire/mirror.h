@@ -16,7 +16,9 @@ typedef struct mt_mirror_entity {
   uint64_t tick; /* when this was true: the mirror's, unless a partial snapshot passed it over */
   uint32_t owner, parent, teleports;
   bool is_avatar;
-  double speed, radius; /* in effect */
+  double speed, radius, gravity; /* in effect */
+  double motion[MT_MOTION_NUMBERS];
+  uint32_t ignored[4];
   double position[3], yaw, pitch, roll;
   double velocity[3]; /* of your avatar and of anchored entities; else 0 */
   bool anchored;      /* it goes on from `anchor`; `position` and `velocity` are as of now */
