@@ -13,7 +13,7 @@ include(Dependencies)
 include(Module)
 
 # Lowest first: a module includes only the ones that it names, and they come before it.
-foreach(module base system wire world lua vm modes room sync net fetch tokens store cluster core client ports
+foreach(module base system wire world lua vm movers modes room sync net fetch tokens store cluster core client ports
                web server cli)
   add_subdirectory(runtime/${module})
 endforeach()

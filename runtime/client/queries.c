@@ -84,6 +84,9 @@ static mt_data field_of(const mt_record *record, const mt_value *values, const c
 }
 
 mt_data mt_client_entity_field(const mt_client *client, uint32_t id, const char *field) {
+  const mt_mover_subject *own = mt_prediction_scripted(&client->core->prediction);
+  if (own && own->id == id)
+    return field_of(&own->kind->fields, own->fields, field);
   const mt_mirror_entity *entity = mt_mirror_entity_of(&client->core->mirror, id);
   return entity ? field_of(&entity->kind->fields, entity->fields, field) : (mt_data){0};
 }

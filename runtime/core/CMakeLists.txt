@@ -1,1 +1,1 @@
-mt_module(core CORE USES mt_world)
+mt_module(core CORE USES mt_movers)

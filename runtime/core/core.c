@@ -39,6 +39,7 @@ void mt_core_destroy(mt_core *core) {
   mt_core_start(core, 0);
   mt_core_free_inputs(core);
   mt_array_free(&core->prediction.steps);
+  mt_buffer_free(&core->own_fields);
   mt_buffer_free(&core->outputs);
   mt_buffer_free(&core->result);
   mt_buffer_free(&core->frame);

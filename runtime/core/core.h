@@ -71,6 +71,8 @@ struct mt_core {
   mt_timeline timeline;
   mt_tracks tracks;
   mt_prediction prediction;
+  mt_buffer own_fields;  /* of an avatar with a Lua mover, as predicted, in the form for hosts */
+  uint64_t own_revision; /* of those */
   mt_inputs_out inputs;
   mt_packets_out packets;
 
@@ -115,6 +117,9 @@ void mt_core_confirm_packets(mt_core *core, uint64_t arrived);
 
 void mt_core_put(mt_core *core, mt_core_output kind, mt_bytes bytes);
 void mt_core_transmit(mt_core *core, bool reliable, mt_bytes message);
+
+/* After the prediction has changed: passes on what a Lua mover has emitted, and its fields. */
+void mt_core_put_predicted(mt_core *core);
 
 /* False, with an error, if an output has been lost since this was last asked. */
 bool mt_core_kept_outputs(mt_core *core);

@@ -63,6 +63,9 @@ static bool give_fields(mt_core *core, const mt_record *record, const mt_value *
 }
 
 int mt_core_entity_fields(mt_core *core, uint32_t id, double revision) {
+  const mt_mover_subject *own = mt_prediction_scripted(&core->prediction);
+  if (own && own->id == id && (double)core->own_revision == revision)
+    return give_fields(core, &own->kind->fields, own->fields);
   const mt_mirror_entity *latest = mt_mirror_entity_of(&core->mirror, id);
   if (latest && (double)latest->revision == revision)
     return give_fields(core, &latest->kind->fields, latest->fields);

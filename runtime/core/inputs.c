@@ -136,6 +136,21 @@ static mt_input present_input(const mt_core *core) {
   return input;
 }
 
+/* For a press or a packet. It says where the avatar is drawn, which is where a shot is aimed from.
+ */
+static mt_input aimed_input(const mt_core *core) {
+  const mt_prediction *prediction = &core->prediction;
+  mt_input input = present_input(core);
+  if (!prediction->avatar || prediction->mover == MT_MOVER_CLIENT ||
+      mt_vec_equal(prediction->previous, prediction->motion.position))
+    return input;
+  mt_vec drawn = mt_prediction_drawn(prediction, core->inputs.phase);
+  input.given |= MT_INPUT_POSITION;
+  memcpy(input.position, drawn.at, sizeof input.position);
+  mt_compact_input_round(&input);
+  return input;
+}
+
 static void forget_oldest(mt_inputs_out *inputs) {
   mt_buffer_free(&inputs->unconfirmed.items[0].fields);
   mt_array_remove(&inputs->unconfirmed, 0);
@@ -178,13 +193,15 @@ static bool take_step(mt_core *core) {
   bool acted = inputs->acted;
   mt_unconfirmed next = {.input = acted ? inputs->aimed : present_input(core)};
   inputs->acted = inputs->has_aim = false;
-  mt_prediction_move(&core->prediction, &next.input);
+  mt_prediction_report(&core->prediction, &next.input);
   pack_held_fields(core, &next.fields);
 
-  if (core->schema->input_on_change && !acted && inputs->last.input.seq > 0 &&
-      same_controls(&next.input, &inputs->last.input) &&
-      mt_bytes_equal(mt_buffer_bytes(&next.fields), mt_buffer_bytes(&inputs->last_fields))) {
+  mt_bytes earlier = mt_buffer_bytes(&inputs->last_fields), fields = mt_buffer_bytes(&next.fields);
+  bool holds = core->schema->input_on_change && !acted && inputs->last.input.seq > 0 &&
+               same_controls(&next.input, &inputs->last.input) && mt_bytes_equal(fields, earlier);
+  if (holds) {
     mt_buffer_free(&next.fields);
+    fields = earlier;
     inputs->last.age++;
   } else {
     next.input.seq = inputs->last.input.seq + 1;
@@ -195,11 +212,15 @@ static bool take_step(mt_core *core) {
       return false;
     }
     inputs->last = (mt_step){.input = next.input};
-    mt_buffer_clear(&inputs->last_fields);
-    mt_buffer_append(&inputs->last_fields, next.fields.data, next.fields.size);
   }
   inputs->last.made = core->now;
-  return mt_prediction_keep(&core->prediction, inputs->last);
+  bool advanced = mt_prediction_advance(&core->prediction, inputs->last, fields, earlier);
+  if (!holds) {
+    mt_buffer_clear(&inputs->last_fields);
+    mt_buffer_append(&inputs->last_fields, fields.data, fields.size);
+  }
+  mt_core_put_predicted(core);
+  return advanced;
 }
 
 static double target_depth(const mt_core *core) {
@@ -225,7 +246,7 @@ int mt_core_flush(mt_core *core) {
   if (core->packets.waiting.size == 0)
     return true;
   if (!inputs->has_aim)
-    inputs->aimed = present_input(core);
+    inputs->aimed = aimed_input(core);
   if (!take_step(core))
     return mt_fail_memory(&core->error);
   send_inputs(core, REPEATS);
@@ -237,7 +258,7 @@ bool mt_core_make_inputs(mt_core *core, double elapsed) {
   if (core->now - core->heard_at > SILENCE_SECONDS + mt_timeline_delay(&core->timeline))
     return mt_core_flush(core);
   if (inputs->acted && !inputs->has_aim)
-    inputs->aimed = present_input(core);
+    inputs->aimed = aimed_input(core);
   inputs->has_aim = inputs->acted;
 
   double rate = core->schema->tick_rate;
@@ -286,6 +307,7 @@ void mt_core_restart_inputs(mt_core *core) {
   while (inputs->unconfirmed.count > 0)
     forget_oldest(inputs);
   inputs->last = (mt_step){0};
+  mt_buffer_clear(&inputs->last_fields);
   inputs->sent = 0;
   inputs->phase = inputs->depth = 0;
   inputs->acted = inputs->has_aim = false;

@@ -2,6 +2,7 @@
 #include "core/core.h"
 
 #include "base/batch.h"
+#include "core/fields.h"
 
 void mt_core_put(mt_core *core, mt_core_output kind, mt_bytes bytes) {
   /* With room made for it now, taking it can't fail. */
@@ -12,6 +13,26 @@ void mt_core_put(mt_core *core, mt_core_output kind, mt_bytes bytes) {
 
 void mt_core_transmit(mt_core *core, bool reliable, mt_bytes message) {
   mt_core_put(core, reliable ? MT_CORE_RELIABLE : MT_CORE_UNRELIABLE, message);
+}
+
+void mt_core_put_predicted(mt_core *core) {
+  mt_buffer *news = &core->prediction.scripted.emits.news;
+  core->lost_output |= news->failed;
+  for (mt_reader emits = mt_reader_of(mt_buffer_bytes(news)); emits.rest.size > 0 && !news->failed;)
+    mt_core_put(core, MT_CORE_EMIT, mt_read_sized(&emits));
+  mt_buffer_clear(news);
+
+  const mt_mover_subject *own = mt_prediction_scripted(&core->prediction);
+  if (!own)
+    return;
+  mt_buffer fields = core->scratch;
+  mt_buffer_clear(&fields);
+  mt_fields_pack(&own->kind->fields, own->fields, &fields);
+  if (fields.failed ||
+      !mt_bytes_equal(mt_buffer_bytes(&fields), mt_buffer_bytes(&core->own_fields)))
+    core->own_revision = ++core->mirror.revisions;
+  core->scratch = core->own_fields;
+  core->own_fields = fields;
 }
 
 bool mt_core_kept_outputs(mt_core *core) {

@@ -8,42 +8,66 @@
 /* A second's worth at the highest tick rate. Further ahead than that, prediction is a guess. */
 enum { MOST_STEPS = 256 };
 
+static void forget_steps(mt_prediction *prediction, size_t count) {
+  mt_step *steps = prediction->steps.items;
+  for (size_t i = 0; i < count; i++) {
+    mt_value_clear(&steps[i].fields);
+    mt_value_clear(&steps[i].earlier_fields);
+  }
+  prediction->steps.count -= count;
+  if (count > 0)
+    memmove(steps, steps + count, prediction->steps.count * sizeof *steps);
+}
+
 void mt_prediction_reset(mt_prediction *prediction) {
-  prediction->steps.count = 0;
+  forget_steps(prediction, prediction->steps.count);
+  mt_scripted_free(&prediction->scripted);
   prediction->avatar = prediction->trusted_seq = 0;
 }
 
-static void take(mt_prediction *prediction, const mt_input *input) {
+static void take(mt_prediction *prediction, const mt_step *step) {
+  const mt_input *input = &step->input;
   mt_vec move = mt_vec_from(input->move);
   prediction->previous = prediction->motion.position;
-  if (prediction->mover == MT_MOVER_FLY)
+  if (prediction->mover == MT_MOVER_LUA)
+    mt_scripted_step(&prediction->scripted, &prediction->motion, &prediction->parameters, step);
+  else if (prediction->mover == MT_MOVER_FLY)
     mt_move_fly(&prediction->motion, &prediction->parameters, move, input->yaw, input->pitch,
                 input->roll);
   else
     mt_move_walk(&prediction->motion, &prediction->parameters, move);
 }
 
-void mt_prediction_move(mt_prediction *prediction, mt_input *input) {
-  if (!prediction->avatar)
+void mt_prediction_report(mt_prediction *prediction, mt_input *input) {
+  if (!prediction->avatar || prediction->mover != MT_MOVER_CLIENT)
     return;
-  if (prediction->mover == MT_MOVER_CLIENT && prediction->has_report) {
+  if (prediction->has_report) {
     prediction->previous = prediction->motion.position;
     mt_move_client(&prediction->motion, &prediction->parameters, &prediction->report, mt_vec_all(0),
                    &prediction->debt);
   } else {
-    take(prediction, input);
+    take(prediction, &(mt_step){.input = *input});
   }
-  if (prediction->mover == MT_MOVER_CLIENT) {
-    input->given |= MT_INPUT_POSITION;
-    memcpy(input->position, prediction->motion.position.at, sizeof input->position);
-    mt_compact_input_round(input);
-  }
+  input->given |= MT_INPUT_POSITION;
+  memcpy(input->position, prediction->motion.position.at, sizeof input->position);
+  mt_compact_input_round(input);
 }
 
-bool mt_prediction_keep(mt_prediction *prediction, mt_step step) {
+bool mt_prediction_advance(mt_prediction *prediction, mt_step step, mt_bytes fields,
+                           mt_bytes earlier_fields) {
   if (prediction->steps.count == MOST_STEPS)
-    mt_array_remove(&prediction->steps, 0);
-  return mt_array_push(&prediction->steps, step);
+    forget_steps(prediction, 1);
+  if (!mt_array_push(&prediction->steps, step))
+    return false;
+  mt_step *kept = &prediction->steps.items[prediction->steps.count - 1];
+  if (prediction->scripted.movers &&
+      ((fields.size > 0 && !mt_value_set_packed(&kept->fields, fields)) ||
+       (earlier_fields.size > 0 && !mt_value_set_packed(&kept->earlier_fields, earlier_fields))))
+    return false;
+  if (prediction->avatar && prediction->mover != MT_MOVER_CLIENT)
+    take(prediction, kept);
+  mt_scripted_foresee(&prediction->scripted);
+  return true;
 }
 
 static bool drop_shown(mt_prediction *prediction, const mt_mirror *mirror, mt_step *last) {
@@ -52,15 +76,11 @@ static bool drop_shown(mt_prediction *prediction, const mt_mirror *mirror, mt_st
     if (step->input.seq > mirror->input ||
         (step->input.seq == mirror->input && step->age > mirror->input_age))
       break;
-    *last = *step;
+    *last = (mt_step){step->input, step->age, .made = step->made};
     shown++;
   }
-  if (shown == 0)
-    return false;
-  prediction->steps.count -= shown;
-  memmove(prediction->steps.items, prediction->steps.items + shown,
-          prediction->steps.count * sizeof(mt_step));
-  return true;
+  forget_steps(prediction, shown);
+  return shown > 0;
 }
 
 static const mt_mirror_entity *steered_avatar(const mt_mirror *mirror) {
@@ -69,8 +89,9 @@ static const mt_mirror_entity *steered_avatar(const mt_mirror *mirror) {
   if (!avatar || avatar->parent)
     return NULL;
   mt_mover mover = avatar->kind->mover;
-  return mover == MT_MOVER_WALK || mover == MT_MOVER_FLY || mover == MT_MOVER_CLIENT ? avatar
-                                                                                     : NULL;
+  bool steered = mover == MT_MOVER_WALK || mover == MT_MOVER_FLY || mover == MT_MOVER_CLIENT ||
+                 mover == MT_MOVER_LUA;
+  return steered ? avatar : NULL;
 }
 
 /* A `client` mover is right until the server puts it somewhere other than it reported. Height is
@@ -83,22 +104,37 @@ static bool was_overruled(const mt_prediction *prediction, const mt_mirror_entit
   return hypot(reported[0] - avatar->position[0], reported[1] - avatar->position[1]) > ROUNDING;
 }
 
-static void replay(mt_prediction *prediction, const mt_mirror_entity *avatar) {
-  prediction->motion = (mt_motion){mt_vec_from(avatar->position), mt_vec_from(avatar->velocity)};
+static void replay(mt_prediction *prediction, mt_motion start) {
+  prediction->motion = start;
   prediction->previous = prediction->motion.position;
   MT_EACH (step, &prediction->steps) {
-    take(prediction, &step->input);
+    take(prediction, step);
     prediction->trusted_seq = step->input.seq + 1;
   }
 }
 
-bool mt_prediction_reconcile(mt_prediction *prediction, const mt_mirror *mirror, mt_step *shown) {
-  bool any_shown = drop_shown(prediction, mirror, shown);
+/* Where the snapshot has the avatar. False if the prediction can't start from there. */
+static bool find_start(mt_prediction *prediction, const mt_mirror_entity *avatar,
+                       mt_bit_reader exact, mt_motion *start) {
+  *start = (mt_motion){mt_vec_from(avatar->position), mt_vec_from(avatar->velocity)};
+  if (avatar->kind->mover != MT_MOVER_LUA)
+    return true;
+  mt_scripted_start found = mt_scripted_restart(&prediction->scripted, avatar, exact, start);
+  if (found == MT_SCRIPTED_UNKNOWN)
+    prediction->avatar = 0;
+  return found == MT_SCRIPTED_STARTED;
+}
+
+/* Takes the steps again from the snapshot, and draws away what that changes. */
+static void follow(mt_prediction *prediction, const mt_mirror *mirror, mt_bytes body,
+                   const mt_step *shown) {
   const mt_mirror_entity *avatar = steered_avatar(mirror);
   if (!avatar)
     prediction->avatar = 0;
-  if (!avatar || avatar->tick != mirror->tick)
-    return any_shown;
+  mt_motion start;
+  if (!avatar || avatar->tick != mirror->tick ||
+      !find_start(prediction, avatar, (mt_bit_reader){body, .at = 8 * body.size}, &start))
+    return;
 
   bool jumped = avatar->id != prediction->avatar || avatar->teleports != prediction->teleports;
   prediction->avatar = avatar->id;
@@ -107,21 +143,38 @@ bool mt_prediction_reconcile(mt_prediction *prediction, const mt_mirror *mirror,
   prediction->parameters.half = mt_collider_half(mt_collider_of(avatar->kind, avatar->radius));
   prediction->parameters.speed = avatar->speed;
   prediction->parameters.gravity = avatar->kind->gravity;
+  prediction->parameters.up = avatar->kind->up;
   prediction->parameters.dt = 1 / mirror->options.schema->tick_rate;
-  if (prediction->mover == MT_MOVER_CLIENT && !jumped &&
-      !was_overruled(prediction, avatar, any_shown ? shown : NULL))
-    return any_shown;
+  if (prediction->mover == MT_MOVER_CLIENT && !jumped && !was_overruled(prediction, avatar, shown))
+    return;
 
   mt_vec expected = prediction->motion.position;
-  replay(prediction, avatar);
+  replay(prediction, start);
   mt_vec change = mt_vec_subtract(expected, prediction->motion.position);
   prediction->error = jumped ? mt_vec_all(0) : mt_vec_add(prediction->error, change);
   prediction->corrections += !jumped && mt_vec_length(change) > ROUNDING;
+  mt_emits_rewind(&prediction->scripted.emits, (mt_step_id){mirror->input, mirror->input_age},
+                  mirror->time, mt_vec_length(change) > 0 || mirror->input_age > 0);
+  mt_scripted_foresee(&prediction->scripted);
+}
+
+bool mt_prediction_reconcile(mt_prediction *prediction, const mt_mirror *mirror, mt_bytes body,
+                             mt_step *shown) {
+  bool any_shown = drop_shown(prediction, mirror, shown);
+  follow(prediction, mirror, body, any_shown ? shown : NULL);
   return any_shown;
 }
 
 void mt_prediction_fade(mt_prediction *prediction, double share) {
   prediction->error = mt_vec_scale(prediction->error, share);
+}
+
+mt_vec mt_prediction_angles(const mt_prediction *prediction, double phase) {
+  mt_vec angles = prediction->scripted.avatar.angles;
+  for (int i = 0; i < 3; i++)
+    angles.at[i] -=
+        remainder(angles.at[i] - prediction->scripted.earlier_angles.at[i], 2 * M_PI) * (1 - phase);
+  return angles;
 }
 
 mt_vec mt_prediction_drawn(const mt_prediction *prediction, double phase) {

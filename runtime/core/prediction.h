@@ -6,15 +6,7 @@
 #ifndef MT_CORE_PREDICTION_H
 #define MT_CORE_PREDICTION_H
 
-#include "wire/input.h"
-#include "wire/mirror.h"
-#include "world/mover.h"
-
-typedef struct mt_step {
-  mt_input input;
-  uint32_t age; /* how many steps before this one had the same input, where inputs are held */
-  double made;  /* by the client's clock */
-} mt_step;
+#include "core/scripted.h"
 
 /* All zeroes has no avatar. */
 typedef struct mt_prediction {
@@ -31,24 +23,38 @@ typedef struct mt_prediction {
   mt_vec report;
   double debt; /* as the server counts it */
   uint64_t corrections;
+  mt_scripted scripted;
 } mt_prediction;
 
 /* Forgets the avatar and the steps, as when input numbers start again. */
 void mt_prediction_reset(mt_prediction *prediction);
 
-/* Takes one step, and for a `client` mover writes the position to report into the input. */
-void mt_prediction_move(mt_prediction *prediction, mt_input *input);
+/* For a `client` mover: takes one step, and writes the position to report into the input. */
+void mt_prediction_report(mt_prediction *prediction, mt_input *input);
 
-/* Remembers the step, to take it again. False when out of memory. */
-bool mt_prediction_keep(mt_prediction *prediction, mt_step step);
+/* Takes the step with any other mover, and remembers it, to take it again. The bytes are its packed
+ * input fields, and those of the step before. False when out of memory. */
+bool mt_prediction_advance(mt_prediction *prediction, mt_step step, mt_bytes fields,
+                           mt_bytes earlier_fields);
 
-/* After each snapshot. True if it showed a step for the first time, which is then `*shown`. */
-bool mt_prediction_reconcile(mt_prediction *prediction, const mt_mirror *mirror, mt_step *shown);
+/* After each snapshot, whose bytes are `body`. True if it showed a step for the first time, which
+ * is then `*shown`. */
+bool mt_prediction_reconcile(mt_prediction *prediction, const mt_mirror *mirror, mt_bytes body,
+                             mt_step *shown);
+
+/* The avatar with its fields, if a Lua mover is predicting it; else NULL. */
+static inline const mt_mover_subject *mt_prediction_scripted(const mt_prediction *prediction) {
+  const mt_mover_subject *avatar = &prediction->scripted.avatar;
+  return avatar->kind && avatar->id == prediction->avatar ? avatar : NULL;
+}
 
 /* Leaves `share` of the error. */
 void mt_prediction_fade(mt_prediction *prediction, double share);
 
 /* Where to draw it, `phase` of the way from one step to the next. */
 mt_vec mt_prediction_drawn(const mt_prediction *prediction, double phase);
+
+/* Likewise its yaw, pitch and roll, where a Lua mover turns it. */
+mt_vec mt_prediction_angles(const mt_prediction *prediction, double phase);
 
 #endif

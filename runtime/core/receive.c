@@ -25,10 +25,17 @@ static mt_core_news take_schema(mt_core *core, const arrival *message) {
   core->time_seen = mt_map_number(message->fields, "time", 0);
   mt_mirror_start(&core->mirror,
                   &(mt_mirror_options){schema, core->player, epoch, tick, core->time_seen});
+  /* Where the movers don't load, the avatar follows the snapshots. */
+  if (!core->blind)
+    mt_scripted_adopt(&core->prediction.scripted, schema, mt_map_get(message->fields, "movers"),
+                      &core->error);
+  core->own_revision = ++core->mirror.revisions;
   mt_tracks_adopt(&core->tracks, schema);
   mt_tracks_show(&core->tracks, core->tracks.view_tick, 0);
   mt_schema_free(core->schema);
   core->schema = schema;
+  if (core->map)
+    core->map->up = schema->up;
   if (core->timeline.tick_rate != schema->tick_rate)
     core->timeline.samples = 0;
   core->timeline.tick_rate = schema->tick_rate;
@@ -52,7 +59,29 @@ static mt_core_news on_reloaded(mt_core *core, const arrival *message) {
 static mt_core_news on_map(mt_core *core, const arrival *message) {
   mt_map_free(core->map);
   core->prediction.parameters.map = core->map = mt_map_parse(message->body, &core->error);
+  if (core->map && core->schema)
+    core->map->up = core->schema->up;
   return MT_CORE_MESSAGE;
+}
+
+static mt_core_news on_emit(mt_core *core, const arrival *message) {
+  const msgpack_object *event = mt_map_get(message->fields, "event");
+  const msgpack_object *arguments = mt_map_get(message->fields, "arguments");
+  if (!core->schema || !event || event->type != MSGPACK_OBJECT_STR || !arguments)
+    return MT_CORE_SPENT;
+  mt_buffer_clear(&core->scratch);
+  mt_pack_array(&core->scratch, 2);
+  mt_pack_object(&core->scratch, event);
+  mt_pack_object(&core->scratch, arguments);
+  if (core->scratch.failed) {
+    mt_fail_memory(&core->error);
+    return MT_CORE_DAMAGED;
+  }
+  mt_step_id step = {(uint32_t)mt_map_int(message->fields, "input", 0),
+                     (uint32_t)mt_map_int(message->fields, "input_age", 0)};
+  mt_emits_confirm(&core->prediction.scripted.emits, step, mt_buffer_bytes(&core->scratch));
+  mt_core_put_predicted(core);
+  return MT_CORE_SPENT;
 }
 
 static mt_core_news on_snapshot(mt_core *core, mt_bytes body) {
@@ -73,7 +102,8 @@ static mt_core_news on_snapshot(mt_core *core, mt_bytes body) {
   mt_tracks_end_now(&core->tracks, core->prediction.avatar);
   mt_tracks_show(&core->tracks, mt_core_view_tick(core), mt_core_avatar(core));
   mt_step shown;
-  bool any_shown = mt_prediction_reconcile(&core->prediction, mirror, &shown);
+  bool any_shown = mt_prediction_reconcile(&core->prediction, mirror, body, &shown);
+  mt_core_put_predicted(core);
   mt_core_confirm_inputs(core, any_shown ? &shown : NULL, body.size);
   return MT_CORE_SNAPSHOT;
 }
@@ -85,6 +115,7 @@ static const struct {
     {"joined", on_joined},
     {"reloaded", on_reloaded},
     {"mt.map", on_map},
+    {"mt.emit", on_emit},
 };
 
 mt_core_news mt_core_receive(mt_core *core, double now, const void *message, size_t size) {

@@ -4,7 +4,8 @@
 
 uint32_t mt_core_avatar(const mt_core *core) {
   const mt_mirror_player *me = mt_mirror_player_of(&core->mirror, core->player);
-  return me ? me->avatar : 0;
+  /* A new epoch empties the mirror until its first snapshot, while the avatar goes on. */
+  return me ? me->avatar : core->mirror.ack.any ? 0 : core->prediction.avatar;
 }
 
 /* It waits when snapshots stop, as they do in a paused room. */
@@ -58,6 +59,16 @@ static void show_own(const mt_core *core, mt_core_entity *entity) {
     *entity = mt_core_as_sent(core, latest);
   set_vector(entity->position, predicted(core));
   set_vector(entity->velocity, core->prediction.motion.velocity);
+  const mt_mover_subject *scripted = mt_prediction_scripted(&core->prediction);
+  if (scripted)
+    entity->revision = (double)core->own_revision;
+  if (scripted && scripted->kind->lua_turns) {
+    mt_vec angles = mt_prediction_angles(&core->prediction, core->inputs.phase);
+    entity->yaw = angles.x;
+    entity->pitch = angles.y;
+    entity->roll = angles.z;
+    return;
+  }
   const mt_input *controls = &core->inputs.controls;
   entity->yaw = controls->given & MT_INPUT_YAW ? controls->yaw : entity->yaw;
   entity->pitch = controls->given & MT_INPUT_PITCH ? controls->pitch : entity->pitch;

@@ -1,0 +1,1 @@
+mt_module(movers CORE USES mt_vm mt_world)

@@ -1,0 +1,49 @@
+/* What `self` and `input` have in common. */
+#include "movers/internal.h"
+
+#include "base/text.h"
+#include "vm/keys.h"
+
+static void push_members(lua_State *L, const mt_mover_class *class, const mt_record *record) {
+  lua_newtable(L);
+  luaL_setfuncs(L, class->methods, 0);
+  for (int i = 0; class->properties[i]; i++) {
+    lua_pushinteger(L, -1 - i);
+    lua_setfield(L, -2, class->properties[i]);
+  }
+  /* Last, so that a field hides a built-in member of its name. */
+  for (size_t i = 0; i < record->count; i++) {
+    lua_pushinteger(L, (lua_Integer)i);
+    lua_setfield(L, -2, record->items[i].name);
+  }
+}
+
+void mt_mover_push_handle(lua_State *L, const mt_mover_class *class, const mt_record *record) {
+  const luaL_Reg metamethods[] = {{"__index", class->index}, {"__newindex", class->newindex}, {0}};
+  mt_handle_push_new(L, (mt_handle){.type = class->type}, sizeof(mt_handle), 0);
+  lua_createtable(L, 0, 3);
+  push_members(L, class, record);
+  luaL_setfuncs(L, metamethods, 1);
+  lua_pushboolean(L, false);
+  lua_setfield(L, -2, "__metatable");
+  lua_setmetatable(L, -2);
+}
+
+const char *mt_mover_suggest(lua_State *L, int index, const char *word) {
+  mt_suggestion suggestion = {.word = word};
+  lua_pushvalue(L, index);
+  for (int i = mt_keys_push(L, lua_gettop(L), 0); i > 0; i--)
+    if (lua_type(L, -i) == LUA_TSTRING)
+      mt_suggestion_offer(&suggestion, lua_tostring(L, -i));
+  return lua_pushstring(L, mt_suggestion_phrase(&suggestion));
+}
+
+const char *mt_mover_key(lua_State *L) {
+  return lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : mt_vm_push_text(L, 2, NULL);
+}
+
+void mt_mover_check_self(lua_State *L, mt_handle_type type, const char *method) {
+  const mt_handle *handle = mt_handle_at(L, 1);
+  if (!handle || handle->type != type)
+    mt_vm_raise(L, "call this with a colon, as %s(...)", method);
+}
