@@ -116,7 +116,7 @@ typedef struct mt_kind {
   double radius, height, size[3];
   double speed, gravity;
   mt_up up; /* the mode's */
-  bool blocks, predict;
+  bool blocks, predict, navigate;
   double mass; /* 0 for one that others don't push */
   double bounce, drag;
   uint64_t layer_bit, misses; /* the bits of the layers that it doesn't hit */

@@ -42,6 +42,9 @@ static void parse_body(mt_parser *parser, const msgpack_object *map, mt_kind *ki
   kind->mass = mt_parser_number(parser, map, "mass", 0, (mt_range){0, 1e9});
   kind->bounce = mt_parser_number(parser, map, "bounce", physics ? 0.5 : 0, (mt_range){0, 1});
   kind->drag = mt_parser_number(parser, map, "drag", physics ? 0 : usual_drag, (mt_range){0, 1e9});
+  kind->navigate = mt_parser_bool(parser, map, "navigate", false);
+  if (kind->navigate && kind->mover != MT_MOVER_SEEK)
+    mt_parser_fail(parser, "navigate needs mover = \"seek\"; steer a walker with lib.steering");
   kind->layer = mt_parser_text(parser, map, "layer", kind->name);
 }
 

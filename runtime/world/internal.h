@@ -38,6 +38,7 @@ struct mt_world {
   const mt_schema *schema;
   mt_limits limits;
   mt_map *map;
+  struct mt_navigation *navigation; /* a cache; NULL until it is needed */
   double time;
   uint32_t last_id;
   mt_lua_mover *lua_mover; /* or NULL */

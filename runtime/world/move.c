@@ -1,4 +1,5 @@
 /* One tick of motion for every entity, and the end of the tick. */
+#include "world/navigation/navigation.h"
 #include "world/slide.h"
 
 /* An arc is swept as straight pieces that stray from it by no more than this, if so many do. */
@@ -76,7 +77,8 @@ static void steer(mt_world *world, mt_entity *entity, double dt) {
   } else {
     const mt_entity *target = mt_world_find(world, entity->target);
     mt_vec goal = entity->has_goal ? mt_vec_bounded(entity->goal) : entity->position;
-    mt_move_seek(&motion, &parameters, target ? target->position : goal);
+    goal = target ? target->position : goal;
+    mt_move_seek(&motion, &parameters, kind->navigate ? mt_vec_add(entity->position, move) : goal);
     if (fabs(motion.velocity.x) + fabs(motion.velocity.y) > 1e-6)
       entity->yaw = mt_atan2(motion.velocity.y, motion.velocity.x);
   }
@@ -176,6 +178,7 @@ const mt_moves *mt_world_move(mt_world *world, double time, double dt) {
   world->moves.hits.count = world->moves.expired.count = world->moves.stalled = 0;
   size_t sweeps = 0;
   forget_paths(world);
+  world->moves.stalled += mt_navigation_steer(world, dt);
   begin_movers(world);
   MT_EACH (entity, &world->entities) {
     if (is_pushed(entity) && (entity->gone || entity->parent))

@@ -1,6 +1,7 @@
 /* The entities' lives: spawning, changing and removing. */
 #include "base/prefetch.h"
 #include "world/internal.h"
+#include "world/navigation/navigation.h"
 
 enum {
   /* Gone entities hold their slots until the tick ends, so slots have a limit of their own. */
@@ -67,6 +68,7 @@ void mt_world_destroy(mt_world *world) {
   mt_array_free(&world->touches.ended);
   mt_array_free(&world->ancestors);
   mt_grid_free(&world->grid);
+  mt_navigation_forget(world);
   mt_map_free(world->map);
   free(world);
 }
@@ -280,6 +282,7 @@ bool mt_world_set_parent(mt_world *world, mt_entity *entity, const mt_entity *pa
 }
 
 void mt_world_set_map(mt_world *world, mt_map *map) {
+  mt_navigation_forget(world);
   mt_map_free(world->map);
   world->map = map;
   if (map) {
