@@ -10,6 +10,9 @@
 #include "base/maths.h"
 #include "format.h"
 
+/* luaconf.h takes Windows to lack C99, and would then compute otherwise. */
+#undef LUA_USE_C89
+
 /* `math` and `^` give the same bits everywhere. */
 #define sin mt_sin
 #define cos mt_cos
@@ -28,6 +31,8 @@
 
 /* And numbers the same text. Lua's own reader of hexadecimal stands in for libc's, which differ. */
 #undef lua_strx2number
+#undef lua_number2strx
+#define lua_number2strx(L, out, capacity, format, value) mt_lua_format(out, capacity, format, value)
 #undef l_sprintf
 #define l_sprintf(out, capacity, format, value) \
   _Generic((value), double : mt_lua_format, default : snprintf)(out, capacity, format, value)

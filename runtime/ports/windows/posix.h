@@ -10,7 +10,10 @@ void *memmem(const void *text, size_t text_size, const void *part, size_t part_s
  * Universal CRT, which is another. */
 typedef const char *locale_t;
 #define newlocale(categories, name, base) (name)
-#define uselocale(locale) (locale)
 #define freelocale(locale) ((void)(locale))
+
+static inline locale_t uselocale(locale_t locale) {
+  return locale;
+}
 
 #endif
