@@ -7,7 +7,6 @@ import pytest
 from harness import ROOT, moontick
 
 FIXTURES = ROOT / "tests" / "fixtures"
-RELEASES = [1]
 
 IN_THE_SAVED_STATE = [
     "room.state.ring.next == room.state.ring",
@@ -21,7 +20,7 @@ IN_THE_SAVED_STATE = [
 ]
 
 
-@pytest.mark.parametrize("release", [*RELEASES, 2])
+@pytest.mark.parametrize("release", [1, 2])
 def test_a_database_s_player_returns_to_their_saved_match(start, modes, tmp_path, release):
     shutil.copy(FIXTURES / f"match-{release}.db", tmp_path / "moontick.db")
     server = start(modes, "--data", tmp_path)
@@ -37,9 +36,25 @@ def test_a_database_s_player_returns_to_their_saved_match(start, modes, tmp_path
     assert server.eval(ann.room, f"room:player({bob.id}).profile.visits") == "3"
 
 
-@pytest.mark.parametrize("release", RELEASES)
-def test_a_recording_replays(release):
+@pytest.mark.parametrize(("release", "ticks"), [(1, 130), (2, 400)])
+def test_a_recording_replays(release, ticks):
     result = moontick("replay", FIXTURES / f"match-{release}.recording", "--json")
     assert result.returncode == 0, result.stderr
     report = json.loads(result.stdout)
-    assert (report["ticks"], report["first_divergence"]) == (130, None)
+    assert (report["ticks"], report["first_divergence"]) == (ticks, None)
+
+
+def test_a_recording_s_keyframe_loads():
+    result = moontick("replay", FIXTURES / "match-2.recording", "--from", 399, "--json")
+    report = json.loads(result.stdout)
+    assert (report["last_tick"], report["first_divergence"]) == (400, None)
+    assert 0 < report["ticks"] < 400
+
+
+def test_a_recording_of_1_0_s_maths_plays_to_its_end_and_says_where_it_differs():
+    """Its one script adds up the bits of many sines, from tick 100 on."""
+    result = moontick("replay", FIXTURES / "sines-1.recording")
+    assert result.returncode == 0, result.stderr
+    assert "200 ticks, up to tick 200" in result.stdout
+    assert "Moontick 1.0 made this recording. It is an older release" in result.stdout
+    assert "matches the recording at tick 60, and differs from tick 120" in result.stdout

@@ -150,12 +150,50 @@ def test_a_replay_needs_no_scripts_and_shows_what_an_edit_changes(dice, tmp_path
     assert f"{first} -> {2 * first}" in moontick("replay", recording, "--scripts", copy).stdout
 
 
+def test_a_replay_can_begin_at_a_keyframe(dice, tmp_path):
+    recording = tmp_path / "match.mtrec"
+    match = report("sim", dice, "--ticks", 180, "--reload-every", 70, "--record", recording)
+    for tick, played in (0, 180), (45, 180), (110, 80), (9999, 30):
+        rest = report("replay", recording, "--from", tick)
+        assert rest["ticks"] == pytest.approx(played, abs=3)
+        assert (rest["hash"], rest["first_divergence"]) == (match["hash"], None)
+
+    copy = write(tmp_path / "copy" / "init.lua", DICE.replace("random(6)", "random(9, 9)")).parent
+    edited = report("replay", recording, "--from", 110, "--scripts", copy)
+    assert edited["first_divergence"] == 181 - edited["ticks"]
+
+
+def chunks_of(recording):
+    """The signature, then RELEASE, BUNDLE and the rest. See runtime/room/chunk.h."""
+    rest = recording.read_bytes()
+    size = rest.index(b"\n") + 2
+    while rest:
+        yield rest[:size]
+        rest = rest[size:]
+        size = 13 + int.from_bytes(rest[1:5], "little")
+
+
+def test_a_replay_that_differs_picks_up_from_the_next_keyframe(dice, tmp_path):
+    recording, other = tmp_path / "match.mtrec", tmp_path / "other.mtrec"
+    match = report("sim", dice, "--ticks", 180, "--record", recording)
+    slip = "if room.tick == 70 then player.score = 0 elseif room.tick >="
+    write(dice / "init.lua", DICE.replace("if room.tick >=", slip))
+    report("sim", dice, "--ticks", 1, "--record", other)
+    chunks = list(chunks_of(recording))
+    chunks[2] = list(chunks_of(other))[2]  # scripts that compute one tick otherwise
+
+    replayed = report("replay", write(recording, b"".join(chunks)), status=1)
+    assert 70 < replayed["first_divergence"] <= 102
+    assert (replayed["recoveries"], replayed["other_release"]) == (1, None)
+    assert replayed["hash"] == match["hash"]
+
+
 def test_a_cut_recording_plays_and_a_damaged_or_foreign_one_is_refused(dice, tmp_path):
     recording = tmp_path / "match.mtrec"
     report("sim", dice, "--ticks", 600, "--record", recording)
     whole = recording.read_bytes()
 
-    write(recording, whole[:-300])
+    write(recording, whole[: len(whole) // 2])
     cut = report("replay", recording)
     assert cut["cut_off"] and 0 < cut["ticks"] < 600 and cut["first_divergence"] is None
     assert "cut off" in moontick("replay", recording).stderr
