@@ -46,7 +46,12 @@ man --warnings --local-file "moved élsewhere/share/man/man1/moontick.1.gz" 2>wa
 grep -q -e --http-port page || fail "The man page lacks the options."
 [[ ! -s warnings ]] || fail "The man page has mistakes: $(cat warnings)"
 
-for library in liblua5.4 libenet libuv libwebsockets-evlib-uv libsodium libsqlite3 libhiredis; do
+for file in 'lib*/libmoontick-core.so' share/moontick/moontick-core.wasm; do
+  compgen -G "moved élsewhere/$file" >/dev/null || fail "$file isn't installed."
+done
+grep -q PUC-Rio "moved élsewhere/share/doc/moontick/copyright.lua.txt" || fail "Lua's licence is missing."
+
+for library in libenet libuv libwebsockets-evlib-uv libsodium libsqlite3 libhiredis; do
   [[ $(dpkg-deb --field moontick.deb Depends) == *$library* ]] ||
     fail "The package doesn't depend on $library."
 done

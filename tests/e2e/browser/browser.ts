@@ -8,15 +8,14 @@ import { PATIENCE, type Server } from "./server.js";
 
 export const VIEWPORT = { width: 800, height: 500 };
 
-function findChromium(): string {
+/** The program that an environment variable names, or else the first of `names` on the PATH. */
+export function findBrowser(variable: string, ...names: string[]): string {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const candidates = ["chromium", "chromium-browser"].flatMap((name) =>
-    folders.map((folder) => join(folder, name)),
-  );
+  const candidates = names.flatMap((name) => folders.map((folder) => join(folder, name)));
   return (
-    process.env.CHROMIUM ??
+    process.env[variable] ??
     candidates.find(existsSync) ??
-    assert.fail("install Chromium, or set CHROMIUM to its path")
+    assert.fail(`install ${names.join(" or ")}, or set ${variable} to its path`)
   );
 }
 
@@ -29,7 +28,7 @@ export class Chromium {
   static async launch(...flags: string[]): Promise<Chromium> {
     return new Chromium(
       await chromium.launch({
-        executablePath: findChromium(),
+        executablePath: findBrowser("CHROMIUM", "chromium", "chromium-browser"),
         args: ["--disable-gpu", "--disable-quic", ...flags],
       }),
     );
