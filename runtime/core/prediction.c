@@ -101,7 +101,8 @@ static bool was_overruled(const mt_prediction *prediction, const mt_mirror_entit
   if (!shown || shown->input.seq < prediction->trusted_seq)
     return false;
   const double *reported = shown->input.position;
-  return hypot(reported[0] - avatar->position[0], reported[1] - avatar->position[1]) > ROUNDING;
+  double x = reported[0] - avatar->position[0], y = reported[1] - avatar->position[1];
+  return sqrt(x * x + y * y) > ROUNDING;
 }
 
 static void replay(mt_prediction *prediction, mt_motion start) {
