@@ -169,11 +169,11 @@ const mt_track *mt_tracks_find(const mt_tracks *tracks, uint32_t id) {
   return at < tracks->in_view.count && all[in_view[at]].id == id ? &all[in_view[at]] : NULL;
 }
 
-static mt_waypoint beyond(mt_waypoint from, double seconds) {
+static mt_waypoint beyond(mt_waypoint from, double seconds, int up) {
   seconds = from.anchored ? seconds : mt_min(seconds, MT_GUESS_SECONDS);
   from.position = mt_vec_along(from.position, from.velocity, seconds);
-  from.position.z -= 0.5 * from.gravity * seconds * seconds;
-  from.velocity.z -= from.gravity * seconds;
+  from.position.at[up] -= 0.5 * from.gravity * seconds * seconds;
+  from.velocity.at[up] -= from.gravity * seconds;
   return from;
 }
 
@@ -185,14 +185,16 @@ mt_waypoint mt_track_at(const mt_track *track, double view_tick, double tick_rat
     return *before;
   double since = (view_tick - before->tick) / tick_rate;
   if (before == last)
-    return beyond(*before, since);
+    return beyond(*before, since, mt_up_axis(track->kind->up));
 
   const mt_waypoint *after = before + 1;
   double until = (after->tick - view_tick) / tick_rate, fraction = since / (since + until);
   mt_waypoint now = *before;
   now.position = mt_vec_between(before->position, after->position, fraction);
-  now.position.z += 0.5 * before->gravity * since * until; /* an arc's height above its chord */
-  now.velocity = before->anchored ? beyond(*before, since).velocity : after->velocity;
+  /* An arc's height above its chord. */
+  now.position.at[mt_up_axis(track->kind->up)] += 0.5 * before->gravity * since * until;
+  now.velocity = before->anchored ? beyond(*before, since, mt_up_axis(track->kind->up)).velocity
+                                  : after->velocity;
   now.radius += (after->radius - before->radius) * fraction;
   for (int axis = 0; axis < 3; axis++) {
     double turn = remainder(after->angles.at[axis] - before->angles.at[axis], 2 * M_PI);

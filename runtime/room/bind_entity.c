@@ -1,4 +1,5 @@
 /* An entity, as scripts see it. */
+#include "room/advice.h"
 #include "room/argument.h"
 #include "room/bind_task.h"
 #include "room/class.h"
@@ -23,15 +24,32 @@ enum {
   OWNER,
   PARENT,
   TARGET,
+  GRAVITY,
+  IGNORE,
   STATE
 };
 
-static const char *const properties[] = {
-    "x",      "y",  "z",    "vx",    "vy",    "vz",     "yaw",    "pitch", "roll", "speed",
-    "radius", "id", "kind", "valid", "owner", "parent", "target", "state", NULL};
+static const char *const properties[] = {"x",      "y",     "z",     "vx",     "vy",     "vz",
+                                         "yaw",    "pitch", "roll",  "speed",  "radius", "id",
+                                         "kind",   "valid", "owner", "parent", "target", "gravity",
+                                         "ignore", "state", NULL};
 
 static double *angle_of(mt_entity *entity, int property) {
   return property == YAW ? &entity->yaw : property == PITCH ? &entity->pitch : &entity->roll;
+}
+
+/* One entity, a list of several, or nil. */
+static void push_ignored(lua_State *L, const mt_entity *entity) {
+  int count = 0;
+  lua_newtable(L);
+  for (size_t i = 0; i < MT_MOST_IGNORED; i++) {
+    if (mt_world_find(mt_room_of(L)->world, entity->ignored[i])) {
+      mt_subject_push_live(L, MT_HANDLE_ENTITY, entity->ignored[i]);
+      lua_rawseti(L, -2, ++count);
+    }
+  }
+  if (count < 2)
+    lua_rawgeti(L, -1, 1);
 }
 
 static void get(lua_State *L, const mt_subject *subject, int property) {
@@ -57,6 +75,12 @@ static void get(lua_State *L, const mt_subject *subject, int property) {
     break;
   case RADIUS:
     lua_pushnumber(L, entity->radius);
+    break;
+  case GRAVITY:
+    lua_pushnumber(L, entity->gravity);
+    break;
+  case IGNORE:
+    push_ignored(L, entity);
     break;
   case ID:
     lua_pushinteger(L, entity->id);
@@ -109,6 +133,27 @@ static void set_size(lua_State *L, mt_entity *entity, int property) {
                                                                  follows ? NULL : &size);
 }
 
+static void set_gravity(lua_State *L, mt_entity *entity) {
+  bool follows = lua_isnil(L, -1);
+  double gravity = follows ? 0 : mt_argument_number(L, -1, "gravity");
+  mt_world_set_gravity(mt_room_of(L)->world, entity, follows ? NULL : &gravity);
+}
+
+static void set_ignored(lua_State *L, mt_entity *entity) {
+  const mt_ids *ids = &mt_room_of(L)->ids;
+  mt_argument_ids(L, lua_gettop(L), MT_HANDLE_ENTITY, "entity.ignore");
+  uint32_t ignored[MT_MOST_IGNORED] = {0};
+  size_t count = 0;
+  MT_EACH (id, ids) {
+    if (*id && count == MT_MOST_IGNORED)
+      mt_vm_raise(L, "entity.ignore takes %d entities at most; for more, use `layer` and `hits`",
+                  MT_MOST_IGNORED);
+    if (*id)
+      ignored[count++] = *id;
+  }
+  memcpy(entity->ignored, ignored, sizeof ignored);
+}
+
 static bool set(lua_State *L, const mt_subject *subject, int property) {
   mt_world *world = mt_room_of(L)->world;
   mt_entity *entity = subject->entity;
@@ -118,12 +163,14 @@ static bool set(lua_State *L, const mt_subject *subject, int property) {
   case Y:
   case Z:
     vector.at[property - X] = mt_argument_number(L, -1, properties[property]);
+    mt_advise_on_position(L, entity, vector);
     mt_world_place(world, entity, vector);
     return true;
   case VX:
   case VY:
   case VZ:
     vector.at[property - VX] = mt_argument_number(L, -1, properties[property]);
+    mt_advise_on_velocity(L, entity, property - VX, vector.at[property - VX]);
     mt_world_set_velocity(world, entity, vector);
     return true;
   case YAW:
@@ -134,6 +181,12 @@ static bool set(lua_State *L, const mt_subject *subject, int property) {
   case SPEED:
   case RADIUS:
     set_size(L, entity, property);
+    return true;
+  case GRAVITY:
+    set_gravity(L, entity);
+    return true;
+  case IGNORE:
+    set_ignored(L, entity);
     return true;
   case OWNER:
     set_owner(L, entity);
@@ -168,7 +221,26 @@ static int teleport(lua_State *L) {
   return 0;
 }
 
+/* An axis that is left out is 0, as in { z = 5 }. */
+static int push(lua_State *L) {
+  static const char *const axes[] = {"x", "y", "z"};
+  mt_argument_self(L, MT_HANDLE_ENTITY);
+  mt_room *room = mt_room_acting(L, "entity:push");
+  mt_vec velocity = {0};
+  bool given = false;
+  for (int axis = 0; axis < 3 && lua_istable(L, 2); axis++) {
+    if (lua_getfield(L, 2, axes[axis]) != LUA_TNIL) {
+      velocity.at[axis] = mt_argument_number(L, -1, "each part of a push");
+      given = true;
+    }
+  }
+  if (!given)
+    mt_vm_raise(L, "entity:push takes a velocity, like { x = 10, y = 0 }");
+  mt_world_push(room->world, mt_argument_entity(L, 1, "entity:push"), velocity);
+  return 0;
+}
+
 static const luaL_Reg methods[] = {
-    {"destroy", destroy}, {"teleport", teleport}, {"run", mt_task_run}, {0}};
+    {"destroy", destroy}, {"push", push}, {"teleport", teleport}, {"run", mt_task_run}, {0}};
 
 const mt_class mt_entity_class = {properties, get, set, methods};

@@ -1,6 +1,7 @@
 #include "room/class.h"
 
 #include "base/text.h"
+#include "room/advice.h"
 #include "room/field.h"
 
 static _Noreturn void refuse_unknown(lua_State *L, const mt_class *class, const mt_subject *subject,
@@ -32,6 +33,8 @@ void mt_class_assign(lua_State *L, const mt_class *class) {
   lua_settop(L, value);
   if (type == LUA_TNIL)
     refuse_unknown(L, class, &subject, key);
+  if (type == LUA_TNUMBER && member >= 0 && subject.entity)
+    mt_advise_on_field(L, subject.entity, &subject.record->items[member]);
   if (type == LUA_TNUMBER && member >= 0)
     mt_field_assign(L, &subject, (uint32_t)member);
   else if (type == LUA_TFUNCTION || !class->set(L, &subject, -1 - member))

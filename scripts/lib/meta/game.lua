@@ -68,9 +68,16 @@
 ---@field height? number of a capsule
 ---@field size? Point|number of a box
 ---@field body? "solid"|"trigger"|"none"
----@field mover? "walk"|"fly"|"seek"|"ballistic"|"client"|"none"
+---@field mover? "walk"|"fly"|"seek"|"ballistic"|"physics"|"client"|"none"
 ---@field speed? number
 ---@field gravity? number
+---@field blocks? boolean movers slide along it, and it carries those who stand on it
+---@field mass? number bodies with a mass push each other apart
+---@field bounce? number from 0 to 1
+---@field drag? number how quickly a push fades, or a `physics` body slows
+---@field layer? string the kind's name by default
+---@field hits? string|string[] the layers that it meets, and "map"; all by default
+---@field predict? boolean clients run it forward with their own avatar
 ---@field lifetime? number seconds
 ---@field fields? Fields
 ---@field visible? Visibility
@@ -80,6 +87,16 @@
 ---@class Box
 ---@field min Point
 ---@field max Point
+
+---@class BoxWall: Box
+---@field one_way? boolean it stops only what comes from above
+
+---@class PolygonWall
+---@field points Point[] in order round its edge
+---@field bottom? number
+---@field top? number
+---@field one_way? boolean it stops only what comes from above
+---@field name? string for errors
 
 ---@class Heights
 ---@field origin Point of the first value
@@ -91,7 +108,7 @@
 ---@class MapOptions
 ---@field name? string for room:set_map
 ---@field bounds? Box
----@field walls? Box[]
+---@field walls? (Box|BoxWall|PolygonWall)[]
 ---@field heights? Heights
 ---@field look? table see docs/hints.md
 

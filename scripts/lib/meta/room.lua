@@ -26,6 +26,8 @@
 ---@field roll number
 ---@field speed number assign nil to follow the kind's again
 ---@field radius number likewise
+---@field gravity number likewise
+---@field ignore? Entity|Entity[] up to 4 that it never meets
 ---@field state table the script's own; kept across reloads, and never sent
 ---@field [string] any its kind's declared fields
 local Entity = {}
@@ -36,6 +38,10 @@ function Entity:destroy() end
 --- Moves it with a jump that clients don't smooth over.
 ---@param point Point
 function Entity:teleport(point) end
+
+--- A knock-back that any mover obeys and walls stop.
+---@param velocity { x?: number, y?: number, z?: number }
+function Entity:push(velocity) end
 
 --- As `room:run`. The task ends when the entity is destroyed.
 ---@param task string
@@ -121,6 +127,7 @@ function Player:received(packet) end
 ---@field kind? string|string[]
 ---@field ignore? Entity|Entity[]
 ---@field filter? fun(entity: Entity): any
+---@field layer? string|string[]
 ---@field entities? boolean false tests only the map
 ---@field as_seen_by? Player tests entities where that player saw them
 
@@ -128,6 +135,7 @@ function Player:received(packet) end
 ---@field center? Point
 ---@field radius? number
 ---@field box? Box|Point two corners, or a size around `center`
+---@field layer? string|string[]
 ---@field kind? string|string[]
 ---@field ignore? Entity|Entity[]
 ---@field filter? fun(entity: Entity): any
