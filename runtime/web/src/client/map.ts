@@ -5,6 +5,14 @@ import { clamp, mix, type Point } from "./geometry.js";
 interface BoxDescription {
   min: number[];
   max: number[];
+  one_way?: boolean;
+}
+
+interface PolygonDescription {
+  points: number[][];
+  bottom?: number;
+  top?: number;
+  one_way?: boolean;
 }
 
 /** The ground's height at each point of a grid, row by row. */
@@ -20,6 +28,7 @@ export interface MapDescription {
   name?: string;
   bounds?: BoxDescription;
   walls?: BoxDescription[];
+  polygons?: PolygonDescription[];
   heights?: Heights;
   look?: unknown;
 }
@@ -37,10 +46,42 @@ function boxOf({ min, max }: BoxDescription): Box {
   };
 }
 
+/** A wall of either sort, with the box around it. */
+export interface Outline extends Box {
+  /** Counter-clockwise. */
+  points: readonly { x: number; y: number }[];
+  /** It stops only what comes from above, and never sight. */
+  oneWay: boolean;
+}
+
+function outlineOfBox(wall: BoxDescription): Outline {
+  const { min, max } = boxOf(wall);
+  const points = [min, { x: max.x, y: min.y }, max, { x: min.x, y: max.y }];
+  return { min, max, points, oneWay: wall.one_way ?? false };
+}
+
+function outlineOfPolygon(polygon: PolygonDescription): Outline {
+  const points = polygon.points.map(([x = 0, y = 0]) => ({ x, y }));
+  const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
+  const area = points.reduce((sum, point, index) => {
+    const before = points.at(index - 1) ?? point;
+    return sum + before.x * point.y - point.x * before.y;
+  }, 0);
+  return {
+    min: { x: Math.min(...xs), y: Math.min(...ys), z: polygon.bottom ?? -Infinity },
+    max: { x: Math.max(...xs), y: Math.max(...ys), z: polygon.top ?? Infinity },
+    points: area < 0 ? points.reverse() : points,
+    oneWay: polygon.one_way ?? false,
+  };
+}
+
 export class GameMap {
   readonly name: string;
   readonly bounds: Box | undefined;
+  /** The boxes alone. */
   readonly walls: readonly Box[];
+  /** Boxes and polygons. */
+  readonly outlines: readonly Outline[];
   readonly heights: Heights | undefined;
   readonly look: unknown;
 
@@ -49,6 +90,10 @@ export class GameMap {
     this.name = description.name ?? "";
     this.bounds = description.bounds && boxOf(description.bounds);
     this.walls = (description.walls ?? []).map(boxOf);
+    this.outlines = [
+      ...(description.walls ?? []).map(outlineOfBox),
+      ...(description.polygons ?? []).map(outlineOfPolygon),
+    ];
     this.heights = description.heights;
     this.look = description.look;
   }

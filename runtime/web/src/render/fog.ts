@@ -2,13 +2,13 @@
 // is there.
 
 import { TURN, type Point } from "../client/geometry.js";
-import type { Box } from "../client/map.js";
+import type { Outline } from "../client/map.js";
 import { named } from "../client/schema.js";
 import { isTable, word } from "../hints/looks.js";
 import type { Scope } from "../hints/scope.js";
 import type { Camera, Pen } from "./camera.js";
 import { sheet } from "./paint.js";
-import { outline, rectangleOf } from "./terrain.js";
+import { traceWall } from "./terrain.js";
 
 /** Fog is drawn small and stretched, which is cheaper and softens its edges. */
 const DENSITY = 0.5;
@@ -18,22 +18,36 @@ const RIM_RAYS = 48;
 /** Rays pass a corner on both sides, by this angle. */
 const GRAZE = 1e-4;
 
-function rayLength(eye: Point, dx: number, dy: number, walls: Box[], range: number): number {
+/** A side of a wall that faces the eye, with the eye at the origin. */
+interface Side {
+  x1: number;
+  y1: number;
+  x2: number;
+  y2: number;
+}
+
+function sidesFacing(eye: Point, { points }: Outline): Side[] {
+  return points.flatMap((to, index) => {
+    const from = points.at(index - 1) ?? to;
+    const side = { x1: from.x - eye.x, y1: from.y - eye.y, x2: to.x - eye.x, y2: to.y - eye.y };
+    return side.x1 * side.y2 < side.y1 * side.x2 ? side : [];
+  });
+}
+
+function rayLength(dx: number, dy: number, sides: Side[], range: number): number {
   let nearest = range;
-  for (const { min, max } of walls) {
-    const [x1, x2] = [(min.x - eye.x) / dx, (max.x - eye.x) / dx];
-    const [y1, y2] = [(min.y - eye.y) / dy, (max.y - eye.y) / dy];
-    const enters = Math.max(Math.min(x1, x2), Math.min(y1, y2));
-    const leaves = Math.min(Math.max(x1, x2), Math.max(y1, y2));
-    if (enters > 0 && enters <= leaves && enters < nearest) nearest = enters;
+  for (const { x1, y1, x2, y2 } of sides) {
+    const [left, right] = [dx * y1 - dy * x1, dy * x2 - dx * y2];
+    if (left >= 0 && right >= 0) nearest = Math.min(nearest, (y1 * x2 - x1 * y2) / (left + right));
   }
   return nearest;
 }
 
 /** Adds to the path all that an eye sees. */
-function traceSight(pen: Pen, eye: Point, walls: readonly Box[], range: number): void {
+function traceSight(pen: Pen, eye: Point, walls: readonly Outline[], range: number): void {
   const near = walls.filter(
-    ({ min, max }) =>
+    ({ min, max, oneWay }) =>
+      !oneWay &&
       min.z <= eye.z &&
       eye.z <= max.z &&
       Math.abs(eye.x - (min.x + max.x) / 2) < range + (max.x - min.x) / 2 &&
@@ -43,17 +57,14 @@ function traceSight(pen: Pen, eye: Point, walls: readonly Box[], range: number):
     { length: RIM_RAYS },
     (_, index) => ((index + 0.5) / RIM_RAYS - 0.5) * TURN,
   );
-  for (const { min, max } of near) {
-    for (const x of [min.x, max.x]) {
-      for (const y of [min.y, max.y]) {
-        const angle = Math.atan2(y - eye.y, x - eye.x);
-        angles.push(angle - GRAZE, angle + GRAZE);
-      }
-    }
+  const sides = near.flatMap((wall) => sidesFacing(eye, wall));
+  for (const { x1, y1, x2, y2 } of sides) {
+    for (const angle of [Math.atan2(y1, x1), Math.atan2(y2, x2)])
+      angles.push(angle - GRAZE, angle + GRAZE);
   }
   for (const angle of Float64Array.from(angles).sort()) {
     const [dx, dy] = [Math.cos(angle), Math.sin(angle)];
-    const length = rayLength(eye, dx, dy, near, range);
+    const length = rayLength(dx, dy, sides, range);
     pen.lineTo(eye.x + dx * length, eye.y + dy * length);
   }
 }
@@ -87,11 +98,11 @@ export class Fog {
       light.addColorStop(1, "#0000");
       overlay.fillStyle = light;
       overlay.beginPath();
-      traceSight(overlay, eye, rule.sight ? map.walls : [], range);
+      traceSight(overlay, eye, rule.sight ? map.outlines : [], range);
       overlay.fill();
       // Sight ends at a wall's face, but the wall should be seen.
       overlay.beginPath();
-      for (const wall of rule.sight ? map.walls : []) outline(overlay, rectangleOf(wall));
+      for (const wall of rule.sight ? map.outlines : []) traceWall(overlay, wall);
       overlay.globalAlpha = WALL_LIGHT;
       overlay.fill();
       overlay.globalAlpha = 1;

@@ -5,7 +5,7 @@ import type { Rectangle } from "./camera.js";
 import type { Frame } from "./figures.js";
 import { circle } from "./paint.js";
 import type { Sprite } from "./sprite.js";
-import { outline, rectangleOf, type Terrain } from "./terrain.js";
+import { outline, traceWall, type Terrain } from "./terrain.js";
 
 const LARGEST_PIXELS = 176;
 const MARGIN = 16;
@@ -73,7 +73,7 @@ export function drawMinimap(frame: Frame, terrain: Terrain, sprites: Sprite[]): 
     pen.drawImage(relief.picture, left, bottom, right - left, top - bottom);
   }
   pen.beginPath();
-  for (const wall of terrain.map.walls) outline(pen, rectangleOf(wall));
+  for (const wall of terrain.map.outlines) traceWall(pen, wall);
   pen.fillStyle = terrain.wall;
   pen.fill();
   pen.lineWidth = 1 / scale;

@@ -1,6 +1,6 @@
 // A map as it looks: floor or stars, hills, bounds and walls.
 
-import type { Box, GameMap } from "../client/map.js";
+import type { Box, GameMap, Outline } from "../client/map.js";
 import { finite, table, word, type MapLook } from "../hints/looks.js";
 import type { Camera, Pen, Rectangle } from "./camera.js";
 import { glow, noise } from "./paint.js";
@@ -14,6 +14,7 @@ const STAR_LAYERS = [
 const NEBULA = { depth: 0.06, cell: 700, colors: ["#3a2a86", "#14507a", "#6a2462"] };
 const SMALLEST_GRID_PIXELS = 14;
 const WALL_SHADOW_PIXELS = 6;
+const ONE_WAY_OPACITY = 0.6;
 
 export function rectangleOf({ min, max }: Box): Rectangle {
   return { left: min.x, right: max.x, bottom: min.y, top: max.y };
@@ -21,6 +22,14 @@ export function rectangleOf({ min, max }: Box): Rectangle {
 
 export function outline(pen: Pen, { left, right, bottom, top }: Rectangle): void {
   pen.rect(left, bottom, right - left, top - bottom);
+}
+
+export function traceWall(pen: Pen, { points }: Outline, shift = 0): void {
+  points.forEach(({ x, y }, index) => {
+    if (index === 0) pen.moveTo(x + shift, y - shift);
+    else pen.lineTo(x + shift, y - shift);
+  });
+  pen.closePath();
 }
 
 /** Visits the cells of a backdrop that slides by at `depth` of the world's pace. */
@@ -78,27 +87,32 @@ export class Terrain {
     camera.inWorld(pen);
     if (this.map.bounds) this.drawBounds(pen, camera, rectangleOf(this.map.bounds));
     const { left, right, bottom, top } = camera.view;
-    const walls = this.map.walls.filter(
+    const walls = this.map.outlines.filter(
       ({ min, max }) => max.x > left && min.x < right && max.y > bottom && min.y < top,
     );
-    const fill = (color: string, inset: number, shift: number) => {
+    const trace = (oneWay: boolean, shift = 0) => {
       pen.beginPath();
-      for (const { min, max } of walls) {
-        pen.rect(
-          min.x + inset + shift,
-          min.y + inset - shift,
-          max.x - min.x - 2 * inset,
-          max.y - min.y - 2 * inset,
-        );
-      }
-      pen.fillStyle = color;
+      for (const wall of walls) if (wall.oneWay === oneWay) traceWall(pen, wall, shift);
+    };
+    const paint = () => {
+      // The fill covers the rim's inner half, so walls that meet become one shape.
+      for (pen.strokeStyle of [this.wall, "#ffffff48"]) pen.stroke();
+      pen.fillStyle = this.wall;
       pen.fill();
     };
-    fill("#00000050", 0, WALL_SHADOW_PIXELS / camera.scale);
-    // The rim lies outside each wall, so walls that meet become one shape.
-    fill(this.wall, -1.5 / camera.scale, 0);
-    fill("#ffffff48", -1.5 / camera.scale, 0);
-    fill(this.wall, 0, 0);
+    pen.save();
+    pen.lineWidth = 3 / camera.scale;
+    pen.lineJoin = "round";
+    trace(false, WALL_SHADOW_PIXELS / camera.scale);
+    pen.fillStyle = "#00000050";
+    pen.fill();
+    trace(true);
+    pen.globalAlpha = ONE_WAY_OPACITY;
+    paint();
+    pen.globalAlpha = 1;
+    trace(false);
+    paint();
+    pen.restore();
   }
 
   private drawBounds(pen: Pen, camera: Camera, bounds: Rectangle): void {
