@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <wasi/api.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): these are the names that libc calls */
+/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*): these are the names that libc calls */
 
 /* Its snprintf and strtod can complain on standard error, about long doubles, which we lack. */
 int32_t __imported_wasi_snapshot_preview1_fd_write(int32_t file, int32_t parts, int32_t count,
@@ -23,7 +23,7 @@ int32_t __imported_wasi_snapshot_preview1_fd_close(int32_t file) {
   return __WASI_ERRNO_BADF;
 }
 
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(*-reserved-identifier,cert-dcl*) */
 
 /* Its own would read the environment. There is only the plain locale here. */
 locale_t newlocale(int categories, const char *name, locale_t base) {
