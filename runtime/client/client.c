@@ -117,7 +117,8 @@ static bool checked(mt_client *client, bool succeeded) {
 }
 
 bool mt_client_send_packed(mt_client *client, const char *name, const void *fields, size_t size) {
-  if (client->link != MT_LINK_UP)
+  bool waits = client->state == MT_CLIENT_RESUMING && mt_resume_keeps(client->core, name);
+  if (client->link != MT_LINK_UP && !waits)
     return client->state != MT_CLIENT_CLOSED &&
            mt_fail(&client->error, "\"%s\" was not sent: the client is not connected yet", name);
   mt_buffer *out = mt_client_begin(client);

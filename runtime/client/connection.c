@@ -52,9 +52,10 @@ void mt_client_opened(mt_client *client, double now) {
   client->link = MT_LINK_GREETING;
   mt_buffer_free(&client->parts);
   mt_buffer *out = mt_client_begin(client);
-  mt_message_begin(out, "hello", 7);
+  mt_message_begin(out, "hello", 8);
   mt_pack_key_bool(out, "redial", client->state == MT_CLIENT_RESUMING);
   mt_pack_key_bool(out, "parts", true);
+  mt_pack_key_bool(out, "resume", true);
   mt_pack_key_int(out, "version", MT_PROTOCOL_VERSION);
   mt_pack_key_text(out, "snapshots", "delta");
   mt_pack_key_text(out, "name", *client->name ? client->name : NULL);

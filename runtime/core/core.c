@@ -40,6 +40,7 @@ void mt_core_destroy(mt_core *core) {
   mt_core_free_inputs(core);
   mt_array_free(&core->prediction.steps);
   mt_buffer_free(&core->own_fields);
+  mt_buffer_free(&core->resume.sent.packets);
   mt_buffer_free(&core->outputs);
   mt_buffer_free(&core->result);
   mt_buffer_free(&core->frame);
@@ -57,6 +58,7 @@ int mt_core_update(mt_core *core, double now, double round_trip) {
   core->round_trip = round_trip;
   if (!core->schema)
     return true;
+  mt_resume_update(core);
   /* Inputs go first: they answer the frame that was drawn last, so they carry its view tick. */
   bool made = mt_core_make_inputs(core, elapsed);
   mt_timeline_advance(&core->timeline, now, elapsed);

@@ -1,10 +1,12 @@
 /* The core's insides. Calls go down this list: receive.c acts on messages, core.c starts and
  * updates, frame.c lays out frames, inputs.c makes inputs, packets.c sends them with the mode's
- * packets, view.c says where things are drawn, and output.c queues what comes out. */
+ * packets, resume.c counts those, view.c says where things are drawn, and output.c queues what
+ * comes out. */
 #ifndef MT_CORE_CORE_H
 #define MT_CORE_CORE_H
 
 #include "core/prediction.h"
+#include "core/resume.h"
 #include "core/timeline.h"
 #include "core/tracks.h"
 #include "moontick_core.h"
@@ -75,6 +77,7 @@ struct mt_core {
   uint64_t own_revision; /* of those */
   mt_inputs_out inputs;
   mt_packets_out packets;
+  mt_resume resume;
 
   mt_buffer outputs; /* a batch, of which the first `taken` bytes have been taken */
   size_t taken;

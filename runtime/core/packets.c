@@ -23,10 +23,28 @@ int mt_core_send(mt_core *core, const void *message, size_t size) {
     return mt_core_kept_outputs(core);
   }
   mt_buffer *waiting = &core->packets.waiting;
-  if (waiting->size > MOST_WAITING_BYTES)
+  mt_ledger *kept = &core->resume.sent;
+  if (waiting->size > MOST_WAITING_BYTES || mt_ledger_size(kept) > MOST_WAITING_BYTES)
     return mt_fail(&core->error, "too many packets are waiting; poll or update the client");
   core->inputs.acted = true;
-  return mt_batch_add(waiting, packet->reliable, 0, bytes) || mt_fail_memory(&core->error);
+  size_t before = waiting->size;
+  if (mt_batch_add(waiting, packet->reliable, 0, bytes) &&
+      (!mt_resume_numbers(core, packet->reliable) ||
+       mt_ledger_add(kept, packet->reliable ? bytes : (mt_bytes){0})))
+    return true;
+  waiting->size = before;
+  return mt_fail_memory(&core->error);
+}
+
+static void transmit_convoy(mt_core *core, mt_bytes input, const mt_convoy_packet *packets,
+                            size_t count, bool reliable) {
+  mt_buffer_clear(&core->scratch);
+  mt_convoy_pack(&(mt_convoy_head){core->packets.joined, reliable, input}, packets, count,
+                 &core->scratch);
+  if (core->scratch.failed)
+    core->lost_output = true;
+  else
+    mt_core_transmit(core, reliable, mt_buffer_bytes(&core->scratch));
 }
 
 static void send_convoy(mt_core *core, mt_bytes input, size_t first, bool reliable) {
@@ -38,13 +56,7 @@ static void send_convoy(mt_core *core, mt_bytes input, size_t first, bool reliab
     copies[i] = (mt_convoy_packet){recent->number, recent->after,
                                    mt_bytes_of(recent->message, recent->size)};
   }
-  mt_buffer_clear(&core->scratch);
-  mt_convoy_pack(&(mt_convoy_head){packets->joined, reliable, input}, copies, count,
-                 &core->scratch);
-  if (core->scratch.failed)
-    core->lost_output = true;
-  else
-    mt_core_transmit(core, reliable, mt_buffer_bytes(&core->scratch));
+  transmit_convoy(core, input, copies, count, reliable);
 }
 
 static void forget_oldest(mt_packets_out *packets) {
@@ -71,10 +83,17 @@ void mt_core_send_packets(mt_core *core, mt_bytes input) {
   bool input_sent = false;
   mt_reader reader = mt_reader_of(mt_buffer_bytes(&packets->waiting));
   for (mt_item item; mt_batch_next(&reader, &item); input_sent = true) {
-    bool reliable = item.kind;
+    bool reliable = item.kind, numbered = mt_resume_numbers(core, reliable);
+    core->resume.transmitted += numbered;
     if (reliable && !core->ordered && item.data.size <= MT_REPEATED_PACKET_BYTES) {
       remember(packets, core->inputs.last.input.seq, item.data);
       send_convoy(core, input, packets->recent_count - 1, true);
+      continue;
+    }
+    /* Too large to repeat, but the server counts only those that come in convoys. */
+    if (numbered && !core->ordered) {
+      mt_convoy_packet large = {packets->next_number++, core->inputs.last.input.seq, item.data};
+      transmit_convoy(core, input, &large, 1, true);
       continue;
     }
     /* The input goes on the reliable channel too, so that the packet can't overtake it. */

@@ -49,7 +49,14 @@ static mt_core_news on_joined(mt_core *core, const arrival *message) {
   core->packets.joined = (uint16_t)mt_map_int(message->fields, "epoch", 0);
   core->timeline.rewind =
       mt_map_number(message->fields, "rewind", mt_limits_defaults().rewind_ms / 1000.0);
+  if (!mt_resume_join(core, mt_map_get(message->fields, "resume")))
+    return MT_CORE_DAMAGED;
   return take_schema(core, message);
+}
+
+static mt_core_news on_acked(mt_core *core, const arrival *message) {
+  mt_resume_confirm(core, message->fields);
+  return MT_CORE_SPENT;
 }
 
 static mt_core_news on_reloaded(mt_core *core, const arrival *message) {
@@ -112,10 +119,8 @@ static const struct {
   const char *name;
   mt_core_news (*act)(mt_core *, const arrival *);
 } BUILT_IN[] = {
-    {"joined", on_joined},
-    {"reloaded", on_reloaded},
-    {"mt.map", on_map},
-    {"mt.emit", on_emit},
+    {"joined", on_joined},  {"reloaded", on_reloaded}, {"mt.map", on_map},
+    {"mt.acked", on_acked}, {"mt.emit", on_emit},
 };
 
 mt_core_news mt_core_receive(mt_core *core, double now, const void *message, size_t size) {
@@ -134,5 +139,5 @@ mt_core_news mt_core_receive(mt_core *core, double now, const void *message, siz
     mt_unpacker_free(&unpacker);
     return news;
   }
-  return MT_CORE_MESSAGE;
+  return mt_resume_is_new(core, opened.name) ? MT_CORE_MESSAGE : MT_CORE_SPENT;
 }

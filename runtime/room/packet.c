@@ -205,6 +205,11 @@ static void send_to(lua_State *L, const mt_seat *seat, const mt_packet *packet, 
                    HEADER_BYTES);
 }
 
+/* A reliable packet waits for a player whose seat is held. */
+static bool is_for(const mt_seat *seat, const mt_packet *packet) {
+  return packet->reliable ? !seat->player.is_bot : mt_seat_is_listening(seat);
+}
+
 static bool is_listed(const mt_ids *ids, uint32_t id) {
   MT_EACH (listed, ids) {
     if (*listed == id)
@@ -230,7 +235,7 @@ int mt_packet_broadcast(lua_State *L) {
   }
   MT_EACH (each, &room->seats) {
     const mt_seat *seat = *each;
-    if (!mt_seat_is_listening(seat))
+    if (!is_for(seat, packet))
       continue;
     /* For each seat, since a visibility function's own queries use the same list. */
     mt_argument_ids(L, except, MT_HANDLE_PLAYER, "except");
@@ -247,7 +252,7 @@ int mt_packet_send(lua_State *L) {
   const mt_packet *packet = mt_argument_packet(L, 2, false);
   lua_settop(L, 3);
   mt_bytes fields = pack_fields(L, packet, 3);
-  if (mt_seat_is_listening(seat))
+  if (is_for(seat, packet))
     send_to(L, seat, packet, fields);
   return 0;
 }

@@ -20,6 +20,12 @@ void mt_convoy_pack(const mt_convoy_head *head, const mt_convoy_packet *packets,
   mt_buffer_free(&writer.buffer);
 }
 
+bool mt_convoy_is_in_order(mt_bytes body) {
+  mt_bit_reader reader = {.bytes = body};
+  mt_bits_get(&reader, 16);
+  return mt_bits_get_flag(&reader);
+}
+
 bool mt_convoy_open(mt_bytes body, uint64_t next, mt_buffer scratch[2], mt_convoy_head *head,
                     mt_convoy_packet *due) {
   mt_bit_reader reader = {.bytes = body};

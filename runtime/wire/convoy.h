@@ -25,6 +25,8 @@ typedef struct mt_convoy_head {
 void mt_convoy_pack(const mt_convoy_head *head, const mt_convoy_packet *packets, size_t count,
                     mt_buffer *out);
 
+bool mt_convoy_is_in_order(mt_bytes body);
+
 /* Reads a message's body, and picks the packet that is due when `next` is the first number not yet
  * taken; its message has no bytes if none is. One at most, so that the limit on messages holds for
  * packets too. The messages are unchecked, and lie in `scratch`. False on damage. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "server/checkpoints/checkpointer.h"
 #include "server/lobby/parts.h"
+#include "server/lobby/resume.h"
 #include "server/lobby/seat.h"
 
 static mt_lobby_seat *seat_in(mt_lobby *lobby, const mt_match *match, uint64_t player) {
@@ -12,6 +13,8 @@ static mt_lobby_seat *seat_in(mt_lobby *lobby, const mt_match *match, uint64_t p
 }
 
 static void send_to(mt_lobby_seat *seat, mt_delivery delivery, mt_bytes message) {
+  if (seat && delivery == MT_RELIABLE)
+    mt_resume_keep(seat, message);
   if (!seat || !seat->attached)
     return;
   seat->match->meter.second.bytes_out += message.size;
@@ -40,10 +43,12 @@ static void send_joined(mt_lobby *lobby, mt_match *match, const mt_item *item) {
   mt_lobby_seat *seat = seat_in(lobby, match, (uint32_t)item->id);
   if (!seat || !seat->session || seat->epoch != item->id >> 32 || seat->state == MT_SEAT_LEAVING)
     return;
+  bool sent = mt_resume_send_joined(seat, item->data);
   seat->state = MT_SEAT_TAKEN;
   seat->attached = true;
   mt_session_end_search(seat->session);
-  send_to(seat, MT_RELIABLE, item->data);
+  if (!sent)
+    send_to(seat, MT_RELIABLE, item->data);
   mt_session_proceed(seat->session);
 }
 

@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "server/lobby/requests.h"
+#include "server/lobby/resume.h"
 #include "server/lobby/seat.h"
+#include "wire/convoy.h"
 #include "wire/field.h"
 
 enum {
@@ -12,18 +14,25 @@ enum {
 
 static const mt_bytes no_packet;
 
-static void pass_to_room(mt_session *session, uint8_t kind, mt_bytes name, mt_bytes whole) {
+static void pass_to_room(mt_session *session, uint8_t kind, const mt_message *message,
+                         mt_bytes whole) {
+  mt_bytes name = kind == MT_INBOX_INPUT ? mt_bytes_of_text("input") : message->name;
+  bool has_packet = kind == MT_EVENT_PACKET || message->compact == MT_COMPACT_CONVOY;
   if (!session->seat) {
     mt_session_refuse(session, "not_in_room", name, "join a room first");
     return;
   }
   mt_match *match = session->match;
-  if (kind == MT_INBOX_INPUT && mt_match_is_still(match)) /* packets wait for its next tick */
+  /* Packets wait for its next tick, but not the inputs, nor the copies that come with each. */
+  if (mt_match_is_still(match) && kind == MT_INBOX_INPUT &&
+      !(has_packet && mt_convoy_is_in_order(message->body)))
     return;
   match->meter.second.bytes_in += whole.size;
   if (match->inbox.size > session->lobby->context->limits->room_memory_bytes / INBOX_SHARE ||
       !mt_match_post(match, kind, session->player, whole))
     mt_session_refuse(session, "rate_limited", name, "the room has too much to read in one tick");
+  else if (has_packet)
+    mt_resume_count(session->seat, message);
 }
 
 static void handle_builtin(mt_session *session, const mt_packet *packet, const mt_message *message,
@@ -57,7 +66,7 @@ static void handle(mt_session *session, mt_bytes whole) {
     mt_net_expect_acknowledgements(session->connection);
   if (message.compact == MT_COMPACT_INPUT || message.compact == MT_COMPACT_CONVOY ||
       mt_bytes_is(name, "input")) {
-    pass_to_room(session, MT_INBOX_INPUT, mt_bytes_of_text("input"), whole);
+    pass_to_room(session, MT_INBOX_INPUT, &message, whole);
     return;
   }
   const mt_packet *builtin = message.compact ? NULL : mt_schema_packet(lobby->builtins, name);
@@ -65,7 +74,7 @@ static void handle(mt_session *session, mt_bytes whole) {
     handle_builtin(session, builtin, &message, whole);
   else if (!builtin && !message.compact &&
            (session->seat || mt_catalog_has_packet(lobby->catalog, name)))
-    pass_to_room(session, MT_EVENT_PACKET, name, whole);
+    pass_to_room(session, MT_EVENT_PACKET, &message, whole);
   else
     mt_session_refuse(session, "unknown_packet", name, "no client may send such a packet");
 }

@@ -13,7 +13,7 @@ typedef struct hello_lookup {
   uint64_t session;
   uint64_t charged; /* the address that has paid for a new guest, or 0 */
   bool new_guest;   /* it has no key, or one that has been looked up in vain */
-  bool known_only, redial, link;
+  bool known_only, link;
   char key[257]; /* that the client offered */
 } hello_lookup;
 
@@ -124,7 +124,8 @@ static void on_identified(void *context, const mt_store_result *result) {
   } else if (result->rows[0].kind == MT_ROW_BAN) {
     mt_lobby_disconnect(session, "banned", "%s",
                         *result->rows[0].reason ? result->rows[0].reason : "you are banned");
-  } else if (mt_kicks_take(&pending.lobby->rates.kicks, result->rows[0].player) && pending.redial) {
+  } else if (mt_kicks_take(&pending.lobby->rates.kicks, result->rows[0].player) &&
+             session->redial) {
     mt_lobby_disconnect(session, "kicked", "the operator has removed you");
   } else {
     /* Clients store what `welcome` says, so a token's player is given back the key that came. */
@@ -219,6 +220,8 @@ void mt_lobby_hello(mt_session *session, const mt_request *request) {
                             : mt_map_bytes(request->fields, "name"));
   bool delta = mt_bytes_is(mt_map_bytes(request->fields, "snapshots"), "delta");
   session->form = delta ? MT_SNAPSHOTS_DELTA : MT_SNAPSHOTS_PLAIN;
+  session->resumes = mt_map_bool(request->fields, "resume", false);
+  session->redial = mt_map_bool(request->fields, "redial", false);
   session->takes_parts = mt_map_bool(request->fields, "parts", false);
 
   const char *subject = *claims.subject ? claims.subject : NULL;
@@ -227,6 +230,5 @@ void mt_lobby_hello(mt_session *session, const mt_request *request) {
   lookup.new_guest = !subject && !*lookup.key;
   lookup.known_only = !subject;
   lookup.link = mt_map_bool(request->fields, "link", false);
-  lookup.redial = mt_map_bool(request->fields, "redial", false);
   identify(session, lookup, subject);
 }

@@ -25,6 +25,8 @@ void mt_lobby_free(mt_lobby *lobby) {
   mt_table_free(&lobby->rates.guesses);
   mt_table_free(&lobby->rates.guests);
   mt_table_free(&lobby->rates.kicks);
+  mt_buffer_free(&lobby->convoy[0]);
+  mt_buffer_free(&lobby->convoy[1]);
   mt_schema_free(lobby->builtins);
 }
 

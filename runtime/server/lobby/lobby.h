@@ -53,6 +53,7 @@ typedef struct mt_lobby {
     mt_table joins, rooms, address_rooms, guesses, guests, kicks;
   } rates;
   size_t board_readings; /* that clients have asked for, and the store has yet to answer */
+  mt_buffer convoy[2];   /* scratch for reading one */
   mt_schema *builtins;
   mt_tokens tokens;
 } mt_lobby;

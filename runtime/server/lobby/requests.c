@@ -5,6 +5,7 @@
 #include "server/lobby/admission.h"
 #include "server/lobby/boards.h"
 #include "server/lobby/hello.h"
+#include "server/lobby/resume.h"
 #include "server/lobby/search.h"
 #include "server/lobby/unlock.h"
 #include "server/matches/opening.h"
@@ -316,13 +317,10 @@ static const struct {
   void (*handle)(mt_session *session, const mt_request *request);
   bool before_hello;
 } handlers[] = {
-    {"hello", mt_lobby_hello, true},
-    {"mt.ping", ping, true},
-    {"list_rooms", list_rooms, false},
-    {"create_room", create_room, false},
-    {"join_room", join_room, false},
-    {"leave_room", leave_room, false},
-    {"mt.leaderboard", mt_boards_handle, false},
+    {"hello", mt_lobby_hello, true},          {"mt.ping", ping, true},
+    {"mt.ack", mt_resume_acknowledge, false}, {"list_rooms", list_rooms, false},
+    {"create_room", create_room, false},      {"join_room", join_room, false},
+    {"leave_room", leave_room, false},        {"mt.leaderboard", mt_boards_handle, false},
 };
 
 void mt_lobby_handle(mt_session *session, const mt_request *request) {

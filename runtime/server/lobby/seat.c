@@ -49,6 +49,7 @@ void mt_lobby_seat_end(mt_lobby_seat *seat, mt_bytes last_message) {
   mt_array_remove_item(&mt_seating_of(lobby, match)->seats, seat);
   mt_table_remove(&lobby->seats, seat->player);
   mt_buffer_free(&seat->data);
+  mt_buffer_free(&seat->counts.sent.packets);
   free(seat);
 }
 

@@ -5,6 +5,7 @@
 #define MT_SERVER_LOBBY_SEAT_H
 
 #include "server/lobby/session.h"
+#include "wire/ledger.h"
 
 typedef enum mt_lobby_seat_state {
   MT_SEAT_RESERVED, /* the room hasn't been told yet */
@@ -12,6 +13,15 @@ typedef enum mt_lobby_seat_state {
   MT_SEAT_TAKEN,
   MT_SEAT_LEAVING,
 } mt_lobby_seat_state;
+
+/* See resume.h. */
+typedef struct mt_seat_counts {
+  uint32_t id;     /* random, so that a client can tell them from another server's; 0 for none */
+  uint16_t joined; /* the epoch that the connection's convoys name */
+  bool ordered;    /* the client sends no convoys, and numbers every packet */
+  uint64_t received_before, received; /* on earlier connections, and on this one */
+  mt_ledger sent;
+} mt_seat_counts;
 
 struct mt_lobby_seat {
   uint32_t player;
@@ -23,6 +33,7 @@ struct mt_lobby_seat {
   int64_t held_until;
   mt_lobby *lobby;
   mt_buffer data; /* the join's packed data, while reserved */
+  mt_seat_counts counts;
 };
 
 /* What the lobby has about a match. */

@@ -27,6 +27,7 @@ struct mt_session {
   int64_t opened;
   char name[MT_NAME_SIZE];
   mt_snapshot_form form;
+  bool resumes, redial;  /* as its hello said; see lobby/resume.h */
   bool sees_errors;      /* of scripts, which name files: it is the designer's or the operator's */
   uint64_t awaited_keys; /* the load of the key set that its hello has waited for, or 0 */
   mt_rate errors, lists, boards;
