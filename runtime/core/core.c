@@ -62,7 +62,7 @@ int mt_core_update(mt_core *core, double now, double round_trip) {
   /* Inputs go first: they answer the frame that was drawn last, so they carry its view tick. */
   bool made = mt_core_make_inputs(core, elapsed);
   mt_timeline_advance(&core->timeline, now, elapsed);
-  double share = exp2(-elapsed / ERROR_HALF_LIFE_SECONDS);
+  double share = mt_pow(2, -elapsed / ERROR_HALF_LIFE_SECONDS);
   mt_prediction_fade(&core->prediction, share);
   mt_tracks_fade(&core->tracks, share);
   mt_tracks_show(&core->tracks, mt_core_view_tick(core), mt_core_avatar(core));

@@ -65,7 +65,7 @@ def test_the_core_calls_nothing_outside_itself():
     assert [name for name in called if re.fullmatch(OUTSIDE, name)] == []
 
 
-@pytest.mark.parametrize("module", ["base", "wire", "world", "lua", "vm", "modes", "room"])
+@pytest.mark.parametrize("module", ["base", "wire", "world", "lua", "vm", "modes", "room", "core"])
 def test_what_affects_play_uses_none_of_libm_s_inexact_functions(module):
     called = calls(BUILD / "runtime" / module / f"libmt_{module}.a")
     assert [name for name in called if re.fullmatch(INEXACT, name)] == []
