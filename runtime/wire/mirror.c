@@ -421,6 +421,7 @@ static mt_mirror_result take(mt_mirror *mirror, mt_bytes body, bool with_objects
   if (reader.failed)
     return MT_MIRROR_FAILED;
   acknowledge(&mirror->ack, serial);
+  mirror->bits_read = reader.at;
   return MT_MIRROR_APPLIED;
 }
 

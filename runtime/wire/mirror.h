@@ -59,6 +59,7 @@ typedef struct mt_mirror {
   double time;
   uint32_t input, input_age, inputs_queued;
   bool partial;
+  size_t bits_read; /* of the last snapshot; see wire/exact.h for what may follow them */
   uint32_t camera_entity;
   bool has_camera_point;
   double camera_point[3];

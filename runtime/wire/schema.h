@@ -154,6 +154,7 @@ typedef struct mt_schema {
   uint32_t max_players;
   mt_custom_rooms custom_rooms;
   bool input_on_change;
+  bool has_lua_movers;
   mt_up up;
   bool has_triggers, has_blockers, has_masses; /* among its kinds */
   bool has_bodies;                             /* blockers or masses */

@@ -88,8 +88,27 @@ static void relate_kinds(mt_parser *parser, const msgpack_object *maps, mt_schem
     schema->has_triggers |= kind->body == MT_BODY_TRIGGER;
     schema->has_blockers |= kind->blocks;
     schema->has_masses |= kind->mass > 0;
+    schema->has_lua_movers |= kind->mover == MT_MOVER_LUA;
   }
   schema->has_bodies = schema->has_blockers || schema->has_masses;
+}
+
+static void parse_lua_mover(mt_parser *parser, const msgpack_object *map, mt_kind *kind) {
+  kind->lua_mover = mt_parser_text(parser, map, "lua_mover", NULL);
+  if (!kind->lua_mover)
+    return;
+  kind->mover = MT_MOVER_LUA;
+  kind->lua_file = mt_parser_text(parser, map, "lua_file", "");
+  kind->lua_turns = mt_parser_bool(parser, map, "lua_turns", false);
+}
+
+static void check_predicted(mt_parser *parser, const mt_record *fields) {
+  size_t count = 0;
+  MT_EACH (field, fields)
+    count += field->predicted;
+  if (count > MT_PREDICTED_FIELDS)
+    mt_parser_fail(parser, "at most %d fields can be predicted, since every snapshot carries them",
+                   MT_PREDICTED_FIELDS);
 }
 
 static void parse_kind(mt_parser *parser, const msgpack_object *map, void *item) {
@@ -101,6 +120,7 @@ static void parse_kind(mt_parser *parser, const msgpack_object *map, void *item)
   kind->shape = mt_parser_choice(parser, map, "shape", shapes, MT_SHAPE_SPHERE);
   kind->body = mt_parser_choice(parser, map, "body", bodies, MT_BODY_SOLID);
   kind->mover = mt_parser_choice(parser, map, "mover", movers, MT_MOVER_NONE);
+  parse_lua_mover(parser, map, kind);
   kind->radius = mt_parser_number(parser, map, "radius", 0.5, not_negative);
   kind->height = mt_parser_number(parser, map, "height", 2 * kind->radius, not_negative);
   parse_size(parser, mt_map_get(map, "size"), kind);
@@ -112,6 +132,7 @@ static void parse_kind(mt_parser *parser, const msgpack_object *map, void *item)
       mt_parser_choice(parser, map, "sync", input_modes, kind->mover == MT_MOVER_BALLISTIC);
   kind->visible = mt_parser_visibility(parser, map);
   kind->fields = mt_parser_record(parser, map, "fields", true);
+  check_predicted(parser, &kind->fields);
 }
 
 static void parse_packet(mt_parser *parser, const msgpack_object *map, void *item) {
