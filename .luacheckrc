@@ -5,7 +5,6 @@ exclude_files = {
   "build-*",
   "**/node_modules",
   -- Exported by Tiled.
-  "scripts/game/blindspot/warehouse.lua",
   "tests/scripts/**/exported",
 }
 

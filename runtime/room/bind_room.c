@@ -1,6 +1,7 @@
 /* `room`, as scripts see it. */
 #include "base/text.h"
 #include "room/argument.h"
+#include "room/bind_path.h"
 #include "room/bind_query.h"
 #include "room/bind_task.h"
 #include "room/class.h"
@@ -254,6 +255,7 @@ static const luaL_Reg methods[] = {
     {"cancel", mt_timer_cancel},
     {"raycast", mt_query_raycast},
     {"query", mt_query_region},
+    {"path", mt_path_find},
     {"set_map", set_map},
     {"height", height},
     {"add_bot", add_bot},

@@ -58,8 +58,9 @@ int mt_entity_move_all(lua_State *L) {
   if (moves->stalled > 0)
     mt_report_fault(
         room, NULL,
-        "too many movers are heaped together, or among too many walls, so the newest "
-        "stand still, or vanish if they are projectiles; spawn fewer, or spread them out");
+        "too many movers are heaped together, among too many walls, or navigating to different "
+        "places, so the newest stand still, go straight, or vanish if they are projectiles; "
+        "spawn fewer, or spread them out");
   mt_contacts_announce_last(L);
   mt_handlers on_hit = room->program->on[MT_ON_HIT];
   MT_EACH (hit, &moves->hits) {

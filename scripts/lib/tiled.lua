@@ -1,187 +1,184 @@
---- Loads a map that the Tiled editor has exported as Lua.
+--- Loads a map that was drawn in the Tiled editor.
 ---
---- Walls come from rectangles with no name, and from everything in a layer that is called "walls"
---- or has the property `walls`. Other objects with a name are kept for the game to look up.
+--- Walls come from shapes with no name and no class, and from everything in a layer that is called
+--- "walls" or has the property `walls`. Other objects are kept for the game to look up.
 --- A tile is one unit unless scaled; (0, 0) is the bottom left corner, and y points up.
+local document = require "lib.tiled.document"
 local options = require "lib.options"
+local shapes = require "lib.tiled.shapes"
+local walls = require "lib.tiled.walls"
 
 local tiled = {}
 
 ---@class MapObject: Point
+---@field id integer
 ---@field name string
 ---@field class string what Tiled calls its class or type
----@field width number
+---@field layer string
+---@field shape "rectangle"|"ellipse"|"capsule"|"polygon"|"polyline"|"point"|"text"
+---@field width number of the upright box around it
 ---@field height number
+---@field rotation number in degrees, clockwise, as Tiled shows it
+---@field yaw number the same turn, as an entity takes it
+---@field points Point[] its corners
 ---@field properties table<string, any>
 
 ---@class Level
 ---@field bounds { min: Point, max: Point }
----@field walls { min: Point, max: Point }[]
+---@field walls table[] as `game.map` takes them
 ---@field objects MapObject[] each at its centre
-
---- What is known while reading one layer. Positions are in Tiled's pixels, with y down.
----@class Reader
----@field source table
----@field level Level
----@field scale number
----@field x number the layer's offset
----@field y number
----@field marked boolean the layer holds walls
+---@field properties table<string, any> the map's own
 
 ---@type table<string, Level>
 local levels = {}
 
---- Stops reading; `tiled.load` adds the map's name and the caller's line.
----@param message string
----@param ... any
-local function refuse(message, ...)
-  error({ advice = message:format(...) })
+---@param layer table
+---@return boolean
+local function holds_walls(layer)
+  local property = layer.properties.walls
+  if property ~= nil and type(property) ~= "boolean" then
+    document.refuse('the property "walls" of the layer "%s" must have the type bool', layer.name)
+  end
+  local inherited = layer.group ~= nil and holds_walls(layer.group)
+  return inherited or property or layer.name:lower() == "walls"
 end
 
----@param reader Reader
----@param x number
----@param y number
----@return Point
-local function to_world(reader, x, y)
-  local source, scale = reader.source, reader.scale
+---@param object table
+---@param in_wall_layer boolean
+---@return "wall"|"object"|"decoration"
+local function role_of(object, in_wall_layer)
+  local is_labelled = object.name ~= "" or object.class ~= ""
+  if object.shape == "point" or is_labelled and not in_wall_layer then
+    return "object"
+  elseif object.shape == "text" or object.tile and not in_wall_layer then
+    return "decoration"
+  end
+  return "wall"
+end
+
+---@param layer table
+---@param object table
+---@param to_world Placement
+---@return MapObject
+local function describe(layer, object, to_world)
+  local points = shapes.placed(shapes.outline(object), to_world)
+  local min, max = shapes.extent(points)
   return {
-    x = (reader.x + x) / source.tilewidth * scale,
-    y = (source.height - (reader.y + y) / source.tileheight) * scale,
+    id = object.id,
+    name = object.name,
+    class = object.class,
+    layer = layer.name,
+    shape = object.shape,
+    x = (min.x + max.x) / 2,
+    y = (min.y + max.y) / 2,
+    width = max.x - min.x,
+    height = max.y - min.y,
+    rotation = object.rotation,
+    yaw = math.rad(-object.rotation),
+    points = points,
+    properties = object.properties,
   }
 end
 
----@param reader Reader
----@param left number
----@param top number
----@param width number
----@param height number
-local function add_wall(reader, left, top, width, height)
-  local min, max = to_world(reader, left, top + height), to_world(reader, left + width, top)
-  table.insert(reader.level.walls, { min = min, max = max })
+--- A copy of the value in which each reference is the object that it means, or nil.
+---@param value any
+---@param find fun(id: integer): MapObject?
+---@return any
+local function linked(value, find)
+  if type(value) ~= "table" then
+    return value
+  elseif getmetatable(value) == document.REFERENCE then
+    return find(value.id)
+  end
+  local copy = {}
+  for key, member in pairs(value) do
+    copy[key] = linked(member, find)
+  end
+  return copy
 end
 
---- Covers a layer's tiles with few walls: each grows to the right, then down, as far as it can.
----@param reader Reader
+--- An infinite map reaches as far as anything has been drawn.
+---@param bounds { min: Point, max: Point }
+---@param map Document
 ---@param layer table
-local function read_tiles(reader, layer)
-  if layer.chunks then
-    refuse('the map is infinite; untick "Infinite" in Map > Map Properties')
-  elseif type(layer.data) ~= "table" then
-    local how = (layer.compression or "") ~= "" and "compressed" or "in Base64"
-    local advice = 'set "Tile Layer Format" to CSV in Map > Map Properties'
-    refuse('the layer "%s" is %s; %s', layer.name, how, advice)
+---@param to_world Placement
+local function widen(bounds, map, layer, to_world)
+  local function include(points)
+    table.move({ bounds.min, bounds.max }, 1, 2, #points + 1, points)
+    bounds.min, bounds.max = shapes.extent(points)
   end
-
-  local columns, tiles = layer.width, table.move(layer.data, 1, #layer.data, 0, {})
-  local function filled(first, count)
-    for index = first, first + count - 1 do
-      if (tiles[index] or 0) == 0 then
-        return false
+  for _, object in ipairs(layer.objects) do
+    include(shapes.placed(shapes.outline(object), to_world))
+  end
+  for _, block in ipairs(layer.blocks) do
+    local left, right, top, bottom = block.width, 0, nil, 0
+    for index = 0, block.width * block.height - 1 do
+      if document.cell(block, index) ~= 0 then
+        local column, row = index % block.width, index // block.width
+        left, right = math.min(left, column), math.max(right, column + 1)
+        top, bottom = top or row, row + 1
       end
     end
-    return true
-  end
-  for index = 0, #layer.data - 1 do
-    if tiles[index] ~= 0 then
-      local column, row, width, height = index % columns, index // columns, 1, 0
-      while column + width < columns and filled(index + width, 1) do
-        width = width + 1
-      end
-      while filled(index + height * columns, width) do
-        for offset = 0, width - 1 do
-          tiles[index + height * columns + offset] = 0
-        end
-        height = height + 1
-      end
-      local across, down = reader.source.tilewidth, reader.source.tileheight
-      add_wall(reader, column * across, row * down, width * across, height * down)
-    end
+    local corners = top and { { x = left, y = top }, { x = right, y = bottom } } or {}
+    include(shapes.placed(corners, function(column, row)
+      return to_world((block.x + column) * map.tilewidth, (block.y + row) * map.tileheight)
+    end))
   end
 end
 
----@param reader Reader
----@param layer table
----@param object table
-local function read_object(reader, layer, object)
-  local name, class = object.name or "", object.class or object.type or ""
-  local width, height, rotation = object.width or 0, object.height or 0, object.rotation or 0
-  local top = object.gid and -height or 0 -- a tile object is placed by its bottom edge
-  local where = ('object %s in the layer "%s"'):format(object.id, layer.name)
-
-  if name ~= "" and not reader.marked then
-    local x, y = width / 2, top + height / 2
-    local cos, sin = math.cos(math.rad(rotation)), math.sin(math.rad(rotation))
-    local center = to_world(reader, object.x + x * cos - y * sin, object.y + x * sin + y * cos)
-    table.insert(reader.level.objects, {
-      name = name,
-      class = class,
-      x = center.x,
-      y = center.y,
-      width = width / reader.source.tilewidth * reader.scale,
-      height = height / reader.source.tileheight * reader.scale,
-      properties = object.properties or {},
-    })
-  elseif object.shape == "text" or object.gid and not reader.marked then
-    return -- a note or a decoration
-  elseif object.shape ~= "rectangle" then
-    local advice = "redraw it with rectangles, or give it a name and keep it out of wall layers"
-    refuse("%s would be a wall, but its shape is %s; %s", where, object.shape, advice)
-  elseif rotation % 360 ~= 0 then
-    refuse("%s is a rotated wall; set its Rotation to 0", where)
-  elseif width <= 0 or height <= 0 then
-    refuse("%s is a wall with no size; give it a width and a height, or delete it", where)
-  else
-    add_wall(reader, object.x, object.y + top, width, height)
-  end
-end
-
----@param parent Reader
----@param layers table[]
-local function read_layers(parent, layers)
-  for _, layer in ipairs(layers) do
-    local property = (layer.properties or {}).walls
-    ---@type Reader
-    local reader = {
-      source = parent.source,
-      level = parent.level,
-      scale = parent.scale,
-      x = parent.x + (layer.offsetx or 0),
-      y = parent.y + (layer.offsety or 0),
-      marked = parent.marked or property == true or (layer.name or ""):lower() == "walls",
-    }
-    if property ~= nil and type(property) ~= "boolean" then
-      refuse('the property "walls" of the layer "%s" must have the type bool', layer.name)
-    elseif layer.type == "group" then
-      read_layers(reader, layer.layers)
-    elseif layer.type == "tilelayer" and reader.marked then
-      read_tiles(reader, layer)
-    elseif layer.type == "objectgroup" then
-      for _, object in ipairs(layer.objects) do
-        read_object(reader, layer, object)
-      end
-    end
-  end
-end
-
----@param source table
+---@param source string|table
 ---@param scale number
 ---@return Level
 local function read_map(source, scale)
-  if type(source) ~= "table" or not source.layers or not source.tilewidth then
-    refuse("this is not a Tiled map; in Tiled, use File > Export As and choose Lua files")
-  elseif source.orientation ~= "orthogonal" then
-    local advice = 'set "Orientation" to Orthogonal in Map > Map Properties'
-    refuse("the map is %s; %s", source.orientation, advice)
+  local map = document.open(source)
+  local bounds = { min = { x = 0, y = 0 }, max = { x = map.width * scale, y = map.height * scale } }
+  local level = { bounds = bounds, walls = {}, objects = {} }
+
+  -- A wall or a decoration is described only if something refers to it.
+  local by_id, described = {}, {}
+  local function find(id)
+    return by_id[id] and by_id[id]()
   end
-  local far = { x = source.width * scale, y = source.height * scale }
-  local level = { bounds = { min = { x = 0, y = 0 }, max = far }, walls = {}, objects = {} }
-  local reader = { source = source, level = level, scale = scale, x = 0, y = 0, marked = false }
-  read_layers(reader, source.layers)
+  local unlinked = { level }
+  level.properties = map.properties
+
+  for _, layer in ipairs(map.layers) do
+    local function to_world(x, y)
+      return (layer.offsetx + x) / map.tilewidth * scale,
+        (map.height - (layer.offsety + y) / map.tileheight) * scale
+    end
+    local marked = holds_walls(layer)
+    if marked then
+      walls.add_tiles(level.walls, map, layer, to_world)
+    end
+    for _, object in ipairs(layer.objects) do
+      local function description()
+        if not described[object] then
+          described[object] = describe(layer, object, to_world)
+          table.insert(unlinked, described[object])
+        end
+        return described[object]
+      end
+      by_id[object.id or false] = description
+      local role = role_of(object, marked)
+      if role == "wall" then
+        walls.add_object(level.walls, layer, object, to_world)
+      elseif role == "object" then
+        table.insert(level.objects, description())
+      end
+    end
+    if map.infinite then
+      widen(bounds, map, layer, to_world)
+    end
+  end
+  for _, owner in ipairs(unlinked) do
+    owner.properties = linked(owner.properties, find)
+  end
   return level
 end
 
---- Reads an exported map without declaring it.
----@param source table what `require` returns for the exported file
+--- Reads a map without declaring it.
+---@param source string|table its file in the mode's folder, or what `require` returns for its export
 ---@param scale? number world units for one tile
 ---@return Level? level
 ---@return string? advice what to change in Tiled, if there is no level
@@ -194,41 +191,59 @@ function tiled.read(source, scale)
   return nil, type(problem) == "table" and problem.advice or error(problem, 0)
 end
 
---- Reads an exported map and declares it with `game.map`.
+--- Reads a map and declares it with `game.map`.
 ---@param name string
----@param source table what `require` returns for the exported file
+---@param source string|table its file in the mode's folder, or what `require` returns for its export
 ---@param given? { scale?: number, look?: table }
 ---@return Level
 function tiled.load(name, source, given)
   local chosen = options.apply({}, given, { scale = "number", look = "table" })
   local level, advice = tiled.read(source, chosen.scale)
   if not level then
-    error(('map "%s": %s, then export it again'):format(name, advice), 2)
+    local next_step = type(source) == "table" and ", then export it again" or ""
+    error(('map "%s": %s%s'):format(name, advice, next_step), 2)
   end
   levels[name] = game.define("tiled." .. name, level)
   game.map(name, { bounds = level.bounds, walls = level.walls, look = chosen.look })
   return level
 end
 
---- The named objects of the room's map: all of them, or those with one name.
----@param name? string
+---@alias ObjectFilter string|{ name?: string, class?: string, layer?: string, id?: integer }
+
+local FILTER = { name = "string", class = "string", layer = "string", id = "number" }
+
+--- The objects of the room's map: all of them, those with one name, or those that fit a filter.
+---@param filter? ObjectFilter
 ---@return MapObject[]
-function tiled.objects(name)
+function tiled.objects(filter)
+  local wanted = type(filter) == "table" and options.apply({}, filter, FILTER) or { name = filter }
   local found = {}
   for _, object in ipairs(levels[room.map] and levels[room.map].objects or {}) do
-    if name == nil or object.name == name then
+    if
+      (wanted.name or object.name) == object.name
+      and (wanted.class or object.class) == object.class
+      and (wanted.layer or object.layer) == object.layer
+      and (wanted.id or object.id) == object.id
+    then
       found[#found + 1] = object
     end
   end
   return found
 end
 
---- The first object of that name on the room's map, which must have one.
----@param name string
+--- The first such object on the room's map, which must have one.
+---@param filter ObjectFilter
 ---@return MapObject
-function tiled.object(name)
-  return tiled.objects(name)[1]
-    or error(('the map "%s" needs an object named "%s"'):format(room.map, name), 2)
+function tiled.object(filter)
+  local object = tiled.objects(filter)[1]
+  if object then
+    return object
+  end
+  local wishes = { type(filter) ~= "table" and ('named "%s"'):format(filter) or nil }
+  for key, value in pairs(type(filter) == "table" and filter or {}) do
+    table.insert(wishes, ('whose %s is "%s"'):format(key, value))
+  end
+  error(('the map "%s" needs an object %s'):format(room.map, table.concat(wishes, " and ")), 2)
 end
 
 return tiled

@@ -7,7 +7,6 @@ local pickups = require "lib.pickups"
 local respawn = require "lib.respawn"
 local rounds = require "lib.rounds"
 local scoring = require "lib.scoring"
-local steering = require "lib.steering"
 local teams = require "lib.teams"
 local tiled = require "lib.tiled"
 local vec = require "lib.vec"
@@ -44,11 +43,10 @@ game.mode {
   },
 }
 
--- The map is warehouse.tmx. Open it in Tiled, change it, export it, and live rooms change too.
-local warehouse = tiled.load("warehouse", require "warehouse", {
+-- Open the map in Tiled, change it and save it, and live rooms change too.
+local warehouse = tiled.load("warehouse", "warehouse.tmx", {
   look = { ground = "#232a38", wall = "#566380", grid = 2 },
 })
-steering.chart("warehouse", warehouse)
 
 teams.setup {
   names = { "red", "blue" },

@@ -209,6 +209,14 @@ function room:query(options) end
 ---@param map string|MapOptions
 function room:set_map(map) end
 
+--- The way round walls and standing blockers, for a body of that radius (0.5 unless given).
+--- With `nearest`, a goal that is walled off gives the way to the nearest place instead of nil.
+---@param from Point
+---@param to Point
+---@param options? { radius?: number, nearest?: boolean }
+---@return Vec[]? points each turn, and then the end
+function room:path(from, to, options) end
+
 --- Of the ground; 0 where the map has none.
 ---@param x number
 ---@param y number

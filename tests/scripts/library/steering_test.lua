@@ -49,7 +49,8 @@ test("it stops next to a goal that is walled off", function(match)
   assert(walk(match, ada, goal) < 5 and vec.distance(ada.avatar, goal) < 4.5)
 end)
 
-test("a map with no chart says what to call", function(match)
-  local _, message = pcall(steering.toward, match:join("Ada").avatar, vec.new(0, 60), {})
-  assert(message:find('call steering.chart("field", map)', 1, true))
+test("a map needs neither a chart nor bounds", function(match)
+  local ada, goal = match:join("Ada"), vec.new(95, 55)
+  ada.avatar:teleport { x = 95, y = 45 }
+  assert(walk(match, ada, goal) < 4 and vec.distance(ada.avatar, goal) <= 0.5)
 end)

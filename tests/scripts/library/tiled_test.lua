@@ -61,16 +61,37 @@ test("named objects are kept at their centres, and decoration is skipped", funct
   assert(zone.class == "goal" and zone.properties.team == "red")
 end)
 
+test("a class makes an object, and a reference leads to one", function()
+  local links = { leads_to = { id = 9 }, opens = { id = 3 }, unset = { id = 0 } }
+  local level = tiled.read(
+    map(
+      objects(
+        box { id = 4, class = "portal", properties = links },
+        box { id = 9, name = "exit", x = 20, properties = { back = { id = 4 } } },
+        box { id = 3, y = 20 }
+      )
+    )
+  )
+  local portal, exit = table.unpack(level.objects)
+  assert(#level.objects == 2 and #level.walls == 1 and portal.name == "")
+  assert(portal.properties.leads_to == exit and exit.properties.back == portal)
+  assert(portal.properties.opens.y == 0.5 and portal.properties.unset == nil)
+end)
+
 test("what can't be used says what to change", function()
   local function advice(source)
     return select(2, tiled.read(source))
   end
-  assert(advice(map(objects(box { rotation = 30 }))):find('object 7 .* "things" .* Rotation to 0'))
-  assert(advice(map(objects(box { shape = "polygon" }))):find("redraw it with rectangles"))
+  local bow = { { x = 0, y = 0 }, { x = 9, y = 9 }, { x = 9, y = 0 }, { x = 0, y = 9 } }
+  local crossed = advice(map(objects(box { shape = "polygon", polygon = bow })))
+  assert(crossed:find('object 7 in the layer "things" crosses itself'))
   assert(advice(map(objects(box { width = 0 }))):find("no size"))
-  assert(advice(map(tiles("walls", "AAAA"))):find("CSV"))
+  local short = tiles("walls", "AAAA")
+  short.encoding, short.height = "base64", 3
+  assert(advice(map(short)):find('the layer "walls": its tiles are damaged'))
   assert(advice(map(tiles("rock", SHAPE, { walls = "true" }))):find("type bool"))
-  assert(advice(true):find("Export As"))
+  assert(advice(true):find("not a Tiled map"))
+  assert(advice("cave.tmx"):find("there is no Tiled file cave.tmx"))
 end)
 
 test("a missing object is named", function()
