@@ -1,6 +1,7 @@
 // A player's connection: identity, the lobby, and a seat that is followed across drops, restarts
 // and moves to another node.
 
+import { core } from "./core.js";
 import { Emitter } from "./emitter.js";
 import { Link, now, type Traffic } from "./link.js";
 import { Match, type Line } from "./match.js";
@@ -91,6 +92,8 @@ export class Client extends Emitter<ClientEvents> {
     private readonly options: ClientOptions,
   ) {
     super();
+    // If a page's content policy forbids WebAssembly, this says so now, and not in mid-join.
+    core();
     this.name = options.name;
     this.key = options.key;
     this.link = new Link(address, {

@@ -76,8 +76,9 @@ function memoryAt(address: Pointer, size?: number): Uint8Array<ArrayBuffer> {
   return new Uint8Array(core().memory.buffer, address >>> 0, size);
 }
 
-export function doublesAt(address: Pointer, count: number): Float64Array {
-  return new Float64Array(memoryAt(address, 8 * count).slice().buffer);
+export function copyDoubles(address: Pointer, count: number, into: Float64Array): Float64Array {
+  into.set(new Float64Array(core().memory.buffer, address >>> 0, count));
+  return into;
 }
 
 export function textAt(address: Pointer): string {

@@ -1,6 +1,6 @@
 // From the core's frames, which are rows of numbers, to worlds that never change.
 
-import { core, doublesAt, errorOf, resultOf, textAt, type Pointer } from "./core.js";
+import { core, copyDoubles, errorOf, resultOf, textAt, type Pointer } from "./core.js";
 import { unpack } from "./packing.js";
 import type { Fields, Schema } from "./schema.js";
 import type { Entity, Player, Snapshot, World } from "./world.js";
@@ -22,7 +22,10 @@ const PLAYER = { id: 0, avatar: 1, connected: 2, isBot: 3, revision: 4, size: 5 
 /** The frame's size is known, so every place that is read has a number. */
 type Row = (place: number) => number;
 
-function rowOf(numbers: Float64Array, start: number): Row {
+/** A frame is read before the next is made, so all of them are copied to this one place. */
+let numbers = new Float64Array(FRAME.size);
+
+function rowOf(start: number): Row {
   return (place) => numbers[start + place] ?? 0;
 }
 
@@ -88,24 +91,24 @@ function entityOf(at: Row, { kinds }: Schema, cache: FieldCache): Entity {
 }
 
 class Frame {
-  readonly head: Row;
-  private readonly rows: Float64Array;
+  readonly head = rowOf(0);
 
   constructor(address: Pointer) {
-    this.head = rowOf(doublesAt(address, FRAME.size), 0);
+    copyDoubles(address, FRAME.size, numbers);
     const size = this.head(FRAME.entities) * ENTITY.size + this.head(FRAME.players) * PLAYER.size;
-    this.rows = doublesAt(address + 8 * FRAME.size, size);
+    if (numbers.length < FRAME.size + size) numbers = new Float64Array(FRAME.size + 2 * size);
+    copyDoubles(address, FRAME.size + size, numbers);
   }
 
   eachEntity(visit: (row: Row) => void): void {
     for (let index = 0; index < this.head(FRAME.entities); index++)
-      visit(rowOf(this.rows, index * ENTITY.size));
+      visit(rowOf(FRAME.size + index * ENTITY.size));
   }
 
   eachPlayer(visit: (row: Row) => void): void {
-    const start = this.head(FRAME.entities) * ENTITY.size;
+    const start = FRAME.size + this.head(FRAME.entities) * ENTITY.size;
     for (let index = 0; index < this.head(FRAME.players); index++)
-      visit(rowOf(this.rows, start + index * PLAYER.size));
+      visit(rowOf(start + index * PLAYER.size));
   }
 
   entities(schema: Schema, cache: FieldCache): Map<number, Entity> {

@@ -1,6 +1,6 @@
 // One tick of each of the server's movers, as the core works it out.
 
-import { core, doublesAt, lend, type Pointer } from "./core.js";
+import { core, copyDoubles, lend, type Pointer } from "./core.js";
 import { ORIGIN, pointFrom, type Point } from "./geometry.js";
 import type { GameMap } from "./map.js";
 import { pack } from "./packing.js";
@@ -65,7 +65,7 @@ function step(
   const { buffer } = new Float64Array([...changed, ...given, ...spread(point)]);
   const after = lend(new Uint8Array(buffer), (at) => {
     core().mt_core_move(MOVERS.indexOf(mover), parsed(map), at);
-    return [...doublesAt(at, changed.length)];
+    return [...copyDoubles(at, changed.length, new Float64Array(changed.length))];
   });
   return { position: pointFrom(after), velocity: pointFrom(after.slice(3)), debt: after[6] ?? 0 };
 }
