@@ -3,9 +3,9 @@
 
 import type { Client } from "../client/client.js";
 import type { Match } from "../client/match.js";
-import { named, type Fields } from "../client/schema.js";
-import type { EntityDatum } from "../hints/datum.js";
-import { kindLook, kindOf, tables, type EffectLook } from "../hints/looks.js";
+import { named, type Fields, type Packet } from "../client/schema.js";
+import type { Datum, EntityDatum } from "../hints/datum.js";
+import { kindLook, kindOf, own, table, tables, type EffectLook } from "../hints/looks.js";
 import { Scope } from "../hints/scope.js";
 import { Renderer } from "../render/renderer.js";
 import { clientPackets, withSource } from "./choices.js";
@@ -39,6 +39,8 @@ export class Stage implements DeviceListener {
   stirred = false;
   /** A packet comes just ahead of the snapshot that has the newcomer it names, so it waits. */
   private readonly arrivals: { name: string; fields: Fields; at: number }[] = [];
+  /** Of the avatar's mover. They wait for the frame that draws what they speak of. */
+  private readonly emits: string[] = [];
   private readonly renderer: Renderer;
   private readonly devices: Devices;
 
@@ -58,6 +60,7 @@ export class Stage implements DeviceListener {
       (packet) => this.arrivals.push({ ...packet, at: performance.now() }),
       signal,
     );
+    client.on("emit", ({ name }) => document.hidden || this.emits.push(name), signal);
     client.on("snapshot", () => this.showArrivals(), signal);
     client.on(
       "error",
@@ -96,6 +99,7 @@ export class Stage implements DeviceListener {
     const now = this.moment();
     this.match.input = steer(this.match.input, now, this.devices, seconds);
     this.scope = this.look();
+    this.showEmits();
     this.orders.update({ ...now, scope: this.scope });
     if (!this.isTable)
       this.renderer.draw(this.scope, seconds, this.devices.pointer && this.orders.aim());
@@ -191,13 +195,23 @@ export class Stage implements DeviceListener {
     const entities = new Map(worlds.flatMap((world) => [...world.entities]));
     const players = new Map(worlds.flatMap((world) => [...world.players]));
     const scope = new Scope({ ...scene, world: { ...scene.world, entities, players } });
-    for (const { name, fields } of this.arrivals.splice(0)) this.show(scope, name, fields);
+    for (const { name, fields } of this.arrivals.splice(0)) {
+      const packet = named(this.match.schema.packets, name);
+      if (packet) this.show(scope, packet, scope.record(fields, packet.fields));
+    }
   }
 
-  private show(scope: Scope, name: string, fields: Fields): void {
-    const packet = named(this.match.schema.packets, name);
-    if (!packet) return;
-    const subject = scope.record(fields, packet.fields);
+  /** An emit shows as a packet would, with the avatar for its subject. */
+  private showEmits(): void {
+    const { scope } = this;
+    const avatar = scope.me?.avatar;
+    for (const name of this.emits.splice(0)) {
+      const { emits } = kindLook(kindOf(scope.scene.schema, avatar?.entity));
+      if (avatar) this.show(scope, { name, look: own(table(emits), name) }, avatar);
+    }
+  }
+
+  private show(scope: Scope, packet: Packet, subject: Datum): void {
     for (const look of tables(packet.look) as EffectLook[]) {
       if (!scope.holds(look.when, subject)) continue;
       if (isChannel(look.effect)) {

@@ -2,7 +2,7 @@
 
 import { distance, TURN, type Point } from "../client/geometry.js";
 import { DEFAULT_RADIUS, type Packet } from "../client/schema.js";
-import type { RecordDatum } from "../hints/datum.js";
+import type { Datum } from "../hints/datum.js";
 import type { EffectLook } from "../hints/looks.js";
 import type { Scope } from "../hints/scope.js";
 import type { Camera } from "./camera.js";
@@ -111,7 +111,7 @@ const KINDS = new Map([
 ]);
 
 /** The packet's points, with its own x and y first, and then those that are written out. */
-function pointsOf(scope: Scope, packet: Packet, subject: RecordDatum): Point[] {
+function pointsOf(scope: Scope, packet: Packet, subject: Datum): Point[] {
   const isReference = (type: string) => Number(type === "entity" || type === "player");
   const fields = [...(packet.fields ?? [])].sort(
     (a, b) => isReference(a.type) - isReference(b.type),
@@ -126,7 +126,7 @@ export class Effects {
   private count = 0;
 
   /** Does nothing for another sort of effect, or when its points are hidden from the viewer. */
-  add(scope: Scope, camera: Camera, look: EffectLook, packet: Packet, subject: RecordDatum): void {
+  add(scope: Scope, camera: Camera, look: EffectLook, packet: Packet, subject: Datum): void {
     const kind = KINDS.get(String(look.effect));
     if (!kind || this.live.length >= MOST_EFFECTS) return;
     const points = pointsOf(scope, packet, subject);

@@ -2,7 +2,7 @@
 
 import { clamp, type Point } from "../client/geometry.js";
 import { DEFAULT_RADIUS, type Packet } from "../client/schema.js";
-import type { Datum, EntityDatum, RecordDatum } from "../hints/datum.js";
+import type { Datum, EntityDatum } from "../hints/datum.js";
 import { table, type ActionLook, type EffectLook } from "../hints/looks.js";
 import type { Scope } from "../hints/scope.js";
 import { drawArc, drawCharge, drawTarget } from "./aids.js";
@@ -104,7 +104,7 @@ export class Renderer {
     drawMinimap(frame, this.terrain, sprites);
   }
 
-  addEffect(scope: Scope, look: EffectLook, packet: Packet, subject: RecordDatum): void {
+  addEffect(scope: Scope, look: EffectLook, packet: Packet, subject: Datum): void {
     this.effects.add(scope, this.camera, look, packet, subject);
   }
 
