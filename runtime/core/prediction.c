@@ -22,32 +22,52 @@ static void forget_steps(mt_prediction *prediction, size_t count) {
 void mt_prediction_reset(mt_prediction *prediction) {
   forget_steps(prediction, prediction->steps.count);
   mt_scripted_free(&prediction->scripted);
+  mt_local_world_free(&prediction->local);
   prediction->avatar = prediction->trusted_seq = 0;
 }
 
-static void take(mt_prediction *prediction, const mt_step *step) {
-  const mt_input *input = &step->input;
+/* How a `client` mover takes a step: by its controls, to `report`, or as it once reported. */
+typedef enum guide { BY_CONTROLS, BY_REPORT, AS_REPORTED } guide;
+
+typedef struct stride {
+  mt_prediction *prediction;
+  const mt_step *step;
+  guide by;
+} stride;
+
+static void move_avatar(void *context, mt_entity *avatar, mt_motion *motion,
+                        const mt_move_parameters *parameters) {
+  const stride *now = context;
+  mt_prediction *prediction = now->prediction;
+  const mt_input *input = &now->step->input;
   mt_vec move = mt_vec_from(input->move);
-  prediction->previous = prediction->motion.position;
-  if (prediction->mover == MT_MOVER_LUA)
-    mt_scripted_step(&prediction->scripted, &prediction->motion, &prediction->parameters, step);
+  bool is_pushed = avatar && !mt_vec_equal(avatar->pushed, mt_vec_all(0));
+  if (now->by == AS_REPORTED)
+    motion->position = mt_vec_from(input->position);
+  else if (now->by == BY_REPORT && !is_pushed)
+    mt_move_client(motion, parameters, &prediction->report, mt_vec_all(0), &prediction->debt);
+  else if (prediction->mover == MT_MOVER_LUA)
+    mt_scripted_step(&prediction->scripted, motion, parameters, now->step);
   else if (prediction->mover == MT_MOVER_FLY)
-    mt_move_fly(&prediction->motion, &prediction->parameters, move, input->yaw, input->pitch,
-                input->roll);
+    mt_move_fly(motion, parameters, move, input->yaw, input->pitch, input->roll);
   else
-    mt_move_walk(&prediction->motion, &prediction->parameters, move);
+    mt_move_walk(motion, parameters, move);
+}
+
+static void take(mt_prediction *prediction, const mt_step *step, guide by) {
+  stride now = {prediction, step, by};
+  prediction->previous = prediction->motion.position;
+  if (prediction->local.world)
+    mt_local_world_step(&prediction->local, &prediction->parameters, &prediction->motion,
+                        move_avatar, &now);
+  else
+    move_avatar(&now, NULL, &prediction->motion, &prediction->parameters);
 }
 
 void mt_prediction_report(mt_prediction *prediction, mt_input *input) {
   if (!prediction->avatar || prediction->mover != MT_MOVER_CLIENT)
     return;
-  if (prediction->has_report) {
-    prediction->previous = prediction->motion.position;
-    mt_move_client(&prediction->motion, &prediction->parameters, &prediction->report, mt_vec_all(0),
-                   &prediction->debt);
-  } else {
-    take(prediction, &(mt_step){.input = *input});
-  }
+  take(prediction, &(mt_step){.input = *input}, prediction->has_report ? BY_REPORT : BY_CONTROLS);
   input->given |= MT_INPUT_POSITION;
   memcpy(input->position, prediction->motion.position.at, sizeof input->position);
   mt_compact_input_round(input);
@@ -65,7 +85,7 @@ bool mt_prediction_advance(mt_prediction *prediction, mt_step step, mt_bytes fie
        (earlier_fields.size > 0 && !mt_value_set_packed(&kept->earlier_fields, earlier_fields))))
     return false;
   if (prediction->avatar && prediction->mover != MT_MOVER_CLIENT)
-    take(prediction, kept);
+    take(prediction, kept, BY_CONTROLS);
   mt_scripted_foresee(&prediction->scripted);
   return true;
 }
@@ -98,6 +118,8 @@ static const mt_mirror_entity *steered_avatar(const mt_mirror *mirror) {
  * left out, since the server may overrule that without having refused anything. */
 static bool was_overruled(const mt_prediction *prediction, const mt_mirror_entity *avatar,
                           const mt_step *shown) {
+  if (!mt_vec_equal(mt_vec_from(avatar->motion + MT_MOTION_PUSHED), mt_vec_all(0)))
+    return true;
   if (!shown || shown->input.seq < prediction->trusted_seq)
     return false;
   const double *reported = shown->input.position;
@@ -109,9 +131,22 @@ static void replay(mt_prediction *prediction, mt_motion start) {
   prediction->motion = start;
   prediction->previous = prediction->motion.position;
   MT_EACH (step, &prediction->steps) {
-    take(prediction, step);
+    take(prediction, step, BY_CONTROLS);
     prediction->trusted_seq = step->input.seq + 1;
   }
+  mt_local_world_compare(&prediction->local);
+}
+
+/* A `client` mover stays as it is, and the bodies around it catch up. */
+static void replay_others(mt_prediction *prediction, mt_motion start) {
+  mt_motion motion = prediction->motion;
+  mt_vec previous = prediction->previous;
+  prediction->motion = start;
+  MT_EACH (step, &prediction->steps)
+    take(prediction, step, AS_REPORTED);
+  mt_local_world_compare(&prediction->local);
+  prediction->motion = motion;
+  prediction->previous = previous;
 }
 
 /* Where the snapshot has the avatar. False if the prediction can't start from there. */
@@ -141,13 +176,17 @@ static void follow(mt_prediction *prediction, const mt_mirror *mirror, mt_bytes 
   prediction->avatar = avatar->id;
   prediction->teleports = avatar->teleports;
   prediction->mover = avatar->kind->mover;
+  mt_local_world_restart(&prediction->local, mirror, avatar);
   prediction->parameters.half = mt_collider_half(mt_collider_of(avatar->kind, avatar->radius));
   prediction->parameters.speed = avatar->speed;
-  prediction->parameters.gravity = avatar->kind->gravity;
+  prediction->parameters.gravity = avatar->gravity;
   prediction->parameters.up = avatar->kind->up;
   prediction->parameters.dt = 1 / mirror->options.schema->tick_rate;
-  if (prediction->mover == MT_MOVER_CLIENT && !jumped && !was_overruled(prediction, avatar, shown))
+  if (prediction->mover == MT_MOVER_CLIENT && !jumped &&
+      !was_overruled(prediction, avatar, shown)) {
+    replay_others(prediction, start);
     return;
+  }
 
   mt_vec expected = prediction->motion.position;
   replay(prediction, start);
@@ -168,6 +207,7 @@ bool mt_prediction_reconcile(mt_prediction *prediction, const mt_mirror *mirror,
 
 void mt_prediction_fade(mt_prediction *prediction, double share) {
   prediction->error = mt_vec_scale(prediction->error, share);
+  mt_local_world_fade(&prediction->local, share);
 }
 
 mt_vec mt_prediction_angles(const mt_prediction *prediction, double phase) {

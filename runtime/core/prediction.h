@@ -6,6 +6,7 @@
 #ifndef MT_CORE_PREDICTION_H
 #define MT_CORE_PREDICTION_H
 
+#include "core/local_world.h"
 #include "core/scripted.h"
 
 /* All zeroes has no avatar. */
@@ -24,6 +25,7 @@ typedef struct mt_prediction {
   double debt; /* as the server counts it */
   uint64_t corrections;
   mt_scripted scripted;
+  mt_local_world local;
 } mt_prediction;
 
 /* Forgets the avatar and the steps, as when input numbers start again. */

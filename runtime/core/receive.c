@@ -30,6 +30,7 @@ static mt_core_news take_schema(mt_core *core, const arrival *message) {
     mt_scripted_adopt(&core->prediction.scripted, schema, mt_map_get(message->fields, "movers"),
                       &core->error);
   core->own_revision = ++core->mirror.revisions;
+  mt_local_world_free(&core->prediction.local);
   mt_tracks_adopt(&core->tracks, schema);
   mt_tracks_show(&core->tracks, core->tracks.view_tick, 0);
   mt_schema_free(core->schema);

@@ -75,6 +75,17 @@ static void show_own(const mt_core *core, mt_core_entity *entity) {
   entity->roll = controls->given & MT_INPUT_ROLL ? controls->roll : entity->roll;
 }
 
+/* A `predict` kind is as far ahead as your avatar is. */
+static void show_predicted(const mt_core *core, mt_core_entity *entity) {
+  mt_motion drawn;
+  if (core->prediction.avatar && mt_local_world_drawn(&core->prediction.local, (uint32_t)entity->id,
+                                                      core->inputs.phase, &drawn)) {
+    set_vector(entity->position, drawn.position);
+    set_vector(entity->velocity, drawn.velocity);
+  }
+  show_own(core, entity);
+}
+
 static bool show_track(const mt_core *core, const mt_track *track, mt_core_entity *entity) {
   if (!track)
     return false;
@@ -99,7 +110,7 @@ static bool show_track(const mt_core *core, const mt_track *track, mt_core_entit
       carrier ? mt_vec_subtract(predicted(core), in_view(core, carrier).position) : track->error;
   set_vector(entity->position, mt_vec_add(now.position, shift));
   set_vector(entity->velocity, now.velocity);
-  show_own(core, entity);
+  show_predicted(core, entity);
   return true;
 }
 
@@ -108,7 +119,7 @@ static bool show_latest(const mt_core *core, const mt_mirror_entity *latest,
   if (!latest)
     return false;
   *entity = mt_core_as_sent(core, latest);
-  show_own(core, entity);
+  show_predicted(core, entity);
   return true;
 }
 

@@ -1,10 +1,11 @@
 /* What the files of this module share. Calls go down this list: load.c runs the modules, step.c
- * calls them, purity.c watches what they keep, and self.c and input.c, built on members.c, are
- * their arguments. */
+ * calls them, purity.c watches what they keep, and self.c, near.c and input.c, built on members.c,
+ * are their arguments. */
 #ifndef MT_MOVERS_INTERNAL_H
 #define MT_MOVERS_INTERNAL_H
 
 #include "movers/movers.h"
+#include "world/query.h"
 
 typedef struct mt_mover_file {
   char *name, *text;
@@ -44,6 +45,12 @@ typedef struct mt_staged {
   bool open; /* the step holds its table, and may change that */
 } mt_staged;
 
+/* Likewise a push of another body. */
+typedef struct mt_staged_push {
+  uint32_t body;
+  mt_vec velocity;
+} mt_staged_push;
+
 /* The step that is running. */
 typedef struct mt_running {
   mt_mover_subject subject; /* a copy, which the step changes */
@@ -53,6 +60,8 @@ typedef struct mt_running {
   mt_buffer *emits;
   unsigned emitted;
   bool staged_any;
+  size_t push_count;
+  mt_staged_push pushes[16];
 } mt_running;
 
 struct mt_movers {
@@ -70,6 +79,7 @@ struct mt_movers {
   mt_running now;
   mt_staged *staged; /* by field, for the kind with the most */
   mt_buffer scratch;
+  mt_neighbors nearby;
 };
 
 static inline mt_movers *mt_movers_of(lua_State *L) {
@@ -91,6 +101,11 @@ void mt_mover_push_input(lua_State *L);
 /* Stages the tables of predicted fields that the step has held. */
 void mt_mover_close_fields(lua_State *L);
 
+/* near.c */
+
+int mt_mover_near(lua_State *L);
+void mt_mover_apply_pushes(const mt_running *now);
+
 /* members.c. A table of members gives a method, a field's index, or -1 less a property's. */
 
 typedef struct mt_mover_class {
@@ -110,6 +125,11 @@ const char *mt_mover_key(lua_State *L);
 
 /* Raises unless the first argument is a handle of that type. */
 void mt_mover_check_self(lua_State *L, mt_handle_type type, const char *method);
+
+double mt_mover_check_number(lua_State *L, int index, const char *owner, const char *name);
+
+/* An axis that is left out is 0. */
+mt_vec mt_mover_check_direction(lua_State *L, int index, const char *what);
 
 /* purity.c */
 

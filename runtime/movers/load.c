@@ -329,6 +329,7 @@ void mt_movers_free(mt_movers *movers) {
   mt_array_free(&movers->modules);
   mt_buffer_free(&movers->sources);
   mt_buffer_free(&movers->scratch);
+  mt_array_free(&movers->nearby);
   free(movers->kinds);
   free(movers->staged);
   free(movers);

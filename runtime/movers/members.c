@@ -47,3 +47,29 @@ void mt_mover_check_self(lua_State *L, mt_handle_type type, const char *method) 
   if (!handle || handle->type != type)
     mt_vm_raise(L, "call this with a colon, as %s(...)", method);
 }
+
+double mt_mover_check_number(lua_State *L, int index, const char *owner, const char *name) {
+  double number = lua_tonumber(L, index);
+  if (lua_type(L, index) != LUA_TNUMBER)
+    mt_vm_raise(L, "%s%s must be a number, not %s", owner, name, mt_handle_type_name(L, index));
+  if (isnan(number))
+    mt_vm_raise(L, "%s%s is not a number (NaN); was something divided by zero?", owner, name);
+  if (fabs(number) > MT_WORLD_LIMIT)
+    mt_vm_raise(L, "%s%s must be between -1e9 and 1e9, not %.14g", owner, name, number);
+  return number;
+}
+
+mt_vec mt_mover_check_direction(lua_State *L, int index, const char *what) {
+  static const char *const axes[] = {"x", "y", "z"};
+  mt_vec direction = {0};
+  bool any = false;
+  for (int axis = 0; axis < 3 && lua_istable(L, index); axis++, lua_pop(L, 1)) {
+    if (lua_getfield(L, index, axes[axis]) == LUA_TNIL)
+      continue;
+    direction.at[axis] = mt_mover_check_number(L, -1, what, axes[axis]);
+    any = true;
+  }
+  if (!any)
+    mt_vm_raise(L, "%sx, y or z is needed, as in { x = 1, y = 0 }", what);
+  return direction;
+}

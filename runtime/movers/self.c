@@ -24,17 +24,6 @@ static double *number_of(mt_mover_subject *subject, int property) {
                           : &subject->angles.at[property - YAW];
 }
 
-static double check_number(lua_State *L, int index, const char *owner, const char *name) {
-  double number = lua_tonumber(L, index);
-  if (lua_type(L, index) != LUA_TNUMBER)
-    mt_vm_raise(L, "%s%s must be a number, not %s", owner, name, mt_handle_type_name(L, index));
-  if (isnan(number))
-    mt_vm_raise(L, "%s%s is not a number (NaN); was something divided by zero?", owner, name);
-  if (fabs(number) > MT_WORLD_LIMIT)
-    mt_vm_raise(L, "%s%s must be between -1e9 and 1e9, not %.14g", owner, name, number);
-  return number;
-}
-
 static void push_point(lua_State *L, mt_vec point) {
   lua_createtable(L, 0, 3);
   for (int axis = 0; axis < 3; axis++) {
@@ -196,7 +185,7 @@ static int newindex_self(lua_State *L) {
                 "game.mover(\"%s\")",
                 properties[property], subject->kind->lua_mover);
   if (property >= X) {
-    *number_of(subject, property) = check_number(L, 3, "self.", properties[property]);
+    *number_of(subject, property) = mt_mover_check_number(L, 3, "self.", properties[property]);
     return 0;
   }
   const mt_field *field = &subject->kind->fields.items[member];
@@ -213,7 +202,7 @@ static int slide(lua_State *L) {
   mt_mover_check_self(L, MT_HANDLE_ENTITY, "self:slide");
   mt_move_parameters parameters = *now->parameters;
   if (!lua_isnoneornil(L, 2))
-    parameters.dt = check_number(L, 2, "self:slide: ", "dt");
+    parameters.dt = mt_mover_check_number(L, 2, "self:slide: ", "dt");
   mt_vm_spend(L, SEARCH_COST);
   mt_contacts met = {0};
   mt_move_slide(&now->subject.motion, &parameters, &met);
@@ -226,29 +215,15 @@ static int slide(lua_State *L) {
   return 1;
 }
 
-/* An axis that is left out is 0. */
-static mt_vec check_direction(lua_State *L, int index, const char *what) {
-  mt_vec direction = {0};
-  bool any = false;
-  for (int axis = 0; axis < 3 && lua_istable(L, index); axis++, lua_pop(L, 1)) {
-    if (lua_getfield(L, index, axes[axis]) == LUA_TNIL)
-      continue;
-    direction.at[axis] = check_number(L, -1, what, axes[axis]);
-    any = true;
-  }
-  if (!any)
-    mt_vm_raise(L, "%sx, y or z is needed, as in { x = 1, y = 0 }", what);
-  return direction;
-}
-
 static int raycast(lua_State *L) {
   const mt_running *now = &mt_movers_of(L)->now;
   mt_mover_check_self(L, MT_HANDLE_ENTITY, "self:raycast");
-  mt_ray ray = {.direction = mt_vec_unit(check_direction(L, 2, "self:raycast: the direction's "))};
+  mt_ray ray = {.direction =
+                    mt_vec_unit(mt_mover_check_direction(L, 2, "self:raycast: the direction's "))};
   ray.from = now->subject.motion.position;
   ray.range = lua_isnoneornil(L, 3) || lua_tonumber(L, 3) > MT_WORLD_LIMIT
                   ? MT_WORLD_LIMIT
-                  : check_number(L, 3, "self:raycast: ", "the range");
+                  : mt_mover_check_number(L, 3, "self:raycast: ", "the range");
   mt_vm_spend(L, SEARCH_COST);
   mt_impact impact;
   if (ray.range < 0 || mt_vec_equal(ray.direction, mt_vec_all(0)) ||
@@ -298,7 +273,8 @@ static int emit(lua_State *L) {
 }
 
 void mt_mover_push_self(lua_State *L, const mt_kind *kind) {
-  static const luaL_Reg methods[] = {{"slide", slide}, {"raycast", raycast}, {"emit", emit}, {0}};
+  static const luaL_Reg methods[] = {
+      {"slide", slide}, {"raycast", raycast}, {"near", mt_mover_near}, {"emit", emit}, {0}};
   static const mt_mover_class class = {MT_HANDLE_ENTITY, properties, methods, index_self,
                                        newindex_self};
   mt_mover_push_handle(L, &class, &kind->fields);

@@ -58,6 +58,7 @@ mt_outcome mt_movers_step(mt_movers *movers, mt_mover_subject *subject,
     end_staging(movers, subject, outcome == MT_OUTCOME_OK);
   if (outcome == MT_OUTCOME_OK) {
     *subject = movers->now.subject;
+    mt_mover_apply_pushes(&movers->now);
   } else {
     emits->size = emitted;
     place_error(movers, code, error);

@@ -37,7 +37,8 @@ typedef struct mt_bend {
 struct mt_world {
   const mt_schema *schema;
   mt_limits limits;
-  mt_map *map;
+  const mt_map *map;
+  mt_map *own_map;                  /* the same, unless it is lent */
   struct mt_navigation *navigation; /* a cache; NULL until it is needed */
   double time;
   uint32_t last_id;

@@ -41,7 +41,7 @@ void mt_world_forget_trail(mt_world *world, mt_entity *entity) {
 }
 
 static void release(mt_world *world, mt_entity *entity) {
-  size_t count = mt_world_kind(world, entity)->fields.count;
+  size_t count = entity->fields ? mt_world_kind(world, entity)->fields.count : 0;
   mt_values_free(entity->fields, count);
   world->field_memory -= count * sizeof(mt_value);
   mt_world_forget_trail(world, entity);
@@ -69,7 +69,7 @@ void mt_world_destroy(mt_world *world) {
   mt_array_free(&world->ancestors);
   mt_grid_free(&world->grid);
   mt_navigation_forget(world);
-  mt_map_free(world->map);
+  mt_map_free(world->own_map);
   free(world);
 }
 
@@ -166,11 +166,10 @@ static void follow_kind(const mt_world *world, mt_entity *entity) {
   entity->anchor.up = kind->up;
 }
 
-mt_entity *mt_world_append(mt_world *world, const mt_entity *entity) {
+static mt_entity *append(mt_world *world, const mt_entity *entity, size_t field_count) {
   if (!make_room(world))
     return NULL;
   mt_entity *slot = &world->entities.items[world->entities.count];
-  size_t field_count = mt_world_kind(world, entity)->fields.count;
   *slot = *entity;
   follow_kind(world, slot);
   slot->fields = field_count ? calloc(field_count, sizeof(mt_value)) : NULL;
@@ -182,6 +181,20 @@ mt_entity *mt_world_append(mt_world *world, const mt_entity *entity) {
   world->population++;
   world->field_memory += field_count * sizeof(mt_value);
   return slot;
+}
+
+mt_entity *mt_world_append(mt_world *world, const mt_entity *entity) {
+  return append(world, entity, mt_world_kind(world, entity)->fields.count);
+}
+
+mt_entity *mt_world_add_copy(mt_world *world, const mt_entity *entity) {
+  return append(world, entity, 0);
+}
+
+void mt_world_clear(mt_world *world) {
+  MT_EACH (entity, &world->entities)
+    mt_world_remove(world, entity);
+  mt_world_compact(world);
 }
 
 static int compare_entities(const void *a, const void *b) {
@@ -283,12 +296,16 @@ bool mt_world_set_parent(mt_world *world, mt_entity *entity, const mt_entity *pa
 
 void mt_world_set_map(mt_world *world, mt_map *map) {
   mt_navigation_forget(world);
-  mt_map_free(world->map);
-  world->map = map;
+  mt_map_free(world->own_map);
+  world->map = world->own_map = map;
   if (map) {
     map->meter = &world->effort;
     map->up = world->schema->up;
   }
+}
+
+void mt_world_lend_map(mt_world *world, const mt_map *map) {
+  world->map = map;
 }
 
 const mt_map *mt_world_map(const mt_world *world) {

@@ -136,6 +136,14 @@ bool mt_world_set_parent(mt_world *world, mt_entity *entity, const mt_entity *pa
 void mt_world_set_map(mt_world *world, mt_map *map);
 const mt_map *mt_world_map(const mt_world *world);
 
+/* For a client, whose world is a copy of a few of the server's entities. They are added in id
+ * order, as they are, and have no fields. NULL when out of memory. */
+mt_entity *mt_world_add_copy(mt_world *world, const mt_entity *entity);
+void mt_world_clear(mt_world *world);
+
+/* Likewise. The map stays the caller's, who lends it anew before each move. */
+void mt_world_lend_map(mt_world *world, const mt_map *map);
+
 /* After a change of map: gets movers out of walls, inside the bounds and above the ground. */
 void mt_world_push_out(mt_world *world);
 
