@@ -70,8 +70,10 @@ typedef struct mt_seat {
 typedef struct mt_timer {
   double due;
   uint64_t id;
-  bool is_task;
-  bool to_rehearse; /* it was pending when a rehearsal began to skip ahead */
+  bool is_task : 1;
+  bool to_rehearse : 1;  /* it was pending when a rehearsal began to skip ahead */
+  bool has_tables : 1;   /* among a task's locals, and ... */
+  uint16_t audited_size; /* ... the bytes of the rest, once mt_save_audit has seen this wait */
   /* The player and message whose work it puts off, or 0. Like the CPU time itself, not saved. */
   uint32_t player;
   const char *message;

@@ -16,6 +16,7 @@ typedef struct saver {
   mt_buffer *out;
   bool auditing;
   mt_buffer *lists; /* NULL to save the game alone */
+  size_t skipped;   /* bytes that an audit only counts */
 } saver;
 
 /* Appends `part` as sized bytes, and empties it for the next use. */
@@ -179,19 +180,39 @@ static void save_aside_tables(lua_State *L, mt_state_writer *writer, mt_buffer *
   lua_pop(L, 1);
 }
 
-/* `true` tells it from a timer. Its locals are a root of their own, so that a message names them.
- */
-static void save_task(lua_State *L, mt_state_writer *writer) {
+static bool has_tables(lua_State *L, int table) {
+  bool found = false;
+  for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1))
+    found |= lua_istable(L, -1);
+  return found;
+}
+
+/* `true` tells it from a timer. Its locals are a root of their own, so that messages name them.
+ * Only the tables among those can change while it waits, so an audit skips the rest next time. */
+static void save_task(lua_State *L, saver *saving, mt_state_writer *writer, mt_timer *timer) {
+  bool is_known = saving->auditing && timer->audited_size > 0;
+  saving->skipped += is_known ? timer->audited_size : 0;
+  if (is_known && !timer->has_tables)
+    return;
+  mt_timer_push(L, timer->id);
   int task = lua_gettop(L);
   mt_task_push_table(L, task, MT_TASK_OUTLINE);
   const mt_handler *handler = mt_tasks_find(mt_room_of(L)->program);
   const char *name = handler ? handler->event : "task";
   lua_pushboolean(L, true);
   mt_state_write(writer, lua_gettop(L), (mt_state_root){name, 0, NULL});
-  mt_task_push_table(L, task, MT_TASK_LOCALS);
+  size_t start = saving->out->size;
+  bool has_locals = mt_task_push_table(L, task, MT_TASK_LOCALS);
   mt_state_write(writer, lua_gettop(L), (mt_state_root){name, 0, "locals"});
-  mt_state_write(writer, task, (mt_state_root){name, 0, "arguments"});
-  lua_settop(L, task);
+  size_t locals_end = saving->out->size;
+  if (!is_known)
+    mt_state_write(writer, task, (mt_state_root){name, 0, "arguments"});
+  if (!is_known && saving->auditing) {
+    timer->has_tables = has_locals && has_tables(L, lua_gettop(L));
+    size_t size = saving->out->size - (timer->has_tables ? locals_end : start - 1);
+    timer->audited_size = size <= UINT16_MAX ? (uint16_t)size : 0;
+  }
+  lua_settop(L, task - 1);
 }
 
 static int save_tables(lua_State *L) {
@@ -217,11 +238,12 @@ static int save_tables(lua_State *L) {
   MT_EACH (timer, &room->timers) {
     mt_buffer_varint(out, timer->id);
     mt_buffer_f64(out, timer->due);
+    if (timer->is_task) {
+      save_task(L, saving, writer, timer);
+      continue;
+    }
     mt_timer_push(L, timer->id);
-    if (timer->is_task)
-      save_task(L, writer);
-    else
-      mt_state_write(writer, lua_gettop(L), (mt_state_root){"timer", timer->id, "arguments"});
+    mt_state_write(writer, lua_gettop(L), (mt_state_root){"timer", timer->id, "arguments"});
     lua_pop(L, 1);
   }
   if (saving->lists) {
@@ -249,7 +271,7 @@ static bool save_game(saver saving, mt_error *error) {
   if (out->failed)
     return mt_fail_memory(error);
   uint32_t limit = room->vm->limits.state_bytes;
-  size_t total = out->size - start;
+  size_t total = out->size - start + saving.skipped;
   if (total > limit)
     return mt_fail(
         error,

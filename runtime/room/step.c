@@ -10,6 +10,7 @@
 #include "room/roster.h"
 #include "room/save.h"
 #include "room/task.h"
+#include "room/task_load.h"
 #include "room/testing.h"
 #include "room/timer.h"
 #include "room/visibility.h"
@@ -89,6 +90,7 @@ static void take_event(mt_room *room, mt_item *event) {
     break;
   case MT_EVENT_RENEW_ASIDE:
     mt_dispatch_guard(room, mt_aside_renew, NULL);
+    mt_dispatch_guard(room, mt_task_renew_held, NULL);
     break;
   case MT_EVENT_CLOSE:
     mt_room_request_close(room, event->data);

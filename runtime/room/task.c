@@ -272,6 +272,8 @@ static int wake(lua_State *L) {
   uint64_t id = ((const mt_timer *)lua_touserdata(L, TIMER))->id;
   mt_timer_push(L, id);
   if (mt_task_has(L, TASK, MT_TASK_HELD)) {
+    mt_report_log(mt_room_of(L), MT_WARN,
+                  "a task that an edit set aside ten minutes ago is dropped for good");
     mt_task_end(L, id);
     return 0;
   }

@@ -125,3 +125,15 @@ int mt_load_tasks(lua_State *L) {
   mt_timer_tidy(L);
   return 0;
 }
+
+int mt_task_renew_held(lua_State *L) {
+  mt_room *room = mt_room_of(L);
+  mt_timer_tidy(L);
+  MT_EACH (timer, &room->timers) {
+    lua_settop(L, RECORD - 1);
+    if (timer->is_task && mt_timer_push(L, timer->id) && mt_task_has(L, RECORD, MT_TASK_HELD))
+      set_due(L, timer, room->time + MT_ASIDE_SECONDS);
+  }
+  mt_timer_tidy(L);
+  return 0;
+}

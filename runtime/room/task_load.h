@@ -9,4 +9,7 @@
  */
 int mt_load_tasks(lua_State *L);
 
+/* As mt_aside_renew, for the tasks that are held. */
+int mt_task_renew_held(lua_State *L);
+
 #endif

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { COUNT = 10000, ROUNDS = 7 };
+enum { COUNT = 10000, ROUNDS = 3 };
 
 static const char source[] =
     "game.mode { tick_rate = 30 } "

@@ -13,7 +13,19 @@ MODULES(DECLARE_MODULE)
 
 bool mt_compiler_is_needed(mt_bytes text) {
   static const char call[] = "game.task";
-  return text.size > 0 && memmem(text.data, text.size, call, strlen(call));
+  static const char annotation[] = "function ";
+  for (size_t at = 0; at < text.size; at += strlen(call)) {
+    const uint8_t *found = memmem(text.data + at, text.size - at, call, strlen(call));
+    if (!found)
+      return false;
+    at = (size_t)(found - text.data);
+    size_t next = at + strlen(call);
+    bool is_defined = at >= strlen(annotation) &&
+                      memcmp(found - strlen(annotation), annotation, strlen(annotation)) == 0;
+    if (!is_defined && next < text.size && strchr("( \t\r\n", text.data[next]))
+      return true;
+  }
+  return false;
 }
 
 static int require_module(lua_State *L) {

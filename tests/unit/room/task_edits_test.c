@@ -98,7 +98,11 @@ TEST(a_task_that_an_edit_removes_is_set_aside_for_ten_minutes) {
   assert_said(&play, "2");
 
   edit(&play, MODE);
+  mt_play_step(&play, 10);
+  mt_play_event(&play, MT_EVENT_RENEW_ASIDE, 0, "");
   mt_play_step(&play, TEN_MINUTES);
+  assert_int_equal(mt_room_status_of(play.room).timers, 1);
+  mt_play_step(&play, 1);
   assert_int_equal(mt_room_status_of(play.room).timers, 0);
   mt_play_close(&play);
 }

@@ -183,6 +183,19 @@ TEST(a_function_deep_in_a_large_local_is_named_by_the_next_audit) {
   mt_play_close(&play);
 }
 
+TEST(audits_count_the_size_of_tasks_that_they_have_seen_before) {
+  mt_play play = {.limits = mt_limits_defaults()};
+  play.limits.state_bytes = 10000;
+  mt_play_open(&play, MODE "game.task('t', function() local text = ('x'):rep(3000) wait(99) end)");
+  for (int tasks = 1; tasks <= 4; tasks++) {
+    assert_string_equal(mt_play_faults(&play), "");
+    mt_play_lua(&play, "room:run 't'");
+    mt_play_step(&play, 20);
+  }
+  assert_contains(mt_play_faults(&play), "(state_bytes)");
+  mt_play_close(&play);
+}
+
 TEST(tasks_and_timers_share_a_limit) {
   mt_play play = {.limits = mt_limits_defaults()};
   play.limits.timers = 3;
@@ -229,6 +242,7 @@ int main(void) {
       cmocka_unit_test(mistakes_are_told_in_the_designers_own_lines_and_names),
       cmocka_unit_test(a_local_that_is_done_with_may_be_anything),
       cmocka_unit_test(a_function_deep_in_a_large_local_is_named_by_the_next_audit),
+      cmocka_unit_test(audits_count_the_size_of_tasks_that_they_have_seen_before),
       cmocka_unit_test(tasks_and_timers_share_a_limit),
       cmocka_unit_test(an_overrun_in_a_players_task_counts_against_that_player_alone),
   };
