@@ -16,8 +16,9 @@ python=/usr/bin/python3
 # the Debian package that brings it. A comma separates names that differ between releases.
 build_needs=(
   program:cc=build-essential deb:=libc6-dev program:cmake=cmake program:ninja=ninja-build
-  program:pkg-config=pkg-config
-  "lib:lua5.4,lua-5.4,lua54=liblua5.4-dev" lib:libenet=libenet-dev
+  program:pkg-config=pkg-config program:patch=patch deb:=dpkg-dev # to fetch and patch Lua
+  program:clang=clang program:wasm-ld=lld deb:=wasi-libc deb:=libclang-rt-dev-wasm32
+  lib:libenet=libenet-dev
   "lib:msgpack-c,msgpack=libmsgpack-c-dev,libmsgpack-dev" lib:libuv=libuv1-dev
   lib:libwebsockets=libwebsockets-dev lib:libsodium=libsodium-dev
   lib:openssl=libssl-dev lib:libcurl=libcurl4-openssl-dev
@@ -34,6 +35,7 @@ python_needs=(
 )
 test_needs=(
   "${python_needs[@]}" lib:cmocka=libcmocka-dev program:git=git program:redis-server=redis-server
+  "program:firefox-esr,firefox=firefox-esr,firefox"
   "$chromium_need" deb:=fonts-dejavu-core program:openssl=openssl program:nginx=nginx-light
   "program:c++=g++" program:tiled=tiled program:love=love program:xvfb-run=xvfb program:xauth=xauth deb:=libgl1-mesa-dri
 )
