@@ -11,8 +11,8 @@ local expressions = {}
 --- The node's own tokens, around other pieces for the expressions inside it.
 ---@param writer Writer
 ---@param node Node
----@param pieces Piece[]
----@return Piece
+---@param pieces CodePiece[]
+---@return CodePiece
 local function rebuild(writer, node, pieces)
   local list, from = {}, node.first
   for index, inner in ipairs(node) do
@@ -58,8 +58,8 @@ end
 --- Puts a value in the frame. One that an edit has added is worked out on the way back to the wait.
 ---@param writer Writer
 ---@param node Node
----@param piece Piece
----@return Piece
+---@param piece CodePiece
+---@return CodePiece
 local function store(writer, node, piece)
   local name = string.sub(writer:text_of(node), 1, LONGEST_NAME)
   local place = writer:hold(name)
@@ -74,7 +74,7 @@ end
 
 -- Each of these evaluates an expression that comes before a wait, and returns what stands for it.
 
----@alias Keeper fun(writer: Writer, node: Node): Piece
+---@alias Keeper fun(writer: Writer, node: Node): CodePiece
 
 ---@type Keeper
 local function keep_value(writer, node)
@@ -171,7 +171,7 @@ end
 ---@param writer Writer
 ---@param node Node
 ---@param from? integer the first of them
----@return Piece[]
+---@return CodePiece[]
 function expressions.lower_all(writer, node, from)
   local last, pieces = #node, {}
   while last > 0 and not writer:has_wait(node[last]) do
@@ -186,7 +186,7 @@ end
 
 ---@param writer Writer
 ---@param node Node
----@return Piece
+---@return CodePiece
 local function lower_wait(writer, node)
   local arguments = Writer.commas(expressions.lower_all(writer, node, 2))
   local number = writer:last_wait(node)
@@ -217,7 +217,7 @@ end
 --- `a and b` or `a or b`, with a wait in `b`.
 ---@param writer Writer
 ---@param node Node
----@return Piece
+---@return CodePiece
 local function lower_short_circuit(writer, node)
   local left, right, after = node[1], node[2], Flow.point()
   local result = Writer.in_frame(string.format("(%s %d)", node.operator, right.first))
@@ -237,7 +237,7 @@ end
 --- Writes what must run first, and returns what is left. It also takes a call or an assignment.
 ---@param writer Writer
 ---@param node Node
----@return Piece
+---@return CodePiece
 function expressions.lower(writer, node)
   if not writer:has_wait(node) then
     return writer:range(node.first, node.last)

@@ -1,18 +1,18 @@
 --- Finds where a local is live: where some path leads to a read of it before any assignment.
 --- The graph of paths is noted step by step, as the code is written.
 
----@class Point
----@field before Point[] the points that lead here
+---@class FlowPoint
+---@field before FlowPoint[] the points that lead here
 ---@field sets? Local
 ---@field live? table<Local, true> at a wait: what is live there
 
 ---@class Flow
----@field here Point
----@field reads table<Local, Point[]>
+---@field here FlowPoint
+---@field reads table<Local, FlowPoint[]>
 local Flow = {}
 Flow.__index = Flow
 
----@return Point
+---@return FlowPoint
 function Flow.point()
   return { before = {} }
 end
@@ -23,13 +23,13 @@ function Flow.new()
 end
 
 --- Control may go there, or else carry on.
----@param point Point
+---@param point FlowPoint
 function Flow:branch(point)
   table.insert(point.before, self.here)
 end
 
----@param point Point
----@return Point
+---@param point FlowPoint
+---@return FlowPoint
 function Flow:reach(point)
   self:branch(point)
   self.here = point

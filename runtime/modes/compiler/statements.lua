@@ -13,7 +13,7 @@ local waiting = {}
 
 --- Writes `targets = ` the node's expressions.
 ---@param writer Writer
----@param targets Piece
+---@param targets CodePiece
 ---@param node Node|Node[]
 ---@param more? string further values
 local function assign(writer, targets, node, more)
@@ -59,7 +59,7 @@ end
 
 ---@param writer Writer
 ---@param variables Local[]
----@return Piece
+---@return CodePiece
 local function names_of(writer, variables)
   local names = {}
   for index, variable in ipairs(variables) do
@@ -140,7 +140,7 @@ end
 
 ---@param writer Writer
 ---@param node Node a condition
----@return Piece good only once `$at` is nil
+---@return CodePiece good only once `$at` is nil
 local function lower_condition(writer, node)
   if not writer:has_wait(node) then
     return lower(writer, node)
@@ -291,7 +291,7 @@ end
 ---@param writer Writer
 ---@param node Node
 ---@return string start the function of `$do` that makes a cursor from what follows `in`
----@return Piece? iterator to call with the cursor's state and control
+---@return CodePiece? iterator to call with the cursor's state and control
 local function plan_iteration(writer, node)
   local source = node[1]
   if source.kind == "call" and #node == 1 then

@@ -156,7 +156,7 @@ local function describe_waits(writer)
     end
     list[number] = format(
       "{ call = %s, text = %s, line = %d, label = %s, subject = %s, spare = { %s } }",
-      quote(call),
+      quote(assert(call)),
       quote(format("%s(%s)", call, table.concat(arguments, ", "))),
       writer.tokens[node.first].line,
       label and quote(label),

@@ -12,7 +12,7 @@ local lexer = require "compiler.lexer"
 local format = string.format
 
 --- Output that is yet to be written: text, a token, or a list of pieces.
----@alias Piece string|Token|Piece[]
+---@alias CodePiece string|Token|CodePiece[]
 
 --- A local in scope.
 ---@class Slot
@@ -31,8 +31,9 @@ local format = string.format
 ---@field scratch integer how many scratch values there are
 ---@field slots Slot[]
 ---@field held string[] the keys in brackets that are in use
----@field labels table<string, Point> those in scope
----@field exits table<Node, Point> by loop
+---@field is_held table<string, true> the same
+---@field labels table<string, FlowPoint> those in scope
+---@field exits table<Node, FlowPoint> by loop
 ---@field flow Flow
 local Writer = { PREFIX = "__task_" }
 Writer.__index = Writer
@@ -60,6 +61,7 @@ function Writer.new(tokens, fn, waits)
     scratch = 1,
     slots = {},
     held = {},
+    is_held = {},
     labels = {},
     exits = {},
     flow = Flow.new(),
@@ -140,7 +142,7 @@ function Writer:put_token(token)
   end
 end
 
----@param piece Piece
+---@param piece CodePiece
 function Writer:put(piece)
   if type(piece) ~= "table" then
     table.insert(self.out, tostring(piece))
@@ -155,7 +157,7 @@ end
 
 --- Each `@` in the template stands for the next piece.
 ---@param template string
----@param ... Piece|integer
+---@param ... CodePiece|integer
 function Writer:write(template, ...)
   local pieces, used = { ... }, 0
   for text, mark in string.gmatch(Writer.code(template), "([^@]*)(@?)") do
@@ -167,8 +169,8 @@ function Writer:write(template, ...)
   end
 end
 
----@param pieces Piece[]
----@return Piece
+---@param pieces CodePiece[]
+---@return CodePiece
 function Writer.commas(pieces)
   local list = {}
   for index, piece in ipairs(pieces) do
@@ -178,7 +180,7 @@ function Writer.commas(pieces)
 end
 
 ---@param count integer
----@return Piece list of so many scratch values
+---@return CodePiece list of so many scratch values
 function Writer:scratch_list(count)
   local names = {}
   for index = 1, count do
@@ -201,24 +203,24 @@ end
 ---@return string code
 function Writer:hold(name)
   local key, same = format("(%s)", name), 1
-  while self.held[key] do
+  while self.is_held[key] do
     same = same + 1
     key = format("(%s)#%d", name, same)
   end
-  self.held[#self.held + 1], self.held[key] = key, true
+  self.held[#self.held + 1], self.is_held[key] = key, true
   return Writer.in_frame(key)
 end
 
 ---@param count integer how many stay held
 function Writer:release(count)
   while #self.held > count do
-    self.held[table.remove(self.held)] = nil
+    self.is_held[table.remove(self.held)] = nil
   end
 end
 
 --- Call it just before the locals are declared. One that they shadow gets a function to read it by.
 ---@param variables Local[]
----@return Piece saved the list of their values in the frame
+---@return CodePiece saved the list of their values in the frame
 function Writer:declare(variables)
   local saved, outer = {}, #self.slots
   for index, variable in ipairs(variables) do

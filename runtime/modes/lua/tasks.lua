@@ -170,7 +170,7 @@ function tasks.link(draft, waits)
   end
   local listeners = {}
   for name, handler in pairs(draft.tasks) do
-    local compiled, outline = handler.compiled, { name = name, labels = {} }
+    local compiled, outline = assert(handler.compiled), { name = name, labels = {} }
     for index, wait in ipairs(compiled.waits) do
       outline[index], outline.labels[index] = wait.text, wait.label
       local listener = new_listener(draft, wait, handler.source)
