@@ -78,6 +78,8 @@ static void steer(mt_world *world, mt_entity *entity, double dt) {
     const mt_entity *target = mt_world_find(world, entity->target);
     mt_vec goal = entity->has_goal ? mt_vec_bounded(entity->goal) : entity->position;
     goal = target ? target->position : goal;
+    if (kind->navigate && mt_navigation_is_in_the_open(world, entity))
+      parameters.map = NULL;
     mt_move_seek(&motion, &parameters, kind->navigate ? mt_vec_add(entity->position, move) : goal);
     if (fabs(motion.velocity.x) + fabs(motion.velocity.y) > 1e-6)
       entity->yaw = mt_atan2(motion.velocity.y, motion.velocity.x);

@@ -15,7 +15,7 @@ enum { MONSTERS = 1000, WALLS = 500, HEROES = 4, TICK_RATE = 30, SECONDS = 60 };
 typedef struct hunt {
   mt_scene scene;
   mt_random random;
-  double total_us, worst_us;
+  double total_us, first_us, worst_us;
   size_t catches, stalled;
 } hunt;
 
@@ -80,14 +80,17 @@ static void play_a_second(hunt *game) {
     game->stalled += mt_scene_step(&game->scene)->stalled;
     double us = (double)(mt_clock_read(CLOCK_THREAD_CPUTIME_ID) - start) / MT_MICROSECOND;
     game->total_us += us;
-    game->worst_us = mt_max(game->worst_us, us);
+    if (game->scene.tick == 1)
+      game->first_us = us; /* which charts the map, as the one after a reload does */
+    else
+      game->worst_us = mt_max(game->worst_us, us);
   }
 }
 
 static double report(const char *what, hunt *game) {
   double mean = game->total_us / (SECONDS * TICK_RATE);
-  printf("%-26s %6.1f us a tick, %6.0f in the worst; %zu catches\n", what, mean, game->worst_us,
-         game->catches);
+  printf("%-26s %6.1f us a tick, %6.0f in the first, %6.0f in the worst other; %zu catches\n", what,
+         mean, game->first_us, game->worst_us, game->catches);
   mt_scene_close(&game->scene);
   return mean;
 }

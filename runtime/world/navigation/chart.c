@@ -157,6 +157,24 @@ bool mt_chart_is_clear(const mt_chart *chart, mt_spot from, mt_spot to) {
   }
 }
 
+bool mt_chart_is_open(const mt_chart *chart, mt_spot a, mt_spot b) {
+  double margin = 10 * MT_OBSTACLE_SLACK;
+  mt_spot min = {mt_min(a.x, b.x) - margin, mt_min(a.y, b.y) - margin};
+  mt_spot max = {mt_max(a.x, b.x) + margin, mt_max(a.y, b.y) + margin};
+  bool open = min.x > chart->low.x && min.y > chart->low.y && max.x < chart->high.x &&
+              max.y < chart->high.y;
+  mt_cell first = cell_of(chart, min), last = cell_of(chart, max);
+  for (int32_t row = first.row; open && row <= last.row; row++) {
+    const uint32_t *starts = &chart->first_filed[mt_chart_index(chart, (mt_cell){0, row})];
+    for (uint32_t i = starts[first.column]; i < starts[last.column + 1]; i++) {
+      const mt_obstacle *near = &chart->obstacles.items[chart->filed[i]];
+      open &= (max.x < near->min.x) | (min.x > near->max.x) | (max.y < near->min.y) |
+              (min.y > near->max.y);
+    }
+  }
+  return open;
+}
+
 /* Spots */
 
 bool mt_chart_fits(const mt_chart *chart, mt_spot point) {

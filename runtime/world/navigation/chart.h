@@ -64,6 +64,10 @@ static inline unsigned mt_chart_links(mt_chart *chart, mt_cell cell) {
   return known->links;
 }
 
+/* Whether the body stays well clear of all obstacles and the bounds, anywhere between two corners.
+ */
+bool mt_chart_is_open(const mt_chart *chart, mt_spot a, mt_spot b);
+
 bool mt_chart_fits(const mt_chart *chart, mt_spot point);
 bool mt_chart_is_clear(const mt_chart *chart, mt_spot from, mt_spot to);
 

@@ -12,6 +12,10 @@
  * Returns how many go straight for their goals because the tick's effort was spent. */
 size_t mt_navigation_steer(mt_world *world, double dt);
 
+/* Whether that step is known to come near no part of the map. Its mover then needn't search the
+ * walls, which would cost more than finding the route did. */
+bool mt_navigation_is_in_the_open(const mt_world *world, const mt_entity *entity);
+
 /* When the map changes, and at the end. */
 void mt_navigation_forget(mt_world *world);
 

@@ -13,6 +13,7 @@ void mt_navigation_forget(mt_world *world) {
     return;
   mt_atlas_clear(&navigation->atlas);
   mt_crowd_free(&navigation->crowd);
+  mt_array_free(&navigation->open_at);
   mt_array_free(&navigation->path);
   free(navigation);
   world->navigation = NULL;

@@ -10,6 +10,8 @@
 typedef struct mt_navigation {
   mt_atlas atlas;
   mt_crowd crowd;
+  MT_ARRAY(mt_vec)
+  open_at; /* by entity index: where its step was found to be in the open, or NaN */
   MT_ARRAY(mt_vec) path;
 } mt_navigation;
 

@@ -109,6 +109,37 @@ static mt_walker plan_step(steering *pass, mt_entity *entity, double dt) {
   return walker;
 }
 
+/* A chart tells only of steps that keep their height, and that no other body may turn aside. */
+static bool steps_in_the_open(const mt_world *world, const mt_entity *entity,
+                              const mt_walker *walker) {
+  const mt_map *map = world->map;
+  return walker->chart && map && !mt_map_has_ground(map) && map->up == MT_UP_Z &&
+         !world->schema->has_bodies && entity->gravity == 0 && entity->steering.move.z == 0 &&
+         walker->z - walker->half_height > map->bounds.min.z &&
+         walker->z + walker->half_height < map->bounds.max.z &&
+         mt_chart_is_open(walker->chart, walker->at, mt_spot_along(walker->at, walker->step, 1));
+}
+
+static void hand_out_steps(mt_world *world, mt_navigation *navigation) {
+  bool notes = mt_array_reserve(&navigation->open_at, world->entities.count);
+  navigation->open_at.count = notes ? world->entities.count : 0;
+  MT_EACH (at, &navigation->open_at)
+    at->x = NAN;
+  MT_EACH (walker, &navigation->crowd.walkers) {
+    mt_entity *entity = mt_world_find(world, walker->id);
+    entity->steering.move.x = walker->step.x;
+    entity->steering.move.y = walker->step.y;
+    if (notes && steps_in_the_open(world, entity, walker))
+      navigation->open_at.items[entity - world->entities.items] = entity->position;
+  }
+}
+
+bool mt_navigation_is_in_the_open(const mt_world *world, const mt_entity *entity) {
+  size_t index = (size_t)(entity - world->entities.items);
+  return world->navigation && index < world->navigation->open_at.count &&
+         mt_vec_equal(world->navigation->open_at.items[index], entity->position);
+}
+
 static bool any_kind_navigates(const mt_schema *schema) {
   MT_EACH (kind, &schema->kinds) {
     if (kind->navigate)
@@ -132,9 +163,6 @@ size_t mt_navigation_steer(mt_world *world, double dt) {
     (void)mt_array_push(&crowd->walkers, walker); /* or else it keeps clear of nobody */
   }
   mt_crowd_give_way(crowd, world->schema->kinds.count);
-  MT_EACH (walker, &crowd->walkers) {
-    mt_vec *move = &mt_world_find(world, walker->id)->steering.move;
-    *move = mt_vec_of(walker->step.x, walker->step.y, move->z);
-  }
+  hand_out_steps(world, pass.navigation);
   return pass.stalled;
 }
