@@ -59,7 +59,7 @@ void mt_atlas_clear(mt_atlas *atlas) {
   mt_array_free(&atlas->blockers);
   mt_array_free(&atlas->tops);
   mt_array_free(&atlas->bottoms);
-  *atlas = (mt_atlas){0};
+  atlas->surveyed = false;
 }
 
 /* What is in the way */

@@ -146,7 +146,7 @@ bool mt_chart_is_clear(const mt_chart *chart, mt_spot from, mt_spot to) {
   double slope = at.row == end.row ? 0 : (to.x - from.x) / (to.y - from.y);
   double edge = chart->origin.y + (at.row + (up > 0)) * chart->size;
   double x = from.x + (edge - from.y) * slope; /* where the line leaves the row */
-  for (;; at.row += up, x += up * slope * chart->size) {
+  for (;; at.row += up) {
     int32_t leaves = at.row == end.row ? end.column : column_of(chart, x);
     uint32_t a = mt_chart_index(chart, at), b = mt_chart_index(chart, (mt_cell){leaves, at.row});
     if (run_blocks(chart, a < b ? a : b, a < b ? b : a, from, to))
@@ -154,6 +154,7 @@ bool mt_chart_is_clear(const mt_chart *chart, mt_spot from, mt_spot to) {
     if (at.row == end.row)
       return true;
     at.column = leaves;
+    x += up * slope * chart->size;
   }
 }
 

@@ -226,7 +226,10 @@ local open_tileset
 local function open_template(map, file)
   if not map.templates[file] then
     local template = read(file, "template")
-    local object = template.object or refuse("%s has no object", file)
+    local object = template.object --[[@as table]]
+    if not object then
+      refuse("%s has no object", file)
+    end
     if object.gid and template.tileset then
       object.tile = document.tile({ open_tileset(map, template.tileset, file) }, object.gid)
     end
@@ -347,6 +350,7 @@ end
 ---@return Document
 function document.open(source)
   local file = type(source) == "string" and source or ""
+  ---@type any
   local saved = type(source) == "string" and read(source, "map") or source
   if type(saved) ~= "table" or not (saved.width and saved.height and saved.tilewidth) then
     refuse('this is not a Tiled map; give the name of its file, such as "cave.tmx"')

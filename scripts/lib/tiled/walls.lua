@@ -10,7 +10,7 @@ local walls = {}
 local OPTIONS = { one_way = "boolean", bottom = "number", top = "number" }
 
 --- A part of a wall: its corners in pixels, and the options of `game.map` that it has.
----@class Piece
+---@class WallPiece
 ---@field points Point[]
 ---@field options table
 
@@ -37,7 +37,7 @@ end
 ---@param object table not a tile object
 ---@param where string
 ---@param inherited table
----@return Piece[]
+---@return WallPiece[]
 local function pieces_of_shape(object, where, inherited)
   local points, pieces = shapes.outline(object), {}
   local options = options_of(inherited, object.properties)
@@ -64,7 +64,7 @@ end
 ---@param place Placement
 ---@param size Point of the image, if the tileset is unknown
 ---@param options table
----@return Piece[]
+---@return WallPiece[]
 local function pieces_of_tile(tile, place, size, options)
   local pieces = {}
   for _, shape in ipairs(tile.shapes) do
@@ -120,7 +120,7 @@ end
 
 --- How one tile of a layer makes walls.
 ---@class Stamp
----@field pieces Piece[] from the bottom left corner of its cell
+---@field pieces WallPiece[] from the bottom left corner of its cell
 ---@field max? Point the far corner, if it is one box
 ---@field joins_across? boolean that box is as wide as the cell
 ---@field joins_down? boolean or as tall
