@@ -169,7 +169,7 @@ static void follow(mt_prediction *prediction, const mt_mirror *mirror, mt_bytes 
     prediction->avatar = 0;
   mt_motion start;
   if (!avatar || avatar->tick != mirror->tick ||
-      !find_start(prediction, avatar, (mt_bit_reader){body, .at = 8 * body.size}, &start))
+      !find_start(prediction, avatar, (mt_bit_reader){body, .at = mirror->bits_read}, &start))
     return;
 
   bool jumped = avatar->id != prediction->avatar || avatar->teleports != prediction->teleports;

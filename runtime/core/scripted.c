@@ -4,6 +4,10 @@
 #include "wire/exact.h"
 #include "wire/field.h"
 
+/* A client that has fallen behind has many snapshots waiting, and many steps to take again after
+ * each, so it would never catch up. A replay longer than usual makes it pass over some. */
+enum { USUAL_REPLAY = 32, REPAID_PER_SNAPSHOT = 8 };
+
 static void forget_avatar(mt_scripted *scripted) {
   mt_mover_subject *avatar = &scripted->avatar;
   if (avatar->kind)
@@ -83,9 +87,13 @@ mt_scripted_start mt_scripted_restart(mt_scripted *scripted, const mt_mirror_ent
                                       mt_bit_reader exact, mt_motion *motion) {
   mt_exact state;
   bool has_state = scripted->movers && mt_exact_open(&exact, &state) && state.entity == avatar->id;
-  if (has_state && state.version != mt_movers_version(scripted->movers) &&
-      scripted->avatar.id == avatar->id)
-    return MT_SCRIPTED_OTHER_CODE;
+  bool goes_on = has_state && scripted->avatar.id == avatar->id;
+  if (goes_on && scripted->replay_debt > USUAL_REPLAY) {
+    scripted->replay_debt -= REPAID_PER_SNAPSHOT;
+    return MT_SCRIPTED_PASSED_OVER;
+  }
+  if (goes_on && state.version != mt_movers_version(scripted->movers))
+    return MT_SCRIPTED_PASSED_OVER;
   if (!has_state || !copy_avatar(scripted, avatar) ||
       !mt_exact_read(&exact, avatar->kind, &state, scripted->avatar.fields, &scripted->scratch)) {
     forget_avatar(scripted);
@@ -117,6 +125,7 @@ void mt_scripted_step(mt_scripted *scripted, mt_motion *motion,
   scripted->earlier_angles = avatar->angles;
   if (!avatar->kind || scripted->overran)
     return;
+  scripted->taken++;
   bool changed = !mt_value_equal(&step->fields, &step->earlier_fields);
   uint64_t held = changed ? read_fields(scripted, &step->earlier_fields) : UINT64_MAX;
   mt_mover_input input = {&step->input, scripted->input_fields,
@@ -141,4 +150,7 @@ void mt_scripted_foresee(mt_scripted *scripted) {
       mt_emits_foresee(&scripted->emits, step, mt_read_sized(&emits));
   }
   mt_buffer_clear(&scripted->foreseen);
+  if (scripted->taken > USUAL_REPLAY)
+    scripted->replay_debt = scripted->taken;
+  scripted->taken = 0;
 }

@@ -24,6 +24,8 @@ typedef struct mt_scripted {
   mt_mover_subject avatar; /* with no `kind` while there is none; it owns its fields */
   mt_vec earlier_angles;   /* before the last step */
   bool overran;            /* since the last snapshot; no step is tried until the next */
+  size_t taken;            /* steps, since the last call to foresee */
+  size_t replay_debt;      /* steps taken again that the snapshots since have yet to pay for */
   mt_emits emits;
 
   mt_value *input_fields;
@@ -40,8 +42,10 @@ void mt_scripted_free(mt_scripted *scripted);
 
 typedef enum mt_scripted_start {
   MT_SCRIPTED_STARTED,
-  MT_SCRIPTED_OTHER_CODE, /* the snapshot is from the other side of a reload; nothing has changed */
-  MT_SCRIPTED_UNKNOWN,    /* the avatar can't be predicted */
+  /* Nothing has changed: the snapshot is from the other side of a reload, or comes too soon after a
+   * long replay. */
+  MT_SCRIPTED_PASSED_OVER,
+  MT_SCRIPTED_UNKNOWN, /* the avatar can't be predicted */
 } mt_scripted_start;
 
 /* Goes back to the avatar as a snapshot has it. `exact` is at the end of that snapshot's objects.

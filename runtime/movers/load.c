@@ -160,7 +160,10 @@ static int require_file(lua_State *L) {
   if (mt_vm_of(L)->phase != MT_PHASE_LOADING || !mt_blame_find(L, &caller))
     mt_vm_raise(L, "require \"%.100s\" belongs at the top level of a file, not in a step", name);
   const char *path = luaL_gsub(L, name, ".", "/");
-  const char *folder = lua_pushlstring(L, caller.source + 1, strcspn(caller.source + 1, "/"));
+  const char *owner = *path == '@' ? path + 1 : caller.source + 1; /* "@folder.file" */
+  const char *folder = lua_pushlstring(L, owner, strcspn(owner, "/"));
+  if (*path == '@')
+    path = owner + strcspn(owner, "/") + (strchr(owner, '/') != NULL);
   const char *candidates[] = {lua_pushfstring(L, "%s/%s.lua", folder, path),
                               lua_pushfstring(L, "%s/%s/init.lua", folder, path),
                               strncmp(path, "lib/", 4) == 0 ? lua_pushfstring(L, "%s.lua", path)
