@@ -5,7 +5,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends \
       build-essential ca-certificates cmake dpkg-dev file ninja-build nodejs npm pkg-config \
       clang libclang-rt-dev-wasm32 lld wasi-libc \
       libenet-dev libhiredis-dev libjansson-dev libmsgpack-dev libsodium-dev \
-      libcurl4-openssl-dev libexpat1-dev libssl-dev libzstd-dev zlib1g-dev \
+      libcurl4-openssl-dev libexpat1-dev libssl-dev libzip-dev libzstd-dev zlib1g-dev \
       libsqlite3-dev libuv1-dev libwebsockets-dev libwebsockets-evlib-uv
 COPY . /source
 RUN cmake -S /source -B /build -G Ninja -DCMAKE_INSTALL_PREFIX=/usr -DMOONTICK_TESTS=OFF \

@@ -15,7 +15,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(moontick ${sources})
 target_include_directories(moontick PRIVATE ${PROJECT_SOURCE_DIR}/runtime
                                             ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(moontick PRIVATE ${modules})
+mt_dependency(zip libzip)
+target_link_libraries(moontick PRIVATE ${modules} PkgConfig::zip)
 set_target_properties(moontick PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # What `moontick new` writes.

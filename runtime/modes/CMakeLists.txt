@@ -1,8 +1,9 @@
 mt_module(modes USES mt_vm mt_world mt_system mt_wire_json
                      PkgConfig::expat PkgConfig::sodium PkgConfig::zlib PkgConfig::zstd)
 
-foreach(module audit bytecode data defined describe environment expect files game hints inspect lint
-               loader pointers settings tasks testing validators)
+foreach(module audit bytecode clashes data defined describe environment expect explain files game
+               hints history inspect keys lint loader manifest pointers settings tasks testing
+               validators)
   mt_embed(mt_modes mt_lua_${module} lua/${module}.lua)
 endforeach()
 

@@ -34,14 +34,27 @@ static bool fail_no_folder(const mt_script_set *set, const char *name, mt_error 
                  mt_suggestion_phrase(&near));
 }
 
+/* A mod's tests may ask for a mode or a mod that lies beside it. */
+static const mt_folder_data *find_asker(const mt_bundle *bundle, const char *name,
+                                        const char *from) {
+  MT_EACH (folder, &bundle->folders) {
+    if (from && strcmp((*folder)->info.name, from) == 0)
+      return *folder;
+  }
+  if (from || !bundle->set || bundle->mods.count == 0 || mt_script_set_find(bundle->set, name))
+    return NULL;
+  MT_EACH (mod, &bundle->mods) {
+    const mt_folder_data *folder = mt_script_set_resolve(bundle->set, *mod, NULL);
+    if (folder && mt_script_set_resolve(bundle->set, name, folder))
+      return folder;
+  }
+  return NULL;
+}
+
 bool mt_bundle_open_folder(mt_bundle *bundle, const char *name, const char *from, mt_error *error) {
   if (!strchr(name, '/') && mt_sources_find_init(&bundle->sources, name))
     return true;
-  const mt_folder_data *asker = NULL;
-  MT_EACH (folder, &bundle->folders) {
-    if (from && strcmp((*folder)->info.name, from) == 0)
-      asker = *folder;
-  }
+  const mt_folder_data *asker = find_asker(bundle, name, from);
   const mt_folder_data *folder =
       bundle->set ? mt_script_set_resolve(bundle->set, name, asker) : NULL;
   if (!folder)
@@ -142,7 +155,7 @@ void mt_bundle_release(mt_bundle *bundle) {
   mt_schema_free(bundle->schema);
   mt_buffer_free(&bundle->outline);
   free(bundle->mode);
-  free(bundle->mod_title);
+  mt_buffer_free(&bundle->manifest);
   free(bundle);
 }
 

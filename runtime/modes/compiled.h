@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "modes/bundle.h"
+#include "modes/mods.h"
 
 /* Sorted by name. It holds a reference to each, so script sets and bundles share their sources. */
 typedef MT_ARRAY(const mt_source *) mt_sources;
@@ -48,7 +49,14 @@ typedef struct mt_folder_data {
   mt_sources sources;
   mt_folder_origin origin;
   char *real_path;
+  uint64_t version; /* of an offered mode that loads, its bundle's hash */
 } mt_folder_data;
+
+typedef struct mt_mod_trial {
+  const mt_folder_data *mod, *mode;
+  uint64_t mod_hash;
+  bool loads;
+} mt_mod_trial;
 
 struct mt_script_set {
   atomic_uint references;
@@ -57,6 +65,7 @@ struct mt_script_set {
   MT_ARRAY(mt_folder_data *) folders; /* all that were read; names may repeat */
   MT_ARRAY(mt_folder_data *) listed;  /* one of each name */
   MT_ARRAY(char *) directories;
+  MT_ARRAY(mt_mod_trial) trials;
   bool offers_bundled;
   uint64_t hash;
 };
@@ -88,7 +97,10 @@ struct mt_bundle {
   /* During the first load, what the scripts ask for is taken from here. */
   const mt_script_set *set;
   MT_ARRAY(const mt_folder_data *) folders;
-  char *mod_title; /* set if that load ended because the "mode" is a mod */
+  mt_buffer manifest; /* set if that load ended because the "mode" is a mod */
+  bool has_conflict;  /* or because a mod names another in `conflicts` */
+  mt_review_kind review;
+  mt_buffer *review_text;
 };
 
 /* Whether the bundle has that folder, or can take it now. If not, the error says why. */

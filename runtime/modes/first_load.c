@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "modes/compiled.h"
 #include "modes/outline.h"
+#include "wire/unpack.h"
 
 bool mt_bundle_finish(mt_bundle *bundle, const mt_limits *limits, mt_error *error) {
   mt_vm *vm = mt_vm_create(NULL, limits);
@@ -40,6 +41,17 @@ static bool mentions_game_mod(const mt_source *init) {
   return false;
 }
 
+/* False when out of memory. */
+static bool take_manifest(mt_folder *info, mt_bytes manifest) {
+  mt_unpacker unpacker = {0};
+  const msgpack_object *map = mt_unpack(&unpacker, manifest, NULL);
+  free((void *)info->title);
+  info->title = map ? mt_bytes_copy(mt_map_bytes(map, "title")) : NULL;
+  info->manifest = mt_bytes_of(mt_bytes_copy(manifest), manifest.size);
+  mt_unpacker_free(&unpacker);
+  return info->title && info->manifest.data;
+}
+
 /* Fills in the folder's title, `is_mod` and problem by loading it. False when out of memory. */
 static bool examine(const mt_script_set *set, mt_folder_data *folder) {
   mt_folder *info = &folder->info;
@@ -52,11 +64,15 @@ static bool examine(const mt_script_set *set, mt_folder_data *folder) {
     return false;
   mt_error problem;
   bool good, loads = mt_bundle_finish(bundle, &set->limits, &problem);
-  if (loads || bundle->mod_title) {
-    info->is_mod = !loads;
+  if (loads) {
+    info->is_mod = false;
+    folder->version = bundle->hash;
     free((void *)info->title);
-    info->title = strdup(loads ? bundle->schema->title : bundle->mod_title);
+    info->title = strdup(bundle->schema->title);
     good = info->title != NULL;
+  } else if (bundle->manifest.size > 0) {
+    info->is_mod = true;
+    good = take_manifest(info, mt_buffer_bytes(&bundle->manifest));
   } else {
     info->problem = strdup(problem.text);
     good = info->problem != NULL;

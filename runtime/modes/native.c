@@ -66,8 +66,9 @@ void mt_loaded_push_module(lua_State *L, const char *name) {
 }
 
 void mt_loaded_forget_loader(lua_State *L) {
-  static const char *const modules[] = {"lua.defined", "lua.describe", "lua.game",
-                                        "lua.loader",  "lua.settings", "lua.validators"};
+  static const char *const modules[] = {"lua.defined",  "lua.describe",  "lua.game",
+                                        "lua.keys",     "lua.manifest",  "lua.loader",
+                                        "lua.settings", "lua.validators"};
   lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
   for (size_t i = 0; i < MT_COUNT(modules); i++) {
     lua_pushnil(L);
@@ -103,11 +104,36 @@ static int native_open_folder(lua_State *L) {
 
 static int native_found_mod(lua_State *L) {
   mt_bundle *bundle = bundle_of(L);
-  if (bundle->set && !bundle->mod_title) {
-    bundle->mod_title = strdup(luaL_checkstring(L, 1));
-    if (!bundle->mod_title)
+  mt_bytes manifest = check_bytes(L, 1);
+  if (bundle->set && bundle->manifest.size == 0) {
+    mt_buffer_append(&bundle->manifest, manifest.data, manifest.size);
+    if (bundle->manifest.failed)
       mt_vm_raise_memory(L);
   }
+  return 0;
+}
+
+static int native_found_conflict(lua_State *L) {
+  if (bundle_of(L)->set)
+    bundle_of(L)->has_conflict = true;
+  return 0;
+}
+
+static int native_purpose(lua_State *L) {
+  static const char *const purposes[] = {[MT_REVIEW_NONE] = "bundle",
+                                         [MT_REVIEW_FINDINGS] = "findings",
+                                         [MT_REVIEW_HISTORY] = "history"};
+  const mt_bundle *bundle = bundle_of(L);
+  lua_pushstring(L, bundle->set ? purposes[bundle->review] : NULL);
+  return 1;
+}
+
+static int native_report(lua_State *L) {
+  mt_bytes text = check_bytes(L, 1);
+  mt_buffer *out = bundle_of(L)->review_text;
+  mt_buffer_append(out, text.data, text.size);
+  if (out->failed)
+    mt_vm_raise_memory(L);
   return 0;
 }
 
@@ -249,6 +275,19 @@ static int native_site(lua_State *L) {
   return 2;
 }
 
+static int native_site_in(lua_State *L) {
+  mt_bytes folder = check_bytes(L, 1);
+  lua_Debug frame;
+  for (int level = 0; lua_getstack(L, level, &frame) && lua_getinfo(L, "Sl", &frame); level++) {
+    if (frame.source[0] == '@' && mt_bytes_start_with(mt_bytes_of_text(frame.source + 1), folder)) {
+      lua_pushstring(L, frame.source + 1);
+      lua_pushinteger(L, frame.currentline);
+      return 2;
+    }
+  }
+  return 0;
+}
+
 static int native_path(lua_State *L) {
   char path[PATH_MAX];
   mt_bundle_write_path(bundle_of(L), check_bytes(L, 1), path, sizeof path);
@@ -377,6 +416,7 @@ static int open_native(lua_State *L) {
                                        {"fail", native_fail},
                                        {"file_names", native_file_names},
                                        {"file_text", native_file_text},
+                                       {"found_conflict", native_found_conflict},
                                        {"found_mod", native_found_mod},
                                        {"has_file", native_has_file},
                                        {"hash", native_hash},
@@ -393,9 +433,12 @@ static int open_native(lua_State *L) {
                                        {"pairs", mt_sandbox_raw_pairs},
                                        {"path", native_path},
                                        {"program", native_program},
+                                       {"purpose", native_purpose},
                                        {"read_data", native_read_data},
+                                       {"report", native_report},
                                        {"schema_problem", native_schema_problem},
                                        {"site", native_site},
+                                       {"site_in", native_site_in},
                                        {"suggest", native_suggest},
                                        {"type", native_type},
                                        {"upvalue", native_upvalue},

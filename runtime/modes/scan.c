@@ -197,15 +197,20 @@ typedef struct neighbourhood {
   char parent[PATH_MAX];
 } neighbourhood;
 
-static bool read_neighbour(void *context, const char *name) {
+static bool read_neighbour(void *context, const char *quote) {
   neighbourhood *around = context;
-  char path[PATH_MAX];
-  if (name[0] == '.' || strchr(name, '/') || !join(path, around->parent, name) || !has_init(path))
+  char name[NAME_MAX + 1], path[PATH_MAX];
+  size_t size = strcspn(quote, "<>="); /* a need may go on with a version */
+  while (size > 0 && quote[size - 1] == ' ' && strpbrk(quote, "<>="))
+    size--;
+  snprintf(name, sizeof name, "%.*s", (int)size, quote);
+  if (size == 0 || name[0] == '.' || strchr(name, '/') || !join(path, around->parent, name) ||
+      !has_init(path))
     return true;
   return read_folder(around->scan, path, MT_FOUND_BESIDE);
 }
 
-/* A mode may extend one that lies beside it. Of all its neighbours, only those whose names it has
+/* A folder may extend or need one beside it. Of all its neighbours, only those whose names it has
  * in quotes are read. */
 static bool read_neighbours(scanning *scan, const mt_folder_data *folder) {
   neighbourhood around = {.scan = scan};

@@ -20,6 +20,7 @@ static void free_folder(mt_folder_data *folder) {
   free((void *)folder->info.path);
   free((void *)folder->info.title);
   free((void *)folder->info.problem);
+  free((void *)folder->info.manifest.data);
   free(folder->real_path);
   mt_sources_free(&folder->sources);
   free(folder);
@@ -103,6 +104,7 @@ void mt_script_set_release(mt_script_set *set) {
   }
   mt_array_free(&set->folders);
   mt_array_free(&set->listed);
+  mt_array_free(&set->trials);
   mt_array_free(&set->directories);
   mt_sources_free(&set->runtime);
   mt_sources_free(&set->lib);

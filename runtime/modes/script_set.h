@@ -42,6 +42,10 @@ typedef struct mt_folder {
   const char *name, *path;
   const char *title;   /* its name, if it gives none */
   const char *problem; /* why it doesn't load, or NULL. A mod is only tried as far as `game.mod`. */
+  /* Of a mod that is offered and has no problem, what it tells `game.mod`. A MessagePack map:
+   * {title, about?, version?, modes?, conflicts?, needs?, needs_as_written?}. The last four are
+   * lists of names, and the very last has the versions too. */
+  mt_bytes manifest;
   bool is_mod;
   bool offered;                    /* false for a bundled one that is here only to be extended */
   const mt_source *const *sources; /* sorted by name, `*_test.lua` included */

@@ -171,8 +171,9 @@ bool mt_sources_add(mt_sources *sources, const char *name, const char *path, mt_
 
 /* clang-format off */
 #define RUNTIME_MODULES(X) \
-  X(audit) X(bytecode) X(data) X(defined) X(describe) X(environment) X(expect) X(files) X(game) \
-  X(hints) X(inspect) X(lint) X(loader) X(pointers) X(settings) X(tasks) X(testing) X(validators)
+  X(audit) X(bytecode) X(clashes) X(data) X(defined) X(describe) X(environment) X(expect) \
+  X(explain) X(files) X(game) X(hints) X(history) X(inspect) X(keys) X(lint) X(loader) \
+  X(manifest) X(pointers) X(settings) X(tasks) X(testing) X(validators)
 /* clang-format on */
 
 #define DECLARE_MODULE(name)                  \

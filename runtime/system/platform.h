@@ -12,6 +12,9 @@
 /* How many cores the process may run on. At least 1. */
 int mt_platform_cores(void);
 
+/* Gives each of two files or folders the other's path, in one step. */
+bool mt_platform_swap_paths(const char *a, const char *b);
+
 /* As memchr, from the end. */
 const void *mt_platform_find_last(const void *bytes, int byte, size_t size);
 

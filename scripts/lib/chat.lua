@@ -100,6 +100,7 @@ function chat.command(name, given)
     error(("/%s needs run = function(player, rest) ... end"):format(name), 2)
   end
   commands[name] = command
+  game.declared("command", name, given)
 end
 
 ---@param player Player

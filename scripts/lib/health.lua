@@ -30,6 +30,7 @@ function health.give(kind, full, given)
   end
   full = math.floor(full)
   full_health[kind] = full
+  game.declared("health", kind, { full = full })
   varies[kind] = options.apply({}, given, { varies = "boolean" }).varies or varies[kind]
   local bar = { type = "u32", default = full, max = full, show = "bar", label = "Health" }
   local fields = { health = bar }

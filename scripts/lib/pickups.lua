@@ -24,11 +24,17 @@ local PICKUP_OPTIONS = {
 
 ---@class PickupSpot: Vec
 ---@field name string
+---@field added? boolean by pickups.add
 ---@field item? Entity
 ---@field due? number the room time at which the next item appears
 
 ---@type table<string, PickupOptions>
 local defined = {}
+
+---@alias PickupPlace { name: string, x: number, y: number, z?: number }
+
+---@type PickupPlace[]
+local additions = {}
 
 -- A `take` that fails may have paid out first. So its item stays, but is not offered again at once.
 local RESTS_UNTIL = "pickups.rests_until"
@@ -43,6 +49,7 @@ function pickups.define(name, given)
     error(('"%s" needs take = function(avatar) ... end, which says what it does'):format(name), 2)
   end
   defined[name] = pickup
+  game.declared("pickup", name, given)
   game.entity(name, {
     body = "trigger",
     radius = pickup.radius,
@@ -80,14 +87,16 @@ end
 
 --- Sets where pickups lie. Each place has a `name`, and those that name no pickup are skipped, so
 --- a map's whole list of objects will do. A place that was already set keeps its item or its wait.
----@param places { name: string, x: number, y: number, z?: number }[]
+---@param places PickupPlace[]
 function pickups.stock(places)
   local old, new, added = spots(), {}, {}
-  for _, place in ipairs(places) do
+  local all = table.move(places, 1, #places, 1, {})
+  for index, place in ipairs(table.move(additions, 1, #additions, #all + 1, all)) do
     local name, x, y, z = place.name, place.x, place.y, place.z or 0
     local key = ("%s %g %g %g"):format(name, x, y, z)
     if defined[name] and not new[key] then
       new[key] = old[key] or { name = name, x = x, y = y, z = z, due = room.time }
+      new[key].added = index > #places or nil
       added[#added + 1] = not old[key] and new[key] or nil
     end
   end
@@ -100,6 +109,30 @@ function pickups.stock(places)
   for _, spot in ipairs(added) do
     try_supply(spot)
   end
+end
+
+local function stock_additions()
+  local places = {}
+  for _, spot in pairs(spots()) do
+    places[#places + 1] = not spot.added and spot or nil
+  end
+  pickups.stock(places)
+end
+
+--- Adds places to whichever the game stocks: the way for a mod to lay out pickups. Call it while
+--- the files load.
+---@param places PickupPlace[]
+function pickups.add(places)
+  for _, place in ipairs(places) do
+    if not defined[place.name] then
+      error(options.unknown("pickup", place.name, defined), 2)
+    elseif type(place.x) ~= "number" or type(place.y) ~= "number" then
+      error(('a place needs numbers, as in { name = "%s", x = 0, y = 0 }'):format(place.name), 2)
+    end
+    additions[#additions + 1] = { name = place.name, x = place.x, y = place.y, z = place.z }
+  end
+  game.on("start", stock_additions, { id = "pickups.add" })
+  game.on("reload", stock_additions, { id = "pickups.add.again" })
 end
 
 --- Brings back now everything that has been taken, as at the top of a round.

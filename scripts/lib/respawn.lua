@@ -35,6 +35,7 @@ game.player_fields {
 ---@param given RespawnOptions
 function respawn.setup(given)
   options.apply(config, given, { kind = "string", delay = "number" })
+  game.declared("respawn", "setup", given)
   if not config.kind then
     error('name the kind of the avatar, as in respawn.setup { kind = "ship" }', 2)
   end

@@ -50,6 +50,7 @@ function rounds.setup(given)
     podium = "number",
     to_win = "number",
   })
+  game.declared("rounds", "setup", given)
   if config.to_win > 1 then
     game.room_fields { round = { type = "u16", show = "hud", label = "Round" } }
   end

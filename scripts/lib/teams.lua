@@ -24,6 +24,7 @@ function teams.setup(given)
   if #config.names < 2 then
     error('name at least two teams, as in names = { "red", "blue" }', 2)
   end
+  game.declared("teams", "setup", given)
   local colors = {}
   for order, name in ipairs(config.names) do
     colors[name] = config.colors[name] or name
@@ -34,6 +35,21 @@ function teams.setup(given)
   end
   game.player_fields { team = "string" }
   game.mode { look = { allies = "team", player_color = { by = "team", values = colors } } }
+end
+
+--- Adds a team to those that are set up: the way for a mod to add one.
+---@param name string
+---@param color? string
+function teams.add(name, color)
+  if type(name) ~= "string" or #config.names == 0 then
+    error('write teams.add("green"), in a game that has called teams.setup', 2)
+  end
+  local names, is_new = {}, true
+  for index, known in ipairs(config.names) do
+    names[index], is_new = known, is_new and known ~= name
+  end
+  names[#names + 1] = is_new and name or nil
+  teams.setup { names = names, colors = { [name] = color } }
 end
 
 ---@return string[]

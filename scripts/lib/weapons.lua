@@ -99,6 +99,7 @@ function weapons.define(name, given)
       color = "#ffe08a",
     })
   local weapon = options.apply(defined[name], given, WEAPON_OPTIONS)
+  game.declared("weapon", name, given)
   return weapon
 end
 
@@ -208,6 +209,7 @@ function weapons.arm(kind, given)
   local loadout = loadouts[kind] or { weapons = {} }
   local had_buttons = loadout.controls and #loadout.weapons > 1 and loadout.weapons or {}
   loadouts[kind] = options.apply(loadout, given, LOADOUT_OPTIONS)
+  game.declared("loadout", kind, given)
   for _, name in ipairs(had_buttons) do
     withdraw(name)
   end
@@ -241,6 +243,31 @@ function weapons.arm(kind, given)
   if loadout.controls then
     declare_controls(loadout)
   end
+end
+
+--- Gives a kind one more weapon, and keeps those that it has: the way for a mod to add one.
+---@param kind string
+---@param name string
+function weapons.add(kind, name)
+  local loadout = loadouts[kind] or error(options.unknown("armed kind", kind, loadouts), 2)
+  local weapon = defined[name] or error(options.unknown("weapon", name, defined), 2)
+  if weapon.energy > 0 and not loadout.energy then
+    error(('"%s" spends energy, and "%s" has none; see weapons.arm'):format(name, kind), 2)
+  elseif not carries(loadout, name) then
+    local carried = table.move(loadout.weapons, 1, #loadout.weapons, 1, {})
+    carried[#carried + 1] = name
+    weapons.arm(kind, { weapons = carried })
+  end
+end
+
+--- The kinds whose weapons players control, for a mod that doesn't know the game.
+---@return string[]
+function weapons.controlled_kinds()
+  local kinds = {}
+  for kind, loadout in pairs(loadouts) do
+    kinds[#kinds + 1] = loadout.controls and kind or nil
+  end
+  return kinds
 end
 
 -- Ammunition ------------------------------------------------------------------------------------

@@ -71,7 +71,7 @@ def test_the_list_has_what_a_lobby_shows(start, modes):
     listing = server.player().rooms()
     assert listing["modes"] == ["counter"]
     assert listing["catalog"][0]["title"] == "Counter"
-    assert listing["mods"] == [{"mod": "double", "title": "Double"}]
+    assert listing["mods"] == [{"mod": "double", "title": "Double", "modes": ["counter"]}]
     assert listing["rooms"] == [
         {
             "room": host.room,

@@ -1,7 +1,7 @@
 -- Instagib: any hit from another player kills. A mutator for any mode that uses lib.health.
 require "lib.health"
 
-game.mod { title = "Instagib" }
+game.mod { title = "Instagib", about = "Any hit kills.", version = "1.0" }
 
 local damage = game.rules.damage
 function game.rules.damage(hit)

@@ -10,12 +10,14 @@
 
 extern const unsigned char mt_template_mode[], mt_template_mode_test[];
 extern const unsigned char mt_template_extension[], mt_template_extension_test[];
+extern const unsigned char mt_template_mod[], mt_template_mod_test[];
 
 enum { LONGEST_NAME = MT_NAME_SIZE - 1 };
 
 typedef struct project {
   char path[PATH_MAX], parent[PATH_MAX], title[LONGEST_NAME + 1];
-  const char *name, *base; /* `base` may be NULL */
+  const char *name, *base;             /* `base` may be NULL */
+  const unsigned char *script, *tests; /* its templates */
 } project;
 
 static bool is_good_name(const char *name) {
@@ -108,15 +110,23 @@ static bool write_project(const project *mode, mt_error *error) {
                           "  \"diagnostics.disable\": [\"duplicate-set-field\"]\n}\n");
   if (!write_file(mode, ".luarc", ".json", &text, error))
     return false;
-  fill_in(mode, mode->base ? mt_template_extension_test : mt_template_mode_test, &text);
+  fill_in(mode, mode->tests, &text);
   if (!write_file(mode, mode->name, "_test.lua", &text, error))
     return false;
-  fill_in(mode, mode->base ? mt_template_extension : mt_template_mode, &text);
+  fill_in(mode, mode->script, &text);
   return write_file(mode, "init", ".lua", &text, error); /* last, since a server may be watching */
 }
 
 static int run(const mt_call *call) {
   project mode = {.base = mt_call_text(call, "extend")};
+  bool is_mod = mt_call_has(call, "mod");
+  if (is_mod && mode.base)
+    return mt_call_wrong(call,
+                         "a mod goes on top of any mode, so give --mod or --extend, not both");
+  mode.script = is_mod ? mt_template_mod : mode.base ? mt_template_extension : mt_template_mode;
+  mode.tests = is_mod      ? mt_template_mod_test
+               : mode.base ? mt_template_extension_test
+                           : mt_template_mode_test;
   mt_error error;
   if (!plan(&mode, call->operands.items[0], &error) || (mode.base && !check_base(&mode, &error)))
     return mt_call_wrong(call, "%s", error.text);
@@ -126,7 +136,8 @@ static int run(const mt_call *call) {
     return mt_call_fail(call, "%s", error.text);
   const char *quote = strchr(mode.path, ' ') ? "'" : "";
   printf("Made %s/init.lua, with a test beside it. Next:\n\n", mode.path);
-  printf("  moontick run %s%s%s --bots 3\n", quote, mode.path, quote);
+  printf(is_mod ? "  moontick check space --mod %s%s%s\n" : "  moontick run %s%s%s --bots 3\n",
+         quote, mode.path, quote);
   printf("  moontick test %s%s%s --watch\n", quote, mode.path, quote);
   return MT_EXIT_DONE;
 }
@@ -136,12 +147,13 @@ static const mt_option options[] = {
      .type = MT_OPTION_TEXT,
      .value = "MODE",
      .help = "start from that mode's rules"},
+    {.name = "mod", .type = MT_OPTION_FLAG, .help = "make a mod, which goes on top of any mode"},
     {0},
 };
 
 const mt_command mt_command_new = {
     .name = "new",
-    .summary = "start a mode",
+    .summary = "start a mode or a mod",
     .operands = "NAME",
     .min_operands = 1,
     .max_operands = 1,

@@ -259,8 +259,6 @@ typedef struct search {
 static mt_bundle *bundle_for(lua_State *L, const search *job, int table, mt_error *error) {
   const char *mods[MAX_MODS + 1];
   size_t count = 0;
-  if (job->folder->is_mod)
-    mods[count++] = job->folder->name;
   lua_getfield(L, table, "mode");
   lua_getfield(L, table, "mods");
   const char *mode = lua_tostring(L, -2);
@@ -268,6 +266,8 @@ static mt_bundle *bundle_for(lua_State *L, const search *job, int table, mt_erro
     return mt_bundle_retain(job->bundle);
   for (int i = 1; i <= MAX_MODS && lua_rawgeti(L, -1, i) == LUA_TSTRING; i++, lua_pop(L, 1))
     mods[count++] = lua_tostring(L, -1);
+  if (job->folder->is_mod) /* if the test lists it, it has loaded by then */
+    mods[count++] = job->folder->name;
   return mt_bundle_create(job->library, mode ? mode : mt_bundle_mode(job->bundle), mods, count,
                           error);
 }

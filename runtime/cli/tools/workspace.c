@@ -1,11 +1,14 @@
 #include "cli/tools/workspace.h"
 
 #include <dirent.h>
+#include <libgen.h>
 #include <sys/stat.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "cli/tools/output.h"
 #include "system/file.h"
+#include "wire/unpack.h"
 
 mt_script_set *mt_workspace_scan(const char *const *folders, size_t count, mt_error *error) {
   char scripts[PATH_MAX];
@@ -41,6 +44,43 @@ uint64_t mt_workspace_fingerprint(const mt_script_set *library) {
   return sum;
 }
 
+bool mt_workspace_mod_loads(const mt_script_set *library, const char *mode, const char *mod) {
+  mt_bundle *bundle = mt_bundle_create(library, mode, &mod, 1, &(mt_error){""});
+  bool loads = bundle != NULL;
+  mt_bundle_release(bundle);
+  return loads;
+}
+
+static mt_bundle *on_any_mode(const mt_script_set *library, const mt_folder *mod, mt_error *error) {
+  mt_error_set(error, "%s: there is no mode to try this mod with", mod->path);
+  for (int offered = 1; offered >= 0; offered--) {
+    for (size_t i = 0; i < mt_script_set_count(library); i++) {
+      const mt_folder *mode = mt_script_set_at(library, i);
+      mt_bundle *bundle = mode->is_mod || mode->problem || mode->offered != offered
+                              ? NULL
+                              : mt_bundle_create(library, mode->name, &mod->name, 1, error);
+      if (bundle)
+        return bundle;
+    }
+  }
+  return NULL;
+}
+
+/* The error is the first mode's, and not that of some other which the mod was never meant for. */
+static mt_bundle *on_listed_mode(const mt_script_set *library, const mt_folder *mod,
+                                 const msgpack_object *modes, mt_error *error) {
+  mt_bundle *bundle = NULL;
+  for (size_t i = 0; !bundle && i < mt_list_count(modes); i++) {
+    char name[NAME_MAX + 1];
+    mt_text_copy(name, sizeof name, mt_object_bytes(mt_list_at(modes, i)));
+    bundle = mt_bundle_create(library, name, &mod->name, 1, i == 0 ? error : &(mt_error){""});
+  }
+  if (!bundle && error && !strstr(error->text, ".lua:"))
+    mt_error_set(error, "%s/init.lua:1: of the modes that this mod is for, %s", mod->path,
+                 error->text);
+  return bundle;
+}
+
 mt_bundle *mt_workspace_bundle(const mt_script_set *library, const mt_folder *folder,
                                mt_error *error) {
   if (folder->problem) {
@@ -49,18 +89,12 @@ mt_bundle *mt_workspace_bundle(const mt_script_set *library, const mt_folder *fo
   }
   if (!folder->is_mod)
     return mt_bundle_create(library, folder->name, NULL, 0, error);
-  mt_error_set(error, "%s: there is no mode to try this mod with", folder->path);
-  for (int offered = 1; offered >= 0; offered--) {
-    for (size_t i = 0; i < mt_script_set_count(library); i++) {
-      const mt_folder *mode = mt_script_set_at(library, i);
-      mt_bundle *bundle = mode->is_mod || mode->problem || mode->offered != offered
-                              ? NULL
-                              : mt_bundle_create(library, mode->name, &folder->name, 1, error);
-      if (bundle)
-        return bundle;
-    }
-  }
-  return NULL;
+  mt_unpacker unpacker = {0};
+  const msgpack_object *modes = mt_map_get(mt_unpack(&unpacker, folder->manifest, NULL), "modes");
+  mt_bundle *bundle =
+      modes ? on_listed_mode(library, folder, modes, error) : on_any_mode(library, folder, error);
+  mt_unpacker_free(&unpacker);
+  return bundle;
 }
 
 bool mt_workspace_collect(const mt_call *call, const char *name, mt_names *values) {
@@ -91,25 +125,95 @@ static const char *only_mode(const mt_script_set *library, mt_error *error) {
   return count == 1 ? mode : NULL;
 }
 
-mt_bundle *mt_workspace_open_mode(const mt_call *call, int *status) {
+static bool add_all(mt_names *names, const char *const *more, size_t count) {
+  bool good = true;
+  for (size_t i = 0; good && i < count; i++)
+    good = mt_array_push(names, more[i]);
+  return good;
+}
+
+/* Replaces each mod that is given as a path with its name, and adds its folder. */
+static bool add_mod_folders(mt_choice *choice, mt_names *folders, mt_error *error) {
+  size_t before = folders->count;
+  MT_EACH (mod, &choice->mods) {
+    if (mt_script_set_find(choice->library, *mod) || !mt_file_is_folder(*mod))
+      continue;
+    if (!mt_array_push(folders, *mod))
+      return mt_fail_memory(error);
+    *mod = NULL;
+  }
+  if (folders->count == before)
+    return true;
+  mt_script_set_release(choice->library);
+  choice->library = mt_workspace_scan(folders->items, folders->count, error);
+  for (size_t i = 0; choice->library && i < choice->mods.count; i++) {
+    if (choice->mods.items[i])
+      continue;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", folders->items[before++]);
+    const mt_folder *folder = mt_script_set_find(choice->library, basename(path));
+    if (!folder)
+      return mt_fail(error, "%s is no mod: it has no init.lua", path);
+    choice->mods.items[i] = folder->name;
+  }
+  return choice->library != NULL;
+}
+
+/* The folder that the first operand is, if it is a mode's. */
+static const char *mode_at(const mt_script_set *library, const char *operand) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s", operand);
+  const mt_folder *folder = mt_script_set_find(library, basename(path));
+  return folder && folder->offered && !folder->is_mod ? folder->name : NULL;
+}
+
+static bool fail_no_mode(const mt_choice *choice, mt_error *error) {
+  mt_suggestion near = {.word = choice->mode};
+  for (size_t i = 0; i < mt_script_set_count(choice->library); i++)
+    mt_suggestion_offer(&near, mt_script_set_at(choice->library, i)->name);
+  return mt_fail(error, "there is no mode or mod named \"%s\"%s", choice->mode,
+                 mt_suggestion_phrase(&near));
+}
+
+int mt_choice_open(mt_choice *choice, const mt_call *call, bool needs_mode) {
+  *choice = (mt_choice){.mode = mt_call_text(call, "mode")};
+  const char *first = call->operands.count > 0 ? call->operands.items[0] : NULL;
+  bool by_name = first && !choice->mode && !strpbrk(first, "/.") && !mt_file_is_folder(first);
+  mt_names folders = {0};
   mt_error error;
-  const char *first = call->operands.items[0], *mode = mt_call_text(call, "mode");
-  bool by_name = !mode && !strpbrk(first, "/.") && !mt_file_is_folder(first);
-  mt_script_set *library =
-      mt_workspace_scan(call->operands.items + by_name, call->operands.count - by_name, &error);
-  if (library && !mode)
-    mode = by_name ? first : only_mode(library, &error);
-  mt_names mods = {0};
+  bool good =
+      mt_workspace_collect(call, "mod", &choice->mods) &&
+      (!first || add_all(&folders, call->operands.items + by_name, call->operands.count - by_name));
+  good = (good || mt_fail_memory(&error)) &&
+         (choice->library = mt_workspace_scan(folders.items, folders.count, &error)) &&
+         add_mod_folders(choice, &folders, &error);
+  mt_array_free(&folders);
+  if (good && first && !choice->mode)
+    choice->mode = by_name ? first : mode_at(choice->library, first);
+  if (good && !choice->mode && needs_mode)
+    good = (choice->mode = only_mode(choice->library, &error)) != NULL;
+  if (good && choice->mode && !mt_script_set_find(choice->library, choice->mode))
+    good = fail_no_mode(choice, &error);
+  return good ? MT_EXIT_DONE : mt_call_wrong(call, "%s", error.text);
+}
+
+void mt_choice_close(mt_choice *choice) {
+  mt_array_free(&choice->mods);
+  mt_script_set_release(choice->library);
+}
+
+mt_bundle *mt_workspace_open_mode(const mt_call *call, int *status) {
+  mt_choice choice;
+  mt_error error;
   mt_bundle *bundle = NULL;
-  if (library && mode && (mt_workspace_collect(call, "mod", &mods) || mt_fail_memory(&error)))
-    bundle = mt_bundle_create(library, mode, mods.items, mods.count, &error);
-  if (!bundle && library && mode && mt_script_set_find(library, mode)) {
+  *status = mt_choice_open(&choice, call, true);
+  if (*status == MT_EXIT_DONE)
+    bundle =
+        mt_bundle_create(choice.library, choice.mode, choice.mods.items, choice.mods.count, &error);
+  if (*status == MT_EXIT_DONE && !bundle) {
     mt_output_lines(stderr, "", error.text);
     *status = MT_EXIT_FAILED;
-  } else if (!bundle) {
-    *status = mt_call_wrong(call, "%s", error.text);
   }
-  mt_array_free(&mods);
-  mt_script_set_release(library);
+  mt_choice_close(&choice);
   return bundle;
 }

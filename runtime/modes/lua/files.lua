@@ -10,6 +10,8 @@ local format, gsub, match = string.format, string.gsub, string.match
 ---@field globals table
 ---@field results table<string, any> what each file returned
 ---@field open table<string, true> those that are loading
+---@field reach table<string, table<string, true>> for each folder, those that it may require from
+---@field history? History
 local files = {}
 files.__index = files
 
@@ -17,7 +19,8 @@ files.__index = files
 ---@param globals table
 ---@return Files
 function files.new(mode, globals)
-  local self = setmetatable({ mode = mode, globals = globals, results = {}, open = {} }, files)
+  local self = { mode = mode, globals = globals, results = {}, open = {}, reach = {} }
+  setmetatable(self, files)
   globals.require = native.wrap(function(name)
     return self:require(name)
   end)
@@ -32,9 +35,15 @@ function files:run(file, name)
     fail('require "%s" goes round in a circle: %s is still loading', name, file)
   end
   self.open[file] = true
+  if self.history then
+    self.history:follow(file)
+  end
   local _ <close> = setmetatable({}, {
     __close = function()
       self.open[file] = nil
+      if self.history then
+        self.history:follow(nil)
+      end
     end,
   })
   local result = assert(native.load_file(file, self.globals))(name)
@@ -65,6 +74,52 @@ local function explain_no_module(name, folder)
   )
 end
 
+--- Lets a folder's scripts require the files of another, and of all that the other may.
+---@param folder string
+---@param other string
+function files:allow(folder, other)
+  local reach = self.reach[folder] or {}
+  self.reach[folder], reach[other] = reach, true
+  for further in pairs(self.reach[other] or {}) do
+    reach[further] = true
+  end
+end
+
+--- The file that `require "@folder.file"` means to a script in `from`.
+---@param name string
+---@param from string
+---@return string
+function files:locate_in_other(name, from)
+  local reach, folder = self.reach[from] or {}, match(name, "^@([^.]*)")
+  for other in pairs(reach) do -- a folder's name may have dots in it
+    folder = string.find(name .. ".", "@" .. other .. ".", 1, true) == 1
+        and #other > #folder
+        and other
+      or folder
+  end
+  if folder ~= from and not reach[folder] then
+    local advice = native.suggest(folder, reach)
+    fail(
+      'require "%s": "%s" is neither a mod that "%s" needs nor a mode that it runs on or extends%s',
+      name,
+      folder,
+      from,
+      advice ~= "" and advice or format('; above this line, give game.mod needs = { "%s" }', folder)
+    )
+  end
+  local module = string.sub(name, #folder + 3)
+  local path = folder .. "/" .. gsub(module, "%.", "/")
+  for _, file in ipairs { path .. ".lua", path .. "/init.lua" } do
+    if native.has_file(file) then
+      return file
+    end
+  end
+  if module == "" then
+    fail('require "%s" names no file; write it as "@%s.api", for api.lua', name, folder)
+  end
+  return fail("%s", explain_no_module(module, folder)) --[[@as string]]
+end
+
 --- The file that `require(name)` means to the script that is running.
 ---@param name any
 ---@return string
@@ -82,6 +137,9 @@ function files:locate(name)
     if native.has_file(file) then
       return file
     end
+  end
+  if match(name, "^@") then
+    return self:locate_in_other(name, folder)
   end
   return fail("%s", explain_no_module(name, folder)) --[[@as string]]
 end

@@ -1,5 +1,6 @@
 --- The `game` global: it collects what the files declare into a draft.
 local data = require "lua.data"
+local keys = require "lua.keys"
 local native = require "lua.native"
 local validators = require "lua.validators"
 
@@ -52,6 +53,8 @@ local BUILT_IN = {
 ---@field events table<string, true> the core's
 ---@field rules table
 ---@field settings SettingStore
+---@field bindings? Binding[] while files load
+---@field history? History likewise, and only in a bundle's first load
 ---@field start_running? fun() ends the declaring, and gives scripts the real `game.emit`
 
 local declare = {}
@@ -125,6 +128,9 @@ for _, owner in ipairs { "input", "player", "room" } do
     given = validators.fields(given, "game." .. key)
     merge(draft[key], given)
     note_fields(draft, draft[key], given, owner)
+    for name in pairs(owner == "input" and given or {}) do
+      keys.note(draft, draft[key][name], format('input field "%s"', name))
+    end
   end
 end
 
@@ -141,6 +147,7 @@ function declare.packet(draft, name, given)
     name,
     validators.packet(given or {}, format('packet "%s"', name))
   )
+  keys.note(draft, draft.packets[name], format('packet "%s"', name))
 end
 
 ---@param draft Draft
@@ -314,6 +321,7 @@ function game.new_draft(events, settings)
     maps = {},
     map_names = {},
     sites = {},
+    bindings = {},
     handlers = {},
     tasks = {},
     added = 0,
@@ -340,7 +348,11 @@ function game.new(draft, own, emit)
         elseif rawequal((...), view) then
           fail("call this with a dot, as game.%s(...), not with a colon", name)
         end
-        return declarers[name](draft, ...)
+        local result = declarers[name](draft, ...)
+        if draft.history then
+          draft.history:note_call(name, ...)
+        end
+        return result
       end)
     end
   end
@@ -349,6 +361,13 @@ function game.new(draft, own, emit)
   end
   members.emit = native.wrap(function()
     fail("game.emit belongs in a handler; there is no match yet while the files load")
+  end)
+  members.declared = native.wrap(function(sort, name, given)
+    if type(sort) ~= "string" or type(name) ~= "string" or type(given or {}) ~= "table" then
+      fail('write game.declared(sort, name, options), as in game.declared("spell", "heal", given)')
+    elseif draft.history then
+      draft.history:note(sort, name, given)
+    end
   end)
   members.handler = native.wrap(function(id)
     if type(id) ~= "string" then -- without `validators`, which every room would then keep

@@ -92,7 +92,8 @@ local function find_unknown_names(program, add)
     end
     -- A mod may look for a setting that only some modes have, so only a near miss counts.
     for at, name in string.gmatch(text or "", "()%f[%w_.]settings%.([%w_]+)") do
-      local advice = values[name] == nil and native.suggest(name, values) or ""
+      local own = values[string.match(file, "^[^/]*") .. "." .. name]
+      local advice = values[name] == nil and own == nil and native.suggest(name, values) or ""
       if advice ~= "" and not string.find(file, "^lib/") then
         local _, above = string.gsub(string.sub(text or "", 1, math.tointeger(at)), "\n", "")
         add(format("%s:%d", file, above + 1), 'unknown setting "%s"%s', name, advice)
@@ -122,7 +123,11 @@ end
 local function find_strays(program, add)
   local draft = program.draft
   local settings = draft.settings.declared
-  for name, advice in pairs(strays(settings, mentions("[.\"']([%w_]+)"))) do
+  local read = mentions("[.\"']([%w_]+)")
+  for name in pairs(settings) do -- a mod reads its own by their short names
+    read[name] = read[string.match(name, "[^.]*$")]
+  end
+  for name, advice in pairs(strays(settings, read)) do
     add(draft.sites[settings[name]], 'nothing reads the setting "%s"%s', name, advice)
   end
 

@@ -7,6 +7,8 @@ local describe = require "lua.describe"
 local environment = require "lua.environment"
 local files = require "lua.files"
 local game = require "lua.game"
+local keys = require "lua.keys"
+local manifest = require "lua.manifest"
 local native = require "lua.native"
 local settings = require "lua.settings"
 local validators = require "lua.validators"
@@ -50,6 +52,10 @@ local MAX_PASSES = 5
 ---@field folders table<string, string> the role of each that has loaded
 ---@field stack { name: string, role: "mode"|"base"|"mod", declared: boolean? }[]
 ---@field mods string[]
+---@field order string[] every folder, as each finished loading
+---@field manifests table<string, Manifest>
+---@field short_settings table<string, { names: table<string, string>, view: table }> by mod
+---@field history? History
 local Pass = {}
 Pass.__index = Pass
 
@@ -69,6 +75,7 @@ function Pass:load_folder(name, role, from, site)
   self.files:run(file, "init")
   table.remove(self.stack)
   self.folders[name] = role
+  table.insert(self.order, name)
   if not folder.declared then
     error(file .. ":1: this folder calls none of game.mode, game.extend and game.mod", 0)
   end
@@ -101,43 +108,132 @@ function Pass:extend(name)
   elseif not self.folders[name] then
     self:load_folder(name, "base", folder.name)
   end
+  self.files:allow(folder.name, name)
+end
+
+---@param name string
+---@param from? string
+---@param site? string
+function Pass:load_mod(name, from, site)
+  if (self.folders[name] or "mod") ~= "mod" then
+    error(
+      format('%s"%s" is a mode and can\'t be used as a mod', site and site .. ": " or "", name),
+      0
+    )
+  elseif not self.folders[name] then
+    self.files:allow(name, self.request.mode)
+    self:load_folder(name, "mod", from, site)
+    table.insert(self.mods, name)
+  end
+end
+
+---@param mod Manifest
+---@param need Need
+function Pass:load_need(mod, need)
+  local chain = {}
+  for _, above in ipairs(self.stack) do
+    local link = (above.name == need.name or chain[1]) and self.manifests[above.name]
+    chain[#chain + 1] = link and format('"%s" (%s)', link.name, native.path(link.site)) or nil
+  end
+  local problem = not self.folders[need.name] and native.open_folder(need.name, mod.name)
+  if chain[1] then
+    fail('these mods need each other: %s needs "%s"', table.concat(chain, " needs "), need.name)
+  elseif problem then
+    fail('"%s" needs %s, but %s', mod.name, need.text, problem)
+  elseif (self.folders[need.name] or "mod") ~= "mod" then
+    fail('"%s" needs "%s", which is a mode; list that under modes', mod.name, need.name)
+  end
+  self:load_mod(need.name, mod.name, mod.site)
+  local found = self.manifests[need.name]
+  manifest.check_version(mod, need, found, native.path(found.site))
+  self.files:allow(mod.name, need.name)
+end
+
+---@param mod Manifest
+function Pass:check_conflicts(mod)
+  for _, other in pairs(self.manifests) do
+    local refuser = manifest.refuses(mod, other) and mod or manifest.refuses(other, mod) and other
+    if refuser and other ~= mod then
+      native.found_conflict()
+      local message = '"%s" can\'t be in one room with "%s" (%s): "%s" lists it under conflicts'
+      fail(message, mod.name, other.name, native.path(other.site), refuser.name)
+    end
+  end
 end
 
 ---@param given any
 function Pass:mod(given)
   local folder = self.stack[#self.stack]
-  local title = validators.mod(given or {}, "game.mod").title
+  local mod = manifest.new(folder.name, given, game.here())
   if folder.role == "base" then
     fail(
       '"%s" is a mod, so it can\'t be extended; list it in game.mode { mods = ... }',
       folder.name
     )
   elseif folder.role == "mode" then
-    native.found_mod(title or folder.name)
+    native.found_mod(native.pack(manifest.summary(mod), "game.mod"))
     fail('"%s" is a mod, not a mode; a room needs a mode to pair it with', folder.name)
   end
-  folder.declared = true
+  if mod.needs[1] and self.history and self.history:has_changes_by(mod.name) then
+    fail("game.mod has needs, which must load first; move it above this mod's other declarations")
+  end
+  folder.declared, self.manifests[mod.name] = true, mod
+  manifest.check_mode(mod, self.request.mode, self.folders)
+  self:check_conflicts(mod)
+  for _, need in ipairs(mod.needs) do
+    self:load_need(mod, need)
+  end
+end
+
+--- They are the room's settings like any other, with the mod's name in front.
+---@param given any
+---@return table
+function Pass:mod_settings(given)
+  local mod = native.calling_folder()
+  if not self.manifests[mod] then
+    fail("game.mod_settings is for a mod, after its game.mod; a mode has game.settings")
+  end
+  local own, named = self.short_settings[mod] or { names = {} }, {}
+  for name, setting in pairs(validators.settings(given, "game.mod_settings")) do
+    own.names[name] = mod .. "." .. name
+    named[own.names[name]] = setting
+  end
+  self.globals.game.settings(named)
+  own.view = own.view or self.draft.settings:short_view(own.names)
+  self.short_settings[mod], self.draft.defined["[settings] " .. mod] = own, own.view
+  return own.view
 end
 
 function Pass:load_mods()
   local listed = self.draft.mode.mods or {}
   local site = self.draft.sites[listed]
-  local function load(name, ...)
-    if (self.folders[name] or "mod") ~= "mod" then
-      error(
-        format('%s"%s" is a mode and can\'t be used as a mod', site and site .. ": " or "", name),
-        0
-      )
-    elseif not self.folders[name] then
-      self:load_folder(name, "mod", ...)
-      table.insert(self.mods, name)
-    end
-  end
   for _, name in ipairs(listed) do
-    load(name, match(site, "^[^/]*"), site)
+    self:load_mod(name, match(site, "^[^/]*"), site)
   end
   for _, name in ipairs(self.request.mods) do
-    load(name)
+    self:load_mod(name)
+  end
+end
+
+--- A clash refuses a new bundle, but not a stored one: its rooms must be able to come back.
+function Pass:review()
+  local purpose, lines = native.purpose(), {}
+  local function add(site, message, ...)
+    lines[#lines + 1] = format("%s: %s\n", native.path(site), format(message, ...))
+  end
+  keys.settle(self.draft, purpose == "findings" and add or nil)
+  if purpose == "bundle" and self.mods[2] then
+    require("lua.clashes").find(self.history, self.manifests, function(site, message, ...)
+      error(format("%s: %s", site, format(message, ...)), 0)
+    end)
+  elseif purpose == "findings" then
+    local clashes = require "lua.clashes"
+    clashes.find(self.history, self.manifests, add)
+    clashes.find_undone(self.history, self.manifests, add)
+    clashes.find_taken_settings(self.history, self.manifests, add)
+    native.report(table.concat(lines))
+  elseif purpose == "history" then
+    native.report(require("lua.explain").text(self))
   end
 end
 
@@ -156,7 +252,12 @@ local function run_pass(request, finals)
     folders = {},
     stack = {},
     mods = {},
+    order = {},
+    manifests = {},
+    short_settings = {},
   }, Pass)
+  pass.history = native.purpose() and require("lua.history").new(pass.draft)
+  pass.draft.history, pass.files.history = pass.history, pass.history
   globals.game = game.new(pass.draft, {
     mode = function(draft, given)
       pass:claim_mode("game.mode")
@@ -168,6 +269,9 @@ local function run_pass(request, finals)
     mod = function(_, given)
       pass:mod(given)
     end,
+    mod_settings = function(_, given)
+      return pass:mod_settings(given)
+    end,
   }, request.emit)
   pass:load_folder(request.mode, "mode")
   pass:load_mods()
@@ -178,6 +282,8 @@ end
 ---@return Program
 local function finish(pass)
   local request, draft = pass.request, pass.draft
+  pass:review()
+  draft.bindings, draft.history, pass.files.history = nil, nil, nil
   local schema = describe.schema(draft, request.mode, table.move(pass.mods, 1, #pass.mods, 1, {}))
   draft.defined["[settings]"] = draft.settings.view
   local name_of, by_name = defined.index(draft.defined)

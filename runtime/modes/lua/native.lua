@@ -30,9 +30,12 @@ function native.file_names() end
 ---@return string compiled
 function native.file_text(name) end
 
+--- Tells a bundle, in its first load, that the error to come is of a declared conflict.
+function native.found_conflict() end
+
 --- Tells a bundle, in its first load, that its "mode" is a mod.
----@param title string
-function native.found_mod(title) end
+---@param manifest string MessagePack
+function native.found_mod(manifest) end
 
 ---@param name string
 ---@return boolean
@@ -103,6 +106,14 @@ function native.path(name) end
 ---@return Program the VM's latest
 function native.program() end
 
+--- Why folders are being loaded; nil for a room's load, and for a stored bundle's.
+---@return "bundle"|"findings"|"history"|nil
+function native.purpose() end
+
+--- Gives a review (modes/mods.h) its text.
+---@param text string
+function native.report(text) end
+
 --- Returns nothing if there is no such file.
 ---@param name string
 ---@return any content a new copy
@@ -116,6 +127,12 @@ function native.schema_problem(description) end
 ---@return string? file of the nearest running line of a script
 ---@return integer line
 function native.site() end
+
+--- As `site`, among the files whose names start so.
+---@param prefix string
+---@return string? file
+---@return integer? line
+function native.site_in(prefix) end
 
 ---@param word string
 ---@param known table<string, any>

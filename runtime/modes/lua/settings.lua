@@ -112,6 +112,29 @@ function settings:declare(given)
   end
 end
 
+--- What a mod gets for its own settings: the same values, under their short names.
+---@param names table<string, string> the full name of each short one, which may grow
+---@return table
+function settings:short_view(names)
+  local view = self.view
+  return setmetatable({}, {
+    __metatable = "settings",
+    __index = function(_, name)
+      return names[name] and view[names[name]]
+    end,
+    __newindex = function(_, name, value)
+      view[names[name] or name] = value
+    end,
+    __pairs = function(own)
+      local name
+      return function()
+        name = next(names, name)
+        return name, own[name]
+      end
+    end,
+  })
+end
+
 --- Ends the pass.
 ---@return string? name of a setting that a file read with another value than its final one
 function settings:settle()

@@ -281,7 +281,14 @@ validators.mode = options {
   look = data,
 }
 
-validators.mod = options { title = text }
+validators.mod = options {
+  title = text,
+  about = text,
+  version = text,
+  needs = list(name),
+  conflicts = list(name),
+  modes = list(name),
+}
 
 validators.packet = options {
   from = choice "client server",

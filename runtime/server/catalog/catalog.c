@@ -3,17 +3,20 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "modes/mods.h"
 #include "room/edit_notes.h"
 #include "server/catalog/overrides.h"
 #include "wire/pack.h"
+#include "wire/unpack.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 enum { KEPT_VERSIONS = 16, KEPT_BLOCKS = 32 };
 
-#define EXPECTED_FOR (MT_ASIDE_SECONDS * MT_SECOND) /* as long as rooms keep what an edit removed \
-                                                     */
+#define EXPECTED_FOR                                                                \
+  (MT_ASIDE_SECONDS * MT_SECOND)      /* as long as rooms keep what an edit removed \
+                                       */
 #define LONGEST_SAVE (60 * MT_SECOND) /* a version that lived longer was played as it was */
 
 mt_version *mt_mode_live(const mt_mode *mode) {
@@ -277,15 +280,49 @@ bool mt_catalog_has_packet(const mt_catalog *catalog, mt_bytes name) {
   return false;
 }
 
+static void pack_modes_of_mod(const mt_script_set *script_set, const mt_folder *mod,
+                              mt_buffer *out) {
+  size_t start = out->size, count = 0;
+  for (size_t i = 0; i < mt_script_set_count(script_set); i++) {
+    const mt_folder *mode = mt_script_set_at(script_set, i);
+    /* While an edit has broken a mode, its last version is served, and no mod can be ruled out. */
+    if ((mode->offered && mode->problem && !mode->is_mod) ||
+        mt_script_set_mod_loads(script_set, mod, mode)) {
+      mt_pack_text(out, mode->name);
+      count++;
+    }
+  }
+  mt_pack_array_at(out, start, count);
+}
+
+static void pack_mod(const mt_script_set *script_set, const mt_folder *mod, mt_buffer *out) {
+  static const char *const optional[] = {"about", "version", "needs", "conflicts"};
+  mt_unpacker unpacker = {0};
+  const msgpack_object *manifest = mt_unpack(&unpacker, mod->manifest, NULL);
+  size_t start = out->size, count = 3;
+  mt_pack_key_text(out, "mod", mod->name);
+  mt_pack_key_text(out, "title", mod->title);
+  mt_pack_text(out, "modes");
+  pack_modes_of_mod(script_set, mod, out);
+  for (size_t i = 0; i < MT_COUNT(optional); i++) {
+    const msgpack_object *value = mt_map_get(manifest, optional[i]);
+    if (!value)
+      continue;
+    mt_pack_text(out, optional[i]);
+    mt_pack_object(out, value);
+    count++;
+  }
+  mt_pack_map_at(out, start, count);
+  mt_unpacker_free(&unpacker);
+}
+
 static void pack_mods(const mt_script_set *script_set, mt_buffer *out) {
   size_t start = out->size, count = 0;
   for (size_t i = 0; i < mt_script_set_count(script_set); i++) {
     const mt_folder *folder = mt_script_set_at(script_set, i);
     if (!folder->offered || !folder->is_mod || folder->problem)
       continue;
-    mt_pack_map(out, 2);
-    mt_pack_key_text(out, "mod", folder->name);
-    mt_pack_key_text(out, "title", folder->title);
+    pack_mod(script_set, folder, out);
     count++;
   }
   mt_pack_array_at(out, start, count);
@@ -321,7 +358,8 @@ mt_script_set_options mt_catalog_scan_options(const mt_server_options *options) 
 bool mt_catalog_open(mt_catalog *catalog, const mt_server_options *options, mt_error *error) {
   mt_script_set_options scan = mt_catalog_scan_options(options);
   catalog->script_set = mt_script_set_scan(&scan, error);
-  return catalog->script_set != NULL;
+  return catalog->script_set &&
+         (mt_script_set_try_mods(catalog->script_set, NULL) || mt_fail_memory(error));
 }
 
 void mt_catalog_close(mt_catalog *catalog) {

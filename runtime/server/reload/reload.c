@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "modes/mods.h"
 #include "server/context/json.h"
 #include "server/matches/edit_report.h"
 #include "server/reload/mode_reload.h"
@@ -87,6 +88,13 @@ static void scan(mt_task *task) {
   mt_script_set_options options = mt_catalog_scan_options(reload->reloader->context->options);
   mt_error error;
   reload->script_set = mt_script_set_scan(&options, &error);
+  /* The catalog's set is replaced only by a reload, and this is the one that is under way. */
+  if (reload->script_set &&
+      !mt_script_set_try_mods(reload->script_set, reload->reloader->catalog->script_set)) {
+    mt_script_set_release(reload->script_set);
+    reload->script_set = NULL;
+    mt_fail_memory(&error);
+  }
   if (!reload->script_set)
     reload->error = error;
 }

@@ -140,9 +140,28 @@ function game.mode(options) end
 ---@param name string
 function game.extend(name) end
 
+---@class ModOptions
+---@field title? string
+---@field about? string a sentence for the lobby
+---@field version? string numbers with dots between, as "1.2"
+---@field needs? string[] mods that load first, as "loot" or "loot >= 1.0"
+---@field conflicts? string[] mods that can't be in the same room
+---@field modes? string[] the only modes that it is for, with those that extend them
+
 --- Makes this folder a mod, which loads after whichever mode a room pairs it with.
----@param options? { title?: string }
+---@param options? ModOptions
 function game.mod(options) end
+
+--- Declares a mod's own tunables, and returns them, read-only. Others know one as "mod.name".
+---@param settings table<string, number|string|boolean|SettingOptions>
+---@return table<string, any>
+function game.mod_settings(settings) end
+
+--- For a library that keeps declarations of its own: lets `check` and `explain` see one.
+---@param sort string such as "weapon"
+---@param name string
+---@param options? table what the library's caller gave
+function game.declared(sort, name, options) end
 
 --- Declares tunables, and returns all of the room's, read-only.
 ---@param settings table<string, number|string|boolean|SettingOptions>

@@ -13,6 +13,7 @@ export {
   type Emit,
   type JoinOptions,
   type Lobby,
+  type ModListing,
   type NodeAddress,
   type Notice,
   type Reloaded,

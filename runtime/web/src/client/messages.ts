@@ -62,10 +62,22 @@ export interface RoomListing {
   mods?: string[];
 }
 
+export interface ModListing {
+  mod: string;
+  title?: string;
+  about?: string;
+  version?: string;
+  /** The modes that it loads with. A 1.0 server doesn't say. */
+  modes?: string[];
+  /** Mods that a room gets with it. */
+  needs?: string[];
+  conflicts?: string[];
+}
+
 export interface Lobby {
   modes: string[];
   catalog: Schema[];
-  mods: { mod: string; title?: string }[];
+  mods: ModListing[];
   rooms: RoomListing[];
 }
 

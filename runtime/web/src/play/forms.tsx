@@ -14,6 +14,7 @@ import {
 import { inOrder, labelOf, humanized } from "../hints/looks.js";
 import { submitted } from "../ui/parts.js";
 import { SettingRow } from "../ui/setting.js";
+import { ModChoice, modsFor } from "./mods.js";
 
 interface FieldProps {
   field: Field;
@@ -132,11 +133,10 @@ export function NewRoom({ schema, mods, onCreate }: NewRoomProps) {
   const [name, setName] = useState("");
   const [password, setPassword] = useState("");
   const [settings, setSettings] = useState<Fields>({});
-  const [chosen, setChosen] = useState<string[]>([]);
-  const toggle = (mod: string) =>
-    setChosen(chosen.includes(mod) ? chosen.filter((other) => other !== mod) : [...chosen, mod]);
+  const [ticked, setTicked] = useState<string[]>([]);
   const fixed = schema.custom_rooms === "none";
-  const offered = mods.filter(({ mod }) => !fixed && !schema.mods?.includes(mod));
+  const offered = fixed ? [] : modsFor(schema, mods);
+  const chosen = ticked.filter((name) => offered.some(({ mod }) => mod === name));
   const changed = chosen.length > 0 || Object.values(settings).some((value) => value !== undefined);
   const create = () =>
     onCreate({
@@ -166,18 +166,7 @@ export function NewRoom({ schema, mods, onCreate }: NewRoomProps) {
           onInput={(event) => setPassword(event.currentTarget.value)}
         />
       </div>
-      {offered.length > 0 && (
-        <div class="field">
-          <h3>Mods</h3>
-          <div class="row">
-            {offered.map(({ mod, title }) => (
-              <button type="button" aria-pressed={chosen.includes(mod)} onClick={() => toggle(mod)}>
-                {title ?? mod}
-              </button>
-            ))}
-          </div>
-        </div>
-      )}
+      {offered.length > 0 && <ModChoice mods={offered} chosen={chosen} onChange={setTicked} />}
       <div class="stack settings">
         {schema.settings
           ?.filter((setting) => !fixed && !setting.locked)
