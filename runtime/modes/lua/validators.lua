@@ -312,6 +312,7 @@ validators.entity = options {
   mover = choice "walk fly seek ballistic client none",
   speed = amount,
   gravity = number,
+  navigate = boolean,
   lifetime = amount,
   fields = fields,
   visible = visible,
