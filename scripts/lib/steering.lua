@@ -15,6 +15,7 @@ local steering = {}
 
 local REPLAN_SECONDS = 0.5
 local TURN_SECONDS = 0.25 -- this long before a corner, a walker may already cut it
+local ELBOW_ROOM = 1.25 -- steering by inputs is too coarse for a tight gap, if there is another way
 local DIAGONAL = math.sqrt(2)
 
 --- Checks its options, and no more: a room charts its map by itself, for walkers of any size.
@@ -53,8 +54,12 @@ end
 ---@param goal Point
 ---@param route Route
 local function plan(walker, goal, route)
-  local path = room:path(walker, goal, { radius = walker.radius, nearest = true })
+  local path = room:path(walker, goal, { radius = walker.radius * ELBOW_ROOM })
+    or room:path(walker, goal, { radius = walker.radius, nearest = true })
     or { vec.copy(goal) }
+  if vec.flat_distance(path[#path], goal) < walker.radius / 2 then
+    path[#path] = vec.copy(goal)
+  end
   local points = {}
   for index, point in ipairs(path) do
     points[#path + 1 - index] = point
