@@ -100,7 +100,8 @@ static void consider(const mt_walker *walker, const mt_walker *other, surroundin
   double push = mt_min(overlap, walker->longest_step * PASSING_PUSH);
   mt_spot aside = {-toward.y, toward.x};
   double side = mt_spot_dot(aside, walker->step) < 0 ? -1 : 1;
-  near->push = mt_spot_along(mt_spot_along(near->push, toward, -push), aside, side * push);
+  double swerve = mt_max(push, mt_spot_dot(walker->step, toward) * PASSING_PUSH);
+  near->push = mt_spot_along(mt_spot_along(near->push, toward, -push), aside, side * swerve);
 }
 
 static surroundings look_around(const mt_crowd *crowd, const mt_walker *walker) {
