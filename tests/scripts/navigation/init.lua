@@ -1,0 +1,14 @@
+-- A yard that a wall cuts in two, with a gate near each end, for the tests beside it.
+game.mode { title = "Navigation", tick_rate = 20 }
+
+local function wall(left, bottom, right, top)
+  return { min = { x = left, y = bottom }, max = { x = right, y = top } }
+end
+
+game.map("yard", {
+  bounds = wall(-20, -10, 20, 10),
+  walls = { wall(0, -10, 1, -8), wall(0, -6, 1, 7), wall(0, 8, 1, 10) },
+})
+
+game.entity("ghoul", { mover = "seek", speed = 8, navigate = true })
+game.entity("sheep", { mover = "seek", speed = 5 })
