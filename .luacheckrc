@@ -9,7 +9,7 @@ exclude_files = {
 }
 
 -- What the sandbox gives every script.
-globals = { "game", "room" }
+globals = { "game", "room", "wait", "wait_for", "wait_task" }
 read_globals = { "log" }
 
 -- A handler takes all of its event's arguments, to show what it could use.
