@@ -153,6 +153,7 @@ static mt_connection *adopt(mt_enet_host *host, ENetPeer *peer) {
   link->host = host;
   link->peer = peer;
   link->route = route;
+  link->channels = peer->channels;
   peer->data = link;
   return &link->connection;
 }

@@ -65,5 +65,6 @@ void mt_enet_fast_path_prefetch_link(const mt_connection *connection) {
     return;
   mt_prefetch(link->peer, offsetof(ENetPeer, incomingBandwidth));
   mt_prefetch(&link->peer->mtu, offsetof(ENetPeer, flags) - offsetof(ENetPeer, mtu));
+  mt_prefetch(link->channels, MT_ENET_CHANNELS * sizeof(ENetChannel));
   mt_prefetch(link->route, sizeof *link->route);
 }

@@ -6,6 +6,7 @@ import subprocess
 import time
 
 import baseline
+import encryption
 import trial
 from trial import HERE, Result, TrialError
 
@@ -220,6 +221,7 @@ PARTS = {
         capacity,
         crowd,
         connections,
+        encryption.dtls,
         workers,
         idle,
         modules,

@@ -33,6 +33,7 @@ TARGETS = [
     ),
     ("busy_port_on_time_percent", "percent of ticks within 5 ms there", ".1f", "least", 99),
     ("two_workers_over_one", "heavy ticks with two workers, over one", ".2f", "least", 1.8),
+    ("dtls_cpu_over_enet", "our CPU inside DTLS, over plain ENet", ".2f", "most", 1.3),
     ("idle_core_percent", "percent of a core when idle", ".2f", "most", 1),
 ]
 
