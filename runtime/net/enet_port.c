@@ -315,7 +315,8 @@ static void take_encrypted(mt_enet_route *route, const mt_datagram *arrived) {
 
 static void dispatch(mt_enet_port *port, const mt_datagram *arrived, uint64_t key) {
   mt_enet_route *route = mt_table_pointer(&port->routes, key);
-  if (route && memcmp((const void *)&route->path, &arrived->path, sizeof route->path) != 0)
+  if (route && !mt_bytes_equal(mt_bytes_of(&route->path, sizeof(mt_path)),
+                               mt_bytes_of(&arrived->path, sizeof(mt_path))))
     return;
   if (!port->dtls)
     take_plain(port, route, arrived);

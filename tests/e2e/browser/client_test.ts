@@ -92,14 +92,31 @@ describe("the client library", () => {
     assert.equal(older.failure?.code, "replaced");
   });
 
+  it("gets each reliable packet once and in order across a resume", async () => {
+    const client = await connect();
+    await client.createRoom({ mode: "arena" });
+    const heard: unknown[] = [];
+    client.on("packet", ({ fields }) => heard.push(fields.text));
+    client.on("lost", () => heard.push("lost"));
+    client.send("say", { text: "before" });
+    client.rename("Grace"); // which connects again, before the answer has come
+    client.send("say", { text: "during" });
+    await client.once("joined");
+    client.send("say", { text: "after" });
+    await until("the last one", () => heard.includes("after"));
+    assert.deepEqual(heard, ["before", "during", "after"]);
+  });
+
   it("resumes the same match after a restart", async () => {
     const client = await connect();
     const match = await client.createRoom({ mode: "arena" });
     await server.lua(match.room, "room:players()[1].points = 5");
     await server.program.stop();
     const resumed = client.once("joined");
+    const warned = client.once("lost");
     server = await server.startAgain();
     assert.equal(await resumed, match);
+    await warned;
     match.input = { move: { x: 1, y: 0, z: 0 } };
     await until(
       "its inputs to count",

@@ -68,8 +68,20 @@ static class Exchange
 
         // The test cuts the connection when it reads this.
         uint avatar = Avatar().Id;
+        uint asked = 0, answered = 0;
+        bool inOrder = true;
+        client.PacketReceived += (name, fields) =>
+            inOrder &= Packets.Parse(name, fields) is AnswerPacket answer && answer.Large == ++answered;
         Console.WriteLine("cut");
-        Until(() => joins == 2 && client.Snapshot != null);
+        while (joins < 2)
+        {
+            ask.Large = asked++; // the answer has one more
+            inOrder &= client.Send(AskPacket.PacketName, ask.ToFields());
+            DateTime next = DateTime.UtcNow.AddSeconds(0.3);
+            Until(() => joins == 2 || DateTime.UtcNow > next);
+        }
+        Until(() => answered >= asked && client.Snapshot != null);
+        if (!inOrder) return 1;
         client.Input["move_y"] = 1;
         Until(() => Avatar().Y > 1);
         Console.WriteLine($"resumed {Avatar().Id == avatar}");

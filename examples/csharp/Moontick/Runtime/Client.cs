@@ -130,12 +130,13 @@ namespace Moontick
         }
 
         /// <summary>
-        /// A packet goes behind the next input, which has this frame's aim and view. Returns false,
-        /// sending nothing, while the connection is down.
+        /// A packet goes behind the next input, which has this frame's aim and view. During a drop the
+        /// mode's reliable packets wait for the resume; if some may have been lost either way,
+        /// PacketReceived gets "mt.lost". Returns false if the packet can be neither sent nor kept.
         /// </summary>
         public bool Send(string packet, IDictionary? fields = null)
         {
-            if (!welcomed) return false;
+            if (Away ? packet.StartsWith("mt.", StringComparison.Ordinal) : !welcomed) return false;
             bool taken = core.Send(MessagePack.Pack(new object?[] { packet, fields }));
             Update(updatedAt); // in which no time passes, and the core takes the aim
             return taken;
@@ -166,6 +167,9 @@ namespace Moontick
             core.Dispose();
         }
 
+        /// <summary>In a room, but not on this connection yet.</summary>
+        bool Away => Room != null && !seated;
+
         void Post(string packet, IDictionary? fields) =>
             connection?.Send(MessagePack.Pack(new object?[] { packet, fields }));
 
@@ -189,6 +193,7 @@ namespace Moontick
                 ["token"] = token,
                 ["snapshots"] = "delta",
                 ["parts"] = true,
+                ["resume"] = true,
                 ["redial"] = Player != 0,
             });
         }
@@ -221,7 +226,7 @@ namespace Moontick
             wantsRooms = false;
             if (Now - pingedAt >= PingEvery) Post("mt.ping", new Fields { ["time"] = pingedAt = Now });
             Update(Now);
-            if (Room != null && !seated && Now - welcomedAt > SeatWait) LeaveRoom("the seat was lost");
+            if (Away && Now - welcomedAt > SeatWait) LeaveRoom("the seat was lost");
         }
 
         void Update(double now)
@@ -242,7 +247,10 @@ namespace Moontick
             if (!succeeded) Drop(core.Error);
             for (Core.Output output; !closed && (output = core.Next()) != Core.Output.Nothing;)
             {
-                if (output != Core.Output.Emit) connection?.Send(core.Result());
+                if (output != Core.Output.Emit)
+                {
+                    if (!Away) connection?.Send(core.Result());
+                }
                 else if (MessagePack.Unpack(core.Result()) is List<object?> emit)
                     Emitted?.Invoke((string)emit[0]!, (List<object?>)emit[1]!);
             }
@@ -299,9 +307,10 @@ namespace Moontick
             switch (packet)
             {
                 case "welcome":
+                    bool same = Away && Player == fields.Id("player");
                     Player = fields.Id("player");
                     if (fields.Text("key") != "") Key = fields.Text("key"); // a token's player has none
-                    core.Start(Player);
+                    if (!same) core.Start(Player);
                     (welcomed, welcomedAt) = (true, Now);
                     if (request is var (requested, with)) Post(requested, with);
                     break;

@@ -48,6 +48,8 @@ export interface ClientEvents {
   packet: { name: string; fields: Fields };
   /** From your avatar's Lua mover, as soon as it is predicted, and once. */
   emit: Emit;
+  /** After a resume: some reliable packets, in either direction, may have been lost. */
+  lost: undefined;
   reloaded: Reloaded;
   notice: Notice;
   /** A refusal that no promise was waiting for. */
@@ -83,6 +85,8 @@ export class Client extends Emitter<ClientEvents> {
   private admission: Admission = {};
   private redirectedTo: string | undefined;
   private offlineSince = now();
+  /** This connection has had `joined`. Until then, the match keeps its packets for the resume. */
+  private seated = false;
   private resuming: ReturnType<typeof setTimeout> | undefined;
   private ticker: ReturnType<typeof setInterval> | undefined;
 
@@ -105,6 +109,7 @@ export class Client extends Emitter<ClientEvents> {
           token: options.token,
           snapshots: "delta",
           parts: true,
+          resume: true,
           redial: this.status === "reconnecting" && this.player !== undefined,
         });
       },
@@ -148,7 +153,7 @@ export class Client extends Emitter<ClientEvents> {
     ).rows;
   }
 
-  /** One of the mode's packets. It is lost while the line is down, as an input would be. */
+  /** One of the mode's packets. During a drop, a reliable one waits for the resume. */
   send(name: string, fields: Fields = {}): void {
     if (!this.match)
       throw new ServerError("not_in_room", `join a room before sending "${name}"`, name);
@@ -209,6 +214,7 @@ export class Client extends Emitter<ClientEvents> {
 
   private goOffline(status: Status): void {
     clearTimeout(this.resuming);
+    this.seated = false;
     if (this.status === "online") this.offlineSince = now();
     this.setStatus(status);
   }
@@ -243,6 +249,9 @@ export class Client extends Emitter<ClientEvents> {
         break;
       case "mt.peers":
         this.link.peers = (body as { peers: NodeAddress[] }).peers;
+        break;
+      case "mt.lost":
+        this.emit("lost", undefined);
         break;
       case "mt.notice":
         this.emit("notice", body as Notice);
@@ -311,6 +320,9 @@ export class Client extends Emitter<ClientEvents> {
     // A seat that was given up while the line was down comes back just ahead of its `left`.
     if (this.requests.some(({ answer }) => answer === "left")) return;
     clearTimeout(this.resuming);
+    // What is still waiting belongs to the old connection. The resume sends it again, in its place.
+    if (!this.seated) this.match?.flush();
+    this.seated = true;
     if (this.match?.room !== joined.room) {
       this.match?.end();
       this.match = new Match(joined, this.player ?? 0, this.line());
@@ -333,7 +345,7 @@ export class Client extends Emitter<ClientEvents> {
       now,
       roundTrip: () => this.link.traffic.roundTrip,
       send: (message) => {
-        if (this.status === "online") this.link.sendPacked(message);
+        if (this.status === "online" && this.seated) this.link.sendPacked(message);
       },
       emitted: (emit) => this.emit("emit", emit),
     };
