@@ -22,7 +22,8 @@ static bool is_inside(const mt_box *box, mt_vec at) {
 /* Finds a wall that the mover is in: the deepest, unless all are boxes. */
 static bool stuck_in(const mt_move_parameters *parameters, mt_vec at, bool level, overlap *found) {
   mt_box body = mt_box_around(at, mt_vec_add(parameters->half, mt_vec_all(MT_SLACK)));
-  *found = (overlap){.gap.distance = -MT_SLACK / 2};
+  found->convex.wall = NULL;
+  found->gap.distance = -MT_SLACK / 2;
   size_t cursor = 0;
   for (const mt_wall *wall; (wall = mt_walls_next(parameters->map, &body, &cursor));) {
     mt_box grown = mt_box_grown(wall->box, parameters->half);

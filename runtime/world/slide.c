@@ -37,8 +37,12 @@ void mt_slide(mt_motion *motion, const mt_move_parameters *parameters, mt_vec st
   bool climbing = false;
   for (int stops = 0; stops < MT_MOST_CONTACTS && !mt_vec_equal(step, mt_vec_all(0)); stops++) {
     mt_stop stop = mt_stop_find(parameters, motion->position, step);
+    if (stop.rank == MT_STOP_NONE) {
+      motion->position = mt_vec_bounded(mt_vec_add(motion->position, step));
+      return;
+    }
     motion->position = mt_stop_reach(parameters, &stop, motion->position, step);
-    if (stop.rank == MT_STOP_NONE || stop.rank == MT_STOP_MASS)
+    if (stop.rank == MT_STOP_MASS)
       return;
     bool is_floor = stop.normal.at[up] >= MT_FLOOR;
     if (contacts) {

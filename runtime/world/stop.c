@@ -71,15 +71,26 @@ static mt_box swept_box(const mt_move_parameters *parameters, mt_vec from, mt_ve
   return mt_box_grown(swept, mt_vec_add(parameters->half, mt_vec_all(MT_SLACK)));
 }
 
-static void sweep_map(const mt_move_parameters *parameters, mt_vec from, mt_vec step,
-                      mt_stop *first) {
-  const mt_map *map = parameters->map;
-  mt_box room = mt_slide_room(map, parameters->half), swept = swept_box(parameters, from, step);
+static void sweep_bounds(mt_box room, mt_vec from, mt_vec step, mt_stop *first) {
   for (int axis = 0; axis < 3; axis++) {
     double face = step.at[axis] > 0 ? room.max.at[axis] : room.min.at[axis];
     if (step.at[axis] != 0)
       offer_face(first, (face - from.at[axis]) / step.at[axis], axis, face, step);
   }
+}
+
+static bool holds(const mt_box *outer, const mt_box *inner) {
+  return outer->min.x <= inner->min.x && inner->max.x <= outer->max.x &&
+         outer->min.y <= inner->min.y && inner->max.y <= outer->max.y &&
+         outer->min.z <= inner->min.z && inner->max.z <= outer->max.z;
+}
+
+static void sweep_map(const mt_move_parameters *parameters, mt_vec from, mt_vec step,
+                      mt_stop *first) {
+  const mt_map *map = parameters->map;
+  mt_box swept = swept_box(parameters, from, step);
+  if (!holds(&map->bounds, &swept))
+    sweep_bounds(mt_slide_room(map, parameters->half), from, step, first);
   bool is_exact = !map->has_polygons && parameters->radius == 0;
   size_t cursor = 0;
   for (const mt_wall *wall; (wall = mt_walls_next(map, &swept, &cursor));) {

@@ -54,15 +54,20 @@ bool mt_walls_index(mt_map *map) {
 }
 
 const mt_wall *mt_walls_next(const mt_map *map, const mt_box *region, size_t *cursor) {
-  while (*cursor < mt_walls_node_count(map)) {
-    const mt_wall_node *node = &map->tree[*cursor];
-    mt_effort_spend(map->meter, MT_EFFORT_LOOK);
-    if (!mt_box_overlaps(&node->box, region))
-      *cursor = node->end;
-    else if (++*cursor == node->end)
-      return &map->walls[node->wall];
+  const mt_wall *found = NULL;
+  size_t next = *cursor, count = mt_walls_node_count(map), looks = 0;
+  for (; next < count; looks++) {
+    const mt_wall_node *node = &map->tree[next];
+    if (!mt_box_overlaps(&node->box, region)) {
+      next = node->end;
+    } else if (++next == node->end) {
+      found = &map->walls[node->wall];
+      break;
+    }
   }
-  return NULL;
+  mt_effort_spend(map->meter, (looks + (found != NULL)) * MT_EFFORT_LOOK);
+  *cursor = next;
+  return found;
 }
 
 /* The ray is inside for the stretch on which it is in the box, and behind every side. */
