@@ -1,4 +1,4 @@
-mt_module(modes USES mt_vm mt_world mt_system mt_wire_json
+mt_module(modes USES mt_movers mt_system mt_wire_json
                      PkgConfig::expat PkgConfig::sodium PkgConfig::zlib PkgConfig::zstd)
 
 foreach(module audit bytecode clashes data defined describe environment expect explain files game

@@ -22,7 +22,18 @@ static inline mt_loaded *mt_loaded_of(const mt_vm *vm) {
   return (mt_loaded *)mt_program_of(vm);
 }
 
+bool mt_loaded_open_movers(mt_program *program, mt_error *error);
+
 /* These may raise. */
+
+/* Pushes a source's problem. That starts with its path, but errors inside Lua go by the name. */
+static inline void mt_loaded_push_problem(lua_State *L, const mt_source *source) {
+  size_t path = strlen(source->path);
+  if (strncmp(source->problem, source->path, path) == 0)
+    lua_pushfstring(L, "%s%s", source->name, source->problem + path);
+  else
+    lua_pushstring(L, source->problem);
+}
 
 /* Pushes a module of the runtime's own Lua, such as "lua.loader". */
 void mt_loaded_push_module(lua_State *L, const char *name);

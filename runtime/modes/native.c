@@ -29,17 +29,10 @@ static mt_bundle *bundle_of(lua_State *L) {
   return mt_program_of(mt_vm_of(L))->bundle;
 }
 
-static void raise_text(lua_State *L, const char *text) {
-  lua_pushstring(L, text);
-  lua_error(L);
-}
-
 static void push_chunk(lua_State *L, const mt_source *source) {
-  if (source->problem) { /* it starts with the path, but errors inside Lua go by the name */
-    size_t path = strlen(source->path);
-    bool placed = strncmp(source->problem, source->path, path) == 0;
-    raise_text(L, placed ? lua_pushfstring(L, "%s%s", source->name, source->problem + path)
-                         : source->problem);
+  if (source->problem) {
+    mt_loaded_push_problem(L, source);
+    lua_error(L);
   }
   if (luaL_loadbufferx(L, (const char *)source->code.data, source->code.size, "", "b") != LUA_OK)
     lua_error(L);

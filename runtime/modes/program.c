@@ -202,7 +202,7 @@ mt_program *mt_program_load(mt_vm *vm, const mt_program_options *options, mt_err
 
   vm->phase = MT_PHASE_RUNNING;
   mt_vm_release_log(vm);
-  if (outcome == MT_OUTCOME_OK)
+  if (outcome == MT_OUTCOME_OK && mt_loaded_open_movers(&loaded->program, error))
     return &loaded->program;
   vm->code = earlier ? &earlier->program.code : NULL;
   mt_program_free(&loaded->program);
@@ -225,6 +225,7 @@ void mt_program_free(mt_program *program) {
   }
   free((void *)program->handlers.items);
   free(program->maps.items);
+  mt_movers_free(program->movers);
   mt_schema_free(program->schema);
   mt_bundle_release(program->bundle);
   free(program);
@@ -277,6 +278,11 @@ int mt_program_push_rule(const mt_program *program, const char *name) {
 void mt_program_describe_map(const mt_program *program, int index, mt_buffer *out) {
   lua_State *L = program->vm->L;
   index = lua_absindex(L, index);
+  if (program->schema->up == MT_UP_Y && lua_istable(L, index)) {
+    if (lua_getfield(L, index, "heights") != LUA_TNIL)
+      mt_vm_raise(L, "a mode with up = \"y\" can't have heights; make its ground of walls");
+    lua_pop(L, 1);
+  }
   mt_loaded_push_call(program, "lua.describe", "custom_map");
   lua_pushvalue(L, index);
   lua_call(L, 2, 1);

@@ -5,7 +5,7 @@
 #define MT_MODES_PROGRAM_H
 
 #include "modes/bundle.h"
-#include "vm/vm.h"
+#include "movers/movers.h"
 
 /* X(constant, name) */
 #define MT_CORE_EVENTS(X)     \
@@ -69,6 +69,7 @@ typedef struct mt_program {
   mt_vm *vm;
   mt_bundle *bundle;
   mt_schema *schema;
+  mt_movers *movers;    /* NULL if no kind has a mover in Lua */
   mt_handlers handlers; /* all; `handler - handlers.items` numbers one */
   mt_handlers on[MT_CORE_EVENT_COUNT];
   mt_handlers every, bots, migrations;

@@ -1,6 +1,7 @@
 #include "modes/testing.h"
 
 #include "modes/loaded.h"
+#include "vm/convert.h"
 
 void mt_testing_push_cases(mt_program *program, const mt_script_set *set, const mt_source *file) {
   ((mt_loaded *)program)->tests = set;
@@ -90,8 +91,12 @@ static int report(lua_State *L) {
   const request *job = lua_touserdata(L, 1);
   mt_loaded_push_call(job->program, "lua.audit", "report");
   lua_pushboolean(L, job->depth == MT_AUDIT_ALL);
-  lua_call(L, 2, 1);
+  const mt_movers *movers = job->program->movers;
+  mt_convert_push_packed_any(L, movers ? mt_movers_sources(movers) : (mt_bytes){0});
+  lua_call(L, 3, 1);
   mt_buffer_append(job->out, lua_tostring(L, -1), lua_rawlen(L, -1));
+  if (job->program->movers)
+    mt_movers_audit(job->program->movers, job->out);
   return 0;
 }
 

@@ -135,9 +135,11 @@ int mt_query_raycast(lua_State *L) {
   if (!lua_isnil(L, options + RANGE))
     cast.range = check_reach(L, options + RANGE, "a raycast's range");
   cast.map_only = !lua_isnil(L, options + ENTITIES) && !lua_toboolean(L, options + ENTITIES);
-  if (!lua_isnil(L, options + AS_SEEN_BY))
-    cast.rewind = mt_inputs_view_tick(
-        room, mt_argument_player(L, options + AS_SEEN_BY, "as_seen_by"), &cast.view_tick);
+  if (!lua_isnil(L, options + AS_SEEN_BY)) {
+    const mt_seat *viewer = mt_argument_player(L, options + AS_SEEN_BY, "as_seen_by");
+    cast.rewind = mt_inputs_view_tick(room, viewer, &cast.view_tick);
+    cast.from = mt_inputs_eye(room, viewer, cast.from);
+  }
   cast.filter = check_filter(L, options + KIND);
 
   mt_hit hit;

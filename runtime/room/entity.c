@@ -4,6 +4,7 @@
 #include "room/contacts.h"
 #include "room/dispatch.h"
 #include "room/field.h"
+#include "room/movers.h"
 #include "room/report.h"
 #include "room/seat.h"
 #include "room/task.h"
@@ -53,8 +54,11 @@ void mt_entity_destroy(mt_room *room, uint32_t id) {
 int mt_entity_move_all(lua_State *L) {
   mt_room *room = mt_room_of(L);
   uint32_t spent = mt_dispatch_time_spent(room);
+  mt_mover_pass pass;
+  mt_mover_pass_begin(&pass, room);
   const mt_moves *moves = mt_world_move(room->world, room->time, 1 / room->schema->tick_rate);
   mt_dispatch_discount(room, spent);
+  mt_mover_pass_end(&pass);
   if (moves->stalled > 0)
     mt_report_fault(
         room, NULL,

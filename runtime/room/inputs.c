@@ -10,10 +10,6 @@
 /* Long enough to ride out a few lost packets, short enough that a silent player stops. */
 static const double HOLD_SECONDS = 0.25;
 
-static bool is_button(const mt_field *field) {
-  return field->type == MT_TYPE_BOOL && !field->list;
-}
-
 /* Takes the oldest out of the queue, and gives its place `spare` for fields. */
 static mt_controls take_oldest(mt_seat *seat, mt_value *spare) {
   mt_controls *waiting = seat->inputs.waiting;
@@ -29,7 +25,7 @@ static void drop_oldest(const mt_record *record, mt_seat *seat) {
   mt_controls *waiting = seat->inputs.waiting;
   for (size_t i = 0; i < record->count; i++) {
     const mt_field *field = &record->items[i];
-    if (is_button(field) && mt_field_value(field, &waiting[0].fields[i])->number != 0)
+    if (mt_field_is_button(field) && mt_field_value(field, &waiting[0].fields[i])->number != 0)
       mt_value_set_number(&waiting[1].fields[i], 1);
   }
   take_oldest(seat, waiting[0].fields);
@@ -122,7 +118,7 @@ static void stop(const mt_record *record, mt_controls *controls) {
   memset(controls->input.move, 0, sizeof controls->input.move);
   controls->input.given = 0;
   for (size_t i = 0; i < record->count; i++) {
-    if (is_button(&record->items[i]))
+    if (mt_field_is_button(&record->items[i]))
       mt_value_clear(&controls->fields[i]);
   }
 }
@@ -138,7 +134,8 @@ void mt_inputs_reset(const mt_room *room, mt_seat *seat) {
 static void apply(mt_room *room, mt_seat *seat, mt_input input) {
   mt_input *current = &seat->inputs.current.input;
   mt_entity unseen, *avatar = mt_world_find(room->world, seat->player.avatar);
-  avatar = avatar ? avatar : &unseen;
+  if (!avatar || room->schema->kinds.items[avatar->kind].lua_turns)
+    avatar = &unseen;
   if (input.given & MT_INPUT_YAW)
     avatar->yaw = current->yaw = input.yaw;
   if (input.given & MT_INPUT_PITCH)
@@ -153,7 +150,7 @@ static void apply(mt_room *room, mt_seat *seat, mt_input input) {
   seat->player.input_age = 0;
 }
 
-bool mt_inputs_advance(mt_room *room, mt_seat *seat) {
+static bool advance(mt_room *room, mt_seat *seat) {
   const mt_record *record = &room->schema->input_fields;
   mt_inputs *inputs = &seat->inputs;
   bool holds = room->schema->input_on_change;
@@ -178,6 +175,16 @@ bool mt_inputs_advance(mt_room *room, mt_seat *seat) {
   return false;
 }
 
+bool mt_inputs_advance(mt_room *room, mt_seat *seat) {
+  const mt_record *record = &room->schema->input_fields;
+  if (!room->program->movers)
+    return advance(room, seat);
+  uint64_t held = mt_input_buttons(record, seat->inputs.current.fields);
+  bool fresh = advance(room, seat);
+  seat->player.pressed = fresh ? mt_input_buttons(record, seat->inputs.current.fields) & ~held : 0;
+  return fresh;
+}
+
 void mt_inputs_steer(mt_room *room, const mt_seat *seat) {
   const mt_input *input = &seat->inputs.current.input;
   mt_entity *avatar = mt_world_find(room->world, seat->player.avatar);
@@ -191,6 +198,23 @@ bool mt_inputs_view_tick(const mt_room *room, const mt_seat *seat, double *tick)
   /* A client that sends only changes has watched on since its last one. */
   *tick = input->view_tick + (room->schema->input_on_change ? seat->player.input_age : 0);
   return input->given & MT_INPUT_VIEW_TICK;
+}
+
+/* A client draws its avatar between its last two steps, while a shot leaves from the later one. */
+mt_vec mt_inputs_eye(const mt_room *room, const mt_seat *seat, mt_vec from) {
+  const mt_input *input = &seat->inputs.current.input;
+  const mt_entity *avatar = mt_world_find(room->world, seat->player.avatar);
+  if (!avatar || !(input->given & MT_INPUT_POSITION) || seat->player.input_age > 0)
+    return from;
+  const mt_kind *kind = &room->schema->kinds.items[avatar->kind];
+  double reach = 2 * mt_vec_length(mt_collider_half(mt_collider_of(kind, avatar->radius)));
+  mt_vec back = mt_vec_scale(avatar->velocity, -1 / room->schema->tick_rate);
+  if (kind->mover == MT_MOVER_CLIENT || mt_vec_dot(back, back) == 0 ||
+      mt_vec_distance(from, avatar->position) > reach)
+    return from;
+  mt_vec claimed = mt_vec_subtract(mt_vec_from(input->position), avatar->position);
+  return mt_vec_along(from, back,
+                      mt_clamp(mt_vec_dot(claimed, back) / mt_vec_dot(back, back), 0, 1));
 }
 
 static const char *const properties[] = {"move_x", "move_y", "move_z", "yaw",       "pitch", "roll",

@@ -23,4 +23,8 @@ void mt_inputs_steer(mt_room *room, const mt_seat *seat);
 /* The tick that was on the player's screen. False if their client didn't say. */
 bool mt_inputs_view_tick(const mt_room *room, const mt_seat *seat, double *tick);
 
+/* Where a ray that leaves from the player's avatar left from on their screen: back along its last
+ * step, by one step at most. Any other `from` comes back as it is. */
+mt_vec mt_inputs_eye(const mt_room *room, const mt_seat *seat, mt_vec from);
+
 #endif

@@ -93,6 +93,10 @@ const mt_world *mt_room_world(const mt_room *room) {
   return room->world;
 }
 
+const mt_movers *mt_room_movers(const mt_room *room) {
+  return room->program->movers;
+}
+
 const mt_value *mt_room_fields(const mt_room *room) {
   return room->fields;
 }

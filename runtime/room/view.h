@@ -7,6 +7,7 @@
 #include "room/room.h"
 
 typedef struct mt_world mt_world;
+typedef struct mt_movers mt_movers;
 
 typedef struct mt_player {
   uint32_t id;
@@ -19,6 +20,7 @@ typedef struct mt_player {
   uint32_t input_seq;     /* the last one applied */
   uint32_t input_age;     /* ticks since then: 0 if it was applied in this one */
   uint32_t inputs_queued; /* still waiting after this tick */
+  uint64_t pressed;       /* the buttons that went down in this tick; see mt_input_buttons */
   mt_value *fields;       /* by the schema's player_fields */
 } mt_player;
 
@@ -51,6 +53,7 @@ static inline void mt_view_free(mt_view *view) {
 }
 
 const mt_world *mt_room_world(const mt_room *room);
+const mt_movers *mt_room_movers(const mt_room *room); /* NULL if no kind has a mover in Lua */
 const mt_value *mt_room_fields(const mt_room *room);
 
 /* In id order. */

@@ -1,5 +1,7 @@
 #include "sync/delta.h"
 
+#include "movers/movers.h"
+#include "wire/exact.h"
 #include "wire/message.h"
 
 void mt_deltas_free(mt_deltas *deltas) {
@@ -10,6 +12,7 @@ void mt_deltas_free(mt_deltas *deltas) {
   mt_needs_free(&deltas->needs);
   mt_array_free(&deltas->queue);
   mt_buffer_free(&deltas->writer.buffer);
+  mt_buffer_free(&deltas->exact.buffer);
 }
 
 static bool sees_whole_room(const mt_draft *draft) {
@@ -38,20 +41,20 @@ static const mt_shared_body *shared_body(mt_deltas *deltas, mt_draft draft) {
   body->serial = deltas->replicas.serial;
   body->applied = deltas->inferred.applied = applied;
   draft.tracker = &deltas->inferred;
+  draft.reserved_bits = 0;
   body->fits = mt_tracker_infer(draft.tracker, draft.replicas) &&
                mt_tracker_review(draft.tracker, draft.replicas, draft.filter, &deltas->needs) &&
                mt_draft_prepare_all(&draft);
   mt_bits_clear(&body->bits);
   if (body->fits)
     mt_draft_write_body(&draft, &body->bits);
-  body->fits &= !body->bits.buffer.failed &&
-                mt_bits_count(&body->bits) <= MT_DRAFT_BITS - MT_DRAFT_MOST_HEAD_BITS;
+  body->fits &= !body->bits.buffer.failed;
   return body;
 }
 
 static bool write_shared(mt_deltas *deltas, const mt_draft *draft) {
   const mt_shared_body *body = shared_body(deltas, *draft);
-  if (!body->fits)
+  if (!body->fits || mt_bits_count(&body->bits) > mt_draft_bits(draft) - MT_DRAFT_MOST_HEAD_BITS)
     return false;
   mt_draft_write_head(draft, &deltas->writer);
   mt_bits_copy(&deltas->writer, mt_bits_bytes(&body->bits), 0, mt_bits_count(&body->bits));
@@ -60,7 +63,8 @@ static bool write_shared(mt_deltas *deltas, const mt_draft *draft) {
 }
 
 static bool is_out_of_memory(const mt_deltas *deltas) {
-  return deltas->writer.buffer.failed || deltas->replicas.encoded.buffer.failed;
+  return deltas->writer.buffer.failed || deltas->exact.buffer.failed ||
+         deltas->replicas.encoded.buffer.failed;
 }
 
 static bool write_own(mt_deltas *deltas, mt_draft *draft) {
@@ -89,10 +93,31 @@ static bool write_own(mt_deltas *deltas, mt_draft *draft) {
   return true;
 }
 
+static void write_exact(const mt_view_filter *filter, mt_bit_writer *writer) {
+  mt_bits_clear(writer);
+  const mt_movers *movers = mt_room_movers(filter->room);
+  const mt_entity *avatar = movers ? mt_view_filter_entity(filter, filter->player->avatar) : NULL;
+  const mt_kind *kind = avatar ? &mt_room_schema(filter->room)->kinds.items[avatar->kind] : NULL;
+  if (!kind || kind->mover != MT_MOVER_LUA)
+    return;
+  mt_exact exact = {avatar->id, mt_movers_version(movers),
+                    .angles = {avatar->yaw, avatar->pitch, avatar->roll}};
+  memcpy(exact.position, avatar->position.at, sizeof exact.position);
+  memcpy(exact.velocity, avatar->velocity.at, sizeof exact.velocity);
+  mt_exact_write(&exact, kind, avatar->fields, writer);
+}
+
 void mt_delta_snapshot(mt_deltas *deltas, mt_tracker *tracker, const mt_view_filter *filter,
                        const mt_snapshot_head *head, mt_buffer *out) {
-  mt_draft draft = {&deltas->replicas, deltas->needs.sections, tracker, filter, head, false};
+  write_exact(filter, &deltas->exact);
+  mt_draft draft = {&deltas->replicas,
+                    deltas->needs.sections,
+                    tracker,
+                    filter,
+                    head,
+                    .reserved_bits = mt_bits_count(&deltas->exact)};
   bool written = (can_share(&draft) && write_shared(deltas, &draft)) || write_own(deltas, &draft);
+  mt_bits_copy(&deltas->writer, mt_bits_bytes(&deltas->exact), 0, draft.reserved_bits);
   if (written && !is_out_of_memory(deltas))
     mt_message_pack_compact(out, MT_COMPACT_SNAPSHOT, mt_bits_bytes(&deltas->writer));
   else

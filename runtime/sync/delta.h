@@ -27,7 +27,7 @@ typedef struct mt_deltas {
   mt_tracker inferred;
   mt_needs needs;
   mt_send_queue queue;
-  mt_bit_writer writer;
+  mt_bit_writer writer, exact;
 } mt_deltas;
 
 /* Appends a whole message, of the latest capture. */

@@ -14,7 +14,7 @@ bool mt_draft_prepare_cells(const mt_draft *draft, mt_update *update) {
   }
   update->cells =
       mt_replica_cells(draft->replicas, update->replica, &track->selection, draft->filter);
-  if (update->cells.count <= MOST_INLINE_CELL_BITS)
+  if (update->cells.count + draft->reserved_bits <= MOST_INLINE_CELL_BITS)
     return true;
   track->withheld = draft->replicas->serial;
   return false;
@@ -124,7 +124,7 @@ void mt_draft_write_body(const mt_draft *draft, mt_bit_writer *writer) {
 bool mt_draft_write(const mt_draft *draft, mt_bit_writer *writer) {
   mt_draft_write_head(draft, writer);
   mt_draft_write_body(draft, writer);
-  return mt_bits_count(writer) <= MT_DRAFT_BITS;
+  return mt_bits_count(writer) <= mt_draft_bits(draft);
 }
 
 bool mt_draft_prepare_all(const mt_draft *draft) {

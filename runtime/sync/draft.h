@@ -17,7 +17,13 @@ typedef struct mt_draft {
   const mt_view_filter *filter;
   const mt_snapshot_head *head;
   bool partial;
+  size_t reserved_bits; /* for the exact state, which follows the body */
 } mt_draft;
+
+/* The most that the head and the body may take. */
+static inline size_t mt_draft_bits(const mt_draft *draft) {
+  return MT_DRAFT_BITS - draft->reserved_bits;
+}
 
 /* These encode cells. They return false when something is left out, or can't possibly fit. */
 bool mt_draft_prepare_cells(const mt_draft *draft, mt_update *update);

@@ -30,9 +30,10 @@ static bool take_compact(mt_sync *sync, mt_viewer *viewer, const mt_room *room, 
   mt_compact_input message;
   mt_compact_input_open(&message, body, &sync->sent_fields);
   if (!message.reader.failed) {
-    if (message.epoch != (uint16_t)viewer->epoch)
+    if (message.epoch == (uint16_t)viewer->epoch)
+      mt_tracker_acknowledge(&viewer->tracker, message.ack);
+    else if (!viewer->earlier_epoch || message.epoch != (uint16_t)viewer->earlier_epoch)
       return true;
-    mt_tracker_acknowledge(&viewer->tracker, message.ack);
   }
   for (mt_sent_input sent;
        mt_compact_input_next(&message, viewer->next_seq, &sent) && sent.input.seq <= last_seq;) {

@@ -90,7 +90,7 @@ static uint32_t rank_items(const mt_draft *draft, mt_send_queue *queue, mt_bit_w
   mt_draft_write_head(draft, estimate);
   mt_update *oversized = NULL;
   uint32_t ranked = 0;
-  while (left > 0 && mt_bits_count(estimate) < MT_DRAFT_BITS) {
+  while (left > 0 && mt_bits_count(estimate) < mt_draft_bits(draft)) {
     mt_send_item item = heap[0];
     heap[0] = heap[--left];
     sift_down(heap, left, 0);
@@ -133,7 +133,7 @@ bool mt_priority_write(mt_draft *draft, mt_send_queue *queue, mt_bit_writer *wri
     }
     if (mt_draft_write(draft, writer))
       return true;
-    size_t share = last * MT_DRAFT_BITS / mt_bits_count(writer);
+    size_t share = last * mt_draft_bits(draft) / mt_bits_count(writer);
     last = share == 0 && last > 1 ? 1 : share;
   }
 }

@@ -25,6 +25,9 @@ struct mt_viewer {
   mt_snapshot_form form;
   uint64_t schema_hash; /* of the schema that it was given */
   uint64_t next_seq;    /* compact inputs before this one have been passed on */
+  /* Or 0. Where movers are Lua, the inputs that were on their way at a reload still count: they
+   * name their fields, and the player has already seen them take effect. */
+  uint32_t earlier_epoch;
   uint32_t joined_epoch;
   uint64_t next_packet; /* the same, for the packets in convoys */
   mt_tracker tracker;

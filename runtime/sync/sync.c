@@ -1,6 +1,7 @@
 #include "sync/sync.h"
 
 #include "base/prefetch.h"
+#include "movers/movers.h"
 #include "sync/plain.h"
 #include "sync/state.h"
 
@@ -44,7 +45,9 @@ void mt_viewer_prefetch(const mt_viewer *viewer) {
   mt_prefetch(viewer, sizeof *viewer);
 }
 
-enum { EPOCH_KEYS = 5 };
+static size_t epoch_keys(const mt_room *room) {
+  return mt_room_movers(room) ? 6 : 5;
+}
 
 static void pack_epoch(mt_viewer *viewer, const mt_room *room, mt_buffer *out) {
   const mt_schema *schema = mt_room_schema(room);
@@ -55,11 +58,14 @@ static void pack_epoch(mt_viewer *viewer, const mt_room *room, mt_buffer *out) {
   mt_pack_key_number(out, "tick_rate", schema->tick_rate);
   mt_pack_key_number(out, "time", status.time);
   mt_pack_key_raw(out, "schema", schema->published);
+  /* Apart from the schema, so that an edit of a mover keeps the epoch. */
+  if (mt_room_movers(room))
+    mt_pack_key_raw(out, "movers", mt_movers_sources(mt_room_movers(room)));
 }
 
 void mt_sync_joined(mt_viewer *viewer, const mt_room *room, bool custom, mt_buffer *out) {
   viewer->joined_epoch = viewer->epoch;
-  mt_message_begin(out, "joined", 3 + custom + EPOCH_KEYS);
+  mt_message_begin(out, "joined", 3 + custom + epoch_keys(room));
   if (custom)
     mt_pack_key_bool(out, "custom", true);
   mt_pack_key_text(out, "room", mt_room_options_of(room).id);
@@ -77,10 +83,11 @@ void mt_sync_map(const mt_room *room, mt_buffer *out) {
 void mt_sync_reloaded(mt_viewer *viewer, const mt_room *room, const char *version, uint32_t epoch,
                       mt_buffer *out) {
   if (viewer->schema_hash != mt_room_schema(room)->published_hash) {
+    viewer->earlier_epoch = mt_room_movers(room) ? viewer->epoch : 0;
     viewer->epoch = epoch;
     mt_tracker_free(&viewer->tracker);
   }
-  mt_message_begin(out, "reloaded", 1 + EPOCH_KEYS);
+  mt_message_begin(out, "reloaded", 1 + epoch_keys(room));
   mt_pack_key_text(out, "version", version);
   pack_epoch(viewer, room, out);
 }

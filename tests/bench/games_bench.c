@@ -14,6 +14,7 @@ static const struct game {
              {"space", 600, 0},
              {"blindspot", 300, 0},
              {"kings", 300, 0},
+             {"climb", 300, 0},
              {"island", 300, 2000}};
 
 static double microseconds_a_tick(mt_room *room, int ticks, mt_buffer *effects) {

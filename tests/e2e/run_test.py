@@ -28,6 +28,7 @@ def test_a_signal_stops_it_cleanly_in_mid_match(start, modes, how):
 def test_with_no_folder_it_serves_the_bundled_modes(start):
     assert start().player().rooms()["modes"] == [
         "blindspot",
+        "climb",
         "island",
         "kings",
         "movement",

@@ -176,8 +176,9 @@ end
 
 ---@param program Program
 ---@param thorough boolean also report what a reload doesn't break
+---@param mover_files? table<string, string> the texts that the movers have loaded, by file
 ---@return string lines
-function audit.report(program, thorough)
+function audit.report(program, thorough, mover_files)
   local lines = {}
   if not program.audit then
     return ""
@@ -188,7 +189,7 @@ function audit.report(program, thorough)
   end
   find_misplaced_state(program, add)
   if thorough then
-    require("lua.lint").run(program, add)
+    require("lua.lint").run(program, add, mover_files or {})
   end
   return table.concat(lines)
 end

@@ -42,6 +42,8 @@ local BUILT_IN = {
 ---@field player_fields table
 ---@field room_fields table
 ---@field kinds table<string, table>
+---@field movers table<string, { file: string, turns: boolean? }>
+---@field mover_sites table<string, string> where each kind was given its mover
 ---@field packets table<string, table>
 ---@field maps table<string, table>
 ---@field map_names string[]
@@ -65,11 +67,23 @@ local function here()
   return format("%s:%d", file, line)
 end
 
+---@param fields table<string, table>
+---@param allowed boolean
+local function check_predicted(fields, allowed)
+  for name, field in pairs(fields) do
+    if field.predicted and not allowed then
+      fail('field "%s": only the outermost fields of an entity can be predicted', name)
+    end
+    check_predicted(field.fields or {}, false)
+  end
+end
+
 ---@param draft Draft
 ---@param target table
 ---@param given table
 ---@param owner? string whose built-in names the fields may not take
 local function note_fields(draft, target, given, owner)
+  check_predicted(given, owner == "entity")
   for name in pairs(given) do
     if owner and BUILT_IN[owner][name] then
       fail(
@@ -155,7 +169,35 @@ end
 ---@param given any
 function declare.entity(draft, kind, given)
   local what = format('entity "%s"', validators.name(kind, "an entity's kind"))
-  declare_named(draft, draft.kinds, kind, validators.entity(given or {}, what), "entity")
+  given = validators.entity(given or {}, what)
+  declare_named(draft, draft.kinds, kind, given, "entity")
+  draft.mover_sites[kind] = given.mover and here() or draft.mover_sites[kind]
+end
+
+---@param draft Draft
+---@param name any
+---@param given any
+---@param files Files
+function declare.mover(draft, name, given, files)
+  local what = format('mover "%s"', validators.name(name, "a mover's name"))
+  if validators.built_in_movers[name] then
+    fail("%s: that name is built in; choose another", what)
+  elseif type(given) == "function" then
+    fail(
+      "%s: clients are sent a mover, so it needs a file of its own: "
+        .. 'return the function from %s.lua, and write { module = "%s" } here',
+      what,
+      name,
+      name
+    )
+  end
+  given = validators.mover(given or {}, what)
+  local mover = draft.movers[name] or {}
+  if given.module or not mover.file then
+    given.file = files:locate(given.module or name)
+  end
+  merge(mover, given)
+  draft.movers[name], draft.sites[mover] = mover, here()
 end
 
 ---@param draft Draft
@@ -307,6 +349,33 @@ end
 
 local game = { KINDS = KINDS, declare = declare, here = here }
 
+--- Once all files have run. A mover in Lua has keys of its own, since older clients refuse a `mover`
+--- that they don't know.
+---@param draft Draft
+function game.resolve_movers(draft)
+  for name, kind in pairs(draft.kinds) do
+    local problem = kind.mover and validators.mover_problem(draft.movers, kind.mover)
+    local mover = draft.movers[kind.mover]
+    if problem then
+      error(format('%s: entity "%s": %s', draft.mover_sites[name], name, problem), 0)
+    elseif mover then
+      kind.lua_mover, kind.lua_file, kind.lua_turns = kind.mover, mover.file, mover.turns
+      kind.mover = nil
+    end
+  end
+end
+
+--- Once all files have run.
+---@param draft Draft
+function game.check_up(draft)
+  for name, map in pairs(draft.mode.up == "y" and draft.maps or {}) do
+    if map.heights then
+      local why = 'heights rise along z, so a mode with up = "y" can\'t have them'
+      error(format('%s: map "%s": %s; make its ground of walls', draft.sites[map], name, why), 0)
+    end
+  end
+end
+
 ---@param events string[]
 ---@param settings SettingStore
 ---@return Draft
@@ -317,6 +386,8 @@ function game.new_draft(events, settings)
     player_fields = {},
     room_fields = {},
     kinds = {},
+    movers = {},
+    mover_sites = {},
     packets = {},
     maps = {},
     map_names = {},

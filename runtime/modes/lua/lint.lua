@@ -145,6 +145,42 @@ local function find_strays(program, add)
   end
 end
 
+local SERVER_ONLY = validators.set "room game state"
+
+--- A mover's files have globals of their own: the sandbox's, and those that they set as they load.
+---@param program Program
+---@param add Finding
+---@param files table<string, string>
+local function find_mover_slips(program, add, files)
+  local known, uses = { require = true }, {}
+  for file in pairs(files) do
+    uses[file] = bytecode.globals((select(2, native.file_text(file))))
+    for _, use in ipairs(uses[file]) do
+      known[use.name] = known[use.name] or use.writes
+    end
+  end
+  for file, list in pairs(uses) do
+    for _, use in ipairs(string.find(file, "^lib/") and {} or list) do
+      local name, site = use.name, format("%s:%d", file, use.line)
+      if SERVER_ONLY[name] and not known[name] then
+        add(site, "a mover has no `%s`, since it also runs on its owner's client", name)
+      elseif not known[name] and _G[name] == nil and not PROBES[name] then
+        add(site, 'unknown global "%s"%s', name, native.suggest(name, _G))
+      end
+    end
+  end
+
+  local draft, used = program.draft, {}
+  for _, kind in pairs(draft.kinds) do
+    used[kind.lua_mover or ""] = true
+  end
+  for name, mover in pairs(draft.movers) do
+    if not used[name] then
+      add(draft.sites[mover], 'no kind has the mover "%s"; give one mover = "%s"', name, name)
+    end
+  end
+end
+
 ---@param program Program
 ---@param add Finding
 local function find_endless_waits(program, add)
@@ -186,7 +222,9 @@ local lint = {}
 
 ---@param program Program
 ---@param add Finding
-function lint.run(program, add)
+---@param mover_files table<string, string>
+function lint.run(program, add, mover_files)
+  find_mover_slips(program, add, mover_files)
   find_loose_ends(program, add)
   find_unknown_names(program, add)
   find_strays(program, add)

@@ -263,6 +263,9 @@ local function run_pass(request, finals)
       pass:claim_mode("game.mode")
       game.declare.mode(draft, given or {})
     end,
+    mover = function(draft, name, given)
+      game.declare.mover(draft, name, given, pass.files)
+    end,
     extend = function(_, name)
       pass:extend(name)
     end,
@@ -284,6 +287,8 @@ local function finish(pass)
   local request, draft = pass.request, pass.draft
   pass:review()
   draft.bindings, draft.history, pass.files.history = nil, nil, nil
+  game.resolve_movers(draft)
+  game.check_up(draft)
   local schema = describe.schema(draft, request.mode, table.move(pass.mods, 1, #pass.mods, 1, {}))
   draft.defined["[settings]"] = draft.settings.view
   local name_of, by_name = defined.index(draft.defined)

@@ -256,6 +256,7 @@ field_options = options {
   max = bound,
   step = amount,
   optional = boolean,
+  predicted = boolean,
   list = boolean,
   one_of = list(data),
   visible = visible,
@@ -278,6 +279,7 @@ validators.mode = options {
   mods = list(name),
   custom_rooms = choice "unsaved saved none",
   input = cadence,
+  up = choice "y z",
   look = data,
 }
 
@@ -300,6 +302,31 @@ validators.packet = options {
   look = data,
 }
 
+local MOVERS = "walk fly seek ballistic client none"
+validators.built_in_movers = validators.set(MOVERS)
+validators.mover = options { module = name, turns = boolean }
+
+--- Checks a kind's mover once all of them have been declared.
+---@param declared table<string, table>
+---@param given string
+---@return string? problem
+function validators.mover_problem(declared, given)
+  local known = validators.set(MOVERS)
+  for other in pairs(declared) do
+    known[other] = true
+  end
+  if known[given] then
+    return nil
+  end
+  local advice = native.suggest(given, known)
+  return advice ~= "" and format('mover can\'t be "%s"%s', given, advice)
+    or format(
+      'mover must be one of "%s", not "%s"; game.mover declares one of your own',
+      string.gsub(MOVERS, " ", '", "'),
+      given
+    )
+end
+
 validators.entity = options {
   was = name,
   shape = choice "sphere capsule box",
@@ -309,7 +336,7 @@ validators.entity = options {
     return point(type(value) == "number" and { value, value, value } or value, what)
   end,
   body = choice "solid trigger none",
-  mover = choice "walk fly seek ballistic client none",
+  mover = name,
   speed = amount,
   gravity = number,
   navigate = boolean,
@@ -320,7 +347,7 @@ validators.entity = options {
   look = data,
 }
 
-local corners = options { min = point, max = point, look = data }
+local corners = options { min = point, max = point, look = data, one_way = boolean }
 
 ---@type Validator
 local function box(value, what)

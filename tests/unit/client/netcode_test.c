@@ -178,8 +178,7 @@ TEST(shots_at_a_strafing_target_as_drawn_hit_it) {
                   tick_rates[i], 100 * rates[BY_PACKET], 100 * rates[ON_THE_RUN],
                   100 * rates[BY_FIELD], 100 * without);
     assert_true(rates[BY_PACKET] >= 0.99 && rates[BY_FIELD] >= 0.99);
-    /* At 30 Hz this link uses up the whole rewind, which leaves no margin for a moving shooter. */
-    assert_true(rates[ON_THE_RUN] >= (tick_rates[i] == 30 ? 0.9 : 0.99));
+    assert_true(rates[ON_THE_RUN] >= 0.99);
     assert_true(without < 0.25);
   }
 }
