@@ -108,6 +108,24 @@ def against(options):
     return figures
 
 
+def scripted(options):
+    """the arena with `walk`, and with the same written as a mover in Lua, in turn"""
+    results = {"arena": [], "scripted": []}
+    for number in range(options.rounds):
+        for mode in sorted(results, reverse=number % 2):
+            with trial.moontick(options.build) as server:
+                result = trial.play(server, "enet", ARENA_PLAYERS, options.seconds, mode=mode)
+            results[mode].append(show(mode, result))
+    return {
+        "lua_mover_cpu_over_c": ratio("cpu_us", results["scripted"], results["arena"]),
+        "problems": [
+            problem
+            for each in results.values()
+            for problem in unequal_work({"enet": median_of(each)})
+        ],
+    }
+
+
 def memory(options):
     """512 players, for long enough that every room's recording of its last seconds is full"""
     with trial.moontick(options.build) as server:
@@ -217,6 +235,7 @@ PARTS = {
     for part in (
         compare,
         against,
+        scripted,
         memory,
         capacity,
         crowd,

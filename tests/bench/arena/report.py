@@ -20,6 +20,7 @@ TARGETS = [
         "most",
         1,
     ),
+    ("lua_mover_cpu_over_c", "our CPU with a mover in Lua, over one in C", ".2f", "most", 1.2),
     ("players_per_core", "players on one core", ",", "least", 2500),
     ("rss_mib", "MiB at 512 players", ".1f", "most", 25),
     ("crowd_updates_per_second", "updates a second in a room of 1,000", ".1f", "least", 29.5),
