@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(moontick VERSION 1.0.0 LANGUAGES C
+project(moontick VERSION 1.1.0 LANGUAGES C
         DESCRIPTION "A Lua-scriptable game server whose rules reload mid-match")
 
 option(MOONTICK_WEB "Build the play page and the console into the binary (needs Node)" ON)
