@@ -31,7 +31,9 @@ bool mt_client_init(mt_client *client, const mt_client_options *options, mt_erro
   client->core = mt_core_create((options->tcp ? MT_CORE_ORDERED : 0) |
                                 (options->detail == MT_CLIENT_LATEST ? MT_CORE_LATEST : 0) |
                                 (options->detail == MT_CLIENT_BLIND ? MT_CORE_BLIND : 0));
-  return (client->name && client->token && client->core) || mt_fail_memory(error);
+  client->admin_token = mt_bytes_copy(mt_bytes_of_text(options->admin_token));
+  return (client->name && client->token && client->admin_token && client->core) ||
+         mt_fail_memory(error);
 }
 
 void mt_client_forget_room(mt_client *client) {
@@ -55,6 +57,7 @@ void mt_client_free(mt_client *client) {
   mt_unpacker_free(&client->unpacker);
   free(client->name);
   free(client->token);
+  free(client->admin_token);
 }
 
 void mt_client_update(mt_client *client, double now) {

@@ -26,7 +26,7 @@ typedef enum mt_client_link {
 
 struct mt_client {
   mt_client_options options; /* without its strings */
-  char *name, *token;
+  char *name, *token, *admin_token;
   char key[257];
   uint32_t player;
   mt_client_state state;

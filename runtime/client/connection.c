@@ -51,8 +51,17 @@ void mt_client_opened(mt_client *client, double now) {
   client->now = client->heard_at = now;
   client->link = MT_LINK_GREETING;
   mt_buffer_free(&client->parts);
+  const mt_client_options *options = &client->options;
+  const char *fresh = options->fresh_token ? options->fresh_token(options->context) : NULL;
+  char *token = fresh ? mt_bytes_copy(mt_bytes_of_text(fresh)) : NULL;
+  if (token) {
+    free(client->token);
+    client->token = token;
+  }
   mt_buffer *out = mt_client_begin(client);
-  mt_message_begin(out, "hello", 8);
+  mt_message_begin(out, "hello", 10);
+  mt_pack_key_bool(out, "link", options->link);
+  mt_pack_key_text(out, "admin_token", *client->admin_token ? client->admin_token : NULL);
   mt_pack_key_bool(out, "redial", client->state == MT_CLIENT_RESUMING);
   mt_pack_key_bool(out, "parts", true);
   mt_pack_key_bool(out, "resume", true);

@@ -90,6 +90,12 @@ typedef struct mt_client_options {
   /* Encrypts ENet; `port` is then the server's --dtls-port. The certificate must be for `host`. */
   bool dtls;
   const char *ca_file; /* PEM certificates to trust in place of the system's */
+
+  /* Asked before each hello, with `context`, since a token may expire during a match. Its result is
+   * copied, and takes the place of `token`; NULL keeps the last one. */
+  const char *(*fresh_token)(void *context);
+  bool link; /* a token's first login takes over the player of `key`, with their progress */
+  const char *admin_token; /* to be sent scripts' errors by a server on another machine */
 } mt_client_options;
 
 /* 127.0.0.1:7777 over ENet, resuming for 60 seconds. */

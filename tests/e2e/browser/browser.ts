@@ -4,7 +4,8 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium, type Browser, type Page } from "playwright-core";
-import { PATIENCE, type Server } from "./server.js";
+import { BEHIND_NGINX, certificate, throughNginx } from "./nginx.js";
+import { PATIENCE, TOKEN, type Server } from "./server.js";
 
 export const VIEWPORT = { width: 800, height: 500 };
 
@@ -29,7 +30,12 @@ export class Chromium {
     return new Chromium(
       await chromium.launch({
         executablePath: findBrowser("CHROMIUM", "chromium", "chromium-browser"),
-        args: ["--disable-gpu", "--disable-quic", ...flags],
+        args: [
+          "--disable-gpu",
+          "--disable-quic",
+          ...(BEHIND_NGINX ? [certificate().trust] : []),
+          ...flags,
+        ],
       }),
     );
   }
@@ -57,8 +63,13 @@ export class Chromium {
         window.cancelAnimationFrame = (request) => clearTimeout(request);
       }, frameMilliseconds);
     }
+    // Through a proxy, only someone who is signed in to the console is shown scripts' errors.
+    if (BEHIND_NGINX && !url.includes("/console"))
+      await context.addInitScript((token) => {
+        if (location.protocol === "https:") sessionStorage.setItem("moontick.token", token);
+      }, TOKEN);
     const page = await context.newPage();
-    await page.goto(url);
+    await page.goto(BEHIND_NGINX ? await throughNginx(url) : url);
     return page;
   }
 

@@ -118,6 +118,7 @@ export class Server {
       scratch(),
       "--threads",
       "1",
+      ...(process.env.MOONTICK_NGINX ? ["--trusted-proxy", "127.0.0.1"] : []),
     ];
     const program = new Program(BINARY, "run", ...usual, ...flags);
     await program.printed(/Ready/);

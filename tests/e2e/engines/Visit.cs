@@ -8,7 +8,7 @@ static class Visit
 {
     public static int Run(string address, string key, string token)
     {
-        using var client = new Client(address, "Ann", key, token);
+        using var client = new Client(address, "Ann", key, freshToken: () => token);
         void Until(Func<bool> condition)
         {
             for (; !condition(); Thread.Sleep(2)) client.Poll();
@@ -29,7 +29,7 @@ static class Visit
         Until(() => client.State == ClientState.Closed);
         Console.WriteLine($"closed {client.Key}");
 
-        using var again = new Client(address, "Ann", key, token);
+        using var again = new Client(address, "Ann", key, freshToken: () => token);
         again.JoinMode("hills");
         while (again.Snapshot == null) again.Poll();
         again.Send("note", new Fields { ["text"] = "last words" });

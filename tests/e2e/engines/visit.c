@@ -17,6 +17,13 @@ static void join(mt_client *client) {
     mt_client_poll(client, 0.01);
 }
 
+static const char *token;
+
+static const char *newest_token(void *context) {
+  (void)context;
+  return token;
+}
+
 int main(int count, char **arguments) {
   if (count != 5)
     return 2;
@@ -25,7 +32,9 @@ int main(int count, char **arguments) {
   options.tcp = strcmp(arguments[1], "tcp") == 0;
   options.port = (int)strtol(arguments[2], NULL, 10);
   options.key = arguments[3];
-  options.token = arguments[4];
+  options.token = "long expired";
+  options.fresh_token = newest_token;
+  token = arguments[4];
   mt_client *client = mt_client_create(&options, NULL, 0);
   join(client);
   mt_data heights = mt_data_get(mt_client_map(client), "heights");

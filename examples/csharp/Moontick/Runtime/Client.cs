@@ -24,7 +24,8 @@ namespace Moontick
         readonly Frames frames;
         readonly Controls controls;
         readonly string name;
-        readonly string? token;
+        readonly Func<string?> token;
+        readonly bool link;
         Uri address;
         Connection? connection;
         (string Name, Fields Fields)? request; // a join that has had no answer
@@ -36,11 +37,15 @@ namespace Moontick
         /// <param name="address">tcp://host:port, ws://host:port/ws or wss://host:port/ws</param>
         /// <param name="key">The Key of an earlier session, to be the same player.</param>
         /// <param name="token">A JWT from your own backend.</param>
-        public Client(string address, string name, string? key = null, string? token = null)
+        /// <param name="freshToken">Asked at each dial, for tokens that expire during a match.</param>
+        /// <param name="link">A token's first login takes over the key's player, with their progress.</param>
+        public Client(string address, string name, string? key = null, string? token = null,
+            Func<string?>? freshToken = null, bool link = false)
         {
             this.address = new Uri(address);
             this.name = name;
-            this.token = token;
+            this.token = () => freshToken?.Invoke() ?? token;
+            this.link = link;
             Key = key;
             frames = new Frames(core);
             controls = new Controls(core);
@@ -190,7 +195,8 @@ namespace Moontick
                 ["version"] = 1,
                 ["name"] = name,
                 ["key"] = Key,
-                ["token"] = token,
+                ["token"] = token(),
+                ["link"] = link,
                 ["snapshots"] = "delta",
                 ["parts"] = true,
                 ["resume"] = true,

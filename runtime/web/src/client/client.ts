@@ -28,8 +28,12 @@ export interface ClientOptions {
   name: string;
   /** From an earlier `welcome`, to be the same player. */
   key?: string;
-  /** A JWT from the studio's backend. */
-  token?: string;
+  /** A JWT from the studio's backend, or a function that is asked for one before each dial. */
+  token?: string | (() => string | Promise<string>);
+  /** A token's first login takes over the player of `key`, with their progress. */
+  link?: boolean;
+  /** To be sent scripts' errors by a server on another machine. */
+  adminToken?: string;
   /** How long to go on dialling a server that doesn't answer. The default is 60. */
   retrySeconds?: number;
 }
@@ -100,13 +104,19 @@ export class Client extends Emitter<ClientEvents> {
     core();
     this.name = options.name;
     this.key = options.key;
+    let token: string | undefined;
     this.link = new Link(address, {
+      prepare: async () => {
+        token = typeof options.token === "function" ? await options.token() : options.token;
+      },
       opened: () => {
         this.link.send("hello", {
           version: PROTOCOL_VERSION,
           name: this.name,
           key: this.key,
-          token: options.token,
+          token,
+          link: options.link,
+          admin_token: options.adminToken,
           snapshots: "delta",
           parts: true,
           resume: true,

@@ -5,6 +5,8 @@ import { Decoder, Encoder } from "@msgpack/msgpack";
 import type { NodeAddress, Part } from "./messages.js";
 
 export interface LinkListener {
+  /** Runs before each dial, which waits for it, and counts as failed if it throws. */
+  prepare(): Promise<void>;
   opened(): void;
   received(name: unknown, body: unknown, message: Uint8Array): void;
   dropped(): void;
@@ -120,7 +122,7 @@ export class Link {
   }
 
   private async open(signal: AbortSignal): Promise<void> {
-    const Socket = await socketClass();
+    const [Socket] = await Promise.all([socketClass(), this.listener.prepare()]);
     if (signal.aborted) return;
     const socket = new Socket(this.current);
     socket.binaryType = "arraybuffer";

@@ -1,4 +1,5 @@
-// The play page. The link's fragment may hold `room`, an invitation, and `token`, a studio's JWT.
+// The play page. The link's fragment may hold `room`, an invitation; `token`, a studio's JWT, or
+// `token_from`, a path on this site that gives fresh ones; and `link`, to keep a guest's progress.
 
 import { render } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
@@ -78,17 +79,36 @@ function App({ client, identity }: { client: Client; identity: Identity }) {
   return <Lobby client={client} invitation={invitation} farewell={farewell} />;
 }
 
-const token = fromLink("token") ?? recall("sessionStorage", "jwt");
-if (token !== undefined) {
-  remember("sessionStorage", "jwt", token);
-  showInLink(fromLink("room"));
+/** What the link says, which the tab then keeps for a refresh. */
+function keptFromLink(name: string, storedAs: string): string | undefined {
+  const value = fromLink(name) ?? recall("sessionStorage", storedAs);
+  if (value !== undefined) remember("sessionStorage", storedAs, value);
+  return value;
 }
+
+async function fetchToken(path: string): Promise<string> {
+  const response = await fetch(path, { mode: "same-origin", cache: "no-store" });
+  if (!response.ok) throw new Error(`${path} answered ${response.status}`);
+  return (await response.text()).trim();
+}
+
+const tokenPath = keptFromLink("token_from", "jwt_from");
+const token = tokenPath ? () => fetchToken(tokenPath) : keptFromLink("token", "jwt");
+const link = fromLink("link") !== undefined;
+if (token !== undefined) showInLink(fromLink("room"));
 const identity = await Identity.take();
 const address = new URL("ws", location.href.replace(/^http/, "ws")).href;
 render(
   <App
     client={
-      new Client(address, { name: identity.name, key: identity.key, token, retrySeconds: Infinity })
+      new Client(address, {
+        name: identity.name,
+        key: identity.key,
+        token,
+        link,
+        adminToken: recall("sessionStorage", "token"),
+        retrySeconds: Infinity,
+      })
     }
     identity={identity}
   />,
