@@ -134,6 +134,24 @@ def test_the_hints_pass_check_and_reach_clients(tmp_path, lua):
     assert schema["kinds"][0]["speed"] > 0
 
 
+TWO_JUMPS = """test("two jumps", function(match)
+  local ada = match:join("Ada")
+  match:advance(1)
+  for tap = 1, 6 do
+    ada:act("input", { jump = tap % 2 == 1 })
+    match:advance(0.1)
+  end
+  assert(ada.hops == 2 and ada.avatar.y > 3)
+end)"""
+
+
+@given(fragments_in("docs/movers.md"))
+def test_the_hopper_jumps_twice(tmp_path, lua):
+    for name, text in zip(["init", "hopper", "hop_test"], [*lua, TWO_JUMPS], strict=True):
+        write(tmp_path / f"hop/{name}.lua", text)
+    assert "1 passed, 0 failed" in succeeds("test", tmp_path / "hop")
+
+
 @given(examples_in("docs/tools.md"))
 def test_the_test_of_a_new_mode_passes(tmp_path, lua):
     [test] = lua

@@ -239,19 +239,21 @@ def test_a_race_of_bots_replays(tmp_path):
     assert replayed.returncode == 0, replayed.stdout + replayed.stderr
 
 
-def test_the_manuals_example_jumps_twice(tmp_path):
-    init, hopper = re.findall(
-        r"```lua\n(.*?)```", (ROOT / "docs/movers.md").read_text(), re.DOTALL
-    )[:2]
+def test_another_folder_replaces_a_mover_and_builds_on_it(tmp_path):
+    mode_with(tmp_path)
+    write(
+        tmp_path / "fast/init.lua", 'game.extend("hop") game.mover("hopper", { module = "twice" })'
+    )
+    write(
+        tmp_path / "fast/twice.lua",
+        'local hop = require "@hop.hopper" return function(...) hop(...) hop(...) end',
+    )
     passes(
-        mode_with(tmp_path, init=init, hopper=hopper),
-        """test("two jumps", function(match)
+        tmp_path / "fast",
+        """test("twice as far", function(match)
       local ada = match:join("Ada")
+      ada:act("input", { move_x = -1 })
       match:advance(1)
-      for tap = 1, 6 do
-        ada:act("input", { jump = tap % 2 == 1 })
-        match:advance(0.1)
-      end
-      assert(ada.hops == 2 and ada.avatar.y > 3)
+      assert(ada.avatar.x < -15)
     end)""",
     )
