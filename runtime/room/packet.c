@@ -11,6 +11,7 @@
 #include "vm/convert.h"
 #include "wire/field.h"
 #include "wire/message.h"
+#include "wire/old_names.h"
 
 enum {
   WAITING_MESSAGES = 16, /* of the largest size, for one player */
@@ -32,7 +33,7 @@ static const mt_packet *identify(mt_room *room, const mt_seat *seat, mt_bytes by
     reject(room, seat, "bad_packet", message->name, &error);
     return NULL;
   }
-  const mt_packet *packet = mt_schema_packet(room->schema, message->name);
+  const mt_packet *packet = mt_schema_packet_by_any_name(room->schema, message->name);
   if (packet && packet->from_client)
     return packet;
   char name[65];
@@ -186,10 +187,17 @@ static mt_bytes pack_fields(lua_State *L, const mt_packet *packet, int index) {
   return mt_buffer_bytes(&room->scratch);
 }
 
-static mt_bytes pack_message(lua_State *L, const mt_packet *packet, mt_bytes fields) {
-  mt_buffer *message = &mt_room_of(L)->message;
+static mt_bytes pack_message(lua_State *L, const mt_packet *packet, const char *name,
+                             mt_bytes fields) {
+  mt_buffer *message = &mt_room_of(L)->message, repeated = {0};
   mt_buffer_clear(message);
-  mt_message_pack(message, mt_bytes_of_text(packet->name), fields);
+  if (!packet->from_client && packet->fields.has_old_names && fields.size > 0) {
+    mt_old_names_repeat(&packet->fields, fields, &repeated);
+    fields = mt_buffer_bytes(&repeated);
+  }
+  mt_message_pack(message, mt_bytes_of_text(name), fields);
+  message->failed |= repeated.failed;
+  mt_buffer_free(&repeated);
   if (message->failed)
     mt_vm_raise_memory(L);
   return mt_buffer_bytes(message);
@@ -201,8 +209,10 @@ static void send_to(lua_State *L, const mt_seat *seat, const mt_packet *packet, 
   if (seat)
     fields = without_hidden(room, seat, packet, fields, &room->filtered);
   mt_effect_kind kind = packet->reliable ? MT_EFFECT_SEND : MT_EFFECT_SEND_UNRELIABLE;
-  mt_report_output(L, kind, seat ? seat->player.id : 0, pack_message(L, packet, fields),
-                   HEADER_BYTES);
+  const char *names[] = {packet->name, mt_schema_old_packet_name(room->schema, packet)};
+  for (size_t i = 0; i < MT_COUNT(names) && names[i]; i++)
+    mt_report_output(L, kind, seat ? seat->player.id : 0, pack_message(L, packet, names[i], fields),
+                     HEADER_BYTES);
 }
 
 /* A reliable packet waits for a player whose seat is held. */
@@ -266,7 +276,8 @@ int mt_packet_act(lua_State *L) {
     mt_inputs_act(L, seat, 3);
   } else {
     const mt_packet *packet = mt_argument_packet(L, 2, true);
-    accepted = mt_packet_receive(room, seat, pack_message(L, packet, pack_fields(L, packet, 3)));
+    accepted = mt_packet_receive(room, seat,
+                                 pack_message(L, packet, packet->name, pack_fields(L, packet, 3)));
   }
   lua_pushboolean(L, accepted);
   return 1;

@@ -2,6 +2,7 @@
  * only in what is refused and what is brought into range. */
 #include "base/text.h"
 #include "wire/field.h"
+#include "wire/old_names.h"
 #include "wire/token.h"
 
 #include <math.h>
@@ -213,13 +214,21 @@ static bool check_missing(const checker *check, const place *at, const mt_field 
          (field->type == MT_TYPE_ANY && !field->list) || refuse(check, at, "is missing");
 }
 
+/* A client may have been built before a rename. */
+static const msgpack_object *find_given(const mt_record *record, const mt_field *field,
+                                        const msgpack_object *map, mt_rules rules) {
+  const msgpack_object *object = mt_map_get(map, field->name);
+  const char *was = object || rules == MT_RULES_SCRIPT ? NULL : mt_record_old_name(record, field);
+  return was ? mt_map_get(map, was) : object;
+}
+
 static bool check_record(const checker *check, const place *at, const mt_record *record,
                          const msgpack_object *map) {
   size_t start = check->out->size, count = 0;
   for (size_t i = 0; i < record->count; i++) {
     const mt_field *field = &record->items[i];
     const place here = {at, field->name, 0};
-    const msgpack_object *object = mt_map_get(map, field->name);
+    const msgpack_object *object = find_given(record, field, map, check->rules);
     if (!object && check->converting && field->was)
       object = mt_map_get(map, field->was);
     if (!object && !check_missing(check, &here, field))
@@ -285,7 +294,7 @@ bool mt_record_check(const mt_record *record, const msgpack_object *map, mt_rule
     return false;
   for (size_t i = 0; i < record->count; i++) {
     const mt_field *field = &record->items[i];
-    if (!mt_field_check(field, mt_map_get(map, field->name), rules, &values[i], error))
+    if (!mt_field_check(field, find_given(record, field, map, rules), rules, &values[i], error))
       return false;
   }
   return true;

@@ -54,6 +54,7 @@ typedef struct mt_record {
   size_t count;
   uint64_t visibility_bits; /* those of all its fields */
   bool has_references;      /* some field holds an entity or a player, at any depth */
+  bool has_old_names;       /* some field has a `was`, likewise */
 } mt_record;
 
 struct mt_field {
@@ -129,6 +130,7 @@ typedef struct mt_kind {
 
 typedef struct mt_packet {
   const char *name;
+  const char *was; /* or NULL */
   bool from_client, reliable;
   double rate; /* a second, for one player; 0 for no cap */
   mt_record fields;

@@ -136,6 +136,7 @@ mt_record mt_parser_record(mt_parser *parser, const msgpack_object *map, const c
   for (size_t i = 0; i < record.count; i++) {
     mt_field *field = &record.items[i];
     record.has_references |= field->has_references;
+    record.has_old_names |= field->was || field->record.has_old_names;
     if (field->visible.audience == MT_VISIBLE_ALL)
       continue;
     if (!hideable)

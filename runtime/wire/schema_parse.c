@@ -2,6 +2,7 @@
 #include "base/array.h"
 #include "base/hash.h"
 #include "wire/description.h"
+#include "wire/old_names.h"
 #include "wire/pack.h"
 
 #include <math.h>
@@ -139,6 +140,7 @@ static void parse_packet(mt_parser *parser, const msgpack_object *map, void *ite
   static const char *const senders[] = {"server", "client", NULL};
   mt_packet *packet = item;
   packet->from_client = mt_parser_choice(parser, map, "from", senders, true);
+  packet->was = mt_parser_text(parser, map, "was", NULL);
   packet->reliable = mt_parser_bool(parser, map, "reliable", true);
   packet->rate = mt_parser_number(parser, map, "rate", 0, not_negative);
   packet->fields = mt_parser_record(parser, map, "fields", false);
@@ -173,6 +175,11 @@ static void publish(const msgpack_object *map, mt_buffer *out) {
     mt_bytes key = mt_object_bytes(&pair->key);
     bool kinds = mt_bytes_is(key, "kinds");
     mt_pack_object(out, &pair->key);
+    if (mt_list_count(&pair->val) > 0 &&
+        (mt_bytes_is(key, "packets") || mt_bytes_is(key, "input_fields"))) {
+      mt_old_names_publish(&pair->val, out);
+      continue;
+    }
     if (!kinds && !mt_bytes_is(key, "fields") && !mt_bytes_is(key, "player_fields") &&
         !mt_bytes_is(key, "room_fields")) {
       mt_pack_object(out, &pair->val);

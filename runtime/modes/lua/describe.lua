@@ -65,8 +65,23 @@ function describe.schema(draft, name, mods)
   for _, setting in ipairs(schema.settings) do
     setting.value = draft.settings.values[setting.name]
   end
+  local renamed = {}
   for _, packet in ipairs(schema.packets) do
+    local site, was = draft.sites[packet], packet.was
     packet.from = packet.from or "client"
+    if was and native.is_reserved(was) then
+      fail_at(site, 'packet "%s": was can\'t be "%s", which is built in', packet.name, was)
+    elseif was and renamed[was] then
+      fail_at(
+        site,
+        'packets "%s" and "%s" can\'t both have been "%s"',
+        renamed[was],
+        packet.name,
+        was
+      )
+    elseif was then
+      renamed[was] = packet.name
+    end
   end
   return schema
 end

@@ -293,6 +293,7 @@ validators.mod = options {
 }
 
 validators.packet = options {
+  was = name,
   from = choice "client server",
   fields = fields,
   reliable = boolean,

@@ -6,6 +6,7 @@
 #include "modes/mods.h"
 #include "room/edit_notes.h"
 #include "server/catalog/overrides.h"
+#include "wire/old_names.h"
 #include "wire/pack.h"
 #include "wire/unpack.h"
 
@@ -273,7 +274,7 @@ static const mt_schema *offered_schema(const mt_mode *mode) {
 bool mt_catalog_has_packet(const mt_catalog *catalog, mt_bytes name) {
   MT_EACH (mode, &catalog->modes) {
     const mt_schema *schema = offered_schema(*mode);
-    const mt_packet *packet = schema ? mt_schema_packet(schema, name) : NULL;
+    const mt_packet *packet = schema ? mt_schema_packet_by_any_name(schema, name) : NULL;
     if (packet && packet->from_client)
       return true;
   }

@@ -1,7 +1,9 @@
 #include "server/catalog/overrides.h"
 
+#include "base/text.h"
 #include "modes/settings.h"
 #include "room/room.h"
+#include "server/catalog/mods.h"
 #include "system/platform.h"
 #include "wire/json.h"
 
@@ -123,14 +125,24 @@ static mt_bytes mode_of(const char *assignment) {
   return mt_bytes_of(assignment, (size_t)(dot - assignment));
 }
 
+/* A mod's own setting is MODE.MOD.NAME=VALUE. Gives no bytes if there is only one dot. */
+static mt_bytes mode_before_mod(const char *assignment) {
+  const char *dot = mt_platform_find_last(assignment, '.', mode_of(assignment).size);
+  return mt_bytes_of(assignment, dot ? (size_t)(dot - assignment) : 0);
+}
+
+static bool is_for(const char *assignment, const char *mode) {
+  return mt_bytes_is(mode_of(assignment), mode) || mt_bytes_is(mode_before_mod(assignment), mode);
+}
+
 static bool blame(const char *assignment, mt_error *error) {
   const char *origin = strchr(assignment, '\n');
   return mt_fail(error, "%s: %s", origin ? origin + 1 : assignment, error->text);
 }
 
 /* A value is read as JSON if it is that, and otherwise as bare text. */
-static void pack_assignment(const char *assignment, mt_buffer *out) {
-  const char *start = assignment + mode_of(assignment).size + 1, *equals = strchr(start, '=');
+static void pack_assignment(const char *assignment, const char *mode, mt_buffer *out) {
+  const char *start = assignment + strlen(mode) + 1, *equals = strchr(start, '=');
   mt_bytes name = mt_bytes_of(start, (size_t)(equals - start));
   mt_bytes value = mt_bytes_of(equals + 1, strcspn(equals + 1, "\n"));
   mt_pack_map(out, 1);
@@ -146,13 +158,23 @@ static void pack_assignment(const char *assignment, mt_buffer *out) {
 bool mt_overrides_from_options(const mt_server_options *options, const char *mode, mt_buffer *out) {
   bool good = true;
   for (size_t i = 0; good && i < options->settings.count; i++) {
-    if (!mt_bytes_is(mode_of(options->settings.items[i]), mode))
+    if (!is_for(options->settings.items[i], mode))
       continue;
     mt_buffer patch = {0};
-    pack_assignment(options->settings.items[i], &patch);
+    pack_assignment(options->settings.items[i], mode, &patch);
     good = !patch.failed && mt_overrides_apply(out, mt_buffer_bytes(&patch));
     mt_buffer_free(&patch);
   }
+  return good;
+}
+
+static bool check_assignment(const char *assignment, const mt_bundle *bundle, mt_error *error) {
+  mt_buffer patch = {0};
+  pack_assignment(assignment, mt_bundle_mode(bundle), &patch);
+  bool good = patch.failed ? mt_fail_memory(error)
+                           : mt_settings_check(mt_bundle_schema(bundle), mt_buffer_bytes(&patch),
+                                               MT_SET_BY_OPERATOR, error);
+  mt_buffer_free(&patch);
   return good;
 }
 
@@ -160,29 +182,42 @@ bool mt_overrides_check_options(const mt_server_options *options, const mt_bundl
                                 mt_error *error) {
   for (size_t i = 0; i < options->settings.count; i++) {
     const char *assignment = options->settings.items[i];
-    if (!mt_bytes_is(mode_of(assignment), mt_bundle_mode(bundle)))
-      continue;
-    mt_buffer patch = {0};
-    pack_assignment(assignment, &patch);
-    bool good = patch.failed ? mt_fail_memory(error)
-                             : mt_settings_check(mt_bundle_schema(bundle), mt_buffer_bytes(&patch),
-                                                 MT_SET_BY_OPERATOR, error);
-    mt_buffer_free(&patch);
-    if (!good)
+    if (mt_bytes_is(mode_of(assignment), mt_bundle_mode(bundle)) &&
+        !check_assignment(assignment, bundle, error))
       return blame(assignment, error);
   }
   return true;
 }
 
-bool mt_overrides_check_modes(const mt_server_options *options,
+static bool check_mod_assignment(const char *assignment, const mt_script_set *mods,
+                                 mt_error *error) {
+  char mode[MT_NAME_SIZE], mod[MT_NAME_SIZE];
+  size_t before = mode_before_mod(assignment).size + 1;
+  mt_text_copy(mode, sizeof mode, mode_before_mod(assignment));
+  mt_text_copy(mod, sizeof mod,
+               mt_bytes_of(assignment + before, mode_of(assignment).size - before));
+  if (!mt_script_set_find(mods, mod))
+    return mt_fail(error, "there is no mod \"%s\"", mod);
+  /* A mod that an edit has broken must not keep the server from starting. */
+  mt_bundle *bundle = mt_bundle_create(mods, mode, &(const char *){mod}, 1, &(mt_error){""});
+  bool good = !bundle || check_assignment(assignment, bundle, error);
+  mt_bundle_release(bundle);
+  return good;
+}
+
+bool mt_overrides_check_modes(const mt_server_options *options, const mt_script_set *mods,
                               bool (*exists)(void *context, mt_bytes mode), void *context,
                               mt_error *error) {
   for (size_t i = 0; i < options->settings.count; i++) {
-    mt_bytes mode = mode_of(options->settings.items[i]);
-    if (!exists(context, mode)) {
+    const char *assignment = options->settings.items[i];
+    mt_bytes mode = mode_of(assignment);
+    if (exists(context, mode))
+      continue;
+    if (!exists(context, mode_before_mod(assignment)))
       mt_error_set(error, "there is no mode \"%.*s\"", MT_BYTES_ARGS(mode));
-      return blame(options->settings.items[i], error);
-    }
+    else if (check_mod_assignment(assignment, mods, error))
+      continue;
+    return blame(assignment, error);
   }
   return true;
 }

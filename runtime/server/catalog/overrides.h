@@ -38,8 +38,8 @@ bool mt_overrides_from_options(const mt_server_options *options, const char *mod
 bool mt_overrides_check_options(const mt_server_options *options, const mt_bundle *bundle,
                                 mt_error *error);
 
-/* Checks that each names a mode. */
-bool mt_overrides_check_modes(const mt_server_options *options,
+/* Checks that each names a mode, and perhaps after it one of these mods. */
+bool mt_overrides_check_modes(const mt_server_options *options, const mt_script_set *mods,
                               bool (*exists)(void *context, mt_bytes mode), void *context,
                               mt_error *error);
 

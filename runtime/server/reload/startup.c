@@ -326,7 +326,8 @@ static bool start_modes(startup *it, mt_error *error) {
     return mt_fail(error, "%s", *first ? first : "these folders hold only mods; add a mode to run");
   if (*first)
     mt_log_write(it->log, MT_ERROR, "scripts", "%s", first);
-  return mt_overrides_check_modes(it->options, is_offered, it->catalog, error);
+  return mt_overrides_check_modes(it->options, it->catalog->script_set, is_offered, it->catalog,
+                                  error);
 }
 
 bool mt_startup_load_modes(mt_history *history, const mt_server_options *options, const mt_log *log,

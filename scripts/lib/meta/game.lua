@@ -53,6 +53,7 @@
 ---@field locked? boolean only the operator may set it
 
 ---@class PacketOptions
+---@field was? string its name before a rename, which clients that have shipped may go on using
 ---@field from? "client"|"server" "client" by default
 ---@field fields? Fields
 ---@field reliable? boolean true by default

@@ -248,3 +248,15 @@ def test_every_pair_of_the_examples_plays_wherever_both_apply(mode, pairs):
     result = moontick("check", mode, EXAMPLES, "--pairs", "--seconds", 3)
     assert result.returncode == 0, result.stdout
     assert len(re.findall("^ok ", result.stdout, re.MULTILINE)) == pairs
+
+
+def test_an_operator_sets_a_mods_setting(folders, start):
+    root = folders(a="game.mod {}\nown = game.mod_settings { damage = 5 }")
+    server = start(root, "--set", "base.a.damage=7")
+    assert server.eval(server.player().create("base", mods=["a"]).room, "own.damage") == "7"
+    server.player().create("base")
+    for assignment, said in [("base.b.damage=7", 'no mod "b"'), ("base.a.damge=7", '"a.damage"?')]:
+        result = moontick(
+            "run", root, "--port", 0, "--http-port", 0, "--in-memory", "--set", assignment
+        )
+        assert result.returncode != 0 and said in result.stderr

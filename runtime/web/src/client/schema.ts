@@ -65,6 +65,8 @@ export interface Kind {
 
 export interface Packet {
   name: string;
+  /** Set if this is only an old name, kept for clients built before a rename: the present one. */
+  now?: string;
   from?: "client" | "server";
   reliable?: boolean;
   rate?: number;

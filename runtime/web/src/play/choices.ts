@@ -88,7 +88,9 @@ export function nextQuestion(scope: Scope, packet: Packet, values: Fields): Fiel
 }
 
 export function clientPackets(scope: Scope): Packet[] {
-  const packets = (scope.scene.schema.packets ?? []).filter((packet) => packet.from === "client");
+  const packets = (scope.scene.schema.packets ?? []).filter(
+    (packet) => packet.from === "client" && packet.now === undefined,
+  );
   const digit = (packet: Packet) => Number(packet.bind) || 10;
   return inOrder(packets.sort((a, b) => digit(a) - digit(b)));
 }
