@@ -22,6 +22,7 @@
 ---@field step? number numbers are sent as multiples of it
 ---@field optional? boolean it may be nil, and starts so
 ---@field list? boolean
+---@field predicted? boolean its entity's Lua mover may write it
 ---@field one_of? any[]
 ---@field visible? Visibility
 ---@field was? string its name before a rename
@@ -41,6 +42,7 @@
 ---@field join_fields? Fields what a player may send along when joining
 ---@field mods? string[] mods that always load
 ---@field input? "tick"|"on_change"
+---@field up? "y"|"z" with "y", a side-on game in x and y
 ---@field custom_rooms? "unsaved"|"saved"|"none" for a room whose creator changed a setting or added a mod
 ---@field look? table see docs/hints.md
 
@@ -69,7 +71,7 @@
 ---@field height? number of a capsule
 ---@field size? Point|number of a box
 ---@field body? "solid"|"trigger"|"none"
----@field mover? "walk"|"fly"|"seek"|"ballistic"|"physics"|"client"|"none"
+---@field mover? "walk"|"fly"|"seek"|"ballistic"|"physics"|"client"|"none"|string built in, or from game.mover
 ---@field speed? number
 ---@field gravity? number
 ---@field blocks? boolean movers slide along it, and it carries those who stand on it
@@ -195,6 +197,11 @@ function game.room_fields(fields) end
 ---@param kind string
 ---@param options EntityOptions
 function game.entity(kind, options) end
+
+--- Declares a mover in Lua, which a kind may then name. Players are sent its module.
+---@param name string
+---@param options? MoverOptions
+function game.mover(name, options) end
 
 --- Declares a map. A room starts on the first.
 ---@param name string

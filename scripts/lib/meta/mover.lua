@@ -6,11 +6,6 @@
 ---@field module? string the file that returns its step, named as for `require`; by default the mover's name
 ---@field turns? boolean the mover sets `yaw`, `pitch` and `roll`, and inputs don't
 
---- Declares a mover in Lua, which a kind may then name. Players are sent its module.
----@param name string
----@param options? MoverOptions
-function game.mover(name, options) end
-
 ---@alias MoverStep fun(self: Mover, input: MoverInput, dt: number, settings: table<string, any>)
 
 --- An entity, inside its mover. It also has its declared fields, and may write the `predicted` ones.
