@@ -47,6 +47,54 @@ local function listed(draft, named)
   return list
 end
 
+--- A kind's layer is its own name, unless it gives one. `physics` has a key of its own on the wire.
+---@param draft Draft
+local function resolve_bodies(draft)
+  local layers = { map = true }
+  for name, kind in pairs(draft.kinds) do
+    layers[kind.layer or name] = true
+  end
+  for name, kind in pairs(draft.kinds) do
+    local function refuse(message, ...)
+      fail_at(draft.sites[kind], 'entity "%s": %s', name, format(message, ...))
+    end
+    for _, layer in ipairs(kind.hits or {}) do
+      if not layers[layer] and draft.kinds[layer] then
+        refuse('hits "%s", but that kind\'s layer is "%s"', layer, draft.kinds[layer].layer)
+      elseif not layers[layer] then
+        refuse('hits "%s", but no kind has that layer%s', layer, native.suggest(layer, layers))
+      end
+    end
+    if kind.layer == "map" then
+      refuse "the layer \"map\" is the walls' and the ground's; choose another name"
+    elseif
+      kind.mover == "ballistic" and (kind.mass or kind.bounce or kind.drag or kind.predict)
+    then
+      refuse 'mass, bounce, drag and predict do nothing for "ballistic"; use mover = "physics"'
+    elseif kind.mover == "physics" then
+      kind.mover, kind.physics = nil, true
+    end
+  end
+end
+
+--- Older clients take every wall for a box, so polygons go under a key of their own.
+---@param draft Draft
+---@param map table
+---@return string? problem
+local function sort_walls(draft, map)
+  local boxes, polygons = {}, {}
+  for index, wall in ipairs(map.walls or {}) do
+    if wall.one_way and draft.mode.up ~= "y" and not (wall.top or wall.max and wall.max[3]) then
+      return format(
+        'walls[%d] is one_way, but has no top to stand on; give it one, or write game.mode { up = "y" }',
+        index
+      )
+    end
+    table.insert(wall.points and polygons or boxes, wall)
+  end
+  map.walls, map.polygons = boxes, polygons[1] and polygons
+end
+
 --- Uses the draft up: its declarations become part of the description.
 ---@param draft Draft
 ---@param name string
@@ -59,6 +107,7 @@ function describe.schema(draft, name, mods)
   for _, key in ipairs(FIELD_SETS) do
     schema[key] = listed(draft, draft[key] or schema[key])
   end
+  resolve_bodies(draft)
   schema.kinds = listed(draft, draft.kinds)
   schema.packets = listed(draft, draft.packets)
   schema.settings = listed(draft, draft.settings.declared)
@@ -135,9 +184,10 @@ function describe.maps(draft, check)
   local maps = {}
   for index, name in ipairs(draft.map_names) do
     local map = draft.maps[name]
-    map.name, map.walls = name, map.walls or {}
+    map.name = name
+    local problem = sort_walls(draft, map)
     maps[index] = { name = name, description = native.pack(map, format('map "%s"', name)) }
-    local problem = check and native.map_problem(maps[index].description)
+    problem = problem or check and native.map_problem(maps[index].description)
     if problem then
       fail_at(draft.sites[map], "%s", problem)
     end
@@ -145,12 +195,16 @@ function describe.maps(draft, check)
   return maps
 end
 
----@param _ Program
+---@param program Program
 ---@param given any
 ---@return string
-function describe.custom_map(_, given)
+function describe.custom_map(program, given)
   local map = validators.map(given, "the map")
-  map.name, map.walls = map.name or "custom", map.walls or {}
+  map.name = map.name or "custom"
+  local problem = sort_walls(program.draft, map)
+  if problem then
+    validators.fail("%s", problem)
+  end
   return native.pack(map, "the map")
 end
 

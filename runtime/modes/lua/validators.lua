@@ -303,7 +303,7 @@ validators.packet = options {
   look = data,
 }
 
-local MOVERS = "walk fly seek ballistic client none"
+local MOVERS = "walk fly seek ballistic physics client none"
 validators.built_in_movers = validators.set(MOVERS)
 validators.mover = options { module = name, turns = boolean }
 
@@ -340,6 +340,15 @@ validators.entity = options {
   mover = name,
   speed = amount,
   gravity = number,
+  blocks = boolean,
+  mass = range(1e-6, 1e9, "a number above 0"),
+  bounce = range(0, 1, "from 0 to 1"),
+  drag = range(0, 1e9, "a number, 0 or more"),
+  layer = name,
+  hits = function(value, what)
+    return list(name)(type(value) == "string" and { value } or value, what)
+  end,
+  predict = boolean,
   navigate = boolean,
   lifetime = amount,
   fields = fields,
@@ -364,6 +373,34 @@ local function box(value, what)
   return copy
 end
 
+local wall_options = options {
+  min = point,
+  max = point,
+  points = list(point),
+  bottom = number,
+  top = number,
+  one_way = boolean,
+  name = name,
+  look = data,
+}
+
+---@type Validator
+local function wall(value, what)
+  local copy = wall_options(value, what)
+  if copy.points and (copy.min or copy.max) then
+    fail("%s is a box with min and max, or a polygon with points, but not both", what)
+  elseif copy.points then
+    for index, corner in ipairs(copy.points) do
+      copy.points[index] = { corner[1], corner[2] }
+    end
+  elseif copy.bottom or copy.top then
+    fail("%s: bottom and top are a polygon's; a box has a z in its min and max", what)
+  else
+    box({ min = copy.min, max = copy.max }, what)
+  end
+  return copy
+end
+
 --- Thousands long, so it names an item only once that is known to be wrong.
 ---@type Validator
 local function numbers(value, what)
@@ -379,7 +416,7 @@ end
 validators.map = options {
   name = name,
   bounds = box,
-  walls = list(box),
+  walls = list(wall),
   heights = options {
     origin = point,
     cell = amount,

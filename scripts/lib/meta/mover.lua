@@ -39,6 +39,22 @@ function Mover:slide(dt) end
 ---@return { distance: number, point: Vec, normal: Vec }?
 function Mover:raycast(dir, range) end
 
+--- Another body, as a mover sees it. Read-only.
+---@class NearBody: Point
+---@field id integer
+---@field kind string
+---@field vx number
+---@field vy number
+---@field vz number
+---@field radius number
+---@field push fun(self: NearBody, velocity: { x?: number, y?: number, z?: number })
+
+--- The entities of a `predict` kind whose shapes come within `radius`, nearest first.
+---@param kind string
+---@param radius number
+---@return NearBody[]
+function Mover:near(kind, radius) end
+
 --- Raises a script's event on the server, with the entity first. The owner's client reports it at once.
 ---@param event string with a dot in it
 ---@param ... any plain data
