@@ -52,7 +52,7 @@ def program(tmp_path_factory):
     ignore = shutil.ignore_patterns("bin", "obj")
     folder = shutil.copytree(ROOT / "examples" / "csharp", home / "example", ignore=ignore)
     generate(folder / "Moontick", "cs", "cs")
-    for name in ("Exchange.cs", "Predict.cs", "Visit.cs"):
+    for name in ("Exchange.cs", "Hop.cs", "Predict.cs", "Visit.cs"):
         shutil.copy(HERE / name, folder / "Demo")
     entry = "<PropertyGroup><StartupObject>Exchange</StartupObject></PropertyGroup>"
     write(folder / "Demo" / "Directory.Build.props", f"<Project>{entry}</Project>")
@@ -95,6 +95,12 @@ def test_its_own_avatar_is_predicted_and_another_interpolated(program, start):
     address = f"ws://127.0.0.1:{start(ECHO, '--lag', '300').http_port}/ws"
     lines = run(*program, "predict", address).splitlines()
     assert lines == ["ahead at 10", "between, with gold False", "agreed, pawn of Ada"]
+
+
+def test_a_lua_mover_is_predicted_with_its_field_and_its_event(program, start):
+    address = f"tcp://127.0.0.1:{start(HERE / 'hopper', '--lag', '300').tcp_port}"
+    lines = run(*program, "hop", address).splitlines()
+    assert lines == ["mt.map", "hero.jumped hop 1: 1 drawn, 2 confirmed"]
 
 
 def test_the_demo_walks(program, start):

@@ -18,6 +18,8 @@ export interface LinkOptions {
   clean?: boolean;
   /** Everything that the client sends is reliable, as on a WebSocket. */
   ordered?: boolean;
+  /** Errors in the scripts are expected. */
+  faults?: boolean;
 }
 
 export class Netsim {
@@ -32,17 +34,26 @@ export class Netsim {
   private readonly lines;
 
   private constructor(private readonly options: LinkOptions) {
-    this.child = spawn(PIPE, options.clean ? ["clean"] : [], {
-      stdio: ["pipe", "pipe", "inherit"],
-    });
+    this.child = spawn(
+      PIPE,
+      (["clean", "faults"] as const).filter((flag) => options[flag]),
+      {
+        stdio: ["pipe", "pipe", "inherit"],
+      },
+    );
     this.lines = createInterface(this.child.stdout)[Symbol.asyncIterator]();
   }
 
-  /** Runs `play` once the player has been in a room of this init.lua for a while. */
-  static async run(lua: string, options: LinkOptions, play: (sim: Netsim) => Promise<void>) {
+  /** Runs `play` once the player has been in a room of this init.lua or folder for a while. */
+  static async run(
+    mode: string | { folder: string },
+    options: LinkOptions,
+    play: (sim: Netsim) => Promise<void>,
+  ) {
     const sim = new Netsim(options);
     try {
-      sim.load(lua);
+      if (typeof mode === "string") sim.load(mode);
+      else sim.command("folder", mode.folder);
       sim.command("reliable", pack(["join_room", { room: "0" }]));
       await sim.pass(4);
       await play(sim);
