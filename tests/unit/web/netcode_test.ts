@@ -71,7 +71,7 @@ it("hits a strafing target as it is drawn, with the aim of the very moment", (te
     const { shots, hits } = match.view().room as { shots: number; hits: number };
     test.diagnostic(`${hits} of ${shots} shots hit`);
     assert.equal(shots, 200);
-    assert(hits / shots >= 0.9);
+    assert(hits / shots >= 0.98);
   }));
 
 it("keeps a rider on its cart, however the player steers", () =>
