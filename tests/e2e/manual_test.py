@@ -12,7 +12,16 @@ from harness import ROOT, TIMEOUT, moontick, write
 # In these pages, each example is a whole init.lua, unless a comment above it says otherwise.
 PAGES = ["README.md"] + [
     f"docs/{page}.md"
-    for page in ("games", "hot-reload", "library", "modding", "navigation", "script-api", "tasks")
+    for page in (
+        "bodies",
+        "games",
+        "hot-reload",
+        "library",
+        "modding",
+        "navigation",
+        "script-api",
+        "tasks",
+    )
 ]
 
 # The examples that `given` has handed to a test.
