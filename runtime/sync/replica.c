@@ -128,9 +128,11 @@ static void review_references(capture *now) {
   }
   if (!now->roster_changed || !(named_absent_player || replica->names_absent_player))
     return;
-  for (size_t i = 0; i < replica->cell_count; i++)
-    if (mt_replica_field(replica, i)->has_references)
+  for (size_t i = 0; i < replica->cell_count; i++) {
+    const mt_field *field = mt_replica_field(replica, i);
+    if (field->has_references && field != &entity_fields[MT_CELL_IGNORED])
       replica->cells[i].changed = replica->changed = now->serial;
+  }
 }
 
 static void begin_replica(capture *now, mt_replica *replica, const mt_record *declared) {

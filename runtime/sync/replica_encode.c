@@ -22,6 +22,8 @@ static bool is_news(const mt_field *field, const mt_cell *cell,
                     const mt_cell_selection *selection) {
   if (field->visible.audience == MT_VISIBLE_NONE)
     return false;
+  if (!field->name && field->list && cell->changed == 0) /* an `ignore` that it has never had */
+    return false;
   if (selection->since > 0 && selection->shifted &&
       (field->visibility_bit || field->has_references))
     return true;
