@@ -138,6 +138,32 @@ def test_a_wall_is_where_tiled_draws_it(cave, tiles, drawn, wall):
     assert [box(found) for found in load(cave)["walls"]] == [wall]
 
 
+def test_other_shapes_become_polygons(cave):
+    drawn = objects(
+        '<object id="1" x="32" y="32"><polygon points="0,0 64,0 64,0 0,64 0,0"/></object>',
+        '<object id="2" x="160" y="160" width="32" height="32" rotation="45"/>',
+        '<object id="3" x="0" y="256" width="64" height="32"><ellipse/></object>',
+        '<object id="4" x="0" y="160"><polyline points="0,0 32,0 64,32"/></object>',
+    )
+    write(cave / "map.tmx", tmx(drawn))
+    triangle, diamond, ellipse, *line = load(cave)["walls"]
+    assert sorted(corners(triangle)) == [(1, 7), (1, 9), (3, 9)]
+    assert corners(diamond) == [(5, 5), (5.7071, 4.2929), (5, 3.5858), (4.2929, 4.2929)]
+    radii = [(x - 1) ** 2 + ((y - 1.5) * 2) ** 2 for x, y in corners(ellipse)]
+    assert radii == pytest.approx([1] * 24, abs=0.001)
+    assert len(line) == 2
+
+
+def test_a_layer_passes_one_way_to_its_walls(cave):
+    properties = (
+        '<properties><property name="one_way" type="bool" value="true"/>'
+        '<property name="top" type="float" value="2"/></properties>'
+    )
+    write(cave / "map.tmx", tmx(objects(properties, FIRST_CRATE)))
+    [wall] = load(cave)["walls"]
+    assert (wall["one_way"], wall["top"]) == (True, 2)
+
+
 def test_objects_have_their_true_place_and_size(cave):
     drawn = objects(
         '<object id="1" name="zone" x="64" y="64"><polygon points="0,0 192,0 192,192 0,192"/></object>',

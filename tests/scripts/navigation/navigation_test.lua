@@ -31,6 +31,42 @@ test("a body that is too wide has no path, or one to the nearest place", functio
   assert(select(2, pcall(room.path, room, WEST, EAST, { raduis = 1 })):find('mean "radius"'))
 end)
 
+test("a gate that shuts sends a monster the long way, but not one that passes gates", function(match)
+  room:spawn("gate", { x = 0.5, y = -7 })
+  local ghoul, ghost = send("ghoul", WEST, EAST), send("ghost", WEST, EAST)
+  assert(room:path(WEST, EAST)[1].y == 7.5)
+  match:advance(1.7)
+  assert(ghoul.y > 5 and vec.distance(ghost, EAST) < 0.01)
+  match:advance(2.3)
+  assert(vec.distance(ghoul, EAST) < 0.01)
+end)
+
+test("a gate that opens is used at once", function(match)
+  local gate = room:spawn("gate", { x = 0.5, y = -7 })
+  local ghoul = send("ghoul", WEST, EAST)
+  match:advance(0.2)
+  gate:destroy()
+  match:advance(1.8)
+  assert(vec.distance(ghoul, EAST) < 0.01)
+end)
+
+test("a monster follows a target out of a polygon's hollow, over a floor", function(match)
+  room:set_map("cave")
+  local lure = room:spawn("lure", { x = 8, y = 0 })
+  local ghoul = send("ghoul", vec.new(0, 0), lure)
+  match:advance(1)
+  lure.x = 9
+  match:advance(2.5)
+  assert(vec.distance(ghoul, lure) < 0.01)
+end)
+
+test("a target that blocks is reached from the near side", function(match)
+  local gate = room:spawn("gate", { x = 10, y = 0 })
+  local ghoul = send("ghoul", vec.new(18, 0), gate)
+  match:advance(1.5)
+  assert(math.abs(ghoul.x - 11) < 0.01 and math.abs(ghoul.y) < 1)
+end)
+
 test("a pack from one spot ends around its goal, apart and still", function(match)
   for _ = 1, 12 do
     send("ghoul", WEST, EAST)
