@@ -3,7 +3,7 @@
 #include "room/report.h"
 #include "vm/blame.h"
 
-typedef enum topic { VELOCITY, POSITION, GRAVITY, TOPICS } topic;
+typedef enum topic { VELOCITY, POSITION, GRAVITY, HEALTH, TOPICS } topic;
 
 static const mt_kind *kind_of(lua_State *L, const mt_entity *entity) {
   return &mt_room_of(L)->schema->kinds.items[entity->kind];
@@ -56,9 +56,21 @@ void mt_advise_on_position(lua_State *L, mt_entity *entity, mt_vec position) {
            "knock-back that they stop, use entity:push { x = ..., y = ... }");
 }
 
-void mt_advise_on_field(lua_State *L, const mt_entity *entity, const mt_field *field) {
+void mt_advise_on_field(lua_State *L, const mt_entity *entity, const mt_field *field,
+                        double value) {
   if (entity->gravity != 0 && strcmp(field->name, "gravity") == 0)
     advise(L, entity, GRAVITY,
            "declares a field \"gravity\", which no mover reads, and which hides the built-in "
            "entity.gravity; remove the field");
+  if (value < field->max + 1 || !field->show || strcmp(field->name, "health") != 0 ||
+      note_given(L, entity, HEALTH, false))
+    return;
+  mt_error text;
+  mt_error_set(
+      &text,
+      "has at most %.14g health, so %.14g is cut to that; with lib.health, call "
+      "health.heal(entity, amount) to heal, or for a higher maximum declare "
+      "health.give(\"%s\", %.14g, { varies = true }) and call health.set_full(entity, %.14g)",
+      field->max, value, kind_of(L, entity)->name, field->max, value);
+  advise(L, entity, HEALTH, text.text);
 }

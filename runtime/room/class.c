@@ -34,7 +34,7 @@ void mt_class_assign(lua_State *L, const mt_class *class) {
   if (type == LUA_TNIL)
     refuse_unknown(L, class, &subject, key);
   if (type == LUA_TNUMBER && member >= 0 && subject.entity)
-    mt_advise_on_field(L, subject.entity, &subject.record->items[member]);
+    mt_advise_on_field(L, subject.entity, &subject.record->items[member], lua_tonumber(L, value));
   if (type == LUA_TNUMBER && member >= 0)
     mt_field_assign(L, &subject, (uint32_t)member);
   else if (type == LUA_TFUNCTION || !class->set(L, &subject, -1 - member))

@@ -41,6 +41,21 @@ test("a kind with one maximum for all says how to change that", function()
   assert(message:find('health.give("crate", 100, { varies = true })', 1, true))
 end)
 
+test("health past the maximum is cut, with advice once", { reloads = false }, function(match)
+  local crate = room:spawn("crate", { health = 100 })
+  room:spawn("knight", { health = 210 })
+  match:advance()
+  expect(match:log()):to_have_length(0)
+  crate.health = 210
+  crate.health = crate.health + 25
+  match:advance()
+  expect(crate.health):to_equal(100)
+  expect(match:log()):to_have_length(1)
+  assert(match:log()[1]:find('health_test.lua:%d+: "crate" has at most 100 health, so 210 is cut'))
+  expect(match:log()[1]):to_contain('health.give("crate", 100, { varies = true })')
+  expect(match:log()[1]):to_contain("health.set_full(entity, 210)")
+end)
+
 test("the rules decide who is hurt, and how much", function(match)
   local ada = match:join("Ada")
   assert(health.damage(ada.avatar, 10, { attacker = ada }) == 0)
