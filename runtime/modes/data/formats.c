@@ -45,12 +45,39 @@ static bool decode_tiled_xml(mt_bytes content, mt_buffer *packed, mt_error *erro
   return pack_tiled(mt_tmx_read(content, error), packed, error);
 }
 
+/* Lua can't tell a null from a member that was left out, which counts as 0. `id` is that of the
+ * nearest object or layer. */
+static bool check_coordinates(json_t *value, json_int_t id, mt_error *error) {
+  static const char *const coordinates[] = {"x",        "y",       "width",  "height",
+                                            "rotation", "offsetx", "offsety"};
+  if (json_object_get(value, "id"))
+    id = json_integer_value(json_object_get(value, "id"));
+  for (size_t i = 0; i < MT_COUNT(coordinates); i++)
+    if (json_is_null(json_object_get(value, coordinates[i])))
+      return mt_fail(error, "1: \"%s\" is null in what has the id %lld; give it a number",
+                     coordinates[i], (long long)id);
+  const char *key;
+  json_t *member;
+  json_object_foreach(value, key, member) {
+    if (!check_coordinates(member, id, error))
+      return false;
+  }
+  for (size_t i = 0; i < json_array_size(value); i++)
+    if (!check_coordinates(json_array_get(value, i), id, error))
+      return false;
+  return true;
+}
+
 static bool decode_tiled_json(mt_bytes content, mt_buffer *packed, mt_error *error) {
   json_error_t problem;
   json_t *document = json_loadb((const char *)content.data, content.size, 0, &problem);
   if (!document)
     mt_error_set(error, "%d: this is not JSON in UTF-8 (%s); save it again in Tiled",
                  problem.line > 0 ? problem.line : 1, problem.text);
+  if (document && !check_coordinates(document, 0, error)) {
+    json_decref(document);
+    return false;
+  }
   return pack_tiled(document, packed, error);
 }
 

@@ -282,6 +282,16 @@ def test_what_cannot_be_used_says_what_to_change(cave, saved, advice):
     assert advice in output
 
 
+@pytest.mark.parametrize("shape", [{"x": None}, {"polygon": [{"x": None, "y": 0}]}])
+def test_a_null_coordinate_is_refused(cave, shape):
+    drawn = {"type": "objectgroup", "id": 1, "objects": [{"id": 12, "x": 8, "y": 8, **shape}]}
+    size = {"width": 10, "height": 10, "tilewidth": 32, "tileheight": 32}
+    write(cave / "map.tmj", json.dumps({"orientation": "orthogonal", "layers": [drawn], **size}))
+    result = run(cave, '"map.tmj"')
+    assert result.returncode != 0
+    assert '"x" is null in what has the id 12' in result.stdout + result.stderr
+
+
 def test_files_of_other_programs_are_left_alone(cave):
     write(cave / "init.lua", "game.mode {} assert(#game.files() == 0)")
     write(cave / "client/page.tsx", "export const Page = () => <p>{1 < 2}</p>;")
