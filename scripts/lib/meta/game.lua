@@ -81,6 +81,7 @@
 ---@field layer? string the kind's name by default
 ---@field hits? string|string[] the layers that it meets, and "map"; all by default
 ---@field predict? boolean clients run it forward with their own avatar
+---@field navigate? boolean a `seek` mover goes round walls and blockers, and keeps clear of its kind
 ---@field lifetime? number seconds
 ---@field fields? Fields
 ---@field visible? Visibility

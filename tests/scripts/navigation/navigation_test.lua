@@ -31,15 +31,18 @@ test("a body that is too wide has no path, or one to the nearest place", functio
   assert(select(2, pcall(room.path, room, WEST, EAST, { raduis = 1 })):find('mean "radius"'))
 end)
 
-test("a gate that shuts sends a monster the long way, but not one that passes gates", function(match)
-  room:spawn("gate", { x = 0.5, y = -7 })
-  local ghoul, ghost = send("ghoul", WEST, EAST), send("ghost", WEST, EAST)
-  assert(room:path(WEST, EAST)[1].y == 7.5)
-  match:advance(1.7)
-  assert(ghoul.y > 5 and vec.distance(ghost, EAST) < 0.01)
-  match:advance(2.3)
-  assert(vec.distance(ghoul, EAST) < 0.01)
-end)
+test(
+  "a gate that shuts sends a monster the long way, but not one that passes gates",
+  function(match)
+    room:spawn("gate", { x = 0.5, y = -7 })
+    local ghoul, ghost = send("ghoul", WEST, EAST), send("ghost", WEST, EAST)
+    assert(room:path(WEST, EAST)[1].y == 7.5)
+    match:advance(1.7)
+    assert(ghoul.y > 5 and vec.distance(ghost, EAST) < 0.01)
+    match:advance(2.3)
+    assert(vec.distance(ghoul, EAST) < 0.01)
+  end
+)
 
 test("a gate that opens is used at once", function(match)
   local gate = room:spawn("gate", { x = 0.5, y = -7 })
