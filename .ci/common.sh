@@ -22,7 +22,7 @@ build_needs=(
   "lib:msgpack-c,msgpack=libmsgpack-c-dev,libmsgpack-dev" lib:libuv=libuv1-dev
   lib:libwebsockets=libwebsockets-dev lib:libsodium=libsodium-dev
   lib:openssl=libssl-dev lib:libcurl=libcurl4-openssl-dev
-  lib:sqlite3=libsqlite3-dev lib:hiredis=libhiredis-dev lib:jansson=libjansson-dev
+  lib:sqlite3=libsqlite3-dev lib:hiredis=libhiredis-dev lib:jansson=libjansson-dev lib:libzip=libzip-dev
   lib:expat=libexpat1-dev lib:zlib=zlib1g-dev lib:libzstd=libzstd-dev
   program:node=nodejs program:npm=npm deb:=ca-certificates
   "deb:=libwebsockets-evlib-uv,libwebsockets16" # before 4.1, the libuv support was built in

@@ -49,7 +49,7 @@ function teams.add(name, color)
     names[index], is_new = known, is_new and known ~= name
   end
   names[#names + 1] = is_new and name or nil
-  teams.setup { names = names, colors = { [name] = color } }
+  teams.setup { names = names, colors = color and { [name] = color } }
 end
 
 ---@return string[]

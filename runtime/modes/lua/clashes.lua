@@ -92,7 +92,7 @@ local function follow_options(thing, undone)
   for _, change in ipairs(thing.changes) do
     for path, value in pairs(is_shared(thing, change) and {} or change.options) do
       local before, after, is_list = setters[path] or {}, {}, type(value) == "table"
-      for _, item in ipairs(is_list and value or { value }) do
+      for _, item in ipairs(type(value) == "table" and value or { value }) do
         after[item] = before[item] or change
       end
       for item, earlier in pairs(before) do

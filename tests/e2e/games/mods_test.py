@@ -140,6 +140,35 @@ def test_guns_that_are_added_go_together_and_those_that_rearm_do_not(folders):
     assert re.search(r'c/init.lua:4: "c" undoes what "a" \(a/init.lua:4\).*weapons.add', report)
 
 
+ADDS = """game.mod {}
+require("lib.teams").add("%s")
+local spawn_point = game.rules.spawn_point
+function game.rules.spawn_point(player)
+  return player.team == "%s" and { x = 1, y = 2 } or spawn_point(player)
+end
+local pickups = require "lib.pickups"
+pickups.define("%s", { take = function() return false end })
+pickups.add { { name = "%s", x = 1, y = 2 } }"""
+
+ADDED = """test("all are there", { mode = "blindspot", mods = { "a" } }, function(match)
+  expect(require("lib.teams").names()):to_equal { "red", "blue", "a", "b" }
+  local medkits = #room:entities("medkit")
+  match:reload()
+  expect(medkits):to_be_above(0)
+  expect { #room:entities("medkit"), #room:entities("a"), #room:entities("b") }
+    :to_equal { medkits, 1, 1 }
+  require("lib.pickups").stock {}
+  expect { #room:entities("medkit"), #room:entities("a") }:to_equal { 0, 1 }
+end)"""
+
+
+def test_teams_and_pickups_that_are_added_keep_the_games_and_each_others(folders):
+    root = folders(a=ADDS.replace("%s", "a"), b=ADDS.replace("%s", "b"))
+    write(root / "b" / "b_test.lua", ADDED)
+    assert run("check", root, "a", "b", mode="blindspot") == (0, "ok    blindspot + a + b\n")
+    assert "1 passed, 0 failed" in moontick("test", root / "b").stdout
+
+
 WRAP = "game.mod {}\nlocal worth = game.rules.worth\nfunction game.rules.worth() return worth() end"
 REPLACE = "game.mod {}\nfunction game.rules.worth() return 2 end"
 

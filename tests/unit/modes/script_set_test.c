@@ -215,6 +215,34 @@ TEST(bundles_and_script_sets_travel_as_bytes_and_a_cut_is_noticed) {
   mt_script_set_release(arrived);
 }
 
+/* 1.0 let such mods into one room, and saved it. */
+TEST(mods_that_clash_make_no_new_bundle_but_a_stored_one_loads) {
+  put("m/base/init.lua", MODE);
+  put("m/a/init.lua", "game.mod {} game.packet 'one'");
+  put("m/b/init.lua", "game.mod {} game.packet 'two'");
+  const char *const mods[] = {"a", "b"};
+  mt_error error;
+  mt_script_set *set = scan("m", NULL);
+  mt_bundle *bundle = mt_bundle_create(set, "base", mods, 2, &error);
+  mt_buffer stored = {0};
+  mt_bundle_save(bundle, &stored);
+  mt_bundle_release(bundle);
+  mt_script_set_release(set);
+
+  put("m/b/init.lua", "game.mod {} game.packet 'one'");
+  set = scan("m", NULL);
+  assert_null(mt_bundle_create(set, "base", mods, 2, &error));
+  assert_contains(error.text, "m/b/init.lua:1: \"b\" clashes with \"a\" (m/a/init.lua:1)");
+  const mt_bytes two = mt_bytes_of_text("'two'"), one = mt_bytes_of_text("'one'");
+  memcpy(memmem(stored.data, stored.size, two.data, two.size), one.data, one.size);
+  bundle = mt_bundle_load(mt_buffer_bytes(&stored), NULL, &error);
+  assert_ok(bundle, error);
+  assert_int_equal(mt_bundle_schema(bundle)->packets.count, 1);
+  mt_bundle_release(bundle);
+  mt_buffer_free(&stored);
+  mt_script_set_release(set);
+}
+
 TEST(a_wrong_path_gets_one_clear_line) {
   static const char *const cases[][2] = {{"nowhere", "nowhere: no such folder"},
                                          {"m/notes.txt", "is a file"},
@@ -239,6 +267,7 @@ int main(void) {
       IN_NEW_FOLDER(a_base_is_found_beside_then_in_the_folders_given_then_among_the_bundled),
       IN_NEW_FOLDER(a_version_changes_with_what_the_mode_uses_and_with_nothing_else),
       IN_NEW_FOLDER(bundles_and_script_sets_travel_as_bytes_and_a_cut_is_noticed),
+      IN_NEW_FOLDER(mods_that_clash_make_no_new_bundle_but_a_stored_one_loads),
       IN_NEW_FOLDER(a_wrong_path_gets_one_clear_line),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
