@@ -136,7 +136,6 @@ static const mt_transport_calls calls = {
     .send = send_message,
     .flush = flush,
     .sweep = sweep,
-    .prefetch = mt_enet_fast_path_prefetch_link,
     .round_trip_ms = round_trip_ms,
     .release = release,
 };
@@ -153,7 +152,6 @@ static mt_connection *adopt(mt_enet_host *host, ENetPeer *peer) {
   link->host = host;
   link->peer = peer;
   link->route = route;
-  link->channels = peer->channels;
   peer->data = link;
   return &link->connection;
 }

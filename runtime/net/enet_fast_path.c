@@ -1,7 +1,5 @@
 #include "net/enet_fast_path.h"
 
-#include "base/prefetch.h"
-
 static bool has_queued(const ENetPeer *peer) {
 #if ENET_VERSION >= ENET_VERSION_CREATE(1, 3, 18)
   if (!enet_list_empty(&peer->outgoingSendReliableCommands))
@@ -57,14 +55,4 @@ bool mt_enet_fast_path_receive(mt_enet_link *link, mt_bytes commands) {
   channel->incomingUnreliableSequenceNumber = number;
   mt_connection_receive(&link->connection, MT_UNRELIABLE, message);
   return true;
-}
-
-void mt_enet_fast_path_prefetch_link(const mt_connection *connection) {
-  const mt_enet_link *link = (const mt_enet_link *)connection;
-  if (!link->peer)
-    return;
-  mt_prefetch(link->peer, offsetof(ENetPeer, incomingBandwidth));
-  mt_prefetch(&link->peer->mtu, offsetof(ENetPeer, flags) - offsetof(ENetPeer, mtu));
-  mt_prefetch(link->channels, MT_ENET_CHANNELS * sizeof(ENetChannel));
-  mt_prefetch(link->route, sizeof *link->route);
 }

@@ -14,7 +14,4 @@ bool mt_enet_fast_path_send(const mt_enet_link *link, mt_bytes message);
  * still to read. The message goes to the net's owner at once. */
 bool mt_enet_fast_path_receive(mt_enet_link *link, mt_bytes commands);
 
-/* See base/prefetch.h: what a send will touch. */
-void mt_enet_fast_path_prefetch_link(const mt_connection *connection);
-
 #endif

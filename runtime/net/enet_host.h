@@ -24,7 +24,6 @@ typedef struct mt_enet_route {
   unsigned awaits;       /* the host's service that will read its latest datagram */
   bool knocked;          /* it has sent a connect */
   enet_uint32 opened;
-  const ENetPeer *latest; /* to connect, or NULL; only to prefetch it */
 } mt_enet_route;
 
 struct mt_enet_host {
@@ -46,10 +45,9 @@ struct mt_enet_host {
 typedef struct mt_enet_link {
   mt_connection connection;
   mt_enet_host *host;
-  ENetPeer *peer;              /* NULL once ENet has let go of it */
-  mt_enet_route *route;        /* good while `peer` is */
-  const ENetChannel *channels; /* the peer's, only to prefetch them along with it */
-  bool overrun; /* it began a packet that is too large even to receive and throw away */
+  ENetPeer *peer;       /* NULL once ENet has let go of it */
+  mt_enet_route *route; /* good while `peer` is */
+  bool overrun;         /* it began a packet that is too large even to receive and throw away */
 } mt_enet_link;
 
 /* NULL with errno set. `mtu` bounds ENet's datagrams, in both directions. */

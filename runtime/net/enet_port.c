@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "base/prefetch.h"
 #include "net/enet_fast_path.h"
 
 enum {
@@ -88,7 +87,6 @@ static bool may_knock(mt_enet_port *port, const mt_path *path) {
 }
 
 void mt_enet_port_admit(mt_enet_port *port, const ENetPeer *peer, mt_enet_route *route) {
-  route->latest = peer;
   route->host->half_open_since[peer->incomingPeerID] = 0;
   mt_slot *count = half_open_from(port, &route->path);
   if (count && count->number > 0)
@@ -313,8 +311,8 @@ static void take_encrypted(mt_enet_route *route, const mt_datagram *arrived) {
     mt_enet_host_service(host); /* which sends the connect */
 }
 
-static void dispatch(mt_enet_port *port, const mt_datagram *arrived, uint64_t key) {
-  mt_enet_route *route = mt_table_pointer(&port->routes, key);
+static void dispatch(mt_enet_port *port, const mt_datagram *arrived) {
+  mt_enet_route *route = mt_table_pointer(&port->routes, key_of(&arrived->path));
   if (route && !mt_bytes_equal(mt_bytes_of(&route->path, sizeof(mt_path)),
                                mt_bytes_of(&arrived->path, sizeof(mt_path))))
     return;
@@ -326,38 +324,6 @@ static void dispatch(mt_enet_port *port, const mt_datagram *arrived, uint64_t ke
     take_hello(port, arrived);
 }
 
-/* See base/prefetch.h. Each loop asks for what the memory of the last one points to. */
-static void prefetch_senders(const mt_enet_port *port, const mt_datagram *datagrams, size_t count,
-                             uint64_t *keys) {
-  const mt_enet_route *routes[MT_DATAGRAMS_AT_ONCE];
-  const ENetPeer *peers[MT_DATAGRAMS_AT_ONCE];
-  for (size_t i = 0; i < count; i++) {
-    keys[i] = key_of(&datagrams[i].path);
-    mt_table_prefetch(&port->routes, keys[i]);
-  }
-  for (size_t i = 0; i < count; i++) {
-    routes[i] = mt_table_pointer(&port->routes, keys[i]);
-    mt_prefetch(routes[i], sizeof *routes[i]);
-  }
-  size_t known = 0;
-  for (size_t i = 0; i < count; i++) {
-    const ENetPeer *peer = routes[i] ? routes[i]->latest : NULL;
-    if (!peer)
-      continue;
-    mt_prefetch(peer, offsetof(ENetPeer, incomingBandwidth));
-    mt_prefetch(&peer->mtu, offsetof(ENetPeer, flags) - offsetof(ENetPeer, mtu));
-    peers[known++] = peer;
-  }
-  for (size_t i = 0; i < known; i++) {
-    mt_prefetch(peers[i]->channels, MT_ENET_CHANNELS * sizeof(ENetChannel));
-    mt_prefetch(peers[i]->data, sizeof(mt_enet_link));
-  }
-  for (size_t i = 0; i < known; i++) {
-    const mt_connection *connection = peers[i]->data;
-    mt_prefetch(connection ? connection->data : NULL, MT_CACHE_LINE);
-  }
-}
-
 static void on_readable(uv_poll_t *poll, int status, int events) {
   (void)status, (void)events;
   mt_enet_port *port = poll->data;
@@ -365,10 +331,8 @@ static void on_readable(uv_poll_t *poll, int status, int events) {
   for (int reads = 0; count == MT_DATAGRAMS_AT_ONCE && reads < MOST_READS; reads++) {
     mt_datagram *datagrams;
     count = mt_datagrams_read(port->net->datagrams, port->socket, &datagrams);
-    uint64_t keys[MT_DATAGRAMS_AT_ONCE];
-    prefetch_senders(port, datagrams, count, keys);
     for (size_t i = 0; i < count; i++)
-      dispatch(port, &datagrams[i], keys[i]);
+      dispatch(port, &datagrams[i]);
   }
   MT_EACH (host, &port->hosts) {
     if ((*host)->unread > 0)

@@ -113,9 +113,6 @@ void mt_net_send(mt_connection *connection, mt_delivery delivery, mt_bytes messa
  * they get more time than backlog_ms, in proportion. */
 void mt_net_expect_large(mt_connection *connection, size_t size);
 
-/* Before sending to each of these; see base/prefetch.h. */
-void mt_net_prefetch(mt_connection *const *connections, size_t count);
-
 /* It answers the MT_LATEST messages that it is sent, so idle_ms applies when it stops. That matters
  * only on TCP, where there is no ping. */
 void mt_net_expect_acknowledgements(mt_connection *connection);

@@ -146,7 +146,6 @@ static const mt_transport_calls calls = {
     .send = mt_stream_send,
     .flush = flush,
     .probe = probe,
-    .prefetch = mt_stream_prefetch,
     .round_trip_ms = mt_stream_round_trip_ms,
     .release = release,
 };

@@ -37,7 +37,6 @@ typedef struct mt_transport_calls {
   /* Optional. Runs in each sweep of a peer that has long been silent, to ask for a sign of life.
    * True if it owes none. */
   bool (*probe)(mt_connection *connection);
-  void (*prefetch)(const mt_connection *connection); /* what a send will touch */
   uint32_t (*round_trip_ms)(const mt_connection *connection);
   void (*release)(mt_connection *connection); /* drops the peer and frees the connection */
 } mt_transport_calls;

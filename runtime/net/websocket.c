@@ -8,7 +8,6 @@
 #include <libwebsockets.h>
 #include <openssl/err.h>
 
-#include "base/prefetch.h"
 #include "net/stream.h"
 
 struct mt_websocket {
@@ -179,12 +178,6 @@ void mt_websocket_closed(mt_websocket *self) {
   mt_connection_end(&self->stream.connection, MT_HANGUP_REMOTE);
 }
 
-static void prefetch(const mt_connection *connection) {
-  enum { WSI_BYTES = 640 }; /* about; the library keeps its size to itself */
-  mt_stream_prefetch(connection);
-  mt_prefetch(((const mt_websocket *)connection)->wsi, WSI_BYTES);
-}
-
 static void release(mt_connection *connection) {
   mt_websocket *self = (mt_websocket *)connection;
   if (self->wsi) {
@@ -204,7 +197,6 @@ static const mt_transport_calls calls = {
     .send = mt_stream_send,
     .flush = flush,
     .probe = probe,
-    .prefetch = prefetch,
     .round_trip_ms = mt_stream_round_trip_ms,
     .release = release,
 };

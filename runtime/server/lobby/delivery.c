@@ -1,6 +1,5 @@
 #include "server/lobby/delivery.h"
 
-#include "base/prefetch.h"
 #include "base/text.h"
 #include "server/checkpoints/checkpointer.h"
 #include "server/lobby/parts.h"
@@ -124,27 +123,7 @@ static void deliver(mt_lobby *lobby, mt_match *match, const mt_item *item) {
   }
 }
 
-/* Each loop asks for what the memory of the last one points to. */
-static void prefetch_listeners(const mt_lobby *lobby, const mt_seating *seating) {
-  mt_lobby_seat *const *seats = seating->seats.items;
-  size_t count = mt_prefetch_count(seating->seats.count), listening = 0;
-  for (size_t i = 0; i < count; i++)
-    mt_prefetch(seats[i], offsetof(mt_lobby_seat, held_until));
-  for (size_t i = 0; i < count; i++) {
-    mt_table_prefetch(&lobby->seats, seats[i]->player);
-    mt_prefetch(seats[i]->session, offsetof(mt_session, later));
-  }
-  mt_connection *connections[MT_PREFETCH_MOST];
-  for (size_t i = 0; i < count; i++) {
-    if (seats[i]->attached)
-      connections[listening++] = seats[i]->session->connection;
-  }
-  mt_net_prefetch(connections, listening);
-}
-
 void mt_delivery_run(mt_lobby *lobby, mt_match *match, mt_bytes outbox) {
-  if (!match->gone)
-    prefetch_listeners(lobby, mt_seating_of(lobby, match));
   mt_reader items = mt_reader_of(outbox);
   for (mt_item item; mt_batch_next(&items, &item);)
     deliver(lobby, match, &item);
