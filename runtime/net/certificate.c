@@ -23,6 +23,15 @@ static int refuse_passphrase(char *out, int size, int writing, void *context) {
   return -1;
 }
 
+/* A context keeps a pair for each kind of key, and may prefer an older one to the renewed. */
+static int offer_only_the_latest(SSL *ssl, void *tls) {
+  STACK_OF(X509) *chain = NULL;
+  SSL_certs_clear(ssl);
+  return SSL_CTX_get0_chain_certs(tls, &chain) == 1 &&
+         SSL_use_cert_and_key(ssl, SSL_CTX_get0_certificate(tls), SSL_CTX_get0_privatekey(tls),
+                              chain, 1) == 1;
+}
+
 /* The pair is tried in a context of its own, so that a bad one leaves `tls` as it was. */
 static bool load(const mt_certificate *certificate, SSL_CTX *tls, mt_error *error) {
   const char *chain_path = certificate->chain_path, *key_path = certificate->key_path;
@@ -40,6 +49,8 @@ static bool load(const mt_certificate *certificate, SSL_CTX *tls, mt_error *erro
                 SSL_CTX_get0_chain_certs(trial, &chain) == 1 &&
                 (!tls || SSL_CTX_use_cert_and_key(tls, SSL_CTX_get0_certificate(trial),
                                                   SSL_CTX_get0_privatekey(trial), chain, 1) == 1);
+  if (loaded && tls)
+    SSL_CTX_set_cert_cb(tls, offer_only_the_latest, tls);
   SSL_CTX_free(trial);
   ERR_clear_error(); /* connections would take them for their own */
   return loaded || mt_fail(error, "%s and %s aren't a PEM certificate and its unencrypted key",

@@ -11,13 +11,13 @@ import pytest
 import websockets
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from harness import TIMEOUT, TOKEN, moontick, until, write
 
 
-def issue(folder, host):
+def issue(folder, host, key=None):
     """Writes a new cert.pem and key.pem, and returns the flags for them."""
-    key = ec.generate_private_key(ec.SECP256R1())
+    key = key or ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, host)])
     now, day = datetime.datetime.now(datetime.timezone.utc), datetime.timedelta(days=1)
     builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
@@ -48,6 +48,19 @@ def test_a_renewed_certificate_is_served_and_half_of_one_is_not(secure, tmp_path
     assert served() == first
     (tmp_path / "next/key.pem").replace(tmp_path / "key.pem")
     until(lambda: served() == (tmp_path / "cert.pem").read_text())
+
+
+def test_a_renewal_may_bring_another_kind_of_key(secure, tmp_path):
+    server, _ = secure
+    for key in (rsa.generate_private_key(65537, 2048), ec.generate_private_key(ec.SECP256R1())):
+        issue(tmp_path, "localhost", key)
+        until(
+            lambda: (
+                ssl.get_server_certificate(("127.0.0.1", server.http_port))
+                == (tmp_path / "cert.pem").read_text()
+            ),
+            "the renewed certificate",
+        )
 
 
 @pytest.mark.parametrize("host", ["game.example.com", "*.example.com"])
