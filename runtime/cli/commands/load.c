@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define JOIN_SECONDS 30.0 /* after the last client has set out */
+#define JOIN_SECONDS 30.0 /* after the last client has set out, or joined */
 
 enum { MOST_THREADS = 64 };
 
@@ -76,12 +76,19 @@ static void run_phases(mt_load_plan *plan, mt_load_group *groups, double seconds
                        const sigset_t *signals) {
   double deadline = plan->began + (double)plan->clients / plan->ramp + JOIN_SECONDS;
   progress last = {.at = plan->began};
+  size_t most_playing = 0;
   while (!mt_platform_take_signal(signals, 50 * MT_MILLISECOND)) {
     mt_load_stats stats = stats_of(plan, groups);
     double now = mt_client_now();
     show_progress(plan, stats, &last);
     if (stats.failed == plan->clients || (plan->phase == MT_LOAD_MEASURING && now >= deadline))
       break;
+    /* Clients that wait their turn to dial set out later than the ramp says. */
+    if (plan->phase == MT_LOAD_RAMPING && stats.playing > most_playing) {
+      most_playing = stats.playing;
+      if (deadline < now + JOIN_SECONDS)
+        deadline = now + JOIN_SECONDS;
+    }
     if (plan->phase == MT_LOAD_RAMPING &&
         (stats.playing + stats.failed >= plan->clients || now >= deadline)) {
       plan->phase = MT_LOAD_MEASURING;

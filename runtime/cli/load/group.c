@@ -9,7 +9,7 @@
 #define LATE_ROUND_SECONDS 0.02
 #define STATS_SECONDS 0.1
 
-enum { MOST_ROUND_TRIPS = 1 << 22 };
+enum { MOST_ROUND_TRIPS = 1 << 22, MOST_HANDSHAKES = 32 };
 
 void mt_load_note_problem(mt_load_problems *problems, const char *code, const char *example,
                           uint64_t count) {
@@ -79,11 +79,24 @@ static mt_client_status status_of(const mt_load_member *member) {
                                : (mt_client_status){MT_CLIENT_CLOSED, "", .room = ""};
 }
 
+/* A handshake costs each end up to milliseconds. Begun faster than they end, they would all share
+ * the CPU, and all time out. */
+static size_t room_to_dial(const mt_load_group *group) {
+  if (!group->plan->options.dtls)
+    return SIZE_MAX;
+  size_t room = MOST_HANDSHAKES;
+  MT_EACH (member, &group->members)
+    room -= room > 0 && !member->refused && status_of(member).state == MT_CLIENT_CONNECTING;
+  return room;
+}
+
 static void play_round(mt_load_group *group, double now) {
   const mt_load_plan *plan = group->plan;
-  for (size_t number;
+  for (size_t number, room = room_to_dial(group);
+       room > 0 &&
        (number = group->number + group->members.count * plan->threads) < plan->clients &&
-       (double)number <= (now - plan->began) * plan->ramp;)
+       (double)number <= (now - plan->began) * plan->ramp;
+       room--)
     add_member(group, number);
   MT_EACH (member, &group->members) {
     mt_load_player *player = &member->player;

@@ -13,7 +13,6 @@ from http.client import HTTPSConnection
 import trial
 
 PLAYERS = 512
-RAMP = 100  # a second; the handshakes cost the players more than the server
 
 
 def cpu_us(options, folder, encrypted):
@@ -23,13 +22,13 @@ def cpu_us(options, folder, encrypted):
     flags = ["--dtls-port", port, "--tls-cert", certificate, "--tls-key", key]
     with trial.moontick(options.build, *flags) as server:
         command = [options.build / "moontick", "load", "arena", "--host", "localhost"]
-        command += ["--clients", PLAYERS, "--decode", 0, "--ramp", RAMP, "--seconds", 600]
+        command += ["--clients", PLAYERS, "--decode", 0, "--seconds", 600]
         command += ["--port", port if encrypted else server.ports["enet"]]
         command += ["--dtls", "--ca-file", certificate] if encrypted else []
         with trial.running(
             command, trial.PLAYER_CORE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         ) as players:
-            deadline = time.monotonic() + 20
+            deadline = time.monotonic() + 60
             while playing(server, certificate) < PLAYERS and time.monotonic() < deadline:
                 time.sleep(0.5)
             time.sleep(1)  # for the last to join
