@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 from bank import ledger
-from harness import BINARY, TIMEOUT, until
+from harness import BINARY, TIMEOUT, moontick, until
+from tls_test import issue
 
 
 @pytest.mark.parametrize("tcp", [False, True], ids=["enet", "tcp"])
@@ -38,4 +39,22 @@ def test_it_follows_a_redirect_a_drain_and_a_death(cluster, tcp):
             process.send_signal(signal.SIGINT)
         report = json.loads(process.communicate(timeout=TIMEOUT)[0])
     assert players == after_drain == after_death
+    assert (report["playing"], report["error_codes"]) == (2, {})
+
+
+def test_it_follows_a_redirect_inside_dtls(cluster, start, tmp_path):
+    flags = ["--redis", cluster.redis.url, "--public-host", "localhost", "--dtls-port", 0]
+    flags += issue(tmp_path, "localhost")
+    owner, door = (start(cluster.modes, *flags, "--node", name) for name in ("owner", "door"))
+    owner_port, door_port = (int(node.wait_log(r"DTLS: .*:(\d+)")[1]) for node in (owner, door))
+    room = owner.player().create("bank").room
+    visitor = door.player()
+    until(lambda: visitor.rooms()["rooms"], "the room to be listed")
+    visitor.send("join_room", room=room)
+    redirect = visitor.expect("redirect")
+    assert (redirect["host"], redirect["dtls_port"]) == ("localhost", owner_port)
+
+    load = ["load", "--room", room, "--clients", 2, "--seconds", 0.2, "--json", "--dtls"]
+    load += ["--host", "localhost", "--port", door_port, "--ca-file", tmp_path / "cert.pem"]
+    report = json.loads(moontick(*load).stdout)
     assert (report["playing"], report["error_codes"]) == (2, {})

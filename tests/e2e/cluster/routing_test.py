@@ -33,6 +33,21 @@ def test_any_node_lists_every_room_and_redirects_to_it(cluster):
     until(lambda: listed() == {("on b", 1, False)})
 
 
+def test_a_ban_covers_a_whole_ipv6_network_on_every_node(cluster):
+    a, b = (cluster.add("--trusted-proxy", "127.0.0.1") for _ in range(2))
+
+    def coming_from(address):
+        return b.websocket({"X-Forwarded-For": address})
+
+    neighbour = coming_from("2001:db8::2").hello()
+    assert a.api("POST", "bans", {"address": "2001:db8::1"}) == {"target": "address:2001:db8::"}
+    assert neighbour.expect("error")["code"] == "banned"
+    assert coming_from("2001:db8::3").refused("hello", version=1) == "banned"
+    assert coming_from("2001:db8:0:1::1").hello().id
+    a.api("DELETE", "bans/address:2001:db8::2")
+    assert coming_from("2001:db8::1").hello().id
+
+
 def test_joining_by_mode_fills_rooms_and_spreads_new_ones(cluster):
     nodes = [cluster.add() for _ in range(3)]
     crowd = [nodes[0].player() for _ in range(9)]
