@@ -10,12 +10,8 @@ static const struct game {
   const char *mode;
   int seconds;
   double budget_us; /* 0 for none */
-} games[] = {{"movement", 60, 0},
-             {"space", 600, 0},
-             {"blindspot", 300, 0},
-             {"kings", 300, 0},
-             {"climb", 300, 0},
-             {"island", 300, 2000}};
+} games[] = {{"movement", 60, 0}, {"space", 600, 0}, {"blindspot", 300, 0},
+             {"kings", 300, 0},   {"climb", 300, 0}, {"island", 300, 2000}};
 
 static double microseconds_a_tick(mt_room *room, int ticks, mt_buffer *effects) {
   int64_t start = mt_clock_read(CLOCK_THREAD_CPUTIME_ID);

@@ -39,7 +39,7 @@ typedef struct mt_netsim {
   mt_limits limits;
   bool comparing;
   bool expects_faults; /* a script's error doesn't fail the test */
-  int64_t frame; /* between two of a client's frames */
+  int64_t frame;       /* between two of a client's frames */
   /* Optional. Called after a client has drawn a frame, and after it has applied a snapshot. */
   void (*on_frame)(mt_netsim_peer *peer);
   void (*on_snapshot)(mt_netsim_peer *peer);

@@ -187,7 +187,9 @@ function describe.maps(draft, check)
     map.name = name
     local problem = sort_walls(draft, map)
     maps[index] = { name = name, description = native.pack(map, format('map "%s"', name)) }
-    problem = problem or check and native.map_problem(maps[index].description)
+    if check and not problem then
+      problem = native.map_problem(maps[index].description)
+    end
     if problem then
       fail_at(draft.sites[map], "%s", problem)
     end

@@ -109,9 +109,9 @@ end
 
 -- Gives a guest's player to the new credential of whoever has signed in.
 ---@param fresh StoreRow its `name` is the guest's credential
----@return string|false|nil player
+---@return string|false player
 local function take_over(fresh)
-  local player = fresh.name and call("HGET", "mt:credentials", fresh.name)
+  local player = fresh.name ~= nil and call("HGET", "mt:credentials", fresh.name)
   if player then
     call("HDEL", "mt:credentials", fresh.name)
     players.put_player({ player = player, credential = fresh.credential })

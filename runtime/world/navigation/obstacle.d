@@ -1,5 +1,0 @@
-runtime/world/navigation/obstacle.o: runtime/world/navigation/obstacle.c \
- runtime/world/navigation/obstacle.h runtime/world/map.h \
- runtime/base/array.h runtime/world/effort.h runtime/world/shape.h \
- runtime/wire/schema.h runtime/base/error.h runtime/base/buffer.h \
- runtime/wire/value.h runtime/world/vec.h runtime/base/maths.h
