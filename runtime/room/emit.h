@@ -4,6 +4,9 @@
 
 #include <lua.h>
 
+/* The stack is the event's name and its arguments. `needed` is as for mt_dispatch. */
+void mt_emit_raise(lua_State *L, int needed);
+
 /* This is `game.emit`. */
 int mt_emit(lua_State *L);
 

@@ -1,6 +1,7 @@
 #include "room/movers.h"
 
 #include "room/dispatch.h"
+#include "room/emit.h"
 #include "room/field.h"
 #include "room/report.h"
 #include "room/seat.h"
@@ -96,11 +97,12 @@ static int raise_event(lua_State *L) {
   if (!pair)
     mt_vm_raise_memory(L);
   const msgpack_object *arguments = mt_list_at(pair, 1);
-  mt_handlers handlers = mt_program_event(room->program, mt_object_bytes(mt_list_at(pair, 0)));
+  lua_settop(L, 0);
+  mt_convert_push_any(L, mt_list_at(pair, 0));
   mt_subject_push_live(L, MT_HANDLE_ENTITY, (uint32_t)emit->id);
   for (size_t i = 0; i < mt_list_count(arguments); i++)
     mt_convert_push_any(L, mt_list_at(arguments, i));
-  mt_dispatch(L, handlers, 1 + (int)mt_list_count(arguments), 1);
+  mt_emit_raise(L, 1);
   return 0;
 }
 

@@ -70,6 +70,41 @@ static void restart(lua_State *L, mt_timer *timer) {
   set_due(L, timer, 0);
 }
 
+/* Whether the wait at `place` in the new code could be ended by what the task is waiting for. */
+static bool suits(lua_State *L, lua_Integer place) {
+  if (mt_task_has(L, RECORD, MT_TASK_CHILD) || mt_task_has(L, RECORD, MT_TASK_ANSWER))
+    return true; /* work that is under way, or done, isn't thrown away */
+  mt_tasks_push_about_wait(L, TASK, place, "call");
+  const char *call = lua_tostring(L, -1);
+  if (!mt_task_push_table(L, RECORD, MT_TASK_EVENT))
+    return strcmp(call, "wait") == 0;
+  if (strcmp(call, "wait_for") != 0 || lua_rawgeti(L, -1, MT_TASK_EVENT_NAME) != LUA_TSTRING)
+    return false;
+  if (mt_tasks_push_about_wait(L, TASK, place, "subject") == LUA_TNIL)
+    return strchr(lua_tostring(L, -2), '.') != NULL; /* a core event needs its name written out */
+  return lua_rawequal(L, -1, -2);
+}
+
+/* Has the task go back to its wait in this tick, and make the call that is there now. */
+static void wait_again(lua_State *L, mt_timer *timer) {
+  if (!mt_task_push_table(L, RECORD, MT_TASK_LOCALS))
+    mt_vm_raise(L, "the saved state is damaged");
+  lua_pushliteral(L, "(wait again)"); /* see modes/compiler/expressions.lua */
+  lua_pushboolean(L, true);
+  lua_rawset(L, -3);
+  mt_task_stop_waiting(L, RECORD, timer->id);
+  set_due(L, timer, 0);
+}
+
+static void go_to_place(lua_State *L, mt_timer *timer, int new_outline, lua_Integer place) {
+  lua_rawgeti(L, OUTLINE, mt_task_integer(L, RECORD, MT_TASK_PLACE));
+  lua_rawgeti(L, new_outline, place);
+  bool is_edited = !lua_rawequal(L, -1, -2);
+  mt_task_set_integer(L, RECORD, MT_TASK_PLACE, place);
+  if (is_edited && !suits(L, place))
+    wait_again(L, timer);
+}
+
 static void move(lua_State *L, mt_timer *timer) {
   mt_tasks_push_outline(L, TASK);
   int new_outline = lua_gettop(L);
@@ -77,7 +112,7 @@ static void move(lua_State *L, mt_timer *timer) {
   lua_Integer found = place ? find_place(L, new_outline, place) : 0;
   lua_getfield(L, TASK, "restart");
   if (found)
-    mt_task_set_integer(L, RECORD, MT_TASK_PLACE, found);
+    go_to_place(L, timer, new_outline, found);
   else if (!place || lua_toboolean(L, -1))
     restart(L, timer);
   else

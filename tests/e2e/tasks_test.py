@@ -119,3 +119,26 @@ end)
     )
     result = moontick("test", tmp_path / "fuse")
     assert result.returncode == 0 and "1 passed" in result.stdout, result.stdout + result.stderr
+
+
+def test_a_task_hears_what_a_mover_emits(tmp_path):
+    files = {
+        "init": """game.mode {}
+game.mover("hopper", { module = "hopper" })
+game.entity("frog", { mover = "hopper" })
+game.task("watch", function(frog)
+  room.state.heard = { wait_for("frog.hopped", { match = frog }) }
+end)""",
+        "hopper": 'return function(self) self:emit("frog.hopped", 7) end',
+        "pond_test": """test("it hears its own frog", function(match)
+  room:spawn("frog", {})
+  local frog = room:spawn("frog", {})
+  room:run("watch", frog)
+  match:advance()
+  assert(room.state.heard[1] == frog and room.state.heard[2] == 7)
+end)""",
+    }
+    for name, text in files.items():
+        write(tmp_path / "pond" / f"{name}.lua", text)
+    result = moontick("test", tmp_path / "pond")
+    assert result.returncode == 0 and "1 passed" in result.stdout, result.stdout + result.stderr

@@ -191,7 +191,8 @@ local function lower_wait(writer, node)
   local arguments = Writer.commas(expressions.lower_all(writer, node, 2))
   local number = writer:last_wait(node)
   writer:move_to(node.first)
-  writer:write("if not $at then")
+  -- room/task_load.c asks for the call again if an edit has changed what it waits for.
+  writer:write("if not $at or $at == @ and @ then", number, Writer.in_frame "(wait again)")
   for _, slot in ipairs(writer.slots) do
     if slot.variable.assigned_in_closure then -- so the arguments must come before the frame
       writer:write("$1 = $do.pack(@)", arguments)

@@ -310,7 +310,9 @@ local function plan_iteration(writer, node)
   writer:refuse(
     node,
     'this loop has a wait in it, and its iterator "%s" can\'t be saved; '
-      .. "collect the items in a list first, and loop over that with ipairs",
+      .. "collect the items first, with local list = {} for item in %s do "
+      .. "table.insert(list, item) end, and then wait in a loop over ipairs(list)",
+    writer:text_of(source),
     writer:text_of(source)
   )
   return ""

@@ -100,6 +100,13 @@ function runtime.begin_list(iterator, state, control)
   return { items = items, control = 0 }
 end
 
+---@param a any
+---@param b any
+---@return boolean same true of two NaNs too
+local function is_same(a, b)
+  return rawequal(a, b) or a ~= a and b ~= b
+end
+
 --- As the sandbox's `pairs`: the keys are those of the start, and the values those of the moment.
 ---@param iterator function
 ---@param state any
@@ -108,7 +115,7 @@ end
 function runtime.begin_pairs(iterator, state, control)
   local cursor, keys = runtime.begin_list(iterator, state, control), {}
   for index, turn in ipairs(cursor.items) do
-    if type(state) ~= "table" or not rawequal(rawget(state, turn[1]), turn[2]) then
+    if type(state) ~= "table" or not is_same(rawget(state, turn[1]), turn[2]) then
       return cursor -- __pairs made it up
     end
     keys[index] = turn[1]

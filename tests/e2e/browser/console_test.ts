@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, before, describe, it } from "node:test";
 import type { Page } from "playwright-core";
@@ -8,9 +9,16 @@ import { startRedis } from "./redis.js";
 import { cleanUp, copyModes, edit, Server, TOKEN, until } from "./server.js";
 
 const MARKUP = '<img src=x id="bad">';
+const PATIENT = `game.mode {}
+game.task("knock", function(times)
+  wait_for("door.opened", { timeout = 600 })
+  print(times)
+end)`;
 
 describe("the console", () => {
   const modes = copyModes();
+  mkdirSync(join(modes, "patient"));
+  writeFileSync(join(modes, "patient/init.lua"), PATIENT);
   let server: Server;
   let chromium: Chromium;
   before(
@@ -92,6 +100,17 @@ describe("the console", () => {
       .waitFor();
     await press(page, "Close");
     await page.locator("nav").getByText("Bench").waitFor({ state: "detached" });
+  });
+
+  it("lists a waiting task by name, with its line, its wait and its locals", async () => {
+    const room = await server.open("patient", { name: "Patient" });
+    await server.lua(room, "room:run('knock', 3)");
+    const page = await visit("Patient");
+    await page.getByRole("tab", { name: "State" }).click();
+    for (const branch of ["tasks", "knock", "locals"])
+      await page.locator("summary", { hasText: branch }).click();
+    for (const leaf of ['init.lua:3"', 'event: "door.opened"', "times: 3"])
+      await page.locator(".leaf", { hasText: leaf }).waitFor();
   });
 
   it("kicks and bans, and shows names as they were typed", async () => {

@@ -71,6 +71,35 @@ TEST(a_task_finds_its_place_again) {
   }
 }
 
+TEST(a_task_whose_event_is_edited_waits_for_the_new_one) {
+  static const struct {
+    const char *before, *after, *said;
+  } cases[] = {
+      {TASK("wait_for 'door.opend'"), TASK("say(wait_for 'door.opened')"), "<wide>"},
+      {TASK("wait_for 'leave'"), TASK("say(wait_for 'door.opened')"), "<wide>"},
+      {TASK("wait_for 'leave'"), TASK("say(wait_for('door.' .. 'opened'))"), "<wide>"},
+      {TASK("wait_for 'leave'"), TASK("wait(1) say 'late'"), "<late>"},
+      {TASK("wait(1)"), TASK("say(wait_for 'door.opened')"), "<wide>"},
+      {TASK("for i = 1, 2 do wait(1) end"),
+       TASK(
+           "for i = 1, 2 do say(wait_task('u', i)) end") "game.task('u', function(i) return i end)",
+       "<12>"},
+      /* The same event: the wait goes on, with the time that it had. */
+      {TASK("wait_for('door.opened', { timeout = 1 })"),
+       TASK("say(wait_for('door.opened', { timeout = 99 }))"), "<nil>"},
+  };
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    mt_play play = running(cases[i].before, 0);
+    edit(&play, cases[i].after);
+    edit(&play, NULL);
+    mt_play_step(&play, 6);
+    mt_play_lua(&play, "game.emit('door.opened', 'wide')");
+    assert_string_equal(mt_play_faults(&play), "");
+    assert_contains(mt_play_try(&play, "error('<' .. room.state.said .. '>')"), cases[i].said);
+    mt_play_close(&play);
+  }
+}
+
 TEST(an_edit_that_takes_the_place_away_is_refused_unless_the_task_restarts) {
   mt_play play = running(
       TASK("wait(1) wait_task 'child'") "game.task('child', function() wait(9) say 'child' end)",
@@ -167,6 +196,7 @@ TEST(a_rehearsal_wakes_every_waiting_task) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_task_finds_its_place_again),
+      cmocka_unit_test(a_task_whose_event_is_edited_waits_for_the_new_one),
       cmocka_unit_test(an_edit_that_takes_the_place_away_is_refused_unless_the_task_restarts),
       cmocka_unit_test(a_task_that_an_edit_removes_is_set_aside_for_ten_minutes),
       cmocka_unit_test(what_it_waits_for_while_set_aside_is_kept_for_it),

@@ -128,6 +128,16 @@ TEST(a_result_goes_to_a_declared_field_as_it_is_after_the_wait) {
   mt_play_close(&play);
 }
 
+TEST(pairs_gives_the_values_of_the_moment_even_beside_a_nan) {
+  mt_play play = opened(MODE "game.task('t', function() local t = { a = 0 / 0, b = 1 } "
+                             "  for k, v in pairs(t) do t.b = 2 wait() "
+                             "    if k == 'b' then say(v) end end end)");
+  mt_play_lua(&play, "room:run 't'");
+  pass(&play, 2);
+  assert_said(&play, "3:2 ");
+  mt_play_close(&play);
+}
+
 TEST(mistakes_are_told_in_the_designers_own_lines_and_names) {
   static const struct {
     const char *body, *fault;
@@ -239,6 +249,7 @@ int main(void) {
       cmocka_unit_test(a_loop_hears_every_event_but_not_the_one_that_started_it),
       cmocka_unit_test(a_task_and_its_children_end_with_a_cancel_their_owner_or_an_error),
       cmocka_unit_test(a_result_goes_to_a_declared_field_as_it_is_after_the_wait),
+      cmocka_unit_test(pairs_gives_the_values_of_the_moment_even_beside_a_nan),
       cmocka_unit_test(mistakes_are_told_in_the_designers_own_lines_and_names),
       cmocka_unit_test(a_local_that_is_done_with_may_be_anything),
       cmocka_unit_test(a_function_deep_in_a_large_local_is_named_by_the_next_audit),

@@ -8,8 +8,8 @@ const PAGE = 100;
 /** What a closed branch says of itself: who or what it is, if it has a name, or else its size. */
 function previewOf(value: object): string {
   if (Array.isArray(value)) return `[${value.length}]`;
-  const { name, kind, event } = table(value);
-  return word(name ?? kind ?? event) ?? `{${Object.keys(value).length}}`;
+  const { name, kind, task, event } = table(value);
+  return word(name ?? kind ?? task ?? event) ?? `{${Object.keys(value).length}}`;
 }
 
 function Branch({ name, value, open: initially }: { name: string; value: object; open: boolean }) {
