@@ -29,6 +29,18 @@ local function root_of(node)
   return node.kind == "index" and root_of(node[1]) or node
 end
 
+--- The built-in global that a name means, also after `local pairs = pairs`.
+---@param node Node?
+---@return string?
+function expressions.global_name(node)
+  if not node or node.kind ~= "name" then
+    return nil
+  elseif node.variable then
+    return not node.variable.assigned and expressions.global_name(node.variable.value) or nil
+  end
+  return not node.is_redefined and node.name or nil
+end
+
 --- Whether it names a part of the code, such as `math.max` or `WEAPONS[kind]`, and not of the state.
 ---@param writer Writer
 ---@param node Node

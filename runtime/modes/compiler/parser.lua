@@ -19,6 +19,7 @@ local lexer = require "compiler.lexer"
 ---@field [integer] Node
 ---@field name? string of a name, a label, a `.name` index or a method
 ---@field variable? Local of a name, unless it is a global
+---@field is_redefined? boolean of a global's name: the file sets it
 ---@field operator? string
 ---@field variables Local[] that it declares
 ---@field targets Node[] of an assignment
@@ -455,5 +456,8 @@ return function(text)
   }, Parser)
   parser:block()
   parser:take("<eof>")
+  for _, name in ipairs(parser.globals) do
+    name.is_redefined = parser.assigned[name.name]
+  end
   return parser
 end

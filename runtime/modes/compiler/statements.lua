@@ -3,7 +3,7 @@ local Flow = require "compiler.liveness"
 local Writer = require "compiler.writer"
 local expressions = require "compiler.expressions"
 
-local commas, lower = Writer.commas, expressions.lower
+local commas, lower, global_name = Writer.commas, expressions.lower, expressions.global_name
 
 local statements = {}
 
@@ -273,18 +273,6 @@ waiting["numeric for"] = function(writer, node)
     write_block(writer, node.body)
     writer:write("end")
   end)
-end
-
---- The global that a name means, also after `local pairs = pairs`.
----@param node Node?
----@return string?
-local function global_name(node)
-  if not node or node.kind ~= "name" then
-    return nil
-  elseif node.variable then
-    return not node.variable.assigned and global_name(node.variable.value) or nil
-  end
-  return node.name
 end
 
 --- An iterator is a function, so a loop can go on only if there is another way to its next turn.

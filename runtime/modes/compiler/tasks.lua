@@ -1,6 +1,7 @@
 --- Replaces the function of each `game.task(name, function ... end)` in a file with the
 --- `CompiledTask` of modes/lua/tasks.lua. All else in the file stays as it is, on its line.
 local Writer = require "compiler.writer"
+local expressions = require "compiler.expressions"
 local lexer = require "compiler.lexer"
 local parse = require "compiler.parser"
 local statements = require "compiler.statements"
@@ -33,9 +34,7 @@ end
 local function find_waits(file, tasks)
   local waits, called = {}, {}
   local function is_wait(node)
-    return node.kind == "name"
-      and WAITS[node.name]
-      and not (node.variable or file.assigned[node.name])
+    return WAITS[node.name] and expressions.global_name(node) == node.name
   end
   for _, task in ipairs(tasks) do
     waits[task] = {}

@@ -138,6 +138,19 @@ TEST(pairs_gives_the_values_of_the_moment_even_beside_a_nan) {
   mt_play_close(&play);
 }
 
+TEST(a_name_means_what_the_file_has_made_of_it) {
+  mt_play play = opened(MODE "local wait = wait local function wait_for() return 'own' end "
+                             "game.task('t', function() wait() say(wait_for()) end)");
+  mt_play_lua(&play, "room:run 't'");
+  pass(&play, 1);
+  assert_said(&play, "2:own ");
+  assert_false(mt_play_reload(&play, MODE
+                              "function ipairs(t) return next, t end "
+                              "game.task('t', function() for _ in ipairs {} do wait() end end)"));
+  assert_contains(play.error.text, "for item in ipairs{} do table.insert(list, item) end");
+  mt_play_close(&play);
+}
+
 TEST(mistakes_are_told_in_the_designers_own_lines_and_names) {
   static const struct {
     const char *body, *fault;
@@ -250,6 +263,7 @@ int main(void) {
       cmocka_unit_test(a_task_and_its_children_end_with_a_cancel_their_owner_or_an_error),
       cmocka_unit_test(a_result_goes_to_a_declared_field_as_it_is_after_the_wait),
       cmocka_unit_test(pairs_gives_the_values_of_the_moment_even_beside_a_nan),
+      cmocka_unit_test(a_name_means_what_the_file_has_made_of_it),
       cmocka_unit_test(mistakes_are_told_in_the_designers_own_lines_and_names),
       cmocka_unit_test(a_local_that_is_done_with_may_be_anything),
       cmocka_unit_test(a_function_deep_in_a_large_local_is_named_by_the_next_audit),
