@@ -126,6 +126,7 @@ static void stop(const mt_record *record, mt_controls *controls) {
 void mt_inputs_reset(const mt_room *room, mt_seat *seat) {
   stop(&room->schema->input_fields, &seat->inputs.current);
   seat->inputs.acting = false;
+  seat->inputs.let_go = 0;
   seat->inputs.next_seq = 0;
   seat->player.inputs_queued = 0;
   seat->player.input_seq = 0;
@@ -177,11 +178,17 @@ static bool advance(mt_room *room, mt_seat *seat) {
 
 bool mt_inputs_advance(mt_room *room, mt_seat *seat) {
   const mt_record *record = &room->schema->input_fields;
-  if (!room->program->movers)
+  mt_inputs *inputs = &seat->inputs;
+  if (!room->program->movers) {
+    inputs->let_go = 0;
     return advance(room, seat);
-  uint64_t held = mt_input_buttons(record, seat->inputs.current.fields);
+  }
+  /* A button that is held through a stall of the line is not pressed again when that ends. */
+  uint64_t held = mt_input_buttons(record, inputs->current.fields) | inputs->let_go;
   bool fresh = advance(room, seat);
-  seat->player.pressed = fresh ? mt_input_buttons(record, seat->inputs.current.fields) & ~held : 0;
+  uint64_t down = mt_input_buttons(record, inputs->current.fields);
+  seat->player.pressed = fresh ? down & ~held : 0;
+  inputs->let_go = fresh ? 0 : held & ~down;
   return fresh;
 }
 

@@ -31,6 +31,7 @@ typedef struct mt_inputs {
   uint64_t next_seq;                   /* anything lower has come before */
   uint64_t received;                   /* ever, so that a packet can note how many came before it */
   double applied_at;                   /* room time */
+  uint64_t let_go;                     /* buttons that only the player's silence has released */
   mt_value *storage;                   /* of the fields of all these controls */
   mt_controls waiting[MT_INPUT_QUEUE]; /* oldest first; `inputs_queued` counts them */
   mt_controls acted;                   /* from player:act, applied again each tick while `acting` */

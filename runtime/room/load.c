@@ -164,6 +164,16 @@ static bool load_entities(mt_loader *loader, mt_bytes history) {
   return loaded;
 }
 
+static uint64_t read_buttons(mt_reader *in, const mt_record *record) {
+  uint64_t buttons = 0;
+  for (mt_bytes name; (name = mt_read_sized(in)).size > 0;) {
+    const mt_field *field = mt_record_find(record, name);
+    if (field && field - record->items < MT_MOST_BUTTONS)
+      buttons |= UINT64_C(1) << (field - record->items);
+  }
+  return buttons;
+}
+
 static bool load_controls(mt_loader *loader, mt_controls *controls) {
   mt_reader *in = &loader->in;
   in->failed |= !mt_input_load(mt_read_sized(in), &controls->input, &(mt_bytes){0});
@@ -227,6 +237,8 @@ static bool load_seat(mt_loader *loader, uint32_t seats_made) {
   seat->inputs.acted_anew = flags & MT_SEAT_ACTED_ANEW;
   if (flags & MT_SEAT_LEAVING && !read_text(loader, &seat->leaving))
     return false;
+  if (flags & MT_SEAT_LET_GO)
+    seat->inputs.let_go = read_buttons(in, &room->schema->input_fields);
 
   mt_seat_set_avatar(room, seat, mt_world_find(room->world, read_u32(in)));
   player->camera_entity = read_u32(in);

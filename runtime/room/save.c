@@ -41,6 +41,14 @@ static void save_values(mt_buffer *out, const mt_record *record, const mt_value 
   save_text(out, "");
 }
 
+/* Each one's name, then an empty name. */
+static void save_buttons(mt_buffer *out, const mt_record *record, uint64_t buttons) {
+  for (size_t i = 0; buttons; i++, buttons >>= 1)
+    if (buttons & 1)
+      save_text(out, record->items[i].name);
+  save_text(out, "");
+}
+
 static void save_controls(mt_room *room, mt_buffer *out, const mt_controls *controls) {
   mt_input_save(&controls->input, (mt_bytes){0}, &room->scratch);
   append_part(out, &room->scratch);
@@ -85,10 +93,13 @@ static void save_seat(mt_room *room, mt_buffer *out, const mt_seat *seat) {
                         (seat->filler ? MT_SEAT_FILLER : 0) |
                         (seat->leaving ? MT_SEAT_LEAVING : 0) |
                         (player->has_camera_point ? MT_SEAT_CAMERA_POINT : 0) |
+                        (seat->inputs.let_go ? MT_SEAT_LET_GO : 0) |
                         (acting ? MT_SEAT_ACTING : 0) |
                         (acting && seat->inputs.acted_anew ? MT_SEAT_ACTED_ANEW : 0));
   if (seat->leaving)
     save_text(out, seat->leaving);
+  if (seat->inputs.let_go)
+    save_buttons(out, &room->schema->input_fields, seat->inputs.let_go);
   mt_buffer_varint(out, player->avatar);
   mt_buffer_varint(out, player->camera_entity);
   for (int axis = 0; player->has_camera_point && axis < 3; axis++)

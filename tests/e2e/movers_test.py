@@ -4,7 +4,7 @@ import re
 
 import msgpack
 import pytest
-from harness import ROOT, moontick, write
+from harness import ROOT, moontick, until, write
 
 INIT = """\
 game.mode { tick_rate = 60 }
@@ -145,6 +145,24 @@ def test_a_step_that_fails_changes_nothing(start, tmp_path):
     hero = f"room:player({ada.id}).avatar"
     state = f"{hero}.jumps, {hero}.secret, #{hero}.trail, math.floor({hero}.x * 60 / 8 + 0.5)"
     assert server.eval(ada.room, state).replace(",", " ").split() == ["3"] * 4
+
+
+def test_a_button_held_through_a_stall_and_a_reload_is_pressed_once(start, tmp_path):
+    mode = mode_with(tmp_path, 'if input:pressed("jump") then self.jumps = self.jumps + 1 end')
+    server = start(mode)
+    ada = server.player().join(mode="hop")
+    me = f"room:player({ada.id})"
+
+    def presses_after_a_stall(jump):
+        ada.input(jump=jump)
+        stalled = f"{me}.input.seq == {ada.seq} and not {me}.input.jump"
+        until(lambda: server.eval(ada.room, stalled) == "true")
+        return int(server.eval(ada.room, f"{me}.avatar.jumps"))
+
+    assert [presses_after_a_stall(jump) for jump in (True, True, False, True)] == [1, 1, 1, 2]
+    write(mode / "init.lua", INIT.replace("jump =", 'duck = "bool", jump ='))
+    ada.expect("reloaded")
+    assert presses_after_a_stall(True) == 2
 
 
 def test_what_a_step_can_do(tmp_path):
