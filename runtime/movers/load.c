@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "vm/blame.h"
 #include "vm/convert.h"
+#include "vm/sandbox.h"
 #include "wire/pack.h"
 
 #include <stdio.h>
@@ -53,18 +54,6 @@ static int refuse_setting(lua_State *L) {
               mt_mover_key(L));
 }
 
-/* Makes the table at `front` show the one on top, and refuse to be written. Pops that one. */
-static void put_behind(lua_State *L, int front, lua_CFunction refuse) {
-  lua_createtable(L, 0, 3);
-  lua_insert(L, -2);
-  lua_setfield(L, -2, "__index");
-  lua_pushcfunction(L, refuse);
-  lua_setfield(L, -2, "__newindex");
-  lua_pushboolean(L, false);
-  lua_setfield(L, -2, "__metatable");
-  lua_setmetatable(L, front);
-}
-
 static void guard_missing(lua_State *L, int globals) {
   lua_createtable(L, 0, 2);
   lua_pushvalue(L, globals);
@@ -90,6 +79,28 @@ static int push_copy(lua_State *L, int from, bool move) {
     }
   }
   return copy;
+}
+
+/* Goes through a copy of its upvalue, since `pairs` hands the script the table that it walks. */
+static int pairs_behind(lua_State *L) {
+  lua_settop(L, 0);
+  push_copy(L, lua_upvalueindex(1), false);
+  return mt_sandbox_raw_pairs(L);
+}
+
+/* Makes the table at `front` show the one on top, and refuse to be written. Pops that one. */
+static void put_behind(lua_State *L, int front, lua_CFunction refuse) {
+  lua_createtable(L, 0, 4);
+  lua_insert(L, -2);
+  lua_pushvalue(L, -1);
+  lua_pushcclosure(L, pairs_behind, 1);
+  lua_setfield(L, -3, "__pairs");
+  lua_setfield(L, -2, "__index");
+  lua_pushcfunction(L, refuse);
+  lua_setfield(L, -2, "__newindex");
+  lua_pushboolean(L, false);
+  lua_setfield(L, -2, "__metatable");
+  lua_setmetatable(L, front);
 }
 
 /* Lua sees a write only to a key that is absent, so the globals move to a table behind. */

@@ -93,8 +93,7 @@ static void save_seat(mt_room *room, mt_buffer *out, const mt_seat *seat) {
                         (seat->filler ? MT_SEAT_FILLER : 0) |
                         (seat->leaving ? MT_SEAT_LEAVING : 0) |
                         (player->has_camera_point ? MT_SEAT_CAMERA_POINT : 0) |
-                        (seat->inputs.let_go ? MT_SEAT_LET_GO : 0) |
-                        (acting ? MT_SEAT_ACTING : 0) |
+                        (seat->inputs.let_go ? MT_SEAT_LET_GO : 0) | (acting ? MT_SEAT_ACTING : 0) |
                         (acting && seat->inputs.acted_anew ? MT_SEAT_ACTED_ANEW : 0));
   if (seat->leaving)
     save_text(out, seat->leaving);

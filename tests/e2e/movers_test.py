@@ -207,6 +207,17 @@ def test_what_a_step_can_do(tmp_path):
     )
 
 
+def test_a_step_can_list_the_settings(tmp_path):
+    passes(
+        mode_with(tmp_path, "for name, value in pairs(settings) do self.x = #name + value end"),
+        """test("pairs", function(match)
+      local hero = room:spawn("hero", {})
+      match:advance(room.dt)
+      assert(hero.x == #"pace" + 8)
+    end)""",
+    )
+
+
 def test_movers_of_all_sorts_run_in_id_order(tmp_path):
     init = INIT + 'game.entity("hound", { mover = "seek", speed = 100 })'
     passes(
