@@ -6,6 +6,14 @@
 
 static _Noreturn void refuse_unknown(lua_State *L, const mt_class *class, const mt_subject *subject,
                                      const char *key) {
+  static const char *const of_bodies[] = {"blocks", "mass", "bounce",  "drag",
+                                          "layer",  "hits", "predict", "navigate"};
+  for (size_t i = 0; subject->entity && i < MT_COUNT(of_bodies); i++)
+    if (strcmp(key, of_bodies[i]) == 0)
+      mt_vm_raise(L,
+                  "%s has no field \"%s\": that is an option of its whole kind; to change it for "
+                  "one entity, spawn one of another kind in its place",
+                  mt_subject_describe(L, 1), key);
   mt_suggestion suggestion = {.word = key};
   MT_EACH (field, subject->record)
     mt_suggestion_offer(&suggestion, field->name);

@@ -2,13 +2,17 @@
  * what a wall keeps one of them from going, the other goes. That changes positions alone, so a
  * crowd gains no speed from being pressed. Only a pair with a `physics` body also trades momentum.
  */
-#include "world/bodies.h"
+#include "world/slide.h"
 
-enum { ROUNDS = 4 };
+/* There are more than ROUNDS only while a push is still on its way down a row, or back. */
+enum { ROUNDS = 4, MOST_ROUNDS = 24 };
 
 /* Pairs this share of a radius apart are listed too, as one round may close the gap for the next.
  */
 #define MARGIN 0.25
+
+/* The least cosine between two directions that count as the same. */
+#define IN_LINE 0.9999
 
 typedef struct pair_search {
   mt_world *world;
@@ -53,51 +57,127 @@ static mt_vec parting(const mt_entity *a, const mt_entity *b) {
   return mt_vec_facing((double)((a->id * 7 + b->id * 13) % 44), 0);
 }
 
-/* Returns how far it got. */
-static double give_way(mt_world *world, mt_entity *entity, mt_vec direction, double distance) {
-  mt_vec from = entity->position;
-  if (distance > MT_SLACK / 8)
-    mt_body_nudge(world, entity, mt_vec_scale(direction, distance), NULL);
-  return mt_vec_dot(mt_vec_subtract(entity->position, from), direction);
-}
-
 static bool is_physics(const mt_world *world, const mt_entity *entity) {
   return mt_world_kind(world, entity)->mover == MT_MOVER_PHYSICS;
 }
 
-static bool separate(mt_world *world, mt_entity *a, mt_entity *b) {
+typedef struct member {
+  /* The direction in which a wall stops it, or a row of bodies that ends at one. Going by mass
+   * alone, a heavy body would squeeze such a row of light ones into each other. */
+  mt_vec stopped;
+  bool pushed;
+} member;
+
+/* What one tick's rounds have found out. */
+typedef struct crowd {
+  mt_world *world;
+  member *members; /* by entity */
+  int round, rounds;
+} crowd;
+
+static void ask_for_next_round(crowd *c) {
+  if (c->round + 1 == c->rounds && c->rounds < MOST_ROUNDS)
+    c->rounds++;
+}
+
+static bool is_stopped(const crowd *c, uint32_t index, mt_vec direction) {
+  return mt_vec_dot(c->members[index].stopped, direction) > IN_LINE;
+}
+
+static void note_stopped(crowd *c, uint32_t index, mt_vec direction) {
+  if (mt_vec_equal(c->members[index].stopped, mt_vec_all(0)))
+    ask_for_next_round(c);
+  c->members[index].stopped = direction;
+}
+
+/* Returns how far it got. */
+static double give_way(crowd *c, uint32_t index, mt_vec direction, double distance) {
+  if (distance <= MT_SLACK / 8)
+    return 0;
+  if (!c->members[index].pushed)
+    ask_for_next_round(c);
+  c->members[index].pushed = true;
+  mt_entity *entity = &c->world->entities.items[index];
+  mt_vec from = entity->position;
+  mt_body_nudge(c->world, entity, mt_vec_scale(direction, distance), NULL);
+  double gone = mt_vec_dot(mt_vec_subtract(entity->position, from), direction);
+  if (gone < distance * (1 - IN_LINE))
+    note_stopped(c, index, direction);
+  return gone;
+}
+
+/* `forth` is the way that the first has to go. */
+static void share_out(crowd *c, mt_pair pair, mt_vec forth, double depth) {
+  const mt_entity *entities = c->world->entities.items;
+  mt_vec back = mt_vec_scale(forth, -1);
+  double a_mass = mt_body_mass(c->world, &entities[pair.a]);
+  double b_mass = mt_body_mass(c->world, &entities[pair.b]);
+  bool a_stopped = is_stopped(c, pair.a, forth), b_stopped = is_stopped(c, pair.b, back);
+  double share = a_stopped == b_stopped ? b_mass / (a_mass + b_mass) : b_stopped;
+  depth -= give_way(c, pair.a, forth, depth * share);
+  depth -= give_way(c, pair.b, back, depth);
+  give_way(c, pair.a, forth, depth);
+  a_stopped = is_stopped(c, pair.a, forth);
+  b_stopped = is_stopped(c, pair.b, back);
+  if (a_stopped && !b_stopped)
+    note_stopped(c, pair.b, forth);
+  if (b_stopped && !a_stopped)
+    note_stopped(c, pair.a, back);
+}
+
+/* One that has fallen onto another gains no more speed there. A `physics` body bounces instead. */
+static void land(mt_world *world, mt_entity *entity, mt_vec normal) {
+  int up = mt_up_axis(world->schema->up);
+  mt_vec change = {0};
+  change.at[up] = -entity->velocity.at[up];
+  if (entity->gravity > 0 && !is_physics(world, entity) && normal.at[up] >= MT_FLOOR &&
+      change.at[up] > 0)
+    mt_world_add_velocity(world, entity, change);
+}
+
+static bool separate(crowd *c, mt_pair pair) {
+  mt_world *world = c->world;
+  mt_entity *a = &world->entities.items[pair.a], *b = &world->entities.items[pair.b];
   mt_convex convex = mt_body_convex(world, b, a);
   mt_clearance gap = mt_convex_gap(&convex, a->position);
   mt_effort_spend(&world->effort, MT_EFFORT_CLIP);
   if (gap.distance > -MT_SLACK)
     return false;
   mt_vec normal = mt_vec_equal(a->position, b->position) ? parting(a, b) : gap.normal;
-  if (normal.z != 0 && (mt_body_is_level(world, a) || mt_body_is_level(world, b)))
+  bool is_slanted = normal.z != 0 && (normal.x != 0 || normal.y != 0);
+  if (is_slanted && (mt_body_is_level(world, a) || mt_body_is_level(world, b)))
     normal = mt_vec_unit(mt_vec_of(normal.x, normal.y, 0));
   if (is_physics(world, a) || is_physics(world, b))
     mt_bodies_bounce(world, a, b, normal);
-  double a_mass = mt_body_mass(world, a), b_mass = mt_body_mass(world, b), left = -gap.distance;
-  left -= give_way(world, a, normal, left * b_mass / (a_mass + b_mass));
-  left -= give_way(world, b, mt_vec_scale(normal, -1), left);
-  give_way(world, a, normal, left);
+  land(world, a, normal);
+  land(world, b, mt_vec_scale(normal, -1));
+  share_out(c, pair, normal, -gap.distance);
+  if (c->round == 0)
+    mt_bodies_note_bump(world, a, b);
+  return true;
+}
+
+/* False if the tick's effort ran out in the first. */
+static bool run_rounds(crowd *c) {
+  const mt_pairs *pairs = &c->world->crowded;
+  for (bool any = true; any && c->round < c->rounds; c->round++) {
+    any = false;
+    for (size_t i = 0; i < pairs->count; i++) {
+      if (!mt_world_has_effort(c->world))
+        return c->round > 0;
+      any |= separate(c, pairs->items[i]);
+    }
+  }
   return true;
 }
 
 bool mt_masses_separate(mt_world *world) {
-  bool listed = list_pairs(world), any = true;
-  mt_entity *entities = world->entities.items;
+  bool listed = list_pairs(world);
   mt_world_begin_pass(world, world->schema->has_blockers ? world->crowded.count * 2 * ROUNDS : 0);
-  for (int round = 0; round < ROUNDS && any; round++) {
-    any = false;
-    MT_EACH (pair, &world->crowded) {
-      if (!mt_world_has_effort(world))
-        return listed && round > 0;
-      if (!separate(world, &entities[pair->a], &entities[pair->b]))
-        continue;
-      any = true;
-      if (round == 0)
-        mt_bodies_note_bump(world, &entities[pair->a], &entities[pair->b]);
-    }
-  }
-  return listed;
+  if (world->crowded.count == 0)
+    return listed;
+  crowd c = {world, calloc(world->entities.count, sizeof *c.members), 0, ROUNDS};
+  bool done = c.members && run_rounds(&c);
+  free(c.members);
+  return listed && done;
 }

@@ -117,6 +117,57 @@ test("a crate is pushed to the wall, and then stops its pusher", function(match)
   expect(player.x):to_be_near(3.5)
 end)
 
+for _, places in ipairs { { 1, 2, 3 }, { 4, 3, 2, 1, 0, -1 }, { 2, 0, 3, -1, 1 } } do
+  test(("a heavy body can't squeeze a row of %d light ones"):format(#places), function(match)
+    local row = {}
+    for index, x in ipairs(places) do
+      row[index] = room:spawn("carton", { x = x })
+    end
+    table.sort(row, function(a, b)
+      return a.x > b.x
+    end)
+    row[#row + 1] = drive(match, "giant", { x = -3 }, { move_x = 1 })
+    match:advance(3)
+    for _ = 1, 10 do
+      match:advance()
+      for index, body in ipairs(row) do
+        expect(body.x):to_be_near(5.5 - index, 0.001)
+      end
+    end
+  end)
+end
+
+test("who falls onto a body rests on it, and gains no speed", function(match)
+  local carton, jumper = room:spawn("carton", {}), room:spawn("jumper", { x = 0.2, z = 3 })
+  match:advance(3)
+  expect(jumper.z - carton.z):to_be_near(1)
+  expect(jumper.vz):to_equal(0)
+end)
+
+test("a crowd that presses against a wall comes to rest", { reloads = false }, function(match)
+  local crowd = {}
+  for i = 0, 59 do
+    local x, y = 3 - i // 8 * 1.1, i % 8 * 1.1 - 4
+    crowd[i + 1] = room:spawn("zombie", { x = x, y = y, target = { x = 15, y = 0 } })
+  end
+  match:advance(15)
+  for _, zombie in ipairs(crowd) do
+    zombie.state.x, zombie.state.y = zombie.x, zombie.y
+  end
+  match:advance()
+  for _, zombie in ipairs(crowd) do
+    expect(math.abs(zombie.x - zombie.state.x) + math.abs(zombie.y - zombie.state.y)):to_be_below(
+      0.005
+    )
+  end
+end)
+
+test("a kind's option can't be assigned, and the error says what can be done", function()
+  expect(function()
+    room:spawn("door", {}).blocks = false
+  end):to_fail("spawn one of another kind")
+end)
+
 test("a fast car crosses every line", function(match)
   for i = 1, 20 do
     room:spawn("line", { x = -i * 4.13 })
