@@ -59,7 +59,12 @@ static int run_cases(lua_State *L) {
 
 TEST(strings_and_tables_behave_as_in_plain_lua) {
   lua_State *plain = luaL_newstate();
-  luaL_openlibs(plain);
+  static const luaL_Reg libraries[] = {
+      {LUA_GNAME, luaopen_base},        {LUA_MATHLIBNAME, luaopen_math},
+      {LUA_STRLIBNAME, luaopen_string}, {LUA_TABLIBNAME, luaopen_table},
+      {LUA_UTF8LIBNAME, luaopen_utf8},  {0}};
+  for (const luaL_Reg *library = libraries; library->name; library++, lua_pop(plain, 1))
+    luaL_requiref(plain, library->name, library->func, true);
   lua_pushcfunction(plain, run_cases);
   assert_int_equal(lua_pcall(plain, 0, 0, 0), LUA_OK);
   mt_error error;
