@@ -69,7 +69,7 @@ static mt_core_news on_map(mt_core *core, const arrival *message) {
   core->prediction.parameters.map = core->map = mt_map_parse(message->body, &core->error);
   if (core->map && core->schema)
     core->map->up = core->schema->up;
-  return core->map ? MT_CORE_MESSAGE : MT_CORE_DAMAGED;
+  return MT_CORE_MESSAGE;
 }
 
 static mt_core_news on_emit(mt_core *core, const arrival *message) {
