@@ -321,8 +321,8 @@ static bool choose_live(mt_mode *mode, mt_unpacker *unpacker) {
 bool mt_history_restore(mt_history *history, const mt_store_result *entries) {
   mt_unpacker unpacker = {0};
   bool good = true;
-  for (const mt_row *entry = entries->rows; good && entry < entries->rows + entries->count;
-       entry++) {
+  for (size_t i = 0; good && i < entries->count; i++) {
+    const mt_row *entry = &entries->rows[i];
     mt_mode *mode = mt_catalog_add(history->catalog, entry->mode);
     const msgpack_object *map = mode ? mt_unpack(&unpacker, entry->data, NULL) : NULL;
     good = map && read_entry(mode, entry, map);
@@ -338,7 +338,8 @@ bool mt_history_restore(mt_history *history, const mt_store_result *entries) {
 bool mt_history_read_settings(mt_mode *mode, const mt_store_result *entries, mt_buffer *out) {
   mt_unpacker unpacker = {0};
   bool known = false;
-  for (const mt_row *entry = entries->rows; entry < entries->rows + entries->count; entry++) {
+  for (size_t i = 0; i < entries->count; i++) {
+    const mt_row *entry = &entries->rows[i];
     if (strcmp(entry->mode, mode->name) != 0)
       continue;
     known = true;

@@ -294,7 +294,8 @@ static void drop_rooms(mt_restoration *listing, const mt_store_result *result) {
     mt_log_write(&checkpoints->context->log, MT_INFO, "store", "--fresh drops %zu saved rooms",
                  result->count);
   listing->rooms_to_drop = result->count;
-  for (const mt_row *room = result->rows; room < result->rows + result->count; room++) {
+  for (size_t i = 0; i < result->count; i++) {
+    const mt_row *room = &result->rows[i];
     mt_buffer *rows = mt_context_scratch(checkpoints->context);
     mt_row_write(rows, &(mt_row){.kind = MT_ROW_ROOM,
                                  .room = room->room,
