@@ -21,10 +21,14 @@ static void tell(lua_State *L, uint32_t a, uint32_t b, bool touching) {
 }
 
 static void tell_all(lua_State *L, const mt_pairs *pairs, bool touching) {
+  mt_room *room = mt_room_of(L);
+  uint32_t spent = mt_dispatch_time_spent(room);
   MT_EACH (pair, pairs) {
     tell(L, pair->a, pair->b, touching);
     tell(L, pair->b, pair->a, touching);
   }
+  if (room->program->on[touching ? MT_ON_TOUCH : MT_ON_UNTOUCH].count == 0)
+    mt_dispatch_discount(room, spent); /* it was all the world's bookkeeping */
 }
 
 int mt_contacts_announce(lua_State *L) {
