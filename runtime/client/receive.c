@@ -194,10 +194,11 @@ static bool give_to_core(mt_client *client, mt_bytes bytes, mt_message message) 
   mt_core_news news = mt_core_receive(client->core, client->now, bytes.data, bytes.size);
   client->snapshots += news == MT_CORE_SNAPSHOT;
   mt_client_drain(client, news != MT_CORE_DAMAGED);
-  if (news == MT_CORE_UNPLAYABLE) {
+  /* It plays on without a map that it can't read, since the server's word on walls still holds. */
+  if (news == MT_CORE_UNPLAYABLE || (mt_bytes_is(message.name, "mt.map") && !client->core->map))
     mt_error_set(&client->error, "%s", mt_core_error(client->core));
+  if (news == MT_CORE_UNPLAYABLE)
     mt_client_close(client);
-  }
   return news == MT_CORE_MESSAGE;
 }
 
