@@ -81,7 +81,7 @@ static const char *add_type(builder *build, const char *stem, const char *noun, 
   build->failed |= !mt_array_reserve(&type.members, record->count);
   const char **records = calloc(record->count + 1, sizeof *records);
   build->failed |= !records;
-  for (size_t i = 0; i < record->count && !build->failed; i++) {
+  for (size_t i = 0; records && i < record->count && !build->failed; i++) {
     const mt_field *field = &record->items[i];
     mt_buffer path = {0};
     mt_buffer_printf(&path, "%s %s", stem, field->name);
@@ -94,7 +94,7 @@ static const char *add_type(builder *build, const char *stem, const char *noun, 
   if (role == MT_ROLE_RECORD)
     type.declared = NULL;
   type.name = make_name(build, NULL, (const char *[]){stem, noun, NULL});
-  for (size_t i = 0; i < record->count && !build->failed; i++) {
+  for (size_t i = 0; records && i < record->count && !build->failed; i++) {
     const mt_field *field = &record->items[i];
     char *name = make_name(build, &type, (const char *[]){field->name, NULL});
     bool absent = field->optional || field->visibility_bit || lacks == SLACK_ALL ||

@@ -11,7 +11,8 @@ local ABSENT = {
   io = "scripts can't use files; require a data file, log with print, store in player.profile",
   os = "use room.time for the time, and math.random, which is already seeded",
   debug = "errors are logged with a traceback, and print shows values",
-  coroutine = "a paused function can't survive a reload; use game.task, in which wait(2) pauses",
+  coroutine = "a paused function can't survive a reload; use game.task, in which wait(2) pauses, "
+    .. "or room:after",
   load = "use require to run another file",
   loadfile = "use require to run another file",
   dofile = "use require to run another file",

@@ -4,3 +4,6 @@ foreach(test aside client room server)
     target_link_options(unit.allocation.${test} PRIVATE -Wl,--wrap=${function})
   endforeach()
 endforeach()
+
+# It plays a scene again for each of some thousand allocations, which takes minutes under sanitizers.
+set_tests_properties(unit.allocation.server PROPERTIES TIMEOUT 900 COST 1000)
