@@ -37,7 +37,7 @@ python_needs=(
 test_needs=(
   "${python_needs[@]}" lib:cmocka=libcmocka-dev program:git=git program:redis-server=redis-server
   "program:firefox-esr,firefox=firefox-esr,firefox"
-  "$chromium_need" deb:=fonts-dejavu-core program:openssl=openssl deb:=nginx-light
+  "$chromium_need" deb:=fonts-dejavu-core program:openssl=openssl
   "program:c++=g++" program:tiled=tiled program:love=love program:xvfb-run=xvfb program:xauth=xauth deb:=libgl1-mesa-dri
 )
 

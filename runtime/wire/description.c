@@ -130,7 +130,7 @@ void *mt_parser_list(mt_parser *parser, const msgpack_object *map, const char *k
   size_t total = mt_list_count(list);
   if (list && total == 0 && (!mt_object_is_map(list) || list->via.map.size > 0))
     fail_type(parser, key, "a list", list);
-  char *items = total > 0 ? allocate(parser, total * item_size) : NULL;
+  char *items = list && total > 0 ? allocate(parser, total * item_size) : NULL;
   *count = 0;
   if (!items)
     return NULL;
