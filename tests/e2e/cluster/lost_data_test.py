@@ -26,6 +26,8 @@ def saver(node, coins):
     earn(player, coins)
     player.send("leave_room")
     player.expect("left")
+    # In a cluster a join waits for the leaving to be stored, and this one goes no further.
+    assert player.refused("join_room", room="nowhere") == "no_such_room"
     until(lambda: stored_gold(node, player.id) == coins)
     return player
 
