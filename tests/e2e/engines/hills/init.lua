@@ -7,12 +7,9 @@ for index = 1, SIDE * SIDE do
 end
 
 game.mode { title = "Hills", tick_rate = 10 }
-game.map(
-  "hills",
-  {
-    heights = { origin = { x = 0, y = 0 }, cell = 1, columns = SIDE, rows = SIDE, values = values },
-  }
-)
+game.map("hills", {
+  heights = { origin = { x = 0, y = 0 }, cell = 1, columns = SIDE, rows = SIDE, values = values },
+})
 game.entity("hiker", { mover = "walk", speed = 4, radius = 1, look = { color = "#ff00aa" } })
 game.player_fields { steps = { type = "u8", show = "score" } }
 game.packet("note", { from = "client", fields = { text = "string" } })
