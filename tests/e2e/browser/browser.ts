@@ -44,9 +44,13 @@ export class Chromium {
    * A page with storage of its own. Tests slow its frames, since a machine with no graphics card
    * spends most of its time painting them.
    */
-  async open(url: string, { viewport = VIEWPORT, frameMilliseconds = 250 } = {}): Promise<Page> {
+  async open(
+    url: string,
+    { viewport = VIEWPORT, frameMilliseconds = 250, touch = false } = {},
+  ): Promise<Page> {
     const context = await this.browser.newContext({
       viewport,
+      hasTouch: touch,
       reducedMotion: frameMilliseconds > 0 ? "reduce" : "no-preference",
     });
     context.setDefaultTimeout(PATIENCE);

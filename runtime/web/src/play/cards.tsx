@@ -1,6 +1,5 @@
 // Fields shown as cards: the viewer's hand, and the table of a mode that has no entities.
 
-import { TURN } from "../client/geometry.js";
 import type { Field, Packet } from "../client/schema.js";
 import { ListDatum, memberOf, rawOf, type PlayerDatum } from "../hints/datum.js";
 import { fieldLook, labelOf, word } from "../hints/looks.js";
@@ -140,19 +139,14 @@ export function Piles(props: Props) {
   );
 }
 
-function Seat({ player, angle, ...props }: Props & { player: PlayerDatum; angle: number }) {
+function Seat({ player, ...props }: Props & { player: PlayerDatum }) {
   const { scope } = props;
   // Whoever a shown room field names, such as the one whose turn it is, stands out.
   const named = roomReadings(scope, "hud").some(
     ({ field }) => field.type === "player" && rawOf(scope.room.member(field.name)) === player.raw,
   );
-  const place = {
-    left: `${50 + 50 * Math.cos(angle)}%`,
-    top: `${50 + 50 * Math.sin(angle)}%`,
-    "--color": scope.playerColor(player),
-  };
   return (
-    <div class="seat" style={place} data-named={named}>
+    <div class="seat" style={{ "--color": scope.playerColor(player) }} data-named={named}>
       <bdi class="name clip">{player.text()}</bdi>
       {playerReadings(scope, player, "list").map((pile) => (
         <Cards {...props} pile={pile} />
@@ -166,22 +160,19 @@ function Seat({ player, angle, ...props }: Props & { player: PlayerDatum; angle:
   );
 }
 
-/** The viewer sits at the bottom, and the others follow clockwise. */
+/** The viewer sits at the bottom, and the others follow along the far side. */
 export function Table(props: Props) {
   const players = props.scope.players();
   const mine = players.findIndex((player) => player.raw === props.scope.scene.me);
   const others = [...players.slice(mine + 1), ...players.slice(0, Math.max(mine, 0))];
   return (
     <div class="table">
+      <div class="seats">
+        {others.map((player) => (
+          <Seat key={player.raw} {...props} player={player} />
+        ))}
+      </div>
       <Piles {...props} />
-      {others.map((player, index) => (
-        <Seat
-          key={player.raw}
-          {...props}
-          player={player}
-          angle={TURN * (0.38 + (0.74 * (index + 1)) / (others.length + 1))}
-        />
-      ))}
     </div>
   );
 }

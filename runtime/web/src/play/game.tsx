@@ -4,15 +4,17 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Client } from "../client/client.js";
 import type { Match } from "../client/match.js";
+import type { Minimap } from "../render/minimap.js";
 import { animate, recall, remember } from "../ui/parts.js";
-import { Actions, Log, Question } from "./actions.js";
+import { Actions, Question } from "./actions.js";
 import { Hand, Piles, Table } from "./cards.js";
+import { Chat } from "./chat.js";
 import { CUSTOM_ROOM } from "./forms.js";
 import { Announcements, OwnStatus, RoomStatus } from "./hud.js";
-import { Help, Network, Problems } from "./panels.js";
+import { Notices } from "./notices.js";
+import { Help, Network } from "./panels.js";
 import { Leaderboards, opensByItself, Scoreboard } from "./scores.js";
 import { Stage, type Panel } from "./stage.js";
-import { Words } from "./words.js";
 
 const OVERLAY_SECONDS = 1 / 15;
 const FIRST_HELP_MILLISECONDS = 9000;
@@ -33,18 +35,9 @@ async function invite({ feed }: Stage): Promise<void> {
 }
 
 function Menu({ stage }: { stage: Stage }) {
-  const {
-    client,
-    match: { schema, custom },
-  } = stage;
+  const { client, match } = stage;
   return (
-    <div class="menu">
-      <strong>{schema.title ?? schema.mode}</strong>
-      {custom && (
-        <span class="tag" title={CUSTOM_ROOM}>
-          custom: not saved
-        </span>
-      )}
+    <nav class="menu">
       <button onClick={() => void invite(stage)}>Invite</button>
       {PANELS.map(([panel, label]) => (
         <button aria-pressed={stage.panels.has(panel)} onClick={() => stage.toggle(panel)}>
@@ -52,56 +45,70 @@ function Menu({ stage }: { stage: Stage }) {
         </button>
       ))}
       <button onClick={() => client.leaveRoom()}>Leave</button>
-    </div>
+      {match.custom && (
+        <span class="tag" title={CUSTOM_ROOM}>
+          custom: not saved
+        </span>
+      )}
+    </nav>
   );
 }
 
+/** Keeps a place in the layout, where the renderer then draws. */
+function MinimapPlace({ minimap }: { minimap: Minimap }) {
+  const place = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    minimap.place = place.current?.getBoundingClientRect();
+  });
+  const { aspect } = minimap;
+  if (aspect === undefined) return null;
+  const side = (part: number) => `calc(var(--minimap) * ${Math.min(part, 1)})`;
+  return (
+    <div ref={place} class="minimap" style={{ width: side(aspect), height: side(1 / aspect) }} />
+  );
+}
+
+/** Each panel is a child of one region of layout.css. */
 function Overlay({ stage }: { stage: Stage }) {
   const { scope, orders, feed, panels, client } = stage;
   const controls = { scope, orders };
   const fullScores = panels.has("scores") || opensByItself(scope);
   return (
-    <>
-      {stage.isTable && <Table {...controls} />}
-      <div class="top-left">
+    <div class="regions">
+      <div class="at-menu">
         <Menu stage={stage} />
-        {panels.has("help") && <Help scope={scope} />}
-        {panels.has("network") && <Network stage={stage} />}
       </div>
-      <div class="top">
+      <div class="at-status">
         <RoomStatus scope={scope} />
-        {!stage.isTable && <Piles {...controls} />}
-        {client.status !== "online" && (
-          <p role="status" class="toast bad">
-            The connection dropped. Reconnecting…
-          </p>
-        )}
-        {feed.current("toast").map((toast) => (
-          <p role="status" class="toast" key={toast.id} style={{ color: toast.color }}>
-            <Words spans={toast.spans} />
-          </p>
-        ))}
-        <Problems feed={feed} />
       </div>
-      <div class="top-right">
-        <div class={fullScores ? "sheet full" : "sheet"}>
+      <div class="at-scores">
+        <div class={fullScores ? "sheet full" : "sheet corner"}>
           <Scoreboard scope={scope} full={fullScores} />
           {fullScores && <Leaderboards client={client} schema={scope.scene.schema} />}
         </div>
       </div>
-      <div class="middle">
-        <Announcements scope={scope} feed={feed} />
+      <div class="at-side">
+        {panels.has("help") && <Help scope={scope} />}
+        {panels.has("network") && <Network stage={stage} />}
+        <Chat stage={stage} />
       </div>
-      <Log {...controls} feed={feed} />
-      <div class="bottom">
+      <div class="at-centre">
+        <Notices stage={stage} />
+        <Announcements scope={scope} feed={feed} />
+        {stage.isTable ? <Table {...controls} /> : <Piles {...controls} />}
+      </div>
+      <div class="at-own">
         <Question {...controls} />
         <Hand {...controls} />
-        <div class="row">
+        <div class="row own">
           <OwnStatus scope={scope} />
           <Actions {...controls} />
         </div>
       </div>
-    </>
+      <div class="at-map">
+        <MinimapPlace minimap={stage.minimap} />
+      </div>
+    </div>
   );
 }
 

@@ -7,6 +7,7 @@ import { named, type Fields, type Packet } from "../client/schema.js";
 import type { Datum, EntityDatum } from "../hints/datum.js";
 import { kindLook, kindOf, own, table, tables, type EffectLook } from "../hints/looks.js";
 import { Scope } from "../hints/scope.js";
+import type { Minimap } from "../render/minimap.js";
 import { Renderer } from "../render/renderer.js";
 import { clientPackets, withSource } from "./choices.js";
 import { Devices, type DeviceListener } from "./devices.js";
@@ -91,6 +92,10 @@ export class Stage implements DeviceListener {
   /** A mode with nothing to draw is played at a table. */
   get isTable(): boolean {
     return !this.match.schema.kinds?.length;
+  }
+
+  get minimap(): Minimap {
+    return this.renderer.minimap;
   }
 
   frame(seconds: number): void {

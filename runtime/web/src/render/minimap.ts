@@ -1,7 +1,7 @@
-// The whole map, small, in the lower right corner.
+// The whole map, small.
 
 import { TURN } from "../client/geometry.js";
-import type { Rectangle } from "./camera.js";
+import type { Camera, Rectangle } from "./camera.js";
 import type { Frame } from "./figures.js";
 import { circle } from "./paint.js";
 import type { Sprite } from "./sprite.js";
@@ -15,7 +15,19 @@ const LARGE_MAP = 1.6;
 function wanted({ camera, scope }: Frame, { left, right, bottom, top }: Rectangle): boolean {
   const screens =
     Math.max((right - left) / camera.width, (top - bottom) / camera.height) * camera.scale;
-  return scope.look.minimap !== false && screens > (scope.look.minimap ? 1 : LARGE_MAP);
+  return Boolean(scope.look.minimap ?? screens > LARGE_MAP);
+}
+
+/** In CSS pixels. */
+interface Place {
+  x: number;
+  y: number;
+  width: number;
+}
+
+function lowerRight(camera: Camera, aspect: number): Place {
+  const width = Math.min(LARGEST_PIXELS, camera.width / 5, camera.height / 4) * Math.min(aspect, 1);
+  return { x: camera.width - MARGIN - width, y: camera.height - MARGIN - width / aspect, width };
 }
 
 function drawMarks(
@@ -49,14 +61,18 @@ function drawMarks(
   pen.fill();
 }
 
-export function drawMinimap(frame: Frame, terrain: Terrain, sprites: Sprite[]): void {
+function paint(
+  frame: Frame,
+  terrain: Terrain,
+  extent: Rectangle,
+  sprites: Sprite[],
+  place: Place,
+): void {
   const { pen, camera } = frame;
-  const { extent, relief } = terrain;
-  if (!extent || !wanted(frame, extent)) return;
+  const { relief } = terrain;
   const [across, up] = [extent.right - extent.left, extent.top - extent.bottom];
-  const scale =
-    Math.min(LARGEST_PIXELS, camera.width / 5, camera.height / 4) / Math.max(across, up);
-  const [x, y] = [camera.width - MARGIN - across * scale, camera.height - MARGIN];
+  const scale = place.width / across;
+  const [x, y] = [place.x, place.y + up * scale];
 
   pen.save();
   pen.beginPath();
@@ -83,4 +99,19 @@ export function drawMinimap(frame: Frame, terrain: Terrain, sprites: Sprite[]): 
   pen.strokeStyle = "#ffffff70";
   pen.stroke();
   pen.restore();
+}
+
+export class Minimap {
+  /** Where a page's layout has room for it. Without that, it takes the lower right corner. */
+  place: Place | undefined;
+  /** Its width over its height, while there is one. */
+  aspect: number | undefined;
+
+  draw(frame: Frame, terrain: Terrain, sprites: Sprite[]): void {
+    const { extent } = terrain;
+    this.aspect = undefined;
+    if (!extent || !wanted(frame, extent)) return;
+    this.aspect = (extent.right - extent.left) / (extent.top - extent.bottom);
+    paint(frame, terrain, extent, sprites, this.place ?? lowerRight(frame.camera, this.aspect));
+  }
 }

@@ -22,7 +22,7 @@ import {
   type Frame,
 } from "./figures.js";
 import { Fog } from "./fog.js";
-import { drawMinimap } from "./minimap.js";
+import { Minimap } from "./minimap.js";
 import { spriteOf, spritesOf, type Sprite } from "./sprite.js";
 import { drawPointer, drawTags } from "./tags.js";
 import { Terrain } from "./terrain.js";
@@ -53,6 +53,7 @@ function extentOf(points: Point[]): Rectangle {
 
 export class Renderer {
   readonly camera = new Camera();
+  readonly minimap = new Minimap();
   private readonly pen: CanvasRenderingContext2D;
   private readonly effects = new Effects();
   private readonly trails = new Trails();
@@ -101,7 +102,7 @@ export class Renderer {
         if (sprite.played && !camera.sees(sprite, 0)) drawPointer(frame, sprite);
     }
     if (aim) this.drawAim(frame, aim);
-    drawMinimap(frame, this.terrain, sprites);
+    this.minimap.draw(frame, this.terrain, sprites);
   }
 
   addEffect(scope: Scope, look: EffectLook, packet: Packet, subject: Datum): void {

@@ -1,0 +1,98 @@
+// The log, and the box in which a packet's text is typed. What is typed stays until it is sent.
+
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { labelOf } from "../hints/looks.js";
+import { counted, submitted } from "../ui/parts.js";
+import { canSend, chatPacket } from "./choices.js";
+import type { Draft, Orders } from "./orders.js";
+import type { Stage } from "./stage.js";
+import { Key, Words } from "./words.js";
+
+interface TextBoxProps {
+  orders: Orders;
+  draft: Draft;
+  text: string;
+  onChange: (text: string) => void;
+}
+
+const LOG_LINES = 7;
+
+/** How many characters don't fit in a field, whose `max` counts bytes. */
+export function excess(text: string, bytes = Infinity): number {
+  if (bytes >= 3 * text.length) return 0;
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(bytes));
+  return Array.from(text.slice(read)).length;
+}
+
+function TextBox({ orders, draft, text, onChange }: TextBoxProps) {
+  const box = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => box.current?.focus(), []);
+  const close = () => {
+    if (orders.draft?.question === draft.question) orders.draft = undefined;
+  };
+  const send = () => {
+    const line = box.current?.value.trim() ?? "";
+    if (excess(line, draft.question.max) > 0) return;
+    if (line) orders.answer(draft.packet, draft.question, line);
+    onChange("");
+    box.current?.blur();
+  };
+  const label = labelOf(draft.question.label === undefined ? draft.packet : draft.question);
+  const over = excess(text.trim(), draft.question.max);
+  return (
+    <form class="row" onSubmit={submitted(send)}>
+      {over > 0 && (
+        <p role="alert" class="toast bad">
+          That is {counted(over, "character")} too long to send.
+        </p>
+      )}
+      <input
+        ref={box}
+        class="grow"
+        aria-label={label}
+        placeholder={label}
+        enterkeyhint="send"
+        value={text}
+        onInput={(event) => onChange(event.currentTarget.value)}
+        onKeyDown={(event) => event.key === "Escape" && event.currentTarget.blur()}
+        onBlur={() => document.hasFocus() && close()}
+      />
+      <button>Send</button>
+    </form>
+  );
+}
+
+export function Chat({ stage: { scope, orders, feed } }: { stage: Stage }) {
+  const [typed, setTyped] = useState<Record<string, string>>({});
+  const draft = orders.draft?.question.source === "text" ? orders.draft : undefined;
+  const field = draft && `${draft.packet.name}.${draft.question.name}`;
+  const lines = draft ? feed.history() : feed.current("log").slice(-LOG_LINES);
+  const chat = chatPacket(scope);
+  return (
+    <div class="chat">
+      <div role="log" data-open={draft !== undefined}>
+        <div>
+          {lines.map((line) => (
+            <p key={line.id} style={{ color: line.color }}>
+              <Words spans={line.spans} />
+            </p>
+          ))}
+        </div>
+      </div>
+      {draft && field && (
+        <TextBox
+          key={field}
+          orders={orders}
+          draft={draft}
+          text={typed[field] ?? ""}
+          onChange={(text) => setTyped({ ...typed, [field]: text })}
+        />
+      )}
+      {!draft && chat && canSend(scope, chat) && (
+        <button class="small" onClick={() => orders.begin(chat)}>
+          {labelOf(chat)} <Key bind={chat.bind ?? "enter"} />
+        </button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,54 @@
+// Every bundled game, at three sizes, with a touch screen's controls and the help open.
+
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after, before, describe, it } from "node:test";
+import type { Page } from "playwright-core";
+import { Chromium } from "./browser.js";
+import { IN_A_MATCH, layoutFaults, SIZES } from "./rectangles.js";
+import { cleanUp, ROOT, Server } from "./server.js";
+
+async function faultsAtEachSize(page: Page, rules: typeof IN_A_MATCH): Promise<string[]> {
+  const faults = [];
+  for (const size of SIZES) {
+    await page.setViewportSize(size);
+    const found = await page.evaluate(layoutFaults, rules);
+    faults.push(...found.map((fault) => `at ${size.width}: ${fault}`));
+  }
+  return faults;
+}
+
+describe("the play page's layout", () => {
+  let server: Server;
+  let chromium: Chromium;
+  let page: Page;
+  before(async () => {
+    const games = [join(ROOT, "scripts/game"), join(ROOT, "examples/mods/eights")];
+    [server, chromium] = await Promise.all([
+      Server.start(...games, "--limit", "rooms_per_minute=100", "--limit", "joins_per_minute=100"),
+      Chromium.launch(),
+    ]);
+    page = await chromium.open(server.url, { touch: true });
+  });
+  after(() =>
+    chromium
+      .closePages()
+      .finally(() => chromium.close())
+      .finally(cleanUp),
+  );
+
+  it("keeps every game's panels apart, and its controls large and in sight", async () => {
+    await page.locator(".mode").first().waitFor();
+    const titles = await page.locator(".mode strong").allTextContents();
+    assert(titles.length >= 8, titles.join());
+    const faults = [];
+    for (const [index, title] of titles.entries()) {
+      await page.locator(".mode").nth(index).dispatchEvent("click");
+      await page.locator(".detail", { hasText: title }).locator(".play").dispatchEvent("click");
+      await page.locator(".game [data-me=true]").first().waitFor({ state: "attached" });
+      faults.push(...(await faultsAtEachSize(page, IN_A_MATCH)).map((it) => `${title} ${it}`));
+      await page.getByRole("button", { name: "Leave", exact: true }).dispatchEvent("click");
+    }
+    assert.deepEqual(faults, []);
+  });
+});
