@@ -22,6 +22,8 @@ typedef struct watchdog {
   mt_cpu_timer timer;
   volatile uint32_t now; /* milliseconds of CPU; it wraps, so only differences count */
   mt_budget *volatile innermost;
+  volatile uint32_t stretch; /* from mt_budget_stretch; 0 is as 1 */
+  uint32_t signals;          /* while stretched, since the last one that counted */
 } watchdog;
 
 /* A signal's handler and a thread's destructor belong to the process, so these can't hang off a
@@ -44,6 +46,9 @@ static void on_signal(int number, siginfo_t *info, void *context) {
   if (info->si_code != SI_TIMER)
     return;
   watchdog *dog = info->si_value.sival_ptr;
+  if (dog->stretch == MT_BUDGET_AT_REST || ++dog->signals < dog->stretch)
+    return;
+  dog->signals = 0;
   /* The clock leaps when a virtual machine is held up, which is no fault of the script's. So a
    * signal counts for two periods at most: the coarsest tick that a kernel has. */
   dog->now += info->si_overrun > 0 ? 2 * PERIOD_MS : PERIOD_MS;
@@ -120,6 +125,12 @@ void mt_budget_renew(mt_budget *budget, uint32_t milliseconds) {
 void mt_budget_refund(mt_budget *budget, uint32_t milliseconds) {
   budget->began += milliseconds;
   atomic_signal_fence(memory_order_seq_cst);
+}
+
+uint32_t mt_budget_stretch(uint32_t factor) {
+  uint32_t before = this_thread.stretch;
+  this_thread.stretch = factor;
+  return before > 0 ? before : 1;
 }
 
 uint32_t mt_budget_spent(const mt_budget *budget) {

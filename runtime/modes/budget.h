@@ -26,6 +26,12 @@ void mt_budget_renew(mt_budget *budget, uint32_t milliseconds);
 /* Takes back time that it has counted, which was an inner budget's to pay for. */
 void mt_budget_refund(mt_budget *budget, uint32_t milliseconds);
 
+/* From now on, so many milliseconds of this thread's count as one against its budgets. That is for
+ * scripts that run slower than they would on a server. Returns what it was before: at first, 1. */
+uint32_t mt_budget_stretch(uint32_t factor);
+
+#define MT_BUDGET_AT_REST UINT32_MAX
+
 /* Milliseconds since it began or was renewed, in steps of a few. As cheap as reading a variable. */
 uint32_t mt_budget_spent(const mt_budget *budget);
 

@@ -106,8 +106,12 @@ void mt_vm_check_interrupt(lua_State *L) {
 }
 
 static void hook(lua_State *L, lua_Debug *frame) {
-  (void)frame;
   mt_vm *vm = mt_vm_of(L);
+  if (frame->event == LUA_HOOKLINE) {
+    if (vm->debugger && frame->currentline > 0)
+      vm->debugger->on_line(vm->debugger, vm, frame);
+    return;
+  }
   mt_vm_spend(L, COUNTED_SLICE);
   if (vm->wants_collection)
     collect(vm);
@@ -116,7 +120,12 @@ static void hook(lua_State *L, lua_Debug *frame) {
 
 static void set_hook(mt_vm *vm) {
   int every = vm->interrupted ? 1 : vm->count.what ? COUNTED_SLICE : vm->wants_collection;
-  lua_sethook(vm->L, hook, every ? LUA_MASKCOUNT : 0, every);
+  lua_sethook(vm->L, hook, (every ? LUA_MASKCOUNT : 0) | (vm->debugger ? LUA_MASKLINE : 0), every);
+}
+
+void mt_vm_debug(mt_vm *vm, mt_vm_debugger *debugger) {
+  vm->debugger = debugger;
+  set_hook(vm);
 }
 
 void mt_vm_interrupt(mt_vm *vm, uint32_t allowed_ms, const char *reason) {
@@ -166,6 +175,8 @@ static int describe_error(lua_State *L) {
   mt_vm *vm = mt_vm_of(L);
   if (vm->interrupted) {
     describe_stop(vm, MT_OUTCOME_OVERRUN);
+    if (vm->debugger)
+      vm->debugger->on_error(vm->debugger, vm, vm->stop_text.text);
     return 1;
   }
   const char *text = lua_isstring(L, 1) ? lua_tostring(L, 1) : NULL;
@@ -174,6 +185,8 @@ static int describe_error(lua_State *L) {
   if (!text)
     text = lua_pushfstring(L, "error() was given a %s, not a message", mt_handle_type_name(L, 1));
   mt_blame_describe(L, text, &vm->failure);
+  if (vm->debugger)
+    vm->debugger->on_error(vm->debugger, vm, vm->failure.text);
   return 1;
 }
 
@@ -204,9 +217,13 @@ mt_outcome mt_vm_call(mt_vm *vm, int arguments, int results, mt_error *error) {
   bool unmetered = vm->unmetered;
   lua_pushcfunction(L, describe_error);
   lua_insert(L, handler);
+  if (vm->debugger)
+    vm->debugger->on_call(vm->debugger, vm, true);
   int status = vm->depth++ ? lua_pcall(L, arguments, results, handler)
                            : call_outermost(vm, arguments, results, handler);
   vm->depth--;
+  if (vm->debugger)
+    vm->debugger->on_call(vm->debugger, vm, false);
   vm->unmetered = unmetered;
   vm->has_cursors = false;
   if (status == LUA_OK) {
@@ -223,6 +240,44 @@ mt_outcome mt_vm_enter(mt_vm *vm, lua_CFunction function, void *context, mt_erro
   lua_pushcfunction(vm->L, function);
   lua_pushlightuserdata(vm->L, context);
   return mt_vm_call(vm, 1, 0, error);
+}
+
+static int push_thread(lua_State *L) {
+  lua_newthread(L);
+  return 1;
+}
+
+/* Lua calls no hook from inside one, so on the waiting stack nothing could end an endless loop. */
+mt_outcome mt_vm_enter_aside(mt_vm *vm, lua_CFunction function, void *context, mt_error *error) {
+  enum { INSTRUCTIONS = 20000000, BYTES = 256 << 20 };
+  const mt_vm before = *vm;
+  lua_State *waiting = vm->L;
+  int top = lua_gettop(waiting);
+  bool has_room = lua_checkstack(waiting, LUA_MINSTACK);
+  vm->count.what = NULL;
+  if (has_room)
+    lua_pushcfunction(waiting, push_thread);
+  mt_outcome outcome = MT_OUTCOME_NO_MEMORY;
+  if (has_room && lua_pcall(waiting, 0, 1, 0) == LUA_OK) {
+    vm->L = lua_tothread(waiting, -1);
+    mt_vm_allow(vm, INSTRUCTIONS, BYTES, "this");
+    outcome = mt_vm_enter(vm, function, context, error);
+  } else {
+    mt_fail_memory(error);
+  }
+  lua_settop(waiting, top);
+  vm->L = waiting;
+  vm->random = before.random;
+  vm->load_random = before.load_random;
+  vm->count = before.count;
+  vm->count.allocated_until += vm->allocated - before.allocated;
+  vm->interrupted = before.interrupted;
+  vm->allowed_ms = before.allowed_ms;
+  vm->interrupt_reason = before.interrupt_reason;
+  vm->stop = before.stop;
+  vm->stop_text = before.stop_text;
+  vm->failure = before.failure;
+  return outcome;
 }
 
 const char *mt_handle_name(mt_handle_type type) {

@@ -17,6 +17,7 @@
 #include "vm/handle.h"
 #include "wire/unpack.h"
 
+struct mt_vm;
 typedef struct mt_key mt_key;
 typedef struct mt_state_writer mt_state_writer;
 typedef struct mt_state_reader mt_state_reader;
@@ -41,6 +42,18 @@ typedef struct mt_vm_code {
   void (*found_watched)(lua_State *L, int index, const char *path);
 } mt_vm_code;
 
+/* What a VM tells a debugger. Scripts wait until each of these returns, and none may raise. */
+typedef struct mt_vm_debugger {
+  /* Before each line, inside Lua's hook. The runtime's own Lua has no lines. */
+  void (*on_line)(struct mt_vm_debugger *debugger, struct mt_vm *vm, lua_Debug *frame);
+  /* At an error that no script catches, while the stack still stands. */
+  void (*on_error)(struct mt_vm_debugger *debugger, struct mt_vm *vm, const char *text);
+  /* As each protected call begins and ends. `vm->depth` doesn't count that call. */
+  void (*on_call)(struct mt_vm_debugger *debugger, struct mt_vm *vm, bool begins);
+  /* False keeps the line from the VM's host. */
+  bool (*on_log)(struct mt_vm_debugger *debugger, struct mt_vm *vm, mt_bytes text);
+} mt_vm_debugger;
+
 typedef enum mt_vm_phase { MT_PHASE_LOADING, MT_PHASE_RUNNING } mt_vm_phase;
 
 typedef enum mt_outcome {
@@ -55,9 +68,10 @@ typedef struct mt_vm {
   mt_vm_host host;
   mt_limits limits;
   mt_vm_phase phase;
-  mt_vm_code *code;   /* what is loading, else the latest that loaded, or NULL */
-  mt_random random;   /* behind math.random once loaded; the owner seeds and saves it */
-  size_t memory;      /* Lua's bytes now, garbage included */
+  mt_vm_debugger *debugger; /* NULL, or from mt_vm_debug */
+  mt_vm_code *code;         /* what is loading, else the latest that loaded, or NULL */
+  mt_random random;         /* behind math.random once loaded; the owner seeds and saves it */
+  size_t memory;            /* Lua's bytes now, garbage included */
   size_t outside;     /* the owner's bytes, which count against the same limit; the owner sets it */
   uint64_t allocated; /* Lua's bytes ever, for profiles */
 
@@ -137,6 +151,14 @@ void mt_vm_allow(mt_vm *vm, uint32_t instructions, size_t bytes, const char *wha
 
 /* Counts work in C as so many instructions. May raise. */
 void mt_vm_spend(lua_State *L, uint32_t instructions);
+
+/* Has the VM report to a debugger from here on, or with NULL to none. */
+void mt_vm_debug(mt_vm *vm, mt_vm_debugger *debugger);
+
+/* As mt_vm_enter, for a debugger, while a script waits in one of its callbacks. `function` runs on
+ * a stack of its own, so it can read that script's, and is stopped if it runs for long. Whatever it
+ * does, the script goes on with the random numbers and the allowance that it had. */
+mt_outcome mt_vm_enter_aside(mt_vm *vm, lua_CFunction function, void *context, mt_error *error);
 
 /* Passes on to the host what was printed while loading. */
 void mt_vm_release_log(mt_vm *vm);

@@ -2,6 +2,7 @@
 
 #include "base/batch.h"
 #include "vm/sandbox.h"
+#include "vm/show.h"
 
 enum { LOG_LINE_BYTES = 4000, HELD_LOG_BYTES = 64 << 10 };
 
@@ -64,7 +65,7 @@ static int write_log(lua_State *L) {
   size_t size = 0;
   for (int i = 1, count = lua_gettop(L); i <= count && size < sizeof line; i++) {
     size_t part;
-    const char *text = mt_vm_push_text(L, i, &part);
+    const char *text = lua_istable(L, i) ? mt_show_push(L, i, &part) : mt_vm_push_text(L, i, &part);
     if (i > 1)
       line[size++] = ' ';
     if (part > sizeof line - size)
@@ -73,6 +74,8 @@ static int write_log(lua_State *L) {
     size += part;
     lua_pop(L, 1);
   }
+  if (vm->debugger && !vm->debugger->on_log(vm->debugger, vm, mt_bytes_of(line, size)))
+    return 0;
   if (vm->phase == MT_PHASE_RUNNING && vm->host.log)
     vm->host.log(vm->host.owner, level, mt_bytes_of(line, size));
   else if (vm->phase == MT_PHASE_LOADING && vm->held_log.size < HELD_LOG_BYTES)
