@@ -16,6 +16,8 @@ typedef enum mt_chunk_kind {
   /* Since format 2: */
   MT_CHUNK_RELEASE = 7,  /* first: the version of the Moontick that made it, as text */
   MT_CHUNK_KEYFRAME = 8, /* u64 tick, then as STATE; a replay that is in step has no need of it */
+  MT_CHUNK_LIMITS = 9,   /* second: for each limit, its sized name and a varint */
+  MT_CHUNK_MARK = 10,    /* as room/mark.h writes one; it may come before the TICKS of its tick */
 } mt_chunk_kind;
 
 typedef enum mt_chunk_result { MT_CHUNK_WHOLE, MT_CHUNK_CUT, MT_CHUNK_DAMAGED } mt_chunk_result;

@@ -4,6 +4,7 @@
 #include "modes/bundle.h"
 #include "room/chunk.h"
 #include "room/internal.h"
+#include "room/mark.h"
 
 enum {
   HASH_EVERY_TICKS = 60,
@@ -142,19 +143,40 @@ void mt_recorder_destroy(mt_recorder *recorder) {
   free(recorder);
 }
 
-static bool has_overrun(mt_bytes effects) {
+static void add_mark(mt_recorder *recorder, const mt_room *room, mt_mark mark) {
+  mark.tick = room->tick;
+  mark.time = room->time;
+  mt_buffer content = {0};
+  mt_mark_write(&content, &mark);
+  add_chunk(recorder, MT_CHUNK_MARK, &content);
+  mt_buffer_free(&content);
+}
+
+static mt_mark mark_of_fault(const mt_fault *fault) {
+  return (mt_mark){.kind = MT_MARK_ERROR,
+                   .text = mt_bytes_of_text(fault->message),
+                   .handler = mt_bytes_of_text(fault->handler),
+                   .traceback = mt_bytes_of_text(fault->traceback)};
+}
+
+/* Returns whether there was an overrun. */
+static bool mark_effects(mt_recorder *recorder, const mt_room *room, mt_bytes effects) {
+  bool overran = false;
   mt_reader reader = mt_reader_of(effects);
   for (mt_item effect; mt_batch_next(&reader, &effect);) {
-    if (effect.kind == MT_EFFECT_OVERRUN)
-      return true;
+    if (effect.kind == MT_EFFECT_FAULT && effect.id < room->faults.count)
+      add_mark(recorder, room, mark_of_fault(&room->faults.items[effect.id]));
+    overran |= effect.kind == MT_EFFECT_OVERRUN;
   }
-  return false;
+  if (overran)
+    add_mark(recorder, room, (mt_mark){.kind = MT_MARK_OVERRUN});
+  return overran;
 }
 
 void mt_recorder_step(mt_recorder *recorder, mt_room *room, mt_bytes events, mt_bytes effects) {
   recorder->failed |= !mt_batch_add(&recorder->ticks, 0, 0, events);
   /* A handler stopped by time stops elsewhere in a replay, which then takes this state instead. */
-  if (has_overrun(effects)) {
+  if (mark_effects(recorder, room, effects)) {
     close_ticks(recorder);
     size_t before = current(recorder)->chunks.size;
     recorder->failed |= !write_state(&current(recorder)->chunks, MT_CHUNK_STATE, room);
@@ -182,6 +204,20 @@ void mt_recorder_reload(mt_recorder *recorder, mt_room *room) {
   mt_buffer_append(&settings, options.settings.data, options.settings.size);
   add_chunk(recorder, MT_CHUNK_RELOAD, &settings);
   mt_buffer_free(&settings);
+  add_mark(recorder, room,
+           (mt_mark){.kind = MT_MARK_RELOAD,
+                     .text = mt_bytes_of_text(mt_bundle_version(options.bundle))});
+}
+
+static void write_limits(mt_buffer *out, const mt_limits *limits) {
+  mt_buffer content = {0};
+#define WRITE_LIMIT(name, fallback, meaning)          \
+  mt_buffer_sized(&content, mt_bytes_of_text(#name)); \
+  mt_buffer_varint(&content, limits->name);
+  MT_LIMITS(WRITE_LIMIT)
+  mt_chunk_write(out, MT_CHUNK_LIMITS, mt_buffer_bytes(&content));
+  out->failed |= content.failed;
+  mt_buffer_free(&content);
 }
 
 static void write_bundle(mt_buffer *out, const mt_bundle *bundle) {
@@ -202,6 +238,7 @@ bool mt_recorder_take(mt_recorder *recorder, mt_room *room, bool last, mt_buffer
   if (!recorder->begun) {
     mt_chunk_write_signature(out);
     mt_chunk_write(out, MT_CHUNK_RELEASE, mt_bytes_of_text(MT_VERSION));
+    write_limits(out, mt_room_options_of(room).limits);
     write_bundle(out, first->bundle);
     mt_buffer_append(out, first->opening.data, first->opening.size);
   }

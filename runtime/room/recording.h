@@ -1,6 +1,7 @@
-/* A recording is a match as data: scripts, a saved state, then each tick's events, with reloads and
- * state hashes where they fell. Every few seconds it has a keyframe, the saved state again, at
- * which a replay can begin or get back in step. It holds no key or password, since no event does.
+/* A recording is a match as data: limits, scripts, a saved state, then each tick's events, with
+ * reloads, marks and state hashes where they fell. Every few seconds it has a keyframe, the saved
+ * state again, at which a replay can begin or get back in step. It holds no key or password, since
+ * no event does.
  *
  * A recorder writes one into memory; whoever owns it moves the bytes to a file, off the tick. */
 #ifndef MT_ROOM_RECORDING_H

@@ -163,8 +163,36 @@ def test_a_replay_can_begin_at_a_keyframe(dice, tmp_path):
     assert edited["first_divergence"] == 181 - edited["ticks"]
 
 
+def test_a_replay_evaluates_at_any_time(dice, tmp_path):
+    recording = tmp_path / "match.mtrec"
+    report("sim", dice, "--ticks", 180, "--record", recording)
+    code = "print({ #room:players() }) return room.tick, room.motto"
+    assert moontick("replay", recording, "--at", 12.3, "--eval", code).stdout == (
+        '{ 4 }\n123, "go"\n'
+    )
+    assert moontick("replay", recording, "--eval", "room.tick").stdout == "180\n"
+    late = moontick("replay", recording, "--at", 19, "--eval", "1")
+    assert late.returncode == 1 and "from 0.00 to 18.00 s" in late.stderr
+    wrong = moontick("replay", recording, "--eval", "room.state.a.b")
+    assert wrong.returncode == 1 and "attempt to index" in wrong.stderr
+
+
+def test_a_replay_names_an_overrun_and_blames_no_edit_for_it(dice, tmp_path):
+    hog = "while room.tick == 10 do room.state.n = (room.state.n or 0) + 1 end"
+    write(dice / "init.lua", DICE + f"game.on('tick', function() {hog} end)")
+    recording = tmp_path / "match.mtrec"
+    report("sim", dice, "--ticks", 20, "--record", recording, status=1)
+    replayed = report("replay", recording, "--scripts", dice, status=1)
+    assert replayed["first_divergence"] is None
+    assert [(mark["kind"], mark["tick"]) for mark in replayed["marks"]] == [
+        ("error", 10),
+        ("overrun", 10),
+    ]
+    assert "stopped after 50 ms" in replayed["recorded"]["faults"][0]["message"]
+
+
 def chunks_of(recording):
-    """The signature, then RELEASE, BUNDLE and the rest. See runtime/room/chunk.h."""
+    """The signature, then RELEASE, LIMITS, BUNDLE and the rest. See runtime/room/chunk.h."""
     rest = recording.read_bytes()
     size = rest.index(b"\n") + 2
     while rest:
@@ -180,7 +208,7 @@ def test_a_replay_that_differs_picks_up_from_the_next_keyframe(dice, tmp_path):
     write(dice / "init.lua", DICE.replace("if room.tick >=", slip))
     report("sim", dice, "--ticks", 1, "--record", other)
     chunks = list(chunks_of(recording))
-    chunks[2] = list(chunks_of(other))[2]  # scripts that compute one tick otherwise
+    chunks[3] = list(chunks_of(other))[3]  # scripts that compute one tick otherwise
 
     replayed = report("replay", write(recording, b"".join(chunks)), status=1)
     assert 70 < replayed["first_divergence"] <= 102

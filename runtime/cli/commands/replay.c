@@ -4,12 +4,11 @@
 
 #include "base/text.h"
 #include "cli/tools/output.h"
+#include "cli/tools/recording.h"
 #include "cli/tools/simulation.h"
-#include "cli/tools/workspace.h"
+#include "room/timeline.h"
 #include "system/file.h"
 #include "wire/pack.h"
-
-#define MOST_RECORDING_BYTES ((size_t)4 << 30)
 
 /* One playing of the recording. */
 typedef struct playback {
@@ -42,11 +41,11 @@ static void collect_errors(playback *play) {
 
 /* A reload takes a room's faults with it, so they are copied whenever they change. */
 static bool step(playback *play, bool log, mt_buffer *effects, mt_error *error) {
-  const mt_room *before = room_of(play);
+  uint64_t reloads = mt_replay_reloads(play->replay);
   mt_buffer_clear(effects);
   play->result = mt_replay_step(play->replay, effects, error);
   play->ticks += play->result == MT_REPLAY_STEPPED;
-  if (room_of(play) != before)
+  if (mt_replay_reloads(play->replay) != reloads)
     collect_errors(play);
   if (count_errors(room_of(play)) != play->latest.total) {
     mt_error_list_free(&play->latest);
@@ -93,29 +92,6 @@ static bool play_through(viewing *view, bool log, mt_error *error) {
   return good && conclude(&view->recorded, error) && (!editing || conclude(&view->edited, error));
 }
 
-/* The recorded mode and mods as `folder` has them; a folder of one mode may go by any name. */
-static mt_bundle *open_edited(const char *folder, const mt_bundle *recorded, mt_error *error) {
-  mt_script_set *library = mt_workspace_scan(&folder, 1, error);
-  if (!library)
-    return NULL;
-  const char *mode = mt_bundle_mode(recorded), *other = NULL;
-  const mt_folder *same = mt_script_set_find(library, mode);
-  size_t mod_count, modes = 0;
-  for (size_t i = 0; i < mt_script_set_count(library); i++) {
-    const mt_folder *candidate = mt_script_set_at(library, i);
-    if (candidate->offered && !candidate->is_mod && modes++ == 0)
-      other = candidate->name;
-  }
-  const char *const *mods = mt_bundle_mods(recorded, &mod_count);
-  mt_bundle *bundle = NULL;
-  if (modes > 1 && !(same && same->offered))
-    mt_error_set(error, "%s has no mode \"%s\", which is what was recorded", folder, mode);
-  else
-    bundle = mt_bundle_create(library, modes == 1 ? other : mode, mods, mod_count, error);
-  mt_script_set_release(library);
-  return bundle;
-}
-
 static bool open_replays(viewing *view, mt_bytes recording, const char *scripts, mt_error *error) {
   mt_limits limits = mt_limits_defaults();
   view->recorded.replay = mt_replay_open(recording, NULL, &limits, error);
@@ -125,8 +101,7 @@ static bool open_replays(viewing *view, mt_bytes recording, const char *scripts,
                            mt_bytes_of_text(mt_replay_other_release(view->recorded.replay)));
   if (!scripts)
     return true;
-  mt_bundle *bundle =
-      open_edited(scripts, mt_room_options_of(room_of(&view->recorded)).bundle, error);
+  mt_bundle *bundle = mt_recording_edited_bundle(recording, scripts, error);
   view->edited.replay = bundle ? mt_replay_open(recording, bundle, &limits, error) : NULL;
   mt_bundle_release(bundle);
   return view->edited.replay != NULL;
@@ -158,6 +133,40 @@ static void print_verdict(const viewing *view) {
            mt_plural(difference.recoveries));
 }
 
+static void print_marks(const mt_recording_index *index) {
+  enum { MOST_SHOWN = 20 };
+  if (index->marks.count > 0)
+    putchar('\n');
+  for (size_t i = 0; i < index->marks.count && i < MOST_SHOWN; i++) {
+    const mt_mark *mark = &index->marks.items[i];
+    mt_buffer text = {0};
+    mt_text_append_printable(&text, mark->text);
+    printf("%8.2f s  tick %-6" PRIu64 " %-8s %s\n", mark->time, mark->tick,
+           mt_mark_name(mark->kind),
+           mark->kind == MT_MARK_OVERRUN
+               ? "a handler was stopped, so the replay goes on from the recorded state"
+               : mt_buffer_text(&text));
+    mt_buffer_free(&text);
+  }
+  if (index->marks.count > MOST_SHOWN)
+    printf("and %zu more marks, which --json lists\n", index->marks.count - MOST_SHOWN);
+}
+
+static void pack_marks(const mt_recording_index *index, mt_buffer *out) {
+  mt_pack_text(out, "marks");
+  mt_pack_array(out, index->marks.count);
+  MT_EACH (mark, &index->marks) {
+    mt_buffer text = {0};
+    mt_text_append_printable(&text, mark->text);
+    mt_pack_map(out, 4);
+    mt_pack_key_text(out, "kind", mt_mark_name(mark->kind));
+    mt_pack_key_int(out, "tick", (int64_t)mark->tick);
+    mt_pack_key_number(out, "time", mark->time);
+    mt_pack_key_text(out, "text", mt_buffer_text(&text));
+    mt_buffer_free(&text);
+  }
+}
+
 static void print(const viewing *view, const playback *shown) {
   bool editing = shown == &view->edited;
   mt_room_status status = mt_room_status_of(room_of(shown));
@@ -170,6 +179,7 @@ static void print(const viewing *view, const playback *shown) {
            view->recorded.script_errors.total);
   putchar('\n');
   print_verdict(view);
+  print_marks(mt_replay_index(view->recorded.replay));
   putchar('\n');
   mt_scores_print(&view->recorded.scores, editing ? &shown->scores : NULL);
 }
@@ -183,7 +193,7 @@ static void pack_outcome(const playback *play, mt_buffer *out) {
 static void pack(const viewing *view, const playback *shown, mt_buffer *out) {
   enum { OUTCOME_KEYS = 5 };
   bool editing = shown == &view->edited;
-  mt_pack_map(out, 7 + OUTCOME_KEYS + editing);
+  mt_pack_map(out, 8 + OUTCOME_KEYS + editing);
   mt_pack_key_text(out, "mode", mt_room_schema(room_of(shown))->mode);
   mt_pack_key_int(out, "ticks", (int64_t)shown->ticks);
   mt_pack_key_int(out, "last_tick", (int64_t)mt_room_status_of(room_of(shown)).tick);
@@ -199,6 +209,7 @@ static void pack(const viewing *view, const playback *shown, mt_buffer *out) {
     mt_pack_string(out, mt_buffer_bytes(&view->other_release));
   else
     mt_pack_nil(out);
+  pack_marks(mt_replay_index(view->recorded.replay), out);
   pack_outcome(shown, out);
   if (editing) {
     mt_pack_text(out, "recorded");
@@ -230,6 +241,44 @@ static void free_playback(playback *play) {
   mt_array_free(&play->scores);
 }
 
+/* Without --at, it looks at the end. */
+static bool go_to_time(const mt_call *call, mt_timeline *timeline, mt_error *error) {
+  mt_timeline_span span = mt_timeline_span_of(timeline);
+  double time = mt_call_has(call, "at") ? mt_call_number(call, "at") : span.last_time;
+  double slack = 0.005; /* times are shown in hundredths */
+  if (time < span.first_time - slack || time > span.last_time + slack)
+    return mt_fail(error, "the recording goes from %.2f to %.2f s of the room's time, not to %g",
+                   span.first_time, span.last_time, time);
+  return mt_timeline_seek(timeline, mt_timeline_tick_at(timeline, time), NULL, error);
+}
+
+static int print_evaluation(const mt_call *call, mt_timeline *timeline) {
+  const char *code = mt_call_has(call, "eval") ? mt_call_text(call, "eval") : "room.state";
+  mt_buffer text = {0};
+  mt_error error;
+  bool ran = mt_timeline_evaluate(timeline, mt_bytes_of_text(code), &text, &error);
+  mt_output_lines(stdout, "", mt_buffer_text(&text));
+  if (!ran)
+    mt_output_lines(stderr, "", error.text);
+  mt_buffer_free(&text);
+  return ran ? MT_EXIT_DONE : MT_EXIT_FAILED;
+}
+
+static int evaluate(const mt_call *call, mt_bytes recording) {
+  if (mt_call_has(call, "from") || mt_call_has(call, "log") || mt_call_has(call, "json"))
+    return mt_call_wrong(call, "--at and --eval don't go with --from, --log or --json");
+  const char *scripts = mt_call_text(call, "scripts");
+  mt_error error;
+  mt_bundle *edited = scripts ? mt_recording_edited_bundle(recording, scripts, &error) : NULL;
+  mt_timeline *timeline = edited || !scripts ? mt_timeline_open(recording, edited, &error) : NULL;
+  int status = timeline && go_to_time(call, timeline, &error)
+                   ? print_evaluation(call, timeline)
+                   : mt_call_fail(call, "%s: %s", call->operands.items[0], error.text);
+  mt_timeline_close(timeline);
+  mt_bundle_release(edited);
+  return status;
+}
+
 static int run(const mt_call *call) {
   const char *path = call->operands.items[0], *scripts = mt_call_text(call, "scripts");
   mt_buffer recording = {0};
@@ -238,8 +287,10 @@ static int run(const mt_call *call) {
   int status;
   if (scripts && !mt_file_is_folder(scripts))
     status = mt_call_wrong(call, "%s: no such folder", scripts);
-  else if (!mt_file_read(path, MOST_RECORDING_BYTES, &recording, &error))
+  else if (!mt_recording_read(path, &recording, &error))
     status = mt_call_wrong(call, "%s", error.text);
+  else if (mt_call_has(call, "at") || mt_call_has(call, "eval"))
+    status = evaluate(call, mt_buffer_bytes(&recording));
   else if (!open_replays(&view, mt_buffer_bytes(&recording), scripts, &error) ||
            (mt_call_has(call, "from") &&
             !seek(&view, (uint64_t)mt_call_integer(call, "from"), &error)) ||
@@ -259,6 +310,10 @@ static const mt_option options[] = {
      .help = "play the same inputs under these scripts, and compare"},
     {"from", MT_OPTION_INTEGER, "TICK", .min = 0, .max = 0x1p53,
      .help = "begin at the last state that was saved by this tick"},
+    {"at", MT_OPTION_NUMBER, "SECONDS", .min = 0, .max = 1e12,
+     .help = "the room's time at which --eval runs; by default the end"},
+    {"eval", MT_OPTION_TEXT, "CODE",
+     .help = "run this Lua on a copy of the room, and print the result"},
     {"log", MT_OPTION_FLAG, .help = "show what the scripts print"},
     {"json", MT_OPTION_FLAG, .help = "print one JSON object"},
     {0},
@@ -275,8 +330,9 @@ const mt_command mt_command_replay = {
         "--scripts, this reports the first tick at which an edit makes a difference, and "
         "the scored fields as recorded and as edited.",
     .options = options,
-    .examples =
-        (const char *const[]){"moontick replay final.mtrec --scripts tag",
-                              "see how the final would have gone under today's rules", NULL},
+    .examples = (const char *const[]){"moontick replay final.mtrec --scripts tag",
+                                      "see how the final would have gone under today's rules",
+                                      "moontick replay final.mtrec --at 90 --eval room.state",
+                                      "see the state as it was after a minute and a half", NULL},
     .run = run,
 };

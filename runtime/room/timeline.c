@@ -1,0 +1,151 @@
+#include "room/timeline.h"
+
+#include "room/internal.h"
+#include "room/replay.h"
+
+struct mt_timeline {
+  mt_buffer remade; /* the recording, if the given one has no marks and states for this course */
+  mt_replay *replay;
+  mt_timeline_span span;
+  mt_buffer effects;
+};
+
+static uint64_t tick_of(const mt_timeline *timeline) {
+  return mt_timeline_room(timeline)->tick;
+}
+
+static bool open_replay(mt_timeline *timeline, mt_bytes recording, mt_bundle *edited,
+                        mt_error *error) {
+  mt_limits limits = mt_limits_defaults();
+  timeline->replay = mt_replay_open(recording, edited, &limits, error);
+  if (!timeline->replay)
+    return false;
+  if (!edited && mt_replay_index(timeline->replay)->has_marks)
+    return true;
+  if (!mt_replay_record(timeline->replay, &timeline->remade, error))
+    return false;
+  mt_replay_close(timeline->replay);
+  timeline->replay = mt_replay_open(mt_buffer_bytes(&timeline->remade), NULL, &limits, error);
+  return timeline->replay != NULL;
+}
+
+static bool measure(mt_timeline *timeline, mt_error *error) {
+  mt_timeline_span *span = &timeline->span;
+  span->first_tick = tick_of(timeline);
+  span->first_time = mt_timeline_room(timeline)->time;
+  span->last_tick = span->first_tick + mt_replay_index(timeline->replay)->ticks;
+  if (!mt_timeline_seek(timeline, span->last_tick, NULL, error))
+    return false;
+  span->last_tick = tick_of(timeline); /* sooner if the room closed */
+  span->last_time = mt_timeline_room(timeline)->time;
+  return mt_timeline_seek(timeline, span->first_tick, NULL, error);
+}
+
+mt_timeline *mt_timeline_open(mt_bytes recording, mt_bundle *edited, mt_error *error) {
+  mt_timeline *timeline = calloc(1, sizeof *timeline);
+  if (!timeline)
+    mt_fail_memory(error);
+  else if (open_replay(timeline, recording, edited, error) && measure(timeline, error))
+    return timeline;
+  mt_timeline_close(timeline);
+  return NULL;
+}
+
+void mt_timeline_close(mt_timeline *timeline) {
+  if (!timeline)
+    return;
+  mt_replay_close(timeline->replay);
+  mt_buffer_free(&timeline->remade);
+  mt_buffer_free(&timeline->effects);
+  free(timeline);
+}
+
+mt_timeline_span mt_timeline_span_of(const mt_timeline *timeline) {
+  return timeline->span;
+}
+
+const mt_mark *mt_timeline_marks(const mt_timeline *timeline, size_t *count) {
+  const mt_recording_index *index = mt_replay_index(timeline->replay);
+  *count = index->marks.count;
+  return index->marks.items;
+}
+
+/* Only a reload changes the rate, and each has a mark. So between two marks, ticks are even. */
+uint64_t mt_timeline_tick_at(const mt_timeline *timeline, double time) {
+  mt_timeline_span span = timeline->span;
+  MT_EACH (mark, &mt_replay_index(timeline->replay)->marks) {
+    if (mark->tick < span.first_tick || mark->tick > span.last_tick)
+      continue;
+    bool is_before = mark->time <= time;
+    *(is_before ? &span.first_tick : &span.last_tick) = mark->tick;
+    *(is_before ? &span.first_time : &span.last_time) = mark->time;
+  }
+  if (time >= span.last_time)
+    return span.last_tick;
+  if (!(time > span.first_time))
+    return span.first_tick;
+  double share = (time - span.first_time) / (span.last_time - span.first_time);
+  return span.first_tick + (uint64_t)round(share * (double)(span.last_tick - span.first_tick));
+}
+
+bool mt_timeline_seek(mt_timeline *timeline, uint64_t tick, mt_buffer *effects, mt_error *error) {
+  const mt_timeline_span *span = &timeline->span;
+  tick = tick < span->first_tick ? span->first_tick : tick;
+  tick = tick > span->last_tick ? span->last_tick : tick;
+  /* The last of the way is by a step, since players' views are made in one, and aren't saved. */
+  uint64_t before = tick > span->first_tick ? tick - 1 : tick;
+  bool loads = tick < tick_of(timeline) ||
+               mt_replay_entry_tick(timeline->replay, before) > tick_of(timeline);
+  if (loads && !mt_replay_seek(timeline->replay, before, error))
+    return false;
+  mt_replay_result result = MT_REPLAY_STEPPED;
+  while (result == MT_REPLAY_STEPPED && tick_of(timeline) < tick) {
+    mt_buffer_clear(&timeline->effects);
+    result = mt_replay_step(timeline->replay, effects ? effects : &timeline->effects, error);
+  }
+  return result != MT_REPLAY_FAILED;
+}
+
+mt_room *mt_timeline_room(const mt_timeline *timeline) {
+  return mt_replay_room(timeline->replay);
+}
+
+static mt_room *copy_room(mt_room *room, mt_error *error) {
+  mt_room_options options = mt_room_options_of(room);
+  mt_room *copy = mt_room_create(&options, error);
+  mt_buffer saved = {0}, effects = {0};
+  if (copy && !(mt_room_checkpoint(room, &saved, error) &&
+                mt_room_load(copy, mt_buffer_bytes(&saved), MT_LOAD_RESTORE, &effects, error))) {
+    mt_room_destroy(copy);
+    copy = NULL;
+  }
+  mt_buffer_free(&saved);
+  mt_buffer_free(&effects);
+  return copy;
+}
+
+static void append_printed(const mt_room *room, mt_buffer *out) {
+  mt_reader effects = mt_reader_of(mt_buffer_bytes(&room->effects));
+  for (mt_item effect; mt_batch_next(&effects, &effect);) {
+    if (effect.kind == MT_EFFECT_LOG)
+      mt_buffer_printf(out, "%.*s\n", MT_BYTES_ARGS(effect.data));
+  }
+}
+
+bool mt_timeline_evaluate(mt_timeline *timeline, mt_bytes source, mt_buffer *out, mt_error *error) {
+  mt_room *copy = copy_room(mt_timeline_room(timeline), error);
+  if (!copy)
+    return false;
+  mt_buffer results = {0};
+  mt_budget budget;
+  mt_budget_begin(&budget, copy->vm, mt_limits_defaults().load_cpu_ms); /* no player waits */
+  copy->budget = &budget;
+  mt_outcome outcome = mt_program_eval(copy->program, source, &results, error);
+  copy->budget = NULL;
+  mt_budget_end(&budget);
+  append_printed(copy, out);
+  mt_buffer_append(out, results.data, results.size);
+  mt_buffer_free(&results);
+  mt_room_destroy(copy);
+  return outcome == MT_OUTCOME_OK;
+}

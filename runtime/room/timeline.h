@@ -1,0 +1,43 @@
+/* A recorded match in which one can go to any tick, look around and run Lua, none of which changes
+ * its course. A seek loads the last saved state before its goal, and plays on from there. */
+#ifndef MT_ROOM_TIMELINE_H
+#define MT_ROOM_TIMELINE_H
+
+#include "room/mark.h"
+#include "room/room.h"
+
+typedef struct mt_timeline mt_timeline;
+
+/* `recording` must outlive the timeline. With `edited`, it shows what that bundle makes of the same
+ * events. Such a course, and a recording of 1.0, are played through once here, to find their marks
+ * and save their states. A recording that is cut off ends at the cut. */
+mt_timeline *mt_timeline_open(mt_bytes recording, mt_bundle *edited, mt_error *error);
+void mt_timeline_close(mt_timeline *timeline); /* NULL is fine */
+
+/* Times are room time, as `room.time`. A recording may begin in mid-match. */
+typedef struct mt_timeline_span {
+  uint64_t first_tick, last_tick;
+  double first_time, last_time;
+} mt_timeline_span;
+
+mt_timeline_span mt_timeline_span_of(const mt_timeline *timeline);
+
+/* The tick nearest to that time, within the span. */
+uint64_t mt_timeline_tick_at(const mt_timeline *timeline, double time);
+
+/* In order of time; good while the timeline lives. */
+const mt_mark *mt_timeline_marks(const mt_timeline *timeline, size_t *count);
+
+/* Goes to the end of that tick, or of the nearest in the span. A short way forward is only played,
+ * so this also serves for watching. Appends the effects of the ticks that it played, unless
+ * `effects` is NULL. A new timeline is at its first tick. */
+bool mt_timeline_seek(mt_timeline *timeline, uint64_t tick, mt_buffer *effects, mt_error *error);
+
+/* To look at. Good until the next seek. */
+mt_room *mt_timeline_room(const mt_timeline *timeline);
+
+/* Runs a console's line on a copy of the room, which is then thrown away. Appends what it printed,
+ * a line each, and then its results. False, with the script's error, if it failed. */
+bool mt_timeline_evaluate(mt_timeline *timeline, mt_bytes source, mt_buffer *out, mt_error *error);
+
+#endif
