@@ -1,6 +1,7 @@
 /* `room`, as scripts see it. */
 #include "base/text.h"
 #include "room/argument.h"
+#include "room/bind_board.h"
 #include "room/bind_path.h"
 #include "room/bind_query.h"
 #include "room/bind_task.h"
@@ -8,14 +9,12 @@
 #include "room/dispatch.h"
 #include "room/entity.h"
 #include "room/packet.h"
-#include "room/report.h"
 #include "room/roster.h"
 #include "room/timer.h"
-#include "wire/pack.h"
 
-enum { ID, TICK, TIME, DT, MAP, STATE };
+enum { ID, TICK, TIME, DT, MAP, DATE, STATE };
 
-static const char *const properties[] = {"id", "tick", "time", "dt", "map", "state", NULL};
+static const char *const properties[] = {"id", "tick", "time", "dt", "map", "date", "state", NULL};
 
 static void get(lua_State *L, const mt_subject *subject, int property) {
   (void)subject;
@@ -36,6 +35,9 @@ static void get(lua_State *L, const mt_subject *subject, int property) {
     break;
   case MAP:
     lua_pushstring(L, map ? map->name : NULL);
+    break;
+  case DATE:
+    lua_pushinteger(L, (lua_Integer)mt_clamp(mt_room_date(room) + 1e-4, 0, 1e15));
     break;
   default:
     mt_subject_push_slot(L, MT_SLOT_STATE);
@@ -193,56 +195,6 @@ static int close_room(lua_State *L) {
   return 0;
 }
 
-/* Starts a request to the store about the board named by argument 2. */
-static mt_buffer *begin_board_request(lua_State *L, const char *binding, size_t more_keys) {
-  enum { LONGEST_NAME = 64 };
-  mt_argument_self(L, MT_HANDLE_ROOM);
-  mt_buffer *request = &mt_room_acting(L, binding)->scratch;
-  mt_bytes board = mt_argument_text(L, 2, "a leaderboard's name", NULL);
-  if (board.size == 0 || board.size > LONGEST_NAME || memchr(board.data, 0, board.size))
-    mt_vm_raise(L, "a leaderboard's name must have 1 to %d bytes of text", LONGEST_NAME);
-  mt_buffer_clear(request);
-  mt_pack_map(request, 1 + more_keys);
-  mt_pack_key_text(request, "board", (const char *)board.data);
-  return request;
-}
-
-static int send_board_request(lua_State *L, mt_effect_kind kind, uint32_t id) {
-  enum { WEIGHT = 1024 }; /* the store's work, counted as bytes sent so that one limit bounds it */
-  mt_room *room = mt_room_of(L);
-  if (room->scratch.failed)
-    mt_vm_raise_memory(L);
-  mt_report_output(L, kind, id, mt_buffer_bytes(&room->scratch), WEIGHT);
-  return 0;
-}
-
-static int submit(lua_State *L) {
-  mt_buffer *request = begin_board_request(L, "room:submit", 3);
-  const mt_seat *seat = mt_argument_player(L, 3, "whose score to submit");
-  if (lua_type(L, 4) != LUA_TNUMBER || !isfinite(lua_tonumber(L, 4)))
-    mt_argument_refuse(L, 4, "a score", "a finite number");
-  mt_bytes keep = mt_argument_text(L, 5, "what to keep", "best");
-  if (!mt_bytes_is(keep, "best") && !mt_bytes_is(keep, "sum") && !mt_bytes_is(keep, "last"))
-    mt_vm_raise(L, "room:submit keeps the \"best\", the \"sum\" or the \"last\", not \"%.64s\"",
-                (const char *)keep.data);
-  mt_pack_key_text(request, "name", seat->player.name);
-  mt_pack_key_number(request, "score", lua_tonumber(L, 4));
-  mt_pack_key_text(request, "keep", (const char *)keep.data);
-  return seat->player.is_bot ? 0 : send_board_request(L, MT_EFFECT_SUBMIT, seat->player.id);
-}
-
-static int leaderboard(lua_State *L) {
-  enum { USUAL_ROWS = 10, MOST_ROWS = 100 };
-  mt_buffer *request = begin_board_request(L, "room:leaderboard", 2);
-  mt_dispatch_check_event(L, 3);
-  double count =
-      lua_isnoneornil(L, 4) ? USUAL_ROWS : mt_argument_length(L, 4, "the number of rows");
-  mt_pack_key_int(request, "count", (int64_t)mt_clamp(count, 1, MOST_ROWS));
-  mt_pack_key_text(request, "event",
-                   (const char *)mt_argument_text(L, 3, "an event's name", NULL).data);
-  return send_board_request(L, MT_EFFECT_READ_BOARD, 0);
-}
-
 static const luaL_Reg methods[] = {
     {"players", players},
     {"player", player},
@@ -260,8 +212,8 @@ static const luaL_Reg methods[] = {
     {"height", height},
     {"add_bot", add_bot},
     {"close", close_room},
-    {"submit", submit},
-    {"leaderboard", leaderboard},
+    {"submit", mt_board_submit},
+    {"leaderboard", mt_board_read},
     {0},
 };
 

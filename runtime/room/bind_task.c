@@ -2,6 +2,7 @@
 
 #include "modes/tasks.h"
 #include "room/argument.h"
+#include "room/request.h"
 #include "room/task.h"
 #include "room/task_index.h"
 #include "room/task_locals.h"
@@ -135,6 +136,9 @@ static int wait_for(lua_State *L) {
     suspend(L, task, due);
     lua_rawseti(L, task, MT_TASK_EVENT);
     mt_task_index_add(L, task, room->task->id, MT_TASK_EVENT);
+    int results = mt_request_claim(L, FIRST);
+    if (results > 0)
+      mt_task_resume(L, room->task->id, results);
   }
   return waiting(L);
 }

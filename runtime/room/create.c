@@ -4,6 +4,7 @@
 #include "room/class.h"
 #include "room/emit.h"
 #include "room/report.h"
+#include "room/request.h"
 #include "room/seat.h"
 #include "room/visibility.h"
 
@@ -70,6 +71,7 @@ void mt_room_clear(mt_room *room) {
   mt_array_free(&room->seat_guesses);
   mt_values_free(room->fields, room->schema ? room->schema->room_fields.count : 0);
   mt_aside_free(room);
+  mt_requests_free(&room->requests);
   mt_world_destroy(room->world);
   mt_visibility_free(room);
   mt_report_free_faults(room);

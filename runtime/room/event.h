@@ -3,6 +3,8 @@
 #ifndef MT_ROOM_EVENT_H
 #define MT_ROOM_EVENT_H
 
+#include <stdbool.h>
+
 /* People's ids come from the server and stay below this. Bots' are the room's own, from here up. */
 #define MT_FIRST_BOT_ID 2000000001u
 
@@ -18,10 +20,31 @@ typedef enum mt_event_kind {
   MT_EVENT_ADD_BOT = 7,   /* no id; a name, or nothing */
   MT_EVENT_KEEP_BOTS = 8, /* the id is how many bots to keep, in seats that people don't want */
   MT_EVENT_EVAL = 9,      /* the id is the caller's tag; Lua source. Answered by MT_EFFECT_REPLY. */
-  MT_EVENT_ANSWER = 10,   /* no id; MessagePack [event name, arguments...], emitted to scripts */
+  MT_EVENT_ANSWER = 10,   /* the id is a request's; MessagePack [results...], or [nil, reason] */
   MT_EVENT_CLOSE = 11,    /* no id; the reason, as text */
   MT_EVENT_RENEW_ASIDE = 12, /* no id; what edits have set aside gets its whole time again */
+  MT_EVENT_DATE = 13,        /* the id is the time of this tick, in milliseconds since 1970 */
+  /* The id numbers it among all messages; MessagePack [topic, data, room]. With no bytes it only
+   * says how far those have come. */
+  MT_EVENT_TOPIC = 14,
 } mt_event_kind;
+
+/* Each one's body, and then its answer. These numbers are in saved states. */
+typedef enum mt_request_kind {
+  MT_REQUEST_BOARD,   /* {board, count}: [[{rank, player, name, score}...]] */
+  MT_REQUEST_READ,    /* {key}: [value, version] */
+  MT_REQUEST_WRITE,   /* {key, value = packed, version?}: [true, version] */
+  MT_REQUEST_PUBLISH, /* {topic, message = packed, as for MT_EVENT_TOPIC}: [true] */
+  MT_REQUEST_FETCH,   /* {url, method, headers, body, timeout}: [{status, headers, body, json}] */
+  MT_REQUEST_TRAVEL,
+  MT_REQUEST_KINDS
+} mt_request_kind;
+
+/* "timeout" must mean that such a one did not happen, which only the server can know. So the room
+ * waits on after its MT_EFFECT_OVERDUE. */
+static inline bool mt_request_changes(mt_request_kind kind) {
+  return kind == MT_REQUEST_WRITE || kind == MT_REQUEST_PUBLISH || kind == MT_REQUEST_TRAVEL;
+}
 
 typedef enum mt_effect_kind {
   /* A whole message, for one player or, with id 0, for everyone who has joined by then. */
@@ -41,10 +64,12 @@ typedef enum mt_effect_kind {
   MT_EFFECT_OVERRUN, /* a handler was stopped by time, so this tick won't replay the same */
   MT_EFFECT_REPLY,   /* the id is the caller's tag; MessagePack {ok, text} */
   MT_EFFECT_SUBMIT,  /* MessagePack {board, name, score, keep = "best"|"sum"|"last"} */
-  /* No id; MessagePack {board, count, event}. The server answers with an MT_EVENT_ANSWER of
-   * [event, [{rank, player, name, score}...], board]. */
-  MT_EFFECT_READ_BOARD,
-  MT_EFFECT_CLOSED, /* no id; the reason. Everyone has left, and further steps do nothing. */
+  MT_EFFECT_REQUEST, /* the id is its own; an mt_request_kind in one byte, then its body */
+  MT_EFFECT_CLOSED,  /* no id; the reason. Everyone has left, and further steps do nothing. */
+  MT_EFFECT_OVERDUE, /* the id is that of a request whose time is up */
+  /* The id is the last MT_EVENT_TOPIC's, or 0; the topics that it wants, each sized. It comes in
+   * the first step of a room that wants any, and so again after each reload. */
+  MT_EFFECT_LISTEN,
 } mt_effect_kind;
 
 #endif

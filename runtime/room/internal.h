@@ -92,6 +92,23 @@ typedef struct mt_open_field {
   const mt_handler *opened_by;
 } mt_open_field;
 
+/* See room/request.h. */
+typedef struct mt_request {
+  uint64_t id;
+  mt_request_kind kind;
+  enum { MT_REQUEST_PENDING, MT_REQUEST_REFUSED, MT_REQUEST_ANSWERED } stage;
+  double due;            /* room time: when it times out, or its kept answer is dropped */
+  char *event, *subject; /* either may be "" */
+  mt_buffer data;        /* its body while it is pending, and then its answer */
+} mt_request;
+
+typedef struct mt_requests {
+  MT_ARRAY(mt_request) list;
+  uint64_t made;
+  double rested_at[MT_REQUEST_KINDS]; /* when each one's rate allows a whole burst again */
+  size_t bytes;
+} mt_requests;
+
 typedef enum mt_map_source { MT_MAP_FIRST, MT_MAP_NAMED, MT_MAP_CUSTOM } mt_map_source;
 
 struct mt_room {
@@ -121,6 +138,9 @@ struct mt_room {
   size_t timers_pending;
   mt_buffer migrations_done; /* sized names */
   mt_aside aside;
+  mt_requests requests;
+  double date_at_start;  /* the date less room time, as of the last MT_EVENT_DATE; or 0 */
+  uint64_t last_message; /* see MT_EVENT_TOPIC */
 
   /* References into the VM's registry. */
   struct {
@@ -137,7 +157,9 @@ struct mt_room {
   uint32_t depth;
   const struct mt_payer *payer; /* the player whose message is being handled, or NULL */
   bool overrun_blamed, payer_overran;
-  bool observing; /* a visibility function, which may only look */
+  bool observing;  /* a visibility function, which may only look */
+  bool rehearsing; /* so its requests go nowhere, and are never answered */
+  bool told_topics;
   bool removed_any;
   MT_ARRAY(mt_open_field) open_fields;
   const struct mt_dying *dying;

@@ -2,6 +2,7 @@
 #include "modes/pointers.h"
 #include "room/cost.h"
 #include "room/loader.h"
+#include "room/request.h"
 #include "room/save.h"
 #include "room/seat.h"
 #include "room/subject.h"
@@ -102,6 +103,12 @@ static bool load_clock(mt_loader *loader) {
   uint8_t flags = mt_read_u8(in);
   room->started = flags & MT_ROOM_STARTED;
   room->closed = flags & MT_ROOM_CLOSED;
+  if (flags & MT_ROOM_OUTSIDE) {
+    room->date_at_start = read_finite(in);
+    room->last_message = mt_read_varint(in);
+    if (!mt_requests_load(&room->requests, in))
+      return mt_fail_memory(loader->error);
+  }
   return (!(flags & MT_ROOM_CLOSING) || read_text(loader, &room->closing)) && is_intact(loader);
 }
 

@@ -194,6 +194,8 @@ static mt_room *create_and_play(const mt_room_options *options, const mt_rehears
                                 play_plan *plan, mt_error *error) {
   mt_buffer effects = {0};
   mt_room *room = mt_room_create(options, error);
+  if (room)
+    room->rehearsing = true;
   if (room && (rehearsal->saved.size == 0 ||
                mt_room_load(room, rehearsal->saved, MT_LOAD_RELOAD, &effects, error))) {
     play(room, rehearsal, plan, &effects);

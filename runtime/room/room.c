@@ -8,7 +8,13 @@
 void mt_room_account(mt_room *room) {
   room->vm->outside = mt_world_memory(room->world) + room->packed_bytes +
                       room->seats.count * sizeof(mt_seat) +
-                      room->timers.capacity * sizeof(mt_timer) + mt_aside_memory(&room->aside);
+                      room->timers.capacity * sizeof(mt_timer) + mt_aside_memory(&room->aside) +
+                      room->requests.bytes;
+}
+
+double mt_room_date(const mt_room *room) {
+  const double start_of_2026 = 1767225600;
+  return (room->date_at_start != 0 ? room->date_at_start : start_of_2026) + room->time;
 }
 
 bool mt_room_use_map(mt_room *room, mt_bytes description, mt_error *error) {

@@ -70,6 +70,18 @@ bool mt_room_take_over(mt_room *room, mt_room *old, mt_buffer *effects, mt_error
 /* Appends each person's profile, to be stored along with a saved state, and any new fault. */
 void mt_room_profiles(mt_room *room, mt_buffer *effects);
 
+/* Appends an MT_EFFECT_REQUEST for each that is still pending. False when out of memory. */
+bool mt_room_requests(const mt_room *room, mt_buffer *effects);
+
+/* The lowest id that the room may yet ask about, even if it is restored from this state. */
+uint64_t mt_room_oldest_request(const mt_room *room);
+
+/* Takes on a {board, count, event} that a checkpoint of 1.0 kept beside the state. */
+bool mt_room_adopt_board_request(mt_room *room, mt_bytes body);
+
+/* Seconds since 1970. A room that was never told begins on the first of January 2026. */
+double mt_room_date(const mt_room *room);
+
 /* Appends MessagePack {room, players = [], entities = [], timers = [], tasks = []}: script state as
  * a tree for people to read, cut short where it is large. */
 bool mt_room_inspect(mt_room *room, mt_buffer *out, mt_error *error);

@@ -7,6 +7,7 @@
 #include "room/cost.h"
 #include "room/field.h"
 #include "room/report.h"
+#include "room/request.h"
 #include "room/subject.h"
 #include "room/task_record.h"
 #include "room/timer.h"
@@ -119,8 +120,15 @@ static void save_clock(const mt_room *room, mt_buffer *out) {
   mt_buffer_varint(out, room->bots_made);
   mt_buffer_varint(out, room->bots_wanted);
   mt_buffer_varint(out, room->timers_made);
+  bool knows_outside = room->date_at_start != 0 || room->last_message || room->requests.made;
   mt_buffer_u8(out, (room->started ? MT_ROOM_STARTED : 0) | (room->closing ? MT_ROOM_CLOSING : 0) |
-                        (room->closed ? MT_ROOM_CLOSED : 0));
+                        (room->closed ? MT_ROOM_CLOSED : 0) |
+                        (knows_outside ? MT_ROOM_OUTSIDE : 0));
+  if (knows_outside) {
+    mt_buffer_f64(out, room->date_at_start);
+    mt_buffer_varint(out, room->last_message);
+    mt_requests_save(&room->requests, out);
+  }
   if (room->closing)
     save_text(out, room->closing);
 

@@ -31,7 +31,12 @@ enum {
   MT_SEAT_LET_GO = 64, /* (2) */
 };
 
-enum { MT_ROOM_STARTED = 1, MT_ROOM_CLOSING = 2, MT_ROOM_CLOSED = 4 };
+enum {
+  MT_ROOM_STARTED = 1,
+  MT_ROOM_CLOSING = 2,
+  MT_ROOM_CLOSED = 4,
+  MT_ROOM_OUTSIDE = 8, /* (2) the date, the last topic message and the requests follow */
+};
 
 /* Reports, as faults, what a save would lose or refuse: a function in state, or too much of it. */
 void mt_save_audit(mt_room *room);

@@ -1,36 +1,24 @@
 /* One tick, phase by phase. Each phase is guarded on its own, so trouble in one skips no other. */
 #include "room/contacts.h"
 #include "room/dispatch.h"
-#include "room/emit.h"
 #include "room/entity.h"
 #include "room/field.h"
 #include "room/inputs.h"
 #include "room/packet.h"
 #include "room/report.h"
+#include "room/request.h"
 #include "room/roster.h"
 #include "room/save.h"
 #include "room/task.h"
 #include "room/task_load.h"
 #include "room/testing.h"
 #include "room/timer.h"
+#include "room/topic.h"
 #include "room/visibility.h"
-#include "vm/convert.h"
 #include "wire/pack.h"
 
 static int add_bot(lua_State *L) {
   mt_roster_add_bot(L, *(mt_bytes *)lua_touserdata(L, 1), false);
-  return 0;
-}
-
-static int emit_answer(lua_State *L) {
-  enum { MOST_ARGUMENTS = 8 };
-  mt_convert_push_packed_any(L, *(mt_bytes *)lua_touserdata(L, 1));
-  luaL_checktype(L, 2, LUA_TTABLE);
-  lua_pushcfunction(L, mt_emit);
-  int count = (int)mt_min((double)lua_rawlen(L, 2), 1 + MOST_ARGUMENTS);
-  for (int i = 1; i <= count; i++)
-    lua_rawgeti(L, 2, i);
-  lua_call(L, count, 0);
   return 0;
 }
 
@@ -86,7 +74,12 @@ static void take_event(mt_room *room, mt_item *event) {
     evaluate(room, event->id, event->data);
     break;
   case MT_EVENT_ANSWER:
-    mt_dispatch_guard(room, emit_answer, &event->data);
+    mt_dispatch_guard(room, mt_request_take_answer, event);
+    break;
+  case MT_EVENT_TOPIC:
+    mt_dispatch_guard(room, mt_topic_take_message, event);
+    break;
+  case MT_EVENT_DATE:
     break;
   case MT_EVENT_RENEW_ASIDE:
     mt_dispatch_guard(room, mt_aside_renew, NULL);
@@ -101,6 +94,14 @@ static void take_event(mt_room *room, mt_item *event) {
       take_player_event(room, seat, event);
   }
   }
+}
+
+/* It comes first among the events, and is taken before anything runs, `start` included. */
+static void take_date(mt_room *room, mt_bytes events) {
+  mt_reader reader = mt_reader_of(events);
+  mt_item first;
+  if (mt_batch_next(&reader, &first) && first.kind == MT_EVENT_DATE)
+    room->date_at_start = (double)first.id / 1000 - room->time;
 }
 
 static void start(mt_room *room) {
@@ -183,6 +184,7 @@ static void play(mt_room *room) {
     mt_inputs_steer(room, *seat);
   mt_dispatch_guard(room, mt_entity_move_all, NULL);
   mt_dispatch_guard(room, mt_contacts_announce, NULL);
+  mt_request_expire(room);
   mt_dispatch_guard(room, mt_timer_fire_due, NULL);
   mt_task_wake_due(room);
   mt_dispatch_guard(room, run_periodic, NULL);
@@ -232,6 +234,8 @@ static void run(mt_room *room, mt_bytes events, bool ticking) {
   mt_budget_begin(&budget, room->vm, room->vm->limits.tick_cpu_ms);
   room->budget = &budget;
   room->overrun_blamed = false;
+  take_date(room, events);
+  mt_topic_announce(room);
   start(room);
   if (ticking)
     advance_clock(room);

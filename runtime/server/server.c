@@ -119,6 +119,11 @@ static void on_ended(void *context, const char *room) {
   mt_node_unlist(&server->node, room);
 }
 
+static void on_released(void *context, const mt_checkpointer *from,
+                        const mt_open_request *request) {
+  (void)context, (void)from, (void)request;
+}
+
 static void on_fenced(void *context, mt_match *match) {
   mt_server *server = context;
   mt_ownership_lost(&server->node, match);
@@ -170,6 +175,7 @@ static void tie_layers(mt_server *server) {
                                                .player_saved = on_player_saved,
                                                .suspended = on_suspended,
                                                .ended = on_ended,
+                                               .released = on_released,
                                                .fenced = on_fenced,
                                                .restored = on_restored,
                                                .not_restored = on_not_restored,

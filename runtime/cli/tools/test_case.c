@@ -43,9 +43,11 @@ static const char *push_effect(lua_State *L, test_run *run, const mt_item *effec
     mt_convert_push_packed_any(L, effect->data);
     return "profile";
   case MT_EFFECT_SUBMIT:
-  case MT_EFFECT_READ_BOARD:
     mt_convert_push_packed_any(L, effect->data);
-    return effect->kind == MT_EFFECT_SUBMIT ? "submit" : "read_board";
+    return "submit";
+  case MT_EFFECT_REQUEST:
+    mt_convert_push_packed_any(L, mt_bytes_of(effect->data.data + 1, effect->data.size - 1));
+    return effect->data.data[0] == MT_REQUEST_BOARD ? "read_board" : NULL;
   case MT_EFFECT_LOG:
     if (effect->id < MT_ERROR)
       mt_buffer_printf(&run->log, "log: %.*s\n", MT_BYTES_ARGS(effect->data));

@@ -12,7 +12,7 @@ local fail = validators.fail
 ---@field leave fun(id: integer, reason: string)
 ---@field disconnect fun(id: integer)
 ---@field reconnect fun(id: integer)
----@field answer fun(id: 0, event: string)
+---@field answer fun(request: integer, results: string)
 ---@field flush fun()
 ---@field step fun()
 ---@field reload fun()
@@ -68,10 +68,10 @@ local function new_server(driver)
     end
     boards[entry.board][id] = { player = id, name = entry.name, score = score }
   end
-  function listener.read_board(_, request)
+  function listener.read_board(id, request)
     local rows = server.ranking(request.board)
     rows = table.move(rows, 1, math.min(#rows, request.count), 1, {})
-    table.insert(server.answers, native.pack({ request.event, rows, request.board }, "the board"))
+    table.insert(server.answers, { id, native.pack({ rows }, "the board") })
   end
 
   function server.ranking(board)
@@ -163,7 +163,7 @@ local function new_match(driver)
       and validators.amount(seconds, "match:advance: the time") * driver.tick_rate
     for _ = 1, ticks and math.ceil(ticks - 1e-6) or 1 do
       for _ = 1, #server.answers do
-        driver.answer(0, table.remove(server.answers, 1))
+        driver.answer(table.unpack(table.remove(server.answers, 1)))
       end
       driver.step()
     end

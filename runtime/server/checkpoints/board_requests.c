@@ -20,42 +20,15 @@ void mt_board_pack_rows(mt_buffer *out, const mt_store_result *result) {
   }
 }
 
-/* NULL if there is none. `size` is what it takes up in the batch. */
-static const msgpack_object *first_request(const mt_buffer *requests, mt_unpacker *unpacker,
-                                           size_t *size) {
-  mt_reader reader = mt_reader_of(mt_buffer_bytes(requests));
-  mt_item item;
-  bool any = mt_batch_next(&reader, &item);
-  *size = requests->size - reader.rest.size;
-  return any ? mt_unpack(unpacker, item.data, NULL) : NULL;
-}
-
-bool mt_board_requests_answer(mt_buffer *requests, mt_match *match, const mt_store_result *result) {
-  mt_unpacker unpacker = {0};
-  size_t size;
-  const msgpack_object *request = first_request(requests, &unpacker, &size);
-  mt_buffer *out = mt_context_scratch(match->context);
-  mt_pack_array(out, 3);
-  mt_pack_string(out, mt_map_bytes(request, "event"));
-  mt_board_pack_rows(out, result);
-  mt_pack_string(out, mt_map_bytes(request, "board"));
-  mt_unpacker_free(&unpacker);
-  if (!request || out->failed || !mt_match_post(match, MT_EVENT_ANSWER, 0, mt_buffer_bytes(out)))
-    return false;
-  requests->size -= size;
-  memmove(requests->data, requests->data + size, requests->size);
-  return true;
-}
-
-bool mt_board_requests_send(const mt_buffer *requests, const mt_match *match, mt_store_done *done,
-                            void *context) {
-  mt_unpacker unpacker = {0};
-  size_t size;
-  const msgpack_object *request = first_request(requests, &unpacker, &size);
+bool mt_board_request_send(const msgpack_object *body, const mt_match *match, mt_store_done *done,
+                           void *context) {
   char board[MT_BOARD_SIZE];
-  mt_text_copy(board, sizeof board, mt_map_bytes(request, "board"));
-  bool sent = request && mt_store_board(match->context->store, match->options.mode, board,
-                                        mt_board_row_count(request), done, context);
-  mt_unpacker_free(&unpacker);
-  return sent;
+  mt_text_copy(board, sizeof board, mt_map_bytes(body, "board"));
+  return mt_store_board(match->context->store, match->options.mode, board, mt_board_row_count(body),
+                        done, context);
+}
+
+void mt_board_request_answer(const mt_store_result *result, mt_buffer *results) {
+  mt_pack_array(results, 1);
+  mt_board_pack_rows(results, result);
 }

@@ -2,21 +2,22 @@
 
 #include "base/clock.h"
 #include "modes/bundle.h"
-#include "server/checkpoints/board_requests.h"
 
 #include <math.h>
 
 enum {
   SHORTEST_REST_MS = 100,
   REST_PER_SAVE = 50, /* hurried checkpoints take at most one part in this many of a core */
+  REST_PER_PRESSING_SAVE = 10,
   RETRY_MS = 500,
   ROOMS_PER_GROUP = 4, /* most of a small write's cost is its sync, which these can share */
   HURRY_AT_BYTES = 256 << 10,
   HOLD_AT_BYTES = 4 << 20,
-  MOST_REQUEST_BYTES = 64 << 10,
 };
 
 static void plan(mt_checkpointer *it);
+static void send_readings(mt_checkpointer *it);
+static void serve_requests(mt_checkpointer *it);
 
 /* A little under the limit, so that the write too is done within it. */
 static int64_t interval(const mt_checkpointer *it) {
@@ -44,7 +45,7 @@ static void report_overflow(mt_checkpointer *it, const char *what) {
 
 /* Frees it if it has no match and nothing left to do. */
 static void free_if_done(mt_checkpointer *it) {
-  if (!it->match && !it->ended && !it->saving && !it->writing && !it->asking)
+  if (!it->match && !it->ended && !it->saving && !it->writing && it->requests.reading.count == 0)
     mt_checkpointer_destroy(it);
 }
 
@@ -91,7 +92,6 @@ static void write_state(mt_checkpointer *it, mt_room *room, mt_buffer *scratch) 
   mt_checkpoint *checkpoint = &it->draft.checkpoint;
   mt_error error;
   checkpoint->settings = options.settings;
-  checkpoint->board_requests = mt_buffer_bytes(&it->draft.board_requests);
   if (mt_room_checkpoint(room, scratch, &error)) {
     checkpoint->state = mt_buffer_bytes(scratch);
   } else {
@@ -119,6 +119,7 @@ static void save(mt_room_job *room_job, mt_runner *runner) {
   if (options->data || options->redis) /* from a store in memory, no room is ever restored */
     write_state(it, runner->room, &scratch);
   mt_buffer_free(&scratch);
+  it->draft.oldest_request = mt_room_oldest_request(runner->room);
   if (!it->custom)
     mt_runner_report_profiles(runner);
   it->draft.took = mt_clock_read(CLOCK_THREAD_CPUTIME_ID) - started;
@@ -129,7 +130,6 @@ static void save(mt_room_job *room_job, mt_runner *runner) {
 /* Writing */
 
 static void clear_draft(mt_checkpointer *it) {
-  mt_buffer_free(&it->draft.board_requests);
   mt_buffer_free(&it->draft.data);
   mt_buffer_free(&it->draft.rows);
   free(it->draft.failure);
@@ -138,14 +138,29 @@ static void clear_draft(mt_checkpointer *it) {
 
 static void try_again_later(mt_checkpointer *it) {
   it->wanted = true;
-  it->rested_at = mt_clock_now() + RETRY_MS * MT_MILLISECOND;
+  it->rested_at = it->pressed_at = mt_clock_now() + RETRY_MS * MT_MILLISECOND;
+}
+
+static void release(void *context, const mt_open_request *request) {
+  const mt_checkpointer *it = context;
+  const mt_checkpoints_handlers *handlers = &it->checkpoints->handlers;
+  handlers->released(handlers->context, it, request);
+}
+
+void mt_checkpoints_answer(const mt_checkpoints *checkpoints, const char *room, uint64_t id,
+                           mt_bytes results) {
+  mt_match *match = mt_match_find(checkpoints->matches, mt_bytes_of_text(room));
+  if (match)
+    mt_match_post(match, MT_EVENT_ANSWER, id, results);
 }
 
 static void on_written(void *context, const mt_store_result *result) {
   mt_checkpointer *it = context;
   const mt_checkpoints_handlers *handlers = &it->checkpoints->handlers;
   it->writing = false;
-  if (result->status == MT_STORE_FAILED) {
+  it->commit_failed = result->status == MT_STORE_FAILED;
+  if (it->commit_failed) {
+    mt_request_list_not_committed(&it->requests);
     try_again_later(it); /* the store logs why */
   } else if (result->status == MT_STORE_FENCED) {
     it->ended = false;
@@ -155,8 +170,13 @@ static void on_written(void *context, const mt_store_result *result) {
     mt_pending_forget_sealed(&it->pending);
     /* A store that can lose data gives these, so that they go back in along with the profiles. */
     mt_buffer_clear(&it->totals);
-    for (size_t i = 0; i < result->count; i++)
-      mt_row_write(&it->totals, &result->rows[i]);
+    for (size_t i = 0; i < result->count; i++) {
+      if (result->rows[i].kind == MT_ROW_SCORE)
+        mt_row_write(&it->totals, &result->rows[i]);
+    }
+    mt_request_list_committed(&it->requests, result, release, it);
+    if (it->match && !it->suspending)
+      serve_requests(it);
     review_backlog(it);
     mark_saved(it, it->leavers_written);
     it->suspended = it->suspending && !it->wanted;
@@ -175,6 +195,7 @@ static void send_commit(mt_checkpointer *it);
 static void give_up_commit(mt_checkpointer *it) {
   it->writing = false;
   mt_buffer_free(&it->outgoing);
+  mt_request_list_not_committed(&it->requests);
   try_again_later(it);
 }
 
@@ -208,7 +229,7 @@ static void send_commit(mt_checkpointer *it) {
   }
   mt_buffer_free(rows);
   it->scores_sent = it->scores_sealed;
-  mt_checkpointer_read_boards(it);
+  send_readings(it);
 }
 
 /* With no data, it ends the room in the store. */
@@ -221,8 +242,12 @@ static void commit(mt_checkpointer *it, mt_bytes data, mt_bytes more_rows) {
                                         .bundle = data.size > 0 ? it->draft.bundle.text : "",
                                         .data = data});
   mt_buffer_append(&it->outgoing, more_rows.data, more_rows.size);
+  /* A store with a problem may still take commits, which the one without the writes finds out. */
+  bool in_trouble = mt_store_problem(it->checkpoints->context->store) && !it->was_doubtful;
+  it->was_doubtful = it->match && !it->suspending && (it->commit_failed || in_trouble);
+  mt_request_list_seal(&it->requests, it->draft.oldest_request, it->was_doubtful, &it->outgoing);
   it->leavers_written = it->leavers.count;
-  it->wanted = false;
+  it->wanted = it->pressing = false;
   it->writing = true;
   send_commit(it);
 }
@@ -265,15 +290,17 @@ static void commit_draft(mt_checkpointer *it) {
   int64_t rest = it->draft.took * REST_PER_SAVE, least = SHORTEST_REST_MS * MT_MILLISECOND;
   rest = rest < least ? least : rest;
   it->rested_at = mt_clock_now() + (rest < MT_SECOND ? rest : MT_SECOND);
+  it->pressed_at = mt_clock_now() + it->draft.took * REST_PER_PRESSING_SAVE;
   if (failure && !it->failing)
     complain(it, "can't be saved", failure);
   it->failing = failure != NULL;
 
   if (!seal(it) || !add_unpaired_scores(it) || it->draft.rows.failed) {
     try_again_later(it);
-  } else if (failure && it->pending.scores.size == 0 && it->leavers.count == 0) {
+  } else if (failure && it->pending.scores.size == 0 && it->leavers.count == 0 &&
+             !mt_request_list_needs_checkpoint(&it->requests, UINT64_MAX)) {
     /* The last good checkpoint stands, until it would take back what has left the room since. */
-    it->wanted = false;
+    it->wanted = it->pressing = false;
     it->suspended = it->suspending;
     review_backlog(it);
   } else {
@@ -306,7 +333,6 @@ static void start_checkpoint(uv_timer_t *timer) {
     return;
   }
   it->draft.checkpoint = (mt_checkpoint){.options = match->options, .paused = match->paused};
-  mt_buffer_append(&it->draft.board_requests, it->board_requests.data, it->board_requests.size);
   bool last_tick = it->suspending && !match->paused && !match->frozen;
   it->room_job = (mt_room_job){.run = save, .done = on_job_done, .ticks = last_tick};
   it->saving = true;
@@ -320,6 +346,7 @@ static void plan(mt_checkpointer *it) {
     free_if_done(it);
   } else if (!it->saving && !it->writing && !it->suspended) {
     int64_t at = it->wanted || it->rested_at > it->due ? it->rested_at : it->due;
+    at = it->pressing && it->pressed_at < at ? it->pressed_at : at;
     int64_t wait = at - mt_clock_now();
     uv_timer_start(&it->timer, start_checkpoint,
                    wait > 0 ? (uint64_t)(wait / MT_MILLISECOND) + 1 : 0, 0);
@@ -343,38 +370,44 @@ void mt_checkpointer_suspend(mt_checkpointer *it) {
 void mt_checkpointer_resume(mt_checkpointer *it) {
   it->suspending = it->suspended = false;
   mt_match_freeze(it->match, false);
+  serve_requests(it);
   plan(it);
 }
 
 /* What the room gives out */
 
-/* A request that fails stays first, and is asked again after the next checkpoint. */
-static void on_answer(void *context, const mt_store_result *result) {
+/* A reading that fails is made again after the next checkpoint. */
+static void on_read(void *context, const mt_store_result *result) {
   mt_checkpointer *it = context;
-  it->asking = false;
+  mt_request_list_take_reading(&it->requests, result);
   if (!it->match)
     free_if_done(it);
-  else if (result->status == MT_STORE_OK && !it->suspending &&
-           mt_board_requests_answer(&it->board_requests, it->match, result))
-    mt_checkpointer_read_boards(it);
+  else if (result->status == MT_STORE_OK)
+    send_readings(it);
 }
 
-void mt_checkpointer_read_boards(mt_checkpointer *it) {
-  if (it->asking || !it->match || it->board_requests.size == 0)
-    return;
-  if (it->scores_sent < it->scores_taken) {
+static void send_readings(mt_checkpointer *it) {
+  mt_request_list_read(&it->requests, it->scores_sent, on_read, it);
+}
+
+static void serve_requests(mt_checkpointer *it) {
+  send_readings(it);
+  if (!it->pressing && mt_request_list_needs_checkpoint(&it->requests, it->scores_sent)) {
+    it->pressing = true;
     hurry(it);
-    return;
   }
-  it->asking = mt_board_requests_send(&it->board_requests, it->match, on_answer, it);
 }
 
-static void add_board_request(mt_checkpointer *it, mt_bytes request) {
-  if (it->board_requests.size < MOST_REQUEST_BYTES &&
-      mt_batch_add(&it->board_requests, MT_EFFECT_READ_BOARD, 0, request))
-    mt_checkpointer_read_boards(it);
-  else
-    report_overflow(it, "leaderboard requests");
+bool mt_checkpointer_restore_requests(mt_checkpointer *it, const mt_room *room) {
+  if (!mt_request_list_restore(&it->requests, room))
+    return false;
+  serve_requests(it);
+  return true;
+}
+
+static void add_request(mt_checkpointer *it, const mt_item *item) {
+  mt_request_list_take(&it->requests, item, it->scores_taken);
+  serve_requests(it);
 }
 
 static void add_pending(mt_checkpointer *it, const mt_item *item) {
@@ -415,8 +448,8 @@ void mt_checkpointer_take(mt_checkpointer *it, const mt_item *item) {
     add_leaver(it, (uint32_t)item->id);
   else if (item->kind == MT_EFFECT_SUBMIT && is_stored)
     add_score(it, item);
-  else if (item->kind == MT_EFFECT_READ_BOARD)
-    add_board_request(it, item->data);
+  else if (item->kind == MT_EFFECT_REQUEST || item->kind == MT_EFFECT_OVERDUE)
+    add_request(it, item);
   else if (item->kind == MT_EFFECT_CLOSED)
     it->ended = it->wanted = true;
   else if (item->kind == MT_OUTBOX_SAVED)
@@ -445,6 +478,7 @@ bool mt_checkpointer_create(mt_checkpoints *checkpoints, mt_match *match) {
   checkpoints->groups.items[group]++;
   memcpy(it->room, match->options.id, sizeof it->room);
   memcpy(it->mode, match->options.mode, sizeof it->mode);
+  it->requests = (mt_request_list){checkpoints->context, match, it->room, .space = it->mode};
   it->due = next_due(it, mt_clock_now());
   uv_timer_init(&checkpoints->context->loop, &it->timer);
   it->timer.data = it;
@@ -458,7 +492,7 @@ void mt_checkpointer_let_go(mt_checkpointer *it) {
   if (it->match->opening && it->serial == 0)
     handlers->ended(handlers->context, it->room);
   mt_match_table_remove(&it->checkpoints->by_match, it->match);
-  it->match = NULL;
+  it->match = it->requests.match = NULL;
   it->suspending = it->suspended = false;
   plan(it);
 }
@@ -469,7 +503,7 @@ static void free_checkpointer(uv_handle_t *timer) {
   mt_pending_free(&it->pending);
   mt_buffer_free(&it->outgoing);
   mt_buffer_free(&it->totals);
-  mt_buffer_free(&it->board_requests);
+  mt_request_list_free(&it->requests);
   mt_array_free(&it->leavers);
   mt_array_free(&it->dismissed);
   free(it);

@@ -10,6 +10,7 @@
 #include "server/checkpoints/checkpoints.h"
 #include "server/checkpoints/format.h"
 #include "server/checkpoints/pending.h"
+#include "server/checkpoints/requests.h"
 
 typedef struct mt_checkpointer {
   mt_room_job room_job;
@@ -22,7 +23,9 @@ typedef struct mt_checkpointer {
   size_t group;         /* the few rooms whose regular checkpoints fall together */
   int64_t due;          /* the next regular checkpoint */
   int64_t rested_at;    /* none before this, however much one is wanted */
+  int64_t pressed_at;   /* or before this, which is sooner, while it is `pressing` */
   bool wanted;          /* someone is waiting for the next one */
+  bool pressing;        /* a script is */
   bool saving, writing; /* a room job, or a commit, is under way */
   bool ended;           /* the room has closed, so the next commit is the last */
   bool custom;          /* its profiles are copies, and its scores don't count */
@@ -39,13 +42,14 @@ typedef struct mt_checkpointer {
 
   MT_ARRAY(uint32_t) dismissed; /* unsaved already, though the room has yet to let them go */
 
-  mt_buffer board_requests; /* see board_requests.h */
-  bool asking;
+  mt_request_list requests;
+  bool commit_failed, was_doubtful; /* of the last commit; see mt_request_list_seal */
 
   /* The worker's, while `saving`. */
   struct {
     mt_checkpoint checkpoint;
-    mt_buffer board_requests, data, rows;
+    mt_buffer data, rows;
+    uint64_t oldest_request;
     mt_bundle_key bundle;
     char *failure;
     int64_t took;
@@ -71,9 +75,12 @@ void mt_checkpointer_take(mt_checkpointer *it, const mt_item *item);
  * when out of memory. */
 bool mt_checkpointer_dismiss(mt_checkpointer *it, uint32_t player);
 
-/* Starts on the room's first request for a leaderboard. They are answered in order, and only once
- * the scores that the room submitted before them are on their way to the store. */
-void mt_checkpointer_read_boards(mt_checkpointer *it);
+/* Takes up the requests of a restored room. False when out of memory. */
+bool mt_checkpointer_restore_requests(mt_checkpointer *it, const mt_room *room);
+
+/* Answers a request that was released, with a packed list of results. The room may have gone. */
+void mt_checkpoints_answer(const mt_checkpoints *checkpoints, const char *room, uint64_t id,
+                           mt_bytes results);
 
 /* After one more tick, freezes the match and saves it; `suspended` is set once the store has it. */
 void mt_checkpointer_suspend(mt_checkpointer *it);

@@ -7,12 +7,19 @@
 #include "server/context/retry.h"
 #include "server/matches/matches.h"
 
+struct mt_checkpointer;
+struct mt_open_request;
+
 typedef struct mt_checkpoints_handlers {
   void *context;
   /* The store has committed: the player's leaving of the room; a suspended match; a room's end. */
   void (*player_saved)(void *context, uint32_t player, const char *room);
   void (*suspended)(void *context);
   void (*ended)(void *context, const char *room); /* or it has nothing there to restore */
+  /* It has committed a checkpoint that holds a fetch or a travel, which may now happen. After a
+   * restore the same one comes again. A room that has closed has no match. */
+  void (*released)(void *context, const struct mt_checkpointer *from,
+                   const struct mt_open_request *request);
   /* The store refused a commit, since the room has had another owner. */
   void (*fenced)(void *context, mt_match *match);
   /* `from` is as for mt_restore_room. A room that is `not_restored` should go back there. */

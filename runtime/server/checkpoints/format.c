@@ -20,7 +20,7 @@ static void pack_key_binary(mt_buffer *out, const char *key, mt_bytes bytes) {
 void mt_checkpoint_write(const mt_checkpoint *checkpoint, mt_buffer *out) {
   const mt_match_options *options = &checkpoint->options;
   size_t start = out->size;
-  mt_pack_map(out, 16);
+  mt_pack_map(out, 15);
   mt_pack_key_int(out, "format", FORMAT);
   mt_pack_key_text(out, "room", options->id);
   mt_pack_key_text(out, "mode", options->mode);
@@ -34,7 +34,6 @@ void mt_checkpoint_write(const mt_checkpoint *checkpoint, mt_buffer *out) {
   mt_pack_key_bool(out, "custom", options->custom);
   mt_pack_key_bool(out, "paused", checkpoint->paused);
   pack_key_binary(out, "settings", checkpoint->settings);
-  pack_key_binary(out, "questions", checkpoint->board_requests);
   pack_key_binary(out, "scores", checkpoint->scores);
   pack_key_binary(out, "own_settings", checkpoint->own_settings);
   pack_key_binary(out, "failure", checkpoint->failure);

@@ -15,7 +15,7 @@ typedef struct mt_checkpoint {
   mt_bytes settings;       /* all that the state was saved under */
   mt_bytes own_settings;   /* those of them that are the room's own */
   bool mixes_settings;     /* it is from 1.0, which didn't tell them apart */
-  mt_bytes board_requests; /* a batch of the MT_EFFECT_READ_BOARD that were still unanswered */
+  mt_bytes board_requests; /* only from 1.0: a batch for mt_room_adopt_board_request */
   mt_bytes scores; /* a batch of the MT_EFFECT_SUBMIT that wait for their player's profile */
   mt_bytes state;
   mt_bytes failure; /* in place of a state: why there is none */

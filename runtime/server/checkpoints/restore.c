@@ -125,6 +125,9 @@ static bool load_room(mt_restoration *job, mt_error *error) {
   bool loaded =
       job->room && mt_room_load(job->room, checkpoint->state, MT_LOAD_RESTORE, &effects, error);
   mt_buffer_free(&effects);
+  mt_reader requests = mt_reader_of(checkpoint->board_requests);
+  for (mt_item request; loaded && mt_batch_next(&requests, &request);)
+    loaded = mt_room_adopt_board_request(job->room, request.data) || mt_fail_memory(error);
   return loaded;
 }
 
@@ -158,24 +161,21 @@ static bool open_match(mt_restoration *job) {
   mt_checkpointer *checkpointer = mt_checkpointer_of(checkpoints, match);
   checkpointer->fence = job->fence;
   checkpointer->serial = job->serial;
-  mt_buffer_append(&checkpointer->board_requests, job->checkpoint.board_requests.data,
-                   job->checkpoint.board_requests.size);
   mt_buffer_append(&checkpointer->pending.incoming, job->checkpoint.scores.data,
                    job->checkpoint.scores.size);
   match->paused = job->checkpoint.paused;
   const mt_mode *mode = mt_catalog_find(checkpoints->catalog, mt_bytes_of_text(options->mode));
   mt_bytes mode_wide = mode ? mt_buffer_bytes(&mode->settings) : (mt_bytes){0};
-  bool has_settings =
-      mt_checkpoint_own_settings(&job->checkpoint, mode_wide, &match->runner.own_settings);
-  if (!mt_match_start(match, job->room, job->error) ||
-      !(has_settings || mt_fail_memory(job->error))) {
+  bool is_whole =
+      mt_checkpoint_own_settings(&job->checkpoint, mode_wide, &match->runner.own_settings) &&
+      mt_checkpointer_restore_requests(checkpointer, job->room);
+  if (!mt_match_start(match, job->room, job->error) || !(is_whole || mt_fail_memory(job->error))) {
     mt_match_discard(match, (mt_bytes){0});
     return false;
   }
   mt_log_write(&checkpoints->context->log, MT_INFO, "store",
                "room %s of %s is restored, with %zu seats held", options->id, options->mode,
                match->status.people - checkpointer->dismissed.count);
-  mt_checkpointer_read_boards(checkpointer);
   checkpoints->handlers.restored(checkpoints->handlers.context, match, job->from);
   return true;
 }

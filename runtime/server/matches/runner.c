@@ -1,7 +1,10 @@
 #include "server/matches/runner.h"
 
+#include "base/clock.h"
 #include "base/prefetch.h"
 #include "room/view.h"
+
+#include <math.h>
 
 enum { RECORDING_TICKS = 32 }; /* how much of a whole recording gathers before it is handed on */
 
@@ -106,8 +109,17 @@ static void take_input(mt_runner *runner, const mt_item *item) {
   post(runner, MT_EFFECT_REJECTED, item->id);
 }
 
+/* A room counts the date on by its own time, so it is told only when the two have come apart. */
+static void correct_date(mt_runner *runner) {
+  const double tolerance = 0.5;
+  int64_t now = mt_clock_wall() / MT_MILLISECOND;
+  if (fabs(mt_room_date(runner->room) - (double)now / 1000) > tolerance)
+    mt_batch_add(&runner->events, MT_EVENT_DATE, (uint64_t)now, (mt_bytes){0});
+}
+
 static void read_inbox(mt_runner *runner) {
   mt_buffer_clear(&runner->events);
+  correct_date(runner);
   mt_reader inbox = mt_reader_of(mt_buffer_bytes(&runner->inbox));
   for (mt_item item; mt_batch_next(&inbox, &item);) {
     if (item.kind == MT_INBOX_INPUT)

@@ -213,9 +213,7 @@ TEST(a_leaderboard_is_asked_by_effect_and_answers_by_event) {
               "room:submit('kills', room:add_bot(), 9); room:leaderboard('kills', 'my.rows')");
   assert_string_equal(mt_play_take(&play, MT_EFFECT_SUBMIT),
                       "1 {'board':'kills','name':'p1','score':3,'keep':'sum'}\n");
-  assert_string_equal(mt_play_take(&play, MT_EFFECT_READ_BOARD),
-                      "0 {'board':'kills','count':10,'event':'my.rows'}\n");
-  mt_play_json(&play, MT_EVENT_ANSWER, 0, "['my.rows', [{'name': 'p1'}], 'kills']");
+  mt_play_json(&play, MT_EVENT_ANSWER, 1, "[[{'name': 'p1'}]]");
   mt_play_step(&play, 1);
   assert_string_equal(mt_play_take(&play, MT_EFFECT_LOG), "1 kills p1\n");
   mt_play_close(&play);
