@@ -175,7 +175,8 @@ build_sanitized() {
     say "Building with the system's msgpack-c; with micromamba, this build would try version 6."
   PKG_CONFIG_PATH=$tools/msgpack-c/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH} \
     configure build-sanitized -DCMAKE_C_COMPILER=clang -DMOONTICK_SANITIZE=address,undefined \
-    -DMOONTICK_FUZZ=ON -DMOONTICK_TESTS=ON "-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -gline-tables-only"
+    -DMOONTICK_FUZZ=ON -DMOONTICK_TESTS=ON "-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -gline-tables-only" \
+    -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
   [[ ! -f $tools/msgpack-c/.complete ]] ||
     grep -q '^msgpack_VERSION:INTERNAL=6' "$root/build-sanitized/CMakeCache.txt" ||
     fail "build-sanitized/ didn't pick up msgpack-c 6; delete it and build-tools/msgpack-c."

@@ -61,9 +61,10 @@ def test_a_task_goes_on_through_edits_a_roll_back_and_kill_9(start, tmp_path):
     server.eval(room, "room:players()[1].profile.seen = true")
     until(lambda: server.api("GET", f"players/{player.id}/data")["profiles"].get("quest"))
     server.stop(signal.SIGKILL)
-    write(init, mode("new "))
+    write(init, "\n" + mode("new "))
     server = start(*command)
     until(lambda: room in rooms_of(server))
+    until(lambda: tasks()[0]["line"].endswith("init.lua:6"), "the restored room's upgrade")
     find("c")
     assert "new abc" in server.eval(room, "room.state.reward")
 

@@ -12,3 +12,8 @@ set_target_properties(echo_exchange PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJEC
 add_executable(hills_visit ${CMAKE_CURRENT_LIST_DIR}/visit.c)
 target_link_libraries(hills_visit mt_client)
 set_target_properties(hills_visit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# .NET can't load a core that needs a sanitizer's runtime. The ordinary build runs this test.
+if(MOONTICK_SANITIZE)
+  set_tests_properties(e2e.engines.csharp PROPERTIES DISABLED ON)
+endif()
