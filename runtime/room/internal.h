@@ -56,6 +56,7 @@ typedef struct mt_seat {
   bool filler;          /* a bot that gives up its seat to a person */
   char *leaving;        /* the reason, once kicked */
   mt_value join_data;   /* kept for `catch_up` handlers */
+  mt_buffer migrations; /* those that its profile has had; see room/profile_migration.h */
   mt_value group;       /* a number or a string's bytes */
   struct mt_seat *mate; /* a ring of the seats in its group, in id order; itself when alone */
   mt_buffer packets;    /* a batch of messages; an item's id is the inputs that it waits for */

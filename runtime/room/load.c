@@ -244,6 +244,12 @@ static bool load_seat(mt_loader *loader, uint32_t seats_made) {
   seat->inputs.acted_anew = flags & MT_SEAT_ACTED_ANEW;
   if (flags & MT_SEAT_LEAVING && !read_text(loader, &seat->leaving))
     return false;
+  if (flags & MT_SEAT_MIGRATED) {
+    mt_bytes names = mt_read_sized(in);
+    mt_buffer_append(&seat->migrations, names.data, names.size);
+    if (seat->migrations.failed)
+      return mt_fail_memory(loader->error);
+  }
   if (flags & MT_SEAT_LET_GO)
     seat->inputs.let_go = read_buttons(in, &room->schema->input_fields);
 

@@ -1,6 +1,7 @@
 #include "room/profile.h"
 
 #include "room/dispatch.h"
+#include "room/profile_migration.h"
 #include "room/report.h"
 #include "room/subject.h"
 #include "vm/convert.h"
@@ -44,6 +45,7 @@ static int report(lua_State *L) {
   if (!mt_subject_push_existing(L, mt_handle_of_seat(seat, MT_HANDLE_PLAYER)) ||
       lua_getiuservalue(L, -1, MT_SLOT_PROFILE) != LUA_TTABLE)
     lua_newtable(L);
+  mt_profile_add_migrations(L, seat);
   int profile = lua_gettop(L);
   mt_omissions omitted = {0};
   mt_error error;

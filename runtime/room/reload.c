@@ -4,6 +4,7 @@
 #include "room/entity.h"
 #include "room/field.h"
 #include "room/loader.h"
+#include "room/profile_migration.h"
 #include "room/roster.h"
 
 /* Whether the handler has yet to run for the seat of that serial, or with 0 for the room. */
@@ -50,7 +51,7 @@ static bool run_handlers(mt_loader *loader) {
   mt_budget_begin(&budget, room->vm, room->vm->limits.load_cpu_ms);
   room->budget = &budget;
   bool map_changed = mt_hash(mt_room_map(room)) != loader->map_hash;
-  bool migrated = mt_migrate_run(loader);
+  bool migrated = mt_profile_migrate_seated(room, loader->error) && mt_migrate_run(loader);
   if (migrated && room->started && !room->closed) {
     mt_budget_renew(&budget, room->vm->limits.tick_cpu_ms);
     MT_EACH (id, &loader->displaced)

@@ -93,11 +93,14 @@ static void save_seat(mt_room *room, mt_buffer *out, const mt_seat *seat) {
   mt_buffer_u8(out, (player->connected ? MT_SEAT_CONNECTED : 0) |
                         (seat->filler ? MT_SEAT_FILLER : 0) |
                         (seat->leaving ? MT_SEAT_LEAVING : 0) |
+                        (seat->migrations.size > 0 ? MT_SEAT_MIGRATED : 0) |
                         (player->has_camera_point ? MT_SEAT_CAMERA_POINT : 0) |
                         (seat->inputs.let_go ? MT_SEAT_LET_GO : 0) | (acting ? MT_SEAT_ACTING : 0) |
                         (acting && seat->inputs.acted_anew ? MT_SEAT_ACTED_ANEW : 0));
   if (seat->leaving)
     save_text(out, seat->leaving);
+  if (seat->migrations.size > 0)
+    mt_buffer_sized(out, mt_buffer_bytes(&seat->migrations));
   if (seat->inputs.let_go)
     save_buttons(out, &room->schema->input_fields, seat->inputs.let_go);
   mt_buffer_varint(out, player->avatar);

@@ -28,7 +28,8 @@ enum {
   MT_SEAT_CAMERA_POINT = 8,
   MT_SEAT_ACTING = 16,
   MT_SEAT_ACTED_ANEW = 32,
-  MT_SEAT_LET_GO = 64, /* (2) */
+  MT_SEAT_LET_GO = 64,    /* (2) */
+  MT_SEAT_MIGRATED = 128, /* (2) */
 };
 
 enum {
