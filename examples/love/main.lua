@@ -49,6 +49,8 @@ local function on_message(name, fields)
   local packet = client.snapshot and hints.named(client.schema.packets, name)
   if packet then
     show_packet(packet, fields)
+  elseif name == "left" and fields.travel then -- `joined` follows by itself
+    panels.say("Travelling to " .. fields.travel.title .. "...")
   elseif name == "welcome" or name == "left" then
     client:send("list_rooms")
     if wanted_mode then

@@ -22,6 +22,9 @@ class Connection:
     """Messages are MessagePack arrays, [name, {fields}], one to an ENet packet."""
 
     def __init__(self, host, port):
+        self.dial(host, port)
+
+    def dial(self, host, port):
         self.host = enet.Host(None, 1, 2, 0, 0)
         self.peer = self.host.connect(enet.Address(host.encode(), port), 2)
         if self.host.service(PATIENCE * 1000).type != enet.EVENT_TYPE_CONNECT:
@@ -66,7 +69,7 @@ def chase(ship, ships):
 def play(connection, name, seconds, goal):
     connection.send("hello", {"version": 1, "name": name})
     connection.send("join_room", {"mode": "space", "data": {"skin": "dart"}})
-    player = epoch = None
+    player = key = epoch = None
     seq = score = 0
     next_shot = 0
     end = time.monotonic() + seconds
@@ -74,7 +77,12 @@ def play(connection, name, seconds, goal):
     while time.monotonic() < end and score < goal:
         packet, fields = connection.receive()
         if packet == "welcome":
-            player = fields["player"]
+            player, key = fields["player"], fields["key"]
+        elif packet == "redirect":
+            connection.peer.disconnect_now()
+            connection.dial(fields["host"], fields["port"])
+            connection.send("hello", {"version": 1, "name": name, "key": key})
+            connection.send("join_room", {"room": fields["room"], "data": {"skin": "dart"}})
         elif packet in ("joined", "reloaded"):
             epoch = fields["epoch"]
             print(f"{packet} {fields['schema']['title']} as player {player}")
@@ -82,11 +90,13 @@ def play(connection, name, seconds, goal):
             print(f"{fields['code']}: {fields['message']}", file=sys.stderr)
             if epoch is None or fields["code"] in FINAL_ERRORS:
                 sys.exit(1)
+        elif packet == "left" and "travel" in fields:  # `joined` follows by itself
+            print(f"travelling to {fields['travel']['title']}")
         elif packet == "left":
             sys.exit(f"Left the room: {fields['reason']}")
         elif packet == "snapshot" and fields["epoch"] == epoch:
             me = next(each for each in fields["players"] if each["id"] == player)
-            if me["score"] != score:
+            if me.get("score", score) != score:
                 score = me["score"]
                 print(f"score {score}")
             ships = {each["id"]: each for each in fields["entities"] if each["kind"] == "ship"}

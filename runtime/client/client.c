@@ -82,7 +82,7 @@ bool mt_client_join(mt_client *client, const mt_client_request *request) {
   if (!request->mode && (request->create || !request->room))
     return mt_fail(&client->error, "name a mode, or a room to join");
   mt_buffer message = {0};
-  mt_message_begin(&message, request->create ? "create_room" : "join_room", 7);
+  mt_message_begin(&message, request->create ? "create_room" : "join_room", 8);
   mt_pack_key_text(&message, "room", request->room);
   mt_pack_key_text(&message, "mode", request->mode);
   mt_pack_key_text(&message, "name", request->name);
@@ -90,6 +90,7 @@ bool mt_client_join(mt_client *client, const mt_client_request *request) {
   if (!pack_json(client, &message, "data", request->data) ||
       !pack_json(client, &message, "settings", request->settings) ||
       !pack_json(client, &message, "mods", request->mods) ||
+      !pack_json(client, &message, "tags", request->tags) ||
       (message.failed && !mt_fail_memory(&client->error))) {
     mt_buffer_free(&message);
     return false;

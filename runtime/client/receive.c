@@ -109,9 +109,9 @@ static void on_left(mt_client *client, const arrival *message) {
     client->state = MT_CLIENT_LOBBY;
 }
 
-/* Asks for the named room, with the password and join data of the request that led here. */
+/* Asks for the named room, with the password, join data and tags of the request that led here. */
 static bool redirect_request(mt_client *client, mt_bytes room) {
-  static const char *const CARRIED[] = {"password", "data"};
+  static const char *const CARRIED[] = {"password", "data", "tags"};
   mt_unpacker unpacker = {0};
   const msgpack_object *old =
       mt_list_at(mt_unpack(&unpacker, mt_buffer_bytes(&client->request), NULL), 1);

@@ -161,10 +161,12 @@ typedef struct mt_client_request {
   const char *data; /* JSON: the mode's join fields */
   bool create;
   const char *name, *settings, *mods; /* of a new room; the last two are JSON */
+  const char *tags;                   /* JSON: what the room's `room.tags` must include */
 } mt_client_request;
 
 /* May be called at once: the request waits for the connection, and follows redirects. It is dropped
- * if the key turns out to hold a seat already. The answer is "joined" or "error". */
+ * if the key turns out to hold a seat already. The answer is "joined" or "error". When a script
+ * sends the player on, "left" has `travel`, and "joined" follows with no request. */
 MT_PUBLIC bool mt_client_join(mt_client *client, const mt_client_request *request);
 MT_PUBLIC void mt_client_leave(mt_client *client);
 

@@ -8,21 +8,22 @@
 #include "movers/movers.h"
 
 /* X(constant, name) */
-#define MT_CORE_EVENTS(X)     \
-  X(START, "start")           \
-  X(STOP, "stop")             \
-  X(JOIN, "join")             \
-  X(LEAVE, "leave")           \
-  X(DISCONNECT, "disconnect") \
-  X(RECONNECT, "reconnect")   \
-  X(INPUT, "input")           \
-  X(TICK, "tick")             \
-  X(SPAWN, "spawn")           \
-  X(DESTROY, "destroy")       \
-  X(HIT, "hit")               \
-  X(TOUCH, "touch")           \
-  X(UNTOUCH, "untouch")       \
-  X(MAP, "map")               \
+#define MT_CORE_EVENTS(X)           \
+  X(START, "start")                 \
+  X(STOP, "stop")                   \
+  X(JOIN, "join")                   \
+  X(LEAVE, "leave")                 \
+  X(DISCONNECT, "disconnect")       \
+  X(RECONNECT, "reconnect")         \
+  X(INPUT, "input")                 \
+  X(TICK, "tick")                   \
+  X(SPAWN, "spawn")                 \
+  X(DESTROY, "destroy")             \
+  X(HIT, "hit")                     \
+  X(TOUCH, "touch")                 \
+  X(UNTOUCH, "untouch")             \
+  X(MAP, "map")                     \
+  X(TRAVEL_FAILED, "travel_failed") \
   X(RELOAD, "reload")
 
 typedef enum mt_core_event {

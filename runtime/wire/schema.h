@@ -155,6 +155,8 @@ typedef struct mt_schema {
   double tick_rate, snapshot_rate;
   uint32_t max_players;
   mt_custom_rooms custom_rooms;
+  const char *profile; /* whose profiles and storage it uses: its own name, unless it says */
+  bool listed;         /* whether players may open and join its rooms themselves */
   bool input_on_change;
   bool has_lua_movers;
   mt_up up;

@@ -231,6 +231,8 @@ static void parse_schema(mt_parser *parser, const msgpack_object *map, mt_schema
   static const char *const policies[] = {"unsaved", "saved", "none", NULL};
   schema->custom_rooms =
       mt_parser_choice(parser, map, "custom_rooms", policies, MT_CUSTOM_ROOMS_UNSAVED);
+  schema->profile = mt_parser_text(parser, map, "profile", schema->mode);
+  schema->listed = mt_parser_bool(parser, map, "listed", true);
   schema->input_on_change = mt_parser_choice(parser, map, "input", input_modes, false);
   schema->join_fields = mt_parser_record(parser, map, "join_fields", false);
   schema->input_fields = mt_parser_record(parser, map, "input_fields", false);

@@ -47,7 +47,8 @@ static void on_message(void *context, const char *name, mt_data fields) {
     mt_load_note_problem(&group->problems,
                          mt_data_text(mt_data_get(fields, "code"), code, sizeof code),
                          mt_data_text(mt_data_get(fields, "message"), text, sizeof text), 1);
-  } else if (strcmp(name, "left") == 0) {
+  } else if (strcmp(name, "left") == 0 &&
+             !mt_data_get(mt_data_get(fields, "travel"), "room").size) {
     mt_load_note_problem(&group->problems, "left",
                          mt_data_text(mt_data_get(fields, "reason"), text, sizeof text), 1);
     mt_client_join(client, &group->plan->request);

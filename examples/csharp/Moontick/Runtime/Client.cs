@@ -31,6 +31,7 @@ namespace Moontick
         (string Name, Fields Fields)? request; // a join that has had no answer
         double heardAt, pingedAt, dialAt, onlineAt, welcomedAt, updatedAt;
         Snapshot? view;
+        IDictionary? listedTags;
         bool viewIsOld;
         bool welcomed, seated, wantsRooms, closed;
 
@@ -67,6 +68,10 @@ namespace Moontick
         public uint Player { get; private set; }
         public string? Key { get; private set; }
         public string? Room { get; private set; }
+
+        /// <summary>Between the Left and the Joined of a travel: the room, mode and title that it leads to.</summary>
+        public Fields? Travel { get; private set; }
+
         public Fields Schema { get; private set; } = new();
         public double RoundTrip { get; private set; }
 
@@ -108,10 +113,10 @@ namespace Moontick
 
         // The lobby's requests may be made at once. They wait for the connection.
 
-        public void ListRooms() => wantsRooms = true;
+        public void ListRooms(IDictionary? tags = null) => (wantsRooms, listedTags) = (true, tags);
 
-        public void JoinMode(string mode, IDictionary? data = null) =>
-            Request("join_room", new Fields { ["mode"] = mode, ["data"] = data });
+        public void JoinMode(string mode, IDictionary? data = null, IDictionary? tags = null) =>
+            Request("join_room", new Fields { ["mode"] = mode, ["data"] = data, ["tags"] = tags });
 
         public void JoinRoom(string room, string? password = null, IDictionary? data = null) =>
             Request("join_room", new Fields { ["room"] = room, ["password"] = password, ["data"] = data });
@@ -228,11 +233,11 @@ namespace Moontick
         void KeepUp()
         {
             onlineAt = Now;
-            if (wantsRooms) Post("list_rooms", null);
+            if (wantsRooms) Post("list_rooms", new Fields { ["tags"] = listedTags });
             wantsRooms = false;
             if (Now - pingedAt >= PingEvery) Post("mt.ping", new Fields { ["time"] = pingedAt = Now });
             Update(Now);
-            if (Away && Now - welcomedAt > SeatWait) LeaveRoom("the seat was lost");
+            if (Away && Now - welcomedAt > SeatWait) LeaveRoom("the seat was lost", null);
         }
 
         void Update(double now)
@@ -262,9 +267,9 @@ namespace Moontick
             }
         }
 
-        void LeaveRoom(string reason)
+        void LeaveRoom(string reason, Fields? travel)
         {
-            Room = null;
+            (Room, Travel) = (null, travel);
             Snapshot = view = null;
             seated = false;
             if (!closed) core.Start(Player);
@@ -324,11 +329,11 @@ namespace Moontick
                     TakeSchema(fields);
                     if (Room != fields.Text("room")) view = null;
                     (Room, Snapshot, request) = (fields.Text("room"), null, null);
-                    (seated, updatedAt) = (true, heardAt);
+                    (seated, updatedAt, Travel) = (true, heardAt, null);
                     Joined?.Invoke(Room);
                     break;
                 case "left":
-                    LeaveRoom(fields.Text("reason"));
+                    LeaveRoom(fields.Text("reason"), fields.Get("travel") as Fields);
                     break;
                 case "rooms":
                     RoomsListed?.Invoke(fields);
@@ -373,7 +378,9 @@ namespace Moontick
             address = new UriBuilder(address) { Host = redirect.Text("host"), Port = port }.Uri;
             HangUp();
             var asked = request?.Fields ?? new Fields();
-            JoinRoom(redirect.Text("room"), asked.Get("password") as string, asked.Get("data") as IDictionary);
+            var again = new Fields { ["room"] = redirect.Text("room") };
+            foreach (string carried in new[] { "password", "data", "tags" }) again[carried] = asked.Get(carried);
+            Request("join_room", again);
         }
 
         void Refuse(Fields error)
@@ -382,6 +389,7 @@ namespace Moontick
             if (code == "not_in_room" && error.Text("packet") is "input" or "") return; // it crossed `left`
             if (error.Text("packet") == request?.Name) request = null;
             Refused?.Invoke(code, message);
+            if (Travel != null && error.Text("packet") == "join_room") LeaveRoom(message, null);
             if (Array.IndexOf(FinalErrors, code) >= 0) Close(message);
         }
     }

@@ -14,11 +14,14 @@ import {
   type Emit,
   type Joined,
   type JoinOptions,
+  type Left,
   type Lobby,
   type NodeAddress,
   type Notice,
   type Redirect,
   type Reloaded,
+  type Tags,
+  type Travel,
   type Welcome,
 } from "./messages.js";
 import { named, type Fields } from "./schema.js";
@@ -45,8 +48,11 @@ export interface ClientEvents {
   welcome: Welcome;
   /** Also when a seat is resumed, with the same Match if it is the same room. */
   joined: Match;
-  /** `asked` is false after a kick, a closed room or a lost seat. */
-  left: { room: string; reason: string; asked: boolean };
+  /**
+   * `asked` is false after a kick, a closed room or a lost seat. With `travel`, a script is sending
+   * you on: `joined` follows, or else a `left` of that room.
+   */
+  left: { room: string; reason: string; asked: boolean; travel?: Travel };
   snapshot: Snapshot;
   /** One of the mode's own. */
   packet: { name: string; fields: Fields };
@@ -64,6 +70,8 @@ interface Request {
   name: string;
   fields: object;
   answer: string;
+  /** The client made it to follow its seat, so a seat in any room settles it. */
+  follows: boolean;
   resolve(answer: unknown): void;
   reject(error: ServerError): void;
 }
@@ -82,6 +90,8 @@ export class Client extends Emitter<ClientEvents> {
   player: number | undefined;
   key: string | undefined;
   match: Match | undefined;
+  /** Between two rooms, where to. */
+  travel: Travel | undefined;
   private readonly link: Link;
   /** Oldest first. They are sent, or sent again, after each `welcome`. */
   private requests: Request[] = [];
@@ -138,8 +148,9 @@ export class Client extends Emitter<ClientEvents> {
     );
   }
 
-  listRooms(): Promise<Lobby> {
-    return this.request("list_rooms", {}, "rooms");
+  /** With `tags`, only the rooms that have them all. */
+  listRooms(tags?: Tags): Promise<Lobby> {
+    return this.request("list_rooms", { tags }, "rooms");
   }
 
   createRoom(options: CreateOptions): Promise<Match> {
@@ -202,12 +213,17 @@ export class Client extends Emitter<ClientEvents> {
     return this.failure ?? new ServerError("disconnected", "the client is closed");
   }
 
-  private request<Answer>(name: string, fields: object, answer: string): Promise<Answer> {
+  private request<Answer>(
+    name: string,
+    fields: object,
+    answer: string,
+    follows = false,
+  ): Promise<Answer> {
     return new Promise((resolve, reject) => {
       if (this.status === "closed") throw this.closedError();
       if (answer === "joined" || answer === "left") this.match?.flush();
       if (this.status === "online") this.link.send(name, fields);
-      this.requests.push({ name, fields, answer, resolve, reject });
+      this.requests.push({ name, fields, answer, follows, resolve, reject });
     });
   }
 
@@ -269,10 +285,12 @@ export class Client extends Emitter<ClientEvents> {
       case "reloaded":
         if (match) this.emit("reloaded", body as Reloaded);
         break;
+      case "left":
+        this.sentAway(body as Left);
+        break;
       default: {
         const request = this.take(({ answer }) => answer === name);
         if (request) request.resolve(body);
-        else if (name === "left") this.left((body as { reason: string }).reason, false);
         else if (typeof name === "string" && named(match?.schema.packets, name))
           this.emit("packet", { name, fields: body as Fields });
       }
@@ -305,12 +323,12 @@ export class Client extends Emitter<ClientEvents> {
     this.redirectedTo = undefined;
     for (const request of this.requests) {
       if (room && request.answer === "joined") {
-        const { password, data } = request.fields as Admission;
-        Object.assign(request, { name: "join_room", fields: { room, password, data } });
+        const { password, data, tags } = request.fields as JoinOptions;
+        Object.assign(request, { name: "join_room", fields: { room, password, data, tags } });
       }
       this.link.send(request.name, request.fields);
     }
-    const seat = room ?? this.match?.room;
+    const seat = room ?? this.match?.room ?? this.travel?.room;
     const wait = room ? 0 : welcome.peers ? RESUME_SECONDS.cluster : RESUME_SECONDS.alone;
     if (seat && !this.requests.some(({ answer }) => answer === "joined")) {
       this.resuming = setTimeout(() => this.rejoin(seat), wait * 1000);
@@ -321,9 +339,11 @@ export class Client extends Emitter<ClientEvents> {
 
   /** The seat did not come back unasked, but the room may still be there. */
   private rejoin(room: string): void {
-    this.joinRoom({ room, ...this.admission }).catch((error: unknown) => {
-      if (this.status !== "closed") this.left((error as Error).message, false);
-    });
+    this.request("join_room", { room, ...this.admission }, "joined", true).catch(
+      (error: unknown) => {
+        if (this.status !== "closed") this.left((error as Error).message, false);
+      },
+    );
   }
 
   private joined(joined: Joined, message: Uint8Array): void {
@@ -333,6 +353,7 @@ export class Client extends Emitter<ClientEvents> {
     // What is still waiting belongs to the old connection. The resume sends it again, in its place.
     if (!this.seated) this.match?.flush();
     this.seated = true;
+    this.travel = undefined;
     if (this.match?.room !== joined.room) {
       this.match?.end();
       this.match = new Match(joined, this.player ?? 0, this.line());
@@ -342,7 +363,9 @@ export class Client extends Emitter<ClientEvents> {
     clearInterval(this.ticker);
     this.ticker = setInterval(() => match.update(), 500 / joined.tick_rate);
 
-    const request = this.take(({ answer, fields }) => answer === "joined" && isFor(fields, joined));
+    const request = this.take(
+      ({ answer, fields, follows }) => answer === "joined" && (follows || isFor(fields, joined)),
+    );
     const { password, data } = (request?.fields ?? this.admission) as Admission;
     this.admission = { password, data };
     request?.resolve(match);
@@ -361,13 +384,21 @@ export class Client extends Emitter<ClientEvents> {
     };
   }
 
-  private left(reason: string, asked: boolean): void {
-    const room = this.match?.room;
+  private sentAway({ reason, travel }: Left): void {
+    const request = this.take(({ answer }) => answer === "left");
+    if (request) request.resolve(undefined);
+    else this.left(reason, false, travel);
+    if (travel) this.admission = {};
+  }
+
+  private left(reason: string, asked: boolean, travel?: Travel): void {
+    const room = this.match?.room ?? this.travel?.room;
+    this.travel = travel;
     clearTimeout(this.resuming);
     clearInterval(this.ticker);
     this.match?.end();
     this.match = undefined;
-    if (room !== undefined) this.emit("left", { room, reason, asked });
+    if (room !== undefined) this.emit("left", { room, reason, asked, ...(travel && { travel }) });
   }
 
   private redirected(redirect: Redirect): void {

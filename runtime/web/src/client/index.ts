@@ -18,6 +18,8 @@ export {
   type Notice,
   type Reloaded,
   type RoomListing,
+  type Tags,
+  type Travel,
   type Welcome,
 } from "./messages.js";
 export {

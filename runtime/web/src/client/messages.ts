@@ -48,6 +48,21 @@ export interface Redirect extends NodeAddress {
   room: string;
 }
 
+/** Where a script is sending you. */
+export interface Travel {
+  room: string;
+  mode: string;
+  title: string;
+}
+
+export interface Left {
+  reason: string;
+  travel?: Travel;
+}
+
+/** What a script has put in `room.tags`. */
+export type Tags = Record<string, string | number | boolean>;
+
 export interface RoomListing {
   room: string;
   mode: string;
@@ -60,6 +75,9 @@ export interface RoomListing {
   /** Nothing won in it is stored. */
   custom?: boolean;
   mods?: string[];
+  /** Whether joining by mode may pick it. */
+  joinable?: boolean;
+  tags?: Tags;
 }
 
 export interface ModListing {
@@ -87,7 +105,7 @@ export interface Admission {
   data?: Fields;
 }
 
-export type JoinOptions = Admission & ({ room: string } | { mode: string });
+export type JoinOptions = Admission & { tags?: Tags } & ({ room: string } | { mode: string });
 
 export interface CreateOptions extends Admission {
   mode: string;

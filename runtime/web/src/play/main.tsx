@@ -47,6 +47,17 @@ function Closed({ reason, identity }: { reason: ServerError | undefined; identit
   );
 }
 
+function Travelling({ title }: { title: string }) {
+  return (
+    <div class="panel stack closed">
+      <h1>
+        <Logo />
+      </h1>
+      <p role="status">Travelling to {title}…</p>
+    </div>
+  );
+}
+
 function App({ client, identity }: { client: Client; identity: Identity }) {
   const [, refresh] = useState({});
   const [invitation, setInvitation] = useState(fromLink("room"));
@@ -66,16 +77,17 @@ function App({ client, identity }: { client: Client; identity: Identity }) {
       setInvitation(undefined);
       refresh({});
     });
-    client.on("left", ({ room, reason, asked }) => {
+    client.on("left", ({ room, reason, asked, travel }) => {
       document.title = "Moontick";
       if (fromLink("room") === room) showInLink(undefined);
-      setFarewell(asked ? undefined : `You have left the room: ${reason}`);
+      setFarewell(asked || travel ? undefined : `You have left the room: ${reason}`);
       refresh({});
     });
   }, [client, identity]);
 
   if (client.status === "closed") return <Closed reason={client.failure} identity={identity} />;
   if (client.match) return <Game key={client.match.room} client={client} match={client.match} />;
+  if (client.travel) return <Travelling title={client.travel.title} />;
   return <Lobby client={client} invitation={invitation} farewell={farewell} />;
 }
 
