@@ -57,7 +57,8 @@ extern "C" {
   X(packet_bytes, 256 << 10, "size of a packet or a field that a script fills")       \
   X(output_bytes_per_tick, 4 << 20, "what scripts send in one room's tick")           \
   X(log_lines_per_second, 100, "lines that one room's scripts log")                   \
-  X(script_file_bytes, 4 << 20, "size of a script file")
+  X(script_file_bytes, 4 << 20, "size of a script file")                              \
+  X(asset_bytes, 32 << 20, "size of all the images and sounds of a mode with its mods")
 
 typedef struct mt_limits {
 #define MT_LIMIT_MEMBER(name, fallback, meaning) uint32_t name;

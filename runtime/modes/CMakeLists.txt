@@ -1,8 +1,8 @@
 mt_module(modes USES mt_movers mt_system mt_wire_json
                      PkgConfig::expat PkgConfig::sodium PkgConfig::zlib PkgConfig::zstd)
 
-foreach(module audit bytecode clashes data defined describe environment expect explain files game
-               hints history inspect keys lint loader manifest pointers settings tasks testing
+foreach(module assets audit bytecode clashes data defined describe environment expect explain files game
+               hints history inspect keys lint loader manifest paths pointers settings tasks testing
                validators)
   mt_embed(mt_modes mt_lua_${module} lua/${module}.lua)
 endforeach()

@@ -62,7 +62,8 @@ bool mt_bundle_open_folder(mt_bundle *bundle, const char *name, const char *from
   if (!check_folder(bundle->set, folder, error))
     return false;
   MT_EACH (source, &folder->sources) {
-    if (!mt_source_is_test(*source) && !mt_sources_share(&bundle->sources, *source))
+    if (!mt_source_is_test(*source) && !(*source)->is_asset &&
+        !mt_sources_share(&bundle->sources, *source))
       return mt_fail_memory(error);
   }
   return mt_array_push(&bundle->folders, folder) || mt_fail_memory(error);
@@ -99,7 +100,7 @@ static bool take_mentioned_files(mt_bundle *bundle) {
 }
 
 bool mt_bundle_seal(mt_bundle *bundle) {
-  bool good = take_mentioned_files(bundle);
+  bool good = take_mentioned_files(bundle) && mt_bundle_take_quoted_assets(bundle);
   mt_buffer digest = {0};
   mt_buffer_sized(&digest, mt_bytes_of_text(bundle->mode));
   MT_EACH (mod, &bundle->mods) {

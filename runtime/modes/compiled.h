@@ -37,6 +37,10 @@ void mt_sources_digest(const mt_sources *sources, mt_buffer *out);
 bool mt_source_each_quote(const mt_source *source, bool (*visit)(void *context, const char *quote),
                           void *context);
 
+/* Whether any load has named the asset in a declaration. Any thread may set it. */
+bool mt_source_is_declared(const mt_source *source);
+void mt_source_set_declared(const mt_source *source);
+
 /* In rising order of precedence. */
 typedef enum mt_folder_origin {
   MT_FOUND_BESIDE,
@@ -108,6 +112,18 @@ bool mt_bundle_open_folder(mt_bundle *bundle, const char *name, const char *from
 
 /* Sets `*source` to that file, or to NULL. False when out of memory. */
 bool mt_bundle_open_file(mt_bundle *bundle, const char *name, const mt_source **source);
+
+/* Sets `*asset` to the asset that a declaration names, or to NULL if there is no such file. False
+ * if it is broken, or too large. */
+bool mt_bundle_declare_asset(mt_bundle *bundle, const char *name, const mt_source **asset,
+                             mt_error *error);
+
+/* With other settings, a script may declare an asset that it didn't in its first load. So those
+ * whose paths stand in quotes are taken too. False when out of memory. */
+bool mt_bundle_take_quoted_assets(mt_bundle *bundle);
+
+/* For a mode that has loaded, and so has shown which it uses. */
+void mt_folder_drop_unused_assets(mt_folder_data *folder);
 
 /* Where a person finds the file that scripts know by `name`. */
 void mt_bundle_write_path(const mt_bundle *bundle, mt_bytes name, char *out, size_t capacity);

@@ -88,6 +88,10 @@ bool mt_script_set_finish(mt_script_set *set) {
     if (!(*folder)->info.problem && !examine(set, *folder))
       return false;
   }
+  MT_EACH (folder, &set->listed) {
+    if ((*folder)->version)
+      mt_folder_drop_unused_assets(*folder);
+  }
   mt_buffer digest = {0};
   mt_sources_digest(&set->lib, &digest);
   MT_EACH (folder, &set->folders) {

@@ -59,9 +59,9 @@ void mt_loaded_push_module(lua_State *L, const char *name) {
 }
 
 void mt_loaded_forget_loader(lua_State *L) {
-  static const char *const modules[] = {"lua.defined",  "lua.describe",  "lua.game",
-                                        "lua.keys",     "lua.manifest",  "lua.loader",
-                                        "lua.settings", "lua.validators"};
+  static const char *const modules[] = {"lua.assets", "lua.defined",  "lua.describe",
+                                        "lua.game",   "lua.keys",     "lua.manifest",
+                                        "lua.loader", "lua.settings", "lua.validators"};
   lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
   for (size_t i = 0; i < MT_COUNT(modules); i++) {
     lua_pushnil(L);
@@ -195,7 +195,7 @@ static int native_data_names(lua_State *L) {
   lua_Integer count = 0;
   lua_newtable(L);
   MT_EACH (source, &bundle_of(L)->sources) {
-    if (!(*source)->is_data)
+    if (!(*source)->is_data || (*source)->is_asset)
       continue;
     lua_pushstring(L, (*source)->name);
     lua_rawseti(L, -2, ++count);
@@ -211,11 +211,40 @@ static int return_problem(lua_State *L, const char *problem) {
 
 static int native_read_data(lua_State *L) {
   const mt_source *source = find_file(L);
-  if (!source || !source->is_data)
+  if (!source || !source->is_data || source->is_asset)
     return 0;
   if (source->problem)
     return return_problem(L, source->problem);
   mt_convert_push_packed_any(L, source->code);
+  return 1;
+}
+
+static int native_declare_asset(lua_State *L) {
+  const mt_source *asset;
+  mt_error problem;
+  if (!mt_bundle_declare_asset(bundle_of(L), luaL_checkstring(L, 1), &asset, &problem))
+    return return_problem(L, problem.text);
+  if (!asset)
+    return 0;
+  mt_convert_push_packed_any(L, asset->code);
+  lua_pushstring(L, asset->id);
+  lua_setfield(L, -2, "id");
+  lua_pushinteger(L, (lua_Integer)asset->text.size);
+  lua_setfield(L, -2, "bytes");
+  return 1;
+}
+
+static int native_asset_names(lua_State *L) {
+  const char *name = luaL_checkstring(L, 1);
+  lua_newtable(L);
+  MT_EACH (folder, &bundle_of(L)->folders) {
+    MT_EACH (source, &(*folder)->sources) {
+      if (!(*source)->is_asset || strcmp((*folder)->info.name, name) != 0)
+        continue;
+      lua_pushboolean(L, true);
+      lua_setfield(L, -2, strchr((*source)->name, '/') ? strchr((*source)->name, '/') + 1 : "");
+    }
+  }
   return 1;
 }
 
@@ -402,9 +431,11 @@ static int native_hash(lua_State *L) {
 }
 
 static int open_native(lua_State *L) {
-  static const luaL_Reg functions[] = {{"begin_pass", native_begin_pass},
+  static const luaL_Reg functions[] = {{"asset_names", native_asset_names},
+                                       {"begin_pass", native_begin_pass},
                                        {"calling_folder", native_calling_folder},
                                        {"data_names", native_data_names},
+                                       {"declare_asset", native_declare_asset},
                                        {"decode_tiles", native_decode_tiles},
                                        {"fail", native_fail},
                                        {"file_names", native_file_names},

@@ -92,18 +92,20 @@ static bool stays_inside(const file_tree *tree, const char *path) {
 }
 
 static bool read_file(const file_tree *tree, const char *name, const char *path, off_t size) {
-  uint32_t limit = tree->scan->set->limits.script_file_bytes;
+  const mt_data_format *format = mt_data_format_of(name);
+  const mt_limits *limits = &tree->scan->set->limits;
+  bool is_asset = format && format->is_asset;
+  uint32_t limit = is_asset ? limits->asset_bytes : limits->script_file_bytes;
   mt_buffer text = {0};
   mt_error problem = {""};
   if (!stays_inside(tree, path))
     mt_error_set(&problem, "%s:1: this links to a file outside its folder; copy it in", path);
   else if (size > limit)
-    mt_error_set(&problem, "%s:1: this file has %lld bytes; script_file_bytes allows %u", path,
-                 (long long)size, limit);
+    mt_error_set(&problem, "%s:1: this file has %lld bytes; %s allows %u", path, (long long)size,
+                 is_asset ? "asset_bytes" : "script_file_bytes", limit);
   else if (!mt_file_read(path, limit, &text, &problem))
     text.size = 0;
-  const mt_data_format *format = mt_data_format_of(name);
-  bool is_foreign = format && !mt_data_format_accepts(format, mt_buffer_bytes(&text));
+  bool is_foreign = format && !mt_data_format_for(name, mt_buffer_bytes(&text));
   bool good = !text.failed &&
               (is_foreign || mt_sources_add(tree->sources, name, path, mt_buffer_bytes(&text),
                                             problem.text[0] ? problem.text : NULL));

@@ -35,7 +35,8 @@ typedef struct mt_source {
   mt_bytes text;       /* without a BOM */
   mt_bytes code;       /* compiled, or decoded; no bytes if there is a problem */
   const char *problem; /* `file:line: text` if it can't be read or compiled, else NULL */
-  bool is_data;
+  const char *id; /* of an image or a sound: the hash of its content, and its extension; or NULL */
+  bool is_data, is_asset; /* an asset (modes/assets.h) is data too */
 } mt_source;
 
 typedef struct mt_folder {
@@ -66,5 +67,9 @@ const char *mt_script_set_directory(const mt_script_set *set, size_t index);
 uint64_t mt_script_set_hash(const mt_script_set *set);
 
 bool mt_source_is_test(const mt_source *source);
+
+/* To keep a source for longer than its script set or bundle. */
+void mt_source_retain(const mt_source *source);
+void mt_source_release(const mt_source *source);
 
 #endif

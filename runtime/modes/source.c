@@ -2,6 +2,7 @@
  */
 #include <lauxlib.h>
 #include <limits.h>
+#include <sodium.h>
 #include <stdio.h>
 
 #include "base/hash.h"
@@ -10,15 +11,29 @@
 #include "modes/compiler/compiler.h"
 #include "modes/data/formats.h"
 
-enum { LONGEST_QUOTE = 128, LONGEST_CHAIN = 500 };
+enum { LONGEST_QUOTE = 128, LONGEST_CHAIN = 500, ID_BYTES = 16 };
 
 typedef struct shared_source {
   mt_source source;
   atomic_uint references;
+  atomic_bool is_declared;
   mt_buffer code;
+  char id[2 * (size_t)ID_BYTES + sizeof ".webp"];
 } shared_source;
 
-static void release(const mt_source *source) {
+void mt_source_retain(const mt_source *source) {
+  atomic_fetch_add(&((shared_source *)source)->references, 1);
+}
+
+void mt_source_set_declared(const mt_source *source) {
+  ((shared_source *)source)->is_declared = true;
+}
+
+bool mt_source_is_declared(const mt_source *source) {
+  return ((const shared_source *)source)->is_declared;
+}
+
+void mt_source_release(const mt_source *source) {
   shared_source *shared = (shared_source *)source;
   if (atomic_fetch_sub(&shared->references, 1) > 1)
     return;
@@ -125,13 +140,26 @@ static bool compile(shared_source *shared, const char *chunk, mt_error *problem)
   return status != LUA_ERRMEM && !shared->code.failed;
 }
 
-/* Likewise for a data file. */
+/* Browsers keep an asset for ever under this name, so mt_hash, which can be forged, won't do. */
+static void name_by_content(shared_source *shared, const mt_data_format *format) {
+  mt_bytes content = shared->source.text;
+  uint8_t hash[ID_BYTES];
+  char hex[2 * sizeof hash + 1];
+  crypto_generichash(hash, sizeof hash, content.data, content.size, NULL, 0);
+  snprintf(shared->id, sizeof shared->id, "%s%s",
+           sodium_bin2hex(hex, sizeof hex, hash, sizeof hash), format->extension);
+  shared->source.id = shared->id;
+}
+
+/* As `compile`, for a data file. */
 static bool decode(shared_source *shared, const mt_data_format *format, mt_error *problem) {
   mt_error why;
   if (format->decode(shared->source.text, &shared->code, &why))
     shared->source.code = mt_buffer_bytes(&shared->code);
   else
     mt_error_set(problem, "%s:%s", shared->source.path, why.text);
+  if (format->content_type)
+    name_by_content(shared, format);
   return !shared->code.failed;
 }
 
@@ -146,8 +174,9 @@ static bool add(mt_sources *sources, mt_source from, const char *chunk) {
   source->name = strdup(from.name);
   source->path = strdup(from.path);
   source->text = mt_bytes_of(mt_bytes_copy(from.text), from.text.size);
-  const mt_data_format *format = mt_data_format_of(from.name);
+  const mt_data_format *format = mt_data_format_for(from.name, from.text);
   source->is_data = format != NULL;
+  source->is_asset = format && format->is_asset;
   mt_error problem;
   mt_error_set(&problem, "%s", from.problem ? from.problem : "");
   bool good = source->name && source->path && source->text.data;
@@ -158,7 +187,7 @@ static bool add(mt_sources *sources, mt_source from, const char *chunk) {
     good = source->problem != NULL;
   }
   good = good && mt_sources_share(sources, source);
-  release(source);
+  mt_source_release(source);
   return good;
 }
 
@@ -171,9 +200,9 @@ bool mt_sources_add(mt_sources *sources, const char *name, const char *path, mt_
 
 /* clang-format off */
 #define RUNTIME_MODULES(X) \
-  X(audit) X(bytecode) X(clashes) X(data) X(defined) X(describe) X(environment) X(expect) \
+  X(assets) X(audit) X(bytecode) X(clashes) X(data) X(defined) X(describe) X(environment) X(expect) \
   X(explain) X(files) X(game) X(hints) X(history) X(inspect) X(keys) X(lint) X(loader) \
-  X(manifest) X(pointers) X(settings) X(tasks) X(testing) X(validators)
+  X(manifest) X(paths) X(pointers) X(settings) X(tasks) X(testing) X(validators)
 /* clang-format on */
 
 #define DECLARE_MODULE(name)                  \
@@ -222,7 +251,7 @@ bool mt_sources_share(mt_sources *sources, const mt_source *source) {
   for (size_t i = sources->count - 1; i > at; i--)
     sources->items[i] = sources->items[i - 1];
   sources->items[at] = source;
-  atomic_fetch_add(&((shared_source *)source)->references, 1);
+  mt_source_retain(source);
   return true;
 }
 
@@ -236,7 +265,7 @@ bool mt_sources_share_all(mt_sources *sources, const mt_sources *from) {
 
 void mt_sources_free(mt_sources *sources) {
   MT_EACH (source, sources) {
-    release(*source);
+    mt_source_release(*source);
   }
   mt_array_free(sources);
 }

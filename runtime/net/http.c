@@ -18,6 +18,7 @@ enum {
   MOST_EXCHANGES = 4096,   /* sockets that aren't WebSockets */
   ANSWER_MS = 60000,       /* for the owner to answer, and then for the client to read it */
   LINGER_MS = 1000,
+  PIECE_BYTES = 64 << 10, /* of a lent body */
 };
 
 typedef enum exchange_stage {
@@ -50,6 +51,8 @@ typedef struct mt_http_exchange {
   exchange_stage stage;
   bool unread; /* it was answered before all of its request was read */
   size_t body_left;
+  mt_bytes unsent; /* of a lent body */
+  mt_http_loan loan;
   int completions;
   int64_t deadline;
   mt_http_message *message; /* ours while READING, and then the owner's until it answers */
@@ -84,7 +87,8 @@ static void hang_up(exchange *self) {
 
 static void answer(exchange *self, const mt_http_response *response) {
   mt_buffer out = {0};
-  mt_http_response_write(response, self->message && self->message->head, &out);
+  mt_http_response_write(response, self->loan.release || (self->message && self->message->head),
+                         &out);
   let_go_of_message(self);
   enter(self, WRITING, ANSWER_MS);
   if (out.failed || lws_write(self->wsi, out.data, out.size, LWS_WRITE_HTTP) < 0)
@@ -108,6 +112,30 @@ void mt_http_respond(mt_http_request *request, const mt_http_response *response)
   if (message->exchange)
     answer(message->exchange, response);
   mt_http_message_free(message);
+}
+
+void mt_http_respond_lent(mt_http_request *request, const mt_http_response *response,
+                          mt_http_loan loan) {
+  const mt_http_message *message = (mt_http_message *)request;
+  if (message->exchange && !message->head) {
+    message->exchange->unsent = response->body;
+    message->exchange->loan = loan;
+    mt_http_respond(request, response);
+  } else {
+    mt_http_respond(request, response);
+    loan.release(loan.owner);
+  }
+}
+
+static bool write_piece(exchange *self) {
+  size_t size = self->unsent.size < PIECE_BYTES ? self->unsent.size : PIECE_BYTES;
+  /* Over HTTP/1 the library only reads what it is given. */
+  if (lws_write(self->wsi, (unsigned char *)self->unsent.data, size, LWS_WRITE_HTTP) < 0)
+    return false;
+  self->unsent = mt_bytes_of(self->unsent.data + size, self->unsent.size - size);
+  enter(self, WRITING, ANSWER_MS);
+  lws_callback_on_writable(self->wsi);
+  return true;
 }
 
 static void hand_over(exchange *self) {
@@ -215,6 +243,8 @@ static bool confirm_upgrade(exchange *self, char *protocol) {
 static bool on_written(exchange *self) {
   if (self->stage != WRITING)
     return true;
+  if (self->unsent.size > 0)
+    return write_piece(self);
   if (!self->unread)
     return false;
   shutdown(lws_get_socket_fd(self->wsi), SHUT_WR);
@@ -244,6 +274,8 @@ static void on_gone(exchange *self) {
   let_go_of_message(self);
   unlist(self);
   lws_set_opaque_user_data(self->wsi, NULL);
+  if (self->loan.release)
+    self->loan.release(self->loan.owner);
   free(self);
 }
 

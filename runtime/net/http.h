@@ -46,4 +46,14 @@ const char *mt_http_query(const mt_http_request *request, const char *name);
  * thread. That holds even if the client has gone or the net has been destroyed. */
 void mt_http_respond(mt_http_request *request, const mt_http_response *response);
 
+/* What keeps a body alive. `release` is called once, when the body is no longer needed. */
+typedef struct mt_http_loan {
+  void (*release)(const void *owner);
+  const void *owner;
+} mt_http_loan;
+
+/* The same for a large body, which isn't copied: a client that reads slowly holds only a piece. */
+void mt_http_respond_lent(mt_http_request *request, const mt_http_response *response,
+                          mt_http_loan loan);
+
 #endif

@@ -1,6 +1,7 @@
 /* An entity, as scripts see it. */
 #include "room/advice.h"
 #include "room/argument.h"
+#include "room/bind_cue.h"
 #include "room/bind_task.h"
 #include "room/class.h"
 #include "room/entity.h"
@@ -241,6 +242,7 @@ static int push(lua_State *L) {
 }
 
 static const luaL_Reg methods[] = {
-    {"destroy", destroy}, {"push", push}, {"teleport", teleport}, {"run", mt_task_run}, {0}};
+    {"animate", mt_cue_animate}, {"destroy", destroy}, {"push", push},
+    {"teleport", teleport},      {"run", mt_task_run}, {0}};
 
 const mt_class mt_entity_class = {properties, get, set, methods};

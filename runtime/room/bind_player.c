@@ -1,6 +1,7 @@
 /* A player, as scripts see it. */
 #include "base/text.h"
 #include "room/argument.h"
+#include "room/bind_cue.h"
 #include "room/bind_task.h"
 #include "room/class.h"
 #include "room/packet.h"
@@ -196,6 +197,7 @@ static int view(lua_State *L) {
 
 static const luaL_Reg methods[] = {{"send", mt_packet_send},
                                    {"act", mt_packet_act},
+                                   {"play", mt_cue_play_to_player},
                                    {"kick", kick},
                                    {"sees", sees},
                                    {"view", view},

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "room/argument.h"
 #include "room/bind_board.h"
+#include "room/bind_cue.h"
 #include "room/bind_path.h"
 #include "room/bind_query.h"
 #include "room/bind_task.h"
@@ -202,6 +203,7 @@ static const luaL_Reg methods[] = {
     {"entity", entity},
     {"spawn", spawn},
     {"broadcast", mt_packet_broadcast},
+    {"play", mt_cue_play_to_room},
     {"after", mt_timer_after},
     {"run", mt_task_run},
     {"cancel", mt_timer_cancel},

@@ -5,6 +5,7 @@
 --- A tile is one unit unless scaled; (0, 0) is the bottom left corner, and y points up.
 local document = require "lib.tiled.document"
 local options = require "lib.options"
+local scenery = require "lib.tiled.scenery"
 local shapes = require "lib.tiled.shapes"
 local walls = require "lib.tiled.walls"
 
@@ -128,9 +129,12 @@ end
 
 ---@param source string|table
 ---@param scale number
+---@param draw? boolean
 ---@return Level
-local function read_map(source, scale)
+---@return table? scenery
+local function read_map(source, scale, draw)
   local map = document.open(source)
+  local painting, drawn = draw and scenery.new(map, scale), {}
   local bounds = { min = { x = 0, y = 0 }, max = { x = map.width * scale, y = map.height * scale } }
   local level = { bounds = bounds, walls = {}, objects = {} }
 
@@ -147,7 +151,7 @@ local function read_map(source, scale)
       return (layer.offsetx + x) / map.tilewidth * scale,
         (map.height - (layer.offsety + y) / map.tileheight) * scale
     end
-    local marked = holds_walls(layer)
+    local marked, pictures = holds_walls(layer), {}
     if marked then
       walls.add_tiles(level.walls, map, layer, to_world)
     end
@@ -166,7 +170,11 @@ local function read_map(source, scale)
       elseif role == "object" then
         table.insert(level.objects, description())
       end
+      if role ~= "object" and object.tile and object.visible ~= false then
+        table.insert(pictures, object)
+      end
     end
+    drawn[#drawn + 1] = painting and painting:layer(layer, pictures, to_world) or nil
     if map.infinite then
       widen(bounds, map, layer, to_world)
     end
@@ -174,7 +182,13 @@ local function read_map(source, scale)
   for _, owner in ipairs(unlinked) do
     owner.properties = linked(owner.properties, find)
   end
-  return level
+  return level, painting and painting:finish(drawn) or nil
+end
+
+---@param problem any what `read_map` raised
+---@return string
+local function advice_of(problem)
+  return type(problem) == "table" and problem.advice or error(problem, 0)
 end
 
 --- Reads a map without declaring it.
@@ -187,24 +201,27 @@ function tiled.read(source, scale)
   if ok then
     return result
   end
-  local problem = result --[[@as any]]
-  return nil, type(problem) == "table" and problem.advice or error(problem, 0)
+  return nil, advice_of(result)
 end
 
 --- Reads a map and declares it with `game.map`.
 ---@param name string
 ---@param source string|table its file in the mode's folder, or what `require` returns for its export
----@param given? { scale?: number, look?: table }
+---@param given? { scale?: number, look?: table, draw?: boolean }
 ---@return Level
 function tiled.load(name, source, given)
-  local chosen = options.apply({}, given, { scale = "number", look = "table" })
-  local level, advice = tiled.read(source, chosen.scale)
-  if not level then
+  local chosen = options.apply({}, given, { scale = "number", look = "table", draw = "boolean" })
+  local draw = chosen.draw or chosen.draw == nil and type(source) == "string"
+  local ok, level, drawn = pcall(read_map, source, chosen.scale or 1, draw)
+  if not ok then
     local next_step = type(source) == "table" and ", then export it again" or ""
-    error(('map "%s": %s%s'):format(name, advice, next_step), 2)
+    error(('map "%s": %s%s'):format(name, advice_of(level), next_step), 2)
   end
   levels[name] = game.define("tiled." .. name, level)
   game.map(name, { bounds = level.bounds, walls = level.walls, look = chosen.look })
+  if drawn then
+    game.map(name, { look = { scenery = drawn } })
+  end
   return level
 end
 

@@ -154,6 +154,6 @@ void mt_inspect_folder(const mt_script_set *library, const mt_folder *folder, do
   }
   mt_bundle_release(bundle);
   for (size_t i = 0; i < folder->source_count; i++) /* tests too, and what nothing requires yet */
-    if (folder->sources[i]->problem)
+    if (folder->sources[i]->problem && !folder->sources[i]->is_asset)
       add_finding(findings, mt_bytes_of_text(folder->sources[i]->problem));
 }

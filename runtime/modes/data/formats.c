@@ -3,6 +3,9 @@
 #include <strings.h>
 
 #include "base/array.h"
+#include "modes/data/aseprite.h"
+#include "modes/data/images.h"
+#include "modes/data/sounds.h"
 #include "modes/data/tiles.h"
 #include "modes/data/tmx.h"
 #include "wire/json.h"
@@ -82,25 +85,43 @@ static bool decode_tiled_json(mt_bytes content, mt_buffer *packed, mt_error *err
 }
 
 static const mt_data_format formats[] = {
-    {".tmx", NULL, decode_tiled_xml},
-    {".tsx", "<tileset", decode_tiled_xml},
-    {".tx", NULL, decode_tiled_xml},
-    {".tmj", NULL, decode_tiled_json},
-    {".tsj", NULL, decode_tiled_json},
-    {".tj", NULL, decode_tiled_json},
-    {".json", "\"tilewidth\"", decode_tiled_json},
-    {".tiled-project", NULL, decode_tiled_json},
+    {".tmx", .decode = decode_tiled_xml},
+    {".tsx", "<tileset", .decode = decode_tiled_xml},
+    {".tx", .decode = decode_tiled_xml},
+    {".tmj", .decode = decode_tiled_json},
+    {".tsj", .decode = decode_tiled_json},
+    {".tj", .decode = decode_tiled_json},
+    {".json", "\"tilewidth\"", .decode = decode_tiled_json},
+    {".tiled-project", .decode = decode_tiled_json},
+    {".json", "\"spriteSourceSize\"", mt_aseprite_decode, true, NULL},
+    {".png", NULL, mt_image_decode_png, true, "image/png"},
+    {".webp", NULL, mt_image_decode_webp, true, "image/webp"},
+    {".svg", NULL, mt_image_decode_svg, true, "image/svg+xml"},
+    {".ogg", NULL, mt_sound_decode_ogg, true, "audio/ogg"},
+    {".wav", NULL, mt_sound_decode_wav, true, "audio/wav"},
+    {".mp3", NULL, mt_sound_decode_mp3, true, "audio/mpeg"},
 };
 
-const mt_data_format *mt_data_format_of(const char *name) {
+static bool has_extension(const char *name, const mt_data_format *format) {
   const char *extension = strrchr(name, '.');
-  for (size_t i = 0; extension && i < MT_COUNT(formats); i++)
-    if (strcasecmp(extension, formats[i].extension) == 0)
+  return extension && strcasecmp(extension, format->extension) == 0;
+}
+
+static bool has_marker(mt_bytes content, const mt_data_format *format) {
+  return !format->marker || (content.size > 0 && memmem(content.data, content.size, format->marker,
+                                                        strlen(format->marker)));
+}
+
+const mt_data_format *mt_data_format_of(const char *name) {
+  for (size_t i = 0; i < MT_COUNT(formats); i++)
+    if (has_extension(name, &formats[i]))
       return &formats[i];
   return NULL;
 }
 
-bool mt_data_format_accepts(const mt_data_format *format, mt_bytes content) {
-  return !format->marker || (content.size > 0 && memmem(content.data, content.size, format->marker,
-                                                        strlen(format->marker)));
+const mt_data_format *mt_data_format_for(const char *name, mt_bytes content) {
+  for (size_t i = 0; i < MT_COUNT(formats); i++)
+    if (has_extension(name, &formats[i]) && has_marker(content, &formats[i]))
+      return &formats[i];
+  return NULL;
 }

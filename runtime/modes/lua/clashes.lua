@@ -5,7 +5,8 @@ local native = require "lua.native"
 local format = string.format
 
 --- The sorts of which two mods can't each bring in one of the same name.
-local EXCLUSIVE = { packet = true, field = true, kind = true, setting = true }
+local EXCLUSIVE =
+  { packet = true, field = true, kind = true, setting = true, sprite = true, sound = true }
 
 local clashes = {}
 

@@ -1,7 +1,7 @@
 --- The members of `game` that read the files of a version which aren't scripts (modes/data).
 local native = require "lua.native"
 
-local format, gmatch, gsub, match = string.format, string.gmatch, string.gsub, string.match
+local format, gsub, match = string.format, string.gsub, string.match
 
 local data = {}
 
@@ -12,22 +12,6 @@ local function expect(value, kind, what)
   if type(value) ~= kind then -- without `validators`, which every room would then keep
     native.fail(format("%s must be a %s, not %s", what, kind, native.type(value)))
   end
-end
-
---- The name that the version has for a path from that folder; nil if it leads out of all folders.
----@param folder string
----@param path string
----@return string?
-local function resolve(folder, path)
-  local parts = { folder }
-  for part in gmatch(path, "[^/\\]+") do
-    if part == ".." and not table.remove(parts) then
-      return nil
-    elseif part ~= ".." and part ~= "." then
-      parts[#parts + 1] = part
-    end
-  end
-  return not match(path, "^[/\\]") and not match(path, "^%a:") and table.concat(parts, "/") or nil
 end
 
 ---@return string[]
@@ -46,7 +30,7 @@ end
 function data.read(path)
   expect(path, "string", "game.read: the file's name")
   local folder = native.calling_folder()
-  local name = resolve(folder, path)
+  local name = require("lua.paths").resolve(folder, path)
   local content, problem = native.read_data(name or "")
   if content ~= nil or problem then
     return content, problem

@@ -43,6 +43,7 @@ local BUILT_IN = {
 ---@field room_fields table
 ---@field kinds table<string, table>
 ---@field movers table<string, { file: string, turns: boolean? }>
+---@field assets? Assets once there is a sprite or a sound
 ---@field mover_sites table<string, string> where each kind was given its mover
 ---@field packets table<string, table>
 ---@field maps table<string, table>

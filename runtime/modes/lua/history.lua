@@ -6,7 +6,8 @@ local native = require "lua.native"
 local format, pairs = string.format, native.pairs
 
 --- The declarations of the form `game.X(name, options)`, and what each declares.
-local NAMED = { packet = "packet", entity = "kind", map = "map" }
+local NAMED =
+  { packet = "packet", entity = "kind", map = "map", sprite = "sprite", sound = "sound" }
 local DEEPEST_OPTION, DEEPEST_UPVALUE = 6, 4
 
 ---@class Change

@@ -266,6 +266,12 @@ local function run_pass(request, finals)
     mover = function(draft, name, given)
       game.declare.mover(draft, name, given, pass.files)
     end,
+    sprite = function(draft, name, given)
+      require("lua.assets").sprite(draft, name, given, game.here())
+    end,
+    sound = function(draft, name, given)
+      require("lua.assets").sound(draft, name, given, game.here())
+    end,
     extend = function(_, name)
       pass:extend(name)
     end,
@@ -289,6 +295,9 @@ local function finish(pass)
   draft.bindings, draft.history, pass.files.history = nil, nil, nil
   game.resolve_movers(draft)
   game.check_up(draft)
+  if draft.assets then
+    require("lua.assets").describe(draft)
+  end
   local schema = describe.schema(draft, request.mode, table.move(pass.mods, 1, #pass.mods, 1, {}))
   draft.defined["[settings]"] = draft.settings.view
   local name_of, by_name = defined.index(draft.defined)

@@ -2,6 +2,11 @@
 --- What native.c gives the runtime's own Lua. This file is for editors, and is never loaded.
 local native = {}
 
+--- Only in a bundle's first load are there any.
+---@param folder string
+---@return table<string, true> paths of its images, sounds and sprite sheets
+function native.asset_names(folder) end
+
 --- Reseeds the load-time generator, and forgets what an earlier pass printed.
 function native.begin_pass() end
 
@@ -10,6 +15,12 @@ function native.calling_folder() end
 
 ---@return string[] names of the version's files that aren't scripts, in order
 function native.data_names() end
+
+--- Makes the file part of the version. Returns nothing if there is no such file.
+---@param name string
+---@return table? asset what its format tells of it, with its `id` and `bytes`
+---@return string? problem
+function native.declare_asset(name) end
 
 ---@param base64 string
 ---@param compression string

@@ -188,6 +188,9 @@ local function named(item, noun)
   end
 end
 
+validators.boolean, validators.choice, validators.range = boolean, choice, range
+validators.list, validators.options, validators.named = list, options, named
+
 --- From anything with x, y and perhaps z, or a list of those.
 ---@type Validator
 local function point(value, what)

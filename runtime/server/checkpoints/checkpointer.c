@@ -1,6 +1,7 @@
 #include "server/checkpoints/checkpointer.h"
 
 #include "base/clock.h"
+#include "modes/assets.h"
 #include "modes/bundle.h"
 
 #include <math.h>
@@ -101,9 +102,15 @@ static void write_state(mt_checkpointer *it, mt_room *room, mt_buffer *scratch) 
   }
   mt_checkpoint_write(checkpoint, &it->draft.data);
 
+  /* A store that has lost the bundle fails a commit without it, and the next one has it again. To
+   * spare it that delay, only a bundle that is costly to copy is left out. */
+  enum { COSTLY_BYTES = 256 << 10 };
+  it->draft.bundle = mt_checkpoint_bundle_key(options.bundle);
+  if (strcmp(it->draft.bundle.text, it->stored_bundle.text) == 0 &&
+      mt_bundle_asset_bytes(options.bundle) > COSTLY_BYTES)
+    return;
   mt_buffer_clear(scratch);
   mt_bundle_save(options.bundle, scratch);
-  it->draft.bundle = mt_checkpoint_bundle_key(options.bundle);
   it->draft.rows.failed |= scratch->failed;
   mt_row_write(&it->draft.rows, &(mt_row){.kind = MT_ROW_BUNDLE,
                                           .bundle = it->draft.bundle.text,
@@ -158,6 +165,7 @@ static void on_written(void *context, const mt_store_result *result) {
   mt_checkpointer *it = context;
   const mt_checkpoints_handlers *handlers = &it->checkpoints->handlers;
   it->writing = false;
+  it->stored_bundle = result->status == MT_STORE_OK ? it->draft.bundle : (mt_bundle_key){0};
   it->commit_failed = result->status == MT_STORE_FAILED;
   if (it->commit_failed) {
     mt_request_list_not_committed(&it->requests);

@@ -17,7 +17,8 @@ typedef struct mt_checkpointer {
   mt_checkpoints *checkpoints;
   mt_match *match; /* NULL once it is gone */
   char room[MT_ROOM_ID_SIZE], mode[MT_NAME_SIZE];
-  uint64_t fence, serial; /* see store/row.h */
+  uint64_t fence, serial;      /* see store/row.h */
+  mt_bundle_key stored_bundle; /* that of the last commit, unless it failed */
 
   uv_timer_t timer;
   size_t group;         /* the few rooms whose regular checkpoints fall together */

@@ -209,6 +209,43 @@ function game.mover(name, options) end
 ---@param options MapOptions
 function game.map(name, options) end
 
+---@class SpriteOptions
+---@field file? string a PNG, WebP or SVG image, or the JSON that Aseprite exports
+---@field frame? number|number[] the width and height of a frame, in pixels; by default, the image's
+---@field clips? table<string, { [integer]: integer, fps?: number, loop?: boolean }> frames, from 1
+---@field anchor? number[] the point of a frame that lies at the entity; { 0.5, 0.5 } is its middle
+---@field smooth? boolean false keeps pixels sharp
+---@field transparent? string a colour that isn't drawn
+
+--- Declares an image, or a sheet of frames, which hints may then name. See docs/assets.md.
+---@param name string
+---@param options SpriteOptions
+function game.sprite(name, options) end
+
+---@class Voice
+---@field wave? "sine"|"square"|"sawtooth"|"triangle"|"noise"
+---@field hz? number|number[] a pitch, or a slide from one to another
+---@field notes? string such as "C4 E4 - . G#4"; - holds a note, and . is a rest
+---@field seconds? number how long it lasts, or each step of its notes
+---@field delay? number seconds before it starts
+---@field attack? number seconds to reach its volume
+---@field sustain? number the share of its length, from 0 to 1, before it starts to fade
+---@field lowpass? number|number[] muffles what is above this many hertz
+---@field volume? number
+
+---@class SoundOptions
+---@field file? string Ogg, WAV or MP3
+---@field files? string[] one is picked each time
+---@field synth? Voice|Voice[] in place of a file
+---@field volume? number
+---@field pitch? number|number[] a factor, or a range from which one is picked each time
+---@field range? number how far it carries
+
+--- Declares a sound or a piece of music. See docs/assets.md.
+---@param name string
+---@param options SoundOptions
+function game.sound(name, options) end
+
 --- Handles an event: one of the core's, or a script's own, which has a dot in its name.
 ---@param event string
 ---@param handler function

@@ -32,6 +32,10 @@
 ---@field [string] any its kind's declared fields
 local Entity = {}
 
+--- Plays a clip of its sprite once, for those who see it.
+---@param clip string
+function Entity:animate(clip) end
+
 --- Fires `destroy`, and then removes it.
 function Entity:destroy() end
 
@@ -82,6 +86,11 @@ local Player = {}
 ---@param packet string
 ---@param fields? table
 function Player:send(packet, fields) end
+
+--- Plays a sound to this player alone.
+---@param sound string
+---@param options? { at?: Point|Entity, volume?: number, pitch?: number }
+function Player:play(sound, options) end
 
 --- Makes them leave by the end of the tick.
 ---@param reason? string
@@ -178,6 +187,11 @@ function room:spawn(kind, values) end
 ---@param fields? table
 ---@param options? { except?: Player|Player[], about?: Entity }
 function room:broadcast(packet, fields, options) end
+
+--- Plays a sound to everyone. One that is at an entity reaches only those who see it.
+---@param sound string
+---@param options? { at?: Point|Entity, volume?: number, pitch?: number, except?: Player|Player[] }
+function room:play(sound, options) end
 
 --- Emits a script's own event later. Its arguments are state, so they can't be functions.
 ---@param seconds number

@@ -33,7 +33,7 @@ local function json(value, is_property)
   return (value[1] and "[%s]" or "{%s}"):format(table.concat(parts, ","))
 end
 game.mode {}
-local level = require("lib.tiled").load("level", SOURCE)
+local level = require("lib.tiled").load("level", SOURCE, { draw = false })
 for part, content in pairs(level) do
   for _, item in ipairs(part == "bounds" and { content } or content) do
     print("LEVEL", part, json(item))
@@ -330,7 +330,10 @@ def test_saving_the_map_changes_the_live_room(start, blindspot):
 
 def test_saving_a_tileset_reloads_and_a_checkpoint_keeps_its_own_files(start, cave, tmp_path):
     write_project(cave)
-    write(cave / "init.lua", 'game.mode {} require("lib.tiled").load("level", "maps/map.tmx")')
+    write(
+        cave / "init.lua",
+        'game.mode {} require("lib.tiled").load("level", "maps/map.tmx", { draw = false })',
+    )
     server = start(cave, "--data", tmp_path / "data")
     player = server.player().create("cave")
     assert player.expect("mt.map")["walls"] == [{"min": [0, 9], "max": [1, 10]}]
