@@ -71,6 +71,8 @@ typedef struct mt_server_options {
   const char *jwt_keys;      /* a JWKS file or https URL */
   const char *trusted_proxy; /* addresses and networks, between commas */
   const char *allow_origin;  /* origins, likewise */
+  const char *allow_fetch;   /* prefixes of URLs, likewise */
+  const char *fetch_header;  /* lines, each a prefix, a space and a header */
 } mt_server_options;
 
 MT_PUBLIC mt_server_options mt_server_options_defaults(void);

@@ -51,6 +51,14 @@ extern "C" {
   X(profile_bytes, 64 << 10, "one player's profile")                                  \
   X(entities, 20000, "entities in a room")                                            \
   X(timers, 20000, "pending timers in a room")                                        \
+  X(pending_requests, 4096, "a room's requests that wait for an answer")              \
+  X(reads_per_second, 200, "one room's calls of room:read")                           \
+  X(writes_per_second, 100, "one room's calls of room:write")                         \
+  X(publishes_per_second, 50, "one room's calls of room:publish")                     \
+  X(fetches_per_second, 10, "one room's calls of room:fetch")                         \
+  X(storage_value_bytes, 64 << 10, "one value in shared storage")                     \
+  X(topic_message_bytes, 8 << 10, "the data of one room:publish")                     \
+  X(fetch_bytes, 256 << 10, "the body of a room:fetch, and of its reply")             \
   X(emit_depth, 32, "events raised inside each other")                                \
   X(contacts, 100000, "touching pairs in a room")                                     \
   X(snapshot_entities, 2000, "entities in one snapshot; the nearest are kept")        \

@@ -294,6 +294,23 @@ function declare.on_packet(draft, name, fn, given)
   )
 end
 
+--- room/topic.c finds these by the name of their event.
+---@param draft Draft
+---@param topic any
+---@param fn any
+---@param given any
+function declare.on_topic(draft, topic, fn, given)
+  if
+    type(topic) ~= "string"
+    or topic == ""
+    or string.find(topic, "\0", 1, true)
+    or #topic > 128
+  then
+    fail("game.on_topic: the topic must be 1 to 128 bytes of text")
+  end
+  add_handler(draft, KINDS.event, "topic " .. topic, fn, given, "game.on_topic")
+end
+
 ---@param draft Draft
 ---@param seconds any
 ---@param fn any

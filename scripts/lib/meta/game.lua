@@ -182,6 +182,12 @@ function game.packet(name, options) end
 ---@param options? HandlerOptions
 function game.on_packet(name, handler, options) end
 
+--- Handles what any room, on any node, gives `room:publish` for that topic.
+---@param topic string
+---@param handler fun(data: any, from: string) `from` is the sender's `room.id`
+---@param options? HandlerOptions
+function game.on_topic(topic, handler, options) end
+
 --- Adds fields to each tick's input.
 ---@param fields Fields
 function game.input_fields(fields) end

@@ -155,6 +155,7 @@ function Player:received(packet) end
 ---@field tick integer
 ---@field time number seconds since it began
 ---@field dt number seconds in a tick
+---@field date integer seconds since 1970, as recorded
 ---@field map? string the name of its map
 ---@field state table the script's own; kept across reloads, and never sent
 ---@field [string] any the mode's room_fields
