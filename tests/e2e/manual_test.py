@@ -181,7 +181,12 @@ def test_the_test_of_a_mod_passes(tmp_path, lua):
 @given(fragments_in("docs/library.md"))
 def test_a_map_from_tiled_loads(tmp_path, lua):
     [level] = lua
-    drawn = (ROOT / "scripts/game/blindspot/warehouse.tmx").read_text()
+    shutil.copytree(
+        ROOT / "scripts/game/blindspot",
+        tmp_path / "yard",
+        ignore=lambda _, names: [name for name in names if name.endswith(".lua")],
+    )
+    drawn = (tmp_path / "yard/warehouse.tmx").read_text()
     write(tmp_path / "yard/arena.tmx", re.sub("(red|blue)_spawn", "spawn", drawn))
     write(tmp_path / "yard/init.lua", "game.mode {}\n" + level)
     succeeds("check", tmp_path / "yard", "--seconds", 2)
