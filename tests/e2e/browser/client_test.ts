@@ -55,10 +55,14 @@ describe("the client library", () => {
     assert.equal((await client.once("packet")).fields.text, "enter 1.25");
   });
 
-  it("plays on when a field holds a key that JavaScript refuses", async () => {
+  it("reads a table with any keys, and changes no prototype", async () => {
     const match = await (await connect()).createRoom({ mode: "controls" });
-    await server.lua(match.room, "room.notes = { __proto__ = 1 }; room.open = true");
-    await until("the rest of that snapshot", () => match.latest?.room.open === true);
+    const notes = String.raw`{ { __proto__ = { x = 1 }, [true] = 2, ["\xff"] = 3, ninebytes = 4 } }`;
+    await server.lua(match.room, `room.notes = ${notes}`);
+    assert.deepEqual(
+      await until("the notes", () => match.latest?.room.notes),
+      JSON.parse(String.raw`[{"__proto__": {"x": 1}, "true": 2, "\ufffd": 3, "ninebytes": 4}]`),
+    );
   });
 
   it("rejects with the server's code, and goes on", async () => {

@@ -1,8 +1,8 @@
 // A WebSocket that carries messages and dials again when it drops: first where it was, then at the
 // address that it was given, then at the other nodes that it has heard of.
 
-import { Decoder, Encoder } from "@msgpack/msgpack";
 import type { NodeAddress, Part } from "./messages.js";
+import { pack, unpack } from "./packing.js";
 
 export interface LinkListener {
   /** Runs before each dial, which waits for it, and counts as failed if it throws. */
@@ -46,8 +46,6 @@ export class Link {
   /** Of a large message, so far. */
   private parts: Uint8Array[] = [];
   private counts = { since: now(), bytesIn: 0, bytesOut: 0, snapshots: 0 };
-  private readonly encoder = new Encoder({ ignoreUndefined: true });
-  private readonly decoder = new Decoder();
   private readonly heart: ReturnType<typeof setInterval>;
 
   /** Throws a TypeError for what is not a WebSocket's address. */
@@ -64,7 +62,7 @@ export class Link {
 
   /** Lost if the socket isn't open. */
   send(name: string, body: unknown): void {
-    this.sendPacked(this.encoder.encode([name, body]));
+    this.sendPacked(pack([name, body]));
   }
 
   sendPacked(bytes: Uint8Array): void {
@@ -162,9 +160,9 @@ export class Link {
   private take(bytes: Uint8Array): void {
     let message: unknown;
     try {
-      message = this.decoder.decode(bytes);
+      message = unpack(bytes);
     } catch {
-      // Such as a script's table with a key that JavaScript can't hold. The rest is still good.
+      // No Moontick server sent that. What follows may still be good.
       return;
     }
     if (!Array.isArray(message)) return;
