@@ -20,6 +20,9 @@ local WILD = "8"
 ---@field suit string
 ---@field playable? boolean so that the page can dim the others
 
+local MY_MOVE = "room.turn == me and not room.calling"
+local MY_CALL = "room.turn == me and room.calling"
+
 game.mode {
   title = "Crazy Eights",
   tick_rate = 10,
@@ -29,6 +32,7 @@ game.mode {
     color = "#e5484d",
     about = "A card game: be the first to empty your hand.",
     help = { "Match the suit or the rank, or else draw.", "An eight is wild, and calls a suit." },
+    hud = { { text = "Your turn", color = "#ffd479", when = MY_MOVE } },
   },
 }
 
@@ -62,8 +66,6 @@ game.room_fields {
   calling = "bool",
 }
 
-local MY_MOVE = "room.turn == me and not room.calling"
-
 game.packet("play", {
   from = "client",
   rate = 5,
@@ -82,7 +84,7 @@ game.packet("call", {
   rate = 5,
   label = "Call a suit",
   fields = { suit = { type = "string", one_of = SUITS, source = "choice" } },
-  look = { when = "room.turn == me and room.calling" },
+  look = { when = MY_CALL },
 })
 game.packet("moved", {
   from = "server",
@@ -141,9 +143,6 @@ local function give_turn(player)
     for _, card in ipairs(holder.hand) do
       card.playable = holder == player and game.rules.can_play(card)
     end
-  end
-  if player then
-    player:send("notice", { text = "Your turn" })
   end
 end
 

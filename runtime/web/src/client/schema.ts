@@ -1,5 +1,7 @@
 // What a server says about a mode and its map. Absent keys have their defaults.
 
+import type { ScreenOptions } from "./screens.js";
+
 /** The values of a packet or of an object, by field name. */
 export type Fields = Record<string, unknown>;
 
@@ -70,6 +72,8 @@ export interface Packet {
   from?: "client" | "server";
   reliable?: boolean;
   rate?: number;
+  /** It is refused unless one of these screens is open. */
+  screen?: string[];
   fields?: Field[];
   bind?: string;
   label?: string;
@@ -104,6 +108,7 @@ export interface Schema {
   room_fields?: Field[];
   kinds?: Kind[];
   packets?: Packet[];
+  screens?: ScreenOptions[];
   settings?: Setting[];
   look?: unknown;
 }

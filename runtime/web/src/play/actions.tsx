@@ -4,7 +4,15 @@ import type { Field, Packet } from "../client/schema.js";
 import { labelOf, table, type ActionLook } from "../hints/looks.js";
 import type { Scope } from "../hints/scope.js";
 import { isShownAsCards } from "./cards.js";
-import { canSend, chatPacket, clientPackets, optionsOf, withSource, type Face } from "./choices.js";
+import {
+  canSend,
+  chatPacket,
+  clientPackets,
+  optionsOf,
+  sharesList,
+  withSource,
+  type Face,
+} from "./choices.js";
 import type { Orders } from "./orders.js";
 import { Key } from "./words.js";
 
@@ -59,12 +67,17 @@ function Options({ scope, orders, packet, field }: Props & { packet: Packet; fie
 
 function Action({ scope, orders, packet }: Props & { packet: Packet }) {
   const [choice] = withSource(packet, "choice");
-  if (choice)
-    return isShownAsCards(scope, choice) ? null : (
-      <Options scope={scope} orders={orders} packet={packet} field={choice} />
+  if (choice && !sharesList(scope, packet)) {
+    if (isShownAsCards(scope, choice) || !canSend(scope, packet)) return null;
+    return (
+      <div class="question" role="group" aria-label={labelOf(packet)}>
+        {packet.label !== undefined && <strong>{packet.label}</strong>}
+        <Options scope={scope} orders={orders} packet={packet} field={choice} />
+      </div>
     );
-  if (packet === chatPacket(scope) || (packet.bind !== undefined && packet.label === undefined))
-    return null;
+  }
+  const isKeyOnly = !choice && packet.bind !== undefined && packet.label === undefined;
+  if (packet === chatPacket(scope) || isKeyOnly) return null;
   const look: ActionLook = table(packet.look);
   const face = {
     text: labelOf(packet),
@@ -104,7 +117,7 @@ export function Question(props: Props) {
         : "Click a place";
   return (
     <div class="question">
-      <strong>{asked}</strong>
+      <strong>{sharesList(props.scope, packet) ? `${labelOf(packet)}: ${asked}` : asked}</strong>
       {question.source === "choice" && !isShownAsCards(props.scope, question) && (
         <Options {...props} packet={packet} field={question} />
       )}

@@ -87,12 +87,44 @@ export function nextQuestion(scope: Scope, packet: Packet, values: Fields): Fiel
   );
 }
 
+/** Only a screen's widget could fill it in, or else it is declared to be a screen's. */
+function belongsToScreens({ scene }: Scope, packet: Packet): boolean {
+  const unfilled = (field: Field) => !field.source && !field.optional && !("default" in field);
+  const unoffered = packet.bind === undefined && packet.label === undefined;
+  return (
+    scene.schema.screens !== undefined &&
+    unoffered &&
+    (packet.screen !== undefined || (packet.fields ?? []).some(unfilled))
+  );
+}
+
+/** Those that the page itself has controls for. */
 export function clientPackets(scope: Scope): Packet[] {
   const packets = (scope.scene.schema.packets ?? []).filter(
-    (packet) => packet.from === "client" && packet.now === undefined,
+    (packet) =>
+      packet.from === "client" &&
+      packet.now === undefined &&
+      table(packet.look).when !== false &&
+      !belongsToScreens(scope, packet),
   );
   const digit = (packet: Packet) => Number(packet.bind) || 10;
   return inOrder(packets.sort((a, b) => digit(a) - digit(b)));
+}
+
+/** The path of the list that the packet first asks for an item of. */
+export function listPath(packet: Packet): string | undefined {
+  const [choice] = withSource(packet, "choice");
+  return choice && word(fieldLook(choice).options);
+}
+
+/** Whether another packet chooses from the same list, so that an item alone can't say which is meant. */
+export function sharesList(scope: Scope, packet: Packet): boolean {
+  const listOf = (each: Packet) => listPath(each)?.replace(/^(me|self)\./, "");
+  const own = listOf(packet);
+  return (
+    own !== undefined &&
+    clientPackets(scope).some((other) => other !== packet && listOf(other) === own)
+  );
 }
 
 export function chatPacket(scope: Scope): Packet | undefined {

@@ -3,6 +3,7 @@
 
 import { clamp, mix } from "../client/geometry.js";
 import { defaultsOf, fit, type Field, type Fields, type Packet } from "../client/schema.js";
+import { rawOf } from "../hints/datum.js";
 import { fieldLook, table } from "../hints/looks.js";
 import type { Scope } from "../hints/scope.js";
 import type { Aim } from "../render/renderer.js";
@@ -11,8 +12,10 @@ import {
   chatPacket,
   clientPackets,
   draftDatum,
+  listPath,
   nextQuestion,
   optionsOf,
+  sharesList,
   withSource,
 } from "./choices.js";
 import { pointedValues, type Pointing } from "./pointing.js";
@@ -43,6 +46,8 @@ function waitsForRelease(packet: Packet): boolean {
 
 export class Orders {
   draft: Draft | undefined;
+  /** An item of a list that several packets choose from, waiting for the button of one. */
+  private picked: { packet: Packet; index: number; list: string } | undefined;
   /** Each is by packet name. */
   private readonly selections = new Map<string, Fields>();
   private readonly heldSince = new Map<string, number>();
@@ -57,6 +62,9 @@ export class Orders {
   update(now: Moment): void {
     this.now = now;
     if (this.draft && !canSend(now.scope, this.draft.packet)) this.draft = undefined;
+    // Once the list has changed, its place may hold another item.
+    if (this.picked && this.picked.list !== this.listOf(this.picked.packet))
+      this.picked = undefined;
     for (const packet of this.held()) {
       const wait = RATE_MARGIN / (packet.rate ?? UNCAPPED_REPEATS_PER_SECOND);
       const due = now.time - (this.sentAt.get(packet.name) ?? -Infinity) >= wait;
@@ -115,6 +123,10 @@ export class Orders {
   answer(packet: Packet, field: Field, value: unknown): void {
     if (this.draft?.packet === packet && this.draft.question === field) {
       this.continue(packet, { ...this.draft.values, [field.name]: value });
+    } else if (sharesList(this.now.scope, packet)) {
+      const index = optionsOf(this.now.scope, field).findIndex((option) => option.value === value);
+      const again = this.selection(packet)[field.name] === value;
+      this.picked = again ? undefined : { packet, index, list: this.listOf(packet) };
     } else if (packet.bind === undefined) {
       this.continue(packet, { [field.name]: value });
     } else {
@@ -125,6 +137,7 @@ export class Orders {
   /** What is chosen for the packet so far. A bound one starts with its first option. */
   selection(packet: Packet): Fields {
     if (this.draft?.packet === packet) return this.draft.values;
+    if (sharesList(this.now.scope, packet)) return this.pickedFor(packet);
     const [field] = packet.bind === undefined ? [] : withSource(packet, "choice");
     const first = field && optionsOf(this.now.scope, field)[0];
     return this.selections.get(packet.name) ?? (first ? { [field.name]: first.value } : {});
@@ -146,6 +159,18 @@ export class Orders {
         : [],
     );
     return { cursor: pointing.cursor, target: pointing.target?.raw, charge: charges[0], previews };
+  }
+
+  private listOf(packet: Packet): string {
+    const { scope } = this.now;
+    return JSON.stringify(rawOf(scope.path(listPath(packet) ?? "", scope.me)) ?? []);
+  }
+
+  private pickedFor(packet: Packet): Fields {
+    const [field] = withSource(packet, "choice");
+    if (!field || this.picked?.list !== this.listOf(packet)) return {};
+    const option = optionsOf(this.now.scope, field)[this.picked.index];
+    return option?.enabled ? { [field.name]: option.value } : {};
   }
 
   private held(): Packet[] {
@@ -206,6 +231,7 @@ export class Orders {
       return;
     }
     if (this.draft?.packet === packet) this.draft = undefined;
+    if (sharesList(scope, packet)) this.picked = undefined;
     this.sentAt.set(packet.name, time);
     this.send(packet.name, { ...defaultsOf(packet.fields), ...values });
   }
