@@ -102,6 +102,10 @@ mt_data mt_client_room_field(const mt_client *client, const char *field) {
   return schema ? field_of(&schema->room_fields, client->core->mirror.fields, field) : (mt_data){0};
 }
 
+mt_data mt_client_screens(const mt_client *client) {
+  return data_of(mt_buffer_bytes(&client->core->screens));
+}
+
 mt_data mt_client_schema(const mt_client *client) {
   return client->core->schema ? data_of(client->core->schema->description) : (mt_data){0};
 }

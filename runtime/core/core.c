@@ -24,6 +24,7 @@ void mt_core_start(mt_core *core, uint32_t player) {
   mt_tracks_free(&core->tracks);
   mt_core_restart_inputs(core);
   mt_buffer_free(&core->packets.waiting);
+  mt_buffer_free(&core->screens);
   mt_schema_free(core->schema);
   mt_map_free(core->map);
   core->packets = (mt_packets_out){0};

@@ -1,7 +1,7 @@
 /* The core's insides. Calls go down this list: receive.c acts on messages, core.c starts and
- * updates, frame.c lays out frames, inputs.c makes inputs, packets.c sends them with the mode's
- * packets, resume.c counts those, view.c says where things are drawn, and output.c queues what
- * comes out. */
+ * updates, screens.c keeps screens, frame.c lays out frames, inputs.c makes inputs, packets.c sends
+ * them with the mode's packets, resume.c counts those, view.c says where things are drawn, and
+ * output.c queues what comes out. */
 #ifndef MT_CORE_CORE_H
 #define MT_CORE_CORE_H
 
@@ -78,12 +78,18 @@ struct mt_core {
   mt_inputs_out inputs;
   mt_packets_out packets;
   mt_resume resume;
+  mt_buffer screens; /* as mt_core_screens gives them, or no bytes */
 
   mt_buffer outputs; /* a batch, of which the first `taken` bytes have been taken */
   size_t taken;
   bool lost_output; /* for want of memory */
   mt_buffer result, frame, scratch;
 };
+
+/* screens.c */
+
+/* Takes the list of an `mt.screens`. False, with an error and nothing changed, if it can't. */
+bool mt_core_take_screens(mt_core *core, const msgpack_object *list);
 
 /* view.c */
 

@@ -16,6 +16,8 @@ static mt_core_news take_schema(mt_core *core, const arrival *message) {
     mt_error_set(&core->error, "the room's schema can't be read: %s", core->error.text);
     return MT_CORE_UNPLAYABLE;
   }
+  if (!mt_map_get(description, "screens")) /* no `mt.screens` comes, to close the last ones */
+    mt_buffer_free(&core->screens);
   uint64_t tick = (uint64_t)mt_map_int(message->fields, "tick", 0);
   uint32_t epoch = (uint32_t)mt_map_int(message->fields, "epoch", 0);
   /* The server drops what was on its way under the old epoch. */
@@ -92,6 +94,13 @@ static mt_core_news on_emit(mt_core *core, const arrival *message) {
   return MT_CORE_SPENT;
 }
 
+static mt_core_news on_screens(mt_core *core, const arrival *message) {
+  if (!core->schema)
+    return MT_CORE_SPENT;
+  bool taken = mt_core_take_screens(core, mt_map_get(message->fields, "screens"));
+  return taken ? MT_CORE_MESSAGE : MT_CORE_DAMAGED;
+}
+
 static mt_core_news on_snapshot(mt_core *core, mt_bytes body) {
   mt_mirror *mirror = &core->mirror;
   mt_mirror_result result =
@@ -121,7 +130,7 @@ static const struct {
   mt_core_news (*act)(mt_core *, const arrival *);
 } BUILT_IN[] = {
     {"joined", on_joined},  {"reloaded", on_reloaded}, {"mt.map", on_map},
-    {"mt.acked", on_acked}, {"mt.emit", on_emit},
+    {"mt.acked", on_acked}, {"mt.emit", on_emit},      {"mt.screens", on_screens},
 };
 
 mt_core_news mt_core_receive(mt_core *core, double now, const void *message, size_t size) {

@@ -220,6 +220,10 @@ MT_PUBLIC mt_data mt_client_entity_field(const mt_client *client, uint32_t id, c
 MT_PUBLIC mt_data mt_client_player_field(const mt_client *client, uint32_t id, const char *field);
 MT_PUBLIC mt_data mt_client_room_field(const mt_client *client, const char *field);
 
+/* The screens that are showing, lowest first: a list of `{name, tree}`, as in docs/screens.md. Read
+ * it again after "mt.screens", "joined" and "reloaded". */
+MT_PUBLIC mt_data mt_client_screens(const mt_client *client);
+
 /* The descriptions that docs/protocol.md explains, or nil. */
 MT_PUBLIC mt_data mt_client_schema(const mt_client *client);
 MT_PUBLIC mt_data mt_client_map(const mt_client *client);

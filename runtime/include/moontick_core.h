@@ -96,7 +96,7 @@ typedef enum mt_core_output {
 /* Takes the oldest output, whose bytes are then the result. Take all after each call above. */
 MT_PUBLIC mt_core_output mt_core_next(mt_core *core);
 
-/* The result of mt_core_next, or of one of the `fields` calls. */
+/* The result of mt_core_next, of mt_core_screens, or of one of the `fields` calls. */
 MT_PUBLIC const uint8_t *mt_core_bytes(const mt_core *core);
 MT_PUBLIC size_t mt_core_size(const mt_core *core);
 
@@ -139,6 +139,10 @@ MT_PUBLIC int mt_core_entity_fields(mt_core *core, uint32_t id, double revision)
 MT_PUBLIC int mt_core_player_fields(mt_core *core, uint32_t id);
 MT_PUBLIC int mt_core_room_fields(mt_core *core);
 MT_PUBLIC const char *mt_core_player_name(const mt_core *core, uint32_t id);
+
+/* The result is the screens that are showing, lowest first: a MessagePack list of `{name, tree}`.
+ * It may have changed after `mt.screens`, `joined` and `reloaded`. */
+MT_PUBLIC int mt_core_screens(mt_core *core);
 
 /* The server's movers, one tick at a time, for a host's own use. */
 

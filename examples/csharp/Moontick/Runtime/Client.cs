@@ -89,6 +89,12 @@ namespace Moontick
             }
         }
 
+        /// <summary>The screens that are showing, lowest first. Each has a `name` and a `tree` of widgets.</summary>
+        public IReadOnlyList<Fields> Screens { get; private set; } = Array.Empty<Fields>();
+
+        /// <summary>With Screens, which is then another list.</summary>
+        public event Action<IReadOnlyList<Fields>>? ScreensChanged;
+
         /// <summary>With the fields of `rooms`: modes, rooms and more.</summary>
         public event Action<Fields>? RoomsListed;
 
@@ -273,6 +279,7 @@ namespace Moontick
             Snapshot = view = null;
             seated = false;
             if (!closed) core.Start(Player);
+            if (!closed && Screens.Count > 0) ReadScreens();
             Left?.Invoke(reason);
         }
 
@@ -347,6 +354,9 @@ namespace Moontick
                 case "mt.part":
                     TakePart(fields);
                     break;
+                case "mt.screens":
+                    ReadScreens();
+                    break;
                 case "mt.pong":
                     RoundTrip = Now - fields.Number("time");
                     break;
@@ -370,6 +380,13 @@ namespace Moontick
         {
             Schema = fields.Map("schema");
             frames.Kinds = Schema.List<Fields>("kinds").ConvertAll(kind => kind.Text("name"));
+            if (Screens.Count > 0) ReadScreens();
+        }
+
+        void ReadScreens()
+        {
+            Screens = ((List<object?>)MessagePack.Unpack(core.Screens())!).ConvertAll(screen => (Fields)screen!);
+            ScreensChanged?.Invoke(Screens);
         }
 
         void Follow(Fields redirect)

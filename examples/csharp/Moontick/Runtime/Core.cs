@@ -84,6 +84,8 @@ namespace Moontick
 
         public byte[] RoomFields() => ResultOf(mt_core_room_fields(this));
 
+        public byte[] Screens() => ResultOf(mt_core_screens(this));
+
         public string PlayerName(uint id) => Marshal.PtrToStringUTF8(mt_core_player_name(this, id));
 
         protected override bool ReleaseHandle()
@@ -117,6 +119,7 @@ namespace Moontick
         [DllImport(Library)] static extern int mt_core_entity_fields(Core core, uint id, double revision);
         [DllImport(Library)] static extern int mt_core_player_fields(Core core, uint id);
         [DllImport(Library)] static extern int mt_core_room_fields(Core core);
+        [DllImport(Library)] static extern int mt_core_screens(Core core);
         [DllImport(Library)] static extern IntPtr mt_core_player_name(Core core, uint id);
     }
 }

@@ -33,6 +33,7 @@ interface Exports {
   mt_core_player_fields(core: Pointer, id: number): number;
   mt_core_room_fields(core: Pointer): number;
   mt_core_player_name(core: Pointer, id: number): Pointer;
+  mt_core_screens(core: Pointer): number;
   mt_core_map_create(description: Pointer, size: number): Pointer;
   mt_core_map_destroy(map: Pointer): void;
   mt_core_move(mover: number, map: Pointer, step: Pointer): void;

@@ -19,6 +19,7 @@ import { GameMap, type MapDescription } from "./map.js";
 import { ServerError, type Emit, type Epoch, type Joined } from "./messages.js";
 import { pack, unpack } from "./packing.js";
 import type { Fields, Schema } from "./schema.js";
+import type { Screen } from "./screens.js";
 import type { Snapshot, World } from "./world.js";
 
 /** What a match needs of the world outside. */
@@ -47,6 +48,8 @@ export class Match {
   /** A player changed a setting or added a mod, so nothing won here is stored. */
   readonly custom: boolean;
   map = new GameMap();
+  /** Those that are showing, lowest first. It is another list after each change. */
+  screens: readonly Screen[] = [];
   /** 0 once the match has ended. */
   private handle: Pointer;
   private readonly frames: Frames;
@@ -155,9 +158,13 @@ export class Match {
       this.newest = this.frames.latest(this.schema);
     } else if (news === "message" && name === "mt.map") {
       this.map = new GameMap(body as MapDescription);
+    } else if (news === "message" && name === "mt.screens") {
+      this.readScreens();
     } else if (news === "message" && (name === "joined" || name === "reloaded")) {
       this.epoch = body as Epoch;
       this.newest = this.frames.latest(this.schema);
+      // After a resume they stay until the server has sent them again, so nothing flickers.
+      if (!this.schema.screens && this.screens.length > 0) this.screens = [];
       // The core turns away a field that the mode lacks, and the mode may have it now.
       this.held = {};
       this.input = {};
@@ -182,6 +189,11 @@ export class Match {
   end(): void {
     core().mt_core_destroy(this.handle);
     this.handle = 0;
+  }
+
+  private readScreens(): void {
+    this.check(core().mt_core_screens(this.handle));
+    this.screens = unpack(resultOf(this.handle)) as Screen[];
   }
 
   /** The core takes the aim of an action at its next update. In this one, no time passes. */
@@ -215,8 +227,8 @@ export class Match {
       const bytes = resultOf(this.handle);
       if (kind !== "emit") this.line.send(bytes, kind === "reliable");
       else {
-        const emit = unpack(bytes) as [string, unknown[]] | undefined;
-        if (emit) this.line.emitted({ name: emit[0], args: emit[1] });
+        const [name, args] = unpack(bytes) as [string, unknown[]];
+        this.line.emitted({ name, args });
       }
     }
   }
