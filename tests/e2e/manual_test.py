@@ -8,11 +8,13 @@ import subprocess
 
 import pytest
 from harness import ROOT, TIMEOUT, moontick, write
+from media import ogg, png
 
 # In these pages, each example is a whole init.lua, unless a comment above it says otherwise.
 PAGES = ["README.md"] + [
     f"docs/{page}.md"
     for page in (
+        "assets",
         "bodies",
         "games",
         "hot-reload",
@@ -176,6 +178,16 @@ def test_the_test_of_a_mod_passes(tmp_path, lua):
     write(tmp_path / "vampires/init.lua", vampires)
     write(tmp_path / "vampires/vampires_test.lua", test)
     assert "1 passed, 0 failed" in succeeds("test", tmp_path / "vampires")
+
+
+@given(fragments_in("docs/assets.md"))
+def test_the_sprite_and_the_sound(tmp_path, lua):
+    sprite, sound = lua
+    write(tmp_path / "keep/art/knight.png", png(96, 64))
+    for name in ("hit1", "hit2"):
+        write(tmp_path / f"keep/{name}.ogg", ogg())
+    write(tmp_path / "keep/init.lua", "game.mode {}\n" + sprite + sound)
+    succeeds("check", tmp_path / "keep", "--seconds", 1)
 
 
 @given(fragments_in("docs/library.md"))
