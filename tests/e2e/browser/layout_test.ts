@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { after, before, describe, it } from "node:test";
+import { after, afterEach, before, describe, it } from "node:test";
 import type { Page } from "playwright-core";
 import { Chromium } from "./browser.js";
 import { IN_A_MATCH, layoutFaults, SIZES } from "./rectangles.js";
@@ -28,14 +28,12 @@ describe("the play page's layout", () => {
       Server.start(...games, "--limit", "rooms_per_minute=100", "--limit", "joins_per_minute=100"),
       Chromium.launch(),
     ]);
-    page = await chromium.open(server.url, { touch: true });
+    page = await chromium.open(server.url, { touch: true, frameMilliseconds: 100 });
+    // Painting at each size would take most of the time.
+    await page.evaluate(() => document.styleSheets[0]?.insertRule("body { opacity: 0 }"));
   });
-  after(() =>
-    chromium
-      .closePages()
-      .finally(() => chromium.close())
-      .finally(cleanUp),
-  );
+  afterEach(() => assert.deepEqual(chromium.errors, []));
+  after(() => chromium.close().finally(cleanUp));
 
   it("keeps every game's panels apart, and its controls large and in sight", async () => {
     await page.locator(".mode").first().waitFor();

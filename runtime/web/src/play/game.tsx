@@ -9,12 +9,16 @@ import { animate, recall, remember } from "../ui/parts.js";
 import { Actions, Question } from "./actions.js";
 import { Hand, Piles, Table } from "./cards.js";
 import { Chat } from "./chat.js";
+import { padButtonsOf } from "./controls.js";
 import { CUSTOM_ROOM } from "./forms.js";
+import { Help } from "./help.js";
 import { Announcements, OwnStatus, RoomStatus } from "./hud.js";
 import { Notices } from "./notices.js";
-import { Help, Network } from "./panels.js";
+import { Network } from "./panels.js";
 import { Leaderboards, opensByItself, Scoreboard } from "./scores.js";
 import { Stage, type Panel } from "./stage.js";
+import { clickUnderFinger, LeftThumb, RightThumb } from "./touch.js";
+import { BindNames, keyName } from "./words.js";
 
 const OVERLAY_SECONDS = 1 / 15;
 const FIRST_HELP_MILLISECONDS = 9000;
@@ -70,7 +74,7 @@ function MinimapPlace({ minimap }: { minimap: Minimap }) {
 
 /** Each panel is a child of one region of layout.css. */
 function Overlay({ stage }: { stage: Stage }) {
-  const { scope, orders, feed, panels, client } = stage;
+  const { scope, orders, feed, panels, client, devices } = stage;
   const controls = { scope, orders };
   const fullScores = panels.has("scores") || opensByItself(scope);
   return (
@@ -88,7 +92,7 @@ function Overlay({ stage }: { stage: Stage }) {
         </div>
       </div>
       <div class="at-side">
-        {panels.has("help") && <Help scope={scope} />}
+        {panels.has("help") && <Help scope={scope} device={devices.device} />}
         {panels.has("network") && <Network stage={stage} />}
         <Chat stage={stage} />
       </div>
@@ -108,8 +112,19 @@ function Overlay({ stage }: { stage: Stage }) {
       <div class="at-map">
         <MinimapPlace minimap={stage.minimap} />
       </div>
+      <div class="at-move">
+        <LeftThumb scope={scope} devices={devices} />
+      </div>
+      <div class="at-aim">
+        <RightThumb scope={scope} devices={devices} />
+      </div>
     </div>
   );
+}
+
+function bindName({ devices, scope }: Stage, bind: string): string | undefined {
+  if (devices.device === "keyboard") return keyName(bind);
+  return devices.device === "gamepad" ? padButtonsOf(scope).get(bind) : undefined;
 }
 
 /** Opens the help for a moment, the first time that this browser plays a mode. */
@@ -117,8 +132,7 @@ function showFirstHelp(stage: Stage): void {
   const key = `played.${stage.match.schema.mode}`;
   if (recall("localStorage", key)) return;
   remember("localStorage", key, "yes");
-  stage.panels.add("help");
-  setTimeout(() => stage.panels.delete("help"), FIRST_HELP_MILLISECONDS);
+  stage.showHelp(FIRST_HELP_MILLISECONDS);
 }
 
 export function Game({ client, match }: { client: Client; match: Match }) {
@@ -138,8 +152,11 @@ export function Game({ client, match }: { client: Client; match: Match }) {
       [age, stage.stirred] = [0, false];
       setShown({ stage });
     });
-    // Keys that follow Enter belong to the text box, which can't wait for a frame to appear.
-    addEventListener("keydown", () => setShown({ stage }), { signal: life.signal });
+    // A text box can't wait for a frame to appear: the keys that follow Enter belong to it, and a
+    // phone brings up its keyboard only in answer to a tap.
+    for (const type of ["keydown", "click"])
+      addEventListener(type, () => setShown({ stage }), { signal: life.signal });
+    addEventListener("touchend", clickUnderFinger, { signal: life.signal });
     return () => {
       stop();
       life.abort();
@@ -151,9 +168,13 @@ export function Game({ client, match }: { client: Client; match: Match }) {
     if (event.target instanceof Element && event.target.closest("button")) event.preventDefault();
   };
   return (
-    <div class="game" onMouseDown={keepFocus}>
+    <div class="game" data-device={shown?.stage.devices.device} onMouseDown={keepFocus}>
       <canvas ref={canvas} hidden={shown?.stage.isTable} />
-      {shown && <Overlay stage={shown.stage} />}
+      {shown && (
+        <BindNames.Provider value={(bind) => bindName(shown.stage, bind)}>
+          <Overlay stage={shown.stage} />
+        </BindNames.Provider>
+      )}
     </div>
   );
 }

@@ -1,74 +1,11 @@
 // What opens over a game on request, or when a script goes wrong.
 
 import { useRef } from "preact/hooks";
-import { labelOf, list, table } from "../hints/looks.js";
-import type { Scope } from "../hints/scope.js";
 import { bytes } from "../ui/parts.js";
-import { clientPackets, withSource } from "./choices.js";
 import type { Feed } from "./feed.js";
 import type { Stage } from "./stage.js";
-import { flies } from "./steering.js";
-import { Key } from "./words.js";
-
-type Control = [binds: string[], meaning: string];
 
 const PLOTTED_SAMPLES = 120;
-
-function steeringOf(scope: Scope): Control[] {
-  const { move = "keys" } = scope.look;
-  if (!scope.scene.schema.kinds?.length || move === "none") return [];
-  if (move === "cursor") return [[["mouse"], "Move"]];
-  const aiming: Control[] = scope.look.aim === false ? [] : [[["mouse"], "Aim"]];
-  if (!flies(scope) && scope.scene.schema.up === "y") return [[["a", "d"], "Move"], ...aiming];
-  if (!flies(scope)) return [[["w", "a", "s", "d"], "Move"], ...aiming];
-  return [
-    [["w", "a", "s", "d"], "Thrust and slide"],
-    [["r", "f"], "Climb and dive"],
-    [["mouse"], "Turn; point at a target to tilt toward it"],
-  ];
-}
-
-function controlsOf(scope: Scope): Control[] {
-  const packets = clientPackets(scope).map((packet) => {
-    const held =
-      withSource(packet, "charge").length > 0
-        ? " (hold to charge)"
-        : table(packet.look).hold === true
-          ? " (hold)"
-          : "";
-    return { bind: packet.bind, meaning: labelOf(packet) + held };
-  });
-  const inputs = (scope.scene.schema.input_fields ?? []).map((field) => ({
-    bind: field.bind,
-    meaning: labelOf(field),
-  }));
-  const bound = [...packets, ...inputs].flatMap(({ bind, meaning }): Control[] =>
-    bind === undefined ? [] : [[[bind], meaning]],
-  );
-  return [...steeringOf(scope), ...bound, [["tab"], "Scores"], [["h"], "Help"], [["n"], "Network"]];
-}
-
-export function Help({ scope }: { scope: Scope }) {
-  return (
-    <aside class="sheet help">
-      {list(scope.look.help).map((line) => (
-        <p>{scope.text(line, scope.me)}</p>
-      ))}
-      <dl>
-        {controlsOf(scope).map(([binds, meaning]) => (
-          <>
-            <dt>
-              {binds.map((bind) => (
-                <Key bind={bind} />
-              ))}
-            </dt>
-            <dd>{meaning}</dd>
-          </>
-        ))}
-      </dl>
-    </aside>
-  );
-}
 
 export function Network({ stage: { client, match, scope, frameSeconds } }: { stage: Stage }) {
   const traffic = client.traffic();

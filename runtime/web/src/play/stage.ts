@@ -2,6 +2,7 @@
 // draws; what the server says in between becomes effects and words.
 
 import type { Client } from "../client/client.js";
+import { bearing } from "../client/geometry.js";
 import type { Match } from "../client/match.js";
 import { named, type Fields, type Packet } from "../client/schema.js";
 import type { Datum, EntityDatum } from "../hints/datum.js";
@@ -10,11 +11,14 @@ import { Scope } from "../hints/scope.js";
 import type { Minimap } from "../render/minimap.js";
 import { Renderer } from "../render/renderer.js";
 import { clientPackets, withSource } from "./choices.js";
+import { isTable, padButtonsOf } from "./controls.js";
+import { Cursor } from "./cursor.js";
 import { Devices, type DeviceListener } from "./devices.js";
 import { Feed, isChannel } from "./feed.js";
+import type { PadButton } from "./gamepad.js";
 import { Orders, type Moment } from "./orders.js";
 import type { Pointing } from "./pointing.js";
-import { flies, steer } from "./steering.js";
+import { flies, steer, type Pointed } from "./steering.js";
 
 export type Panel = "help" | "network" | "scores";
 
@@ -23,8 +27,8 @@ const PANEL_KEYS = new Map<string, Panel>([
   ["n", "network"],
   ["tab", "scores"],
 ]);
-/** Keys that would scroll the page or move its focus. */
-const BROWSER_KEYS = ["space", "tab", "enter", "up", "down", "left", "right"];
+/** Keys that would scroll the page, or be typed into the box that they open. */
+const BROWSER_KEYS = ["space", "enter", "up", "down", "left", "right"];
 const LONGEST_WAIT_MILLISECONDS = 200;
 const GOOD = "#6ee7c8";
 const BAD = "#ff7b7b";
@@ -33,6 +37,7 @@ export class Stage implements DeviceListener {
   readonly feed = new Feed();
   readonly panels = new Set<Panel>();
   readonly orders: Orders;
+  readonly devices: Devices;
   scope: Scope;
   /** Smoothed, for the network overlay. */
   frameSeconds = 1 / 60;
@@ -43,7 +48,10 @@ export class Stage implements DeviceListener {
   /** Of the avatar's mover. They wait for the frame that draws what they speak of. */
   private readonly emits: string[] = [];
   private readonly renderer: Renderer;
-  private readonly devices: Devices;
+  private readonly cursor: Cursor;
+  /** The last touch of the map answered a question, and so is no place to walk to. */
+  private answered = false;
+  private helpTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
     readonly client: Client,
@@ -53,6 +61,7 @@ export class Stage implements DeviceListener {
   ) {
     this.renderer = new Renderer(canvas);
     this.devices = new Devices(canvas, this, signal);
+    this.cursor = new Cursor(this.devices, this.renderer.camera);
     this.scope = this.look();
     this.orders = new Orders(this.moment(), (name, fields) => client.send(name, fields));
 
@@ -89,9 +98,8 @@ export class Stage implements DeviceListener {
     );
   }
 
-  /** A mode with nothing to draw is played at a table. */
   get isTable(): boolean {
-    return !this.match.schema.kinds?.length;
+    return isTable(this.scope);
   }
 
   get minimap(): Minimap {
@@ -101,17 +109,26 @@ export class Stage implements DeviceListener {
   frame(seconds: number): void {
     if (performance.now() - (this.arrivals[0]?.at ?? Infinity) > LONGEST_WAIT_MILLISECONDS)
       this.showArrivals();
+    this.devices.poll();
     const now = this.moment();
-    this.match.input = steer(this.match.input, now, this.devices, seconds);
+    if (this.devices.modal) this.standStill();
+    else this.match.input = steer(this.match.input, now, this.devices, this.pointed(), seconds);
     this.scope = this.look();
     this.showEmits();
     this.orders.update({ ...now, scope: this.scope });
     if (!this.isTable)
-      this.renderer.draw(this.scope, seconds, this.devices.pointer && this.orders.aim());
+      this.renderer.draw(this.scope, seconds, this.cursor.place && this.orders.aim());
     this.frameSeconds += (seconds - this.frameSeconds) / 20;
   }
 
+  /** Opens the help, and closes it in a while unless the player has done so. */
+  showHelp(milliseconds: number): void {
+    this.panels.add("help");
+    this.helpTimer = setTimeout(() => this.panels.delete("help"), milliseconds);
+  }
+
   toggle(panel: Panel): void {
+    if (panel === "help") clearTimeout(this.helpTimer);
     if (!this.panels.delete(panel)) this.panels.add(panel);
   }
 
@@ -119,6 +136,8 @@ export class Stage implements DeviceListener {
     const { packets = [], input_fields = [] } = this.match.schema;
     const taken = [...packets, ...input_fields].some((each) => each.bind === bind);
     const panel = taken ? undefined : PANEL_KEYS.get(bind);
+    this.stirred = true;
+    if (this.devices.modal) return false;
     if (panel) {
       this.toggle(panel);
     } else if (bind === "escape") {
@@ -126,9 +145,9 @@ export class Stage implements DeviceListener {
       this.panels.clear();
     } else {
       this.orders.now = this.moment();
+      if (bind === "mouse1") this.turnToClick();
       this.orders.press(bind);
     }
-    this.stirred = true;
     return taken || BROWSER_KEYS.includes(bind);
   }
 
@@ -141,11 +160,33 @@ export class Stage implements DeviceListener {
     this.panels.delete("scores");
     this.orders.abandon();
     // A hidden tab gets no frames, in which to notice that the keys are up.
-    this.match.input = { ...this.match.input, move: { x: 0, y: 0, z: 0 }, fields: {} };
+    this.standStill();
+  }
+
+  bindOf(button: PadButton): string | undefined {
+    return [...padButtonsOf(this.scope)].find(([, each]) => each === button)?.[0];
   }
 
   zoom(factor: number): void {
     this.renderer.camera.zoomBy(factor);
+  }
+
+  private standStill(): void {
+    this.match.input = { move: { x: 0, y: 0, z: 0 }, fields: {} };
+  }
+
+  /** A finger comes from nowhere, so its shot can't wait for the next frame's aim. */
+  private turnToClick(): void {
+    const { from, cursor } = this.orders.now.pointing;
+    const touched = this.devices.device === "touch" && this.cursor.place !== undefined;
+    this.answered = touched && this.orders.draft !== undefined;
+    if (touched && this.scope.look.aim !== false) this.match.input = { yaw: bearing(from, cursor) };
+  }
+
+  private pointed(): Pointed {
+    if (!this.cursor.place) return "nothing";
+    const answering = this.answered && this.devices.device === "touch";
+    return this.cursor.isPlaced && !answering ? "destination" : "direction";
   }
 
   private look(): Scope {
@@ -167,10 +208,11 @@ export class Stage implements DeviceListener {
       scope,
       renderer: { camera },
     } = this;
-    const { x, y } = this.devices.pointer ?? { x: camera.width / 2, y: camera.height / 2 };
+    const avatar = scope.me?.avatar;
+    this.cursor.update(avatar?.entity);
+    const { x, y } = this.cursor.place ?? { x: camera.width / 2, y: camera.height / 2 };
     const cursor = camera.toWorld(x, y);
     if (!flies(scope)) cursor.z = scope.scene.map.height(cursor.x, cursor.y);
-    const avatar = scope.me?.avatar;
 
     const { schema } = scope.scene;
     const asked =
@@ -185,8 +227,8 @@ export class Stage implements DeviceListener {
         kindLook(kind).shape !== "ring"
       );
     };
-    const target =
-      asked || (avatar && flies(scope)) ? this.renderer.pick(x, y, isTarget) : undefined;
+    const places = asked || (avatar && flies(scope)) ? this.cursor.targetPlaces() : [];
+    const target = places.map((at) => this.renderer.pick(at.x, at.y, isTarget)).find(Boolean);
     return { from: avatar?.entity ?? camera, cursor, target };
   }
 

@@ -1,4 +1,4 @@
-// The per-tick input, from the keys and the cursor.
+// The per-tick input, from the keys, the sticks and the cursor.
 
 import { bearing, clamp, easing, flatDistance, mix, mixAngles } from "../client/geometry.js";
 import type { Input } from "../client/input.js";
@@ -6,6 +6,7 @@ import { fit, type Fields } from "../client/schema.js";
 import { kindOf } from "../hints/looks.js";
 import type { Scope } from "../hints/scope.js";
 import type { Devices } from "./devices.js";
+import { CENTRED, isTilted } from "./gamepad.js";
 import type { Moment } from "./orders.js";
 import { pointedValues } from "./pointing.js";
 
@@ -15,6 +16,9 @@ const TILT_HALF_LIFE = 0.05;
 const TURN_HALF_LIFE = 0.015;
 /** Walking to the cursor slows within this many radii of it, and stops within one. */
 const ARRIVAL_RADII = 3;
+
+/** What the cursor is good for just now. */
+export type Pointed = "nothing" | "direction" | "destination";
 
 /** What the avatar's mover would be, even while there is no avatar. */
 export function flies(scope: Scope): boolean {
@@ -35,7 +39,13 @@ function declaredValues({ scope, pointing }: Moment, devices: Devices): Fields {
   return values;
 }
 
-export function steer(last: Input, now: Moment, devices: Devices, seconds: number): Input {
+export function steer(
+  last: Input,
+  now: Moment,
+  devices: Devices,
+  pointed: Pointed,
+  seconds: number,
+): Input {
   const {
     scope,
     pointing: { from, cursor, target },
@@ -43,11 +53,13 @@ export function steer(last: Input, now: Moment, devices: Devices, seconds: numbe
   const keyed = scope.look.move === undefined || scope.look.move === "keys";
   const axis = (more: string[], less: string[]) =>
     keyed ? Number(devices.isDown(...more)) - Number(devices.isDown(...less)) : 0;
-  const [right, up] = [axis(["d", "right"], ["a", "left"]), axis(["w", "up"], ["s", "down"])];
+  const stick = scope.look.move === "none" ? CENTRED : devices.sticks.move;
+  const [right, up] = isTilted(stick)
+    ? [stick.x, stick.y]
+    : [axis(["d", "right"], ["a", "left"]), axis(["w", "up"], ["s", "down"])];
   const fields = declaredValues(now, devices);
-  const heading = devices.pointer ? bearing(from, cursor) : last.yaw;
-  const chasing =
-    devices.pointer !== undefined && (scope.look.move === "cursor" || (keyed && devices.touching));
+  const heading = pointed === "nothing" ? last.yaw : bearing(from, cursor);
+  const chasing = pointed === "destination" && scope.look.move === "cursor" && !isTilted(stick);
 
   if (flies(scope)) {
     // The screen has no third axis to aim along, so what is under the cursor lends its own.
@@ -57,9 +69,13 @@ export function steer(last: Input, now: Moment, devices: Devices, seconds: numbe
       climb === 0 && locked
         ? Math.atan2(locked.z - from.z, flatDistance(from, locked))
         : climb * STEEPEST;
+    const yaw = mixAngles(last.yaw, heading, easing(seconds, TURN_HALF_LIFE));
+    // Keys thrust along the nose. A stick says which way to go on the screen.
+    const [cos, sin] = isTilted(stick) ? [Math.cos(yaw), Math.sin(yaw)] : [0, 1];
+    const [ahead, left] = [right * cos + up * sin, up * cos - right * sin];
     return {
-      move: { x: chasing ? 1 : up || Math.abs(climb), y: -right, z: 0 },
-      yaw: mixAngles(last.yaw, heading, easing(seconds, TURN_HALF_LIFE)),
+      move: { x: chasing ? 1 : ahead || Math.abs(climb), y: left, z: 0 },
+      yaw,
       pitch: mix(last.pitch, tilt, easing(seconds, TILT_HALF_LIFE)),
       roll: 0,
       fields,

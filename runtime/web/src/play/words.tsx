@@ -1,3 +1,5 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
 import type { Span } from "../hints/scope.js";
 
 const KEY_NAMES = new Map([
@@ -23,6 +25,14 @@ export function Words({ spans }: { spans: Span[] }) {
   );
 }
 
+export function keyName(bind: string): string {
+  return KEY_NAMES.get(bind) ?? bind.charAt(0).toUpperCase() + bind.slice(1);
+}
+
+/** What a bind is called on the device in use, if that has it. */
+export const BindNames = createContext<(bind: string) => string | undefined>(keyName);
+
 export function Key({ bind }: { bind: string }) {
-  return <kbd>{KEY_NAMES.get(bind) ?? bind.charAt(0).toUpperCase() + bind.slice(1)}</kbd>;
+  const name = useContext(BindNames)(bind);
+  return name === undefined ? null : <kbd>{name}</kbd>;
 }
