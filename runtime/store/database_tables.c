@@ -29,6 +29,8 @@ static const table tables[] = {
     {"modes", "mode TEXT, name TEXT, bundle TEXT, data BLOB", "mode, name, bundle, data",
      "mode, name", "new.mode, new.name, new.bundle, new.data", "old.mode, old.name", 2},
     {"salts", "name TEXT, data BLOB", "name, data", "name", "new.name, new.data", "old.name", 2},
+    {"ban_notes", "target TEXT, since INTEGER, name TEXT", "target, since, name", "target",
+     "new.target, new.since, new.name", "old.target", 2},
 };
 
 /* The file's tables have no prefix. Their twins are "held_", and mark deleted rows as gone. */

@@ -8,7 +8,7 @@
 
 typedef enum mt_row_kind {
   MT_ROW_PLAYER = 1, /* player, credential ("" once erased) */
-  MT_ROW_BAN,        /* target, reason, until */
+  MT_ROW_BAN,        /* target, reason, until; since and name, where they are known */
   MT_ROW_PROFILE,    /* player, mode, data */
   MT_ROW_SCORE,      /* player, mode, board, name, score; going in, also keep and serial */
   MT_ROW_ROOM,       /* room, mode, fence, serial, bundle, data; reason, once set aside */
@@ -26,7 +26,8 @@ typedef struct mt_row {
   const char *bundle; /* its content hash */
   const char *keep;   /* "best" (the highest), "sum" or "last" */
   double score;
-  uint64_t until; /* seconds since 1970; 0 is for ever */
+  uint64_t since; /* seconds since 1970 */
+  uint64_t until; /* likewise; 0 is for ever */
   uint64_t fence; /* rises each time that a room changes owner */
   /* A room numbers its scores and checkpoints from one counter, and a store skips whatever isn't
    * past the last checkpoint. That makes it safe to repeat a commit whose answer was lost. */

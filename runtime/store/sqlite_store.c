@@ -12,6 +12,7 @@ enum { MOST_HELD_FOR_COMMITS = 256 << 20, MOST_HELD = 320 << 20 };
 /* Each begins a SELECT with its mt_row_kind. */
 #define PLAYER "SELECT 1 AS kind, "
 #define BAN "SELECT 2 AS kind, "
+#define NOTED_BANS "bans LEFT JOIN ban_notes USING(target)"
 #define PROFILE "SELECT 3 AS kind, "
 #define SCORE "SELECT 4 AS kind, "
 #define ROOM "SELECT 5 AS kind, "
@@ -215,7 +216,8 @@ static void export_player(work *job, const mt_row *who, mt_buffer *output) {
   fetch(job, PLAYER "* FROM players WHERE player = :player AND credential != ''", who, output);
   fetch(job, PROFILE "* FROM profiles WHERE player = :player ORDER BY mode", who, output);
   fetch(job, SCORE "* FROM scores WHERE player = :player ORDER BY mode, board", who, output);
-  fetch(job, BAN "* FROM bans WHERE target = 'player:' || :player AND " IN_FORCE, who, output);
+  fetch(job, BAN "* FROM " NOTED_BANS " WHERE target = 'player:' || :player AND " IN_FORCE, who,
+        output);
 }
 
 static void erase_player(work *job, const mt_row *who) {
@@ -224,6 +226,7 @@ static void erase_player(work *job, const mt_row *who) {
   change(job, "DELETE FROM profiles WHERE player = :player", who);
   change(job, "DELETE FROM scores WHERE player = :player", who);
   change(job, "DELETE FROM bans WHERE target = 'player:' || :player", who);
+  change(job, "DELETE FROM ban_notes WHERE target = 'player:' || :player", who);
   mt_database_scrub(job->store->database);
 }
 
@@ -368,13 +371,15 @@ static mt_store_status perform(work *job, mt_store_operation operation, mt_bytes
     break;
   case MT_STORE_BAN:
     change(job, "INSERT INTO bans VALUES(:target, :reason, :until)", &first);
+    change(job, "INSERT INTO ban_notes VALUES(:target, :since, :name)", &first);
     break;
   case MT_STORE_UNBAN:
     fetch_ban(job, &first, output);
     change(job, "DELETE FROM bans WHERE target = :target", &first);
+    change(job, "DELETE FROM ban_notes WHERE target = :target", &first);
     break;
   case MT_STORE_BANS:
-    fetch(job, BAN "* FROM bans WHERE " IN_FORCE " ORDER BY target", &first, output);
+    fetch(job, BAN "* FROM " NOTED_BANS " WHERE " IN_FORCE " ORDER BY target", &first, output);
     break;
   case MT_STORE_BOARD:
     fetch(job,
@@ -483,8 +488,8 @@ mt_backend *mt_sqlite_store_open(const char *folder, mt_error *error) {
 
 bool mt_sqlite_store_dump(mt_backend *backend, mt_row_sink *sink, void *context, mt_error *error) {
   static const char *const everything[] = {
-      PLAYER "* FROM players", BAN "* FROM bans",       PROFILE "* FROM profiles",
-      SCORE "* FROM scores",   BUNDLE "* FROM bundles", ROOM "* FROM rooms",
+      PLAYER "* FROM players", BAN "* FROM " NOTED_BANS, PROFILE "* FROM profiles",
+      SCORE "* FROM scores",   BUNDLE "* FROM bundles",  ROOM "* FROM rooms",
       MODE "* FROM modes",     SALT "data FROM salts",
   };
   work job = {.store = (sqlite_store *)backend, .error = error};

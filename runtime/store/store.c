@@ -291,10 +291,8 @@ bool mt_store_profile(mt_store *store, uint32_t player, const char *mode, mt_sto
   return ask(store, MT_STORE_PROFILE, (mt_row){.player = player, .mode = mode}, done, context);
 }
 
-bool mt_store_ban(mt_store *store, const char *target, const char *reason, uint64_t until,
-                  mt_store_done *done, void *context) {
-  return ask(store, MT_STORE_BAN, (mt_row){.target = target, .reason = reason, .until = until},
-             done, context);
+bool mt_store_ban(mt_store *store, const mt_row *ban, mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_BAN, *ban, done, context);
 }
 
 bool mt_store_unban(mt_store *store, const char *target, mt_store_done *done, void *context) {

@@ -100,8 +100,8 @@ bool mt_store_profile(mt_store *store, uint32_t player, const char *mode, mt_sto
 
 /* Bans */
 
-bool mt_store_ban(mt_store *store, const char *target, const char *reason, uint64_t until,
-                  mt_store_done *done, void *context);
+/* Replaces any that the BAN's target has. */
+bool mt_store_ban(mt_store *store, const mt_row *ban, mt_store_done *done, void *context);
 
 /* Gives the BAN that was lifted, or nothing. */
 bool mt_store_unban(mt_store *store, const char *target, mt_store_done *done, void *context);

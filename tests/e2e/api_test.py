@@ -3,6 +3,7 @@
 import json
 import re
 import socket
+import time
 
 import pytest
 from conftest import COUNTER
@@ -139,13 +140,18 @@ def test_bots_kicks_and_closing(server, client):
 
 
 def test_a_ban_ends_the_session_and_keeps_the_player_out(server, client):
+    name = server.api("GET", "players")["players"][0]["name"]
     target = server.api("POST", "bans", {"player": client.id, "reason": "cheat"})["target"]
     assert client.expect("error") == {"code": "banned", "message": "cheat"}
     client.wait_closed()
     assert server.connect().refused("hello", version=1, key=client.key) == "banned"
-    assert server.api("GET", "bans")["bans"] == [
-        {"target": target, "reason": "cheat", "until": None}
-    ]
+    [ban] = server.api("GET", "bans")["bans"]
+    assert abs(ban.pop("since") - time.time()) < 600
+    assert ban == {"target": target, "name": name, "reason": "cheat", "until": None}
+    assert (
+        server.api("POST", "bans", {"player": client.id + 1}, 404)["error"]["code"]
+        == "no_such_player"
+    )
     server.api("DELETE", f"bans/{target}")
     back = server.player(key=client.key)
     server.api("POST", "bans", {"address": "127.0.0.1", "seconds": 600})

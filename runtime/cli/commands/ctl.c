@@ -45,7 +45,7 @@
   X("ban", " PLAYER [SECONDS] [REASON]", "POST", "bans", NULL, NULL,                               \
     "ban a player; 0 seconds is for ever")                                                         \
   X("ban-address", " ADDRESS [SECONDS] [REASON]", "POST", "bans", NULL, NULL, "ban an IP address") \
-  X("bans", "", "GET", "bans", "bans", "target until reason", "list the bans")                     \
+  X("bans", "", "GET", "bans", "bans", "target name since until reason", "list the bans")          \
   X("unban", " TARGET", "DELETE", "bans/*", NULL, NULL, "lift one, such as player:7")              \
   X("export", " PLAYER", "GET", "players/*/data", NULL, NULL, "all that is stored of a player")    \
   X("erase", " PLAYER", "DELETE", "players/*/data", NULL, NULL, "delete it")                       \
@@ -195,6 +195,9 @@ static int show_reply(const mt_call *call, const action *chosen, const json_t *r
   } else if (rows) {
     mt_ctl_show_table(rows, chosen->columns);
   } else if (text) {
+    const json_t *printed = json_object_get(reply, "printed");
+    if (json_string_length(printed) > 0)
+      mt_ctl_show(stderr, printed);
     mt_ctl_show(failed ? stderr : stdout, text);
   } else if (!error && json_object_size(reply) > 0) {
     mt_ctl_show(stdout, reply);

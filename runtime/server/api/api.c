@@ -100,6 +100,13 @@ static void serve_health(const mt_api *api, mt_http_request *request) {
     mt_api_respond_json(request, 200, json_pack("{sb}", "ok", true));
 }
 
+/* The page's links are relative, so that it works under a proxy's prefix, and a slash breaks them.
+ */
+static void redirect_to_console(mt_http_request *request) {
+  static const char *const headers[] = {"Location", "../console", NULL};
+  mt_http_respond(request, &(mt_http_response){.status = 302, .headers = headers});
+}
+
 /* A request waits while a starting server restores its rooms, unless it could tell why that
  * fails. */
 typedef struct early_request {
@@ -145,6 +152,8 @@ void mt_api_handle(void *context, mt_http_request *request) {
     serve_health(api, request);
   else if (strcmp(request->path, "/metrics") == 0)
     serve_metrics(api, request);
+  else if (strcmp(request->path, "/console/") == 0)
+    redirect_to_console(request);
   else if (mt_web_find(request->path, &asset))
     mt_api_respond(request, 200, asset.content_type, asset.body);
   else

@@ -47,8 +47,16 @@ bool mt_api_store_failed(mt_api_call *call, const mt_store_result *result);
 /* The match that the argument names. NULL once it has failed the call. */
 mt_match *mt_api_match(mt_api_call *call);
 
-json_t *mt_api_room(const mt_match *match);
+json_t *mt_api_room(const mt_api *api, const mt_match *match);
+json_t *mt_api_ban(const mt_row *ban);
 json_t *mt_api_settings(const mt_schema *schema);
+
+/* Sets that member of each SETTING that the packed map of overrides names. */
+void mt_api_override(json_t *settings, const char *member, const mt_buffer *overrides);
+
+/* Why the files of that mode, with those mods, were refused; or NULL. */
+const char *mt_api_refusal(const mt_api *api, const mt_mode *mode, const mt_mods *mods);
+
 json_t *mt_api_series(const mt_meter *meter, bool with_load);
 
 /* What is wrong with the server's health, or NULL. */

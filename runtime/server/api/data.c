@@ -97,9 +97,7 @@ static bool export_row(json_t *data, const mt_row *row) {
                                     mt_json_text(row->board), "name", mt_json_text(row->name),
                                     "score", score_of(row)));
   else if (row->kind == MT_ROW_BAN)
-    json_object_set_new(data, "ban",
-                        json_pack("{so so}", "reason", mt_json_text(row->reason), "until",
-                                  row->until ? json_integer((json_int_t)row->until) : json_null()));
+    json_object_set_new(data, "ban", mt_api_ban(row));
   return true;
 }
 

@@ -16,8 +16,9 @@ struct inspection {
   mt_room_job room_job;
   mt_api_call *call;
   inspector *inspect;
-  uint64_t argument; /* the inspector's own */
-  bool with_room;    /* the reply is a ROOM too */
+  uint64_t argument;  /* the inspector's own */
+  bool with_room;     /* the reply is a ROOM too */
+  bool with_settings; /* it has `settings`, which a reset takes back to the mode's */
   json_t *reply;
   mt_error error;
 };
@@ -30,10 +31,14 @@ static void run_inspector(mt_room_job *room_job, mt_runner *runner) {
 static void on_inspected(mt_room_job *room_job, mt_match *match) {
   inspection *it = (inspection *)room_job;
   if (match && it->with_room) {
-    json_t *room = mt_api_room(match);
+    json_t *room = mt_api_room(it->call->api, match);
     json_object_update_missing(it->reply, room);
     json_decref(room);
   }
+  const mt_mode *mode =
+      match ? mt_catalog_find(it->call->api->catalog, mt_bytes_of_text(match->options.mode)) : NULL;
+  if (mode && it->with_settings)
+    mt_api_override(json_object_get(it->reply, "settings"), "reset", &mode->settings);
   if (!it->reply && !match)
     mt_api_fail(it->call, "no_such_room", "the room has closed");
   else if (!it->reply && it->error.text[0])
@@ -71,12 +76,24 @@ json_t *mt_api_settings(const mt_schema *schema) {
   json_t *settings = json_array();
   MT_EACH (setting, &schema->settings) {
     json_array_append_new(
-        settings, json_pack("{so so so so so so sb}", "name", mt_json_text(setting->name), "value",
-                            json_of(setting->value), "default", json_of(setting->fallback), "min",
-                            bound(setting->min), "max", bound(setting->max), "doc",
-                            mt_json_text(setting->doc), "locked", setting->locked));
+        settings, json_pack("{so so so so so so so sb}", "name", mt_json_text(setting->name),
+                            "value", json_of(setting->value), "default", json_of(setting->fallback),
+                            "reset", json_of(setting->fallback), "min", bound(setting->min), "max",
+                            bound(setting->max), "doc", mt_json_text(setting->doc), "locked",
+                            setting->locked));
   }
   return settings;
+}
+
+void mt_api_override(json_t *settings, const char *member, const mt_buffer *overrides) {
+  json_t *values = json_of(mt_buffer_bytes(overrides));
+  for (size_t i = 0; i < json_array_size(settings); i++) {
+    json_t *setting = json_array_get(settings, i);
+    json_t *value = json_object_get(values, json_string_value(json_object_get(setting, "name")));
+    if (value)
+      json_object_set(setting, member, value);
+  }
+  json_decref(values);
 }
 
 static json_t *inspect_room(inspection *it, mt_runner *runner) {
@@ -93,7 +110,7 @@ static json_t *inspect_room(inspection *it, mt_runner *runner) {
 }
 
 static void get_room(mt_api_call *call) {
-  start(call, (inspection){.inspect = inspect_room, .with_room = true});
+  start(call, (inspection){.inspect = inspect_room, .with_room = true, .with_settings = true});
 }
 
 static json_t *inspect_view(inspection *it, mt_runner *runner) {
@@ -221,7 +238,7 @@ static void on_settings_changed(void *context, mt_match *match, mt_upgrade_resul
   if (result == MT_UPGRADE_FAILED)
     mt_api_fail(context, refusal->code, "%s", refusal->error.text);
   else
-    start(context, (inspection){.inspect = inspect_settings});
+    start(context, (inspection){.inspect = inspect_settings, .with_settings = true});
 }
 
 static void patch_settings(mt_api_call *call) {

@@ -23,16 +23,16 @@ static json_t *describe_versions(const mt_mode *mode) {
 /* The bundle's schema has the defaults, so the operator's values are laid over it. */
 static json_t *describe_settings(const mt_mode *mode, const mt_schema *schema) {
   json_t *settings = mt_api_settings(schema);
-  json_t *overrides =
-      mode->settings.size > 0 ? mt_json_of_packed(mt_buffer_bytes(&mode->settings), NULL) : NULL;
-  for (size_t i = 0; i < json_array_size(settings); i++) {
-    json_t *setting = json_array_get(settings, i);
-    json_t *value = json_object_get(overrides, json_string_value(json_object_get(setting, "name")));
-    if (value)
-      json_object_set(setting, "value", value);
-  }
-  json_decref(overrides);
+  mt_api_override(settings, "value", &mode->settings);
+  mt_api_override(settings, "reset", &mode->from_options);
   return settings;
+}
+
+const char *mt_api_refusal(const mt_api *api, const mt_mode *mode, const mt_mods *mods) {
+  const mt_variant *variant = mt_mode_variant(mode, mods);
+  if (api->reloader->scan_error)
+    return api->reloader->scan_error;
+  return mode->error || !variant ? mode->error : variant->error;
 }
 
 static json_t *describe_mode(const mt_api *api, const mt_mode *mode) {
@@ -49,12 +49,13 @@ static json_t *describe_mode(const mt_api *api, const mt_mode *mode) {
                                              mt_json_text(match->stale)));
   }
   const mt_version *live = mt_mode_live(mode);
-  const char *error = api->reloader->scan_error ? api->reloader->scan_error : mode->error;
+  const char *error = mt_api_refusal(api, mode, &(mt_mods){0});
   const mt_schema *schema = live ? mt_bundle_schema(live->bundle) : NULL;
-  return json_pack("{so so sb ss? so sI so so so so}", "mode", mt_json_text(mode->name), "title",
+  return json_pack("{so so sb ss? so sb sI so so so so}", "mode", mt_json_text(mode->name), "title",
                    mt_json_text(schema ? schema->title : mode->name), "mod", false, "version",
                    live ? mt_bundle_version(live->bundle) : NULL, "error", mt_json_text(error),
-                   "rooms", rooms, "stale", stale, "set_aside", set_aside, "settings",
+                   "files_differ", mt_mode_files_differ(mode), "rooms", rooms, "stale", stale,
+                   "set_aside", set_aside, "settings",
                    schema ? describe_settings(mode, schema) : json_array(), "versions",
                    describe_versions(mode));
 }
@@ -65,10 +66,10 @@ static json_t *describe_mod(const mt_api *api, const mt_folder *folder) {
     for (size_t i = 0; i < (*match)->options.mods.count; i++)
       rooms += strcmp((*match)->options.mods.names[i], folder->name) == 0;
   }
-  return json_pack("{so so sb sn so sI s[] s[] s[] s[]}", "mode", mt_json_text(folder->name),
+  return json_pack("{so so sb sn so sb sI s[] s[] s[] s[]}", "mode", mt_json_text(folder->name),
                    "title", mt_json_text(folder->title), "mod", true, "version", "error",
-                   mt_json_text(folder->problem), "rooms", rooms, "stale", "set_aside", "settings",
-                   "versions");
+                   mt_json_text(folder->problem), "files_differ", false, "rooms", rooms, "stale",
+                   "set_aside", "settings", "versions");
 }
 
 static void list_modes(mt_api_call *call) {

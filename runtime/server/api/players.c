@@ -45,17 +45,23 @@ static void kick(mt_api_call *call) {
 
 #define ADDRESS_TARGET "address:"
 
+static json_t *date_or_null(uint64_t seconds) {
+  return seconds ? json_integer((json_int_t)seconds) : json_null();
+}
+
+json_t *mt_api_ban(const mt_row *ban) {
+  return json_pack("{so so so so so}", "target", mt_json_text(ban->target), "name",
+                   mt_json_text(ban->name[0] ? ban->name : NULL), "reason",
+                   mt_json_text(ban->reason), "since", date_or_null(ban->since), "until",
+                   date_or_null(ban->until));
+}
+
 static void on_bans(void *context, const mt_store_result *result) {
   if (mt_api_store_failed(context, result))
     return;
   json_t *bans = json_array();
-  for (size_t i = 0; i < result->count; i++) {
-    json_int_t until = (json_int_t)result->rows[i].until;
-    json_array_append_new(bans,
-                          json_pack("{so so so}", "target", mt_json_text(result->rows[i].target),
-                                    "reason", mt_json_text(result->rows[i].reason), "until",
-                                    until ? json_integer(until) : json_null()));
-  }
+  for (size_t i = 0; i < result->count; i++)
+    json_array_append_new(bans, mt_api_ban(&result->rows[i]));
   mt_api_reply(context, json_pack("{so}", "bans", bans));
 }
 
@@ -92,10 +98,14 @@ static const char *ban_reason(const mt_api_call *call) {
   return reason ? reason : "you are banned";
 }
 
+static uint32_t banned_player(const mt_api_call *call) {
+  return (uint32_t)json_integer_value(json_object_get(call->body, "player"));
+}
+
 /* The kick comes only now, so that it also finds those whose hello was ahead of the ban. */
 static void on_banned(void *context, const mt_store_result *result) {
   mt_api_call *call = context;
-  uint32_t player = (uint32_t)json_integer_value(json_object_get(call->body, "player"));
+  uint32_t player = banned_player(call);
   const char *address = player ? "" : strchr(call->argument, ':') + 1, *reason = ban_reason(call);
   if (player)
     mt_lobby_expel(call->api->lobby, player, "banned", reason);
@@ -106,11 +116,49 @@ static void on_banned(void *context, const mt_store_result *result) {
     mt_api_reply(call, json_pack("{ss}", "target", call->argument));
 }
 
+static void store_ban(mt_api_call *call, const char *name) {
+  uint64_t now = (uint64_t)(mt_clock_wall() / MT_SECOND);
+  uint64_t seconds = (uint64_t)json_integer_value(json_object_get(call->body, "seconds"));
+  mt_row ban = {.target = call->argument,
+                .name = name,
+                .reason = ban_reason(call),
+                .since = now,
+                .until = seconds > 0 ? now + seconds : 0};
+  mt_api_asked_store(call, mt_store_ban(call->api->context->store, &ban, on_banned, call));
+}
+
+/* An id that has yet to be given out would ban whoever comes next. A store that fails can't tell,
+ * and the ban then goes ahead, to kick them at least. */
+static void on_looked_up(void *context, const mt_store_result *result) {
+  mt_api_call *call = context;
+  if (result->status == MT_STORE_OK && result->count == 0) {
+    mt_api_fail(call, "no_such_player", "no player has the id %u", banned_player(call));
+    return;
+  }
+  const char *name = json_string_value(json_object_get(call->body, "name"));
+  for (size_t i = 0; !name && i < result->count; i++) {
+    const mt_row *row = &result->rows[i];
+    if ((row->kind == MT_ROW_SCORE || row->kind == MT_ROW_BAN) && row->name[0])
+      name = row->name;
+  }
+  store_ban(call, name);
+}
+
+static void ban_player(mt_api_call *call, uint32_t player) {
+  snprintf(call->argument, sizeof call->argument, "player:%u", player);
+  const mt_session *session = mt_session_of_player(call->api->lobby, player);
+  if (session)
+    store_ban(call, session->name);
+  else
+    mt_api_asked_store(call,
+                       mt_store_export(call->api->context->store, player, on_looked_up, call));
+}
+
 static void ban(mt_api_call *call) {
   json_int_t player = 0, seconds = 0;
-  const char *given = NULL, *reason = ban_reason(call);
-  if (!mt_api_read(call, "{s?I s?s s?s s?I}", "player", &player, "address", &given, "reason",
-                   &reason, "seconds", &seconds))
+  const char *given = NULL, *name = NULL, *reason;
+  if (!mt_api_read(call, "{s?I s?s s?s s?s s?I}", "player", &player, "address", &given, "name",
+                   &name, "reason", &reason, "seconds", &seconds))
     return;
   bool valid = given ? player == 0 && target_address(call, given)
                      : player > 0 && player <= MT_STORE_LAST_PLAYER;
@@ -119,13 +167,12 @@ static void ban(mt_api_call *call) {
                 "give a person's id as player or an IP address as address, and seconds from 1 up");
     return;
   }
-  if (given)
+  if (given) {
     widen_target(call);
-  else
-    snprintf(call->argument, sizeof call->argument, "player:%lld", player);
-  uint64_t until = seconds > 0 ? (uint64_t)(mt_clock_wall() / MT_SECOND + seconds) : 0;
-  mt_api_asked_store(call, mt_store_ban(call->api->context->store, call->argument, reason, until,
-                                        on_banned, call));
+    store_ban(call, name);
+  } else {
+    ban_player(call, (uint32_t)player);
+  }
 }
 
 static void on_unbanned(void *context, const mt_store_result *result) {

@@ -9,7 +9,7 @@
 
 enum { MOST_STEPS = 1000 };
 
-json_t *mt_api_room(const mt_match *match) {
+json_t *mt_api_room(const mt_api *api, const mt_match *match) {
   const mt_match_options *options = &match->options;
   const mt_room_status *status = &match->status;
   json_t *mods = json_array();
@@ -21,6 +21,10 @@ json_t *mt_api_room(const mt_match *match) {
                            "stale", mt_json_text(match->stale), "locked", options->password.set,
                            "paused", match->paused);
   json_object_set_new(room, "custom", json_boolean(options->custom));
+  const mt_mode *mode = mt_catalog_find(api->catalog, mt_bytes_of_text(options->mode));
+  json_object_set_new(room, "refused",
+                      mt_json_text(mode ? mt_api_refusal(api, mode, &options->mods) : NULL));
+  json_object_set_new(room, "files_differ", json_boolean(mode && mt_mode_files_differ(mode)));
   const struct {
     const char *name;
     double value;
@@ -49,7 +53,7 @@ json_t *mt_api_room(const mt_match *match) {
 static void list_rooms(mt_api_call *call) {
   json_t *rooms = json_array();
   MT_EACH (match, &call->api->matches->list)
-    json_array_append_new(rooms, mt_api_room(*match));
+    json_array_append_new(rooms, mt_api_room(call->api, *match));
   mt_api_reply(call, json_pack("{so}", "rooms", rooms));
 }
 
@@ -66,7 +70,7 @@ static void on_waited(mt_room_job *room_job, mt_match *match) {
   if (it->closing)
     mt_api_reply(it->call, json_object());
   else if (match)
-    mt_api_reply(it->call, mt_api_room(match));
+    mt_api_reply(it->call, mt_api_room(it->call->api, match));
   else
     mt_api_fail(it->call, "no_such_room", "the room has closed");
   free(it);

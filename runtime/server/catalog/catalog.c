@@ -29,6 +29,11 @@ mt_version *mt_mode_offered(const mt_mode *mode) {
   return mode && !mode->removed ? mt_mode_live(mode) : NULL;
 }
 
+bool mt_mode_files_differ(const mt_mode *mode) {
+  const mt_version *live = mt_mode_live(mode);
+  return live && live->hash != mode->on_disk.hash;
+}
+
 mt_variant *mt_mode_variant(const mt_mode *mode, const mt_mods *mods) {
   MT_EACH (variant, &mode->variants) {
     if (mt_mods_equal(&variant->mods, mods))
@@ -228,13 +233,19 @@ void mt_mode_set_variant(mt_mode *mode, const mt_mods *mods, mt_bundle *bundle) 
   mt_bundle_release(variant->bundle);
   variant->bundle = bundle;
   variant->on_disk = mt_files_hash_of(bundle, NULL);
+  mt_text_replace(&variant->error, NULL);
   mt_mode_unblock(mode, mt_bundle_hash(bundle));
+}
+
+static void free_variant(mt_variant *variant) {
+  mt_bundle_release(variant->bundle);
+  free(variant->error);
 }
 
 void mt_mode_prune_variants(mt_mode *mode, mt_is_played *is_played, void *context) {
   for (size_t i = mode->variants.count; i-- > 0;) {
     if (!is_played(context, mode, &mode->variants.items[i].mods)) {
-      mt_bundle_release(mode->variants.items[i].bundle);
+      free_variant(&mode->variants.items[i]);
       mt_array_remove(&mode->variants, i);
     }
   }
@@ -369,7 +380,7 @@ void mt_catalog_close(mt_catalog *catalog) {
     MT_EACH (version, &mode->versions)
       free_version(version);
     MT_EACH (variant, &mode->variants)
-      mt_bundle_release(variant->bundle);
+      free_variant(variant);
     mt_array_free(&mode->versions);
     mt_array_free(&mode->variants);
     MT_EACH (block, &mode->blocks)

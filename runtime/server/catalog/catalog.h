@@ -52,6 +52,7 @@ typedef struct mt_variant {
   mt_bundle *bundle;
   mt_files_hash on_disk; /* as in a mode */
   mt_waiting_edit waiting;
+  char *error; /* as in a mode */
 } mt_variant;
 
 typedef struct mt_mode {
@@ -103,6 +104,9 @@ void mt_catalog_pack(const mt_catalog *catalog, mt_buffer *out);
 mt_version *mt_mode_live(const mt_mode *mode);                         /* or NULL */
 mt_version *mt_mode_version(const mt_mode *mode, uint64_t hash);       /* or NULL */
 mt_variant *mt_mode_variant(const mt_mode *mode, const mt_mods *mods); /* or NULL */
+
+/* Whether its files, as last read, are not its live version: after a refusal or a roll-back. */
+bool mt_mode_files_differ(const mt_mode *mode);
 
 /* The live version, if new rooms may have it; or NULL. */
 mt_version *mt_mode_offered(const mt_mode *mode);

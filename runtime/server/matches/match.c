@@ -75,9 +75,12 @@ bool mt_match_start(mt_match *match, mt_room *room, mt_error *error) {
     return false;
   match->runner.custom = match->options.custom;
   match->turn.status = mt_room_status_of(room);
+  /* A restored room knows how many it keeps, which the operator may have made fewer. */
+  bool needs_bots =
+      match->options.keep_bots > 0 && (match->turn.status.tick == 0 || match->options.bot_room);
   if (match->settings.failed ||
       !matches->handlers.starting(matches->handlers.context, match, room) || !copy_status(match) ||
-      (match->options.keep_bots > 0 &&
+      (needs_bots &&
        !mt_match_post(match, MT_EVENT_KEEP_BOTS, match->options.keep_bots, (mt_bytes){0})))
     return mt_fail_memory(error);
   if (match->runner.whole)

@@ -80,8 +80,9 @@ static void refuse(mode_reload *it) {
   else
     mt_log_write(&it->reloader->context->log, MT_ERROR, "reload", "%s does not load: %s", label,
                  it->error.text);
-  if (is_plain(it))
-    mt_text_replace(&it->mode->error, it->error.text);
+  mt_variant *variant = mt_mode_variant(it->mode, &it->mods);
+  if (is_plain(it) || variant)
+    mt_text_replace(variant ? &variant->error : &it->mode->error, it->error.text);
   if (it->candidate && is_edit(it))
     mt_mode_block(it->mode, mt_files_hash_of(it->candidate, NULL), !is_plain(it), it->error.text);
   notify(it, MT_ERROR, it->error.text);

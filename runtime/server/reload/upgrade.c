@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "room/diagnostics.h"
 #include "server/catalog/overrides.h"
 #include "server/matches/edit_report.h"
 
@@ -79,6 +80,7 @@ static void swap(mt_room_job *room_job, mt_runner *runner) {
   upgrade *job = upgrade_of(room_job);
   mt_build *build = &job->build;
   int64_t began = mt_clock_now();
+  mt_diagnostics_inherit(build->room, runner->room);
   job->swapped = mt_runner_swap(runner, &build->room, mt_bundle_version(build->bundle), job->epoch,
                                 &build->refusal.error);
   job->pause = mt_clock_now() - began;

@@ -7,6 +7,7 @@
 --   mt:player:ID           hash: credential, profile:MODE -> data, name:MODE/BOARD -> name,
 --                          lost (its member of mt:lost)
 --   mt:bans                hash: target -> "UNTIL REASON"
+--   mt:ban_notes           hash: target -> "SINCE NAME"; since format 2
 --   mt:boards              set of MODE/BOARD
 --   mt:board:MODE/BOARD    sorted set of padded ids; scores are negated, so that ties go by id
 --   mt:rooms               set of the rooms that have a checkpoint

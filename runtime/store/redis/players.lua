@@ -25,13 +25,30 @@ local function give_ban(target)
   if not ends or (ends ~= "0" and number(ends) <= number(call("TIME")[1])) then
     return false
   end
-  give({ kind = kinds.BAN, target = target, reason = reason, ["until"] = ends })
+  local since, name = string.match(call("HGET", "mt:ban_notes", target) or "", "^(%d+) (.*)$")
+  give({
+    kind = kinds.BAN,
+    target = target,
+    reason = reason,
+    ["until"] = ends,
+    since = since,
+    name = name,
+  })
   return true
 end
 
 ---@param ban StoreRow
 function players.put_ban(ban)
   call("HSET", "mt:bans", ban.target or "", (ban["until"] or "0") .. " " .. (ban.reason or ""))
+  if ban.since then
+    call("HSET", "mt:ban_notes", ban.target or "", ban.since .. " " .. (ban.name or ""))
+  end
+end
+
+---@param target string
+local function delete_ban(target)
+  call("HDEL", "mt:bans", target)
+  call("HDEL", "mt:ban_notes", target)
 end
 
 ---@param row StoreRow
@@ -186,7 +203,7 @@ end
 function operations.erase()
   local player = first.player or "0"
   local key = "mt:player:" .. player
-  call("HDEL", "mt:bans", "player:" .. player)
+  delete_ban("player:" .. player)
   if call("EXISTS", key) == 0 then
     return
   end
@@ -208,7 +225,7 @@ end
 
 function operations.unban()
   give_ban(first.target or "")
-  call("HDEL", "mt:bans", first.target or "")
+  delete_ban(first.target or "")
 end
 
 function operations.bans()

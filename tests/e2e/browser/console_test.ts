@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { after, afterEach, before, describe, it } from "node:test";
 import type { Page } from "playwright-core";
 import { Client } from "../../../runtime/web/src/client/index.js";
+import type { Room } from "../../../runtime/web/src/console/api.js";
 import { Chromium, spot } from "./browser.js";
 import { startRedis } from "./redis.js";
 import { cleanUp, copyModes, edit, Server, TOKEN, until } from "./server.js";
@@ -13,7 +14,9 @@ const PATIENT = `game.mode {}
 game.task("knock", function(times)
   wait_for("door.opened", { timeout = 600 })
   print(times)
-end)`;
+end)
+game.settings { patience = { default = 5, min = 0, max = 200 } }
+game.on("door.slammed", function() error("too loud") end)`;
 
 describe("the console", () => {
   const modes = copyModes();
@@ -53,6 +56,103 @@ describe("the console", () => {
     await page.getByText("No room is open").waitFor();
     assert(!page.url().includes("admin"));
     assert.deepEqual(await page.context().cookies(), []);
+  });
+
+  it("signs in from a room's link with a token in Cyrillic, and out again", async () => {
+    const room = await server.open("arena", { name: "Linked" });
+    const page = await chromium.open(`${server.url}/console/#/rooms/${room}`);
+    const signIn = async (token: string) => {
+      await page.getByLabel("Admin token").fill(token);
+      await press(page, "Open the console");
+    };
+    await signIn("пароль");
+    await page.getByText("refused that token").waitFor();
+    await signIn(TOKEN);
+    await page.getByRole("heading", { name: `Linked ${room}` }).waitFor();
+    await press(page, "Sign out");
+    await page.reload();
+    await page.getByLabel("Admin token").waitFor();
+  });
+
+  it("takes a double click as one, and makes bots fewer", async () => {
+    const rooms = async () => (await server.api<{ rooms: Room[] }>("GET", "rooms")).rooms;
+    const before = (await rooms()).length;
+    const page = await visit("Overview");
+    await page.getByLabel("Mode").selectOption("arena");
+    await page.getByRole("button", { name: "Open a room" }).dblclick();
+    await page.getByRole("tab", { name: "Players 2" }).waitFor();
+    assert.equal((await rooms()).length, before + 1);
+
+    for (const address of ["192.0.2.1", "192.0.2.2"]) await server.api("POST", "bans", { address });
+    await page.locator("nav").getByText("Players").click();
+    await page.getByText("Lift").first().click();
+    await page.getByText("192.0.2.1").waitFor({ state: "detached" });
+    await page.getByText("Lift").dispatchEvent("click", { detail: 2 });
+    await page.getByPlaceholder("Player id or address").fill("192.0.2.3");
+    await page.getByPlaceholder("Reason").fill("flood");
+    await press(page, "Ban");
+    await page.getByRole("cell", { name: "flood" }).waitFor();
+    assert.equal(await page.getByPlaceholder("Reason").inputValue(), "");
+    await page.setViewportSize({ width: 360, height: 640 });
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+    for (const last of [2, 3]) await server.api("DELETE", `bans/address:192.0.2.${last}`);
+  });
+
+  it("keeps errors, the profile and the focus while a setting changes", async () => {
+    await server.api("PATCH", "modes/patient/settings", { patience: 7 });
+    const room = await server.open("patient", { name: "Tuned" });
+    await server.lua(room, "game.emit('door.slammed')");
+    const page = await visit("Tuned");
+    const box = page.getByLabel("patience, exactly");
+    const runs = (value: string) =>
+      until(value, async () => (await server.lua(room, "settings.patience")) === value);
+    for (const typed of ["900", "800"]) {
+      await box.fill(typed);
+      await box.press("Enter");
+      await runs("200");
+      await until("the value in force", async () => (await box.inputValue()) === "200");
+    }
+    for (const value of ["199", "198"]) {
+      await page.keyboard.press("ArrowDown");
+      await runs(value);
+    }
+    await page.getByTitle("Back to 7").click();
+    await runs("7");
+    await page.getByRole("tab", { name: "Profile" }).click();
+    await page.locator("tr", { hasText: "door.slammed" }).getByText("1 failed").waitFor();
+    await page.getByRole("tab", { name: "Errors 1" }).click();
+    await page.locator(".error").getByText("too loud").waitFor();
+  });
+
+  it("prints at the prompt, names an error's line, and remembers what was typed", async () => {
+    await server.open("patient", { name: "Typing" });
+    const page = await visit("Typing");
+    const prompt = page.getByLabel("Lua");
+    const code = "print('one', 2)\nlocal t\nreturn t.x";
+    await prompt.fill(code);
+    await prompt.press("Enter");
+    await page.locator(".prompt .bad").waitFor();
+    await page.reload();
+    await prompt.fill("half a lin");
+    await prompt.press("ArrowDown");
+    await prompt.press("ArrowUp");
+    assert.equal(await prompt.inputValue(), code);
+    await prompt.press("Control+End");
+    await prompt.press("ArrowDown");
+    assert.equal(await prompt.inputValue(), "half a lin");
+  });
+
+  it("says so when the server hangs", async () => {
+    const page = await visit("Overview");
+    await page.evaluate(() => {
+      const timeout = AbortSignal.timeout.bind(AbortSignal);
+      AbortSignal.timeout = (milliseconds) => timeout(milliseconds / 10);
+    });
+    server.program.child.kill("SIGSTOP");
+    await page
+      .getByText("has not answered for 5 s")
+      .waitFor()
+      .finally(() => server.program.child.kill("SIGCONT"));
   });
 
   it("changes the game with a slider", async () => {
@@ -100,6 +200,8 @@ describe("the console", () => {
       .waitFor();
     await press(page, "Close");
     await page.locator("nav").getByText("Bench").waitFor({ state: "detached" });
+    await page.getByText("This room has closed").waitFor();
+    assert.equal(await page.locator("main button").count(), 0);
   });
 
   it("lists a waiting task by name, with its line, its wait and its locals", async () => {
@@ -126,6 +228,7 @@ describe("the console", () => {
     await page.locator("nav").getByText("Players").click();
     await page.locator("tr", { hasText: MARKUP }).getByText("Ban").click();
     await until("the ban", () => client.failure?.code === "banned");
+    await page.locator("tr", { hasText: "Lift" }).getByText(MARKUP).waitFor();
     assert.equal(await page.locator("#bad").count(), 0);
     await press(page, "Lift");
     await page.getByText("Nobody is banned").waitFor();
@@ -147,12 +250,13 @@ describe("the console", () => {
       .locator(".error .bad")
       .getByText(/init\.lua:\d+: attempt to index/)
       .waitFor();
-    assert.match((await page.locator(".error pre.faint").textContent()) ?? "", /init\.lua/);
+    assert.match((await page.locator(".error pre.faint").first().textContent()) ?? "", /init\.lua/);
 
     await page.locator("nav").getByText("Modes").click();
     const reloaded = client.once("reloaded");
     await arena.getByRole("button", { name: "Roll back" }).click();
     await reloaded;
+    await arena.getByText("The files on disk differ").waitFor();
     client.send("say", { text: "again" });
     assert.equal((await client.once("packet")).fields.text, "again");
     client.close();
@@ -173,12 +277,20 @@ describe("the console", () => {
     const refusal = arena.locator(".alert", { hasText: "were refused" });
     await refusal.getByText(/init\.lua:\d+: attempt to index/).waitFor();
     assert.match(await quiet.lua(room, "room.motto"), /first edition/);
+    await page.locator("nav").getByText(room).click();
+    await page.getByRole("button", { name: "Pause" }).waitFor();
+    await page.getByText("were refused").waitFor();
+    await page.goBack();
 
     await arena.getByRole("button", { name: "Force" }).click();
     await page.getByRole("status").getByText("arena reloaded in 1 room").waitFor();
     await refusal.waitFor({ state: "detached" });
     assert.match(await quiet.lua(room, "room.motto"), /second edition/);
     assert.doesNotMatch(await page.getByRole("region", { name: "double" }).innerText(), /never/);
+
+    edit(join(own, "controls/init.lua"), "game.mode", "\ngame.mode");
+    await press(page, "Reload all");
+    await page.locator(".message.faint").getByText("controls has no open room").waitFor();
   });
 
   it("lists each leaderboard, with as many rows as are asked for", async () => {

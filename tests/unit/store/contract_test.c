@@ -62,12 +62,20 @@ CONTRACT(bans_last_until_they_end_or_are_lifted) {
   uint64_t now = (uint64_t)(mt_clock_wall() / MT_SECOND);
   sign_in(rig, "a");
   sign_in(rig, "b");
-  ASK(rig, mt_store_ban, "player:1", "was rude", 0);
-  ASK(rig, mt_store_ban, "player:2", "over", now - 1);
-  ASK(rig, mt_store_ban, "address:192.0.2.1", "flood", now + 3600);
+  ASK(rig, mt_store_ban, &(mt_row){.target = "player:1", .reason = "was rude"});
+  ASK(rig, mt_store_ban, &(mt_row){.target = "player:2", .reason = "over", .until = now - 1});
+  ASK(rig, mt_store_ban,
+      &(mt_row){.target = "address:192.0.2.1",
+                .name = "the school",
+                .reason = "flood",
+                .since = now,
+                .until = now + 3600});
   restart(rig);
   assert_says(ASK(rig, mt_store_bans), "ban address:192.0.2.1 flood; ban player:1 was rude");
-  assert_int_equal(mt_row_first(mt_buffer_bytes(&rig->rows)).until, now + 3600);
+  mt_row first = mt_row_first(mt_buffer_bytes(&rig->rows));
+  assert_string_equal(first.name, "the school");
+  assert_int_equal(first.since, now);
+  assert_int_equal(first.until, now + 3600);
   assert_says(sign_in(rig, "a"), "ban player:1 was rude");
   assert_says(sign_in(rig, "b"), "player 2");
   assert_says(mt_store_rig_hello(rig, NULL), "ban address:192.0.2.1 flood");
@@ -173,7 +181,7 @@ CONTRACT(an_erased_player_is_gone_for_good) {
   sign_in(rig, "goes");
   COMMIT(rig, ROOM("r1", 1, 3, "v1", "s"), PROFILE(1, "a"), PROFILE(2, "b"), SCORE(1, 1, "best", 1),
          SCORE(2, 2, "best", 2));
-  ASK(rig, mt_store_ban, "player:2", "rude", 0);
+  ASK(rig, mt_store_ban, &(mt_row){.target = "player:2", .reason = "rude"});
   assert_says(ASK(rig, mt_store_export, 2),
               "player 2; profile 2 duel b; duel/wins 2 Zoë 2; ban player:2 rude");
   ASK(rig, mt_store_erase, 2);

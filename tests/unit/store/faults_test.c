@@ -43,7 +43,7 @@ static uint32_t player_answered(const mt_store_rig *rig) {
 static void fill(mt_store_rig *rig) {
   add_players(rig);
   ASK(rig, mt_store_erase, 2);
-  ASK(rig, mt_store_ban, "player:9", "rude", 0);
+  ASK(rig, mt_store_ban, &(mt_row){.target = "player:9", .reason = "rude"});
   COMMIT(rig, ROOM("r1", 3, 2, "v1", "state"), PROFILE(1, "gold"), SCORE(1, 1, "sum", 4));
 }
 

@@ -20,6 +20,7 @@ export interface ServerInfo {
 
 export interface Setting extends SettingInfo {
   value: unknown;
+  reset: unknown;
 }
 
 /** Something that an edit did to live state. */
@@ -40,6 +41,8 @@ export interface Room {
   mods: string[];
   version: string;
   stale: string | null;
+  refused: string | null;
+  files_differ: boolean;
   set_aside: SetAsideNote[];
   locked: boolean;
   paused: boolean;
@@ -67,6 +70,7 @@ export interface Mode {
   mod: boolean;
   version: string | null;
   error: string | null;
+  files_differ: boolean;
   rooms: number;
   stale: { room: string; error: string }[];
   set_aside: SetAsideNote[];
@@ -80,6 +84,7 @@ export interface Report {
     mode: string;
     result: string;
     rooms: number;
+    stale?: { room: string; error: string }[];
     error: string | null;
     set_aside?: EditNote[];
     restored?: EditNote[];
@@ -99,36 +104,81 @@ export interface ScriptError {
   recording?: string | null;
 }
 
+export type Tone = "good" | "faint" | "bad";
+
 export type Series = Record<string, number[] | undefined>;
+
+/** How long a reply may take. An action may wait for a rehearsal, or for rooms to move. */
+const PATIENCE_SECONDS = { reading: 5, acting: 60 };
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    /** The API's, or `no_answer`. */
+    readonly code: string,
+  ) {
+    super(message);
+  }
+}
+
+/** A header holds bytes, and the server compares them with the token's UTF-8. */
+const utf8Bytes = (text: string) => String.fromCharCode(...new TextEncoder().encode(text));
 
 export class Api {
   /** Changes after every action, so that what is polled catches up at once. */
   readonly changes = new EventTarget();
+  private readonly underWay = new Set<string>();
 
   constructor(
     private readonly token: string,
     private readonly onUnauthorized: () => void,
-    readonly tell: (text: string, bad?: boolean) => void,
+    readonly tell: (text: string, tone?: Tone) => void,
   ) {}
 
   async request<Reply>(method: string, path: string, body?: object): Promise<Reply> {
-    const response = await fetch(`api/${path}`, {
-      method,
-      headers: {
-        Authorization: `Bearer ${this.token}`,
-        ...(body && { "Content-Type": "application/json" }),
-      },
-      body: body && JSON.stringify(body),
-    }).catch(() => {
-      throw new Error("The server doesn't answer.");
-    });
+    const { response, text } = await this.send(method, path, body);
     if (response.status === 401) this.onUnauthorized();
-    const reply = (await response.json().catch(() => ({}))) as Reply & {
-      error?: { message: string };
+    const isJson = response.headers.get("Content-Type") === "application/json";
+    const reply = (isJson ? JSON.parse(text) : {}) as Reply & {
+      error?: { code: string; message: string };
     };
-    if (!response.ok)
-      throw new Error(reply.error?.message ?? `The server answered ${response.status}.`);
-    return reply;
+    if (response.ok && isJson) return reply;
+    throw new ApiError(
+      reply.error?.message ?? `The server answered ${response.status}.`,
+      reply.error?.code ?? "no_answer",
+    );
+  }
+
+  private async send(method: string, path: string, body?: object) {
+    const seconds = method === "GET" ? PATIENCE_SECONDS.reading : PATIENCE_SECONDS.acting;
+    const signal = AbortSignal.timeout(1000 * seconds);
+    try {
+      const response = await fetch(`api/${path}`, {
+        method,
+        signal,
+        headers: {
+          Authorization: `Bearer ${utf8Bytes(this.token)}`,
+          ...(body && { "Content-Type": "application/json" }),
+        },
+        body: body && JSON.stringify(body),
+      });
+      return { response, text: await response.text() };
+    } catch {
+      throw new ApiError(
+        signal.aborted
+          ? `The server has not answered for ${seconds} s.`
+          : "The server doesn't answer.",
+        "no_answer",
+      );
+    }
+  }
+
+  /** As `act`, but does nothing while the very same request is still under way. */
+  async actOnce<Reply>(method: string, path: string, body?: object): Promise<Reply | undefined> {
+    const key = JSON.stringify([method, path, body]);
+    if (this.underWay.has(key)) return undefined;
+    this.underWay.add(key);
+    return this.act<Reply>(method, path, body).finally(() => this.underWay.delete(key));
   }
 
   /** Does something for the operator. If it fails they are told, and the result is undefined. */
@@ -136,7 +186,7 @@ export class Api {
     try {
       return await this.request<Reply>(method, path, body);
     } catch (error) {
-      this.tell((error as Error).message, true);
+      this.tell((error as Error).message, "bad");
       return undefined;
     } finally {
       this.changes.dispatchEvent(new Event("change"));
@@ -180,6 +230,7 @@ export interface Polled<Reply> {
   data?: Reply;
   /** Why the last try failed. `data` is then from an earlier one. */
   error?: string;
+  code?: string;
 }
 
 export function usePoll<Reply>(path: string, milliseconds = 1000): Polled<Reply> {
@@ -189,8 +240,8 @@ export function usePoll<Reply>(path: string, milliseconds = 1000): Polled<Reply>
     () =>
       repeat(api, milliseconds, async (isWanted) => {
         const news = await api.request<Reply>("GET", path).then(
-          (data) => ({ data, error: undefined }),
-          (error: unknown) => ({ error: (error as Error).message }),
+          (data) => ({ data, error: undefined, code: undefined }),
+          (error: unknown) => ({ error: (error as Error).message, code: (error as ApiError).code }),
         );
         if (isWanted()) setState((old) => ({ ...(old.path === path && old), ...news, path }));
       }),

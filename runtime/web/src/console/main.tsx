@@ -1,10 +1,9 @@
-// The console. Its token arrives in the link's fragment, which no request carries, and moves to
-// this tab's session storage, which no other site can read or ride on.
+// The console's frame: its list of pages and rooms, and its messages.
 
 import { render } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { Logo, recall, remember, submitted } from "../ui/parts.js";
-import { Api, ApiContext, usePoll, type Room, type ServerInfo } from "./api.js";
+import { Logo } from "../ui/parts.js";
+import { Api, ApiContext, usePoll, type Room, type ServerInfo, type Tone } from "./api.js";
 import "./console.css";
 import { LeaderboardsPage } from "./leaderboards.js";
 import { ModesPage } from "./modes.js";
@@ -12,7 +11,8 @@ import { NodesPage } from "./nodes.js";
 import { ErrorsPage, OverviewPage } from "./overview.js";
 import { PlayersPage } from "./players.js";
 import { RoomPage } from "./room.js";
-import { roomLink } from "./widgets.js";
+import { SignIn, useSession } from "./session.js";
+import { ignoreSecondClick, roomLink, RoomName } from "./widgets.js";
 
 const PAGES = new Map([
   ["#/modes", { title: "Modes", Page: ModesPage }],
@@ -24,41 +24,7 @@ const PAGES = new Map([
 const LISTED_ROOMS = 40;
 const MESSAGE_MILLISECONDS = 6000;
 
-function takeToken(): string {
-  // Not URLSearchParams as it comes: a token may have a plus in it.
-  const given = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token");
-  if (given === null) return recall("sessionStorage", "token") ?? "";
-  history.replaceState(null, "", "#/");
-  remember("sessionStorage", "token", given);
-  return given;
-}
-
-function SignIn({ refused }: { refused: boolean }) {
-  const [token, setToken] = useState("");
-  return (
-    <form
-      class="panel stack sign-in"
-      onSubmit={submitted(() => (location.hash = `token=${encodeURIComponent(token.trim())}`))}
-    >
-      <h1>
-        <Logo>console</Logo>
-      </h1>
-      <p class={refused ? "bad" : "faint"}>
-        {refused && "The server refused that token. "}
-        Open the link that the server printed when it started, or enter its admin token.
-      </p>
-      <input
-        type="password"
-        aria-label="Admin token"
-        required
-        onInput={(event) => setToken(event.currentTarget.value)}
-      />
-      <button class="primary">Open the console</button>
-    </form>
-  );
-}
-
-function Console({ hash }: { hash: string }) {
+function Console({ hash, onSignOut }: { hash: string; onSignOut: () => void }) {
   const { data: server, error } = usePoll<ServerInfo>("server");
   const rooms = usePoll<{ rooms: Room[] }>("rooms").data?.rooms;
   const room = /^#\/rooms\/([\w-]+)$/.exec(hash)?.[1];
@@ -81,8 +47,8 @@ function Console({ hash }: { hash: string }) {
         <h3>Rooms</h3>
         {rooms?.slice(0, LISTED_ROOMS).map((each) => (
           <a key={each.room} href={roomLink(each.room)} aria-current={current(roomLink(each.room))}>
-            <span class="grow clip">{each.name || each.room}</span>
-            <span class={each.errors > 0 || each.stale ? "tag bad" : "tag"}>
+            <RoomName room={each} />
+            <span class={each.errors > 0 || each.stale || each.refused ? "tag bad" : "tag"}>
               {each.players + each.bots}
             </span>
           </a>
@@ -90,8 +56,11 @@ function Console({ hash }: { hash: string }) {
         <small class="faint">
           {server && `Version ${server.version}${server.watch ? ", watching files" : ""}`}
         </small>
+        <button class="small" onClick={onSignOut}>
+          Sign out
+        </button>
       </nav>
-      <main class="stack">
+      <main class={error ? "stack unanswered" : "stack"}>
         {(error ?? server?.problem) && <p class="alert">{error ?? server?.problem}</p>}
         {room ? (
           <RoomPage key={room} id={room} />
@@ -106,39 +75,26 @@ function Console({ hash }: { hash: string }) {
 }
 
 function App() {
-  const [token, setToken] = useState(takeToken);
-  const [refused, setRefused] = useState<string>();
+  const session = useSession();
+  const { token } = session;
   const [hash, setHash] = useState(location.hash);
-  const [message, setMessage] = useState<{ text: string; bad?: boolean }>();
+  const [message, setMessage] = useState<{ text: string; tone: Tone }>();
   const api = useMemo(
-    () =>
-      new Api(
-        token,
-        () => setRefused(token),
-        (text, bad) => setMessage({ text, bad }),
-      ),
+    () => new Api(token, session.refuse, (text, tone = "good") => setMessage({ text, tone })),
     [token],
   );
-  useEffect(() => {
-    addEventListener("hashchange", () => {
-      if (location.hash.startsWith("#token=")) {
-        setToken(takeToken());
-        setRefused(undefined);
-      }
-      setHash(location.hash);
-    });
-  }, []);
+  useEffect(() => addEventListener("hashchange", () => setHash(location.hash)), []);
   useEffect(() => {
     const timer = setTimeout(setMessage, MESSAGE_MILLISECONDS, undefined);
     return () => clearTimeout(timer);
   }, [message]);
 
-  if (token === "" || token === refused) return <SignIn refused={token !== ""} />;
+  if (token === "" || session.refused) return <SignIn session={session} />;
   return (
     <ApiContext.Provider value={api}>
-      <Console hash={hash} />
+      <Console hash={hash} onSignOut={session.signOut} />
       {message && (
-        <pre role="status" class={message.bad ? "message bad" : "message"}>
+        <pre role="status" class={`message ${message.tone}`}>
           {message.text}
         </pre>
       )}
@@ -146,4 +102,5 @@ function App() {
   );
 }
 
+addEventListener("click", ignoreSecondClick, { capture: true });
 render(<App />, document.body);

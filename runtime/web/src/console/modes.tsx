@@ -1,27 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { counted } from "../ui/parts.js";
-import { useApi, usePoll, type EditNote, type Mode, type Report } from "./api.js";
-import { Action, date, roomLink, SetAside, Settings, Table, Version } from "./widgets.js";
-
-function listed(heading: string, notes: EditNote[] = []): string {
-  const texts = notes.map(({ what, advice }) => (advice ? `${what} (${advice})` : what));
-  return texts.length > 0 ? `, ${heading} ${texts.join(", ")}` : "";
-}
-
-function outcome(each: Report["modes"][number]): string {
-  return (
-    `${each.mode} ${each.result} in ${counted(each.rooms, "room")}` +
-    listed("set aside", each.set_aside) +
-    listed("restored", each.restored) +
-    listed("check", each.warnings)
-  );
-}
-
-function summary({ modes, ms }: Report): string {
-  const changed = modes.filter((mode) => mode.result !== "unchanged");
-  if (changed.length === 0) return "Nothing has changed.";
-  return `${changed.map(outcome).join("; ")} (${Math.round(ms)} ms)`;
-}
+import { useApi, usePoll, type Mode, type Report } from "./api.js";
+import { summarize } from "./report.js";
+import { Action, date, NotLive, roomLink, SetAside, Settings, Table, Version } from "./widgets.js";
 
 function Reload({
   path = "reload",
@@ -38,7 +19,10 @@ function Reload({
     <Action<Report>
       class="small"
       path={path}
-      onDone={(report) => api.tell(summary(report))}
+      onDone={(report) => {
+        const { text, tone } = summarize(report);
+        api.tell(text, tone);
+      }}
       {...rest}
     />
   );
@@ -93,11 +77,10 @@ function ModeCard({ mode }: { mode: Mode }) {
           Force, without a rehearsal
         </Reload>
       </div>
-      {mode.error && (
-        <div class="alert">
-          {mode.version && <p>The files on disk were refused, so the live version plays on.</p>}
-          <pre>{mode.error}</pre>
-        </div>
+      {mode.version ? (
+        <NotLive refused={mode.error} differ={mode.files_differ} />
+      ) : (
+        mode.error && <pre class="alert">{mode.error}</pre>
       )}
       <SetAside notes={mode.set_aside} />
       {mode.stale.map(({ room, error }) => (

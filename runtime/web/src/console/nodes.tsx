@@ -30,7 +30,7 @@ function Drain({ node }: { node: Node }) {
   const report = ({ moved, left }: { moved: number; left: number }) =>
     api.tell(
       `Moved ${counted(moved, "room")}. ${left > 0 ? `${counted(left, "room")} could not move.` : "This node is empty."}`,
-      left > 0,
+      left > 0 ? "bad" : "good",
     );
   return (
     <>

@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { bytes, counted, submitted } from "../ui/parts.js";
 import { useApi, usePoll, type Mode, type Room, type ScriptError, type ServerInfo } from "./api.js";
 import { Plots } from "./plots.js";
-import { Errors, roomLink, Stat, Table, Version } from "./widgets.js";
+import { Errors, roomLink, RoomName, Stat, Table, Version } from "./widgets.js";
 
 function duration(seconds: number): string {
   const minutes = Math.floor(seconds / 60);
@@ -22,7 +22,7 @@ function NewRoom() {
   const [bots, setBots] = useState(2);
   const mode = chosen ?? modes[0]?.mode;
   const open = async () => {
-    const room = await api.act<Room>("POST", "rooms", { mode, bots });
+    const room = await api.actOnce<Room>("POST", "rooms", { mode, bots });
     if (room) location.hash = roomLink(room.room);
   };
   return (
@@ -87,7 +87,7 @@ export function OverviewPage({
           columns={{
             Room: (room) => (
               <a href={roomLink(room.room)}>
-                <bdi>{room.name || room.room}</bdi>
+                <RoomName room={room} />
               </a>
             ),
             Mode: (room) => [room.mode, ...room.mods].join(" + "),
@@ -97,6 +97,7 @@ export function OverviewPage({
                 {room.paused && <span class="tag good">paused</span>}
                 {room.locked && <span class="tag">password</span>}
                 {room.stale && <span class="tag bad">older code</span>}
+                {room.refused && <span class="tag bad">edit refused</span>}
                 {room.errors > 0 && <span class="tag bad">errors</span>}
               </span>
             ),

@@ -15,6 +15,8 @@ interface Connected {
 
 interface Ban {
   target: string;
+  name: string | null;
+  since: number | null;
   reason: string | null;
   until: number | null;
 }
@@ -31,7 +33,7 @@ export function BanButton({ player, name }: { player: number; name: string }) {
     <Action
       class="small danger"
       path="bans"
-      body={{ player }}
+      body={{ player, name }}
       confirm={`Ban ${name} until the ban is lifted?`}
     >
       Ban
@@ -46,10 +48,11 @@ function BanForm() {
   const [term, setTerm] = useState<keyof typeof TERMS>("for ever");
   const ban = async () => {
     const who = /^\d+$/.test(target) ? { player: Number(target) } : { address: target };
-    if (
-      await api.act("POST", "bans", { ...who, reason: reason || undefined, seconds: TERMS[term] })
-    )
-      setTarget("");
+    const body = { ...who, reason: reason || undefined, seconds: TERMS[term] };
+    if (!(await api.actOnce("POST", "bans", body))) return;
+    setTarget("");
+    setReason("");
+    setTerm("for ever");
   };
   return (
     <form class="row" onSubmit={submitted(ban)}>
@@ -116,8 +119,14 @@ export function PlayersPage() {
           identity={(ban) => ban.target}
           empty="Nobody is banned."
           columns={{
-            Target: (ban) => ban.target,
+            Who: (ban) => (
+              <span>
+                <bdi>{ban.name}</bdi>{" "}
+                <span class={ban.name ? "faint" : undefined}>{ban.target.replace(":", " ")}</span>
+              </span>
+            ),
             Reason: (ban) => ban.reason,
+            Since: (ban) => ban.since !== null && date(ban.since),
             Until: (ban) => (ban.until === null ? "for ever" : date(ban.until)),
             "#": (ban) => (
               <Action class="small" method="DELETE" path={`bans/${encodeURIComponent(ban.target)}`}>

@@ -1,70 +1,124 @@
-// Lua, run inside a room as one of its events.
+// Lua, run inside a room.
 
 import { useEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../ui/parts.js";
+import { messageOf, recall, remember } from "../ui/parts.js";
 import { useApi } from "./api.js";
 
-interface Exchange {
-  code: string;
+interface Reply {
   ok: boolean;
   text: string;
+  printed?: string;
+  /** Of the code, where it failed. */
+  line?: number;
 }
 
-const KEPT_EXCHANGES = 200;
+type Exchange = Reply & { code: string };
 
-export function Prompt({ path }: { path: string }) {
+const KEPT = 200;
+
+/** By path. They last while the operator looks at other pages. */
+const prompts = new Map<string, { exchanges: Exchange[]; draft: string }>();
+
+/** What the arrows recall, oldest first. It is shared by all rooms, and outlasts the tab. */
+function typedBefore(): string[] {
+  return recall("localStorage", "prompt")?.split("\0").filter(Boolean) ?? [];
+}
+
+function noteTyped(code: string): void {
+  const lines = [...typedBefore().filter((line) => line !== code), code];
+  remember("localStorage", "prompt", lines.slice(-KEPT).join("\0"));
+}
+
+export function forgetPrompts(): void {
+  prompts.clear();
+  remember("localStorage", "prompt", "");
+}
+
+function Exchanged({ exchange: { code, ok, text, printed, line } }: { exchange: Exchange }) {
+  const lines = code.split("\n");
+  return (
+    <>
+      <pre class="faint">
+        {lines.map((each, index) => (
+          <div>
+            {index === 0 ? "› " : "  "}
+            {index + 1 === line && lines.length > 1 ? <mark>{each}</mark> : each}
+          </div>
+        ))}
+      </pre>
+      {printed && <pre class="printed">{printed}</pre>}
+      <pre class={ok ? "result" : "bad"}>{line ? `line ${line}: ${text}` : text}</pre>
+    </>
+  );
+}
+
+/** `body` has the request's other members. */
+export function Prompt({
+  path,
+  body,
+  placeholder,
+}: {
+  path: string;
+  body?: object;
+  placeholder: string;
+}) {
   const api = useApi();
-  const [history, setHistory] = useState<Exchange[]>([]);
-  const [code, setCode] = useState("");
-  /** How far the up arrow has gone back. */
+  const kept = prompts.get(path) ?? { exchanges: [], draft: "" };
+  prompts.set(path, kept);
+  const [exchanges, setExchanges] = useState(kept.exchanges);
+  const [code, setCode] = useState(kept.draft);
+  /** How far the up arrow has gone back. At 0 is the draft. */
   const [back, setBack] = useState(0);
   const scroller = useRef<HTMLDivElement>(null);
   useEffect(() => {
     scroller.current?.scrollTo(0, scroller.current.scrollHeight);
-  }, [history]);
+  }, [exchanges]);
 
-  const run = async () => {
-    setCode("");
+  const type = (text: string) => {
+    setCode((kept.draft = text));
     setBack(0);
-    const result = await api
-      .request<Omit<Exchange, "code">>("POST", path, { code })
-      .catch((error: unknown) => ({ ok: false, text: messageOf(error) }));
-    setHistory((old) => [...old.slice(1 - KEPT_EXCHANGES), { ...result, code }]);
   };
 
-  const onKeyDown = (event: KeyboardEvent) => {
+  const run = async () => {
+    noteTyped(code);
+    type("");
+    const reply = await api
+      .request<Reply>("POST", path, { ...body, code })
+      .catch((error: unknown) => ({ ok: false, text: messageOf(error) }));
+    setExchanges((kept.exchanges = [...kept.exchanges.slice(1 - KEPT), { ...reply, code }]));
+  };
+
+  const onKeyDown = (event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }) => {
+    if (event.shiftKey || event.isComposing) return;
     const step = Number(event.key === "ArrowUp") - Number(event.key === "ArrowDown");
-    if (event.key === "Enter" && !event.shiftKey) {
+    const caret = event.currentTarget.selectionStart;
+    const ahead = step > 0 ? code.slice(0, caret) : code.slice(caret);
+    if (event.key === "Enter") {
       event.preventDefault();
       if (code.trim()) void run();
-    } else if (step !== 0 && (back > 0 || !code.includes("\n"))) {
+    } else if (step !== 0 && !ahead.includes("\n")) {
       event.preventDefault();
-      const place = Math.min(Math.max(back + step, 0), history.length);
+      const earlier = typedBefore();
+      const place = Math.min(Math.max(back + step, 0), earlier.length);
       setBack(place);
-      setCode(history[history.length - place]?.code ?? "");
+      setCode(earlier[earlier.length - place] ?? kept.draft);
     }
   };
 
   return (
     <section class="panel prompt">
       <div ref={scroller} role="log">
-        {history.map((exchange) => (
-          <>
-            <pre class="faint">› {exchange.code}</pre>
-            <pre class={exchange.ok ? "result" : "bad"}>{exchange.text}</pre>
-          </>
+        {exchanges.map((exchange) => (
+          <Exchanged exchange={exchange} />
         ))}
       </div>
       <textarea
         aria-label="Lua"
         rows={code.split("\n").length}
         spellcheck={false}
-        placeholder="Lua in this room, such as  #room:entities()"
+        placeholder={placeholder}
         value={code}
-        onInput={(event) => {
-          setCode(event.currentTarget.value);
-          setBack(0);
-        }}
+        onInput={(event) => type(event.currentTarget.value)}
         onKeyDown={onKeyDown}
       />
     </section>

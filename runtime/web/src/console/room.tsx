@@ -7,7 +7,16 @@ import { Plots } from "./plots.js";
 import { Prompt } from "./prompt.js";
 import { Tree } from "./tree.js";
 import { LiveView } from "./view.js";
-import { Action, Errors, SetAside, Settings, Table, Version } from "./widgets.js";
+import {
+  Action,
+  Errors,
+  NotLive,
+  RoomName,
+  SetAside,
+  Settings,
+  Table,
+  Version,
+} from "./widgets.js";
 
 interface TabProps {
   path: string;
@@ -115,11 +124,12 @@ const TABS = {
 };
 
 function Heading({ path, room }: TabProps) {
+  const newestBot = room.seats.filter((seat) => seat.bot).at(-1);
   return (
     <header class="row">
-      <div class="grow">
+      <div class="grow title">
         <h1 class="clip">
-          {room.name || room.room} {room.paused && <span class="tag good">paused</span>}
+          <RoomName room={room} /> {room.paused && <span class="tag good">paused</span>}
         </h1>
         <p class="faint">
           {[room.mode, ...room.mods].join(" + ")} <Version of={room.version} /> · tick{" "}
@@ -131,8 +141,15 @@ function Heading({ path, room }: TabProps) {
       <Action path={`${path}/${room.paused ? "resume" : "pause"}`}>
         {room.paused ? "Resume" : "Pause"}
       </Action>
-      <Action path={`${path}/step`}>Step</Action>
-      <Action path={`${path}/bots`}>Add a bot</Action>
+      <Action repeats path={`${path}/step`}>
+        Step
+      </Action>
+      <Action repeats path={`${path}/bots`}>
+        Add a bot
+      </Action>
+      <Action path={`${path}/kick`} body={{ player: newestBot?.player }} disabled={!newestBot}>
+        Remove a bot
+      </Action>
       <a class="button" href={`./#room=${encodeURIComponent(room.room)}`} target="_blank">
         Play
       </a>
@@ -150,8 +167,20 @@ function Heading({ path, room }: TabProps) {
 
 export function RoomPage({ id }: { id: string }) {
   const path = `rooms/${encodeURIComponent(id)}`;
-  const { data: room, error } = usePoll<RoomDetail>(path, 500);
+  const { data: room, error, code } = usePoll<RoomDetail>(path, 500);
   const [tab, setTab] = useState<keyof typeof TABS>("Settings");
+  if (code === "no_such_room")
+    return (
+      <>
+        <h1>
+          <RoomName room={room ?? { room: id, name: "Room" }} />
+        </h1>
+        <p>
+          This room {room ? "has closed" : "is not open"}, or has moved to another node.{" "}
+          <a href="#/">See the open rooms</a>
+        </p>
+      </>
+    );
   if (!room) return <p class="bad">{error}</p>;
   const Tab = TABS[tab];
   const counts: Partial<Record<string, number>> = {
@@ -163,11 +192,12 @@ export function RoomPage({ id }: { id: string }) {
       <Heading path={path} room={room} />
       {error && <p class="alert">{error}</p>}
       {room.stale && <pre class="alert">This room runs older code: {room.stale}</pre>}
+      <NotLive refused={room.refused} differ={room.files_differ} />
       <SetAside notes={room.set_aside} />
       <div class="room">
         <div class="stack">
           <LiveView path={`${path}/view`} />
-          <Prompt path={`${path}/eval`} />
+          <Prompt path={`${path}/eval`} placeholder="Lua in this room, such as  #room:entities()" />
           <Plots path={`${path}/series`} />
         </div>
         <section class="panel tabs">

@@ -20,6 +20,7 @@ interface View {
 }
 
 const POLL_MILLISECONDS = 100;
+const MOTION = ["x", "y", "z", "vx", "vy", "vz", "yaw", "pitch", "speed", "radius"] as const;
 
 /** Polls a room, and moves smoothly from each answer to the next. */
 class RoomPoller {
@@ -62,8 +63,8 @@ class RoomPoller {
 }
 
 function Inspector({ entity, onClose }: { entity: Entity; onClose: () => void }) {
-  const { id, kind, owner, x, y, z, fields } = entity;
-  const position = [x, y, z].map((part) => Number(part.toFixed(2)));
+  const { id, kind, owner, fields } = entity;
+  const motion = Object.fromEntries(MOTION.map((name) => [name, Number(entity[name].toFixed(2))]));
   return (
     <aside class="inspector">
       <div class="row">
@@ -74,9 +75,7 @@ function Inspector({ entity, onClose }: { entity: Entity; onClose: () => void })
           Stop following
         </button>
       </div>
-      <Tree
-        value={{ owner: owner ?? null, x: position[0], y: position[1], z: position[2], ...fields }}
-      />
+      <Tree value={{ owner: owner ?? null, ...motion, ...fields }} />
     </aside>
   );
 }

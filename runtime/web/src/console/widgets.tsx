@@ -1,7 +1,15 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { SettingRow } from "../ui/setting.js";
-import { useApi, type ScriptError, type SetAsideNote, type Setting } from "./api.js";
+import {
+  useApi,
+  type Report,
+  type Room,
+  type ScriptError,
+  type SetAsideNote,
+  type Setting,
+} from "./api.js";
+import { summarize } from "./report.js";
 
 export const roomLink = (room: string) => `#/rooms/${encodeURIComponent(room)}`;
 
@@ -14,6 +22,15 @@ export function date(seconds: number): string {
 
 export function Version({ of }: { of: string | null }) {
   return <code title={of ?? ""}>{of?.slice(0, 8) ?? "none"}</code>;
+}
+
+/** Rooms are called after their mode unless someone names them, so the id comes too. */
+export function RoomName({ room }: { room: Pick<Room, "room" | "name"> }) {
+  return (
+    <>
+      <bdi class="clip">{room.name}</bdi> <code class="faint">{room.room}</code>
+    </>
+  );
 }
 
 export function Stat({ label, children }: { label: string; children: ComponentChildren }) {
@@ -38,12 +55,13 @@ export function Table<Row>({ rows, columns, identity, empty }: TableProps<Row>) 
   if (!rows?.length) return <p class="faint">{rows && empty}</p>;
   const cells = Object.entries(columns);
   const align = (heading: string) => (heading.startsWith("#") ? "number" : undefined);
+  const label = (heading: string) => heading.replace("#", "");
   return (
     <table>
       <thead>
         <tr>
           {cells.map(([heading]) => (
-            <th class={align(heading)}>{heading.replace("#", "")}</th>
+            <th class={align(heading)}>{label(heading)}</th>
           ))}
         </tr>
       </thead>
@@ -51,7 +69,9 @@ export function Table<Row>({ rows, columns, identity, empty }: TableProps<Row>) 
         {rows.map((row) => (
           <tr key={identity(row)}>
             {cells.map(([heading, cell]) => (
-              <td class={align(heading)}>{cell(row)}</td>
+              <td class={align(heading)} data-label={label(heading) || undefined}>
+                {cell(row)}
+              </td>
             ))}
           </tr>
         ))}
@@ -68,6 +88,9 @@ interface ActionProps<Reply> {
   confirm?: string;
   /** Gets the reply, unless the request failed. */
   onDone?: (reply: Reply) => void;
+  /** Quick presses each count, as for Step. Otherwise a double click is one press. */
+  repeats?: boolean;
+  disabled?: boolean;
   class?: string;
   children: ComponentChildren;
 }
@@ -78,20 +101,29 @@ export function Action<Reply>({
   body,
   confirm: question,
   onDone,
+  repeats,
   children,
   ...rest
 }: ActionProps<Reply>) {
   const api = useApi();
   const act = async () => {
     if (question !== undefined && !confirm(question)) return;
-    const reply = await api.act<Reply>(method, path, body);
+    const reply = await api[repeats ? "act" : "actOnce"]<Reply>(method, path, body);
     if (reply) onDone?.(reply);
   };
   return (
-    <button {...rest} onClick={() => void act()}>
+    <button {...rest} data-repeats={repeats} onClick={() => void act()}>
       {children}
     </button>
   );
+}
+
+/** By the second click of a double click, another row's button may have moved under the pointer. */
+export function ignoreSecondClick(event: MouseEvent): void {
+  const button = event.target instanceof Element && event.target.closest("button");
+  if (event.detail < 2 || !button || button.dataset.repeats) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 export function Errors({ errors }: { errors: ScriptError[] | undefined }) {
@@ -133,14 +165,16 @@ export function Settings({ path, settings }: { path: string; settings: Setting[]
   }, [settings]);
 
   const change = async (setting: Setting, value: unknown) => {
-    setAhead((old) => ({ ...old, [setting.name]: value ?? setting.default }));
+    setAhead((old) => ({ ...old, [setting.name]: value ?? setting.reset }));
     queue.waiting.set(setting.name, value);
     if (queue.busy) return;
     queue.busy = true;
     while (queue.waiting.size > 0) {
       const changes = Object.fromEntries(queue.waiting);
       queue.waiting.clear();
-      await api.act("PATCH", path, changes);
+      const reply = await api.act<Report | object>("PATCH", path, changes);
+      const outcome = reply && "modes" in reply ? summarize(reply) : undefined;
+      if (outcome?.tone === "bad") api.tell(outcome.text, outcome.tone);
     }
     queue.busy = false;
   };
@@ -152,11 +186,30 @@ export function Settings({ path, settings }: { path: string; settings: Setting[]
         <SettingRow
           key={setting.name}
           setting={setting}
+          reset={setting.reset}
           value={Object.hasOwn(ahead, setting.name) ? ahead[setting.name] : setting.value}
           onChange={(value) => void change(setting, value)}
         />
       ))}
     </>
+  );
+}
+
+/** Says so when what runs is not what the files hold. */
+export function NotLive({ refused, differ }: { refused: string | null; differ: boolean }) {
+  if (refused)
+    return (
+      <div class="alert">
+        <p>The files on disk were refused, so the live version plays on.</p>
+        <pre>{refused}</pre>
+      </div>
+    );
+  if (!differ) return null;
+  return (
+    <div class="alert warning">
+      <p>The files on disk differ from the version that runs.</p>
+      It was rolled back, or came from another node. The next edit or Reload puts the files live.
+    </div>
   );
 }
 

@@ -1,6 +1,7 @@
 // One of a mode's settings, as whichever control suits its value.
 
-import { useId } from "preact/hooks";
+import type { JSX } from "preact";
+import { useId, useState } from "preact/hooks";
 import { clamp } from "../client/geometry.js";
 import { finite } from "../hints/looks.js";
 
@@ -15,7 +16,8 @@ export interface SettingInfo {
 interface Props {
   setting: SettingInfo;
   value: unknown;
-  /** Null goes back to the default. */
+  /** What null goes back to, if that isn't the default. */
+  reset?: unknown;
   onChange: (value: unknown) => void;
 }
 
@@ -38,6 +40,27 @@ function sliderRange({ min, max, default: usual }: SettingInfo): {
   };
 }
 
+/** Shows the value in force, except while someone types. */
+function Box({
+  value,
+  onCommit,
+  ...rest
+}: JSX.InputHTMLAttributes<HTMLInputElement> & { onCommit: (box: HTMLInputElement) => void }) {
+  const [typed, setTyped] = useState<string>();
+  return (
+    <input
+      {...rest}
+      value={typed ?? value}
+      onInput={(event) => setTyped(event.currentTarget.value)}
+      onChange={(event) => {
+        onCommit(event.currentTarget);
+        setTyped(undefined);
+      }}
+      onBlur={() => setTyped(undefined)}
+    />
+  );
+}
+
 function Control({ setting, value, onChange, id }: Props & { id: string }) {
   if (typeof value === "boolean") {
     return (
@@ -52,40 +75,38 @@ function Control({ setting, value, onChange, id }: Props & { id: string }) {
   }
   if (typeof value === "string") {
     return (
-      <input
-        id={id}
-        class="wide"
-        type="text"
-        key={value}
-        defaultValue={value}
-        onChange={(event) => onChange(event.currentTarget.value)}
-      />
+      <Box id={id} class="wide" type="text" value={value} onCommit={(box) => onChange(box.value)} />
     );
   }
   if (typeof value !== "number") return <code class="wide clip">{JSON.stringify(value)}</code>;
-  const set = ({ currentTarget: { valueAsNumber } }: { currentTarget: HTMLInputElement }) => {
+  const set = ({ valueAsNumber }: HTMLInputElement) => {
     if (Number.isFinite(valueAsNumber))
       onChange(clamp(valueAsNumber, setting.min ?? -Infinity, setting.max ?? Infinity));
   };
   return (
     <>
-      <input id={id} type="range" {...sliderRange(setting)} value={value} onInput={set} />
       <input
+        id={id}
+        type="range"
+        {...sliderRange(setting)}
+        value={value}
+        onInput={(event) => set(event.currentTarget)}
+      />
+      <Box
         type="number"
         step="any"
         aria-label={`${setting.name}, exactly`}
-        key={value}
-        defaultValue={value}
-        onChange={set}
+        value={value}
+        onCommit={set}
       />
     </>
   );
 }
 
 export function SettingRow(props: Props) {
-  const { setting, value, onChange } = props;
+  const { setting, value, reset = setting.default, onChange } = props;
   const id = useId();
-  const changed = JSON.stringify(value) !== JSON.stringify(setting.default);
+  const changed = JSON.stringify(value) !== JSON.stringify(reset);
   return (
     <div class="setting">
       <label for={id} class="clip" title={setting.name}>
@@ -95,7 +116,7 @@ export function SettingRow(props: Props) {
       {changed && (
         <button
           type="button"
-          title={`Back to ${JSON.stringify(setting.default)}`}
+          title={`Back to ${JSON.stringify(reset)}`}
           onClick={() => onChange(null)}
         >
           ↺
