@@ -5,6 +5,7 @@
 
 struct mt_timeline {
   mt_buffer remade; /* the recording, if the given one has no marks and states for this course */
+  mt_bytes recording;
   mt_replay *replay;
   mt_timeline_span span;
   mt_buffer effects;
@@ -17,6 +18,7 @@ static uint64_t tick_of(const mt_timeline *timeline) {
 static bool open_replay(mt_timeline *timeline, mt_bytes recording, mt_bundle *edited,
                         mt_error *error) {
   mt_limits limits = mt_limits_defaults();
+  timeline->recording = recording;
   timeline->replay = mt_replay_open(recording, edited, &limits, error);
   if (!timeline->replay)
     return false;
@@ -25,7 +27,8 @@ static bool open_replay(mt_timeline *timeline, mt_bytes recording, mt_bundle *ed
   if (!mt_replay_record(timeline->replay, &timeline->remade, error))
     return false;
   mt_replay_close(timeline->replay);
-  timeline->replay = mt_replay_open(mt_buffer_bytes(&timeline->remade), NULL, &limits, error);
+  timeline->recording = mt_buffer_bytes(&timeline->remade);
+  timeline->replay = mt_replay_open(timeline->recording, NULL, &limits, error);
   return timeline->replay != NULL;
 }
 
@@ -86,6 +89,20 @@ uint64_t mt_timeline_tick_at(const mt_timeline *timeline, double time) {
     return span.first_tick;
   double share = (time - span.first_time) / (span.last_time - span.first_time);
   return span.first_tick + (uint64_t)round(share * (double)(span.last_tick - span.first_tick));
+}
+
+bool mt_timeline_find_tick(const mt_timeline *timeline, double time, uint64_t *tick,
+                           mt_error *error) {
+  const mt_timeline_span *span = &timeline->span;
+  double slack = 0.005; /* times are shown in hundredths */
+  *tick = mt_timeline_tick_at(timeline, time);
+  return (time >= span->first_time - slack && time <= span->last_time + slack) ||
+         mt_fail(error, "the recording goes from %.2f to %.2f s of the room's time, not to %g",
+                 span->first_time, span->last_time, time);
+}
+
+mt_bytes mt_timeline_recording(const mt_timeline *timeline) {
+  return timeline->recording;
 }
 
 bool mt_timeline_seek(mt_timeline *timeline, uint64_t tick, mt_buffer *effects, mt_error *error) {

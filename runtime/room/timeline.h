@@ -25,6 +25,13 @@ mt_timeline_span mt_timeline_span_of(const mt_timeline *timeline);
 /* The tick nearest to that time, within the span. */
 uint64_t mt_timeline_tick_at(const mt_timeline *timeline, double time);
 
+/* The same, but a time outside the span is an error that says what the span is. */
+bool mt_timeline_find_tick(const mt_timeline *timeline, double time, uint64_t *tick,
+                           mt_error *error);
+
+/* A recording of this very course, with marks and saved states; good while the timeline lives. */
+mt_bytes mt_timeline_recording(const mt_timeline *timeline);
+
 /* In order of time; good while the timeline lives. */
 const mt_mark *mt_timeline_marks(const mt_timeline *timeline, size_t *count);
 

@@ -243,13 +243,10 @@ static void free_playback(playback *play) {
 
 /* Without --at, it looks at the end. */
 static bool go_to_time(const mt_call *call, mt_timeline *timeline, mt_error *error) {
-  mt_timeline_span span = mt_timeline_span_of(timeline);
-  double time = mt_call_has(call, "at") ? mt_call_number(call, "at") : span.last_time;
-  double slack = 0.005; /* times are shown in hundredths */
-  if (time < span.first_time - slack || time > span.last_time + slack)
-    return mt_fail(error, "the recording goes from %.2f to %.2f s of the room's time, not to %g",
-                   span.first_time, span.last_time, time);
-  return mt_timeline_seek(timeline, mt_timeline_tick_at(timeline, time), NULL, error);
+  uint64_t tick = UINT64_MAX;
+  return (!mt_call_has(call, "at") ||
+          mt_timeline_find_tick(timeline, mt_call_number(call, "at"), &tick, error)) &&
+         mt_timeline_seek(timeline, tick, NULL, error);
 }
 
 static int print_evaluation(const mt_call *call, mt_timeline *timeline) {
