@@ -31,5 +31,7 @@ bool mt_loaded_open_movers(mt_program *program, mt_error *error) {
     return true;
   program->movers = mt_movers_load(program->schema,
                                    &(mt_movers_host){program, find, write_path, write_log}, error);
+  if (program->movers)
+    mt_vm_debug(mt_movers_vm(program->movers), program->vm->debugger);
   return program->movers != NULL;
 }

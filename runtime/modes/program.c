@@ -1,5 +1,6 @@
 #include "modes/budget.h"
 #include "modes/compiled.h"
+#include "modes/debugging.h"
 #include "modes/loaded.h"
 #include "vm/convert.h"
 
@@ -190,6 +191,8 @@ mt_program *mt_program_load(mt_vm *vm, const mt_program_options *options, mt_err
   loaded->tests = earlier ? earlier->tests : NULL;
   vm->code = &loaded->program.code;
   vm->phase = MT_PHASE_LOADING;
+  if (options->push_room && vm->depth == 0)
+    mt_vm_debug(vm, mt_debugging_current());
 
   mt_budget budget;
   mt_budget_begin(&budget, vm, vm->limits.load_cpu_ms);

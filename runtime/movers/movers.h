@@ -61,6 +61,8 @@ mt_outcome mt_movers_step(mt_movers *movers, mt_mover_subject *subject,
                           const mt_move_parameters *parameters, mt_mover_input input,
                           mt_buffer *emits, mt_error *error);
 
+mt_vm *mt_movers_vm(const mt_movers *movers); /* for a debugger */
+
 /* Roughly how many instructions the last step took. */
 uint32_t mt_movers_work(const mt_movers *movers);
 

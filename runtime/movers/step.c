@@ -66,6 +66,10 @@ mt_outcome mt_movers_step(mt_movers *movers, mt_mover_subject *subject,
   return outcome;
 }
 
+mt_vm *mt_movers_vm(const mt_movers *movers) {
+  return movers->vm;
+}
+
 uint32_t mt_movers_work(const mt_movers *movers) {
   const mt_vm *vm = movers->vm;
   return MT_MOVER_INSTRUCTIONS - (vm->interrupted ? 0 : (uint32_t)vm->count.left);
