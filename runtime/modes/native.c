@@ -11,6 +11,7 @@
 #include "vm/convert.h"
 #include "vm/keys.h"
 #include "vm/sandbox.h"
+#include "vm/show.h"
 #include "wire/builtin.h"
 #include "world/map.h"
 
@@ -344,6 +345,12 @@ static int native_suggest(lua_State *L) {
   return 1;
 }
 
+static int native_show(lua_State *L) {
+  lua_settop(L, 1);
+  mt_show_push(L, 1, NULL);
+  return 1;
+}
+
 static int native_type(lua_State *L) {
   lua_pushstring(L, mt_handle_type_name(L, 1));
   return 1;
@@ -461,6 +468,7 @@ static int open_native(lua_State *L) {
                                        {"read_data", native_read_data},
                                        {"report", native_report},
                                        {"schema_problem", native_schema_problem},
+                                       {"show", native_show},
                                        {"site", native_site},
                                        {"site_in", native_site_in},
                                        {"suggest", native_suggest},

@@ -1,9 +1,8 @@
 --- A test's `expect` and `assert`. When either fails, it shows both sides.
-local inspect = require "lua.inspect"
 local native = require "lua.native"
 local validators = require "lua.validators"
 
-local fail, format, show = validators.fail, string.format, inspect.show
+local fail, format, show = validators.fail, string.format, native.show
 
 local EFFECTS = validators.set "match act spawn destroy after cancel add_bot emit random"
 

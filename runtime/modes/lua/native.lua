@@ -135,6 +135,11 @@ function native.read_data(name) end
 ---@return string?
 function native.schema_problem(description) end
 
+--- As text for a person, with tables spelt out.
+---@param value any
+---@return string
+function native.show(value) end
+
 ---@return string? file of the nearest running line of a script
 ---@return integer line
 function native.site() end
