@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/tools/output.h"
-#include "cli/tools/test_case.h"
+#include "cli/tools/test_suite.h"
 #include "cli/tools/workspace.h"
 #include "system/pool.h"
 
@@ -14,35 +14,11 @@ typedef struct suite {
   size_t passed, failed;
 } suite;
 
-static void report_broken(suite *tests, const char *path, const mt_error *error) {
+static void report_broken(void *context, const char *path, const mt_error *error) {
+  suite *tests = context;
   mt_output_lines(stdout, "FAIL  ", path);
   mt_output_lines(stdout, "      ", error->text);
   tests->failed++;
-}
-
-static void find_in_folder(suite *tests, const mt_script_set *library, const mt_folder *folder) {
-  mt_error error;
-  mt_bundle *bundle = mt_workspace_bundle(library, folder, &error);
-  if (!bundle)
-    report_broken(tests, folder->path, &error);
-  for (size_t i = 0; bundle && i < folder->source_count; i++) {
-    const mt_source *file = folder->sources[i];
-    if (mt_source_is_test(file) &&
-        !mt_test_cases_find(&tests->cases, library, folder, file, bundle, &error))
-      report_broken(tests, file->path, &error);
-  }
-  mt_bundle_release(bundle);
-}
-
-static void keep_matching(mt_test_cases *cases, const char *filter) {
-  size_t kept = 0;
-  MT_EACH (test, cases) {
-    if (strcasestr(test->name, filter) || strcasestr(test->file->name, filter))
-      cases->items[kept++] = *test;
-    else
-      mt_test_case_free(test);
-  }
-  cases->count = kept;
 }
 
 static void run_case(void *context, size_t index) {
@@ -67,17 +43,10 @@ static void report_case(void *context, size_t index) {
 static int run_suite(const mt_call *call, const mt_script_set *library) {
   int64_t began = mt_clock_now();
   suite tests = {.call = call};
-  for (size_t i = 0; i < mt_script_set_count(library); i++)
-    if (mt_script_set_at(library, i)->offered)
-      find_in_folder(&tests, library, mt_script_set_at(library, i));
   const char *filter = mt_call_text(call, "filter");
-  if (filter)
-    keep_matching(&tests.cases, filter);
+  mt_test_suite_find(&tests.cases, library, filter, report_broken, &tests);
   mt_pool_for_each(tests.cases.count, run_case, report_case, &tests);
-  MT_EACH (test, &tests.cases) {
-    mt_test_case_free(test);
-  }
-  mt_array_free(&tests.cases);
+  mt_test_suite_free(&tests.cases);
 
   if (tests.passed + tests.failed == 0 && filter)
     return mt_call_fail(call, "no test has \"%s\" in its name or its file's", filter);

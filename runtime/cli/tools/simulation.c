@@ -87,13 +87,13 @@ static bool play(mt_simulation *simulation, const mt_simulation_plan *plan, mt_r
   return good;
 }
 
-static bool save_recording(mt_recorder *recorder, mt_room *room, const char *path,
+static bool save_recording(mt_recorder *recorder, mt_room *room, const mt_simulation_plan *plan,
                            mt_error *error) {
-  mt_buffer recording = {0};
-  bool saved = (mt_recorder_take(recorder, room, true, &recording) ||
-                mt_fail(error, "%s: the match's state could not be recorded", path)) &&
-               mt_file_write(path, mt_buffer_bytes(&recording), error);
-  mt_buffer_free(&recording);
+  mt_buffer own = {0}, *recording = plan->recording ? plan->recording : &own;
+  bool saved = (mt_recorder_take(recorder, room, true, recording) ||
+                mt_fail(error, "the match's state could not be recorded")) &&
+               (!plan->record || mt_file_write(plan->record, mt_buffer_bytes(recording), error));
+  mt_buffer_free(&own);
   return saved;
 }
 
@@ -120,10 +120,11 @@ bool mt_simulation_run(mt_simulation *simulation, const mt_simulation_plan *plan
   if (!simulation->room)
     return false;
   mt_room_set_profiling(simulation->room, plan->profile);
-  mt_recorder *recorder = plan->record ? mt_recorder_create(MT_RECORD_ALL, simulation->room) : NULL;
-  bool good = (!plan->record || recorder || mt_fail_memory(error)) &&
+  bool records = plan->record || plan->recording;
+  mt_recorder *recorder = records ? mt_recorder_create(MT_RECORD_ALL, simulation->room) : NULL;
+  bool good = (!records || recorder || mt_fail_memory(error)) &&
               play(simulation, plan, recorder, error) && conclude(simulation, plan, error) &&
-              (!recorder || save_recording(recorder, simulation->room, plan->record, error));
+              (!recorder || save_recording(recorder, simulation->room, plan, error));
   if (recorder)
     mt_recorder_destroy(recorder);
   if (!plan->profile) {

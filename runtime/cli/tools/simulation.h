@@ -14,6 +14,7 @@ typedef struct mt_simulation_plan {
   int64_t bots;           /* below 0, as many as fit */
   uint64_t reload_every;  /* ticks; 0 for never */
   const char *record;     /* a path, or NULL */
+  mt_buffer *recording;   /* gets the same, or is NULL */
   const mt_names *fields; /* to report beside the scored ones */
   bool profile, log;
 } mt_simulation_plan;

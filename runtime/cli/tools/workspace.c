@@ -175,25 +175,31 @@ static bool fail_no_mode(const mt_choice *choice, mt_error *error) {
                  mt_suggestion_phrase(&near));
 }
 
-int mt_choice_open(mt_choice *choice, const mt_call *call, bool needs_mode) {
-  *choice = (mt_choice){.mode = mt_call_text(call, "mode")};
-  const char *first = call->operands.count > 0 ? call->operands.items[0] : NULL;
+bool mt_choice_resolve(mt_choice *choice, const char *const *operands, size_t count,
+                       bool needs_mode, mt_error *error) {
+  const char *first = count > 0 ? operands[0] : NULL;
   bool by_name = first && !choice->mode && !strpbrk(first, "/.") && !mt_file_is_folder(first);
   mt_names folders = {0};
-  mt_error error;
   bool good =
-      mt_workspace_collect(call, "mod", &choice->mods) &&
-      (!first || add_all(&folders, call->operands.items + by_name, call->operands.count - by_name));
-  good = (good || mt_fail_memory(&error)) &&
-         (choice->library = mt_workspace_scan(folders.items, folders.count, &error)) &&
-         add_mod_folders(choice, &folders, &error);
+      (!first || add_all(&folders, operands + by_name, count - by_name) || mt_fail_memory(error)) &&
+      (choice->library = mt_workspace_scan(folders.items, folders.count, error)) &&
+      add_mod_folders(choice, &folders, error);
   mt_array_free(&folders);
   if (good && first && !choice->mode)
     choice->mode = by_name ? first : mode_at(choice->library, first);
   if (good && !choice->mode && needs_mode)
-    good = (choice->mode = only_mode(choice->library, &error)) != NULL;
+    good = (choice->mode = only_mode(choice->library, error)) != NULL;
   if (good && choice->mode && !mt_script_set_find(choice->library, choice->mode))
-    good = fail_no_mode(choice, &error);
+    good = fail_no_mode(choice, error);
+  return good;
+}
+
+int mt_choice_open(mt_choice *choice, const mt_call *call, bool needs_mode) {
+  *choice = (mt_choice){.mode = mt_call_text(call, "mode")};
+  mt_error error;
+  bool good =
+      (mt_workspace_collect(call, "mod", &choice->mods) || mt_fail_memory(&error)) &&
+      mt_choice_resolve(choice, call->operands.items, call->operands.count, needs_mode, &error);
   return good ? MT_EXIT_DONE : mt_call_wrong(call, "%s", error.text);
 }
 

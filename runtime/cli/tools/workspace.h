@@ -25,6 +25,10 @@ typedef struct mt_choice {
 /* Returns an exit status, and prints why unless it is MT_EXIT_DONE. Close it either way. Without
  * `needs_mode`, the mode is NULL unless one is named. */
 int mt_choice_open(mt_choice *choice, const mt_call *call, bool needs_mode);
+
+/* The same without a command line: the choice starts with its `mode` or NULL, and its `mods`. */
+bool mt_choice_resolve(mt_choice *choice, const char *const *operands, size_t count,
+                       bool needs_mode, mt_error *error);
 void mt_choice_close(mt_choice *choice);
 
 static inline mt_combination mt_choice_combination(const mt_choice *choice) {
