@@ -224,6 +224,12 @@ static int add_filler(lua_State *L) {
   return 0;
 }
 
+void mt_roster_keep_fewer(mt_room *room, const mt_seat *seat) {
+  mt_seat *newest;
+  if (seat->filler)
+    room->bots_wanted = count_fillers(room, &newest) - 1;
+}
+
 void mt_roster_fill(mt_room *room) {
   mt_seat *newest = NULL;
   size_t fillers = count_fillers(room, &newest);

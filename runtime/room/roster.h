@@ -13,6 +13,9 @@ mt_seat *mt_roster_add_bot(lua_State *L, mt_bytes name, bool filler);
 /* Adds or removes filler bots until there are as many as are wanted and fit. */
 void mt_roster_fill(mt_room *room);
 
+/* Call it before the operator removes a seat. If that is a filler's, no other takes its place. */
+void mt_roster_keep_fewer(mt_room *room, const mt_seat *seat);
+
 /* Pushes the arguments of `join`. */
 void mt_roster_push_joining(lua_State *L, const mt_seat *seat);
 

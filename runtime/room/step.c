@@ -22,12 +22,31 @@ static int add_bot(lua_State *L) {
   return 0;
 }
 
+/* The lines that have been logged since the effects had that size. */
+static void pack_printed(const mt_room *room, size_t since, mt_buffer *out) {
+  mt_reader effects = mt_reader_of(mt_buffer_bytes(&room->effects));
+  mt_buffer lines = {0};
+  mt_read_bytes(&effects, since);
+  for (mt_item item; mt_batch_next(&effects, &item);) {
+    if (item.kind == MT_EFFECT_LOG)
+      mt_buffer_printf(&lines, "%.*s\n", MT_BYTES_ARGS(item.data));
+  }
+  mt_pack_key_text(out, "printed", mt_buffer_text(&lines));
+  mt_buffer_free(&lines);
+}
+
 static void evaluate(mt_room *room, uint64_t tag, mt_bytes source) {
   mt_buffer text = {0}, reply = {0};
+  size_t effects_before = room->effects.size;
+  room->vm->console_line = 0;
   mt_error error;
   mt_outcome outcome = mt_program_eval(room->program, source, &text, &error);
   mt_dispatch_recover(room, outcome);
-  mt_pack_map(&reply, 2);
+  bool has_line = outcome != MT_OUTCOME_OK && room->vm->console_line > 0;
+  mt_pack_map(&reply, 3 + has_line);
+  if (has_line)
+    mt_pack_key_int(&reply, "line", room->vm->console_line);
+  pack_printed(room, effects_before, &reply);
   mt_pack_key_bool(&reply, "ok", outcome == MT_OUTCOME_OK);
   mt_pack_key_text(&reply, "text", outcome == MT_OUTCOME_OK ? mt_buffer_text(&text) : error.text);
   mt_report_effect(room, MT_EFFECT_REPLY, tag,
@@ -40,6 +59,7 @@ static void take_player_event(mt_room *room, mt_seat *seat, const mt_item *event
   switch (event->kind) {
   case MT_EVENT_LEAVE:
     mt_packet_deliver_all(room, seat);
+    mt_roster_keep_fewer(room, seat);
     mt_roster_leave(room, seat, event->data);
     break;
   case MT_EVENT_DISCONNECT:

@@ -90,7 +90,20 @@ static void append_traceback(lua_State *L, mt_error *out) {
   }
 }
 
+/* The line of the console's code that the error names, or else that is running; or 0. */
+static int console_line(lua_State *L, const char *text) {
+  static const char name[] = "[console]:";
+  if (strncmp(text, name, strlen(name)) == 0)
+    return (int)strtol(text + strlen(name), NULL, 10);
+  lua_Debug frame;
+  for (int level = 0; level < LEVELS_SEARCHED && lua_getstack(L, level, &frame); level++)
+    if (lua_getinfo(L, "Sl", &frame) && strcmp(frame.source, "=[console]") == 0)
+      return frame.currentline;
+  return 0;
+}
+
 void mt_blame_describe(lua_State *L, const char *text, mt_error *out) {
+  mt_vm_of(L)->console_line = console_line(L, text);
   char line[TEXT_SHOWN];
   mt_text_copy(line, sizeof line, mt_bytes_of(text, strnlen(text, 2 * sizeof line)));
   for (char *at = line; (at = strpbrk(at, "\r\n"));)

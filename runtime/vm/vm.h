@@ -74,6 +74,7 @@ typedef struct mt_vm {
   size_t memory;            /* Lua's bytes now, garbage included */
   size_t outside;     /* the owner's bytes, which count against the same limit; the owner sets it */
   uint64_t allocated; /* Lua's bytes ever, for profiles */
+  int console_line;   /* where in the console's code the latest error arose, or 0 */
 
   mt_random load_random; /* behind math.random while loading */
   mt_buffer held_log;    /* a batch of what is printed while loading, for the loader to pass on */

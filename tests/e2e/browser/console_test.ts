@@ -82,6 +82,9 @@ describe("the console", () => {
     await page.getByRole("button", { name: "Open a room" }).dblclick();
     await page.getByRole("tab", { name: "Players 2" }).waitFor();
     assert.equal((await rooms()).length, before + 1);
+    await press(page, "Remove a bot");
+    await page.getByRole("tab", { name: "Players 1" }).waitFor();
+    assert.equal(await server.lua(page.url().split("/").pop() ?? "", "#room:players()"), "1");
 
     for (const address of ["192.0.2.1", "192.0.2.2"]) await server.api("POST", "bans", { address });
     await page.locator("nav").getByText("Players").click();
@@ -131,7 +134,11 @@ describe("the console", () => {
     const code = "print('one', 2)\nlocal t\nreturn t.x";
     await prompt.fill(code);
     await prompt.press("Enter");
-    await page.locator(".prompt .bad").waitFor();
+    await page
+      .locator(".printed")
+      .getByText(/one\s2/)
+      .waitFor();
+    await page.locator(".prompt .bad").getByText("line 3: attempt to index").waitFor();
     await page.reload();
     await prompt.fill("half a lin");
     await prompt.press("ArrowDown");
