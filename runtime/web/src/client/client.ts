@@ -60,6 +60,8 @@ export interface ClientEvents {
   emit: Emit;
   /** After a resume: some reliable packets, in either direction, may have been lost. */
   lost: undefined;
+  /** The seat was given up during a drop, so you are in the same room again as a newcomer. */
+  reseated: undefined;
   reloaded: Reloaded;
   notice: Notice;
   /** A refusal that no promise was waiting for. */
@@ -188,6 +190,11 @@ export class Client extends Emitter<ClientEvents> {
     this.match?.flush();
     this.goOffline("connecting");
     this.link.redial();
+  }
+
+  /** False from a drop until the seat has been resumed. */
+  get isSeated(): boolean {
+    return this.seated && this.match !== undefined;
   }
 
   /** The cluster's other nodes, which are tried if this one stops answering. */
@@ -354,6 +361,7 @@ export class Client extends Emitter<ClientEvents> {
     if (!this.seated) this.match?.flush();
     this.seated = true;
     this.travel = undefined;
+    const reseated = this.match?.room === joined.room && joined.resume?.held === false;
     if (this.match?.room !== joined.room) {
       this.match?.end();
       this.match = new Match(joined, this.player ?? 0, this.line());
@@ -370,6 +378,7 @@ export class Client extends Emitter<ClientEvents> {
     this.admission = { password, data };
     request?.resolve(match);
     this.emit("joined", match);
+    if (reseated) this.emit("reseated", undefined);
   }
 
   private line(): Line {

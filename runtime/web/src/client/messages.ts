@@ -30,6 +30,8 @@ export interface Joined extends Epoch {
   room: string;
   /** How far back the server will test a shot, in seconds. */
   rewind?: number;
+  /** `held` is false for a newcomer. */
+  resume?: { held: boolean };
   /** A player changed a setting or added a mod, so nothing won in it is stored. */
   custom?: boolean;
 }
@@ -127,6 +129,8 @@ export interface Notice {
   file?: string;
   line?: number;
   traceback?: string;
+  /** It is why the mode's files are not live, and replaces the last notice of that kind. */
+  refusal?: boolean;
 }
 
 /** What your avatar's Lua mover gave to `self:emit`. */
