@@ -5,9 +5,9 @@
 #include "base/buffer.h"
 
 /* What to send as Content-Security-Policy with every asset. The pages load nothing from elsewhere,
- * but follow a redirect to another node's WebSocket, and compile the core's WebAssembly. */
+ * but follow a redirect to another node's WebSocket and assets, and compile the core's WebAssembly. */
 #define MT_WEB_CONTENT_POLICY                                                               \
-  "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self' ws: wss:; " \
+  "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; connect-src * ws: wss:; " \
   "img-src 'self' data:; base-uri "                                                         \
   "'none'; form-action 'none'; frame-ancestors 'none'"
 

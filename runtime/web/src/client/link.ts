@@ -60,6 +60,10 @@ export class Link {
     this.dial(0);
   }
 
+  get address(): string {
+    return this.current;
+  }
+
   /** Lost if the socket isn't open. */
   send(name: string, body: unknown): void {
     this.sendPacked(pack([name, body]));

@@ -2,6 +2,8 @@
 
 import type { ScreenOptions } from "./screens.js";
 
+import type { Asset, Sound, SpriteSheet } from "./assets.js";
+
 /** The values of a packet or of an object, by field name. */
 export type Fields = Record<string, unknown>;
 
@@ -110,6 +112,9 @@ export interface Schema {
   packets?: Packet[];
   screens?: ScreenOptions[];
   settings?: Setting[];
+  sprites?: SpriteSheet[];
+  sounds?: Sound[];
+  assets?: Asset[];
   look?: unknown;
 }
 

@@ -1,7 +1,7 @@
 // What a path can lead to: a plain value, or a thing with members. The schema says which numbers
 // are references, so it is carried along.
 
-import type { Point } from "../client/geometry.js";
+import { TURN, type Point } from "../client/geometry.js";
 import type { GameMap } from "../client/map.js";
 import { named, type Field, type Fields, type Schema } from "../client/schema.js";
 import type { Entity, Player, World } from "../client/world.js";
@@ -20,6 +20,9 @@ export type Datum =
   undefined | boolean | number | string | EntityDatum | PlayerDatum | RecordDatum | ListDatum;
 
 const AXES = ["x", "y", "z"];
+const SIDES = ["right", "up", "left", "down"];
+/** In world units a second. */
+const SLOWEST_MOVE = 0.05;
 const ENTITY_NUMBERS = [
   "id",
   "x",
@@ -111,11 +114,19 @@ export class EntityDatum {
     return playerDatum(this.scene, this.entity.owner);
   }
 
+  /** Along the ground: a fall doesn't count. */
+  get isMoving(): boolean {
+    const { vx, vy } = this.entity;
+    return Math.hypot(vx, this.scene.schema.up === "y" ? 0 : vy) > SLOWEST_MOVE;
+  }
+
   member(name: string): Datum {
     const field = named(kindOf(this.scene.schema, this.entity)?.fields, name);
     if (field) return datumOf(this.scene, this.entity.fields[name], field);
     if (name === "owner") return this.owner;
     if (name === "kind") return this.entity.kind;
+    if (name === "moving") return this.isMoving;
+    if (name === "facing") return SIDES.at(Math.round((4 * this.entity.yaw) / TURN) % 4);
     const number = ENTITY_NUMBERS.find((known) => known === name);
     return number && this.entity[number];
   }

@@ -22,6 +22,7 @@ export type ModeLook = Hints<
   | "hud"
   | "areas"
   | "leaderboards"
+  | "music"
 >;
 export type EntityLook = Hints<
   | "shape"
@@ -44,11 +45,34 @@ export type EntityLook = Hints<
   | "minimap"
   | "material"
   | "emits"
+  | "sprite"
+  | "clip"
+  | "tint"
+  | "flip"
+  | "particles"
+  | "sound"
   | "at"
   | "x"
   | "y"
 >;
-export type MapLook = Hints<"ground" | "wall" | "outside" | "grid" | "stars" | "bands" | "water">;
+export type MapLook = Hints<
+  "ground" | "wall" | "outside" | "grid" | "stars" | "bands" | "water" | "scenery"
+>;
+export type ParticleLook = Hints<
+  | "count"
+  | "rate"
+  | "color"
+  | "size"
+  | "speed"
+  | "seconds"
+  | "gravity"
+  | "angle"
+  | "spread"
+  | "glow"
+  | "sprite"
+  | "clip"
+  | "when"
+>;
 export type FieldLook = Hints<
   | "when"
   | "order"
@@ -72,6 +96,11 @@ export type EffectLook = Hints<
   | "width"
   | "radius"
   | "shake"
+  | "sound"
+  | "volume"
+  | "pitch"
+  | "sprite"
+  | "clip"
   | "text"
   | "sub"
   | "color"

@@ -1,9 +1,13 @@
 // What a packet's look draws on the world for a moment: tracers, bursts, rings and rising text.
 
+import { clipOf, frameAt, lengthOf } from "../assets/frames.js";
+import { pictures, type Picture } from "../assets/picture.js";
+import type { Clip } from "../client/assets.js";
 import { distance, TURN, type Point } from "../client/geometry.js";
 import { DEFAULT_RADIUS, type Packet } from "../client/schema.js";
 import type { Datum } from "../hints/datum.js";
 import type { EffectLook } from "../hints/looks.js";
+import { placeOf } from "../hints/places.js";
 import type { Scope } from "../hints/scope.js";
 import type { Camera } from "./camera.js";
 import { liftOf, type Frame } from "./figures.js";
@@ -21,6 +25,8 @@ interface Effect {
   size: number;
   text: string;
   seed: number;
+  picture?: Picture;
+  clip?: Clip;
 }
 
 /** `part` runs from 0 to 1 over the effect's life; x and y are on the screen. */
@@ -102,24 +108,24 @@ const flash: Painter = ({ pen, camera: { width, height } }, { color }, part) => 
   pen.fillRect(0, 0, width, height);
 };
 
+const sprite: Painter = ({ pen, camera }, { picture, clip, size, color }, part, x, y) => {
+  if (!picture) return;
+  const scale = (2 * size * camera.scale) / picture.sheet.frame[0];
+  pen.globalAlpha = clip ? 1 : Math.min(1, 3 * (1 - part));
+  pen.translate(x, y);
+  pen.scale(scale, scale);
+  picture.drawFrame(pen, frameAt(clip, part * lengthOf(clip?.seconds ?? []), false), color);
+  camera.onScreen(pen);
+};
+
 const KINDS = new Map([
   ["line", { paint: line, seconds: 0.22, color: "#ffe9a8" }],
   ["burst", { paint: burst, seconds: 0.7, color: "#ffa64d" }],
   ["ring", { paint: ring, seconds: 0.6, color: "#ffffff" }],
   ["float", { paint: float, seconds: 1, color: "#ffe9a8" }],
+  ["sprite", { paint: sprite, seconds: 0.5, color: "" }],
   ["flash", { paint: flash, seconds: 0.4, color: "#ff3030" }],
 ]);
-
-/** The packet's points, with its own x and y first, and then those that are written out. */
-function pointsOf(scope: Scope, packet: Packet, subject: Datum): Point[] {
-  const isReference = (type: string) => Number(type === "entity" || type === "player");
-  const fields = [...(packet.fields ?? [])].sort(
-    (a, b) => isReference(a.type) - isReference(b.type),
-  );
-  return ["self", ...fields.map((field) => field.name)].flatMap(
-    (path) => scope.point(path, subject) ?? [],
-  );
-}
 
 export class Effects {
   private live: Effect[] = [];
@@ -129,11 +135,8 @@ export class Effects {
   add(scope: Scope, camera: Camera, look: EffectLook, packet: Packet, subject: Datum): void {
     const kind = KINDS.get(String(look.effect));
     if (!kind || this.live.length >= MOST_EFFECTS) return;
-    const points = pointsOf(scope, packet, subject);
     const find = (hint: unknown, name: string, index: number) =>
-      hint === undefined
-        ? (scope.point(name, subject) ?? points[index])
-        : scope.point(hint, subject);
+      placeOf(scope, packet, subject, hint, name, index);
     const isLine = kind.paint === line;
     const at =
       kind.paint === flash ? camera : isLine ? find(look.from, "from", 0) : find(look.at, "at", 0);
@@ -141,16 +144,21 @@ export class Effects {
     if (!at || !to) return;
 
     const usual = isLine ? 2 : 4 * (scope.me?.avatar?.entity.radius ?? DEFAULT_RADIUS);
+    const picture = pictures.get(scope.word(look.sprite, subject));
+    const clip = picture && clipOf(picture.sheet, scope.word(look.clip, subject) ?? "idle");
     this.live.push({
       paint: kind.paint,
       born: performance.now() / 1000,
-      seconds: scope.number(look.seconds, subject) ?? kind.seconds,
+      seconds:
+        scope.number(look.seconds, subject) ?? (clip ? lengthOf(clip.seconds) : kind.seconds),
       color: scope.color(look.color, subject) ?? kind.color,
       at,
       to,
       size: Math.abs(scope.number(isLine ? look.width : look.radius, subject) ?? usual),
       text: scope.text(look.text, subject),
       seed: this.count++,
+      picture,
+      clip,
     });
     const nearness = Math.max(0, 1 - (distance(at, camera) * camera.scale) / camera.height);
     camera.shake((scope.number(look.shake, subject) ?? 0) * nearness);

@@ -65,6 +65,13 @@ export function figureOf(frame: Frame, sprite: Sprite): Figure {
   return { sprite, x: camera.screenX(sprite.x), y: camera.screenY(sprite.y) - lift, radius, lift };
 }
 
+/** How many pixels it reaches above its place. */
+export function topOf({ sprite: { picture, flat, stretch }, radius }: Figure): number {
+  if (!picture) return radius * (flat ? 1 : 1.3) * stretch;
+  const { frame, anchor } = picture.sheet;
+  return (2 * radius * frame[1] * (anchor?.[1] ?? 0.5)) / frame[0];
+}
+
 /** The pen is on the screen, here and below. */
 export function drawFlat({ pen, camera, scope }: Frame, { sprite, x, y, radius }: Figure): void {
   const outside = scope.color(sprite.look.outside, sprite.subject);
@@ -161,7 +168,7 @@ export function drawBody(frame: Frame, figure: Figure): void {
     pen.fillStyle = "#d5dbea";
     pen.fillRect(0, -0.21, barrel, 0.42);
   }
-  if (sprite.shape !== "none") {
+  if (sprite.shape !== "none" && !sprite.picture) {
     const upright = shape.upright && look.turn !== true && look.spin === undefined;
     // Seen from the side, what stands on its feet faces left or right, and doesn't tip over.
     const stands =

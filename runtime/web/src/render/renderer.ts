@@ -1,11 +1,14 @@
 // Draws a scene on a canvas, for the play page and the console alike, from its hints alone.
 
+import { pictures } from "../assets/picture.js";
 import { clamp, type Point } from "../client/geometry.js";
 import { DEFAULT_RADIUS, type Packet } from "../client/schema.js";
 import type { Datum, EntityDatum } from "../hints/datum.js";
 import { table, type ActionLook, type EffectLook } from "../hints/looks.js";
+import { actorOf, placeOf } from "../hints/places.js";
 import type { Scope } from "../hints/scope.js";
 import { drawArc, drawCharge, drawTarget } from "./aids.js";
+import { Animator } from "./animator.js";
 import { Camera, type Rectangle } from "./camera.js";
 import { Effects } from "./effects.js";
 import {
@@ -23,6 +26,7 @@ import {
 } from "./figures.js";
 import { Fog } from "./fog.js";
 import { Minimap } from "./minimap.js";
+import { Particles } from "./particles.js";
 import { spriteOf, spritesOf, type Sprite } from "./sprite.js";
 import { drawPointer, drawTags } from "./tags.js";
 import { Terrain } from "./terrain.js";
@@ -51,11 +55,18 @@ function extentOf(points: Point[]): Rectangle {
   return { left: -reach("x"), right: reach("x"), bottom: -reach("y"), top: reach("y") };
 }
 
+/** A picture that lies on the ground casts no shadow. */
+function isDecal({ picture, layer }: Sprite): boolean {
+  return picture !== undefined && layer < 0;
+}
+
 export class Renderer {
   readonly camera = new Camera();
   readonly minimap = new Minimap();
   private readonly pen: CanvasRenderingContext2D;
   private readonly effects = new Effects();
+  private readonly particles = new Particles();
+  private readonly animator = new Animator();
   private readonly trails = new Trails();
   private readonly fog = new Fog();
   private terrain: Terrain | undefined;
@@ -75,6 +86,8 @@ export class Renderer {
     const { pen, camera } = this;
     const frame = { pen, camera, scope };
     if (this.terrain?.map !== scope.scene.map) this.terrain = new Terrain(scope.scene.map);
+    pictures.update(scope.scene.schema.sprites, scope.scene.schema);
+    this.animator.beginFrame();
     const sprites = spritesOf(scope);
     this.fitCanvas();
     this.moveCamera(scope, this.terrain.extent ?? extentOf(sprites), seconds);
@@ -95,6 +108,8 @@ export class Renderer {
     this.fog.draw(pen, camera, scope);
     camera.onScreen(pen);
     this.drawFigures(frame, this.figures);
+    this.particles.draw(frame, this.figures);
+    this.terrain.scenery?.draw(pen, camera, true);
     this.effects.draw(frame);
     drawTags(frame, this.figures);
     if (scope.me && isOpenSpace(scope)) {
@@ -106,7 +121,18 @@ export class Renderer {
   }
 
   addEffect(scope: Scope, look: EffectLook, packet: Packet, subject: Datum): void {
-    this.effects.add(scope, this.camera, look, packet, subject);
+    if (look.effect === "particles") {
+      const at = placeOf(scope, packet, subject, look.at, "at", 0);
+      if (at) this.particles.spray(scope, look, subject, at);
+    } else if (look.effect === "animate") {
+      const [actor, clip] = [
+        actorOf(scope, packet, subject, look.at),
+        scope.word(look.clip, subject),
+      ];
+      if (actor !== undefined && clip !== undefined) this.animator.play(actor, clip);
+    } else {
+      this.effects.add(scope, this.camera, look, packet, subject);
+    }
   }
 
   /** The entity nearest a place on the screen, among those that were drawn close to it. */
@@ -183,13 +209,19 @@ export class Renderer {
     const shadowed = !isOpenSpace(frame.scope) && !isSideOn(frame.scope);
     for (const figure of figures) {
       drawRing(frame, figure);
-      if (shadowed && !figure.sprite.flat && figure.sprite.shape !== "none")
+      if (
+        shadowed &&
+        !figure.sprite.flat &&
+        figure.sprite.shape !== "none" &&
+        !isDecal(figure.sprite)
+      )
         drawShadow(frame, figure);
     }
     if (figures === this.figures) this.trails.draw(frame, figures);
     for (const figure of figures) {
       if (figure.sprite.flat) drawFlat(frame, figure);
       else drawBody(frame, figure);
+      if (figure.sprite.picture) this.animator.draw(frame, figure, figure.sprite.picture);
       drawIcon(frame, figure);
     }
   }

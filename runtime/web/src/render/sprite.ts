@@ -1,5 +1,6 @@
 // A look, evaluated for one thing in one frame.
 
+import { pictures, type Picture } from "../assets/picture.js";
 import { clamp, type Point } from "../client/geometry.js";
 import { DEFAULT_RADIUS, type Kind } from "../client/schema.js";
 import { EntityDatum, type Datum } from "../hints/datum.js";
@@ -15,6 +16,8 @@ export interface Sprite extends Point {
   kind?: Kind;
   /** A name or a polygon. */
   shape: unknown;
+  /** Drawn in place of the shape, once it has loaded. */
+  picture?: Picture;
   /** It is a ring or an area, on the ground. */
   flat: boolean;
   color: string;
@@ -46,7 +49,8 @@ export function spriteOf(
   const kind = kindOf(scope.scene.schema, of?.entity);
   const owner = of?.owner;
   const shape = scope.value(look.shape, subject) ?? defaultShape(kind);
-  const flat = shape === "ring" || shape === "area";
+  const picture = pictures.get(scope.word(look.sprite, subject));
+  const flat = !picture && (shape === "ring" || shape === "area");
   const [long, wide] = kind?.shape === "box" ? (kind.size ?? []) : [];
   const body = long === undefined ? (of?.entity.radius ?? DEFAULT_RADIUS) : long / 2;
   const tall = kind?.shape === "capsule" && scope.scene.schema.up === "y" ? kind.height : undefined;
@@ -65,6 +69,7 @@ export function spriteOf(
     of,
     kind,
     shape,
+    picture,
     flat,
     color:
       scope.color(look.color, subject) ??
@@ -91,7 +96,7 @@ export function spritesOf(scope: Scope): Sprite[] {
       y: scope.number(look.y, room) ?? 0,
       z: 0,
     };
-    const sprite = spriteOf(scope, { shape: "ring", ...look }, room, at);
+    const sprite = spriteOf(scope, { shape: "ring", layer: -1, ...look }, room, at);
     if (sprite) sprites.push(sprite);
   }
   for (const entity of scene.world.entities.values()) {
@@ -103,7 +108,11 @@ export function spritesOf(scope: Scope): Sprite[] {
     );
     if (sprite) sprites.push(sprite);
   }
-  return sprites.sort(
-    (a, b) => a.layer - b.layer || Number(a.played) - Number(b.played) || a.z - b.z,
-  );
+  return sprites.sort((a, b) => a.layer - b.layer || inFront(scope, a, b));
+}
+
+/** Pictures stand on the ground, so seen from above, the one lower on the screen is nearer. */
+function inFront({ scene }: Scope, a: Sprite, b: Sprite): number {
+  const depth = scene.schema.sprites && scene.schema.up !== "y" ? b.y - a.y : 0;
+  return depth || Number(a.played) - Number(b.played) || a.z - b.z;
 }

@@ -6,7 +6,7 @@ import { textOf } from "../hints/datum.js";
 import { barOf, isShowing, secondsLeft } from "../hints/gauge.js";
 import { fieldLook, shown } from "../hints/looks.js";
 import type { Scope } from "../hints/scope.js";
-import { isOpenSpace, type Figure, type Frame } from "./figures.js";
+import { isOpenSpace, topOf, type Figure, type Frame } from "./figures.js";
 import { caption, FONT, INK } from "./paint.js";
 import type { Sprite } from "./sprite.js";
 
@@ -68,7 +68,7 @@ class LabelSpace {
 function drawTag(frame: Frame, figure: Figure, labels: LabelSpace, color: string): void {
   const { pen, scope } = frame;
   const { sprite, x, radius } = figure;
-  let y = figure.y - radius * (sprite.flat ? 1 : 1.3) * sprite.stretch - 9;
+  let y = figure.y - topOf(figure) - 9;
   pen.globalAlpha = Math.max(sprite.opacity, 0.5);
   for (const field of shown(sprite.kind?.fields, "bar").reverse()) {
     if (drawBar(frame, figure, field, y)) y -= BAR.pitch;

@@ -5,6 +5,7 @@ import { finite, table, word, type MapLook } from "../hints/looks.js";
 import type { Camera, Pen, Rectangle } from "./camera.js";
 import { glow, noise } from "./paint.js";
 import { Relief } from "./relief.js";
+import { Scenery, isScenery } from "./scenery.js";
 
 const STAR_LAYERS = [
   { depth: 0.12, cell: 70, size: 1, color: "#8391bd" },
@@ -56,6 +57,7 @@ function tile(
 
 export class Terrain {
   readonly relief: Relief | undefined;
+  readonly scenery: Scenery | undefined;
   /** All that there is to see, if the map says. */
   readonly extent: Rectangle | undefined;
   readonly ground: string;
@@ -65,6 +67,7 @@ export class Terrain {
   constructor(readonly map: GameMap) {
     this.look = table(map.look);
     this.relief = map.heights && new Relief(map, map.heights);
+    this.scenery = isScenery(this.look.scenery) ? new Scenery(this.look.scenery) : undefined;
     this.extent = map.bounds ? rectangleOf(map.bounds) : this.relief?.area;
     this.ground =
       word(this.look.ground) ?? this.relief?.deep ?? (this.look.stars ? "#070914" : "#1b2233");
@@ -78,14 +81,16 @@ export class Terrain {
     if (this.look.stars) this.drawStars(pen, camera);
     camera.inWorld(pen);
     this.relief?.draw(pen, camera);
-    const plain = !this.look.stars && !this.relief;
+    const plain = !this.look.stars && !this.relief && !this.scenery;
     const spacing = finite(this.look.grid) ?? (plain && this.look.grid !== false ? 2 : 0);
     if (spacing > 0) this.drawGrid(pen, camera, spacing);
+    this.scenery?.draw(pen, camera, false);
   }
 
   drawWalls(pen: Pen, camera: Camera): void {
     camera.inWorld(pen);
     if (this.map.bounds) this.drawBounds(pen, camera, rectangleOf(this.map.bounds));
+    if (this.look.wall === false || (this.scenery && this.look.wall === undefined)) return;
     const { left, right, bottom, top } = camera.view;
     const walls = this.map.outlines.filter(
       ({ min, max }) => max.x > left && min.x < right && max.y > bottom && min.y < top,
@@ -127,7 +132,7 @@ export class Terrain {
     outline(pen, bounds);
     pen.fillStyle = word(this.look.outside) ?? (this.relief?.deep ? "#0a0d1630" : "#0a0d16c0");
     pen.fill("evenodd");
-    if (this.relief?.deep) return;
+    if (this.relief?.deep || this.scenery) return;
     pen.beginPath();
     outline(pen, bounds);
     pen.strokeStyle = this.wall;
