@@ -1,6 +1,7 @@
 /* A mover's `self`: the entity, as far as its owner's client knows it too. */
 #include "movers/internal.h"
 
+#include "lua/insides.h"
 #include "vm/convert.h"
 #include "wire/field.h"
 
@@ -207,6 +208,8 @@ static int slide(lua_State *L) {
   mt_contacts met = {0};
   mt_move_slide(&now->subject.motion, &parameters, &met);
   now->settled = now->subject.motion;
+  if (!mt_lua_wants_results(L)) /* most steps would make no other garbage */
+    return 0;
   lua_createtable(L, (int)met.count, 0);
   for (size_t i = 0; i < met.count; i++) {
     push_point(L, met.normals[i]);

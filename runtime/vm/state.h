@@ -42,6 +42,10 @@ void mt_state_writer_free(mt_state_writer *writer); /* for mt_vm_destroy */
  * it raises, naming the largest part. */
 void mt_state_write(mt_state_writer *writer, int index, mt_state_root root);
 
+/* A writer remembers what it has encoded (state_cache.h). After the last root of a whole state,
+ * this lets it forget the tables that are no longer part of that. */
+void mt_state_forget_the_rest(mt_state_writer *writer);
+
 /* Pushes the set of the names of the defined tables that were written. */
 void mt_state_push_defined_names(const mt_state_writer *writer);
 

@@ -1,127 +1,29 @@
-#include <inttypes.h>
+/* A table is first encoded, if it has changed, and then copied out with its references numbered. */
 #include <math.h>
-#include <stdio.h>
 
-#include "base/table.h"
-#include "vm/blame.h"
+#include "lua/insides.h"
 #include "vm/keys.h"
-#include "vm/state.h"
-#include "vm/state_format.h"
+#include "vm/state_writer.h"
 
-enum { MAX_REPORTS = 8, PATH_SIZE = 256, STEPS_SHOWN = 12 };
+enum { DRAFT_WORTH_KEEPING = 16 << 10 };
 
 /* The working value is a list: the two tables of mt_vm_code, the set of the defined names that were
- * written, then every object by number. */
+ * written, then the roots, which keep every object alive and so at its address. */
 enum { NAME_OF = -1, WATCHED = -2, NAMES_WRITTEN = -3 };
 
-/* A table or a handle that has been given a number. Its parent is the table that it was first seen
- * in, which is all it takes to work out a path later, should a message need one. */
-typedef struct object {
-  uint32_t parent, root; /* 0 for no parent; an index into `roots` */
-  size_t size;           /* of its body */
-} object;
-
-struct mt_state_writer {
-  lua_State *L;
-  mt_state_host host;
-  mt_buffer *out;
-  int work;
-  bool watching;
-  mt_table numbers;         /* by address */
-  MT_ARRAY(object) objects; /* number n is at n - 1 */
-  MT_ARRAY(mt_state_root) roots;
-  uint32_t current; /* the table whose body is being written, or 0 */
-  size_t total, reports;
-};
+static void free_draft(mt_state_writer *writer) {
+  mt_buffer_free(&writer->draft.bytes);
+  mt_array_free(&writer->draft.links);
+}
 
 void mt_state_writer_free(mt_state_writer *writer) {
   if (!writer)
     return;
-  mt_table_free(&writer->numbers);
+  mt_state_cache_free(&writer->cache);
   mt_array_free(&writer->objects);
   mt_array_free(&writer->roots);
+  free_draft(writer);
   free(writer);
-}
-
-MT_PRINTF(2) static void extend(char path[PATH_SIZE], const char *format, ...) {
-  size_t size = strlen(path);
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(path + size, PATH_SIZE - size, format, arguments);
-  va_end(arguments);
-}
-
-static void extend_by_key(lua_State *L, int key, char path[PATH_SIZE]) {
-  const mt_handle *handle = mt_handle_at(L, key);
-  if (lua_type(L, key) == LUA_TSTRING)
-    extend(path, strpbrk(lua_tostring(L, key), " .-") ? "[\"%.40s\"]" : ".%.40s",
-           lua_tostring(L, key));
-  else if (lua_type(L, key) == LUA_TNUMBER)
-    extend(path, "[%.14g]", lua_tonumber(L, key));
-  else if (handle)
-    extend(path, "[%s %" PRIu32 "]", mt_handle_type_name(L, key), handle->id);
-  else if (lua_isboolean(L, key))
-    extend(path, "[%s]", lua_toboolean(L, key) ? "true" : "false");
-  else
-    extend(path, "[%s]", luaL_typename(L, key));
-}
-
-static void extend_by_child(const mt_state_writer *writer, uint32_t parent, uint32_t child,
-                            char path[PATH_SIZE]) {
-  lua_State *L = writer->L;
-  int top = lua_gettop(L), table = top + 1, value = top + 2;
-  lua_rawgeti(L, writer->work, parent);
-  lua_rawgeti(L, writer->work, child);
-  int key = value + 1, end = key + mt_keys_push(L, table, 0);
-  for (; key < end; key++, lua_pop(L, 1)) {
-    lua_pushvalue(L, key);
-    lua_rawget(L, table);
-    if (lua_rawequal(L, -1, value))
-      break;
-  }
-  if (key < end)
-    extend_by_key(L, key, path);
-  else
-    extend(path, "'s metatable");
-  lua_settop(L, top);
-}
-
-/* Of an object, or with 0 of the root that is being written. */
-static void write_path(const mt_state_writer *writer, uint32_t number, char path[PATH_SIZE]) {
-  const object *objects = writer->objects.items;
-  mt_state_root root =
-      writer->roots.items[number ? objects[number - 1].root : writer->roots.count - 1];
-  snprintf(path, PATH_SIZE, "%s", root.owner);
-  if (root.id)
-    extend(path, "[%" PRIu64 "]", root.id);
-  if (root.member)
-    extend(path, ".%s", root.member);
-  uint32_t chain[STEPS_SHOWN], depth = 0; /* keeps the steps nearest to the root */
-  for (uint32_t at = number; at; at = objects[at - 1].parent)
-    chain[depth++ % STEPS_SHOWN] = at;
-  for (uint32_t step = 1; step < depth && step < STEPS_SHOWN; step++)
-    extend_by_child(writer, chain[(depth - step) % STEPS_SHOWN],
-                    chain[(depth - step - 1) % STEPS_SHOWN], path);
-  if (depth > STEPS_SHOWN)
-    extend(path, "...");
-}
-
-/* `key` is where in the current table the trouble is, or 0 for that table itself. The value on top
- * of the stack is the culprit: if it is a script's function, the report starts with its line. */
-static void report(mt_state_writer *writer, int key, const char *trouble) {
-  if (!writer->host.report || writer->reports++ >= MAX_REPORTS)
-    return;
-  char place[2 * PATH_SIZE], path[PATH_SIZE], text[4 * PATH_SIZE];
-  mt_blame_function(writer->L, -1, place, sizeof place);
-  write_path(writer, writer->current, path);
-  if (key)
-    extend_by_key(writer->L, key, path);
-  snprintf(text, sizeof text, "%s%s%s %s", place, place[0] ? ": " : "", path, trouble);
-  writer->host.report(writer->host.context, text);
-}
-
-static void report_function(mt_state_writer *writer, int key) {
-  report(writer, key, "is a function, which a reload turns to nil; keep its name instead");
 }
 
 /* Pushes what one of the code's tables has under the value at `index`, and returns its type. */
@@ -135,89 +37,49 @@ static int look_up(const mt_state_writer *writer, int which, int index) {
   return type;
 }
 
-static void check_watched(const mt_state_writer *writer, int index, uint32_t number) {
-  lua_State *L = writer->L;
-  if (look_up(writer, WATCHED, index) != LUA_TNIL) {
-    char path[PATH_SIZE];
-    write_path(writer, number, path);
-    mt_vm_of(L)->code->found_watched(L, index, path);
-  }
-  lua_pop(L, 1);
+static bool is_defined(const mt_state_writer *writer, int index) {
+  bool defined = look_up(writer, NAME_OF, index) == LUA_TSTRING;
+  lua_pop(writer->L, 1);
+  return defined;
 }
 
-/* Gives the object a number and returns true, unless it has one: then it writes that. */
-static bool introduce(mt_state_writer *writer, int index) {
-  lua_State *L = writer->L;
-  mt_slot *slot = mt_table_put(&writer->numbers, (uintptr_t)lua_topointer(L, index));
-  if (slot && slot->number) {
-    mt_buffer_u8(writer->out, MT_STATE_AGAIN);
-    mt_buffer_varint(writer->out, slot->number);
-    return false;
-  }
-  object added = {writer->current, (uint32_t)writer->roots.count - 1, 0};
-  if (!slot || !mt_array_push(&writer->objects, added))
-    mt_vm_raise_memory(L);
-  slot->number = writer->objects.count;
-  lua_pushvalue(L, index);
-  lua_rawseti(L, writer->work, (lua_Integer)slot->number);
-  return true;
+static bool is_too_large(const mt_state_writer *writer, size_t more) {
+  return writer->total + more > mt_vm_of(writer->L)->limits.state_bytes;
 }
 
-static void write_text(mt_state_writer *writer, mt_state_tag tag, int index) {
+/* Encoding */
+
+static void begin_draft(mt_state_writer *writer) {
+  mt_buffer_clear(&writer->draft.bytes);
+  writer->draft.links.count = writer->draft.left_out = 0;
+  writer->draft.has_trouble = false;
+}
+
+static void encode_link(mt_state_writer *writer, int index, mt_state_tag tag) {
+  mt_state_link link = {.at = (uint32_t)writer->draft.bytes.size};
+  if (!mt_state_cache_node(&writer->cache, lua_topointer(writer->L, index), tag, &link.node) ||
+      !mt_array_push(&writer->draft.links, link))
+    mt_vm_raise_memory(writer->L);
+}
+
+/* One string may stand in many places, so past the limit they could fill any memory. */
+static void encode_string(mt_state_writer *writer, int index) {
   mt_bytes text;
   text.data = (const uint8_t *)lua_tolstring(writer->L, index, &text.size);
-  mt_buffer_u8(writer->out, tag);
-  mt_buffer_sized(writer->out, text);
-}
-
-void mt_state_push_defined_names(const mt_state_writer *writer) {
-  lua_rawgeti(writer->L, writer->work, NAMES_WRITTEN);
-}
-
-/* Of the name on top. */
-static void write_defined(mt_state_writer *writer) {
-  lua_State *L = writer->L;
-  write_text(writer, MT_STATE_DEFINED, -1);
-  mt_state_push_defined_names(writer);
-  lua_pushvalue(L, -2);
-  lua_pushboolean(L, true);
-  lua_rawset(L, -3);
-  lua_pop(L, 1);
-}
-
-static void write_table(mt_state_writer *writer, int index) {
-  if (look_up(writer, NAME_OF, index) == LUA_TSTRING) {
-    write_defined(writer);
-  } else if (introduce(writer, index)) {
-    mt_buffer_u8(writer->out, MT_STATE_TABLE);
-    if (writer->watching)
-      check_watched(writer, index, (uint32_t)writer->objects.count);
-  }
-  lua_pop(writer->L, 1);
-}
-
-static void write_handle(mt_state_writer *writer, int index) {
-  const mt_handle *handle = mt_handle_at(writer->L, index);
-  if (!introduce(writer, index))
+  if (is_too_large(writer, writer->draft.bytes.size)) {
+    writer->draft.left_out += text.size;
     return;
-  mt_buffer_u8(writer->out, MT_STATE_HANDLE);
-  mt_buffer_u8(writer->out, (uint8_t)handle->type);
-  mt_buffer_varint(writer->out, handle->id);
-  mt_buffer_varint(writer->out, handle->serial);
-  if (writer->host.save_handle)
-    writer->host.save_handle(writer->host.context, handle, writer->out);
+  }
+  mt_buffer_u8(&writer->draft.bytes, MT_STATE_STRING);
+  mt_buffer_sized(&writer->draft.bytes, text);
 }
 
-static void write_value(mt_state_writer *writer, int index) {
+static void encode_value(mt_state_writer *writer, int index) {
   lua_State *L = writer->L;
-  mt_buffer *out = writer->out;
-  size_t start = out->size, size = 0;
+  mt_buffer *out = &writer->draft.bytes;
   int type = lua_type(L, index);
-  bool over = writer->total > mt_vm_of(L)->limits.state_bytes; /* from then on, only measure */
-  if (type == LUA_TSTRING && over) {
-    size = lua_rawlen(L, index);
-  } else if (type == LUA_TSTRING) {
-    write_text(writer, MT_STATE_STRING, index);
+  if (type == LUA_TSTRING) {
+    encode_string(writer, index);
   } else if (lua_isinteger(L, index)) {
     mt_buffer_u8(out, MT_STATE_INTEGER);
     mt_buffer_signed(out, lua_tointeger(L, index));
@@ -228,39 +90,36 @@ static void write_value(mt_state_writer *writer, int index) {
   } else if (type == LUA_TBOOLEAN) {
     mt_buffer_u8(out, lua_toboolean(L, index) ? MT_STATE_TRUE : MT_STATE_FALSE);
   } else if (type == LUA_TTABLE) {
-    write_table(writer, index);
+    encode_link(writer, index, is_defined(writer, index) ? MT_STATE_DEFINED : MT_STATE_TABLE);
   } else if (type == LUA_TUSERDATA) {
-    write_handle(writer, index);
+    encode_link(writer, index, MT_STATE_HANDLE);
   } else {
     mt_buffer_u8(out, MT_STATE_NIL);
   }
-  size += out->size - start;
-  writer->total += size;
-  if (writer->current)
-    writer->objects.items[writer->current - 1].size += size;
-  if (over)
-    out->size = start;
+}
+
+static void report_function(mt_state_writer *writer, int key) {
+  mt_state_report(writer, key, "is a function, which a reload turns to nil; keep its name instead");
 }
 
 static bool can_save_pair(mt_state_writer *writer, int table, int key) {
   lua_State *L = writer->L;
-  int top = lua_gettop(L);
-  bool good_key =
-      lua_istable(L, key) ? look_up(writer, NAME_OF, key) == LUA_TSTRING : !lua_isfunction(L, key);
+  bool good_key = lua_istable(L, key) ? is_defined(writer, key) : !lua_isfunction(L, key);
   lua_pushvalue(L, key);
   bool good_value = lua_rawget(L, table) != LUA_TFUNCTION;
   if (!good_key)
-    report(writer, 0,
-           "has a table or a function as a key, which a reload drops; use a name or an id");
+    mt_state_report(
+        writer, 0, "has a table or a function as a key, which a reload drops; use a name or an id");
   else if (!good_value)
     report_function(writer, key);
-  lua_settop(L, top);
+  lua_pop(L, 1);
+  writer->draft.has_trouble |= !good_key || !good_value;
   return good_key && good_value;
 }
 
 /* What can't be saved is left out before anything is counted, so that a state gives the same bytes
  * before and after a reload. */
-static void write_body(mt_state_writer *writer, int table) {
+static void encode_body(mt_state_writer *writer, int table) {
   lua_State *L = writer->L;
   lua_Integer length = 0;
   for (int type; (type = lua_rawgeti(L, table, length + 1)) != LUA_TNIL && type != LUA_TFUNCTION;
@@ -273,83 +132,173 @@ static void write_body(mt_state_writer *writer, int table) {
       lua_copy(L, key, end++);
   lua_settop(L, end - 1);
 
-  mt_buffer_varint(writer->out, (uint64_t)length);
-  mt_buffer_varint(writer->out, (uint64_t)(end - first));
-  writer->total += 2;
+  mt_buffer_varint(&writer->draft.bytes, (uint64_t)length);
+  mt_buffer_varint(&writer->draft.bytes, (uint64_t)(end - first));
   if (!lua_getmetatable(L, table))
     lua_pushnil(L);
-  write_value(writer, end);
+  encode_value(writer, end);
   for (lua_Integer i = 1; i <= length; i++) {
     lua_pop(L, 1);
     lua_rawgeti(L, table, i);
-    write_value(writer, end);
+    encode_value(writer, end);
   }
   for (int key = first; key < end; key++) {
-    write_value(writer, key);
+    encode_value(writer, key);
     lua_copy(L, key, end);
     lua_rawget(L, table);
-    write_value(writer, end);
+    encode_value(writer, end);
   }
+  lua_settop(L, table - 1);
 }
 
-/* The largest root, and within it the deepest table that holds most of it. */
-static uint32_t find_largest_part(mt_state_writer *writer) {
-  object *objects = writer->objects.items;
-  uint32_t count = (uint32_t)writer->objects.count, largest = 0;
-  for (uint32_t number = count; number > 0; number--) {
-    const object *child = &objects[number - 1];
-    if (child->parent)
-      objects[child->parent - 1].size += child->size;
-    else if (!largest || child->size >= objects[largest - 1].size)
-      largest = number;
-  }
-  size_t whole = largest ? objects[largest - 1].size : 0;
-  for (uint32_t number = largest + 1; largest && number <= count; number++)
-    if (objects[number - 1].parent == largest && objects[number - 1].size > whole / 2)
-      largest = number;
-  return largest;
+/* Copying out */
+
+void mt_state_push_defined_names(const mt_state_writer *writer) {
+  lua_rawgeti(writer->L, writer->work, NAMES_WRITTEN);
 }
 
-static void refuse_size(mt_state_writer *writer) {
+static void write_defined(mt_state_writer *writer, const void *table) {
   lua_State *L = writer->L;
-  char path[PATH_SIZE];
-  uint32_t largest = find_largest_part(writer);
-  size_t size = largest ? writer->objects.items[largest - 1].size : writer->total;
-  write_path(writer, largest, path);
-  if (largest && lua_rawgeti(L, writer->work, largest) == LUA_TTABLE)
-    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1))
-      if (lua_type(L, -1) == LUA_TSTRING && lua_rawlen(L, -1) > size / 2) {
-        extend_by_key(L, -2, path);
-        size = lua_rawlen(L, -1);
-        break;
-      }
-  mt_vm_raise(
-      L, "the state is past its limit of %u bytes (state_bytes); its largest part is %s, with %zu",
-      mt_vm_of(L)->limits.state_bytes, path, size);
+  mt_state_push_defined_names(writer);
+  mt_lua_push_table(L, table);
+  look_up(writer, NAME_OF, lua_gettop(L));
+  mt_bytes name;
+  name.data = (const uint8_t *)lua_tolstring(L, -1, &name.size);
+  mt_buffer_sized(writer->out, name);
+  lua_pushboolean(L, true);
+  lua_rawset(L, -4);
+  lua_pop(L, 2);
+}
+
+static void write_handle(mt_state_writer *writer, const mt_handle *handle) {
+  mt_buffer_u8(writer->out, (uint8_t)handle->type);
+  mt_buffer_varint(writer->out, handle->id);
+  mt_buffer_varint(writer->out, handle->serial);
+  if (writer->host.save_handle)
+    writer->host.save_handle(writer->host.context, handle, writer->out);
+}
+
+static void check_watched(const mt_state_writer *writer, const mt_state_node *node) {
+  lua_State *L = writer->L;
+  mt_lua_push_table(L, node->object);
+  int table = lua_gettop(L);
+  if (look_up(writer, WATCHED, table) != LUA_TNIL) {
+    char path[MT_STATE_PATH_SIZE];
+    mt_state_path(writer, node->number, path);
+    mt_vm_of(L)->code->found_watched(L, table, path);
+  }
+  lua_settop(L, table - 1);
+}
+
+static void write_reference(mt_state_writer *writer, uint32_t index) {
+  mt_state_node *node = &writer->cache.nodes.items[index];
+  bool is_new = node->pass != writer->pass;
+  node->pass = writer->pass;
+  if (!is_new && node->tag != MT_STATE_DEFINED) {
+    mt_buffer_u8(writer->out, MT_STATE_AGAIN);
+    mt_buffer_varint(writer->out, node->number);
+    return;
+  }
+  mt_buffer_u8(writer->out, node->tag);
+  if (node->tag == MT_STATE_DEFINED) {
+    write_defined(writer, node->object);
+    return;
+  }
+  mt_state_object added = {index, writer->current, (uint32_t)writer->roots.count - 1, 0};
+  if (!mt_array_push(&writer->objects, added))
+    mt_vm_raise_memory(writer->L);
+  node->number = (uint32_t)writer->objects.count;
+  if (node->tag == MT_STATE_HANDLE)
+    write_handle(writer, node->object);
+  else if (writer->watching)
+    check_watched(writer, node);
+}
+
+static void count(mt_state_writer *writer, size_t size) {
+  writer->total += size;
+  if (writer->current)
+    writer->objects.items[writer->current - 1].size += size;
+}
+
+static void write_out(mt_state_writer *writer, const mt_state_link *links, size_t link_count,
+                      mt_bytes bytes) {
+  mt_buffer *out = writer->out;
+  size_t start = out->size, at = 0;
+  for (size_t i = 0; i < link_count; at = links[i++].at) {
+    if (links[i].at > at)
+      mt_buffer_append(out, bytes.data + at, links[i].at - at);
+    write_reference(writer, links[i].node);
+  }
+  if (bytes.size > at)
+    mt_buffer_append(out, bytes.data + at, bytes.size - at);
+  count(writer, out->size - start);
+  if (is_too_large(writer, 0)) /* from then on, it only measures */
+    out->size = start;
+}
+
+static void write_draft(mt_state_writer *writer) {
+  if (writer->draft.bytes.failed)
+    mt_vm_raise_memory(writer->L);
+  count(writer, writer->draft.left_out);
+  write_out(writer, writer->draft.links.items, writer->draft.links.count,
+            mt_buffer_bytes(&writer->draft.bytes));
+}
+
+/* A table with trouble in it stays changed, so that each save reports it. */
+static void write_changed_body(mt_state_writer *writer, uint32_t node, const void *table) {
+  begin_draft(writer);
+  mt_lua_push_table(writer->L, table);
+  encode_body(writer, lua_gettop(writer->L));
+  write_draft(writer);
+  if (writer->draft.has_trouble || is_too_large(writer, 0))
+    return;
+  if (!mt_state_cache_keep(&writer->cache, node, writer->draft.links.items,
+                           writer->draft.links.count, mt_buffer_bytes(&writer->draft.bytes)))
+    mt_vm_raise_memory(writer->L);
+  mt_lua_mark_contents(table);
+}
+
+static void write_body(mt_state_writer *writer, uint32_t number) {
+  const mt_state_node *node = mt_state_node_of(writer, number);
+  const mt_state_body *body = &node->body;
+  writer->current = number;
+  if (node->tag != MT_STATE_TABLE)
+    return;
+  if (body->links && mt_lua_has_same_contents(node->object))
+    write_out(writer, body->links, body->link_count,
+              mt_bytes_of(mt_state_body_bytes(body), body->size));
+  else
+    write_changed_body(writer, writer->objects.items[number - 1].node, node->object);
 }
 
 void mt_state_write(mt_state_writer *writer, int index, mt_state_root root) {
   lua_State *L = writer->L;
-  int top = lua_gettop(L);
   luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
   if (!mt_array_push(&writer->roots, root))
     mt_vm_raise_memory(L);
   uint32_t next = (uint32_t)writer->objects.count + 1;
   writer->current = 0;
+  writer->unfinished = true;
   lua_pushvalue(L, index);
   if (lua_isfunction(L, -1))
     report_function(writer, 0);
-  write_value(writer, top + 1);
-  lua_settop(L, top);
-  for (; next <= writer->objects.count; next++, lua_settop(L, top)) {
-    writer->current = next;
-    if (lua_rawgeti(L, writer->work, next) == LUA_TTABLE)
-      write_body(writer, top + 1);
-  }
-  if (writer->total > mt_vm_of(L)->limits.state_bytes)
-    refuse_size(writer);
+  begin_draft(writer);
+  encode_value(writer, lua_gettop(L));
+  lua_rawseti(L, writer->work, (lua_Integer)writer->roots.count);
+  write_draft(writer);
+  for (; next <= writer->objects.count; next++)
+    write_body(writer, next);
+  if (writer->draft.bytes.capacity + writer->draft.links.capacity > DRAFT_WORTH_KEEPING)
+    free_draft(writer);
+  if (is_too_large(writer, 0))
+    mt_state_refuse_size(writer);
   if (writer->out->failed)
     mt_vm_raise_memory(L);
+  writer->unfinished = false;
+}
+
+void mt_state_forget_the_rest(mt_state_writer *writer) {
+  mt_state_cache_trim(&writer->cache, writer->pass, writer->objects.count, writer->total);
 }
 
 mt_state_writer *mt_state_writer_open(lua_State *L, const mt_state_host *host, mt_buffer *out) {
@@ -359,16 +308,20 @@ mt_state_writer *mt_state_writer_open(lua_State *L, const mt_state_host *host, m
   mt_state_writer *writer = vm->writer;
   if (!writer)
     mt_vm_raise_memory(L);
+  if (writer->unfinished || writer->pass == UINT32_MAX) {
+    mt_state_cache_free(&writer->cache);
+    writer->pass = 0;
+  }
   vm->unmetered = true; /* a room at its limit must still be saved */
   luaL_checkstack(L, LUA_MINSTACK, NULL);
-  lua_createtable(L, (int)writer->objects.count, 3);
+  lua_createtable(L, (int)writer->roots.count, 3);
   writer->L = L;
   writer->host = host ? *host : (mt_state_host){0};
   writer->out = out;
   writer->work = lua_gettop(L);
-  writer->watching = false;
+  writer->watching = writer->unfinished = false;
+  writer->pass++;
   writer->objects.count = writer->roots.count = writer->total = writer->reports = 0;
-  mt_table_clear(&writer->numbers);
   lua_newtable(L);
   lua_rawseti(L, -2, NAMES_WRITTEN);
   if (vm->code) {

@@ -79,6 +79,8 @@ void *mt_vm_allocate(void *context, void *block, size_t old_size, size_t size) {
 
 /* String buffers get no emergency collection, so garbage must not pile up to the hard limit. */
 static void collect(mt_vm *vm) {
+  lua_pushnil(vm->L);
+  lua_rawsetp(vm->L, LUA_REGISTRYINDEX, &vm->keys); /* key_cache.c's, which keeps tables alive */
   lua_gc(vm->L, LUA_GCCOLLECT);
   size_t limit = vm->limits.room_memory_bytes, used = vm->memory + vm->outside;
   size_t headroom = used < limit ? (limit - used) / 4 * 3 : 0;

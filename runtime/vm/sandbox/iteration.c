@@ -1,9 +1,10 @@
 /* `pairs` and `next` in key order. Lua's own order differs between processes. */
+#include "vm/key_cache.h"
 #include "vm/keys.h"
 #include "vm/sandbox.h"
 
 /* Up to this many keys, a `pairs` loop keeps them as upvalues and `next` just looks at them all. */
-enum { FEW_KEYS = 32 };
+enum { FEW_KEYS = MT_KEY_CACHE_FEW };
 
 /* An iterator's upvalues. After them come its keys, or one list of them, or nothing for 1 to n. */
 enum { POSITION = 1, COUNT, FIRST_KEY };
@@ -76,7 +77,7 @@ int mt_sandbox_raw_pairs(lua_State *L) {
   if (length >= 0) {
     lua_pushcclosure(L, iterate_sequence, COUNT);
   } else {
-    int count = mt_keys_push(L, 1, 0);
+    int count = mt_key_cache_push_all(L, 1);
     lua_pushinteger(L, count);
     lua_replace(L, 1 + COUNT);
     if (count <= FEW_KEYS) {
@@ -137,7 +138,7 @@ static void search_sorted(lua_State *L) {
   lua_pushvalue(L, 1);
   if (lua_rawget(L, CURSORS) == LUA_TNIL) {
     lua_pop(L, 1);
-    gather(L, mt_keys_push(L, 1, 0));
+    gather(L, mt_key_cache_push_all(L, 1));
     lua_pushvalue(L, 1);
     lua_pushvalue(L, KEYS);
     lua_rawset(L, CURSORS);
@@ -160,6 +161,14 @@ static void search_sorted(lua_State *L) {
   }
 }
 
+/* One search costs less than a sort, so it sorts only a table that it is asked about again. */
+static void search_first(lua_State *L) {
+  if (!mt_key_cache_push_first(L, 1) && !search_all(L, FEW_KEYS)) {
+    mt_key_cache_expect(L, 1);
+    search_all(L, LUA_MAXINTEGER);
+  }
+}
+
 static int base_next(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   lua_settop(L, 2);
@@ -170,7 +179,9 @@ static int base_next(lua_State *L) {
     lua_rawset(L, -3);
     lua_pop(L, 1);
   }
-  if (!search_all(L, lua_isnil(L, 2) ? LUA_MAXINTEGER : FEW_KEYS))
+  if (lua_isnil(L, 2))
+    search_first(L);
+  else if (!search_all(L, FEW_KEYS))
     search_sorted(L);
   if (lua_isnil(L, -1))
     return 1;

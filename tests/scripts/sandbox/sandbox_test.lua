@@ -67,6 +67,42 @@ test("a loop may remove keys, and a later one sees new keys", function()
   end
 end)
 
+test("a large table is emptied by next in order, within the CPU budget", function()
+  local jobs, last = {}, 0
+  for index = 1, 5000 do
+    jobs[index * 2] = index
+  end
+  while next(jobs) do
+    local key, index = next(jobs)
+    assert(index == last + 1)
+    jobs[key], last = nil, index
+  end
+  expect(last):to_equal(5000)
+end)
+
+test("next and pairs follow a large table through additions and removals", function(match)
+  local t = {}
+  for step = 1, 1500 do
+    local key = math.random(200) * 2
+    if step % 300 >= 150 then
+      t[step % 3 == 0 and next(t) or key] = nil
+    elseif step % 2 == 0 then
+      rawset(t, key, true)
+    else
+      t[key] = true
+    end
+    local wanted = {}
+    for candidate = 2, 400, 2 do
+      wanted[#wanted + 1] = t[candidate] and candidate
+    end
+    assert(next(t) == wanted[1] and next(t) == wanted[1])
+    if step % 25 == 0 then
+      expect(keys_of(t)):to_equal(wanted)
+      match:advance()
+    end
+  end
+end)
+
 test("the iterator of pairs also works by hand, as next does", function()
   local t = { a = 1, b = 2, c = 3 }
   local iterate = pairs(t)

@@ -136,6 +136,30 @@ TEST(the_bytes_do_not_depend_on_a_tables_history) {
                "true", "");
 }
 
+/* What was loaded is all new tables, so saving it encodes everything. */
+TEST(every_way_to_change_a_saved_table_reaches_the_next_save) {
+  assert_gives(
+      "local changes = {\n"
+      "  function(t, v) t.name = v end, function(t, v) t[1] = v end, function(t, v) t[v] = 1 end,\n"
+      "  function(t, v) rawset(t, 2, v) end, table.insert, function(t) table.remove(t) end,\n"
+      "  function(t) t.name = nil end, function(t) table.move(t, 1, 2, 2) end,\n"
+      "  function(t) table.sort(t, function(a, b) return tostring(a) < tostring(b) end) end,\n"
+      "  function(t) setmetatable(t, Quest) end, function(t) setmetatable(t, nil) end }\n"
+      "for seed = 1, 30 do\n"
+      "  math.randomseed(seed)\n"
+      "  local tables = {{}, {}, {}, {}}\n"
+      "  local root = {tables[1], tables[2]}\n"
+      "  for step = 1, 60 do\n"
+      "    local t, other = tables[math.random(4)], tables[math.random(4)]\n"
+      "    pcall(changes[math.random(#changes)], t, math.random(3) == 1 and other or step)\n"
+      "    t[other] = nil\n"
+      "    if step % 9 == 0 then tables[math.random(4)], root[step % 2 + 1] = {}, other end\n"
+      "    assert(alike(root, room.load(room.save(root)), {}), seed .. ' at ' .. step)\n"
+      "  end\n"
+      "end return 'alike'",
+      "\"alike\"", NULL);
+}
+
 TEST(the_stored_form_stays_as_released) {
   assert_gives("local t = {true, -2, x = 0.5, [room.player(7)] = guns[2]} t.t = t\n"
                "return (room.save(t):gsub('.', function(c) return ('%02x'):format(c:byte()) end))",
@@ -214,6 +238,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_random_graph_comes_back_alike_and_saves_to_the_same_bytes),
       cmocka_unit_test(the_bytes_do_not_depend_on_a_tables_history),
+      cmocka_unit_test(every_way_to_change_a_saved_table_reaches_the_next_save),
       cmocka_unit_test(the_stored_form_stays_as_released),
       cmocka_unit_test(a_chain_of_any_depth_is_saved),
       cmocka_unit_test(what_cannot_be_saved_is_reported_by_its_path_and_left_out),

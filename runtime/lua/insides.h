@@ -1,0 +1,23 @@
+/* What Lua's API doesn't tell, and saves us work: above all, whether a table has changed.
+ * A table is given as lua_topointer gives it, and must be alive. */
+#ifndef MT_LUA_INSIDES_H
+#define MT_LUA_INSIDES_H
+
+#include <lua.h>
+#include <stdbool.h>
+
+/* A new table lacks this mark. It goes with any store into the table, and with a new metatable. */
+void mt_lua_mark_contents(const void *table);
+bool mt_lua_has_same_contents(const void *table);
+
+/* A new table has this one. It goes when a script adds a key; lua_rawseti leaves it. */
+void mt_lua_mark_keys(const void *table);
+bool mt_lua_has_no_new_keys(const void *table);
+
+/* Needs a free slot. */
+void mt_lua_push_table(lua_State *L, const void *table);
+
+/* False in a C function that was called as a statement, so that it needn't make its results. */
+bool mt_lua_wants_results(lua_State *L);
+
+#endif
