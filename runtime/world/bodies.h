@@ -45,8 +45,9 @@ void mt_bodies_note_bump(mt_world *world, const mt_entity *a, const mt_entity *b
 /* Moves it in one straight line. A blocker takes along those on top of it and in its way. */
 void mt_body_move_to(mt_world *world, mt_entity *entity, mt_vec position);
 
-/* Moves it as far as walls and blockers allow, but for `pusher`, which may be NULL. */
-void mt_body_nudge(mt_world *world, mt_entity *entity, mt_vec step, const mt_entity *pusher);
+/* Where the step takes it, as far as walls and blockers allow, but for `pusher`, which may be NULL.
+ */
+mt_vec mt_body_nudged(mt_world *world, mt_entity *entity, mt_vec step, const mt_entity *pusher);
 
 /* physics.c */
 

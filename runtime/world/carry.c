@@ -2,7 +2,7 @@
  * mover or a script moves it, so nobody has to remember who stands on what. */
 #include "world/slide.h"
 
-void mt_body_nudge(mt_world *world, mt_entity *entity, mt_vec step, const mt_entity *pusher) {
+mt_vec mt_body_nudged(mt_world *world, mt_entity *entity, mt_vec step, const mt_entity *pusher) {
   mt_move_parameters parameters = mt_world_move_parameters(world, entity, 0);
   parameters.nudged = true;
   parameters.pusher = pusher;
@@ -12,7 +12,11 @@ void mt_body_nudge(mt_world *world, mt_entity *entity, mt_vec step, const mt_ent
   mt_slide(&motion, &parameters, step, level ? MT_GAIT_LEVEL : MT_GAIT_FREE, NULL);
   if (!level)
     motion.position.z = mt_max(motion.position.z, mt_slide_ground(&parameters, motion.position));
-  entity->position = motion.position;
+  return motion.position;
+}
+
+static void nudge(mt_world *world, mt_entity *entity, mt_vec step, const mt_entity *pusher) {
+  entity->position = mt_body_nudged(world, entity, step, pusher);
   mt_world_refile(world, entity);
 }
 
@@ -55,10 +59,10 @@ static void take_along(mt_world *world, const mt_entity *blocker, mt_entity *ent
   double fraction;
   mt_vec normal;
   if (rides(world, entity, &convex)) {
-    mt_body_nudge(world, entity, step, blocker);
+    nudge(world, entity, step, blocker);
   } else if (mt_convex_sweep(&convex, entity->position, mt_vec_scale(step, -1), &fraction,
                              &normal)) {
-    mt_body_nudge(world, entity, mt_vec_scale(step, 1 - fraction), blocker);
+    nudge(world, entity, mt_vec_scale(step, 1 - fraction), blocker);
     mt_bodies_note_bump(world, blocker, entity);
     if (!(mt_body_mass(world, blocker) > 0 && mt_body_mass(world, entity) > 0))
       strike(world, entity, blocker, step, normal);

@@ -2,6 +2,8 @@
 #ifndef MT_WORLD_INTERNAL_H
 #define MT_WORLD_INTERNAL_H
 
+#include "base/prefetch.h"
+#include "world/body_grids.h"
 #include "world/grid.h"
 #include "world/query.h"
 
@@ -50,7 +52,8 @@ struct mt_world {
   /* By the low bits of an id: the index of the newest entity with those bits. Ids are issued in
    * turn, so it is nearly always the one that is wanted. */
   mt_ids guesses;
-  mt_grid grid;    /* numbered like the entities */
+  mt_grid grid; /* numbered like the entities */
+  mt_body_grid bodies[MT_BODY_GRIDS];
   uint32_t ticks;  /* since it was made or loaded */
   bool has_moved;  /* in this tick */
   uint64_t effort; /* since the present pass began */
@@ -79,6 +82,15 @@ static inline const mt_kind *mt_world_kind(const mt_world *world, const mt_entit
 
 static inline mt_collider mt_world_collider(const mt_world *world, const mt_entity *entity) {
   return mt_collider_of(mt_world_kind(world, entity), entity->radius);
+}
+
+/* For a loop over the entities that refiles them. Trails lie all over the heap. */
+static inline void mt_world_look_ahead(const mt_world *world, const mt_entity *entity) {
+  enum { AHEAD = 4 };
+  if (world->entities.items + world->entities.count - entity > 2 * AHEAD) {
+    mt_prefetch(entity + 2 * AHEAD, sizeof *entity);
+    mt_prefetch(entity[AHEAD].trail, sizeof(mt_trail));
+  }
 }
 
 static inline bool mt_entity_ignores(const mt_entity *entity, uint32_t id) {
@@ -114,11 +126,17 @@ void mt_world_forget_trail(mt_world *world, mt_entity *entity);
 /* Tells the grid that the entity's position, size or trail has changed. */
 void mt_world_refile(mt_world *world, const mt_entity *entity);
 
+/* As mt_grid_tune, for each of its grids. */
+void mt_world_tune(mt_world *world);
+
 /* Starts the anchor afresh from the entity's motion, unless it still describes that. */
 void mt_world_renew_anchor(const mt_world *world, mt_entity *entity);
 
 /* Starts a pass over the entities, which will search the grid so many times at most. */
 void mt_world_begin_pass(mt_world *world, size_t searches);
+
+/* The same, straight after another pass, which may already have tuned the grids. */
+void mt_world_next_pass(mt_world *world, size_t searches);
 
 /* Whether the pass may go on searching. */
 bool mt_world_has_effort(const mt_world *world);

@@ -34,7 +34,7 @@ static void add_pair(void *context, uint32_t index) {
 static bool list_pairs(mt_world *world) {
   mt_pairs *pairs = &world->crowded;
   pairs->count = 0;
-  mt_world_begin_pass(world, world->population);
+  mt_world_next_pass(world, world->population);
   for (uint32_t index = 0; index < world->entities.count; index++) {
     const mt_entity *entity = &world->entities.items[index];
     if (mt_body_mass(world, entity) == 0)
@@ -44,9 +44,10 @@ static bool list_pairs(mt_world *world) {
     mt_vec half = mt_collider_half(mt_world_collider(world, entity));
     pair_search search = {world, index, MARGIN * mt_min(half.x, half.y)};
     size_t first = pairs->count;
-    mt_grid_search(&world->grid,
-                   mt_box_around(entity->position, mt_vec_add(half, mt_vec_all(search.margin))),
-                   add_pair, &search);
+    mt_body_grids_search(
+        world, MT_BODIES,
+        mt_box_around(entity->position, mt_vec_add(half, mt_vec_all(search.margin))), add_pair,
+        &search);
     mt_pairs_sort(pairs, first);
   }
   return true;
@@ -66,6 +67,7 @@ typedef struct member {
    * alone, a heavy body would squeeze such a row of light ones into each other. */
   mt_vec stopped;
   bool pushed;
+  uint8_t due; /* the last round in which its pairs may overlap anew */
 } member;
 
 /* What one tick's rounds have found out. */
@@ -99,7 +101,9 @@ static double give_way(crowd *c, uint32_t index, mt_vec direction, double distan
   c->members[index].pushed = true;
   mt_entity *entity = &c->world->entities.items[index];
   mt_vec from = entity->position;
-  mt_body_nudge(c->world, entity, mt_vec_scale(direction, distance), NULL);
+  entity->position = mt_body_nudged(c->world, entity, mt_vec_scale(direction, distance), NULL);
+  if (mt_world_kind(c->world, entity)->blocks) /* the rest are searched for only afterwards */
+    mt_world_refile(c->world, entity);
   double gone = mt_vec_dot(mt_vec_subtract(entity->position, from), direction);
   if (gone < distance * (1 - IN_LINE))
     note_stopped(c, index, direction);
@@ -163,9 +167,15 @@ static bool run_rounds(crowd *c) {
   for (bool any = true; any && c->round < c->rounds; c->round++) {
     any = false;
     for (size_t i = 0; i < pairs->count; i++) {
+      member *a = &c->members[pairs->items[i].a], *b = &c->members[pairs->items[i].b];
+      if (a->due < c->round && b->due < c->round)
+        continue;
       if (!mt_world_has_effort(c->world))
         return c->round > 0;
-      any |= separate(c, pairs->items[i]);
+      if (separate(c, pairs->items[i])) {
+        a->due = b->due = (uint8_t)(c->round + 1);
+        any = true;
+      }
     }
   }
   return true;
@@ -173,11 +183,16 @@ static bool run_rounds(crowd *c) {
 
 bool mt_masses_separate(mt_world *world) {
   bool listed = list_pairs(world);
-  mt_world_begin_pass(world, world->schema->has_blockers ? world->crowded.count * 2 * ROUNDS : 0);
+  mt_world_next_pass(world, world->schema->has_blockers ? world->crowded.count * 2 * ROUNDS : 0);
   if (world->crowded.count == 0)
     return listed;
   crowd c = {world, calloc(world->entities.count, sizeof *c.members), 0, ROUNDS};
   bool done = c.members && run_rounds(&c);
+  for (size_t index = 0; c.members && index < world->entities.count; index++) {
+    mt_world_look_ahead(world, &world->entities.items[index]);
+    if (c.members[index].pushed)
+      mt_world_refile(world, &world->entities.items[index]);
+  }
   free(c.members);
   return listed && done;
 }

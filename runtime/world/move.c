@@ -183,6 +183,7 @@ const mt_moves *mt_world_move(mt_world *world, double time, double dt) {
   world->moves.stalled += mt_navigation_steer(world, dt);
   begin_movers(world);
   MT_EACH (entity, &world->entities) {
+    mt_world_look_ahead(world, entity);
     if (is_pushed(entity) && (entity->gone || entity->parent))
       entity->pushed = mt_vec_all(0);
     if (is_pushed(entity) && !stalls(world, entity))
@@ -202,7 +203,7 @@ const mt_moves *mt_world_move(mt_world *world, double time, double dt) {
   follow_parents(world);
 
   /* Projectiles go last, so that they meet the others where this tick's snapshot will show them. */
-  mt_world_begin_pass(world, sweeps);
+  mt_world_next_pass(world, sweeps);
   MT_EACH (entity, &world->entities) {
     double lifetime = mt_world_kind(world, entity)->lifetime;
     double death = lifetime > 0 ? entity->born + lifetime : INFINITY;
@@ -262,5 +263,5 @@ void mt_world_end_tick(mt_world *world, uint64_t tick) {
   forget_paths(world);
   world->has_moved = false;
   if (world->ticks++ % TUNING_TICKS == 0)
-    mt_grid_tune(&world->grid);
+    mt_world_tune(world);
 }

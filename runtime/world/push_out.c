@@ -110,7 +110,7 @@ static void consider_blocker(void *context, uint32_t index) {
   blocker_search *search = context;
   const mt_world *world = search->parameters->world;
   const mt_entity *body = &world->entities.items[index], *mover = search->parameters->entity;
-  if (!mt_world_kind(world, body)->blocks || !mt_bodies_collide(world, mover, body))
+  if (!mt_bodies_collide(world, mover, body))
     return;
   overlap in = {.convex = mt_body_convex(world, body, mover), .body = body};
   in.gap = mt_convex_gap(&in.convex, search->at);
@@ -126,8 +126,8 @@ static mt_vec out_of_blockers(const mt_move_parameters *parameters, mt_vec at, b
   nudged.nudged = true;
   for (int nudges = 0; nudges < MOST_NUDGES; nudges++) {
     blocker_search search = {parameters, at, {.gap.distance = -MT_SLACK / 2}};
-    mt_grid_search(&parameters->world->grid, mt_box_around(at, parameters->half), consider_blocker,
-                   &search);
+    mt_body_grids_search(parameters->world, MT_BLOCKERS, mt_box_around(at, parameters->half),
+                         consider_blocker, &search);
     if (!search.deepest.body)
       break;
     mt_motion motion = {.position = at};

@@ -144,7 +144,8 @@ static void sweep_bodies(const mt_move_parameters *parameters, mt_vec from, mt_v
       (is_physics(parameters) || mt_vec_length(step) > thinnest(parameters->half) / 2);
   body_sweep sweep = {parameters, from, step, meets_masses, first};
   if (meets_masses || world->schema->has_blockers)
-    mt_grid_search(&world->grid, swept_box(parameters, from, step), sweep_body, &sweep);
+    mt_body_grids_search(world, meets_masses ? MT_BODIES : MT_BLOCKERS,
+                         swept_box(parameters, from, step), sweep_body, &sweep);
 }
 
 mt_stop mt_stop_find(const mt_move_parameters *parameters, mt_vec from, mt_vec step) {

@@ -68,6 +68,7 @@ void mt_world_destroy(mt_world *world) {
   mt_array_free(&world->touches.ended);
   mt_array_free(&world->ancestors);
   mt_grid_free(&world->grid);
+  mt_body_grids_free(world);
   mt_navigation_forget(world);
   mt_map_free(world->own_map);
   free(world);
@@ -82,7 +83,7 @@ size_t mt_world_memory(const mt_world *world) {
   return sizeof *world + world->entities.capacity * sizeof(mt_entity) + pairs * sizeof(mt_pair) +
          ids * sizeof(uint32_t) + world->moves.hits.capacity * sizeof(mt_projectile_hit) +
          world->bends.capacity * sizeof(mt_bend) + world->field_memory + world->trail_memory +
-         mt_grid_memory(&world->grid) + mt_map_memory(world->map);
+         mt_grid_memory(&world->grid) + mt_body_grids_memory(world) + mt_map_memory(world->map);
 }
 
 void mt_world_prefetch(const mt_world *world) {
@@ -141,6 +142,14 @@ static mt_box extent_of(const mt_world *world, const mt_entity *entity) {
 
 void mt_world_refile(mt_world *world, const mt_entity *entity) {
   mt_grid_move(&world->grid, (uint32_t)(entity - world->entities.items), extent_of(world, entity));
+  if (world->schema->has_bodies)
+    mt_body_grids_move(world, entity);
+}
+
+void mt_world_tune(mt_world *world) {
+  mt_grid_tune(&world->grid);
+  for (int name = 0; name < MT_BODY_GRIDS; name++)
+    mt_grid_tune(&world->bodies[name].grid);
 }
 
 static bool make_room(mt_world *world) {
@@ -173,7 +182,9 @@ static mt_entity *append(mt_world *world, const mt_entity *entity, size_t field_
   *slot = *entity;
   follow_kind(world, slot);
   slot->fields = field_count ? calloc(field_count, sizeof(mt_value)) : NULL;
-  if ((field_count && !slot->fields) || !mt_grid_add(&world->grid, extent_of(world, slot))) {
+  if ((field_count && !slot->fields) || !mt_body_grids_add(world, slot) ||
+      !mt_grid_add(&world->grid, extent_of(world, slot))) {
+    mt_body_grids_renumber(world);
     free(slot->fields);
     return NULL;
   }
@@ -213,6 +224,7 @@ bool mt_world_put_back(mt_world *world, const mt_entity_list *list, double away,
   }
   qsort(world->entities.items, world->entities.count, sizeof(mt_entity), compare_entities);
   renew_guesses(world);
+  mt_body_grids_renumber(world);
   uint32_t last = 0;
   MT_EACH (entity, &world->entities) {
     if (entity->id <= last || entity->id > world->last_id)
@@ -330,12 +342,22 @@ void mt_world_renew_anchor(const mt_world *world, mt_entity *entity) {
 
 /* A search's effort depends on the grid's history, which isn't saved, until the grid is tuned. A
  * pass that would be quick even if each search met every entity skips both tuning and counting. */
-void mt_world_begin_pass(mt_world *world, size_t searches) {
+static void begin_pass(mt_world *world, size_t searches, bool is_tuned) {
   bool counts = (uint64_t)searches * world->entities.count > EFFORT_PER_PASS / MT_EFFORT_TEST;
-  if (counts)
-    mt_grid_tune(&world->grid);
+  if (counts && !is_tuned)
+    mt_world_tune(world);
   world->grid.meter = counts ? &world->effort : NULL;
+  for (int name = 0; name < MT_BODY_GRIDS; name++)
+    world->bodies[name].grid.meter = world->grid.meter;
   world->effort = 0;
+}
+
+void mt_world_begin_pass(mt_world *world, size_t searches) {
+  begin_pass(world, searches, false);
+}
+
+void mt_world_next_pass(mt_world *world, size_t searches) {
+  begin_pass(world, searches, world->grid.meter != NULL);
 }
 
 bool mt_world_has_effort(const mt_world *world) {
@@ -356,5 +378,6 @@ void mt_world_compact(mt_world *world) {
   }
   world->entities.count = world->grid.boxes.count = kept;
   renew_guesses(world);
+  mt_body_grids_renumber(world);
   mt_grid_refile(&world->grid);
 }

@@ -73,6 +73,7 @@ typedef struct mt_entity {
   bool jumped;            /* spawned or teleported in this tick */
   bool followed;          /* has caught up with its parent in this pass */
   uint32_t last_bend;     /* of its path in this tick, from 1; or 0 */
+  uint32_t filed_as[2];   /* its numbers in the grids of body_grids.h */
   mt_vec travel;          /* of a `predict` kind: its last tick's move, as a velocity */
   mt_pushes pushes;
 } mt_entity;

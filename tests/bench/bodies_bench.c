@@ -1,6 +1,7 @@
-/* What a tick costs with ten times the bodies at the same density. Each figure is the best of
- * several rounds, in CPU time. */
+/* What a tick costs with ten times the bodies at the same density. Each figure is the median
+ * of several rounds, in CPU time, and the ratio is taken within a round. */
 #include "base/clock.h"
+#include "median.h"
 #include "support/scene.h"
 
 #include <stdio.h>
@@ -46,16 +47,18 @@ static double microseconds_a_tick(mt_scene *scene) {
 
 static bool compare(const char *kind) {
   mt_scene few = crowd_of(kind, FEW), many = crowd_of(kind, MANY);
-  double with_few = INFINITY, with_many = INFINITY;
+  double with_few[ROUNDS], with_many[ROUNDS], ratios[ROUNDS];
   for (int round = 0; round < ROUNDS; round++) {
-    with_few = mt_min(with_few, microseconds_a_tick(&few));
-    with_many = mt_min(with_many, microseconds_a_tick(&many));
+    with_few[round] = microseconds_a_tick(&few);
+    with_many[round] = microseconds_a_tick(&many);
+    ratios[round] = with_many[round] / with_few[round];
   }
-  printf("%-8s %6.0f us a tick with %d, %6.0f us with %d: %.1f times\n", kind, with_few, FEW,
-         with_many, MANY, with_many / with_few);
+  double ratio = median_of(ratios, ROUNDS);
+  printf("%-8s %6.0f us a tick with %d, %6.0f us with %d: %.1f times\n", kind,
+         median_of(with_few, ROUNDS), FEW, median_of(with_many, ROUNDS), MANY, ratio);
   mt_scene_close(&few);
   mt_scene_close(&many);
-  return with_many <= WORST_RATIO * with_few;
+  return ratio <= WORST_RATIO;
 }
 
 int main(void) {
