@@ -63,6 +63,7 @@ static void record_move(mt_world *world, mt_entity *entity, double previous_time
 void mt_history_record(mt_world *world, uint64_t tick) {
   double previous_time = last_time(world), horizon = horizon_at(world, world->time);
   MT_EACH (entity, &world->entities) {
+    mt_world_look_ahead(world, entity);
     bool moved = !mt_vec_equal(entity->position, entity->settled);
     if (moved && !entity->jumped && is_rewound(world, entity))
       record_move(world, entity, previous_time);

@@ -149,7 +149,7 @@ test("no address is ever shown", function(match)
     return ("%p"):format({})
   end):to_fail("address")
   print({}, print, 1.5)
-  expect(match:log()):to_equal { "table function 1.5" }
+  expect(match:log()):to_equal { "{} function 1.5" }
 end)
 
 test("what is missing says what to use", function()
