@@ -1,13 +1,10 @@
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/ctl/remote.h"
 #include "cli/ctl/show.h"
-#include "fetch/fetch.h"
-#include "net/certificate.h"
-#include "server/context/config.h"
 #include "wire/json.h"
 
 #include <ctype.h>
-#include <libwebsockets.h>
 #include <unistd.h>
 
 /* X(name, operands, method, path, list, columns, help).
@@ -66,11 +63,6 @@ static const action actions[] = {ACTIONS(ACTION)};
 
 /* The request */
 
-static void append_escaped(mt_buffer *path, const char *text) {
-  for (; *text; text++)
-    mt_buffer_printf(path, isalnum((unsigned char)*text) ? "%c" : "%%%02X", (unsigned char)*text);
-}
-
 static json_t *absolute_path(const char *path) {
   char folder[PATH_MAX];
   return path[0] != '/' && getcwd(folder, sizeof folder) ? json_sprintf("%s/%s", folder, path)
@@ -119,7 +111,7 @@ static bool fill_in(const action *chosen, const mt_call *call, mt_buffer *path, 
     const char *star = strchr(pattern, '*');
     if (star) {
       mt_buffer_append(path, pattern, (size_t)(star - pattern));
-      append_escaped(path, call->operands.items[next]);
+      mt_remote_append_escaped(path, call->operands.items[next]);
       pattern = star + 1;
     } else if (!add_member(body, operand, call->operands.items[next], error)) {
       return false;
@@ -130,55 +122,6 @@ static bool fill_in(const action *chosen, const mt_call *call, mt_buffer *path, 
     json_object_set_new(body, "force", json_true());
   return (next == call->operands.count && (!*wanted || wanted[1] == '[')) ||
          mt_fail(error, "usage: moontick ctl %s%s", chosen->name, chosen->operands);
-}
-
-/* Which server. The console's link will do as a URL, and brings its token along. */
-
-static bool apply_url(mt_config *config, const char *url, bool *tls, mt_error *error) {
-  char copy[1024];
-  mt_text_copy(copy, sizeof copy, mt_bytes_of_text(url));
-  const char *token = strstr(url, "#token="), *scheme, *host, *path;
-  if (strncmp(url, "http://", 7) != 0 && strncmp(url, "https://", 8) != 0)
-    return mt_fail(error, "--url must start with http:// or https://");
-  if (lws_parse_uri(copy, &scheme, &host, &config->options.http_port, &path) != 0)
-    return mt_fail(error, "--url is not a URL");
-  *tls = strcmp(scheme, "https") == 0;
-  return mt_config_set(config, "host", host, error) &&
-         (!token || mt_config_set(config, "admin-token", strchr(token, '=') + 1, error));
-}
-
-/* Fills in the request, and starts its URL. */
-static bool find_server(const mt_call *call, mt_config *config, mt_fetch_request *request,
-                        mt_buffer *base, mt_error *error) {
-  static const char *const flags[] = {"host", "http-port", "admin-token"};
-  const char *url = mt_call_text(call, "url");
-  if (!mt_config_load(config, mt_call_text(call, "config"), error))
-    return false;
-  bool tls = config->options.tls_cert != NULL;
-  if (url && !apply_url(config, url, &tls, error))
-    return false;
-  for (size_t i = 0; i < MT_COUNT(flags); i++) {
-    const char *value = mt_call_text(call, flags[i]);
-    if (value && !mt_config_set(config, flags[i], value, error))
-      return false;
-  }
-  const char *host = config->options.host;
-  request->dial = host = mt_config_is_everywhere(host) ? "127.0.0.1" : host;
-  request->bearer = config->options.admin_token;
-  request->authority = mt_call_text(call, "ca");
-  /* The configuration has the address to dial, and the very certificate that must answer there. */
-  char name[256];
-  if (tls && !url) {
-    if (!mt_certificate_name(config->options.tls_cert, name, sizeof name, error))
-      return mt_fail(error, "%s; give the server's address with --url", error->text);
-    host = name;
-    request->authority = request->authority ? request->authority : config->options.tls_cert;
-  }
-  mt_buffer_printf(base, strchr(host, ':') ? "%s://[%s]:%d" : "%s://%s:%d", tls ? "https" : "http",
-                   host, config->options.http_port);
-  return request->bearer ||
-         mt_fail(error, "give the server's token with --admin-token or MOONTICK_ADMIN_TOKEN, or "
-                        "its console link with --url");
 }
 
 /* The reply */
@@ -210,29 +153,13 @@ static int show_reply(const mt_call *call, const action *chosen, const json_t *r
   return failed ? MT_EXIT_FAILED : MT_EXIT_DONE;
 }
 
-static int ask(const mt_call *call, const action *chosen, mt_fetch_request request, int port,
+static int ask(const mt_call *call, const action *chosen, const mt_remote *server, const char *path,
                const json_t *body) {
-  char *text = json_object_size(body) > 0 ? json_dumps(body, JSON_COMPACT) : NULL;
-  request.json = mt_bytes_of_text(text);
-  mt_buffer bytes = {0};
   mt_error error;
-  int status, exit_status;
-  bool answered = mt_fetch_send(&request, &status, &bytes, &error);
-  json_t *reply = answered ? json_loads(mt_buffer_text(&bytes), JSON_ALLOW_NUL, NULL) : NULL;
-  if (!answered)
-    exit_status =
-        mt_call_fail(call, "no answer from %s port %d (%s); %s", request.dial, port, error.text,
-                     strstr(error.text, "SSL") ? "if its certificate is your own, give it with --ca"
-                                               : "is the server running there?");
-  else if (!json_is_object(reply))
-    exit_status = mt_call_fail(call, "%s port %d answered %d, but not as the API does",
-                               request.dial, port, status);
-  else
-    exit_status = show_reply(call, chosen, reply);
+  json_t *reply = mt_remote_call(server, chosen->method, path, body, &error);
+  int status = reply ? show_reply(call, chosen, reply) : mt_call_fail(call, "%s", error.text);
   json_decref(reply);
-  mt_buffer_free(&bytes);
-  free(text);
-  return exit_status;
+  return status;
 }
 
 static int run(const mt_call *call) {
@@ -246,23 +173,21 @@ static int run(const mt_call *call) {
     return mt_call_wrong(call, "unknown action \"%s\"%s", nearest.word,
                          mt_suggestion_phrase(&nearest));
 
-  mt_config config = {0};
-  /* The token goes to the server, not to $http_proxy. */
-  mt_fetch_request request = {
-      .method = chosen->method, .timeout_ms = 120000, .most_bytes = SIZE_MAX, .direct = true};
-  mt_buffer path = {0}, url = {0};
+  mt_remote server = {.config_path = mt_call_text(call, "config"),
+                      .url = mt_call_text(call, "url"),
+                      .host = mt_call_text(call, "host"),
+                      .http_port = mt_call_text(call, "http-port"),
+                      .admin_token = mt_call_text(call, "admin-token"),
+                      .authority = mt_call_text(call, "ca")};
+  mt_buffer path = {0};
   json_t *body = json_object();
   mt_error error;
-  bool ready = fill_in(chosen, call, &path, body, &error) &&
-               find_server(call, &config, &request, &url, &error);
-  mt_buffer_append(&url, path.data, path.size);
-  request.url = mt_buffer_text(&url);
-  int status = ready ? ask(call, chosen, request, config.options.http_port, body)
-                     : mt_call_wrong(call, "%s", error.text);
+  int status = fill_in(chosen, call, &path, body, &error) && mt_remote_open(&server, &error)
+                   ? ask(call, chosen, &server, mt_buffer_text(&path), body)
+                   : mt_call_wrong(call, "%s", error.text);
   json_decref(body);
   mt_buffer_free(&path);
-  mt_buffer_free(&url);
-  mt_config_free(&config);
+  mt_remote_close(&server);
   return status;
 }
 
