@@ -16,6 +16,7 @@ read_globals = { "log" }
 unused_args = false
 
 files["examples/love"] = { std = "luajit+love" }
+files["examples/neovim"] = { std = "luajit", read_globals = { "vim" } }
 files["**/*_test.lua"] = { read_globals = { "test", "expect" } }
 
 -- These run inside Redis.

@@ -6,6 +6,7 @@
 #include "wire/json.h"
 
 #include <math.h>
+#include <sodium.h>
 
 typedef struct inspection inspection;
 
@@ -147,6 +148,25 @@ static void get_state(mt_api_call *call) {
   start(call, (inspection){.inspect = inspect_state});
 }
 
+static json_t *inspect_recording(inspection *it, mt_runner *runner) {
+  mt_buffer recording = {0};
+  bool taken = runner->recent && mt_recorder_take(runner->recent, runner->room, true, &recording);
+  size_t size = sodium_base64_encoded_len(recording.size, sodium_base64_VARIANT_ORIGINAL);
+  char *text = taken ? malloc(size) : NULL;
+  if (text)
+    sodium_bin2base64(text, size, recording.data, recording.size, sodium_base64_VARIANT_ORIGINAL);
+  if (!taken)
+    mt_error_set(&it->error, "the room's state can't be saved");
+  json_t *reply = text ? json_pack("{so}", "recording", json_string_nocheck(text)) : NULL;
+  free(text);
+  mt_buffer_free(&recording);
+  return reply;
+}
+
+static void get_recording(mt_api_call *call) {
+  start(call, (inspection){.inspect = inspect_recording});
+}
+
 static json_t *inspect_errors(inspection *it, mt_runner *runner) {
   (void)it;
   size_t count;
@@ -258,6 +278,7 @@ const mt_route mt_api_inspect_routes[] = {
     {"GET", "/api/rooms/*", get_room},
     {"GET", "/api/rooms/*/view", get_view},
     {"GET", "/api/rooms/*/state", get_state},
+    {"GET", "/api/rooms/*/recording", get_recording},
     {"GET", "/api/rooms/*/errors", get_errors},
     {"GET", "/api/rooms/*/series", get_series},
     {"GET", "/api/rooms/*/profile", get_profile},
