@@ -1,1 +1,1 @@
-mt_module(fetch USES mt_base PkgConfig::curl)
+mt_module(fetch USES mt_base mt_wire_json PkgConfig::curl PkgConfig::uv)

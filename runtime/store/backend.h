@@ -32,7 +32,13 @@ typedef enum mt_store_operation {
   MT_STORE_MODES,
   MT_STORE_PUT_MODES, /* as mt_store_put_modes takes them */
   MT_STORE_BUNDLE,
-  MT_STORE_BACKUP, /* `name` is the path */
+  MT_STORE_READ,
+  MT_STORE_WRITE,
+  MT_STORE_KEYS, /* from `name` on; `serial` is the count */
+  MT_STORE_SPACES,
+  MT_STORE_LATEST_MESSAGE,
+  MT_STORE_MESSAGES, /* after `version`; `serial` is the count */
+  MT_STORE_BACKUP,   /* `name` is the path */
 } mt_store_operation;
 
 typedef struct mt_backend mt_backend;

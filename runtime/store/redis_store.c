@@ -17,15 +17,18 @@ enum { TOO_SOON_MS = 50, MOST_TOO_SOON = 20 };
 extern const unsigned char mt_store_script[];
 
 static const char *const operation_names[] = {
-    [MT_STORE_PROBE] = "probe",     [MT_STORE_IDENTIFY] = "identify",
-    [MT_STORE_EXPORT] = "export",   [MT_STORE_ERASE] = "erase",
-    [MT_STORE_PROFILE] = "profile", [MT_STORE_BAN] = "ban",
-    [MT_STORE_UNBAN] = "unban",     [MT_STORE_BANS] = "bans",
-    [MT_STORE_BOARD] = "board",     [MT_STORE_BOARDS] = "boards",
-    [MT_STORE_COMMIT] = "commit",   [MT_STORE_ROOMS] = "rooms",
-    [MT_STORE_ROOM] = "room",       [MT_STORE_SET_ASIDE] = "set_aside",
-    [MT_STORE_MODES] = "modes",     [MT_STORE_PUT_MODES] = "put_modes",
-    [MT_STORE_BUNDLE] = "bundle",
+    [MT_STORE_PROBE] = "probe",       [MT_STORE_IDENTIFY] = "identify",
+    [MT_STORE_EXPORT] = "export",     [MT_STORE_ERASE] = "erase",
+    [MT_STORE_PROFILE] = "profile",   [MT_STORE_BAN] = "ban",
+    [MT_STORE_UNBAN] = "unban",       [MT_STORE_BANS] = "bans",
+    [MT_STORE_BOARD] = "board",       [MT_STORE_BOARDS] = "boards",
+    [MT_STORE_COMMIT] = "commit",     [MT_STORE_ROOMS] = "rooms",
+    [MT_STORE_ROOM] = "room",         [MT_STORE_SET_ASIDE] = "set_aside",
+    [MT_STORE_MODES] = "modes",       [MT_STORE_PUT_MODES] = "put_modes",
+    [MT_STORE_BUNDLE] = "bundle",     [MT_STORE_READ] = "read",
+    [MT_STORE_WRITE] = "write",       [MT_STORE_KEYS] = "keys",
+    [MT_STORE_SPACES] = "spaces",     [MT_STORE_LATEST_MESSAGE] = "latest_message",
+    [MT_STORE_MESSAGES] = "messages",
 };
 
 typedef struct sign_ins {

@@ -4,12 +4,11 @@
   { #name, MT_ROW_##type, offsetof(mt_row, name) }
 
 const mt_row_field mt_row_fields[] = {
-    FIELD(kind, U32),    FIELD(player, U32), FIELD(credential, TEXT),
-    FIELD(target, TEXT), FIELD(mode, TEXT),  FIELD(board, TEXT),
-    FIELD(room, TEXT),   FIELD(name, TEXT),  FIELD(reason, TEXT),
-    FIELD(bundle, TEXT), FIELD(keep, TEXT),  FIELD(score, REAL),
-    FIELD(since, U64),   FIELD(until, U64),  FIELD(fence, U64),
-    FIELD(serial, U64),  FIELD(data, BYTES), {0},
+    FIELD(kind, U32),    FIELD(player, U32),  FIELD(credential, TEXT), FIELD(target, TEXT),
+    FIELD(mode, TEXT),   FIELD(board, TEXT),  FIELD(room, TEXT),       FIELD(name, TEXT),
+    FIELD(reason, TEXT), FIELD(bundle, TEXT), FIELD(keep, TEXT),       FIELD(score, REAL),
+    FIELD(since, U64),   FIELD(until, U64),   FIELD(fence, U64),       FIELD(serial, U64),
+    FIELD(version, U64), FIELD(checked, U32), FIELD(data, BYTES),      {0},
 };
 
 const mt_row_field *mt_row_field_named(const char *name) {

@@ -15,6 +15,13 @@ typedef enum mt_row_kind {
   MT_ROW_BUNDLE,     /* bundle, data */
   MT_ROW_MODE,       /* mode, name, data; bundle, if it needs one */
   MT_ROW_SALT,       /* data */
+  /* mode (its space), name, version, data. Going in, no data deletes it, and `version` is what it
+   * must have if `checked`; in a commit, `serial` is the request's id. */
+  MT_ROW_VALUE,
+  /* room, serial (a request's id), version (0 for a conflict). Going in, those below `serial` are
+   * forgotten. */
+  MT_ROW_OUTCOME,
+  MT_ROW_MESSAGE, /* serial, name (its topic), data; going in, `serial` is the request's id */
 } mt_row_kind;
 
 typedef struct mt_row {
@@ -32,6 +39,8 @@ typedef struct mt_row {
   /* A room numbers its scores and checkpoints from one counter, and a store skips whatever isn't
    * past the last checkpoint. That makes it safe to repeat a commit whose answer was lost. */
   uint64_t serial;
+  uint64_t version;
+  uint32_t checked;
   mt_bytes data;
 } mt_row;
 

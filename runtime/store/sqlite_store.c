@@ -1,128 +1,18 @@
-/* The store's operations in SQL. A statement's parameters and columns are fields of a row. */
+/* The store's operations in SQL. */
 #include <stdlib.h>
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "store/backend.h"
-#include "store/database.h"
+#include "store/sqlite_shared.h"
 
 /* While the disk fails, checkpoints stop first, so that people can still sign in. */
 enum { MOST_HELD_FOR_COMMITS = 256 << 20, MOST_HELD = 320 << 20 };
 
-/* Each begins a SELECT with its mt_row_kind. */
-#define PLAYER "SELECT 1 AS kind, "
-#define BAN "SELECT 2 AS kind, "
 #define NOTED_BANS "bans LEFT JOIN ban_notes USING(target)"
-#define PROFILE "SELECT 3 AS kind, "
-#define SCORE "SELECT 4 AS kind, "
-#define ROOM "SELECT 5 AS kind, "
-#define BUNDLE "SELECT 6 AS kind, "
-#define MODE "SELECT 7 AS kind, "
-#define SALT "SELECT 8 AS kind, "
-
 #define IN_FORCE "(until = 0 OR until > CAST(strftime('%s') AS INTEGER))"
 #define NOT_ERASED "NOT EXISTS(SELECT 1 FROM players WHERE player = :player AND credential = '')"
 
-typedef struct sqlite_store {
-  mt_backend backend;
-  mt_database *database;
-  mt_error problem;
-  int64_t retry_at; /* 0 unless the last flush failed */
-} sqlite_store;
-
 static const mt_row no_arguments;
-
-/* One operation under way. After a failure, its statements do nothing. */
-typedef struct work {
-  sqlite_store *store;
-  mt_error *error;
-  bool failed;
-} work;
-
-static int bind_field(sqlite3_stmt *statement, int index, const mt_row *row) {
-  const mt_row_field *field = mt_row_field_named(sqlite3_bind_parameter_name(statement, index) + 1);
-  switch (field->type) {
-  case MT_ROW_U32:
-    return sqlite3_bind_int64(statement, index, MT_ROW_AT(uint32_t, row, field));
-  case MT_ROW_U64:
-    return sqlite3_bind_int64(statement, index, (int64_t)MT_ROW_AT(uint64_t, row, field));
-  case MT_ROW_REAL:
-    return sqlite3_bind_double(statement, index, MT_ROW_AT(double, row, field));
-  case MT_ROW_TEXT:
-    return sqlite3_bind_text(statement, index, MT_ROW_AT(const char *, row, field), -1,
-                             SQLITE_STATIC);
-  case MT_ROW_BYTES:
-    break;
-  }
-  return sqlite3_bind_blob64(statement, index, row->data.data, row->data.size, SQLITE_STATIC);
-}
-
-static mt_row read_row(sqlite3_stmt *statement) {
-  mt_row row = {0};
-  for (int column = 0; column < sqlite3_column_count(statement); column++) {
-    const char *name = sqlite3_column_name(statement, column);
-    const mt_row_field *field = name ? mt_row_field_named(name) : NULL;
-    if (!field)
-      continue;
-    switch (field->type) {
-    case MT_ROW_U32:
-      MT_ROW_AT(uint32_t, &row, field) = (uint32_t)sqlite3_column_int64(statement, column);
-      break;
-    case MT_ROW_U64:
-      MT_ROW_AT(uint64_t, &row, field) = (uint64_t)sqlite3_column_int64(statement, column);
-      break;
-    case MT_ROW_REAL:
-      MT_ROW_AT(double, &row, field) = sqlite3_column_double(statement, column);
-      break;
-    case MT_ROW_TEXT:
-      MT_ROW_AT(const char *, &row, field) = (const char *)sqlite3_column_text(statement, column);
-      break;
-    case MT_ROW_BYTES:
-      row.data.data = sqlite3_column_blob(statement, column);
-      row.data.size = (size_t)sqlite3_column_bytes(statement, column);
-      break;
-    }
-  }
-  return row;
-}
-
-/* Runs a statement, gives its rows to the sink, and counts them. */
-static size_t each_row(work *job, const char *sql, const mt_row *arguments, mt_row_sink *sink,
-                       void *context) {
-  if (job->failed)
-    return 0;
-  sqlite3_stmt *statement = mt_database_prepare(job->store->database, sql);
-  int code = statement ? SQLITE_OK : SQLITE_ERROR;
-  for (int i = 1; code == SQLITE_OK && i <= sqlite3_bind_parameter_count(statement); i++)
-    code = bind_field(statement, i, arguments);
-  size_t rows = 0;
-  if (code == SQLITE_OK) {
-    for (; !job->failed && (code = sqlite3_step(statement)) == SQLITE_ROW; rows++) {
-      mt_row row = read_row(statement);
-      job->failed = sink && !sink(context, &row, job->error);
-    }
-  }
-  if (!job->failed && code != SQLITE_DONE) {
-    mt_error_set(job->error, "SQLite failed: %s",
-                 sqlite3_errmsg(mt_database_connection(job->store->database)));
-    job->failed = true;
-  }
-  sqlite3_reset(statement);
-  return rows;
-}
-
-static bool append_row(void *list, const mt_row *row, mt_error *error) {
-  mt_row_write(list, row);
-  return !((mt_buffer *)list)->failed || mt_fail_memory(error);
-}
-
-static bool fetch(work *job, const char *sql, const mt_row *arguments, mt_buffer *output) {
-  return each_row(job, sql, arguments, output ? append_row : NULL, output) > 0;
-}
-
-static void change(work *job, const char *sql, const mt_row *arguments) {
-  each_row(job, sql, arguments, NULL, NULL);
-}
 
 static bool has_space(work *job, size_t most) {
   if (job->store->retry_at && mt_database_held_bytes(job->store->database) > most) {
@@ -311,7 +201,7 @@ static void write_checkpoint(work *job, mt_bytes input, const mt_row *before) {
   }
 }
 
-static mt_store_status commit(work *job, mt_bytes input) {
+static mt_store_status commit(work *job, mt_bytes input, mt_buffer *output) {
   mt_row room = mt_row_first(input);
   mt_buffer found = {0};
   fetch(job, ROOM "fence, serial, bundle FROM rooms WHERE room = :room", &room, &found);
@@ -322,6 +212,8 @@ static mt_store_status commit(work *job, mt_bytes input) {
     mt_error_set(job->error, "the room %s has a newer owner", room.room);
   else if (!repeated && has_space(job, MOST_HELD_FOR_COMMITS))
     write_checkpoint(job, input, &before);
+  if (!fenced)
+    mt_sqlite_commit_requests(job, input, repeated, output);
   mt_buffer_free(&found);
   return fenced ? MT_STORE_FENCED : MT_STORE_OK;
 }
@@ -391,7 +283,18 @@ static mt_store_status perform(work *job, mt_store_operation operation, mt_bytes
     list_boards(job, output);
     break;
   case MT_STORE_COMMIT:
-    return commit(job, input);
+    return commit(job, input, output);
+  case MT_STORE_WRITE:
+    has_space(job, MOST_HELD_FOR_COMMITS);
+    mt_sqlite_perform_shared(job, operation, &first, output);
+    break;
+  case MT_STORE_READ:
+  case MT_STORE_KEYS:
+  case MT_STORE_SPACES:
+  case MT_STORE_LATEST_MESSAGE:
+  case MT_STORE_MESSAGES:
+    mt_sqlite_perform_shared(job, operation, &first, output);
+    break;
   case MT_STORE_ROOMS:
     fetch(job, ROOM "room, mode, fence, serial, bundle, reason FROM rooms ORDER BY room", &first,
           output);
@@ -449,15 +352,17 @@ static bool add_losses(void *cause, const mt_row *row, mt_error *error) {
 
 static void describe_losses(sqlite_store *store, mt_error *error) {
   mt_error_set(error, "%s", store->problem.text);
-  each_row(&(work){.store = store, .error = error},
-           "SELECT printf('new players: %d, deletions of players: %d, bans: %d, profiles: %d, "
-           "scores: %d, entries of modes: %d, checkpoints: %d%s',"
-           "  (SELECT count(*) FROM held_players WHERE credential != ''),"
-           "  (SELECT count(*) FROM held_players WHERE credential = ''),"
-           "  (SELECT count(*) FROM held_bans), (SELECT count(*) FROM held_profiles),"
-           "  (SELECT count(*) FROM held_scores), (SELECT count(*) FROM held_modes),"
-           "  count(*), ' (of ' || group_concat(room, ', ') || ')') AS reason FROM held_rooms",
-           &no_arguments, add_losses, store->problem.text);
+  mt_sqlite_each_row(
+      &(work){.store = store, .error = error},
+      "SELECT printf('new players: %d, deletions of players: %d, bans: %d, profiles: %d, "
+      "scores: %d, entries of modes: %d, stored values: %d, checkpoints: %d%s',"
+      "  (SELECT count(*) FROM held_players WHERE credential != ''),"
+      "  (SELECT count(*) FROM held_players WHERE credential = ''),"
+      "  (SELECT count(*) FROM held_bans), (SELECT count(*) FROM held_profiles),"
+      "  (SELECT count(*) FROM held_scores), (SELECT count(*) FROM held_modes),"
+      "  (SELECT count(*) FROM held_storage WHERE name != ''),"
+      "  count(*), ' (of ' || group_concat(room, ', ') || ')') AS reason FROM held_rooms",
+      &no_arguments, add_losses, store->problem.text);
 }
 
 static bool close_store(mt_backend *backend, mt_error *error) {
@@ -488,13 +393,14 @@ mt_backend *mt_sqlite_store_open(const char *folder, mt_error *error) {
 
 bool mt_sqlite_store_dump(mt_backend *backend, mt_row_sink *sink, void *context, mt_error *error) {
   static const char *const everything[] = {
-      PLAYER "* FROM players", BAN "* FROM " NOTED_BANS, PROFILE "* FROM profiles",
-      SCORE "* FROM scores",   BUNDLE "* FROM bundles",  ROOM "* FROM rooms",
-      MODE "* FROM modes",     SALT "data FROM salts",
+      PLAYER "* FROM players",   BAN "* FROM " NOTED_BANS,  PROFILE "* FROM profiles",
+      SCORE "* FROM scores",     BUNDLE "* FROM bundles",   ROOM "* FROM rooms",
+      MODE "* FROM modes",       SALT "data FROM salts",    VALUE "* FROM storage",
+      OUTCOME "* FROM outcomes", MESSAGE "* FROM messages",
   };
   work job = {.store = (sqlite_store *)backend, .error = error};
   for (size_t i = 0; i < MT_COUNT(everything); i++)
-    each_row(&job, everything[i], &no_arguments, sink, context);
+    mt_sqlite_each_row(&job, everything[i], &no_arguments, sink, context);
   return !job.failed;
 }
 

@@ -342,6 +342,34 @@ bool mt_store_bundle(mt_store *store, const char *bundle, mt_store_done *done, v
   return ask(store, MT_STORE_BUNDLE, (mt_row){.bundle = bundle}, done, context);
 }
 
+bool mt_store_read(mt_store *store, const char *space, const char *key, mt_store_done *done,
+                   void *context) {
+  return ask(store, MT_STORE_READ, (mt_row){.mode = space, .name = key}, done, context);
+}
+
+bool mt_store_write(mt_store *store, const mt_row *value, mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_WRITE, *value, done, context);
+}
+
+bool mt_store_keys(mt_store *store, const char *space, const char *from, uint32_t count,
+                   mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_KEYS, (mt_row){.mode = space, .name = from, .serial = count}, done,
+             context);
+}
+
+bool mt_store_spaces(mt_store *store, mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_SPACES, (mt_row){0}, done, context);
+}
+
+bool mt_store_latest_message(mt_store *store, mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_LATEST_MESSAGE, (mt_row){0}, done, context);
+}
+
+bool mt_store_messages(mt_store *store, uint64_t after, mt_store_done *done, void *context) {
+  return ask(store, MT_STORE_MESSAGES,
+             (mt_row){.version = after, .serial = MT_STORE_MESSAGES_AT_ONCE}, done, context);
+}
+
 bool mt_store_backup(mt_store *store, const char *path, mt_store_done *done, void *context) {
   return ask(store, MT_STORE_BACKUP, (mt_row){.name = path}, done, context);
 }

@@ -23,6 +23,8 @@ enum {
   MT_STORE_KEY_SIZE = 44,            /* a player's key as text, with its zero byte */
   MT_STORE_LAST_PLAYER = 2000000000, /* ids run from 1 to this */
   MT_STORE_SALT_SIZE = 16,
+  MT_STORE_MESSAGES_KEPT = 10000,
+  MT_STORE_MESSAGES_AT_ONCE = 256,
 };
 
 typedef struct mt_store mt_store;
@@ -121,7 +123,9 @@ bool mt_store_boards(mt_store *store, mt_store_done *done, void *context);
 /* Rooms */
 
 /* Writes a list of rows, all or none: a ROOM, then its BUNDLE, PROFILEs and SCOREs. A bundle is
- * kept once, for as long as a room uses it. A ROOM with no data has ended, and is deleted. */
+ * kept once, for as long as a room uses it. A ROOM with no data has ended, and is deleted.
+ * Its VALUEs and MESSAGEs are each done once, however many commits hold them, and it gives an
+ * OUTCOME for each. */
 bool mt_store_commit(mt_store *store, mt_bytes rows, mt_store_done *done, void *context);
 
 /* Gives each ROOM, by id, without its data. */
@@ -146,6 +150,28 @@ bool mt_store_modes(mt_store *store, mt_store_done *done, void *context);
 
 /* Gives the BUNDLE, or nothing. */
 bool mt_store_bundle(mt_store *store, const char *bundle, mt_store_done *done, void *context);
+
+/* What rooms share. A key never has the same version twice, and one with no value has version 0. */
+
+/* Gives the VALUE, or nothing. */
+bool mt_store_read(mt_store *store, const char *space, const char *key, mt_store_done *done,
+                   void *context);
+
+/* Writes a VALUE for the operator, and gives its OUTCOME. */
+bool mt_store_write(mt_store *store, const mt_row *value, mt_store_done *done, void *context);
+
+/* Gives up to `count` VALUEs without their data, in the order of their bytes, `from` first. */
+bool mt_store_keys(mt_store *store, const char *space, const char *from, uint32_t count,
+                   mt_store_done *done, void *context);
+
+/* Gives a VALUE for each space that has any, in order, with only its mode. */
+bool mt_store_spaces(mt_store *store, mt_store_done *done, void *context);
+
+/* Gives the newest MESSAGE, with only its serial, or nothing. Serials are above 1. */
+bool mt_store_latest_message(mt_store *store, mt_store_done *done, void *context);
+
+/* Gives the next MT_STORE_MESSAGES_AT_ONCE MESSAGEs at most, in order. */
+bool mt_store_messages(mt_store *store, uint64_t after, mt_store_done *done, void *context);
 
 /* The whole store */
 

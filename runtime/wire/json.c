@@ -167,6 +167,59 @@ void mt_json_pack(const json_t *json, mt_buffer *out) {
   }
 }
 
+static bool pack_hex(const json_t *hex, mt_buffer *out, mt_error *error) {
+  const char *digits = json_string_value(hex);
+  size_t size = json_string_length(hex);
+  if (!digits || size % 2 != 0 || strspn(digits, "0123456789abcdefABCDEF") != size)
+    return mt_fail(error, "$hex takes a string of pairs of hex digits");
+  mt_buffer bytes = {0};
+  for (size_t i = 0; i < size; i += 2)
+    mt_buffer_u8(&bytes, (uint8_t)strtol((char[]){digits[i], digits[i + 1], '\0'}, NULL, 16));
+  mt_pack_binary(out, mt_buffer_bytes(&bytes));
+  out->failed |= bytes.failed;
+  mt_buffer_free(&bytes);
+  return true;
+}
+
+static bool pack_pairs(const json_t *pairs, mt_buffer *out, mt_error *error) {
+  bool good = json_is_array(pairs);
+  mt_pack_map(out, json_array_size(pairs));
+  for (size_t i = 0; good && i < json_array_size(pairs); i++) {
+    const json_t *pair = json_array_get(pairs, i), *key = json_array_get(pair, 0);
+    good = json_array_size(pair) == 2 && !json_is_null(key) && !json_is_array(key) &&
+           (!json_is_object(key) || json_object_get(key, "$hex"));
+    if (good && (!mt_json_pack_exact(key, out, error) ||
+                 !mt_json_pack_exact(json_array_get(pair, 1), out, error)))
+      return false;
+  }
+  return good ||
+         mt_fail(error, "$pairs takes a list of [key, value], with no table or null as a key");
+}
+
+bool mt_json_pack_exact(const json_t *json, mt_buffer *out, mt_error *error) {
+  bool is_lone = json_object_size(json) == 1, good = true;
+  if (is_lone && json_object_get(json, "$hex")) {
+    good = pack_hex(json_object_get(json, "$hex"), out, error);
+  } else if (is_lone && json_object_get(json, "$pairs")) {
+    good = pack_pairs(json_object_get(json, "$pairs"), out, error);
+  } else if (json_is_object(json)) {
+    const char *key;
+    const json_t *value;
+    mt_pack_map(out, json_object_size(json));
+    json_object_foreach((json_t *)json, key, value) {
+      mt_pack_text(out, key);
+      good = good && mt_json_pack_exact(value, out, error);
+    }
+  } else if (json_is_array(json)) {
+    mt_pack_array(out, json_array_size(json));
+    for (size_t i = 0; good && i < json_array_size(json); i++)
+      good = mt_json_pack_exact(json_array_get(json, i), out, error);
+  } else {
+    mt_json_pack(json, out);
+  }
+  return good && (!out->failed || mt_fail_memory(error));
+}
+
 bool mt_json_parse(mt_bytes text, mt_buffer *packed, mt_error *error) {
   if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
     text = mt_bytes_of(text.data + 3, text.size - 3);

@@ -22,6 +22,9 @@ size_t mt_json_precision(const json_t *json);
 /* Appends the value as MessagePack, keys in their order. */
 void mt_json_pack(const json_t *json, mt_buffer *out);
 
+/* The inverse of mt_json_exact. */
+bool mt_json_pack_exact(const json_t *json, mt_buffer *out, mt_error *error);
+
 /* Text to packed and packed to text; both append. `flags` are Jansson's, such as JSON_INDENT(2),
  * but no precision: that is always mt_json_precision. */
 bool mt_json_parse(mt_bytes text, mt_buffer *packed, mt_error *error);

@@ -145,6 +145,16 @@ static void describe(mt_buffer *out, const mt_row *row) {
     mt_buffer_printf(out, "%s/%s [%s] %.*s", row->mode, row->name, row->bundle,
                      MT_BYTES_ARGS(data));
     break;
+  case MT_ROW_VALUE:
+    mt_buffer_printf(out, "%s/%s v%" PRIu64 " [%.*s]", row->mode, row->name, row->version,
+                     MT_BYTES_ARGS(data));
+    break;
+  case MT_ROW_OUTCOME:
+    mt_buffer_printf(out, "%" PRIu64 " made %" PRIu64, row->serial, row->version);
+    break;
+  case MT_ROW_MESSAGE:
+    mt_buffer_printf(out, "%s [%.*s]", row->name, MT_BYTES_ARGS(data));
+    break;
   case MT_ROW_BUNDLE:
     mt_buffer_printf(out, "%.*s", MT_BYTES_ARGS(data));
     break;

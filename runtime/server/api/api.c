@@ -8,8 +8,9 @@
 #include <strings.h>
 
 static const mt_route *const route_tables[] = {
-    mt_api_server_routes, mt_api_room_routes, mt_api_inspect_routes, mt_api_player_routes,
-    mt_api_mode_routes,   mt_api_data_routes, mt_api_node_routes,    NULL,
+    mt_api_server_routes,  mt_api_room_routes, mt_api_inspect_routes,
+    mt_api_player_routes,  mt_api_mode_routes, mt_api_data_routes,
+    mt_api_storage_routes, mt_api_node_routes, NULL,
 };
 
 static bool is_authorized(const mt_api *api, const char *authorization) {

@@ -22,7 +22,8 @@ typedef struct mt_route {
 } mt_route;
 
 extern const mt_route mt_api_server_routes[], mt_api_room_routes[], mt_api_inspect_routes[],
-    mt_api_player_routes[], mt_api_mode_routes[], mt_api_data_routes[], mt_api_node_routes[];
+    mt_api_player_routes[], mt_api_mode_routes[], mt_api_data_routes[], mt_api_storage_routes[],
+    mt_api_node_routes[];
 
 /* Answers to a request that is no call. The second takes the reference. */
 void mt_api_respond(mt_http_request *request, int status, const char *type, mt_bytes body);

@@ -1,9 +1,9 @@
 #include "server/checkpoints/requests.h"
 
+#include "base/text.h"
+#include "room/outside.h"
 #include "server/checkpoints/board_requests.h"
 #include "wire/pack.h"
-
-#define CUSTOM "this is a custom room, whose profiles are copies, so it can't write or publish"
 
 static bool is_reading(const mt_open_request *request) {
   return request->kind == MT_REQUEST_BOARD || request->kind == MT_REQUEST_READ;
@@ -48,6 +48,25 @@ static bool time_out_if_undone(mt_request_list *list, mt_open_request *request) 
          fail(list, request, "timeout");
 }
 
+static bool only_looks(const mt_open_request *request) {
+  if (request->kind != MT_REQUEST_FETCH)
+    return !is_stored(request);
+  mt_unpacker unpacker = {0};
+  mt_bytes method =
+      mt_map_bytes(mt_unpack(&unpacker, mt_buffer_bytes(&request->body), NULL), "method");
+  mt_unpacker_free(&unpacker);
+  return mt_bytes_is(method, "GET") || mt_bytes_is(method, "HEAD");
+}
+
+/* Anything could be won in a custom room, so nothing of it may last. False when out of memory. */
+static bool refuse_if_custom(mt_request_list *list, mt_open_request *request) {
+  if (!list->match || !list->match->options.custom || only_looks(request) ||
+      fail(list, request, "this is a custom room, which can't change anything outside itself"))
+    return true;
+  drop(list, request);
+  return false;
+}
+
 static mt_open_request *add(mt_request_list *list, const mt_item *effect) {
   mt_reader data = mt_reader_of(effect->data);
   mt_open_request request = {.id = effect->id, .kind = mt_read_u8(&data)};
@@ -69,8 +88,7 @@ void mt_request_list_take(mt_request_list *list, const mt_item *effect, uint64_t
     return;
   if (is_new) {
     request->scores_before = scores_before;
-    if (is_stored(request) && list->match && list->match->options.custom)
-      fail(list, request, CUSTOM);
+    refuse_if_custom(list, request);
   } else if (mt_request_changes(request->kind)) {
     request->overdue = true;
     time_out_if_undone(list, request);
@@ -85,14 +103,13 @@ bool mt_request_list_restore(mt_request_list *list, const mt_room *room) {
   mt_reader reader = mt_reader_of(mt_buffer_bytes(&effects));
   for (mt_item effect; restored && mt_batch_next(&reader, &effect);) {
     mt_open_request *request = add(list, &effect);
-    restored = request != NULL;
     if (request)
       request->may_be_done = true;
-    if (request && is_stored(request) && list->match->options.custom)
-      fail(list, request, CUSTOM);
+    restored = request && refuse_if_custom(list, request);
   }
   mt_buffer_free(&effects);
-  list->has_outcomes = true;
+  list->newest_outcome = list->open.count > 0 ? list->open.items[list->open.count - 1].id
+                                              : mt_room_oldest_request(room) - 1;
   return restored;
 }
 
@@ -111,7 +128,11 @@ static bool send_reading(const mt_request_list *list, const mt_open_request *req
                          mt_store_done *done, void *context) {
   mt_unpacker unpacker = {0};
   const msgpack_object *body = mt_unpack(&unpacker, mt_buffer_bytes(&request->body), NULL);
-  bool sent = body && mt_board_request_send(body, list->match, done, context);
+  char key[MT_KEY_SIZE];
+  mt_text_copy(key, sizeof key, mt_map_bytes(body, "key"));
+  bool sent = body && (request->kind == MT_REQUEST_READ
+                           ? mt_store_read(list->context->store, list->space, key, done, context)
+                           : mt_board_request_send(body, list->match, done, context));
   mt_unpacker_free(&unpacker);
   return sent;
 }
@@ -144,32 +165,84 @@ void mt_request_list_take_reading(mt_request_list *list, const mt_store_result *
   if (result->status != MT_STORE_OK)
     return;
   mt_buffer *results = mt_context_scratch(list->context);
-  mt_board_request_answer(result, results);
+  if (request->kind == MT_REQUEST_READ) {
+    mt_row value = result->count > 0 ? result->rows[0] : (mt_row){0};
+    mt_pack_array(results, 2);
+    mt_pack_raw(results, value.data);
+    mt_pack_int(results, (int64_t)value.version);
+  } else {
+    mt_board_request_answer(result, results);
+  }
   answer(list, request, results);
 }
 
 /* Commits */
 
+static void write_row(const mt_request_list *list, const mt_open_request *request,
+                      mt_buffer *rows) {
+  mt_unpacker unpacker = {0};
+  const msgpack_object *body = mt_unpack(&unpacker, mt_buffer_bytes(&request->body), NULL);
+  bool is_write = request->kind == MT_REQUEST_WRITE;
+  char name[MT_KEY_SIZE];
+  mt_text_copy(name, sizeof name, mt_map_bytes(body, is_write ? "key" : "topic"));
+  mt_row_write(rows, &(mt_row){.kind = is_write ? MT_ROW_VALUE : MT_ROW_MESSAGE,
+                               .serial = request->id,
+                               .mode = list->space,
+                               .name = name,
+                               .checked = mt_map_get(body, "version") != NULL,
+                               .version = (uint64_t)mt_map_int(body, "version", 0),
+                               .data = mt_map_bytes(body, is_write ? "value" : "message")});
+  rows->failed |= !body;
+  mt_unpacker_free(&unpacker);
+}
+
 void mt_request_list_seal(mt_request_list *list, uint64_t oldest, bool doubtful, mt_buffer *rows) {
-  (void)oldest, (void)rows;
+  if (list->newest_outcome > 0)
+    mt_row_write(rows, &(mt_row){.kind = MT_ROW_OUTCOME, .serial = oldest});
+  list->forgetting_below = oldest;
   MT_EACH (request, &list->open) {
     if (is_reading(request) || (doubtful && is_stored(request) && !request->may_be_done))
       continue;
     request->under_way = true;
+    if (is_stored(request)) {
+      write_row(list, request, rows);
+      list->newest_outcome =
+          request->id > list->newest_outcome ? request->id : list->newest_outcome;
+    }
   }
+}
+
+static void answer_outcome(mt_request_list *list, mt_open_request *request, uint64_t version) {
+  request->may_be_done = true; /* in case it stays */
+  if (version == 0) {
+    fail(list, request, "conflict");
+    return;
+  }
+  mt_buffer *results = mt_context_scratch(list->context);
+  mt_pack_array(results, 2);
+  mt_pack_bool(results, true);
+  mt_pack_int(results, (int64_t)version);
+  answer(list, request, results);
 }
 
 void mt_request_list_committed(mt_request_list *list, const mt_store_result *result,
                                mt_request_release *release, void *context) {
-  (void)result;
+  if (list->newest_outcome < list->forgetting_below)
+    list->newest_outcome = 0;
   for (size_t i = 0; i < list->open.count;) {
     mt_open_request *request = &list->open.items[i];
-    if (is_reading(request) || !request->under_way) {
-      i++;
-    } else {
+    bool was_held = request->under_way && !is_reading(request);
+    if (was_held)
       release(context, request);
+    if (was_held && !is_stored(request))
       drop(list, request);
-    }
+    else
+      i++;
+  }
+  for (const mt_row *row = result->rows; row && row < result->rows + result->count; row++) {
+    mt_open_request *request = row->kind == MT_ROW_OUTCOME ? find(list, row->serial) : NULL;
+    if (request)
+      answer_outcome(list, request, row->version);
   }
 }
 

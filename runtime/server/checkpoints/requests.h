@@ -29,7 +29,8 @@ typedef struct mt_request_list {
 
   MT_ARRAY(mt_open_request) open; /* by id */
   MT_ARRAY(uint64_t) reading;     /* the ids at the store, which answers in this order */
-  bool has_outcomes;              /* the store may have some of this room's */
+  uint64_t newest_outcome;        /* the highest id that the store may have one for, or 0 */
+  uint64_t forgetting_below;      /* as the commit under way asks */
 } mt_request_list;
 
 /* Takes an MT_EFFECT_REQUEST or an MT_EFFECT_OVERDUE. */
@@ -52,7 +53,7 @@ void mt_request_list_seal(mt_request_list *list, uint64_t oldest, bool doubtful,
 
 typedef void mt_request_release(void *context, const mt_open_request *request);
 
-/* After that commit: answers what it did, and hands the rest on. */
+/* After that commit: answers its writes and messages, and tells of each request that it held. */
 void mt_request_list_committed(mt_request_list *list, const mt_store_result *result,
                                mt_request_release *release, void *context);
 void mt_request_list_not_committed(mt_request_list *list);

@@ -14,6 +14,12 @@
 --   mt:room:ID             hash: mode, fence, serial, bundle, reason, data; or fence, serial, ended
 --   mt:bundle:HASH         hash: data, uses
 --   mt:modes               hash: MODE/NAME -> "BUNDLE DATA"; since format 2
+--   mt:spaces              set of the spaces of storage that have a value; like the rest, since 2
+--   mt:values:SPACE        hash: key -> data
+--   mt:versions:SPACE      hash: key -> version; "" -> the highest that was deleted
+--   mt:keys:SPACE          sorted set of its keys, to list them in order
+--   mt:outcomes:ROOM       hash: a request's id -> the version or the serial that it made
+--   mt:messages            sorted set of "SERIAL SIZE TOPICDATA", by serial; SIZE is the topic's
 --
 -- The cluster's script raises `fence` in mt:room:ID, reads mt:rooms, and notes each node's
 -- `format` in mt:node:ID.
@@ -23,6 +29,7 @@ local integrity = require("store.redis.integrity")
 local players = require("store.redis.players")
 local request = require("store.redis.request")
 local rooms = require("store.redis.rooms")
+local shared = require("store.redis.shared")
 
 local call, number, refusal, kinds = request.call, request.number, request.refusal, request.kinds
 local input, operations = request.input, request.operations
@@ -31,7 +38,8 @@ local input, operations = request.input, request.operations
 
 function operations.begin_import()
   local state = call("HMGET", "mt:meta", "importing", "last_player")
-  local has_data = number(state[2]) > 0 or call("EXISTS", "mt:rooms", "mt:bans", "mt:nodes") > 0
+  local has_data = number(state[2]) > 0
+    or call("EXISTS", "mt:rooms", "mt:bans", "mt:nodes", "mt:spaces") > 0
   if not state[1] and has_data then
     return refusal(
       "it holds Moontick data already; copy into an empty database, such as redis://HOST/1"
@@ -51,6 +59,9 @@ function operations.import()
     [kinds.SCORE] = boards.put_score,
     [kinds.ROOM] = rooms.put_room,
     [kinds.BUNDLE] = rooms.put_bundle,
+    [kinds.VALUE] = shared.put_value,
+    [kinds.OUTCOME] = shared.put_outcome,
+    [kinds.MESSAGE] = shared.put_message,
     [kinds.SALT] = function(salt)
       call("HSET", "mt:meta", "salt", salt.data)
     end,

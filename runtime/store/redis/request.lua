@@ -73,6 +73,9 @@ return {
     BUNDLE = "6",
     MODE = "7",
     SALT = "8",
+    VALUE = "9",
+    OUTCOME = "10",
+    MESSAGE = "11",
   },
   ---@type table<string, fun(): any>
   operations = {}, -- the other modules add theirs

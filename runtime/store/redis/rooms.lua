@@ -4,6 +4,7 @@ local boards = require("store.redis.boards")
 local integrity = require("store.redis.integrity")
 local players = require("store.redis.players")
 local request = require("store.redis.request")
+local shared = require("store.redis.shared")
 
 local call, give, number, sorted = request.call, request.give, request.number, request.sorted
 local kinds, input, operations = request.kinds, request.input, request.operations
@@ -122,6 +123,7 @@ function operations.commit()
   if fence > number(first.fence) then
     return "fenced"
   elseif before[3] or (fence == number(first.fence) and serial >= number(first.serial)) then
+    shared.commit_requests(true)
     return give_totals()
   end
   if first.data and call("HEXISTS", "mt:bundle:" .. first.bundle, "data") == 0 then
@@ -144,6 +146,7 @@ function operations.commit()
       end
     end
   end
+  shared.commit_requests(false)
   give_totals()
 end
 

@@ -246,6 +246,51 @@ CONTRACT(a_mode_s_entries_keep_their_bundles_for_as_long_as_they_need_them) {
   assert_says(ASK(rig, mt_store_bundle, "v1"), "");
 }
 
+#define VALUE(id, key, text, ...)                                                                  \
+  {                                                                                                \
+    .kind = MT_ROW_VALUE, .serial = (id), .mode = "duel", .name = (key), .data = TEXT_BYTES(text), \
+    __VA_ARGS__                                                                                    \
+  }
+#define IF_VERSION(number) .checked = true, .version = (number)
+#define MESSAGE(id, topic, text) \
+  { .kind = MT_ROW_MESSAGE, .serial = (id), .name = (topic), .data = TEXT_BYTES(text) }
+
+CONTRACT(a_write_is_made_once_and_no_version_comes_twice) {
+  mt_store_rig *rig = *state;
+  for (int repeat = 0; repeat < 2; repeat++)
+    assert_says(COMMIT(rig, ROOM("r1", 1, 1, "v1", "a"), VALUE(1, "k", "x", IF_VERSION(0)),
+                       VALUE(2, "k", "y", IF_VERSION(0)), VALUE(3, "k", "z", )),
+                "1 made 1; 2 made 0; 3 made 2");
+  restart(rig);
+  assert_says(COMMIT(rig, ROOM("r1", 2, 2, "v1", "a"), VALUE(3, "k", "z", )), "3 made 2");
+  COMMIT(rig, ROOM("r1", 1, 3, "v1", "a"), VALUE(4, "k", "of an older owner", ));
+  assert_says(ASK(rig, mt_store_read, "duel", "k"), "duel/k v2 [z]");
+  assert_says(ASK(rig, mt_store_read, "race", "k"), "");
+
+  assert_says(ASK(rig, mt_store_write, &(mt_row)VALUE(0, "k", "", IF_VERSION(2))), "0 made 3");
+  assert_says(ASK(rig, mt_store_read, "duel", "k"), "");
+  assert_says(ASK(rig, mt_store_spaces), "");
+  assert_says(COMMIT(rig, ROOM("r1", 2, 3, "v1", "a"), {.kind = MT_ROW_OUTCOME, .serial = 3},
+                     VALUE(1, "k", "its outcome is forgotten", ), VALUE(3, "k", "z", )),
+              "1 made 4; 3 made 2");
+  ASK(rig, mt_store_write, &(mt_row)VALUE(0, "é", "1", ));
+  assert_says(ASK(rig, mt_store_spaces), "duel/ v0 []");
+  assert_says(ASK(rig, mt_store_keys, "duel", "", 9), "duel/k v4 []; duel/é v4 []");
+  assert_says(ASK(rig, mt_store_keys, "duel", "l", 9), "duel/é v4 []");
+}
+
+CONTRACT(messages_come_once_and_in_order) {
+  mt_store_rig *rig = *state;
+  assert_says(ASK(rig, mt_store_latest_message), "");
+  COMMIT(rig, ROOM("r1", 1, 1, "v1", "a"), MESSAGE(1, "a 1", "x y"));
+  ASK(rig, mt_store_latest_message);
+  uint64_t first = mt_row_first(mt_buffer_bytes(&rig->rows)).serial;
+  COMMIT(rig, ROOM("r1", 1, 2, "v1", ""), MESSAGE(1, "a 1", "x y"), MESSAGE(2, "b", "last"));
+  restart(rig);
+  assert_says(ASK(rig, mt_store_messages, 1), "a 1 [x y]; b [last]");
+  assert_says(ASK(rig, mt_store_messages, first), "b [last]");
+}
+
 static void count_answer(void *count, const mt_store_result *result) {
   *(size_t *)count += result->status == MT_STORE_OK;
 }
@@ -282,6 +327,8 @@ int main(void) {
       EVERYWHERE(an_erased_player_is_gone_for_good),
       EVERYWHERE(a_room_set_aside_keeps_its_checkpoint),
       EVERYWHERE(a_mode_s_entries_keep_their_bundles_for_as_long_as_they_need_them),
+      EVERYWHERE(a_write_is_made_once_and_no_version_comes_twice),
+      EVERYWHERE(messages_come_once_and_in_order),
       ON(in_memory, the_queue_is_bounded_and_closing_answers_all_of_it),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

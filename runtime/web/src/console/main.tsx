@@ -12,6 +12,7 @@ import { ErrorsPage, OverviewPage } from "./overview.js";
 import { PlayersPage } from "./players.js";
 import { RoomPage } from "./room.js";
 import { SignIn, useSession } from "./session.js";
+import { StoragePage } from "./storage.js";
 import { ignoreSecondClick, roomLink, RoomName } from "./widgets.js";
 
 const PAGES = new Map([
@@ -19,6 +20,7 @@ const PAGES = new Map([
   ["#/players", { title: "Players", Page: PlayersPage }],
   ["#/nodes", { title: "Nodes", Page: NodesPage }],
   ["#/leaderboards", { title: "Leaderboards", Page: LeaderboardsPage }],
+  ["#/storage", { title: "Storage", Page: StoragePage }],
   ["#/errors", { title: "Errors", Page: ErrorsPage }],
 ]);
 const LISTED_ROOMS = 40;
