@@ -1,6 +1,7 @@
 #include "server/api/api.h"
 
 #include "base/text.h"
+#include "server/api/assets.h"
 #include "server/api/call.h"
 #include "server/checkpoints/restore.h"
 #include "web/assets.h"
@@ -155,6 +156,8 @@ void mt_api_handle(void *context, mt_http_request *request) {
     serve_metrics(api, request);
   else if (strcmp(request->path, "/console/") == 0)
     redirect_to_console(request);
+  else if (strncmp(request->path, "/assets/", strlen("/assets/")) == 0)
+    mt_api_serve_asset(api, request, request->path + strlen("/assets/"));
   else if (mt_web_find(request->path, &asset))
     mt_api_respond(request, 200, asset.content_type, asset.body);
   else
