@@ -27,9 +27,10 @@ local WORDS = {
 
 local hints = {}
 
----@param draft Draft
+---@param program Program
 ---@param add Finding
-function hints.check(draft, add)
+function hints.check(program, add)
+  local draft = program.draft
   local function check_word(site, noun, word, known)
     local advice = type(word) == "string" and not known[word] and native.suggest(word, known) or ""
     if advice ~= "" then

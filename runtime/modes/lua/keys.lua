@@ -92,8 +92,8 @@ function keys.settle(draft, add)
       item.bind = take_free_key(used)
       outcome = item.bind and format('players get "%s" for it instead', item.bind)
         or "no key is free, so it gets none"
-    elseif first and not condition(item) and not condition(first.item) then
-      outcome = "one press does both; choose another key, or give one a look.when"
+    elseif first and not (condition(item) and condition(first.item)) then
+      outcome = "one press does both; choose another key, or give each a look.when"
     end
     if first and outcome and add then
       local message = '%s is bound to "%s", as %s is (%s); %s'

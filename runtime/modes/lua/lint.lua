@@ -218,6 +218,32 @@ local function find_unknown_tasks(program, add)
   end
 end
 
+--- An event that a script emits may be there for mods, but one that it sets a timer for is its own.
+---@param program Program
+---@param add Finding
+local function find_idle_timers(program, add)
+  local awaited = mentions "wait_for%s*%(?%s*[\"']([^\"']*)[\"']"
+  for _, handler in ipairs(program.handlers) do
+    awaited[handler.event] = awaited[handler.event] or handler.kind == game.KINDS.event or nil
+  end
+  for file in pairs(program.files.results) do
+    local number = 0
+    for line in string.gmatch(native.file_text(file) or "", "[^\n]*") do
+      number = number + 1
+      local event = string.match(line, ":after%s*%([^\"']-,%s*[\"']([%w_]+%.[%w_.]+)[\"']%s*[,)]")
+      if event and not awaited[event] and not string.find(line, "%-%-.*:after") then
+        local advice = native.suggest(event, awaited)
+        add(
+          format("%s:%d", file, number),
+          'nothing handles the timer\'s event "%s"%s',
+          event,
+          advice ~= "" and advice or "; add a game.on for it"
+        )
+      end
+    end
+  end
+end
+
 local lint = {}
 
 ---@param program Program
@@ -230,7 +256,8 @@ function lint.run(program, add, mover_files)
   find_strays(program, add)
   find_endless_waits(program, add)
   find_unknown_tasks(program, add)
-  hints.check(program.draft, add)
+  find_idle_timers(program, add)
+  hints.check(program, add)
 end
 
 return lint
