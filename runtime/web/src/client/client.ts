@@ -25,6 +25,7 @@ import {
   type Welcome,
 } from "./messages.js";
 import { named, type Fields } from "./schema.js";
+import type { Screen } from "./screens.js";
 import type { Snapshot } from "./world.js";
 
 export interface ClientOptions {
@@ -58,6 +59,8 @@ export interface ClientEvents {
   packet: { name: string; fields: Fields };
   /** From your avatar's Lua mover, as soon as it is predicted, and once. */
   emit: Emit;
+  /** All that are showing, after a change. They are `match.screens`. */
+  screens: readonly Screen[];
   /** After a resume: some reliable packets, in either direction, may have been lost. */
   lost: undefined;
   /** The seat was given up during a drop, so you are in the same room again as a newcomer. */
@@ -306,7 +309,9 @@ export class Client extends Emitter<ClientEvents> {
 
   /** False if the message is done with. */
   private giveTo(match: Match, name: unknown, body: unknown, message: Uint8Array): boolean {
+    const { screens } = match;
     const news = match.receive(name, body, message);
+    if (match.screens !== screens) this.emit("screens", match.screens);
     if (news === "snapshot" && match.latest) this.emit("snapshot", match.latest);
     if (news === "unplayable") this.fail(match.failure());
     if (news === "damaged") {

@@ -34,4 +34,5 @@ export {
 } from "./movers.js";
 export { worldOfPlain, type PlainSnapshot } from "./plain.js";
 export type { Field, Fields, FieldType, Kind, Packet, Schema, Setting } from "./schema.js";
+export type { Screen, ScreenOptions, Widget } from "./screens.js";
 export { avatarIn, type Entity, type Player, type Snapshot, type World } from "./world.js";
