@@ -62,3 +62,8 @@ const mt_packet *mt_schema_packet(const mt_schema *schema, mt_bytes name) {
 const mt_setting *mt_schema_setting(const mt_schema *schema, mt_bytes name) {
   return FIND(&schema->settings, name);
 }
+
+bool mt_schema_board_is_low(const mt_schema *schema, mt_bytes name) {
+  const mt_board *board = FIND(&schema->boards, name);
+  return board && board->low;
+}

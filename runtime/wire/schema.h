@@ -143,6 +143,11 @@ typedef struct mt_setting {
   bool locked;
 } mt_setting;
 
+typedef struct mt_board {
+  const char *name;
+  bool low; /* less is better */
+} mt_board;
+
 /* What becomes of a room whose creator changed a setting or added a mod. */
 typedef enum mt_custom_rooms {
   MT_CUSTOM_ROOMS_UNSAVED,
@@ -177,6 +182,10 @@ typedef struct mt_schema {
     mt_setting *items;
     size_t count;
   } settings;
+  struct {
+    mt_board *items;
+    size_t count;
+  } boards;
   mt_bytes description; /* what it was parsed from */
   mt_bytes published;   /* the description for clients: without what none of them ever sees */
   uint64_t description_hash, published_hash;
@@ -191,6 +200,9 @@ const mt_field *mt_record_find(const mt_record *record, mt_bytes name);
 const mt_kind *mt_schema_kind(const mt_schema *schema, mt_bytes name);
 const mt_packet *mt_schema_packet(const mt_schema *schema, mt_bytes name);
 const mt_setting *mt_schema_setting(const mt_schema *schema, mt_bytes name);
+
+/* False for a board that isn't declared. */
+bool mt_schema_board_is_low(const mt_schema *schema, mt_bytes name);
 
 static inline bool mt_kinds_meet(const mt_kind *a, const mt_kind *b) {
   return !(a->misses & b->layer_bit) && !(b->misses & a->layer_bit);

@@ -163,6 +163,11 @@ static void parse_setting(mt_parser *parser, const msgpack_object *map, void *it
   setting->locked = mt_parser_bool(parser, map, "locked", false);
 }
 
+static void parse_board(mt_parser *parser, const msgpack_object *map, void *item) {
+  static const char *const orders[] = {"high", "low", NULL};
+  ((mt_board *)item)->low = mt_parser_choice(parser, map, "order", orders, false);
+}
+
 static bool is_never_seen(const msgpack_object *declaration) {
   return mt_bytes_is(mt_map_bytes(declaration, "visible"), "none");
 }
@@ -247,6 +252,8 @@ static void parse_schema(mt_parser *parser, const msgpack_object *map, mt_schema
                                          parse_packet, &schema->packets.count);
   schema->settings.items = mt_parser_list(parser, map, "settings", "setting", sizeof(mt_setting),
                                           parse_setting, &schema->settings.count);
+  schema->boards.items = mt_parser_list(parser, map, "boards", "board", sizeof(mt_board),
+                                        parse_board, &schema->boards.count);
   schema->hides = hides_anything(schema);
   mt_buffer published = {0};
   publish(map, &published);

@@ -282,6 +282,22 @@ static const mt_schema *offered_schema(const mt_mode *mode) {
   return live ? mt_bundle_schema(live->bundle) : NULL;
 }
 
+static bool is_low_in(const mt_bundle *bundle, const char *board) {
+  return bundle && mt_schema_board_is_low(mt_bundle_schema(bundle), mt_bytes_of_text(board));
+}
+
+bool mt_catalog_board_is_low(const mt_catalog *catalog, const char *mode, const char *board) {
+  const mt_mode *found = mt_catalog_find(catalog, mt_bytes_of_text(mode));
+  const mt_version *live = found ? mt_mode_live(found) : NULL;
+  if (!live)
+    return false;
+  MT_EACH (variant, &found->variants) {
+    if (is_low_in(variant->bundle, board))
+      return true;
+  }
+  return is_low_in(live->bundle, board);
+}
+
 bool mt_catalog_has_packet(const mt_catalog *catalog, mt_bytes name) {
   MT_EACH (mode, &catalog->modes) {
     const mt_schema *schema = offered_schema(*mode);
