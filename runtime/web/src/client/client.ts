@@ -205,6 +205,11 @@ export class Client extends Emitter<ClientEvents> {
     return this.link.peers;
   }
 
+  /** Of the WebSocket in use, which is another node's after a redirect. */
+  get address(): string {
+    return this.link.address;
+  }
+
   traffic(): Traffic {
     return this.link.traffic;
   }
