@@ -76,12 +76,11 @@ local function latest_message()
   return string.match(call("ZRANGE", "mt:messages", -1, -1)[1] or "", "^%d+")
 end
 
--- The first number comes from the clock, so it is past any that a room heard before a loss.
+-- Numbers keep up with the clock, so they are past any that a room heard before a loss.
 ---@param row StoreRow
 ---@return string serial
 local function publish(row)
-  local last = latest_message()
-  local serial = whole(last and number(last) + 1 or integrity.now_ms() * 1000)
+  local serial = whole(math.max(number(latest_message()) + 1, integrity.now_ms() * 1000))
   shared.put_message({ serial = serial, name = row.name, data = row.data })
   call("ZREMRANGEBYRANK", "mt:messages", 0, -MESSAGES_KEPT - 1)
   return serial

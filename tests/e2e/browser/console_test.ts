@@ -58,6 +58,30 @@ describe("the console", () => {
     assert.deepEqual(await page.context().cookies(), []);
   });
 
+  it("adds, edits and deletes a stored value, and overwrites no newer one", async () => {
+    const page = await visit("Storage");
+    await page.getByLabel("Space").selectOption("patient");
+    await page.getByLabel("Key", { exact: true }).fill(MARKUP);
+    await press(page, "Add");
+    await page.getByLabel("JSON").fill('{"gold": 9007199254740993}');
+    await press(page, "Save");
+    await page.getByText("version 1", { exact: true }).waitFor();
+    await page.getByRole("button", { name: MARKUP }).waitFor();
+    assert.match(await page.getByLabel("JSON").inputValue(), /9007199254740993/);
+
+    await page.getByLabel("JSON").fill("1");
+    await server.api("PUT", `storage/patient/value?key=${encodeURIComponent(MARKUP)}`, {
+      value: 2,
+    });
+    await press(page, "Save");
+    await page.getByText("written since that version").waitFor();
+    await page.getByText("version 2", { exact: true }).waitFor();
+    await press(page, "Discard");
+    assert.equal(await page.getByLabel("JSON").inputValue(), "2");
+    await press(page, "Delete");
+    await page.getByText("No key begins with that").waitFor();
+  });
+
   it("signs in from a room's link with a token in Cyrillic, and out again", async () => {
     const room = await server.open("arena", { name: "Linked" });
     const page = await chromium.open(`${server.url}/console/#/rooms/${room}`);
