@@ -18,7 +18,8 @@ game.packet("say", {
   from = "client",
   rate = 3,
   label = "Chat",
-  fields = { text = { type = "string", max = 200, source = "text" } },
+  -- In bytes, of which a letter takes up to three.
+  fields = { text = { type = "string", max = 600, source = "text" } },
 })
 game.packet("said", {
   from = "server",

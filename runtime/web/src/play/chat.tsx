@@ -18,7 +18,7 @@ interface TextBoxProps {
 const LOG_LINES = 7;
 
 /** How many characters don't fit in a field, whose `max` counts bytes. */
-export function excess(text: string, bytes = Infinity): number {
+function excess(text: string, bytes = Infinity): number {
   if (bytes >= 3 * text.length) return 0;
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(bytes));
   return Array.from(text.slice(read)).length;
@@ -62,7 +62,7 @@ function TextBox({ orders, draft, text, onChange }: TextBoxProps) {
   );
 }
 
-export function Chat({ stage: { scope, orders, feed } }: { stage: Stage }) {
+export function Chat({ stage: { scope, orders, feed, outbox } }: { stage: Stage }) {
   const [typed, setTyped] = useState<Record<string, string>>({});
   const draft = orders.draft?.question.source === "text" ? orders.draft : undefined;
   const field = draft && `${draft.packet.name}.${draft.question.name}`;
@@ -76,6 +76,9 @@ export function Chat({ stage: { scope, orders, feed } }: { stage: Stage }) {
             <p key={line.id} style={{ color: line.color }}>
               <Words spans={line.spans} />
             </p>
+          ))}
+          {outbox.waiting.map(({ text }) => (
+            <p class="faint">Waiting to send: {text}</p>
           ))}
         </div>
       </div>

@@ -51,13 +51,14 @@ export class Feed {
       );
   }
 
-  toast(text: string, color?: string): void {
-    this.add("toast", { spans: [{ text }], color });
+  toast(text: string, color?: string, seconds?: number): void {
+    this.add("toast", { spans: [{ text }], color }, seconds);
   }
 
   /** What is neither an error nor a warning is the all-clear, as when a refused edit is undone. */
   report(notice: Notice): void {
-    const others = this.problems.filter((old) => old.text !== notice.text);
+    const outdates = (old: Notice) => old.text === notice.text || (old.refusal && notice.refusal);
+    const others = this.problems.filter((old) => !outdates(old));
     const isProblem = notice.level === "error" || notice.level === "warn";
     this.problems = isProblem ? [...others, notice].slice(-KEPT_PROBLEMS) : [];
     if (!isProblem) this.toast(notice.text);

@@ -14,7 +14,7 @@ import { CUSTOM_ROOM } from "./forms.js";
 import { Help } from "./help.js";
 import { Announcements, OwnStatus, RoomStatus } from "./hud.js";
 import { Notices } from "./notices.js";
-import { Network } from "./panels.js";
+import { Invitation, Network } from "./panels.js";
 import { Leaderboards, opensByItself, Scoreboard } from "./scores.js";
 import { Stage, type Panel } from "./stage.js";
 import { clickUnderFinger, LeftThumb, RightThumb } from "./touch.js";
@@ -28,13 +28,14 @@ const PANELS: [Panel, string][] = [
   ["network", "Network"],
 ];
 
-async function invite({ feed }: Stage): Promise<void> {
+async function invite({ feed, panels }: Stage): Promise<void> {
   try {
     await navigator.clipboard.writeText(location.href);
     feed.toast("The link to this room is on your clipboard");
   } catch {
     // Only https and localhost pages have a clipboard.
-    prompt("Send this link to a friend:", location.href);
+    panels.delete("help");
+    panels.add("invitation");
   }
 }
 
@@ -92,6 +93,7 @@ function Overlay({ stage }: { stage: Stage }) {
         </div>
       </div>
       <div class="at-side">
+        {panels.has("invitation") && <Invitation stage={stage} />}
         {panels.has("help") && <Help scope={scope} device={devices.device} />}
         {panels.has("network") && <Network stage={stage} />}
         <Chat stage={stage} />
@@ -160,6 +162,7 @@ export function Game({ client, match }: { client: Client; match: Match }) {
     return () => {
       stop();
       life.abort();
+      stage.abandon();
     };
   }, [client, match]);
 

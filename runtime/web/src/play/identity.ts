@@ -44,14 +44,19 @@ export class Identity {
     return recall("localStorage", `key.${this.slot}`);
   }
 
+  /** Made up at the first visit. */
   get name(): string {
-    return recall("localStorage", `name.${this.slot}`) ?? `${anyOf(ADJECTIVES)} ${anyOf(ANIMALS)}`;
+    const name = recall("localStorage", `name.${this.slot}`);
+    return name ?? (this.name = `${anyOf(ADJECTIVES)} ${anyOf(ANIMALS)}`);
+  }
+
+  set name(name: string) {
+    remember("localStorage", `name.${this.slot}`, name);
   }
 
   /** A token's player has no key, and leaves the guest's alone. */
-  save(key: string, name: string): void {
+  saveKey(key: string): void {
     if (key) remember("localStorage", `key.${this.slot}`, key);
-    remember("localStorage", `name.${this.slot}`, name);
   }
 
   /** From the next load on, this tab is somebody else. */

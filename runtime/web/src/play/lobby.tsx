@@ -1,21 +1,34 @@
 // The page between matches: a name, the modes, and the rooms of the chosen one.
 
-import { useEffect, useState } from "preact/hooks";
+import { Fragment } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Client } from "../client/client.js";
+import type { Match } from "../client/match.js";
 import type { Lobby as Listing, RoomListing } from "../client/messages.js";
 import type { Schema } from "../client/schema.js";
 import { modeLook, table, word } from "../hints/looks.js";
 import { colorOfWord } from "../hints/palette.js";
-import { counted, Logo, messageOf, recall, remember, submitted } from "../ui/parts.js";
+import { animate, counted, Logo, messageOf, recall, remember, submitted } from "../ui/parts.js";
+import { navigate } from "./focus.js";
 import { CUSTOM_ROOM, joinData, JoinFields, NewRoom } from "./forms.js";
+import { pollGamepads } from "./gamepad.js";
+import type { Identity } from "./identity.js";
 import { Leaderboards } from "./scores.js";
 
 interface Props {
   client: Client;
+  identity: Identity;
   /** The room in the link that brought the player here. */
   invitation: string | undefined;
   /** Why the last match ended. */
   farewell: string | undefined;
+  onEnter: (match: Match) => void;
+}
+
+/** Shown beside what was pressed: "play", "make", or a room's row. */
+interface Failure {
+  at: string;
+  text: string;
 }
 
 const LIST_MILLISECONDS = 2000;
@@ -57,6 +70,16 @@ function recallChoices(mode: string): Record<string, unknown> {
   }
 }
 
+function Refusal({ failure }: { failure: Failure }) {
+  const line = useRef<HTMLParagraphElement>(null);
+  useLayoutEffect(() => line.current?.scrollIntoView({ block: "nearest" }), [failure]);
+  return (
+    <p ref={line} role="alert" class="problem">
+      {failure.text}
+    </p>
+  );
+}
+
 function ModeTile({
   schema,
   rooms,
@@ -70,8 +93,20 @@ function ModeTile({
 }) {
   const look = modeLook(schema);
   const playing = rooms.reduce((sum, room) => sum + room.players + (room.bots ?? 0), 0);
+  const tile = useRef<HTMLButtonElement>(null);
+  useLayoutEffect(() => {
+    const strip = tile.current?.parentElement;
+    if (chosen && tile.current)
+      strip?.scrollTo({ left: tile.current.offsetLeft - strip.clientWidth / 3 });
+  }, [chosen]);
   return (
-    <button class="mode" style={accentOf(schema)} aria-pressed={chosen} onClick={onClick}>
+    <button
+      ref={tile}
+      class="mode"
+      style={accentOf(schema)}
+      aria-pressed={chosen}
+      onClick={onClick}
+    >
       <span class="icon">{word(look.icon) ?? titleOf(schema).charAt(0).toUpperCase()}</span>
       <span class="grow">
         <strong>{titleOf(schema)}</strong>
@@ -134,24 +169,31 @@ function RoomRow({
 interface DetailProps extends Pick<Props, "client" | "invitation"> {
   schema: Schema;
   listing: Listing;
-  attempt: (join: () => Promise<unknown>) => void;
+  failure: Failure | undefined;
+  attempt: (at: string, join: () => Promise<Match>) => void;
 }
 
-function ModeDetail({ client, invitation, schema, listing, attempt }: DetailProps) {
+function ModeDetail({ client, invitation, schema, listing, failure, attempt }: DetailProps) {
   const { mode } = schema;
   const [choices, setChoices] = useState(() => recallChoices(mode));
   const [making, setMaking] = useState(false);
   const data = joinData(schema, choices);
   const rooms = listing.rooms.filter((room) => room.mode === mode);
   const invited = rooms.find((room) => room.room === invitation);
-  const row = (room: RoomListing) => (
-    <RoomRow
-      key={room.room}
-      room={room}
-      invited={room === invited}
-      onJoin={(password) => attempt(() => client.joinRoom({ room: room.room, password, data }))}
-    />
-  );
+  const refusal = (at: string) => failure?.at === at && <Refusal failure={failure} />;
+  const row = (listed: RoomListing) => {
+    const { room } = listed;
+    return (
+      <Fragment key={room}>
+        <RoomRow
+          room={listed}
+          invited={listed === invited}
+          onJoin={(password) => attempt(room, () => client.joinRoom({ room, password, data }))}
+        />
+        {refusal(room)}
+      </Fragment>
+    );
+  };
   const choose = (values: typeof choices) => {
     setChoices(values);
     remember("localStorage", `choices.${mode}`, JSON.stringify(values));
@@ -165,7 +207,6 @@ function ModeDetail({ client, invitation, schema, listing, attempt }: DetailProp
           {schema.max_players !== undefined && `Up to ${counted(schema.max_players, "player")}.`}
         </p>
       </header>
-      <JoinFields schema={schema} values={data} onChange={choose} />
       {invited && (
         <>
           <h3>You are invited to</h3>
@@ -175,7 +216,7 @@ function ModeDetail({ client, invitation, schema, listing, attempt }: DetailProp
       <div class="row">
         <button
           class={invited || making ? "play" : "play primary"}
-          onClick={() => attempt(() => client.joinRoom({ mode, data }))}
+          onClick={() => attempt("play", () => client.joinRoom({ mode, data }))}
         >
           Play
         </button>
@@ -183,13 +224,18 @@ function ModeDetail({ client, invitation, schema, listing, attempt }: DetailProp
           Make a room…
         </button>
       </div>
+      {refusal("play")}
+      <JoinFields schema={schema} values={data} onChange={choose} />
       {making && (
         <NewRoom
           schema={schema}
           mods={listing.mods}
-          onCreate={(options) => attempt(() => client.createRoom({ ...options, mode, data }))}
+          onCreate={(options) =>
+            attempt("make", () => client.createRoom({ ...options, mode, data }))
+          }
         />
       )}
+      {refusal("make")}
       {rooms.some((room) => room !== invited) && <h3>Rooms</h3>}
       {rooms
         .filter((room) => room !== invited)
@@ -200,35 +246,48 @@ function ModeDetail({ client, invitation, schema, listing, attempt }: DetailProp
   );
 }
 
-export function Lobby({ client, invitation, farewell }: Props) {
+export function Lobby({ client, identity, invitation, farewell, onEnter }: Props) {
   const listing = useListing(client);
-  const [name, setName] = useState(client.name);
+  const [name, setName] = useState(identity.name);
   const [picked, setPicked] = useState<string>();
   const [busy, setBusy] = useState(false);
-  const [failure, setFailure] = useState(farewell);
+  const [failure, setFailure] = useState<Failure>();
+  useEffect(() => animate(() => pollGamepads().pressed.forEach(navigate)), []);
 
   const invited = listing?.rooms.find((room) => room.room === invitation);
   const wanted = picked ?? invited?.mode ?? recall("localStorage", "mode");
   const schema = listing?.catalog.find((each) => each.mode === wanted) ?? listing?.catalog[0];
   const gone = listing && invitation && !invited ? "The room in this link has closed." : undefined;
+  const places = ["play", "make", ...(listing?.rooms.map(({ room }) => room) ?? [])];
+  const unplaced = failure && !(schema && places.includes(failure.at)) ? failure.text : undefined;
   const alert =
     client.status === "reconnecting"
       ? "The server doesn't answer. Still trying…"
-      : (failure ?? gone);
+      : (unplaced ?? gone ?? farewell);
+  const { match } = client;
 
-  const attempt = (join: () => Promise<unknown>) => {
+  const attempt = (at: string, join: () => Promise<Match>) => {
     setBusy(true);
+    setFailure(undefined);
     remember("localStorage", "mode", schema?.mode ?? "");
     client.rename(name.trim() || client.name);
     join()
-      .catch((error: unknown) => setFailure(messageOf(error)))
+      .then(onEnter, (error: unknown) => setFailure({ at, text: messageOf(error) }))
       .finally(() => setBusy(false));
+  };
+  const rename = (typed: string) => {
+    setName(typed);
+    if (typed.trim()) identity.name = typed.trim();
+  };
+  const pick = (mode: string) => {
+    setPicked(mode);
+    setFailure(undefined);
   };
 
   return (
     <fieldset class="lobby" disabled={busy}>
       <header class="row">
-        <h1 class="grow">
+        <h1>
           <Logo />
         </h1>
         <label class="row">
@@ -236,13 +295,21 @@ export function Lobby({ client, invitation, farewell }: Props) {
           <input
             maxLength={NAME_LENGTH}
             value={name}
-            onInput={(event) => setName(event.currentTarget.value)}
+            onInput={(event) => rename(event.currentTarget.value)}
           />
         </label>
       </header>
       {alert && (
         <p role="alert" class="problem">
           {alert}
+        </p>
+      )}
+      {match && (
+        <p class="row listing">
+          <span class="grow">
+            You have a seat in {titleOf(match.schema)}. Joining another room gives it up.
+          </span>
+          <button onClick={() => onEnter(match)}>Go back to it</button>
         </p>
       )}
       {listing && !schema && (
@@ -257,7 +324,7 @@ export function Lobby({ client, invitation, farewell }: Props) {
                 schema={each}
                 rooms={listing.rooms.filter((room) => room.mode === each.mode)}
                 chosen={each === schema}
-                onClick={() => setPicked(each.mode)}
+                onClick={() => pick(each.mode)}
               />
             ))}
           </div>
@@ -267,6 +334,7 @@ export function Lobby({ client, invitation, farewell }: Props) {
             invitation={invitation}
             schema={schema}
             listing={listing}
+            failure={failure}
             attempt={attempt}
           />
         </div>

@@ -2,26 +2,16 @@
 // `token_from`, a path on this site that gives fresh ones; and `link`, to keep a guest's progress.
 
 import { render } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Client } from "../client/client.js";
+import type { Match } from "../client/match.js";
 import type { ServerError } from "../client/messages.js";
 import { Logo, recall, remember } from "../ui/parts.js";
+import { fromLink, keepOnlyRoom, showLobby, showMatch } from "./address.js";
 import { Game } from "./game.js";
 import { Identity } from "./identity.js";
 import { Lobby } from "./lobby.js";
 import "./play.css";
-
-function fromLink(name: string): string | undefined {
-  return new URLSearchParams(location.hash.slice(1)).get(name) ?? undefined;
-}
-
-function showInLink(room: string | undefined): void {
-  history.replaceState(
-    null,
-    "",
-    room === undefined ? location.pathname : `#room=${encodeURIComponent(room)}`,
-  );
-}
 
 function Closed({ reason, identity }: { reason: ServerError | undefined; identity: Identity }) {
   const replaced = reason?.code === "replaced";
@@ -60,35 +50,60 @@ function Travelling({ title }: { title: string }) {
 
 function App({ client, identity }: { client: Client; identity: Identity }) {
   const [, refresh] = useState({});
-  const [invitation, setInvitation] = useState(fromLink("room"));
   const [farewell, setFarewell] = useState<string>();
+  /** The room in the link, until the player has answered. A seat elsewhere is kept meanwhile. */
+  const invitation = useRef(fromLink("room"));
+
+  const enter = ({ room, schema }: Match) => {
+    if (client.match?.room !== room) return;
+    invitation.current = undefined;
+    document.title = `${schema.title ?? schema.mode} · Moontick`;
+    remember("sessionStorage", "room", room);
+    showMatch(room);
+    refresh({});
+  };
 
   useLayoutEffect(() => {
+    // Back, Forward, or a link pasted into this tab.
     addEventListener("hashchange", () => {
-      // A link pasted into a tab that is playing elsewhere.
-      if (fromLink("room") !== client.match?.room) client.leaveRoom();
-      setInvitation(fromLink("room"));
-    });
-    client.on("status", () => refresh({}));
-    client.on("welcome", ({ key }) => identity.save(key, client.name));
-    client.on("joined", ({ room, schema }) => {
-      document.title = `${schema.title ?? schema.mode} · Moontick`;
-      showInLink(room);
-      setInvitation(undefined);
+      invitation.current = fromLink("room");
+      if (invitation.current === undefined) client.leaveRoom();
+      else if (client.match?.room === invitation.current) enter(client.match);
       refresh({});
     });
-    client.on("left", ({ room, reason, asked, travel }) => {
+    client.on("status", () => refresh({}));
+    client.on("welcome", ({ key }) => identity.saveKey(key));
+    client.on("joined", (match) => {
+      // A link that this tab wrote itself is no invitation, though the seat may have moved since.
+      const ours = [undefined, match.room, recall("sessionStorage", "room")];
+      if (ours.includes(invitation.current)) enter(match);
+      else refresh({});
+    });
+    client.on("left", ({ reason, asked, travel }) => {
       document.title = "Moontick";
-      if (fromLink("room") === room) showInLink(undefined);
-      setFarewell(asked || travel ? undefined : `You have left the room: ${reason}`);
+      if (invitation.current === undefined) {
+        showLobby();
+        setFarewell(asked || travel ? undefined : `You have left the room: ${reason}`);
+      }
       refresh({});
     });
   }, [client, identity]);
 
-  if (client.status === "closed") return <Closed reason={client.failure} identity={identity} />;
-  if (client.match) return <Game key={client.match.room} client={client} match={client.match} />;
-  if (client.travel) return <Travelling title={client.travel.title} />;
-  return <Lobby client={client} invitation={invitation} farewell={farewell} />;
+  const { status, match, travel } = client;
+  if (status === "closed") return <Closed reason={client.failure} identity={identity} />;
+  if (invitation.current === undefined) {
+    if (match) return <Game key={match.room} client={client} match={match} />;
+    if (travel) return <Travelling title={travel.title} />;
+  }
+  return (
+    <Lobby
+      client={client}
+      identity={identity}
+      invitation={invitation.current}
+      farewell={farewell}
+      onEnter={enter}
+    />
+  );
 }
 
 /** What the link says, which the tab then keeps for a refresh. */
@@ -107,7 +122,7 @@ async function fetchToken(path: string): Promise<string> {
 const tokenPath = keptFromLink("token_from", "jwt_from");
 const token = tokenPath ? () => fetchToken(tokenPath) : keptFromLink("token", "jwt");
 const link = fromLink("link") !== undefined;
-if (token !== undefined) showInLink(fromLink("room"));
+if (token !== undefined) keepOnlyRoom();
 const identity = await Identity.take();
 const address = new URL("ws", location.href.replace(/^http/, "ws")).href;
 render(

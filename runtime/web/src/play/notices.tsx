@@ -8,9 +8,14 @@ export function Notices({ stage }: { stage: Stage }) {
   const { client, feed } = stage;
   return (
     <>
-      {client.status !== "online" && (
+      {!client.isSeated && (
         <p role="status" class="toast bad">
           The connection dropped. Reconnecting…
+        </p>
+      )}
+      {stage.isPaused && (
+        <p role="status" class="toast">
+          This room is paused. Play goes on when its host resumes it.
         </p>
       )}
       {feed.current("toast").map((toast) => (

@@ -1,6 +1,6 @@
 // What opens over a game on request, or when a script goes wrong.
 
-import { useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { bytes } from "../ui/parts.js";
 import type { Feed } from "./feed.js";
 import type { Stage } from "./stage.js";
@@ -47,6 +47,23 @@ export function Network({ stage: { client, match, scope, frameSeconds } }: { sta
           </>
         ))}
       </dl>
+    </aside>
+  );
+}
+
+/** For a page that has no clipboard. */
+export function Invitation({ stage }: { stage: Stage }) {
+  const box = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    box.current?.focus();
+    box.current?.select();
+  }, []);
+  const close = () => stage.panels.delete("invitation");
+  return (
+    <aside class="sheet row invitation" onKeyDown={({ key }) => key === "Escape" && close()}>
+      <p>Copy this link, and send it to a friend.</p>
+      <input ref={box} class="grow" readOnly aria-label="Link to this room" value={location.href} />
+      <button onClick={close}>Done</button>
     </aside>
   );
 }

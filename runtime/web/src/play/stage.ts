@@ -4,7 +4,7 @@
 import type { Client } from "../client/client.js";
 import { bearing } from "../client/geometry.js";
 import type { Match } from "../client/match.js";
-import { named, type Fields, type Packet } from "../client/schema.js";
+import { named, type Fields, type Packet, type Schema } from "../client/schema.js";
 import type { Datum, EntityDatum } from "../hints/datum.js";
 import { kindLook, kindOf, own, table, tables, type EffectLook } from "../hints/looks.js";
 import { Scope } from "../hints/scope.js";
@@ -16,11 +16,12 @@ import { Cursor } from "./cursor.js";
 import { Devices, type DeviceListener } from "./devices.js";
 import { Feed, isChannel } from "./feed.js";
 import type { PadButton } from "./gamepad.js";
-import { Orders, type Moment } from "./orders.js";
+import { Orders, type Draft, type Moment } from "./orders.js";
+import { Outbox } from "./outbox.js";
 import type { Pointing } from "./pointing.js";
 import { flies, steer, type Pointed } from "./steering.js";
 
-export type Panel = "help" | "network" | "scores";
+export type Panel = "help" | "invitation" | "network" | "scores";
 
 const PANEL_KEYS = new Map<string, Panel>([
   ["h", "help"],
@@ -30,14 +31,25 @@ const PANEL_KEYS = new Map<string, Panel>([
 /** Keys that would scroll the page, or be typed into the box that they open. */
 const BROWSER_KEYS = ["space", "enter", "up", "down", "left", "right"];
 const LONGEST_WAIT_MILLISECONDS = 200;
+/** A room that sends no snapshot for this long, or for three of its intervals, is paused. */
+const PAUSE_SECONDS = 1.5;
+const LOSS_NOTICE_SECONDS = 12;
 const GOOD = "#6ee7c8";
 const BAD = "#ff7b7b";
+
+/** After a reload only a text box stays open, and only if its field is still there. */
+function typingIn(schema: Schema, draft: Draft | undefined): Draft | undefined {
+  const packet = draft && named(schema.packets, draft.packet.name);
+  const question = draft && named(packet?.fields, draft.question.name);
+  return packet && question?.source === "text" ? { ...draft, packet, question } : undefined;
+}
 
 export class Stage implements DeviceListener {
   readonly feed = new Feed();
   readonly panels = new Set<Panel>();
   readonly orders: Orders;
   readonly devices: Devices;
+  readonly outbox = new Outbox((name, fields) => this.client.send(name, fields));
   scope: Scope;
   /** Smoothed, for the network overlay. */
   frameSeconds = 1 / 60;
@@ -51,6 +63,7 @@ export class Stage implements DeviceListener {
   private readonly cursor: Cursor;
   /** The last touch of the map answered a question, and so is no place to walk to. */
   private answered = false;
+  private snapshotAt = performance.now();
   private helpTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
@@ -63,8 +76,32 @@ export class Stage implements DeviceListener {
     this.devices = new Devices(canvas, this, signal);
     this.cursor = new Cursor(this.devices, this.renderer.camera);
     this.scope = this.look();
-    this.orders = new Orders(this.moment(), (name, fields) => client.send(name, fields));
+    this.orders = new Orders(this.moment(), (name, fields) => {
+      const packet = named(match.schema.packets, name);
+      if (!packet || !this.outbox.add(packet, fields)) client.send(name, fields);
+      this.sendLines();
+    });
 
+    // A hidden tab gets no frames, but it gets these.
+    client.on(
+      "snapshot",
+      () => {
+        this.snapshotAt = performance.now();
+        this.sendLines();
+      },
+      signal,
+    );
+    client.on("joined", () => (this.snapshotAt = performance.now()), signal);
+    client.on("lost", () => this.showDoubtfulLines(), signal);
+    client.on(
+      "reseated",
+      () => {
+        const text = "You were away too long and lost your seat, so you have joined as a newcomer.";
+        this.feed.toast(text, BAD, LOSS_NOTICE_SECONDS);
+        this.showDoubtfulLines();
+      },
+      signal,
+    );
     client.on(
       "packet",
       (packet) => this.arrivals.push({ ...packet, at: performance.now() }),
@@ -76,7 +113,8 @@ export class Stage implements DeviceListener {
       "error",
       (error) => {
         // Pressing faster than a packet's rate is part of playing.
-        if (error.code !== "rate_limited") this.feed.toast(error.message, BAD);
+        if (error.code === "rate_limited") this.outbox.retry(error.packet);
+        else this.feed.toast(error.message, BAD);
       },
       signal,
     );
@@ -91,7 +129,7 @@ export class Stage implements DeviceListener {
       "reloaded",
       ({ version }) => {
         this.feed.problems = [];
-        this.orders.draft = undefined;
+        this.orders.draft = typingIn(match.schema, this.orders.draft);
         this.feed.toast(`Reloaded: version ${version.slice(0, 8)}`, GOOD);
       },
       signal,
@@ -100,6 +138,16 @@ export class Stage implements DeviceListener {
 
   get isTable(): boolean {
     return isTable(this.scope);
+  }
+
+  /** The server answers pings, but the room's clock stands still. */
+  get isPaused(): boolean {
+    const { client, match } = this;
+    const silence = (performance.now() - this.snapshotAt) / 1000;
+    const interval = 1 / (match.schema.snapshot_rate ?? match.tickRate);
+    const { bytesIn, snapshots } = client.traffic();
+    const onlyPongs = client.isSeated && bytesIn > 0 && snapshots === 0;
+    return onlyPongs && silence > Math.max(PAUSE_SECONDS, 3 * interval);
   }
 
   get minimap(): Minimap {
@@ -169,6 +217,15 @@ export class Stage implements DeviceListener {
 
   zoom(factor: number): void {
     this.renderer.camera.zoomBy(factor);
+  }
+
+  private sendLines(): void {
+    if (this.client.isSeated && !this.isPaused) this.outbox.flush(performance.now() / 1000);
+  }
+
+  private showDoubtfulLines(): void {
+    for (const { text } of this.outbox.takeDoubtful())
+      this.feed.add("log", { spans: [{ text: `This may not have arrived: ${text}` }], color: BAD });
   }
 
   private standStill(): void {
