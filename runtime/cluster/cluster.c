@@ -338,6 +338,7 @@ static void add_listing(mt_redis_arguments *arguments, const mt_listing *listing
   mt_redis_add_text(arguments, listing->pool);
   mt_redis_add_number(arguments, listing->capacity);
   mt_buffer_sized(arguments, listing->entry);
+  mt_buffer_sized(arguments, listing->tags);
 }
 
 bool mt_cluster_list(mt_cluster *cluster, const mt_listing *listing, mt_cluster_done *done,
@@ -385,6 +386,15 @@ bool mt_cluster_place(mt_cluster *cluster, const mt_placement *placement,
   mt_redis_add_text(&arguments, placement->refused_by);
   mt_redis_add_number(&arguments, placement->was_seated);
   mt_redis_add_number(&arguments, placement->most_rooms);
+  return submit(cluster, &arguments, done, context);
+}
+
+bool mt_cluster_place_party(mt_cluster *cluster, uint32_t seats, const char *passed,
+                            const mt_listing *new_room, mt_cluster_done *done, void *context) {
+  mt_redis_arguments arguments = operation(cluster, "place_party");
+  add_listing(&arguments, new_room);
+  mt_redis_add_number(&arguments, seats);
+  mt_redis_add_text(&arguments, passed);
   return submit(cluster, &arguments, done, context);
 }
 

@@ -91,6 +91,7 @@ typedef struct mt_listing {
   const char *pool;  /* what mt_cluster_place finds it by; "" for nothing */
   uint32_t capacity; /* in people */
   mt_bytes entry;
+  mt_bytes tags;   /* a MessagePack map, or no bytes. A new room's are those that a search wants. */
   bool with_seats; /* then `seats` replaces who sits there */
   const uint32_t *seats;
   size_t seat_count;
@@ -127,6 +128,11 @@ typedef struct mt_placement {
 bool mt_cluster_place(mt_cluster *cluster, const mt_placement *placement,
                       const mt_listing *new_room, mt_bytes message, mt_cluster_done *done,
                       void *context);
+
+/* The same for a party that needs so many seats, with nothing kept and no message. `passed` has the
+ * rooms to pass by, each between two spaces. */
+bool mt_cluster_place_party(mt_cluster *cluster, uint32_t seats, const char *passed,
+                            const mt_listing *new_room, mt_cluster_done *done, void *context);
 
 /* Seats the player, unless they sit in another room. Gives the room in which they now sit. */
 bool mt_cluster_seat(mt_cluster *cluster, uint32_t player, const char *room, mt_cluster_done *done,

@@ -7,7 +7,7 @@
 --                     chosen (for a room, since its last heartbeat), format (of the store it reads)
 --   mt:owned:ID       set of the node's rooms
 --   mt:inbox:ID       list of messages, each the sender's id and then the bytes
---   mt:listing:ROOM   hash: node, fence (as that node got it), pool, capacity, entry
+--   mt:listing:ROOM   hash: node, fence (as that node got it), pool, capacity, entry, tags
 --   mt:pool:POOL      sorted set: room that has space -> people in it
 --   mt:seats          hash: player -> room
 --   mt:seated:ROOM    set of players
@@ -27,8 +27,8 @@ local ADOPTIONS_PER_HEARTBEAT = 16
 local PEERS = 4
 local NOBODY = "nobody" -- owns the checkpoints that came from a copy of a SQLite store
 
----@type table, string[]
-local redis, ARGV = redis, ARGV ---@diagnostic disable-line: undefined-global
+---@type table, table, string[]
+local redis, cmsgpack, ARGV = redis, cmsgpack, ARGV ---@diagnostic disable-line: undefined-global
 local call = redis.call
 local me = ARGV[2]
 local time = call("TIME")
@@ -177,11 +177,30 @@ end
 ---@param pool string
 ---@param capacity string
 ---@param entry string
-local function put_listing(room, node, pool, capacity, entry)
+---@param tags string
+local function put_listing(room, node, pool, capacity, entry, tags)
   leave_pool(room)
   set_owner(room, node)
   call("HSET", "mt:listing:" .. room, "pool", pool, "capacity", capacity, "entry", entry)
+  call("HSET", "mt:listing:" .. room, "tags", tags)
   update_pool(room)
+end
+
+---@param room string
+---@param wanted string a MessagePack map, or ""
+---@return boolean
+local function has_tags(room, wanted)
+  if wanted == "" then
+    return true
+  end
+  local packed = call("HGET", "mt:listing:" .. room, "tags") or ""
+  local tags = packed ~= "" and cmsgpack.unpack(packed) or {}
+  for name, value in pairs(cmsgpack.unpack(wanted)) do
+    if tags[name] ~= value then
+      return false
+    end
+  end
+  return true
 end
 
 -- Seats
@@ -319,7 +338,7 @@ local function is_outranked(room, fence)
   return fence_of(room) > fence or (number(given) == fence and node ~= me and node ~= NOBODY)
 end
 
-function operations.list(room, fence, pool, capacity, entry, with_seats)
+function operations.list(room, fence, pool, capacity, entry, tags, with_seats)
   if is_outranked(room, number(fence)) or call("HEXISTS", "mt:room:" .. room, "ended") == 1 then
     return
   end
@@ -329,11 +348,11 @@ function operations.list(room, fence, pool, capacity, entry, with_seats)
   if with_seats == "1" then
     call("SREM", "mt:unread", room)
     unseat_all(room)
-    for at = 9, #ARGV do
+    for at = 10, #ARGV do
       seat(ARGV[at], room)
     end
   end
-  put_listing(room, me, pool, capacity, entry)
+  put_listing(room, me, pool, capacity, entry, tags)
   give(room, me, number(fence))
 end
 
@@ -404,28 +423,44 @@ local function offer(search, room, state)
   give_room(room)
 end
 
-function operations.place(new_room, _, pool, capacity, entry, player, message)
-  local search, most_rooms = "mt:search:" .. player, number(ARGV[12])
-  local tried = note_refusal(search, ARGV[10], ARGV[11] == "1")
+function operations.place(new_room, _, pool, capacity, entry, tags, player, message)
+  local search, most_rooms = "mt:search:" .. player, number(ARGV[13])
+  local tried = note_refusal(search, ARGV[11], ARGV[12] == "1")
   if not tried then
     return
   end
   local range = tried < most_rooms / 2 and "ZREVRANGE" or "ZRANGE"
   for at = 0, tried < most_rooms and call("ZCARD", "mt:pool:" .. pool) - 1 or -1 do
     local room = call(range, "mt:pool:" .. pool, at, at)[1]
-    local refused = call("HGET", search, room) == "refused"
-    if not refused and not is_silent(owner_of(room) or "") and promise(player, room) then
+    local suits = call("HGET", search, room) ~= "refused" and has_tags(room, tags)
+    if suits and not is_silent(owner_of(room) or "") and promise(player, room) then
       return offer(search, room, "offered")
     end
   end
   local node = new_room ~= "" and take_least_loaded(2)
   if node then
-    put_listing(new_room, node, pool, capacity, entry)
+    put_listing(new_room, node, pool, capacity, entry, tags)
     promise(player, new_room)
     if node ~= me then
       send(node, message)
     end
     offer(search, new_room, "new")
+  end
+end
+
+function operations.place_party(new_room, _, pool, capacity, entry, tags, seats, passed)
+  for _, room in ipairs(pool ~= "" and call("ZREVRANGE", "mt:pool:" .. pool, 0, -1) or {}) do
+    local space = number(call("HGET", "mt:listing:" .. room, "capacity"))
+      - call("SCARD", "mt:seated:" .. room)
+    local suits = space >= number(seats) and not string.find(passed, " " .. room .. " ", 1, true)
+    if suits and has_tags(room, tags) and not is_silent(owner_of(room) or "") then
+      return give_room(room)
+    end
+  end
+  local node = take_least_loaded(1 + number(seats))
+  if node then
+    put_listing(new_room, node, pool, capacity, entry, tags)
+    give_room(new_room)
   end
 end
 
@@ -484,4 +519,4 @@ function operations.release(data)
 end
 
 local operation = operations[ARGV[1]]
-return operation(ARGV[3], ARGV[4], ARGV[5], ARGV[6], ARGV[7], ARGV[8], ARGV[9]) or output
+return operation(ARGV[3], ARGV[4], ARGV[5], ARGV[6], ARGV[7], ARGV[8], ARGV[9], ARGV[10]) or output

@@ -98,6 +98,8 @@ mt_subject mt_argument_subject(lua_State *L, int index, mt_handle_type type, con
   const mt_handle *handle = mt_handle_at(L, index);
   if (!handle || handle->type != type)
     mt_argument_refuse(L, index, what, type == MT_HANDLE_ENTITY ? "an entity" : "a player");
+  if (mt_room_of(L)->peers.first && mt_subject_home(L, index) != mt_room_of(L))
+    mt_vm_raise(L, "%s: %s belongs to another room", what, mt_subject_describe(L, index));
   mt_subject subject;
   if (!mt_subject_find(mt_room_of(L), handle, &subject))
     mt_subject_refuse_gone(L, index, what);
@@ -109,6 +111,7 @@ mt_subject mt_argument_self(lua_State *L, mt_handle_type type) {
   const char *name = mt_handle_name(type);
   if (!handle || handle->type != type)
     mt_vm_raise(L, "call this with a colon, as %s:method(...), not with a dot", name);
+  mt_subject_visit(L);
   return mt_argument_subject(L, 1, type, name);
 }
 

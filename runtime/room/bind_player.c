@@ -8,11 +8,24 @@
 #include "room/seat.h"
 #include "room/visibility.h"
 
-enum { ID, NAME, VALID, CONNECTED, IS_BOT, AVATAR, CAMERA, GROUP, INPUT, STATE, PROFILE };
+enum {
+  ID,
+  NAME,
+  VALID,
+  CONNECTED,
+  IS_BOT,
+  TRAVELLING,
+  AVATAR,
+  CAMERA,
+  GROUP,
+  INPUT,
+  STATE,
+  PROFILE
+};
 
-static const char *const properties[] = {"id",     "name",   "valid",   "connected",
-                                         "is_bot", "avatar", "camera",  "group",
-                                         "input",  "state",  "profile", NULL};
+static const char *const properties[] = {"id",         "name",    "valid",  "connected", "is_bot",
+                                         "travelling", "avatar",  "camera", "group",     "input",
+                                         "state",      "profile", NULL};
 
 static void push_group(lua_State *L, const mt_value *group) {
   if (group->form == MT_VALUE_NUMBER)
@@ -40,6 +53,9 @@ static void get(lua_State *L, const mt_subject *subject, int property) {
     break;
   case IS_BOT:
     lua_pushboolean(L, player->is_bot);
+    break;
+  case TRAVELLING:
+    lua_pushboolean(L, subject->seat->travelling);
     break;
   case AVATAR:
     mt_subject_push_live(L, MT_HANDLE_ENTITY, player->avatar);

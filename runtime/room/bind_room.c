@@ -9,13 +9,15 @@
 #include "room/class.h"
 #include "room/dispatch.h"
 #include "room/entity.h"
+#include "room/listing.h"
 #include "room/packet.h"
 #include "room/roster.h"
 #include "room/timer.h"
 
-enum { ID, TICK, TIME, DT, MAP, DATE, STATE };
+enum { ID, TICK, TIME, DT, MAP, JOINABLE, TAGS, DATE, STATE };
 
-static const char *const properties[] = {"id", "tick", "time", "dt", "map", "date", "state", NULL};
+static const char *const properties[] = {"id",       "tick", "time", "dt",    "map",
+                                         "joinable", "tags", "date", "state", NULL};
 
 static void get(lua_State *L, const mt_subject *subject, int property) {
   (void)subject;
@@ -34,6 +36,13 @@ static void get(lua_State *L, const mt_subject *subject, int property) {
   case DT:
     lua_pushnumber(L, 1 / room->schema->tick_rate);
     break;
+  case JOINABLE:
+    lua_pushboolean(L, !room->unjoinable);
+    break;
+  case TAGS:
+    mt_room_of(L)->has_tags = true;
+    mt_subject_push_slot(L, MT_SLOT_TAGS);
+    break;
   case MAP:
     lua_pushstring(L, map ? map->name : NULL);
     break;
@@ -47,9 +56,23 @@ static void get(lua_State *L, const mt_subject *subject, int property) {
 
 static bool set(lua_State *L, const mt_subject *subject, int property) {
   (void)subject;
-  if (property == STATE)
+  switch (property) {
+  case JOINABLE:
+    if (!lua_isboolean(L, -1))
+      mt_argument_refuse(L, -1, "room.joinable", "true or false");
+    mt_room_acting(L, "room.joinable =")->unjoinable = !lua_toboolean(L, -1);
+    return true;
+  case TAGS:
+    mt_listing_check_tags(L, lua_gettop(L), "room.tags");
+    mt_room_acting(L, "room.tags =")->has_tags = true;
+    mt_argument_set_slot(L, MT_SLOT_TAGS, "room.tags");
+    return true;
+  case STATE:
     mt_argument_set_slot(L, MT_SLOT_STATE, "room.state");
-  return property == STATE;
+    return true;
+  default:
+    return false;
+  }
 }
 
 static int players(lua_State *L) {

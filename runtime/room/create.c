@@ -6,6 +6,7 @@
 #include "room/report.h"
 #include "room/request.h"
 #include "room/seat.h"
+#include "room/testing.h"
 #include "room/visibility.h"
 
 static int push_room(lua_State *L) {
@@ -40,13 +41,15 @@ bool mt_room_load_program(mt_room *room, mt_bundle *bundle, mt_error *error) {
           mt_room_use_map(room, program->maps.items[0].description, error));
 }
 
+/* In a VM of its own, unless it has one already. */
 static bool build(mt_room *room, const mt_room_options *options, mt_error *error) {
   mt_text_copy(room->id, sizeof room->id, mt_bytes_of_text(options->id));
   mt_buffer_append(&room->settings, options->settings.data, options->settings.size);
   room->seed = options->seed;
   room->tables.test_methods = LUA_NOREF;
   mt_vm_host host = {room, mt_report_line, mt_subject_push_live, mt_subject_is_live};
-  room->vm = mt_vm_create(&host, options->limits);
+  if (!room->vm)
+    room->vm = mt_vm_create(&host, options->limits);
   if (!room->vm || room->settings.failed)
     return mt_fail_memory(error);
   if (mt_vm_enter(room->vm, mt_metatable_open, NULL, error) != MT_OUTCOME_OK ||
@@ -64,6 +67,31 @@ mt_room *mt_room_create(const mt_room_options *options, mt_error *error) {
   return NULL;
 }
 
+mt_room *mt_room_create_beside(mt_room *first, const mt_room_options *options, mt_error *error) {
+  mt_vm *vm = first->vm;
+  mt_room *room = calloc(1, sizeof *room), *owner = vm->host.owner, *last = first;
+  if (!room) {
+    mt_fail_memory(error);
+    return NULL;
+  }
+  uint64_t memory = (uint64_t)vm->limits.room_memory_bytes + mt_limits_defaults().room_memory_bytes;
+  vm->limits.room_memory_bytes = memory < UINT32_MAX ? (uint32_t)memory : UINT32_MAX;
+  owner->peers.random = vm->random;
+  vm->host.owner = room;
+  room->vm = vm;
+  if (!build(room, options, error)) {
+    mt_room_enter(owner);
+    mt_room_clear(room);
+    free(room);
+    return NULL;
+  }
+  while (last->peers.next)
+    last = last->peers.next;
+  last->peers.next = room;
+  room->peers.first = first->peers.first = first;
+  return room;
+}
+
 void mt_room_clear(mt_room *room) {
   MT_EACH (seat, &room->seats)
     mt_seat_free(room, *seat);
@@ -76,6 +104,7 @@ void mt_room_clear(mt_room *room) {
   mt_visibility_free(room);
   mt_report_free_faults(room);
   mt_array_free(&room->timers);
+  mt_array_free(&room->reservations);
   mt_array_free(&room->due_tasks);
   mt_array_free(&room->player_overruns);
   mt_array_free(&room->open_fields);
@@ -98,6 +127,12 @@ void mt_room_clear(mt_room *room) {
 void mt_room_destroy(mt_room *room) {
   if (!room)
     return;
+  for (mt_room *peer; (peer = room->peers.next); free(peer)) {
+    room->peers.next = peer->peers.next;
+    room->vm->host.owner = peer;
+    mt_room_clear(peer);
+    room->vm->host.owner = room;
+  }
   mt_room_clear(room);
   if (room->vm)
     mt_vm_destroy(room->vm);

@@ -10,7 +10,8 @@
 
 /* The id is a player's, unless said otherwise. */
 typedef enum mt_event_kind {
-  /* MessagePack {name, data?, profile?}. Answered by MT_EFFECT_JOINED or MT_EFFECT_REFUSED. */
+  /* MessagePack {name, data?, profile?, ticket?, tags?, by_mode?}. Answered by MT_EFFECT_JOINED or
+   * MT_EFFECT_REFUSED. */
   MT_EVENT_JOIN = 1,
   MT_EVENT_LEAVE = 2, /* the reason, as text; works on bots too */
   MT_EVENT_DISCONNECT = 3,
@@ -27,6 +28,9 @@ typedef enum mt_event_kind {
   /* The id numbers it among all messages; MessagePack [topic, data, room]. With no bytes it only
    * says how far those have come. */
   MT_EVENT_TOPIC = 14,
+  /* The id is the caller's tag; MessagePack {players = [{id, name, profile}], from_room, from_mode,
+   * data?, tags?, by_mode?}. Answered by MT_EFFECT_RESERVED. */
+  MT_EVENT_RESERVE = 20,
 } mt_event_kind;
 
 /* Each one's body, and then its answer. These numbers are in saved states. */
@@ -36,7 +40,7 @@ typedef enum mt_request_kind {
   MT_REQUEST_WRITE,   /* {key, value = packed, version?}: [true, version] */
   MT_REQUEST_PUBLISH, /* {topic, message = packed, as for MT_EVENT_TOPIC}: [true] */
   MT_REQUEST_FETCH,   /* {url, method, headers, body, timeout}: [{status, headers, body, json}] */
-  MT_REQUEST_TRAVEL,
+  MT_REQUEST_TRAVEL,  /* room:travel's options, and players = [{id, name}]: [{room, mode}] */
   MT_REQUEST_KINDS
 } mt_request_kind;
 
@@ -70,6 +74,11 @@ typedef enum mt_effect_kind {
   /* The id is the last MT_EVENT_TOPIC's, or 0; the topics that it wants, each sized. It comes in
    * the first step of a room that wants any, and so again after each reload. */
   MT_EFFECT_LISTEN,
+  MT_EFFECT_RESERVED, /* the id is the caller's tag; why not, as text, or nothing */
+  /* A ticket (room/ticket.h) to store, ahead of that player's LEFT. Or, after their JOINED,
+   * nothing: the one that they came with is used. */
+  MT_EFFECT_TICKET,
+  MT_EFFECT_TAGS, /* no id; `room.tags`, as wire/tags.h packs them */
 } mt_effect_kind;
 
 #endif

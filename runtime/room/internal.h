@@ -57,6 +57,8 @@ typedef struct mt_seat {
   char *leaving;        /* the reason, once kicked */
   mt_value join_data;   /* kept for `catch_up` handlers */
   mt_buffer migrations; /* those that its profile has had; see room/profile_migration.h */
+  mt_value ticket;      /* likewise: the one that they came with, if they travelled here */
+  bool travelling;      /* a request to send them on has yet to be answered */
   mt_value group;       /* a number or a string's bytes */
   struct mt_seat *mate; /* a ring of the seats in its group, in id order; itself when alone */
   mt_buffer packets;    /* a batch of messages; an item's id is the inputs that it waits for */
@@ -92,6 +94,12 @@ typedef struct mt_open_field {
   uint32_t field;
   const mt_handler *opened_by;
 } mt_open_field;
+
+/* See room/reservation.h. */
+typedef struct mt_reservation {
+  uint32_t player, party, bots;
+  double until; /* room time */
+} mt_reservation;
 
 /* See room/request.h. */
 typedef struct mt_request {
@@ -139,6 +147,9 @@ struct mt_room {
   size_t timers_pending;
   mt_buffer migrations_done; /* sized names */
   mt_aside aside;
+  MT_ARRAY(mt_reservation) reservations; /* oldest first */
+  bool unjoinable, has_tags;
+  bool stopped; /* `stop` has fired, and it closes once its travellers have left */
   mt_requests requests;
   double date_at_start;  /* the date less room time, as of the last MT_EVENT_DATE; or 0 */
   uint64_t last_message; /* see MT_EVENT_TOPIC */
@@ -193,6 +204,15 @@ struct mt_room {
   MT_ARRAY(mt_timer) due_tasks;
   bool *kind_filter;
   struct mt_sight *sight;
+
+  mt_tags tags; /* as of the last look; see room/listing.h */
+  bool tags_reported;
+
+  /* The rooms of a test share one VM, and take turns as its owner; see room/testing.h. */
+  struct {
+    struct mt_room *first, *next; /* NULL until a second room is made */
+    mt_random random;             /* its generator, while another room has the VM */
+  } peers;
 };
 
 static inline mt_room *mt_room_of(lua_State *L) {
@@ -210,6 +230,9 @@ bool mt_room_load_program(mt_room *room, mt_bundle *bundle, mt_error *error);
 
 /* Frees all but the VM and the struct itself. */
 void mt_room_clear(mt_room *room);
+
+/* Makes it the owner of the VM that it shares. False while another room's step is under way. */
+bool mt_room_enter(mt_room *room);
 
 /* Tells the VM how much the C side holds, since they share one limit. */
 void mt_room_account(mt_room *room);

@@ -3,6 +3,7 @@
 #include "room/cost.h"
 #include "room/loader.h"
 #include "room/request.h"
+#include "room/reservation.h"
 #include "room/save.h"
 #include "room/seat.h"
 #include "room/subject.h"
@@ -103,6 +104,9 @@ static bool load_clock(mt_loader *loader) {
   uint8_t flags = mt_read_u8(in);
   room->started = flags & MT_ROOM_STARTED;
   room->closed = flags & MT_ROOM_CLOSED;
+  room->unjoinable = flags & MT_ROOM_UNJOINABLE;
+  room->has_tags = flags & MT_ROOM_TAGGED;
+  loader->has_travel = flags & MT_ROOM_TRAVEL;
   if (flags & MT_ROOM_OUTSIDE) {
     room->date_at_start = read_finite(in);
     room->last_message = mt_read_varint(in);
@@ -266,6 +270,19 @@ static bool load_seat(mt_loader *loader, uint32_t seats_made) {
          load_inputs(loader, seat) && is_intact(loader);
 }
 
+static bool load_travel(mt_loader *loader) {
+  mt_room *room = loader->room;
+  mt_reader *in = &loader->in;
+  room->stopped = mt_read_u8(in);
+  if (!mt_reservation_load(room, in))
+    return mt_fail_memory(loader->error);
+  MT_EACH (seat, &room->seats) {
+    (*seat)->travelling = mt_read_u8(in);
+    in->failed |= !mt_value_load(&(*seat)->ticket, in);
+  }
+  return true;
+}
+
 static bool load_seats(mt_loader *loader) {
   uint32_t seats_made = loader->room->seats_made;
   for (size_t count = mt_read_count(&loader->in); count > 0; count--) {
@@ -273,7 +290,7 @@ static bool load_seats(mt_loader *loader) {
       return false;
   }
   loader->room->seats_made = seats_made;
-  return is_intact(loader);
+  return (!loader->has_travel || load_travel(loader)) && is_intact(loader);
 }
 
 static void load_handle(lua_State *L, void *context, mt_handle handle, mt_reader *in) {

@@ -50,7 +50,8 @@ typedef struct mt_loader {
   mt_error *error;
   mt_load_reason reason;
   uint64_t version;
-  bool keeps_overruns;  /* the same scripts carry on */
+  bool keeps_overruns; /* the same scripts carry on */
+  bool has_travel;
   const mt_schema *old; /* the room's own, if the description hasn't changed */
   mt_schema *parsed;
   mt_bytes migrations_done;

@@ -40,6 +40,7 @@ static int index_gone(lua_State *L, const mt_handle *handle) {
 
 static int index_handle(lua_State *L) {
   check_running(L);
+  mt_subject_visit(L);
   const mt_handle *handle = lua_touserdata(L, 1);
   mt_subject subject;
   if (!mt_subject_find(mt_room_of(L), handle, &subject))
@@ -59,6 +60,7 @@ static int index_handle(lua_State *L) {
 
 static int newindex_handle(lua_State *L) {
   check_running(L);
+  mt_subject_visit(L);
   const mt_handle *handle = lua_touserdata(L, 1);
   mt_class_assign(L, mt_class_of(handle->type));
   return 0;

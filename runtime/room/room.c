@@ -3,6 +3,7 @@
 
 #include "base/prefetch.h"
 #include "room/dispatch.h"
+#include "room/reservation.h"
 #include "room/seat.h"
 
 void mt_room_account(mt_room *room) {
@@ -15,6 +16,19 @@ void mt_room_account(mt_room *room) {
 double mt_room_date(const mt_room *room) {
   const double start_of_2026 = 1767225600;
   return (room->date_at_start != 0 ? room->date_at_start : start_of_2026) + room->time;
+}
+
+bool mt_room_enter(mt_room *room) {
+  mt_vm *vm = room->vm;
+  mt_room *owner = vm->host.owner;
+  if (owner == room || owner->budget)
+    return owner == room;
+  owner->peers.random = vm->random;
+  vm->random = room->peers.random;
+  vm->host.owner = room;
+  vm->code = &room->program->code;
+  mt_room_account(room);
+  return true;
 }
 
 bool mt_room_use_map(mt_room *room, mt_bytes description, mt_error *error) {
@@ -80,7 +94,10 @@ mt_room_status mt_room_status_of(const mt_room *room) {
                            .entities = mt_world_population(room->world),
                            .timers = room->timers_pending,
                            .memory = room->vm->memory + room->vm->outside,
-                           .closed = room->closed};
+                           .reserved = (uint32_t)mt_reservation_seats(room),
+                           .closed = room->closed,
+                           .joinable = !room->unjoinable};
+  status.free_seats -= status.reserved < status.free_seats ? status.reserved : status.free_seats;
   MT_EACH (each, &room->seats) {
     const mt_seat *seat = *each;
     status.bots += seat->player.is_bot;

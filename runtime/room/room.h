@@ -10,6 +10,7 @@
 #include "moontick_limits.h"
 #include "room/event.h"
 #include "wire/schema.h"
+#include "wire/tags.h"
 
 typedef struct mt_room mt_room;
 typedef struct mt_bundle mt_bundle;
@@ -34,6 +35,12 @@ void mt_room_destroy(mt_room *room);
  * away. If they return, it runs the `start` and `join` handlers that it has missed, and none of the
  * migrations, since it is newer than those. */
 bool mt_room_expect(mt_room *room, mt_bytes outline, mt_error *error);
+
+/* Gives a new room the `room.tags` that it starts with. */
+bool mt_room_tag(mt_room *room, mt_tags tags, mt_error *error);
+
+/* The travellers for whom it keeps a seat; 0 once `index` is past the last. */
+uint32_t mt_room_expected_player(const mt_room *room, size_t index);
 
 /* See base/prefetch.h. */
 void mt_room_prefetch(const mt_room *room);
@@ -91,8 +98,9 @@ typedef struct mt_room_status {
   double time;
   uint32_t people, connected, bots;
   uint32_t free_seats; /* counting those of bots that would give them up */
+  uint32_t reserved;   /* for travellers; these are not free */
   size_t entities, timers, memory;
-  bool closed;
+  bool closed, joinable;
 } mt_room_status;
 
 mt_room_status mt_room_status_of(const mt_room *room);

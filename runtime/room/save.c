@@ -8,6 +8,7 @@
 #include "room/field.h"
 #include "room/report.h"
 #include "room/request.h"
+#include "room/reservation.h"
 #include "room/subject.h"
 #include "room/task_record.h"
 #include "room/timer.h"
@@ -113,6 +114,23 @@ static void save_seat(mt_room *room, mt_buffer *out, const mt_seat *seat) {
   save_inputs(room, out, seat);
 }
 
+static bool knows_travel(const mt_room *room) {
+  MT_EACH (seat, &room->seats) {
+    if ((*seat)->travelling || (*seat)->ticket.form != MT_VALUE_NONE)
+      return true;
+  }
+  return room->reservations.count > 0 || (room->stopped && !room->closed);
+}
+
+static void save_travel(const mt_room *room, mt_buffer *out) {
+  mt_buffer_u8(out, room->stopped);
+  mt_reservation_save(room, out);
+  MT_EACH (seat, &room->seats) {
+    mt_buffer_u8(out, (*seat)->travelling);
+    mt_value_save(&(*seat)->ticket, out);
+  }
+}
+
 static void save_clock(const mt_room *room, mt_buffer *out) {
   mt_buffer_varint(out, room->tick);
   mt_buffer_f64(out, room->time);
@@ -124,9 +142,11 @@ static void save_clock(const mt_room *room, mt_buffer *out) {
   mt_buffer_varint(out, room->bots_wanted);
   mt_buffer_varint(out, room->timers_made);
   bool knows_outside = room->date_at_start != 0 || room->last_message || room->requests.made;
-  mt_buffer_u8(out, (room->started ? MT_ROOM_STARTED : 0) | (room->closing ? MT_ROOM_CLOSING : 0) |
-                        (room->closed ? MT_ROOM_CLOSED : 0) |
-                        (knows_outside ? MT_ROOM_OUTSIDE : 0));
+  mt_buffer_u8(
+      out, (room->started ? MT_ROOM_STARTED : 0) | (room->closing ? MT_ROOM_CLOSING : 0) |
+               (room->closed ? MT_ROOM_CLOSED : 0) | (knows_outside ? MT_ROOM_OUTSIDE : 0) |
+               (knows_travel(room) ? MT_ROOM_TRAVEL : 0) |
+               (room->unjoinable ? MT_ROOM_UNJOINABLE : 0) | (room->has_tags ? MT_ROOM_TAGGED : 0));
   if (knows_outside) {
     mt_buffer_f64(out, room->date_at_start);
     mt_buffer_varint(out, room->last_message);
@@ -179,7 +199,9 @@ static void save_table(lua_State *L, mt_state_writer *writer, mt_buffer *out, mt
     mt_buffer_u8(out, slot);
     mt_state_write(writer, lua_gettop(L),
                    (mt_state_root){mt_handle_name(owner.type), owner.id,
-                                   slot == MT_SLOT_STATE ? "state" : "profile"});
+                                   slot == MT_SLOT_STATE          ? "state"
+                                   : owner.type == MT_HANDLE_ROOM ? "tags"
+                                                                  : "profile"});
   }
   lua_settop(L, top);
 }
@@ -244,6 +266,7 @@ static int save_tables(lua_State *L) {
   mt_state_writer *writer = mt_state_writer_open(L, &host, out);
 
   save_table(L, writer, out, MT_HANDLE_OF_ROOM, MT_SLOT_STATE);
+  save_table(L, writer, out, MT_HANDLE_OF_ROOM, MT_SLOT_TAGS);
   MT_EACH (seat, &room->seats) {
     save_table(L, writer, out, mt_handle_of_seat(*seat, MT_HANDLE_PLAYER), MT_SLOT_STATE);
     save_table(L, writer, out, mt_handle_of_seat(*seat, MT_HANDLE_PLAYER), MT_SLOT_PROFILE);
@@ -286,6 +309,8 @@ static bool save_game(saver saving, mt_error *error) {
   mt_buffer_varint(out, room->seats.count);
   MT_EACH (seat, &room->seats)
     save_seat(room, out, *seat);
+  if (knows_travel(room))
+    save_travel(room, out);
   size_t declared = out->size - start;
   if (mt_vm_enter(room->vm, save_tables, &saving, error) != MT_OUTCOME_OK)
     return false;

@@ -36,7 +36,10 @@ enum {
   MT_ROOM_STARTED = 1,
   MT_ROOM_CLOSING = 2,
   MT_ROOM_CLOSED = 4,
-  MT_ROOM_OUTSIDE = 8, /* (2) the date, the last topic message and the requests follow */
+  MT_ROOM_OUTSIDE = 8,     /* (2) the date, the last topic message and the requests follow */
+  MT_ROOM_TRAVEL = 16,     /* (2) reservations and tickets follow the seats */
+  MT_ROOM_UNJOINABLE = 32, /* (2), like the next */
+  MT_ROOM_TAGGED = 64,
 };
 
 /* Reports, as faults, what a save would lose or refuse: a function in state, or too much of it. */

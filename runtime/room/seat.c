@@ -53,6 +53,7 @@ void mt_seat_free(const mt_room *room, mt_seat *seat) {
   mt_values_free(seat->player.fields, room->schema->player_fields.count);
   mt_values_free(seat->inputs.storage, SETS_OF_CONTROLS * room->schema->input_fields.count);
   mt_value_clear(&seat->join_data);
+  mt_value_clear(&seat->ticket);
   mt_value_clear(&seat->group);
   mt_buffer_free(&seat->migrations);
   mt_buffer_free(&seat->packets);

@@ -66,12 +66,39 @@ bool mt_subject_push_existing(lua_State *L, mt_handle handle) {
   return found;
 }
 
+static bool is_home(lua_State *L, const mt_room *room, int index) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, room->tables.handles);
+  lua_rawgeti(L, -1, key_of(*mt_handle_at(L, index)));
+  bool found = lua_rawequal(L, -1, index);
+  lua_pop(L, 2);
+  return found;
+}
+
+mt_room *mt_subject_home(lua_State *L, int index) {
+  mt_room *current = mt_room_of(L);
+  index = lua_absindex(L, index);
+  if (!lua_checkstack(L, 2) || is_home(L, current, index))
+    return current;
+  mt_room *room = current->peers.first;
+  while (room && !is_home(L, room, index))
+    room = room->peers.next;
+  return room ? room : current;
+}
+
+void mt_subject_go_home(lua_State *L) {
+  if (!mt_room_enter(mt_subject_home(L, 1)))
+    mt_vm_raise(L, "a handler can't use %s, which belongs to another room",
+                mt_subject_describe(L, 1));
+}
+
 void mt_subject_push(lua_State *L, mt_handle handle, mt_bytes label) {
   if (mt_subject_push_existing(L, handle))
     return;
   lua_pop(L, 1);
   luaL_checkstack(L, 4, NULL);
-  int slots = handle.type == MT_HANDLE_PLAYER ? MT_SLOT_PROFILE : MT_SLOT_STATE;
+  int slots = handle.type == MT_HANDLE_PLAYER ? MT_SLOT_PROFILE
+              : handle.type == MT_HANDLE_ROOM ? MT_SLOT_TAGS
+                                              : MT_SLOT_STATE;
   mt_handle *made = mt_handle_push_new(L, handle, sizeof handle + label.size + 1, slots);
   mt_text_copy((char *)(made + 1), label.size + 1, label);
   luaL_setmetatable(L, MT_SUBJECT_METATABLE);

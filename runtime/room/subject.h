@@ -16,7 +16,7 @@ typedef struct mt_subject {
 } mt_subject;
 
 /* A handle's user values. These numbers are in saved states. */
-enum { MT_SLOT_STATE = 1, MT_SLOT_PROFILE };
+enum { MT_SLOT_STATE = 1, MT_SLOT_PROFILE = 2, MT_SLOT_TAGS = 2 }; /* a player's; the room's */
 
 #define MT_SUBJECT_METATABLE "moontick.handle"
 
@@ -29,6 +29,17 @@ static inline mt_handle mt_handle_of_seat(const mt_seat *seat, mt_handle_type ty
 }
 
 #define MT_HANDLE_OF_ROOM ((mt_handle){MT_HANDLE_ROOM, 0, 0})
+
+/* In a test of several rooms, the one that the handle at `index` belongs to. Never raises. */
+mt_room *mt_subject_home(lua_State *L, int index);
+
+/* Makes that room the current one, for the handle at index 1. */
+void mt_subject_go_home(lua_State *L);
+
+static inline void mt_subject_visit(lua_State *L) {
+  if (mt_room_of(L)->peers.first)
+    mt_subject_go_home(L);
+}
 
 /* False when it is gone. */
 bool mt_subject_find(const mt_room *room, const mt_handle *handle, mt_subject *subject);

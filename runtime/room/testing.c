@@ -17,6 +17,10 @@ void mt_room_begin_test(mt_room *room) {
   room->tables.test_methods = luaL_ref(room->vm->L, LUA_REGISTRYINDEX);
 }
 
+bool mt_room_visit(mt_room *room) {
+  return mt_room_enter(room);
+}
+
 /* The VM lives on, so what a replaced room holds in it must be let go. */
 static void release(mt_room *room) {
   lua_State *L = room->vm->L;
@@ -45,6 +49,7 @@ bool mt_room_reload_in_place(mt_room *room, mt_load_reason reason, mt_buffer *ef
       .seed = room->seed,
       .vm = vm,
       .settings = room->settings,
+      .peers = room->peers,
       .tables = {.handles = room->tables.handles, .test_methods = room->tables.test_methods}};
   memcpy(next.id, room->id, sizeof next.id);
   next.faults = room->faults;
@@ -72,6 +77,10 @@ bool mt_room_reload_in_place(mt_room *room, mt_load_reason reason, mt_buffer *ef
 void mt_room_audit(mt_room *room, mt_buffer *effects) {
   mt_save_audit(room);
   mt_room_flush_effects(room, effects);
+}
+
+void mt_room_push_self(mt_room *room) {
+  mt_subject_push_live(room->vm->L, MT_HANDLE_ROOM, 0);
 }
 
 void mt_room_push_player(mt_room *room, uint32_t id) {

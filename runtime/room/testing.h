@@ -16,6 +16,12 @@ mt_program *mt_room_program(const mt_room *room); /* another one after each relo
  * once it is gone. It pops a Lua table of more methods for players. */
 void mt_room_begin_test(mt_room *room);
 
+/* Another room in the first one's VM, so that a test can hold the things of both. It is destroyed
+ * with the first. One room has the VM at a time: this new one, until another is visited or one of
+ * another's handles is used. Visit a room before calling anything else on it. */
+mt_room *mt_room_create_beside(mt_room *first, const mt_room_options *options, mt_error *error);
+bool mt_room_visit(mt_room *room); /* false from inside another room's handler */
+
 /* Handles events now, with no tick: `start` fires first if it hasn't, and joins and leaves happen.
  */
 void mt_room_apply(mt_room *room, mt_bytes events, mt_buffer *effects);
@@ -24,7 +30,8 @@ void mt_room_apply(mt_room *room, mt_bytes events, mt_buffer *effects);
 bool mt_room_reload_in_place(mt_room *room, mt_load_reason reason, mt_buffer *effects,
                              mt_error *error);
 
-/* These two may raise, so they belong inside a Lua call. */
+/* These three may raise, so they belong inside a Lua call. */
+void mt_room_push_self(mt_room *room);
 void mt_room_push_player(mt_room *room, uint32_t id);     /* nil if there is none */
 void mt_room_push_message(mt_room *room, mt_bytes bytes); /* a sent one's name, then its fields */
 

@@ -8,9 +8,13 @@
 #include "server/cluster/drain.h"
 #include "server/cluster/membership.h"
 #include "server/cluster/ownership.h"
+#include "server/cluster/release.h"
 #include "server/lobby/delivery.h"
 #include "server/lobby/dispatch.h"
+#include "server/lobby/journey.h"
+#include "server/lobby/reservations.h"
 #include "server/lobby/seat.h"
+#include "server/lobby/trip.h"
 #include "server/matches/opening.h"
 #include "server/matches/scheduler.h"
 #include "server/reload/startup.h"
@@ -70,6 +74,7 @@ static bool on_created(void *context, mt_match *match) {
 
 static bool on_starting(void *context, mt_match *match, const mt_room *room) {
   mt_server *server = context;
+  mt_journey_expect_all(&server->lobby, match, room);
   return mt_seating_restore(&server->lobby, match, room);
 }
 
@@ -121,7 +126,14 @@ static void on_ended(void *context, const char *room) {
 
 static void on_released(void *context, const mt_checkpointer *from,
                         const mt_open_request *request) {
-  (void)context, (void)from, (void)request;
+  mt_server *server = context;
+  if (request->kind == MT_REQUEST_TRAVEL && from->match)
+    mt_trip_start(&server->lobby, from->match, request->id, mt_buffer_bytes(&request->body));
+}
+
+static void on_reserved(void *context, uint64_t tag) {
+  mt_server *server = context;
+  mt_reservations_settle(&server->lobby, tag, (mt_bytes){0});
 }
 
 static void on_fenced(void *context, mt_match *match) {
@@ -156,6 +168,11 @@ static void on_stopped(void *context) {
     mt_match_discard(server->matches.list.items[server->matches.list.count - 1], (mt_bytes){0});
 }
 
+static void on_edited(void *context) {
+  mt_server *server = context;
+  mt_release_share_edit(&server->node);
+}
+
 static void tie_layers(mt_server *server) {
   mt_context *context = &server->context;
   mt_catalog *catalog = &server->catalog;
@@ -176,13 +193,19 @@ static void tie_layers(mt_server *server) {
                                                .suspended = on_suspended,
                                                .ended = on_ended,
                                                .released = on_released,
+                                               .reserved = on_reserved,
                                                .fenced = on_fenced,
                                                .restored = on_restored,
                                                .not_restored = on_not_restored,
                                                .restores_done = on_restores_done,
                                                .stopped = on_stopped}};
-  server->reloader = (mt_reloader){
-      context, catalog, &server->history, matches, .finished = keep_bot_rooms, .listener = server};
+  server->reloader = (mt_reloader){context,
+                                   catalog,
+                                   &server->history,
+                                   matches,
+                                   .finished = keep_bot_rooms,
+                                   .edited = on_edited,
+                                   .listener = server};
   server->lobby = (mt_lobby){context, catalog, matches, .checkpoints = checkpoints};
   server->node =
       (mt_node){context, catalog, matches, checkpoints, &server->reloader, .lobby = &server->lobby};

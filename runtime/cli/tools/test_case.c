@@ -6,23 +6,28 @@
 #include "room/testing.h"
 #include "vm/convert.h"
 
+#include <stdio.h>
+
 enum { MAX_MODS = 32, LOG_LINES_SHOWN = 10 };
 
-/* One run of a test. Its functions below are the `Driver` of modes/lua/testing.lua. */
+/* One run of a test. Its functions below are the `Driver` of modes/lua/test_server.lua. */
 typedef struct test_run {
   mt_test_case *test;
-  bool reloading; /* before every tick */
-  mt_room *room;
+  bool reloading;            /* before every tick */
+  MT_ARRAY(mt_room *) rooms; /* the test's own, and then those that it has opened */
+  mt_room *room;             /* that of the driver which was last called */
   bool busy;
   mt_buffer events, effects, log, findings;
 } test_run;
 
-enum { RUN = 1, DRIVER, EVENT_KIND }; /* the upvalues of a driver's function */
+enum { RUN = 1, ROOM, DRIVER, EVENT_KIND }; /* the upvalues of a driver's function */
 
 static test_run *begin_call(lua_State *L) {
   test_run *run = lua_touserdata(L, lua_upvalueindex(RUN));
   if (run->busy)
     mt_vm_raise(L, "a handler can't drive the match that it is part of");
+  run->room = lua_touserdata(L, lua_upvalueindex(ROOM));
+  mt_room_visit(run->room);
   mt_buffer_clear(&run->events);
   mt_buffer_clear(&run->effects);
   run->busy = true;
@@ -47,7 +52,15 @@ static const char *push_effect(lua_State *L, test_run *run, const mt_item *effec
     return "submit";
   case MT_EFFECT_REQUEST:
     mt_convert_push_packed_any(L, mt_bytes_of(effect->data.data + 1, effect->data.size - 1));
-    return effect->data.data[0] == MT_REQUEST_BOARD ? "read_board" : NULL;
+    return effect->data.data[0] == MT_REQUEST_BOARD    ? "read_board"
+           : effect->data.data[0] == MT_REQUEST_TRAVEL ? "travel"
+                                                       : NULL;
+  case MT_EFFECT_RESERVED:
+  case MT_EFFECT_TICKET:
+    lua_pushlstring(L, (const char *)effect->data.data, effect->data.size);
+    return effect->kind == MT_EFFECT_TICKET ? "ticket" : "reserved";
+  case MT_EFFECT_CLOSED:
+    return "closed";
   case MT_EFFECT_LOG:
     if (effect->id < MT_ERROR)
       mt_buffer_printf(&run->log, "log: %.*s\n", MT_BYTES_ARGS(effect->data));
@@ -95,6 +108,12 @@ static int driver_apply(lua_State *L) {
   return end_call(L, run);
 }
 
+static int driver_save_profiles(lua_State *L) {
+  test_run *run = begin_call(L);
+  mt_room_profiles(run->room, &run->effects);
+  return end_call(L, run);
+}
+
 static void reload(lua_State *L, test_run *run, mt_load_reason reason) {
   mt_error error;
   if (mt_room_reload_in_place(run->room, reason, &run->effects, &error) &&
@@ -131,13 +150,68 @@ static int driver_reload(lua_State *L) {
   return end_call(L, run);
 }
 
-static int driver_player(lua_State *L) {
-  const test_run *run = lua_touserdata(L, lua_upvalueindex(RUN));
-  mt_room_push_player(run->room, (uint32_t)luaL_checkinteger(L, 1));
+static int driver_visit(lua_State *L) {
+  lua_pushboolean(L, mt_room_visit(lua_touserdata(L, lua_upvalueindex(ROOM))));
   return 1;
 }
 
-static void push_driver(lua_State *L, test_run *run) {
+static int driver_player(lua_State *L) {
+  mt_room *room = lua_touserdata(L, lua_upvalueindex(ROOM));
+  if (!mt_room_visit(room))
+    mt_vm_raise(L, "a handler can't reach into another room");
+  mt_room_push_player(room, (uint32_t)luaL_checkinteger(L, 1));
+  return 1;
+}
+
+static mt_bytes bytes_at(lua_State *L, int index) {
+  return mt_bytes_of(lua_tostring(L, index), lua_rawlen(L, index));
+}
+
+/* Of the driver's `open`. Never raises. */
+static mt_room *open_room(lua_State *L, const test_run *run, mt_error *error) {
+  enum { MODE = 1, MODS, SETTINGS, TAGS };
+  const char *mods[MAX_MODS];
+  size_t count = 0;
+  for (; count < MAX_MODS && lua_rawgeti(L, MODS, (int)count + 1) == LUA_TSTRING; lua_pop(L, 1))
+    mods[count++] = lua_tostring(L, -1);
+  char id[MT_ROOM_ID_SIZE];
+  snprintf(id, sizeof id, "test%u", (unsigned)run->rooms.count + 1);
+  mt_bundle *bundle =
+      mt_bundle_create(run->test->library, lua_tostring(L, MODE), mods, count, error);
+  mt_room_options options = {id, bundle, bytes_at(L, SETTINGS), run->test->seed + run->rooms.count,
+                             NULL};
+  mt_tags tags;
+  bool valid =
+      bundle && mt_tags_unpack(bytes_at(L, TAGS), &tags, error) &&
+      mt_settings_check(mt_bundle_schema(bundle), options.settings, MT_SET_BY_OPERATOR, error);
+  mt_room *room = valid ? mt_room_create_beside(run->rooms.items[0], &options, error) : NULL;
+  mt_bundle_release(bundle);
+  return room && mt_room_tag(room, tags, error) &&
+                 (!run->test->reloads || mt_audit_begin(mt_room_program(room), error))
+             ? room
+             : NULL;
+}
+
+static void push_driver(lua_State *L, test_run *run, mt_room *room);
+
+static int driver_open(lua_State *L) {
+  test_run *run = begin_call(L);
+  run->busy = false;
+  if (!mt_array_reserve(&run->rooms, run->rooms.count + 1))
+    mt_vm_raise_memory(L);
+  mt_error error;
+  mt_room *room = open_room(L, run, &error);
+  if (!room) {
+    lua_pushnil(L);
+    lua_pushstring(L, error.text);
+    return 2;
+  }
+  run->rooms.items[run->rooms.count++] = room;
+  push_driver(L, run, room);
+  return 1;
+}
+
+static void push_driver(lua_State *L, test_run *run, mt_room *room) {
   static const struct {
     const char *name;
     lua_CFunction function;
@@ -147,23 +221,35 @@ static void push_driver(lua_State *L, test_run *run) {
                  {"disconnect", driver_apply, MT_EVENT_DISCONNECT},
                  {"reconnect", driver_apply, MT_EVENT_RECONNECT},
                  {"answer", driver_apply, MT_EVENT_ANSWER},
+                 {"reserve", driver_apply, MT_EVENT_RESERVE},
                  {"flush", driver_apply, 0},
+                 {"save_profiles", driver_save_profiles, 0},
                  {"step", driver_step, 0},
                  {"reload", driver_reload, 0},
+                 {"visit", driver_visit, 0},
+                 {"open", driver_open, 0},
                  {"player", driver_player, 0}};
   lua_newtable(L);
   for (size_t i = 0; i < MT_COUNT(members); i++) {
     lua_pushlightuserdata(L, run);
-    lua_pushvalue(L, -2);
+    lua_pushlightuserdata(L, room);
+    lua_pushvalue(L, -3);
     lua_pushinteger(L, members[i].event);
     lua_pushcclosure(L, members[i].function, EVENT_KIND);
     lua_setfield(L, -2, members[i].name);
   }
-  lua_pushnumber(L, mt_room_schema(run->room)->tick_rate);
+  const mt_schema *schema = mt_room_schema(room);
+  lua_pushnumber(L, schema->tick_rate);
   lua_setfield(L, -2, "tick_rate");
+  lua_pushstring(L, schema->mode);
+  lua_setfield(L, -2, "mode");
+  lua_pushstring(L, schema->profile);
+  lua_setfield(L, -2, "realm");
+  mt_room_push_self(room);
+  lua_setfield(L, -2, "room");
   lua_newtable(L);
   lua_pushvalue(L, -1);
-  mt_room_begin_test(run->room);
+  mt_room_begin_test(room);
   lua_setfield(L, -2, "methods");
 }
 
@@ -173,7 +259,7 @@ static int play(lua_State *L) {
   if (lua_rawgeti(L, -1, run->test->position) != LUA_TTABLE)
     mt_vm_raise(L, "the file declares other tests under these settings and mods");
   lua_getfield(L, -1, "run");
-  push_driver(L, run);
+  push_driver(L, run, run->room);
   lua_call(L, 1, 0);
   return 0;
 }
@@ -196,10 +282,12 @@ static void append_log_tail(mt_buffer *out, mt_bytes log) {
 
 static void describe_failure(const test_run *run, const mt_error *error) {
   mt_buffer *out = &run->test->failure;
-  size_t count;
-  const mt_fault *faults = mt_room_faults(run->room, &count);
-  for (size_t i = 0; i < count; i++)
-    append_error(out, faults[i].message, strlen(faults[i].message), faults[i].traceback);
+  MT_EACH (room, &run->rooms) {
+    size_t count;
+    const mt_fault *faults = mt_room_faults(*room, &count);
+    for (size_t i = 0; i < count; i++)
+      append_error(out, faults[i].message, strlen(faults[i].message), faults[i].traceback);
+  }
   size_t line = error ? strcspn(error->text, "\n") : 0;
   if (error)
     append_error(out, error->text, line, error->text + line);
@@ -218,17 +306,23 @@ static void run_once(mt_test_case *test, bool reloading, uint32_t cpu_ms) {
   mt_room_options options = {"test", test->bundle, mt_buffer_bytes(&test->settings), test->seed,
                              NULL};
   test_run run = {.test = test, .reloading = reloading, .room = mt_room_create(&options, &error)};
-  if (!run.room || (test->reloads && !mt_audit_begin(mt_room_program(run.room), &error))) {
+  mt_room *first = run.room;
+  if (!first || !(mt_array_push(&run.rooms, first) || mt_fail_memory(&error)) ||
+      (test->reloads && !mt_audit_begin(mt_room_program(run.room), &error))) {
     mt_buffer_printf(&test->failure, "%s\n", error.text);
   } else {
     mt_budget budget;
     mt_budget_begin(&budget, mt_room_vm(run.room), cpu_ms);
     bool passed = mt_vm_enter(mt_room_vm(run.room), play, &run, &error) == MT_OUTCOME_OK;
     mt_budget_end(&budget);
-    finish_audit(&run);
+    MT_EACH (room, &run.rooms) {
+      mt_room_visit(run.room = *room);
+      finish_audit(&run);
+    }
     describe_failure(&run, passed ? NULL : &error);
   }
-  mt_room_destroy(run.room);
+  mt_room_destroy(first);
+  mt_array_free(&run.rooms);
   mt_buffer_free(&run.events);
   mt_buffer_free(&run.effects);
   mt_buffer_free(&run.log);

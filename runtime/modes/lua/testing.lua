@@ -2,24 +2,10 @@
 local environment = require "lua.environment"
 local expect = require "lua.expect"
 local native = require "lua.native"
+local test_server = require "lua.test_server"
 local validators = require "lua.validators"
 
 local fail = validators.fail
-
---- The runner's side of a match. Each of these hands what the room sent to `listener`.
----@class Driver
----@field join fun(id: integer, request: string)
----@field leave fun(id: integer, reason: string)
----@field disconnect fun(id: integer)
----@field reconnect fun(id: integer)
----@field answer fun(request: integer, results: string)
----@field flush fun()
----@field step fun()
----@field reload fun()
----@field player fun(id: integer): any
----@field tick_rate number
----@field methods table<string, function> more for players
----@field listener table<string, function>
 
 ---@class Case
 ---@field name string
@@ -31,186 +17,13 @@ local fail = validators.fail
 ---@field reloads boolean
 ---@field run fun(driver: Driver)
 
---- Stands in for the server: it has each person's inbox and profile, and the leaderboards.
----@param driver Driver
----@return table
-local function new_server(driver)
-  local server = { people = {}, boards = {}, answers = {}, log = {} }
-  local listener, people, boards = {}, server.people, server.boards
-
-  function listener.message(id, name, fields)
-    for _, person in ipairs(id == 0 and people or { people[id] }) do
-      if person.listening then
-        table.insert(person.inbox, { name = name, fields = fields })
-      end
-    end
-  end
-  function listener.joined(id)
-    people[id].listening, people[id].seated, people[id].inbox = true, true, {}
-  end
-  function listener.left(id)
-    people[id].listening, people[id].seated = false, false
-  end
-  function listener.refused(id, _, refusal)
-    people[id].refusal = refusal
-  end
-  function listener.profile(id, profile)
-    people[id].profile = profile
-  end
-  function listener.log(_, text)
-    table.insert(server.log, text)
-  end
-  function listener.submit(id, entry)
-    boards[entry.board] = boards[entry.board] or {}
-    local old, score = boards[entry.board][id], entry.score
-    if old and entry.keep ~= "last" then
-      score = entry.keep == "sum" and old.score + score or math.max(old.score, score)
-    end
-    boards[entry.board][id] = { player = id, name = entry.name, score = score }
-  end
-  function listener.read_board(id, request)
-    local rows = server.ranking(request.board)
-    rows = table.move(rows, 1, math.min(#rows, request.count), 1, {})
-    table.insert(server.answers, { id, native.pack({ rows }, "the board") })
-  end
-
-  function server.ranking(board)
-    local rows = {}
-    for _, row in pairs(boards[board] or {}) do
-      rows[#rows + 1] = row
-    end
-    table.sort(rows, function(a, b)
-      return a.score > b.score
-    end)
-    for rank, row in ipairs(rows) do
-      row.rank = rank
-    end
-    return rows
-  end
-
-  driver.listener = listener
-  return server
-end
-
----@param player any
----@param call string
----@return integer
-local function id_of(player, call)
-  if native.type(player) ~= "player" then
-    fail("%s needs a player, not %s", call, native.type(player))
-  elseif not player.valid then
-    fail("%s: %s has left", call, player.name)
-  end
-  return player.id
-end
-
----@param people table[]
----@param id integer
----@param listening boolean
----@return integer id
-local function set_listening(people, id, listening)
-  if not people[id] then
-    fail("a bot has no connection to lose or regain")
-  end
-  people[id].listening = listening
-  return id
-end
-
---- Whoever had this name and has left comes back, with the same id and profile.
----@param people table[]
----@param name string
----@return integer
-local function enrol(people, name)
-  for id, person in ipairs(people) do
-    if person.name == name and not person.seated then
-      return id
-    end
-  end
-  people[#people + 1] = { name = name, inbox = {} }
-  return #people
-end
-
----@param driver Driver
----@return table
-local function new_match(driver)
-  local server = new_server(driver)
-  local people, methods, match = server.people, {}, {}
-
-  function methods.join(name, data, profile)
-    name = validators.name(name or ("player" .. #people + 1), "match:join: the name")
-    local id = enrol(people, name)
-    local request = { name = name, data = data, profile = profile or people[id].profile }
-    driver.join(id, native.pack(request, "match:join"))
-    if people[id].seated then
-      return driver.player(id)
-    end
-    local refusal = people[id].refusal or { message = "was kicked at once", code = "refused" }
-    return nil, refusal.message, refusal.code
-  end
-  function methods.leave(player, reason)
-    driver.leave(id_of(player, "match:leave"), reason or "left")
-  end
-  function methods.disconnect(player)
-    driver.flush()
-    driver.disconnect(set_listening(people, id_of(player, "match:disconnect"), false))
-  end
-  function methods.reconnect(player)
-    driver.flush()
-    driver.reconnect(set_listening(people, id_of(player, "match:reconnect"), true))
-  end
-  function methods.advance(seconds)
-    local ticks = seconds
-      and validators.amount(seconds, "match:advance: the time") * driver.tick_rate
-    for _ = 1, ticks and math.ceil(ticks - 1e-6) or 1 do
-      for _ = 1, #server.answers do
-        driver.answer(table.unpack(table.remove(server.answers, 1)))
-      end
-      driver.step()
-    end
-  end
-  methods.reload = driver.reload
-  function methods.log()
-    driver.flush()
-    return server.log
-  end
-  function methods.leaderboard(board)
-    driver.flush()
-    return server.ranking(board)
-  end
-
-  driver.methods.received = native.wrap(function(player, name)
-    local packets, known = native.program().draft.packets, name == "error"
-    if not known and not packets[validators.name(name, "received: the packet's name")] then
-      fail('unknown packet "%s"%s', name, native.suggest(name, packets))
-    end
-    driver.flush()
-    local found = {}
-    for _, message in ipairs((people[player.id] or { inbox = {} }).inbox) do
-      found[#found + 1] = message.name == name and message.fields or nil
-    end
-    return found
-  end)
-
-  for name, method in pairs(methods) do
-    match[name] = native.wrap(function(self, ...)
-      if self ~= match then
-        fail("write match:%s(...), with a colon", name)
-      end
-      return method(...)
-    end)
-  end
-  return setmetatable(match, {
-    __index = function(_, name)
-      fail("there is no match:%s%s", name, native.suggest(tostring(name), methods))
-    end,
-  })
-end
-
 --- A reload makes every module anew, so a test holds a stand-in that always reaches the latest.
 ---@param file string
+---@param visit fun() of the room whose module it is
 ---@return any
-local function live_module(file)
+local function live_module(file, visit)
   local function module()
+    visit()
     return native.program().files.results[file]
   end
   if type(module()) ~= "table" then
@@ -239,19 +52,185 @@ local function live_module(file)
   })
 end
 
+---@param player any
+---@param call string
+---@param room TestRoom
+---@return integer
+local function id_of(player, call, room)
+  if native.type(player) ~= "player" then
+    fail("%s needs a player, not %s", call, native.type(player))
+  elseif not player.valid then
+    fail("%s: %s has left", call, player.name)
+  elseif room.driver.player(player.id) ~= player then
+    fail("%s: %s is in another room; match:follow gives its match", call, player.name)
+  end
+  return player.id
+end
+
+---@param room TestRoom
+---@param id integer
+---@param listening boolean
+---@return integer id
+local function set_listening(room, id, listening)
+  if not room.seats[id] then
+    fail("a bot has no connection to lose or regain")
+  end
+  room.seats[id].listening = listening
+  return id
+end
+
+---@param methods table<string, function>
+---@param server TestServer
+---@param room TestRoom
+local function add_room_methods(methods, server, room)
+  local driver = room.driver
+
+  function methods.join(name, data, profile)
+    name = validators.name(name or ("player" .. #server.people + 1), "match:join: the name")
+    local person = server:enrol(name)
+    test_server.join(room, person, data, profile)
+    if person.room then
+      return driver.player(person.id)
+    end
+    local refusal = person.refusal or { message = "was kicked at once", code = "refused" }
+    return nil, refusal.message, refusal.code
+  end
+  function methods.leave(player, reason)
+    driver.leave(id_of(player, "match:leave", room), reason or "left")
+  end
+  function methods.disconnect(player)
+    driver.flush()
+    driver.disconnect(set_listening(room, id_of(player, "match:disconnect", room), false))
+  end
+  function methods.reconnect(player)
+    driver.flush()
+    driver.reconnect(set_listening(room, id_of(player, "match:reconnect", room), true))
+  end
+  function methods.advance(seconds)
+    local ticks = seconds
+      and validators.amount(seconds, "match:advance: the time") * driver.tick_rate
+    for _ = 1, ticks and math.ceil(ticks - 1e-6) or 1 do
+      server:tick(room)
+    end
+  end
+  methods.reload = driver.reload
+  function methods.log()
+    driver.flush()
+    return room.log
+  end
+  function methods.leaderboard(board)
+    driver.flush()
+    return server:ranking(driver.mode, board)
+  end
+  function methods.require(name)
+    driver.visit()
+    local files = native.program().files
+    local file = files:locate(name)
+    if files.results[file] == nil then
+      fail('match:require: %s has not loaded "%s"', driver.mode, name)
+    end
+    return live_module(file, driver.visit)
+  end
+
+  driver.methods.received = native.wrap(function(player, name)
+    driver.visit()
+    local packets, known = native.program().draft.packets, name == "error"
+    if not known and not packets[validators.name(name, "received: the packet's name")] then
+      fail('unknown packet "%s"%s', name, native.suggest(name, packets))
+    end
+    driver.flush()
+    local found = {}
+    for _, message in ipairs((room.seats[player.id] or { inbox = {} }).inbox) do
+      found[#found + 1] = message.name == name and message.fields or nil
+    end
+    return found
+  end)
+end
+
+---@type fun(server: TestServer, room: TestRoom): table
+local match_of
+
+--- These are the same on every match.
+---@param methods table<string, function>
+---@param server TestServer
+local function add_server_methods(methods, server)
+  function methods.open(mode, given)
+    local options = validators.test(given or {}, "match:open")
+    options.mode = validators.name(mode, "match:open: the mode")
+    local room, problem = server:open(options)
+    return match_of(server, room or fail("match:open: %s", problem))
+  end
+  function methods.configure(mode, settings)
+    local options = validators.test({ mode = mode, settings = settings }, "match:configure")
+    server.settings[validators.name(mode, "match:configure: the mode")] = options.settings
+  end
+  function methods.rooms(mode)
+    local matches = {}
+    for _, room in ipairs(server.rooms) do
+      if not room.closed and (mode or room.driver.mode) == room.driver.mode then
+        matches[#matches + 1] = match_of(server, room)
+      end
+    end
+    return matches
+  end
+  function methods.follow(who)
+    if type(who) ~= "string" and native.type(who) ~= "player" then
+      fail("match:follow needs a player or a name, not %s", native.type(who))
+    end
+    for _, person in ipairs(server.people) do
+      if person.room and (person.name == who or type(who) ~= "string" and person.id == who.id) then
+        return person.room.driver.player(person.id), match_of(server, person.room)
+      end
+    end
+  end
+end
+
+function match_of(server, room)
+  if room.match then
+    return room.match
+  end
+  local methods, match = {}, { room = room.driver.room, mode = room.driver.mode }
+  add_room_methods(methods, server, room)
+  add_server_methods(methods, server)
+  for name, method in pairs(methods) do
+    match[name] = native.wrap(function(self, ...)
+      if self ~= match then
+        fail("write match:%s(...), with a colon", name)
+      end
+      return method(...)
+    end)
+  end
+  room.match = setmetatable(match, {
+    __index = function(_, name)
+      fail("there is no match:%s%s", name, native.suggest(tostring(name), methods))
+    end,
+  })
+  return match
+end
+
 local testing = {}
 
 ---@param program Program
 ---@param file string
 ---@return Case[]
 function testing.collect(program, file)
-  local scope, cases, modules = environment.scope(), {}, {}
+  local globals, cases, modules, first = environment.scope(), {}, {}, nil
+  local function visit() -- globals and modules are the first room's
+    return first and first.visit()
+  end
+  local scope = setmetatable({}, {
+    __index = function(_, name)
+      visit()
+      return globals[name]
+    end,
+  })
   scope.expect = expect.expect
   scope.assert = native.wrap(expect.assert(scope))
   scope.require = native.wrap(function(name)
+    visit()
     local found = program.files:locate(name)
     if modules[found] == nil and program.files.results[found] ~= nil then
-      modules[found] = live_module(found)
+      modules[found] = live_module(found, visit)
     elseif modules[found] == nil then
       modules[found] = assert(native.load_file(found, scope))(name) or true
     end
@@ -263,14 +242,17 @@ function testing.collect(program, file)
     end
     local case = validators.test(options, "test")
     case.name, case.line = validators.text(name, "a test's name"), select(2, native.site())
+    local settings = case.settings
     case.settings, case.mods = native.pack(case.settings or {}, "settings"), case.mods or {}
     case.seed, case.reloads = math.floor(case.seed or 1), case.reloads ~= false
     validators.fn(fn, "a test's body")
     function case.run(driver)
-      local match = new_match(driver)
-      driver.flush()
-      fn(match)
-      driver.flush()
+      local server = test_server.new()
+      first, server.settings[driver.mode] = driver, settings
+      fn(match_of(server, server:add_room(driver, #case.mods == 0)))
+      for _, room in ipairs(server.rooms) do
+        room.driver.flush()
+      end
     end
     cases[#cases + 1] = case
   end)

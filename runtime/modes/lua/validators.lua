@@ -273,6 +273,14 @@ field_options = options {
 
 local cadence = choice "tick on_change"
 
+---@type Validator
+local function profile_name(value, what)
+  if #name(value, what) > 63 or string.find(value, "/", 1, true) then
+    refuse(value, what, 'a name of up to 63 bytes, with no "/"')
+  end
+  return value
+end
+
 validators.mode = options {
   title = text,
   tick_rate = range(1, 240, "from 1 to 240"),
@@ -281,6 +289,8 @@ validators.mode = options {
   join_fields = fields,
   mods = list(name),
   custom_rooms = choice "unsaved saved none",
+  profile = profile_name,
+  listed = boolean,
   input = cadence,
   up = choice "y z",
   look = data,

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "modes/assets.h"
 #include "modes/bundle.h"
+#include "room/ticket.h"
 
 #include <math.h>
 
@@ -72,6 +73,32 @@ static void mark_saved(mt_checkpointer *it, size_t count) {
     checkpoints->handlers.player_saved(checkpoints->handlers.context, player, it->room);
   }
   mt_retries_hurry(checkpoints->context);
+}
+
+/* A ticket goes in the same transaction as the leaving that makes it, or the join that uses it. */
+static void write_tickets(mt_checkpointer *it) {
+  mt_reader travel = mt_reader_of(mt_buffer_bytes(&it->travel));
+  for (mt_item item; mt_batch_next(&travel, &item);) {
+    if (item.kind == MT_EFFECT_TICKET)
+      mt_row_write(&it->outgoing, &(mt_row){.kind = MT_ROW_PROFILE,
+                                            .player = (uint32_t)item.id,
+                                            .mode = MT_TICKET_PROFILE,
+                                            .data = item.data});
+  }
+  it->travel_written = it->travel.size;
+}
+
+static void confirm_reservations(mt_checkpointer *it) {
+  const mt_checkpoints_handlers *handlers = &it->checkpoints->handlers;
+  if (it->travel_written == 0)
+    return;
+  mt_reader travel = mt_reader_of(mt_bytes_of(it->travel.data, it->travel_written));
+  for (mt_item item; mt_batch_next(&travel, &item);) {
+    if (item.kind == MT_EFFECT_RESERVED)
+      handlers->reserved(handlers->context, item.id);
+  }
+  it->travel.size -= it->travel_written;
+  memmove(it->travel.data, it->travel.data + it->travel_written, it->travel.size);
 }
 
 /* Holds the match still while too many of its scores wait for the store, so that none is
@@ -186,6 +213,7 @@ static void on_written(void *context, const mt_store_result *result) {
     if (it->match && !it->suspending)
       serve_requests(it);
     review_backlog(it);
+    confirm_reservations(it);
     mark_saved(it, it->leavers_written);
     it->suspended = it->suspending && !it->wanted;
     if (it->suspended)
@@ -224,13 +252,13 @@ static void send_commit(mt_checkpointer *it) {
   mt_buffer *rows = &it->outgoing;
   const mt_pending_profile *partial = mt_pending_partial(&it->pending);
   if (partial) {
-    if (!mt_store_profile(store, partial->player, it->mode, on_stored_profile, it))
+    if (!mt_store_profile(store, partial->player, it->realm, on_stored_profile, it))
       give_up_commit(it);
     return;
   }
   if (!it->totals.failed)
     mt_buffer_append(rows, it->totals.data, it->totals.size);
-  mt_pending_write(&it->pending, it->mode, rows);
+  mt_pending_write(&it->pending, it->realm, rows);
   if (rows->failed || !mt_store_commit(store, mt_buffer_bytes(rows), on_written, it)) {
     give_up_commit(it);
     return;
@@ -254,6 +282,7 @@ static void commit(mt_checkpointer *it, mt_bytes data, mt_bytes more_rows) {
   bool in_trouble = mt_store_problem(it->checkpoints->context->store) && !it->was_doubtful;
   it->was_doubtful = it->match && !it->suspending && (it->commit_failed || in_trouble);
   mt_request_list_seal(&it->requests, it->draft.oldest_request, it->was_doubtful, &it->outgoing);
+  write_tickets(it);
   it->leavers_written = it->leavers.count;
   it->wanted = it->pressing = false;
   it->writing = true;
@@ -306,7 +335,7 @@ static void commit_draft(mt_checkpointer *it) {
   if (!seal(it) || !add_unpaired_scores(it) || it->draft.rows.failed) {
     try_again_later(it);
   } else if (failure && it->pending.scores.size == 0 && it->leavers.count == 0 &&
-             !mt_request_list_needs_checkpoint(&it->requests, UINT64_MAX)) {
+             it->travel.size == 0 && !mt_request_list_needs_checkpoint(&it->requests, UINT64_MAX)) {
     /* The last good checkpoint stands, until it would take back what has left the room since. */
     it->wanted = it->pressing = false;
     it->suspended = it->suspending;
@@ -445,6 +474,14 @@ static void add_leaver(mt_checkpointer *it, uint32_t player) {
   hurry(it);
 }
 
+/* Travellers wait for each of these but a ticket's use, which only must not linger. */
+static void add_travel(mt_checkpointer *it, const mt_item *item) {
+  if (!mt_batch_add(&it->travel, item->kind, item->id, item->data))
+    complain(it, "lost a ticket", "out of memory");
+  it->pressing |= item->kind == MT_EFFECT_RESERVED || item->data.size > 0;
+  hurry(it);
+}
+
 void mt_checkpointer_take(mt_checkpointer *it, const mt_item *item) {
   if (!it)
     return;
@@ -458,6 +495,8 @@ void mt_checkpointer_take(mt_checkpointer *it, const mt_item *item) {
     add_score(it, item);
   else if (item->kind == MT_EFFECT_REQUEST || item->kind == MT_EFFECT_OVERDUE)
     add_request(it, item);
+  else if (item->kind == MT_EFFECT_TICKET || item->kind == MT_EFFECT_RESERVED)
+    add_travel(it, item);
   else if (item->kind == MT_EFFECT_CLOSED)
     it->ended = it->wanted = true;
   else if (item->kind == MT_OUTBOX_SAVED)
@@ -486,7 +525,8 @@ bool mt_checkpointer_create(mt_checkpoints *checkpoints, mt_match *match) {
   checkpoints->groups.items[group]++;
   memcpy(it->room, match->options.id, sizeof it->room);
   memcpy(it->mode, match->options.mode, sizeof it->mode);
-  it->requests = (mt_request_list){checkpoints->context, match, it->room, .space = it->mode};
+  memcpy(it->realm, match->options.realm, sizeof it->realm);
+  it->requests = (mt_request_list){checkpoints->context, match, it->room, .space = it->realm};
   it->due = next_due(it, mt_clock_now());
   uv_timer_init(&checkpoints->context->loop, &it->timer);
   it->timer.data = it;
@@ -511,6 +551,7 @@ static void free_checkpointer(uv_handle_t *timer) {
   mt_pending_free(&it->pending);
   mt_buffer_free(&it->outgoing);
   mt_buffer_free(&it->totals);
+  mt_buffer_free(&it->travel);
   mt_request_list_free(&it->requests);
   mt_array_free(&it->leavers);
   mt_array_free(&it->dismissed);

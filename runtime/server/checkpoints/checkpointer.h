@@ -16,7 +16,7 @@ typedef struct mt_checkpointer {
   mt_room_job room_job;
   mt_checkpoints *checkpoints;
   mt_match *match; /* NULL once it is gone */
-  char room[MT_ROOM_ID_SIZE], mode[MT_NAME_SIZE];
+  char room[MT_ROOM_ID_SIZE], mode[MT_NAME_SIZE], realm[MT_NAME_SIZE];
   uint64_t fence, serial;      /* see store/row.h */
   mt_bundle_key stored_bundle; /* that of the last commit, unless it failed */
 
@@ -37,6 +37,8 @@ typedef struct mt_checkpointer {
   mt_pending pending;
   MT_ARRAY(uint32_t) leavers;
   size_t leavers_written;
+  mt_buffer travel; /* a batch of MT_EFFECT_TICKET and MT_EFFECT_RESERVED */
+  size_t travel_written;
   mt_buffer outgoing; /* the room's own rows, while partial profiles are completed */
   mt_buffer totals;   /* rows: its players' places on the boards, as the last commit left them */
   uint64_t scores_taken, scores_sealed, scores_sent; /* ever */

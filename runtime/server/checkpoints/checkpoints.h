@@ -20,6 +20,7 @@ typedef struct mt_checkpoints_handlers {
    * restore the same one comes again. A room that has closed has no match. */
   void (*released)(void *context, const struct mt_checkpointer *from,
                    const struct mt_open_request *request);
+  void (*reserved)(void *context, uint64_t tag); /* it has the seats of that MT_EFFECT_RESERVED */
   /* The store refused a commit, since the room has had another owner. */
   void (*fenced)(void *context, mt_match *match);
   /* `from` is as for mt_restore_room. A room that is `not_restored` should go back there. */

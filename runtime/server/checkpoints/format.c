@@ -20,7 +20,7 @@ static void pack_key_binary(mt_buffer *out, const char *key, mt_bytes bytes) {
 void mt_checkpoint_write(const mt_checkpoint *checkpoint, mt_buffer *out) {
   const mt_match_options *options = &checkpoint->options;
   size_t start = out->size;
-  mt_pack_map(out, 15);
+  mt_pack_map(out, 18);
   mt_pack_key_int(out, "format", FORMAT);
   mt_pack_key_text(out, "room", options->id);
   mt_pack_key_text(out, "mode", options->mode);
@@ -32,6 +32,9 @@ void mt_checkpoint_write(const mt_checkpoint *checkpoint, mt_buffer *out) {
   mt_pack_key_int(out, "keep_bots", options->keep_bots);
   mt_pack_key_bool(out, "resident", options->bot_room);
   mt_pack_key_bool(out, "custom", options->custom);
+  mt_pack_key_bool(out, "private", options->is_private);
+  mt_pack_key_text(out, "realm", options->realm);
+  pack_key_binary(out, "tags", mt_tags_bytes(&options->tags));
   mt_pack_key_bool(out, "paused", checkpoint->paused);
   pack_key_binary(out, "settings", checkpoint->settings);
   pack_key_binary(out, "scores", checkpoint->scores);
@@ -54,6 +57,10 @@ static void read_options(const msgpack_object *map, mt_match_options *options) {
   options->keep_bots = (uint32_t)mt_map_int(map, "keep_bots", 0);
   options->bot_room = mt_map_bool(map, "resident", false);
   options->custom = mt_map_bool(map, "custom", false);
+  options->is_private = mt_map_bool(map, "private", false);
+  mt_text_copy(options->realm, sizeof options->realm,
+               mt_map_bytes(map, mt_map_bytes(map, "realm").size > 0 ? "realm" : "mode"));
+  mt_tags_unpack(mt_map_bytes(map, "tags"), &options->tags, NULL);
 }
 
 static bool read_map(const msgpack_object *map, mt_checkpoint *checkpoint, mt_error *error) {

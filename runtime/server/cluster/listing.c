@@ -39,7 +39,8 @@ static bool send_listing(mt_node *node, mt_match *match, mt_listing *listing) {
   }
   if (sent) {
     mt_buffer *entry = mt_context_scratch(node->context);
-    mt_lobby_pack_room(node->lobby, match, entry);
+    if (!mt_match_is_hidden(match))
+      mt_lobby_pack_room(node->lobby, match, entry);
     listing->entry = mt_buffer_bytes(entry);
     listing->seats = seats.items;
     listing->seat_count = seats.count;
@@ -56,14 +57,19 @@ void mt_listing_update(mt_node *node, mt_match *match) {
   uint32_t seats = (uint32_t)mt_seating_count(node->lobby, match);
   bool open = !match->closing && !match->paused;
   uint32_t capacity = open ? seats + mt_seating_vacancies(node->lobby, match) : 0;
-  uint32_t numbers[] = {capacity, seats, match->status.bots, match->max_players};
+  bool joinable = match->opening || match->status.joinable;
+  mt_bytes tags = mt_tags_bytes(&match->options.tags);
+  uint64_t numbers[] = {capacity,           seats,    match->status.bots,
+                        match->max_players, joinable, mt_match_is_hidden(match),
+                        mt_hash(tags)};
   uint64_t listed = mt_hash(mt_bytes_of(numbers, sizeof numbers)) | 1;
   if (listed == ownership->listed || ownership->step >= MT_OWNERSHIP_TRANSFERRING)
     return;
   mt_pool_name pool = mt_listing_pool_of(&match->options);
   mt_listing listing = {.room = match->options.id,
                         .fence = mt_checkpointer_of(node->checkpoints, match)->fence,
-                        .pool = pool.text,
+                        .pool = joinable ? pool.text : "",
+                        .tags = tags,
                         .capacity = capacity,
                         .with_seats = ownership->listed == 0};
   if (send_listing(node, match, &listing))

@@ -6,6 +6,7 @@
 #include "server/cluster/ownership.h"
 #include "server/cluster/release.h"
 #include "server/cluster/routing.h"
+#include "server/cluster/travel.h"
 
 enum { REVIEW_MS = 25 };
 
@@ -57,6 +58,10 @@ static void release_seat(void *node, uint32_t player, const char *room) {
   mt_node_unseat(node, player, room);
 }
 
+static void unlist(void *node, const char *room) {
+  mt_node_unlist(node, room);
+}
+
 static const mt_directory directory = {
     .is_reachable = is_reachable,
     .is_accepting = is_accepting,
@@ -65,6 +70,10 @@ static const mt_directory directory = {
     .join = mt_routing_join,
     .place = mt_routing_place,
     .list = mt_routing_list,
+    .locate = mt_node_locate,
+    .place_party = mt_node_place_party,
+    .reserve = mt_node_reserve,
+    .unlist = unlist,
     .claim_seat = mt_listing_claim_seat,
     .release_seat = release_seat,
     .relist = mt_listing_renew,
@@ -118,4 +127,5 @@ void mt_node_leave(mt_node *node) {
   uv_close((uv_handle_t *)&node->timer, NULL);
   mt_array_free(&node->listers);
   mt_table_free(&node->ownerships);
+  mt_table_free(&node->questions);
 }

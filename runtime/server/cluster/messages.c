@@ -4,6 +4,7 @@
 #include "server/checkpoints/checkpointer.h"
 #include "server/cluster/ownership.h"
 #include "server/cluster/release.h"
+#include "server/cluster/travel.h"
 #include "server/lobby/seat.h"
 #include "server/matches/opening.h"
 
@@ -65,6 +66,10 @@ void mt_messages_handle(void *context, const char *from, mt_bytes packed) {
     mt_ownership_answered(node, true);
   else if (mt_bytes_is(what, "take back"))
     mt_ownership_take(node, room, "");
+  else if (mt_bytes_is(what, "reserve"))
+    mt_node_take_order(node, from, message);
+  else if (mt_bytes_is(what, "reserved"))
+    mt_node_take_result(node, message);
   else if (mt_bytes_is(what, "evict"))
     evict(node, room, (uint32_t)mt_map_int(message, "player", 0));
   else if (mt_bytes_is(what, "expel"))

@@ -20,6 +20,12 @@ typedef struct mt_drain {
   void *context;
 } mt_drain;
 
+/* A session that is waiting for `rooms`. */
+typedef struct mt_lister {
+  uint64_t session;
+  mt_tags wanted;
+} mt_lister;
+
 typedef struct mt_node {
   mt_context *context;
   mt_catalog *catalog;
@@ -32,10 +38,12 @@ typedef struct mt_node {
   uv_timer_t timer;
   mt_table ownerships; /* by match */
   mt_drain drain;
-  uint32_t release;           /* the id of the last one that it published or tried */
-  const void *installing;     /* the newest that has come */
-  MT_ARRAY(uint64_t) listers; /* sessions that are waiting for `rooms` */
-  size_t listers_served;      /* how many of them the request under way is for */
+  uint32_t release;       /* the id of the last one that it published or tried */
+  const void *installing; /* the newest that has come */
+  mt_table questions;     /* by number: reservations that other nodes have yet to answer */
+  uint64_t last_question;
+  MT_ARRAY(mt_lister) listers;
+  size_t listers_served; /* how many of them the request under way is for */
 } mt_node;
 
 /* A request about a room, which may be gone by the time that it is answered. */

@@ -157,6 +157,19 @@ void mt_release_publish(mt_node *node, json_t *report, bool force, mt_release_do
   mt_buffer_free(&release);
 }
 
+static void on_edit_shared(void *context, json_t *report) {
+  const mt_node *node = context;
+  json_t *failure = json_object_get(json_object_get(report, "error"), "message");
+  if (failure)
+    mt_log_write(&node->context->log, MT_WARN, "reload", "%s", json_string_value(failure));
+  json_decref(report);
+}
+
+void mt_release_share_edit(mt_node *node) {
+  if (node->cluster && !node->context->stopping)
+    mt_release_publish(node, json_object(), false, on_edit_shared, node);
+}
+
 /* Settings travel through the store. */
 
 void mt_release_announce_settings(mt_node *node) {

@@ -14,6 +14,9 @@ typedef void mt_release_done(void *context, json_t *report);
 void mt_release_publish(mt_node *node, json_t *report, bool force, mt_release_done *done,
                         void *context);
 
+/* The same for an edit that the watcher has taken up. A failure is logged. */
+void mt_release_share_edit(mt_node *node);
+
 /* A handler of the cluster; the context is the node. */
 void mt_release_install(void *context, mt_bytes release);
 

@@ -7,7 +7,7 @@
 #include "server/lobby/search.h"
 #include "server/lobby/seat.h"
 
-enum { ASK_AGAIN_HERE_MS = 15, ASK_AGAIN_MS = 100, PATIENCE_BEYOND_LEASES_MS = 5000 };
+enum { ASK_AGAIN_HERE_MS = 15, ASK_AGAIN_MS = 100 };
 
 typedef enum purpose { RESUME, JOIN, PLACE } purpose;
 
@@ -122,7 +122,7 @@ static void redirect(lookup *it, mt_session *session, const mt_cluster_owner *ro
 /* Asks a node to open the room that the lookup would make. Only the password's hash goes through
  * Redis, under a name that a node of 1.0, which would leave the room unlocked, ignores. */
 static const mt_buffer *pack_open(const lookup *it) {
-  static const char *const carried[] = {"mode", "name", "settings", "mods"};
+  static const char *const carried[] = {"mode", "name", "settings", "mods", "tags"};
   const mt_password *password = &it->options.password;
   mt_buffer *message = mt_node_begin_message(it->node, password->set ? "open locked" : "open", 3);
   mt_pack_key_text(message, "room", it->options.id);
@@ -210,6 +210,7 @@ static bool ask_for_place(lookup *it, mt_session *session) {
   const mt_mode *mode = mt_catalog_find(node->catalog, mt_bytes_of_text(it->options.mode));
   mt_listing listing = {.room = mt_lobby_why_no_room(session) ? "" : it->options.id,
                         .pool = creating ? "" : pool.text,
+                        .tags = mt_tags_bytes(&it->options.tags),
                         .capacity = mt_bundle_schema(mt_mode_live(mode)->bundle)->max_players};
   const mt_search *search = session->search;
   mt_placement placing = {.player = session->player,
@@ -265,12 +266,11 @@ static void start_lookup(mt_node *node, mt_session *session, purpose why, const 
     mt_lobby_disconnect(session, "overloaded", "the server is out of memory");
     return;
   }
-  int64_t patience = 2 * (int64_t)node->context->options->lease_ms + PATIENCE_BEYOND_LEASES_MS;
   it->retry.again = advance;
   it->node = node;
   it->session = session->id;
   it->purpose = why;
-  it->give_up_at = mt_clock_now() + patience * MT_MILLISECOND;
+  it->give_up_at = mt_lobby_patience_ends(node->lobby);
   it->options = *options;
   if (why == PLACE)
     mt_match_make_up_id(node->matches, it->options.id);
@@ -297,28 +297,49 @@ void mt_routing_place(void *context, mt_session *session, const mt_request *requ
 
 static void fetch_rooms(mt_node *node);
 
-/* While Redis is on a worker, the list has only this node's rooms. */
-static void on_rooms(void *context, const mt_cluster_answer *answer) {
-  mt_node *node = context;
-  mt_buffer others = {0}, message = {0};
+static bool has_tags(mt_node *node, mt_bytes entry, const mt_tags *wanted) {
+  mt_tags tags;
+  return wanted->size == 0 ||
+         (mt_tags_read(mt_map_get(mt_unpack(&node->context->unpacker, entry, NULL), "tags"), &tags,
+                       NULL) &&
+          mt_tags_match(&tags, wanted));
+}
+
+static void pack_rooms(mt_node *node, const mt_cluster_answer *answer, const mt_tags *wanted,
+                       mt_buffer *out) {
+  mt_buffer others = {0};
   size_t count = 0;
   MT_EACH (room, answer) {
-    if (room->data.size > 0 && !mt_node_is_self(node, room->node)) {
+    if (room->data.size > 0 && !mt_node_is_self(node, room->node) &&
+        has_tags(node, room->data, wanted)) {
       mt_pack_raw(&others, room->data);
       count++;
     }
   }
-  mt_lobby_pack_rooms(node->lobby, mt_buffer_bytes(&others), count, &message);
-  message.failed |= others.failed;
-  for (; node->listers_served > 0; node->listers_served--) {
-    mt_session *session = mt_session_find(node->lobby, node->listers.items[0]);
-    mt_array_remove(&node->listers, 0);
-    if (session) {
-      mt_session_send(session, &message);
-      mt_session_proceed(session);
-    }
-  }
+  mt_buffer_clear(out);
+  mt_lobby_pack_rooms(node->lobby, wanted, mt_buffer_bytes(&others), count, out);
+  out->failed |= others.failed;
   mt_buffer_free(&others);
+}
+
+/* While Redis is away, the list has only this node's rooms. */
+static void on_rooms(void *context, const mt_cluster_answer *answer) {
+  mt_node *node = context;
+  mt_buffer message = {0};
+  mt_tags packed_for = {0};
+  for (; node->listers_served > 0; node->listers_served--) {
+    mt_lister lister = node->listers.items[0];
+    mt_session *session = mt_session_find(node->lobby, lister.session);
+    mt_array_remove(&node->listers, 0);
+    if (!session)
+      continue;
+    if (message.size == 0 ||
+        !mt_bytes_equal(mt_tags_bytes(&packed_for), mt_tags_bytes(&lister.wanted)))
+      pack_rooms(node, answer, &lister.wanted, &message);
+    packed_for = lister.wanted;
+    mt_session_send(session, &message);
+    mt_session_proceed(session);
+  }
   mt_buffer_free(&message);
   fetch_rooms(node);
 }
@@ -331,9 +352,9 @@ static void fetch_rooms(mt_node *node) {
     on_rooms(node, &(mt_cluster_answer){0});
 }
 
-void mt_routing_list(void *context, mt_session *session) {
+void mt_routing_list(void *context, mt_session *session, const mt_tags *wanted) {
   mt_node *node = context;
-  if (!mt_array_push(&node->listers, session->id)) {
+  if (!mt_array_push(&node->listers, (mt_lister){session->id, *wanted})) {
     mt_lobby_disconnect(session, "overloaded", "the server is out of memory");
     return;
   }

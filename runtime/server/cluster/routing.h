@@ -10,7 +10,7 @@ void mt_routing_resume(void *context, mt_session *session);
 void mt_routing_join(void *context, mt_session *session, const mt_request *request);
 void mt_routing_place(void *context, mt_session *session, const mt_request *request,
                       const mt_match_options *options);
-void mt_routing_list(void *context, mt_session *session);
+void mt_routing_list(void *context, mt_session *session, const mt_tags *wanted);
 void mt_routing_pack_peers(void *context, mt_buffer *out);
 
 /* Sends the list of peers, once it has changed, to every player. */

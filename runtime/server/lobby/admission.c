@@ -1,6 +1,7 @@
 #include "server/lobby/admission.h"
 
 #include "base/clock.h"
+#include "room/ticket.h"
 
 enum { PATIENCE_SECONDS = 10, ASK_AGAIN_MS = 100 };
 
@@ -44,7 +45,7 @@ static void on_profile(void *context, const mt_store_result *result) {
     mt_log_write(&seat->match->context->log, MT_ERROR, "store",
                  "the profile of player %u in %s can't be read; restore a backup, or delete the "
                  "player's data",
-                 seat->player, seat->match->options.mode);
+                 seat->player, seat->match->options.realm);
     refuse(context, seat, "your profile can't be read; the server's log says more");
   } else if (seat) {
     free(context);
@@ -52,10 +53,27 @@ static void on_profile(void *context, const mt_store_result *result) {
   }
 }
 
-static void load_profile(mt_admission *pending, mt_lobby_seat *seat) {
-  if (!mt_store_profile(pending->lobby->context->store, pending->player, seat->match->options.mode,
-                        on_profile, pending))
+static void load(mt_admission *pending, mt_lobby_seat *seat, const char *name,
+                 mt_store_done *done) {
+  if (!mt_store_profile(pending->lobby->context->store, pending->player, name, done, pending))
     refuse(pending, seat, "too many players are arriving; try again shortly");
+}
+
+/* Any join takes the ticket along, to clear it. Only now is it sure not to have been used. */
+static void on_ticket(void *context, const mt_store_result *result) {
+  mt_admission *pending = context;
+  mt_lobby_seat *seat = seat_of(pending);
+  if (!seat)
+    return;
+  mt_bytes stored = result->count > 0 ? result->rows[0].data : (mt_bytes){0};
+  mt_ticket ticket;
+  mt_ticket_read(stored, &ticket);
+  mt_buffer_append(&seat->ticket, stored.data, stored.size);
+  if (seat->by_travel && !mt_bytes_is(ticket.room, pending->room) &&
+      !mt_bytes_is(ticket.from_room, pending->room))
+    refuse(pending, seat, "the ticket has been used");
+  else
+    load(pending, seat, seat->match->options.realm, on_profile);
 }
 
 bool mt_admission_claimed(mt_admission *pending, mt_claim claim) {
@@ -63,7 +81,7 @@ bool mt_admission_claimed(mt_admission *pending, mt_claim claim) {
   if (!seat)
     return false;
   if (claim == MT_CLAIM_GRANTED)
-    load_profile(pending, seat);
+    load(pending, seat, MT_TICKET_PROFILE, on_ticket);
   else if (claim == MT_CLAIM_TAKEN_ELSEWHERE)
     wait_or_refuse(pending, seat, ASK_AGAIN_MS * MT_MILLISECOND);
   else
@@ -80,16 +98,15 @@ static void advance(mt_retry *retry) {
   if (mt_checkpoints_is_unsaved(lobby->checkpoints, pending->player))
     wait_or_refuse(pending, seat, 0);
   else if (!lobby->directory)
-    load_profile(pending, seat);
+    load(pending, seat, MT_TICKET_PROFILE, on_ticket);
   else if (!lobby->directory->claim_seat(lobby->directory_context, seat, pending))
     refuse(pending, seat, MT_DIRECTORY_UNAVAILABLE);
 }
 
-void mt_admission_start(mt_session *session, mt_match *match, const msgpack_object *data) {
-  mt_lobby *lobby = session->lobby;
-  mt_lobby_seat *seat = mt_lobby_seat_reserve(session, match, data);
+static void admit(mt_lobby_seat *seat) {
   if (!seat)
     return;
+  mt_lobby *lobby = seat->lobby;
   /* Closed rooms wait in memory for the store; this is what bounds their number. */
   bool backed_up = lobby->checkpoints->checkpointers.count >
                    lobby->matches->list.count + lobby->context->limits->rooms;
@@ -103,6 +120,15 @@ void mt_admission_start(mt_session *session, mt_match *match, const msgpack_obje
                             .player = seat->player,
                             .epoch = seat->epoch,
                             .give_up_at = mt_clock_now() + PATIENCE_SECONDS * MT_SECOND};
-  memcpy(pending->room, match->options.id, sizeof pending->room);
+  memcpy(pending->room, seat->match->options.id, sizeof pending->room);
   advance(&pending->retry);
+}
+
+void mt_admission_start(mt_session *session, mt_match *match, const msgpack_object *data) {
+  admit(mt_lobby_seat_reserve(session, match, data));
+}
+
+void mt_admission_start_traveller(mt_lobby *lobby, mt_match *match, uint32_t player,
+                                  mt_session *session) {
+  admit(mt_lobby_seat_reserve_for_traveller(lobby, match, player, session));
 }

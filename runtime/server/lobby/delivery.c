@@ -1,8 +1,11 @@
 #include "server/lobby/delivery.h"
 
 #include "base/text.h"
+#include "room/ticket.h"
 #include "server/checkpoints/checkpointer.h"
+#include "server/lobby/journey.h"
 #include "server/lobby/parts.h"
+#include "server/lobby/reservations.h"
 #include "server/lobby/resume.h"
 #include "server/lobby/seat.h"
 
@@ -51,18 +54,46 @@ static void send_joined(mt_lobby *lobby, mt_match *match, const mt_item *item) {
   mt_session_proceed(seat->session);
 }
 
-static mt_bytes pack_left(mt_lobby *lobby, mt_bytes reason) {
-  mt_buffer *out = mt_context_scratch(lobby->context);
-  mt_message_begin(out, "left", 1);
-  mt_pack_text(out, "reason");
-  mt_pack_string(out, reason);
-  return out->failed ? (mt_bytes){0} : mt_buffer_bytes(out);
+static void pack_destination(const mt_lobby *lobby, const mt_ticket *ticket, mt_buffer *out) {
+  const mt_version *live = mt_mode_live(mt_catalog_find(lobby->catalog, ticket->mode));
+  mt_pack_text(out, "travel");
+  mt_pack_map(out, 3);
+  mt_pack_text(out, "room");
+  mt_pack_string(out, ticket->room);
+  mt_pack_text(out, "mode");
+  mt_pack_string(out, ticket->mode);
+  mt_pack_text(out, "title");
+  mt_pack_string(out,
+                 live ? mt_bytes_of_text(mt_bundle_schema(live->bundle)->title) : ticket->mode);
 }
 
-static void end_seat(mt_lobby *lobby, mt_match *match, uint64_t player, mt_bytes last_message) {
-  mt_lobby_seat *seat = seat_in(lobby, match, player);
-  if (seat)
-    mt_lobby_seat_end(seat, last_message);
+static void end_seat(mt_lobby *lobby, mt_match *match, const mt_item *left) {
+  mt_lobby_seat *seat = seat_in(lobby, match, left->id);
+  if (!seat)
+    return;
+  mt_ticket ticket;
+  bool travels = mt_ticket_read(mt_buffer_bytes(&seat->ticket), &ticket);
+  mt_buffer *out = mt_context_scratch(lobby->context);
+  mt_message_begin(out, "left", 1 + travels);
+  mt_pack_text(out, "reason");
+  mt_pack_string(out, left->data);
+  if (travels)
+    pack_destination(lobby, &ticket, out);
+  mt_lobby_seat_end(seat, out->failed ? (mt_bytes){0} : mt_buffer_bytes(out));
+  if (travels)
+    mt_journey_depart(lobby, (uint32_t)left->id);
+}
+
+static void take_ticket(mt_lobby *lobby, mt_match *match, const mt_item *item) {
+  mt_lobby_seat *seat = seat_in(lobby, match, item->id);
+  if (!seat)
+    return;
+  mt_buffer_append(&seat->ticket, item->data.data, item->data.size);
+  if (item->data.size > 0)
+    return;
+  if (seat->state == MT_SEAT_JOINING && !seat->session) /* no `joined` has made it taken */
+    seat->state = MT_SEAT_TAKEN;
+  mt_journey_end(lobby, seat->player);
 }
 
 static void turn_away(mt_lobby *lobby, mt_match *match, const mt_item *item) {
@@ -110,7 +141,20 @@ static void deliver(mt_lobby *lobby, mt_match *match, const mt_item *item) {
     break;
   case MT_EFFECT_LEFT:
     mt_checkpointer_take(mt_checkpointer_of(lobby->checkpoints, match), item);
-    end_seat(lobby, match, item->id, pack_left(lobby, item->data));
+    end_seat(lobby, match, item);
+    break;
+  case MT_EFFECT_TICKET:
+    mt_checkpointer_take(mt_checkpointer_of(lobby->checkpoints, match), item);
+    take_ticket(lobby, match, item);
+    break;
+  case MT_EFFECT_RESERVED:
+    if (item->data.size > 0)
+      mt_reservations_settle(lobby, item->id, item->data);
+    else
+      mt_checkpointer_take(mt_checkpointer_of(lobby->checkpoints, match), item);
+    break;
+  case MT_EFFECT_TAGS:
+    mt_tags_unpack(item->data, &match->options.tags, NULL);
     break;
   case MT_EFFECT_CLOSED:
     mt_checkpointer_take(mt_checkpointer_of(lobby->checkpoints, match), item);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "net/socket.h"
+#include "server/lobby/journey.h"
 #include "server/lobby/kicks.h"
 #include "server/lobby/seat.h"
 
@@ -46,8 +47,8 @@ static void welcome(mt_session *session, uint32_t player, const char *key) {
   mt_lobby_seat *seat = mt_lobby_seat_find(lobby, player);
   if (seat && seat->state == MT_SEAT_TAKEN)
     mt_lobby_seat_resume(seat, session);
-  else if (lobby->directory && !seat)
-    lobby->directory->resume(lobby->directory_context, session);
+  else if (!seat || mt_lobby_seat_is_arriving(seat))
+    mt_journey_greet(session);
   else
     mt_session_proceed(session);
   if (older)
@@ -192,13 +193,16 @@ static bool check_token(mt_session *session, const mt_request *request, mt_jwt_c
   return result == MT_JWT_VALID;
 }
 
-static bool may_see_errors(const mt_session *session, const mt_request *request) {
-  const mt_context *context = session->lobby->context;
-  const mt_origin *origin = mt_connection_origin(session->connection);
+static bool is_operator(const mt_session *session, const mt_request *request) {
   mt_bytes token = mt_map_bytes(request->fields, "admin_token");
-  if (origin->loopback && !origin->indirect && !mt_proxies_include(&context->proxies, origin))
-    return true;
-  return !origin->foreign_page && token.size > 0 && mt_context_is_admin_token(context, token);
+  return !mt_connection_origin(session->connection)->foreign_page && token.size > 0 &&
+         mt_context_is_admin_token(session->lobby->context, token);
+}
+
+static bool is_local(const mt_session *session) {
+  const mt_origin *origin = mt_connection_origin(session->connection);
+  return origin->loopback && !origin->indirect &&
+         !mt_proxies_include(&session->lobby->context->proxies, origin);
 }
 
 void mt_lobby_hello(mt_session *session, const mt_request *request) {
@@ -214,7 +218,8 @@ void mt_lobby_hello(mt_session *session, const mt_request *request) {
   mt_jwt_claims claims = {0};
   if (!check_token(session, request, &claims))
     return;
-  session->sees_errors = may_see_errors(session, request);
+  session->is_operator = is_operator(session, request);
+  session->sees_errors = session->is_operator || is_local(session);
   mt_text_copy(session->name, sizeof session->name,
                *claims.name ? mt_bytes_of_text(claims.name)
                             : mt_map_bytes(request->fields, "name"));

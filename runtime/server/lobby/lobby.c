@@ -6,6 +6,7 @@
 #include "server/lobby/seat.h"
 #include "wire/builtin.h"
 
+enum { PATIENCE_BEYOND_LEASES_MS = 5000 };
 enum { STALL_MS = 1000 }; /* several times the usual gap between calls of mt_lobby_expire */
 
 bool mt_lobby_open(mt_lobby *lobby, mt_error *error) {
@@ -19,6 +20,8 @@ void mt_lobby_free(mt_lobby *lobby) {
   mt_table_free(&lobby->players);
   mt_table_free(&lobby->seats);
   mt_table_free(&lobby->seatings);
+  mt_table_free(&lobby->journeys);
+  mt_table_free(&lobby->reservations);
   mt_table_free(&lobby->rates.joins);
   mt_table_free(&lobby->rates.rooms);
   mt_table_free(&lobby->rates.address_rooms);
@@ -82,7 +85,8 @@ static void expire_seats(mt_lobby *lobby, mt_match *match, int64_t now) {
     if (!seat->session && seat->state == MT_SEAT_TAKEN && now >= seat->held_until)
       mt_lobby_seat_leave(seat, "timeout");
   }
-  if (seating->seats.count > 0 || match->options.keep_bots > 0 || match->opening)
+  if (seating->seats.count > 0 || match->status.reserved > 0 || match->options.keep_bots > 0 ||
+      match->opening)
     seating->empty_since = now;
   else if (now - seating->empty_since >= match->context->limits->empty_room_ms * MT_MILLISECOND)
     mt_match_close(match, "empty");
@@ -93,6 +97,20 @@ void mt_lobby_expire(mt_lobby *lobby, int64_t now) {
   expire_sessions(lobby, now);
   MT_EACH (match, &lobby->matches->list)
     expire_seats(lobby, *match, now);
+}
+
+void mt_lobby_locate(mt_lobby *lobby, const char *room, mt_located *done, void *context) {
+  if (mt_match_find(lobby->matches, mt_bytes_of_text(room)))
+    done(context, &(mt_location){MT_PLACE_HERE, .room = room});
+  else if (!lobby->directory)
+    done(context, &(mt_location){.place = MT_PLACE_NOWHERE});
+  else if (!lobby->directory->locate(lobby->directory_context, room, done, context))
+    done(context, &(mt_location){.place = MT_PLACE_UNKNOWN});
+}
+
+int64_t mt_lobby_patience_ends(const mt_lobby *lobby) {
+  int64_t patience = 2 * (int64_t)lobby->context->options->lease_ms + PATIENCE_BEYOND_LEASES_MS;
+  return mt_clock_now() + patience * MT_MILLISECOND;
 }
 
 bool mt_lobby_expel(mt_lobby *lobby, uint32_t player, const char *code, const char *reason) {

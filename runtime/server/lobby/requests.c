@@ -12,7 +12,7 @@
 
 void mt_lobby_pack_room(const mt_lobby *lobby, const mt_match *match, mt_buffer *out) {
   const mt_match_options *options = &match->options;
-  mt_pack_map(out, 9);
+  mt_pack_map(out, 10 + (options->tags.size > 0));
   mt_pack_key_text(out, "room", options->id);
   mt_pack_key_text(out, "mode", options->mode);
   mt_pack_key_text(out, "name", options->name);
@@ -21,18 +21,22 @@ void mt_lobby_pack_room(const mt_lobby *lobby, const mt_match *match, mt_buffer 
   mt_pack_key_int(out, "max_players", match->max_players);
   mt_pack_key_bool(out, "locked", options->password.set);
   mt_pack_key_bool(out, "custom", options->custom);
+  mt_pack_key_bool(out, "joinable", match->opening || match->status.joinable);
+  if (options->tags.size > 0)
+    mt_pack_key_raw(out, "tags", mt_tags_bytes(&options->tags));
   mt_pack_text(out, "mods");
   mt_mods_pack(&options->mods, out);
 }
 
-void mt_lobby_pack_rooms(const mt_lobby *lobby, mt_bytes others, size_t other_count,
-                         mt_buffer *out) {
+void mt_lobby_pack_rooms(const mt_lobby *lobby, const mt_tags *wanted, mt_bytes others,
+                         size_t other_count, mt_buffer *out) {
   mt_message_begin(out, "rooms", MT_CATALOG_FIELDS + 1);
   mt_catalog_pack(lobby->catalog, out);
   mt_pack_text(out, "rooms");
   size_t start = out->size, count = 0;
   MT_EACH (match, &lobby->matches->list) {
-    if (!(*match)->closing) {
+    if (!(*match)->closing && !mt_match_is_hidden(*match) &&
+        mt_tags_match(&(*match)->options.tags, wanted)) {
       mt_lobby_pack_room(lobby, *match, out);
       count++;
     }
@@ -41,8 +45,20 @@ void mt_lobby_pack_rooms(const mt_lobby *lobby, mt_bytes others, size_t other_co
   mt_pack_array_at(out, start, count + other_count);
 }
 
+/* False once it has refused the request. */
+static bool read_tags(mt_session *session, const mt_request *request, mt_tags *tags) {
+  mt_error error;
+  bool valid = mt_tags_read(mt_map_get(request->fields, "tags"), tags, &error);
+  if (!valid)
+    mt_session_refuse(session, "bad_packet", request->name, "%s", error.text);
+  return valid;
+}
+
 static void list_rooms(mt_session *session, const mt_request *request) {
   mt_lobby *lobby = session->lobby;
+  mt_tags wanted;
+  if (!read_tags(session, request, &wanted))
+    return;
   /* The answer is far larger than the question, so it has a limit of its own. */
   uint32_t allowed = lobby->context->limits->lists_per_second;
   if (!mt_rate_take(&session->lists, allowed, MT_SECOND, mt_clock_now())) {
@@ -51,11 +67,11 @@ static void list_rooms(mt_session *session, const mt_request *request) {
     return;
   }
   if (lobby->directory) {
-    lobby->directory->list(lobby->directory_context, session);
+    lobby->directory->list(lobby->directory_context, session, &wanted);
     return;
   }
   mt_buffer *out = mt_context_scratch(lobby->context);
-  mt_lobby_pack_rooms(lobby, (mt_bytes){0}, 0, out);
+  mt_lobby_pack_rooms(lobby, &wanted, (mt_bytes){0}, 0, out);
   mt_session_send(session, out);
 }
 
@@ -241,7 +257,10 @@ static void join_by_id(mt_session *session, const mt_request *request, mt_bytes 
       mt_lobby_seat_resume(session->seat, session);
     return;
   }
-  if (may_enter(session, request, match) && get_ready(session, request))
+  if (mt_match_is_hidden(match) && !session->is_operator)
+    mt_session_refuse(session, "refused", request->name,
+                      "this room is private: only the game sends players there");
+  else if (may_enter(session, request, match) && get_ready(session, request))
     mt_admission_start(session, match, mt_map_get(request->fields, "data"));
 }
 
@@ -251,8 +270,8 @@ static mt_match *best_room(const mt_session *session, mt_bytes mode) {
   MT_EACH (each, &session->lobby->matches->list) {
     mt_match *match = *each;
     const mt_match_options *options = &match->options;
-    if (mt_bytes_is(mode, options->mode) && mt_match_options_are_pooled(options) &&
-        !match->closing && !match->paused && !match->frozen &&
+    if (mt_bytes_is(mode, options->mode) && mt_match_is_pooled(match) &&
+        !mt_match_is_hidden(match) && mt_tags_match(&options->tags, &session->search->tags) &&
         mt_search_prefers(session, match, best) &&
         mt_seating_vacancies(session->lobby, match) > 0 &&
         mt_password_equal(&options->password, &session->password))
@@ -284,6 +303,8 @@ static void join_by_mode(mt_session *session, const mt_request *request, mt_byte
 
 static void join_room(mt_session *session, const mt_request *request) {
   mt_bytes id = mt_map_bytes(request->fields, "room"), mode = mt_map_bytes(request->fields, "mode");
+  if (mt_session_take_expected_join(session, id) || !read_tags(session, request, &(mt_tags){0}))
+    return;
   if (!mt_search_begin(session, request))
     mt_lobby_disconnect(session, "overloaded", "the server is out of memory");
   else if (id.size > 0)

@@ -9,9 +9,10 @@ void mt_lobby_handle(mt_session *session, const mt_request *request);
 /* Appends the match as an entry of `rooms`. */
 void mt_lobby_pack_room(const mt_lobby *lobby, const mt_match *match, mt_buffer *out);
 
-/* Appends a whole `rooms`: this server's, and then `other_count` packed entries. */
-void mt_lobby_pack_rooms(const mt_lobby *lobby, mt_bytes others, size_t other_count,
-                         mt_buffer *out);
+/* Appends a whole `rooms`: those of this server that have the tags, and then `other_count` packed
+ * entries. */
+void mt_lobby_pack_rooms(const mt_lobby *lobby, const mt_tags *wanted, mt_bytes others,
+                         size_t other_count, mt_buffer *out);
 
 /* The ends of a request that a cluster has placed here: a room that it found, or one to open. */
 void mt_lobby_enter(mt_session *session, const mt_request *request, mt_match *match);

@@ -9,6 +9,7 @@ bool mt_search_begin(mt_session *session, const mt_request *request) {
   mt_search *search = session->search = calloc(1, sizeof *search);
   if (search) {
     search->by_mode = mt_map_bytes(request->fields, "room").size == 0;
+    mt_tags_read(mt_map_get(request->fields, "tags"), &search->tags, NULL);
     mt_buffer_append(&search->request, request->whole.data, request->whole.size);
   }
   return search && !search->request.failed;
@@ -33,9 +34,10 @@ bool mt_search_prefers(const mt_session *session, const mt_match *match, const m
   return search->refusals < MT_SEARCH_ROOMS / 2 ? seats > best_seats : seats <= best_seats;
 }
 
-/* Has the session handle a request for the mode next, with the first one's password and data. */
+/* Has the session handle a request for the mode next, with the first one's password, data and tags.
+ */
 static bool ask_again(mt_session *session, const char *mode) {
-  static const char *const carried[] = {"password", "data"};
+  static const char *const carried[] = {"password", "data", "tags"};
   mt_unpacker unpacker = {0};
   const msgpack_object *first =
       mt_list_at(mt_unpack(&unpacker, mt_buffer_bytes(&session->search->request), NULL), 1);

@@ -19,6 +19,7 @@ typedef struct mt_search {
   bool by_mode;      /* as the client sent it */
   bool opened;       /* the room that is being tried is new */
   bool reserved;     /* the last to refuse had reserved a seat */
+  mt_tags tags;      /* that the room must have */
   size_t refusals;
   char refused_by[MT_SEARCH_ROOMS][MT_ROOM_ID_SIZE]; /* newest first */
   char code[32];                                     /* of the last refusal */

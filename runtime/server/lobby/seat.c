@@ -1,6 +1,8 @@
 #include "server/lobby/seat.h"
 
 #include "base/clock.h"
+#include "base/text.h"
+#include "room/ticket.h"
 #include "room/view.h"
 #include "server/checkpoints/checkpointer.h"
 #include "server/lobby/search.h"
@@ -39,7 +41,7 @@ void mt_lobby_seat_end(mt_lobby_seat *seat, mt_bytes last_message) {
   }
   /* A newer connection of this player may be waiting for the seat to be given up. */
   mt_session *session = mt_session_of_player(lobby, seat->player);
-  if (session)
+  if (session && !mt_lobby_seat_is_arriving(seat)) /* or else its journey goes on */
     mt_session_proceed(session);
 
   if (lobby->directory && !match->gone &&
@@ -49,18 +51,19 @@ void mt_lobby_seat_end(mt_lobby_seat *seat, mt_bytes last_message) {
   mt_array_remove_item(&mt_seating_of(lobby, match)->seats, seat);
   mt_table_remove(&lobby->seats, seat->player);
   mt_buffer_free(&seat->data);
+  mt_buffer_free(&seat->ticket);
   mt_buffer_free(&seat->counts.sent.packets);
   free(seat);
 }
 
 void mt_lobby_seat_refuse(mt_lobby_seat *seat, const char *code, const char *message) {
-  if (seat->session)
+  if (seat->session && !seat->by_travel)
     mt_session_refuse(seat->session, code, mt_session_join_request(seat->session), "%s", message);
   mt_lobby_seat_end(seat, (mt_bytes){0});
 }
 
 void mt_lobby_seat_turn_away(mt_lobby_seat *seat, const char *code, const char *message) {
-  if (seat->session)
+  if (seat->session && !seat->by_travel)
     mt_search_turn_away(seat->session, seat->match, code, message);
   mt_lobby_seat_end(seat, (mt_bytes){0});
 }
@@ -86,6 +89,22 @@ mt_lobby_seat *mt_lobby_seat_reserve(mt_session *session, mt_match *match,
   return seat;
 }
 
+static void start_hold(mt_lobby_seat *seat) {
+  seat->held_until = mt_clock_now() + seat->match->context->limits->seat_hold_ms * MT_MILLISECOND;
+}
+
+mt_lobby_seat *mt_lobby_seat_reserve_for_traveller(mt_lobby *lobby, mt_match *match,
+                                                   uint32_t player, mt_session *session) {
+  mt_lobby_seat *seat = add_seat(lobby, match, player, MT_SEAT_RESERVED);
+  if (!seat)
+    return NULL;
+  seat->by_travel = true;
+  start_hold(seat);
+  if (session)
+    seat_session(seat, session);
+  return seat;
+}
+
 /* Both or neither. */
 static bool attach_and_post(mt_lobby_seat *seat, mt_event_kind kind, mt_bytes data) {
   mt_match *match = seat->match;
@@ -99,23 +118,45 @@ static bool attach_and_post(mt_lobby_seat *seat, mt_event_kind kind, mt_bytes da
   return false;
 }
 
+static void pack_join(const mt_lobby_seat *seat, mt_bytes profile, mt_buffer *out) {
+  const mt_search *search = seat->session ? seat->session->search : NULL;
+  mt_ticket ticket;
+  bool has_ticket = mt_ticket_read(mt_buffer_bytes(&seat->ticket), &ticket);
+  mt_pack_map(out, 3 + (search ? 2 : 0) + has_ticket);
+  mt_pack_text(out, "name");
+  mt_pack_string(out, seat->session ? mt_bytes_of_text(seat->session->name) : ticket.name);
+  mt_pack_key_raw(out, "data", mt_buffer_bytes(&seat->data));
+  mt_pack_key_raw(out, "profile", profile);
+  if (search) {
+    mt_pack_key_raw(out, "tags", mt_tags_bytes(&search->tags));
+    mt_pack_key_bool(out, "by_mode", search->by_mode && !search->opened);
+  }
+  if (has_ticket) {
+    mt_pack_text(out, "ticket");
+    mt_pack_binary(out, mt_buffer_bytes(&seat->ticket));
+  }
+  out->failed |= seat->data.failed || seat->ticket.failed;
+}
+
+static bool post_join(mt_lobby_seat *seat, mt_bytes join) {
+  if (seat->session)
+    return attach_and_post(seat, MT_EVENT_JOIN, join);
+  bool posted = mt_match_post(seat->match, MT_EVENT_JOIN, seat->player, join);
+  if (posted)
+    mt_match_post(seat->match, MT_EVENT_DISCONNECT, seat->player, (mt_bytes){0});
+  return posted;
+}
+
 void mt_lobby_seat_join(mt_lobby_seat *seat, mt_bytes profile) {
   mt_buffer *join = mt_context_scratch(seat->lobby->context);
-  mt_pack_map(join, 3);
-  mt_pack_key_text(join, "name", seat->session->name);
-  mt_pack_key_raw(join, "data", mt_buffer_bytes(&seat->data));
-  mt_pack_key_raw(join, "profile", profile);
-  if (join->failed || seat->data.failed ||
-      !attach_and_post(seat, MT_EVENT_JOIN, mt_buffer_bytes(join))) {
+  pack_join(seat, profile, join);
+  if (join->failed || !post_join(seat, mt_buffer_bytes(join))) {
     mt_lobby_seat_refuse(seat, "overloaded", "the server is out of memory");
     return;
   }
   mt_buffer_free(&seat->data);
+  mt_buffer_free(&seat->ticket);
   seat->state = MT_SEAT_JOINING;
-}
-
-static void start_hold(mt_lobby_seat *seat) {
-  seat->held_until = mt_clock_now() + seat->match->context->limits->seat_hold_ms * MT_MILLISECOND;
 }
 
 static bool restore_seat(mt_lobby *lobby, mt_match *match, uint32_t player) {
@@ -136,7 +177,9 @@ static void unseat_session(mt_lobby_seat *seat) {
 static void hold_seat(mt_lobby_seat *seat) {
   unseat_session(seat);
   start_hold(seat);
-  if (seat->state != MT_SEAT_TAKEN) {
+  if (seat->by_travel && seat->state == MT_SEAT_RESERVED)
+    return;
+  if (seat->state != MT_SEAT_TAKEN && !mt_lobby_seat_is_arriving(seat)) {
     mt_lobby_seat_leave(seat, "disconnected");
     return;
   }
@@ -240,7 +283,7 @@ bool mt_seating_restore(mt_lobby *lobby, mt_match *match, const mt_room *room) {
 uint32_t mt_seating_vacancies(const mt_lobby *lobby, const mt_match *match) {
   uint32_t free_seats = match->opening ? match->max_players : match->status.free_seats;
   MT_EACH (seat, &mt_seating_of(lobby, match)->seats) {
-    if (free_seats > 0 && (*seat)->state < MT_SEAT_TAKEN)
+    if (free_seats > 0 && (*seat)->state < MT_SEAT_TAKEN && !(*seat)->by_travel)
       free_seats--;
   }
   return free_seats;

@@ -33,6 +33,9 @@ struct mt_lobby_seat {
   int64_t held_until;
   mt_lobby *lobby;
   mt_buffer data; /* the join's packed data, while reserved */
+  /* The player's, while reserved; and the new one, between the room's TICKET and its LEFT. */
+  mt_buffer ticket;
+  bool by_travel; /* nobody asked for it, and it needs no session; see journey.h */
   mt_seat_counts counts;
 };
 
@@ -48,6 +51,14 @@ mt_lobby_seat *mt_lobby_seat_find(const mt_lobby *lobby, uint32_t player); /* or
 /* For a session whose player has no seat; see admission.h. NULL once it has refused the request. */
 mt_lobby_seat *mt_lobby_seat_reserve(mt_session *session, mt_match *match,
                                      const msgpack_object *data);
+
+/* The same for a traveller. `session` may be NULL. NULL when out of memory. */
+mt_lobby_seat *mt_lobby_seat_reserve_for_traveller(mt_lobby *lobby, mt_match *match,
+                                                   uint32_t player, mt_session *session);
+
+static inline bool mt_lobby_seat_is_arriving(const mt_lobby_seat *seat) {
+  return seat->by_travel && seat->state < MT_SEAT_TAKEN;
+}
 
 /* The two ways on from a reservation. `profile` is packed, or no bytes. */
 void mt_lobby_seat_join(mt_lobby_seat *seat, mt_bytes profile);

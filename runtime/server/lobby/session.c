@@ -104,6 +104,19 @@ void mt_session_proceed(mt_session *session) {
     mt_net_abort(session->connection);
 }
 
+void mt_session_expect_join(mt_session *session, const char *room) {
+  enum { EXPECTED_SECONDS = 5 };
+  mt_text_copy(session->expected_room, sizeof session->expected_room, mt_bytes_of_text(room));
+  session->expected_until = mt_clock_now() + EXPECTED_SECONDS * MT_SECOND;
+}
+
+bool mt_session_take_expected_join(mt_session *session, mt_bytes room) {
+  bool expected = session->seat && mt_clock_now() < session->expected_until &&
+                  mt_bytes_is(room, session->expected_room);
+  session->expected_until = 0;
+  return expected;
+}
+
 void mt_session_end_search(mt_session *session) {
   if (session->search)
     mt_buffer_free(&session->search->request);

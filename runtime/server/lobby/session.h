@@ -29,11 +29,14 @@ struct mt_session {
   mt_snapshot_form form;
   bool resumes, redial;  /* as its hello said; see lobby/resume.h */
   bool sees_errors;      /* of scripts, which name files: it is the designer's or the operator's */
+  bool is_operator;      /* its hello had the admin token, so it may enter hidden rooms */
   uint64_t awaited_keys; /* the load of the key set that its hello has waited for, or 0 */
   mt_rate errors, lists, boards;
   struct mt_search *search; /* while a `join_room` is under way */
   mt_password password;     /* of `hashed_request`; see unlock.h */
   uint64_t hashed_request;
+  char expected_room[MT_ROOM_ID_SIZE]; /* see mt_session_expect_join */
+  int64_t expected_until;
 };
 
 /* A built-in packet from a client, with its fields checked. Good until its handler returns. */
@@ -77,6 +80,11 @@ mt_bytes mt_session_join_request(const mt_session *session);
 
 /* Ends a wait. The messages that were kept are handled before the loop next sleeps. */
 void mt_session_proceed(mt_session *session);
+
+/* A traveller's hello is getting them their seat, and the client that was redirected will still ask
+ * for that room. The one `joined` answers both. The second tells whether this is that request. */
+void mt_session_expect_join(mt_session *session, const char *room);
+bool mt_session_take_expected_join(mt_session *session, mt_bytes room);
 
 /* Frees its search (search.h), if it has one. */
 void mt_session_end_search(mt_session *session);

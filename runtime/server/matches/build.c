@@ -12,6 +12,8 @@ bool mt_build_plan(mt_build *build, const mt_match *match, mt_bytes patch, mt_se
   build->matches = match->matches;
   build->options = match->options;
   build->setter = setter;
+  if (!match->opening)
+    build->options.tags.size = 0; /* they come with its state */
   const mt_mode *mode = mode_of(build);
   const mt_version *live = mt_mode_live(mode);
   mt_bundle *bundle = live ? mt_mode_bundle(mode, &match->options.mods) : NULL;
@@ -62,7 +64,8 @@ static void make_room(mt_task *task) {
   randombytes_buf(&options.seed, sizeof options.seed);
   build->room = mt_room_create(&options, &refusal->error);
   if (build->room &&
-      !mt_room_expect(build->room, mt_buffer_bytes(&build->expected), &refusal->error)) {
+      (!mt_room_expect(build->room, mt_buffer_bytes(&build->expected), &refusal->error) ||
+       !mt_room_tag(build->room, build->options.tags, &refusal->error))) {
     mt_room_destroy(build->room);
     build->room = NULL;
   }

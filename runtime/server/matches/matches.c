@@ -23,6 +23,19 @@ static bool is_played(void *context, const mt_mode *mode, const mt_mods *mods) {
   return false;
 }
 
+bool mt_match_is_hidden(const mt_match *match) {
+  const mt_version *live =
+      mt_mode_live(mt_catalog_find(match->matches->catalog, mt_bytes_of_text(match->options.mode)));
+  const mt_bundle *bundle = live ? live->bundle : match->bundle;
+  return match->options.is_private || (bundle && !mt_bundle_schema(bundle)->listed);
+}
+
+bool mt_match_is_pooled(const mt_match *match) {
+  return mt_match_options_are_pooled(&match->options) &&
+         (match->opening || match->status.joinable) && !match->closing && !match->paused &&
+         !match->frozen;
+}
+
 void mt_matches_prune_variants(mt_matches *matches, mt_mode *mode) {
   mt_mode_prune_variants(mode, is_played, matches);
 }

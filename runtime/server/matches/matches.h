@@ -40,6 +40,13 @@ struct mt_matches {
 bool mt_matches_open(mt_matches *matches, mt_error *error);
 void mt_matches_free(mt_matches *matches);
 
+/* Whether players can't find or enter it by themselves: it is private, or its mode is not listed.
+ */
+bool mt_match_is_hidden(const mt_match *match);
+
+/* Whether a search by mode may pick it now. */
+bool mt_match_is_pooled(const mt_match *match);
+
 /* Forgets the mode's variants that no match runs. */
 void mt_matches_prune_variants(mt_matches *matches, mt_mode *mode);
 

@@ -31,7 +31,7 @@ static bool refuse_mode(const mt_catalog *catalog, mt_bytes name, mt_refusal *re
     return mt_refuse(refusal, "no_such_mode", "%s does not load; see the server's log", word);
   mt_suggestion nearest = {.word = word};
   MT_EACH (mode, &catalog->modes) {
-    if (mt_mode_offered(*mode))
+    if (mt_mode_offered(*mode) && mt_bundle_schema(mt_mode_live(*mode)->bundle)->listed)
       mt_suggestion_offer(&nearest, (*mode)->name);
   }
   return mt_refuse(refusal, "no_such_mode", "there is no mode \"%s\"%s", word,
@@ -90,6 +90,14 @@ bool mt_opening_read(mt_matches *matches, const msgpack_object *fields, mt_openi
   const mt_version *live = mt_mode_offered(mode);
   if (!live)
     return refuse_mode(matches->catalog, name, refusal);
+  const mt_schema *schema = mt_bundle_schema(live->bundle);
+  if (!schema->listed && opening->setter == MT_SET_BY_PLAYER)
+    return mt_refuse(refusal, "refused", "%s is not listed: the game sends players there",
+                     schema->title);
+  if (!mt_tags_read(mt_map_get(fields, "tags"), &options->tags, &refusal->error)) {
+    refusal->code = "bad_packet";
+    return false;
+  }
   mt_text_copy(options->mode, sizeof options->mode, name);
   mt_text_copy(options->name, sizeof options->name, mt_map_bytes(fields, "name"));
   if (mt_map_bytes(fields, "password").size > 0 && !options->password.set)
@@ -156,7 +164,11 @@ mt_match *mt_opening_start(mt_matches *matches, const mt_opening *opening, mt_re
   if (opening->settings)
     mt_pack_object(settings, opening->settings);
   pending_opening *pending = settings->failed ? NULL : calloc(1, sizeof *pending);
-  mt_match *match = pending ? mt_match_create(matches, &opening->options) : NULL;
+  mt_match_options options = opening->options;
+  const mt_mode *mode = mt_catalog_find(matches->catalog, mt_bytes_of_text(options.mode));
+  mt_text_copy(options.realm, sizeof options.realm,
+               mt_bytes_of_text(mt_bundle_schema(mt_mode_live(mode)->bundle)->profile));
+  mt_match *match = pending ? mt_match_create(matches, &options) : NULL;
   if (!match) {
     free(pending);
     (void)mt_refuse(refusal, "overloaded", "the server is out of memory");
@@ -169,7 +181,6 @@ mt_match *mt_opening_start(mt_matches *matches, const mt_opening *opening, mt_re
     mt_match_discard(match, (mt_bytes){0});
     return NULL;
   }
-  const mt_mode *mode = mt_catalog_find(matches->catalog, mt_bytes_of_text(match->options.mode));
   const mt_schema *schema =
       mt_bundle_schema(pending->build.bundle ? pending->build.bundle : mt_mode_live(mode)->bundle);
   match->max_players = schema->max_players;
@@ -196,7 +207,8 @@ void mt_opening_keep_bot_rooms(mt_matches *matches) {
   MT_EACH (each, &matches->catalog->modes) {
     const mt_mode *mode = *each;
     const mt_version *live = mt_mode_offered(mode);
-    if (!live || mode->bot_room_failure == mt_bundle_hash(live->bundle) ||
+    if (!live || !mt_bundle_schema(live->bundle)->listed ||
+        mode->bot_room_failure == mt_bundle_hash(live->bundle) ||
         mt_opening_has_bot_room(matches, mode->name) || !mt_opening_has_space(matches, &refusal))
       continue;
     mt_opening opening = {

@@ -15,8 +15,8 @@ static const mt_mods no_mods;
 
 bool mt_reload(mt_reloader *reloader, const mt_reload_order *order) {
   MT_EACH (waiting, &reloader->waiting) {
-    if (!order->asked && !order->done && !waiting->asked && waiting->kind == order->kind &&
-        strcmp(waiting->mode, order->mode) == 0)
+    if (!order->asked && (!order->done || order->done == waiting->done) && !waiting->asked &&
+        waiting->kind == order->kind && strcmp(waiting->mode, order->mode) == 0)
       return true; /* that one will see these changes too */
   }
   if (!mt_array_push(&reloader->waiting, *order))
@@ -267,8 +267,25 @@ void mt_reloader_advance(mt_reloader *reloader) {
   } while (!reloader->running && reloader->waiting.count > 0);
 }
 
+bool mt_reload_has_changed(json_t *report) {
+  json_t *modes = json_object_get(report, "modes");
+  for (size_t i = 0; i < json_array_size(modes); i++) {
+    json_t *result = json_object_get(json_array_get(modes, i), "result");
+    if (strcmp(json_string_value(result), "reloaded") == 0)
+      return true;
+  }
+  return false;
+}
+
+static void on_edit_tried(void *context, json_t *report) {
+  const mt_reloader *reloader = context;
+  if (mt_reload_has_changed(report))
+    reloader->edited(reloader->listener);
+  json_decref(report);
+}
+
 static void on_files_changed(void *reloader) {
-  mt_reload(reloader, &(mt_reload_order){0});
+  mt_reload(reloader, &(mt_reload_order){.done = on_edit_tried, .context = reloader});
 }
 
 bool mt_reloader_watch(mt_reloader *reloader, mt_error *error) {

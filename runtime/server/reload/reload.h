@@ -45,6 +45,7 @@ typedef struct mt_reloader {
   mt_history *history;
   mt_matches *matches;
   void (*finished)(void *listener); /* after each reload */
+  void (*edited)(void *listener);   /* after one by the watcher, if something went live */
   void *listener;
 
   struct mt_watcher *watcher; /* or NULL */
@@ -65,6 +66,9 @@ void mt_reloader_free(mt_reloader *reloader);
 
 /* False when out of memory, and then `done` is never called. */
 bool mt_reload(mt_reloader *reloader, const mt_reload_order *order);
+
+/* Whether a REPORT tells of a version that has gone live. */
+bool mt_reload_has_changed(json_t *report);
 
 /* Starts the reloads and upgrades that can start. */
 void mt_reloader_advance(mt_reloader *reloader);

@@ -41,6 +41,8 @@
 ---@field max_players? integer 16 by default
 ---@field join_fields? Fields what a player may send along when joining
 ---@field mods? string[] mods that always load
+---@field profile? string whose profiles and storage it uses; by default, its own name's
+---@field listed? boolean if false, only travel and the operator open or enter its rooms
 ---@field input? "tick"|"on_change"
 ---@field up? "y"|"z" with "y", a side-on game in x and y
 ---@field custom_rooms? "unsaved"|"saved"|"none" for a room whose creator changed a setting or added a mod
@@ -126,6 +128,14 @@
 ---@field name string
 ---@field data table<string, any> the mode's join_fields
 ---@field profile table
+---@field from? Origin
+
+--- Where a traveller came from.
+---@class Origin
+---@field room string
+---@field mode string
+---@field index integer their place in the list that room:travel was given
+---@field count integer how many have set out
 
 ---@class Rules
 ---@field admit? fun(applicant: Applicant): boolean, string? may this person join, and if not, why?
@@ -257,7 +267,8 @@ function game.sound(name, options) end
 ---@param handler function
 ---@param options? HandlerOptions
 ---@overload fun(event: "start"|"stop"|"map"|"reload", handler: fun(), options?: HandlerOptions)
----@overload fun(event: "join", handler: fun(player: Player, data: table<string, any>), options?: HandlerOptions)
+---@overload fun(event: "join", handler: fun(player: Player, data: table, from: Origin?), options?: HandlerOptions)
+---@overload fun(event: "travel_failed", handler: fun(players: Player[], why: string), options?: HandlerOptions)
 ---@overload fun(event: "leave", handler: fun(player: Player, reason: string), options?: HandlerOptions)
 ---@overload fun(event: "disconnect"|"reconnect", handler: fun(player: Player), options?: HandlerOptions)
 ---@overload fun(event: "input", handler: fun(player: Player, input: Input), options?: HandlerOptions)

@@ -2,8 +2,10 @@
 -- luacheck: globals test expect, ignore Match Expectation
 --- What a `*_test.lua` file has beside `game` and `room`, for editors. See docs/tools.md.
 
---- Stands in for the server and its clients.
+--- Stands in for the server and the clients of one room.
 ---@class Match
+---@field room Room
+---@field mode string
 local Match = {}
 
 --- If the room refuses, this gives nil, the message and its code.
@@ -25,7 +27,34 @@ function Match:disconnect(player) end
 ---@param player Player
 function Match:reconnect(player) end
 
---- Plays that long, rounded up to whole ticks; by default, one tick.
+--- That person where they are now, and that room's match; nil if they are in none.
+---@param who Player|string
+---@return Player player
+---@return Match match
+function Match:follow(who) end
+
+--- Opens another room, on the same clock.
+---@param mode string
+---@param options? { settings: table<string, any>?, mods: string[]? }
+---@return Match
+function Match:open(mode, options) end
+
+--- The open rooms, oldest first.
+---@param mode? string
+---@return Match[]
+function Match:rooms(mode) end
+
+--- Settings for the rooms of that mode that open from now on.
+---@param mode string
+---@param settings table<string, any>
+function Match:configure(mode, settings) end
+
+--- This room's copy of a module that its mode has loaded.
+---@param name string
+---@return any
+function Match:require(name) end
+
+--- Plays that long in every room, rounded up to whole ticks; by default, one tick.
 ---@param seconds? number
 function Match:advance(seconds) end
 

@@ -1,0 +1,317 @@
+--- Stands in for the server in a script test: it has the people and their profiles, the
+--- leaderboards, and all the test's rooms, which it runs on one clock and takes travellers between.
+local native = require "lua.native"
+local validators = require "lua.validators"
+
+local FIRST_BOT_ID = 2000000001
+local SLACK = 1e-7
+
+--- The runner's side of one room. Each of these hands what the room sent to `listener`.
+---@class Driver
+---@field join fun(id: integer, request: string)
+---@field leave fun(id: integer, reason: string)
+---@field disconnect fun(id: integer)
+---@field reconnect fun(id: integer)
+---@field answer fun(request: integer, results: string)
+---@field reserve fun(tag: integer, party: string)
+---@field flush fun()
+---@field save_profiles fun()
+---@field step fun()
+---@field reload fun()
+---@field visit fun() makes it the room whose program and globals are in use
+---@field player fun(id: integer): any
+---@field open fun(mode: string, mods: string[], settings: string, tags: string): Driver?, string?
+---@field room any
+---@field mode string
+---@field realm string whose profiles it uses
+---@field tick_rate number
+---@field methods table<string, function> more for players
+---@field listener table<string, function>
+
+---@class Person
+---@field id integer
+---@field name string
+---@field profiles table<string, table> by realm
+---@field room? TestRoom where they sit
+---@field refusal? { message: string, code: string } of their last join
+---@field ticket? string
+
+---@class TestRoom
+---@field driver Driver
+---@field id string
+---@field time number
+---@field seats table<integer, { listening: boolean, inbox: table[] }> of all who were ever there
+---@field people integer
+---@field answers table[]
+---@field log string[]
+---@field pooled boolean whether travel by mode may pick it
+---@field closed? boolean
+---@field refusal? string of the last reservation
+---@field match? table what the test has of it
+
+---@class TestServer
+---@field people Person[]
+---@field rooms TestRoom[]
+---@field boards table<string, table<integer, table>> by mode and name
+---@field settings table<string, table> for the new rooms of each mode
+---@field trips { room: TestRoom, id: integer, request: table }[]
+---@field time number
+local Server = {}
+Server.__index = Server
+
+---@param mode string
+---@param name string
+---@return table[]
+function Server:ranking(mode, name)
+  local rows = {}
+  for _, row in pairs(self.boards[mode .. "/" .. name] or {}) do
+    rows[#rows + 1] = row
+  end
+  table.sort(rows, function(a, b)
+    return a.score > b.score
+  end)
+  for rank, row in ipairs(rows) do
+    row.rank = rank
+  end
+  return rows
+end
+
+---@param room TestRoom
+---@return table<string, function>
+function Server:listener_for(room)
+  local listener, people, seats, driver = {}, self.people, room.seats, room.driver
+
+  function listener.message(id, name, fields)
+    for _, seat in pairs(id == 0 and seats or { seats[id] }) do
+      if seat.listening then
+        table.insert(seat.inbox, { name = name, fields = fields })
+      end
+    end
+  end
+  function listener.joined(id)
+    people[id].room, room.people = room, room.people + 1
+    seats[id] = { listening = true, inbox = {} }
+  end
+  function listener.left(id)
+    people[id].room, room.people, seats[id].listening = nil, room.people - 1, false
+  end
+  function listener.refused(id, _, refusal)
+    people[id].refusal = refusal
+  end
+  function listener.profile(id, profile)
+    people[id].profiles[driver.realm] = profile
+  end
+  function listener.log(_, text)
+    table.insert(room.log, text)
+  end
+  function listener.closed()
+    room.closed = true
+  end
+  function listener.submit(id, entry)
+    local key = driver.mode .. "/" .. entry.board
+    self.boards[key] = self.boards[key] or {}
+    local old, score = self.boards[key][id], entry.score
+    if old and entry.keep ~= "last" then
+      score = entry.keep == "sum" and old.score + score or math.max(old.score, score)
+    end
+    self.boards[key][id] = { player = id, name = entry.name, score = score }
+  end
+  function listener.read_board(id, request)
+    local rows = self:ranking(driver.mode, request.board)
+    rows = table.move(rows, 1, math.min(#rows, request.count), 1, {})
+    table.insert(room.answers, { id, native.pack({ rows }, "the board") })
+  end
+  function listener.travel(id, request)
+    table.insert(self.trips, { room = room, id = id, request = request })
+  end
+  function listener.reserved(_, refusal)
+    room.refusal = refusal ~= "" and refusal or nil
+  end
+  function listener.ticket(id, ticket)
+    people[id].ticket = ticket ~= "" and ticket or nil
+  end
+  return listener
+end
+
+---@param driver Driver
+---@param pooled boolean
+---@return TestRoom
+function Server:add_room(driver, pooled)
+  local room = { driver = driver, id = driver.room.id, time = self.time, pooled = pooled }
+  room.seats, room.people, room.answers, room.log = {}, 0, {}, {}
+  driver.listener = self:listener_for(room)
+  table.insert(self.rooms, room)
+  driver.flush()
+  return room
+end
+
+---@param options { mode: string, settings: table?, mods: string[]?, tags: table?, private: boolean? }
+---@return TestRoom?, string? problem
+function Server:open(options)
+  local settings, mods = {}, options.mods or {}
+  validators.merge(settings, self.settings[options.mode] or {})
+  validators.merge(settings, options.settings or {})
+  local driver, problem = self.rooms[1].driver.open(
+    options.mode,
+    mods,
+    native.pack(settings, "settings"),
+    native.pack(options.tags or {}, "tags")
+  )
+  return driver and self:add_room(driver, not options.private and #mods == 0), problem
+end
+
+--- Whoever had this name and is in no room comes back, with the same id and profiles.
+---@param name string
+---@return Person
+function Server:enrol(name)
+  for _, person in ipairs(self.people) do
+    if person.name == name and not person.room then
+      return person
+    end
+  end
+  table.insert(self.people, { id = #self.people + 1, name = name, profiles = {} })
+  return self.people[#self.people]
+end
+
+---@param room TestRoom
+---@param person Person
+---@param data? table
+---@param profile? table in place of the stored one
+local function join(room, person, data, profile)
+  profile = profile or person.profiles[room.driver.realm]
+  local request = { name = person.name, data = data, profile = profile, ticket = person.ticket }
+  person.refusal = nil
+  room.driver.join(person.id, native.pack(request, "match:join"))
+end
+
+-- Travel
+
+--- Why not, or nil once the seats are reserved.
+---@param room TestRoom
+---@param trip table
+---@param by_mode boolean
+---@return string?
+function Server:reserve(room, trip, by_mode)
+  local request, players = trip.request, {}
+  for index, player in ipairs(request.players) do
+    local person = self.people[player.id]
+    local profile = person and person.profiles[room.driver.realm]
+    players[index] = { id = player.id, name = player.name }
+    players[index].profile = profile and native.pack(profile, "the profile")
+  end
+  local party = { players = players, data = request.data, by_mode = by_mode }
+  party.from_room, party.from_mode = trip.room.id, trip.room.driver.mode
+  party.tags = by_mode and request.tags or nil
+  room.driver.reserve(0, native.pack(party, "room:travel"))
+  return room.refusal
+end
+
+--- The rooms that travel by mode may pick, fullest first.
+---@param trip table
+---@return TestRoom[]
+function Server:candidates(trip)
+  local request, rooms = trip.request, {}
+  if request.private or request.settings or #(request.mods or {}) > 0 then
+    return rooms
+  end
+  for _, room in ipairs(self.rooms) do
+    if room.pooled and not room.closed and room ~= trip.room then
+      rooms[#rooms + 1] = room.driver.mode == request.mode and room or nil
+    end
+  end
+  table.sort(rooms, function(a, b)
+    return a.people > b.people
+  end)
+  return rooms
+end
+
+---@param trip table
+---@return TestRoom?, string? refusal
+function Server:find_seats(trip)
+  local request = trip.request
+  local refusal = string.format('there is no room "%s"', request.room) ---@type string?
+  for _, room in ipairs(self.rooms) do
+    if room.id == request.room and room ~= trip.room and not room.closed then
+      refusal = self:reserve(room, trip, false)
+      if not refusal then
+        return room
+      end
+    end
+  end
+  if not request.mode then
+    return nil, refusal
+  end
+  for _, room in ipairs(self:candidates(trip)) do
+    if not self:reserve(room, trip, true) then
+      return room
+    end
+  end
+  local room, problem = self:open(request)
+  refusal = problem or self:reserve(room --[[@as TestRoom]], trip, false)
+  if room and refusal then
+    room.driver.room:close("empty")
+    room.driver.flush()
+  end
+  return not refusal and room or nil, refusal
+end
+
+---@param trip table
+function Server:travel(trip)
+  local origin, away = trip.room, {}
+  origin.driver.save_profiles()
+  local room, refusal = self:find_seats(trip)
+  for id, seat in pairs(origin.seats) do
+    away[id] = not seat.listening
+  end
+  local results = room and { { room = room.id, mode = room.driver.mode } } or { false, refusal }
+  origin.driver.answer(trip.id, native.pack(results, "room:travel"))
+  for _, player in ipairs(trip.request.players) do
+    local person = player.id < FIRST_BOT_ID and self.people[player.id]
+    if room and person and person.ticket then
+      join(room, person)
+      if person.ticket then -- the room has closed on them
+        join(origin, person)
+      end
+      if person.room and away[person.id] then
+        person.room.seats[person.id].listening = false
+        person.room.driver.disconnect(person.id)
+      end
+    end
+  end
+end
+
+-- The clock
+
+--- Moves the clock on by a tick of that room. Each room takes the ticks that fall within it.
+---@param pace TestRoom
+function Server:tick(pace)
+  if #self.rooms > 1 then -- for what the test has called directly
+    for _, room in ipairs(self.rooms) do
+      room.driver.flush()
+    end
+  end
+  for _ = 1, #self.trips do
+    self:travel(table.remove(self.trips, 1))
+  end
+  self.time = self.time + 1 / pace.driver.tick_rate
+  for _, room in ipairs(self.rooms) do
+    local driver = room.driver
+    while not room.closed and room.time + 1 / driver.tick_rate <= self.time + SLACK do
+      room.time = room.time + 1 / driver.tick_rate
+      for _ = 1, #room.answers do
+        driver.answer(table.unpack(table.remove(room.answers, 1)))
+      end
+      driver.step()
+    end
+  end
+end
+
+local test_server = { join = join }
+
+---@return TestServer
+function test_server.new()
+  local server = { people = {}, rooms = {}, boards = {}, settings = {}, trips = {}, time = 0 }
+  return setmetatable(server, Server)
+end
+
+return test_server
