@@ -6,6 +6,7 @@
 #include "room/bind_path.h"
 #include "room/bind_query.h"
 #include "room/bind_task.h"
+#include "room/bind_travel.h"
 #include "room/class.h"
 #include "room/dispatch.h"
 #include "room/entity.h"
@@ -237,6 +238,7 @@ static const luaL_Reg methods[] = {
     {"height", height},
     {"add_bot", add_bot},
     {"close", close_room},
+    {"travel", mt_bind_travel},
     {"submit", mt_board_submit},
     {"leaderboard", mt_board_read},
     {0},

@@ -39,7 +39,7 @@ static int catch_up(lua_State *L) {
       if (!must_catch_up(loader, handler, room->seats.items[i]->serial))
         continue;
       mt_roster_push_joining(L, room->seats.items[i]);
-      mt_dispatch_call(L, handler, 2, 0);
+      mt_dispatch_call(L, handler, MT_JOIN_ARGUMENTS, 0);
     }
   }
   return 0;

@@ -4,6 +4,7 @@
 #include "room/emit.h"
 #include "room/report.h"
 #include "room/task_index.h"
+#include "room/travel.h"
 #include "vm/convert.h"
 #include "wire/pack.h"
 
@@ -105,7 +106,10 @@ static void keep_and_report(lua_State *L, const mt_request_call *call, mt_reques
   mt_room *room = mt_room_of(L);
   mt_error refusal;
   mt_bytes data = call->body;
-  if (is_within_rate(room, call->kind, &refusal)) {
+  if (call->refused) {
+    request.stage = MT_REQUEST_REFUSED;
+    request.due = room->time + 2 * MT_TIME_SLACK;
+  } else if (is_within_rate(room, call->kind, &refusal)) {
     write_effect(&room->message, call->kind, call->body);
   } else {
     request.stage = MT_REQUEST_REFUSED;
@@ -213,7 +217,21 @@ static void keep_answer(lua_State *L, mt_request *request, mt_bytes answer) {
   forget_oldest_answers(&room->requests);
 }
 
+/* The room acts on the answer itself, and needs the body for that. */
+static void finish_travel(mt_room *room, mt_request *request, mt_bytes answer) {
+  mt_buffer body = request->data;
+  room->requests.bytes -= body.size;
+  request->data = (mt_buffer){0};
+  drop(&room->requests, request);
+  mt_travel_finish(room, mt_buffer_bytes(&body), answer);
+  mt_buffer_free(&body);
+}
+
 static void deliver(lua_State *L, mt_request *request, mt_bytes answer) {
+  if (request->kind == MT_REQUEST_TRAVEL) {
+    finish_travel(mt_room_of(L), request, answer);
+    return;
+  }
   lua_settop(L, 0);
   if (*request->event)
     lua_pushstring(L, request->event);

@@ -16,6 +16,7 @@ typedef struct mt_request_call {
   const char *subject; /* a key or a board, which the script gets back with the answer; or NULL */
   int event;           /* the index of the event's name or of nil; or 0 */
   double timeout;      /* 0 for the usual */
+  bool refused;        /* a travel whose body says why it fails, in the next tick */
 } mt_request_call;
 
 /* For a binding. Pushes the ticket, or nil if there is an event. */

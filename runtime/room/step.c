@@ -4,9 +4,11 @@
 #include "room/entity.h"
 #include "room/field.h"
 #include "room/inputs.h"
+#include "room/listing.h"
 #include "room/packet.h"
 #include "room/report.h"
 #include "room/request.h"
+#include "room/reservation.h"
 #include "room/roster.h"
 #include "room/save.h"
 #include "room/task.h"
@@ -14,6 +16,7 @@
 #include "room/testing.h"
 #include "room/timer.h"
 #include "room/topic.h"
+#include "room/travel.h"
 #include "room/visibility.h"
 #include "wire/pack.h"
 
@@ -82,7 +85,11 @@ static void take_event(mt_room *room, mt_item *event) {
   uint32_t id = event->id <= UINT32_MAX ? (uint32_t)event->id : 0;
   switch (event->kind) {
   case MT_EVENT_JOIN:
-    mt_roster_join(room, id, event->data);
+    if (mt_roster_join(room, id, event->data))
+      mt_travel_arrive(room, id, event->data);
+    break;
+  case MT_EVENT_RESERVE:
+    mt_travel_reserve(room, event->id, event->data);
     break;
   case MT_EVENT_ADD_BOT:
     mt_dispatch_guard(room, add_bot, &event->data);
@@ -150,6 +157,7 @@ static void advance_clock(mt_room *room) {
         room, MT_WARN,
         "what an edit set aside ten minutes ago is dropped for good (%zu values or entities)",
         lost);
+  mt_reservation_expire(room);
   room->snapshot_due = mt_room_passed(room, 1 / schema->snapshot_rate);
 }
 
@@ -212,11 +220,16 @@ static void play(mt_room *room) {
 
 static void kick_and_close(mt_room *room) {
   mt_roster_remove_kicked(room);
-  if (!room->closing || room->closed)
+  if (!room->closing || room->closed || mt_travel_is_under_way(room))
     return;
-  for (size_t i = 0; i < room->seats.count; i++)
-    mt_packet_deliver_all(room, room->seats.items[i]);
-  mt_dispatch_event(room, MT_ON_STOP);
+  if (!room->stopped) {
+    for (size_t i = 0; i < room->seats.count; i++)
+      mt_packet_deliver_all(room, room->seats.items[i]);
+    mt_dispatch_event(room, MT_ON_STOP);
+    room->stopped = true;
+  }
+  if (mt_travel_is_under_way(room)) /* `stop` has sent them on */
+    return;
   mt_bytes reason = mt_bytes_of_text(room->closing);
   while (room->seats.count > 0)
     mt_roster_leave(room, room->seats.items[0], reason);
@@ -240,7 +253,7 @@ static void end_tick(mt_room *room) {
 static void refuse_joins(mt_room *room, mt_bytes events) {
   mt_reader reader = mt_reader_of(events);
   for (mt_item event; mt_batch_next(&reader, &event);) {
-    if (event.kind == MT_EVENT_JOIN)
+    if (event.kind == MT_EVENT_JOIN || event.kind == MT_EVENT_RESERVE)
       take_event(room, &event);
   }
 }
@@ -260,9 +273,10 @@ static void run(mt_room *room, mt_bytes events, bool ticking) {
   if (ticking)
     advance_clock(room);
   take_events(room, events);
-  if (ticking)
+  if (ticking && !room->stopped)
     play(room);
   kick_and_close(room);
+  mt_listing_review(room);
   if (ticking)
     end_tick(room);
   room->budget = NULL;

@@ -82,6 +82,7 @@ def test_the_list_has_what_a_lobby_shows(start, modes):
             "max_players": 3,
             "locked": True,
             "custom": True,
+            "joinable": True,
             "mods": ["double"],
         }
     ]

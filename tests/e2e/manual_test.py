@@ -105,6 +105,16 @@ def test_the_tutorial(start, tmp_path, lua):
     assert "3 passed, 0 failed" in moontick("test", "coins", cwd=tmp_path).stdout
 
 
+@given(examples_in("docs/travel.md") + fragments_in("docs/travel.md"))
+def test_the_torch_is_carried_down(tmp_path, lua):
+    town, shared, tags, test = lua
+    write(tmp_path / "town/init.lua", town)
+    write(tmp_path / "town/town_test.lua", test)
+    write(tmp_path / "arena/init.lua", f'{shared}game.on("start", function()\n{tags}end)')
+    succeeds("check", tmp_path, "--seconds", 2)
+    assert "1 passed, 0 failed" in succeeds("test", tmp_path)
+
+
 @given(examples_in("docs/storage.md"))
 def test_visits_are_counted_and_ranked(start, tmp_path, lua):
     visits, custom_rooms = lua

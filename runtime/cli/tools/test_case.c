@@ -178,6 +178,9 @@ static mt_room *open_room(lua_State *L, const test_run *run, mt_error *error) {
   snprintf(id, sizeof id, "test%u", (unsigned)run->rooms.count + 1);
   mt_bundle *bundle =
       mt_bundle_create(run->test->library, lua_tostring(L, MODE), mods, count, error);
+  if (!mt_script_set_find(run->test->library, lua_tostring(L, MODE)))
+    mt_error_set(error, "there is no mode \"%s\" in the folders that `moontick test` was given",
+                 lua_tostring(L, MODE));
   mt_room_options options = {id, bundle, bytes_at(L, SETTINGS), run->test->seed + run->rooms.count,
                              NULL};
   mt_tags tags;

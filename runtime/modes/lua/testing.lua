@@ -124,12 +124,15 @@ local function add_room_methods(methods, server, room)
   end
   function methods.require(name)
     driver.visit()
-    local files = native.program().files
-    local file = files:locate(name)
-    if files.results[file] == nil then
-      fail('match:require: %s has not loaded "%s"', driver.mode, name)
+    local path = string.gsub(validators.name(name, "match:require: the name"), "%.", "/")
+    for _, stem in ipairs { driver.mode .. "/" .. path, (string.gsub(path, "^@", "")) } do
+      for _, file in ipairs { stem .. ".lua", stem .. "/init.lua" } do
+        if native.program().files.results[file] ~= nil then
+          return live_module(file, driver.visit)
+        end
+      end
     end
-    return live_module(file, driver.visit)
+    fail('match:require: %s has not loaded "%s"', driver.mode, name)
   end
 
   driver.methods.received = native.wrap(function(player, name)

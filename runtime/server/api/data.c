@@ -88,7 +88,7 @@ static bool export_row(json_t *data, const mt_row *row) {
   static const char subject[] = "subject:";
   if (row->kind == MT_ROW_PLAYER && strncmp(row->credential, subject, strlen(subject)) == 0)
     json_object_set_new(data, "subject", mt_json_text(row->credential + strlen(subject)));
-  else if (row->kind == MT_ROW_PROFILE)
+  else if (row->kind == MT_ROW_PROFILE && row->data.size > 0) /* not a ticket that is used */
     return json_object_set_new_nocheck(json_object_get(data, "profiles"), row->mode,
                                        mt_json_exact(row->data)) == 0;
   else if (row->kind == MT_ROW_SCORE)

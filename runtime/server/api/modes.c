@@ -96,16 +96,6 @@ static mt_mode *loaded_mode(mt_api_call *call) {
   return NULL;
 }
 
-static bool changed_nothing(json_t *report) {
-  json_t *modes = json_object_get(report, "modes");
-  for (size_t i = 0; i < json_array_size(modes); i++) {
-    json_t *result = json_object_get(json_array_get(modes, i), "result");
-    if (strcmp(json_string_value(result), "reloaded") == 0)
-      return false;
-  }
-  return true;
-}
-
 static void reply_with_report(void *call, json_t *report) {
   mt_api_reply_with(call, json_object_get(report, "error") ? 409 : 200, report);
 }
@@ -114,7 +104,7 @@ static void on_reloaded(void *context, json_t *report) {
   mt_api_call *call = context;
   bool refused = json_object_get(report, "error") != NULL;
   bool forced = call->argument[0] || json_is_true(json_object_get(call->body, "force"));
-  if (call->api->node->cluster && report && !(refused && changed_nothing(report)))
+  if (call->api->node->cluster && report && (!refused || mt_reload_has_changed(report)))
     mt_release_publish(call->api->node, report, forced, reply_with_report, call);
   else
     reply_with_report(call, report);

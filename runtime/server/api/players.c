@@ -34,8 +34,11 @@ static void kick(mt_api_call *call) {
     return;
   char *end;
   unsigned long long player = strtoull(call->argument, &end, 10);
-  if (!*end && player > 0 && player <= UINT32_MAX &&
-      mt_lobby_expel(call->api->lobby, (uint32_t)player, "kicked", reason))
+  bool valid = !*end && player > 0 && player <= UINT32_MAX;
+  if (valid)
+    mt_node_expel(call->api->node, (uint32_t)player, "", "kicked", reason);
+  if (valid && (mt_lobby_expel(call->api->lobby, (uint32_t)player, "kicked", reason) ||
+                call->api->node->cluster))
     mt_api_reply(call, json_object());
   else
     mt_api_fail(call, "no_such_player", "player %s is not here", call->argument);

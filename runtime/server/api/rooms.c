@@ -21,6 +21,7 @@ json_t *mt_api_room(const mt_api *api, const mt_match *match) {
                            "stale", mt_json_text(match->stale), "locked", options->password.set,
                            "paused", match->paused);
   json_object_set_new(room, "custom", json_boolean(options->custom));
+  json_object_set_new(room, "private", json_boolean(options->is_private));
   const mt_mode *mode = mt_catalog_find(api->catalog, mt_bytes_of_text(options->mode));
   json_object_set_new(room, "refused",
                       mt_json_text(mode ? mt_api_refusal(api, mode, &options->mods) : NULL));
@@ -104,6 +105,11 @@ static void on_opened(void *context, mt_match *match, const mt_refusal *refusal)
 }
 
 static void start_opening(mt_api_call *call, mt_password password) {
+  if (call->api->node->drain.on) {
+    mt_api_fail(call, "unavailable",
+                "this node is draining; open the room on another, or call the drain off");
+    return;
+  }
   json_int_t bots = json_integer_value(json_object_get(call->body, "bots"));
   mt_opening opening = {.options = {.password = password, .keep_bots = (uint32_t)bots},
                         .setter = MT_SET_BY_OPERATOR,

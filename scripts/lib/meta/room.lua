@@ -74,6 +74,7 @@ function Entity:run(task, ...) end
 ---@field valid boolean false once they have left; then only `id` and `name` may be read
 ---@field connected boolean false while their seat is held
 ---@field is_bot boolean
+---@field travelling boolean from a room:travel until they leave, or it fails
 ---@field avatar? Entity what their input drives
 ---@field camera? Entity|Point where they watch from, if not their avatar
 ---@field group? string|integer players of one group share what they see
@@ -157,6 +158,8 @@ function Player:received(packet) end
 ---@field dt number seconds in a tick
 ---@field date integer seconds since 1970, as recorded
 ---@field map? string the name of its map
+---@field joinable boolean whether joining and travel by mode may pick it
+---@field tags Tags what joins, lists and travel find it by
 ---@field state table the script's own; kept across reloads, and never sent
 ---@field [string] any the mode's room_fields
 room = {}
@@ -242,7 +245,23 @@ function room:height(x, y) end
 ---@return Player? bot nil if the room is full
 function room:add_bot(name) end
 
---- Ends the match when this tick does.
+---@alias Tags table<string, string|number|boolean>
+
+---@class TravelOptions
+---@field room? string that room; with `mode` too, that is tried next
+---@field mode? string the fullest room of it that takes them all, or a new one
+---@field tags? Tags that the room must have
+---@field ["private"]? boolean a new room that only travel enters
+---@field settings? table<string, any> of a new room
+---@field mods? string[] of a new room
+---@field data? table plain data, for `join`
+
+--- Reserves seats for all or none, and then moves each; or else `travel_failed` fires.
+---@param players Player|Player[]
+---@param options TravelOptions
+function room:travel(players, options) end
+
+--- Ends the match when this tick does, or once its travellers have left.
 ---@param reason? string
 function room:close(reason) end
 
