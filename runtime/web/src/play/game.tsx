@@ -2,6 +2,7 @@
 // rebuilt a few times a second.
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Volume } from "../assets/controls.js";
 import type { Client } from "../client/client.js";
 import type { Match } from "../client/match.js";
 import type { Minimap } from "../render/minimap.js";
@@ -25,6 +26,7 @@ const FIRST_HELP_MILLISECONDS = 9000;
 const PANELS: [Panel, string][] = [
   ["help", "Help"],
   ["scores", "Scores"],
+  ["sound", "Sound"],
   ["network", "Network"],
 ];
 
@@ -44,11 +46,13 @@ function Menu({ stage }: { stage: Stage }) {
   return (
     <nav class="menu">
       <button onClick={() => void invite(stage)}>Invite</button>
-      {PANELS.map(([panel, label]) => (
-        <button aria-pressed={stage.panels.has(panel)} onClick={() => stage.toggle(panel)}>
-          {label}
-        </button>
-      ))}
+      {PANELS.filter(([panel]) => panel !== "sound" || match.schema.sounds).map(
+        ([panel, label]) => (
+          <button aria-pressed={stage.panels.has(panel)} onClick={() => stage.toggle(panel)}>
+            {label}
+          </button>
+        ),
+      )}
       <button onClick={() => client.leaveRoom()}>Leave</button>
       {match.custom && (
         <span class="tag" title={CUSTOM_ROOM}>
@@ -95,6 +99,7 @@ function Overlay({ stage }: { stage: Stage }) {
       <div class="at-side">
         {panels.has("invitation") && <Invitation stage={stage} />}
         {panels.has("help") && <Help scope={scope} device={devices.device} />}
+        {panels.has("sound") && <Volume />}
         {panels.has("network") && <Network stage={stage} />}
         <Chat stage={stage} />
       </div>

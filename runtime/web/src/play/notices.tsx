@@ -1,5 +1,6 @@
 // What the page has to tell the player, apart from the game's own banners.
 
+import { Loading } from "../assets/controls.js";
 import { Problems } from "./panels.js";
 import type { Stage } from "./stage.js";
 import { Words } from "./words.js";
@@ -23,6 +24,7 @@ export function Notices({ stage }: { stage: Stage }) {
           <Words spans={toast.spans} />
         </p>
       ))}
+      <Loading />
       <Problems feed={feed} />
     </>
   );

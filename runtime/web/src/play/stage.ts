@@ -16,12 +16,13 @@ import { Cursor } from "./cursor.js";
 import { Devices, type DeviceListener } from "./devices.js";
 import { Feed, isChannel } from "./feed.js";
 import type { PadButton } from "./gamepad.js";
+import { Media } from "./media.js";
 import { Orders, type Draft, type Moment } from "./orders.js";
 import { Outbox } from "./outbox.js";
 import type { Pointing } from "./pointing.js";
 import { flies, steer, type Pointed } from "./steering.js";
 
-export type Panel = "help" | "invitation" | "network" | "scores";
+export type Panel = "help" | "invitation" | "network" | "scores" | "sound";
 
 const PANEL_KEYS = new Map<string, Panel>([
   ["h", "help"],
@@ -60,6 +61,7 @@ export class Stage implements DeviceListener {
   /** Of the avatar's mover. They wait for the frame that draws what they speak of. */
   private readonly emits: string[] = [];
   private readonly renderer: Renderer;
+  private readonly media: Media;
   private readonly cursor: Cursor;
   /** The last touch of the map answered a question, and so is no place to walk to. */
   private answered = false;
@@ -73,6 +75,7 @@ export class Stage implements DeviceListener {
     signal: AbortSignal,
   ) {
     this.renderer = new Renderer(canvas);
+    this.media = new Media(client, this.renderer.camera, signal);
     this.devices = new Devices(canvas, this, signal);
     this.cursor = new Cursor(this.devices, this.renderer.camera);
     this.scope = this.look();
@@ -162,6 +165,7 @@ export class Stage implements DeviceListener {
     if (this.devices.modal) this.standStill();
     else this.match.input = steer(this.match.input, now, this.devices, this.pointed(), seconds);
     this.scope = this.look();
+    this.media.update(this.scope);
     this.showEmits();
     this.orders.update({ ...now, scope: this.scope });
     if (!this.isTable)
@@ -318,6 +322,7 @@ export class Stage implements DeviceListener {
   private show(scope: Scope, packet: Packet, subject: Datum): void {
     for (const look of tables(packet.look) as EffectLook[]) {
       if (!scope.holds(look.when, subject)) continue;
+      this.media.sounds.add(scope, look, packet, subject);
       if (isChannel(look.effect)) {
         const item = {
           spans: scope.spans(look.text ?? "{self}", subject),
