@@ -10,7 +10,7 @@ exclude_files = {
 
 -- What the sandbox gives every script.
 globals = { "game", "room", "wait", "wait_for", "wait_task" }
-read_globals = { "log" }
+read_globals = { "log", "debug_draw" }
 
 -- A handler takes all of its event's arguments, to show what it could use.
 unused_args = false

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "room/argument.h"
 #include "room/inputs.h"
+#include "room/sketch.h"
 #include "room/subject.h"
 
 /* One kind, a list of them, or nil for all. */
@@ -143,8 +144,11 @@ int mt_query_raycast(lua_State *L) {
   cast.filter = check_filter(L, options + KIND);
 
   mt_hit hit;
-  if (lua_isnil(L, options + FILTER) ? mt_world_raycast(room->world, &cast, &hit)
-                                     : first_that_passes(L, &cast, options + FILTER, &hit))
+  bool hits = lua_isnil(L, options + FILTER) ? mt_world_raycast(room->world, &cast, &hit)
+                                             : first_that_passes(L, &cast, options + FILTER, &hit);
+  if (!lua_isnil(L, options + AS_SEEN_BY) && mt_sketches_are_watched(room))
+    mt_sketches_add_shot(room, &cast, hits ? &hit : NULL);
+  if (hits)
     push_hit(L, &hit);
   else
     lua_pushnil(L);

@@ -1,11 +1,13 @@
 /* Making a room, and destroying it. */
 #include "base/text.h"
+#include "room/bind_drawing.h"
 #include "room/bind_task.h"
 #include "room/class.h"
 #include "room/emit.h"
 #include "room/report.h"
 #include "room/request.h"
 #include "room/seat.h"
+#include "room/sketch.h"
 #include "room/testing.h"
 #include "room/visibility.h"
 
@@ -53,6 +55,7 @@ static bool build(mt_room *room, const mt_room_options *options, mt_error *error
   if (!room->vm || room->settings.failed)
     return mt_fail_memory(error);
   if (mt_vm_enter(room->vm, mt_metatable_open, NULL, error) != MT_OUTCOME_OK ||
+      mt_vm_enter(room->vm, mt_drawing_open, NULL, error) != MT_OUTCOME_OK ||
       !mt_room_load_program(room, options->bundle, error))
     return false;
   room->vm->random = (mt_random){options->seed};
@@ -102,6 +105,7 @@ void mt_room_clear(mt_room *room) {
   mt_requests_free(&room->requests);
   mt_world_destroy(room->world);
   mt_visibility_free(room);
+  mt_sketches_free(room);
   mt_report_free_faults(room);
   mt_array_free(&room->timers);
   mt_array_free(&room->reservations);

@@ -79,6 +79,7 @@ typedef enum mt_effect_kind {
    * nothing: the one that they came with is used. */
   MT_EFFECT_TICKET,
   MT_EFFECT_TAGS, /* no id; `room.tags`, as wire/tags.h packs them */
+  MT_EFFECT_MARK, /* no id; the text of a `room:mark`, for recordings */
 } mt_effect_kind;
 
 #endif

@@ -205,6 +205,8 @@ struct mt_room {
   bool *kind_filter;
   struct mt_sight *sight;
 
+  struct mt_sketches *sketches; /* NULL until the console looks */
+
   mt_tags tags; /* as of the last look; see room/listing.h */
   bool tags_reported;
 

@@ -166,6 +166,8 @@ static bool mark_effects(mt_recorder *recorder, const mt_room *room, mt_bytes ef
   for (mt_item effect; mt_batch_next(&reader, &effect);) {
     if (effect.kind == MT_EFFECT_FAULT && effect.id < room->faults.count)
       add_mark(recorder, room, mark_of_fault(&room->faults.items[effect.id]));
+    else if (effect.kind == MT_EFFECT_MARK)
+      add_mark(recorder, room, (mt_mark){.kind = MT_MARK_SCRIPT, .text = effect.data});
     overran |= effect.kind == MT_EFFECT_OVERRUN;
   }
   if (overran)

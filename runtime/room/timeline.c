@@ -1,5 +1,6 @@
 #include "room/timeline.h"
 
+#include "room/drawing.h"
 #include "room/internal.h"
 #include "room/replay.h"
 
@@ -118,6 +119,7 @@ bool mt_timeline_seek(mt_timeline *timeline, uint64_t tick, mt_buffer *effects, 
   mt_replay_result result = MT_REPLAY_STEPPED;
   while (result == MT_REPLAY_STEPPED && tick_of(timeline) < tick) {
     mt_buffer_clear(&timeline->effects);
+    mt_room_watch_drawing(mt_timeline_room(timeline));
     result = mt_replay_step(timeline->replay, effects ? effects : &timeline->effects, error);
   }
   return result != MT_REPLAY_FAILED;

@@ -141,6 +141,11 @@ bool mt_world_raycast(const mt_world *world, const mt_raycast *cast, mt_hit *hit
   return t.found;
 }
 
+mt_vec mt_world_seen_at(const mt_world *world, const mt_raycast *cast, const mt_entity *entity) {
+  return cast->rewind ? mt_history_position(world, entity, mt_history_time(world, cast->view_tick))
+                      : entity->position;
+}
+
 bool mt_world_raycast_all(const mt_world *world, const mt_raycast *cast, mt_hits *hits) {
   trace t = trace_of(world, cast);
   t.all = hits;

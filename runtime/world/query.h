@@ -39,6 +39,9 @@ bool mt_world_raycast(const mt_world *world, const mt_raycast *cast, mt_hit *hit
 /* Every hit in that order, for a caller with a filter of its own. The map's hit ends the list. */
 bool mt_world_raycast_all(const mt_world *world, const mt_raycast *cast, mt_hits *hits);
 
+/* Where that ray meets the entity, if it does. */
+mt_vec mt_world_seen_at(const mt_world *world, const mt_raycast *cast, const mt_entity *entity);
+
 typedef struct mt_neighbor {
   uint32_t entity;
   double distance; /* between centres */

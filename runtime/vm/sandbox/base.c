@@ -89,6 +89,19 @@ static void set_logger(lua_State *L, const char *name, mt_level level) {
   lua_setfield(L, -2, name);
 }
 
+static int do_nothing(lua_State *L) {
+  (void)L;
+  return 0;
+}
+
+/* Only a room has anything to draw on (room/bind_drawing.h), but its files load elsewhere too. */
+static void set_idle_drawing(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"line", do_nothing}, {"circle", do_nothing}, {"box", do_nothing}, {"text", do_nothing}, {0}};
+  luaL_newlib(L, functions);
+  lua_setfield(L, -2, "debug_draw");
+}
+
 static void open_library(lua_State *L, const char *name, lua_CFunction open,
                          void (*amend)(lua_State *)) {
   luaL_requiref(L, name, open, true);
@@ -119,5 +132,6 @@ int mt_sandbox_open(lua_State *L) {
   set_logger(L, "warn", MT_WARN);
   set_logger(L, "error", MT_ERROR);
   lua_setfield(L, -2, "log");
+  set_idle_drawing(L);
   return 0;
 }
