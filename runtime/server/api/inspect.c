@@ -1,5 +1,6 @@
 /* The API's requests that look inside a room. Each is a room job, and makes its reply on the
  * worker. */
+#include "room/drawing.h"
 #include "room/view.h"
 #include "server/api/call.h"
 #include "server/reload/upgrade.h"
@@ -148,6 +149,26 @@ static void get_state(mt_api_call *call) {
   start(call, (inspection){.inspect = inspect_state});
 }
 
+json_t *mt_api_drawing(mt_room *room, const mt_http_request *request, mt_error *error) {
+  const char *names = mt_http_query(request, "layers");
+  unsigned layers;
+  if (!mt_drawing_parse_layers(names ? names : "script", &layers, error))
+    return NULL;
+  mt_buffer packed = {0};
+  mt_room_pack_drawing(room, layers, &packed);
+  json_t *drawing = packed.failed ? NULL : mt_json_of_packed(mt_buffer_bytes(&packed), error);
+  mt_buffer_free(&packed);
+  return drawing;
+}
+
+static json_t *inspect_drawing(inspection *it, mt_runner *runner) {
+  return mt_api_drawing(runner->room, it->call->request, &it->error);
+}
+
+static void get_drawing(mt_api_call *call) {
+  start(call, (inspection){.inspect = inspect_drawing});
+}
+
 static json_t *inspect_recording(inspection *it, mt_runner *runner) {
   mt_buffer recording = {0};
   bool taken = runner->recent && mt_recorder_take(runner->recent, runner->room, true, &recording);
@@ -278,6 +299,7 @@ const mt_route mt_api_inspect_routes[] = {
     {"GET", "/api/rooms/*", get_room},
     {"GET", "/api/rooms/*/view", get_view},
     {"GET", "/api/rooms/*/state", get_state},
+    {"GET", "/api/rooms/*/drawing", get_drawing},
     {"GET", "/api/rooms/*/recording", get_recording},
     {"GET", "/api/rooms/*/errors", get_errors},
     {"GET", "/api/rooms/*/series", get_series},
