@@ -7,6 +7,7 @@ import time
 
 import baseline
 import encryption
+import scale
 import trial
 from trial import HERE, Result, TrialError
 
@@ -243,6 +244,7 @@ PARTS = {
         encryption.dtls,
         workers,
         idle,
+        scale.scale,
         modules,
         frames,
     )

@@ -36,6 +36,21 @@ TARGETS = [
     ("two_workers_over_one", "heavy ticks with two workers, over one", ".2f", "least", 1.8),
     ("dtls_cpu_over_enet", "our CPU inside DTLS, over plain ENet", ".2f", "most", 1.3),
     ("idle_core_percent", "percent of a core when idle", ".2f", "most", 1),
+    ("big_state_cpu_over_small", "a state of 100,000 tables, over 1,000", ".1f", "most", 3),
+    ("big_state_skipped", "ticks that the larger one skips", ".0f", "most", 0),
+    ("large_profiles_cpu_over_small", "untouched profiles of 36 KB, over 3 KB", ".2f", "most", 1.2),
+    ("drain_ten_times_the_keys", "emptying 10,000 keys by `next`, over 1,000", ".1f", "most", 13.4),
+    ("further_room_mib", "MiB for a further room on a 256 by 256 map", ".1f", "most", 1),
+    ("further_room_ms", "ms to open it", ".0f", "most", 10),
+    (
+        "viewed_on_time_percent",
+        "percent of ticks within 25 ms, as 19,000 entities are viewed",
+        ".1f",
+        "least",
+        99,
+    ),
+    ("many_modes_idle_percent", "percent of a core to watch 300 modes", ".2f", "most", 1),
+    ("edit_among_300_over_30", "an edit among 300 modes, over 30", ".1f", "most", 2),
 ]
 
 

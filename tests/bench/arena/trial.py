@@ -44,10 +44,10 @@ class Server:
     process: subprocess.Popen
     ports: dict
 
-    def request(self, path, body=None):
+    def request(self, path, body=None, method="POST"):
         headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
         with contextlib.closing(HTTPConnection("127.0.0.1", self.ports["websocket"], 30)) as http:
-            http.request("POST" if body else "GET", path, body, headers)
+            http.request(method if body else "GET", path, body, headers)
             return http.getresponse().read().decode()
 
     def cpu_seconds(self):

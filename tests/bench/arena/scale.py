@@ -1,0 +1,169 @@
+"""Whether cost follows what changes. Each case plays a mode of ../scale at two sizes."""
+
+import contextlib
+import json
+import random
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import trial
+
+MODES = trial.HERE.parent / "scale"
+CHECKPOINT_SECONDS = 5
+
+
+@contextlib.contextmanager
+def serving(options, *arguments):
+    """A server that stores checkpoints, and may use both cores."""
+    with (
+        tempfile.TemporaryDirectory() as data,
+        trial.moontick(options.build, *arguments, "--data", data, cores=trial.CORES) as server,
+    ):
+        yield server
+
+
+def open_room(server, mode, **settings):
+    reply = json.loads(server.request("/api/rooms", json.dumps({"mode": mode, **settings})))
+    if "room" not in reply:
+        raise trial.TrialError(f"no room of {mode} opened: {reply}")
+    return reply["room"]
+
+
+def share_of_core(server, seconds):
+    cpu, clock = server.cpu_seconds(), time.monotonic()
+    time.sleep(seconds)
+    return (server.cpu_seconds() - cpu) / (time.monotonic() - clock)
+
+
+def state(options):
+    """A room that changes one number each tick, among very many that stand still."""
+    shares = {}
+    for keys in (1000, 100000):
+        with serving(options, MODES / "big", "--set", f"big.keys={keys}") as server:
+            open_room(server, "big", bots=1)
+            time.sleep(CHECKPOINT_SECONDS)
+            shares[keys] = share_of_core(server, 3 * CHECKPOINT_SECONDS)
+            skipped = server.metrics()["ticks_skipped_total"]
+        print(f"  {keys:>7,} keys: {shares[keys]:.2%} of a core, {skipped:.0f} ticks skipped")
+    return {"big_state_cpu_over_small": shares[100000] / shares[1000], "big_state_skipped": skipped}
+
+
+def profiles(options):
+    """32 players, whose profiles nothing touches."""
+    shares = {}
+    for kilobytes in (3, 36):
+        with serving(options, MODES / "hoard", "--set", f"hoard.kilobytes={kilobytes}") as server:
+            command = [options.build / "moontick", "load", "hoard", "--clients", 32]
+            command += ["--port", server.ports["enet"], "--seconds", 600]
+            with trial.running(command, trial.PLAYER_CORE, stdout=subprocess.DEVNULL):
+                time.sleep(CHECKPOINT_SECONDS)
+                shares[kilobytes] = share_of_core(server, 3 * CHECKPOINT_SECONDS)
+                if json.loads(server.request("/api/server"))["players"] != 32:
+                    raise trial.TrialError("not all the players of hoard were there")
+        print(f"  {kilobytes:>2} KB profiles: {shares[kilobytes]:.2%} of a core")
+    return {"large_profiles_cpu_over_small": shares[36] / shares[3]}
+
+
+def draining(options):
+    """A handler that empties a table by `next`, timed by the room's profiler."""
+    costs = {}
+    for keys in (1000, 10000):
+        with serving(options, MODES / "drain", "--set", f"drain.keys={keys}") as server:
+            path = f"/api/rooms/{open_room(server, 'drain', bots=1)}/profile"
+            server.request(path, json.dumps({"on": True}), "PUT")
+            time.sleep(options.seconds)
+            (handler,) = (
+                row for row in json.loads(server.request(path))["handlers"] if row["id"] == "drain"
+            )
+            if handler["errors"] or handler["overruns"]:
+                raise trial.TrialError(f"emptying {keys} keys failed")
+            costs[keys] = handler["ms"] / handler["calls"]
+        print(f"  emptying {keys:>6,} keys: {costs[keys]:.2f} ms")
+    return {"drain_ten_times_the_keys": costs[10000] / costs[1000]}
+
+
+def write_cave(path, side):
+    """A Tiled map, of which a third is wall."""
+    chance = random.Random(1)
+    layer = {"type": "tilelayer", "name": "walls", "width": side, "height": side}
+    layer["data"] = [int(chance.random() < 1 / 3) for _ in range(side * side)]
+    tiles = {"firstgid": 1, "name": "rock", "tilewidth": 16, "tileheight": 16, "tilecount": 1}
+    document = {"type": "map", "orientation": "orthogonal", "width": side, "height": side}
+    document |= {"tilewidth": 16, "tileheight": 16, "layers": [layer], "tilesets": [tiles]}
+    path.write_text(json.dumps(document))
+
+
+def maps(options):
+    """Further rooms on a map of 256 by 256 tiles."""
+    rooms = 10
+    with tempfile.TemporaryDirectory() as folder:
+        mode = shutil.copytree(MODES / "cave", Path(folder) / "cave")
+        write_cave(mode / "cave.tmj", 256)
+        with serving(options, mode) as server:
+            open_room(server, "cave")
+            memory, cpu = server.rss_mib(), server.cpu_seconds()
+            for _ in range(rooms):
+                open_room(server, "cave")
+            memory = (server.rss_mib() - memory) / rooms
+            cpu = (server.cpu_seconds() - cpu) / rooms * 1000
+    print(f"  a further room on a large map: {memory:.2f} MiB, {cpu:.1f} ms")
+    return {"further_room_mib": memory, "further_room_ms": cpu}
+
+
+def view(options):
+    """The share of a small room's ticks that start on time, while a huge one is looked at."""
+    with serving(options, MODES / "swarm", MODES / "big") as server:
+        path = f"/api/rooms/{open_room(server, 'swarm', bots=1)}/view"
+        open_room(server, "big", bots=1)
+        time.sleep(1)
+        before = server.metrics()
+        for _ in range(10):
+            if len(server.request(path)) < 19000:
+                raise trial.TrialError("the view of swarm lacks its entities")
+        counts = server.metrics() - before
+    ticks = counts["tick_delay_seconds_count"] + counts["ticks_skipped_total"]
+    percent = 100 * counts['tick_delay_seconds_bucket{le="0.025"}'] / ticks
+    print(f"  while 19,000 entities are viewed, {percent:.1f}% of ticks start within 25 ms")
+    return {"viewed_on_time_percent": percent}
+
+
+def edit_cost(server, init):
+    reloads, cpu = server.metrics()["reloads_total"], server.cpu_seconds()
+    init.write_text(f"{init.read_text()}\n")
+    time.sleep(2)  # long enough for the watcher's survey to have seen it too
+    cost = server.cpu_seconds() - cpu
+    if server.metrics()["reloads_total"] != reloads + 1:
+        raise trial.TrialError("an edit didn't go live")
+    return cost
+
+
+def watching(options):
+    """Many copies of a bundled game, with no rooms. An edit's cost is beyond the idle one."""
+    idle, edit = {}, {}
+    for count in (30, 300):
+        with tempfile.TemporaryDirectory() as folder:
+            for number in range(count):
+                shutil.copytree(trial.HERE.parents[2] / "scripts/game/kings", f"{folder}/k{number}")
+            with serving(options, folder) as server:
+                server.request("/api/modes")  # which waits for the start
+                time.sleep(4)
+                idle[count] = share_of_core(server, options.seconds)
+                costs = [edit_cost(server, Path(folder) / "k0/init.lua") for _ in range(3)]
+                edit[count] = statistics.median(costs) - 2 * idle[count]
+        print(f"  {count:>3} modes: {idle[count]:.2%} idle, {edit[count] * 1000:.0f} ms an edit")
+    return {"many_modes_idle_percent": 100 * idle[300], "edit_among_300_over_30": edit[300] / edit[30]}
+
+
+CASES = (state, profiles, draining, maps, view, watching)
+
+
+def scale(options):
+    """large states, profiles, tables, maps and folders, against small ones"""
+    figures = {}
+    for case in CASES:
+        figures |= case(options)
+    return figures
