@@ -9,9 +9,9 @@
 enum {
   HASH_EVERY_TICKS = 60,
   KEYFRAME_SECONDS = 5,
-  KEYFRAME_BYTES_A_SECOND = 256 << 10, /* larger states are written less often */
-  RECENT_SECONDS = 2,                  /* a recent recording holds between one and two of these */
-  RECENT_BYTES = 1 << 20,              /* and likewise, however short that makes it */
+  STATE_BYTES_A_SECOND = 256 << 10, /* larger states are written and hashed less often */
+  RECENT_SECONDS = 2,               /* a recent recording holds between one and two of these */
+  RECENT_BYTES = 1 << 20,           /* and likewise, however short that makes it */
 };
 
 /* A stretch of the match under one bundle. Bundles are written out only when bytes are taken, so
@@ -27,8 +27,9 @@ struct mt_recorder {
   MT_ARRAY(stretch) stretches;
   mt_buffer ticks; /* not yet in a chunk */
   unsigned ticks_since_hash;
-  double keyframe_due; /* in room time */
-  double opened_at;    /* room time of the latest opening */
+  double keyframe_due;  /* in room time */
+  double opened_at;     /* room time of the latest opening */
+  double state_seconds; /* how long the last state that was written must last, given its size */
   size_t bytes_since_opening;
   bool begun; /* MT_RECORD_ALL: the first bytes have been taken */
   bool failed;
@@ -84,8 +85,8 @@ static void add_keyframe(mt_recorder *recorder, mt_room *room) {
   size_t before = chunks->size;
   write_state(chunks, MT_CHUNK_KEYFRAME, room); /* a state too large to save goes without */
   recorder->failed |= chunks->failed;
-  double seconds_worth = (double)(chunks->size - before) / KEYFRAME_BYTES_A_SECOND;
-  recorder->keyframe_due = room->time + mt_max(KEYFRAME_SECONDS, seconds_worth);
+  recorder->state_seconds = (double)(chunks->size - before) / STATE_BYTES_A_SECOND;
+  recorder->keyframe_due = room->time + mt_max(KEYFRAME_SECONDS, recorder->state_seconds);
 }
 
 static bool begin_stretch(mt_recorder *recorder, mt_room *room) {
@@ -118,6 +119,7 @@ static bool open_stretch(mt_recorder *recorder, mt_room *room) {
     return false;
   /* After a gap, what came before is of no use. */
   bool opened = write_state(&current(recorder)->opening, MT_CHUNK_STATE, room);
+  recorder->state_seconds = (double)current(recorder)->opening.size / STATE_BYTES_A_SECOND;
   drop_stretches(recorder, opened && !recorder->failed ? stale : recorder->stretches.count - 1);
   return opened;
 }
@@ -186,10 +188,10 @@ void mt_recorder_step(mt_recorder *recorder, mt_room *room, mt_bytes events, mt_
   }
   if (recorder->kind == MT_RECORD_ALL && room->time >= recorder->keyframe_due)
     add_keyframe(recorder, room);
-  else if (++recorder->ticks_since_hash >= HASH_EVERY_TICKS)
+  else if (++recorder->ticks_since_hash >= HASH_EVERY_TICKS * mt_max(1, recorder->state_seconds))
     add_hash(recorder, room);
 
-  bool full = room->time - recorder->opened_at >= RECENT_SECONDS ||
+  bool full = room->time - recorder->opened_at >= mt_max(RECENT_SECONDS, recorder->state_seconds) ||
               recorder->bytes_since_opening + recorder->ticks.size > RECENT_BYTES;
   if (recorder->kind == MT_RECORD_RECENT && full) {
     close_ticks(recorder);
