@@ -53,7 +53,11 @@ typedef struct mt_folder_data {
   mt_sources sources;
   mt_folder_origin origin;
   char *real_path;
-  uint64_t version; /* of an offered mode that loads, its bundle's hash */
+  mt_bundle *bundle; /* of an offered mode that loads */
+  uint64_t version;  /* and its hash */
+  uint64_t stamp;    /* of its files on the disk; 0 if that says nothing about `sources` */
+  /* While the set is made: the same folder in the earlier one, if it has the very same sources. */
+  const struct mt_folder_data *twin;
 } mt_folder_data;
 
 typedef struct mt_mod_trial {
@@ -71,7 +75,8 @@ struct mt_script_set {
   MT_ARRAY(char *) directories;
   MT_ARRAY(mt_mod_trial) trials;
   bool offers_bundled;
-  uint64_t hash;
+  uint64_t hash, lib_stamp;
+  uint64_t layout; /* covers which folders and library files there are */
 };
 
 /* Making one: begin, add folders or read them, then finish, which lists them and loads each once.
@@ -81,7 +86,7 @@ mt_folder_data *mt_script_set_add_folder(mt_script_set *set, const char *name, c
                                          const char *real_path, mt_folder_origin origin);
 bool mt_script_set_read(mt_script_set *set, const mt_script_set_options *options, mt_error *error);
 bool mt_script_set_list(mt_script_set *set);
-bool mt_script_set_finish(mt_script_set *set);
+bool mt_script_set_finish(mt_script_set *set, const mt_script_set *earlier);
 
 /* The folder that `name` means to a script in `from`, which may be NULL. */
 const mt_folder_data *mt_script_set_resolve(const mt_script_set *set, const char *name,

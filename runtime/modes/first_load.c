@@ -1,6 +1,7 @@
 /* Only running a mode shows which files it uses, and what a folder is. So a new bundle starts
  * empty, and during its first load takes from the script set whatever the scripts ask for. */
 #include "base/hash.h"
+#include "base/table.h"
 #include "modes/compiled.h"
 #include "modes/outline.h"
 #include "wire/unpack.h"
@@ -24,6 +25,9 @@ bool mt_bundle_finish(mt_bundle *bundle, const mt_limits *limits, mt_error *erro
 
 mt_bundle *mt_bundle_create(const mt_script_set *set, const char *mode, const char *const *mods,
                             size_t mod_count, mt_error *error) {
+  const mt_folder_data *folder = mod_count == 0 ? mt_script_set_resolve(set, mode, NULL) : NULL;
+  if (folder && folder->bundle)
+    return mt_bundle_retain(folder->bundle);
   mt_bundle *bundle = mt_bundle_begin(mt_bytes_of_text(mode), set);
   bool good = bundle != NULL;
   for (size_t i = 0; good && i < mod_count; i++)
@@ -52,24 +56,41 @@ static bool take_manifest(mt_folder *info, mt_bytes manifest) {
   return info->title && info->manifest.data;
 }
 
+/* False when out of memory. */
+static bool take_bundle(mt_folder_data *folder, mt_bundle *bundle) {
+  folder->bundle = mt_bundle_retain(bundle);
+  folder->version = bundle->hash;
+  folder->info.is_mod = false;
+  free((void *)folder->info.title);
+  folder->info.title = strdup(bundle->schema->title);
+  return folder->info.title != NULL;
+}
+
+static bool has_all(const mt_table *unchanged, const mt_sources *sources) {
+  MT_EACH (source, sources) {
+    if (!mt_table_find(unchanged, (uintptr_t)*source))
+      return false;
+  }
+  return true;
+}
+
 /* Fills in the folder's title, `is_mod` and problem by loading it. False when out of memory. */
-static bool examine(const mt_script_set *set, mt_folder_data *folder) {
+static bool examine(const mt_script_set *set, mt_folder_data *folder, const mt_table *unchanged) {
   mt_folder *info = &folder->info;
   const mt_source *init = mt_sources_find_init(&folder->sources, info->name);
   info->is_mod = mentions_game_mod(init); /* a guess, for when it doesn't get that far */
   if (!info->offered)
     return true;
+  mt_bundle *earlier = folder->twin ? folder->twin->bundle : NULL;
+  if (earlier && has_all(unchanged, &earlier->sources))
+    return take_bundle(folder, earlier);
   mt_bundle *bundle = mt_bundle_begin(mt_bytes_of_text(info->name), set);
   if (!bundle)
     return false;
   mt_error problem;
   bool good, loads = mt_bundle_finish(bundle, &set->limits, &problem);
   if (loads) {
-    info->is_mod = false;
-    folder->version = bundle->hash;
-    free((void *)info->title);
-    info->title = strdup(bundle->schema->title);
-    good = info->title != NULL;
+    good = take_bundle(folder, bundle);
   } else if (bundle->manifest.size > 0) {
     info->is_mod = true;
     good = take_manifest(info, mt_buffer_bytes(&bundle->manifest));
@@ -81,13 +102,48 @@ static bool examine(const mt_script_set *set, mt_folder_data *folder) {
   return good;
 }
 
-bool mt_script_set_finish(mt_script_set *set) {
-  if (!mt_sources_add_runtime(&set->runtime) || !mt_script_set_list(set))
-    return false;
-  MT_EACH (folder, &set->listed) {
-    if (!(*folder)->info.problem && !examine(set, *folder))
-      return false;
+static uint64_t layout_of(const mt_script_set *set) {
+  uint64_t layout = 0;
+  MT_EACH (source, &set->lib)
+    layout = layout * 31 + mt_hash(mt_bytes_of_text((*source)->name));
+  MT_EACH (folder, &set->folders) {
+    layout = layout * 31 + mt_hash(mt_bytes_of_text((*folder)->info.path));
+    layout = layout * 31 + mt_hash(mt_bytes_of_text((*folder)->real_path)) + (*folder)->origin;
   }
+  return layout;
+}
+
+/* Out of memory, it leaves some out, which only costs their modes a load. */
+static void note_unchanged(mt_table *unchanged, const mt_sources *sources) {
+  MT_EACH (source, sources)
+    mt_table_put(unchanged, (uintptr_t)*source);
+}
+
+/* A bundle stands while names mean the same folders, and none that it took from has changed. */
+static bool examine_all(mt_script_set *set, const mt_script_set *earlier) {
+  mt_table unchanged = {0};
+  if (earlier && earlier->layout == set->layout) {
+    note_unchanged(&unchanged, &set->lib);
+    MT_EACH (folder, &set->folders) {
+      if ((*folder)->twin)
+        note_unchanged(&unchanged, &(*folder)->sources);
+    }
+  }
+  bool good = true;
+  MT_EACH (folder, &set->listed)
+    good = good && ((*folder)->info.problem || examine(set, *folder, &unchanged));
+  MT_EACH (folder, &set->folders)
+    (*folder)->twin = NULL;
+  mt_table_free(&unchanged);
+  return good;
+}
+
+bool mt_script_set_finish(mt_script_set *set, const mt_script_set *earlier) {
+  set->layout = layout_of(set);
+  bool has_runtime = earlier ? mt_sources_share_all(&set->runtime, &earlier->runtime)
+                             : mt_sources_add_runtime(&set->runtime);
+  if (!has_runtime || !mt_script_set_list(set) || !examine_all(set, earlier))
+    return false;
   MT_EACH (folder, &set->listed) {
     if ((*folder)->version)
       mt_folder_drop_unused_assets(*folder);

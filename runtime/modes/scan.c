@@ -4,7 +4,10 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 
+#include "base/hash.h"
+#include "base/table.h"
 #include "modes/compiled.h"
 #include "modes/data/formats.h"
 #include "system/file.h"
@@ -12,17 +15,31 @@
 /* These keep a wrong path, such as a home folder, from taking minutes. */
 enum { MAX_DEPTH = 8, MAX_ENTRIES = 50000 };
 
+/* A file may change again within the step of the disk's clock, and then keep its stamp. */
+enum { CLOCK_STEP_SECONDS = 2 };
+
 typedef struct scanning {
   mt_script_set *set;
+  const mt_script_set *earlier;
   mt_error *error;
   size_t entries;
+  mt_table listed; /* the real paths, hashed, of the folders whose children have all been read */
 } scanning;
+
+typedef struct found_file {
+  char *name, *path;
+  off_t size;
+} found_file;
 
 /* One folder as it is being read. Nothing outside `real_root` may come in through a link. */
 typedef struct file_tree {
   scanning *scan;
   mt_sources *sources;
   const char *real_root;
+  const mt_sources *earlier; /* or NULL */
+  MT_ARRAY(found_file) files;
+  uint64_t stamp;
+  bool is_fresh;
 } file_tree;
 
 typedef struct listing {
@@ -91,6 +108,13 @@ static bool stays_inside(const file_tree *tree, const char *path) {
   return realpath(path, real) && strncmp(real, tree->real_root, root) == 0 && real[root] == '/';
 }
 
+/* An asset is never shared this way, since it remembers whether it was declared. */
+static const mt_source *find_unchanged(const file_tree *tree, const char *name, mt_bytes text) {
+  const mt_source *known = tree->earlier ? mt_sources_find(tree->earlier, name) : NULL;
+  bool is_same = known && !known->problem && !known->is_asset && mt_bytes_equal(known->text, text);
+  return is_same ? known : NULL;
+}
+
 static bool read_file(const file_tree *tree, const char *name, const char *path, off_t size) {
   const mt_data_format *format = mt_data_format_of(name);
   const mt_limits *limits = &tree->scan->set->limits;
@@ -106,14 +130,37 @@ static bool read_file(const file_tree *tree, const char *name, const char *path,
   else if (!mt_file_read(path, limit, &text, &problem))
     text.size = 0;
   bool is_foreign = format && !mt_data_format_for(name, mt_buffer_bytes(&text));
-  bool good = !text.failed &&
-              (is_foreign || mt_sources_add(tree->sources, name, path, mt_buffer_bytes(&text),
-                                            problem.text[0] ? problem.text : NULL));
+  const mt_source *known =
+      problem.text[0] ? NULL : find_unchanged(tree, name, mt_buffer_bytes(&text));
+  bool good = !text.failed;
+  if (good && known)
+    good = mt_sources_share(tree->sources, known);
+  else if (good && !is_foreign)
+    good = mt_sources_add(tree->sources, name, path, mt_buffer_bytes(&text),
+                          problem.text[0] ? problem.text : NULL);
   mt_buffer_free(&text);
   return good || mt_fail_memory(tree->scan->error);
 }
 
-static bool read_tree(const file_tree *tree, const char *name, const char *path, int depth) {
+static bool note_file(file_tree *tree, const char *name, const char *path,
+                      const struct stat *file) {
+  uint64_t numbers[] = {tree->stamp,
+                        mt_hash(mt_bytes_of_text(path)),
+                        file->st_ino,
+                        (uint64_t)file->st_size,
+                        (uint64_t)file->st_ctim.tv_sec,
+                        (uint64_t)file->st_ctim.tv_nsec};
+  tree->stamp = mt_hash(mt_bytes_of(numbers, sizeof numbers));
+  tree->is_fresh |= file->st_ctim.tv_sec + CLOCK_STEP_SECONDS >= time(NULL);
+  found_file found = {strdup(name), strdup(path), file->st_size};
+  if (found.name && found.path && mt_array_push(&tree->files, found))
+    return true;
+  free(found.name);
+  free(found.path);
+  return mt_fail_memory(tree->scan->error);
+}
+
+static bool list_tree(file_tree *tree, const char *name, const char *path, int depth) {
   listing found = list(path);
   bool good = note_directory(tree->scan, path);
   if (found.count < 0 && errno == ENOMEM)
@@ -129,13 +176,67 @@ static bool read_tree(const file_tree *tree, const char *name, const char *path,
         stat(child, &status) != 0)
       continue;
     if (S_ISREG(status.st_mode) && (is_lua(entry) || mt_data_format_of(entry)))
-      good = read_file(tree, child_name, child, status.st_size);
+      good = note_file(tree, child_name, child, &status);
     else if (S_ISDIR(status.st_mode) && depth < MAX_DEPTH && stays_inside(tree, child) &&
              strcmp(child_name, "lib/meta") != 0) /* annotations, which only editors read */
-      good = read_tree(tree, child_name, child, depth + 1);
+      good = list_tree(tree, child_name, child, depth + 1);
   }
   free_listing(&found);
   return good;
+}
+
+static bool has_problem(const mt_sources *sources) {
+  MT_EACH (source, sources) {
+    if ((*source)->problem)
+      return true;
+  }
+  return false;
+}
+
+/* `*stamp` comes as the earlier sources', and becomes the new ones'. A problem may be a passing
+ * failure to read, so such files are read again. */
+static bool read_tree(file_tree tree, const char *name, const char *path, uint64_t *stamp) {
+  bool good = list_tree(&tree, name, path, 0);
+  bool is_same = *stamp != 0 && *stamp == tree.stamp;
+  if (good && is_same)
+    good = mt_sources_share_all(tree.sources, tree.earlier) || mt_fail_memory(tree.scan->error);
+  MT_EACH (file, &tree.files) {
+    good = good && (is_same || read_file(&tree, file->name, file->path, file->size));
+    free(file->name);
+    free(file->path);
+  }
+  mt_array_free(&tree.files);
+  *stamp = tree.is_fresh || has_problem(tree.sources) ? 0 : tree.stamp;
+  return good;
+}
+
+/* Folders are mostly read in the same order as last time, so the search starts there. */
+static const mt_folder_data *find_earlier(const scanning *scan, const mt_folder_data *folder) {
+  size_t count = scan->earlier ? scan->earlier->folders.count : 0;
+  for (size_t i = 0; i < count; i++) {
+    const mt_folder_data *other =
+        scan->earlier->folders.items[(scan->set->folders.count - 1 + i) % count];
+    if (strcmp(other->info.path, folder->info.path) == 0 &&
+        strcmp(other->real_path, folder->real_path) == 0)
+      return other;
+  }
+  return NULL;
+}
+
+static bool are_the_same(const mt_sources *a, const mt_sources *b) {
+  return mt_bytes_equal(mt_bytes_of((const void *)a->items, a->count * sizeof(void *)),
+                        mt_bytes_of((const void *)b->items, b->count * sizeof(void *)));
+}
+
+static bool read_sources(scanning *scan, mt_folder_data *folder) {
+  const mt_folder_data *earlier = find_earlier(scan, folder);
+  file_tree tree = {scan, &folder->sources, folder->real_path,
+                    .earlier = earlier ? &earlier->sources : NULL};
+  folder->stamp = earlier ? earlier->stamp : 0;
+  if (!read_tree(tree, folder->info.name, folder->info.path, &folder->stamp))
+    return false;
+  folder->twin = earlier && are_the_same(&earlier->sources, &folder->sources) ? earlier : NULL;
+  return true;
 }
 
 static bool read_folder(scanning *scan, const char *path, mt_folder_origin origin) {
@@ -146,12 +247,11 @@ static bool read_folder(scanning *scan, const char *path, mt_folder_origin origi
   if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
     name = strrchr(real, '/') + 1;
   MT_EACH (folder, &scan->set->folders) {
-    if (strcmp((*folder)->real_path, real) == 0 && strcmp((*folder)->info.name, name) == 0)
+    if (strcmp((*folder)->info.name, name) == 0 && strcmp((*folder)->real_path, real) == 0)
       return true;
   }
   mt_folder_data *folder = mt_script_set_add_folder(scan->set, name, path, real, origin);
-  return folder ? read_tree(&(file_tree){scan, &folder->sources, real}, name, path, 0)
-                : mt_fail_memory(scan->error);
+  return folder ? read_sources(scan, folder) : mt_fail_memory(scan->error);
 }
 
 /* Counts the modes among a folder's children, and reads them. One that has Lua files but no
@@ -172,6 +272,8 @@ static bool read_children(scanning *scan, const char *path, mt_folder_origin ori
       good = note_directory(scan, child); /* it may be about to get its init.lua */
   }
   free_listing(&found);
+  if (*modes > 0 && realpath(path, child)) /* out of memory, it looks for neighbours after all */
+    mt_table_put(&scan->listed, mt_hash(mt_bytes_of_text(child)) | 1);
   return good && note_directory(scan, path);
 }
 
@@ -218,6 +320,8 @@ static bool read_neighbours(scanning *scan, const mt_folder_data *folder) {
   neighbourhood around = {.scan = scan};
   snprintf(around.parent, sizeof around.parent, "%s", folder->real_path);
   *strrchr(around.parent, '/') = '\0';
+  if (mt_table_find(&scan->listed, mt_hash(mt_bytes_of_text(around.parent)) | 1))
+    return true;
   MT_EACH (source, &folder->sources) {
     if (!mt_source_each_quote(*source, read_neighbour, &around))
       return false;
@@ -228,27 +332,29 @@ static bool read_neighbours(scanning *scan, const mt_folder_data *folder) {
 static bool read_bundled(scanning *scan, const char *scripts) {
   char path[PATH_MAX], real[PATH_MAX];
   size_t modes = 0;
+  file_tree tree = {scan, &scan->set->lib, real,
+                    .earlier = scan->earlier ? &scan->earlier->lib : NULL};
+  scan->set->lib_stamp = scan->earlier ? scan->earlier->lib_stamp : 0;
   if (join(path, scripts, "lib") && realpath(path, real) &&
-      !read_tree(&(file_tree){scan, &scan->set->lib, real}, "lib", path, 0))
+      !read_tree(tree, "lib", path, &scan->set->lib_stamp))
     return false;
   return !join(path, scripts, "game") || !mt_file_is_folder(path) ||
          read_children(scan, path, MT_FOUND_BUNDLED, &modes);
 }
 
 bool mt_script_set_read(mt_script_set *set, const mt_script_set_options *options, mt_error *error) {
-  scanning scan = {set, error, 0};
+  scanning scan = {set, options->earlier, .error = error};
   size_t first = set->folders.count;
-  for (size_t i = 0; i < options->folder_count; i++)
-    if (!read_given(&scan, options->folders[i]))
-      return false;
-  if (options->scripts && !read_bundled(&scan, options->scripts))
-    return false;
-  for (size_t i = first; i < set->folders.count; i++) {
+  bool good = true;
+  for (size_t i = 0; good && i < options->folder_count; i++)
+    good = read_given(&scan, options->folders[i]);
+  good = good && (!options->scripts || read_bundled(&scan, options->scripts));
+  for (size_t i = first; good && i < set->folders.count; i++) {
     const mt_folder_data *folder = set->folders.items[i];
-    if (folder->origin != MT_FOUND_BUNDLED && !read_neighbours(&scan, folder))
-      return false;
+    good = folder->origin == MT_FOUND_BUNDLED || read_neighbours(&scan, folder);
   }
-  return true;
+  mt_table_free(&scan.listed);
+  return good;
 }
 
 mt_script_set *mt_script_set_scan(const mt_script_set_options *options, mt_error *error) {
@@ -257,7 +363,7 @@ mt_script_set *mt_script_set_scan(const mt_script_set_options *options, mt_error
     return NULL;
   set->offers_bundled = options->folder_count == 0;
   if (mt_script_set_read(set, options, error) &&
-      (mt_script_set_finish(set) || mt_fail_memory(error)))
+      (mt_script_set_finish(set, options->earlier) || mt_fail_memory(error)))
     return set;
   mt_script_set_release(set);
   return NULL;

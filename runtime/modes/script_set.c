@@ -23,6 +23,7 @@ static void free_folder(mt_folder_data *folder) {
   free((void *)folder->info.manifest.data);
   free(folder->real_path);
   mt_sources_free(&folder->sources);
+  mt_bundle_release(folder->bundle);
   free(folder);
 }
 

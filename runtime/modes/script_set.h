@@ -14,6 +14,8 @@ typedef struct mt_script_set_options {
   size_t folder_count;        /* with none, the bundled modes are the ones offered */
   const char *scripts;        /* holds lib/ and game/; NULL for neither */
   const mt_limits *limits;    /* NULL for the defaults */
+  /* A scan with the same options, or NULL. What hasn't changed since isn't read or loaded again. */
+  const mt_script_set *earlier;
 } mt_script_set_options;
 
 /* Blocks, and loads each folder once to learn what it is. NULL if one of `folders` can't be read

@@ -73,7 +73,7 @@ static bool load(mt_script_set *set, mt_reader *in, mt_error *error) {
     good = load_folder(set, in);
   if (good && (in->failed || in->rest.size > 0))
     return mt_fail(error, "the saved scripts are damaged");
-  return (good && mt_script_set_finish(set)) || mt_fail_memory(error);
+  return (good && mt_script_set_finish(set, NULL)) || mt_fail_memory(error);
 }
 
 mt_script_set *mt_script_set_load(mt_bytes saved, const mt_limits *limits, mt_error *error) {

@@ -26,7 +26,7 @@ mt_script_set *mt_script_set_of_files(const mt_script_set_file *files, size_t co
   for (size_t i = 0; good && i < count; i++)
     good = add_file(set, &files[i]) || mt_fail_memory(error);
   if (good && (!options || mt_script_set_read(set, options, error)) &&
-      (mt_script_set_finish(set) || mt_fail_memory(error)))
+      (mt_script_set_finish(set, NULL) || mt_fail_memory(error)))
     return set;
   mt_script_set_release(set);
   return NULL;

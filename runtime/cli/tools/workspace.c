@@ -14,7 +14,7 @@ mt_script_set *mt_workspace_scan(const char *const *folders, size_t count, mt_er
   char scripts[PATH_MAX];
   if (!mt_command_find_scripts(scripts, error))
     return NULL;
-  return mt_script_set_scan(&(mt_script_set_options){folders, count, scripts, NULL}, error);
+  return mt_script_set_scan(&(mt_script_set_options){folders, count, .scripts = scripts}, error);
 }
 
 mt_script_set *mt_workspace_open(const mt_call *call, int *status) {

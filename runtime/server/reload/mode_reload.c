@@ -19,7 +19,8 @@ typedef struct mode_reload {
   mt_mods mods;
   mt_script_set *script_set;
   mt_bundle *candidate;
-  mt_buffer label; /* "space", or "space+instagib" */
+  const mt_bundle *was_live; /* only to compare with */
+  mt_buffer label;           /* "space", or "space+instagib" */
   mt_buffer files;
   mt_error error;
   bool changed;
@@ -171,7 +172,8 @@ static void publish(mode_reload *it) {
   }
   if (it->changed)
     mt_buffer_free(&mode->refusing_messages);
-  mt_history_save(it->reloader->history, NULL, NULL); /* ahead of any checkpoint under it */
+  if (it->changed || mode->variants.count > 0)
+    mt_history_save(it->reloader->history, NULL, NULL); /* ahead of any checkpoint under it */
   if (is_edit(it)) {
     if (mode->error && !it->changed) {
       mt_log_write(&it->reloader->context->log, MT_INFO, "reload",
@@ -244,7 +246,7 @@ static void load(mt_task *task) {
   if (!it->candidate)
     it->candidate = mt_mods_bundle(it->script_set, it->mode->name, &it->mods, &it->error);
   /* The mode's settings change only in a reload of their own, so they stand still meanwhile. */
-  it->rejects_settings = it->candidate && is_plain(it) &&
+  it->rejects_settings = it->candidate && is_plain(it) && it->candidate != it->was_live &&
                          !mt_overrides_try(it->candidate, mt_buffer_bytes(&it->mode->settings),
                                            it->reloader->context->limits, &it->error);
   if (it->rejects_settings)
@@ -308,6 +310,7 @@ static mode_reload *start(mt_reloading *reload, mt_mode *mode, const mt_mods *mo
                       .reloader = reload->reloader,
                       .mode = mode,
                       .mods = *mods,
+                      .was_live = mt_mode_bundle(mode, mods),
                       .script_set = mt_script_set_retain(reload->script_set),
                       .stale = json_array(),
                       .edits = mt_edit_report_create()};

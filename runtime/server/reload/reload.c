@@ -86,11 +86,11 @@ static void try_modes(mt_reloading *reload) {
 static void scan(mt_task *task) {
   mt_reloading *reload = (mt_reloading *)task;
   mt_script_set_options options = mt_catalog_scan_options(reload->reloader->context->options);
+  /* The catalog's set is replaced only by a reload, and this is the one that is under way. */
+  options.earlier = reload->reloader->catalog->script_set;
   mt_error error;
   reload->script_set = mt_script_set_scan(&options, &error);
-  /* The catalog's set is replaced only by a reload, and this is the one that is under way. */
-  if (reload->script_set &&
-      !mt_script_set_try_mods(reload->script_set, reload->reloader->catalog->script_set)) {
+  if (reload->script_set && !mt_script_set_try_mods(reload->script_set, options.earlier)) {
     mt_script_set_release(reload->script_set);
     reload->script_set = NULL;
     mt_fail_memory(&error);

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -38,15 +39,20 @@ static void put(const char *path, const char *text) {
   put_bytes(path, mt_bytes_of_text(text));
 }
 
-static mt_script_set *scan(const char *first, const char *second) {
+static mt_script_set *scan_after(const mt_script_set *earlier, const char *first,
+                                 const char *second) {
   const char *folders[] = {first, second};
   mt_limits limits = mt_limits_defaults();
   limits.script_file_bytes = 200;
   mt_error error;
   mt_script_set *set = mt_script_set_scan(
-      &(mt_script_set_options){folders, !!first + !!second, "scripts", &limits}, &error);
+      &(mt_script_set_options){folders, !!first + !!second, "scripts", &limits, earlier}, &error);
   assert_ok(set, error);
   return set;
+}
+
+static mt_script_set *scan(const char *first, const char *second) {
+  return scan_after(NULL, first, second);
 }
 
 static const char *problem_of(const mt_script_set *set, const char *name) {
@@ -256,6 +262,58 @@ TEST(a_wrong_path_gets_one_clear_line) {
   }
 }
 
+static bool has_same_bundle(const mt_script_set *a, const mt_script_set *b, const char *mode,
+                            bool by_hash) {
+  mt_bundle *first = mt_bundle_create(a, mode, NULL, 0, NULL);
+  mt_bundle *second = mt_bundle_create(b, mode, NULL, 0, NULL);
+  assert_true(first && second);
+  bool same = by_hash ? mt_bundle_hash(first) == mt_bundle_hash(second) : first == second;
+  mt_bundle_release(first);
+  mt_bundle_release(second);
+  return same;
+}
+
+/* `loaded` has the first letter of each mode that must have been loaded again. */
+static void assert_rescan(mt_script_set **set, const char *loaded) {
+  static const char *const modes[] = {"alone", "base", "child", "user"};
+  mt_script_set *later = scan_after(*set, "modes", NULL), *afresh = scan("modes", NULL);
+  assert_int_equal(mt_script_set_hash(later), mt_script_set_hash(afresh));
+  for (size_t i = 0; i < MT_COUNT(modes); i++) {
+    assert_true(has_same_bundle(later, afresh, modes[i], true));
+    assert_int_equal(has_same_bundle(later, *set, modes[i], false), !strchr(loaded, modes[i][0]));
+  }
+  mt_script_set_release(afresh);
+  mt_script_set_release(*set);
+  *set = later;
+}
+
+TEST(a_later_scan_loads_only_what_an_edit_touches) {
+  put("scripts/lib/help.lua", "return 1");
+  put("modes/alone/init.lua", MODE "-- 1");
+  put("modes/base/init.lua", MODE);
+  put("modes/child/init.lua", "game.extend('base')");
+  put("modes/user/init.lua", MODE "require 'lib.help'");
+  mt_script_set *set = scan("modes", NULL);
+  assert_rescan(&set, "");
+  put("modes/alone/init.lua", MODE "-- 2"); /* of the same size, and perhaps at the same time */
+  assert_rescan(&set, "a");
+
+  /* Files that have stood for a while are judged by their stamps. */
+  for (time_t settled = time(NULL) + 3; time(NULL) < settled;)
+    usleep(50000);
+  assert_rescan(&set, "");
+  assert_rescan(&set, "");
+  put("modes/alone/init.lua", MODE "-- 3");
+  assert_rescan(&set, "a");
+  put("modes/base/more.lua", "return 1");
+  assert_rescan(&set, "bc");
+  put("scripts/lib/help.lua", "return 2");
+  assert_rescan(&set, "u");
+  put("modes/new/init.lua", MODE);
+  assert_rescan(&set, "abcu");
+  mt_script_set_release(set);
+}
+
 #define IN_NEW_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_new_folder, remove_folder)
 
 int main(void) {
@@ -269,6 +327,7 @@ int main(void) {
       IN_NEW_FOLDER(bundles_and_script_sets_travel_as_bytes_and_a_cut_is_noticed),
       IN_NEW_FOLDER(mods_that_clash_make_no_new_bundle_but_a_stored_one_loads),
       IN_NEW_FOLDER(a_wrong_path_gets_one_clear_line),
+      IN_NEW_FOLDER(a_later_scan_loads_only_what_an_edit_touches),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
