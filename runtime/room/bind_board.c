@@ -14,8 +14,11 @@ static mt_buffer *begin_board_request(lua_State *L, const char *binding, size_t 
   if (board.size == 0 || board.size > LONGEST_NAME || memchr(board.data, 0, board.size))
     mt_vm_raise(L, "a leaderboard's name must have 1 to %d bytes of text", LONGEST_NAME);
   mt_buffer_clear(request);
-  mt_pack_map(request, 1 + more_keys);
+  bool low = mt_schema_board_is_low(mt_room_of(L)->schema, board);
+  mt_pack_map(request, 1 + low + more_keys);
   mt_pack_key_text(request, "board", (const char *)board.data);
+  if (low)
+    mt_pack_key_text(request, "order", "low");
   return request;
 }
 
@@ -46,10 +49,13 @@ int mt_board_submit(lua_State *L) {
 
 int mt_board_read(lua_State *L) {
   enum { USUAL_ROWS = 10, MOST_ROWS = 100 };
-  mt_buffer *request = begin_board_request(L, "room:leaderboard", 1);
+  bool around = !lua_isnoneornil(L, 5);
+  mt_buffer *request = begin_board_request(L, "room:leaderboard", 1 + around);
   double count =
       lua_isnoneornil(L, 4) ? USUAL_ROWS : mt_argument_length(L, 4, "the number of rows");
   mt_pack_key_int(request, "count", (int64_t)mt_clamp(count, 1, MOST_ROWS));
+  if (around)
+    mt_pack_key_int(request, "around", mt_argument_player(L, 5, "whose rows to give")->player.id);
   mt_request_send(L, &(mt_request_call){MT_REQUEST_BOARD, finish_board_request(L),
                                         lua_tostring(L, 2), .event = 3});
   return 1;

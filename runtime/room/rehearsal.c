@@ -8,6 +8,7 @@
 #include "wire/pack.h"
 
 #include <ctype.h>
+#include <stdio.h>
 
 enum {
   BOTS = 4,
@@ -221,6 +222,88 @@ static const mt_fault *find_new_fault(const mt_room *candidate, const mt_rehears
   }
   mt_room_destroy(running);
   return found;
+}
+
+/* Whose join raised each of a room's faults; 0 for one that came later. */
+typedef MT_ARRAY(uint32_t) culprits;
+
+static void blame(culprits *list, const mt_room *room, uint32_t player) {
+  while (list && list->count < room->faults.count && mt_array_push(list, player))
+    ;
+}
+
+/* Takes as many of the profiles as a room will seat, and at least one. */
+static mt_room *play_with_profiles(const mt_room_options *options, mt_reader *profiles,
+                                   culprits *blamed, mt_error *error) {
+  mt_room *room = mt_room_create(options, error);
+  if (!room)
+    return NULL;
+  mt_buffer events = {0}, effects = {0}, request = {0};
+  step(room, &events, &effects);
+  blame(blamed, room, 0);
+  mt_reader next = *profiles;
+  mt_item stored;
+  for (bool first = true; mt_batch_next(&next, &stored); first = false) {
+    mt_buffer_clear(&request);
+    mt_pack_map(&request, 2);
+    mt_pack_key_text(&request, "name", "Understudy");
+    mt_pack_text(&request, "profile");
+    mt_buffer_append(&request, stored.data.data, stored.data.size);
+    mt_batch_add(&events, MT_EVENT_JOIN, stored.id, mt_buffer_bytes(&request));
+    step(room, &events, &effects);
+    blame(blamed, room, (uint32_t)stored.id);
+    if (!first && !mt_seat_find(room, (uint32_t)stored.id))
+      break;
+    *profiles = next;
+  }
+  for (int ticks = (int)ceil(room->schema->tick_rate); ticks > 0; ticks--)
+    step(room, &events, &effects);
+  MT_EACH (seat, &room->seats)
+    mt_batch_add(&events, MT_EVENT_LEAVE, (*seat)->player.id, mt_bytes_of_text("left"));
+  step(room, &events, &effects);
+  mt_buffer_free(&events);
+  mt_buffer_free(&effects);
+  mt_buffer_free(&request);
+  return room;
+}
+
+static bool is_raised_with(const mt_room_options *options, mt_bytes profiles,
+                           const mt_fault *fault) {
+  bool raised = false;
+  for (mt_reader rest = mt_reader_of(profiles); !raised && mt_reader_more(&rest);) {
+    mt_room *room = play_with_profiles(options, &rest, NULL, NULL);
+    if (!room)
+      return false;
+    raised = raised_too(room, fault);
+    mt_room_destroy(room);
+  }
+  return raised;
+}
+
+static bool fail_for_profile(const mt_fault *fault, uint32_t player, mt_error *error) {
+  char who[64] = "with stored profiles";
+  if (player)
+    snprintf(who, sizeof who, "as player %u joined with their stored profile", player);
+  return mt_fail(error, "%s (%s; game.migrate_profile brings old profiles up to date)%s%s",
+                 fault->message, who, *fault->traceback ? "\n" : "", fault->traceback);
+}
+
+bool mt_rehearse_profiles(const mt_room_options *running, const mt_room_options *candidate,
+                          mt_bytes profiles, mt_error *error) {
+  bool passed = true;
+  for (mt_reader rest = mt_reader_of(profiles); passed && mt_reader_more(&rest);) {
+    culprits blamed = {0};
+    mt_room *room = play_with_profiles(candidate, &rest, &blamed, error);
+    passed = room != NULL;
+    for (size_t i = 0; passed && i < room->faults.count; i++) {
+      const mt_fault *fault = &room->faults.items[i];
+      passed = (running && running->bundle && is_raised_with(running, profiles, fault)) ||
+               fail_for_profile(fault, i < blamed.count ? blamed.items[i] : 0, error);
+    }
+    mt_room_destroy(room);
+    mt_array_free(&blamed);
+  }
+  return passed;
 }
 
 static bool is_certain(const mt_room *room, const mt_fault *fault, const play_plan *plan) {

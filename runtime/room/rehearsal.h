@@ -19,6 +19,12 @@ typedef struct mt_rehearsal {
  * raise in the same play. The error then has its file, line and traceback. */
 bool mt_rehearse(const mt_rehearsal *rehearsal, mt_error *error);
 
+/* Has the owners of stored profiles join fresh rooms, stay a second and leave. `profiles` is a
+ * batch by player. False if that raises an error which `running`, which may be NULL, doesn't raise.
+ */
+bool mt_rehearse_profiles(const mt_room_options *running, const mt_room_options *candidate,
+                          mt_bytes profiles, mt_error *error);
+
 /* Appends the inputs and packets of `recent` and nothing else, in the same form, while `out` is
  * short enough to store. */
 void mt_rehearsal_keep_messages(mt_bytes recent, mt_buffer *out);

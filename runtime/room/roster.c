@@ -7,6 +7,7 @@
 #include "room/inputs.h"
 #include "room/listing.h"
 #include "room/profile.h"
+#include "room/profile_migration.h"
 #include "room/report.h"
 #include "room/reservation.h"
 #include "room/task.h"
@@ -158,16 +159,35 @@ typedef struct applicant {
   uint32_t id;
   mt_bytes name;
   mt_buffer data;
-  const msgpack_object *profile;
+  const msgpack_object *profile; /* as it was stored */
+  mt_buffer migrations, migrated;
   bool admitted, seated;
   mt_error refusal;
 } applicant;
 
 static void push_profile(lua_State *L, const applicant *who) {
-  if (mt_object_is_nil(who->profile))
-    lua_newtable(L);
+  if (who->migrated.size > 0)
+    mt_convert_push_packed_any(L, mt_buffer_bytes(&who->migrated));
   else
-    mt_convert_push_any(L, who->profile);
+    mt_profile_push_stored(L, who->profile);
+}
+
+static int run_migrations(lua_State *L) {
+  applicant *who = lua_touserdata(L, 1);
+  mt_profile_migrate_stored(L, who->profile, &who->migrations, &who->migrated);
+  return 0;
+}
+
+static bool migrate_profile(mt_room *room, mt_payer payer, applicant *who) {
+  bool migrated = mt_dispatch_guard_for(room, payer, run_migrations, who);
+  room->handler = NULL;
+  return migrated;
+}
+
+static void free_applicant(applicant *who) {
+  mt_buffer_free(&who->data);
+  mt_buffer_free(&who->migrations);
+  mt_buffer_free(&who->migrated);
 }
 
 static int ask_admit(lua_State *L) {
@@ -203,6 +223,8 @@ static int take_seat(lua_State *L) {
   if (!seat || !mt_value_set_packed(&seat->join_data, mt_buffer_bytes(&who->data)))
     mt_vm_raise_memory(L);
   keep_ticket(L, seat, who->ticket);
+  seat->migrations = who->migrations;
+  who->migrations = (mt_buffer){0};
   mt_roster_push_joining(L, seat);
   push_profile(L, who);
   lua_setiuservalue(L, -1 - MT_JOIN_ARGUMENTS, MT_SLOT_PROFILE);
@@ -239,6 +261,8 @@ static const char *try_to_seat(mt_room *room, applicant *who, const msgpack_obje
   if (!mt_cost_allows(room, payer.player, payer.message, &who->refusal))
     return "refused";
   refuse(who, NULL, trouble);
+  if (!migrate_profile(room, payer, who))
+    return "refused";
   if (!is_expected && (!mt_dispatch_guard_for(room, payer, ask_admit, who) || !who->admitted))
     return "refused";
   mt_roster_make_space(room);
@@ -258,7 +282,9 @@ bool mt_roster_admits(mt_room *room, uint32_t id, const mt_ticket *ticket, mt_by
   who.profile = profile.size > 0 ? mt_unpack(&unpacker, profile, NULL) : NULL;
   refuse(&who, NULL, trouble);
   mt_payer payer = {id, "join_room", &(mt_spending){0}};
-  mt_dispatch_guard_for(room, payer, ask_admit, &who);
+  if (migrate_profile(room, payer, &who))
+    mt_dispatch_guard_for(room, payer, ask_admit, &who);
+  free_applicant(&who);
   *refusal = who.refusal;
   mt_unpacker_free(&unpacker);
   return who.admitted;
@@ -276,7 +302,7 @@ bool mt_roster_join(mt_room *room, uint32_t id, mt_bytes request) {
   const char *code = fields ? try_to_seat(room, &who, fields) : "bad_packet";
   if (code)
     mt_report_refusal(room, MT_EFFECT_REFUSED, id, code, (mt_bytes){0}, who.refusal.text);
-  mt_buffer_free(&who.data);
+  free_applicant(&who);
   mt_unpacker_free(&unpacker);
   return !code;
 }
@@ -302,6 +328,7 @@ static mt_seat *add_bot(lua_State *L, const mt_ticket *ticket, bool filler) {
     name_bot(seat->player.name, sizeof seat->player.name, room->bots_made);
   room->bots_made++;
   seat->filler = filler;
+  mt_profile_mark_new(L, &seat->migrations);
   keep_ticket(L, seat, *ticket);
   mt_roster_push_joining(L, seat);
   mt_dispatch(L, room->program->on[MT_ON_JOIN], MT_JOIN_ARGUMENTS, 0);

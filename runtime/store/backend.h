@@ -20,10 +20,11 @@ typedef enum mt_store_operation {
   MT_STORE_EXPORT,
   MT_STORE_ERASE,
   MT_STORE_PROFILE,
+  MT_STORE_SAMPLE, /* `serial` is the count */
   MT_STORE_BAN,
   MT_STORE_UNBAN,
   MT_STORE_BANS,
-  MT_STORE_BOARD, /* `serial` is the count */
+  MT_STORE_BOARD, /* `serial` is the count, and `player` whom the rows lie around */
   MT_STORE_BOARDS,
   MT_STORE_COMMIT, /* as mt_store_commit takes them */
   MT_STORE_ROOMS,
@@ -40,6 +41,11 @@ typedef enum mt_store_operation {
   MT_STORE_MESSAGES, /* after `version`; `serial` is the count */
   MT_STORE_BACKUP,   /* `name` is the path */
 } mt_store_operation;
+
+/* Picks by a hash of the id, so that old players and new ones have the same chance. */
+#define MT_SAMPLED_PLAYERS                                   \
+  "SELECT player FROM profiles WHERE mode = :mode ORDER BY " \
+  "player * 2654435761 % 4294967296 LIMIT :serial"
 
 typedef struct mt_backend mt_backend;
 

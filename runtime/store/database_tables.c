@@ -17,9 +17,10 @@ static const table tables[] = {
      "new.target, new.reason, new.until", "old.target", 1},
     {"profiles", "player INTEGER, mode TEXT, data BLOB", "player, mode, data", "player, mode",
      "new.player, new.mode, new.data", "old.player, old.mode", 1},
-    {"scores", "player INTEGER, mode TEXT, board TEXT, name TEXT, score REAL",
-     "player, mode, board, name, score", "player, mode, board",
-     "new.player, new.mode, new.board, new.name, new.score", "old.player, old.mode, old.board", 1},
+    {"scores", "player INTEGER, mode TEXT, board TEXT, name TEXT, score REAL, since INTEGER",
+     "player, mode, board, name, score, since", "player, mode, board",
+     "new.player, new.mode, new.board, new.name, new.score, new.since",
+     "old.player, old.mode, old.board", 1},
     {"rooms",
      "room TEXT, mode TEXT, fence INTEGER, serial INTEGER, bundle TEXT, reason TEXT, data BLOB",
      "room, mode, fence, serial, bundle, reason, data", "room",
@@ -47,26 +48,35 @@ static bool create_table(mt_database *database, const char *schema, const char *
                         t->key);
 }
 
+/* Ties go the same way in both orders, so neither index is the other read backwards. */
+static bool index_scores(mt_database *database, const char *schema, const char *prefix) {
+  return mt_sql_execute(
+      database,
+      "CREATE INDEX %s.by_rank ON %sscores(mode, board, score DESC, since, player);"
+      "CREATE INDEX %s.by_low_rank ON %sscores(mode, board, score, since, player)",
+      schema, prefix, schema, prefix);
+}
+
 bool mt_database_create_tables(mt_database *database, const char *schema, const char *prefix) {
   for (const table *t = tables; t < tables + MT_COUNT(tables); t++)
     if (!create_table(database, schema, prefix, t))
       return false;
   return mt_sql_execute(database, "CREATE INDEX %s.by_credential ON %splayers(credential)", schema,
                         prefix) &&
-         mt_sql_execute(database,
-                        "CREATE INDEX %s.by_rank ON %sscores(mode, board, score DESC, player)",
-                        schema, prefix) &&
+         index_scores(database, schema, prefix) &&
          mt_sql_execute(database, "CREATE INDEX %s.by_bundle ON %srooms(bundle)", schema, prefix);
 }
 
 /* A table that a file of that format lacks is all in memory. */
 static bool create_view(mt_database *database, const table *t, int64_t format) {
   char in_file[256] = "";
+  bool is_untimed = format == 1 && strcmp(t->name, "scores") == 0;
   if (t->since <= format)
     snprintf(in_file, sizeof in_file,
              "UNION ALL SELECT %s FROM disk.%s AS old"
              " WHERE NOT EXISTS(SELECT 1 FROM held_%s WHERE (%s) = (%s))",
-             t->columns, t->name, t->name, t->key, t->old_key);
+             is_untimed ? "player, mode, board, name, score, 0" : t->columns, t->name, t->name,
+             t->key, t->old_key);
   return mt_sql_execute(database, "CREATE TEMP VIEW %s AS SELECT %s FROM held_%s WHERE NOT gone %s",
                         t->name, t->columns, t->name, in_file) &&
          mt_sql_execute(database,
@@ -106,7 +116,11 @@ static bool migrate(mt_database *database, const char *schema) {
     if (t->since > database->format && !create_table(database, schema, "", t))
       return false;
   return database->format == MT_STORE_FORMAT ||
-         mt_sql_execute(database, "PRAGMA %s.user_version = %d", schema, MT_STORE_FORMAT);
+         (mt_sql_execute(database,
+                         "ALTER TABLE %s.scores ADD COLUMN since INTEGER DEFAULT 0;"
+                         "DROP INDEX %s.by_rank; PRAGMA %s.user_version = %d",
+                         schema, schema, schema, MT_STORE_FORMAT) &&
+          index_scores(database, schema, ""));
 }
 
 bool mt_database_copy_held(mt_database *database, const char *schema) {
@@ -119,9 +133,9 @@ bool mt_database_copy_held(mt_database *database, const char *schema) {
 bool mt_database_forget_held(mt_database *database) {
   bool forgotten = mt_sql_repeat(database, NULL, "BEGIN");
   for (const table *t = tables; forgotten && t < tables + MT_COUNT(tables); t++)
-    forgotten =
-        mt_sql_repeat(database, NULL, "DELETE FROM held_%s", t->name) &&
-        (t->since <= database->format || (mt_sql_execute(database, "DROP VIEW %s", t->name) &&
-                                          create_view(database, t, MT_STORE_FORMAT)));
+    forgotten = mt_sql_repeat(database, NULL, "DELETE FROM held_%s", t->name) &&
+                (database->format == MT_STORE_FORMAT ||
+                 (mt_sql_execute(database, "DROP VIEW %s", t->name) &&
+                  create_view(database, t, MT_STORE_FORMAT)));
   return forgotten && mt_sql_repeat(database, NULL, "COMMIT");
 }

@@ -10,7 +10,7 @@ typedef enum mt_row_kind {
   MT_ROW_PLAYER = 1, /* player, credential ("" once erased) */
   MT_ROW_BAN,        /* target, reason, until; since and name, where they are known */
   MT_ROW_PROFILE,    /* player, mode, data */
-  MT_ROW_SCORE,      /* player, mode, board, name, score; going in, also keep and serial */
+  MT_ROW_SCORE,      /* player, mode, board, name, score, since; going in, keep, order and serial */
   MT_ROW_ROOM,       /* room, mode, fence, serial, bundle, data; reason, once set aside */
   MT_ROW_BUNDLE,     /* bundle, data */
   MT_ROW_MODE,       /* mode, name, data; bundle, if it needs one */
@@ -31,10 +31,12 @@ typedef struct mt_row {
   const char *target;     /* "player:" and an id, or "address:" and an IP address */
   const char *mode, *board, *room, *name, *reason;
   const char *bundle; /* its content hash */
-  const char *keep;   /* "best" (the highest), "sum" or "last" */
+  const char *keep;   /* "best", "sum" or "last" */
+  const char *order;  /* "low" on a board where less is better */
+  uint32_t rank;      /* from 1, on a board that was read */
   double score;
-  uint64_t since; /* seconds since 1970 */
-  uint64_t until; /* likewise; 0 is for ever */
+  uint64_t since; /* seconds since 1970, or for a score microseconds; 0 if it is not known */
+  uint64_t until; /* seconds since 1970; 0 is for ever */
   uint64_t fence; /* rises each time that a room changes owner */
   /* A room numbers its scores and checkpoints from one counter, and a store skips whatever isn't
    * past the last checkpoint. That makes it safe to repeat a commit whose answer was lost. */
@@ -52,6 +54,9 @@ bool mt_row_read(mt_reader *list, mt_row *row);
 
 /* The first row of a list; all zeroes if it is empty. */
 mt_row mt_row_first(mt_bytes list);
+
+/* Appends each row's data to a batch (base/batch.h), with its player as the id. */
+void mt_row_batch_by_player(mt_bytes list, mt_buffer *batch);
 
 /* Backends reach the fields by name: as SQL parameters and columns, or as keys of a Lua table. */
 typedef struct mt_row_field {

@@ -120,6 +120,45 @@ static void erase_player(work *job, const mt_row *who) {
   mt_database_scrub(job->store->database);
 }
 
+#define ON_BOARD "FROM scores WHERE mode = :mode AND board = :board "
+#define AHEAD(better)                                                \
+  "SELECT count(*) AS rank " ON_BOARD "AND score " better "= :score" \
+  "  AND (score != :score OR (since, player) < (:since, :player))"
+#define RANKED(direction) \
+  SCORE "* " ON_BOARD "ORDER BY score " direction ", since, player LIMIT :serial OFFSET :rank"
+
+/* From 0. False if the player has no score. */
+static bool find_place(work *job, const mt_row *query, uint32_t *place) {
+  mt_buffer own = {0}, ahead = {0};
+  bool found = fetch(job, SCORE "* " ON_BOARD "AND player = :player", query, &own);
+  mt_row score = mt_row_first(mt_buffer_bytes(&own));
+  found = found && fetch(job, query->order[0] ? AHEAD("<") : AHEAD(">"), &score, &ahead);
+  *place = mt_row_first(mt_buffer_bytes(&ahead)).rank;
+  mt_buffer_free(&own);
+  mt_buffer_free(&ahead);
+  return found;
+}
+
+/* Near the end of a board, more of the rows lie above the player. Reading some to spare finds that
+ * end without counting the whole board. */
+static void read_board(work *job, const mt_row *query, mt_buffer *output) {
+  uint32_t count = (uint32_t)query->serial, middle = 0;
+  if (query->player && !find_place(job, query, &middle))
+    return;
+  mt_row range = *query;
+  range.rank = middle > count ? middle - count : 0;
+  range.serial = (middle > count / 2 ? middle - count / 2 : 0) + count - range.rank;
+  mt_buffer found = {0};
+  size_t left = mt_sqlite_each_row(job, query->order[0] ? RANKED("ASC") : RANKED("DESC"), &range,
+                                   mt_sqlite_append_row, &found);
+  mt_reader rows = mt_reader_of(mt_buffer_bytes(&found));
+  for (mt_row row; !job->failed && mt_row_read(&rows, &row); left--) {
+    row.rank = ++range.rank;
+    job->failed = left <= count && !mt_sqlite_append_row(output, &row, job->error);
+  }
+  mt_buffer_free(&found);
+}
+
 /* Steps from board to board through the index, since GROUP BY would read every score. */
 static void list_boards(work *job, mt_buffer *output) {
   mt_buffer found = {0};
@@ -153,12 +192,13 @@ static void put_profile(work *job, const mt_row *profile) {
 
 static void add_score(work *job, const mt_row *score) {
   change(job,
-         "INSERT INTO scores SELECT :player, :mode, :board, :name, CASE"
+         "INSERT INTO scores SELECT :player, :mode, :board, :name, new,"
+         "  CASE WHEN new = old THEN since ELSE :since END FROM (SELECT *, CASE"
          "  WHEN old IS NULL OR :keep = 'last' THEN :score"
          "  WHEN :keep = 'sum' THEN max(-1e308, min(old + :score, 1e308))"
-         "  ELSE max(old, :score) END "
-         "FROM (SELECT (SELECT score FROM scores"
-         "  WHERE player = :player AND mode = :mode AND board = :board) AS old) WHERE " NOT_ERASED,
+         "  WHEN :order = 'low' THEN min(old, :score) ELSE max(old, :score) END AS new "
+         "FROM (SELECT max(score) AS old, since " ON_BOARD "AND player = :player))"
+         "  WHERE " NOT_ERASED,
          score);
 }
 
@@ -261,6 +301,10 @@ static mt_store_status perform(work *job, mt_store_operation operation, mt_bytes
   case MT_STORE_PROFILE:
     fetch(job, PROFILE "* FROM profiles WHERE player = :player AND mode = :mode", &first, output);
     break;
+  case MT_STORE_SAMPLE:
+    fetch(job, PROFILE "* FROM profiles WHERE mode = :mode AND player IN (" MT_SAMPLED_PLAYERS ")",
+          &first, output);
+    break;
   case MT_STORE_BAN:
     change(job, "INSERT INTO bans VALUES(:target, :reason, :until)", &first);
     change(job, "INSERT INTO ban_notes VALUES(:target, :since, :name)", &first);
@@ -274,10 +318,7 @@ static mt_store_status perform(work *job, mt_store_operation operation, mt_bytes
     fetch(job, BAN "* FROM " NOTED_BANS " WHERE " IN_FORCE " ORDER BY target", &first, output);
     break;
   case MT_STORE_BOARD:
-    fetch(job,
-          SCORE "* FROM scores WHERE mode = :mode AND board = :board"
-                "  ORDER BY score DESC, player LIMIT :serial",
-          &first, output);
+    read_board(job, &first, output);
     break;
   case MT_STORE_BOARDS:
     list_boards(job, output);

@@ -291,6 +291,11 @@ bool mt_store_profile(mt_store *store, uint32_t player, const char *mode, mt_sto
   return ask(store, MT_STORE_PROFILE, (mt_row){.player = player, .mode = mode}, done, context);
 }
 
+bool mt_store_sample(mt_store *store, const char *mode, uint32_t count, mt_store_done *done,
+                     void *context) {
+  return ask(store, MT_STORE_SAMPLE, (mt_row){.mode = mode, .serial = count}, done, context);
+}
+
 bool mt_store_ban(mt_store *store, const mt_row *ban, mt_store_done *done, void *context) {
   return ask(store, MT_STORE_BAN, *ban, done, context);
 }
@@ -303,10 +308,13 @@ bool mt_store_bans(mt_store *store, mt_store_done *done, void *context) {
   return ask(store, MT_STORE_BANS, (mt_row){0}, done, context);
 }
 
-bool mt_store_board(mt_store *store, const char *mode, const char *board, uint32_t count,
-                    mt_store_done *done, void *context) {
-  return ask(store, MT_STORE_BOARD, (mt_row){.mode = mode, .board = board, .serial = count}, done,
-             context);
+bool mt_store_board(mt_store *store, mt_board_query query, mt_store_done *done, void *context) {
+  mt_row row = {.mode = query.mode,
+                .board = query.board,
+                .serial = query.count,
+                .order = query.low ? "low" : "",
+                .player = query.around};
+  return ask(store, MT_STORE_BOARD, row, done, context);
 }
 
 bool mt_store_boards(mt_store *store, mt_store_done *done, void *context) {

@@ -100,6 +100,10 @@ bool mt_store_erase(mt_store *store, uint32_t player, mt_store_done *done, void 
 bool mt_store_profile(mt_store *store, uint32_t player, const char *mode, mt_store_done *done,
                       void *context);
 
+/* Gives up to `count` of the mode's PROFILEs, of old players and new ones alike. */
+bool mt_store_sample(mt_store *store, const char *mode, uint32_t count, mt_store_done *done,
+                     void *context);
+
 /* Bans */
 
 /* Replaces any that the BAN's target has. */
@@ -113,9 +117,16 @@ bool mt_store_bans(mt_store *store, mt_store_done *done, void *context);
 
 /* Leaderboards. Each mode has its own. */
 
-/* Gives up to `count` SCOREs, highest first, ties by player. */
-bool mt_store_board(mt_store *store, const char *mode, const char *board, uint32_t count,
-                    mt_store_done *done, void *context);
+typedef struct mt_board_query {
+  const char *mode, *board;
+  uint32_t count;
+  bool low;        /* less is better */
+  uint32_t around; /* a player, who is as near the middle as can be; 0 for the top */
+} mt_board_query;
+
+/* Gives up to `count` SCOREs with their ranks, the best first. Ties go by `since`, and then by
+ * player. There are none around a player who has no score. */
+bool mt_store_board(mt_store *store, mt_board_query query, mt_store_done *done, void *context);
 
 /* Gives a SCORE for each board, in order, with only its mode and board. */
 bool mt_store_boards(mt_store *store, mt_store_done *done, void *context);
@@ -177,6 +188,10 @@ bool mt_store_messages(mt_store *store, uint64_t after, mt_store_done *done, voi
 
 /* Writes a SQLite database to a file that doesn't exist yet. */
 bool mt_store_backup(mt_store *store, const char *path, mt_store_done *done, void *context);
+
+/* As mt_store_sample, into a list of rows, from a SQLite store that may be in use. Blocks. */
+bool mt_store_sample_folder(const char *folder, const char *mode, uint32_t count, mt_buffer *rows,
+                            mt_error *error);
 
 /* Copies a SQLite store that is not in use into a Redis that has none, and counts the rows.
  * Blocks. */

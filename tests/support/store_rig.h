@@ -67,6 +67,8 @@ void mt_store_rig_await_problem(mt_store_rig *rig, bool wanted);
     .name = "Zoë", .keep = (keep_), .score = (score_)                                           \
   }
 
+#define TOP(mode_, count_) ((mt_board_query){.mode = (mode_), .board = "wins", .count = (count_)})
+
 /* Identifies with a key, or as someone new when it is NULL. */
 const char *mt_store_rig_hello(mt_store_rig *rig, const char *key);
 

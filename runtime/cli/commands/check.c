@@ -14,6 +14,7 @@ typedef struct subject {
 typedef struct inspection {
   mt_choice choice;
   double seconds;
+  const char *data; /* a server's folder, or NULL */
   MT_ARRAY(subject) subjects;
   size_t faulty;
 } inspection;
@@ -24,17 +25,25 @@ static mt_combination combination_of(const inspection *job, const subject *it) {
   return it->mode ? (mt_combination){it->mode, it->pair, 2} : mt_choice_combination(&job->choice);
 }
 
+/* Only once all else is well, or stored profiles would be blamed for any error. */
+static void inspect_profiles(const inspection *job, subject *it) {
+  if (job->data && it->findings.size == 0 && !(it->folder && it->folder->is_mod))
+    mt_inspect_profiles(job->choice.library, combination_of(job, it), job->data, &it->findings);
+}
+
 static void inspect(void *context, size_t index) {
   const inspection *job = context;
   const mt_script_set *library = job->choice.library;
   subject *it = &job->subjects.items[index];
   if (it->folder) {
     mt_inspect_folder(library, it->folder, job->seconds, &it->findings);
+    inspect_profiles(job, it);
     return;
   }
   mt_review_result result =
       mt_inspect_combination(library, combination_of(job, it), job->seconds, &it->findings);
   it->conflicts = it->mode && result == MT_REVIEW_CONFLICT;
+  inspect_profiles(job, it);
   if (!it->mode || it->findings.size > 0)
     return;
   /* A room's creator may tick them in either order. */
@@ -116,7 +125,7 @@ static bool list_pairs(inspection *job) {
 }
 
 static int run(const mt_call *call) {
-  inspection job = {.seconds = mt_call_number(call, "seconds")};
+  inspection job = {.seconds = mt_call_number(call, "seconds"), .data = mt_call_text(call, "data")};
   bool pairs = mt_call_has(call, "pairs");
   bool combined = mt_call_has(call, "mod") || mt_call_has(call, "mode");
   int status = MT_EXIT_DONE;
@@ -147,6 +156,8 @@ static const mt_option options[] = {
      .max = 1e6},
     {"mod", MT_OPTION_TEXT, "NAME", .help = "check one mode with this mod added; may be repeated"},
     {"mode", MT_OPTION_TEXT, "NAME", .help = "which mode, if there are several"},
+    {"data", MT_OPTION_TEXT, "DIR",
+     .help = "also join with profiles from this server's data folder"},
     {.name = "pairs", .type = MT_OPTION_FLAG, .help = "check every pair of mods on each mode"},
     {0},
 };

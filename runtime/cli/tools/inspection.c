@@ -4,11 +4,13 @@
 
 #include "cli/tools/workspace.h"
 #include "modes/testing.h"
+#include "room/rehearsal.h"
 #include "room/testing.h"
+#include "store/store.h"
 #include "wire/field.h"
 #include "wire/message.h"
 
-enum { BOTS = 6, VISITOR = 1 };
+enum { BOTS = 6, VISITOR = 1, PROFILES = 1000 };
 
 static void add_finding(mt_buffer *findings, mt_bytes text) {
   mt_buffer line = {0};
@@ -127,6 +129,26 @@ mt_review_result mt_inspect_combination(const mt_script_set *library, mt_combina
     add_finding(findings, mt_bytes_of_text(error.text));
   mt_bundle_release(bundle);
   return result;
+}
+
+void mt_inspect_profiles(const mt_script_set *library, mt_combination combination, const char *data,
+                         mt_buffer *findings) {
+  mt_error error;
+  mt_buffer rows = {0}, profiles = {0};
+  mt_bundle *bundle =
+      mt_bundle_create(library, combination.mode, combination.mods, combination.mod_count, &error);
+  bool good = bundle && mt_store_sample_folder(data, mt_bundle_schema(bundle)->profile, PROFILES,
+                                               &rows, &error);
+  if (good) {
+    mt_row_batch_by_player(mt_buffer_bytes(&rows), &profiles);
+    mt_room_options options = {.id = "check", .bundle = bundle, .seed = 1};
+    good = mt_rehearse_profiles(NULL, &options, mt_buffer_bytes(&profiles), &error);
+  }
+  if (!good)
+    add_finding(findings, mt_bytes_of_text(error.text));
+  mt_buffer_free(&rows);
+  mt_buffer_free(&profiles);
+  mt_bundle_release(bundle);
 }
 
 void mt_inspect_folder(const mt_script_set *library, const mt_folder *folder, double seconds,

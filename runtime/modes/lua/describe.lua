@@ -110,6 +110,7 @@ function describe.schema(draft, name, mods)
   resolve_bodies(draft)
   schema.kinds = listed(draft, draft.kinds)
   schema.packets = listed(draft, draft.packets)
+  schema.boards = next(draft.boards) and listed(draft, draft.boards)
   schema.settings = listed(draft, draft.settings.declared)
   for _, setting in ipairs(schema.settings) do
     setting.value = draft.settings.values[setting.name]

@@ -48,6 +48,7 @@ local BUILT_IN = {
 ---@field packets table<string, table>
 ---@field maps table<string, table>
 ---@field map_names string[]
+---@field boards table<string, table>
 ---@field sites table<table, string> `file:line` of each declaration and field
 ---@field handlers Handler[]
 ---@field tasks table<string, Handler> which join the handlers once all files have loaded
@@ -213,6 +214,18 @@ end
 
 ---@param draft Draft
 ---@param name any
+---@param given any
+function declare.board(draft, name, given)
+  local what = format('board "%s"', validators.name(name, "a board's name"))
+  if #name > 64 then
+    fail("%s: the name must be 64 bytes at most", what)
+  end
+  local options = validators.options { order = validators.choice "high low" }
+  declare_named(draft, draft.boards, name, options(given or {}, what))
+end
+
+---@param draft Draft
+---@param name any
 ---@param value any
 ---@return table
 function declare.define(draft, name, value)
@@ -335,6 +348,18 @@ function declare.migrate(draft, name, fn)
   add_handler(draft, KINDS.migration, "migrate", fn, { id = id }, "game.migrate")
 end
 
+---@param draft Draft
+---@param name any
+---@param fn any
+function declare.migrate_profile(draft, name, fn)
+  validators.name(name, "game.migrate_profile: the name")
+  if #name > 80 then
+    fail("game.migrate_profile: the name must be 80 bytes at most")
+  end
+  local given = { id = "migrate_profile " .. name }
+  add_handler(draft, KINDS.event, "migrate_profile", fn, given, "game.migrate_profile")
+end
+
 --- modes/compiler has replaced the function, if it is written in the call.
 ---@param draft Draft
 ---@param name any
@@ -409,6 +434,7 @@ function game.new_draft(events, settings)
     packets = {},
     maps = {},
     map_names = {},
+    boards = {},
     sites = {},
     bindings = {},
     handlers = {},

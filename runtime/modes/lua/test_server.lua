@@ -53,6 +53,7 @@ local SLACK = 1e-7
 ---@field people Person[]
 ---@field rooms TestRoom[]
 ---@field boards table<string, table<integer, table>> by mode and name
+---@field submitted? integer how many scores have been
 ---@field settings table<string, table> for the new rooms of each mode
 ---@field trips { room: TestRoom, id: integer, request: table }[]
 ---@field time number
@@ -68,10 +69,13 @@ function Server:ranking(mode, name)
     rows[#rows + 1] = row
   end
   table.sort(rows, function(a, b)
-    return a.score > b.score
+    if a.merit ~= b.merit then
+      return a.merit > b.merit
+    end
+    return a.since < b.since
   end)
   for rank, row in ipairs(rows) do
-    row.rank = rank
+    rows[rank] = { rank = rank, player = row.player, name = row.name, score = row.score }
   end
   return rows
 end
@@ -111,14 +115,29 @@ function Server:listener_for(room)
     local key = driver.mode .. "/" .. entry.board
     self.boards[key] = self.boards[key] or {}
     local old, score = self.boards[key][id], entry.score
+    local low = entry.order == "low"
     if old and entry.keep ~= "last" then
-      score = entry.keep == "sum" and old.score + score or math.max(old.score, score)
+      local best = (low and math.min or math.max)(old.score, score)
+      score = entry.keep == "sum" and old.score + score or best
     end
-    self.boards[key][id] = { player = id, name = entry.name, score = score }
+    self.submitted = (self.submitted or 0) + 1
+    self.boards[key][id] = {
+      player = id,
+      name = entry.name,
+      score = score,
+      merit = low and -score or score,
+      since = old and old.score == score and old.since or self.submitted,
+    }
   end
   function listener.read_board(id, request)
     local rows = self:ranking(driver.mode, request.board)
-    rows = table.move(rows, 1, math.min(#rows, request.count), 1, {})
+    local first, count = not request.around and 1 or #rows + 1, request.count
+    for rank, row in ipairs(rows) do
+      if row.player == request.around then
+        first = math.max(math.min(rank - count // 2, #rows - count + 1), 1)
+      end
+    end
+    rows = table.move(rows, first, math.min(#rows, first + count - 1), 1, {})
     table.insert(room.answers, { id, native.pack({ rows }, "the board") })
   end
   function listener.travel(id, request)

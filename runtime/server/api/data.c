@@ -45,7 +45,7 @@ static void on_board(void *context, const mt_store_result *result) {
   json_t *rows = json_array();
   for (size_t i = 0; i < result->count; i++) {
     const mt_row *row = &result->rows[i];
-    json_array_append_new(rows, json_pack("{sI sI so so}", "rank", (json_int_t)i + 1, "player",
+    json_array_append_new(rows, json_pack("{sI sI so so}", "rank", (json_int_t)row->rank, "player",
                                           (json_int_t)row->player, "name", mt_json_text(row->name),
                                           "score", score_of(row)));
   }
@@ -56,13 +56,17 @@ static void on_board(void *context, const mt_store_result *result) {
 static void show_board(mt_api_call *call) {
   const char *board = mt_http_query(call->request, "board");
   const char *wanted = mt_http_query(call->request, "count");
-  uint32_t count = DEFAULT_ROWS;
-  if (!board || (wanted && !read_number(wanted, MOST_ROWS, &count)))
-    mt_api_fail(call, "bad_request", "add ?board=NAME, and if you like &count=N, from 1 to %d",
+  const char *around = mt_http_query(call->request, "around");
+  mt_board_query query = {call->argument, board, .count = DEFAULT_ROWS};
+  if (!board || (wanted && !read_number(wanted, MOST_ROWS, &query.count)) ||
+      (around && !read_number(around, MT_STORE_LAST_PLAYER, &query.around))) {
+    mt_api_fail(call, "bad_request",
+                "add ?board=NAME, and if you like &count=N, from 1 to %d, and &around=PLAYER_ID",
                 MOST_ROWS);
-  else
-    mt_api_asked_store(call, mt_store_board(call->api->context->store, call->argument, board, count,
-                                            on_board, call));
+    return;
+  }
+  query.low = mt_catalog_board_is_low(call->api->catalog, query.mode, board);
+  mt_api_asked_store(call, mt_store_board(call->api->context->store, query, on_board, call));
 }
 
 /* A player's data */

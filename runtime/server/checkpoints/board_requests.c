@@ -13,7 +13,7 @@ void mt_board_pack_rows(mt_buffer *out, const mt_store_result *result) {
   mt_pack_array(out, result->count);
   for (size_t i = 0; i < result->count; i++) {
     mt_pack_map(out, 4);
-    mt_pack_key_int(out, "rank", (int64_t)i + 1);
+    mt_pack_key_int(out, "rank", result->rows[i].rank);
     mt_pack_key_int(out, "player", result->rows[i].player);
     mt_pack_key_text(out, "name", result->rows[i].name);
     mt_pack_key_number(out, "score", result->rows[i].score);
@@ -24,8 +24,10 @@ bool mt_board_request_send(const msgpack_object *body, const mt_match *match, mt
                            void *context) {
   char board[MT_BOARD_SIZE];
   mt_text_copy(board, sizeof board, mt_map_bytes(body, "board"));
-  return mt_store_board(match->context->store, match->options.mode, board, mt_board_row_count(body),
-                        done, context);
+  mt_board_query query = {match->options.mode, board, mt_board_row_count(body),
+                          mt_bytes_is(mt_map_bytes(body, "order"), "low"),
+                          (uint32_t)mt_map_int(body, "around", 0)};
+  return mt_store_board(match->context->store, query, done, context);
 }
 
 void mt_board_request_answer(const mt_store_result *result, mt_buffer *results) {

@@ -1,5 +1,6 @@
 #include "server/checkpoints/pending.h"
 
+#include "base/clock.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "room/event.h"
@@ -136,6 +137,8 @@ static void write_score(const mt_item *item, const char *mode, uint64_t serial, 
                                .board = board,
                                .name = name,
                                .keep = keep,
+                               .order = mt_map_get(fields, "order") ? "low" : "",
+                               .since = (uint64_t)(mt_clock_wall() / MT_MICROSECOND),
                                .score = mt_map_number(fields, "score", 0),
                                .serial = serial});
   rows->failed |= !fields;

@@ -2,7 +2,7 @@
 
 #include "room/rehearsal.h"
 
-enum { COPIES = 3 };
+enum { COPIES = 3, PROFILES = 64 };
 
 typedef struct rehearsal_set rehearsal_set;
 
@@ -12,7 +12,7 @@ typedef struct rehearsal {
   rehearsal_set *all;
   char id[MT_ROOM_ID_SIZE];
   mt_bundle *running;
-  mt_buffer settings, saved, recent;
+  mt_buffer settings, saved, recent, profiles;
   bool copied, failed;
   mt_error error;
 } rehearsal;
@@ -24,7 +24,7 @@ struct rehearsal_set {
   void (*done)(void *context, const mt_error *error);
   void *context;
   size_t count, left;
-  rehearsal rehearsals[1 + COPIES];
+  rehearsal rehearsals[2 + COPIES];
 };
 
 static void keep_messages(mt_mode *mode, const rehearsal *failed) {
@@ -46,6 +46,7 @@ static void on_rehearsed(mt_task *task) {
     mt_buffer_free(&one->settings);
     mt_buffer_free(&one->saved);
     mt_buffer_free(&one->recent);
+    mt_buffer_free(&one->profiles);
   }
   all->done(all->context, error);
   mt_bundle_release(all->candidate);
@@ -60,7 +61,18 @@ bool mt_rehearse_code(const mt_code_change *change, const mt_limits *limits, mt_
                              .limits = limits};
   mt_room_options candidate = running;
   candidate.bundle = change->candidate;
-  return mt_rehearse(&(mt_rehearsal){&running, &candidate, change->saved, change->recent}, error);
+  if (change->profiles.size == 0)
+    return mt_rehearse(&(mt_rehearsal){&running, &candidate, change->saved, change->recent}, error);
+  mt_buffer profiles = {0};
+  mt_row_batch_by_player(change->profiles, &profiles);
+  bool passed = mt_rehearse_profiles(&running, &candidate, mt_buffer_bytes(&profiles), error);
+  mt_buffer_free(&profiles);
+  return passed;
+}
+
+bool mt_rehearsals_sample(mt_store *store, const mt_bundle *candidate, mt_store_done *done,
+                          void *context) {
+  return mt_store_sample(store, mt_bundle_schema(candidate)->profile, PROFILES, done, context);
 }
 
 static void rehearse(mt_task *task) {
@@ -70,7 +82,8 @@ static void rehearse(mt_task *task) {
                            one->all->candidate,
                            mt_buffer_bytes(&one->settings),
                            mt_buffer_bytes(&one->saved),
-                           mt_buffer_bytes(&one->recent)};
+                           mt_buffer_bytes(&one->recent),
+                           mt_buffer_bytes(&one->profiles)};
   one->failed = !mt_rehearse_code(&change, one->all->reloader->context->limits, &one->error);
 }
 
@@ -78,6 +91,17 @@ static void start_rehearsal(rehearsal *one) {
   const mt_buffer *earlier = &one->all->mode->refusing_messages;
   mt_buffer_append(&one->recent, earlier->data, earlier->size);
   mt_pool_add(one->all->reloader->context->jobs, &one->task);
+}
+
+/* A store that is away holds up no edit. */
+static void on_sampled(void *context, const mt_store_result *result) {
+  rehearsal *one = context;
+  for (size_t i = 0; i < result->count; i++)
+    mt_row_write(&one->profiles, &result->rows[i]);
+  if (one->profiles.size > 0 && !one->profiles.failed)
+    start_rehearsal(one);
+  else
+    on_rehearsed(&one->task);
 }
 
 static rehearsal *rehearsal_of(mt_room_job *room_job) {
@@ -117,6 +141,13 @@ static rehearsal *add_rehearsal(rehearsal_set *all, const char *id) {
   return one;
 }
 
+static rehearsal *add_fresh_rehearsal(rehearsal_set *all, const mt_rehearsals *asked) {
+  rehearsal *one = add_rehearsal(all, "rehearsal");
+  one->running = mt_bundle_retain(asked->running);
+  mt_buffer_append(&one->settings, asked->mode->settings.data, asked->mode->settings.size);
+  return one;
+}
+
 /* One that is already behind would refuse every reload, for everyone. */
 static bool can_be_copied(const mt_match *match, const mt_rehearsals *asked) {
   return mt_match_options_are(&match->options, asked->mode->name, asked->mods) && !match->opening &&
@@ -133,15 +164,15 @@ bool mt_rehearsals_start(mt_reloader *reloader, const mt_rehearsals *asked) {
   all->done = asked->done;
   all->context = asked->context;
 
-  rehearsal *fresh = add_rehearsal(all, "rehearsal");
-  fresh->running = mt_bundle_retain(asked->running);
-  mt_buffer_append(&fresh->settings, asked->mode->settings.data, asked->mode->settings.size);
-  start_rehearsal(fresh);
+  start_rehearsal(add_fresh_rehearsal(all, asked));
+  rehearsal *sampled = add_fresh_rehearsal(all, asked);
+  if (!mt_rehearsals_sample(reloader->context->store, all->candidate, on_sampled, sampled))
+    on_rehearsed(&sampled->task);
 
   /* Rooms with people come first: theirs are the packets that bots never send. */
   for (int with_people = 1; with_people >= 0; with_people--) {
     MT_EACH (match, &reloader->matches->list) {
-      if (all->count <= COPIES && can_be_copied(*match, asked) &&
+      if (all->count < MT_COUNT(all->rehearsals) && can_be_copied(*match, asked) &&
           ((*match)->status.connected > 0) == with_people)
         mt_match_add_job(*match, &add_rehearsal(all, (*match)->options.id)->room_job);
     }

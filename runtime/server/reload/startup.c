@@ -92,9 +92,12 @@ static outcome rehearse_checkpoint(const startup *it, const mt_mode *mode, mt_bu
   bool merged = mt_checkpoint_own_settings(checkpoint, mode_wide, &own) &&
                 mt_overrides_merge(mode_wide, mt_buffer_bytes(&own), &settings);
   const mt_limits *limits = &it->options->limits;
-  mt_code_change change = {
-      checkpoint->options.id,     saved_under,       candidate,
-      mt_buffer_bytes(&settings), checkpoint->state, mt_buffer_bytes(&mode->refusing_messages)};
+  mt_code_change change = {checkpoint->options.id,
+                           saved_under,
+                           candidate,
+                           mt_buffer_bytes(&settings),
+                           checkpoint->state,
+                           .recent = mt_buffer_bytes(&mode->refusing_messages)};
   outcome result = !merged ? SKIPPED : mt_rehearse_code(&change, limits, error) ? PASSED : FAILED;
   /* One that its own scripts can't load would refuse every edit. */
   change.candidate = saved_under;
@@ -134,13 +137,23 @@ static bool is_worth_rehearsing(const mt_row *room, const mt_version *live,
               : strcmp(room->bundle, mt_checkpoint_bundle_key(candidate).text) != 0;
 }
 
+static bool rehearse_profiles(const startup *it, mt_code_change change, mt_error *error) {
+  mt_buffer rows = {0};
+  mt_rehearsals_sample(it->history->store, change.candidate, take_rows, &(answer){.rows = &rows});
+  change.profiles = mt_buffer_bytes(&rows);
+  bool passed = rows.size == 0 || mt_rehearse_code(&change, &it->options->limits, error);
+  mt_buffer_free(&rows);
+  return passed;
+}
+
 static bool rehearse(const startup *it, const mt_mode *mode, mt_bundle *candidate,
                      mt_error *error) {
   const mt_version *live = mt_mode_live(mode);
   mt_code_change fresh = {"rehearsal", live ? live->bundle : NULL, candidate,
                           .settings = mt_buffer_bytes(&mode->settings),
                           .recent = mt_buffer_bytes(&mode->refusing_messages)};
-  if (live && !mt_rehearse_code(&fresh, &it->options->limits, error))
+  if (live && !(mt_rehearse_code(&fresh, &it->options->limits, error) &&
+                rehearse_profiles(it, fresh, error)))
     return false;
   mt_reader rooms = mt_reader_of(mt_buffer_bytes(&it->rooms));
   size_t passed = 0;

@@ -1,4 +1,6 @@
--- Leaderboards.
+-- Leaderboards. A board's own sorted set orders ties by id, as format 1 did. So those who share a
+-- score are also in a second one, by when they got there. That one is only an index: whatever it
+-- lacks, such as all that an older node wrote, is filled in as it is read.
 
 local integrity = require("store.redis.integrity")
 local request = require("store.redis.request")
@@ -23,6 +25,20 @@ function boards.padded(player)
   return string.rep("0", 10 - #player) .. player
 end
 
+---@param member string of either sorted set
+---@return string
+local function player_of(member)
+  return string.format("%d", number(string.sub(member, -10)))
+end
+
+---@param board string MODE/BOARD
+---@param player string
+---@return string
+local function tie_member(board, player)
+  local since = call("HGET", "mt:player:" .. player, "since:" .. board) or "0"
+  return string.rep("0", 17 - #since) .. since .. boards.padded(player)
+end
+
 ---@param board string MODE/BOARD
 ---@return boolean
 local function is_board_lost(board)
@@ -41,27 +57,46 @@ function boards.put_score(row)
   elseif row.keep == "sum" then
     score = math.max(-LARGEST_SCORE, math.min(score - number(old), LARGEST_SCORE))
   elseif row.keep ~= "last" then
-    score = math.max(score, -number(old))
+    score = (row.order == "low" and math.min or math.max)(score, -number(old))
   end
-  call("ZADD", "mt:board:" .. board, negated(score), member)
+  if not old or score ~= -number(old) then
+    call("ZADD", "mt:board:" .. board, negated(score), member)
+    call("ZREM", "mt:ties:" .. board, tie_member(board, row.player))
+    call("HSET", "mt:player:" .. row.player, "since:" .. board, row.since or "0")
+    call("ZADD", "mt:ties:" .. board, negated(score), tie_member(board, row.player))
+  end
   call("HSET", "mt:player:" .. row.player, "name:" .. board, row.name or "")
   call("SADD", "mt:boards", board)
 end
 
 ---@param board string MODE/BOARD
 ---@param player string
+function boards.remove_score(board, player)
+  call("ZREM", "mt:board:" .. board, boards.padded(player))
+  call("ZREM", "mt:ties:" .. board, tie_member(board, player))
+  if call("EXISTS", "mt:board:" .. board) == 0 then
+    call("SREM", "mt:boards", board)
+  end
+end
+
+---@param board string MODE/BOARD
+---@param player string
 ---@param stored_score string
 ---@param keep? string
-function boards.give_score(board, player, stored_score, keep)
+---@param rank? integer
+function boards.give_score(board, player, stored_score, keep, rank)
   local mode, name = string.match(board, "^(.-)/(.*)$")
+  local record = call("HMGET", "mt:player:" .. player, "name:" .. board, "since:" .. board)
   give({
     kind = kinds.SCORE,
     mode = mode,
     board = name,
     player = player,
-    name = call("HGET", "mt:player:" .. player, "name:" .. board),
+    name = record[1],
+    since = record[2],
     score = negated(number(stored_score)),
     keep = keep,
+    rank = rank and string.format("%d", rank),
   })
 end
 
@@ -74,14 +109,88 @@ function boards.restore_score(row)
   end
 end
 
+---@param board string MODE/BOARD
+---@param stored_score string
+local function index_tie(board, stored_score)
+  local ties = "mt:ties:" .. board
+  call("ZREMRANGEBYSCORE", ties, stored_score, stored_score)
+  for _, member in ipairs(call("ZRANGEBYSCORE", "mt:board:" .. board, stored_score, stored_score)) do
+    call("ZADD", ties, stored_score, tie_member(board, player_of(member)))
+  end
+end
+
+-- Of those who have that score.
+---@param board string MODE/BOARD
+---@param stored_score string
+---@return integer ahead how many have a better one
+---@return integer start where they begin in the index
+---@return integer count
+local function find_tie(board, stored_score)
+  local key, ties, beyond = "mt:board:" .. board, "mt:ties:" .. board, "(" .. stored_score
+  local count = call("ZCOUNT", key, stored_score, stored_score)
+  if call("ZCOUNT", ties, stored_score, stored_score) ~= count then
+    index_tie(board, stored_score)
+  end
+  local ahead = first.order == "low" and call("ZCOUNT", key, beyond, "+inf")
+    or call("ZCOUNT", key, "-inf", beyond)
+  return ahead, call("ZCOUNT", ties, "-inf", beyond), count
+end
+
+-- Gives the rows from that place, counted from 0, up to `stop` or to the end of their tie.
+---@param board string MODE/BOARD
+---@param place integer
+---@param stop integer
+---@return integer next_place
+local function give_tie(board, place, stop)
+  local key = "mt:board:" .. board
+  local score =
+    call(first.order == "low" and "ZREVRANGE" or "ZRANGE", key, place, place, "WITHSCORES")[2]
+  local ahead, start, count = find_tie(board, score)
+  stop = math.min(stop, ahead + count)
+  local members =
+    call("ZRANGE", "mt:ties:" .. board, start + place - ahead, start + stop - ahead - 1)
+  for _, member in ipairs(members) do
+    if call("ZSCORE", key, string.sub(member, -10)) ~= score then
+      index_tie(board, score)
+      return place
+    end
+  end
+  for at, member in ipairs(members) do
+    boards.give_score(board, player_of(member), score, nil, place + at)
+  end
+  return stop
+end
+
+---@param board string MODE/BOARD
+---@param player string
+---@return integer? place from 0
+local function place_of(board, player)
+  local score = call("ZSCORE", "mt:board:" .. board, boards.padded(player))
+  if not score then
+    return nil
+  end
+  local ties, member = "mt:ties:" .. board, tie_member(board, player)
+  if call("ZSCORE", ties, member) ~= score then
+    index_tie(board, score)
+  end
+  local ahead, start = find_tie(board, score)
+  return ahead + call("ZRANK", ties, member) - start
+end
+
 function operations.board()
   local board, count = (first.mode or "") .. "/" .. (first.board or ""), number(first.serial)
   if is_board_lost(board) then
     return refusal(integrity.losses())
   end
-  local top = count > 0 and call("ZRANGE", "mt:board:" .. board, 0, count - 1, "WITHSCORES") or {}
-  for at = 1, #top, 2 do
-    boards.give_score(board, string.format("%d", number(top[at])), top[at + 1])
+  local size, middle =
+    call("ZCARD", "mt:board:" .. board), first.player and place_of(board, first.player)
+  if first.player and not middle then
+    return
+  end
+  local place = math.max(math.min((middle or 0) - math.floor(count / 2), size - count), 0)
+  local stop = math.min(place + count, size)
+  while place < stop do
+    place = give_tie(board, place, stop)
   end
 end
 

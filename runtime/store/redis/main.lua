@@ -5,11 +5,12 @@
 --   mt:lost                set of the losses that the operator has yet to accept
 --   mt:credentials         hash: credential -> player
 --   mt:player:ID           hash: credential, profile:MODE -> data, name:MODE/BOARD -> name,
---                          lost (its member of mt:lost)
+--                          lost (its member of mt:lost); from format 2, since:MODE/BOARD -> time
 --   mt:bans                hash: target -> "UNTIL REASON"
 --   mt:ban_notes           hash: target -> "SINCE NAME"; since format 2
 --   mt:boards              set of MODE/BOARD
---   mt:board:MODE/BOARD    sorted set of padded ids; scores are negated, so that ties go by id
+--   mt:board:MODE/BOARD    sorted set of padded ids; scores are negated
+--   mt:ties:MODE/BOARD     the same, of padded times and ids; since format 2
 --   mt:rooms               set of the rooms that have a checkpoint
 --   mt:room:ID             hash: mode, fence, serial, bundle, reason, data; or fence, serial, ended
 --   mt:bundle:HASH         hash: data, uses

@@ -14,6 +14,8 @@ local players = {}
 -- How long a node that finds Redis empty leaves for another to report the ids that it has heard of.
 local REPORTING_MS = 500
 
+local MOST_SAMPLED_PAGES = 20 -- Redis serves nobody else meanwhile
+
 -- An empty Redis may be one that has lost its players, with no node left to say so. Its count
 -- therefore starts from the clock, which runs ahead of the ids that an earlier count gave out.
 local LOWEST_START, STARTS, MS_PER_ID = 100000000, 800000000, 10
@@ -187,6 +189,22 @@ function operations.profile()
   end
 end
 
+function operations.sample()
+  local wanted, cursor = number(first.serial), "0"
+  for _ = 1, MOST_SAMPLED_PAGES do
+    local page = call("SCAN", cursor, "MATCH", "mt:player:*", "COUNT", 1000)
+    for _, key in ipairs(page[2]) do
+      if wanted > 0 and give_profile(string.match(key, "%d+$"), first.mode or "") then
+        wanted = wanted - 1
+      end
+    end
+    cursor = page[1]
+    if cursor == "0" or wanted == 0 then
+      return
+    end
+  end
+end
+
 function operations.export()
   local player = first.player or "0"
   local credential = call("HGET", "mt:player:" .. player, "credential")
@@ -208,10 +226,7 @@ function operations.erase()
     return
   end
   each_field(player, "name:", function(board)
-    call("ZREM", "mt:board:" .. board, boards.padded(player))
-    if call("EXISTS", "mt:board:" .. board) == 0 then
-      call("SREM", "mt:boards", board)
-    end
+    boards.remove_score(board, player)
   end)
   call("HDEL", "mt:credentials", call("HGET", key, "credential") or "")
   call("SREM", "mt:lost", "player " .. player)

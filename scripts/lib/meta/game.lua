@@ -354,10 +354,20 @@ function game.emit(event, ...) end
 ---@return T
 function game.define(name, value) end
 
+--- Says how a stored leaderboard is ranked. With `"low"`, less is better.
+---@param name string
+---@param options? { order?: "high"|"low" }
+function game.board(name, options) end
+
 --- Runs once in each room that began before it was written.
 ---@param name string
 ---@param migration fun(old: fun(object: Room|Player|Entity): table<string, any>)
 function game.migrate(name, migration) end
+
+--- Runs once on each profile that is older than it. It changes the profile, or returns a new one.
+---@param name string
+---@param migration fun(profile: table): table?
+function game.migrate_profile(name, migration) end
 
 --- Runs each tick for each bot, which plays through `player:act`.
 ---@param handler fun(player: Player)

@@ -276,4 +276,5 @@ function room:submit(board, player, score, keep) end
 ---@param board string
 ---@param event string
 ---@param count? integer 10 by default, and 100 at most
-function room:leaderboard(board, event, count) end
+---@param around? Player gives the rows nearest theirs, in place of the top
+function room:leaderboard(board, event, count, around) end

@@ -143,7 +143,7 @@ CONTRACT(a_repeated_or_late_commit_counts_nothing_twice) {
   COMMIT(rig, ROOM("r1", 1, 2, "v1", "first"), SCORE(1, 1, "sum", 1));
   COMMIT(rig, ROOM("r1", 1, 4, "v1", "second"), SCORE(1, 1, "sum", 1), SCORE(3, 1, "sum", 10));
   assert_says(COMMIT(rig, ROOM("r1", 1, 2, "v1", "first"), SCORE(1, 1, "sum", 1)), "");
-  assert_says(ASK(rig, mt_store_board, "duel", "wins", 9), "duel/wins 1 Zoë 11");
+  assert_says(ASK(rig, mt_store_board, TOP("duel", 9)), "duel/wins 1 Zoë 11");
   assert_says(ASK(rig, mt_store_room, "r1"), "room r1 1.4 [second]; sources of v1");
 }
 
@@ -153,16 +153,73 @@ CONTRACT(boards_rank_by_score_then_player) {
          SCORE(3, 9, "sum", 2.5), SCORE(4, 3, "last", 8), SCORE(5, 4, "best", -2),
          SCORE(6, 5, "best", 0));
   COMMIT(rig, ROOM("r1", 1, 10, "v1", "s"), SCORE(8, 9, "sum", 2.5), SCORE(9, 3, "last", 0.1));
-  assert_says(ASK(rig, mt_store_board, "duel", "wins", 9),
+  assert_says(ASK(rig, mt_store_board, TOP("duel", 9)),
               "duel/wins 9 Zoë 5; duel/wins 10 Zoë 5; duel/wins 3 Zoë 0.1; duel/wins 5 Zoë 0; "
               "duel/wins 4 Zoë -2");
-  assert_says(ASK(rig, mt_store_board, "duel", "wins", 1), "duel/wins 9 Zoë 5");
-  assert_says(ASK(rig, mt_store_board, "duel", "wins", 0), "");
-  assert_says(ASK(rig, mt_store_board, "race", "wins", 9), "");
+  assert_says(ASK(rig, mt_store_board, TOP("duel", 1)), "duel/wins 9 Zoë 5");
+  assert_says(ASK(rig, mt_store_board, TOP("duel", 0)), "");
+  assert_says(ASK(rig, mt_store_board, TOP("race", 9)), "");
   assert_says(ASK(rig, mt_store_boards), "duel/wins 0  0");
 
   COMMIT(rig, ROOM("r1", 1, 13, "v1", "s"), SCORE(11, 1, "sum", 1e308), SCORE(12, 1, "sum", 1e308));
-  assert_says(ASK(rig, mt_store_board, "duel", "wins", 1), "duel/wins 1 Zoë 1e+308");
+  assert_says(ASK(rig, mt_store_board, TOP("duel", 1)), "duel/wins 1 Zoë 1e+308");
+}
+
+static mt_row timed(mt_row score, uint64_t since, const char *order) {
+  score.since = 1800000000000000 + since;
+  score.order = order;
+  return score;
+}
+
+static void add_ranks(void *context, const mt_store_result *result) {
+  mt_store_rig *rig = context;
+  mt_store_rig_take(rig, &(mt_store_result){.status = result->status, .error = result->error});
+  for (size_t i = 0; i < result->count; i++)
+    mt_buffer_printf(&rig->text, "%s%u:p%u=%g", i ? " " : "", result->rows[i].rank,
+                     result->rows[i].player, result->rows[i].score);
+}
+
+static const char *ranks(mt_store_rig *rig, bool low, uint32_t count, uint32_t around) {
+  mt_board_query query = {"duel", "wins", count, low, around};
+  return mt_store_rig_wait(rig, mt_store_board(rig->store, query, add_ranks, rig));
+}
+
+CONTRACT(a_tie_goes_to_whoever_got_there_first_in_either_order) {
+  mt_store_rig *rig = *state;
+  COMMIT(rig, ROOM("r1", 1, 9, "v1", "s"), timed((mt_row)SCORE(1, 1, "best", 5), 30, "low"),
+         timed((mt_row)SCORE(2, 2, "best", 9), 1, "low"),
+         timed((mt_row)SCORE(3, 2, "best", 5), 40, "low"),
+         timed((mt_row)SCORE(4, 1, "best", 7), 50, "low"),
+         timed((mt_row)SCORE(5, 1, "last", 5), 60, "low"),
+         timed((mt_row)SCORE(6, 4, "best", 0), 70, "low"));
+  COMMIT(rig, ROOM("r2", 1, 2, "v1", "s"), timed((mt_row)SCORE(1, 3, "sum", 5), 20, "low"));
+  assert_says(ranks(rig, true, 9, 0), "1:p4=0 2:p3=5 3:p1=5 4:p2=5");
+  assert_says(ranks(rig, false, 9, 0), "1:p3=5 2:p1=5 3:p2=5 4:p4=0");
+  assert_says(ranks(rig, true, 1, 1), "3:p1=5");
+  assert_says(ranks(rig, false, 1, 1), "2:p1=5");
+}
+
+CONTRACT(the_rows_around_a_player_stop_at_the_ends_of_the_board) {
+  mt_store_rig *rig = *state;
+  for (uint32_t id = 1; id <= 9; id++)
+    COMMIT(rig, ROOM("r1", 1, 2 * (uint64_t)id, "v1", "s"),
+           timed((mt_row)SCORE(2 * (uint64_t)id - 1, id, "best", id < 4 ? 7 : 3), 100 - id, ""));
+  assert_says(ranks(rig, false, 3, 9), "3:p1=7 4:p9=3 5:p8=3");
+  assert_says(ranks(rig, false, 3, 3), "1:p3=7 2:p2=7 3:p1=7");
+  assert_says(ranks(rig, false, 3, 4), "7:p6=3 8:p5=3 9:p4=3");
+  assert_says(ranks(rig, true, 4, 3), "5:p5=3 6:p4=3 7:p3=7 8:p2=7");
+  assert_says(ranks(rig, false, 3, 10), "");
+}
+
+CONTRACT(a_sample_has_only_that_modes_profiles) {
+  mt_store_rig *rig = *state;
+  mt_row other = PROFILE(2, "fast");
+  other.mode = "race";
+  COMMIT(rig, ROOM("r1", 1, 1, "v1", "s"), PROFILE(1, "a"), other, PROFILE(3, "b"),
+         PROFILE(4, "c"));
+  assert_says(ASK(rig, mt_store_sample, "race", 9), "profile 2 race fast");
+  const char *two = strchr(ASK(rig, mt_store_sample, "duel", 2), ';');
+  assert_true(two && !strchr(two + 1, ';'));
 }
 
 CONTRACT(each_mode_has_its_own_boards) {
@@ -172,7 +229,7 @@ CONTRACT(each_mode_has_its_own_boards) {
   race.mode = "race";
   COMMIT(rig, ROOM("r1", 1, 4, "v1", "s"), SCORE(1, 1, "best", 1), laps, race);
   assert_says(ASK(rig, mt_store_boards), "duel/a/b 0  0; duel/wins 0  0; race/wins 0  0");
-  assert_says(ASK(rig, mt_store_board, "race", "wins", 9), "race/wins 1 Zoë 3");
+  assert_says(ASK(rig, mt_store_board, TOP("race", 9)), "race/wins 1 Zoë 3");
 }
 
 CONTRACT(an_erased_player_is_gone_for_good) {
@@ -190,7 +247,7 @@ CONTRACT(an_erased_player_is_gone_for_good) {
   restart(rig);
   assert_says(ASK(rig, mt_store_export, 2), "");
   assert_says(ASK(rig, mt_store_export, 1), "player 1; profile 1 duel a; duel/wins 1 Zoë 1");
-  assert_says(ASK(rig, mt_store_board, "duel", "wins", 9), "duel/wins 1 Zoë 1");
+  assert_says(ASK(rig, mt_store_board, TOP("duel", 9)), "duel/wins 1 Zoë 1");
   assert_says(sign_in(rig, "goes"), "player 3");
 }
 
@@ -323,6 +380,9 @@ int main(void) {
       EVERYWHERE(an_older_owner_writes_nothing),
       EVERYWHERE(a_repeated_or_late_commit_counts_nothing_twice),
       EVERYWHERE(boards_rank_by_score_then_player),
+      EVERYWHERE(a_tie_goes_to_whoever_got_there_first_in_either_order),
+      EVERYWHERE(the_rows_around_a_player_stop_at_the_ends_of_the_board),
+      EVERYWHERE(a_sample_has_only_that_modes_profiles),
       EVERYWHERE(each_mode_has_its_own_boards),
       EVERYWHERE(an_erased_player_is_gone_for_good),
       EVERYWHERE(a_room_set_aside_keeps_its_checkpoint),

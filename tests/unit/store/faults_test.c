@@ -107,7 +107,7 @@ FAULT(on_a_full_disk_all_goes_on_and_is_written_later) {
   add_players(rig);
   limit_files(1);
   fill(rig);
-  const char *board = ASK(rig, mt_store_board, "duel", "wins", 5);
+  const char *board = ASK(rig, mt_store_board, TOP("duel", 5));
   limit_files(RLIM_INFINITY);
   assert_says(board, "duel/wins 1 Zoë 4");
   assert_contains(mt_store_problem(rig->store), "the disk is full");
@@ -285,7 +285,7 @@ FAULT(on_redis_an_ended_room_stays_ended) {
   for (int attempt = 0; attempt < 2; attempt++)
     assert_says(COMMIT(rig, ROOM("r1", 2, 2, "v1", ""), SCORE(1, 1, "sum", 1)), "");
   assert_contains(COMMIT(rig, ROOM("r1", 1, 9, "v1", "woke up late")), "newer owner");
-  assert_says(ASK(rig, mt_store_board, "duel", "wins", 5), "duel/wins 1 Zoë 1");
+  assert_says(ASK(rig, mt_store_board, TOP("duel", 5)), "duel/wins 1 Zoë 1");
 }
 
 FAULT(a_wrong_password_or_newer_data_in_redis_is_refused) {

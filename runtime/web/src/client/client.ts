@@ -173,9 +173,18 @@ export class Client extends Emitter<ClientEvents> {
     this.left("left", true);
   }
 
-  async leaderboard(mode: string, board: string, count?: number): Promise<BoardRow[]> {
+  async leaderboard(
+    mode: string,
+    board: string,
+    count?: number,
+    around?: number,
+  ): Promise<BoardRow[]> {
     return (
-      await this.request<{ rows: BoardRow[] }>("mt.leaderboard", { mode, board, count }, "mt.board")
+      await this.request<{ rows: BoardRow[] }>(
+        "mt.leaderboard",
+        { mode, board, count, around },
+        "mt.board",
+      )
     ).rows;
   }
 
