@@ -3,6 +3,7 @@
 #include "room/argument.h"
 #include "room/bind_board.h"
 #include "room/bind_cue.h"
+#include "room/bind_outside.h"
 #include "room/bind_path.h"
 #include "room/bind_query.h"
 #include "room/bind_task.h"
@@ -241,6 +242,10 @@ static const luaL_Reg methods[] = {
     {"travel", mt_bind_travel},
     {"submit", mt_board_submit},
     {"leaderboard", mt_board_read},
+    {"read", mt_outside_read},
+    {"write", mt_outside_write},
+    {"publish", mt_outside_publish},
+    {"fetch", mt_outside_fetch},
     {0},
 };
 

@@ -24,9 +24,14 @@ static const struct {
   const char *call, *limit;
   size_t rate; /* its offset in mt_limits */
 } kinds[MT_REQUEST_KINDS] = {
-    [MT_REQUEST_BOARD] = {"room:leaderboard"}, [MT_REQUEST_READ] = {"room:read"},
-    [MT_REQUEST_WRITE] = {"room:write"},       [MT_REQUEST_PUBLISH] = {"room:publish"},
-    [MT_REQUEST_FETCH] = {"room:fetch"},       [MT_REQUEST_TRAVEL] = {"room:travel"},
+#define RATE(name) #name, offsetof(mt_limits, name)
+    [MT_REQUEST_BOARD] = {"room:leaderboard"},
+    [MT_REQUEST_READ] = {"room:read", RATE(reads_per_second)},
+    [MT_REQUEST_WRITE] = {"room:write", RATE(writes_per_second)},
+    [MT_REQUEST_PUBLISH] = {"room:publish", RATE(publishes_per_second)},
+    [MT_REQUEST_FETCH] = {"room:fetch", RATE(fetches_per_second)},
+    [MT_REQUEST_TRAVEL] = {"room:travel"},
+#undef RATE
 };
 
 /* The list, which is in id order */
@@ -134,7 +139,7 @@ void mt_request_send(lua_State *L, const mt_request_call *call) {
   mt_room *room = mt_room_of(L);
   bool has_event = call->event && !lua_isnoneornil(L, call->event);
   mt_bytes event = has_event ? mt_dispatch_check_event(L, call->event) : (mt_bytes){0};
-  const uint32_t limit = 4096;
+  uint32_t limit = room->vm->limits.pending_requests;
   if (room->requests.list.count >= limit)
     mt_vm_raise(L, "%s: this room has %u requests waiting already (pending_requests)",
                 kinds[call->kind].call, limit);
@@ -180,7 +185,8 @@ static int push_results(lua_State *L, mt_request_kind kind, const char *subject,
 
 /* A script need not look at an answer, but what it meant to change must not vanish in silence. */
 static void warn_of_loss(lua_State *L, const mt_request *request, int first) {
-  const char *reason = lua_isnil(L, first) ? lua_tostring(L, first + 1) : NULL;
+  bool failed = lua_isnil(L, first) && lua_type(L, first + 1) == LUA_TSTRING;
+  const char *reason = failed ? lua_tostring(L, first + 1) : NULL;
   bool changes = request->kind == MT_REQUEST_WRITE || request->kind == MT_REQUEST_PUBLISH;
   if (!changes || !reason || strcmp(reason, "conflict") == 0)
     return;

@@ -415,8 +415,10 @@ static bool open_server(mt_server *server, const mt_server_options *options, mt_
          mt_catalog_open(&server->catalog, context->options, error) &&
          mt_lobby_open(&server->lobby, error) &&
          mt_context_start_threads(context, wake, server, error) &&
-         mt_matches_open(&server->matches, error) && mt_context_open_store(context, error) &&
-         open_modes(server, error) && open_net(server, error) &&
+         mt_matches_open(&server->matches, error) &&
+         mt_checkpoints_open(&server->checkpoints, error) &&
+         mt_context_open_store(context, error) && open_modes(server, error) &&
+         open_net(server, error) &&
          (!options->watch || mt_reloader_watch(&server->reloader, error)) &&
          (options->redis ? mt_node_join(&server->node, error)
                          : mt_restore_all(&server->checkpoints, error));

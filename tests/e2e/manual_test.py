@@ -21,6 +21,7 @@ PAGES = ["README.md"] + [
         "library",
         "modding",
         "navigation",
+        "requests",
         "script-api",
         "tasks",
     )

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/tools/output.h"
+#include "cli/tools/services.h"
 #include "room/recording.h"
 #include "system/file.h"
 
@@ -63,6 +64,7 @@ static bool play(mt_simulation *simulation, const mt_simulation_plan *plan, mt_r
   const mt_schema *schema = mt_room_schema(simulation->room);
   uint64_t ticks = plan->ticks ? plan->ticks : (uint64_t)llround(plan->seconds * schema->tick_rate);
   mt_buffer events = {0}, effects = {0};
+  mt_services services = {0};
   invite_bots(plan, schema, &events);
   bool good = true;
   for (uint64_t tick = 0; tick < ticks && !mt_room_status_of(simulation->room).closed; tick++) {
@@ -80,8 +82,13 @@ static bool play(mt_simulation *simulation, const mt_simulation_plan *plan, mt_r
     if (plan->log)
       mt_simulation_print_log(simulation->room, mt_buffer_bytes(&effects));
     mt_buffer_clear(&events);
+    good =
+        mt_services_answer(&services, mt_buffer_bytes(&effects), &events) || mt_fail_memory(error);
+    if (!good)
+      break;
     mt_buffer_clear(&effects);
   }
+  mt_services_free(&services);
   mt_buffer_free(&events);
   mt_buffer_free(&effects);
   return good;

@@ -36,6 +36,10 @@ static test_run *begin_call(lua_State *L) {
 
 /* Pushes what a listener gets after the id, and returns the listener's name, or NULL. */
 static const char *push_effect(lua_State *L, test_run *run, const mt_item *effect) {
+  static const char *const requests[MT_REQUEST_KINDS] = {
+      [MT_REQUEST_BOARD] = "read_board", [MT_REQUEST_READ] = "read",
+      [MT_REQUEST_WRITE] = "write",      [MT_REQUEST_PUBLISH] = "publish",
+      [MT_REQUEST_FETCH] = "fetch",      [MT_REQUEST_TRAVEL] = "travel"};
   switch (effect->kind) {
   case MT_EFFECT_SEND:
   case MT_EFFECT_SEND_UNRELIABLE:
@@ -52,9 +56,7 @@ static const char *push_effect(lua_State *L, test_run *run, const mt_item *effec
     return "submit";
   case MT_EFFECT_REQUEST:
     mt_convert_push_packed_any(L, mt_bytes_of(effect->data.data + 1, effect->data.size - 1));
-    return effect->data.data[0] == MT_REQUEST_BOARD    ? "read_board"
-           : effect->data.data[0] == MT_REQUEST_TRAVEL ? "travel"
-                                                       : NULL;
+    return requests[effect->data.data[0]];
   case MT_EFFECT_RESERVED:
   case MT_EFFECT_TICKET:
     lua_pushlstring(L, (const char *)effect->data.data, effect->data.size);
@@ -195,6 +197,11 @@ static mt_room *open_room(lua_State *L, const test_run *run, mt_error *error) {
              : NULL;
 }
 
+static int driver_unpack(lua_State *L) {
+  mt_convert_push_packed_any(L, bytes_at(L, 1));
+  return 1;
+}
+
 static void push_driver(lua_State *L, test_run *run, mt_room *room);
 
 static int driver_open(lua_State *L) {
@@ -225,6 +232,8 @@ static void push_driver(lua_State *L, test_run *run, mt_room *room) {
                  {"reconnect", driver_apply, MT_EVENT_RECONNECT},
                  {"answer", driver_apply, MT_EVENT_ANSWER},
                  {"reserve", driver_apply, MT_EVENT_RESERVE},
+                 {"hear", driver_apply, MT_EVENT_TOPIC},
+                 {"unpack", driver_unpack, 0},
                  {"flush", driver_apply, 0},
                  {"save_profiles", driver_save_profiles, 0},
                  {"step", driver_step, 0},

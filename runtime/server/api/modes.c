@@ -51,7 +51,8 @@ static json_t *describe_mode(const mt_api *api, const mt_mode *mode) {
   const mt_version *live = mt_mode_live(mode);
   const char *error = mt_api_refusal(api, mode, &(mt_mods){0});
   const mt_schema *schema = live ? mt_bundle_schema(live->bundle) : NULL;
-  return json_pack("{so so sb ss? so sb sI so so so so}", "mode", mt_json_text(mode->name), "title",
+  return json_pack("{so so so sb ss? so sb sI so so so so}", "mode", mt_json_text(mode->name),
+                   "profile", mt_json_text(schema ? schema->profile : mode->name), "title",
                    mt_json_text(schema ? schema->title : mode->name), "mod", false, "version",
                    live ? mt_bundle_version(live->bundle) : NULL, "error", mt_json_text(error),
                    "files_differ", mt_mode_files_differ(mode), "rooms", rooms, "stale", stale,

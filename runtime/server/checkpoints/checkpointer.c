@@ -178,7 +178,13 @@ static void try_again_later(mt_checkpointer *it) {
 static void release(void *context, const mt_open_request *request) {
   const mt_checkpointer *it = context;
   const mt_checkpoints_handlers *handlers = &it->checkpoints->handlers;
-  handlers->released(handlers->context, it, request);
+  if (request->kind == MT_REQUEST_PUBLISH)
+    mt_topics_poll(&it->checkpoints->topics);
+  else if (request->kind == MT_REQUEST_FETCH)
+    mt_fetches_start(&it->checkpoints->fetches, it->room, request->id,
+                     mt_buffer_bytes(&request->body));
+  else if (request->kind == MT_REQUEST_TRAVEL)
+    handlers->released(handlers->context, it, request);
 }
 
 void mt_checkpoints_answer(const mt_checkpoints *checkpoints, const char *room, uint64_t id,
@@ -497,6 +503,8 @@ void mt_checkpointer_take(mt_checkpointer *it, const mt_item *item) {
     add_request(it, item);
   else if (item->kind == MT_EFFECT_TICKET || item->kind == MT_EFFECT_RESERVED)
     add_travel(it, item);
+  else if (item->kind == MT_EFFECT_LISTEN && it->match)
+    mt_topics_listen(&it->checkpoints->topics, it->match, item);
   else if (item->kind == MT_EFFECT_CLOSED)
     it->ended = it->wanted = true;
   else if (item->kind == MT_OUTBOX_SAVED)
@@ -539,6 +547,7 @@ void mt_checkpointer_let_go(mt_checkpointer *it) {
   /* A room with a checkpoint stays listed, so that its node is given it again. */
   if (it->match->opening && it->serial == 0)
     handlers->ended(handlers->context, it->room);
+  mt_topics_forget(&it->checkpoints->topics, it->match);
   mt_match_table_remove(&it->checkpoints->by_match, it->match);
   it->match = it->requests.match = NULL;
   it->suspending = it->suspended = false;

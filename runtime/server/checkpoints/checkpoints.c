@@ -5,6 +5,11 @@
 
 enum { STOP_SECONDS = 10 };
 
+bool mt_checkpoints_open(mt_checkpoints *checkpoints, mt_error *error) {
+  mt_topics_open(&checkpoints->topics, checkpoints->context);
+  return mt_fetches_open(&checkpoints->fetches, checkpoints->matches, error);
+}
+
 static void report_unsaved(mt_checkpoints *checkpoints, const mt_checkpointer *checkpointer) {
   const char *problem = mt_store_problem(checkpoints->context->store);
   if (!checkpointer->suspended)
@@ -47,6 +52,8 @@ void mt_checkpoints_stop(mt_checkpoints *checkpoints) {
 void mt_checkpoints_close(mt_checkpoints *checkpoints) {
   while (checkpoints->checkpointers.count > 0)
     mt_checkpointer_destroy(checkpoints->checkpointers.items[checkpoints->checkpointers.count - 1]);
+  mt_topics_close(&checkpoints->topics);
+  mt_fetches_close(&checkpoints->fetches);
   mt_array_free(&checkpoints->checkpointers);
   mt_array_free(&checkpoints->groups);
   mt_array_free(&checkpoints->restorations);

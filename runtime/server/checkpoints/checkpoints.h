@@ -1,9 +1,11 @@
 /* The checkpoints layer makes matches outlive the server. It owns a checkpointer for each match
- * (checkpointer.h), the rooms that are being restored (restore.h), and the set of unsaved
- * players. */
+ * (checkpointer.h), the rooms that are being restored (restore.h), the set of unsaved
+ * players, and what serves rooms' requests (requests.h, topics.h, fetches.h). */
 #ifndef MT_SERVER_CHECKPOINTS_CHECKPOINTS_H
 #define MT_SERVER_CHECKPOINTS_CHECKPOINTS_H
 
+#include "server/checkpoints/fetches.h"
+#include "server/checkpoints/topics.h"
 #include "server/context/retry.h"
 #include "server/matches/matches.h"
 
@@ -16,7 +18,7 @@ typedef struct mt_checkpoints_handlers {
   void (*player_saved)(void *context, uint32_t player, const char *room);
   void (*suspended)(void *context);
   void (*ended)(void *context, const char *room); /* or it has nothing there to restore */
-  /* It has committed a checkpoint that holds a fetch or a travel, which may now happen. After a
+  /* It has committed a checkpoint that holds a travel, which may now happen. After a
    * restore the same one comes again. A room that has closed has no match. */
   void (*released)(void *context, const struct mt_checkpointer *from,
                    const struct mt_open_request *request);
@@ -42,11 +44,15 @@ typedef struct mt_checkpoints {
   mt_table unsaved;         /* players whose leaving of a room the store doesn't have yet */
   MT_ARRAY(struct mt_restoration *) restorations;
   size_t setting_aside; /* rooms; see set_aside.h */
+  mt_topics topics;
+  mt_fetches fetches;
 
   bool starting; /* a server that is alone is restoring its rooms, and answers nobody yet */
   mt_retry stop;
   int64_t stop_by;
 } mt_checkpoints;
+
+bool mt_checkpoints_open(mt_checkpoints *checkpoints, mt_error *error);
 
 /* Saves and freezes the matches. `stopped` follows even if it has to give up on some. The loop and
  * the pools must run until then. */

@@ -180,8 +180,8 @@ bool mt_config_set(mt_config *config, const char *name, const char *value, mt_er
   const char **text = target;
   mt_buffer joined = {0};
   bool is_list = text == &config->options.trusted_proxy || text == &config->options.allow_origin;
-  if (is_list && *text)
-    mt_buffer_printf(&joined, "%s, ", *text);
+  if ((is_list || mt_config_repeats(name)) && *text)
+    mt_buffer_printf(&joined, "%s%s", *text, text == &config->options.fetch_header ? "\n" : ", ");
   mt_buffer_printf(&joined, "%s", value);
   *text = joined.failed ? NULL : keep(config, mt_buffer_text(&joined), error);
   mt_buffer_free(&joined);
@@ -205,6 +205,10 @@ bool mt_config_set_limit(mt_config *config, const char *name, const char *value,
 
 bool mt_config_is_everywhere(const char *host) {
   return strcmp(host, "0.0.0.0") == 0 || strcmp(host, "::") == 0;
+}
+
+bool mt_config_repeats(const char *name) {
+  return mt_config_same_name(name, "allow-fetch") || mt_config_same_name(name, "fetch-header");
 }
 
 bool mt_config_is_path(const char *name) {

@@ -116,7 +116,8 @@ static bool read_line(parser *file, char *line, mt_error *error) {
   *equals = '\0';
   const char *name = trim(line);
   bool quoted, folder = strcmp(name, "folder") == 0;
-  if (!read_value(equals + 1, &value, &quoted, error) || !(folder || note_name(file, name, error)))
+  if (!read_value(equals + 1, &value, &quoted, error) ||
+      !(folder || mt_config_repeats(name) || note_name(file, name, error)))
     return false;
 
   if (file->section == LIMITS)

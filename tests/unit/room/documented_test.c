@@ -20,6 +20,7 @@ static references read_references(void) {
   references all = {0};
   read_into(&all.annotations, MT_SOURCE_DIR "/scripts/lib/meta/game.lua");
   read_into(&all.annotations, MT_SOURCE_DIR "/scripts/lib/meta/room.lua");
+  read_into(&all.annotations, MT_SOURCE_DIR "/scripts/lib/meta/requests.lua");
   read_into(&all.manual, MT_SOURCE_DIR "/docs/script-api.md");
   return all;
 }
