@@ -1,4 +1,5 @@
 /* `game.migrate_profile`: at a join, at a reload, and what the store is given. */
+#include "base/array.h"
 #include "support/play.h"
 
 #define MODE "game.mode {} "
