@@ -246,7 +246,7 @@ game.extend("space")
 game.settings { damgae = 2, unused_so_far = 1 }
 function game.rules.kill_scroe() return 2 end
 function game.rules.admitt() return false end
-game.mode { look = { spann = 30, soundtrack = "another client's own hint" } }
+game.mode { look = { spann = 30, soundtrack = "for another client", custom = { "soundtrack" } } }
 game.entity("ship", { look = { colour = "red", shape = "circel" } })
 game.room_fields { pot = { type = "u8", bind = "a", look = { txet = "{pot}" } } }
 game.packet("fire", { bind = "Space" })

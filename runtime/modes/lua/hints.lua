@@ -1,29 +1,732 @@
---- The words of docs/hints.md. The play page ignores a hint that it doesn't know, and another client
---- may have hints of its own, so only a near miss is reported.
+--- Every hint of docs/hints.md, for `moontick check`. The play page passes over one that is wrong.
 local native = require "lua.native"
 local validators = require "lua.validators"
 
-local pairs, set = native.pairs, validators.set
+local format, match, pairs, set = string.format, string.match, native.pairs, validators.set
 
-local MODE = set [[about help icon color player_color move aim span fog allies minimap scoreboard
-  banners hud areas leaderboards]]
-local KIND =
-  set [[shape color outline radius scale opacity glow material icon label barrel turn spin
-  trail ring outside layer when minimap]]
-local MAP = set "ground wall outside grid stars bands water"
-local FIELD = set "when order color icon text max overhead item seconds options send keys"
-local CONTROL = set "when hold icon sub order preview arc"
-local EFFECT = set "effect from to at width radius shake text sub color seconds when"
-local BINDS = set "mouse1 mouse2 mouse3 space shift ctrl alt enter"
+-- Paths, followed through the declarations as web/src/hints/datum.ts follows them ---------------
 
---- The keys whose value is one of a few words.
-local WORDS = {
-  shape = set [[circle square triangle diamond hexagon star cross ship dart wing house flag gem tree
-    dot bolt ring area none]],
-  material = set "matte metal glow",
-  move = set "keys cursor none",
-  effect = set "line burst ring float flash log toast banner",
+--- What a path may have reached. With neither `members` nor `item`, it is a plain value.
+---@class Shape
+---@field noun string
+---@field members? table<string, Shape>
+---@field item? Shape of a list
+---@field one_of? any[]
+---@field is_open? boolean it may hold anything
+---@field is_unsent? boolean
+
+local ANYTHING = { noun = "anything", is_open = true }
+local NUMBER, WORD, FLAG = { noun = "a number" }, { noun = "a text" }, { noun = "true or false" }
+local VECTOR = { noun = "a vector", item = NUMBER }
+local PLAIN = { any = ANYTHING, vec3 = VECTOR, quat = VECTOR, string = WORD, bool = FLAG }
+
+---@class Shapes
+---@field entity Shape of any kind
+---@field player Shape
+---@field room Shape
+---@field settings Shape
+---@field kinds table<string, Shape>
+local Shapes = { ANYTHING = ANYTHING }
+Shapes.__index = Shapes
+
+---@param field table
+---@return Shape
+function Shapes:of_field(field)
+  local plain = PLAIN[field.type] or NUMBER
+  local shape = field.fields and self:of_record(field.fields, format('"%s"', field.name))
+    or field.type == "entity" and self.entity
+    or field.type == "player" and self.player
+    or field.one_of and { noun = plain.noun, one_of = field.one_of }
+    or plain
+  if field.visible == "none" then
+    return { noun = shape.noun, is_unsent = true }
+  end
+  return field.list and { noun = "a list", item = shape } or shape
+end
+
+---@param fields? table[]
+---@param noun string
+---@param members? table<string, Shape> built in; a field hides one of its name
+---@return Shape
+function Shapes:of_record(fields, noun, members)
+  members = members or {}
+  for _, field in ipairs(fields or {}) do
+    members[field.name] = self:of_field(field)
+  end
+  return { noun = noun, members = members }
+end
+
+---@param player Shape
+---@return table<string, Shape>
+local function entity_members(player)
+  local facing = { noun = WORD.noun, one_of = { "left", "right", "up", "down" } }
+  local members = { owner = player, kind = WORD, moving = FLAG, facing = facing }
+  for name in string.gmatch("id x y z vx vy vz yaw pitch roll speed radius", "%S+") do
+    members[name] = NUMBER
+  end
+  return members
+end
+
+---@param schema table
+---@return Shapes
+function Shapes.new(schema)
+  local self = setmetatable({ kinds = {} }, Shapes)
+  self.player = { noun = "a player" }
+  self.entity = { noun = "any entity", members = entity_members(self.player) }
+  local built_in =
+    { id = NUMBER, name = WORD, is_bot = FLAG, connected = FLAG, avatar = self.entity }
+  self.player.members = self:of_record(schema.player_fields, "", built_in).members
+  self.room = self:of_record(schema.room_fields, "the room", { time = NUMBER, tick = NUMBER })
+  local declared = {}
+  for _, kind in ipairs(schema.kinds) do
+    local noun = format('entity "%s"', kind.name)
+    self.kinds[kind.name] = self:of_record(kind.fields, noun, entity_members(self.player))
+    for _, field in ipairs(kind.fields or {}) do
+      -- Two kinds may each mean something else by one name.
+      self.entity.members[field.name] = declared[field.name] and ANYTHING or self:of_field(field)
+      declared[field.name] = true
+    end
+  end
+  self.settings = { noun = "settings", members = {} }
+  for _, setting in ipairs(schema.settings) do
+    self.settings.members[setting.name] = { noun = "a setting", one_of = setting.one_of }
+  end
+  return self
+end
+
+---@param shape Shape
+---@param name string
+---@return Shape?
+local function member_of(shape, name)
+  if shape.is_open then
+    return ANYTHING
+  elseif shape.item then
+    local is_index = string.find(name, "^%d+$") or string.find(name, "^[xyz]$")
+    return name == "count" and NUMBER or is_index and shape.item or nil
+  end
+  return shape.members and shape.members[name]
+end
+
+---@param path string
+---@param subject Shape
+---@return Shape? found
+---@return string? problem
+---@return string? advice "" unless the name that is missing is near one that isn't
+---@return string? name
+function Shapes:follow(path, subject)
+  local roots = { self = subject, me = self.player, room = self.room, settings = self.settings }
+  local shape = nil
+  for name in string.gmatch(string.match(path, "^settings%.") and "settings" or path, "[^.]+") do
+    local holder = shape or subject
+    local found = not shape and roots[name] or member_of(holder, name)
+    if not found then
+      local known = shape and {} or roots
+      for other in pairs(holder.members or holder.item and { count = true } or {}) do
+        known[other] = true
+      end
+      return nil, format('%s has no "%s"', holder.noun, name), native.suggest(name, known), name
+    elseif found.is_unsent then
+      return nil, format('"%s" has visible = "none", so no client is sent it', name), "", name
+    end
+    shape = found
+  end
+  local setting = string.match(path, "^settings%.(.+)") -- a mod's has a dot in its name
+  if setting and not self.settings.members[setting] then
+    local advice = native.suggest(setting, self.settings.members)
+    return nil, format('there is no setting "%s"', setting), advice, setting
+  end
+  return setting and self.settings.members[setting] or shape or ANYTHING
+end
+
+-- The little language ---------------------------------------------------------------------------
+
+--- Where a hint stands.
+---@class Place
+---@field shapes Shapes
+---@field subject Shape
+---@field key string
+---@field look table that holds it
+---@field schema table
+---@field custom table<string, true> words that are meant for another client
+---@field report fun(self: Place, quote: string, is_certain: boolean, message: string, ...: any)
+
+---@alias HintCheck fun(hint: any, place: Place): any
+
+local values = {}
+
+local VALUE_KEYS = validators.set "by default scale offset values"
+local CHOICE_KEYS = validators.set "when value default"
+
+---@param place Place
+---@param changes table
+---@return Place
+function values.within(place, changes)
+  return setmetatable(changes, { __index = place })
+end
+
+--- Reports a word that isn't among those known. `otherwise` is for one that is near none of them.
+---@param place Place
+---@param noun string
+---@param word string
+---@param known table<string, any>
+---@param otherwise string
+function values.expect(place, noun, word, known, otherwise)
+  if not known[word] and not place.custom[word] then
+    local advice = native.suggest(word, known)
+    place:report(
+      word,
+      advice ~= "",
+      'unknown %s "%s"%s',
+      noun,
+      word,
+      advice ~= "" and advice or otherwise
+    )
+  end
+end
+
+---@param hint any
+---@param place Place
+---@param wanted string
+function values.refuse(hint, place, wanted)
+  local found = type(hint) == "table" and "a table" or format("%q", hint)
+  place:report(place.key, true, 'the hint "%s" must be %s, not %s', place.key, wanted, found)
+end
+
+---@param path any
+---@param place Place
+---@return Shape?
+function values.path(path, place)
+  if type(path) ~= "string" or not match(path, "^[^%s=<>~!&|(){}]+$") then
+    return values.refuse(path, place, 'a path, such as "owner.name"')
+  end
+  local shape, problem, advice, name = place.shapes:follow(path, place.subject)
+  local lint_finds_it = advice ~= "" and match(path, "^settings%.[%w_]+$") -- in any file's text
+  if not shape and not place.custom[name] and not lint_finds_it then
+    place:report(path, advice ~= "", 'the path "%s" leads nowhere: %s%s', path, problem, advice)
+  end
+  return shape
+end
+
+---@param word string
+---@param shape Shape?
+---@param place Place
+local function check_case(word, shape, place)
+  local known = {}
+  for _, choice in ipairs(shape and shape.one_of or {}) do
+    known[tostring(choice)] = true
+  end
+  if next(known) then
+    values.expect(place, "case", word, known, "; the field's one_of lacks it")
+  end
+end
+
+---@param term string
+---@param place Place
+---@return boolean is_legible
+local function check_term(term, place)
+  term = match(term, "^%s*(.-)%s*$")
+  if match(term, "^not ") then
+    return check_term(string.sub(term, #"not "), place)
+  end
+  local left, operator, right = match(term, "^([^%s=<>~!]+)%s*([=<>~!]*)%s*(.*)$")
+  local compares = match(operator or "", "^[=~!<>]=$") or match(operator or "", "^[<>]$")
+  local quoted = select(2, match(right or "", "^([\"'])(.*)%1$"))
+  if not left or match(quoted and left or term, "[&|(){}]") then
+    return false
+  elseif compares and right == "" or not compares and operator .. right ~= "" then
+    return false
+  end
+  local shape = values.path(left, place)
+  if not compares or tonumber(right) or validators.set("true false nil me self")[right] then
+    return true
+  elseif not quoted and string.find(right, ".", 1, true) then
+    values.path(right, place)
+  elseif match(operator, "[<>]") then
+    place:report(
+      term,
+      true,
+      '"%s" compares with text; write a path with a dot, as in self.%s',
+      term,
+      right
+    )
+  else
+    check_case(quoted or right, shape, place)
+  end
+  return true
+end
+
+---@type HintCheck
+function values.condition(hint, place)
+  if type(hint) ~= "string" then
+    return type(hint) == "boolean" or values.refuse(hint, place, 'a condition, such as "me.alive"')
+  end
+  for term in string.gmatch(string.gsub(string.gsub(hint, " or ", "\n"), " and ", "\n"), "[^\n]+") do
+    if not check_term(term, place) then
+      local grammar = "it has == ~= < <= > >=, not, and, or, and no brackets"
+      return place:report(hint, true, 'the condition "%s" can\'t be read; %s', hint, grammar)
+    end
+  end
+end
+
+---@param hint table
+---@param place Place
+---@param check HintCheck for each case
+local function check_cases(hint, place, check)
+  local shape = values.path(hint.by, place)
+  for key, case in pairs(type(hint.values) == "table" and hint.values or hint) do
+    if hint.values or not VALUE_KEYS[key] then
+      check(case, place)
+      if type(key) == "string" then
+        check_case(key, shape, place)
+      end
+    end
+  end
+  for _, key in ipairs { "scale", "offset" } do
+    values.number(hint[key] or 0, values.within(place, { key = key }))
+  end
+end
+
+--- A check for a constant becomes one for a value that gives such constants.
+---@param constant HintCheck
+---@return HintCheck
+function values.value(constant)
+  local function check(hint, place)
+    if type(hint) ~= "table" or hint[1] ~= nil then
+      return hint and constant(hint, place)
+    elseif hint.by ~= nil then
+      check_cases(hint, place, check)
+    else
+      for key in pairs(hint) do
+        values.expect(
+          place,
+          "hint",
+          tostring(key),
+          CHOICE_KEYS,
+          "; a value has by, or when and value"
+        )
+      end
+      values.condition(hint.when or false, values.within(place, { key = "when" }))
+      check(hint.value, place)
+    end
+    check(hint.default, place)
+  end
+  return check
+end
+
+values.number = values.value(function(hint, place)
+  if type(hint) == "string" then
+    values.path(hint, place)
+  elseif type(hint) ~= "number" then
+    values.refuse(hint, place, "a number")
+  end
+end)
+
+values.color = values.value(function(hint, place)
+  local digits = type(hint) == "string" and match(hint, "^#(.*)")
+  local is_hex = digits and match(digits, "^%x+$") and #digits ~= 5 and #digits ~= 7
+  if type(hint) == "table" or digits and not (is_hex and #digits >= 3 and #digits <= 8) then
+    values.refuse(hint, place, 'a colour, such as "#f80" or "gold"')
+  end
+end)
+
+values.text = values.value(function(hint, place)
+  if type(hint) == "table" then
+    return values.refuse(hint, place, "a text")
+  end
+  for path, style in string.gmatch(tostring(hint), "{([%w_.]+)(:?[%w_]*)}") do
+    values.path(path, place)
+    if not match(style, "^:?%d?$") then
+      local known = validators.set "left clock"
+      values.expect(place, "format", string.sub(style, 2), known, "; use left, clock or a digit")
+    end
+  end
+end)
+
+--- One of a few words. `known_at` gives them, and what to say of a word that is near none.
+---@param noun string
+---@param known_at fun(place: Place): table<string, any>, string
+---@return HintCheck
+function values.name(noun, known_at)
+  return function(hint, place)
+    if type(hint) ~= "string" then
+      return values.refuse(hint, place, format("the name of a %s", noun))
+    end
+    values.expect(place, noun, hint, known_at(place))
+  end
+end
+
+-- Sorts of hint ---------------------------------------------------------------------------------
+
+local color, condition, number = values.color, values.condition, values.number
+local path, text, value, within = values.path, values.text, values.value, values.within
+
+local CUSTOM = "; if it is for a client of your own, list it in the mode's look.custom"
+
+---@type HintCheck
+local function anything() end
+
+---@param kinds string Lua's types
+---@param wanted string
+---@return HintCheck
+local function constant(kinds, wanted)
+  return function(hint, place)
+    return set(kinds)[type(hint)] or values.refuse(hint, place, wanted)
+  end
+end
+
+local flag, word = constant("boolean", "true or false"), constant("string", "a string")
+local fixed_number = constant("number", "a number")
+
+---@param noun string
+---@param words string
+---@return HintCheck
+local function one_of(noun, words)
+  return values.name(noun, function()
+    return set(words), "; choose from " .. string.gsub(words, "%s+", ", ")
+  end)
+end
+
+--- A table of hints. A later declaration may switch any of them off with false.
+---@param checks table<string, HintCheck>
+---@return HintCheck
+local function keys(checks)
+  return function(look, place)
+    if type(look) ~= "table" then
+      return look and values.refuse(look, place, "a table")
+    end
+    for key, hint in pairs(look) do
+      values.expect(within(place, { key = tostring(key) }), "hint", tostring(key), checks, CUSTOM)
+      if checks[key] and hint then
+        checks[key](hint, within(place, { key = key, look = look }))
+      end
+    end
+  end
+end
+
+--- One stands for a list of one.
+---@param check HintCheck
+---@return HintCheck
+local function each(check)
+  return function(hint, place)
+    local is_list = type(hint) == "table" and (hint[1] ~= nil or next(hint) == nil)
+    for _, item in ipairs(is_list and hint or { hint }) do
+      check(item, place)
+    end
+  end
+end
+
+---@param subject "player"|"room"|"ANYTHING"
+---@param check HintCheck
+---@return HintCheck
+local function about(subject, check)
+  return function(hint, place)
+    check(hint, within(place, { subject = place.shapes[subject] }))
+  end
+end
+
+---@param ... table<string, HintCheck>
+---@return table<string, HintCheck>
+local function joined(...)
+  local all = {}
+  for _, part in ipairs { ... } do
+    validators.merge(all, part)
+  end
+  return all
+end
+
+---@param noun "sprite"|"sound"
+---@return HintCheck
+local function declared(noun)
+  return value(values.name(noun, function(place)
+    local names = {}
+    for _, item in ipairs(place.schema[noun .. "s"] or {}) do
+      names[item.name] = true
+    end
+    return names, "; declare it with game." .. noun
+  end))
+end
+
+local sprite, sound = declared "sprite", declared "sound"
+
+local clip = value(values.name("clip", function(place)
+  local names, own = { idle = true }, place.look.sprite
+  for _, sheet in ipairs(place.schema.sprites or {}) do
+    for name in pairs((type(own) ~= "string" or own == sheet.name) and sheet.clips or {}) do
+      names[name] = true
+    end
+  end
+  return names, "; give the sprite that clip, in game.sprite"
+end))
+
+-- Effects ---------------------------------------------------------------------------------------
+
+---@type HintCheck
+local function point(hint, place)
+  local shape = path(hint, place)
+  local members = shape and shape.members or {}
+  if shape and not (shape.is_open or shape.item or members.avatar or members.x and members.y) then
+    place:report(hint, true, 'the path "%s" leads to %s, which is no point', hint, shape.noun)
+  end
+end
+
+local PARTICLES = {
+  color = color,
+  seconds = number,
+  when = condition,
+  size = number,
+  speed = number,
+  gravity = number,
+  angle = number,
+  spread = number,
+  glow = number,
+  sprite = sprite,
+  clip = clip,
 }
+
+local EFFECTS = {
+  line = { from = point, to = point, width = number },
+  burst = { at = point, radius = number },
+  ring = { at = point, radius = number },
+  float = { at = point, text = text },
+  flash = {},
+  log = { text = text },
+  toast = { text = text },
+  banner = { text = text, sub = text },
+  sound = { at = point },
+  particles = joined(PARTICLES, { at = point, count = number }),
+  sprite = { at = point, sprite = sprite, clip = clip, radius = number },
+  animate = { at = point, clip = clip },
+}
+local ANY_EFFECT = {
+  effect = word,
+  color = color,
+  seconds = number,
+  when = condition,
+  shake = number,
+  sound = sound,
+  volume = number,
+  pitch = number,
+}
+local NEEDS = { sound = "sound", sprite = "sprite", animate = "clip" }
+
+local effects = each(function(look, place)
+  if type(look) ~= "table" or look.effect == nil then
+    return keys(ANY_EFFECT)(look, place)
+  end
+  local name, need = tostring(look.effect), NEEDS[look.effect]
+  place = within(place, { key = "effect" })
+  values.expect(place, "effect", name, EFFECTS, CUSTOM)
+  if need and not look[need] then
+    place:report(
+      format('"%s"', name),
+      true,
+      'the effect "%s" needs %s = "...", to say which',
+      name,
+      need
+    )
+  end
+  return EFFECTS[name] and keys(joined(ANY_EFFECT, EFFECTS[name]))(look, place)
+end)
+
+-- Looks -----------------------------------------------------------------------------------------
+
+local named_shape = one_of(
+  "shape",
+  [[circle square triangle diamond hexagon star cross ship dart wing house flag gem runner tree dot
+    bolt ring area none]]
+)
+
+local ENTITY = {
+  shape = value(function(hint, place)
+    return type(hint) == "table" or named_shape(hint, place)
+  end),
+  color = color,
+  outline = color,
+  radius = number,
+  scale = number,
+  opacity = number,
+  glow = number,
+  material = value(one_of("material", "matte metal glow")),
+  icon = text,
+  label = function(hint, place) -- a bare word is its own text, if it is no path
+    local is_path = type(hint) == "string" and match(hint, "^[%l_][%w_]*%.[%w_.]*[%w_]$")
+    return (is_path and path or text)(hint, place)
+  end,
+  barrel = number,
+  turn = flag,
+  spin = number,
+  trail = number,
+  ring = keys { radius = number, color = color, when = condition },
+  outside = color,
+  layer = number,
+  when = condition,
+  minimap = flag,
+  sprite = sprite,
+  clip = clip,
+  tint = color, -- true takes the look's own colour
+  flip = condition,
+  particles = each(keys(joined(PARTICLES, { rate = number }))),
+}
+
+local KIND = keys(joined(ENTITY, {
+  sound = sound,
+  emits = function(hint, place)
+    for _, look in pairs(type(hint) == "table" and hint or { hint }) do
+      effects(look, place)
+    end
+  end,
+}))
+
+---@type HintCheck
+local function score_column(hint, place)
+  local columns = {}
+  for _, holder in ipairs { place.shapes.player, place.shapes.entity } do
+    for name in pairs(holder.members) do
+      columns[name] = true
+    end
+  end
+  values.expect(place, "field", tostring(hint), columns, "; name a player's field")
+end
+
+local MODE = keys {
+  about = word,
+  help = each(text),
+  icon = word,
+  color = color,
+  player_color = color,
+  move = one_of("move", "keys cursor none"),
+  aim = flag,
+  span = number,
+  fog = keys { range = number, sight = flag, color = color },
+  allies = path,
+  minimap = flag,
+  scoreboard = keys { sort = score_column, when = condition },
+  banners = each(keys { text = text, sub = text, when = condition, color = color }),
+  hud = each(keys { label = text, text = text, when = condition, color = color }),
+  areas = about("room", each(keys(joined(ENTITY, { at = point, x = number, y = number })))),
+  leaderboards = each(keys { board = word, label = word }),
+  music = sound,
+  theme = anything, -- lib.ui checks it
+  custom = each(word),
+}
+
+local MAP = keys {
+  ground = word,
+  wall = word,
+  outside = word,
+  grid = fixed_number,
+  stars = flag,
+  bands = each(keys { height = fixed_number, color = word }),
+  water = keys { height = fixed_number, color = word },
+  scenery = anything, -- lib.tiled writes it
+}
+
+local CONTROL = keys {
+  when = about("player", condition),
+  hold = flag,
+  icon = about("player", text),
+  sub = about("player", text),
+  order = fixed_number,
+  preview = keys(ENTITY),
+  arc = keys { speed = number, pitch = number, gravity = number, height = number },
+}
+
+local CARD = keys { text = text, sub = text, icon = text, color = color, when = condition }
+
+---@param field table
+---@param place Place
+local function check_field(field, place)
+  local shapes, options = place.shapes, type(field.look) == "table" and field.look.options
+  local list = type(options) == "string"
+      and (shapes:follow(options, shapes.player) or shapes.ANYTHING)
+    or shapes:of_field(field)
+  local item = { subject = list.noun == "a list" and list.item or list }
+  local function of_item(check)
+    return function(hint, inner)
+      check(hint, within(inner, item))
+    end
+  end
+  keys {
+    when = condition,
+    order = fixed_number,
+    color = color,
+    icon = text,
+    text = text,
+    max = number,
+    overhead = function(hint, inner)
+      return hint == true or one_of("overhead", "hurt")(hint, inner)
+    end,
+    seconds = about("player", number),
+    options = about("player", path),
+    item = of_item(CARD),
+    send = of_item(path),
+    keys = each(constant("string number", "a key")),
+  }(field.look, place)
+end
+
+-- Binds -----------------------------------------------------------------------------------------
+
+local BINDS = set "mouse1 mouse2 mouse3 space shift ctrl alt enter up down left right"
+local PAGE_KEYS = { tab = "the scoreboard", escape = "closing", h = "Help", n = "Network" }
+
+---@param schema table
+---@return table<string, true>
+local function moving_keys(schema)
+  local moves = type(schema.look) == "table" and schema.look.move or "keys"
+  local words = ""
+  for _, kind in ipairs(moves == "keys" and schema.kinds or {}) do
+    if kind.lua_mover or kind.mover == "walk" or kind.mover == "client" or kind.mover == "fly" then
+      -- Seen from the side, W is a usual key to jump with.
+      words = words .. (schema.up == "y" and " a d left right" or " w a s d up down left right")
+      words = words .. (kind.mover == "fly" and " r f" or "")
+    end
+  end
+  return set(words)
+end
+
+---@param bind? string
+---@param place Place
+local function check_bind(bind, place)
+  local use = PAGE_KEYS[bind] or moving_keys(place.schema)[bind] and "moving"
+  if use and not place.custom[bind] then
+    place:report('"' .. bind .. '"', true, 'the page uses "%s" for %s; bind another key', bind, use)
+  elseif bind and not match(bind, "^[%l%d]$") then
+    local advice =
+      "; use a small letter, a digit, space, shift, ctrl, alt, enter or mouse1 to mouse3"
+    values.expect(place, "bind", bind, BINDS, advice)
+  end
+end
+
+-- The declarations ------------------------------------------------------------------------------
+
+--- A look may be written far from the line that last declared its owner, or be handed to a library.
+--- So this finds the nearest line that has the quote, and if it can, one that has the hint's key too.
+---@param program Program
+---@param site string
+---@param quote string
+---@param key string
+---@return string site
+local function locate(program, site, quote, key)
+  local pattern = string.gsub(quote, "%p", "%%%0")
+  pattern = match(quote, "^[%w_].*[%w_]$") and "%f[%w_]" .. pattern .. "%f[^%w_]" or pattern
+  local home, first = match(site, "^(.*):(%d+)$")
+  local best, least = site, math.huge
+  for file in pairs(program.files.results) do
+    local count = 0
+    for line in string.gmatch(native.file_text(file) or "", "[^\n]*") do
+      count = count + 1
+      if string.find(line, pattern) and not match(line, "^%s*%-%-") then
+        local below = count - tonumber(first)
+        local distance = file == home and math.max(below, -10 * below) or 1e5
+        distance = distance + (string.find(line, key, 1, true) and 0 or 1e6)
+        if distance < least and (file == home or not match(file, "^lib/")) then
+          best, least = format("%s:%d", file, count), distance
+        end
+      end
+    end
+  end
+  return best
+end
 
 local hints = {}
 
@@ -31,47 +734,60 @@ local hints = {}
 ---@param add Finding
 function hints.check(program, add)
   local draft = program.draft
-  local function check_word(site, noun, word, known)
-    local advice = type(word) == "string" and not known[word] and native.suggest(word, known) or ""
-    if advice ~= "" then
-      add(site, 'unknown %s "%s"%s', noun, word, advice)
-    end
+  local schema, shapes = draft.mode, Shapes.new(draft.mode)
+  local listed = type(schema.look) == "table" and schema.look.custom
+  local custom, shared = {}, set("lib " .. table.concat(schema.mods, " "))
+  for _, name in ipairs(type(listed) == "table" and listed or { listed }) do
+    custom[name] = true
   end
 
-  local function check_look(site, look, keys)
-    for key, value in pairs(type(look) == "table" and look or {}) do
-      check_word(site, "hint", key, keys)
-      if type(key) == "number" then -- a list of effects
-        check_look(site, value, keys)
-      elseif keys[key] and WORDS[key] then
-        check_word(site, key, value, WORDS[key])
+  ---@return Place
+  local function place_of(declaration, subject)
+    local function report(place, quote, is_certain, ...)
+      local site =
+        locate(program, draft.sites[declaration] or schema.mode .. "/init.lua:1", quote, place.key)
+      -- A library or a mod may name what only some modes have.
+      if is_certain or not shared[match(site, "^[^/]*")] then
+        add(site, ...)
       end
     end
+    return {
+      shapes = shapes,
+      schema = schema,
+      custom = custom,
+      report = report,
+      subject = subject,
+      key = "look",
+      look = {},
+    }
+  end
+  local function check_fields(fields, subject)
+    for _, field in ipairs(fields or {}) do
+      check_field(field, place_of(field, subject))
+    end
   end
 
-  local function check(declared, keys, outer_site)
-    local site = draft.sites[declared] or outer_site
-    check_look(site, declared.look, keys)
-    if declared.bind and #declared.bind > 1 then
-      check_word(site, "bind", declared.bind, BINDS)
-    end
-    for _, field in pairs(declared.fields or declared.join_fields or {}) do
-      check(field, FIELD, site)
-    end
-  end
-
-  check(draft.mode, MODE)
-  for _, fields in ipairs { draft.input_fields, draft.player_fields, draft.room_fields } do
-    check({ fields = fields }, FIELD)
-  end
-  for _, kind in pairs(draft.kinds) do
-    check(kind, KIND)
+  MODE(schema.look, place_of(schema, shapes.player))
+  check_fields(schema.join_fields, shapes.ANYTHING)
+  check_fields(schema.input_fields, shapes.player)
+  check_fields(schema.player_fields, shapes.player)
+  check_fields(schema.room_fields, shapes.room)
+  for _, kind in ipairs(schema.kinds) do
+    KIND(kind.look, place_of(kind, shapes.kinds[kind.name]))
+    check_fields(kind.fields, shapes.kinds[kind.name])
   end
   for _, map in pairs(draft.maps) do
-    check(map, MAP)
+    MAP(map.look, place_of(map, shapes.ANYTHING))
   end
-  for _, packet in pairs(draft.packets) do
-    check(packet, packet.from == "server" and EFFECT or CONTROL)
+  for _, packet in ipairs(schema.packets) do
+    local subject = shapes:of_record(packet.fields, format('packet "%s"', packet.name));
+    (packet.from == "server" and effects or CONTROL)(packet.look or {}, place_of(packet, subject))
+    check_fields(packet.fields, subject)
+  end
+  for _, bound in ipairs { schema.input_fields, schema.packets, schema.screens } do
+    for _, item in ipairs(bound) do
+      check_bind(item.bind, within(place_of(item, shapes.player), { key = "bind" }))
+    end
   end
 end
 
