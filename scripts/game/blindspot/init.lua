@@ -45,7 +45,7 @@ game.mode {
 
 -- Open the map in Tiled, change it and save it, and live rooms change too.
 local warehouse = tiled.load("warehouse", "warehouse.tmx", {
-  look = { ground = "#232a38", wall = "#566380", grid = 2 },
+  look = { ground = "#232a38", wall = "#566380" },
 })
 
 teams.setup {
@@ -215,3 +215,5 @@ end, { id = "blindspot.tally" })
 
 bots.think(0.1, require "squad")
 bots.invite(settings.bots)
+
+require "media"

@@ -171,3 +171,5 @@ end, { id = "climb.count" })
 
 bots.think(1 / 30, require "racer")
 bots.invite(settings.bots)
+
+require "media"

@@ -29,7 +29,6 @@ game.mode {
     minimap = false,
     allies = "team",
     player_color = { by = "team", red = "#ff6b5e", blue = "#5aa9ff" },
-    areas = { { shape = "ring", x = 0, y = 0, radius = 4, color = "#ffffff70" } },
   },
 }
 
@@ -38,8 +37,9 @@ game.packet("goal", {
   from = "server",
   fields = { team = "string", at = "vec3" },
   look = {
-    { effect = "banner", text = "Goal for {team}!", color = { by = "team" } },
+    { effect = "banner", text = "Goal for {team}!", color = { by = "team" }, sound = "cheer" },
     { effect = "burst", radius = 4, shake = 0.4, color = { by = "team" } },
+    { effect = "particles", count = 80, speed = 12, seconds = 1.4, color = { by = "team" } },
   },
 })
 
@@ -135,3 +135,5 @@ end
 
 bots.think(0.1, require "coach")
 bots.invite(settings.bots)
+
+require "media"

@@ -193,3 +193,5 @@ end, { id = "island.drop" })
 
 bots.think(0.4, require("gunner")(mortar, GRAVITY))
 bots.invite(settings.bots)
+
+require "media"

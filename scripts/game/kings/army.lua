@@ -116,6 +116,7 @@ local function fight(fighter, distance, damage)
       if gap <= ARM and room.time + room.dt / 2 >= (fighter.state.strikes_at or 0) then
         fighter.state.strikes_at = room.time + settings.blow_time
         room:broadcast("blow", { from = fighter, to = enemy })
+        fighter:animate("swing")
         health.damage(enemy, damage, { attacker = fighter.owner, weapon = fighter.kind })
       end
       return enemy.valid and enemy or nil

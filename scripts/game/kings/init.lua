@@ -180,3 +180,5 @@ end, { id = "kings.restart" })
 
 bots.think(0.3, require "regent")
 bots.invite(settings.bots)
+
+require "media"

@@ -39,11 +39,14 @@ game.entity("walker", {
 
 game.player_fields { number = { type = "u32", show = "score", label = "Number" } }
 
+game.sound("arrived", { synth = { wave = "triangle", notes = "C5 G5 -", seconds = 0.08 } })
+game.sound("departed", { synth = { wave = "triangle", notes = "G4 C4 -", seconds = 0.08 } })
+
 for name, text in pairs { arrived = "{name} arrives as {number}", departed = "{name} leaves" } do
   game.packet(name, {
     from = "server",
     fields = { name = "string", number = "u32" },
-    look = { effect = "log", text = text },
+    look = { effect = "log", text = text, sound = name },
   })
 end
 

@@ -155,3 +155,5 @@ end, { id = "space.remember" })
 
 bots.think(0.125, require "pilot")
 bots.invite(settings.bots)
+
+require "media"
