@@ -1,7 +1,7 @@
 --- Gives players an avatar when they join and again after they die, and a camera in between.
 ---
 --- Rules:  can_spawn(player), avatar_kind(player), spawn_point(player), respawn_delay(player),
----         spectate(player)
+---         spectate(player), why_out(player)
 --- Events: respawn.spawned(player, avatar)
 local health = require "lib.health"
 local options = require "lib.options"
@@ -30,6 +30,21 @@ local OWED = "respawn.owed"
 
 game.player_fields {
   respawn_at = { type = "float", visible = "owner", show = "countdown", label = "Back in" },
+  respawn_why = { type = "string", visible = "owner", show = "hud", label = "Not in play" },
+  respawn_by = {
+    type = "float",
+    visible = "owner",
+    show = "hud",
+    label = "Back within",
+    look = { when = "respawn_by > room.time", text = "{respawn_by:left}", order = 1 },
+  },
+  respawn_watching = {
+    type = "player",
+    visible = "owner",
+    show = "hud",
+    label = "Watching",
+    look = { order = 2 },
+  },
 }
 
 ---@param given RespawnOptions
@@ -75,6 +90,19 @@ function game.rules.spectate(player)
   return killer and killer.valid and killer.avatar or player.state.fell_at
 end
 
+--- What is a player told who has neither an avatar nor a countdown?
+---@param player Player
+---@return string? why
+---@return number? by the room time by which they will play
+function game.rules.why_out(player)
+  local fell, by = player.state.fell_at, room.state.next_round_by -- lib.rounds keeps that
+  if not by then
+    return fell and "You are out" or "Play began before you came"
+  end
+  return fell and "You are out until the next round" or "You came mid-round, and play in the next",
+    by
+end
+
 ---@param player Player
 ---@param step "count_down"|"enter"|"spawn"
 local function owe(player, step)
@@ -93,6 +121,14 @@ local function stop_countdown(player)
   player.respawn_at = 0
 end
 
+---@param player Player
+---@param watched? Player
+---@param why? string
+---@param by? number
+local function tell(player, watched, why, by)
+  player.respawn_watching, player.respawn_why, player.respawn_by = watched, why or "", by or 0
+end
+
 --- Gives the player a fresh avatar at once, in place of any that they have.
 ---@param player Player
 ---@return Entity
@@ -106,13 +142,21 @@ function respawn.now(player)
   local values = { owner = player, x = point.x, y = point.y, z = point.z, yaw = point.yaw }
   local avatar = recovery.spawn(player.state, game.rules.avatar_kind(player), values)
   player.avatar, player.camera = avatar, nil
+  tell(player)
   player.state[OWED], player.state.killer, player.state.fell_at = nil, nil, nil
   game.emit("respawn.spawned", player, avatar)
   return avatar
 end
 
 local aim_camera = recovery.isolate("respawn.camera", function(player)
-  player.camera = game.rules.spectate(player)
+  local sight = game.rules.spectate(player)
+  player.camera = sight
+  local watched = type(sight) == "userdata" and sight.valid and sight.owner or nil
+  if player.respawn_at > 0 or player.state[OWED] then
+    tell(player, watched)
+  else
+    tell(player, watched, game.rules.why_out(player))
+  end
 end)
 
 ---@type table<string, fun(player: Player, owed: Owed)>
@@ -237,6 +281,8 @@ game.every(0.25, function()
   for _, player in ipairs(room:players()) do
     if not player.avatar then
       aim_camera(player)
+    elseif player.respawn_why ~= "" or player.respawn_watching then -- the mode gave them one
+      tell(player)
     end
   end
 end, { id = "respawn.cameras" })

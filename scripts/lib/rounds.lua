@@ -33,7 +33,14 @@ game.room_fields {
     default = "warmup",
     show = "hud",
     label = "Warm-up",
-    look = { when = "room.phase == warmup", text = "waiting for the match to start" },
+    look = {
+      when = "room.phase == warmup",
+      text = {
+        when = "room.phase_ends_at",
+        value = "Starting soon",
+        default = "Needs another player",
+      },
+    },
   },
   phase_ends_at = { type = "float", show = "countdown", label = "Time" },
   round = "u16",
@@ -52,7 +59,16 @@ function rounds.setup(given)
   })
   game.declared("rounds", "setup", given)
   if config.to_win > 1 then
-    game.room_fields { round = { type = "u16", show = "hud", label = "Round" } }
+    local goal = ("first to %d"):format(math.ceil(config.to_win))
+    local text = { when = "room.round", value = "{round}, " .. goal, default = goal }
+    game.room_fields {
+      round = { type = "u16", show = "hud", label = "Round", look = { text = text } },
+    }
+  end
+  if config.min_players ~= 2 then
+    local need = config.min_players > 2
+      and ("Needs %d players"):format(math.ceil(config.min_players))
+    game.room_fields { phase = { look = { text = { default = need or "Waiting" } } } }
   end
 end
 
@@ -102,6 +118,12 @@ local function name_of(winner)
   return winner.name
 end
 
+--- Says how long a round with no `length` is likely to go on, for the sake of those who wait.
+---@param seconds number
+function rounds.expect_end(seconds)
+  room.state.next_round_by = room.time + seconds + math.max(config.pause, config.podium)
+end
+
 ---@param phase string
 ---@param seconds? number without it, the phase has no end in sight
 ---@param banner string
@@ -110,6 +132,10 @@ local function enter(phase, seconds, banner)
   room.phase, room.banner = phase, banner
   room.phase_ends_at = seconds and room.time + seconds or 0
   room.state.phase_is_timed = seconds ~= nil
+  room.state.next_round_by = room.phase_ends_at
+  if phase == "playing" and seconds then
+    rounds.expect_end(seconds)
+  end
 end
 
 ---@return boolean

@@ -188,6 +188,8 @@ test("a latecomer waits for the next round, which evens the teams", LONG, functi
   match:leave(gone)
   local late = match:join("late")
   assert(late.team == "blue" and late.avatar == nil and late.camera == blue.avatar)
+  assert(late.respawn_watching == blue and late.respawn_why:find("mid%-round"))
+  assert(math.abs(late.respawn_by - room.phase_ends_at - 8) < 0.01)
   match:leave(late)
   match:leave(also_gone)
   kill(blue, red)

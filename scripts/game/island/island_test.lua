@@ -137,6 +137,8 @@ test("a latecomer watches", { settings = { warmup = 0, late_join = 5 } }, functi
   match:advance(5)
   local late = match:join("late")
   assert(late.avatar == nil and late.camera.kind == "tank")
+  assert(late.respawn_watching == late.camera.owner and late.respawn_why:find("mid%-round"))
+  assert(late.respawn_by > 132 and late.respawn_by < 150, "the storm's course, and the podium")
 end)
 
 local BOTS = { settings = { bots = 20, warmup = 0 }, reloads = false }

@@ -18,6 +18,7 @@ local STAGES = game.define("storm.stages", {
 })
 local WIDEST = terrain.EDGE
 local STEP = 0.1
+local LAST_STAND = 5 -- seconds that a tank lasts once there is no eye
 
 local storm = {}
 
@@ -88,6 +89,11 @@ end
 function storm.begin()
   storm.calm()
   start_at(1)
+  local seconds = 0
+  for _, stage in ipairs(STAGES) do
+    seconds = seconds + stage.wait + stage.close
+  end
+  rounds.expect_end(seconds / settings.storm_pace + LAST_STAND)
 end
 
 -- For a match that was saved while the storm was no task.

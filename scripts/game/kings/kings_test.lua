@@ -108,7 +108,11 @@ test("soldiers kill a king, his realm falls, and the last king wins", LONG, func
   assert(bo.avatar == nil and #room:entities("mine") == 0 and ada.score == 1)
   assert(room.banner == "Ada wins the match")
   assert(build(match, bo, "home", 0, 20) == "A fallen king builds nothing")
+  match:advance(0.3)
+  assert(bo.respawn_why == "You are out until the next round" and bo.respawn_watching == ada)
+  assert(bo.respawn_by == room.phase_ends_at)
   match:advance(9)
+  assert(bo.respawn_why == "" and bo.respawn_watching == nil and bo.respawn_by == 0)
   assert(bo.avatar and ada.buildings == 0 and ada.soldiers == 0 and #room:entities() == 2)
 end)
 
