@@ -8,6 +8,7 @@
 #include "server/lobby/reservations.h"
 #include "server/lobby/resume.h"
 #include "server/lobby/seat.h"
+#include "server/matches/faults.h"
 
 static mt_lobby_seat *seat_in(mt_lobby *lobby, const mt_match *match, uint64_t player) {
   mt_lobby_seat *seat = mt_lobby_seat_find(lobby, (uint32_t)player);
@@ -40,6 +41,15 @@ static void send_rejection(mt_lobby *lobby, mt_match *match, const mt_item *item
     send_to(seat, MT_RELIABLE, item->data);
 }
 
+/* Why the match doesn't run what its files say, or NULL. A newcomer has missed the notice. */
+static const char *standing_refusal(const mt_lobby *lobby, const mt_match *match) {
+  const mt_mode *mode = mt_catalog_find(lobby->catalog, mt_bytes_of_text(match->options.mode));
+  if (mode && mode->error)
+    return mode->error;
+  const mt_variant *variant = mode ? mt_mode_variant(mode, &match->options.mods) : NULL;
+  return variant && variant->error ? variant->error : match->stale;
+}
+
 /* A `joined` of an earlier epoch was meant for a connection that has since been replaced. */
 static void send_joined(mt_lobby *lobby, mt_match *match, const mt_item *item) {
   mt_lobby_seat *seat = seat_in(lobby, match, (uint32_t)item->id);
@@ -51,6 +61,9 @@ static void send_joined(mt_lobby *lobby, mt_match *match, const mt_item *item) {
   mt_session_end_search(seat->session);
   if (!sent)
     send_to(seat, MT_RELIABLE, item->data);
+  const char *refusal = seat->session->sees_errors ? standing_refusal(lobby, match) : NULL;
+  if (refusal)
+    mt_faults_notify(match, MT_ERROR, refusal, NULL);
   mt_session_proceed(seat->session);
 }
 

@@ -185,7 +185,7 @@ mt_match *mt_opening_start(mt_matches *matches, const mt_opening *opening, mt_re
       mt_bundle_schema(pending->build.bundle ? pending->build.bundle : mt_mode_live(mode)->bundle);
   match->max_players = schema->max_players;
   if (!match->options.name[0])
-    mt_text_copy(match->options.name, MT_NAME_SIZE, mt_bytes_of_text(schema->title));
+    mt_text_copy(match->options.name, sizeof match->options.name, mt_bytes_of_text(schema->title));
   pending->done = opening->done;
   pending->context = opening->context;
   mt_build_start(&pending->build, on_built);

@@ -6,9 +6,12 @@
 #include "server/catalog/mods.h"
 #include "server/matches/password.h"
 
+/* Forty letters of any alphabet. */
+enum { MT_ROOM_NAME_SIZE = 4 * 40 + 1 };
+
 /* With a saved state and a bundle, these are all that it takes to open a match again. */
 typedef struct mt_match_options {
-  char id[MT_ROOM_ID_SIZE], mode[MT_NAME_SIZE], name[MT_NAME_SIZE];
+  char id[MT_ROOM_ID_SIZE], mode[MT_NAME_SIZE], name[MT_ROOM_NAME_SIZE];
   char realm[MT_NAME_SIZE]; /* its mode's `profile` as it opened: profiles go back whence they came
                              */
   mt_mods mods;             /* those that its creator added */

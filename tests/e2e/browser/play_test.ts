@@ -110,6 +110,17 @@ describe("the play page", () => {
     edit(script, ".no.such", "");
     await page.getByRole("alert").waitFor({ state: "detached" });
     assert.equal(sockets, 0);
+
+    const refusal = (text: string) => page.getByRole("alert").filter({ hasText: text });
+    edit(script, "game.mode", 'error("older") game.mode');
+    await refusal("older").waitFor();
+    edit(script, "older", "newer");
+    await refusal("newer").waitFor();
+    assert.equal(await page.getByRole("alert").count(), 1);
+    await page.reload();
+    await refusal("newer").waitFor();
+    edit(script, 'error("newer") ', "");
+    await page.getByRole("alert").waitFor({ state: "detached" });
   });
 
   it("shows a name and a chat line as they were typed", async () => {

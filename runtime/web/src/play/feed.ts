@@ -19,7 +19,6 @@ const CHANNELS = {
   toast: { kept: 3, seconds: 3 },
   banner: { kept: 1, seconds: 2.5 },
 };
-const KEPT_PROBLEMS = 3;
 
 export function isChannel(effect: unknown): effect is Channel {
   return typeof effect === "string" && Object.hasOwn(CHANNELS, effect);
@@ -28,7 +27,7 @@ export function isChannel(effect: unknown): effect is Channel {
 const wording = (item: Pick<Item, "spans">) => item.spans.map((span) => span.text).join("");
 
 export class Feed {
-  /** They stay until the scripts next load, or are dismissed. */
+  /** The newest of each level. They stay until the scripts next load, or are dismissed. */
   problems: Notice[] = [];
   private readonly items: Record<Channel, Item[]> = { log: [], toast: [], banner: [] };
   private count = 0;
@@ -57,10 +56,9 @@ export class Feed {
 
   /** What is neither an error nor a warning is the all-clear, as when a refused edit is undone. */
   report(notice: Notice): void {
-    const outdates = (old: Notice) => old.text === notice.text || (old.refusal && notice.refusal);
-    const others = this.problems.filter((old) => !outdates(old));
+    const others = this.problems.filter((old) => old.level !== notice.level);
     const isProblem = notice.level === "error" || notice.level === "warn";
-    this.problems = isProblem ? [...others, notice].slice(-KEPT_PROBLEMS) : [];
+    this.problems = isProblem ? [...others, notice] : [];
     if (!isProblem) this.toast(notice.text);
   }
 
