@@ -9,6 +9,9 @@ import { PATIENCE, TOKEN, type Server } from "./server.js";
 
 export const VIEWPORT = { width: 800, height: 500 };
 
+/** A browser is told that this is the loopback address, and doesn't trust it as it does localhost. */
+export const PLAIN_HOST = "moontick.test";
+
 /** The program that an environment variable names, or else the first of `names` on the PATH. */
 export function findBrowser(variable: string, ...names: string[]): string {
   const folders = (process.env.PATH ?? "").split(delimiter);
@@ -100,6 +103,15 @@ export class Chromium {
   close(): Promise<void> {
     return this.browser.close();
   }
+}
+
+/** From its next load on. It keeps its layout, and is far quicker for a test that reads no pixels. */
+export function leaveUnpainted(page: Page): Promise<void> {
+  return page.addInitScript(() => {
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("body { opacity: 0; background: none !important } canvas { display: none }");
+    document.adoptedStyleSheets = [sheet];
+  });
 }
 
 /** The middle of the pixels of exactly that colour on the canvas, from the canvas's own middle. */

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { launch, type Browser, type Page } from "puppeteer-core";
-import { findBrowser, VIEWPORT } from "./browser.js";
+import { findBrowser, PLAIN_HOST, VIEWPORT } from "./browser.js";
 import { PATIENCE } from "./server.js";
 
 export class Firefox {
@@ -17,6 +17,7 @@ export class Firefox {
         browser: "firefox",
         executablePath: findBrowser("FIREFOX", "firefox-esr", "firefox"),
         defaultViewport: VIEWPORT,
+        extraPrefsFirefox: { "network.dns.localDomains": PLAIN_HOST, "network.proxy.type": 0 },
         timeout: 2 * PATIENCE,
       }),
     );

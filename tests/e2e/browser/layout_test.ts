@@ -4,8 +4,8 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, afterEach, before, describe, it } from "node:test";
 import type { Page } from "playwright-core";
-import { Chromium } from "./browser.js";
-import { IN_A_MATCH, layoutFaults, SIZES } from "./rectangles.js";
+import { Chromium, leaveUnpainted } from "./browser.js";
+import { IN_A_MATCH, IN_THE_LOBBY, layoutFaults, SIZES } from "./rectangles.js";
 import { cleanUp, ROOT, Server } from "./server.js";
 
 async function faultsAtEachSize(page: Page, rules: typeof IN_A_MATCH): Promise<string[]> {
@@ -28,9 +28,9 @@ describe("the play page's layout", () => {
       Server.start(...games, "--limit", "rooms_per_minute=100", "--limit", "joins_per_minute=100"),
       Chromium.launch(),
     ]);
-    page = await chromium.open(server.url, { touch: true, frameMilliseconds: 100 });
-    // Painting at each size would take most of the time.
-    await page.evaluate(() => document.styleSheets[0]?.insertRule("body { opacity: 0 }"));
+    page = await chromium.open("about:blank", { touch: true, frameMilliseconds: 100 });
+    await leaveUnpainted(page);
+    await page.goto(server.url);
   });
   afterEach(() => assert.deepEqual(chromium.errors, []));
   after(() => chromium.close().finally(cleanUp));
@@ -42,11 +42,24 @@ describe("the play page's layout", () => {
     const faults = [];
     for (const [index, title] of titles.entries()) {
       await page.locator(".mode").nth(index).dispatchEvent("click");
-      await page.locator(".detail", { hasText: title }).locator(".play").dispatchEvent("click");
+      const play = page.locator(".detail", { hasText: title }).locator(".play");
+      await play.dispatchEvent("click");
       await page.locator(".game [data-me=true]").first().waitFor({ state: "attached" });
       faults.push(...(await faultsAtEachSize(page, IN_A_MATCH)).map((it) => `${title} ${it}`));
       await page.getByRole("button", { name: "Leave", exact: true }).dispatchEvent("click");
     }
     assert.deepEqual(faults, []);
+  });
+
+  it("keeps Play, an invitation and a wrong password's message in sight", async () => {
+    await page.locator(".mode").first().waitFor();
+    assert.deepEqual(await faultsAtEachSize(page, IN_THE_LOBBY), []);
+
+    await page.goto(`${server.url}/#room=${await server.open("space", { password: "sesame" })}`);
+    await page.getByLabel("Room password").fill("barley");
+    await page.keyboard.press("Enter");
+    await page.getByRole("alert").waitFor();
+    const inSight = [".play", "[data-invited=true]", "[role=alert]"];
+    assert.deepEqual(await faultsAtEachSize(page, { ...IN_THE_LOBBY, inSight }), []);
   });
 });

@@ -61,3 +61,8 @@ export const IN_A_MATCH = {
   panels: ".regions > * > *",
   inSight: [".menu button, .chip, .action, .card:enabled, .minimap, .stick, .held, .chat button"],
 };
+
+export const IN_THE_LOBBY = {
+  panels: ".logo, .lobby > header label, .modes, .detail > *",
+  inSight: [".logo", ".lobby > header input", ".play"],
+};

@@ -11,6 +11,7 @@ export interface SettingInfo {
   min?: number | null;
   max?: number | null;
   doc?: string | null;
+  one_of?: unknown[];
 }
 
 interface Props {
@@ -18,6 +19,8 @@ interface Props {
   value: unknown;
   /** What null goes back to, if that isn't the default. */
   reset?: unknown;
+  /** For players: where the slider takes only whole numbers, so does the box. */
+  whole?: boolean;
   onChange: (value: unknown) => void;
 }
 
@@ -61,7 +64,21 @@ function Box({
   );
 }
 
-function Control({ setting, value, onChange, id }: Props & { id: string }) {
+function Control({ setting, value, whole, onChange, id }: Props & { id: string }) {
+  const options = setting.one_of;
+  if (options) {
+    return (
+      <select
+        id={id}
+        class="wide"
+        onChange={(event) => onChange(options[event.currentTarget.selectedIndex])}
+      >
+        {options.map((option) => (
+          <option selected={option === value}>{String(option)}</option>
+        ))}
+      </select>
+    );
+  }
   if (typeof value === "boolean") {
     return (
       <input
@@ -79,9 +96,14 @@ function Control({ setting, value, onChange, id }: Props & { id: string }) {
     );
   }
   if (typeof value !== "number") return <code class="wide clip">{JSON.stringify(value)}</code>;
+  const isCount =
+    whole &&
+    [setting.min ?? 0, setting.default, setting.max ?? 0].every(Number.isInteger) &&
+    sliderRange(setting).step === 1;
   const set = ({ valueAsNumber }: HTMLInputElement) => {
-    if (Number.isFinite(valueAsNumber))
-      onChange(clamp(valueAsNumber, setting.min ?? -Infinity, setting.max ?? Infinity));
+    const number = isCount ? Math.round(valueAsNumber) : valueAsNumber;
+    if (Number.isFinite(number))
+      onChange(clamp(number, setting.min ?? -Infinity, setting.max ?? Infinity));
   };
   return (
     <>
@@ -94,7 +116,7 @@ function Control({ setting, value, onChange, id }: Props & { id: string }) {
       />
       <Box
         type="number"
-        step="any"
+        step={isCount ? 1 : "any"}
         aria-label={`${setting.name}, exactly`}
         value={value}
         onCommit={set}

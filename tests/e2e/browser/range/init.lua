@@ -4,10 +4,16 @@ require "lib.chat"
 local settings = game.settings {
   mover = { default = "walk", one_of = { "walk", "fly" } },
   move = { default = "keys", one_of = { "keys", "cursor" } },
+  speed = { default = 10, min = 0, max = 20 },
+  doomed = false,
 }
 
+if settings.doomed then
+  error("no room today")
+end
+
 game.mode { title = "Range", tick_rate = 20, look = { span = 39, move = settings.move } }
-game.entity("hero", { mover = settings.mover, speed = 10 })
+game.entity("hero", { mover = settings.mover, speed = settings.speed })
 game.input_fields { duck = { type = "bool", bind = "space" } }
 game.packet("fire", { from = "client", rate = 10, bind = "mouse1", look = { hold = true } })
 game.packet("wave", { from = "client", label = "Wave" })
@@ -19,6 +25,7 @@ game.packet("lob", {
 
 game.on("join", function(player)
   player.avatar = room:spawn("hero", {})
+  room.state.speed, room.state.flies = settings.speed, settings.mover == "fly"
 end)
 
 game.on("input", function(_, input)
