@@ -38,7 +38,7 @@ def test_a_party_goes_to_a_private_room_and_back(start, world, tmp_path):
 
     cy = server.player("Cy")
     listing = cy.rooms()
-    assert [room["room"] for room in listing["rooms"]] == [town]
+    assert (listing["modes"], [room["room"] for room in listing["rooms"]]) == (["town"], [town])
     assert cy.refused("join_room", room=cave) == "refused"
     assert cy.refused("join_room", mode="cave") == "refused"
     assert cy.refused("create_room", mode="cave") == "refused"

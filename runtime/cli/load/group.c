@@ -43,9 +43,10 @@ static void on_message(void *context, const char *name, mt_data fields) {
     member->refused = false;
     learn_schema(group, mt_client_schema(client));
   } else if (strcmp(name, "error") == 0) {
+    if (strcmp(mt_data_text(mt_data_get(fields, "code"), code, sizeof code), "not_in_room") == 0)
+      return; /* an input crossed `left`, which is no refusal of the player */
     member->refused = mt_client_status_of(client).state != MT_CLIENT_PLAYING;
-    mt_load_note_problem(&group->problems,
-                         mt_data_text(mt_data_get(fields, "code"), code, sizeof code),
+    mt_load_note_problem(&group->problems, code,
                          mt_data_text(mt_data_get(fields, "message"), text, sizeof text), 1);
   } else if (strcmp(name, "left") == 0 &&
              !mt_data_get(mt_data_get(fields, "travel"), "room").size) {

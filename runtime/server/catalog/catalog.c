@@ -356,21 +356,26 @@ static void pack_mods(const mt_script_set *script_set, mt_buffer *out) {
   mt_pack_array_at(out, start, count);
 }
 
+static const mt_schema *listed_schema(const mt_mode *mode) {
+  const mt_schema *schema = offered_schema(mode);
+  return schema && schema->listed ? schema : NULL;
+}
+
 void mt_catalog_pack(const mt_catalog *catalog, mt_buffer *out) {
   size_t count = 0;
   MT_EACH (mode, &catalog->modes)
-    count += offered_schema(*mode) != NULL;
+    count += listed_schema(*mode) != NULL;
   mt_pack_text(out, "modes");
   mt_pack_array(out, count);
   MT_EACH (mode, &catalog->modes) {
-    if (offered_schema(*mode))
+    if (listed_schema(*mode))
       mt_pack_text(out, (*mode)->name);
   }
   mt_pack_text(out, "catalog");
   mt_pack_array(out, count);
   MT_EACH (mode, &catalog->modes) {
-    if (offered_schema(*mode))
-      mt_pack_raw(out, offered_schema(*mode)->published);
+    if (listed_schema(*mode))
+      mt_pack_raw(out, listed_schema(*mode)->published);
   }
   mt_pack_text(out, "mods");
   pack_mods(catalog->script_set, out);
