@@ -21,7 +21,6 @@ PAGES = ["README.md"] + [
         "library",
         "modding",
         "navigation",
-        "requests",
         "script-api",
         "tasks",
     )
@@ -114,6 +113,26 @@ def test_the_torch_is_carried_down(tmp_path, lua):
     write(tmp_path / "arena/init.lua", f'{shared}game.on("start", function()\n{tags}end)')
     succeeds("check", tmp_path, "--seconds", 2)
     assert "1 passed, 0 failed" in succeeds("test", tmp_path)
+
+
+@given(examples_in("docs/requests.md"))
+def test_requests(tmp_path, lua):
+    visits, deposit, report, visit_test = lua
+    mode = write(tmp_path / "inn/init.lua", visits + deposit + report).parent
+    more = """test("a deposit and a report", function(match)
+      local ada = match:join("Ada", nil, { sword = "Sting" })
+      match:on_fetch("https://api.example.com/v1/", { status = 201 })
+      room:run("deposit", ada, "sword")
+      room:run("report", "Ada")
+      match:advance(0.2)
+      expect({ ada.profile.sword, (match:read("chest")) }):to_equal { nil, { "Sting" } }
+      assert(table.concat(match:log(), " "):find("201"))
+    end)"""
+    write(mode / "inn_test.lua", visit_test + more)
+    assert "2 passed, 0 failed" in succeeds("test", mode)
+    succeeds("check", mode, "--seconds", 2)
+    played = moontick("sim", mode, "--bots", 3, "--seconds", 2, "--log")
+    assert played.stderr.count("has come to room sim") == 3
 
 
 @given(examples_in("docs/storage.md"))

@@ -3,6 +3,8 @@
 local native = require "lua.native"
 local validators = require "lua.validators"
 
+local fail = validators.fail
+
 local FIRST_BOT_ID = 2000000001
 local SLACK = 1e-7
 
@@ -14,6 +16,8 @@ local SLACK = 1e-7
 ---@field reconnect fun(id: integer)
 ---@field answer fun(request: integer, results: string)
 ---@field reserve fun(tag: integer, party: string)
+---@field hear fun(number: integer, message: string)
+---@field unpack fun(packed: string): any
 ---@field flush fun()
 ---@field save_profiles fun()
 ---@field step fun()
@@ -43,6 +47,8 @@ local SLACK = 1e-7
 ---@field seats table<integer, { listening: boolean, inbox: table[] }> of all who were ever there
 ---@field people integer
 ---@field answers table[]
+---@field heard integer how many of the messages
+---@field fetches table[] that have yet to meet their stubs
 ---@field log string[]
 ---@field pooled boolean whether travel by mode may pick it
 ---@field closed? boolean
@@ -50,6 +56,7 @@ local SLACK = 1e-7
 ---@field match? table what the test has of it
 
 ---@class TestServer
+---@field services TestServices
 ---@field people Person[]
 ---@field rooms TestRoom[]
 ---@field boards table<string, table<integer, table>> by mode and name
@@ -149,6 +156,7 @@ function Server:listener_for(room)
   function listener.ticket(id, ticket)
     people[id].ticket = ticket ~= "" and ticket or nil
   end
+  self.services:listen(listener, room)
   return listener
 end
 
@@ -317,6 +325,7 @@ function Server:tick(pace)
     local driver = room.driver
     while not room.closed and room.time + 1 / driver.tick_rate <= self.time + SLACK do
       room.time = room.time + 1 / driver.tick_rate
+      self.services:deliver(room)
       for _ = 1, #room.answers do
         driver.answer(table.unpack(table.remove(room.answers, 1)))
       end
@@ -325,11 +334,165 @@ function Server:tick(pace)
   end
 end
 
+-- Shared storage, topics and the network
+
+---@class TestServices
+---@field values table<string, { data: string, version: integer }> by space and key; "" if deleted
+---@field messages string[] packed, as rooms hear them
+---@field stubs { prefix: string, reply: table|function }[]
+---@field fetched table[]
+local Services = {}
+Services.__index = Services
+
+---@param space string
+---@param key string
+---@return string data, integer version
+function Services:read(space, key)
+  local value = self.values[space .. "/" .. key]
+  if value and value.data ~= "" then
+    return value.data, value.version
+  end
+  return "", 0
+end
+
+---@param space string
+---@param key string
+---@param data string
+---@return integer version
+function Services:write(space, key, data)
+  local name = space .. "/" .. key
+  local version = (self.values[name] and self.values[name].version or 0) + 1
+  self.values[name] = { data = data, version = version }
+  return version
+end
+
+---@param reply any
+---@return table
+local function complete(reply)
+  local headers = {}
+  for name, value in pairs(validators.table(reply, "match:on_fetch: the reply").headers or {}) do
+    headers[string.lower(name)] = value
+  end
+  return {
+    status = reply.status or 200,
+    headers = headers,
+    body = reply.body or "",
+    json = reply.json,
+  }
+end
+
+--- The results, or nil to let it time out.
+---@param request table
+---@return table?
+function Services:fetch(request)
+  table.insert(self.fetched, request)
+  for index = #self.stubs, 1, -1 do
+    local stub, reason = self.stubs[index], nil
+    if string.sub(request.url, 1, #stub.prefix) == stub.prefix then
+      local reply = stub.reply
+      if type(reply) == "function" then
+        reply, reason = reply(request)
+      end
+      return reply and { complete(reply) } or reason and { nil, reason } or nil
+    end
+  end
+  return { nil, "a test has no network; answer " .. request.url .. " with match:on_fetch" }
+end
+
+--- Adds a room's listeners.
+---@param listener table<string, function>
+---@param room TestRoom
+function Services:listen(listener, room)
+  local driver = room.driver
+  local function answer(id, results)
+    table.insert(room.answers, { id, native.pack(results, "the answer") })
+  end
+  room.heard, room.fetches = #self.messages, {}
+
+  function listener.read(id, request)
+    local data, version = self:read(driver.realm, request.key)
+    answer(id, { driver.unpack(data), version })
+  end
+  function listener.write(id, request)
+    local _, version = self:read(driver.realm, request.key)
+    if (request.version or version) == version then
+      answer(id, { true, self:write(driver.realm, request.key, request.value) })
+    else
+      answer(id, { nil, "conflict" })
+    end
+  end
+  function listener.publish(id, request)
+    table.insert(self.messages, request.message)
+    answer(id, { true })
+  end
+  function listener.fetch(id, request)
+    table.insert(room.fetches, { id = id, request = request }) -- a stub may drive the match
+  end
+end
+
+--- Before a room's tick, and its other answers.
+---@param room TestRoom
+function Services:deliver(room)
+  for _ = 1, #room.fetches do
+    local fetch = table.remove(room.fetches, 1)
+    local results = fetch and self:fetch(fetch.request)
+    if results then
+      table.insert(room.answers, { fetch.id, native.pack(results, "match:on_fetch: the reply") })
+    end
+  end
+  for number = room.heard + 1, #self.messages do
+    room.heard = number
+    room.driver.hear(number, self.messages[number])
+  end
+end
+
+---@param methods table<string, function> of a match
+---@param driver Driver
+function Services:add_methods(methods, driver)
+  function methods.read(key)
+    driver.flush()
+    local data, version = self:read(driver.realm, validators.text(key, "match:read: the key"))
+    return driver.unpack(data), version
+  end
+  function methods.write(key, value)
+    driver.flush()
+    local data = value == nil and "" or native.pack(value, "match:write: the value")
+    return self:write(driver.realm, validators.text(key, "match:write: the key"), data)
+  end
+  function methods.publish(topic, data)
+    driver.flush()
+    local message = { validators.text(topic, "match:publish: the topic"), data, "elsewhere" }
+    table.insert(self.messages, native.pack(message, "match:publish: the data"))
+  end
+  function methods.published(topic)
+    driver.flush()
+    local found = {}
+    for _, packed in ipairs(self.messages) do
+      local message = driver.unpack(packed)
+      if message[1] == validators.text(topic, "match:published: the topic") then
+        found[#found + 1] = message[2]
+      end
+    end
+    return found
+  end
+  function methods.on_fetch(prefix, reply)
+    if type(reply) ~= "table" and type(reply) ~= "function" then
+      fail("match:on_fetch needs a reply, such as { status = 200, json = {} }, or a function")
+    end
+    prefix = validators.text(prefix, "match:on_fetch: the prefix")
+    table.insert(self.stubs, { prefix = prefix, reply = reply })
+  end
+  function methods.fetched()
+    return self.fetched
+  end
+end
+
 local test_server = { join = join }
 
 ---@return TestServer
 function test_server.new()
   local server = { people = {}, rooms = {}, boards = {}, settings = {}, trips = {}, time = 0 }
+  server.services = setmetatable({ values = {}, messages = {}, stubs = {}, fetched = {} }, Services)
   return setmetatable(server, Server)
 end
 

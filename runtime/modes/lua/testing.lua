@@ -195,6 +195,7 @@ function match_of(server, room)
   local methods, match = {}, { room = room.driver.room, mode = room.driver.mode }
   add_room_methods(methods, server, room)
   add_server_methods(methods, server)
+  server.services:add_methods(methods, room.driver)
   for name, method in pairs(methods) do
     match[name] = native.wrap(function(self, ...)
       if self ~= match then

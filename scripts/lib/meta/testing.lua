@@ -69,6 +69,36 @@ function Match:log() end
 ---@return { rank: integer, player: integer, name: string, score: number }[]
 function Match:leaderboard(board) end
 
+--- Reads the room's storage, at once.
+---@param key string
+---@return any value, integer version
+function Match:read(key) end
+
+--- Writes to it, as another room would.
+---@param key string
+---@param value any
+---@return integer version
+function Match:write(key, value) end
+
+--- Publishes, as a room called "elsewhere".
+---@param topic string
+---@param data any
+function Match:publish(topic, data) end
+
+---@param topic string
+---@return any[] data of each message so far
+function Match:published(topic) end
+
+---@alias StubReply { status: integer?, headers: table<string, string>?, body: string?, json: any }
+
+--- Answers the fetches of URLs that begin so. A function that returns nothing lets one time out.
+---@param prefix string
+---@param reply StubReply|fun(request: FetchRequest): StubReply?, string?
+function Match:on_fetch(prefix, reply) end
+
+---@return FetchRequest[]
+function Match:fetched() end
+
 ---@class Expectation
 ---@field never Expectation the opposite
 local Expectation = {}
