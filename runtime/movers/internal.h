@@ -133,7 +133,8 @@ mt_vec mt_mover_check_direction(lua_State *L, int index, const char *what);
 
 /* purity.c */
 
-/* Notes all that can be reached from the values on top of the stack, and pops them. May raise. */
+/* Notes all that can be reached from the settings, and from the values on top of the stack, which
+ * it pops. May raise. */
 void mt_purity_watch(lua_State *L, mt_mover_code *code, int count);
 
 /* Puts back the upvalues that a step has changed. False, with an error, if there were any. */

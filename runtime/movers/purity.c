@@ -116,6 +116,9 @@ void mt_purity_watch(lua_State *L, mt_mover_code *code, int count) {
   walk walking = {code, first + count, first + count + 1, 0};
   for (int i = 0; i < count; i++)
     reach(L, &walking, first + i, (variable){0});
+  lua_rawgeti(L, LUA_REGISTRYINDEX, mt_movers_of(L)->settings); /* rawset gets past its guard */
+  reach(L, &walking, -1, (variable){"settings", code->file});
+  lua_pop(L, 1);
   for (lua_Integer at = 1; at < walking.queued; at += 3, lua_settop(L, walking.queue)) {
     lua_rawgeti(L, walking.queue, at + 1);
     lua_rawgeti(L, walking.queue, at + 2);

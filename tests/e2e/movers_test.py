@@ -126,6 +126,11 @@ def test_check_and_test_find_a_changed_table(tmp_path):
     assert result.returncode == 1 and finding in result.stdout
 
 
+def test_check_finds_settings_that_a_mover_changes_past_their_guard(tmp_path):
+    found = findings(mode_with(tmp_path, 'rawset(settings, "last", dt)'))
+    assert 'a mover changes the file-level table "settings"' in found
+
+
 def test_check_reads_the_branches_that_its_bots_never_take(tmp_path):
     found = findings(mode_with(tmp_path, "if self.x > 99 then room:close() end"))
     assert "hopper.lua:3: a mover has no `room`" in found
