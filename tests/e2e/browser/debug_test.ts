@@ -340,7 +340,7 @@ describe("the debugger", { timeout: 4 * PATIENCE }, () => {
   });
 
   it("debugs a copy of a live room, which plays on", async () => {
-    const server = await Server.start(mode);
+    const server = await Server.start(mode, "--limit", "empty_room_ms=600000");
     const room = await server.open("pond");
     const total = async () => Number(await server.lua(room, "room.state.total"));
     await until("a few ticks", async () => (await total()) > 6);
