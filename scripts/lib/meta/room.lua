@@ -261,6 +261,10 @@ function room:add_bot(name) end
 ---@param options TravelOptions
 function room:travel(players, options) end
 
+--- Names this moment on the timeline of the match's recordings.
+---@param text string up to 200 bytes
+function room:mark(text) end
+
 --- Ends the match when this tick does, or once its travellers have left.
 ---@param reason? string
 function room:close(reason) end
