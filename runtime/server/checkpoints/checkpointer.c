@@ -455,11 +455,12 @@ static void add_request(mt_checkpointer *it, const mt_item *item) {
 
 static void add_pending(mt_checkpointer *it, const mt_item *item) {
   if (!mt_batch_add(&it->pending.incoming, item->kind, item->id, item->data))
-    complain(it, "lost a profile or a score", "out of memory");
+    complain(it, "lost a profile", "out of memory");
 }
 
 static void add_score(mt_checkpointer *it, const mt_item *item) {
-  add_pending(it, item);
+  if (!mt_pending_add_score(&it->pending, item))
+    complain(it, "lost a score", "out of memory");
   it->scores_taken++;
   review_backlog(it);
   if (mt_pending_backlog(&it->pending) > HURRY_AT_BYTES)

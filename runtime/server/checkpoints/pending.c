@@ -124,9 +124,23 @@ static bool seal_profiles(mt_pending *pending, mt_table *fresh) {
   return true;
 }
 
+bool mt_pending_add_score(mt_pending *pending, const mt_item *item) {
+  uint64_t now = (uint64_t)(mt_clock_wall() / MT_MICROSECOND);
+  pending->last_since = now > pending->last_since ? now : pending->last_since + 1;
+  mt_buffer timed = {0};
+  mt_buffer_varint(&timed, pending->last_since);
+  mt_buffer_append(&timed, item->data.data, item->data.size);
+  bool added = !timed.failed &&
+               mt_batch_add(&pending->incoming, item->kind, item->id, mt_buffer_bytes(&timed));
+  mt_buffer_free(&timed);
+  return added;
+}
+
 static void write_score(const mt_item *item, const char *mode, uint64_t serial, mt_buffer *rows) {
   mt_unpacker unpacker = {0};
-  const msgpack_object *fields = mt_unpack(&unpacker, item->data, NULL);
+  mt_reader timed = mt_reader_of(item->data);
+  uint64_t since = mt_read_varint(&timed);
+  const msgpack_object *fields = mt_unpack(&unpacker, timed.rest, NULL);
   char board[TEXT_SIZE], name[TEXT_SIZE], keep[8];
   mt_text_copy(board, sizeof board, mt_map_bytes(fields, "board"));
   mt_text_copy(name, sizeof name, mt_map_bytes(fields, "name"));
@@ -138,7 +152,7 @@ static void write_score(const mt_item *item, const char *mode, uint64_t serial, 
                                .name = name,
                                .keep = keep,
                                .order = mt_map_get(fields, "order") ? "low" : "",
-                               .since = (uint64_t)(mt_clock_wall() / MT_MICROSECOND),
+                               .since = since,
                                .score = mt_map_number(fields, "score", 0),
                                .serial = serial});
   rows->failed |= !fields;

@@ -19,9 +19,14 @@ typedef struct mt_pending {
   mt_buffer incoming;                    /* a batch of the room's effects, not yet sealed */
   MT_ARRAY(mt_pending_profile) profiles; /* sealed: each player's newest */
   mt_buffer scores;                      /* sealed: rows */
-  size_t unpaired; /* bytes at the start of `incoming`: scores that the last seal left there */
-  bool overflowed; /* there were too many of those to keep */
+  size_t unpaired;     /* bytes at the start of `incoming`: scores that the last seal left there */
+  bool overflowed;     /* there were too many of those to keep */
+  uint64_t last_since; /* the time of the latest score */
 } mt_pending;
+
+/* Adds an MT_EFFECT_SUBMIT to `incoming`, behind its time: a tie must not go to the room whose
+ * checkpoint happens to come first. False when out of memory. */
+bool mt_pending_add_score(mt_pending *pending, const mt_item *item);
 
 /* Seals the profiles that have come in, and the scores of those players, which it numbers from
  * `*serial`. Other scores stay in `incoming`. False when out of memory; nothing is then lost. */
