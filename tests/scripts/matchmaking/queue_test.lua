@@ -1,0 +1,143 @@
+local party = require "lib.party"
+local queue = require "lib.queue"
+local rating = require "lib.rating"
+
+--- Queues a party with these ratings, which are also its members' names.
+local function enter(match, name, ...)
+  local leader
+  for _, points in ipairs { ... } do
+    local player = match:join(tostring(points), nil, { rating = rating.new(points) })
+    assert(not leader or party.add(leader, player))
+    leader = leader or player
+  end
+  assert(queue.join(leader, name))
+  return leader
+end
+
+local function describe(teams)
+  local sides = {}
+  for index, team in ipairs(teams) do
+    local names = {}
+    for place, player in ipairs(team) do
+      names[place] = player.is_bot and "bot" or player.name
+    end
+    table.sort(names)
+    sides[index] = table.concat(names, " ")
+  end
+  table.sort(sides)
+  return table.concat(sides, " v ")
+end
+
+test("the nearest in rating meet, in even teams", function(match)
+  for _, points in ipairs { 1500, 1510, 2500, 1540, 1590, 1550 } do
+    enter(match, "here", points)
+  end
+  match:advance(1)
+  expect(room.state.matches):to_have_length(1)
+  expect(describe(room.state.matches[1])):to_equal("1500 1550 v 1510 1540")
+  expect(queue.count("here")):to_equal(2)
+end)
+
+test(
+  "the window widens, and both sides' must take in the other",
+  { settings = { size = 1 } },
+  function(match)
+    local first = enter(match, "here", 1500)
+    match:advance(20)
+    enter(match, "here", 1800)
+    match:advance(3.9)
+    assert(not room.state.matches and first.queued == "here" and queue.waited(first) > 23)
+    match:advance(1)
+    assert(#room.state.matches == 1 and not first.queued and not queue.waited(first))
+  end
+)
+
+test("parties stay whole, even if one who doesn't fit is nearer", function(match)
+  enter(match, "here", 1499, 1501)
+  local odd = enter(match, "here", 1510)
+  enter(match, "here", 1519, 1521)
+  match:advance(1)
+  expect(describe(room.state.matches[1])):to_equal("1499 1501 v 1519 1521")
+  expect(odd.queued):to_equal("here")
+end)
+
+test("a party that changes, or loses someone, is out of the queue", function(match)
+  local leader = enter(match, "here", 1500, 1501)
+  local friend = party.members(leader)[2]
+  expect(select(2, queue.join(friend, "here"))):to_contain("leader")
+  match:disconnect(friend)
+  assert(
+    not leader.queued and room.state.reason == "1501 is away" and not queue.join(leader, "here")
+  )
+  match:reconnect(friend)
+  assert(queue.join(leader, "here") and party.add(leader, match:join("Cy")))
+  assert(queue.count("here") == 0 and room.state.reason == "the party has changed")
+  expect(select(2, queue.join(leader, "here"))):to_contain("too large")
+end)
+
+for seed, shape in ipairs {
+  { teams = 2, size = 5 },
+  { teams = 5, size = 3 },
+  { teams = 1, size = 4 },
+} do
+  local name = ("%d teams of %d are full, and split no party"):format(shape.teams, shape.size)
+  test(name, { settings = shape, seed = seed, reloads = false }, function(match)
+    for _ = 1, 60 do
+      local ratings = {}
+      for index = 1, math.random(3) do
+        ratings[index] = math.random(1000, 2000)
+      end
+      enter(match, "here", table.unpack(ratings))
+    end
+    match:advance(25)
+    local team_of = {}
+    for _, teams in ipairs(room.state.matches) do
+      expect(teams):to_have_length(shape.teams)
+      for _, team in ipairs(teams) do
+        expect(team):to_have_length(shape.size)
+        for _, player in ipairs(team) do
+          assert(not team_of[player])
+          team_of[player] = team
+        end
+      end
+    end
+    local left_over = 0 -- parties of three may be, once there is nobody to fill up their teams
+    for _, player in ipairs(room:players()) do
+      left_over = left_over + (player.queued and #party.members(player) < 3 and 1 or 0)
+      assert(team_of[player] == team_of[party.leader(player)])
+      assert((team_of[player] == nil) == (player.queued == "here"))
+    end
+    expect(left_over):to_be_below(shape.teams * shape.size)
+  end)
+end
+
+test("bots come after the wait, and give their seats to those who queue later", function(match)
+  enter(match, "away", 1500)
+  enter(match, "away", 1520)
+  match:advance(4.5)
+  expect(match:rooms()):to_have_length(1)
+  match:advance(2)
+  local _, there = match:follow("1500")
+  expect(describe(there:require("lib.queue").teams())):to_equal("1500 bot v 1520 bot")
+  enter(match, "away", 1490, 1530)
+  enter(match, "away", 1480)
+  local far = enter(match, "away", 2500)
+  match:advance(4.5)
+  expect(describe(there:require("lib.queue").teams())):to_equal("1480 1500 v 1520 bot")
+  assert(queue.count("away") == 3 and far.queued)
+  there:leave((match:follow("1520")))
+  match:advance(0.2)
+  expect(describe(there:require("lib.queue").teams())):to_equal("1480 1500 v bot bot")
+end)
+
+test(
+  "a match that can't open is tried again, but not for ever",
+  { settings = { destination = "nowhere" } },
+  function(match)
+    local leader = enter(match, "away", 1500, 1501)
+    enter(match, "away", 1502, 1503)
+    match:advance(4)
+    assert(#room.state.matches == 3 and not leader.queued)
+    expect(room.state.reason):to_contain("nowhere")
+  end
+)
