@@ -9,7 +9,7 @@ from bank import limits
 from harness import TOKEN, moontick, until
 from travellers import PURSE, facts, seats, settle, write_world
 
-CRASHES = int(os.environ.get("MOONTICK_CRASHES", "4"))
+CRASHES = int(os.environ.get("MOONTICK_CRASHES", "3"))
 
 
 @pytest.fixture

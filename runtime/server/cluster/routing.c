@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "server/cluster/listing.h"
+#include "server/lobby/journey.h"
 #include "server/lobby/requests.h"
 #include "server/lobby/search.h"
 #include "server/lobby/seat.h"
@@ -96,6 +97,8 @@ static void enter(lookup *it, mt_session *session, mt_match *match) {
     mt_lobby_handle(session, &it->request);
   else if (it->purpose == PLACE)
     mt_lobby_enter(session, &it->request, match);
+  else
+    mt_journey_greet_again(session);
   free_lookup(it);
 }
 
@@ -158,6 +161,11 @@ static void on_found(void *context, const mt_cluster_answer *answer) {
     return;
   if (answer->error) {
     refuse(it, session, "unavailable", MT_DIRECTORY_UNAVAILABLE);
+    return;
+  }
+  if (answer->count == 0 && it->purpose == RESUME) {
+    free_lookup(it);
+    mt_journey_greet_again(session);
     return;
   }
   if (answer->count == 0 && mt_search_is_retry(session)) {

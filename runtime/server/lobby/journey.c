@@ -17,6 +17,7 @@ typedef struct journey {
   uint32_t player;
   uint64_t held;  /* the session that waits for it, or 0 */
   bool greeting;  /* that session has just said hello */
+  bool again;     /* and the directory has been asked since */
   bool departed;  /* from a room of this server */
   bool returning; /* the room that it led to has closed */
   int tries;
@@ -39,7 +40,7 @@ void mt_journey_end(mt_lobby *lobby, uint32_t player) {
     return;
   if (seat && seat->state == MT_SEAT_TAKEN)
     mt_lobby_seat_resume(seat, session);
-  else if (it->greeting && !seat && lobby->directory)
+  else if (it->greeting && !it->again && !seat && lobby->directory)
     lobby->directory->resume(lobby->directory_context, session);
   else
     mt_session_proceed(session);
@@ -184,11 +185,20 @@ void mt_journey_depart(mt_lobby *lobby, uint32_t player) {
   start(lobby, (journey){.player = player, .departed = true});
 }
 
-void mt_journey_greet(mt_session *session) {
+static void greet(mt_session *session, bool again) {
   session->waiting = true;
   if (!start(session->lobby,
-             (journey){.player = session->player, .held = session->id, .greeting = true}))
+             (journey){
+                 .player = session->player, .held = session->id, .greeting = true, .again = again}))
     mt_lobby_disconnect(session, "overloaded", "the server is out of memory");
+}
+
+void mt_journey_greet(mt_session *session) {
+  greet(session, false);
+}
+
+void mt_journey_greet_again(mt_session *session) {
+  greet(session, true);
 }
 
 /* Fetching */

@@ -15,6 +15,10 @@ void mt_journey_depart(mt_lobby *lobby, uint32_t player);
  * seat or a `redirect`, or is known to have neither. */
 void mt_journey_greet(mt_session *session);
 
+/* The directory knows of no seat for it either. Its player may have set out while that was asked.
+ */
+void mt_journey_greet_again(mt_session *session);
+
 /* The room keeps a seat for the player, who is fetched if they don't come by themselves. The second
  * is for all whom a restored room expects. */
 void mt_journey_expect(mt_lobby *lobby, const mt_match *match, uint32_t player);

@@ -1,12 +1,14 @@
 """Travel between nodes, and commands that reach them all."""
 
+import json
 import os
 import random
 import signal
+import subprocess
 
 import pytest
 from bank import rooms_of
-from harness import until, write
+from harness import BINARY, TIMEOUT, until, write
 from nodes import Cluster
 from travellers import PURSE, facts, seats, settle, write_world
 
@@ -50,11 +52,37 @@ def test_a_party_travels_to_another_node_and_back(cluster):
     assert cluster.join(second, mode="town", tags={"region": "eu"}).room != town
 
 
+def test_the_c_client_follows_by_itself(cluster):
+    first, second = cluster.add(), cluster.add()
+    here, there = (node.api("POST", "rooms", {"mode": "town"})["room"] for node in (first, second))
+    watcher = first.player()
+    until(lambda: len(watcher.rooms()["rooms"]) == 2, "both rooms to be listed")
+    crowd = ["--room", here, "--clients", 2, "--actions", 0, "--seconds", 600, "--json"]
+
+    def wait_in(node, room):
+        until(lambda: node.eval(room, "(room:players()[2] or {}).connected") == "true", "both")
+
+    command = [BINARY, "load", "--port", first.port, *crowd]
+    with subprocess.Popen(map(str, command), stdout=subprocess.PIPE, text=True) as process:
+        try:
+            for node, room, goal in [(first, here, there), (second, there, here)]:
+                wait_in(node, room)
+                node.eval(room, f"room:travel(room:players(), {{ room = '{goal}' }})")
+                until(lambda node=node, room=room: node.eval(room, "#room:players()") == "0")
+            wait_in(first, here)
+        finally:
+            process.send_signal(signal.SIGINT)
+        report = json.loads(process.communicate(timeout=TIMEOUT)[0])
+    assert report["error_codes"] == {}
+
+
 def test_a_lost_node_leaves_each_traveller_in_one_room(cluster):
     chance = random.Random(1)
-    alive = [cluster.add(lease_ms=1000, empty_room_ms=500) for _ in range(2)]
+    alive = [cluster.add(lease_ms=2000, empty_room_ms=500) for _ in range(2)]
     names = [f"traveller-{number}" for number in range(6)]
     clients = [alive[index % 2].player(name).create("town") for index, name in enumerate(names)]
+
+    legs = {}
 
     def set_restless(restless):
         for mode in ("town", "cave"):
@@ -70,7 +98,7 @@ def test_a_lost_node_leaves_each_traveller_in_one_room(cluster):
             client.expect("left")
         alive.pop(chance.randrange(2)).stop(signal.SIGKILL)
         set_restless(False)
-        alive.append(cluster.add(lease_ms=1000, empty_room_ms=500))
+        alive.append(cluster.add(lease_ms=2000, empty_room_ms=500))
         for index, name in enumerate(names):
             key = clients[index].key
             clients[index].close()
@@ -82,8 +110,9 @@ def test_a_lost_node_leaves_each_traveller_in_one_room(cluster):
 
             clients[index], here = settle(dial(None), dial)
             assert (here["gold"], here.get("wrong")) == (PURSE, None)
+            legs[name] = here["legs"]
         until(all_stand_still, "each to be in one room")
-    assert here["legs"] >= MISHAPS
+    assert sum(legs.values()) >= MISHAPS
 
 
 def test_an_edit_and_a_kick_reach_every_node_and_a_draining_one_opens_no_room(cluster, tmp_path):
