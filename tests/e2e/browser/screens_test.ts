@@ -4,10 +4,14 @@ import { join } from "node:path";
 import { after, afterEach, before, describe, it } from "node:test";
 import type { Page } from "playwright-core";
 import { Chromium } from "./browser.js";
-import { cleanUp, HERE, ROOT, scratch, Server } from "./server.js";
+import { Firefox } from "./firefox.js";
+import { layoutFaults, SIZES } from "./rectangles.js";
+import { cleanUp, edit, HERE, ROOT, scratch, Server, until } from "./server.js";
 
 const logged = (page: Page, text: string) => page.getByRole("log").getByText(text).waitFor();
 const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
+const MARKUP = '<img src=x id="bad">';
+const PAD = { A: 0, B: 1, up: 12, down: 13, left: 14, right: 15 };
 const QUICK = { viewport: { width: 1100, height: 700 }, frameMilliseconds: 60 };
 
 describe("choices and screens", () => {
@@ -57,5 +61,125 @@ describe("choices and screens", () => {
     assert.equal(await page.getByText("Your turn").count(), 0);
     await button(page, "♥").click();
     await logged(page, "Ada calls ♥");
+  });
+
+  const holds = (room: string, condition: string) =>
+    until(condition, async () => {
+      const lua = `local ada = room:players()[1] local state = ada.state return ${condition}`;
+      return (await server.lua(room, lua)) === "true";
+    });
+  const shop = (page: Page) => page.getByRole("dialog", { name: "Bazaar" });
+
+  it("works a shop by mouse and keys, through an edit and a refresh", async () => {
+    const room = await server.open("bazaar");
+    const page = await chromium.join(server, room, "Ada", QUICK);
+    await page.getByRole("meter", { name: "1 carried" }).waitFor();
+    assert.deepEqual(await page.locator(".actions button").allTextContents(), ["ShopI"]);
+    await page.keyboard.press("i");
+    await button(page, "sword").hover();
+    await page.getByRole("tooltip").getByText("A fine sword").waitFor();
+    await button(page, "shield").click();
+    assert(await button(page, "Buy").isDisabled());
+    await page.keyboard.press("Escape");
+    await button(page, "sword").click();
+    await button(page, "Buy").click();
+    await page.getByRole("meter", { name: "2 carried" }).waitFor();
+
+    // A menu goes once its slot holds something else.
+    await button(page, "my potion").click();
+    await button(page, "Sell").waitFor();
+    await server.lua(room, "table.insert(room:players()[1].state.bag, 1, 'shield')");
+    await button(page, "Sell").waitFor({ state: "detached" });
+    await button(page, "my potion").click();
+    await button(page, "Sell").click();
+    await page.getByRole("alertdialog").getByRole("button", { name: "Sell" }).click();
+    await holds(room, "table.concat(state.bag, ' ') == 'shield sword'");
+
+    await page.getByRole("tab", { name: "Options" }).click();
+    await page.getByLabel("Motto").pressSequentially(`${MARKUP}iяяя`);
+    edit(join(modes, "bazaar/init.lua"), "Welcome, ", "Hello, ");
+    await page.getByText("Hello, Ada").waitFor();
+    await page.keyboard.press("Enter");
+    await page.locator("[data-id=said]").getByText(`${MARKUP}iя`, { exact: true }).hover();
+    await page.getByRole("tooltip").getByText(MARKUP).waitFor();
+    assert.equal(await page.locator("#bad").count(), 0);
+    await page.keyboard.press("ArrowUp");
+    await page.getByRole("switch").press("Space");
+    await page.getByRole("slider").press("ArrowRight");
+    await holds(room, "state.quiet and state.volume == 4 and ada.avatar.x == 0");
+
+    await page.reload();
+    await shop(page).waitFor();
+    await page.keyboard.press("Escape");
+    await shop(page).waitFor({ state: "detached" });
+  });
+
+  it("works it by touch, where everything fits a finger, and by gamepad", async () => {
+    const room = await server.open("bazaar");
+    const page = await chromium.join(server, room, "Ada", { ...QUICK, touch: true });
+    await server.lua(room, "room:players()[1]:open('keeper')");
+    await button(page, "Show me").tap();
+    for (const size of SIZES) {
+      await page.setViewportSize(size);
+      await button(page, "potion").tap();
+      await button(page, "Buy").waitFor();
+      const inSight = [".veil > .screen, .ui-menu"];
+      assert.deepEqual(await page.evaluate(layoutFaults, { panels: ".veil > *", inSight }), []);
+      await button(page, "Buy").tap();
+      await button(page, "potion").tap();
+      await button(page, "Buy").waitFor({ state: "detached" });
+    }
+    await holds(room, "#state.bag == 4");
+    await button(page, "Close").tap();
+    await shop(page).waitFor({ state: "detached" });
+
+    const hold = (down: number[]) =>
+      page.evaluate(
+        (held) =>
+          new Promise<void>((resolve) => {
+            const buttons = Array.from({ length: 16 }, (_, at) => ({ pressed: held.includes(at) }));
+            navigator.getGamepads = () => {
+              resolve();
+              return [{ axes: [], buttons } as unknown as Gamepad];
+            };
+          }),
+        down,
+      );
+    const press = async (...names: (keyof typeof PAD)[]) => {
+      for (const name of names) await hold([PAD[name]]).then(() => hold([]));
+    };
+    await press("A");
+    await shop(page).waitFor();
+    await press("down", "down", "A");
+    await page.locator(".ui-menu button:focus").waitFor();
+    await press("A");
+    await holds(room, "state.bag[5] == 'sword'");
+    await press("B");
+    await page.locator("[aria-label=sword]:focus").waitFor();
+    await press("B");
+    await shop(page).waitFor({ state: "detached" });
+  });
+
+  it("works in Firefox", async () => {
+    const room = await server.open("bazaar");
+    const firefox = await Firefox.launch();
+    try {
+      const page = await firefox.open(`${server.url}/#room=${room}`);
+      await page.locator("[data-invited=true] button").click();
+      await page.waitForSelector("[role=meter]");
+      await page.keyboard.press("i");
+      await page.locator("[aria-label=sword]").click();
+      await page.locator(".ui-menu button").click();
+      await holds(room, "state.bag[2] == 'sword'");
+      const fit = { panels: ".veil > *", inSight: [".veil > .screen, .ui-menu"] };
+      assert.deepEqual(await page.evaluate(layoutFaults, fit), []);
+      await page.locator("[role=tab][aria-selected=false]").click();
+      await page.locator("[data-id=motto] input").click();
+      await page.keyboard.type("hi");
+      await page.keyboard.press("Enter");
+      await holds(room, "state.motto == 'hi'");
+    } finally {
+      await firefox.close();
+    }
   });
 });

@@ -1,5 +1,6 @@
 // The buttons of the mode's packets, and the question that a half-made packet asks.
 
+import type { RenderableProps } from "preact";
 import type { Field, Packet } from "../client/schema.js";
 import { labelOf, table, type ActionLook } from "../hints/looks.js";
 import type { Scope } from "../hints/scope.js";
@@ -96,12 +97,13 @@ function Action({ scope, orders, packet }: Props & { packet: Packet }) {
   );
 }
 
-export function Actions(props: Props) {
+export function Actions({ children, ...props }: RenderableProps<Props>) {
   return (
     <div class="actions">
       {clientPackets(props.scope).map((packet) => (
         <Action key={packet.name} {...props} packet={packet} />
       ))}
+      {children}
     </div>
   );
 }

@@ -52,10 +52,14 @@ export function controlsOf(scope: Scope): Control[] {
       { bind: packet.bind, label: labelOf(packet), held, touch, enabled: canSend(scope, packet) },
     ];
   });
+  const screens = (scope.scene.schema.screens ?? []).flatMap(({ bind, ...screen }): Control[] =>
+    bind === undefined ? [] : [{ bind, label: labelOf(screen), touch: false, enabled: true }],
+  );
   const flight = moves(scope) && flies(scope) ? Object.entries({ r: "Climb", f: "Dive" }) : [];
   return [
     ...inputs,
     ...packets,
+    ...screens,
     ...flight.map(([bind, label]) => ({ bind, label, touch: true, enabled: true })),
   ];
 }

@@ -6,6 +6,7 @@ import { Volume } from "../assets/controls.js";
 import type { Client } from "../client/client.js";
 import type { Match } from "../client/match.js";
 import type { Minimap } from "../render/minimap.js";
+import { DockedScreens, ModalScreens, ScreenButtons } from "../screens/views.js";
 import { animate, recall, remember } from "../ui/parts.js";
 import { Actions, Question } from "./actions.js";
 import { Hand, Piles, Table } from "./cards.js";
@@ -80,6 +81,7 @@ function MinimapPlace({ minimap }: { minimap: Minimap }) {
 /** Each panel is a child of one region of layout.css. */
 function Overlay({ stage }: { stage: Stage }) {
   const { scope, orders, feed, panels, client, devices } = stage;
+  const { screens } = stage;
   const controls = { scope, orders };
   const fullScores = panels.has("scores") || opensByItself(scope);
   return (
@@ -89,14 +91,17 @@ function Overlay({ stage }: { stage: Stage }) {
       </div>
       <div class="at-status">
         <RoomStatus scope={scope} />
+        <DockedScreens screens={screens} place="top" />
       </div>
       <div class="at-scores">
         <div class={fullScores ? "sheet full" : "sheet corner"}>
           <Scoreboard scope={scope} full={fullScores} />
           {fullScores && <Leaderboards client={client} schema={scope.scene.schema} />}
         </div>
+        <DockedScreens screens={screens} place="right" />
       </div>
       <div class="at-side">
+        <DockedScreens screens={screens} place="left" />
         {panels.has("invitation") && <Invitation stage={stage} />}
         {panels.has("help") && <Help scope={scope} device={devices.device} />}
         {panels.has("sound") && <Volume />}
@@ -107,13 +112,17 @@ function Overlay({ stage }: { stage: Stage }) {
         <Notices stage={stage} />
         <Announcements scope={scope} feed={feed} />
         {stage.isTable ? <Table {...controls} /> : <Piles {...controls} />}
+        <DockedScreens screens={screens} place="center" />
       </div>
       <div class="at-own">
+        <DockedScreens screens={screens} place="bottom" />
         <Question {...controls} />
         <Hand {...controls} />
         <div class="row own">
           <OwnStatus scope={scope} />
-          <Actions {...controls} />
+          <Actions {...controls}>
+            <ScreenButtons screens={screens} />
+          </Actions>
         </div>
       </div>
       <div class="at-map">
@@ -181,6 +190,7 @@ export function Game({ client, match }: { client: Client; match: Match }) {
       {shown && (
         <BindNames.Provider value={(bind) => bindName(shown.stage, bind)}>
           <Overlay stage={shown.stage} />
+          <ModalScreens screens={shown.stage.screens} />
         </BindNames.Provider>
       )}
     </div>

@@ -10,6 +10,7 @@ import { kindLook, kindOf, own, table, tables, type EffectLook } from "../hints/
 import { Scope } from "../hints/scope.js";
 import type { Minimap } from "../render/minimap.js";
 import { Renderer } from "../render/renderer.js";
+import { Screens } from "../screens/screens.js";
 import { clientPackets, withSource } from "./choices.js";
 import { isTable, padButtonsOf } from "./controls.js";
 import { Cursor } from "./cursor.js";
@@ -49,6 +50,7 @@ export class Stage implements DeviceListener {
   readonly feed = new Feed();
   readonly panels = new Set<Panel>();
   readonly orders: Orders;
+  readonly screens: Screens;
   readonly devices: Devices;
   readonly outbox = new Outbox((name, fields) => this.client.send(name, fields));
   scope: Scope;
@@ -79,6 +81,7 @@ export class Stage implements DeviceListener {
     this.devices = new Devices(canvas, this, signal);
     this.cursor = new Cursor(this.devices, this.renderer.camera);
     this.scope = this.look();
+    this.screens = new Screens(client, match, () => (this.stirred = true), signal);
     this.orders = new Orders(this.moment(), (name, fields) => {
       const packet = named(match.schema.packets, name);
       if (!packet || !this.outbox.add(packet, fields)) client.send(name, fields);
@@ -189,6 +192,7 @@ export class Stage implements DeviceListener {
     const taken = [...packets, ...input_fields].some((each) => each.bind === bind);
     const panel = taken ? undefined : PANEL_KEYS.get(bind);
     this.stirred = true;
+    if (this.screens.press(bind)) return true;
     if (this.devices.modal) return false;
     if (panel) {
       this.toggle(panel);
