@@ -63,9 +63,11 @@ static mt_handler read_handler(lua_State *L) {
   handler.catch_up = lua_toboolean(L, -1);
   lua_getfield(L, -2, "wakes_tasks");
   handler.wakes_tasks = lua_toboolean(L, -1);
-  lua_getfield(L, -3, "fn");
+  lua_getfield(L, -3, "always");
+  handler.always = lua_toboolean(L, -1);
+  lua_getfield(L, -4, "fn");
   handler.function = luaL_ref(L, LUA_REGISTRYINDEX);
-  lua_pop(L, 2);
+  lua_pop(L, 3);
   return handler;
 }
 
@@ -81,11 +83,14 @@ static void *allocate_for(mt_program *program, const char *list, size_t item_siz
 /* They come sorted by kind, then event, then the order of calling. */
 static void read_handlers(lua_State *L, mt_loaded *loaded) {
   mt_program *program = &loaded->program;
-  mt_handlers *runs[] = {
-      [MT_HANDLER_EVENT] = &loaded->events,          [MT_HANDLER_PACKET] = &loaded->packets,
-      [MT_HANDLER_EVERY] = &program->every,          [MT_HANDLER_BOT] = &program->bots,
-      [MT_HANDLER_MIGRATION] = &program->migrations, [MT_HANDLER_VISIBLE] = &program->visibility,
-      [MT_HANDLER_TASK] = &(mt_handlers){0}}; /* these are found by name */
+  mt_handlers *runs[] = {[MT_HANDLER_EVENT] = &loaded->events,
+                         [MT_HANDLER_PACKET] = &loaded->packets,
+                         [MT_HANDLER_EVERY] = &program->every,
+                         [MT_HANDLER_BOT] = &program->bots,
+                         [MT_HANDLER_MIGRATION] = &program->migrations,
+                         [MT_HANDLER_VISIBLE] = &program->visibility,
+                         [MT_HANDLER_SCREEN] = &program->screens,
+                         [MT_HANDLER_TASK] = &(mt_handlers){0}}; /* these are found by name */
   mt_handler *items = allocate_for(program, "handlers", sizeof *items);
   program->handlers.items = items;
   for (size_t i = 0; lua_rawgeti(L, -1, (lua_Integer)i + 1) != LUA_TNIL; i++, lua_pop(L, 1)) {

@@ -41,6 +41,7 @@ typedef enum mt_handler_kind {
   MT_HANDLER_MIGRATION, /* `event` is "migrate", and `id` its name */
   MT_HANDLER_VISIBLE,   /* `event` is "visible" */
   MT_HANDLER_TASK,      /* `event` is "task", a space and its name */
+  MT_HANDLER_SCREEN,    /* `event` is "screen", a space and its name */
 } mt_handler_kind;
 
 typedef struct mt_handler {
@@ -51,6 +52,7 @@ typedef struct mt_handler {
   int function;
   double order, interval; /* `interval` is in seconds, for `every` */
   bool catch_up;
+  bool always;      /* a screen that every player has open */
   bool wakes_tasks; /* no script added it: it passes a core event on to `wait_for` */
 } mt_handler;
 
@@ -73,7 +75,7 @@ typedef struct mt_program {
   mt_movers *movers;    /* NULL if no kind has a mover in Lua */
   mt_handlers handlers; /* all; `handler - handlers.items` numbers one */
   mt_handlers on[MT_CORE_EVENT_COUNT];
-  mt_handlers every, bots, migrations;
+  mt_handlers every, bots, migrations, screens;
   mt_handlers visibility; /* function N of the schema is items[N - 1] */
   struct {
     mt_program_map *items; /* as declared: a room starts on the first */

@@ -202,7 +202,8 @@ bool mt_sources_add(mt_sources *sources, const char *name, const char *path, mt_
 #define RUNTIME_MODULES(X) \
   X(assets) X(audit) X(bytecode) X(clashes) X(data) X(defined) X(describe) X(environment) X(expect) \
   X(explain) X(files) X(game) X(hints) X(history) X(inspect) X(keys) X(lint) X(loader) \
-  X(manifest) X(paths) X(pointers) X(settings) X(tasks) X(test_server) X(testing) X(validators)
+  X(manifest) X(paths) X(pointers) X(screen_testing) X(screens) X(settings) X(tasks) \
+  X(test_server) X(testing) X(validators) X(widgets)
 /* clang-format on */
 
 #define DECLARE_MODULE(name)                  \

@@ -16,6 +16,9 @@ void mt_argument_refuse(lua_State *L, int index, const char *what, const char *e
 
 mt_room *mt_room_acting(lua_State *L, const char *binding) {
   mt_room *room = mt_room_of(L);
+  if (room->building_screen)
+    mt_vm_raise(L, "a screen may only look, so it can't call %s; do that in a packet's handler",
+                binding);
   if (room->observing)
     mt_vm_raise(L, "a visibility function may only look, so it can't call %s", binding);
   if (room->depth > room->vm->limits.emit_depth)

@@ -5,6 +5,7 @@
 #include "room/bind_task.h"
 #include "room/class.h"
 #include "room/packet.h"
+#include "room/screen.h"
 #include "room/seat.h"
 #include "room/visibility.h"
 
@@ -218,6 +219,9 @@ static const luaL_Reg methods[] = {{"send", mt_packet_send},
                                    {"sees", sees},
                                    {"view", view},
                                    {"run", mt_task_run},
+                                   {"open", mt_screen_open},
+                                   {"close", mt_screen_close},
+                                   {"is_open", mt_screen_is_open},
                                    {0}};
 
 const mt_class mt_player_class = {properties, get, set, methods};

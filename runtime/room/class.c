@@ -33,6 +33,9 @@ void mt_class_assign(lua_State *L, const mt_class *class) {
   mt_subject subject;
   if (!mt_subject_find(mt_room_of(L), handle, &subject))
     mt_subject_refuse_gone(L, 1, lua_pushfstring(L, "can't set \"%s\"", key));
+  if (mt_room_of(L)->building_screen)
+    mt_vm_raise(L, "a screen may only look, so it can't set \"%s\"; do that in a packet's handler",
+                key);
   if (handle->type == MT_HANDLE_INPUT)
     mt_vm_raise(L, "an input is read-only; a bot sends one with player:act(\"input\", { ... })");
 

@@ -148,6 +148,17 @@ void mt_field_close_all(mt_room *room) {
   room->removed_any = false;
 }
 
+void mt_field_discard_all(lua_State *L) {
+  mt_room *room = mt_room_of(L);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, room->tables.open_fields);
+  MT_EACH (open, &room->open_fields) {
+    lua_pushnil(L);
+    lua_rawseti(L, -2, key_of(open->owner, open->field));
+  }
+  lua_pop(L, 1);
+  room->open_fields.count = 0;
+}
+
 static bool is_not_player(void *player, mt_type type, uint32_t id) {
   return type != MT_TYPE_PLAYER || id != *(uint32_t *)player;
 }

@@ -17,6 +17,9 @@ void mt_field_assign(lua_State *L, const mt_subject *subject, uint32_t index);
  */
 void mt_field_close_all(mt_room *room);
 
+/* Forgets them instead, and whatever was done to them. May raise. */
+void mt_field_discard_all(lua_State *L);
+
 /* Clears every reference to a player who left, since they keep their id if they come back. */
 void mt_field_forget_player(mt_room *room, uint32_t player);
 

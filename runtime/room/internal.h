@@ -49,6 +49,14 @@ typedef struct mt_player_overruns {
   uint32_t player, count;
 } mt_player_overruns;
 
+/* What a player's connection has been sent of their screens; see room/screen_sync.h. */
+typedef struct mt_seat_screens {
+  mt_buffer
+      trees;  /* a batch, lowest first; an item's id is its index among the program's screens */
+  bool known; /* false until the first `mt.screens` */
+  bool due;   /* build them in this tick */
+} mt_seat_screens;
+
 /* A player, with the parts that snapshots don't need. */
 typedef struct mt_seat {
   mt_player player;
@@ -65,6 +73,7 @@ typedef struct mt_seat {
   double *allowed_at;   /* by packet: the room time at which its rate allows a whole burst again */
   int input_arguments[2]; /* references to its player and input handles, or 0 */
   mt_spending spending;
+  mt_seat_screens screens;
   mt_view view;
   const mt_view *shown; /* `view`, the room's shared one, or NULL */
   uint32_t first_owned; /* while views are made: the index of one of its entities, plus 1 */
@@ -172,6 +181,7 @@ struct mt_room {
   bool observing;  /* a visibility function, which may only look */
   bool rehearsing; /* so its requests go nowhere, and are never answered */
   bool told_topics;
+  bool building_screen; /* likewise */
   bool removed_any;
   MT_ARRAY(mt_open_field) open_fields;
   const struct mt_dying *dying;

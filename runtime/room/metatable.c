@@ -1,6 +1,7 @@
 /* The handles' one metatable, which leads each to its class. */
 #include "room/class.h"
 #include "room/field.h"
+#include "room/screen_testing.h"
 
 const mt_class *mt_class_of(mt_handle_type type) {
   static const mt_class *const classes[] = {[MT_HANDLE_PLAYER] = &mt_player_class,
@@ -22,7 +23,7 @@ static int push_test_method(lua_State *L, const mt_handle *handle) {
     return 0;
   lua_rawgeti(L, LUA_REGISTRYINDEX, methods);
   lua_pushvalue(L, 2);
-  return lua_rawget(L, -2) != LUA_TNIL;
+  return lua_rawget(L, -2) != LUA_TNIL || mt_screen_push_test_method(L, 2);
 }
 
 static int index_gone(lua_State *L, const mt_handle *handle) {

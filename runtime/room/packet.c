@@ -5,6 +5,7 @@
 #include "room/dispatch.h"
 #include "room/inputs.h"
 #include "room/report.h"
+#include "room/screen.h"
 #include "room/seat.h"
 #include "room/subject.h"
 #include "room/visibility.h"
@@ -114,6 +115,9 @@ static int run_handlers(lua_State *L) {
   const mt_packet *packet = pending->packet;
   const mt_message message = pending->message;
   mt_error error;
+  pending->seat->screens.due = true;
+  if (!mt_screen_allows(L, pending->seat, packet, &error))
+    return reject(room, pending->seat, "refused", message.name, &error);
   const msgpack_object *object = mt_unpack(&room->unpacker, message.body, &error);
   mt_buffer_clear(&room->scratch);
   if (!object ||

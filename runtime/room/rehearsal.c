@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "room/dispatch.h"
+#include "room/screen_sync.h"
 #include "room/seat.h"
 #include "room/task.h"
 #include "room/timer.h"
@@ -175,6 +176,10 @@ static void play(mt_room *room, const mt_rehearsal *rehearsal, play_plan *plan,
     mt_item tick;
     if (mt_batch_next(&recent, &tick))
       add_recent(room, tick.data, &events);
+    step(room, &events, effects);
+  }
+  if (room->program->screens.count > 0 && room->seats.count > 0) {
+    mt_screen_sync_request_all(room, room->seats.items[0]->player.id, &events);
     step(room, &events, effects);
   }
   plan->horizon = mt_max(plan->horizon, find_horizon(room));

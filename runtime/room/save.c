@@ -200,6 +200,7 @@ static void save_table(lua_State *L, mt_state_writer *writer, mt_buffer *out, mt
     mt_state_write(writer, lua_gettop(L),
                    (mt_state_root){mt_handle_name(owner.type), owner.id,
                                    slot == MT_SLOT_STATE          ? "state"
+                                   : slot == MT_SLOT_SCREENS      ? "screens"
                                    : owner.type == MT_HANDLE_ROOM ? "tags"
                                                                   : "profile"});
   }
@@ -270,6 +271,7 @@ static int save_tables(lua_State *L) {
   MT_EACH (seat, &room->seats) {
     save_table(L, writer, out, mt_handle_of_seat(*seat, MT_HANDLE_PLAYER), MT_SLOT_STATE);
     save_table(L, writer, out, mt_handle_of_seat(*seat, MT_HANDLE_PLAYER), MT_SLOT_PROFILE);
+    save_table(L, writer, out, mt_handle_of_seat(*seat, MT_HANDLE_PLAYER), MT_SLOT_SCREENS);
   }
   size_t count;
   const mt_entity *entities = mt_world_entities(room->world, &count);

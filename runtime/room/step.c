@@ -11,6 +11,7 @@
 #include "room/reservation.h"
 #include "room/roster.h"
 #include "room/save.h"
+#include "room/screen_sync.h"
 #include "room/task.h"
 #include "room/task_load.h"
 #include "room/testing.h"
@@ -68,6 +69,7 @@ static void take_player_event(mt_room *room, mt_seat *seat, const mt_item *event
   case MT_EVENT_DISCONNECT:
   case MT_EVENT_RECONNECT:
     mt_packet_deliver_all(room, seat);
+    mt_screen_sync_restart(seat);
     mt_roster_set_connected(room, seat, event->kind == MT_EVENT_RECONNECT);
     break;
   case MT_EVENT_INPUT:
@@ -246,6 +248,7 @@ static void end_tick(mt_room *room) {
   mt_world_end_tick(room->world, room->tick);
   mt_visibility_make_views(room);
   mt_field_close_all(room); /* those that visibility functions read */
+  mt_screen_sync(room);
   mt_room_account(room);
 }
 

@@ -96,7 +96,7 @@ void mt_subject_push(lua_State *L, mt_handle handle, mt_bytes label) {
     return;
   lua_pop(L, 1);
   luaL_checkstack(L, 4, NULL);
-  int slots = handle.type == MT_HANDLE_PLAYER ? MT_SLOT_PROFILE
+  int slots = handle.type == MT_HANDLE_PLAYER ? MT_SLOT_SCREENS
               : handle.type == MT_HANDLE_ROOM ? MT_SLOT_TAGS
                                               : MT_SLOT_STATE;
   mt_handle *made = mt_handle_push_new(L, handle, sizeof handle + label.size + 1, slots);
@@ -147,10 +147,10 @@ void mt_subject_forget(mt_room *room, mt_handle handle) {
   if (!lua_checkstack(L, 3))
     return;
   if (mt_subject_push_existing(L, handle)) {
-    lua_pushnil(L);
-    lua_setiuservalue(L, -2, MT_SLOT_STATE);
-    lua_pushnil(L);
-    lua_setiuservalue(L, -2, MT_SLOT_PROFILE);
+    for (int slot = MT_SLOT_STATE; slot <= MT_SLOT_SCREENS; slot++) {
+      lua_pushnil(L);
+      lua_setiuservalue(L, -2, slot);
+    }
     /* A test keeps handles across reloads, and each must still be the one that state holds. */
     if (room->tables.test_methods == LUA_NOREF) {
       lua_rawgeti(L, LUA_REGISTRYINDEX, room->tables.handles);
@@ -166,6 +166,8 @@ void mt_subject_push_slot(lua_State *L, int slot) {
   if (lua_getiuservalue(L, 1, slot) == LUA_TTABLE)
     return;
   lua_newtable(L);
+  if (mt_room_of(L)->building_screen) /* even an empty table would change the saved state */
+    return;
   lua_pushvalue(L, -1);
   lua_setiuservalue(L, 1, slot);
 }

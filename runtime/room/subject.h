@@ -17,6 +17,7 @@ typedef struct mt_subject {
 
 /* A handle's user values. These numbers are in saved states. */
 enum { MT_SLOT_STATE = 1, MT_SLOT_PROFILE = 2, MT_SLOT_TAGS = 2 }; /* a player's; the room's */
+enum { MT_SLOT_SCREENS = 3 }; /* a player's; see room/screen.h */
 
 #define MT_SUBJECT_METATABLE "moontick.handle"
 

@@ -186,6 +186,16 @@ TWO_JUMPS = """test("two jumps", function(match)
 end)"""
 
 
+LUCKY_DIP = """test("a dip", function(match)
+  local ada = match:join("Ada")
+  ada.gold = 0
+  ada:open("bag")
+  ada:click("bag", "Try", "wares")
+  match:advance()
+  assert(ada.gold > 0)
+end)"""
+
+
 @given(fragments_in("docs/movers.md"))
 def test_the_hopper_jumps_twice(tmp_path, lua):
     for name, text in zip(["init", "hopper", "hop_test"], [*lua, TWO_JUMPS], strict=True):
@@ -218,6 +228,18 @@ def test_the_sprite_and_the_sound(tmp_path, lua):
         write(tmp_path / f"keep/{name}.ogg", ogg())
     write(tmp_path / "keep/init.lua", "game.mode {}\n" + sprite + sound)
     succeeds("check", tmp_path / "keep", "--seconds", 1)
+
+
+@given([code for _, code in lua_in("docs/screens.md")])
+def test_a_bag_with_a_shop_takes_thirty_lines(tmp_path, lua):
+    market, bank, mod, test = lua
+    assert len(market.splitlines()) <= 30
+    for name, text in {"market": market, "bank": bank, "dip": mod}.items():
+        write(tmp_path / name / "init.lua", text)
+    write(tmp_path / "market/market_test.lua", test)
+    write(tmp_path / "dip/dip_test.lua", LUCKY_DIP)
+    succeeds("check", tmp_path, "--seconds", 1)
+    assert "2 passed, 0 failed" in succeeds("test", tmp_path)
 
 
 @given(fragments_in("docs/library.md"))

@@ -5,6 +5,7 @@
 #include "cli/tools/workspace.h"
 #include "modes/testing.h"
 #include "room/rehearsal.h"
+#include "room/screen_sync.h"
 #include "room/testing.h"
 #include "store/store.h"
 #include "wire/field.h"
@@ -35,7 +36,7 @@ static void send_each_packet(const mt_schema *schema, mt_buffer *events) {
 }
 
 /* Bots never drop out, and may never send a given packet, so a person visits who does it all. */
-static void add_events_of_act(int act, const mt_schema *schema, mt_buffer *events) {
+static void add_events_of_act(int act, const mt_room *room, mt_buffer *events) {
   mt_buffer request = {0};
   switch (act) {
   case 0:
@@ -45,7 +46,8 @@ static void add_events_of_act(int act, const mt_schema *schema, mt_buffer *event
     mt_batch_add(events, MT_EVENT_KEEP_BOTS, BOTS, (mt_bytes){0});
     break;
   case 1:
-    send_each_packet(schema, events);
+    mt_screen_sync_request_all(room, VISITOR, events);
+    send_each_packet(mt_room_schema(room), events);
     break;
   case 2:
     mt_batch_add(events, MT_EVENT_DISCONNECT, VISITOR, (mt_bytes){0});
@@ -65,7 +67,7 @@ static void play(mt_room *room, double seconds) {
   mt_buffer events = {0}, effects = {0};
   uint64_t ticks = (uint64_t)ceil(seconds * schema->tick_rate / ACTS);
   for (int act = 0; act < ACTS; act++) {
-    add_events_of_act(act, schema, &events);
+    add_events_of_act(act, room, &events);
     for (uint64_t tick = 0; tick < ticks; tick++) {
       mt_room_step(room, mt_buffer_bytes(&events), &effects);
       mt_buffer_clear(&events);

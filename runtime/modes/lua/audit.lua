@@ -88,7 +88,9 @@ function audit.begin(program)
 
   program.file_level, program.reached = {}, {}
   for _, handler in ipairs(program.handlers) do
-    reach(handler.fn)
+    for _, fn in ipairs(handler.parts or { handler.fn }) do
+      reach(fn)
+    end
   end
   reach(program.rules, { name = "game.rules", root = "rules", file = init })
   for name, value in pairs(program.globals) do

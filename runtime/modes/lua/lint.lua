@@ -244,6 +244,20 @@ local function find_idle_timers(program, add)
   end
 end
 
+--- An id may be made as the screen is built, so only a near miss counts.
+---@param program Program
+---@param add Finding
+local function find_unknown_widgets(program, add)
+  local changes = program.draft.screen_changes or {}
+  local ids = changes[1] and mentions("%f[%w_]id%s*=%s*[\"']([^\"']*)[\"']") or {}
+  for _, change in ipairs(changes) do
+    local advice = not ids[change.id] and native.suggest(change.id, ids) or ""
+    if advice ~= "" then
+      add(change.site, 'no widget has the id "%s"%s', change.id, advice)
+    end
+  end
+end
+
 local lint = {}
 
 ---@param program Program
@@ -257,6 +271,7 @@ function lint.run(program, add, mover_files)
   find_endless_waits(program, add)
   find_unknown_tasks(program, add)
   find_idle_timers(program, add)
+  find_unknown_widgets(program, add)
   hints.check(program, add)
 end
 

@@ -272,6 +272,12 @@ local function run_pass(request, finals)
     sound = function(draft, name, given)
       require("lua.assets").sound(draft, name, given, game.here())
     end,
+    screen = function(...)
+      require("lua.screens").declare(...)
+    end,
+    change_screen = function(...)
+      require("lua.screens").change(...)
+    end,
     extend = function(_, name)
       pass:extend(name)
     end,
@@ -287,6 +293,17 @@ local function run_pass(request, finals)
   return pass
 end
 
+---@param draft Draft
+---@return boolean
+local function names_screens(draft)
+  for _, packet in pairs(draft.packets) do
+    if packet.screen then
+      return true
+    end
+  end
+  return draft.screens ~= nil or draft.screen_changes ~= nil
+end
+
 ---@param pass Pass
 ---@return Program
 local function finish(pass)
@@ -297,6 +314,9 @@ local function finish(pass)
   game.check_up(draft)
   if draft.assets then
     require("lua.assets").describe(draft)
+  end
+  if names_screens(draft) then
+    require("lua.screens").finish(draft)
   end
   local schema = describe.schema(draft, request.mode, table.move(pass.mods, 1, #pass.mods, 1, {}))
   draft.defined["[settings]"] = draft.settings.view

@@ -311,6 +311,9 @@ validators.packet = options {
   fields = fields,
   reliable = boolean,
   rate = amount,
+  screen = function(value, what)
+    return list(name)(type(value) == "string" and { value } or value, what)
+  end,
   bind = name,
   label = text,
   look = data,

@@ -62,6 +62,7 @@
 ---@field fields? Fields
 ---@field reliable? boolean true by default
 ---@field rate? number how many one player may send a second
+---@field screen? string|string[] it is refused unless one of these screens is open
 ---@field bind? string a key or a mouse button that sends it
 ---@field label? string the text of a button that sends it
 ---@field look? table see docs/hints.md
@@ -368,6 +369,28 @@ function game.migrate(name, migration) end
 ---@param name string
 ---@param migration fun(profile: table): table?
 function game.migrate_profile(name, migration) end
+
+---@class ScreenOptions
+---@field bind? string a key that opens and closes it
+---@field label? string the text of a button that does
+---@field icon? string on that button
+---@field modal? boolean it lies over the game, and takes the player's keys
+---@field place? "center"|"left"|"right"|"top"|"bottom"
+---@field closable? boolean false lets only scripts close it
+---@field always? boolean it is open for everyone
+
+--- Declares a screen. Its function gives the widgets of lib.ui for one player, and may only look.
+---@param name string
+---@param options ScreenOptions
+---@param build? fun(player: Player, data: any): Widget|false|nil
+---@overload fun(name: string, build: fun(player: Player, data: any): Widget|false|nil)
+function game.screen(name, options, build) end
+
+--- Changes each widget of that id: in place, or by returning another, or false to remove it.
+---@param screen string
+---@param id string
+---@param change fun(widget: Widget, player: Player, data: any): Widget|false|nil
+function game.change_screen(screen, id, change) end
 
 --- Runs each tick for each bot, which plays through `player:act`.
 ---@param handler fun(player: Player)

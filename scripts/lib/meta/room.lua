@@ -124,6 +124,37 @@ function Player:sees(subject, field) end
 ---@return table<string, any>[]
 function Player:received(packet) end
 
+--- Opens a screen for them, or gives an open one other data.
+---@param screen string
+---@param data? any for the screen's function; it is saved, like `state`
+function Player:open(screen, data) end
+
+---@param screen string
+function Player:close(screen) end
+
+---@param screen string
+---@return boolean
+function Player:is_open(screen) end
+
+--- Only in tests: the screen as they would be sent it now, or nil if it isn't showing.
+---@param screen string
+---@return Widget
+function Player:screen(screen) end
+
+--- Only in tests: presses a button. Its packet is handled in the next tick.
+---@param screen string
+---@param button string its id or its text
+---@param within? string the id, text or title of a widget around it, or a text beside it
+---@return boolean accepted false if it is past the packet's rate
+function Player:click(screen, button, within) end
+
+--- Only in tests: sets a slider, a text box or a toggle.
+---@param screen string
+---@param input string its id or its text
+---@param value number|string|boolean
+---@return boolean accepted
+function Player:enter(screen, input, value) end
+
 ---@class RayHit: Point
 ---@field entity? Entity nil for the map
 ---@field z number

@@ -10,6 +10,7 @@ static class Exchange
 {
     static int Main(string[] arguments)
     {
+        if (arguments[0] == "board") return Board.Run(arguments[1]);
         if (arguments[0] == "demo") return Program.Main(arguments[1..]);
         if (arguments[0] == "hop") return Hop.Run(arguments[1]);
         if (arguments[0] == "predict") return Predict.Run(arguments[1]);

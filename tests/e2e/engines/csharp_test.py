@@ -52,7 +52,7 @@ def program(tmp_path_factory):
     ignore = shutil.ignore_patterns("bin", "obj")
     folder = shutil.copytree(ROOT / "examples" / "csharp", home / "example", ignore=ignore)
     generate(folder / "Moontick", "cs", "cs")
-    for name in ("Exchange.cs", "Hop.cs", "Predict.cs", "Visit.cs"):
+    for name in ("Board.cs", "Exchange.cs", "Hop.cs", "Predict.cs", "Visit.cs"):
         shutil.copy(HERE / name, folder / "Demo")
     entry = "<PropertyGroup><StartupObject>Exchange</StartupObject></PropertyGroup>"
     write(folder / "Demo" / "Directory.Build.props", f"<Project>{entry}</Project>")
@@ -101,6 +101,11 @@ def test_a_lua_mover_is_predicted_with_its_field_and_its_event(program, start):
     address = f"tcp://127.0.0.1:{start(HERE / 'hopper', '--lag', '300').tcp_port}"
     lines = run(*program, "hop", address).splitlines()
     assert lines == ["mt.map", "hero.jumped hop 1: 1 drawn, 2 confirmed"]
+
+
+def test_a_screen_is_read_and_its_button_pressed(program, start):
+    address = f"tcp://127.0.0.1:{start(HERE / 'board').tcp_port}"
+    assert run(*program, "board", address).splitlines() == ["2", "none"]
 
 
 def test_the_demo_walks(program, start):
