@@ -71,7 +71,9 @@ typedef struct mt_seat {
   struct mt_seat *mate; /* a ring of the seats in its group, in id order; itself when alone */
   mt_buffer packets;    /* a batch of messages; an item's id is the inputs that it waits for */
   double *allowed_at;   /* by packet: the room time at which its rate allows a whole burst again */
-  int input_arguments[2]; /* references to its player and input handles, or 0 */
+  int input_arguments[2];   /* references to its player and input handles, or 0 */
+  mt_buffer packed_profile; /* as it was last reported, if that was whole */
+  uint64_t profile_hash;    /* of the table that this was packed from */
   mt_spending spending;
   mt_seat_screens screens;
   mt_view view;
@@ -199,6 +201,7 @@ struct mt_room {
   mt_handler_record *records;                   /* by handler */
   MT_ARRAY(mt_player_overruns) player_overruns; /* oldest first */
   bool profiling;
+  unsigned audits_to_skip;
   mt_handler_record nested; /* the time and memory of the running handler's own calls to others */
   bool snapshot_due;
   mt_view shared_view;

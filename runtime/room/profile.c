@@ -1,11 +1,13 @@
 #include "room/profile.h"
 
+#include "base/hash.h"
 #include "room/dispatch.h"
 #include "room/profile_migration.h"
 #include "room/report.h"
 #include "room/subject.h"
 #include "vm/convert.h"
 #include "vm/keys.h"
+#include "vm/state.h"
 
 static const char ROOT[] = "player.profile";
 
@@ -38,13 +40,41 @@ static void explain_size(lua_State *L, const mt_player *player, int profile, mt_
                player->name, player->id, limit, ROOT, mt_vm_push_text(L, -1, NULL));
 }
 
-static int report(lua_State *L) {
-  const mt_seat *seat = lua_touserdata(L, 1);
-  const mt_player *player = &seat->player;
-  mt_room *room = mt_room_of(L);
+static void push_profile(lua_State *L, const mt_seat *seat) {
   if (!mt_subject_push_existing(L, mt_handle_of_seat(seat, MT_HANDLE_PLAYER)) ||
       lua_getiuservalue(L, -1, MT_SLOT_PROFILE) != LUA_TTABLE)
     lua_newtable(L);
+}
+
+static int write_profile(lua_State *L) {
+  const mt_seat *seat = lua_touserdata(L, 1);
+  mt_buffer *scratch = &mt_room_of(L)->scratch;
+  mt_buffer_clear(scratch);
+  mt_buffer_sized(scratch, mt_buffer_bytes(&seat->migrations));
+  mt_state_writer *writer = mt_state_writer_open(L, NULL, scratch);
+  push_profile(L, seat);
+  mt_state_write(writer, lua_gettop(L), (mt_state_root){ROOT, 0, NULL});
+  return 0;
+}
+
+/* 0 if it can't tell. The state's writer copies the tables that haven't changed, so this costs far
+ * less than packing them. */
+static uint64_t hash_profile(mt_room *room, mt_seat *seat) {
+  bool written = mt_vm_enter(room->vm, write_profile, seat, NULL) == MT_OUTCOME_OK;
+  return written ? mt_hash(mt_buffer_bytes(&room->scratch)) : 0;
+}
+
+static int report(lua_State *L) {
+  mt_seat *seat = lua_touserdata(L, 1);
+  const mt_player *player = &seat->player;
+  mt_room *room = mt_room_of(L);
+  uint64_t hash = hash_profile(room, seat);
+  if (seat->packed_profile.size > 0 && hash != 0 && hash == seat->profile_hash) {
+    mt_report_effect(room, MT_EFFECT_PROFILE, player->id, mt_buffer_bytes(&seat->packed_profile));
+    return 0;
+  }
+  mt_buffer_free(&seat->packed_profile);
+  push_profile(L, seat);
   mt_profile_add_migrations(L, seat);
   int profile = lua_gettop(L);
   mt_omissions omitted = {0};
@@ -58,7 +88,10 @@ static int report(lua_State *L) {
   }
   mt_report_effect(room, omitted.count > 0 ? MT_EFFECT_PARTIAL_PROFILE : MT_EFFECT_PROFILE,
                    player->id, mt_buffer_bytes(&room->scratch));
-  if (omitted.count > 0) {
+  if (omitted.count == 0) {
+    mt_buffer_append(&seat->packed_profile, room->scratch.data, room->scratch.size);
+    seat->profile_hash = hash;
+  } else {
     mt_error_set(&error,
                  "the profile of %s (player %u) has %zu value%s that can't be stored, where the "
                  "store keeps what it had: %s",

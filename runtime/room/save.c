@@ -292,10 +292,11 @@ static int save_tables(lua_State *L) {
     mt_state_write(writer, lua_gettop(L), (mt_state_root){"timer", timer->id, "arguments"});
     lua_pop(L, 1);
   }
-  if (saving->lists) {
+  if (saving->lists)
     save_aside_tables(L, writer, out);
+  mt_state_forget_the_rest(writer);
+  if (saving->lists)
     mt_pointers_describe_lists(L, writer, saving->lists);
-  }
   return 0;
 }
 
@@ -385,9 +386,16 @@ bool mt_room_hash(mt_room *room, uint64_t *hash, mt_error *error) {
 }
 
 void mt_save_audit(mt_room *room) {
+  enum { BYTES_A_SECOND = 512 << 10 };
+  if (room->audits_to_skip > 0) {
+    room->audits_to_skip--;
+    return;
+  }
   mt_buffer game = {0};
   mt_error error;
-  if (!save_game((saver){room, &game, .auditing = true}, &error))
+  if (save_game((saver){room, &game, .auditing = true}, &error))
+    room->audits_to_skip = (unsigned)(game.size / BYTES_A_SECOND);
+  else
     mt_report_fault(room, NULL, error.text);
   mt_buffer_free(&game);
 }

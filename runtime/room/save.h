@@ -42,7 +42,8 @@ enum {
   MT_ROOM_TAGGED = 64,
 };
 
-/* Reports, as faults, what a save would lose or refuse: a function in state, or too much of it. */
+/* Reports, as faults, what a save would lose or refuse: a function in state, or too much of it.
+ * Call it each second. It looks at a large state less often. */
 void mt_save_audit(mt_room *room);
 
 #endif

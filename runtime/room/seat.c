@@ -56,6 +56,7 @@ void mt_seat_free(const mt_room *room, mt_seat *seat) {
   mt_value_clear(&seat->ticket);
   mt_value_clear(&seat->group);
   mt_buffer_free(&seat->migrations);
+  mt_buffer_free(&seat->packed_profile);
   mt_buffer_free(&seat->packets);
   mt_buffer_free(&seat->screens.trees);
   mt_view_free(&seat->view);
