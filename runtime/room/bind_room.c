@@ -13,6 +13,7 @@
 #include "room/entity.h"
 #include "room/listing.h"
 #include "room/packet.h"
+#include "room/report.h"
 #include "room/roster.h"
 #include "room/timer.h"
 
@@ -214,6 +215,15 @@ static int add_bot(lua_State *L) {
   return 1;
 }
 
+static int mark(lua_State *L) {
+  enum { LONGEST = 200, WEIGHT = 64 << 10 }; /* every recording keeps it, so a tick has few */
+  mt_argument_self(L, MT_HANDLE_ROOM);
+  mt_room_acting(L, "room:mark");
+  mt_bytes text = mt_text_cut(mt_argument_text(L, 2, "a mark's text", NULL), LONGEST);
+  mt_report_output(L, MT_EFFECT_MARK, 0, text, WEIGHT);
+  return 0;
+}
+
 static int close_room(lua_State *L) {
   mt_argument_self(L, MT_HANDLE_ROOM);
   mt_room *room = mt_room_acting(L, "room:close");
@@ -238,6 +248,7 @@ static const luaL_Reg methods[] = {
     {"set_map", set_map},
     {"height", height},
     {"add_bot", add_bot},
+    {"mark", mark},
     {"close", close_room},
     {"travel", mt_bind_travel},
     {"submit", mt_board_submit},

@@ -118,6 +118,18 @@ TEST(print_spells_tables_out) {
   end(&it);
 }
 
+TEST(a_script_marks_a_moment) {
+  match it = {0};
+  begin(&it, "game.mode { tick_rate = 10 } game.every(2, function() room:mark('lap é') end)");
+  mt_play_step(&it.play, 50);
+  watch(&it, NULL);
+  assert_string_equal(marks(&it), "mark 20; mark 40; ");
+  const mt_mark *first = mt_timeline_marks(it.timeline, &(size_t){0});
+  assert_true(first->time == 2 && mt_bytes_is(first->text, "lap é"));
+  assert_contains(evaluate(&it, "room:mark({})"), "a mark's text");
+  end(&it);
+}
+
 TEST(a_recording_holds_its_limits) {
   match it = {.play.limits = mt_limits_defaults()};
   it.play.limits.entities = 5;
@@ -162,6 +174,7 @@ int main(void) {
       cmocka_unit_test(a_seek_in_any_direction_gives_the_state_that_the_match_had),
       cmocka_unit_test(times_follow_a_change_of_rate_and_an_edit_has_a_course_and_marks_of_its_own),
       cmocka_unit_test(print_spells_tables_out),
+      cmocka_unit_test(a_script_marks_a_moment),
       cmocka_unit_test(a_recording_holds_its_limits),
       cmocka_unit_test(an_overrun_replays_as_it_was_recorded_unless_an_edit_mends_it),
   };
