@@ -17,6 +17,7 @@ enum {
   HEADER_BYTES = 16 << 10, /* on localhost, a browser sends every other project's cookies too */
   MOST_EXCHANGES = 4096,   /* sockets that aren't WebSockets */
   ANSWER_MS = 60000,       /* for the owner to answer, and then for the client to read it */
+  UPLOAD_MS = 60000,       /* to send a body that the owner has allowed to be large */
   LINGER_MS = 1000,
   PIECE_BYTES = 64 << 10, /* of a lent body */
 };
@@ -151,6 +152,15 @@ static void hand_over(exchange *self) {
   self->server->options.handle(self->server->options.context, &message->request);
 }
 
+static bool allow_upload(exchange *self, size_t size) {
+  const mt_http_options *options = &self->server->options;
+  if (!options->upload_limit ||
+      size > options->upload_limit(options->context, &self->message->request))
+    return false;
+  enter(self, READING, UPLOAD_MS);
+  return true;
+}
+
 static void on_headers(exchange *self) {
   char length_text[32] = "", *end;
   bool legible = lws_hdr_copy(self->wsi, length_text, sizeof length_text - 1,
@@ -166,7 +176,8 @@ static void on_headers(exchange *self) {
     refuse(self, 400, "bad_request", "Content-Length isn't a number");
   else if (lws_hdr_total_length(self->wsi, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0)
     refuse(self, 411, "bad_request", "send the body whole, with a Content-Length");
-  else if (length > self->server->net->limits.http_request_bytes)
+  else if (length > self->server->net->limits.http_request_bytes &&
+           !allow_upload(self, (size_t)length))
     refuse(self, 413, "too_large", "the body is larger than the http_request_bytes limit");
   else if (length == 0)
     hand_over(self);

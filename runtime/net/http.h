@@ -30,6 +30,8 @@ typedef struct mt_http_options {
   const char *host;
   const char *certificate, *key; /* paths of PEM files: with both, it serves https and wss */
   void (*handle)(void *context, mt_http_request *request);
+  /* Optional. Sees a request before its body, and may allow that more than http_request_bytes. */
+  size_t (*upload_limit)(void *context, const mt_http_request *request);
   void *context;
   mt_page_policy pages;
   const mt_proxies *proxies; /* may be NULL */

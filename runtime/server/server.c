@@ -18,6 +18,7 @@
 #include "server/matches/opening.h"
 #include "server/matches/scheduler.h"
 #include "server/reload/startup.h"
+#include "tools.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -209,8 +210,9 @@ static void tie_layers(mt_server *server) {
   server->lobby = (mt_lobby){context, catalog, matches, .checkpoints = checkpoints};
   server->node =
       (mt_node){context, catalog, matches, checkpoints, &server->reloader, .lobby = &server->lobby};
-  server->api = (mt_api){context,           catalog,        matches,      checkpoints,
-                         &server->reloader, &server->lobby, &server->node};
+  server->api =
+      (mt_api){context,           catalog,        matches,       checkpoints,
+               &server->reloader, &server->lobby, &server->node, .viewing = MT_NO_VIEWING};
 }
 
 /* The loop */
@@ -291,6 +293,7 @@ static void close_services(mt_server *server) {
   mt_error error;
   if (server->context.store && !mt_store_close(server->context.store, &error))
     mt_context_lose(&server->context, "%s", error.text);
+  mt_api_stop(&server->api);
   mt_tokens_close(&server->lobby.tokens);
   mt_node_leave(&server->node);
   mt_retries_close(&server->context);
@@ -351,7 +354,8 @@ static bool open_modes(mt_server *server, mt_error *error) {
   bool lasts = context->options->data || context->options->redis;
   mt_history_open(&server->history, &context->loop, &server->catalog,
                   lasts ? context->store : NULL);
-  return mt_startup_load_modes(&server->history, context->options, &context->log, error);
+  return server->api.recording ||
+         mt_startup_load_modes(&server->history, context->options, &context->log, error);
 }
 
 static bool open_dtls(mt_context *context, mt_error *error) {
@@ -390,6 +394,7 @@ static bool open_net(mt_server *server, mt_error *error) {
                           .certificate = options->tls_cert,
                           .key = options->tls_key,
                           .handle = mt_api_handle,
+                          .upload_limit = mt_api_upload_limit,
                           .context = &server->api,
                           .pages = {options->allow_origin, is_public, options->tls_cert != NULL},
                           .proxies = &server->context.proxies,
@@ -408,11 +413,19 @@ static bool open_net(mt_server *server, mt_error *error) {
   return open_dtls(context, error);
 }
 
-static bool open_server(mt_server *server, const mt_server_options *options, mt_error *error) {
+static bool open_tools(mt_api *api, const mt_server_tools *tools, mt_error *error) {
+  api->editor = tools->editor;
+  api->recording = tools->recording;
+  return !tools->recording ||
+         mt_viewing_open(&api->viewing, tools->recording, tools->edited, error);
+}
+
+static bool open_server(mt_server *server, const mt_server_options *options,
+                        const mt_server_tools *tools, mt_error *error) {
   mt_context *context = &server->context;
   tie_layers(server);
-  return mt_context_open(context, options, error) && open_loop(server, error) &&
-         mt_catalog_open(&server->catalog, context->options, error) &&
+  return mt_context_open(context, options, error) && open_tools(&server->api, tools, error) &&
+         open_loop(server, error) && mt_catalog_open(&server->catalog, context->options, error) &&
          mt_lobby_open(&server->lobby, error) &&
          mt_context_start_threads(context, wake, server, error) &&
          mt_matches_open(&server->matches, error) &&
@@ -424,15 +437,22 @@ static bool open_server(mt_server *server, const mt_server_options *options, mt_
                          : mt_restore_all(&server->checkpoints, error));
 }
 
-mt_server *mt_server_create(const mt_server_options *options, char *error, size_t error_size) {
-  mt_error why = {"out of memory"};
+mt_server *mt_server_create_with(const mt_server_options *options, const mt_server_tools *tools,
+                                 mt_error *error) {
+  *error = (mt_error){"out of memory"};
   mt_server *server = calloc(1, sizeof *server);
-  if (server && open_server(server, options, &why))
+  if (server && open_server(server, options, tools, error))
     return server;
   mt_server_destroy(server);
-  if (error_size > 0)
-    snprintf(error, error_size, "%s", why.text);
   return NULL;
+}
+
+mt_server *mt_server_create(const mt_server_options *options, char *error, size_t error_size) {
+  mt_error why;
+  mt_server *server = mt_server_create_with(options, &(mt_server_tools){0}, &why);
+  if (!server && error_size > 0)
+    snprintf(error, error_size, "%s", why.text);
+  return server;
 }
 
 bool mt_server_destroy(mt_server *server) {
@@ -452,6 +472,7 @@ bool mt_server_destroy(mt_server *server) {
     uv_run(&server->context.loop, UV_RUN_DEFAULT);
     uv_loop_close(&server->context.loop);
   }
+  mt_api_free(&server->api);
   mt_lobby_free(&server->lobby);
   mt_reloader_free(&server->reloader);
   mt_matches_free(&server->matches);

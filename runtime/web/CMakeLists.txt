@@ -13,7 +13,7 @@ if(NOT MOONTICK_NODE OR NOT MOONTICK_NPM)
                       "Install them, or configure with -DMOONTICK_WEB=OFF.")
 endif()
 
-set(bundles play.js play.css console.js console.css)
+set(bundles play.js play.css console.js console.css editor.js)
 list(TRANSFORM bundles PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*)
 add_custom_command(

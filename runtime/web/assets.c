@@ -15,6 +15,7 @@
   X("/console", HTML, mt_web_console_html)     \
   X("/console.js", SCRIPT, mt_web_console_js)  \
   X("/console.css", STYLE, mt_web_console_css) \
+  X("/editor.js", SCRIPT, mt_web_editor_js)    \
   X("/icon.svg", "image/svg+xml", mt_web_icon_svg)
 #else
 #define ASSETS(X)                  \

@@ -27,7 +27,11 @@ function tests(outdir) {
 
 const targets = {
   pages: () => ({
-    entryPoints: { play: "src/play/main.tsx", console: "src/console/main.tsx" },
+    entryPoints: {
+      play: "src/play/main.tsx",
+      console: "src/console/main.tsx",
+      editor: "src/editor/editor.ts",
+    },
     minify: true,
   }),
   library: () => ({ entryPoints: ["src/client/index.ts"], packages: "external" }),

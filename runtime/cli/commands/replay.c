@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/tools/output.h"
 #include "cli/tools/recording.h"
+#include "cli/tools/replay_server.h"
 #include "cli/tools/simulation.h"
 #include "room/timeline.h"
 #include "system/file.h"
@@ -286,6 +287,8 @@ static int run(const mt_call *call) {
     status = mt_call_wrong(call, "%s: no such folder", scripts);
   else if (!mt_recording_read(path, &recording, &error))
     status = mt_call_wrong(call, "%s", error.text);
+  else if (mt_call_has(call, "serve"))
+    status = mt_replay_serve(call, mt_buffer_bytes(&recording));
   else if (mt_call_has(call, "at") || mt_call_has(call, "eval"))
     status = evaluate(call, mt_buffer_bytes(&recording));
   else if (!open_replays(&view, mt_buffer_bytes(&recording), scripts, &error) ||
@@ -311,6 +314,10 @@ static const mt_option options[] = {
      .help = "the room's time at which --eval runs; by default the end"},
     {"eval", MT_OPTION_TEXT, "CODE",
      .help = "run this Lua on a copy of the room, and print the result"},
+    {"serve", MT_OPTION_FLAG, .help = "watch it in the console, until Ctrl-C"},
+    {"host", MT_OPTION_TEXT, "ADDRESS", .help = "where --serve listens", "127.0.0.1"},
+    {"http-port", MT_OPTION_INTEGER, "PORT", "its port; 0 picks a free one", "0", .min = 0,
+     .max = 65535},
     {"log", MT_OPTION_FLAG, .help = "show what the scripts print"},
     {"json", MT_OPTION_FLAG, .help = "print one JSON object"},
     {0},

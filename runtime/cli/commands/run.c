@@ -1,12 +1,14 @@
 #include "cli/command.h"
 #include "cli/data_folder.h"
 #include "server/context/config.h"
+#include "server/tools.h"
 #include "system/file.h"
 #include "system/line_writer.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
+#include <uv.h>
 
 /* The server's own table parses each value, so that a flag and a config file say the same things.
  */
@@ -20,6 +22,7 @@
 static const mt_option options[] = {
     FLAG_OF_TEXT("config", "FILE", "read options from this file; flags win over it")          //
     MT_CONFIG_KEYS(FLAG)                                                                      //
+    FLAG_OF_SWITCH("edit", NULL, "let the console edit the served folders' files")            //
     FLAG_OF_SWITCH("no-watch", NULL, "reload only when asked to, and show players no errors") //
     FLAG_OF_SWITCH("no-guests", NULL, "let in only players who have a token")                 //
     FLAG_OF_TEXT("set", "MODE.NAME=VALUE", "override a setting; may be repeated")             //
@@ -45,7 +48,7 @@ static void override_storage(mt_server_options *given, const char *flag) {
 
 static bool apply_flag(mt_config *config, const mt_given *given, mt_error *error) {
   const char *name = given->option->name;
-  if (strcmp(name, "config") == 0)
+  if (strcmp(name, "config") == 0 || strcmp(name, "edit") == 0)
     return true;
   if (strcmp(name, "set") == 0)
     return mt_config_add_setting(config, given->text, error);
@@ -115,10 +118,14 @@ static void wait_for_stop(sigset_t signals) {
 }
 
 /* Every thread inherits the blocked signals, so they come to sigwait, and need no handler. */
-static bool serve(const mt_server_options *given, mt_error *error) {
+static bool serve(const mt_server_options *given, bool edit, mt_error *error) {
+  char program[PATH_MAX];
+  if (edit && uv_exepath(program, &(size_t){sizeof program}) != 0)
+    return mt_fail(error, "can't tell where this program is, to run tests with it");
   sigset_t signals = mt_command_block_stop_signals();
   bool new_data = given->data && !mt_file_is_folder(given->data);
-  mt_server *server = mt_server_create(given, error->text, sizeof error->text);
+  mt_server *server =
+      mt_server_create_with(given, &(mt_server_tools){.editor = edit ? program : NULL}, error);
   if (!server)
     return false;
   mt_line_writer *output = mt_line_writer_open(STDOUT_FILENO, NULL);
@@ -165,7 +172,8 @@ static int run(const mt_call *call) {
   int status = MT_EXIT_DONE;
   if (!configure(&config, call, &error))
     status = mt_call_wrong(call, "%s", error.text);
-  else if (!add_defaults(&config, &error) || !serve(&config.options, &error))
+  else if (!add_defaults(&config, &error) ||
+           !serve(&config.options, mt_call_has(call, "edit"), &error))
     status = fail(call, &error);
   mt_config_free(&config);
   return status;

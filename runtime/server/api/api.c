@@ -3,15 +3,16 @@
 #include "base/text.h"
 #include "server/api/assets.h"
 #include "server/api/call.h"
+#include "server/api/served_files.h"
 #include "server/checkpoints/restore.h"
 #include "web/assets.h"
 
 #include <strings.h>
 
 static const mt_route *const route_tables[] = {
-    mt_api_server_routes,  mt_api_room_routes, mt_api_inspect_routes,
-    mt_api_player_routes,  mt_api_mode_routes, mt_api_data_routes,
-    mt_api_storage_routes, mt_api_node_routes, NULL,
+    mt_api_file_routes, mt_api_source_routes,  mt_api_replay_routes, mt_api_server_routes,
+    mt_api_room_routes, mt_api_inspect_routes, mt_api_player_routes, mt_api_mode_routes,
+    mt_api_data_routes, mt_api_storage_routes, mt_api_node_routes,   NULL,
 };
 
 static bool is_authorized(const mt_api *api, const char *authorization) {
@@ -139,6 +140,22 @@ static bool postpone(mt_api *api, mt_http_request *request) {
   *early = (early_request){{.again = check_start}, api, request};
   mt_retry_later(api->context, &early->retry);
   return true;
+}
+
+size_t mt_api_upload_limit(void *context, const mt_http_request *request) {
+  const mt_api *api = context;
+  bool is_upload = api->editor && strcmp(request->path, "/api/file") == 0 &&
+                   is_authorized(api, request->authorization);
+  return is_upload ? 2 * (size_t)MT_SERVED_FILE_BYTES : 0; /* room for Base64 */
+}
+
+void mt_api_stop(mt_api *api) {
+  mt_test_run_stop(&api->tests);
+}
+
+void mt_api_free(mt_api *api) {
+  mt_buffer_free(&api->tests.output);
+  mt_viewing_close(&api->viewing);
 }
 
 void mt_api_handle(void *context, mt_http_request *request) {

@@ -34,7 +34,7 @@ static void release(const void *asset) {
   mt_source_release(asset);
 }
 
-void mt_api_serve_asset(const mt_api *api, mt_http_request *request, const char *id) {
+void mt_api_serve_asset(mt_api *api, mt_http_request *request, const char *id) {
   /* clang-format off */
   static const char *const headers[] = {
       "Cache-Control", "public, max-age=31536000, immutable",
@@ -47,11 +47,14 @@ void mt_api_serve_asset(const mt_api *api, mt_http_request *request, const char 
       NULL};
   /* clang-format on */
   const mt_source *asset = find(api, id);
+  if (asset)
+    mt_source_retain(asset);
+  else
+    asset = mt_viewing_find_asset(&api->viewing, id);
   if (!asset) {
     mt_api_respond_error(request, "not_found", "no mode here declares such an image or sound");
     return;
   }
-  mt_source_retain(asset);
   mt_http_respond_lent(
       request, &(mt_http_response){200, mt_data_format_of(id)->content_type, headers, asset->text},
       (mt_http_loan){release, asset});

@@ -4,6 +4,6 @@
 
 #include "server/api/api.h"
 
-void mt_api_serve_asset(const mt_api *api, mt_http_request *request, const char *id);
+void mt_api_serve_asset(mt_api *api, mt_http_request *request, const char *id);
 
 #endif

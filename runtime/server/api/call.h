@@ -25,6 +25,8 @@ extern const mt_route mt_api_server_routes[], mt_api_room_routes[], mt_api_inspe
     mt_api_player_routes[], mt_api_mode_routes[], mt_api_data_routes[], mt_api_storage_routes[],
     mt_api_node_routes[];
 
+extern const mt_route mt_api_file_routes[], mt_api_source_routes[], mt_api_replay_routes[];
+
 /* Answers to a request that is no call. The second takes the reference. */
 void mt_api_respond(mt_http_request *request, int status, const char *type, mt_bytes body);
 void mt_api_respond_json(mt_http_request *request, int status, json_t *reply);

@@ -172,12 +172,9 @@ static const char *recordings_folder(mt_matches *matches) {
 
 static void record(mt_match *match, json_t *entry) {
   mt_matches *matches = match->matches;
-  uint64_t bundle = mt_bundle_hash(match->bundle);
-  if (match->recorded_fault == bundle ||
-      !mt_rate_take(&matches->faults.recordings, RECORDINGS_PER_MINUTE, 60 * MT_SECOND,
+  if (!mt_rate_take(&matches->faults.recordings, RECORDINGS_PER_MINUTE, 60 * MT_SECOND,
                     mt_clock_now()))
     return;
-  match->recorded_fault = bundle;
   const char *folder = recordings_folder(matches);
   fault_recording *it = folder ? calloc(1, sizeof *it) : NULL;
   if (!it)

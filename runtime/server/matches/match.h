@@ -57,7 +57,6 @@ struct mt_match {
   struct json_t *edits;                /* its room's notes; see edit_report.h */
   double edits_reviewed;               /* room time; see keep_aside_while_refused */
   struct mt_recording_file *recording; /* of --record, or NULL */
-  uint64_t recorded_fault;             /* the bundle under which an error was last recorded */
   uint64_t evals;                      /* numbers the console's lines */
   mt_meter meter;
 

@@ -14,7 +14,7 @@ export const ROOT = process.env.MOONTICK_ROOT ?? process.cwd();
 export const HERE = join(ROOT, "tests/e2e/browser");
 export const PATIENCE = 45_000;
 export const TOKEN = "the+admin-token";
-const BINARY = process.env.MOONTICK ?? join(ROOT, "build/moontick");
+export const BINARY = process.env.MOONTICK ?? join(ROOT, "build/moontick");
 
 const children = new Set<ChildProcess>();
 const folders: string[] = [];

@@ -9,6 +9,9 @@ export interface ServerInfo {
   node: string | null;
   uptime: number;
   watch: boolean;
+  edit: boolean;
+  /** The file of `moontick replay --serve`. */
+  recording: string | null;
   threads: number;
   rooms: number;
   players: number;
@@ -101,6 +104,7 @@ export interface ScriptError {
   time?: number;
   room?: string;
   mode?: string;
+  version?: string;
   recording?: string | null;
 }
 
@@ -195,6 +199,9 @@ export class Api {
 }
 
 export const ApiContext = createContext<Api | undefined>(undefined);
+
+/** Undefined until the server has answered. */
+export const ServerContext = createContext<ServerInfo | undefined>(undefined);
 
 export function useApi(): Api {
   const api = useContext(ApiContext);

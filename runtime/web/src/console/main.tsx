@@ -3,13 +3,24 @@
 import { render } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { Logo } from "../ui/parts.js";
-import { Api, ApiContext, usePoll, type Room, type ServerInfo, type Tone } from "./api.js";
+import {
+  Api,
+  ApiContext,
+  ServerContext,
+  usePoll,
+  type Room,
+  type ServerInfo,
+  type Tone,
+} from "./api.js";
 import "./console.css";
+import { VersionsPage } from "./difference.js";
+import { FilesPage } from "./files.js";
 import { LeaderboardsPage } from "./leaderboards.js";
 import { ModesPage } from "./modes.js";
 import { NodesPage } from "./nodes.js";
 import { ErrorsPage, OverviewPage } from "./overview.js";
 import { PlayersPage } from "./players.js";
+import { ReplayPage } from "./replay.js";
 import { RoomPage } from "./room.js";
 import { SignIn, useSession } from "./session.js";
 import { StoragePage } from "./storage.js";
@@ -23,15 +34,42 @@ const PAGES = new Map([
   ["#/storage", { title: "Storage", Page: StoragePage }],
   ["#/errors", { title: "Errors", Page: ErrorsPage }],
 ]);
+/** Pages about one thing, whose name follows in the address. */
+const NAMED_PAGES = new Map([
+  ["#/rooms", (name: string) => <RoomPage key={name} id={name} />],
+  ["#/files", (name: string) => <FilesPage name={name} />],
+  ["#/versions", (name: string) => <VersionsPage key={name} name={name} />],
+  ["#/replays", (name: string) => <ReplayPage key={name} name={name} />],
+]);
 const LISTED_ROOMS = 40;
 const MESSAGE_MILLISECONDS = 6000;
+
+/** The page's link, and the name that follows it. */
+function placeOf(hash: string): [string, string] {
+  const [, page = "", name = ""] = /^(#\/\w+)\/?(.*)/.exec(hash) ?? [];
+  if (!PAGES.has(page) && !NAMED_PAGES.has(page)) return ["#/", ""];
+  try {
+    return [page, decodeURIComponent(name)];
+  } catch {
+    return [page, name];
+  }
+}
 
 function Console({ hash, onSignOut }: { hash: string; onSignOut: () => void }) {
   const { data: server, error } = usePoll<ServerInfo>("server");
   const rooms = usePoll<{ rooms: Room[] }>("rooms").data?.rooms;
-  const room = /^#\/rooms\/([\w-]+)$/.exec(hash)?.[1];
-  const Page = PAGES.get(hash)?.Page;
-  const current = (link: string) => (link === (room || Page ? hash : "#/") ? "page" : undefined);
+  const [page, name] = placeOf(hash);
+  const Page = PAGES.get(page)?.Page;
+  const current = (link: string) => (link === page || link === hash ? "page" : undefined);
+  const problem = error ?? server?.problem;
+  const alert = problem && <p class="alert">{problem}</p>;
+  if (server?.recording)
+    return (
+      <main class="stack alone">
+        {alert}
+        <ReplayPage name="given" given={server.recording} />
+      </main>
+    );
   return (
     <div class="console">
       <nav>
@@ -41,6 +79,11 @@ function Console({ hash, onSignOut }: { hash: string; onSignOut: () => void }) {
         <a href="#/" aria-current={current("#/")}>
           Overview
         </a>
+        {server?.edit && (
+          <a href="#/files" aria-current={current("#/files")}>
+            Files
+          </a>
+        )}
         {Array.from(PAGES, ([link, { title }]) => (
           <a href={link} aria-current={current(link)}>
             {title}
@@ -63,14 +106,11 @@ function Console({ hash, onSignOut }: { hash: string; onSignOut: () => void }) {
         </button>
       </nav>
       <main class={error ? "stack unanswered" : "stack"}>
-        {(error ?? server?.problem) && <p class="alert">{error ?? server?.problem}</p>}
-        {room ? (
-          <RoomPage key={room} id={room} />
-        ) : Page ? (
-          <Page />
-        ) : (
-          <OverviewPage server={server} rooms={rooms} />
-        )}
+        {alert}
+        <ServerContext.Provider value={server}>
+          {NAMED_PAGES.get(page)?.(name) ??
+            (Page ? <Page /> : <OverviewPage server={server} rooms={rooms} />)}
+        </ServerContext.Provider>
       </main>
     </div>
   );
@@ -87,7 +127,9 @@ function App() {
   );
   useEffect(() => addEventListener("hashchange", () => setHash(location.hash)), []);
   useEffect(() => {
-    const timer = setTimeout(setMessage, MESSAGE_MILLISECONDS, undefined);
+    // A newer one may have come since, whose effect has yet to run.
+    const expire = () => setMessage((shown) => (shown === message ? undefined : shown));
+    const timer = setTimeout(expire, MESSAGE_MILLISECONDS);
     return () => clearTimeout(timer);
   }, [message]);
 

@@ -1,8 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { counted } from "../ui/parts.js";
 import { useApi, usePoll, type Mode, type Report } from "./api.js";
+import { differenceLink } from "./difference.js";
 import { summarize } from "./report.js";
-import { Action, date, NotLive, roomLink, SetAside, Settings, Table, Version } from "./widgets.js";
+import { Settings } from "./settings.js";
+import { Action, date, NotLive, roomLink, SetAside, Table, Version } from "./widgets.js";
 
 function Reload({
   path = "reload",
@@ -53,7 +55,7 @@ function VersionsAndSettings({ mode }: { mode: Mode }) {
       <details>
         <summary>Settings for all its rooms</summary>
         <div class="settings">
-          <Settings path={`${path}/settings`} settings={mode.settings} />
+          <Settings path={`${path}/settings`} settings={mode.settings} folders={[mode.mode]} />
         </div>
       </details>
     </>
@@ -68,6 +70,11 @@ function ModeCard({ mode }: { mode: Mode }) {
         <span class="grow faint">
           {mode.mode} · {counted(mode.rooms, "room")} {mode.mod && <span class="tag">mutator</span>}
         </span>
+        {mode.versions.length > 1 && (
+          <a class="button small" href={differenceLink(mode.mode)}>
+            Compare versions
+          </a>
+        )}
         <Reload body={{ mode: mode.mode }}>Reload</Reload>
         <Reload
           class="small danger"

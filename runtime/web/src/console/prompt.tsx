@@ -52,14 +52,13 @@ function Exchanged({ exchange: { code, ok, text, printed, line } }: { exchange: 
   );
 }
 
-/** `body` has the request's other members. */
 export function Prompt({
   path,
-  body,
+  query = "",
   placeholder,
 }: {
   path: string;
-  body?: object;
+  query?: string;
   placeholder: string;
 }) {
   const api = useApi();
@@ -83,7 +82,7 @@ export function Prompt({
     noteTyped(code);
     type("");
     const reply = await api
-      .request<Reply>("POST", path, { ...body, code })
+      .request<Reply>("POST", path + query, { code })
       .catch((error: unknown) => ({ ok: false, text: messageOf(error) }));
     setExchanges((kept.exchanges = [...kept.exchanges.slice(1 - KEPT), { ...reply, code }]));
   };

@@ -5,18 +5,10 @@ import { usePoll, type RoomDetail, type ScriptError } from "./api.js";
 import { BanButton } from "./players.js";
 import { Plots } from "./plots.js";
 import { Prompt } from "./prompt.js";
+import { Settings } from "./settings.js";
 import { Tree } from "./tree.js";
 import { LiveView } from "./view.js";
-import {
-  Action,
-  Errors,
-  NotLive,
-  RoomName,
-  SetAside,
-  Settings,
-  Table,
-  Version,
-} from "./widgets.js";
+import { Action, Errors, NotLive, RoomName, SetAside, Table, Version } from "./widgets.js";
 
 interface TabProps {
   path: string;
@@ -109,13 +101,22 @@ function Profile({ path }: TabProps) {
   );
 }
 
-function RoomErrors({ path }: TabProps) {
-  return <Errors errors={usePoll<{ errors: ScriptError[] }>(`${path}/errors`).data?.errors} />;
+/** An error is recorded once, in whichever room raises it first. */
+function RoomErrors({ path, room }: TabProps) {
+  const errors = usePoll<{ errors: ScriptError[] }>(`${path}/errors`).data?.errors;
+  const all = usePoll<{ errors: ScriptError[] }>("errors").data?.errors;
+  const recordingOf = ({ message }: ScriptError) =>
+    all?.find((each) => each.message === message && each.version === room.version)?.recording;
+  return <Errors errors={errors?.map((error) => ({ ...error, recording: recordingOf(error) }))} />;
 }
 
 const TABS = {
   Settings: ({ path, room }: TabProps) => (
-    <Settings path={`${path}/settings`} settings={room.settings} />
+    <Settings
+      path={`${path}/settings`}
+      settings={room.settings}
+      folders={[room.mode, ...room.mods]}
+    />
   ),
   Players: Seats,
   State,

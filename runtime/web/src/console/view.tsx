@@ -19,6 +19,14 @@ interface View {
   snapshot: PlainSnapshot;
 }
 
+/** What to show of a recording. */
+export interface Moment {
+  /** The API's query, which names the course, the tick and the player. */
+  query: string;
+  player: number | undefined;
+  onScope?: (scope: Scope) => void;
+}
+
 const POLL_MILLISECONDS = 100;
 const MOTION = ["x", "y", "z", "vx", "vy", "vz", "yaw", "pitch", "speed", "radius"] as const;
 
@@ -26,9 +34,15 @@ const MOTION = ["x", "y", "z", "vx", "vy", "vz", "yaw", "pitch", "speed", "radiu
 class RoomPoller {
   private stage: { revision: unknown; schema: Schema; map: GameMap } | undefined;
   private leg: { from: World; to: World; start: number; length: number } | undefined;
+  private shown: Moment | undefined;
 
-  async poll(api: Api, path: string): Promise<void> {
-    const view = await api.request<View>("GET", this.stage ? `${path}?brief=1` : path);
+  async poll(api: Api, path: string, moment: Moment | undefined): Promise<void> {
+    if (this.stage && moment && moment.query === this.shown?.query) return;
+    const view = await api.request<View>(
+      "GET",
+      `${path}?brief=${Number(!!this.stage)}&${moment?.query ?? ""}`,
+    );
+    this.shown = moment;
     if (view.schema)
       this.stage = {
         revision: view.revision,
@@ -47,11 +61,9 @@ class RoomPoller {
 
   scope(following: number | undefined): Scope | undefined {
     const world = this.world();
-    return (
-      world &&
-      this.stage &&
-      new Scope({ ...this.stage, world: { ...world, camera: following }, me: undefined })
-    );
+    const me = this.shown?.player;
+    const camera = following ?? (me ? world?.camera : undefined);
+    return world && this.stage && new Scope({ ...this.stage, world: { ...world, camera }, me });
   }
 
   private world(): World | undefined {
@@ -80,8 +92,10 @@ function Inspector({ entity, onClose }: { entity: Entity; onClose: () => void })
   );
 }
 
-export function LiveView({ path }: { path: string }) {
+export function LiveView({ path, moment }: { path: string; moment?: Moment }) {
   const api = useApi();
+  const wanted = useRef(moment);
+  wanted.current = moment;
   const canvas = useRef<HTMLCanvasElement>(null);
   const renderer = useRef<Renderer>();
   const following = useRef<number>();
@@ -93,8 +107,10 @@ export function LiveView({ path }: { path: string }) {
     const painter = (renderer.current = new Renderer(canvas.current));
     // A failure shows in the room's own poll.
     const stopPolling = repeat(api, POLL_MILLISECONDS, async () => {
-      await poller.poll(api, path).catch(() => undefined);
-      setScope(poller.scope(undefined));
+      await poller.poll(api, path, wanted.current).catch(() => undefined);
+      const now = poller.scope(undefined);
+      setScope(now);
+      if (now) wanted.current?.onScope?.(now);
     });
     const stopDrawing = animate((seconds) => {
       const now = poller.scope(following.current);

@@ -1,17 +1,10 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
-import { SettingRow } from "../ui/setting.js";
-import {
-  useApi,
-  type Report,
-  type Room,
-  type ScriptError,
-  type SetAsideNote,
-  type Setting,
-} from "./api.js";
-import { summarize } from "./report.js";
+import { useApi, type Room, type ScriptError, type SetAsideNote } from "./api.js";
 
 export const roomLink = (room: string) => `#/rooms/${encodeURIComponent(room)}`;
+
+const replayLink = (recording: string) =>
+  `#/replays/${encodeURIComponent(recording.slice(recording.lastIndexOf("/") + 1))}`;
 
 export function date(seconds: number): string {
   return new Date(seconds * 1000).toLocaleString(undefined, {
@@ -148,48 +141,25 @@ export function Errors({ errors }: { errors: ScriptError[] | undefined }) {
             )}
           </div>
           {error.traceback && <pre class="faint">{error.traceback}</pre>}
-          {error.recording && <pre>moontick replay {error.recording}</pre>}
+          <div class="row">
+            {error.recording ? (
+              <>
+                <a class="button small" href={replayLink(error.recording)}>
+                  Watch
+                </a>
+                <pre class="grow">moontick replay {error.recording}</pre>
+              </>
+            ) : (
+              <button
+                class="small"
+                disabled
+                title="It has no recording. The server makes eight a minute at most."
+              >
+                Watch
+              </button>
+            )}
+          </div>
         </div>
-      ))}
-    </>
-  );
-}
-
-/** Changes apply as a slider moves. Each reloads the room, so only the newest waits its turn. */
-export function Settings({ path, settings }: { path: string; settings: Setting[] }) {
-  const api = useApi();
-  const [ahead, setAhead] = useState<Record<string, unknown>>({});
-  const queue = useRef({ waiting: new Map<string, unknown>(), busy: false }).current;
-  useEffect(() => {
-    if (!queue.busy) setAhead({});
-  }, [settings]);
-
-  const change = async (setting: Setting, value: unknown) => {
-    setAhead((old) => ({ ...old, [setting.name]: value ?? setting.reset }));
-    queue.waiting.set(setting.name, value);
-    if (queue.busy) return;
-    queue.busy = true;
-    while (queue.waiting.size > 0) {
-      const changes = Object.fromEntries(queue.waiting);
-      queue.waiting.clear();
-      const reply = await api.act<Report | object>("PATCH", path, changes);
-      const outcome = reply && "modes" in reply ? summarize(reply) : undefined;
-      if (outcome?.tone === "bad") api.tell(outcome.text, outcome.tone);
-    }
-    queue.busy = false;
-  };
-
-  if (settings.length === 0) return <p class="faint">It declares no settings.</p>;
-  return (
-    <>
-      {settings.map((setting) => (
-        <SettingRow
-          key={setting.name}
-          setting={setting}
-          reset={setting.reset}
-          value={Object.hasOwn(ahead, setting.name) ? ahead[setting.name] : setting.value}
-          onChange={(value) => void change(setting, value)}
-        />
       ))}
     </>
   );
