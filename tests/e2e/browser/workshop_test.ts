@@ -50,7 +50,7 @@ describe("the console as a workshop", () => {
 
   it("edits, saves, tests and compares a mode", async () => {
     const { folder, script, server, room } = await serve(AS_ON_WINDOWS);
-    writeFileSync(join(folder, "hide_test.lua"), 'test("is fair", function() expect(1 == 2) end)');
+    writeFileSync(join(folder, "hide_test.lua"), 'test("is fair", function() assert(1 == 2) end)');
     const page = await open(`${server.url}/console#token=${TOKEN}`);
     await follow(page, room);
     await page.getByLabel("prize", { exact: true }).fill("7");
