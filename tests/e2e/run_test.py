@@ -29,6 +29,7 @@ def test_with_no_folder_it_serves_the_bundled_modes(start):
     assert start().player().rooms()["modes"] == [
         "blindspot",
         "climb",
+        "delve",
         "football",
         "island",
         "kings",

@@ -1,5 +1,6 @@
 -- A lobby with parties and queues, for the tests beside it. Its matches are rooms of the same mode.
 local queue = require "lib.queue"
+require "lib.party.screen"
 
 local settings = game.settings { size = 2, teams = 2, destination = "matchmaking" }
 

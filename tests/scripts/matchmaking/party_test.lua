@@ -17,6 +17,21 @@ local function gather(match, ...)
   return table.unpack(players)
 end
 
+test("an invitation is sent, accepted and left by the screen", function(match)
+  local ada, bo = match:join("Ada"), match:join("Bo")
+  ada:open("party")
+  bo:open("party")
+  ada:click("party", "Invite")
+  match:advance()
+  expect(bo:received("party_told")[1].text):to_contain("Ada invites you")
+  bo:click("party", "Accept")
+  match:advance()
+  assert(names(bo) == "Ada Bo" and bo.party_leader == ada)
+  ada:click("party", "Leave")
+  match:advance()
+  assert(names(bo) == "Bo" and not bo.party_leader and not ada.party_leader)
+end)
+
 test("nobody gets in without an invitation that stands", function(match)
   local ada, bo, cy = match:join("Ada"), match:join("Bo"), match:join("Cy")
   assert(not party.accept(bo, ada) and not party.invite(ada, ada))
@@ -28,6 +43,11 @@ test("nobody gets in without an invitation that stands", function(match)
   party.invite(ada, bo)
   match:leave(ada)
   assert(not party.accept(bo, ada))
+  for _, verb in ipairs { "invite", "accept", "decline", "kick", "promote", "leave" } do
+    bo:act("party_" .. verb)
+  end
+  match:advance()
+  expect(bo:received("party_told")):to_have_length(6) -- two invitations, and four refusals
 end)
 
 test("a party that has filled since takes nobody more", function(match)
