@@ -12,7 +12,7 @@ const logged = (page: Page, text: string) => page.getByRole("log").getByText(tex
 const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 const MARKUP = '<img src=x id="bad">';
 const PAD = { A: 0, B: 1, up: 12, down: 13, left: 14, right: 15 };
-const QUICK = { viewport: { width: 1100, height: 700 }, frameMilliseconds: 60 };
+const ROOMY = { viewport: { width: 1000, height: 620 } };
 
 describe("choices and screens", () => {
   const modes = scratch();
@@ -28,7 +28,7 @@ describe("choices and screens", () => {
 
   it("never guesses which of two packets a card is for, whatever the player is called", async () => {
     const room = await server.open("smith");
-    const page = await chromium.join(server, room, "__proto__", QUICK);
+    const page = await chromium.join(server, room, "__proto__", ROOMY);
     const card = (name: string) => page.locator(".card", { hasText: name });
     await card("axe").click();
     await button(page, "Use").click();
@@ -46,7 +46,7 @@ describe("choices and screens", () => {
 
   it("asks for a suit after an eight, and says whose turn it is only then", async () => {
     const room = await server.open("eights");
-    const page = await chromium.join(server, room, "Ada", QUICK);
+    const page = await chromium.join(server, room, "Ada", ROOMY);
     await server.lua(
       room,
       `local ada = room:players()[1]
@@ -72,7 +72,7 @@ describe("choices and screens", () => {
 
   it("works a shop by mouse and keys, through an edit and a refresh", async () => {
     const room = await server.open("bazaar");
-    const page = await chromium.join(server, room, "Ada", QUICK);
+    const page = await chromium.join(server, room, "Ada", ROOMY);
     await page.getByRole("meter", { name: "1 carried" }).waitFor();
     assert.deepEqual(await page.locator(".actions button").allTextContents(), ["ShopI"]);
     await page.keyboard.press("i");
@@ -116,7 +116,7 @@ describe("choices and screens", () => {
 
   it("works it by touch, where everything fits a finger, and by gamepad", async () => {
     const room = await server.open("bazaar");
-    const page = await chromium.join(server, room, "Ada", { ...QUICK, touch: true });
+    const page = await chromium.join(server, room, "Ada", { ...ROOMY, touch: true });
     await server.lua(room, "room:players()[1]:open('keeper')");
     await button(page, "Show me").tap();
     for (const size of SIZES) {
@@ -126,7 +126,6 @@ describe("choices and screens", () => {
       const inSight = [".veil > .screen, .ui-menu"];
       assert.deepEqual(await page.evaluate(layoutFaults, { panels: ".veil > *", inSight }), []);
       await button(page, "Buy").tap();
-      await button(page, "potion").tap();
       await button(page, "Buy").waitFor({ state: "detached" });
     }
     await holds(room, "#state.bag == 4");
@@ -154,7 +153,6 @@ describe("choices and screens", () => {
     await page.locator(".ui-menu button:focus").waitFor();
     await press("A");
     await holds(room, "state.bag[5] == 'sword'");
-    await press("B");
     await page.locator("[aria-label=sword]:focus").waitFor();
     await press("B");
     await shop(page).waitFor({ state: "detached" });
@@ -169,10 +167,11 @@ describe("choices and screens", () => {
       await page.waitForSelector("[role=meter]");
       await page.keyboard.press("i");
       await page.locator("[aria-label=sword]").click();
-      await page.locator(".ui-menu button").click();
-      await holds(room, "state.bag[2] == 'sword'");
+      await page.waitForSelector(".ui-menu");
       const fit = { panels: ".veil > *", inSight: [".veil > .screen, .ui-menu"] };
       assert.deepEqual(await page.evaluate(layoutFaults, fit), []);
+      await page.locator(".ui-menu button").click();
+      await holds(room, "state.bag[2] == 'sword'");
       await page.locator("[role=tab][aria-selected=false]").click();
       await page.locator("[data-id=motto] input").click();
       await page.keyboard.type("hi");

@@ -145,6 +145,7 @@ export class Showing {
       return input ? [[field, input] as const] : [];
     });
     this.sendWith(button, inputs);
+    this.menu = undefined;
     if (button.close) this.close();
     if (button.open !== undefined) this.host.send("screen.open", { screen: button.open });
   }

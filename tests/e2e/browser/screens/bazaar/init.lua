@@ -7,7 +7,7 @@ game.sprite("coin", { file = "coin.svg" })
 game.entity("hero", { mover = "walk", speed = 5 })
 
 local WARES = { "sword", "shield", "potion" }
-local ICONS = { sword = "⚔", shield = "⛨", potion = "⚗" }
+local ICONS = { sword = "⚔", shield = "♜", potion = "⚗" }
 
 game.on("join", function(player)
   player.avatar = room:spawn("hero", {})
