@@ -14,6 +14,7 @@ static class Exchange
         if (arguments[0] == "demo") return Program.Main(arguments[1..]);
         if (arguments[0] == "hop") return Hop.Run(arguments[1]);
         if (arguments[0] == "predict") return Predict.Run(arguments[1]);
+        if (arguments[0] == "travel") return Travel.Run(arguments[1]);
         if (arguments[0] == "visit") return Visit.Run(arguments[1], arguments[2], arguments[3]);
 
         using var client = new Client(arguments[0], "Zoë");

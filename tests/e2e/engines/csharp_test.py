@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from engines import ANSWER, ECHO, HERE, generate, needs, run
 from harness import BINARY, ROOT, TIMEOUT, write
+from travellers import write_world
 from visit import visit
 
 pytestmark = needs("dotnet")
@@ -52,7 +53,7 @@ def program(tmp_path_factory):
     ignore = shutil.ignore_patterns("bin", "obj")
     folder = shutil.copytree(ROOT / "examples" / "csharp", home / "example", ignore=ignore)
     generate(folder / "Moontick", "cs", "cs")
-    for name in ("Board.cs", "Exchange.cs", "Hop.cs", "Predict.cs", "Visit.cs"):
+    for name in ("Board.cs", "Exchange.cs", "Hop.cs", "Predict.cs", "Travel.cs", "Visit.cs"):
         shutil.copy(HERE / name, folder / "Demo")
     entry = "<PropertyGroup><StartupObject>Exchange</StartupObject></PropertyGroup>"
     write(folder / "Demo" / "Directory.Build.props", f"<Project>{entry}</Project>")
@@ -106,6 +107,11 @@ def test_a_lua_mover_is_predicted_with_its_field_and_its_event(program, start):
 def test_a_screen_is_read_and_its_button_pressed(program, start):
     address = f"tcp://127.0.0.1:{start(HERE / 'board').tcp_port}"
     assert run(*program, "board", address).splitlines() == ["2", "none"]
+
+
+def test_it_follows_travel(program, start, tmp_path):
+    address = f"tcp://127.0.0.1:{start(write_world(tmp_path / 'world')).tcp_port}"
+    assert run(*program, "travel", address).splitlines() == ["travel to Cave", "Playing True"]
 
 
 def test_the_demo_walks(program, start):
