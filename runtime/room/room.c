@@ -18,19 +18,6 @@ double mt_room_date(const mt_room *room) {
   return (room->date_at_start != 0 ? room->date_at_start : start_of_2026) + room->time;
 }
 
-bool mt_room_enter(mt_room *room) {
-  mt_vm *vm = room->vm;
-  mt_room *owner = vm->host.owner;
-  if (owner == room || owner->budget)
-    return owner == room;
-  owner->peers.random = vm->random;
-  vm->random = room->peers.random;
-  vm->host.owner = room;
-  vm->code = &room->program->code;
-  mt_room_account(room);
-  return true;
-}
-
 bool mt_room_use_map(mt_room *room, mt_bytes description, mt_error *error) {
   mt_map *map = mt_map_parse(description, error);
   if (!map)

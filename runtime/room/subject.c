@@ -85,6 +85,18 @@ mt_room *mt_subject_home(lua_State *L, int index) {
   return room ? room : current;
 }
 
+bool mt_room_enter(mt_room *room) {
+  mt_vm *vm = room->vm;
+  mt_room *owner = vm->host.owner;
+  if (owner == room || owner->budget)
+    return owner == room;
+  owner->peers.random = vm->random;
+  vm->random = room->peers.random;
+  vm->host.owner = room;
+  vm->code = &room->program->code;
+  return true;
+}
+
 void mt_subject_go_home(lua_State *L) {
   if (!mt_room_enter(mt_subject_home(L, 1)))
     mt_vm_raise(L, "a handler can't use %s, which belongs to another room",
