@@ -52,6 +52,7 @@ mt_match *mt_api_match(mt_api_call *call);
 
 json_t *mt_api_room(const mt_api *api, const mt_match *match);
 json_t *mt_api_ban(const mt_row *ban);
+json_t *mt_api_drawing(mt_room *room, const mt_http_request *request, mt_error *error);
 json_t *mt_api_settings(const mt_schema *schema);
 
 /* Sets that member of each SETTING that the packed map of overrides names. */

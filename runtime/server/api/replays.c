@@ -157,6 +157,20 @@ static void get_view(mt_api_call *call) {
   start(call, view);
 }
 
+static json_t *look_at_drawing(mt_api_job *job, mt_timeline *timeline) {
+  if (query_number(job, "player") && !reach_snapshot(timeline, &job->refusal.error))
+    return NULL;
+  return mt_api_drawing(mt_timeline_room(timeline), job->call->request, &job->refusal.error);
+}
+
+static json_t *drawing(mt_api_job *job) {
+  return look(job, look_at_drawing);
+}
+
+static void get_drawing(mt_api_call *call) {
+  start(call, drawing);
+}
+
 /* The state, and the prompt */
 
 static json_t *look_at_state(mt_api_job *job, mt_timeline *timeline) {
@@ -199,9 +213,7 @@ static void post_eval(mt_api_call *call) {
 }
 
 const mt_route mt_api_replay_routes[] = {
-    {"GET", "/api/replays/*", get_replay},
-    {"GET", "/api/replays/*/view", get_view},
-    {"GET", "/api/replays/*/state", get_state},
-    {"POST", "/api/replays/*/eval", post_eval},
-    {0},
+    {"GET", "/api/replays/*", get_replay},          {"GET", "/api/replays/*/view", get_view},
+    {"GET", "/api/replays/*/drawing", get_drawing}, {"GET", "/api/replays/*/state", get_state},
+    {"POST", "/api/replays/*/eval", post_eval},     {0},
 };

@@ -10,6 +10,7 @@ import { Scope } from "../hints/scope.js";
 import { Renderer } from "../render/renderer.js";
 import { animate } from "../ui/parts.js";
 import { repeat, useApi, type Api } from "./api.js";
+import { DrawingOverlay } from "./drawing.js";
 import { Tree } from "./tree.js";
 
 interface View {
@@ -135,6 +136,13 @@ export function LiveView({ path, moment }: { path: string; moment?: Moment }) {
           renderer.current?.camera.zoomBy(Math.exp(event.deltaY / 600));
         }}
       />
+      {!!scope?.scene.schema.kinds?.length && (
+        <DrawingOverlay
+          path={path.replace(/view$/, "drawing")}
+          moment={moment?.query}
+          camera={() => renderer.current?.camera}
+        />
+      )}
       {followed && <Inspector entity={followed} onClose={() => (following.current = undefined)} />}
       {scope && !scope.scene.schema.kinds?.length && (
         <aside class="inspector whole">
