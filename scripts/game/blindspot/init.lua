@@ -36,7 +36,10 @@ game.mode {
     icon = "🔦",
     color = "#ff6b6b",
     about = "Three against three. You see only what your team sees.",
-    help = { "The last team standing wins the round.", "Start a chat line with /t for your team." },
+    help = {
+      "The last team standing wins the round. The first to {settings.rounds_to_win} wins the match.",
+      "Start a chat line with /t for your team.",
+    },
     span = 28,
     minimap = true,
     scoreboard = { sort = "score", when = "room.phase == over" },

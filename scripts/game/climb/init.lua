@@ -1,4 +1,5 @@
 -- Climb: a race up a tower, seen from the side. The first to stand on the summit wins the round.
+require "lib.chat"
 local bots = require "lib.bots"
 local course = require "course"
 local rounds = require "lib.rounds"

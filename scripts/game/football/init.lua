@@ -1,4 +1,5 @@
 -- Football: red against blue, on a pitch with rounded corners. Most goals when time is up wins.
+require "lib.chat"
 local bots = require "lib.bots"
 local respawn = require "lib.respawn"
 local rounds = require "lib.rounds"

@@ -1,4 +1,5 @@
 -- Island: a hundred tanks lob shells over the hills while a storm closes in. The last one wins.
+require "lib.chat"
 local bots = require "lib.bots"
 local health = require "lib.health"
 local respawn = require "lib.respawn"
@@ -35,7 +36,8 @@ game.mode {
     color = "#4fd69c",
     about = "An artillery battle royale for a hundred.",
     help = {
-      "Hold the mouse button to charge a shell, and let go to fire.",
+      "The last tank left wins, and each has one life.",
+      "Hold fire to charge a shell, and let go to launch it.",
       "The bright dots are shells. Hills stop them, and their blasts.",
       "Stay out of the storm.",
     },

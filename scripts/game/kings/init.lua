@@ -34,7 +34,8 @@ game.mode {
     color = "#ffd24d",
     about = "Build a realm, raise an army, and be the last king standing.",
     help = {
-      "Your king walks toward the cursor, and his soldiers follow and fight.",
+      "The last king standing wins. If time runs out, the one with the most buildings does.",
+      "Your king walks where you point, and his soldiers follow and fight.",
       "Mines earn gold. Homes train soldiers and make room for more.",
     },
     move = "cursor",

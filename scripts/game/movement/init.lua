@@ -1,4 +1,6 @@
 -- Movement: walk around and see the others. The smallest mode, and a good one to copy.
+require "lib.chat"
+
 local settings = game.settings {
   sync = {
     default = "A",

@@ -1,4 +1,5 @@
 -- Space: every ship for itself. The first pilot to reach the score limit wins.
+require "lib.chat"
 local bots = require "lib.bots"
 local health = require "lib.health"
 local respawn = require "lib.respawn"
