@@ -18,6 +18,7 @@ const DOUBT_SECONDS = 7;
 export class Outbox {
   readonly waiting: Line[] = [];
   private sent: { line: Line; at: number }[] = [];
+  private doubtful: Line[] = [];
 
   constructor(private readonly send: (name: string, fields: Fields) => void) {}
 
@@ -33,12 +34,9 @@ export class Outbox {
   flush(time: number): void {
     const [line] = this.waiting;
     const last = this.sent.at(-1)?.at ?? -Infinity;
-    const ready = !line || time - last >= 1 / (line.packet.rate ?? Infinity) + RATE_MARGIN;
-    if (!ready) return;
-    this.sent = this.sent.filter(({ at }) => time - at < DOUBT_SECONDS);
-    if (!line) return;
+    if (!line || time - last < 1 / (line.packet.rate ?? Infinity) + RATE_MARGIN) return;
     this.waiting.shift();
-    this.sent.push({ line, at: time });
+    this.sent = [...this.recent(time), { line, at: time }];
     this.send(line.packet.name, line.fields);
   }
 
@@ -49,8 +47,16 @@ export class Outbox {
       this.waiting.unshift(last);
   }
 
-  /** Those sent just before the connection dropped. */
+  dropped(time: number): void {
+    this.doubtful = this.recent(time).map(({ line }) => line);
+  }
+
+  /** Those sent just before the connection last dropped. */
   takeDoubtful(): Line[] {
-    return this.sent.splice(0).map(({ line }) => line);
+    return this.doubtful.splice(0);
+  }
+
+  private recent(time: number): { line: Line; at: number }[] {
+    return this.sent.filter(({ at }) => time - at < DOUBT_SECONDS);
   }
 }

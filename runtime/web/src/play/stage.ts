@@ -98,6 +98,11 @@ export class Stage implements DeviceListener {
       signal,
     );
     client.on("joined", () => (this.snapshotAt = performance.now()), signal);
+    client.on(
+      "status",
+      (status) => status === "online" || this.outbox.dropped(performance.now() / 1000),
+      signal,
+    );
     client.on("lost", () => this.showDoubtfulLines(), signal);
     client.on(
       "reseated",

@@ -200,7 +200,8 @@ export class Renderer {
     };
     return {
       x: keep(x, extent.left, extent.right, right - left),
-      y: keep(y, extent.bottom, extent.top, top - bottom),
+      // An upright screen has panels and thumbs at its ends, which would hide the avatar.
+      y: keep(y, extent.bottom, extent.top, Math.min(top - bottom, right - left)),
       z,
     };
   }
