@@ -107,7 +107,8 @@ game.task("delve", function()
   wait_task("approach", 3)
   room.boss = raise("lich", tiled.object("throne"))
   room.boss:run("lich", room.boss)
-  wait_for("health.died", { match = { target = room.boss } })
+  local its_death = { target = room.boss } ---@type table
+  wait_for("health.died", { match = its_death })
   for _, monster in ipairs(room:entities { "slime", "bat", "skeleton", "orb" }) do
     monster:destroy()
   end
@@ -122,6 +123,7 @@ end)
 
 game.task("go home", function(banner)
   room.banner, room.goal = banner, "Back to town"
+  log.info(("depth %d, after %.0f s: %s"):format(settings.depth, room.time, banner))
   wait(6)
   for _, player in ipairs(room:players()) do
     player:act("flee")

@@ -138,3 +138,4 @@ bots.think(0.1, require "coach")
 bots.invite(settings.bots)
 
 require "media"
+require "ranked"
