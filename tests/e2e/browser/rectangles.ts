@@ -63,6 +63,6 @@ export const IN_A_MATCH = {
 };
 
 export const IN_THE_LOBBY = {
-  panels: ".logo, .lobby > header label, .modes, .detail > *",
+  panels: ".logo, .lobby > header label, .mode, .detail > *",
   inSight: [".logo", ".lobby > header input", ".play"],
 };
