@@ -1,5 +1,5 @@
 /* Script errors in live rooms. Each is logged once, however many rooms raise it, and kept for the
- * console. A room's first is saved as a recording that reproduces it. */
+ * console, with a recording that reproduces it. */
 #ifndef MT_SERVER_MATCHES_FAULTS_H
 #define MT_SERVER_MATCHES_FAULTS_H
 
