@@ -1,6 +1,6 @@
 // One of a mode's settings, as whichever control suits its value.
 
-import type { JSX } from "preact";
+import type { InputHTMLAttributes } from "preact";
 import { useId, useState } from "preact/hooks";
 import { clamp } from "../client/geometry.js";
 import { finite } from "../hints/looks.js";
@@ -48,7 +48,7 @@ function Box({
   value,
   onCommit,
   ...rest
-}: JSX.InputHTMLAttributes<HTMLInputElement> & { onCommit: (box: HTMLInputElement) => void }) {
+}: InputHTMLAttributes & { onCommit: (box: HTMLInputElement) => void }) {
   const [typed, setTyped] = useState<string>();
   return (
     <input
