@@ -34,7 +34,7 @@ it("has the client follow travel to another node, and within one", async (test) 
   });
   const town = await client.createRoom({ mode: "town" });
   const heard: string[] = [];
-  client.on("left", ({ reason, travel }) => heard.push(`${reason} to ${travel?.title}`));
+  client.on("left", ({ reason, travel }) => heard.push(`${reason} to ${String(travel?.title)}`));
   client.on("joined", ({ schema }) => heard.push(`in ${schema.mode}`));
   client.on("error", ({ message }) => heard.push(message));
 
@@ -58,7 +58,7 @@ it("has the page say where to, and never show the lobby on the way", async (test
     const shown = new Set<string>();
     new MutationObserver(() => {
       const other = document.querySelector(".lobby, .closed [role=status]");
-      if (other) shown.add(other.textContent);
+      if (other) shown.add(other.textContent ?? "");
     }).observe(document.body, { childList: true, subtree: true });
     return shown;
   });
