@@ -188,7 +188,10 @@ end
 ---@param problem any what `read_map` raised
 ---@return string
 local function advice_of(problem)
-  return type(problem) == "table" and problem.advice or error(problem, 0)
+  if type(problem) ~= "table" or not problem.advice then
+    error(problem, 0)
+  end
+  return problem.advice
 end
 
 --- Reads a map without declaring it.

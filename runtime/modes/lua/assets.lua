@@ -163,7 +163,7 @@ local function describe_sprite(sprite, what)
         fail('%s: clip "%s" has frame %d, but the frames are 1 to %d', what, name, number, count)
       end
       local own = not given.fps and sheet and sheet.seconds[number]
-      clips[name].seconds[index] = own or 1 / (given.fps or USUAL_FPS)
+      clips[name].seconds[index] = own or (1 / (given.fps or USUAL_FPS))
     end
   end
   return {

@@ -120,7 +120,7 @@ function Shapes:follow(path, subject)
     if not found then
       local known = shape and {} or roots
       for other in pairs(holder.members or holder.item and { count = true } or {}) do
-        known[other] = true
+        known[other] = ANYTHING
       end
       return nil, format('%s has no "%s"', holder.noun, name), native.suggest(name, known), name
     elseif found.is_unsent then

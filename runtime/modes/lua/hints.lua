@@ -396,7 +396,7 @@ function hints.check(program, add)
   local listed = type(schema.look) == "table" and schema.look.custom
   local custom, shared = {}, set("lib " .. table.concat(schema.mods, " "))
   for _, name in ipairs(type(listed) == "table" and listed or { listed }) do
-    custom[name] = true
+    custom[tostring(name)] = true
   end
 
   ---@return Place

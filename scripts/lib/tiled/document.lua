@@ -30,6 +30,8 @@ local document = {}
 ---@field tilewidth integer
 ---@field tileheight integer
 ---@field infinite boolean
+---@field parallaxoriginx? number
+---@field parallaxoriginy? number
 ---@field properties table<string, any>
 ---@field tilesets table[] their images' paths start at the mode's folder
 ---@field layers table[] bottom first; each has `blocks`, `objects` or an `image`, and its `group`

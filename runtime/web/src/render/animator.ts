@@ -37,8 +37,8 @@ export class Animator {
 
   draw({ pen, camera, scope }: Frame, { sprite, x, y, radius }: Figure, picture: Picture): void {
     const { look, subject, of, kind } = sprite;
-    const turns =
-      look.spin !== undefined || (look.turn ?? ["ballistic", "fly"].includes(kind?.mover ?? ""));
+    const flies = ["ballistic", "fly"].includes(kind?.mover ?? "");
+    const turns = look.spin !== undefined || (typeof look.turn === "boolean" ? look.turn : flies);
     const pose = this.poseOf(
       of?.raw,
       scope.word(look.clip, subject) ?? "idle",
