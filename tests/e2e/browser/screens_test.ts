@@ -163,17 +163,18 @@ describe("choices and screens", () => {
     const firefox = await Firefox.launch();
     try {
       const page = await firefox.open(`${server.url}/#room=${room}`);
-      await page.locator("[data-invited=true] button").click();
+      const click = async (selector: string) => (await page.waitForSelector(selector))?.click();
+      await click("[data-invited=true] button");
       await page.waitForSelector("[role=meter]");
       await page.keyboard.press("i");
-      await page.locator("[aria-label=sword]").click();
+      await click("[aria-label=sword]");
       await page.waitForSelector(".ui-menu");
       const fit = { panels: ".veil > *", inSight: [".veil > .screen, .ui-menu"] };
       assert.deepEqual(await page.evaluate(layoutFaults, fit), []);
-      await page.locator(".ui-menu button").click();
+      await click(".ui-menu button");
       await holds(room, "state.bag[2] == 'sword'");
-      await page.locator("[role=tab][aria-selected=false]").click();
-      await page.locator("[data-id=motto] input").click();
+      await click("[role=tab][aria-selected=false]");
+      await click("[data-id=motto] input");
       await page.keyboard.type("hi");
       await page.keyboard.press("Enter");
       await holds(room, "state.motto == 'hi'");

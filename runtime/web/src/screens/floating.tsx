@@ -1,12 +1,12 @@
 // What floats beside a widget: its tooltip, or a slot's menu.
 
-import type { ComponentChildren, JSX, RefObject } from "preact";
+import type { ComponentChildren, HTMLAttributes, RefObject } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { clamp } from "../client/geometry.js";
 
 const GAP = 6;
 
-interface Props extends JSX.HTMLAttributes<HTMLDivElement> {
+interface Props extends HTMLAttributes<HTMLDivElement> {
   anchor: RefObject<HTMLElement>;
 }
 
