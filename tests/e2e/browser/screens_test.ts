@@ -159,9 +159,10 @@ describe("choices and screens", () => {
   });
 
   it("works in Firefox", async () => {
-    const room = await server.open("bazaar");
     const firefox = await Firefox.launch();
     try {
+      // Only now, since an empty room may close while Firefox starts.
+      const room = await server.open("bazaar");
       const page = await firefox.open(`${server.url}/#room=${room}`);
       const click = async (selector: string) => (await page.waitForSelector(selector))?.click();
       await click("[data-invited=true] button");
