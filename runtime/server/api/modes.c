@@ -28,13 +28,6 @@ static json_t *describe_settings(const mt_mode *mode, const mt_schema *schema) {
   return settings;
 }
 
-const char *mt_api_refusal(const mt_api *api, const mt_mode *mode, const mt_mods *mods) {
-  const mt_variant *variant = mt_mode_variant(mode, mods);
-  if (api->reloader->scan_error)
-    return api->reloader->scan_error;
-  return mode->error || !variant ? mode->error : variant->error;
-}
-
 static json_t *describe_mode(const mt_api *api, const mt_mode *mode) {
   json_t *stale = json_array(), *set_aside = json_array();
   json_int_t rooms = 0;

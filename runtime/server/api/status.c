@@ -10,6 +10,13 @@ const char *mt_api_problem(const mt_api *api) {
                                                : mt_store_problem(api->context->store);
 }
 
+const char *mt_api_refusal(const mt_api *api, const mt_mode *mode, const mt_mods *mods) {
+  const mt_variant *variant = mt_mode_variant(mode, mods);
+  if (api->reloader->scan_error)
+    return api->reloader->scan_error;
+  return mode->error || !variant ? mode->error : variant->error;
+}
+
 json_t *mt_api_series(const mt_meter *meter, bool with_load) {
   static const char *const names[] = {"time",      "tick_ms", "tick_max_ms", "bytes_in",
                                       "bytes_out", "players", "load"};
