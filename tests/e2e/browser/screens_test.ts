@@ -168,12 +168,12 @@ describe("choices and screens", () => {
       await click("[data-invited=true] button");
       await page.waitForSelector("[role=meter]");
       await page.keyboard.press("i");
-      await click("[aria-label=sword]");
+      await click("[aria-label=potion]");
       await page.waitForSelector(".ui-menu");
       const fit = { panels: ".veil > *", inSight: [".veil > .screen, .ui-menu"] };
       assert.deepEqual(await page.evaluate(layoutFaults, fit), []);
       await click(".ui-menu button");
-      await holds(room, "state.bag[2] == 'sword'");
+      await holds(room, "state.bag[2] == 'potion'");
       await click("[role=tab][aria-selected=false]");
       await click("[data-id=motto] input");
       await page.keyboard.type("hi");
