@@ -19,6 +19,7 @@ game.on("join", function(player)
 end)
 game.on("hide.broken", function()
   room.state.won = settings.prize
+  room:mark("last try")
   error("no such luck")
 end)
 `;
@@ -124,7 +125,7 @@ describe("the console as a workshop", () => {
     const page = await open(await replay.printed(/Console: +(\S+)\n/));
     const recorded = page.getByRole("region", { name: "As recorded" });
     const edited = page.getByRole("region", { name: "As edited" });
-    await recorded.getByRole("button", { name: "no such luck" }).click();
+    await recorded.getByRole("button", { name: "last try" }).click();
     for (const [course, won] of [
       [recorded, 3],
       [edited, 5],
