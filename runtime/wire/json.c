@@ -238,13 +238,17 @@ static int append(const char *data, size_t size, void *text) {
   return 0;
 }
 
+bool mt_json_dump(const json_t *json, size_t flags, mt_buffer *text) {
+  if (!(flags & JSON_REAL_PRECISION(~0u)))
+    flags |= mt_json_precision(json);
+  return json_dump_callback(json, append, text, flags | JSON_ENCODE_ANY) == 0 && !text->failed;
+}
+
 bool mt_json_print(mt_bytes packed, size_t flags, mt_buffer *text, mt_error *error) {
   json_t *json = mt_json_of_packed(packed, error);
   if (!json)
     return false;
-  if (!(flags & JSON_REAL_PRECISION(~0u)))
-    flags |= mt_json_precision(json);
-  int status = json_dump_callback(json, append, text, flags | JSON_ENCODE_ANY);
+  bool printed = mt_json_dump(json, flags, text);
   json_decref(json);
-  return (status == 0 && !text->failed) || mt_fail_memory(error);
+  return printed || mt_fail_memory(error);
 }

@@ -30,4 +30,7 @@ bool mt_json_pack_exact(const json_t *json, mt_buffer *out, mt_error *error);
 bool mt_json_parse(mt_bytes text, mt_buffer *packed, mt_error *error);
 bool mt_json_print(mt_bytes packed, size_t flags, mt_buffer *text, mt_error *error);
 
+/* The same, from a value. False when out of memory. */
+bool mt_json_dump(const json_t *json, size_t flags, mt_buffer *text);
+
 #endif

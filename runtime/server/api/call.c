@@ -61,6 +61,11 @@ void mt_api_reply(mt_api_call *call, json_t *reply) {
   mt_api_reply_with(call, 200, reply);
 }
 
+void mt_api_reply_text(mt_api_call *call, mt_bytes json) {
+  mt_api_respond(call->request, 200, "application/json", json);
+  free_call(call);
+}
+
 void mt_api_fail(mt_api_call *call, const char *code, const char *format, ...) {
   mt_error error;
   va_list arguments;

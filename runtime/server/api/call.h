@@ -36,6 +36,9 @@ void mt_api_respond_error(mt_http_request *request, const char *code, const char
 void mt_api_reply(mt_api_call *call, json_t *reply);
 void mt_api_reply_with(mt_api_call *call, int status, json_t *reply);
 
+/* Likewise, with a reply that is already JSON text. */
+void mt_api_reply_text(mt_api_call *call, mt_bytes json);
+
 /* The code decides the status, as docs/api.md lists them. */
 void mt_api_fail(mt_api_call *call, const char *code, const char *format, ...) MT_PRINTF(3);
 

@@ -3,6 +3,7 @@
 #include "room/drawing.h"
 #include "room/view.h"
 #include "server/api/call.h"
+#include "server/api/job.h"
 #include "server/reload/upgrade.h"
 #include "wire/json.h"
 
@@ -11,7 +12,8 @@
 
 typedef struct inspection inspection;
 
-/* A reply; or NULL, with an error if it wasn't for lack of memory. */
+/* A reply; or NULL, with an error if it wasn't for lack of memory. One that may be large goes into
+ * `packed` instead, since JSON takes far longer to make, and the worker has rooms to run. */
 typedef json_t *inspector(inspection *it, mt_runner *runner);
 
 struct inspection {
@@ -22,6 +24,7 @@ struct inspection {
   bool with_room;     /* the reply is a ROOM too */
   bool with_settings; /* it has `settings`, which a reset takes back to the mode's */
   json_t *reply;
+  mt_buffer packed;
   mt_error error;
 };
 
@@ -30,8 +33,20 @@ static void run_inspector(mt_room_job *room_job, mt_runner *runner) {
   it->reply = it->inspect(it, runner);
 }
 
+static json_t *unpack_reply(mt_api_job *job) {
+  json_t *reply = mt_json_of_packed(mt_buffer_bytes(&job->input), &job->refusal.error);
+  job->refusal.code = reply ? NULL : "refused";
+  return reply;
+}
+
 static void on_inspected(mt_room_job *room_job, mt_match *match) {
   inspection *it = (inspection *)room_job;
+  if (it->packed.size > 0) {
+    mt_api_job_start(it->call, &(mt_api_job){.work = unpack_reply, .input = it->packed});
+    free(it);
+    return;
+  }
+  mt_buffer_free(&it->packed);
   if (match && it->with_room) {
     json_t *room = mt_api_room(it->call->api, match);
     json_object_update_missing(it->reply, room);
@@ -115,22 +130,34 @@ static void get_room(mt_api_call *call) {
   start(call, (inspection){.inspect = inspect_room, .with_room = true, .with_settings = true});
 }
 
+/* Without the name that it has as a message. */
+static void pack_overview(const mt_room *room, mt_buffer *out) {
+  mt_buffer message = {0};
+  mt_sync_overview(room, &message);
+  mt_reader reader = mt_reader_of(mt_buffer_bytes(&message));
+  mt_read_u8(&reader); /* the head of its array */
+  mt_unpack_skip(&reader);
+  mt_pack_key_raw(out, "snapshot", reader.rest);
+  out->failed |= message.failed;
+  mt_buffer_free(&message);
+}
+
 static json_t *inspect_view(inspection *it, mt_runner *runner) {
-  mt_buffer_clear(&runner->message);
-  mt_sync_overview(runner->room, &runner->message);
-  json_t *message = runner->message.failed ? NULL : json_of(mt_buffer_bytes(&runner->message));
-  mt_room_status status = mt_room_status_of(runner->room);
-  json_t *view = json_pack("{ss sI sI sf sO}", "version",
-                           mt_bundle_version(mt_room_options_of(runner->room).bundle), "revision",
-                           (json_int_t)runner->revision, "tick", (json_int_t)status.tick, "time",
-                           status.time, "snapshot", json_array_get(message, 1));
-  json_decref(message);
+  const mt_room *room = runner->room;
+  mt_room_status status = mt_room_status_of(room);
+  mt_buffer *out = &it->packed;
   bool brief = it->argument;
+  mt_pack_map(out, brief ? 5 : 7);
+  mt_pack_key_text(out, "version", mt_bundle_version(mt_room_options_of(room).bundle));
+  mt_pack_key_int(out, "revision", (int64_t)runner->revision);
+  mt_pack_key_int(out, "tick", (int64_t)status.tick);
+  mt_pack_key_number(out, "time", status.time);
+  pack_overview(room, out);
   if (!brief) {
-    json_object_set_new(view, "schema", json_of(mt_room_schema(runner->room)->description));
-    json_object_set_new(view, "map", json_of(mt_room_map(runner->room)));
+    mt_pack_key_raw(out, "schema", mt_room_schema(room)->description);
+    mt_pack_key_raw(out, "map", mt_room_map(room));
   }
-  return view;
+  return NULL;
 }
 
 static void get_view(mt_api_call *call) {
@@ -139,10 +166,9 @@ static void get_view(mt_api_call *call) {
 }
 
 static json_t *inspect_state(inspection *it, mt_runner *runner) {
-  mt_buffer_clear(&runner->message);
-  if (!mt_room_inspect(runner->room, &runner->message, &it->error))
-    return NULL;
-  return mt_json_of_packed(mt_buffer_bytes(&runner->message), &it->error);
+  if (!mt_room_inspect(runner->room, &it->packed, &it->error))
+    mt_buffer_free(&it->packed);
+  return NULL;
 }
 
 static void get_state(mt_api_call *call) {

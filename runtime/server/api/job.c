@@ -1,15 +1,23 @@
 #include "server/api/job.h"
 
+#include "wire/json.h"
+
 static void run(mt_task *task) {
   mt_api_job *job = (mt_api_job *)task;
-  job->reply = job->work(job);
+  json_t *reply = job->work(job);
+  if (!reply || !mt_json_dump(reply, JSON_COMPACT, &job->text))
+    mt_buffer_free(&job->text);
+  json_decref(reply);
 }
 
 static void answer(mt_api_job *job) {
-  if (!job->reply && job->refusal.code)
+  if (job->text.size > 0)
+    mt_api_reply_text(job->call, mt_buffer_bytes(&job->text));
+  else if (job->refusal.code)
     mt_api_fail(job->call, job->refusal.code, "%s", job->refusal.error.text);
   else
-    mt_api_reply(job->call, job->reply);
+    mt_api_reply(job->call, NULL);
+  mt_buffer_free(&job->text);
   mt_script_set_release(job->scripts);
   mt_buffer_free(&job->input);
 }

@@ -14,7 +14,7 @@ typedef struct mt_api_job {
   mt_script_set *scripts;
   mt_buffer input;
 
-  json_t *reply;
+  mt_buffer text; /* the reply, printed on that thread too */
   mt_refusal refusal;
 } mt_api_job;
 
