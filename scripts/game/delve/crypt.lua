@@ -141,6 +141,7 @@ game.on("start", function()
   for _, gate in ipairs(tiled.objects("gate")) do
     room:spawn("gate", { x = gate.x, y = gate.y })
   end
+  room.joinable = false -- even if the operator opened it, it must not pass for the town
   room.state.delve = room:run("delve")
 end, { id = "delve.start" })
 
