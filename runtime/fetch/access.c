@@ -25,18 +25,26 @@ static int escaped_byte(const char *text) {
   return (int)strtol((char[]){text[1], text[2], '\0'}, NULL, 16);
 }
 
-/* As RFC 3986 has it: what needs no escape has none, and other escapes are in capitals. */
+/* As RFC 3986 has it: what needs no escape has none, and other escapes are in capitals. A lone %
+ * is escaped, or it could make a new escape with what follows it. */
 static void append_path(mt_buffer *out, const char *path) {
   for (; *path; path++) {
     int byte = escaped_byte(path);
     if (byte > 0 && byte < 0x80 && (isalnum(byte) || strchr("-._~", byte)))
       mt_buffer_u8(out, (uint8_t)byte);
-    else if (byte >= 0 || (unsigned char)*path >= 0x80)
+    else if (*path == '%' || (unsigned char)*path >= 0x80)
       mt_buffer_printf(out, "%%%02X", byte >= 0 ? byte : (unsigned char)*path);
     else
       mt_buffer_u8(out, (uint8_t)*path);
     path += byte >= 0 ? 2 : 0;
   }
+}
+
+/* It stays as it is, which a signed one must, but for bytes that HTTP can't carry. */
+static void append_query(mt_buffer *out, const char *query) {
+  mt_buffer_u8(out, '?');
+  for (; *query; query++)
+    mt_buffer_printf(out, (unsigned char)*query >= 0x80 ? "%%%02X" : "%c", (unsigned char)*query);
 }
 
 static char *rewrite(const char *url, mt_error *error) {
@@ -50,7 +58,7 @@ static char *rewrite(const char *url, mt_error *error) {
     mt_buffer_printf(&out, "%s://%s:%s", parts[SCHEME], parts[HOST], parts[PORT]);
     append_path(&out, parts[PATH]);
     if (parts[QUERY])
-      mt_buffer_printf(&out, "?%s", parts[QUERY]);
+      append_query(&out, parts[QUERY]);
   }
   char *text = good && !out.failed ? mt_bytes_copy(mt_buffer_bytes(&out)) : NULL;
   if (good && !text)
@@ -163,6 +171,12 @@ static bool add_secret(mt_fetch_access *access, const char *line, size_t size, m
           mt_fail(error, "fetch-header names %s, which no allow-fetch covers", secret->prefix));
 }
 
+static int compare_secrets(const void *a, const void *b) {
+  const mt_fetch_secret *first = a, *second = b;
+  int order = strcmp(second->prefix, first->prefix);
+  return order != 0 ? order : strcmp(first->header, second->header);
+}
+
 bool mt_fetch_access_parse(mt_fetch_access *access, const char *prefixes, const char *secrets,
                            mt_error *error) {
   for (size_t size; prefixes && *(prefixes += strspn(prefixes, ", ")); prefixes += size) {
@@ -175,6 +189,9 @@ bool mt_fetch_access_parse(mt_fetch_access *access, const char *prefixes, const 
     if (!add_secret(access, secrets, size, error))
       return false;
   }
+  if (access->secrets.count > 1)
+    qsort(access->secrets.items, access->secrets.count, sizeof *access->secrets.items,
+          compare_secrets);
   return true;
 }
 

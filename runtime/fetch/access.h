@@ -16,7 +16,7 @@ typedef struct mt_fetch_secret {
 /* All zeroes allows nothing. */
 typedef struct mt_fetch_access {
   MT_ARRAY(char *) prefixes;
-  MT_ARRAY(mt_fetch_secret) secrets;
+  MT_ARRAY(mt_fetch_secret) secrets; /* each before any whose prefix is a part of its own */
 } mt_fetch_access;
 
 /* `prefixes` are between commas. `secrets` has a line for each: a prefix, a space and a header.

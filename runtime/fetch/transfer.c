@@ -110,8 +110,11 @@ static bool make_headers(mt_transfer *transfer, const char *url) {
   curl_slist_free_all(transfer->headers);
   transfer->headers = NULL;
   bool made = add_own(transfer, "Idempotency-Key", transfer->key);
-  MT_EACH (secret, &transfer->access->secrets)
-    made = made && (!mt_fetch_is_under(url, secret->prefix) || add_line(transfer, secret->header));
+  MT_EACH (secret, &transfer->access->secrets) {
+    mt_bytes name = mt_bytes_of(secret->header, strcspn(secret->header, ":"));
+    if (mt_fetch_is_under(url, secret->prefix) && !has_header(transfer, name))
+      made = made && add_line(transfer, secret->header);
+  }
   const msgpack_object *given = mt_map_get(transfer->fields, "headers");
   for (size_t i = 0; given && given->type == MSGPACK_OBJECT_MAP && i < given->via.map.size; i++) {
     const msgpack_object_kv *pair = &given->via.map.ptr[i];
