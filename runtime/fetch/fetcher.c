@@ -100,13 +100,20 @@ static void collect(uv_async_t *wake) {
   }
 }
 
+mt_fetch_key mt_fetch_key_of(const char *room, uint64_t id) {
+  mt_fetch_key key;
+  snprintf(key.text, sizeof key.text, "%s-%" PRIu64, room, id);
+  return key;
+}
+
 bool mt_fetcher_start(mt_fetcher *fetcher, const char *room, uint64_t id, mt_bytes request) {
   job *item = fetcher->jobs.count < MOST_UNDER_WAY ? malloc(sizeof *item) : NULL;
   if (!item)
     return false;
   *item = (job){{&fetcher->access, .most_bytes = fetcher->options.most_bytes}, .id = id};
   mt_text_copy(item->room, sizeof item->room, mt_bytes_of_text(room));
-  snprintf(item->transfer.key, sizeof item->transfer.key, "%s-%" PRIu64, item->room, id);
+  mt_fetch_key key = mt_fetch_key_of(item->room, id);
+  mt_text_copy(item->transfer.key, sizeof item->transfer.key, mt_bytes_of_text(key.text));
   mt_buffer_append(&item->transfer.request, request.data, request.size);
   if (item->transfer.request.failed || !mt_array_push(&fetcher->jobs, item)) {
     free_job(item);
@@ -115,6 +122,24 @@ bool mt_fetcher_start(mt_fetcher *fetcher, const char *room, uint64_t id, mt_byt
   push(&fetcher->waiting, item);
   curl_multi_wakeup(fetcher->multi);
   return true;
+}
+
+bool mt_fetcher_has(const mt_fetcher *fetcher, const char *key) {
+  MT_EACH (item, &fetcher->jobs) {
+    if (strcmp((*item)->transfer.key, key) == 0)
+      return true;
+  }
+  return false;
+}
+
+void mt_fetcher_each_of(const mt_fetcher *fetcher, const char *room,
+                        void (*visit)(void *context, const char *room, uint64_t id,
+                                      mt_bytes request),
+                        void *context) {
+  MT_EACH (item, &fetcher->jobs) {
+    if (strcmp((*item)->room, room) == 0)
+      visit(context, room, (*item)->id, mt_buffer_bytes(&(*item)->transfer.request));
+  }
 }
 
 static void free_fetcher(mt_fetcher *fetcher) {

@@ -22,7 +22,21 @@ mt_fetcher *mt_fetcher_open(uv_loop_t *loop, const mt_fetcher_options *options, 
 /* Gives up what is under way. The loop must run once more to free it. NULL is fine. */
 void mt_fetcher_close(mt_fetcher *fetcher);
 
-/* The room and the id make its Idempotency-Key. False when too many are under way. */
+/* A fetch's Idempotency-Key. */
+typedef struct mt_fetch_key {
+  char text[48];
+} mt_fetch_key;
+
+mt_fetch_key mt_fetch_key_of(const char *room, uint64_t id);
+
+/* False when too many are under way. */
 bool mt_fetcher_start(mt_fetcher *fetcher, const char *room, uint64_t id, mt_bytes request);
+
+/* Of those that are under way: whether one has that key, and each of a room's. */
+bool mt_fetcher_has(const mt_fetcher *fetcher, const char *key);
+void mt_fetcher_each_of(const mt_fetcher *fetcher, const char *room,
+                        void (*visit)(void *context, const char *room, uint64_t id,
+                                      mt_bytes request),
+                        void *context);
 
 #endif

@@ -2,7 +2,9 @@
 
 import json
 import signal
+import sqlite3
 import threading
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
@@ -63,6 +65,7 @@ def command(backend, tmp_path):
 allow-fetch = {backend.url}/api
 allow-fetch = {backend.url.upper()}/open/
 fetch-header = "{backend.url}/api Authorization: Bearer {SECRET}"
+fetch-header = "{backend.url}/api/shop/ authorization: Basic shop"
 [limits]
 fetch_bytes = 4096
 """
@@ -94,6 +97,14 @@ def test_only_what_is_allowed_is_fetched_and_secrets_stay_out(start, command, ba
     assert wanted.items() <= backend.seen[0].items()
     assert "authorization" not in backend.seen[0]
     assert finish(server, room, "reply.headers['x-token']") == "Bearer " + "*" * len(SECRET)
+
+    assert fetch("/api/shop/Zoë?name=Zoë&a=%7e") == "201"
+    assert backend.seen[-1]["path"] == "/api/shop/Zo%C3%AB?name=Zo%C3%AB&a=%7e"
+    assert backend.seen[-1]["authorization"] == "Basic shop"
+    assert "Authorization" not in backend.seen[-1]
+    dot = "%%%33%32%%36%35"  # if it is unescaped three times
+    assert fetch(f"/api/{dot}{dot}/admin") == "201"
+    assert unquote(backend.seen[-1]["path"]) == "/api/%%32%65%%32%65/admin"
 
     assert fetch("/api/to/302?/open/a", "body = 'hi'") == "201"
     assert (backend.seen[-1]["method"], backend.seen[-1]["path"]) == ("GET", "/open/a")
@@ -132,6 +143,27 @@ def test_a_crash_repeats_a_fetch_with_the_same_key(start, command, backend):
     backend.let_go.set()
     assert finish(start(*command), room) == "201"
     assert [seen["Idempotency-Key"] for seen in backend.seen] == [f"{room}-1"] * 2
+
+
+def test_a_crash_does_not_lose_the_fetches_of_a_closed_room(start, command, backend, tmp_path):
+    def rows(table):
+        with closing(sqlite3.connect(tmp_path / "data" / "moontick.db")) as database:
+            return database.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+
+    server = start(*command)
+    room = server.api("POST", "rooms", {"mode": "shop"})["room"]
+    begin(server, room, backend.url + "/api/hang", "json = 1, timeout = 100")
+    until(lambda: backend.seen)
+    last = f"url = '{backend.url}/api/hang', json = 2, timeout = 100"
+    server.eval(room, f"room:fetch {{ {last} }}; room:close()")
+    until(lambda: len(backend.seen) == 2 and rows("rooms") == 0, "the room's end")
+    assert server.api("GET", "storage") == {"spaces": []}
+    server.stop(signal.SIGKILL)
+    backend.let_go.set()
+    start(*command)
+    until(lambda: rows("storage WHERE name > ''") == 0, "the fetches to be forgotten")
+    sent = sorted((seen["Idempotency-Key"], seen["body"]) for seen in backend.seen)
+    assert sent == [(f"{room}-1", "1")] * 2 + [(f"{room}-2", "2")] * 2
 
 
 def test_fetching_is_off_until_allowed(start, command, backend):

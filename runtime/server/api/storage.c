@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "room/outside.h"
 #include "server/api/call.h"
+#include "server/checkpoints/fetches.h"
 #include "wire/json.h"
 
 enum { PAGE = 200 };
@@ -10,8 +11,10 @@ static void on_spaces(void *context, const mt_store_result *result) {
   if (mt_api_store_failed(context, result))
     return;
   json_t *spaces = json_array();
-  for (size_t i = 0; i < result->count; i++)
-    json_array_append_new(spaces, mt_json_text(result->rows[i].mode));
+  for (size_t i = 0; i < result->count; i++) {
+    if (strcmp(result->rows[i].mode, MT_FETCHES_SPACE) != 0)
+      json_array_append_new(spaces, mt_json_text(result->rows[i].mode));
+  }
   mt_api_reply(context, json_pack("{so}", "spaces", spaces));
 }
 

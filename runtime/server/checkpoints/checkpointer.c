@@ -274,6 +274,16 @@ static void send_commit(mt_checkpointer *it) {
   send_readings(it);
 }
 
+static void keep_fetches(mt_checkpointer *it) {
+  const mt_fetches *fetches = &it->checkpoints->fetches;
+  mt_fetches_keep_started(fetches, it->room, &it->outgoing);
+  MT_EACH (request, &it->requests.open) {
+    if (request->kind == MT_REQUEST_FETCH)
+      mt_fetches_keep(fetches, it->room, request->id, mt_buffer_bytes(&request->body),
+                      &it->outgoing);
+  }
+}
+
 /* With no data, it ends the room in the store. */
 static void commit(mt_checkpointer *it, mt_bytes data, mt_bytes more_rows) {
   mt_row_write(&it->outgoing, &(mt_row){.kind = MT_ROW_ROOM,
@@ -289,6 +299,8 @@ static void commit(mt_checkpointer *it, mt_bytes data, mt_bytes more_rows) {
   it->was_doubtful = it->match && !it->suspending && (it->commit_failed || in_trouble);
   mt_request_list_seal(&it->requests, it->draft.oldest_request, it->was_doubtful, &it->outgoing);
   write_tickets(it);
+  if (!it->match)
+    keep_fetches(it);
   it->leavers_written = it->leavers.count;
   it->wanted = it->pressing = false;
   it->writing = true;
