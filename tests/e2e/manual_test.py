@@ -8,40 +8,19 @@ import subprocess
 
 import pytest
 from harness import ROOT, TIMEOUT, moontick, write
+from manual import PAGES, blocks_in, lay_out
 from media import ogg, png
 
-# In these pages, each example is a whole init.lua, unless a comment above it says otherwise.
-PAGES = ["README.md"] + [
-    f"docs/{page}.md"
-    for page in (
-        "assets",
-        "bodies",
-        "games",
-        "hot-reload",
-        "library",
-        "modding",
-        "navigation",
-        "script-api",
-        "tasks",
-    )
-]
-
-# The examples that `given` has handed to a test.
+# The blocks that `given` has handed to a test of their own. All others are laid out by manual.py.
 GIVEN = set()
 
 
-def lua_in(page):
-    """Each example, with the word of the comment above it, or ""."""
-    pattern = r"(?:<!-- (\w+) -->\s*)?```lua\b[^\n]*\n(.*?)```"
-    return re.findall(pattern, (ROOT / page).read_text(), re.DOTALL)
-
-
 def examples_in(page):
-    return [code for mark, code in lua_in(page) if mark != "fragment"]
+    return [block.code for block in blocks_in(page) if not block.is_fragment]
 
 
 def fragments_in(page):
-    return [code for mark, code in lua_in(page) if mark == "fragment"]
+    return [block.code for block in blocks_in(page) if block.is_fragment]
 
 
 def given(examples):
@@ -56,21 +35,15 @@ def succeeds(*arguments, **options):
     return result.stdout
 
 
-def test_no_page_has_lua_that_no_test_runs():
-    run = GIVEN.union(*map(examples_in, PAGES))
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
-    assert [
-        (page.name, code) for page in pages for _, code in lua_in(page) if code not in run
-    ] == []
-
-
-@pytest.mark.parametrize("page", PAGES)
-def test_every_example_passes_check(tmp_path, page):
-    examples = examples_in(page)
-    for number, example in enumerate(examples):
-        write(tmp_path / f"example{number}" / "init.lua", example)
-    report = succeeds("check", tmp_path, "--seconds", 2)
-    assert len(re.findall("^ok ", report, re.MULTILINE)) == len(examples) > 0
+@pytest.mark.parametrize("page", [*filter(blocks_in, PAGES)], ids=lambda page: page.stem)
+def test_every_example_passes_check_and_its_tests(tmp_path, page):
+    blocks = [block for block in blocks_in(page) if block.code not in GIVEN]
+    assert [block.line for block in blocks if block.is_fragment] == [], "no test runs these"
+    if folders := lay_out(blocks, tmp_path):
+        report = succeeds("check", tmp_path, "--seconds", 2)
+        assert len(re.findall("^ok ", report, re.MULTILINE)) == len(folders)
+    if any(tmp_path.glob("*/*_test.lua")):
+        assert " 0 failed" in succeeds("test", tmp_path)
 
 
 @given(examples_in("docs/tutorial.md"))
@@ -230,7 +203,7 @@ def test_the_sprite_and_the_sound(tmp_path, lua):
     succeeds("check", tmp_path / "keep", "--seconds", 1)
 
 
-@given([code for _, code in lua_in("docs/screens.md")])
+@given([block.code for block in blocks_in("docs/screens.md")])
 def test_a_bag_with_a_shop_takes_thirty_lines(tmp_path, lua):
     market, bank, mod, test = lua
     assert len(market.splitlines()) <= 30
