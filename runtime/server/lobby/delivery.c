@@ -63,7 +63,7 @@ static void send_joined(mt_lobby *lobby, mt_match *match, const mt_item *item) {
     send_to(seat, MT_RELIABLE, item->data);
   const char *refusal = seat->session->sees_errors ? standing_refusal(lobby, match) : NULL;
   if (refusal)
-    mt_faults_notify(match, MT_ERROR, refusal, NULL);
+    mt_faults_notify(match, MT_ERROR, refusal);
   mt_session_proceed(seat->session);
 }
 

@@ -325,7 +325,11 @@ static void leave_room(mt_session *session, const mt_request *request) {
 static void ping(mt_session *session, const mt_request *request) {
   const msgpack_object *time = mt_map_get(request->fields, "time");
   mt_buffer *out = mt_context_scratch(session->lobby->context);
-  mt_message_begin(out, "mt.pong", time ? 1 : 0);
+  const mt_match *match = session->seat ? session->seat->match : NULL;
+  bool paused = match && mt_match_is_still(match);
+  mt_message_begin(out, "mt.pong", (time != NULL) + paused);
+  if (paused)
+    mt_pack_key_bool(out, "paused", true);
   if (time) {
     mt_pack_text(out, "time");
     mt_pack_object(out, time);

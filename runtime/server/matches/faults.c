@@ -35,21 +35,25 @@ static size_t pack_place(mt_bytes text, mt_buffer *out) {
 
 static void pack_notice(mt_level level, const char *text, const char *traceback, mt_buffer *out) {
   mt_bytes first_line = mt_bytes_of(text, strcspn(text, "\n"));
+  bool refusal = level == MT_ERROR && !traceback;
   if (!traceback && text[first_line.size])
     traceback = text + first_line.size + 1;
   mt_pack_array(out, 2);
   mt_pack_text(out, "mt.notice");
-  size_t start = out->size, count = 2 + (traceback != NULL);
+  size_t start = out->size, count = 2 + (traceback != NULL) + refusal;
   mt_pack_key_text(out, "level", level == MT_ERROR ? "error" : level == MT_WARN ? "warn" : "info");
   mt_pack_text(out, "text");
   mt_pack_string(out, first_line);
   if (traceback)
     mt_pack_key_text(out, "traceback", traceback);
+  if (refusal)
+    mt_pack_key_bool(out, "refusal", true);
   count += pack_place(first_line, out);
   mt_pack_map_at(out, start, count);
 }
 
-void mt_faults_notify(mt_match *match, mt_level level, const char *text, const char *traceback) {
+/* Only an error that a running script raised has a `traceback` apart from its text. */
+static void notify(mt_match *match, mt_level level, const char *text, const char *traceback) {
   if (!match->context->options->watch)
     return;
   /* Scripts' messages may hold any bytes, and clients take only UTF-8. */
@@ -64,6 +68,10 @@ void mt_faults_notify(mt_match *match, mt_level level, const char *text, const c
   json_decref(valid_traceback);
 }
 
+void mt_faults_notify(mt_match *match, mt_level level, const char *text) {
+  notify(match, level, text, NULL);
+}
+
 void mt_faults_notify_edits(mt_match *match) {
   json_t *report = match->edits ? mt_edit_report_create() : NULL;
   mt_edit_report_add(report, match->edits);
@@ -71,7 +79,7 @@ void mt_faults_notify_edits(mt_match *match) {
   mt_buffer_printf(&text, "Reloaded");
   mt_edit_report_print(report, "; ", &text);
   if (mt_edit_report_warns(report))
-    mt_faults_notify(match, MT_WARN, mt_buffer_text(&text), NULL);
+    mt_faults_notify(match, MT_WARN, mt_buffer_text(&text));
   mt_buffer_free(&text);
   json_decref(report);
 }
@@ -226,7 +234,7 @@ void mt_faults_report(mt_match *match, mt_bytes packed) {
   if (!entry)
     return;
   const char *message = text_of(entry, "message"), *traceback = text_of(entry, "traceback");
-  mt_faults_notify(match, MT_ERROR, message, traceback);
+  notify(match, MT_ERROR, message, traceback);
   json_t *rooms = json_object_get(find_same(faults->latest, entry), "rooms");
   if (rooms) {
     json_integer_set(rooms, json_integer_value(rooms) + 1);

@@ -18,9 +18,9 @@ typedef struct mt_faults {
 /* `packed` is an MT_OUTBOX_FAULT. */
 void mt_faults_report(mt_match *match, mt_bytes packed);
 
-/* Shows the match's players an `mt.notice`, in watch mode only. Lines of `text` after the first
- * stand for a `traceback` that is NULL. */
-void mt_faults_notify(mt_match *match, mt_level level, const char *text, const char *traceback);
+/* Shows the match's players an `mt.notice` about an edit, in watch mode only: an error is a
+ * `refusal`. Lines of `text` after the first are its `traceback`. */
+void mt_faults_notify(mt_match *match, mt_level level, const char *text);
 
 /* Likewise what the reload that has just happened set aside or had to guess, if anything. */
 void mt_faults_notify_edits(mt_match *match);

@@ -66,7 +66,7 @@ static void notify(const mode_reload *it, mt_level level, const char *text) {
   MT_EACH (match, &it->reloader->matches->list) {
     if (strcmp((*match)->options.mode, it->mode->name) == 0 &&
         (is_plain(it) || plays_in(it, *match)))
-      mt_faults_notify(*match, level, text, NULL);
+      mt_faults_notify(*match, level, text);
   }
 }
 
@@ -132,7 +132,7 @@ static void on_upgraded(void *context, mt_match *match, mt_upgrade_result result
   if (result == MT_UPGRADE_FAILED) {
     json_array_append_new(it->stale, json_pack("{ss so}", "room", match->options.id, "error",
                                                mt_json_text(refusal->error.text)));
-    mt_faults_notify(match, MT_ERROR, refusal->error.text, NULL);
+    mt_faults_notify(match, MT_ERROR, refusal->error.text);
   }
   release_rollout(it);
 }

@@ -74,7 +74,8 @@ describe("the play page", () => {
 
   it("takes an edit without reconnecting, and says where a bad one is", async () => {
     const script = join(modes, "arena/init.lua");
-    const page = await chromium.join(server, await server.open("arena"), "Ada");
+    const room = await server.open("arena");
+    const page = await chromium.join(server, room, "Ada");
     let sockets = 0;
     page.on("websocket", () => sockets++);
 
@@ -108,6 +109,8 @@ describe("the play page", () => {
       .first()
       .waitFor();
     edit(script, ".no.such", "");
+    edit(script, "game.on(", 'game.on("arena.trip", function() error("tripped") end)\ngame.on(');
+    await server.api("POST", "reload");
     await page.getByRole("alert").waitFor({ state: "detached" });
     assert.equal(sockets, 0);
 
@@ -119,6 +122,9 @@ describe("the play page", () => {
     assert.equal(await page.getByRole("alert").count(), 1);
     await page.reload();
     await refusal("newer").waitFor();
+    await server.lua(room, 'room:after(0, "arena.trip")');
+    await refusal("tripped").waitFor();
+    assert(await refusal("newer").isVisible());
     edit(script, 'error("newer") ', "");
     await page.getByRole("alert").waitFor({ state: "detached" });
   });

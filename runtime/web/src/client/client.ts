@@ -209,6 +209,11 @@ export class Client extends Emitter<ClientEvents> {
     return this.seated && this.match !== undefined;
   }
 
+  /** The server says that the room's clock stands still. It is asked once a second. */
+  get isPaused(): boolean {
+    return this.isSeated && this.link.paused;
+  }
+
   /** The cluster's other nodes, which are tried if this one stops answering. */
   peers(): readonly NodeAddress[] {
     return this.link.peers;
@@ -384,6 +389,7 @@ export class Client extends Emitter<ClientEvents> {
     if (this.match?.room !== joined.room) {
       this.match?.end();
       this.match = new Match(joined, this.player ?? 0, this.line());
+      this.link.paused = false;
     }
     const { match } = this;
     if (!this.giveTo(match, "joined", joined, message)) return;

@@ -12,6 +12,11 @@ export interface LinkListener {
   dropped(): void;
 }
 
+interface Pong {
+  time: number;
+  paused?: boolean;
+}
+
 /** Bytes and snapshots are a second's worth; `roundTrip` is in seconds. */
 export interface Traffic {
   roundTrip: number;
@@ -35,6 +40,8 @@ async function socketClass(): Promise<typeof WebSocket> {
 }
 
 export class Link {
+  /** What the last `mt.pong` said of the player's room. */
+  paused = false;
   traffic: Traffic = { roundTrip: 0, bytesIn: 0, bytesOut: 0, snapshots: 0 };
   peers: NodeAddress[] = [];
   private current: string;
@@ -172,9 +179,14 @@ export class Link {
     if (!Array.isArray(message)) return;
     const [name, body = {}] = message as unknown[];
     if (typeof name === "number") this.counts.snapshots++;
-    if (name === "mt.pong") this.traffic.roundTrip = now() - (body as { time: number }).time;
+    if (name === "mt.pong") this.takePong(body as Pong);
     else if (name === "mt.part") this.takePart(body as Part);
     else this.listener.received(name, body, bytes);
+  }
+
+  private takePong({ time, paused = false }: Pong): void {
+    this.traffic.roundTrip = now() - time;
+    this.paused = paused;
   }
 
   private beat(): void {

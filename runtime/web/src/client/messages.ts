@@ -129,6 +129,8 @@ export interface Notice {
   file?: string;
   line?: number;
   traceback?: string;
+  /** It is why the mode's files are not live, and replaces the last notice of that kind. */
+  refusal?: boolean;
 }
 
 /** What your avatar's Lua mover gave to `self:emit`. */

@@ -27,7 +27,7 @@ export function isChannel(effect: unknown): effect is Channel {
 const wording = (item: Pick<Item, "spans">) => item.spans.map((span) => span.text).join("");
 
 export class Feed {
-  /** The newest of each level. They stay until the scripts next load, or are dismissed. */
+  /** The newest refusal, error and warning. They stay until the scripts load, or are dismissed. */
   problems: Notice[] = [];
   private readonly items: Record<Channel, Item[]> = { log: [], toast: [], banner: [] };
   private count = 0;
@@ -56,7 +56,9 @@ export class Feed {
 
   /** What is neither an error nor a warning is the all-clear, as when a refused edit is undone. */
   report(notice: Notice): void {
-    const others = this.problems.filter((old) => old.level !== notice.level);
+    const others = this.problems.filter(
+      (old) => old.level !== notice.level || old.refusal !== notice.refusal,
+    );
     const isProblem = notice.level === "error" || notice.level === "warn";
     this.problems = isProblem ? [...others, notice] : [];
     if (!isProblem) this.toast(notice.text);

@@ -14,9 +14,9 @@ export function Notices({ stage }: { stage: Stage }) {
           The connection dropped. Reconnecting…
         </p>
       )}
-      {stage.isPaused && (
+      {client.isPaused && (
         <p role="status" class="toast">
-          This room is paused. Play goes on when its host resumes it.
+          This room is paused. Play goes on when the server resumes it.
         </p>
       )}
       {feed.current("toast").map((toast) => (

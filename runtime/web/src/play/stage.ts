@@ -33,8 +33,6 @@ const PANEL_KEYS = new Map<string, Panel>([
 /** Keys that would scroll the page, or be typed into the box that they open. */
 const BROWSER_KEYS = ["space", "enter", "up", "down", "left", "right"];
 const LONGEST_WAIT_MILLISECONDS = 200;
-/** A room that sends no snapshot for this long, or for three of its intervals, is paused. */
-const PAUSE_SECONDS = 1.5;
 const LOSS_NOTICE_SECONDS = 12;
 const GOOD = "#6ee7c8";
 const BAD = "#ff7b7b";
@@ -67,7 +65,6 @@ export class Stage implements DeviceListener {
   private readonly cursor: Cursor;
   /** The last touch of the map answered a question, and so is no place to walk to. */
   private answered = false;
-  private snapshotAt = performance.now();
   private helpTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
@@ -89,15 +86,7 @@ export class Stage implements DeviceListener {
     });
 
     // A hidden tab gets no frames, but it gets these.
-    client.on(
-      "snapshot",
-      () => {
-        this.snapshotAt = performance.now();
-        this.sendLines();
-      },
-      signal,
-    );
-    client.on("joined", () => (this.snapshotAt = performance.now()), signal);
+    client.on("snapshot", () => this.sendLines(), signal);
     client.on(
       "status",
       (status) => status === "online" || this.outbox.dropped(performance.now() / 1000),
@@ -149,16 +138,6 @@ export class Stage implements DeviceListener {
 
   get isTable(): boolean {
     return isTable(this.scope);
-  }
-
-  /** The server answers pings, but the room's clock stands still. */
-  get isPaused(): boolean {
-    const { client, match } = this;
-    const silence = (performance.now() - this.snapshotAt) / 1000;
-    const interval = 1 / (match.schema.snapshot_rate ?? match.tickRate);
-    const { bytesIn, snapshots } = client.traffic();
-    const onlyPongs = client.isSeated && bytesIn > 0 && snapshots === 0;
-    return onlyPongs && silence > Math.max(PAUSE_SECONDS, 3 * interval);
   }
 
   get minimap(): Minimap {
@@ -233,7 +212,7 @@ export class Stage implements DeviceListener {
   }
 
   private sendLines(): void {
-    if (this.client.isSeated && !this.isPaused) this.outbox.flush(performance.now() / 1000);
+    if (this.client.isSeated && !this.client.isPaused) this.outbox.flush(performance.now() / 1000);
   }
 
   private showDoubtfulLines(): void {
