@@ -145,4 +145,11 @@ describe("the play page's devices", () => {
     await page.keyboard.press("Enter");
     await page.locator(".lobby").waitFor();
   });
+
+  it("steps through a list in the lobby with a gamepad", async () => {
+    await button("Make a room…").click();
+    await page.getByLabel("mover").focus();
+    await click(PAD.A);
+    assert.equal(await page.getByLabel("mover").inputValue(), "fly");
+  });
 });

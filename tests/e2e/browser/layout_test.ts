@@ -38,14 +38,18 @@ describe("the play page's layout", () => {
   it("keeps every game's panels apart, and its controls large and in sight", async () => {
     await page.locator(".mode").first().waitFor();
     const titles = await page.locator(".mode strong").allTextContents();
-    assert(titles.length >= 8, titles.join());
+    assert(titles.length >= 8 && titles.includes("Blindspot"), titles.join());
     const faults = [];
     for (const [index, title] of titles.entries()) {
       await page.locator(".mode").nth(index).dispatchEvent("click");
       const play = page.locator(".detail", { hasText: title }).locator(".play");
       await play.dispatchEvent("click");
       await page.locator(".game [data-me=true]").first().waitFor({ state: "attached" });
-      faults.push(...(await faultsAtEachSize(page, IN_A_MATCH)).map((it) => `${title} ${it}`));
+      // Its map is too small to get one unasked on a wide screen.
+      const asked = title === "Blindspot" ? [".minimap"] : [];
+      for (const selector of asked) await page.locator(selector).waitFor();
+      const rules = { ...IN_A_MATCH, inSight: [...IN_A_MATCH.inSight, ...asked] };
+      faults.push(...(await faultsAtEachSize(page, rules)).map((it) => `${title} ${it}`));
       await page.getByRole("button", { name: "Leave", exact: true }).dispatchEvent("click");
     }
     assert.deepEqual(faults, []);

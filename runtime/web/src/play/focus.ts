@@ -44,10 +44,20 @@ function middleOf(element: Element): { x: number; y: number } {
   return { x: x + width / 2, y: y + height / 2 };
 }
 
+function changed(control: HTMLElement): void {
+  for (const type of ["input", "change"]) control.dispatchEvent(new Event(type, { bubbles: true }));
+}
+
 function slide(slider: HTMLInputElement, step: number): void {
   if (slider.step === "any") slider.valueAsNumber += (step * (+slider.max - +slider.min)) / 20;
   else slider.stepUp(step);
-  for (const type of ["input", "change"]) slider.dispatchEvent(new Event(type, { bubbles: true }));
+  changed(slider);
+}
+
+/** A gamepad can't work the list that a browser drops down. */
+function chooseNext(list: HTMLSelectElement): void {
+  list.selectedIndex = (list.selectedIndex + 1) % list.length;
+  changed(list);
 }
 
 /** False if `name` is no direction. */
@@ -77,7 +87,8 @@ export function moveFocus(name: string): boolean {
 export function navigate(button: string): boolean {
   if (button !== "A") return moveFocus(button);
   const current = focused();
-  if (current && controls().includes(current)) current.click();
-  else focusFirst();
+  if (!current || !controls().includes(current)) focusFirst();
+  else if (current instanceof HTMLSelectElement) chooseNext(current);
+  else current.click();
   return true;
 }
