@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "wire/json.h"
 
+#include <math.h>
+
 static bool is_number(const msgpack_object *object) {
   double number;
   return mt_object_number(object, &number);
@@ -43,10 +45,23 @@ static bool check_value(const mt_setting *setting, const msgpack_object *declara
   if (mt_object_number(value, &number) && number > setting->max)
     return mt_fail(error, "setting \"%s\" must be at most %.14g, not %.14g", setting->name,
                    setting->max, number);
+  if (mt_object_number(value, &number) && number != floor(number) &&
+      mt_map_bool(declaration, "whole", false))
+    return mt_fail(error, "setting \"%s\" must be a whole number, not %.14g", setting->name,
+                   number);
   return !choices || is_choice(choices, value) || refuse_choice(setting->name, choices, error);
 }
 
-static bool check_one(const mt_schema *schema, const msgpack_object *declarations,
+const msgpack_object *mt_settings_declaration(const msgpack_object *description,
+                                              const mt_setting *setting) {
+  const msgpack_object *declarations = mt_map_get(description, "settings");
+  for (size_t i = 0; i < mt_list_count(declarations); i++)
+    if (mt_bytes_is(mt_map_bytes(mt_list_at(declarations, i), "name"), setting->name))
+      return mt_list_at(declarations, i);
+  return NULL;
+}
+
+static bool check_one(const mt_schema *schema, const msgpack_object *description,
                       const msgpack_object_kv *pair, mt_setter setter, mt_error *error) {
   mt_bytes name = mt_object_bytes(&pair->key);
   const mt_setting *setting = mt_schema_setting(schema, name);
@@ -63,11 +78,7 @@ static bool check_one(const mt_schema *schema, const msgpack_object *declaration
     return true;
   if (setting->locked && setter == MT_SET_BY_PLAYER)
     return mt_fail(error, "setting \"%s\" is locked: only the operator sets it", setting->name);
-  const msgpack_object *declaration = NULL;
-  for (size_t i = 0; i < mt_list_count(declarations); i++)
-    if (mt_bytes_equal(mt_map_bytes(mt_list_at(declarations, i), "name"), name))
-      declaration = mt_list_at(declarations, i);
-  return check_value(setting, declaration, &pair->val, error);
+  return check_value(setting, mt_settings_declaration(description, setting), &pair->val, error);
 }
 
 bool mt_settings_check(const mt_schema *schema, mt_bytes overrides, mt_setter setter,
@@ -81,8 +92,7 @@ bool mt_settings_check(const mt_schema *schema, mt_bytes overrides, mt_setter se
                               mt_fail(error, "settings must be a map from names to values, not %s",
                                       mt_object_type_name(map)));
   for (size_t i = 0; good && map->type == MSGPACK_OBJECT_MAP && i < map->via.map.size; i++)
-    good =
-        check_one(schema, mt_map_get(description, "settings"), &map->via.map.ptr[i], setter, error);
+    good = check_one(schema, description, &map->via.map.ptr[i], setter, error);
   mt_unpacker_free(&given);
   mt_unpacker_free(&declared);
   return good;

@@ -3,6 +3,7 @@
 #define MT_MODES_SETTINGS_H
 
 #include "wire/schema.h"
+#include "wire/unpack.h"
 
 typedef enum mt_setter {
   MT_SET_BY_PLAYER, /* a room's creator, who may not touch a locked one */
@@ -12,5 +13,9 @@ typedef enum mt_setter {
 /* Checks names, types and ranges. Safe on any bytes; none at all are fine. */
 bool mt_settings_check(const mt_schema *schema, mt_bytes overrides, mt_setter setter,
                        mt_error *error);
+
+/* The setting's map in its schema's unpacked `description`, which has `whole` and `one_of` too. */
+const msgpack_object *mt_settings_declaration(const msgpack_object *description,
+                                              const mt_setting *setting);
 
 #endif

@@ -49,7 +49,8 @@ def test_bad_requests_get_named_errors(server, client):
     assert code("POST", f"{room}/step", {"ticks": 0}, 400) == "bad_request"
     assert code("POST", f"{room}/kick", {"player": 99}, 404) == "no_such_player"
     assert code("POST", "bans", {"address": "nowhere"}, 400) == "bad_request"
-    assert code("PATCH", f"{room}/settings", {"step": 1000}, 400) == "bad_settings"
+    for step in (1000, 2.5):
+        assert code("PATCH", f"{room}/settings", {"step": step}, 400) == "bad_settings"
     assert code("PATCH", "modes/counter/settings", {"stride": 1}, 400) == "bad_settings"
     assert server.http("POST", "/api/reload", b"{", {"Authorization": f"Bearer {TOKEN}"})[0] == 400
 
@@ -90,7 +91,10 @@ def test_a_room_can_be_seen_whole(server, client):
 def test_settings_apply_to_a_room_or_to_a_mode(server, client):
     path = f"rooms/{client.room}/settings"
     settings = server.api("PATCH", path, {"step": 10, "secret": 1})["settings"]
-    assert {each["name"]: each["value"] for each in settings} == {"step": 10, "secret": 1}
+    assert {each["name"]: (each["value"], each["whole"], each["one_of"]) for each in settings} == {
+        "step": (10, True, None),
+        "secret": (1, False, [1, 5, 9]),
+    }
     assert added(client) == 10
     other = server.player().create("counter")
     assert server.api("PATCH", "modes/counter/settings", {"step": 3})["modes"][0]["rooms"] == 1
@@ -105,13 +109,15 @@ def test_pause_and_step(server, client):
     tick = server.api("POST", f"{path}/pause")["tick"]
     client.send("add")
     client.send("mt.ping")
-    client.expect("mt.pong")
+    assert client.expect("mt.pong") == {"paused": True}
     assert server.api("POST", f"{path}/step", {"ticks": 200})["tick"] == tick + 200
     assert server.eval(client.room, "room:players()[1].score") == "1"
     assert server.api("GET", path)["tick"] == tick + 201
     server.player().join(room=client.room)
     server.api("POST", f"{path}/resume")
     client.snapshot(lambda s: s["tick"] > tick + 210)
+    client.send("mt.ping")
+    assert not client.expect("mt.pong")
 
 
 def test_the_profile_and_errors_of_a_room(start, modes):

@@ -9,8 +9,8 @@ from harness import Server, write
 COUNTER = """\
 game.mode { title = "Counter", tick_rate = 60, max_players = 3 }
 local settings = game.settings {
-  step = { default = 1, min = 1, max = 100 },
-  secret = { default = 5, min = 0, max = 9, locked = true },
+  step = { default = 1, min = 1, max = 100, whole = true },
+  secret = { default = 5, one_of = { 1, 5, 9 }, locked = true },
 }
 game.entity("pawn", { mover = "walk", speed = 10, fields = { gold = { type = "u8", visible = "none" } } })
 game.player_fields { score = "u32" }

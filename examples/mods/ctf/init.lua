@@ -9,7 +9,13 @@ local tiled = require "lib.tiled"
 local vec = require "lib.vec"
 
 local settings = game.settings {
-  captures_to_win = { default = 3, min = 1, max = 100, doc = "Captures that win the match" },
+  captures_to_win = {
+    default = 3,
+    min = 1,
+    max = 100,
+    whole = true,
+    doc = "Captures that win the match",
+  },
   flag_returns = { default = 15, min = 1, max = 300, doc = "Seconds that a dropped flag lies" },
   carrier_pace = { default = 0.9, min = 0.1, max = 2, doc = "A carrier's share of full speed" },
   -- Blindspot's own settings, with new defaults.

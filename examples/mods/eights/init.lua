@@ -5,10 +5,10 @@ local bots = require "lib.bots"
 local rounds = require "lib.rounds"
 
 local settings = game.settings {
-  hand_size = { default = 6, min = 1, max = 8, doc = "Cards dealt to each player" },
+  hand_size = { default = 6, min = 1, max = 8, whole = true, doc = "Cards dealt to each player" },
   turn_time = { default = 20, min = 1, max = 600, doc = "Seconds until a turn is played for you" },
-  hands_to_win = { default = 2, min = 1, max = 20, doc = "Hands that win the match" },
-  bots = { default = 0, min = 0, max = 4, doc = "Bots that a new room starts with" },
+  hands_to_win = { default = 2, min = 1, max = 20, whole = true, doc = "Hands that win the match" },
+  bots = { default = 0, min = 0, max = 4, whole = true, doc = "Bots that a new room starts with" },
 }
 
 local SUITS = { "♠", "♥", "♦", "♣" }

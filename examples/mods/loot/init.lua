@@ -10,7 +10,7 @@ local health = require "lib.health"
 local pickups = require "lib.pickups"
 
 local settings = game.mod_settings {
-  worth = { default = 5, min = 1, max = 1000, doc = "What one coin is worth" },
+  worth = { default = 5, min = 1, max = 1000, whole = true, doc = "What one coin is worth" },
   lasts = { default = 30, min = 1, max = 600, doc = "Seconds until a coin is gone" },
 }
 

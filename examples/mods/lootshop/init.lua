@@ -10,7 +10,7 @@ local health = require "lib.health"
 local loot = require "@loot.api"
 
 local settings = game.mod_settings {
-  price = { default = 10, min = 0, max = 1000, doc = "Coins for a full heal" },
+  price = { default = 10, min = 0, max = 1000, whole = true, doc = "Coins for a full heal" },
 }
 
 game.packet("buy_heal", {

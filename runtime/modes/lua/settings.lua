@@ -29,6 +29,7 @@ local function contains(list, value)
   return false
 end
 
+--- An override may be older than the declaration, so it is made to fit.
 ---@param setting table
 ---@param override any
 ---@return any
@@ -40,8 +41,11 @@ local function resolve(setting, override)
   elseif type(override) ~= "number" then
     return override
   end
-  -- JSON and JavaScript don't tell 3 from 3.0, so the default says which a script sees.
   local value = math.max(setting.min or override, math.min(setting.max or override, override))
+  if setting.whole then
+    value = math.tointeger(value) or math.floor(value + 0.5)
+  end
+  -- JSON and JavaScript don't tell 3 from 3.0, so the default says which a script sees.
   return math.type(setting.default) == "float" and value + 0.0 or math.tointeger(value) or value
 end
 
@@ -55,10 +59,18 @@ local function check(name, setting)
     fail('setting "%s": the default, %s, is not in one_of', name, default)
   elseif type(default) ~= "number" and (setting.min or setting.max) then
     fail('setting "%s": only a number can have a min or a max', name)
+  elseif type(default) ~= "number" and setting.whole then
+    fail('setting "%s": only a number can be whole', name)
   elseif setting.min and default < setting.min then
     fail('setting "%s": the default, %s, is below its min of %s', name, default, setting.min)
   elseif setting.max and default > setting.max then
     fail('setting "%s": the default, %s, is above its max of %s', name, default, setting.max)
+  end
+  for _, key in ipairs(setting.whole and { "default", "min", "max" } or {}) do
+    local number = setting[key]
+    if number and number ~= math.floor(number) then
+      fail('setting "%s" is whole, so its %s can\'t be %s', name, key, number)
+    end
   end
 end
 

@@ -462,6 +462,7 @@ local setting = options {
   default = scalar,
   min = bound,
   max = bound,
+  whole = boolean,
   one_of = list(scalar),
   doc = text,
   locked = boolean,

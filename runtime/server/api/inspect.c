@@ -1,5 +1,6 @@
 /* The API's requests that look inside a room. Each is a room job, and makes its reply on the
  * worker. */
+#include "modes/settings.h"
 #include "room/drawing.h"
 #include "room/view.h"
 #include "server/api/call.h"
@@ -89,16 +90,25 @@ static json_t *bound(double number) {
   return isfinite(number) ? mt_json_number(number) : json_null();
 }
 
+static json_t *describe_setting(const mt_setting *setting, const msgpack_object *declaration) {
+  const msgpack_object *choices = mt_map_get(declaration, "one_of");
+  return json_pack("{so so so so so so sb so so sb}", "name", mt_json_text(setting->name), "value",
+                   json_of(setting->value), "default", json_of(setting->fallback), "reset",
+                   json_of(setting->fallback), "min", bound(setting->min), "max",
+                   bound(setting->max), "whole", mt_map_bool(declaration, "whole", false), "one_of",
+                   choices ? mt_json_of_object(choices) : json_null(), "doc",
+                   mt_json_text(setting->doc), "locked", setting->locked);
+}
+
 json_t *mt_api_settings(const mt_schema *schema) {
-  json_t *settings = json_array();
+  mt_unpacker unpacker = {0};
+  const msgpack_object *description = mt_unpack(&unpacker, schema->description, NULL);
+  json_t *settings = description ? json_array() : NULL;
   MT_EACH (setting, &schema->settings) {
-    json_array_append_new(
-        settings, json_pack("{so so so so so so so sb}", "name", mt_json_text(setting->name),
-                            "value", json_of(setting->value), "default", json_of(setting->fallback),
-                            "reset", json_of(setting->fallback), "min", bound(setting->min), "max",
-                            bound(setting->max), "doc", mt_json_text(setting->doc), "locked",
-                            setting->locked));
+    const msgpack_object *declaration = mt_settings_declaration(description, setting);
+    json_array_append_new(settings, describe_setting(setting, declaration));
   }
+  mt_unpacker_free(&unpacker);
   return settings;
 }
 

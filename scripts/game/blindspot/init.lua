@@ -13,16 +13,28 @@ local vec = require "lib.vec"
 local weapons = require "lib.weapons"
 
 local settings = game.settings {
-  health = { default = 100, min = 1, max = 1000, doc = "Health at the start of a round" },
+  health = {
+    default = 100,
+    min = 1,
+    max = 1000,
+    whole = true,
+    doc = "Health at the start of a round",
+  },
   speed = { default = 6, min = 1, max = 20, doc = "Walking speed" },
   sight = { default = 22, min = 5, max = 100, doc = "How far an agent sees" },
   warmup = { default = 8, min = 0, max = 300, doc = "Seconds of practice before a match" },
   round_time = { default = 75, min = 5, max = 3600, doc = "The most seconds that a round lasts" },
-  rounds_to_win = { default = 4, min = 1, max = 50, doc = "Rounds that win the match" },
+  rounds_to_win = {
+    default = 4,
+    min = 1,
+    max = 50,
+    whole = true,
+    doc = "Rounds that win the match",
+  },
   late_join = { default = 10, min = 0, max = 3600, doc = "Seconds into a round that one may join" },
   respawn_delay = { default = 2, min = 0, max = 60, doc = "Seconds dead, where the dead return" },
   friendly_fire = { default = false, doc = "Whether teammates can hurt each other" },
-  bots = { default = 0, min = 0, max = 5, doc = "Bots that a new room starts with" },
+  bots = { default = 0, min = 0, max = 5, whole = true, doc = "Bots that a new room starts with" },
 }
 
 local IN_SIGHT = { range = settings.sight, sight = true }

@@ -8,13 +8,13 @@ local settings = game.settings {
   speed = { default = 10, min = 1, max = 40, doc = "Of a run, in units a second" },
   jump = { default = 19, min = 1, max = 60, doc = "The upward speed of a jump" },
   gravity = { default = 55, min = 1, max = 200, doc = "In units a second, each second" },
-  air_jumps = { default = 1, min = 0, max = 9, doc = "Jumps in mid-air" },
+  air_jumps = { default = 1, min = 0, max = 9, whole = true, doc = "Jumps in mid-air" },
   dash = { default = 28, min = 1, max = 80, doc = "The speed of a dash" },
   grace = { default = 0.1, min = 0, max = 1, doc = "Seconds to jump in, after leaving a ledge" },
   drop = { default = 6, min = 1, max = 100, doc = "A fall this far below a checkpoint ends on it" },
   round_time = { default = 120, min = 10, max = 3600, doc = "Seconds until the highest wins" },
-  to_win = { default = 3, min = 1, max = 20, doc = "Rounds that win the match" },
-  bots = { default = 0, min = 0, max = 7, doc = "Bots that a new room starts with" },
+  to_win = { default = 3, min = 1, max = 20, whole = true, doc = "Rounds that win the match" },
+  bots = { default = 0, min = 0, max = 7, whole = true, doc = "Bots that a new room starts with" },
 }
 
 local flags = {}

@@ -14,7 +14,7 @@ local settings = game.settings {
   reach = { default = 1.2, min = 0.7, max = 4, doc = "From a player's middle to the ball's edge" },
   drag = { default = 0.9, min = 0, max = 10, doc = "How quickly the ball slows down" },
   length = { default = 180, min = 5, max = 5400, doc = "Seconds in a match" },
-  bots = { default = 0, min = 0, max = 9, doc = "Bots that a new room starts with" },
+  bots = { default = 0, min = 0, max = 9, whole = true, doc = "Bots that a new room starts with" },
 }
 
 game.mode {

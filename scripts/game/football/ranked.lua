@@ -6,7 +6,7 @@ local teams = require "lib.teams"
 
 local settings = game.settings {
   ranked = { default = false, locked = true, doc = "Whether the queue opened this room" },
-  ranked_size = { default = 2, min = 1, max = 4, doc = "Players in a ranked team" },
+  ranked_size = { default = 2, min = 1, max = 4, whole = true, doc = "Players in a ranked team" },
   ranked_wait = { default = 20, min = 1, max = 600, doc = "Seconds until bots fill a ranked match" },
 }
 

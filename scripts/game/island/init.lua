@@ -11,16 +11,16 @@ local vec = require "lib.vec"
 local weapons = require "lib.weapons"
 
 local settings = game.settings {
-  health = { default = 100, min = 1, max = 1000, doc = "Health of a tank" },
+  health = { default = 100, min = 1, max = 1000, whole = true, doc = "Health of a tank" },
   speed = { default = 7, min = 1, max = 30, doc = "The fastest that a tank may report moving" },
   sight = { default = 65, min = 10, max = 500, doc = "Tanks farther than this are not sent" },
   damage = { default = 45, min = 0, max = 1000, doc = "At the centre of a blast" },
   splash = { default = 6, min = 0.5, max = 30, doc = "The radius of a blast" },
   cooldown = { default = 1.6, min = 0.1, max = 10, doc = "Seconds between shells" },
-  salvage = { default = 20, min = 0, max = 1000, doc = "Health regained for a kill" },
+  salvage = { default = 20, min = 0, max = 1000, whole = true, doc = "Health regained for a kill" },
   warmup = { default = 10, min = 0, max = 300, doc = "Seconds of practice before a match" },
   late_join = { default = 45, min = 0, max = 600, doc = "Seconds into a match that one may join" },
-  bots = { default = 0, min = 0, max = 99, doc = "Bots that a new room starts with" },
+  bots = { default = 0, min = 0, max = 99, whole = true, doc = "Bots that a new room starts with" },
 }
 
 local GRAVITY = 20

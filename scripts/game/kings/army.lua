@@ -7,7 +7,7 @@ local vec = require "lib.vec"
 
 local settings = game.settings {
   training_time = { default = 4, min = 0.1, max = 120, doc = "Seconds for a Home to train one" },
-  soldier_health = { default = 20, min = 1, max = 1000, doc = "Health of a soldier" },
+  soldier_health = { default = 20, min = 1, max = 1000, whole = true, doc = "Health of a soldier" },
   soldier_speed = { default = 6, min = 1, max = 30, doc = "A little more than a king's" },
   soldier_damage = { default = 4, min = 0, max = 1000, doc = "Of one blow" },
   king_damage = { default = 8, min = 0, max = 1000, doc = "Of a king's own blow" },

@@ -5,14 +5,38 @@ local health = require "lib.health"
 local vec = require "lib.vec"
 
 local settings = game.settings {
-  home_cost = { default = 50, min = 0, max = 10000, doc = "Gold for a Home" },
-  home_capacity = { default = 3, min = 0, max = 50, doc = "Soldiers that a Home makes room for" },
-  mine_cost = { default = 60, min = 0, max = 10000, doc = "Gold for a Mine" },
-  mine_income = { default = 2, min = 0, max = 1000, doc = "Gold that a Mine earns each second" },
-  tribute = { default = 1, min = 0, max = 1000, doc = "Gold that every king gets each second" },
+  home_cost = { default = 50, min = 0, max = 10000, whole = true, doc = "Gold for a Home" },
+  home_capacity = {
+    default = 3,
+    min = 0,
+    max = 50,
+    whole = true,
+    doc = "Soldiers that a Home makes room for",
+  },
+  mine_cost = { default = 60, min = 0, max = 10000, whole = true, doc = "Gold for a Mine" },
+  mine_income = {
+    default = 2,
+    min = 0,
+    max = 1000,
+    whole = true,
+    doc = "Gold that a Mine earns each second",
+  },
+  tribute = {
+    default = 1,
+    min = 0,
+    max = 1000,
+    whole = true,
+    doc = "Gold that every king gets each second",
+  },
   spacing = { default = 4, min = 0, max = 30, doc = "The least distance between two buildings" },
   reach = { default = 12, min = 1, max = 200, doc = "How far from himself a king can build" },
-  most_buildings = { default = 24, min = 1, max = 200, doc = "Buildings that one king may have" },
+  most_buildings = {
+    default = 24,
+    min = 1,
+    max = 200,
+    whole = true,
+    doc = "Buildings that one king may have",
+  },
 }
 
 ---@class Building

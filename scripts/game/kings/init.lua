@@ -12,12 +12,24 @@ local vec = require "lib.vec"
 
 local settings = game.settings {
   speed = { default = 5, min = 1, max = 20, doc = "A king's walking speed" },
-  king_health = { default = 200, min = 1, max = 10000, doc = "Health of a king" },
-  king_healing = { default = 2, min = 0, max = 100, doc = "Health that he regains each second" },
-  start_gold = { default = 150, min = 0, max = 100000, doc = "Gold that a king starts with" },
+  king_health = { default = 200, min = 1, max = 10000, whole = true, doc = "Health of a king" },
+  king_healing = {
+    default = 2,
+    min = 0,
+    max = 100,
+    whole = true,
+    doc = "Health that he regains each second",
+  },
+  start_gold = {
+    default = 150,
+    min = 0,
+    max = 100000,
+    whole = true,
+    doc = "Gold that a king starts with",
+  },
   truce = { default = 60, min = 0, max = 600, doc = "Seconds of peace for each new king" },
   match_time = { default = 300, min = 10, max = 7200, doc = "Seconds until the largest realm wins" },
-  bots = { default = 0, min = 0, max = 7, doc = "Bots that a new room starts with" },
+  bots = { default = 0, min = 0, max = 7, whole = true, doc = "Bots that a new room starts with" },
 }
 
 local EDGE = 45

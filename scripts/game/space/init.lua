@@ -11,7 +11,7 @@ local weapons = require "lib.weapons"
 local settings = game.settings {
   damage = { default = 1, min = 0, max = 100, doc = "Health that one shot takes" },
   range = { default = 200, min = 10, max = 1000, doc = "How far a shot reaches" },
-  health = { default = 5, min = 1, max = 100, doc = "Health of a new ship" },
+  health = { default = 5, min = 1, max = 100, whole = true, doc = "Health of a new ship" },
   speed = { default = 45, min = 1, max = 200, doc = "Of a ship, in units a second" },
   cooldown = { default = 0.2, min = 0, max = 5, doc = "Seconds between shots" },
   shot_energy = { default = 15, min = 0, max = 100, doc = "What a shot spends, out of 100" },
@@ -19,8 +19,14 @@ local settings = game.settings {
   respawn_delay = { default = 5, min = 0, max = 60, doc = "Seconds from a death to a new ship" },
   spawn_near = { default = 50, min = 0, max = 250, doc = "Least distance from the centre" },
   spawn_far = { default = 200, min = 0, max = 250, doc = "Greatest distance from the centre" },
-  score_limit = { default = 25, min = 1, max = 10000, doc = "The score that wins the match" },
-  bots = { default = 0, min = 0, max = 9, doc = "Bots that a new room starts with" },
+  score_limit = {
+    default = 25,
+    min = 1,
+    max = 10000,
+    whole = true,
+    doc = "The score that wins the match",
+  },
+  bots = { default = 0, min = 0, max = 9, whole = true, doc = "Bots that a new room starts with" },
 }
 
 local SKINS = { "falcon", "dart", "manta" }

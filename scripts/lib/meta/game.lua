@@ -52,6 +52,7 @@
 ---@field default? number|string|boolean
 ---@field min? number
 ---@field max? number
+---@field whole? boolean it takes whole numbers only, as a count does
 ---@field one_of? (number|string)[]
 ---@field doc? string
 ---@field locked? boolean only the operator may set it

@@ -70,14 +70,16 @@ describe("the play page, when things go wrong", () => {
     await page.getByLabel("doomed").uncheck();
   });
 
-  it("makes a room from lists, whole numbers and a long Russian name", async () => {
+  it("makes a room from lists, fractions, whole numbers and a long Russian name", async () => {
     const name = "комната".repeat(6).slice(0, 40);
     await page.getByLabel("Room name").fill(name);
     await page.getByLabel("mover").selectOption("fly");
-    await page.getByLabel("speed, exactly").fill("2.5");
+    await page.getByLabel("bots, exactly").fill("2.5");
+    await page.getByLabel("speed, exactly").fill("7.5");
     await page.keyboard.press("Enter");
     await playing();
-    assert.equal(await server.lua(room, "return room.state.flies and room.state.speed"), "3");
+    assert.equal(await server.lua(room, "return room.state.flies and room.state.speed"), "7.5");
+    assert.equal(await server.lua(room, "return room.state.bots"), "3");
     await button("Leave").click();
     await page.locator(".listing").getByText(name).waitFor();
   });
@@ -108,6 +110,43 @@ describe("the play page, when things go wrong", () => {
     await button("Invite").click();
     assert.equal(await page.getByLabel("Link to this room").inputValue(), `${site}/#room=${room}`);
     await button("Done").click();
+  });
+
+  it("closes the first Help by itself, but not one that the player has reopened", async () => {
+    const help = page.locator(".help");
+    const firstVisit = async () => {
+      await page.evaluate(() => localStorage.removeItem("moontick.played.range"));
+      await page.reload();
+      await help.waitFor();
+    };
+    /** Runs the page's long timers now. */
+    const skipAhead = () => page.evaluate(() => dispatchEvent(new Event("skip")));
+    await page.addInitScript(() => {
+      const [start, stop] = [setTimeout, clearTimeout];
+      const long = new Map<unknown, () => void>();
+      Object.assign(window, {
+        setTimeout(run: () => void, wait = 0) {
+          if (wait !== 9000) return start(run, wait);
+          const timer = start(() => undefined);
+          long.set(timer, run);
+          return timer;
+        },
+        clearTimeout: (timer: number) => long.delete(timer) || stop(timer),
+      });
+      addEventListener("skip", () => long.forEach((run) => run()));
+    });
+
+    await firstVisit();
+    await skipAhead();
+    await help.waitFor({ state: "detached" });
+
+    await firstVisit();
+    await page.keyboard.type("hh");
+    await skipAhead();
+    await page.keyboard.press("n");
+    await page.getByText("Round trip").waitFor();
+    assert(await help.isVisible());
+    await page.keyboard.press("Escape");
   });
 
   it("loses no typed text to a save, the rate, its length or a drop", async () => {

@@ -77,6 +77,8 @@ TEST(a_mistake_names_its_line_and_the_way_out) {
       {"game.rules = {}", "can't be assigned"},
       {"game.settings {a = {default = 5, max = 3}}", "above its max of 3"},
       {"game.settings {a = {min = 1}}", "needs a default"},
+      {"game.settings {a = {default = 1, min = 0.5, whole = true}}", "its min can't be 0.5"},
+      {"game.settings {a = {default = 'x', whole = true}}", "only a number can be whole"},
       {"game.settings({a = 1}).a = 2", "read-only"},
       {"game.map('m', {walls = {{min = {x = 2, y = 0}, max = {x = 1, y = 1}}}})",
        "walls[1]: min.x"},
@@ -144,6 +146,7 @@ TEST(handlers_go_by_order_then_as_added_and_an_id_takes_a_place) {
 
 static const mt_script_set_file arcade[] = {
     {"base/init.lua", "local s = game.settings {speed = {default = 2, min = 1, max = 50},\n"
+                      "  bots = {default = 0, whole = true},\n"
                       "  pull = 0.5, level = {default = 'easy', one_of = {'easy', 'hard'}},\n"
                       "  key = {default = 1, locked = true}}\n"
                       "game.mode {title = 'Base'}\n"
@@ -216,12 +219,12 @@ TEST(an_override_wins_and_one_that_no_longer_fits_does_no_harm) {
   mt_test_script script;
   open_files(&script, arcade, "base", "fast", "{\"speed\": 7.0, \"pull\": 2, \"level\": \"hard\"}");
   assert_string_equal(mt_test_script_eval(&script, "settings"),
-                      "{ key = 1, level = \"hard\", pull = 2.0, speed = 7 }");
+                      "{ bots = 0, key = 1, level = \"hard\", pull = 2.0, speed = 7 }");
   mt_test_script_close(&script);
   open_files(&script, arcade, "base", NULL,
-             "{\"speed\": 99, \"pull\": \"x\", \"level\": \"y\", \"z\": 1}");
+             "{\"speed\": 99, \"pull\": \"x\", \"level\": \"y\", \"z\": 1, \"bots\": 2.6}");
   assert_string_equal(mt_test_script_eval(&script, "settings"),
-                      "{ key = 1, level = \"easy\", pull = 0.5, speed = 50 }");
+                      "{ bots = 3, key = 1, level = \"easy\", pull = 0.5, speed = 50 }");
   mt_test_script_close(&script);
 }
 
@@ -229,6 +232,8 @@ TEST(overrides_are_checked_by_name_type_range_and_lock) {
   static const char *const cases[][2] = {
       {"{\"speed\": 50, \"level\": \"hard\"}", ""},
       {"[]", ""},
+      {"{\"speed\": 7.5, \"bots\": 2.0}", ""},
+      {"{\"bots\": 2.5}", "\"bots\" must be a whole number, not 2.5"},
       {"{\"sped\": 3}", "no setting \"sped\"; did you mean \"speed\"?"},
       {"{\"speed\": 51}", "at most 50"},
       {"{\"speed\": 0.5}", "at least 1"},

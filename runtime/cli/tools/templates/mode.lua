@@ -1,8 +1,8 @@
 -- Run around and collect coins. While `moontick run` is going, every save changes the live match.
 local settings = game.settings {
   speed = { default = 8, min = 1, max = 30, doc = "How fast a runner moves" },
-  coins = { default = 6, min = 1, max = 50, doc = "Coins on the field at a time" },
-  worth = { default = 1, min = 1, max = 100, doc = "Points for one coin" },
+  coins = { default = 6, min = 1, max = 50, whole = true, doc = "Coins on the field at a time" },
+  worth = { default = 1, min = 1, max = 100, whole = true, doc = "Points for one coin" },
 }
 
 game.mode { title = "$TITLE", max_players = 8 }

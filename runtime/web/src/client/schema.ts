@@ -88,6 +88,8 @@ export interface Setting {
   default?: unknown;
   min?: number;
   max?: number;
+  whole?: boolean;
+  one_of?: unknown[];
   doc?: string;
   locked?: boolean;
 }

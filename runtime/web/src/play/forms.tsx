@@ -173,7 +173,6 @@ export function NewRoom({ schema, mods, onCreate }: NewRoomProps) {
           .map((setting) => (
             <SettingRow
               key={setting.name}
-              whole
               setting={{ ...setting, default: setting.value ?? setting.default }}
               value={settings[setting.name] ?? setting.value ?? setting.default}
               onChange={(value) => setSettings({ ...settings, [setting.name]: value ?? undefined })}

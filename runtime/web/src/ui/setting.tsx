@@ -11,7 +11,8 @@ export interface SettingInfo {
   min?: number | null;
   max?: number | null;
   doc?: string | null;
-  one_of?: unknown[];
+  whole?: boolean;
+  one_of?: unknown[] | null;
 }
 
 interface Props {
@@ -19,13 +20,11 @@ interface Props {
   value: unknown;
   /** What null goes back to, if that isn't the default. */
   reset?: unknown;
-  /** For players: where the slider takes only whole numbers, so does the box. */
-  whole?: boolean;
   onChange: (value: unknown) => void;
 }
 
 /** A setting with no range still gets a slider, around its default. */
-function sliderRange({ min, max, default: usual }: SettingInfo): {
+function sliderRange({ min, max, whole, default: usual }: SettingInfo): {
   min: number;
   max: number;
   step: number;
@@ -34,12 +33,12 @@ function sliderRange({ min, max, default: usual }: SettingInfo): {
   const reach = 3 * Math.abs(middle) || 10;
   const lowest = min ?? (middle < 0 ? middle - reach : 0);
   const highest = max ?? middle + reach;
-  // A count would break on a fraction, and nothing says which settings are counts.
-  const whole = [lowest, middle, highest].every(Number.isInteger) && highest - lowest > 1;
+  // Round values are the easiest to drag to. The box beside it takes those in between.
+  const round = [lowest, middle, highest].every(Number.isInteger) && highest - lowest > 1;
   return {
     min: lowest,
     max: highest,
-    step: whole ? 1 : 10 ** Math.floor(Math.log10((highest - lowest || 1) / 50)),
+    step: whole || round ? 1 : 10 ** Math.floor(Math.log10((highest - lowest || 1) / 50)),
   };
 }
 
@@ -64,7 +63,7 @@ function Box({
   );
 }
 
-function Control({ setting, value, whole, onChange, id }: Props & { id: string }) {
+function Control({ setting, value, onChange, id }: Props & { id: string }) {
   const options = setting.one_of;
   if (options) {
     return (
@@ -96,12 +95,8 @@ function Control({ setting, value, whole, onChange, id }: Props & { id: string }
     );
   }
   if (typeof value !== "number") return <code class="wide clip">{JSON.stringify(value)}</code>;
-  const isCount =
-    whole &&
-    [setting.min ?? 0, setting.default, setting.max ?? 0].every(Number.isInteger) &&
-    sliderRange(setting).step === 1;
   const set = ({ valueAsNumber }: HTMLInputElement) => {
-    const number = isCount ? Math.round(valueAsNumber) : valueAsNumber;
+    const number = setting.whole ? Math.round(valueAsNumber) : valueAsNumber;
     if (Number.isFinite(number))
       onChange(clamp(number, setting.min ?? -Infinity, setting.max ?? Infinity));
   };
@@ -116,7 +111,7 @@ function Control({ setting, value, whole, onChange, id }: Props & { id: string }
       />
       <Box
         type="number"
-        step={isCount ? 1 : "any"}
+        step={setting.whole ? 1 : "any"}
         aria-label={`${setting.name}, exactly`}
         value={value}
         onCommit={set}

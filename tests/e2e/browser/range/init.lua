@@ -5,6 +5,7 @@ local settings = game.settings {
   mover = { default = "walk", one_of = { "walk", "fly" } },
   move = { default = "keys", one_of = { "keys", "cursor" } },
   speed = { default = 10, min = 0, max = 20 },
+  bots = { default = 0, min = 0, max = 9, whole = true },
   doomed = false,
 }
 
@@ -26,6 +27,7 @@ game.packet("lob", {
 game.on("join", function(player)
   player.avatar = room:spawn("hero", {})
   room.state.speed, room.state.flies = settings.speed, settings.mover == "fly"
+  room.state.bots = settings.bots
 end)
 
 game.on("input", function(_, input)
