@@ -4,8 +4,7 @@ import re
 
 import pytest
 from harness import ROOT
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from manual import PAGES, name_of
 
 
 def anchors(page):
@@ -13,16 +12,27 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_links_lead_somewhere(page):
+def links(page):
+    """Each link within the project, as its text, the file that it leads to, and its anchor."""
     prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
     for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose):
         path, _, anchor = link.partition("#")
-        target = page.parent / path if path else page
-        assert target.exists(), f"{page.name} links to {link}"
-        assert not anchor or anchor in anchors(target), f"{page.name} links to {link}"
+        yield link, (page.parent / path).resolve() if path else page, anchor
 
 
-def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_the_links_lead_somewhere(page):
+    broken = [
+        link
+        for link, target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_every_page_is_listed():
+    """The README lists those of docs/, and docs/hints.md those of docs/hints/."""
+    for page in PAGES[1:]:
+        is_part = page.parent != ROOT / "docs"
+        contents = page.parent.with_suffix(".md") if is_part else ROOT / "README.md"
+        assert page in {target for _, target, _ in links(contents)}, f"{contents} lacks {page}"

@@ -13,7 +13,9 @@ from dataclasses import dataclass
 from harness import ROOT, write
 from media import ogg, png, wav
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+BLOCK = re.compile(r"(<!-- fragment -->\s*)?```lua\b[^\n]*\n(.*?)```", re.DOTALL)
 
 MEDIA = {"png": lambda: png(96, 64), "ogg": ogg, "wav": wav}
 
@@ -54,11 +56,15 @@ class Block:
     code: str
 
 
+def name_of(page):
+    return str(page.relative_to(ROOT)).removeprefix("docs/").removesuffix(".md")
+
+
 def blocks_in(page):
     text = (ROOT / page).read_text()
     return [
         Block(text.count("\n", 0, found.start(2)), bool(found[1]), found[2])
-        for found in re.finditer(r"(<!-- fragment -->\s*)?```lua\b[^\n]*\n(.*?)```", text, re.S)
+        for found in BLOCK.finditer(text)
     ]
 
 

@@ -1,6 +1,5 @@
 """The manual's Lua is run as it stands, and the tutorial is followed step by step."""
 
-import json
 import os
 import re
 import shutil
@@ -8,7 +7,7 @@ import subprocess
 
 import pytest
 from harness import ROOT, TIMEOUT, moontick, write
-from manual import PAGES, blocks_in, lay_out
+from manual import PAGES, blocks_in, lay_out, name_of
 from media import ogg, png
 
 # The blocks that `given` has handed to a test of their own. All others are laid out by manual.py.
@@ -35,7 +34,7 @@ def succeeds(*arguments, **options):
     return result.stdout
 
 
-@pytest.mark.parametrize("page", [*filter(blocks_in, PAGES)], ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*filter(blocks_in, PAGES)], ids=name_of)
 def test_every_example_passes_check_and_its_tests(tmp_path, page):
     blocks = [block for block in blocks_in(page) if block.code not in GIVEN]
     assert [block.line for block in blocks if block.is_fragment] == [], "no test runs these"
@@ -108,46 +107,6 @@ def test_requests(tmp_path, lua):
     assert played.stderr.count("has come to room sim") == 3
 
 
-@given(examples_in("docs/storage.md"))
-def test_visits_are_counted_and_ranked(start, tmp_path, lua):
-    visits, custom_rooms = lua
-    mode = write(tmp_path / "lobby/init.lua", custom_rooms + visits).parent
-    succeeds("check", mode, "--seconds", 2)
-    server = start(mode)
-    ada = server.player("Ada").join(mode="lobby")
-    server.wait_log(r"\b1\s+Ada\s+1\b")
-    server.player("Bo").join(room=ada.room)
-    server.wait_log(r"\b[12]\s+Bo\s+1\b")
-    ada.send("leave_room")
-    ada.expect("left")
-    ada.join(mode="lobby")
-    server.wait_log(r"(?s)\b1\s+Ada\s+2\b.*\b2\s+Bo\s+1\b")
-
-
-TANKS = """
-game.mode { look = { %s } }
-game.player_fields { team = "string" }
-game.room_fields { storm_center = "vec3", storm_radius = "float" }
-game.on("join", function(player)
-  player.avatar = room:spawn("tank")
-end)
-game.on_packet("fire", function(player)
-  room:broadcast("shot", { from = player.avatar, to = room.storm_center })
-end)
-"""
-
-
-@given(fragments_in("docs/hints.md"))
-def test_the_hints_pass_check_and_reach_clients(tmp_path, lua):
-    tank, storm = lua
-    mode = write(tmp_path / "tanks/init.lua", tank + TANKS % storm).parent
-    succeeds("check", mode, "--seconds", 2)
-    schema = json.loads(succeeds("schema", mode))
-    assert schema["look"]["areas"][0]["at"] == "storm_center"
-    assert schema["kinds"][0]["look"]["shape"] == "square"
-    assert schema["kinds"][0]["speed"] > 0
-
-
 TWO_JUMPS = """test("two jumps", function(match)
   local ada = match:join("Ada")
   match:advance(1)
@@ -184,15 +143,6 @@ def test_the_test_of_a_new_mode_passes(tmp_path, lua):
     assert "1 passed, 0 failed" in succeeds("test", tmp_path / "coins")
 
 
-@given(fragments_in("docs/modding.md"))
-def test_the_test_of_a_mod_passes(tmp_path, lua):
-    [test] = lua
-    [vampires] = [code for code in examples_in("docs/modding.md") if "game.mod {" in code]
-    write(tmp_path / "vampires/init.lua", vampires)
-    write(tmp_path / "vampires/vampires_test.lua", test)
-    assert "1 passed, 0 failed" in succeeds("test", tmp_path / "vampires")
-
-
 @given(fragments_in("docs/assets.md"))
 def test_the_sprite_and_the_sound(tmp_path, lua):
     sprite, sound = lua
@@ -213,20 +163,6 @@ def test_a_bag_with_a_shop_takes_thirty_lines(tmp_path, lua):
     write(tmp_path / "dip/dip_test.lua", LUCKY_DIP)
     succeeds("check", tmp_path, "--seconds", 1)
     assert "2 passed, 0 failed" in succeeds("test", tmp_path)
-
-
-@given(fragments_in("docs/library.md"))
-def test_a_map_from_tiled_loads(tmp_path, lua):
-    [level] = lua
-    shutil.copytree(
-        ROOT / "scripts/game/blindspot",
-        tmp_path / "yard",
-        ignore=lambda _, names: [name for name in names if name.endswith(".lua")],
-    )
-    drawn = (tmp_path / "yard/warehouse.tmx").read_text()
-    write(tmp_path / "yard/arena.tmx", re.sub("(red|blue)_spawn", "spawn", drawn))
-    write(tmp_path / "yard/init.lua", "game.mode {}\n" + level)
-    succeeds("check", tmp_path / "yard", "--seconds", 2)
 
 
 # With no window, this holds D down and looks at what is drawn. Once the runner has walked past

@@ -10,7 +10,7 @@ local fail, format, merge = validators.fail, string.format, validators.merge
 local KINDS = { event = 0, packet = 1, every = 2, bot = 3, migration = 4, visible = 5, task = 6 }
 
 --- The names that no field may take. It must not grow, or modes would stop loading: a field hides
---- any other member of its name, as docs/script-api.md says.
+--- any other member of its name, as docs/script-api/fields.md says.
 local BUILT_IN = {
   input = validators.set "move_x move_y move_z yaw pitch roll seq epoch view_tick x y z",
   player = validators.set "id name valid connected is_bot avatar camera group input state profile send kick act view",
