@@ -4,11 +4,14 @@
 #include "room/internal.h"
 #include "room/replay.h"
 
+enum { SHORT_WAY_SECONDS = 2 };
+
 struct mt_timeline {
   mt_buffer remade; /* the recording, if the given one has no marks and states for this course */
   mt_bytes recording;
   mt_replay *replay;
   mt_timeline_span span;
+  bool has_whole_states;
   mt_buffer effects;
 };
 
@@ -35,14 +38,15 @@ static bool open_replay(mt_timeline *timeline, mt_bytes recording, mt_bundle *ed
 
 static bool measure(mt_timeline *timeline, mt_error *error) {
   mt_timeline_span *span = &timeline->span;
+  timeline->has_whole_states = true;
   span->first_tick = tick_of(timeline);
   span->first_time = mt_timeline_room(timeline)->time;
   span->last_tick = span->first_tick + mt_replay_index(timeline->replay)->ticks;
-  if (!mt_timeline_seek(timeline, span->last_tick, NULL, error))
+  if (!mt_timeline_seek(timeline, span->last_tick, error))
     return false;
   span->last_tick = tick_of(timeline); /* sooner if the room closed */
   span->last_time = mt_timeline_room(timeline)->time;
-  return mt_timeline_seek(timeline, span->first_tick, NULL, error);
+  return mt_timeline_seek(timeline, span->first_tick, error);
 }
 
 mt_timeline *mt_timeline_open(mt_bytes recording, mt_bundle *edited, mt_error *error) {
@@ -106,23 +110,72 @@ mt_bytes mt_timeline_recording(const mt_timeline *timeline) {
   return timeline->recording;
 }
 
-bool mt_timeline_seek(mt_timeline *timeline, uint64_t tick, mt_buffer *effects, mt_error *error) {
+static mt_replay_result step(mt_timeline *timeline, mt_error *error) {
+  mt_buffer_clear(&timeline->effects);
+  mt_room_watch_drawing(mt_timeline_room(timeline));
+  return mt_replay_step(timeline->replay, &timeline->effects, error);
+}
+
+static bool play_to(mt_timeline *timeline, uint64_t tick, mt_error *error) {
+  mt_replay_result result = MT_REPLAY_STEPPED;
+  while (result == MT_REPLAY_STEPPED && tick_of(timeline) < tick)
+    result = step(timeline, error);
+  return result != MT_REPLAY_FAILED;
+}
+
+static bool play_past_a_hash(mt_timeline *timeline, mt_error *error) {
+  uint64_t began = tick_of(timeline);
+  mt_replay_result result = MT_REPLAY_STEPPED;
+  mt_replay_difference difference = {.after = began};
+  while (result == MT_REPLAY_STEPPED && !difference.found && difference.after <= began) {
+    result = step(timeline, error);
+    difference = mt_replay_difference_of(timeline->replay);
+  }
+  return result != MT_REPLAY_FAILED;
+}
+
+/* Another release differs anyway, and then its saved states are the best that there is. */
+static bool has_strayed(const mt_timeline *timeline) {
+  return timeline->has_whole_states && mt_replay_difference_of(timeline->replay).found &&
+         !mt_replay_other_release(timeline->replay);
+}
+
+/* A short way is played even past a saved state, which has none of the shapes that still show. */
+static bool is_within_reach(const mt_timeline *timeline, uint64_t tick) {
+  uint64_t now = tick_of(timeline);
+  uint64_t short_way = (uint64_t)SHORT_WAY_SECONDS * mt_timeline_room(timeline)->schema->tick_rate;
+  return tick >= now && (tick - now <= short_way || !timeline->has_whole_states ||
+                         mt_replay_entry_tick(timeline->replay, tick - 1) <= now);
+}
+
+/* Goes to a tick before that one, since players' views are made in a step, and aren't saved. It
+ * compares at least one hash, to learn whether the saved state leads where the match went. */
+static bool load_before(mt_timeline *timeline, uint64_t tick, mt_error *error) {
+  uint64_t first = timeline->span.first_tick;
+  uint64_t from = tick > first && timeline->has_whole_states ? tick - 1 : first;
+  if (!mt_replay_seek(timeline->replay, from, error))
+    return false;
+  if (tick_of(timeline) == first)
+    return true;
+  return play_past_a_hash(timeline, error) && (tick_of(timeline) < tick || has_strayed(timeline) ||
+                                               mt_replay_seek(timeline->replay, from, error));
+}
+
+bool mt_timeline_seek(mt_timeline *timeline, uint64_t tick, mt_error *error) {
   const mt_timeline_span *span = &timeline->span;
   tick = tick < span->first_tick ? span->first_tick : tick;
   tick = tick > span->last_tick ? span->last_tick : tick;
-  /* The last of the way is by a step, since players' views are made in one, and aren't saved. */
-  uint64_t before = tick > span->first_tick ? tick - 1 : tick;
-  bool loads = tick < tick_of(timeline) ||
-               mt_replay_entry_tick(timeline->replay, before) > tick_of(timeline);
-  if (loads && !mt_replay_seek(timeline->replay, before, error))
+  if (!(is_within_reach(timeline, tick) || load_before(timeline, tick, error)) ||
+      !play_to(timeline, tick, error))
     return false;
-  mt_replay_result result = MT_REPLAY_STEPPED;
-  while (result == MT_REPLAY_STEPPED && tick_of(timeline) < tick) {
-    mt_buffer_clear(&timeline->effects);
-    mt_room_watch_drawing(mt_timeline_room(timeline));
-    result = mt_replay_step(timeline->replay, effects ? effects : &timeline->effects, error);
-  }
-  return result != MT_REPLAY_FAILED;
+  if (!has_strayed(timeline))
+    return true;
+  timeline->has_whole_states = false;
+  return load_before(timeline, tick, error) && play_to(timeline, tick, error);
+}
+
+bool mt_timeline_has_whole_states(const mt_timeline *timeline) {
+  return timeline->has_whole_states;
 }
 
 mt_room *mt_timeline_room(const mt_timeline *timeline) {

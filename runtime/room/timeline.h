@@ -36,9 +36,12 @@ mt_bytes mt_timeline_recording(const mt_timeline *timeline);
 const mt_mark *mt_timeline_marks(const mt_timeline *timeline, size_t *count);
 
 /* Goes to the end of that tick, or of the nearest in the span. A short way forward is only played,
- * so this also serves for watching. Appends the effects of the ticks that it played, unless
- * `effects` is NULL. A new timeline is at its first tick. */
-bool mt_timeline_seek(mt_timeline *timeline, uint64_t tick, mt_buffer *effects, mt_error *error);
+ * so this also serves for watching. A new timeline is at its first tick. */
+bool mt_timeline_seek(mt_timeline *timeline, uint64_t tick, mt_error *error);
+
+/* False once a seek has found that a saved state doesn't lead to the recorded hashes, as when the
+ * scripts keep something in a file-level variable. Seeks then play from the beginning. */
+bool mt_timeline_has_whole_states(const mt_timeline *timeline);
 
 /* To look at. Good until the next seek. */
 mt_room *mt_timeline_room(const mt_timeline *timeline);

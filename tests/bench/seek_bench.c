@@ -46,7 +46,7 @@ static bool seek_around(const char *mode, mt_bytes recording, mt_error *error) {
     if (i % 2)
       time = ceil(time / SECONDS_BETWEEN_STATES) * SECONDS_BETWEEN_STATES;
     began = mt_clock_read(CLOCK_THREAD_CPUTIME_ID);
-    good = mt_timeline_seek(timeline, mt_timeline_tick_at(timeline, time), NULL, error);
+    good = mt_timeline_seek(timeline, mt_timeline_tick_at(timeline, time), error);
     times[i] = milliseconds_since(began);
     worst = times[i] > worst ? times[i] : worst;
   }
@@ -54,6 +54,8 @@ static bool seek_around(const char *mode, mt_bytes recording, mt_error *error) {
     printf("%-10s %4.0f s, %5.1f MB: opens in %5.1f ms; a seek takes %5.1f ms, at worst %5.1f\n",
            mode, mt_timeline_span_of(timeline).last_time, (double)recording.size / 1e6, opening,
            median_of(times, SEEKS), worst);
+  good = good && (mt_timeline_span_of(timeline).last_time > SECONDS - 1 ||
+                  mt_fail(error, "the match ended too soon"));
   mt_timeline_close(timeline);
   return good && (worst <= TARGET_MS || mt_fail(error, "over %d ms", TARGET_MS));
 }
@@ -74,9 +76,10 @@ static bool measure(const mt_script_set *library, const char *mode) {
   return met;
 }
 
-/* The arguments are modes. */
+/* The arguments are modes. Recording the match takes most of the time, so by default there is only
+ * island, whose hundred players make it the slowest bundled game to play. */
 int main(int count, char **arguments) {
-  static const char *const usual[] = {"space", "kings", "island"};
+  static const char *const usual[] = {"island"};
   const char *const *modes = count > 1 ? (const char *const *)arguments + 1 : usual;
   mt_error error;
   mt_script_set *library =

@@ -247,7 +247,7 @@ static bool go_to_time(const mt_call *call, mt_timeline *timeline, mt_error *err
   uint64_t tick = UINT64_MAX;
   return (!mt_call_has(call, "at") ||
           mt_timeline_find_tick(timeline, mt_call_number(call, "at"), &tick, error)) &&
-         mt_timeline_seek(timeline, tick, NULL, error);
+         mt_timeline_seek(timeline, tick, error);
 }
 
 static int print_evaluation(const mt_call *call, mt_timeline *timeline) {

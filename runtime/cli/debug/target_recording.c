@@ -16,6 +16,7 @@ typedef struct match {
   /* Ticks whose saved state isn't all that the scripts knew then, since they had changed a
    * file-level variable. To go back through one would hide the very bug that this may be. */
   MT_ARRAY(uint64_t) incomplete;
+  bool has_whole_states; /* as far as was known before any tick was debugged */
 } match;
 
 static bool is_incomplete(const match *it, uint64_t tick) {
@@ -28,7 +29,7 @@ static bool is_incomplete(const match *it, uint64_t tick) {
 
 static uint64_t find_entry(const mt_target *target, uint64_t round) {
   const match *it = (const match *)target;
-  uint64_t tick = round;
+  uint64_t tick = it->has_whole_states ? round : target->first;
   while (tick > target->first) {
     tick = mt_replay_entry_tick(it->replay, tick - 1);
     if (!is_incomplete(it, tick))
@@ -103,7 +104,9 @@ static bool open_match(match *it, mt_bytes recording, mt_bundle *edited, double 
   mt_timeline_span span = mt_timeline_span_of(timeline);
   it->target.first = it->target.start = span.first_tick;
   it->target.last = span.last_tick;
-  bool good = isnan(at) || mt_timeline_find_tick(timeline, at, &it->target.start, error);
+  bool good = isnan(at) || (mt_timeline_find_tick(timeline, at, &it->target.start, error) &&
+                            mt_timeline_seek(timeline, it->target.start, error));
+  it->has_whole_states = mt_timeline_has_whole_states(timeline);
   mt_bytes course = mt_timeline_recording(timeline);
   mt_buffer_append(&it->recording, course.data, course.size);
   mt_timeline_close(timeline);

@@ -30,7 +30,7 @@ static json_t *look(mt_api_job *job, looker *look_at) {
     mt_timeline *timeline = query_number(job, "edited") ? viewing->edited : viewing->recorded;
     if (!timeline)
       mt_error_set(error, "there is no edited course; start the replay with --scripts");
-    else if (mt_timeline_seek(timeline, query_number(job, "tick"), NULL, error))
+    else if (mt_timeline_seek(timeline, query_number(job, "tick"), error))
       reply = look_at(job, timeline);
   }
   pthread_mutex_unlock(&viewing->lock);
@@ -107,7 +107,7 @@ static bool reach_snapshot(mt_timeline *timeline, mt_error *error) {
   uint64_t last = mt_timeline_span_of(timeline).last_tick;
   bool good = true;
   while (good && tick < last && !mt_room_snapshot_due(mt_timeline_room(timeline)))
-    good = mt_timeline_seek(timeline, ++tick, NULL, error);
+    good = mt_timeline_seek(timeline, ++tick, error);
   return good;
 }
 

@@ -1,6 +1,7 @@
 /* Going to any tick of a recording, and what it must hold for that. */
 #include "base/array.h"
 #include "modes/bundle.h"
+#include "room/drawing.h"
 #include "room/timeline.h"
 #include "support/brawl.h"
 #include "support/bundle.h"
@@ -36,7 +37,7 @@ static void end(match *it) {
 
 static uint64_t hash_at(match *it, uint64_t tick) {
   uint64_t hash = 0;
-  assert_ok(mt_timeline_seek(it->timeline, tick, NULL, &it->error), it->error);
+  assert_ok(mt_timeline_seek(it->timeline, tick, &it->error), it->error);
   assert_true(mt_room_hash(mt_timeline_room(it->timeline), &hash, NULL));
   return hash;
 }
@@ -75,6 +76,7 @@ TEST(a_seek_in_any_direction_gives_the_state_that_the_match_had) {
     assert_string_equal(evaluate(&it, "room.state = { math.random() } room:close()"), "");
     assert_int_equal(hash_at(&it, goals[i]), hashes[goals[i]]);
   }
+  assert_true(mt_timeline_has_whole_states(it.timeline));
   assert_int_equal(hash_at(&it, 9999), hashes[TICKS]);
   assert_string_equal(marks(&it), "reload 170; ");
   end(&it);
@@ -102,6 +104,40 @@ TEST(times_follow_a_change_of_rate_and_an_edit_has_a_course_and_marks_of_its_own
   hash_at(&it, 160);
   assert_string_equal(evaluate(&it, "room.state"), "{ n = 320 }");
   assert_contains(evaluate(&it, "room.state.x.y"), "attempt to index");
+  end(&it);
+}
+
+/* The variable counts only for a while, so the saved states after that are as good as any. */
+TEST(a_seek_shows_the_match_that_a_file_level_variable_made) {
+  match it = {0};
+  begin(&it, "game.mode { tick_rate = 10 } local calls = 0 game.on('tick', function()\n"
+             "  if room.tick <= 150 then calls = calls + 1 room.state.calls = calls end end)");
+  mt_play_step(&it.play, 300);
+  watch(&it, NULL);
+  assert_true(mt_timeline_has_whole_states(it.timeline));
+  hash_at(&it, 102);
+  assert_string_equal(evaluate(&it, "room.state.calls"), "102");
+  assert_false(mt_timeline_has_whole_states(it.timeline));
+  hash_at(&it, 60);
+  assert_string_equal(evaluate(&it, "room.state.calls"), "60");
+  assert_int_equal(hash_at(&it, 300), mt_play_hash(&it.play));
+  end(&it);
+}
+
+TEST(a_lasting_shape_stays_while_one_watches_past_a_saved_state) {
+  match it = {0};
+  begin(&it, "game.mode { tick_rate = 10 } game.on('tick', function()\n"
+             "  if room.tick == 45 then\n"
+             "    debug_draw.text({ x = 0, y = 0 }, 'still here', { seconds = 2 }) end end)");
+  mt_play_step(&it.play, 100);
+  watch(&it, NULL);
+  for (uint64_t tick = 41; tick <= 71; tick += 6) {
+    hash_at(&it, tick);
+    mt_buffer_clear(&it.text);
+    mt_room_pack_drawing(mt_timeline_room(it.timeline), MT_DRAW_SCRIPT, &it.text);
+    bool shows = memmem(it.text.data, it.text.size, "still here", strlen("still here")) != NULL;
+    assert_int_equal(shows, tick >= 45 && tick <= 65);
+  }
   end(&it);
 }
 
@@ -173,6 +209,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_seek_in_any_direction_gives_the_state_that_the_match_had),
       cmocka_unit_test(times_follow_a_change_of_rate_and_an_edit_has_a_course_and_marks_of_its_own),
+      cmocka_unit_test(a_seek_shows_the_match_that_a_file_level_variable_made),
+      cmocka_unit_test(a_lasting_shape_stays_while_one_watches_past_a_saved_state),
       cmocka_unit_test(print_spells_tables_out),
       cmocka_unit_test(a_script_marks_a_moment),
       cmocka_unit_test(a_recording_holds_its_limits),
