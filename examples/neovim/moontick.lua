@@ -26,5 +26,12 @@ dap.configurations.lua = vim.list_extend(dap.configurations.lua or {}, {
   { type = "moontick", request = "attach", name = "Live room", url = link },
 })
 
+-- The thread's name is the tick and the time, so it must be asked for at each stop.
+function dap.listeners.before.event_stopped.moontick(session)
+  if session.config.type == "moontick" then
+    session.dirty.threads = true
+  end
+end
+
 vim.keymap.set("n", "<S-F10>", dap.step_back, { desc = "Debug: step back" })
 vim.keymap.set("n", "<S-F5>", dap.reverse_continue, { desc = "Debug: reverse continue" })
