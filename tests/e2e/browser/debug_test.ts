@@ -7,9 +7,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, describe, it } from "node:test";
 import { DebugClient } from "@vscode/debugadapter-testsupport";
-import { cleanUp, PATIENCE, ROOT, scratch, Server, TOKEN, until } from "./server.js";
-
-const BINARY = process.env.MOONTICK ?? join(ROOT, "build/moontick");
+import { BINARY, cleanUp, PATIENCE, scratch, Server, TOKEN, until } from "./server.js";
 
 // A comment that starts with @ names its line.
 const FILES = {
@@ -50,6 +48,9 @@ game.on("tick", function()
   room.state.roll = roll -- @last
   if settings.trouble == "file" then
     calls = calls + 1 -- @calls
+  elseif settings.trouble == "kept" then
+    calls = calls + 1
+    room.state.calls = calls
   elseif settings.trouble == "error" and room.tick == 120 then
     room.state.missing.x = roll -- @error
   end
@@ -306,6 +307,13 @@ describe("the debugger", { timeout: 4 * PATIENCE }, () => {
     await editor.go("configurationDone");
     await editor.go("stepBack");
     assert.equal((await editor.show("Outer locals")).calls, "129");
+  });
+
+  it("begins at a time with the file-level variables that the match had", async () => {
+    const editor = await open({ sim: mode, seconds: 15, settings: { trouble: "kept" }, at: 12 });
+    await editor.breakAt("roll");
+    await editor.go("configurationDone");
+    assert.equal(await editor.value("room.tick, calls"), "120, 119");
   });
 
   it("stops in an endless loop, and can step back out of it", async () => {

@@ -1,12 +1,13 @@
 // What the server draws over the console's view of a room.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, it } from "node:test";
 import type { Page } from "playwright-core";
 import { Chromium } from "./browser.js";
-import { cleanUp, scratch, Server, TOKEN, until } from "./server.js";
+import { BINARY, cleanUp, Program, scratch, Server, TOKEN, until } from "./server.js";
 
 const YARD = `game.mode {}
 game.map("yard", {
@@ -21,6 +22,10 @@ end)
 game.on("tick", function()
   debug_draw.circle({ x = -10, y = 0 }, 5, "#f0f")
   debug_draw.text({ x = -10, y = 7 }, "<b>in reach</b>")
+  if room.tick == 20 then
+    debug_draw.box({ x = 10, y = 0 }, 4, "#00f")
+    room:mark("the box")
+  end
 end)`;
 
 /** Whether any pixel of the drawing has that colour, given as "red,green,blue". */
@@ -36,7 +41,7 @@ function shows(page: Page, color: string): Promise<boolean> {
 
 after(cleanUp);
 
-it("shows what scripts draw, and shapes and routes by their switches", async () => {
+it("shows what scripts draw, and shapes and routes by their switches, live and replayed", async () => {
   const mode = join(scratch(), "yard");
   mkdirSync(mode);
   writeFileSync(join(mode, "init.lua"), YARD);
@@ -59,6 +64,13 @@ it("shows what scripts draw, and shapes and routes by their switches", async () 
     await page.getByLabel("debug_draw").uncheck();
     await until("the circle to go", async () => !(await shows(page, "255,0,255")));
     await assert.rejects(server.api("GET", `rooms/${room}/drawing?layers=walls`), /has the layers/);
+
+    const recording = join(scratch(), "yard.mtrec");
+    execFileSync(BINARY, ["sim", mode, "--bots", "0", "--ticks", "20", "--record", recording]);
+    const replay = new Program(BINARY, "replay", recording, "--serve");
+    await page.goto(await replay.printed(/Console: +(\S+)\n/));
+    await page.getByRole("button", { name: "the box" }).first().click();
+    await until("the box of that tick", () => shows(page, "0,0,255"));
   } finally {
     await chromium.close();
   }
