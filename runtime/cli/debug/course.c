@@ -6,6 +6,7 @@
 enum {
   SLOWDOWN = 10, /* what a hook on every line may cost a script */
   LINES_BETWEEN_POLLS = 4096,
+  DEEPEST = 200, /* to count frames takes their square in time */
 };
 
 /* How many lines run before an overrun differs each time, so the count begins again after one. */
@@ -124,8 +125,9 @@ static mt_stop check_breakpoints(course *it, mt_frame *frame, const char *error)
   return (mt_stop){.reason = hit ? "breakpoint" : NULL, .breakpoint = hit};
 }
 
+/* From deeper than is counted, as in an endless recursion, a step goes to any line. */
 static bool is_within(const course *it, size_t depth) {
-  return mt_stack_depth(&it->stack, depth + 1) <= depth;
+  return it->motion.depth >= DEEPEST || mt_stack_depth(&it->stack, depth + 1) <= depth;
 }
 
 static bool ends_step(const course *it, const mt_frame *frame) {
@@ -162,7 +164,6 @@ static mt_stop check_line(course *it, mt_frame *frame, const char *error) {
 /* Stopping and going on */
 
 static void begin_motion(course *it, mt_motion_kind kind, const mt_frame *frame) {
-  enum { DEEPEST = 1000 }; /* to count frames takes their square in time */
   it->phase = PLAYING;
   it->motion = (motion){.kind = kind,
                         .depth = mt_stack_depth(&it->stack, DEEPEST),

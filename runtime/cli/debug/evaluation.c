@@ -65,9 +65,20 @@ static int look_up(lua_State *L) {
   return 1;
 }
 
+/* The frame's variables are copies here, so to set one would only seem to work. */
+static int assign(lua_State *L) {
+  lua_pushvalue(L, 2);
+  if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL)
+    return luaL_error(L, "the debugger can set a table's fields, but not the variable \"%s\"",
+                      lua_tostring(L, 2));
+  lua_settop(L, 3);
+  lua_rawset(L, 1);
+  return 0;
+}
+
 static void push_environment(lua_State *L, mt_frame *frame) {
   lua_newtable(L);
-  lua_createtable(L, 0, 1);
+  lua_createtable(L, 0, 2);
   lua_newtable(L);
   int names = lua_gettop(L);
   if (mt_room_of_vm(frame->vm))
@@ -79,6 +90,9 @@ static void push_environment(lua_State *L, mt_frame *frame) {
   mt_frame_push_function(L, frame);
   add_upvalues(L, names);
   mt_frame_each_local(L, frame, add_name, &names);
+  lua_pushvalue(L, names);
+  lua_pushcclosure(L, assign, 1);
+  lua_setfield(L, -3, "__newindex");
   lua_pushcclosure(L, look_up, 1);
   lua_setfield(L, -2, "__index");
   lua_setmetatable(L, -2);
@@ -93,17 +107,32 @@ static bool load(lua_State *L, const char *prefix, mt_bytes source) {
   return status == LUA_OK;
 }
 
-int mt_frame_evaluate(lua_State *L, mt_frame *frame, mt_bytes source) {
-  int top = lua_gettop(L);
+/* Calls the function on top of the stack. */
+static int call_at(lua_State *L, mt_frame *frame) {
+  int top = lua_gettop(L) - 1;
+  push_environment(L, frame);
+  lua_setupvalue(L, -2, 1);
+  lua_call(L, 0, LUA_MULTRET);
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  return lua_gettop(L) - top;
+}
+
+int mt_frame_run(lua_State *L, mt_frame *frame, mt_bytes source) {
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   if (!load(L, "return ", source)) {
     lua_pop(L, 1);
     if (!load(L, "", source))
       lua_error(L);
   }
-  push_environment(L, frame);
-  lua_setupvalue(L, -2, 1);
-  lua_call(L, 0, LUA_MULTRET);
+  return call_at(L, frame);
+}
+
+int mt_frame_evaluate(lua_State *L, mt_frame *frame, mt_bytes source) {
   luaL_checkstack(L, LUA_MINSTACK, NULL);
-  return lua_gettop(L) - top;
+  if (load(L, "return ", source))
+    return call_at(L, frame);
+  if (load(L, "", source))
+    return luaL_error(L, "this is a statement, and gives no value; to compare, write ==");
+  lua_pop(L, 1);
+  return lua_error(L);
 }

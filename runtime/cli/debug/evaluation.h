@@ -16,6 +16,9 @@ void mt_frame_each_local(lua_State *L, const mt_frame *frame,
 void mt_frame_push_function(lua_State *L, mt_frame *frame);
 
 /* Runs an expression or statements, and returns how many results that pushed. */
+int mt_frame_run(lua_State *L, mt_frame *frame, mt_bytes source);
+
+/* The same, but only an expression will do, so `=` in place of `==` is an error. */
 int mt_frame_evaluate(lua_State *L, mt_frame *frame, mt_bytes source);
 
 #endif

@@ -51,6 +51,15 @@ static mt_target *open_recording(const json_t *arguments, mt_bytes recording, mt
   return target;
 }
 
+/* The advice on choosing a mode is written for a command line. */
+static void reword_advice(mt_error *error) {
+  mt_error given = *error;
+  const char *advice = strstr(given.text, "--mode") ? strrchr(given.text, ';') : NULL;
+  if (advice)
+    mt_error_set(error, "%.*s; in the launch configuration, give \"mode\", and any \"mods\"",
+                 (int)(advice - given.text), given.text);
+}
+
 static mt_bundle *open_mode(const json_t *arguments, const char *folder, mt_error *error) {
   const json_t *mods = json_object_get(arguments, "mods");
   mt_choice choice = {0};
@@ -65,6 +74,8 @@ static mt_bundle *open_mode(const json_t *arguments, const char *folder, mt_erro
   if (good && mt_choice_resolve(&choice, &folder, 1, true, error))
     bundle =
         mt_bundle_create(choice.library, choice.mode, choice.mods.items, choice.mods.count, error);
+  else if (good)
+    reword_advice(error);
   mt_choice_close(&choice);
   return bundle;
 }

@@ -204,7 +204,7 @@ json_t *mt_variables_scopes(mt_variables *variables, const mt_frame *frame, mt_e
 
 static int evaluate(lua_State *L) {
   listing *job = lua_touserdata(L, 1);
-  int count = mt_frame_evaluate(L, &job->container.frame, mt_bytes_of_text(job->source));
+  int count = mt_frame_run(L, &job->container.frame, mt_bytes_of_text(job->source));
   lua_pushliteral(L, "");
   for (int i = 0; i < count; i++) {
     lua_pushstring(L, i > 0 ? ", " : "");

@@ -7,12 +7,12 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, describe, it } from "node:test";
 import { DebugClient } from "@vscode/debugadapter-testsupport";
-import { BINARY, cleanUp, PATIENCE, scratch, Server, TOKEN, until } from "./server.js";
+import { BINARY, cleanUp, PATIENCE, ROOT, scratch, Server, TOKEN, until } from "./server.js";
 
 // A comment that starts with @ names its line.
 const FILES = {
   "init.lua": `\ufeffgame.mode { tick_rate = 10, max_players = 2 }
-local settings = game.settings { trouble = "none" } -- @top
+local settings = game.settings { trouble = "none", counts = false } -- @top
 local BONUS = 3
 game.mover("hopper", { module = "hopper" })
 game.entity("frog", { mover = "hopper", fields = { hops = { type = "u16", predicted = true } } })
@@ -33,7 +33,12 @@ game.task("count", function(name)
   end
 end)
 
+local function descend(depth)
+  return depth == 5000 and error("too deep") or 1 + descend(depth + 1) -- @descend
+end
+
 game.on("start", function()
+  if settings.trouble == "deep" then descend(1) end
   room.state.total = 0
   room:spawn("frog", {})
   room:run("count", "a") -- @run
@@ -48,9 +53,7 @@ game.on("tick", function()
   room.state.roll = roll -- @last
   if settings.trouble == "file" then
     calls = calls + 1 -- @calls
-  elseif settings.trouble == "kept" then
-    calls = calls + 1
-    room.state.calls = calls
+    if settings.counts then room.state.calls = calls end
   elseif settings.trouble == "error" and room.tick == 120 then
     room.state.missing.x = roll -- @error
   end
@@ -310,7 +313,8 @@ describe("the debugger", { timeout: 4 * PATIENCE }, () => {
   });
 
   it("begins at a time with the file-level variables that the match had", async () => {
-    const editor = await open({ sim: mode, seconds: 15, settings: { trouble: "kept" }, at: 12 });
+    const settings = { trouble: "file", counts: true };
+    const editor = await open({ sim: mode, seconds: 15, settings, at: 12 });
     await editor.breakAt("roll");
     await editor.go("configurationDone");
     assert.equal(await editor.value("room.tick, calls"), "120, 119");
@@ -323,6 +327,23 @@ describe("the debugger", { timeout: 4 * PATIENCE }, () => {
     await editor.breakAt("last");
     assert.equal(await editor.go("reverseContinue"), "last");
     assert.equal(await editor.value("room.tick"), "3");
+  });
+
+  it("steps back from deep in a recursion", async () => {
+    const editor = await simulate("deep");
+    assert.equal(await editor.go("configurationDone"), "descend");
+    assert.deepEqual(await editor.walk("stepBack", 2), ["descend", "descend"]);
+    assert.equal(await editor.value("depth"), "4999");
+  });
+
+  it("refuses an assignment as a condition, and to a variable", async () => {
+    const editor = await simulate();
+    await editor.breakAt("store", { condition: "room.state.total = 30" });
+    assert.equal(await editor.go("configurationDone"), "store");
+    assert.match(editor.output, /condition .* failed: .*write ==/);
+    assert.equal(await editor.value("room.state.total"), "0");
+    await assert.rejects(editor.value("total = 1"), /not the variable "total"/);
+    assert.equal(await editor.value("twice = 2 * total return twice"), "6");
   });
 
   it("plays a recording from any time, and shows its own text of a file that has changed", async () => {
@@ -382,6 +403,7 @@ describe("the debugger", { timeout: 4 * PATIENCE }, () => {
     await assert.rejects(open({}), /give one of "test"/);
     await assert.rejects(open({ sim: mode, bots: "many" }), /"bots" must be a number/);
     await assert.rejects(open({ sim: mode, settings: { truoble: 1 } }), /did you mean "trouble"/);
+    await assert.rejects(open({ sim: join(ROOT, "scripts/game") }), /several modes.*give "mode"/);
     await assert.rejects(open({ test: mode, filter: "zebra" }), /no test has "zebra"/);
     await assert.rejects(open({ replay: join(mode, "init.lua") }), /not a Moontick recording/);
     await assert.rejects(open({ sim: mode, seconds: 1, at: 5 }), /from 0.00 to 1.00 s/);
