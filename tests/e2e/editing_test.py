@@ -106,6 +106,23 @@ def test_the_sources_of_a_version_outlast_a_restart(start, modes, script, tmp_pa
     assert files["counter/init.lua"] == COUNTER
 
 
+def test_the_tests_have_the_server_s_library_and_all_its_folders(start, modes, tmp_path):
+    write(tmp_path / "own" / "lib" / "answer.lua", "return { is = 42 }")
+    (tmp_path / "own" / "game").mkdir()
+    write(modes / "counter" / "other_test.lua", 'test("is not run", function() error("run") end)')
+    mod = tmp_path / "elsewhere" / "more"
+    write(mod / "init.lua", 'game.extend "counter"\ngame.mode { title = "More" }')
+    write(
+        mod / "more_test.lua",
+        'local answer = require "lib.answer"\n'
+        'test("knows", function() assert(answer.is == 42) end)',
+    )
+    server = start(modes, mod.parent, "--scripts", tmp_path / "own", "--edit", "--no-watch")
+    server.api("POST", "tests", {"folder": "more"})
+    until(lambda: not server.api("GET", "tests")["running"])
+    assert "1 passed, 0 failed" in server.api("GET", "tests")["output"]
+
+
 def test_endless_tests_can_be_stopped_and_do_not_hold_up_a_stop(start, modes, script):
     write(script.parent / "slow_test.lua", 'test("spins", function() while true do end end)')
     server = start(modes, "--edit")

@@ -43,8 +43,11 @@ static void report_case(void *context, size_t index) {
 static int run_suite(const mt_call *call, const mt_script_set *library) {
   int64_t began = mt_clock_now();
   suite tests = {.call = call};
-  const char *filter = mt_call_text(call, "filter");
-  mt_test_suite_find(&tests.cases, library, filter, report_broken, &tests);
+  const char *filter = mt_call_text(call, "filter"), *name = mt_call_text(call, "only");
+  const mt_folder *only = name ? mt_script_set_find(library, name) : NULL;
+  if (name && !only)
+    return mt_call_wrong(call, "there is no mode or mod named \"%s\"", name);
+  mt_test_suite_find(&tests.cases, library, only, filter, report_broken, &tests);
   mt_pool_for_each(tests.cases.count, run_case, report_case, &tests);
   mt_test_suite_free(&tests.cases);
 
@@ -58,13 +61,20 @@ static int run_suite(const mt_call *call, const mt_script_set *library) {
   return tests.failed > 0 ? MT_EXIT_FAILED : MT_EXIT_DONE;
 }
 
+static mt_script_set *scan(const mt_call *call, mt_error *error) {
+  mt_script_set_options options = {call->operands.items, call->operands.count,
+                                   .scripts = mt_call_text(call, "scripts")};
+  return options.scripts ? mt_script_set_scan(&options, error)
+                         : mt_workspace_scan(options.folders, options.folder_count, error);
+}
+
 /* Waits for the library's files to differ, and returns the new one. */
 static mt_script_set *await_edit(const mt_call *call, mt_script_set *library) {
   for (uint64_t seen = 0;; uv_sleep(WATCH_POLL_MS)) {
     uint64_t now = mt_workspace_fingerprint(library);
     if (now == seen)
       continue;
-    mt_script_set *next = mt_workspace_scan(call->operands.items, call->operands.count, NULL);
+    mt_script_set *next = scan(call, NULL);
     if (!next)
       continue;
     bool edited = mt_script_set_hash(next) != mt_script_set_hash(library);
@@ -77,10 +87,9 @@ static mt_script_set *await_edit(const mt_call *call, mt_script_set *library) {
 }
 
 static int run(const mt_call *call) {
-  int status;
-  mt_script_set *library = mt_workspace_open(call, &status);
-  if (library)
-    status = run_suite(call, library);
+  mt_error error;
+  mt_script_set *library = scan(call, &error);
+  int status = library ? run_suite(call, library) : mt_call_wrong(call, "%s", error.text);
   while (library && mt_call_has(call, "watch")) {
     puts("Watching for edits; Ctrl-C stops.\n");
     fflush(stdout);
@@ -96,10 +105,18 @@ static const mt_option options[] = {
      .type = MT_OPTION_TEXT,
      .value = "TEXT",
      .help = "run only tests with this in their name, or in their file's"},
+    {.name = "only",
+     .type = MT_OPTION_TEXT,
+     .value = "NAME",
+     .help = "run only the tests of this mode or mod"},
     {.name = "watch", .type = MT_OPTION_FLAG, .help = "run again after every edit"},
     {.name = "once",
      .type = MT_OPTION_FLAG,
      .help = "skip the second run, and the search for state that a reload would lose"},
+    {.name = "scripts",
+     .type = MT_OPTION_TEXT,
+     .value = "DIR",
+     .help = "the folder with lib/ and game/, in place of the bundled one"},
     {"timeout", MT_OPTION_NUMBER, "SECONDS", "CPU time for one run of one test", "60", .min = 0.01,
      .max = 86400},
     {0},

@@ -66,7 +66,7 @@ static bool open_suite(suite *it, const char *folder, const char *filter, mt_err
   it->target.library = it->library = mt_workspace_scan(&folder, 1, error);
   if (!it->library)
     return false;
-  mt_test_suite_find(&it->cases, it->library, filter, note_broken, it);
+  mt_test_suite_find(&it->cases, it->library, NULL, filter, note_broken, it);
   if (it->broken.text[0])
     return mt_fail(error, "%s", it->broken.text);
   MT_EACH (test, &it->cases) {

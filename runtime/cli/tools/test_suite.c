@@ -28,11 +28,13 @@ static void keep_matching(mt_test_cases *cases, const char *filter) {
   cases->count = kept;
 }
 
-void mt_test_suite_find(mt_test_cases *cases, const mt_script_set *library, const char *filter,
-                        mt_broken_tests *on_broken, void *context) {
-  for (size_t i = 0; i < mt_script_set_count(library); i++)
-    if (mt_script_set_at(library, i)->offered)
-      find_in_folder(cases, library, mt_script_set_at(library, i), on_broken, context);
+void mt_test_suite_find(mt_test_cases *cases, const mt_script_set *library, const mt_folder *only,
+                        const char *filter, mt_broken_tests *on_broken, void *context) {
+  for (size_t i = 0; i < mt_script_set_count(library); i++) {
+    const mt_folder *folder = mt_script_set_at(library, i);
+    if (only ? folder == only : folder->offered)
+      find_in_folder(cases, library, folder, on_broken, context);
+  }
   if (filter)
     keep_matching(cases, filter);
 }

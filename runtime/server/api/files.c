@@ -130,6 +130,22 @@ static void get_tests(mt_api_call *call) {
                            "output", mt_json_text(mt_buffer_text(&run->output))));
 }
 
+/* The tests get all that the server has, since a mod's base may be in any of its folders. */
+static bool start_tests(mt_api *api, const char *name, mt_error *error) {
+  const mt_server_options *options = api->context->options;
+  const char *start[] = {api->editor, "test", "--only", name, "--scripts", options->scripts};
+  const char **command =
+      (const char **)calloc(MT_COUNT(start) + options->folders.count + 1, sizeof *command);
+  if (!command)
+    return mt_fail_memory(error);
+  memcpy((void *)command, (const void *)start, sizeof start);
+  for (size_t i = 0; i < options->folders.count; i++)
+    command[MT_COUNT(start) + i] = options->folders.items[i];
+  bool started = mt_test_run_start(&api->tests, &api->context->loop, command, error);
+  free((void *)command);
+  return started;
+}
+
 static void run_tests(mt_api_call *call) {
   mt_api *api = call->api;
   const char *name;
@@ -141,7 +157,7 @@ static void run_tests(mt_api_call *call) {
     mt_api_fail(call, "not_found", "no folder \"%s\" is served", name);
   else if (api->tests.open_handles > 0)
     mt_api_fail(call, "refused", "tests are running already");
-  else if (!mt_test_run_start(&api->tests, &api->context->loop, api->editor, folder->path, &error))
+  else if (!start_tests(api, name, &error))
     mt_api_fail(call, "unavailable", "%s", error.text);
   else
     get_tests(call);

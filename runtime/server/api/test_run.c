@@ -31,7 +31,7 @@ static void on_output(uv_stream_t *pipe, ssize_t size, const uv_buf_t *buffer) {
     mt_buffer_append(&run->output, buffer->base, (size_t)size);
 }
 
-bool mt_test_run_start(mt_test_run *run, uv_loop_t *loop, const char *program, const char *folder,
+bool mt_test_run_start(mt_test_run *run, uv_loop_t *loop, const char *const *command,
                        mt_error *error) {
   uv_file ends[2];
   int status = uv_pipe(ends, UV_NONBLOCK_PIPE, 0);
@@ -45,13 +45,12 @@ bool mt_test_run_start(mt_test_run *run, uv_loop_t *loop, const char *program, c
   uv_pipe_open(&run->pipe, ends[0]);
   uv_read_start((uv_stream_t *)&run->pipe, offer_chunk, on_output);
 
-  const char *arguments[] = {program, "test", folder, NULL};
   uv_stdio_container_t output = {.flags = UV_INHERIT_FD, .data.fd = ends[1]};
   uv_stdio_container_t streams[] = {{.flags = UV_IGNORE}, output, output};
   status = uv_spawn(loop, &run->process,
                     &(uv_process_options_t){.exit_cb = on_exited,
-                                            .file = program,
-                                            .args = (char **)arguments,
+                                            .file = command[0],
+                                            .args = (char **)command,
                                             .stdio_count = MT_COUNT(streams),
                                             .stdio = streams});
   close(ends[1]);

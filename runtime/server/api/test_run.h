@@ -16,8 +16,8 @@ typedef struct mt_test_run {
   char chunk[4096];
 } mt_test_run;
 
-/* Forgets the last run, which must have ended. */
-bool mt_test_run_start(mt_test_run *run, uv_loop_t *loop, const char *program, const char *folder,
+/* Forgets the last run, which must have ended. `command` is the program, its arguments and NULL. */
+bool mt_test_run_start(mt_test_run *run, uv_loop_t *loop, const char *const *command,
                        mt_error *error);
 
 /* Ends the process, if there is one. The handles close as the loop runs on. */
