@@ -6,6 +6,7 @@
 #include "room/inputs.h"
 #include "room/listing.h"
 #include "room/packet.h"
+#include "room/prompt.h"
 #include "room/report.h"
 #include "room/request.h"
 #include "room/reservation.h"
@@ -19,44 +20,21 @@
 #include "room/topic.h"
 #include "room/travel.h"
 #include "room/visibility.h"
-#include "wire/pack.h"
 
 static int add_bot(lua_State *L) {
   mt_roster_add_bot(L, *(mt_bytes *)lua_touserdata(L, 1), false);
   return 0;
 }
 
-/* The lines that have been logged since the effects had that size. */
-static void pack_printed(const mt_room *room, size_t since, mt_buffer *out) {
-  mt_reader effects = mt_reader_of(mt_buffer_bytes(&room->effects));
-  mt_buffer lines = {0};
-  mt_read_bytes(&effects, since);
-  for (mt_item item; mt_batch_next(&effects, &item);) {
-    if (item.kind == MT_EFFECT_LOG)
-      mt_buffer_printf(&lines, "%.*s\n", MT_BYTES_ARGS(item.data));
-  }
-  mt_pack_key_text(out, "printed", mt_buffer_text(&lines));
-  mt_buffer_free(&lines);
-}
-
 static void evaluate(mt_room *room, uint64_t tag, mt_bytes source) {
-  mt_buffer text = {0}, reply = {0};
-  size_t effects_before = room->effects.size;
-  room->vm->console_line = 0;
-  mt_error error;
-  mt_outcome outcome = mt_program_eval(room->program, source, &text, &error);
-  mt_dispatch_recover(room, outcome);
-  bool has_line = outcome != MT_OUTCOME_OK && room->vm->console_line > 0;
-  mt_pack_map(&reply, 3 + has_line);
-  if (has_line)
-    mt_pack_key_int(&reply, "line", room->vm->console_line);
-  pack_printed(room, effects_before, &reply);
-  mt_pack_key_bool(&reply, "ok", outcome == MT_OUTCOME_OK);
-  mt_pack_key_text(&reply, "text", outcome == MT_OUTCOME_OK ? mt_buffer_text(&text) : error.text);
+  mt_prompt_reply reply = {0};
+  mt_buffer packed = {0};
+  mt_prompt_run(room, source, &reply);
+  mt_prompt_reply_pack(&reply, &packed);
   mt_report_effect(room, MT_EFFECT_REPLY, tag,
-                   reply.failed ? (mt_bytes){0} : mt_buffer_bytes(&reply));
-  mt_buffer_free(&text);
-  mt_buffer_free(&reply);
+                   packed.failed ? (mt_bytes){0} : mt_buffer_bytes(&packed));
+  mt_prompt_reply_free(&reply);
+  mt_buffer_free(&packed);
 }
 
 static void take_player_event(mt_room *room, mt_seat *seat, const mt_item *event) {

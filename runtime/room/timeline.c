@@ -3,6 +3,8 @@
 #include "room/drawing.h"
 #include "room/internal.h"
 #include "room/replay.h"
+#include "room/seat.h"
+#include "room/visibility.h"
 
 enum { SHORT_WAY_SECONDS = 2 };
 
@@ -196,28 +198,38 @@ static mt_room *copy_room(mt_room *room, mt_error *error) {
   return copy;
 }
 
-static void append_printed(const mt_room *room, mt_buffer *out) {
-  mt_reader effects = mt_reader_of(mt_buffer_bytes(&room->effects));
-  for (mt_item effect; mt_batch_next(&effects, &effect);) {
-    if (effect.kind == MT_EFFECT_LOG)
-      mt_buffer_printf(out, "%.*s\n", MT_BYTES_ARGS(effect.data));
-  }
+/* No player waits for a copy, so its scripts get as long as they do to load. */
+static void begin_budget(mt_room *copy, mt_budget *budget) {
+  mt_budget_begin(budget, copy->vm, mt_limits_defaults().load_cpu_ms);
+  copy->budget = budget;
 }
 
-bool mt_timeline_evaluate(mt_timeline *timeline, mt_bytes source, mt_buffer *out, mt_error *error) {
+static void end_budget(mt_room *copy) {
+  mt_budget_end(copy->budget);
+  copy->budget = NULL;
+}
+
+mt_room *mt_timeline_copy_with_view(mt_timeline *timeline, uint32_t player, mt_error *error) {
+  mt_room *copy = copy_room(mt_timeline_room(timeline), error);
+  const mt_seat *seat = copy ? mt_seat_find(copy, player) : NULL;
+  if (seat) {
+    mt_budget budget;
+    begin_budget(copy, &budget);
+    mt_visibility_make_view_of(copy, seat);
+    end_budget(copy);
+  }
+  return copy;
+}
+
+bool mt_timeline_evaluate(mt_timeline *timeline, mt_bytes source, mt_prompt_reply *reply,
+                          mt_error *error) {
   mt_room *copy = copy_room(mt_timeline_room(timeline), error);
   if (!copy)
     return false;
-  mt_buffer results = {0};
   mt_budget budget;
-  mt_budget_begin(&budget, copy->vm, mt_limits_defaults().load_cpu_ms); /* no player waits */
-  copy->budget = &budget;
-  mt_outcome outcome = mt_program_eval(copy->program, source, &results, error);
-  copy->budget = NULL;
-  mt_budget_end(&budget);
-  append_printed(copy, out);
-  mt_buffer_append(out, results.data, results.size);
-  mt_buffer_free(&results);
+  begin_budget(copy, &budget);
+  mt_prompt_run(copy, source, reply);
+  end_budget(copy);
   mt_room_destroy(copy);
-  return outcome == MT_OUTCOME_OK;
+  return true;
 }

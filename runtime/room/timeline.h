@@ -4,7 +4,7 @@
 #define MT_ROOM_TIMELINE_H
 
 #include "room/mark.h"
-#include "room/room.h"
+#include "room/prompt.h"
 
 typedef struct mt_timeline mt_timeline;
 
@@ -46,8 +46,13 @@ bool mt_timeline_has_whole_states(const mt_timeline *timeline);
 /* To look at. Good until the next seek. */
 mt_room *mt_timeline_room(const mt_timeline *timeline);
 
-/* Runs a console's line on a copy of the room, which is then thrown away. Appends what it printed,
- * a line each, and then its results. False, with the script's error, if it failed. */
-bool mt_timeline_evaluate(mt_timeline *timeline, mt_bytes source, mt_buffer *out, mt_error *error);
+/* A copy of the room, for the caller to destroy, in which that player has a view even if they were
+ * sent none: a bot, or someone who is away. */
+mt_room *mt_timeline_copy_with_view(mt_timeline *timeline, uint32_t player, mt_error *error);
+
+/* Runs a console's line on a copy of the room, which is then thrown away. False only if there could
+ * be no copy; the code's own failure is in the reply. */
+bool mt_timeline_evaluate(mt_timeline *timeline, mt_bytes source, mt_prompt_reply *reply,
+                          mt_error *error);
 
 #endif

@@ -187,7 +187,12 @@ static bool view_players(mt_room *room, mt_seat *viewer) {
   return true;
 }
 
-static void view_for_group(mt_room *room, mt_sight *sight, mt_seat *first) {
+/* Without `only`, all who listen get a view. */
+static bool gets_view(const mt_seat *seat, const mt_seat *only) {
+  return only ? seat == only : mt_seat_is_listening(seat);
+}
+
+static void view_for_group(mt_room *room, mt_sight *sight, mt_seat *first, const mt_seat *only) {
   memcpy(sight->group.items, sight->public.items, sight->words * sizeof(uint64_t));
   mt_seat *seat = first;
   do {
@@ -196,8 +201,7 @@ static void view_for_group(mt_room *room, mt_sight *sight, mt_seat *first) {
     seat = seat->mate;
   } while (seat != first);
   do {
-    if (mt_seat_is_listening(seat) && view_entities(room, sight, seat) &&
-        view_players(room, seat)) {
+    if (gets_view(seat, only) && view_entities(room, sight, seat) && view_players(room, seat)) {
       seat->view.room = mt_visibility_of_fields(room, &room->schema->room_fields, seat,
                                                 (mt_sighted){.handle = MT_HANDLE_OF_ROOM});
       seat->shown = &seat->view;
@@ -227,19 +231,19 @@ static bool view_everything(const mt_room *room, mt_view *view, uint64_t shown) 
   return true;
 }
 
-void mt_visibility_make_views(mt_room *room) {
+static void make_views(mt_room *room, const mt_seat *only) {
   bool wanted = false;
   MT_EACH (seat, &room->seats) {
     (*seat)->shown = NULL;
     (*seat)->first_owned = 0;
-    wanted |= room->snapshot_due && mt_seat_is_listening(*seat);
+    wanted |= room->snapshot_due && gets_view(*seat, only);
   }
   if (!wanted)
     return;
   if (all_see_the_same(room)) {
     bool made = view_everything(room, &room->shared_view, 0);
     MT_EACH (seat, &room->seats)
-      (*seat)->shown = made && mt_seat_is_listening(*seat) ? &room->shared_view : NULL;
+      (*seat)->shown = made && gets_view(*seat, only) ? &room->shared_view : NULL;
     return;
   }
   if (!room->sight)
@@ -247,9 +251,18 @@ void mt_visibility_make_views(mt_room *room) {
   if (!room->sight || !classify_entities(room, room->sight))
     return;
   MT_EACH (seat, &room->seats) {
-    if (mt_seat_is_listening(*seat) && !(*seat)->shown)
-      view_for_group(room, room->sight, *seat);
+    if (gets_view(*seat, only) && !(*seat)->shown)
+      view_for_group(room, room->sight, *seat, only);
   }
+}
+
+void mt_visibility_make_views(mt_room *room) {
+  make_views(room, NULL);
+}
+
+void mt_visibility_make_view_of(mt_room *room, const mt_seat *seat) {
+  room->snapshot_due = true;
+  make_views(room, seat);
 }
 
 void mt_visibility_free(mt_room *room) {

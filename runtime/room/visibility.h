@@ -38,6 +38,10 @@ bool mt_visibility_reaches(const mt_room *room, const mt_visibility *rule, mt_ve
 
 /* Gives each listening seat its view, or takes it away if no snapshot is due. In view.c. */
 void mt_visibility_make_views(mt_room *room);
+
+/* Gives that seat alone a view, listening or not. Scripts' functions run out of turn, which would
+ * change the course of a match, so the room must be a copy. */
+void mt_visibility_make_view_of(mt_room *room, const mt_seat *seat);
 void mt_visibility_free(mt_room *room);
 
 #endif

@@ -252,14 +252,16 @@ static bool go_to_time(const mt_call *call, mt_timeline *timeline, mt_error *err
 
 static int print_evaluation(const mt_call *call, mt_timeline *timeline) {
   const char *code = mt_call_has(call, "eval") ? mt_call_text(call, "eval") : "room.state";
-  mt_buffer text = {0};
+  mt_prompt_reply reply = {0};
   mt_error error;
-  bool ran = mt_timeline_evaluate(timeline, mt_bytes_of_text(code), &text, &error);
-  mt_output_lines(stdout, "", mt_buffer_text(&text));
-  if (!ran)
-    mt_output_lines(stderr, "", error.text);
-  mt_buffer_free(&text);
-  return ran ? MT_EXIT_DONE : MT_EXIT_FAILED;
+  if (!mt_timeline_evaluate(timeline, mt_bytes_of_text(code), &reply, &error))
+    return mt_call_fail(call, "%s", error.text);
+  mt_output_lines(stdout, "", mt_buffer_text(&reply.printed));
+  if (reply.line > 0)
+    fprintf(stderr, "line %d: ", reply.line);
+  mt_output_lines(reply.ok ? stdout : stderr, "", mt_buffer_text(&reply.text));
+  mt_prompt_reply_free(&reply);
+  return reply.ok ? MT_EXIT_DONE : MT_EXIT_FAILED;
 }
 
 static int evaluate(const mt_call *call, mt_bytes recording) {

@@ -113,7 +113,7 @@ static bool reach_snapshot(mt_timeline *timeline, mt_error *error) {
 
 /* False for one who was sent nothing: a bot, or someone who is away. */
 static bool write_snapshot_of(const mt_room *room, uint32_t player, mt_buffer *out) {
-  mt_sync *sync = mt_room_player(room, player) ? mt_sync_create() : NULL;
+  mt_sync *sync = mt_sync_create();
   mt_viewer *viewer = sync ? mt_viewer_create(player, MT_SNAPSHOTS_PLAIN, 1) : NULL;
   bool written = viewer && mt_sync_begin(sync, room) && mt_sync_snapshot(sync, viewer, out);
   if (viewer)
@@ -123,6 +123,19 @@ static bool write_snapshot_of(const mt_room *room, uint32_t player, mt_buffer *o
   return written;
 }
 
+/* What they were sent, or else would have been. False if they aren't in the room. */
+static bool write_view_of(mt_timeline *timeline, uint32_t player, mt_buffer *out, mt_error *error) {
+  const mt_room *room = mt_timeline_room(timeline);
+  if (!mt_room_player(room, player))
+    return false;
+  if (write_snapshot_of(room, player, out))
+    return true;
+  mt_room *copy = mt_timeline_copy_with_view(timeline, player, error);
+  out->failed |= !copy || !write_snapshot_of(copy, player, out);
+  mt_room_destroy(copy);
+  return true;
+}
+
 static json_t *look_at_view(mt_api_job *job, mt_timeline *timeline) {
   uint32_t player = (uint32_t)query_number(job, "player");
   if (player && !reach_snapshot(timeline, &job->refusal.error))
@@ -130,11 +143,13 @@ static json_t *look_at_view(mt_api_job *job, mt_timeline *timeline) {
   mt_viewing_show(&job->call->api->viewing, timeline);
   const mt_room *room = mt_timeline_room(timeline);
   mt_buffer packed = {0};
-  bool filtered = write_snapshot_of(room, player, &packed);
+  bool filtered = write_view_of(timeline, player, &packed, &job->refusal.error);
   if (!filtered)
     mt_sync_overview(room, &packed);
   json_t *message = packed.failed ? NULL : json_of(mt_buffer_bytes(&packed));
   mt_buffer_free(&packed);
+  if (!message)
+    return NULL;
   mt_bytes schema = mt_room_schema(room)->description, map = mt_room_map(room);
   mt_room_status status = mt_room_status_of(room);
   json_t *view = json_pack("{sI sI sf sb sO}", "revision",
@@ -192,14 +207,15 @@ static void get_state(mt_api_call *call) {
 
 static json_t *look_with_code(mt_api_job *job, mt_timeline *timeline) {
   const char *code = json_string_value(json_object_get(job->call->body, "code"));
-  mt_buffer text = {0};
-  mt_error error;
-  bool ok = mt_timeline_evaluate(timeline, mt_bytes_of_text(code), &text, &error);
-  if (!ok)
-    mt_buffer_printf(&text, "%s", error.text);
-  json_t *reply = json_pack("{sb so}", "ok", ok, "text", mt_json_text(mt_buffer_text(&text)));
-  mt_buffer_free(&text);
-  return reply;
+  mt_prompt_reply reply = {0};
+  if (!mt_timeline_evaluate(timeline, mt_bytes_of_text(code), &reply, &job->refusal.error))
+    return NULL;
+  mt_buffer packed = {0};
+  mt_prompt_reply_pack(&reply, &packed);
+  json_t *json = packed.failed ? NULL : json_of(mt_buffer_bytes(&packed));
+  mt_prompt_reply_free(&reply);
+  mt_buffer_free(&packed);
+  return json;
 }
 
 static json_t *evaluate(mt_api_job *job) {

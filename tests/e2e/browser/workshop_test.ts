@@ -39,7 +39,7 @@ describe("the console as a workshop", () => {
     mkdirSync(folder);
     writeFileSync(script, source);
     const server = await Server.start(folder, "--edit", "--no-watch");
-    return { folder, script, server, room: await server.open("hide", { bots: 1 }) };
+    return { folder, script, server, room: await server.open("hide", { bots: 2 }) };
   }
 
   const open = (link: string) => chromium.open(link, { viewport: { width: 1200, height: 760 } });
@@ -141,9 +141,17 @@ describe("the console as a workshop", () => {
         .waitFor();
       await course.getByText(`won: ${won}`).waitFor();
     }
-    await until("what nobody may see", () => spot(page, "#ff00aa"));
-    await page.getByLabel("View").selectOption("As Ada saw it");
-    await until("Ada's view", async () => !(await spot(page, "#ff00aa")) && spot(page, "#00ff11"));
+    await recorded.getByLabel("Lua").fill("local t\nreturn t.x");
+    await recorded.getByLabel("Lua").press("Enter");
+    await recorded.getByText("line 2: attempt to index").waitFor();
+
+    const view = page.getByLabel("View");
+    for (const label of ["As Ada saw it", await view.getByText("a bot").first().innerText()]) {
+      await view.selectOption("Everything");
+      await until("what nobody may see", () => spot(page, "#ff00aa"));
+      await view.selectOption(label);
+      await until(label, async () => !(await spot(page, "#ff00aa")) && spot(page, "#00ff11"));
+    }
 
     await press(page, "A tick back");
     await recorded.getByText("won: 3").waitFor({ state: "detached" });

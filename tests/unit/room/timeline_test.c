@@ -3,6 +3,7 @@
 #include "modes/bundle.h"
 #include "room/drawing.h"
 #include "room/timeline.h"
+#include "room/view.h"
 #include "support/brawl.h"
 #include "support/bundle.h"
 
@@ -43,10 +44,16 @@ static uint64_t hash_at(match *it, uint64_t tick) {
 }
 
 static const char *evaluate(match *it, const char *source) {
+  mt_prompt_reply reply = {0};
+  assert_ok(mt_timeline_evaluate(it->timeline, mt_bytes_of_text(source), &reply, &it->error),
+            it->error);
   mt_buffer_clear(&it->text);
-  return mt_timeline_evaluate(it->timeline, mt_bytes_of_text(source), &it->text, &it->error)
-             ? mt_buffer_text(&it->text)
-             : it->error.text;
+  mt_buffer_printf(&it->text, "%s", mt_buffer_text(&reply.printed));
+  if (reply.line > 0)
+    mt_buffer_printf(&it->text, "line %d: ", reply.line);
+  mt_buffer_printf(&it->text, "%s", mt_buffer_text(&reply.text));
+  mt_prompt_reply_free(&reply);
+  return mt_buffer_text(&it->text);
 }
 
 static const char *marks(match *it) {
@@ -103,7 +110,7 @@ TEST(times_follow_a_change_of_rate_and_an_edit_has_a_course_and_marks_of_its_own
   assert_string_equal(marks(&it), "error 20; reload 100; ");
   hash_at(&it, 160);
   assert_string_equal(evaluate(&it, "room.state"), "{ n = 320 }");
-  assert_contains(evaluate(&it, "room.state.x.y"), "attempt to index");
+  assert_contains(evaluate(&it, "print(1)\nreturn room.state.x.y"), "1\nline 2: attempt to index");
   end(&it);
 }
 
@@ -138,6 +145,28 @@ TEST(a_lasting_shape_stays_while_one_watches_past_a_saved_state) {
     bool shows = memmem(it.text.data, it.text.size, "still here", strlen("still here")) != NULL;
     assert_int_equal(shows, tick >= 45 && tick <= 65);
   }
+  end(&it);
+}
+
+TEST(a_bot_has_a_view_on_a_copy_and_the_match_goes_on_as_it_did) {
+  match it = {0};
+  begin(&it,
+        "game.mode {} game.entity('open', {}) game.entity('own', { visible = 'owner' })\n"
+        "game.entity('asked', { visible = function(_, viewer) return viewer.name == 'B' end })\n"
+        "game.on('start', function()\n"
+        "  room:add_bot('A') room:spawn('open') room:spawn('asked')\n"
+        "  room:spawn('own', { owner = room:add_bot('B') }) end)");
+  mt_play_step(&it.play, 9);
+  watch(&it, NULL);
+  hash_at(&it, 5);
+  for (size_t i = 0; i < 2; i++) {
+    uint32_t bot = mt_room_player_at(mt_timeline_room(it.timeline), i)->id;
+    mt_room *copy = mt_timeline_copy_with_view(it.timeline, bot, &it.error);
+    assert_ok(copy, it.error);
+    assert_int_equal(mt_room_view(copy, mt_room_player(copy, bot))->entities.count, i ? 3 : 1);
+    mt_room_destroy(copy);
+  }
+  assert_int_equal(hash_at(&it, 9), mt_play_hash(&it.play));
   end(&it);
 }
 
@@ -211,6 +240,7 @@ int main(void) {
       cmocka_unit_test(times_follow_a_change_of_rate_and_an_edit_has_a_course_and_marks_of_its_own),
       cmocka_unit_test(a_seek_shows_the_match_that_a_file_level_variable_made),
       cmocka_unit_test(a_lasting_shape_stays_while_one_watches_past_a_saved_state),
+      cmocka_unit_test(a_bot_has_a_view_on_a_copy_and_the_match_goes_on_as_it_did),
       cmocka_unit_test(print_spells_tables_out),
       cmocka_unit_test(a_script_marks_a_moment),
       cmocka_unit_test(a_recording_holds_its_limits),

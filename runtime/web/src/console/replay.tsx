@@ -181,8 +181,10 @@ function Viewer({
   /** All who have been seen so far, so that the choice outlasts their leaving. */
   const [players, setPlayers] = useState(new Map<number, Player>());
   const [time, setTime] = useState(replay.first_time);
-  const onScope = ({ scene: { world } }: Scope) => {
+  const [isAbsent, setAbsent] = useState(false);
+  const onScope = ({ scene: { world, me } }: Scope) => {
     setTime(world.time);
+    setAbsent(me !== undefined && !world.players.has(me));
     setPlayers((old) =>
       Array.from(world.players.keys()).every((id) => old.has(id))
         ? old
@@ -199,6 +201,7 @@ function Viewer({
           <h1>Replay of {replay.mode}</h1>
           <p class="faint clip">{title}</p>
         </div>
+        {isAbsent && <span class="tag bad">Not in the room now, so nothing is hidden</span>}
         <select
           aria-label="View"
           onChange={(event) => setPlayer(Number(event.currentTarget.value) || undefined)}
@@ -206,7 +209,7 @@ function Viewer({
           <option value={0}>Everything</option>
           {Array.from(players.values(), ({ id, name, isBot }) => (
             <option key={id} value={id}>
-              {isBot ? `Following ${name}, a bot` : `As ${name} saw it`}
+              {isBot ? `As ${name}, a bot, could see it` : `As ${name} saw it`}
             </option>
           ))}
         </select>
