@@ -82,7 +82,14 @@ describe("the console", () => {
     await page.getByText("No key begins with that").waitFor();
   });
 
-  it("signs in from a room's link with a token in Cyrillic, and out again", async () => {
+  it("takes a token in Cyrillic from a link", async () => {
+    const own = await Server.start(join(modes, "patient"), "--admin-token", "ключ +1");
+    const page = await chromium.open(`${own.url}/console#token=ключ +1`);
+    await page.getByText("No room is open").waitFor();
+    await own.program.stop();
+  });
+
+  it("signs in from a room's link after a wrong token in Cyrillic, and out again", async () => {
     const room = await server.open("arena", { name: "Linked" });
     const page = await chromium.open(`${server.url}/console/#/rooms/${room}`);
     const signIn = async (token: string) => {

@@ -162,6 +162,13 @@ function Tests({ run, onHide }: { run: TestRun; onHide: () => void }) {
   );
 }
 
+/** Files that are only in the editor: new ones, and those that were deleted under their edits. */
+function onlyDrafted(files: ServedFile[]): ServedFile[] {
+  return Array.from(Draft.all.values())
+    .filter((draft) => draft.isEdited && !files.some(({ file }) => file === draft.file))
+    .map(({ file }) => ({ file, path: file }));
+}
+
 /** `name` is the open file's. With none, it opens the first. */
 export function FilesPage({ name }: { name: string }) {
   const api = useApi();
@@ -247,7 +254,7 @@ export function FilesPage({ name }: { name: string }) {
         )}
       </header>
       <div class="workbench">
-        <FileList files={files} open={name} complaints={complaints} />
+        <FileList files={[...files, ...onlyDrafted(files)]} open={name} complaints={complaints} />
         <section class="panel stack">
           {IMAGE.test(name) || SOUND.test(name) ? (
             <Asset key={name} file={name} />

@@ -101,12 +101,14 @@ function Profile({ path }: TabProps) {
   );
 }
 
-/** An error is recorded once, in whichever room raises it first. */
+/** An error is recorded once, in whichever room raises it first. It outlasts a change of settings. */
 function RoomErrors({ path, room }: TabProps) {
   const errors = usePoll<{ errors: ScriptError[] }>(`${path}/errors`).data?.errors;
   const all = usePoll<{ errors: ScriptError[] }>("errors").data?.errors;
-  const recordingOf = ({ message }: ScriptError) =>
-    all?.find((each) => each.message === message && each.version === room.version)?.recording;
+  const recordingOf = ({ message }: ScriptError) => {
+    const same = all?.filter((each) => each.message === message && each.recording) ?? [];
+    return (same.find(({ version }) => version === room.version) ?? same[0])?.recording;
+  };
   return <Errors errors={errors?.map((error) => ({ ...error, recording: recordingOf(error) }))} />;
 }
 

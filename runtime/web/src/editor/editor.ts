@@ -3,6 +3,7 @@
 import {
   autocompletion,
   closeBrackets,
+  closeBracketsKeymap,
   completeAnyWord,
   type CompletionContext,
   type CompletionResult,
@@ -137,7 +138,13 @@ export class Editor {
       bracketMatching(),
       closeBrackets(),
       lintGutter(),
-      keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, indentWithTab]),
+      keymap.of([
+        ...closeBracketsKeymap,
+        ...defaultKeymap,
+        ...historyKeymap,
+        ...searchKeymap,
+        indentWithTab,
+      ]),
       EditorView.contentAttributes.of({ "aria-label": file }),
       EditorView.updateListener.of(({ docChanged, state }) => {
         if (docChanged) onChange(state.doc.toString());
