@@ -151,7 +151,8 @@ end
 local aim_camera = recovery.isolate("respawn.camera", function(player)
   local sight = game.rules.spectate(player)
   player.camera = sight
-  local watched = type(sight) == "userdata" and sight.valid and sight.owner or nil
+  local entity = type(sight) == "userdata" and sight --[[@as Entity]]
+  local watched = entity and entity.valid and entity.owner or nil
   if player.respawn_at > 0 or player.state[OWED] then
     tell(player, watched)
   else

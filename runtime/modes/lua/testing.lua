@@ -161,7 +161,10 @@ local function add_server_methods(methods, server)
     local options = validators.test(given or {}, "match:open")
     options.mode = validators.name(mode, "match:open: the mode")
     local room, problem = server:open(options)
-    return match_of(server, room or fail("match:open: %s", problem))
+    if not room then
+      fail("match:open: %s", problem)
+    end
+    return match_of(server, room --[[@as TestRoom]])
   end
   function methods.configure(mode, settings)
     local options = validators.test({ mode = mode, settings = settings }, "match:configure")
@@ -246,7 +249,7 @@ function testing.collect(program, file)
     end
     local case = validators.test(options, "test")
     case.name, case.line = validators.text(name, "a test's name"), select(2, native.site())
-    local settings = case.settings
+    local settings = case.settings --[[@as table]]
     case.settings, case.mods = native.pack(case.settings or {}, "settings"), case.mods or {}
     case.seed, case.reloads = math.floor(case.seed or 1), case.reloads ~= false
     validators.fn(fn, "a test's body")

@@ -192,7 +192,7 @@ function widgets.builder(draft, screen)
   local site, what = format("%s:%d", screen.source, screen.line), format('screen "%s"', screen.name)
   return function(player, data, limit)
     local build, given = { draft = draft, screen = screen, site = site }, screen.build(player, data)
-    local tree = given and settle(build, given, 1)
+    local tree = given and settle(build, given, 1) ---@type table?
     for _, change in ipairs(screen.changes) do
       build.site = change.site
       tree = tree and apply(build, tree, change, 1, player, data)

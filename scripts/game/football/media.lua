@@ -30,19 +30,16 @@ game.sound("whistle", {
   },
   volume = 0.3,
 })
-game.sound(
-  "cheer",
-  {
-    synth = {
-      wave = "noise",
-      seconds = 2.5,
-      attack = 0.3,
-      sustain = 0.3,
-      lowpass = { 2200, 900 },
-      volume = 1.5,
-    },
-  }
-)
+game.sound("cheer", {
+  synth = {
+    wave = "noise",
+    seconds = 2.5,
+    attack = 0.3,
+    sustain = 0.3,
+    lowpass = { 2200, 900 },
+    volume = 1.5,
+  },
+})
 game.sound(
   "crowd",
   { synth = { wave = "noise", seconds = 4, sustain = 1, hz = 120, lowpass = 600, volume = 0.4 } }

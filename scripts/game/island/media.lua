@@ -14,13 +14,10 @@ game.sound("thump", {
     { wave = "noise", seconds = 0.2, lowpass = { 2000, 200 } },
   },
 })
-game.sound(
-  "whistle",
-  {
-    synth = { hz = { 1700, 900 }, seconds = 3, attack = 0.3, sustain = 0.8, volume = 0.3 },
-    range = 30,
-  }
-)
+game.sound("whistle", {
+  synth = { hz = { 1700, 900 }, seconds = 3, attack = 0.3, sustain = 0.8, volume = 0.3 },
+  range = 30,
+})
 game.sound("blast", {
   synth = { wave = "noise", seconds = 1, lowpass = { 1400, 50 }, volume = 2.5 },
   pitch = { 0.8, 1.2 },

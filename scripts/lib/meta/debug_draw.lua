@@ -1,4 +1,5 @@
 ---@meta
+-- luacheck: globals debug_draw
 
 --- A CSS colour, such as `"red"` or `"#0f8"`, or that and how long the shape stays. Without
 --- `seconds` it stays for one tick.
