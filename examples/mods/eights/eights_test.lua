@@ -86,3 +86,13 @@ test("bots play a match to its end", BOTS, function(match)
   until room.phase == "over" or room.time > 900
   assert(room.phase == "over" and cards_in_play() == 52)
 end)
+
+test("all hear a move, and only the next player their turn", function(match)
+  local ada, bo, cy = table_for_three(match)
+  local function last_heard(player)
+    local sounds = player:received("mt.play")
+    return sounds[#sounds].sound
+  end
+  move(match, ada, "play", { card = 2 })
+  assert(last_heard(bo) == "your_turn" and last_heard(cy) == "lay")
+end)

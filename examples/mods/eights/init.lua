@@ -1,6 +1,7 @@
 -- Crazy Eights: match the top card's suit or rank, or play an eight and call a suit.
 -- The first to empty their hand wins. There are no entities here, only fields and packets.
 require "lib.chat"
+require "lib.jingles"
 local bots = require "lib.bots"
 local rounds = require "lib.rounds"
 
@@ -94,8 +95,23 @@ game.packet("moved", {
 game.packet("notice", {
   from = "server",
   fields = { text = "string" },
-  look = { effect = "toast", text = "{text}" },
+  look = { effect = "toast", text = "{text}", sound = "refused" },
 })
+
+game.sound("lay", {
+  synth = {
+    { wave = "noise", seconds = 0.06, lowpass = { 5000, 800 } },
+    { hz = { 190, 90 }, seconds = 0.07 },
+  },
+  pitch = { 0.9, 1.1 },
+})
+game.sound("draw", {
+  synth = { wave = "noise", seconds = 0.16, attack = 0.08, lowpass = { 1500, 6000 } },
+  volume = 0.5,
+})
+game.sound("call", { synth = { wave = "triangle", notes = "E5 G#5 B5 -", seconds = 0.06 } })
+game.sound("your_turn", { synth = { notes = "A5 D6 - -", seconds = 0.08, delay = 0.25 } })
+game.sound("refused", { synth = { wave = "triangle", notes = "D3 . D3", seconds = 0.06 } })
 
 -- The deck --------------------------------------------------------------------------------------
 
@@ -125,6 +141,7 @@ local function lay(card)
     table.insert(room.state.played, { rank = room.top.rank, suit = room.top.suit })
   end
   room.top, room.suit = { rank = card.rank, suit = card.suit }, card.suit
+  room:play("lay")
 end
 
 -- Turns -----------------------------------------------------------------------------------------
@@ -143,6 +160,9 @@ local function give_turn(player)
     for _, card in ipairs(holder.hand) do
       card.playable = holder == player and game.rules.can_play(card)
     end
+  end
+  if player then
+    player:play("your_turn")
   end
 end
 
@@ -198,6 +218,7 @@ end)
 on_move("call", function(player, packet)
   room.suit = packet.suit
   room:broadcast("moved", { who = player, what = "calls " .. packet.suit })
+  room:play("call")
   pass_turn(player)
 end)
 
@@ -205,6 +226,7 @@ end)
 local function draw(player)
   deal(player, 1)
   room:broadcast("moved", { who = player, what = "draws" })
+  room:play("draw")
   pass_turn(player)
 end
 on_move("draw", draw)
