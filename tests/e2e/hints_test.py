@@ -78,3 +78,17 @@ def test_each_slip_is_found_once_at_its_line(tmp_path):
 
 def test_what_the_page_understands_passes(tmp_path):
     assert findings(tmp_path, SOUND) == []
+
+
+def test_flight_keeps_its_keys_from_a_library_and_a_mod(start, tmp_path):
+    write(
+        tmp_path / "m/sky/init.lua",
+        """game.mode { mods = { "flares" } } game.entity("ship", { mover = "fly" })
+        local weapons = require "lib.weapons"
+        weapons.define("gun", { magazine = 5 })
+        weapons.arm("ship", { weapons = { "gun" }, controls = true })""",
+    )
+    write(tmp_path / "m/flares/init.lua", 'game.mod {} game.packet("flare", { bind = "f" })')
+    packets = start(tmp_path / "m").player().create("sky").joined["schema"]["packets"]
+    binds = {packet["name"]: packet.get("bind") for packet in packets}
+    assert (binds["reload"], binds["flare"]) == ("q", "e")

@@ -316,7 +316,7 @@ end
 
 -- Binds -----------------------------------------------------------------------------------------
 
-local BINDS = set "mouse1 mouse2 mouse3 space shift ctrl alt enter up down left right"
+local BINDS = set "mouse1 mouse2 mouse3 space shift ctrl enter up down left right"
 local PAGE_KEYS = { tab = "the scoreboard", escape = "closing", h = "Help", n = "Network" }
 
 ---@param schema table
@@ -339,18 +339,9 @@ end
 local function check_bind(bind, place)
   local use = PAGE_KEYS[bind] or moving_keys(place.schema)[bind] and "moving"
   if use and not place.custom[bind] then
-    -- R and F are free but in flight, which a library or a mod can't foresee.
-    local is_certain = bind ~= "r" and bind ~= "f"
-    place:report(
-      '"' .. bind .. '"',
-      is_certain,
-      'the page uses "%s" for %s; bind another key',
-      bind,
-      use
-    )
+    place:report('"' .. bind .. '"', true, 'the page uses "%s" for %s; bind another key', bind, use)
   elseif bind and not match(bind, "^[%l%d]$") then
-    local advice =
-      "; use a small letter, a digit, space, shift, ctrl, alt, enter or mouse1 to mouse3"
+    local advice = "; use a small letter, a digit, space, shift, ctrl, enter or mouse1 to mouse3"
     values.expect(place, "bind", bind, BINDS, advice)
   end
 end

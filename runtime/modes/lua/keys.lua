@@ -6,12 +6,14 @@ local format = string.format
 
 --- Nearest to the left hand first. The play page moves with W, A, S and D, and uses H and N.
 local SPARE = "qerfgcvxztbyuijklopm1234567890"
+local FLIGHT = { r = true, f = true }
 
 ---@class Binding
 ---@field item table the packet or the input field
 ---@field what string
 ---@field key string as it was declared
 ---@field folder string
+---@field by_library boolean
 ---@field site string
 
 local keys = {}
@@ -33,10 +35,9 @@ function keys.note(draft, item, what)
     local folder = native.calling_folder()
     local file, line = native.site_in(folder .. "/")
     local site = format("%s:%d", file or folder .. "/init.lua", line or 1)
-    table.insert(
-      draft.bindings,
-      { item = item, what = what, key = item.bind, folder = folder, site = site }
-    )
+    local binding = { item = item, what = what, key = item.bind, folder = folder, site = site }
+    binding.by_library = string.match(native.site() or "", "^lib/") ~= nil
+    table.insert(draft.bindings, binding)
   end
 end
 
@@ -66,6 +67,18 @@ local function keys_in_use(draft)
   return used
 end
 
+---@param draft Draft
+---@return table<string, true>
+local function flight_keys(draft)
+  local look = type(draft.mode.look) == "table" and draft.mode.look or {}
+  for _, kind in pairs((look.move or "keys") == "keys" and draft.kinds or {}) do
+    if kind.mover == "fly" then
+      return FLIGHT
+    end
+  end
+  return {}
+end
+
 ---@param used table<string, true>
 ---@return string?
 local function take_free_key(used)
@@ -77,16 +90,26 @@ local function take_free_key(used)
   end
 end
 
---- One author may share a key on purpose, so two actions of one folder both keep it.
+--- One author may share a key on purpose, so two actions of one folder both keep it. A library
+--- or a mod can't foresee that the mode flies, so it leaves flight its keys.
 ---@param draft Draft
+---@param mods string[]
 ---@param add? Finding
-function keys.settle(draft, add)
-  local holders, used = {}, keys_in_use(draft)
+function keys.settle(draft, mods, add)
+  local holders, used, flight, is_mod = {}, keys_in_use(draft), flight_keys(draft), {}
+  for key in pairs(flight) do
+    used[key] = true
+  end
+  for _, mod in ipairs(mods) do
+    is_mod[mod] = true
+  end
   for _, binding in ipairs(draft.bindings) do
     local item, outcome = binding.item, nil
     local is_action = item.from ~= "server" and condition(item) ~= false
     local first = is_action and holders[binding.key]
-    if is_action and not first then
+    if is_action and flight[binding.key] and (binding.by_library or is_mod[binding.folder]) then
+      item.bind = take_free_key(used)
+    elseif is_action and not first then
       holders[binding.key] = binding
     elseif first and first.folder ~= binding.folder then
       item.bind = take_free_key(used)

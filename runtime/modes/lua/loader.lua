@@ -221,7 +221,7 @@ function Pass:review()
   local function add(site, message, ...)
     lines[#lines + 1] = format("%s: %s\n", native.path(site), format(message, ...))
   end
-  keys.settle(self.draft, purpose == "findings" and add or nil)
+  keys.settle(self.draft, self.mods, purpose == "findings" and add or nil)
   if purpose == "bundle" and self.mods[2] then
     require("lua.clashes").find(self.history, self.manifests, function(site, message, ...)
       error(format("%s: %s", site, format(message, ...)), 0)
