@@ -16,6 +16,7 @@ static void inherit_profile(mt_room *room, const mt_room *old) {
         continue;
       room->records[i] = old->records[at];
       room->records[i].overruns = 0; /* a reload switches every handler on again */
+      room->records[i].check_gap = 0;
       next = at + 1;
       break;
     }

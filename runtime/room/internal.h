@@ -97,6 +97,7 @@ typedef struct mt_timer {
 typedef struct mt_handler_record {
   uint64_t calls, errors, overruns, allocated;
   int64_t nanoseconds;
+  double checked_at, check_gap; /* of a screen, in room time: see room/screen_sync.c */
 } mt_handler_record;
 
 /* A declared field whose table a script holds. */

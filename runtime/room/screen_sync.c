@@ -25,13 +25,28 @@ static mt_bytes tree_in(const mt_buffer *trees, uint64_t screen) {
   return (mt_bytes){0};
 }
 
+/* Whether to make sure that this build leaves the state alone. That hashes the state twice, so
+ * outside `check` and `test` it is done ever more rarely, and never to a large live room. */
+static bool take_check(mt_room *room, const mt_handler *screen) {
+  enum { LONGEST_GAP_SECONDS = 60, MOST_BYTES = 4 << 20 };
+  if (room->program->code.watched != LUA_NOREF)
+    return true;
+  mt_handler_record *record = &room->records[screen - room->program->handlers.items];
+  if (room->time < record->checked_at + record->check_gap ||
+      (!room->rehearsing && room->vm->memory + room->vm->outside > MOST_BYTES))
+    return false;
+  record->checked_at = room->time;
+  record->check_gap = fmin(2 * record->check_gap + 1.0 / BUILDS_PER_SECOND, LONGEST_GAP_SECONDS);
+  return true;
+}
+
 /* One whose function fails stays as it was. */
 static void add_tree(lua_State *L, update *job, const mt_handler *screen) {
   const mt_program *program = mt_room_of(L)->program;
   uint64_t index = (uint64_t)(screen - program->screens.items);
-  bool is_audited = program->code.watched != LUA_NOREF; /* by `check` or `test` */
+  bool checked = job->seat->screens.due && take_check(mt_room_of(L), screen);
   mt_bytes tree = {0};
-  if (mt_screen_build(L, job->seat, screen, is_audited && job->seat->screens.due))
+  if (mt_screen_build(L, job->seat, screen, checked))
     tree.data = (const uint8_t *)lua_tolstring(L, -1, &tree.size);
   else
     tree = tree_in(&job->seat->screens.trees, index);

@@ -157,6 +157,7 @@ def test_the_sprite_and_the_sound(tmp_path, lua):
 def test_a_bag_with_a_shop_takes_thirty_lines(tmp_path, lua):
     market, bank, mod, test = lua
     assert len(market.splitlines()) <= 30
+    assert max(map(len, market.splitlines())) <= 100
     for name, text in {"market": market, "bank": bank, "dip": mod}.items():
         write(tmp_path / name / "init.lua", text)
     write(tmp_path / "market/market_test.lua", test)

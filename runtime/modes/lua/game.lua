@@ -7,7 +7,8 @@ local validators = require "lua.validators"
 local fail, format, merge = validators.fail, string.format, validators.merge
 
 --- As mt_handler_kind.
-local KINDS = { event = 0, packet = 1, every = 2, bot = 3, migration = 4, visible = 5, task = 6 }
+local KINDS =
+  { event = 0, packet = 1, every = 2, bot = 3, migration = 4, visible = 5, task = 6, screen = 7 }
 
 --- The names that no field may take. It must not grow, or modes would stop loading: a field hides
 --- any other member of its name, as docs/script-api/fields.md says.

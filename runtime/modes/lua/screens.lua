@@ -9,7 +9,6 @@ local widgets = require "lua.widgets"
 
 local fail, format = validators.fail, string.format
 
-local HANDLER_KIND = 7 -- MT_HANDLER_SCREEN
 local REQUESTS_PER_SECOND = 20
 
 ---@class Draft
@@ -31,7 +30,7 @@ local REQUESTS_PER_SECOND = 20
 ---@field options table what clients are told
 ---@field build function
 ---@field changes ScreenChange[]
----@field source string
+---@field source? string
 ---@field line integer
 
 local check_options = validators.options {
@@ -153,7 +152,7 @@ function screens.finish(draft)
       parts[#parts + 1] = change.fn
     end
     add_handler(draft, screen, {
-      kind = HANDLER_KIND,
+      kind = game.KINDS.screen,
       event = "screen " .. name,
       fn = widgets.builder(draft, screen),
       parts = parts,

@@ -2,6 +2,7 @@
  * is tested in tests/scripts/screens. */
 #include "base/array.h"
 #include "room/rehearsal.h"
+#include "room/replay.h"
 #include "support/play.h"
 
 #include <stdio.h>
@@ -15,7 +16,8 @@ static const char *mode(const char *body) {
       "game.mode { tick_rate = 60 } game.entity('rock', {})\n"
       "game.player_fields { gold = 'u16', marks = { type = 'u8', list = true } }\n"
       "game.packet('earn', { fields = { sum = 'u8' } }) game.packet('told', {from = 'server'})\n"
-      "game.on_packet('earn', function(player, it) player.gold = player.gold + it.sum end)\n"
+      "game.on_packet('earn', function(player, it) player.gold = player.gold + it.sum end) "
+      "game.on('start', function() room.state.bag = { 2, 1 } end)\n"
       "game.screen('bag', { bind = 'i' }, function(player)\n%s\nend)",
       body);
   return source;
@@ -98,6 +100,7 @@ TEST(a_slip_is_named_with_its_line) {
       {"player:close('bag')", "it can't call player:close"},
       {"return ui.text(math.random())",
        ":6: screen \"bag\" may only look, but it calls math.random"},
+      {"table.sort(room.state.bag)", ":6: screen \"bag\" may only look, but it changes a table"},
       {"return { 1 }", ":6: screen \"bag\": expected a widget"},
       {"local it = ui.text { 'a', colour = 'red' }", ":7: ui.text: unknown option \"colour\""},
       {"return ui.action('Go', 'ern')", "unknown packet \"ern\"; did you mean \"earn\"?"},
@@ -132,6 +135,63 @@ TEST(after_an_error_the_screen_stays_as_it_was) {
   mt_play_close(&play);
 }
 
+TEST(a_change_to_the_state_is_found_late_in_a_match_too) {
+  mt_play play = {0};
+  open_bag(&play, "if player.gold == 9 then table.sort(room.state.bag) end");
+  for (int gold = 1; gold <= 9; gold++) {
+    assert_string_equal(mt_play_faults(&play), "");
+    mt_play_step(&play, gold < 9 ? 6 : 120);
+    mt_play_json(&play, MT_EVENT_PACKET, 1, "['earn', {'sum': 1}]");
+    mt_play_step(&play, 1);
+  }
+  assert_contains(mt_play_faults(&play), "changes a table");
+  mt_play_close(&play);
+}
+
+static void keep_sends(mt_bytes effects, mt_buffer *sends) {
+  mt_reader reader = mt_reader_of(effects);
+  for (mt_item effect; mt_batch_next(&reader, &effect);) {
+    if (effect.kind == MT_EFFECT_SEND)
+      mt_buffer_append(sends, effect.data.data, effect.data.size);
+  }
+}
+
+TEST(a_replay_shows_the_same_screens) {
+  mt_play play = {0};
+  mt_play_open(&play, mode("return ui.text('gold: ' .. player.gold)"));
+  play.recorder = mt_recorder_create(MT_RECORD_ALL, play.room);
+  mt_play_join(&play, 1);
+  static const char *const packets[] = {
+      "['screen.open', {'screen': 'bag'}]", "['earn', {'sum': 7}]",
+      "['screen.close', {'screen': 'bag'}]", "['earn', {'sum': 1}]",
+      "['screen.open', {'screen': 'bag'}]"};
+  for (size_t i = 0; i < MT_COUNT(packets); i++) {
+    mt_play_json(&play, MT_EVENT_PACKET, 1, packets[i]);
+    mt_play_step(&play, 9);
+  }
+  mt_buffer recording = {0}, effects = {0}, live = {0}, replayed = {0};
+  assert_true(mt_recorder_take(play.recorder, play.room, true, &recording));
+
+  mt_error error;
+  mt_replay *replay = mt_replay_open(mt_buffer_bytes(&recording), NULL, &play.limits, &error);
+  assert_ok(replay, error);
+  while (mt_replay_step(replay, &effects, &error) == MT_REPLAY_STEPPED)
+    ;
+  uint64_t hash;
+  assert_ok(mt_room_hash(mt_replay_room(replay), &hash, &error), error);
+  assert_int_equal(hash, mt_play_hash(&play));
+  keep_sends(mt_buffer_bytes(&play.effects), &live);
+  keep_sends(mt_buffer_bytes(&effects), &replayed);
+  assert_non_null(memmem(live.data, live.size, "gold: 8", strlen("gold: 8")));
+  assert_true(mt_bytes_equal(mt_buffer_bytes(&live), mt_buffer_bytes(&replayed)));
+
+  mt_replay_close(replay);
+  mt_buffer *buffers[] = {&recording, &effects, &live, &replayed};
+  for (size_t i = 0; i < MT_COUNT(buffers); i++)
+    mt_buffer_free(buffers[i]);
+  mt_play_close(&play);
+}
+
 TEST(a_rehearsal_opens_a_screen_that_nobody_has_open) {
   mt_play play = {0};
   mt_play_open(&play, mode("return nil"));
@@ -156,6 +216,8 @@ int main(void) {
       cmocka_unit_test(building_leaves_the_hash_alone_with_or_without_reloads),
       cmocka_unit_test(a_slip_is_named_with_its_line),
       cmocka_unit_test(after_an_error_the_screen_stays_as_it_was),
+      cmocka_unit_test(a_change_to_the_state_is_found_late_in_a_match_too),
+      cmocka_unit_test(a_replay_shows_the_same_screens),
       cmocka_unit_test(a_rehearsal_opens_a_screen_that_nobody_has_open),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
