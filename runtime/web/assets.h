@@ -5,11 +5,14 @@
 #include "base/buffer.h"
 
 /* What to send as Content-Security-Policy with every asset. The pages load nothing from elsewhere,
- * but follow a redirect to another node's WebSocket and assets, and compile the core's WebAssembly. */
-#define MT_WEB_CONTENT_POLICY                                                               \
-  "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; connect-src * ws: wss:; " \
-  "img-src 'self' data:; base-uri "                                                         \
-  "'none'; form-action 'none'; frame-ancestors 'none'"
+ * but follow a redirect to another node's WebSocket, and compile the core's WebAssembly. */
+#define MT_WEB_CONTENT_POLICY                                                        \
+  "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; img-src 'self' data:; " \
+  "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; connect-src 'self' ws: wss:"
+
+/* For a cluster's play page, which fetches images and sounds from the node that has its room. That
+ * node may be newer than the page, so no list of them would do. */
+#define MT_WEB_CLUSTER_CONTENT_POLICY MT_WEB_CONTENT_POLICY " http: https:"
 
 /* Both members last as long as the program. */
 typedef struct mt_web_asset {

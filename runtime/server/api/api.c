@@ -158,6 +158,12 @@ void mt_api_free(mt_api *api) {
   mt_viewing_close(&api->viewing);
 }
 
+static void serve_page(const mt_api *api, mt_http_request *request, const mt_web_asset *asset) {
+  bool follows_rooms = api->context->options->redis && strcmp(request->path, "/") == 0;
+  const char *policy = follows_rooms ? MT_WEB_CLUSTER_CONTENT_POLICY : MT_WEB_CONTENT_POLICY;
+  mt_api_respond_under(request, policy, 200, asset->content_type, asset->body);
+}
+
 void mt_api_handle(void *context, mt_http_request *request) {
   mt_api *api = context;
   if (must_wait(api, request) && postpone(api, request))
@@ -176,7 +182,7 @@ void mt_api_handle(void *context, mt_http_request *request) {
   else if (strncmp(request->path, "/assets/", strlen("/assets/")) == 0)
     mt_api_serve_asset(api, request, request->path + strlen("/assets/"));
   else if (mt_web_find(request->path, &asset))
-    mt_api_respond(request, 200, asset.content_type, asset.body);
+    serve_page(api, request, &asset);
   else
     mt_api_respond_error(request, "not_found", "there is no such page");
 }

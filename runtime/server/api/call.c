@@ -5,17 +5,22 @@
 
 #include <stdio.h>
 
-void mt_api_respond(mt_http_request *request, int status, const char *type, mt_bytes body) {
+void mt_api_respond_under(mt_http_request *request, const char *policy, int status,
+                          const char *type, mt_bytes body) {
   const char *const headers[] = {"Cache-Control",
                                  "no-store",
                                  "X-Content-Type-Options",
                                  "nosniff",
                                  "Content-Security-Policy",
-                                 (MT_WEB_CONTENT_POLICY),
+                                 policy,
                                  status == 401 ? "WWW-Authenticate" : NULL,
                                  "Bearer",
                                  NULL};
   mt_http_respond(request, &(mt_http_response){status, type, headers, body});
+}
+
+void mt_api_respond(mt_http_request *request, int status, const char *type, mt_bytes body) {
+  mt_api_respond_under(request, MT_WEB_CONTENT_POLICY, status, type, body);
 }
 
 void mt_api_respond_json(mt_http_request *request, int status, json_t *reply) {

@@ -29,6 +29,8 @@ extern const mt_route mt_api_file_routes[], mt_api_source_routes[], mt_api_repla
 
 /* Answers to a request that is no call. The second takes the reference. */
 void mt_api_respond(mt_http_request *request, int status, const char *type, mt_bytes body);
+void mt_api_respond_under(mt_http_request *request, const char *policy, int status,
+                          const char *type, mt_bytes body);
 void mt_api_respond_json(mt_http_request *request, int status, json_t *reply);
 void mt_api_respond_error(mt_http_request *request, const char *code, const char *message);
 
