@@ -19,16 +19,16 @@ bool mt_sources_share_all(mt_sources *sources, const mt_sources *from);
 bool mt_sources_add(mt_sources *sources, const char *name, const char *path, mt_bytes text,
                     const char *problem);
 
+/* Adds an asset that is as `known` in an earlier set, and shares its bytes, but has yet to be
+ * declared. */
+bool mt_sources_add_again(mt_sources *sources, const mt_source *known);
+
 /* The part of the runtime that is written in Lua (lua/), by module name. */
 bool mt_sources_add_runtime(mt_sources *sources);
 
 const mt_source *mt_sources_find(const mt_sources *sources, const char *name);
 const mt_source *mt_sources_find_init(const mt_sources *sources, const char *folder);
 void mt_sources_free(mt_sources *sources);
-
-/* Part of the stored forms of bundles and script sets. Loading is false when out of memory. */
-void mt_sources_save(const mt_sources *sources, mt_buffer *out);
-bool mt_sources_load(mt_sources *sources, mt_reader *in);
 
 /* Appends each name with a hash of its text. */
 void mt_sources_digest(const mt_sources *sources, mt_buffer *out);
@@ -75,7 +75,7 @@ struct mt_script_set {
   MT_ARRAY(char *) directories;
   MT_ARRAY(mt_mod_trial) trials;
   bool offers_bundled;
-  uint64_t hash, lib_stamp;
+  uint64_t hash, lib_stamp, pack_hashes[MT_ASSET_PACKS];
   uint64_t layout; /* covers which folders and library files there are */
 };
 
@@ -87,6 +87,9 @@ mt_folder_data *mt_script_set_add_folder(mt_script_set *set, const char *name, c
 bool mt_script_set_read(mt_script_set *set, const mt_script_set_options *options, mt_error *error);
 bool mt_script_set_list(mt_script_set *set);
 bool mt_script_set_finish(mt_script_set *set, const mt_script_set *earlier);
+
+/* Once its folders have all their sources, and no others. */
+void mt_script_set_hash_packs(mt_script_set *set);
 
 /* The folder that `name` means to a script in `from`, which may be NULL. */
 const mt_folder_data *mt_script_set_resolve(const mt_script_set *set, const char *name,

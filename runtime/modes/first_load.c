@@ -148,6 +148,7 @@ bool mt_script_set_finish(mt_script_set *set, const mt_script_set *earlier) {
     if ((*folder)->version)
       mt_folder_drop_unused_assets(*folder);
   }
+  mt_script_set_hash_packs(set);
   mt_buffer digest = {0};
   mt_sources_digest(&set->lib, &digest);
   MT_EACH (folder, &set->folders) {

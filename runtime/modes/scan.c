@@ -108,10 +108,9 @@ static bool stays_inside(const file_tree *tree, const char *path) {
   return realpath(path, real) && strncmp(real, tree->real_root, root) == 0 && real[root] == '/';
 }
 
-/* An asset is never shared this way, since it remembers whether it was declared. */
 static const mt_source *find_unchanged(const file_tree *tree, const char *name, mt_bytes text) {
   const mt_source *known = tree->earlier ? mt_sources_find(tree->earlier, name) : NULL;
-  bool is_same = known && !known->problem && !known->is_asset && mt_bytes_equal(known->text, text);
+  bool is_same = known && !known->problem && mt_bytes_equal(known->text, text);
   return is_same ? known : NULL;
 }
 
@@ -134,7 +133,7 @@ static bool read_file(const file_tree *tree, const char *name, const char *path,
       problem.text[0] ? NULL : find_unchanged(tree, name, mt_buffer_bytes(&text));
   bool good = !text.failed;
   if (good && known)
-    good = mt_sources_share(tree->sources, known);
+    good = (known->is_asset ? mt_sources_add_again : mt_sources_share)(tree->sources, known);
   else if (good && !is_foreign)
     good = mt_sources_add(tree->sources, name, path, mt_buffer_bytes(&text),
                           problem.text[0] ? problem.text : NULL);

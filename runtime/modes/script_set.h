@@ -27,6 +27,14 @@ mt_script_set *mt_script_set_scan(const mt_script_set_options *options, mt_error
 void mt_script_set_save(const mt_script_set *set, mt_buffer *out);
 mt_script_set *mt_script_set_load(mt_bytes saved, const mt_limits *limits, mt_error *error);
 
+/* The same in pieces, for a store that keeps many versions: images, sounds and large files go in a
+ * few packs, which stay the same through edits to other files. To load it, append each pack in turn
+ * to the rest with mt_buffer_sized, empty ones too. A small set has no packs: save it whole. */
+enum { MT_ASSET_PACKS = 16 };
+uint64_t mt_script_set_pack_hash(const mt_script_set *set, size_t pack); /* 0 if it is empty */
+void mt_script_set_save_pack(const mt_script_set *set, size_t pack, mt_buffer *out);
+void mt_script_set_save_rest(const mt_script_set *set, mt_buffer *out);
+
 mt_script_set *mt_script_set_retain(mt_script_set *set);
 void mt_script_set_release(mt_script_set *set); /* NULL is fine */
 

@@ -17,6 +17,7 @@ typedef struct shared_source {
   mt_source source;
   atomic_uint references;
   atomic_bool is_declared;
+  struct shared_source *original; /* owns all that `source` points to; NULL if this does */
   mt_buffer code;
   char id[2 * (size_t)ID_BYTES + sizeof ".webp"];
 } shared_source;
@@ -34,9 +35,16 @@ bool mt_source_is_declared(const mt_source *source) {
 }
 
 void mt_source_release(const mt_source *source) {
-  shared_source *shared = (shared_source *)source;
+  shared_source *shared = (shared_source *)source, *original = shared->original;
   if (atomic_fetch_sub(&shared->references, 1) > 1)
     return;
+  if (original) {
+    free(shared);
+    shared = original;
+    source = &original->source;
+    if (atomic_fetch_sub(&original->references, 1) > 1)
+      return;
+  }
   free((void *)source->name);
   free((void *)source->path);
   free((void *)source->text.data);
@@ -198,6 +206,19 @@ bool mt_sources_add(mt_sources *sources, const char *name, const char *path, mt_
   return add(sources, (mt_source){name, path, text, .problem = problem}, chunk);
 }
 
+bool mt_sources_add_again(mt_sources *sources, const mt_source *known) {
+  shared_source *copy = calloc(1, sizeof *copy), *earlier = (shared_source *)known;
+  if (!copy)
+    return false;
+  copy->source = *known;
+  copy->references = 1;
+  copy->original = earlier->original ? earlier->original : earlier;
+  mt_source_retain(&copy->original->source);
+  bool good = mt_sources_share(sources, &copy->source);
+  mt_source_release(&copy->source);
+  return good;
+}
+
 /* clang-format off */
 #define RUNTIME_MODULES(X) \
   X(assets) X(audit) X(bytecode) X(clashes) X(data) X(defined) X(describe) X(environment) \
@@ -277,30 +298,6 @@ void mt_sources_digest(const mt_sources *sources, mt_buffer *out) {
     mt_buffer_u64(out, mt_hash((*source)->text));
     mt_buffer_u8(out, (*source)->problem != NULL);
   }
-}
-
-void mt_sources_save(const mt_sources *sources, mt_buffer *out) {
-  mt_buffer_varint(out, sources->count);
-  MT_EACH (source, sources) {
-    mt_buffer_sized(out, mt_bytes_of_text((*source)->name));
-    mt_buffer_sized(out, mt_bytes_of_text((*source)->path));
-    mt_buffer_sized(out, (*source)->text);
-    mt_buffer_sized(out, mt_bytes_of_text((*source)->problem));
-  }
-}
-
-bool mt_sources_load(mt_sources *sources, mt_reader *in) {
-  for (size_t left = mt_read_count(in); left > 0 && !in->failed; left--) {
-    char name[PATH_MAX], path[PATH_MAX];
-    mt_error problem;
-    mt_text_copy(name, sizeof name, mt_read_sized(in));
-    mt_text_copy(path, sizeof path, mt_read_sized(in));
-    mt_bytes text = mt_read_sized(in);
-    mt_text_copy(problem.text, sizeof problem.text, mt_read_sized(in));
-    if (!mt_sources_add(sources, name, path, text, problem.text[0] ? problem.text : NULL))
-      return false;
-  }
-  return true;
 }
 
 bool mt_source_is_test(const mt_source *source) {

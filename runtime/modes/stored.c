@@ -1,10 +1,52 @@
 /* The stored forms of bundles and script sets. */
 #include <limits.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "modes/compiled.h"
 
-enum { BUNDLE_VERSION = 1, SCRIPT_SET_VERSION = 1 };
+enum { BUNDLE_VERSION = 1, WHOLE_SET_VERSION = 1, PACKED_SET_VERSION = 2 };
+
+enum { LARGE_FILE_BYTES = 32 << 10, WORTH_PACKING_BYTES = 512 << 10, NO_PACK = MT_ASSET_PACKS };
+
+/* By its name, so that saving one file changes one pack. Small scripts, which are edited most,
+ * stay out, so that saving one changes none. */
+static uint8_t pack_of(const mt_source *source) {
+  return source->is_asset || source->text.size >= LARGE_FILE_BYTES
+             ? (uint8_t)(mt_hash(mt_bytes_of_text(source->name)) % MT_ASSET_PACKS)
+             : NO_PACK;
+}
+
+static void save_sources(const mt_sources *sources, bool packed, mt_buffer *out) {
+  mt_buffer_varint(out, sources->count);
+  MT_EACH (source, sources) {
+    mt_buffer_sized(out, mt_bytes_of_text((*source)->name));
+    mt_buffer_sized(out, mt_bytes_of_text((*source)->path));
+    if (packed)
+      mt_buffer_u8(out, pack_of(*source));
+    if (!packed || pack_of(*source) == NO_PACK)
+      mt_buffer_sized(out, (*source)->text);
+    mt_buffer_sized(out, mt_bytes_of_text((*source)->problem));
+  }
+}
+
+/* `packs` is NULL for a form that has none. False when out of memory. */
+static bool load_sources(mt_sources *sources, mt_reader *in, mt_reader *packs) {
+  for (size_t left = mt_read_count(in); left > 0 && !in->failed; left--) {
+    char name[PATH_MAX], path[PATH_MAX];
+    mt_error problem;
+    mt_text_copy(name, sizeof name, mt_read_sized(in));
+    mt_text_copy(path, sizeof path, mt_read_sized(in));
+    uint8_t pack = packs ? mt_read_u8(in) : NO_PACK;
+    mt_reader *holder = pack < NO_PACK ? &packs[pack] : in;
+    mt_bytes text = mt_read_sized(holder);
+    in->failed |= holder->failed;
+    mt_text_copy(problem.text, sizeof problem.text, mt_read_sized(in));
+    if (!mt_sources_add(sources, name, path, text, problem.text[0] ? problem.text : NULL))
+      return false;
+  }
+  return true;
+}
 
 void mt_bundle_save(const mt_bundle *bundle, mt_buffer *out) {
   mt_buffer_u8(out, BUNDLE_VERSION);
@@ -13,7 +55,7 @@ void mt_bundle_save(const mt_bundle *bundle, mt_buffer *out) {
   MT_EACH (mod, &bundle->mods) {
     mt_buffer_sized(out, mt_bytes_of_text(*mod));
   }
-  mt_sources_save(&bundle->sources, out);
+  save_sources(&bundle->sources, false, out);
 }
 
 mt_bundle *mt_bundle_load(mt_bytes saved, const mt_limits *limits, mt_error *error) {
@@ -26,7 +68,7 @@ mt_bundle *mt_bundle_load(mt_bytes saved, const mt_limits *limits, mt_error *err
   bool good = bundle != NULL;
   for (size_t left = mt_read_count(&in); good && left > 0 && !in.failed; left--)
     good = mt_bundle_add_mod(bundle, mt_read_sized(&in));
-  if (!good || !mt_sources_load(&bundle->sources, &in))
+  if (!good || !load_sources(&bundle->sources, &in, NULL))
     mt_fail_memory(error);
   else if (in.failed || in.rest.size > 0)
     mt_error_set(error, "the saved scripts are damaged");
@@ -36,22 +78,66 @@ mt_bundle *mt_bundle_load(mt_bytes saved, const mt_limits *limits, mt_error *err
   return NULL;
 }
 
-void mt_script_set_save(const mt_script_set *set, mt_buffer *out) {
-  mt_buffer_u8(out, SCRIPT_SET_VERSION);
+static void save_set(const mt_script_set *set, bool packed, mt_buffer *out) {
   mt_buffer_u8(out, set->offers_bundled);
-  mt_sources_save(&set->lib, out);
+  save_sources(&set->lib, false, out);
   mt_buffer_varint(out, set->folders.count);
   MT_EACH (folder, &set->folders) {
     mt_buffer_sized(out, mt_bytes_of_text((*folder)->info.name));
     mt_buffer_sized(out, mt_bytes_of_text((*folder)->info.path));
     mt_buffer_sized(out, mt_bytes_of_text((*folder)->real_path));
     mt_buffer_u8(out, (*folder)->origin);
-    mt_sources_save(&(*folder)->sources, out);
+    save_sources(&(*folder)->sources, packed, out);
   }
 }
 
+void mt_script_set_save(const mt_script_set *set, mt_buffer *out) {
+  mt_buffer_u8(out, WHOLE_SET_VERSION);
+  save_set(set, false, out);
+}
+
+uint64_t mt_script_set_pack_hash(const mt_script_set *set, size_t pack) {
+  return set->pack_hashes[pack];
+}
+
+void mt_script_set_hash_packs(mt_script_set *set) {
+  uint64_t hashes[MT_ASSET_PACKS] = {0};
+  size_t bytes = 0;
+  MT_EACH (folder, &set->folders) {
+    MT_EACH (source, &(*folder)->sources) {
+      uint8_t pack = pack_of(*source);
+      if (pack == NO_PACK)
+        continue;
+      mt_bytes content = (*source)->id ? mt_bytes_of_text((*source)->id) : (*source)->text;
+      uint64_t both[] = {hashes[pack], mt_hash(content)};
+      hashes[pack] = mt_hash(mt_bytes_of(both, sizeof both)) | 1;
+      bytes += (*source)->text.size;
+    }
+  }
+  if (bytes >= WORTH_PACKING_BYTES)
+    memcpy(set->pack_hashes, hashes, sizeof hashes);
+}
+
+void mt_script_set_save_pack(const mt_script_set *set, size_t pack, mt_buffer *out) {
+  MT_EACH (folder, &set->folders) {
+    MT_EACH (source, &(*folder)->sources) {
+      if (pack_of(*source) == pack)
+        mt_buffer_sized(out, (*source)->text);
+    }
+  }
+}
+
+void mt_script_set_save_rest(const mt_script_set *set, mt_buffer *out) {
+  mt_buffer rest = {0};
+  save_set(set, true, &rest);
+  mt_buffer_u8(out, PACKED_SET_VERSION);
+  mt_buffer_sized(out, mt_buffer_bytes(&rest));
+  out->failed |= rest.failed;
+  mt_buffer_free(&rest);
+}
+
 /* False when out of memory. */
-static bool load_folder(mt_script_set *set, mt_reader *in) {
+static bool load_folder(mt_script_set *set, mt_reader *in, mt_reader *packs) {
   char name[NAME_MAX + 1], path[PATH_MAX], real_path[PATH_MAX];
   mt_text_copy(name, sizeof name, mt_read_sized(in));
   mt_text_copy(path, sizeof path, mt_read_sized(in));
@@ -61,16 +147,26 @@ static bool load_folder(mt_script_set *set, mt_reader *in) {
   if (in->failed)
     return true;
   mt_folder_data *folder = mt_script_set_add_folder(set, name, path, real_path, origin);
-  return folder && mt_sources_load(&folder->sources, in);
+  return folder && load_sources(&folder->sources, in, packs);
 }
 
 static bool load(mt_script_set *set, mt_reader *in, mt_error *error) {
-  if (mt_read_u8(in) != SCRIPT_SET_VERSION)
+  uint8_t version = mt_read_u8(in);
+  if (version != WHOLE_SET_VERSION && version != PACKED_SET_VERSION)
     return mt_fail(error, "the saved scripts are damaged, or from a newer Moontick");
+  mt_reader packs[MT_ASSET_PACKS];
+  if (version == PACKED_SET_VERSION) {
+    mt_bytes rest = mt_read_sized(in);
+    for (size_t i = 0; i < MT_ASSET_PACKS; i++)
+      packs[i] = mt_reader_of(mt_read_sized(in));
+    if (in->failed || in->rest.size > 0)
+      return mt_fail(error, "the saved scripts are damaged");
+    *in = mt_reader_of(rest);
+  }
   set->offers_bundled = mt_read_u8(in);
-  bool good = mt_sources_load(&set->lib, in);
+  bool good = load_sources(&set->lib, in, NULL);
   for (size_t left = mt_read_count(in); good && left > 0 && !in->failed; left--)
-    good = load_folder(set, in);
+    good = load_folder(set, in, version == PACKED_SET_VERSION ? packs : NULL);
   if (good && (in->failed || in->rest.size > 0))
     return mt_fail(error, "the saved scripts are damaged");
   return (good && mt_script_set_finish(set, NULL)) || mt_fail_memory(error);

@@ -3,7 +3,9 @@
 import json
 import signal
 import socket
+import sqlite3
 import struct
+from contextlib import closing
 
 import pytest
 from harness import moontick, until, write
@@ -81,6 +83,8 @@ def test_every_format_is_described_and_served(start, tmp_path):
     assert headers["Content-Security-Policy"] == "sandbox; default-src 'none'"
     assert headers["X-Content-Type-Options"] == "nosniff"
     assert "immutable" in headers["Cache-Control"]
+    policy = server.http("GET", "/")[1]["Content-Security-Policy"]
+    assert "connect-src 'self' ws: wss:" in policy.split("; ")
 
 
 @pytest.mark.parametrize("as_hash", [True, False])
@@ -196,6 +200,42 @@ def test_a_large_image_outlives_its_file_and_a_slow_reader(start, tmp_path):
     server = start(folder, "--data", data)
     until(lambda: joined["room"] in json.dumps(server.api("GET", "rooms")), "the room to be back")
     assert download(server, image_of(joined)) == large
+
+
+def test_versions_share_what_an_edit_left_alone(start, tmp_path):
+    images = {f"{index}.png": png(80, 80, seed=index) for index in range(40)}
+    lua = "game.mode {}" + "".join(f'game.sprite("{it}", {{ file = "{it}" }})' for it in images)
+    folder, data = folder_of(tmp_path, {"init.lua": lua, **images}), tmp_path / "data"
+    server = start(folder, "--data", data, "--no-watch")
+    first = server.api("GET", "modes")["modes"][0]["version"]
+    for edit in range(5):
+        write(folder / "init.lua", f"{lua} -- {edit}")
+        write(folder / "0.png", png(80, 80, seed=0 if edit < 4 else 99))
+        server.api("POST", "reload", {})
+    server.stop()
+    with closing(sqlite3.connect(data / "moontick.db")) as database:
+        stored = b"".join(row[0] for row in database.execute("SELECT data FROM bundles"))
+    copies = [stored.count(image) for image in images.values()]
+    assert copies[0] == 1 and max(copies) <= 2 and sum(copies) <= len(images) * 9 / 8
+
+    server = start(folder, "--data", data, "--no-watch")
+    assert "art/0.png" in server.api("GET", f"modes/art/sources?version={first}")["files"]
+    server.api("POST", "modes/art/rollback", {"version": first})
+    server.stop()
+    server = start(folder, "--data", data, "--no-watch")
+    sprites = enter(server)[1]["schema"]["sprites"]
+    assert {it["name"]: download(server, it["image"]) for it in sprites} == images
+
+
+def test_a_map_exported_as_lua_needs_no_images(tmp_path):
+    level = """return { orientation = "orthogonal", width = 1, height = 1, tilewidth = 8,
+      tileheight = 8, layers = { { type = "tilelayer", name = "walls", width = 1, data = { 1 } } },
+      tilesets = { { firstgid = 1, tilewidth = 8, tileheight = 8, image = "../gone.png" } } }"""
+    lua = 'game.mode {} require("lib.tiled").load("level", require "level", { draw = DRAW })'
+    for draw, status in (("nil", 0), ("true", 1)):
+        files = {"init.lua": lua.replace("DRAW", draw), "level.lua": level}
+        result = moontick("check", folder_of(tmp_path, files), "--seconds", 0.1)
+        assert (result.returncode, "gone.png" in result.stdout) == (status, bool(status))
 
 
 def test_the_limit_is_on_all_files_together(start, modes):

@@ -1,6 +1,7 @@
 /* The API's request for the files of one of a mode's versions. */
 #include "base/hash.h"
 #include "server/api/job.h"
+#include "server/catalog/stored_scripts.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -66,8 +67,8 @@ static void get_sources(mt_api_call *call) {
     mt_api_job_start(call, &(mt_api_job){.work = describe_sources,
                                          .scripts = mt_script_set_retain(version->script_set)});
   else
-    mt_api_asked_store(
-        call, mt_store_bundle(call->api->context->store, version->scripts, on_stored, call));
+    mt_api_asked_store(call,
+                       mt_stored_scripts_read(call->api->context->store, version, on_stored, call));
 }
 
 const mt_route mt_api_source_routes[] = {

@@ -134,6 +134,8 @@ bool mt_mode_publish(mt_mode *mode, mt_bundle *bundle, mt_script_set *script_set
   version->script_set = script_set;
   snprintf(version->scripts, sizeof version->scripts, "scripts-%016" PRIx64,
            mt_script_set_hash(script_set));
+  for (size_t i = 0; i < MT_ASSET_PACKS; i++)
+    version->packs[i] = mt_script_set_pack_hash(script_set, i);
   mode->live = (size_t)(version - mode->versions.items);
   mt_mode_unblock(mode, version->hash);
   return true;

@@ -14,6 +14,7 @@ typedef struct mt_version {
   uint64_t hash; /* its bundle's */
   char name[16];
   char scripts[MT_SCRIPTS_KEY_SIZE]; /* what the store calls its script set */
+  uint64_t packs[MT_ASSET_PACKS];    /* and the hashes of that set's packs */
   int64_t time;                      /* nanoseconds since 1970 */
   char *files;                       /* those that changed, joined by ", " */
   /* If its edit took things away, it may be half of one. These are then of the last whole version;

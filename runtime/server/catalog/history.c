@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "server/catalog/overrides.h"
+#include "server/catalog/stored_scripts.h"
 #include "wire/pack.h"
 #include "wire/unpack.h"
 
@@ -13,6 +14,7 @@ enum { RETRY_MS = 500 };
 #define LIVE "live"
 #define REFUSING "refusing"
 #define VERSION "version/"
+#define PACK "pack/"
 #define BLOCK "hold/"
 #define SETTING "setting/"
 
@@ -27,11 +29,39 @@ static void add_entry(mt_buffer *rows, mt_row entry, mt_buffer *data) {
   mt_buffer_free(data);
 }
 
+/* All zeroes if there is none. */
+static mt_row find_entry(const mt_buffer *rows, const char *name) {
+  mt_reader reader = mt_reader_of(mt_buffer_bytes(rows));
+  for (mt_row row; mt_row_read(&reader, &row);)
+    if (strcmp(row.name, name) == 0)
+      return row;
+  return (mt_row){0};
+}
+
+static void list_packs(const mt_mode *mode, const mt_version *version, mt_buffer *rows) {
+  for (size_t i = 0; i < MT_ASSET_PACKS; i++) {
+    if (!version->packs[i])
+      continue;
+    char name[32];
+    snprintf(name, sizeof name, PACK "%016" PRIx64, version->packs[i]);
+    if (find_entry(rows, name).kind)
+      continue;
+    mt_buffer data = {0};
+    mt_pack_map(&data, 0);
+    mt_pack_key key = mt_stored_scripts_pack_key(version->packs[i]);
+    add_entry(rows, (mt_row){.mode = mode->name, .name = name, .bundle = key.text}, &data);
+  }
+}
+
 static void list_version(const mt_mode *mode, const mt_version *version, mt_buffer *rows) {
   char name[32];
   snprintf(name, sizeof name, VERSION "%016" PRIx64, version->hash);
   mt_buffer data = {0};
-  mt_pack_map(&data, 5);
+  mt_pack_map(&data, 6);
+  mt_pack_text(&data, "packs");
+  mt_pack_array(&data, MT_ASSET_PACKS);
+  for (size_t i = 0; i < MT_ASSET_PACKS; i++)
+    mt_pack_int(&data, (int64_t)version->packs[i]);
   mt_pack_key_int(&data, "whole_declarations", (int64_t)version->whole.declarations);
   mt_pack_text(&data, "whole_outline");
   mt_pack_binary(&data, mt_buffer_bytes(&version->whole.outline));
@@ -39,6 +69,7 @@ static void list_version(const mt_mode *mode, const mt_version *version, mt_buff
   mt_pack_key_int(&data, "time", version->time);
   mt_pack_key_text(&data, "files", version->files);
   add_entry(rows, (mt_row){.mode = mode->name, .name = name, .bundle = version->scripts}, &data);
+  list_packs(mode, version, rows);
 }
 
 static void list_block(const mt_mode *mode, const mt_block *block, mt_buffer *rows) {
@@ -102,15 +133,6 @@ static void list_entries(const mt_mode *mode, mt_buffer *rows) {
 
 /* Saving */
 
-/* All zeroes if there is none. */
-static mt_row find_entry(const mt_buffer *rows, const char *name) {
-  mt_reader reader = mt_reader_of(mt_buffer_bytes(rows));
-  for (mt_row row; mt_row_read(&reader, &row);)
-    if (strcmp(row.name, name) == 0)
-      return row;
-  return (mt_row){0};
-}
-
 static bool has_scripts(const mt_buffer *rows, const char *key) {
   mt_reader reader = mt_reader_of(mt_buffer_bytes(rows));
   for (mt_row row; mt_row_read(&reader, &row);)
@@ -121,16 +143,11 @@ static bool has_scripts(const mt_buffer *rows, const char *key) {
 
 /* Modes that were read together share their scripts, which are sent once. */
 static void add_scripts(const mt_mode *mode, const char *key, mt_buffer *changes) {
+  if (has_scripts(changes, key))
+    return;
   MT_EACH (version, &mode->versions) {
-    if (!version->script_set || strcmp(version->scripts, key) != 0 || has_scripts(changes, key))
-      continue;
-    mt_buffer sources = {0};
-    mt_script_set_save(version->script_set, &sources);
-    mt_row_write(
-        changes,
-        &(mt_row){.kind = MT_ROW_BUNDLE, .bundle = key, .data = mt_buffer_bytes(&sources)});
-    changes->failed |= sources.failed;
-    mt_buffer_free(&sources);
+    if (mt_stored_scripts_write(version, key, changes))
+      return;
   }
 }
 
@@ -244,6 +261,9 @@ static bool read_version(mt_mode *mode, const mt_row *entry, const msgpack_objec
                         .files = mt_bytes_copy(mt_map_bytes(map, "files"))};
   mt_text_copy(version.name, sizeof version.name, mt_map_bytes(map, "name"));
   mt_text_copy(version.scripts, sizeof version.scripts, mt_bytes_of_text(entry->bundle));
+  const msgpack_object *packs = mt_map_get(map, "packs");
+  for (size_t i = 0; i < mt_list_count(packs) && i < MT_ASSET_PACKS; i++)
+    version.packs[i] = mt_list_at(packs, i)->via.u64;
   version.whole.declarations = (size_t)mt_map_int(map, "whole_declarations", 0);
   if (!version.files || !read_bytes(map, "whole_outline", &version.whole.outline) ||
       !mt_array_push(&mode->versions, version)) {

@@ -2,8 +2,9 @@
  * mode has these entries, whose data is a MessagePack map:
  *
  *   live           {version}
- *   version/HASH   {name, time, files, whole_declarations, whole_outline}, with the scripts as
- *                  its bundle
+ *   version/HASH   {name, time, files, packs, whole_declarations, whole_outline}, with the scripts
+ *                  as its bundle
+ *   pack/HASH      {}, with a pack that some version has as its bundle (stored_scripts.h)
  *   refusing       {messages}
  *   hold/HASH      {own_files, with_mods, error}
  *   setting/NAME   {value, configured}: the API's value, and the options' at that time

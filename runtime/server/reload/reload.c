@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "modes/mods.h"
+#include "server/catalog/stored_scripts.h"
 #include "server/context/json.h"
 #include "server/matches/edit_report.h"
 #include "server/reload/mode_reload.h"
@@ -158,8 +159,8 @@ static void roll_back(mt_reloading *reload, mt_mode *mode) {
     reload->order.bundle = mt_bundle_retain(version->bundle);
     reload->script_set = mt_script_set_retain(version->script_set);
     mt_mode_reload_start(reload, mode, &no_mods);
-  } else if (mt_store_bundle(reload->reloader->context->store, version->scripts, on_stored_read,
-                             reload)) {
+  } else if (mt_stored_scripts_read(reload->reloader->context->store, version, on_stored_read,
+                                    reload)) {
     reload->references++;
   } else {
     mt_error_set(&reload->error, "the store is too busy; try again");

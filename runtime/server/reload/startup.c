@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "server/catalog/overrides.h"
+#include "server/catalog/stored_scripts.h"
 #include "server/checkpoints/format.h"
 #include "server/reload/rehearsals.h"
 
@@ -65,7 +66,7 @@ static void load_stored_version(const startup *it, const mt_mode *mode, mt_versi
   mt_error error = {"out of memory"};
   mt_buffer rows = {0};
   answer found = {&rows, &error, false};
-  if (mt_store_bundle(it->history->store, version->scripts, take_rows, &found) && found.good)
+  if (mt_stored_scripts_read(it->history->store, version, take_rows, &found) && found.good)
     version->script_set =
         mt_script_set_load(mt_row_first(mt_buffer_bytes(&rows)).data, &it->options->limits, &error);
   if (version->script_set)
