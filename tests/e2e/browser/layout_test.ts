@@ -59,6 +59,7 @@ describe("the play page's layout", () => {
     await page.locator(".mode").first().waitFor();
     assert.deepEqual(await faultsAtEachSize(page, IN_THE_LOBBY), []);
 
+    await page.locator(".mode").first().dispatchEvent("click");
     await page.goto(`${server.url}/#room=${await server.open("space", { password: "sesame" })}`);
     await page.getByLabel("Room password").fill("barley");
     await page.keyboard.press("Enter");

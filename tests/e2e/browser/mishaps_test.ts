@@ -70,6 +70,14 @@ describe("the play page, when things go wrong", () => {
     await page.getByLabel("doomed").uncheck();
   });
 
+  it("says by how many characters a join field is too long", async () => {
+    const motto = page.getByRole("textbox", { name: "Motto" });
+    await motto.fill("вперёд");
+    await alert("2 characters too long").waitFor();
+    await motto.fill("ура");
+    await alert("too long").waitFor({ state: "detached" });
+  });
+
   it("makes a room from lists, fractions, whole numbers and a long Russian name", async () => {
     const name = "комната".repeat(6).slice(0, 40);
     await page.getByLabel("Room name").fill(name);

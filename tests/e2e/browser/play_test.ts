@@ -153,7 +153,7 @@ describe("the play page", () => {
       .getByRole("alert")
       .getByText(/password/)
       .waitFor();
-    await password.fill("sesame");
+    await password.and(page.locator(":focus")).fill("sesame");
     await password.press("Enter");
     await page.locator(".game .scoreboard [data-me=true]").waitFor();
     await server.lua(room, 'room:players()[1]:kick("too good")');

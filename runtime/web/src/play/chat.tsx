@@ -2,8 +2,9 @@
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { labelOf } from "../hints/looks.js";
-import { counted, submitted } from "../ui/parts.js";
+import { submitted } from "../ui/parts.js";
 import { canSend, chatPacket } from "./choices.js";
+import { excess, TooLong } from "./length.js";
 import type { Draft, Orders } from "./orders.js";
 import type { Stage } from "./stage.js";
 import { Key, Words } from "./words.js";
@@ -16,13 +17,6 @@ interface TextBoxProps {
 }
 
 const LOG_LINES = 7;
-
-/** How many characters don't fit in a field, whose `max` counts bytes. */
-function excess(text: string, bytes = Infinity): number {
-  if (bytes >= 3 * text.length) return 0;
-  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(bytes));
-  return Array.from(text.slice(read)).length;
-}
 
 function TextBox({ orders, draft, text, onChange }: TextBoxProps) {
   const box = useRef<HTMLInputElement>(null);
@@ -38,14 +32,9 @@ function TextBox({ orders, draft, text, onChange }: TextBoxProps) {
     box.current?.blur();
   };
   const label = labelOf(draft.question.label === undefined ? draft.packet : draft.question);
-  const over = excess(text.trim(), draft.question.max);
   return (
     <form class="row" onSubmit={submitted(send)}>
-      {over > 0 && (
-        <p role="alert" class="toast bad">
-          That is {counted(over, "character")} too long to send.
-        </p>
-      )}
+      <TooLong text={text.trim()} max={draft.question.max} />
       <input
         ref={box}
         class="grow"

@@ -23,6 +23,7 @@ const BUTTONS = ["mouse1", "mouse3", "mouse2"];
 const WHEEL_PIXELS_PER_ZOOM = 900;
 /** A Tab that is held for longer was a look at the scores, not a step to a button. */
 const TAB_MILLISECONDS = 300;
+const SLIDER_KEYS = ["left", "right", "up", "down", "home", "end", "pageup", "pagedown"];
 
 /** By a key's place, so that W, A, S and D are a square on every layout. */
 function bindOf(event: KeyboardEvent): string {
@@ -140,7 +141,9 @@ export class Devices {
   private keyDown(event: KeyboardEvent): void {
     const bind = bindOf(event);
     if (event.metaKey || event.altKey || (event.ctrlKey && bind !== "ctrl")) return;
-    const inBox = event.target instanceof HTMLInputElement;
+    const { target } = event;
+    const inBox =
+      target instanceof HTMLInputElement && (target.type !== "range" || SLIDER_KEYS.includes(bind));
     // A phone's own keyboard comes up for a text box.
     if (!inBox) this.use("keyboard");
     if (event.repeat && bind === "tab" && this.isDown(bind)) {

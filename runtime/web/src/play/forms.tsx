@@ -14,6 +14,7 @@ import {
 import { inOrder, labelOf, humanized } from "../hints/looks.js";
 import { submitted } from "../ui/parts.js";
 import { SettingRow } from "../ui/setting.js";
+import { TooLong } from "./length.js";
 import { ModChoice, modsFor } from "./mods.js";
 
 interface FieldProps {
@@ -45,13 +46,16 @@ function Control({ field, value, onChange }: FieldProps) {
       />
     );
   if (field.type === "string") {
+    const text = typeof value === "string" ? value : "";
     return (
-      <input
-        aria-label={label}
-        maxLength={field.max}
-        value={typeof value === "string" ? value : ""}
-        onInput={(event) => onChange(event.currentTarget.value)}
-      />
+      <>
+        <input
+          aria-label={label}
+          value={text}
+          onInput={(event) => onChange(event.currentTarget.value)}
+        />
+        <TooLong text={text} max={field.max} />
+      </>
     );
   }
   const ranged = field.max !== undefined && (field.min !== undefined || field.type.startsWith("u"));

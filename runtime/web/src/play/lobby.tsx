@@ -9,7 +9,7 @@ import type { Schema } from "../client/schema.js";
 import { modeLook, table, word } from "../hints/looks.js";
 import { colorOfWord } from "../hints/palette.js";
 import { animate, counted, Logo, messageOf, recall, remember, submitted } from "../ui/parts.js";
-import { navigate } from "./focus.js";
+import { focused, navigate } from "./focus.js";
 import { CUSTOM_ROOM, joinData, JoinFields, NewRoom } from "./forms.js";
 import { pollGamepads } from "./gamepad.js";
 import type { Identity } from "./identity.js";
@@ -34,6 +34,7 @@ interface Failure {
 const LIST_MILLISECONDS = 2000;
 const LISTED_ROOMS = 50;
 const NAME_LENGTH = 24;
+const GONE = "The room in this link has closed, or is private.";
 
 const titleOf = (schema: Schema) => schema.title ?? schema.mode;
 const accentOf = (schema: Schema) => ({
@@ -253,11 +254,18 @@ export function Lobby({ client, identity, invitation, farewell, onEnter }: Props
   const [busy, setBusy] = useState(false);
   const [failure, setFailure] = useState<Failure>();
   useEffect(() => animate(() => pollGamepads().pressed.forEach(navigate)), []);
+  // A link pasted into this tab counts for more than the mode that was being looked at.
+  useLayoutEffect(() => setPicked(undefined), [invitation]);
+  // Disabling a control takes the focus from it, and a wrong password has to be typed again.
+  const pressed = useRef<HTMLElement>();
+  useLayoutEffect(() => {
+    if (!busy) pressed.current?.focus({ preventScroll: true });
+  }, [busy]);
 
   const invited = listing?.rooms.find((room) => room.room === invitation);
   const wanted = picked ?? invited?.mode ?? recall("localStorage", "mode");
   const schema = listing?.catalog.find((each) => each.mode === wanted) ?? listing?.catalog[0];
-  const gone = listing && invitation && !invited ? "The room in this link has closed." : undefined;
+  const gone = listing && invitation && !invited ? GONE : undefined;
   const places = ["play", "make", ...(listing?.rooms.map(({ room }) => room) ?? [])];
   const unplaced = failure && !(schema && places.includes(failure.at)) ? failure.text : undefined;
   const alert =
@@ -267,6 +275,7 @@ export function Lobby({ client, identity, invitation, farewell, onEnter }: Props
   const { match } = client;
 
   const attempt = (at: string, join: () => Promise<Match>) => {
+    pressed.current = focused();
     setBusy(true);
     setFailure(undefined);
     remember("localStorage", "mode", schema?.mode ?? "");

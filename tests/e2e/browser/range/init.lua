@@ -13,7 +13,12 @@ if settings.doomed then
   error("no room today")
 end
 
-game.mode { title = "Range", tick_rate = 20, look = { span = 39, move = settings.move } }
+game.mode {
+  title = "Range",
+  tick_rate = 20,
+  join_fields = { motto = { type = "string", max = 8, default = "" } },
+  look = { span = 39, move = settings.move },
+}
 game.entity("hero", { mover = settings.mover, speed = settings.speed })
 game.input_fields { duck = { type = "bool", bind = "space" } }
 game.packet("fire", { from = "client", rate = 10, bind = "mouse1", look = { hold = true } })
