@@ -27,7 +27,8 @@ build_needs=(
   program:node=nodejs program:npm=npm deb:=ca-certificates
   "deb:=libwebsockets-evlib-uv,libwebsockets16" # before 4.1, the libuv support was built in
 )
-chromium_need=program:chromium,chromium-browser=chromium,chromium-browser
+chromiums=chromium-headless-shell,chromium,chromium-browser # the first is the cheapest to run
+chromium_need=program:$chromiums=$chromiums
 python_need=python:json=python3
 python_needs=(
   "$python_need" python:enet=python3-enet python:msgpack=python3-msgpack

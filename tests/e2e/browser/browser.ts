@@ -23,6 +23,9 @@ export function findBrowser(variable: string, ...names: string[]): string {
   );
 }
 
+/** The shell has the same engine. It has no windows, each of which costs more than most tests do. */
+const PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser"];
+
 export class Chromium {
   /** Exceptions and content-policy violations, in any page. */
   readonly errors: string[] = [];
@@ -32,7 +35,7 @@ export class Chromium {
   static async launch(...flags: string[]): Promise<Chromium> {
     return new Chromium(
       await chromium.launch({
-        executablePath: findBrowser("CHROMIUM", "chromium", "chromium-browser"),
+        executablePath: findBrowser("CHROMIUM", ...PROGRAMS),
         args: [
           "--disable-gpu",
           "--disable-quic",

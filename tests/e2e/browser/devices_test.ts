@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { after, afterEach, before, describe, it } from "node:test";
 import type { CDPSession, Locator, Page } from "playwright-core";
 import { Chromium } from "./browser.js";
+import { clickPad, holdPad } from "./gamepad.js";
 import { cleanUp, HERE, Server, until } from "./server.js";
 
 const PHONE = { width: 390, height: 844 };
-const PAD = { A: 0, B: 1, X: 2, RT: 7, Menu: 9, up: 12 };
 
 describe("the play page's devices", () => {
   let server: Server;
@@ -57,23 +57,6 @@ describe("the play page's devices", () => {
     await screen.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints });
   }
 
-  /** Returns once the page has read it. */
-  const hold = (axes: number[], ...down: number[]) =>
-    page.evaluate(
-      (pad) =>
-        new Promise<void>((resolve) => {
-          const buttons = Array.from({ length: 16 }, (_, at) => ({
-            pressed: pad.down.includes(at),
-          }));
-          navigator.getGamepads = () => {
-            resolve();
-            return [null, { axes: pad.axes, buttons } as unknown as Gamepad];
-          };
-        }),
-      { axes, down },
-    );
-  const click = (index: number) => hold([], index).then(() => hold([]));
-
   it("flies with one thumb, while the other aims, fires and presses buttons", async () => {
     await enter({ mover: "fly" });
     await press(1, stick("Move"), 0.9, 0);
@@ -111,21 +94,21 @@ describe("the play page's devices", () => {
     await button("Help").tap();
     await page.locator(".help").getByText("Touch", { exact: true }).first().waitFor();
 
-    await hold([-1, 0, 0, -1], PAD.RT, PAD.A, PAD.X);
+    await holdPad(page, [-1, 0, 0, -1], "RT", "A", "X");
     await holds("hero.vx < -9 and hero.yaw > 1.5 and hero.yaw < 1.65 and state.ducking");
     await holds("(state.shots or 0) >= 2 and not state.power");
-    await hold([0.1, 0.1, 0, 0]);
+    await holdPad(page, [0.1, 0.1, 0, 0]);
     await holds("state.power == 9 and hero.vx == 0 and not state.ducking");
     assert.match(await page.locator(".help").innerText(), /gamepad.*RT\s+Fire \(hold\)/is);
     assert.equal(await page.locator(".stick").count(), 0);
 
-    await click(PAD.Menu);
-    await click(PAD.A);
+    await clickPad(page, "Menu");
+    await clickPad(page, "A");
     await holds("state.waves == 1 and not state.ducking");
-    await click(PAD.up);
+    await clickPad(page, "up");
     assert.equal(await page.locator(":focus").count(), 1);
     assert.equal(await button("Wave").and(page.locator(":focus")).count(), 0);
-    await click(PAD.B);
+    await clickPad(page, "B");
     assert.equal(await page.locator(":focus").count(), 0);
   });
 
@@ -149,7 +132,7 @@ describe("the play page's devices", () => {
   it("steps through a list in the lobby with a gamepad", async () => {
     await button("Make a room…").click();
     await page.getByLabel("mover").focus();
-    await click(PAD.A);
+    await clickPad(page, "A");
     assert.equal(await page.getByLabel("mover").inputValue(), "fly");
   });
 });

@@ -5,36 +5,44 @@ import { launch, type Browser, type Page } from "puppeteer-core";
 import { findBrowser, PLAIN_HOST, VIEWPORT } from "./browser.js";
 import { PATIENCE } from "./server.js";
 
+const PREFERENCES = {
+  "network.dns.localDomains": PLAIN_HOST,
+  "network.proxy.type": 0,
+  // The rest save CPU: few frames, and no processes that a test has no use for.
+  "layout.frame_rate": 10,
+  "ui.prefersReducedMotion": 1,
+  "browser.newtab.preload": false,
+  "dom.ipc.processPrelaunch.enabled": false,
+  "extensions.webextensions.remote": false,
+  "network.process.enabled": false,
+};
+
 export class Firefox {
-  /** Exceptions, in any page. */
+  /** Exceptions in the page. */
   readonly errors: string[] = [];
 
-  private constructor(private readonly browser: Browser) {}
-
-  static async launch(): Promise<Firefox> {
-    return new Firefox(
-      await launch({
-        browser: "firefox",
-        executablePath: findBrowser("FIREFOX", "firefox-esr", "firefox"),
-        defaultViewport: VIEWPORT,
-        extraPrefsFirefox: { "network.dns.localDomains": PLAIN_HOST, "network.proxy.type": 0 },
-        timeout: 2 * PATIENCE,
-      }),
-    );
-  }
-
-  /** A page with storage of its own. */
-  async open(url: string): Promise<Page> {
-    const page = await (await this.browser.createBrowserContext()).newPage();
+  private constructor(
+    private readonly browser: Browser,
+    /** The tab that it starts with, since another window costs seconds. */
+    readonly page: Page,
+  ) {
     page.setDefaultTimeout(PATIENCE);
     page.on("pageerror", (error) => this.errors.push(String(error)));
-    await page.goto(url);
-    return page;
   }
 
-  /** Fails if any page went wrong. */
-  async close(): Promise<void> {
-    await this.browser.close();
-    assert.deepEqual(this.errors, []);
+  static async launch(): Promise<Firefox> {
+    const browser = await launch({
+      browser: "firefox",
+      executablePath: findBrowser("FIREFOX", "firefox-esr", "firefox"),
+      extraPrefsFirefox: PREFERENCES,
+      timeout: 2 * PATIENCE,
+    });
+    const [page = assert.fail("Firefox opened no tab")] = await browser.pages();
+    await page.setViewport(VIEWPORT);
+    return new Firefox(browser, page);
+  }
+
+  close(): Promise<void> {
+    return this.browser.close();
   }
 }

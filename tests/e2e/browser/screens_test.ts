@@ -4,14 +4,13 @@ import { join } from "node:path";
 import { after, afterEach, before, describe, it } from "node:test";
 import type { Page } from "playwright-core";
 import { Chromium } from "./browser.js";
-import { Firefox } from "./firefox.js";
+import { clickPad, type PadButton } from "./gamepad.js";
 import { layoutFaults, SIZES } from "./rectangles.js";
 import { cleanUp, edit, HERE, ROOT, scratch, Server, until } from "./server.js";
 
 const logged = (page: Page, text: string) => page.getByRole("log").getByText(text).waitFor();
 const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 const MARKUP = '<img src=x id="bad">';
-const PAD = { A: 0, B: 1, up: 12, down: 13, left: 14, right: 15 };
 const ROOMY = { viewport: { width: 1000, height: 620 } };
 
 describe("choices and screens", () => {
@@ -132,21 +131,7 @@ describe("choices and screens", () => {
     await button(page, "Close").tap();
     await shop(page).waitFor({ state: "detached" });
 
-    const hold = (down: number[]) =>
-      page.evaluate(
-        (held) =>
-          new Promise<void>((resolve) => {
-            const buttons = Array.from({ length: 16 }, (_, at) => ({ pressed: held.includes(at) }));
-            navigator.getGamepads = () => {
-              resolve();
-              return [{ axes: [], buttons } as unknown as Gamepad];
-            };
-          }),
-        down,
-      );
-    const press = async (...names: (keyof typeof PAD)[]) => {
-      for (const name of names) await hold([PAD[name]]).then(() => hold([]));
-    };
+    const press = (...buttons: PadButton[]) => clickPad(page, ...buttons);
     await press("A");
     await shop(page).waitFor();
     await press("down", "down", "A");
@@ -156,31 +141,5 @@ describe("choices and screens", () => {
     await page.locator("[aria-label=sword]:focus").waitFor();
     await press("B");
     await shop(page).waitFor({ state: "detached" });
-  });
-
-  it("works in Firefox", async () => {
-    const firefox = await Firefox.launch();
-    try {
-      // Only now, since an empty room may close while Firefox starts.
-      const room = await server.open("bazaar");
-      const page = await firefox.open(`${server.url}/#room=${room}`);
-      const click = async (selector: string) => (await page.waitForSelector(selector))?.click();
-      await click("[data-invited=true] button");
-      await page.waitForSelector("[role=meter]");
-      await page.keyboard.press("i");
-      await click("[aria-label=potion]");
-      await page.waitForSelector(".ui-menu");
-      const fit = { panels: ".veil > *", inSight: [".veil > .screen, .ui-menu"] };
-      assert.deepEqual(await page.evaluate(layoutFaults, fit), []);
-      await click(".ui-menu button");
-      await holds(room, "state.bag[2] == 'potion'");
-      await click("[role=tab][aria-selected=false]");
-      await click("[data-id=motto] input");
-      await page.keyboard.type("hi");
-      await page.keyboard.press("Enter");
-      await holds(room, "state.motto == 'hi'");
-    } finally {
-      await firefox.close();
-    }
   });
 });
