@@ -66,5 +66,7 @@ it("has the page say where to, and never show the lobby on the way", async (test
   await until("the cave", async () => (await page.title()) === "Cave · Moontick");
   await page.locator(".menu").waitFor();
   assert.deepEqual(await seen.evaluate((shown) => [...shown]), ["Travelling to Cave…"]);
+  await page.getByRole("button", { name: "Invite" }).click();
+  await page.getByText("This room is private").waitFor();
   await chromium.closePages();
 });

@@ -31,12 +31,30 @@ const PANELS: [Panel, string][] = [
   ["network", "Network"],
 ];
 
-async function invite({ feed, panels }: Stage): Promise<void> {
+async function copyLink(): Promise<boolean> {
   try {
     await navigator.clipboard.writeText(location.href);
-    feed.toast("The link to this room is on your clipboard");
+    return true;
   } catch {
     // Only https and localhost pages have a clipboard.
+    return false;
+  }
+}
+
+/** A link leads only to a room that is in the lobby's list. */
+async function isPrivate({ client, match }: Stage): Promise<boolean> {
+  const listing = client.isSeated ? await client.listRooms().catch(() => undefined) : undefined;
+  return listing?.rooms.every(({ room }) => room !== match.room) ?? false;
+}
+
+async function invite(stage: Stage): Promise<void> {
+  const { feed, panels } = stage;
+  const [copied, refused] = await Promise.all([copyLink(), isPrivate(stage)]);
+  if (refused) {
+    feed.toast("This room is private, so a link can't bring anyone here");
+  } else if (copied) {
+    feed.toast("The link to this room is on your clipboard");
+  } else {
     panels.delete("help");
     panels.add("invitation");
   }
