@@ -6,7 +6,17 @@ import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import type { Page } from "playwright-core";
 import { Chromium } from "./browser.js";
-import { GALLERY, GREEN, makeGallery, paint, RED, shows, showsTheGallery, wav, type Tab } from "./gallery.js";
+import {
+  GALLERY,
+  GREEN,
+  makeGallery,
+  paint,
+  RED,
+  shows,
+  showsTheGallery,
+  wav,
+  type Tab,
+} from "./gallery.js";
 import { cleanUp, edit, Server, until } from "./server.js";
 
 interface Heard {

@@ -8,6 +8,7 @@ import { after, afterEach, before, describe, it } from "node:test";
 import { avatarIn, Client, type ClientOptions } from "../../../runtime/web/src/client/index.js";
 import { startRedis } from "./redis.js";
 import { cleanUp, copyModes, edit, freePort, ROOT, scratch, Server, until } from "./server.js";
+import { SECRET, sign } from "./tokens.js";
 
 describe("the client library", () => {
   const modes = copyModes();
@@ -127,6 +128,31 @@ describe("the client library", () => {
       () => match.latest && avatarIn(match.latest, client.player)?.x === 11,
     );
     assert.equal(points(client), 5);
+  });
+
+  it("asks for a token at each dial, and goes on trying while it gets none", async (test) => {
+    const server = await Server.start(modes, "--jwt-secret", SECRET);
+    const guest = await Client.connect(server.socket, { name: "Ada" });
+    guest.close();
+
+    let asked = 0;
+    const token = () =>
+      ++asked === 2 ? Promise.reject(new Error("away")) : Promise.resolve(sign("ada"));
+    const client = await Client.connect(server.socket, {
+      name: "Ada",
+      key: guest.key,
+      token,
+      link: true,
+    });
+    test.after(() => client.close());
+    assert.equal(client.player, guest.player);
+    const match = await client.joinRoom({ mode: "arena" });
+
+    await server.program.stop();
+    const resumed = client.once("joined");
+    await server.startAgain();
+    assert.equal(await resumed, match);
+    assert(asked > 2);
   });
 
   it("outlives its node through one that started later", async () => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { after, afterEach, before, describe, it } from "node:test";
 import type { Page } from "playwright-core";
 import { Chromium, spot, VIEWPORT } from "./browser.js";
-import { cleanUp, copyModes, edit, HERE, Program, Server, until } from "./server.js";
+import { cleanUp, copyModes, edit, HERE, Program, ROOT, Server, TOKEN, until } from "./server.js";
 
 const [PINK, LIME, CYAN] = ["#ff00aa", "#00ff11", "#00eeff"];
 const MARKUP = '<img src=x id="bad">&lt;';
@@ -90,12 +90,12 @@ describe("the play page", () => {
     edit(script, " oops", "");
     await page.getByText("Reloaded").waitFor();
     await page.getByText("second edition").waitFor();
-    await page.getByRole("alert").waitFor({ state: "detached" });
+    await page.getByRole("alert").first().waitFor({ state: "detached" });
 
     edit(script, "game.on(", "game.no(");
     await page.getByRole("alert").waitFor();
     edit(script, "game.no(", "game.on(");
-    await page.getByRole("alert").waitFor({ state: "detached" });
+    await page.getByRole("alert").first().waitFor({ state: "detached" });
 
     edit(script, "line.text })", "line.text.no.such })");
     edit(script, PINK, "#abcdef");
@@ -111,7 +111,7 @@ describe("the play page", () => {
     edit(script, ".no.such", "");
     edit(script, "game.on(", 'game.on("arena.trip", function() error("tripped") end)\ngame.on(');
     await server.api("POST", "reload");
-    await page.getByRole("alert").waitFor({ state: "detached" });
+    await page.getByRole("alert").first().waitFor({ state: "detached" });
     assert.equal(sockets, 0);
 
     const refusal = (text: string) => page.getByRole("alert").filter({ hasText: text });
@@ -126,7 +126,40 @@ describe("the play page", () => {
     await refusal("tripped").waitFor();
     assert(await refusal("newer").isVisible());
     edit(script, 'error("newer") ', "");
-    await page.getByRole("alert").waitFor({ state: "detached" });
+    await page.getByRole("alert").first().waitFor({ state: "detached" });
+  });
+
+  it("tells the designer what an edit set aside, until it is back", async () => {
+    const script = join(modes, "arena/init.lua");
+    const room = await server.open("arena");
+    const player = await chromium.join(server, room, "Ada");
+    const operator = await chromium.open(`${server.url}/console#token=${TOKEN}`);
+    await operator.locator("nav").getByRole("link", { name: "Modes" }).click();
+    await server.lua(room, 'room.motto = "mine"');
+
+    const advice = 'if it is now "slogan", give that was = "motto"';
+    const warnings = [player, operator].map((page) => page.getByText(advice));
+    edit(script, "{ motto = {", "{ slogan = {");
+    await Promise.all(warnings.map((warning) => warning.waitFor()));
+    edit(script, "{ slogan = {", '{ slogan = { was = "motto",');
+    await Promise.all(warnings.map((warning) => warning.waitFor({ state: "detached" })));
+    assert.equal(await server.lua(room, 'room.slogan == "mine"'), "true");
+  });
+
+  it("shows an emit's effects with the predicted field, once", async () => {
+    const lagging = await Server.start(join(ROOT, "tests/e2e/engines/hopper"), "--lag", "300");
+    const room = await lagging.open("hopper");
+    const page = await chromium.join(lagging, room, "Ada");
+    await page.keyboard.press("Space");
+    await page.getByText("Hop, 1 left").waitFor();
+    const hero = "room:players()[1].avatar";
+    await until(
+      "the server to land it",
+      async () =>
+        (await lagging.lua(room, `return ${hero}.owner.hops == 1 and ${hero}.jumps == 2`)) ===
+        "true",
+    );
+    assert.equal(await page.getByText("Hop, ").count(), 1);
   });
 
   it("shows a name and a chat line as they were typed", async () => {

@@ -1,23 +1,13 @@
 // Large maps, last packets, kicks and keys, in the client library and on the play page.
 
 import assert from "node:assert/strict";
-import { createHmac } from "node:crypto";
 import { join } from "node:path";
 import { after, afterEach, before, describe, it } from "node:test";
 import type { Page } from "playwright-core";
 import { avatarIn, Client } from "../../../runtime/web/src/client/index.js";
 import { Chromium, spot } from "./browser.js";
 import { cleanUp, HERE, ROOT, scratch, Server, until } from "./server.js";
-
-const SECRET = "a secret of the studio's backend, long enough";
-
-function token(): string {
-  const claims = { sub: "ann", exp: Math.floor(Date.now() / 1000) + 600 };
-  const signed = [{ alg: "HS256" }, claims]
-    .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
-    .join(".");
-  return `${signed}.${createHmac("sha256", SECRET).update(signed).digest("base64url")}`;
-}
+import { SECRET, sign } from "./tokens.js";
 
 async function connected(server: Server): Promise<number[]> {
   const { players } = await server.api<{ players: { player: number }[] }>("GET", "players");
@@ -65,7 +55,7 @@ describe("a player's stay", () => {
 
   it("ends for good at a kick, and keeps the guest's key through a token login", async () => {
     const { key } = await connect();
-    const client = await connect({ key, token: token() });
+    const client = await connect({ key, token: sign("ann") });
     await client.joinRoom({ mode: "arena" });
     await server.api("POST", `players/${client.player}/kick`);
     await until("it to close", () => client.status === "closed");
@@ -103,7 +93,7 @@ describe("a player's stay", () => {
     };
     const tab = () => page.context().newPage();
     const guest = await visit(await tab());
-    assert.notEqual(await visit(await tab(), `#token=${token()}`), guest);
+    assert.notEqual(await visit(await tab(), `#token=${sign("ann")}`), guest);
 
     const right = own;
     await right.program.stop();
