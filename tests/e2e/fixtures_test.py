@@ -44,6 +44,14 @@ def test_a_recording_replays(release, ticks):
     assert (report["ticks"], report["first_divergence"]) == (ticks, None)
 
 
+def test_a_recording_of_tasks_requests_and_a_lua_mover_replays():
+    result = moontick("replay", FIXTURES / "vault-2.recording", "--json")
+    assert result.returncode == 0, result.stderr
+    report = json.loads(result.stdout)
+    assert (report["ticks"], report["first_divergence"]) == (150, None)
+    assert "the vault opens" in [mark["text"] for mark in report["marks"]]
+
+
 def test_a_recording_s_keyframe_loads():
     result = moontick("replay", FIXTURES / "match-2.recording", "--from", 399, "--json")
     report = json.loads(result.stdout)

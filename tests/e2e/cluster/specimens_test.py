@@ -1,5 +1,6 @@
 """Stores in each layout, as earlier programs wrote them. See fixtures/make_stores.py."""
 
+import json
 import shutil
 import sqlite3
 import subprocess
@@ -108,3 +109,48 @@ def test_the_second_layout_has_versions_a_roll_back_and_a_setting(store, serve):
     mode = server.api("GET", "modes")["modes"][0]
     assert [each["live"] for each in mode["versions"]] == [False, True]
     assert worth_in(server, server.player().create("relic").room) == 4
+
+
+IN_THE_VAULT = [
+    'room.tags.region == "eu" and room.tags.depth == 2 and not room.joinable',
+    'room.map == "hall" and room:raycast { from = { x = 0, y = 6 }, dir = { x = 1, y = 0 } }.x == 6',
+    "room.state.gem.ignore ~= nil and room.state.gem.y > 2",
+    'table.concat(room.state.news, " ") == "opened opened"',
+    'room:players()[1].avatar.steps > 0 and room:players()[1]:is_open("note")',
+    "not room:players()[1].profile.migrated_twice",
+    "room:cancel(room.state.sleeper)",
+    # These wake a task in its loop, and one that holds the ticket of an answered request.
+    'game.emit("vault.knock", "second") or room.state.heard == "second 2 gem"',
+    'game.emit("vault.open") or true',
+]
+
+
+def test_all_that_the_second_format_added_comes_back(store, serve):
+    """No folder has the mode, so its scripts, its map and its image come from the store too."""
+    store.load("vault-2")
+    saved = json.loads((FIXTURES / "vault-2.json").read_text())
+    server, home = serve(RELIC), saved["home"]
+    until(lambda: len(rooms_of(server)) == 2, "the rooms to come back")
+
+    ann = server.player(key=saved["ann"]).wait_joined()
+    assert ann.room == home
+    assert [fact for fact in IN_THE_VAULT if server.eval(home, fact) != "true"] == []
+    until(
+        lambda: server.eval(home, "room.state.chest and room.state.chest[2]") == "7", "the answer"
+    )
+    [image] = ann.joined["schema"]["assets"]
+    assert (
+        server.http("GET", f"/assets/{image['name']}")[2]
+        == (FIXTURES / "vault/gem.svg").read_bytes()
+    )
+
+    bo = server.player(key=saved["bo"]).wait_joined()
+    assert bo.room == saved["away"]
+    assert server.eval(bo.room, f'room:player({bo.id}).state.cargo == "torch"') == "true"
+
+    assert server.api("GET", "storage/vault/value?key=chest")["value"] == ["Zoë", 7]
+    rows = server.api("GET", "leaderboards/vault?board=lap")["rows"]
+    assert {row["name"]: row["score"] for row in rows} == {"Bo": 2, "Ann": 3}
+    [ban] = server.api("GET", "bans")["bans"]
+    assert (ban["name"], ban["reason"]) == ("Cy", "spam")
+    assert server.api("GET", f"rooms/{home}")["errors"] == 0
