@@ -10,8 +10,11 @@ local recovery = {}
 --- Seconds between looks at what is left to do.
 recovery.INTERVAL = 0.25
 
---- Orders for handlers that must come before, and after, all of a mode's.
-recovery.FIRST, recovery.LAST = -1000, 1000
+--- The order of a handler that must come before all of a mode's.
+recovery.FIRST = -1000
+
+--- The order of one that must come after them.
+recovery.LAST = 1000
 
 --- Wraps `fn` so that each call is a handler's of its own. An error in it is reported as usual, and
 --- the caller goes on.

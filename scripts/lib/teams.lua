@@ -184,6 +184,7 @@ function teams.add_score(team, points)
   game.emit("teams.scored", team, points)
 end
 
+--- Puts every team's score back to zero.
 function teams.reset_scores()
   for _, team in ipairs(config.names) do
     room[team .. "_score"] = 0

@@ -182,18 +182,39 @@ local function check_input(widget)
   end
 end
 
+--- One child under the other.
+---@type fun(options?: PanelOptions): Widget
 ui.panel = define("panel", { HOLDS, { title = text } })
+
+--- Its children side by side.
+---@type fun(options?: RowOptions): Widget
 ui.row = define("row", { HOLDS, ALIGN })
+
+--- One child under the other, with no frame.
+---@type fun(options?: RowOptions): Widget
 ui.column = define("column", { HOLDS, ALIGN })
+
+--- One page of `ui.tabs`.
+---@type fun(options?: PanelOptions): Widget
 ui.tab = define("tab", { HOLDS, { title = text } })
+
+--- Someone's words, with its children as the answers.
+---@type fun(options?: DialogOptions): Widget
 ui.dialog = define("dialog", { HOLDS, PICTURE, { title = text, text = text } })
+
+---@type fun(options?: ImageOptions): Widget
 ui.image = define("image", { PICTURE, { size = size } })
+
+---@type fun(options?: TextOptions|Words): Widget
 ui.text = define("text", { ALIGN, { text = text, style = one_of("title", "small", "muted") } })
 
+--- Shows one `ui.tab` at a time.
+---@type fun(options?: ContainerOptions): Widget
 ui.tabs = define("tabs", { HOLDS }, function(tabs)
   hold_only(tabs, "tab")
 end)
 
+---@type fun(options?: GridOptions): Widget
 ui.grid = define("grid", { HOLDS, { columns = count, cells = size } }, function(grid)
   for index = #grid.children + 1, grid.cells or 0 do
     grid.children[index] = { type = "slot", children = {} }
@@ -201,10 +222,13 @@ ui.grid = define("grid", { HOLDS, { columns = count, cells = size } }, function(
   grid.columns, grid.cells = math.floor(grid.columns or 4), nil
 end)
 
+---@type fun(options?: BarOptions): Widget
 ui.bar = define("bar", { { value = number, max = number, text = text } }, function(bar)
   bar.value, bar.max = bar.value or 0, bar.max or 1
 end)
 
+--- A square for an item. It holds only buttons.
+---@type fun(options?: SlotOptions): Widget
 ui.slot = define(
   "slot",
   { HOLDS, PICTURE, { text = text, sub = text, count = text, selected = flag } },
@@ -213,6 +237,7 @@ ui.slot = define(
   end
 )
 
+---@type fun(options?: ButtonOptions): Widget
 ui.button = define("button", {
   PICTURE,
   SENDS,
@@ -223,6 +248,7 @@ ui.button = define("button", {
   end
 end)
 
+---@type fun(options?: SliderOptions): Widget
 ui.slider = define("slider", {
   SENDS,
   INPUT,
@@ -233,6 +259,7 @@ ui.slider = define("slider", {
   slider.value = math.max(slider.min, math.min(slider.value or slider.min, slider.max))
 end)
 
+---@type fun(options?: TextboxOptions): Widget
 ui.textbox = define(
   "textbox",
   { SENDS, INPUT, { value = text, placeholder = text, max = count } },
@@ -242,6 +269,7 @@ ui.textbox = define(
   end
 )
 
+---@type fun(options?: ToggleOptions): Widget
 ui.toggle = define("toggle", { SENDS, INPUT, { value = flag } }, function(toggle)
   check_input(toggle)
   toggle.value = toggle.value or false

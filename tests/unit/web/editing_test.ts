@@ -58,7 +58,7 @@ describe("completion from the library's annotations", () => {
 
   it("knows globals, classes, fields' types and required modules", () => {
     const before =
-      'local points = require "lib.scoring"\n---@param victim Player\nlocal hero = room:spawn("x")';
+      'local ui = require "lib.ui"\nlocal points = require "lib.scoring"\n---@param victim Player\nlocal hero = room:spawn("x")';
     for (const path of [
       "room.spawn",
       "room.time",
@@ -68,6 +68,7 @@ describe("completion from the library's annotations", () => {
       "victim.is_bot",
       "hero.vx",
       "points.ranking",
+      "ui.slider",
     ]) {
       const chain = path.split(".");
       const name = chain.pop();

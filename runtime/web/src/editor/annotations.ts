@@ -14,6 +14,8 @@ const GLOBAL_FUNCTION = /^function (\w+)(\(.*?\))/;
 const FIELD = /^---@field (\w+)\?? ((?:fun\(.*\)|[\w.]+)\S*) ?(.*)/;
 const CLASS = /^---@class ([\w.]+)(?:: ([\w.]+))?/;
 const TABLE = /^(local )?([\w.]+) = /;
+/** A function that is made by another, as lib.ui's widgets are. */
+const FUNCTION_TYPE = /^@type fun(\(.*\))/m;
 const GLOBALS = "_G";
 
 export class Annotations {
@@ -63,6 +65,15 @@ export class Annotations {
           name,
           kind: separator === ":" ? "method" : "function",
           detail: parameters,
+          about,
+        });
+      const [holder = "", member] = variable?.split(".") ?? [];
+      const [, signature] = FUNCTION_TYPE.exec(about) ?? [];
+      if (member && signature)
+        this.add(owners.get(holder) ?? holder, {
+          name: member,
+          kind: "function",
+          detail: signature,
           about,
         });
       if (global)
