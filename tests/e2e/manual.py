@@ -15,7 +15,7 @@ from media import ogg, png, wav
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
-BLOCK = re.compile(r"(<!-- fragment -->\s*)?```lua\b[^\n]*\n(.*?)```", re.DOTALL)
+BLOCK = re.compile(r"```lua\b[^\n]*\n(.*?)```", re.DOTALL)
 
 MEDIA = {"png": lambda: png(96, 64), "ogg": ogg, "wav": wav}
 
@@ -52,7 +52,6 @@ end)
 @dataclass
 class Block:
     line: int  # of its opening fence
-    is_fragment: bool  # it has `<!-- fragment -->` above it, and needs a test of its own
     code: str
 
 
@@ -63,8 +62,7 @@ def name_of(page):
 def blocks_in(page):
     text = (ROOT / page).read_text()
     return [
-        Block(text.count("\n", 0, found.start(2)), bool(found[1]), found[2])
-        for found in BLOCK.finditer(text)
+        Block(text.count("\n", 0, found.start()) + 1, found[1]) for found in BLOCK.finditer(text)
     ]
 
 

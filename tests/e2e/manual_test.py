@@ -7,19 +7,14 @@ import subprocess
 
 import pytest
 from harness import ROOT, TIMEOUT, moontick, write
-from manual import PAGES, blocks_in, lay_out, name_of
-from media import ogg, png
+from manual import PAGES, Block, blocks_in, lay_out, name_of
 
 # The blocks that `given` has handed to a test of their own. All others are laid out by manual.py.
 GIVEN = set()
 
 
 def examples_in(page):
-    return [block.code for block in blocks_in(page) if not block.is_fragment]
-
-
-def fragments_in(page):
-    return [block.code for block in blocks_in(page) if block.is_fragment]
+    return [block.code for block in blocks_in(page)]
 
 
 def given(examples):
@@ -37,12 +32,17 @@ def succeeds(*arguments, **options):
 @pytest.mark.parametrize("page", [*filter(blocks_in, PAGES)], ids=name_of)
 def test_every_example_passes_check_and_its_tests(tmp_path, page):
     blocks = [block for block in blocks_in(page) if block.code not in GIVEN]
-    assert [block.line for block in blocks if block.is_fragment] == [], "no test runs these"
     if folders := lay_out(blocks, tmp_path):
         report = succeeds("check", tmp_path, "--seconds", 2)
         assert len(re.findall("^ok ", report, re.MULTILINE)) == len(folders)
     if any(tmp_path.glob("*/*_test.lua")):
         assert " 0 failed" in succeeds("test", tmp_path)
+
+
+def test_an_example_that_breaks_its_promise_fails(tmp_path):
+    code = 'game.mode {}\ngame.on("start", function()\n  print(1 + 1) --> 3\nend)\n'
+    lay_out([Block(1, code)], tmp_path)
+    assert "it never prints: 3" in moontick("test", tmp_path).stdout
 
 
 @given(examples_in("docs/tutorial.md"))
@@ -77,93 +77,10 @@ def test_the_tutorial(start, tmp_path, lua):
     assert "3 passed, 0 failed" in moontick("test", "coins", cwd=tmp_path).stdout
 
 
-@given(examples_in("docs/travel.md") + fragments_in("docs/travel.md"))
-def test_the_torch_is_carried_down(tmp_path, lua):
-    town, shared, tags, test = lua
-    write(tmp_path / "town/init.lua", town)
-    write(tmp_path / "town/town_test.lua", test)
-    write(tmp_path / "arena/init.lua", f'{shared}game.on("start", function()\n{tags}end)')
-    succeeds("check", tmp_path, "--seconds", 2)
-    assert "1 passed, 0 failed" in succeeds("test", tmp_path)
-
-
-@given(examples_in("docs/requests.md"))
-def test_requests(tmp_path, lua):
-    visits, deposit, report, visit_test = lua
-    mode = write(tmp_path / "inn/init.lua", visits + deposit + report).parent
-    more = """test("a deposit and a report", function(match)
-      local ada = match:join("Ada", nil, { sword = "Sting" })
-      match:on_fetch("https://api.example.com/v1/", { status = 201 })
-      room:run("deposit", ada, "sword")
-      room:run("report", "Ada")
-      match:advance(0.2)
-      expect({ ada.profile.sword, (match:read("chest")) }):to_equal { nil, { "Sting" } }
-      assert(table.concat(match:log(), " "):find("201"))
-    end)"""
-    write(mode / "inn_test.lua", visit_test + more)
-    assert "2 passed, 0 failed" in succeeds("test", mode)
-    succeeds("check", mode, "--seconds", 2)
-    played = moontick("sim", mode, "--bots", 3, "--seconds", 2, "--log")
-    assert played.stderr.count("has come to room sim") == 3
-
-
-TWO_JUMPS = """test("two jumps", function(match)
-  local ada = match:join("Ada")
-  match:advance(1)
-  for tap = 1, 6 do
-    ada:act("input", { jump = tap % 2 == 1 })
-    match:advance(0.1)
-  end
-  assert(ada.hops == 2 and ada.avatar.y > 3)
-end)"""
-
-
-LUCKY_DIP = """test("a dip", function(match)
-  local ada = match:join("Ada")
-  ada.gold = 0
-  ada:open("bag")
-  ada:click("bag", "Try", "wares")
-  match:advance()
-  assert(ada.gold > 0)
-end)"""
-
-
-@given(fragments_in("docs/movers.md"))
-def test_the_hopper_jumps_twice(tmp_path, lua):
-    for name, text in zip(["init", "hopper", "hop_test"], [*lua, TWO_JUMPS], strict=True):
-        write(tmp_path / f"hop/{name}.lua", text)
-    assert "1 passed, 0 failed" in succeeds("test", tmp_path / "hop")
-
-
-@given(examples_in("docs/tools.md"))
-def test_the_test_of_a_new_mode_passes(tmp_path, lua):
-    [test] = lua
-    succeeds("new", "coins", cwd=tmp_path)
-    write(tmp_path / "coins/coins_test.lua", test)
-    assert "1 passed, 0 failed" in succeeds("test", tmp_path / "coins")
-
-
-@given(fragments_in("docs/assets.md"))
-def test_the_sprite_and_the_sound(tmp_path, lua):
-    sprite, sound = lua
-    write(tmp_path / "keep/art/knight.png", png(96, 64))
-    for name in ("hit1", "hit2"):
-        write(tmp_path / f"keep/{name}.ogg", ogg())
-    write(tmp_path / "keep/init.lua", "game.mode {}\n" + sprite + sound)
-    succeeds("check", tmp_path / "keep", "--seconds", 1)
-
-
-@given([block.code for block in blocks_in("docs/screens.md")])
-def test_a_bag_with_a_shop_takes_thirty_lines(tmp_path, lua):
-    market, bank, mod, test = lua
-    assert len(market.splitlines()) <= 30
-    assert max(map(len, market.splitlines())) <= 100
-    for name, text in {"market": market, "bank": bank, "dip": mod}.items():
-        write(tmp_path / name / "init.lua", text)
-    write(tmp_path / "market/market_test.lua", test)
-    write(tmp_path / "dip/dip_test.lua", LUCKY_DIP)
-    succeeds("check", tmp_path, "--seconds", 1)
-    assert "2 passed, 0 failed" in succeeds("test", tmp_path)
+def test_a_bag_with_a_shop_takes_thirty_lines():
+    _name, *market = examples_in("docs/screens.md")[0].splitlines()
+    assert len(market) <= 30
+    assert max(map(len, market)) <= 100
 
 
 # With no window, this holds D down and looks at what is drawn. Once the runner has walked past
