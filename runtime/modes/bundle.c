@@ -123,7 +123,8 @@ mt_bundle *mt_bundle_begin(mt_bytes mode, const mt_script_set *set) {
   bundle->references = 1;
   bundle->set = set;
   bundle->mode = mt_bytes_copy(mode);
-  if (bundle->mode && (set ? mt_sources_share_all(&bundle->runtime, &set->runtime)
+  bundle->memo = mt_memo_create();
+  if (bundle->mode && bundle->memo && (set ? mt_sources_share_all(&bundle->runtime, &set->runtime)
                            : mt_sources_add_runtime(&bundle->runtime)))
     return bundle;
   mt_bundle_release(bundle);
@@ -154,6 +155,7 @@ void mt_bundle_release(mt_bundle *bundle) {
   mt_sources_free(&bundle->runtime);
   mt_sources_free(&bundle->sources);
   mt_schema_free(bundle->schema);
+  mt_memo_destroy(bundle->memo);
   mt_buffer_free(&bundle->outline);
   free(bundle->mode);
   mt_buffer_free(&bundle->manifest);

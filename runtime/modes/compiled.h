@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "modes/bundle.h"
+#include "modes/memo.h"
 #include "modes/mods.h"
 
 /* Sorted by name. It holds a reference to each, so script sets and bundles share their sources. */
@@ -105,6 +106,7 @@ struct mt_bundle {
   size_t declarations;
   uint64_t hash;
   char version[13];
+  mt_memo *memo;
 
   /* During the first load, what the scripts ask for is taken from here. */
   const mt_script_set *set;

@@ -7,6 +7,7 @@
 #include "modes/compiled.h"
 #include "modes/data/tiles.h"
 #include "modes/loaded.h"
+#include "modes/native_build.h"
 #include "vm/blame.h"
 #include "vm/convert.h"
 #include "vm/keys.h"
@@ -60,8 +61,8 @@ void mt_loaded_push_module(lua_State *L, const char *name) {
 }
 
 void mt_loaded_forget_loader(lua_State *L) {
-  static const char *const modules[] = {"lua.assets", "lua.defined",  "lua.describe",
-                                        "lua.game",   "lua.keys",     "lua.manifest",
+  static const char *const modules[] = {"lua.assets", "lua.build", "lua.defined",  "lua.describe",
+                                        "lua.game",   "lua.keys",     "lua.manifest", "lua.maps",
                                         "lua.loader", "lua.settings", "lua.validators"};
   lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
   for (size_t i = 0; i < MT_COUNT(modules); i++) {
@@ -478,5 +479,6 @@ static int open_native(lua_State *L) {
                                        {"wrap", native_wrap},
                                        {NULL, NULL}};
   luaL_newlib(L, functions);
+  mt_native_open_build(L);
   return 1;
 }

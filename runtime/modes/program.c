@@ -3,6 +3,7 @@
 #include "modes/debugging.h"
 #include "modes/loaded.h"
 #include "vm/convert.h"
+#include "vm/key_cache.h"
 
 static const char *const core_events[] = {
 #define CORE_EVENT_NAME(constant, name) name,
@@ -105,9 +106,13 @@ static void read_handlers(lua_State *L, mt_loaded *loaded) {
 
 static void read_maps(lua_State *L, mt_program *program) {
   program->maps.items = allocate_for(program, "maps", sizeof(mt_program_map));
-  for (; lua_rawgeti(L, -1, (lua_Integer)program->maps.count + 1) != LUA_TNIL; lua_pop(L, 1))
-    program->maps.items[program->maps.count++] =
-        (mt_program_map){(const char *)text_member(L, "name").data, text_member(L, "description")};
+  for (; lua_rawgeti(L, -1, (lua_Integer)program->maps.count + 1) != LUA_TNIL; lua_pop(L, 1)) {
+    mt_program_map *map = &program->maps.items[program->maps.count++];
+    map->name = (const char *)text_member(L, "name").data;
+    map->number = (size_t)number_member(L, "number");
+    map->description = map->number ? mt_memo_bytes(program->bundle->memo, map->number)
+                                   : text_member(L, "description");
+  }
 }
 
 static void set_texts(lua_State *L, const char *name, const char *const *texts, size_t count) {
@@ -169,6 +174,7 @@ static int load(lua_State *L) {
   mt_loaded_push_member(program, "tasks");
   program->tasks = luaL_ref(L, LUA_REGISTRYINDEX);
   mt_loaded_forget_loader(L);
+  mt_key_cache_forget(L); /* defined tables have their names now, and so another order */
   return 0;
 }
 
@@ -275,6 +281,11 @@ const mt_program_map *mt_program_find_map(const mt_program *program, mt_bytes na
   return NULL;
 }
 
+mt_map *mt_program_open_map(const mt_program *program, const mt_program_map *map, mt_error *error) {
+  return map->number ? mt_memo_open_map(program->bundle->memo, map->number, error)
+                     : mt_map_parse(map->description, error);
+}
+
 int mt_program_push_rule(const mt_program *program, const char *name) {
   lua_State *L = program->vm->L;
   mt_loaded_push_member(program, "rules");
@@ -291,7 +302,7 @@ void mt_program_describe_map(const mt_program *program, int index, mt_buffer *ou
       mt_vm_raise(L, "a mode with up = \"y\" can't have heights; make its ground of walls");
     lua_pop(L, 1);
   }
-  mt_loaded_push_call(program, "lua.describe", "custom_map");
+  mt_loaded_push_call(program, "lua.maps", "describe_custom");
   lua_pushvalue(L, index);
   lua_call(L, 2, 1);
   mt_buffer_append(out, lua_tostring(L, -1), lua_rawlen(L, -1));

@@ -6,6 +6,7 @@
 
 #include "modes/bundle.h"
 #include "movers/movers.h"
+#include "world/map.h"
 
 /* X(constant, name) */
 #define MT_CORE_EVENTS(X)           \
@@ -65,6 +66,7 @@ typedef struct mt_handlers {
 typedef struct mt_program_map {
   const char *name;
   mt_bytes description; /* for world/map.h */
+  size_t number;        /* of that in the bundle's memo, or 0 */
 } mt_program_map;
 
 typedef struct mt_program {
@@ -110,6 +112,9 @@ mt_handlers mt_program_packet(const mt_program *program, const mt_packet *packet
 
 const mt_handler *mt_program_find_handler(const mt_program *program, mt_bytes id);   /* or NULL */
 const mt_program_map *mt_program_find_map(const mt_program *program, mt_bytes name); /* or NULL */
+
+/* As mt_map_parse, but rooms share a large map's geometry. Free it before the program. */
+mt_map *mt_program_open_map(const mt_program *program, const mt_program_map *map, mt_error *error);
 
 /* The next three may raise, so they belong inside a Lua call. */
 

@@ -221,10 +221,11 @@ bool mt_sources_add_again(mt_sources *sources, const mt_source *known) {
 
 /* clang-format off */
 #define RUNTIME_MODULES(X) \
-  X(assets) X(audit) X(bytecode) X(clashes) X(data) X(defined) X(describe) X(environment) \
-  X(expect) X(explain) X(files) X(game) X(hint_paths) X(hint_values) X(hints) X(history) \
-  X(inspect) X(keys) X(lint) X(loader) X(manifest) X(paths) X(pointers) X(screen_testing) \
-  X(screens) X(settings) X(tasks) X(test_server) X(testing) X(validators) X(widgets)
+  X(assets) X(audit) X(build) X(bytecode) X(clashes) X(data) X(defined) X(describe) \
+  X(environment) X(expect) X(explain) X(files) X(game) X(hint_paths) X(hint_values) X(hints) \
+  X(history) X(inspect) X(keys) X(lint) X(loader) X(manifest) X(maps) X(paths) X(pointers) \
+  X(screen_testing) X(screens) X(settings) X(tasks) X(test_server) X(testing) X(validators) \
+  X(widgets)
 /* clang-format on */
 
 #define DECLARE_MODULE(name)                  \

@@ -1,6 +1,7 @@
 #include "room/argument.h"
 
 #include "base/text.h"
+#include "vm/lazy.h"
 
 #include <stdio.h>
 
@@ -222,6 +223,7 @@ int mt_argument_options(lua_State *L, int index, const char *binding, const char
   lua_settop(L, first + count - 1);
   if (absent)
     return first;
+  mt_lazy_complete(L, index);
   for (lua_pushnil(L); lua_next(L, index);) {
     const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "";
     int at = 0;

@@ -16,6 +16,7 @@
 #include "room/report.h"
 #include "room/roster.h"
 #include "room/timer.h"
+#include "vm/lazy.h"
 
 enum { ID, TICK, TIME, DT, MAP, JOINABLE, TAGS, DATE, STATE };
 
@@ -113,6 +114,7 @@ static bool is_placement(const char *key) {
 /* (entity, values). The position is set already, and the parent comes last, which keeps the result
  * the same whatever order the table's keys come in. */
 static int assign_values(lua_State *L) {
+  mt_lazy_complete(L, 2);
   for (lua_pushnil(L); lua_next(L, 2); lua_pop(L, 1)) {
     if (!is_placement((const char *)mt_argument_string(L, -2, "a key of room:spawn's values").data))
       mt_class_assign(L, &mt_entity_class);
@@ -171,11 +173,11 @@ static int spawn(lua_State *L) {
   return 1;
 }
 
-static mt_bytes check_map_name(lua_State *L, const mt_program *program, int index) {
+static mt_program_map check_map_name(lua_State *L, const mt_program *program, int index) {
   mt_bytes name = mt_argument_string(L, index, "a map's name");
   const mt_program_map *map = mt_program_find_map(program, name);
   if (map)
-    return map->description;
+    return *map;
   mt_suggestion suggestion = {.word = (const char *)name.data};
   MT_EACH (known, &program->maps)
     mt_suggestion_offer(&suggestion, known->name);
@@ -190,11 +192,11 @@ static int set_map(lua_State *L) {
   mt_buffer_clear(&room->scratch);
   if (custom)
     mt_program_describe_map(room->program, 2, &room->scratch);
-  mt_bytes description =
-      custom ? mt_buffer_bytes(&room->scratch) : check_map_name(L, room->program, 2);
-  mt_vm_reserve(L, description.size);
+  mt_program_map map = custom ? (mt_program_map){.description = mt_buffer_bytes(&room->scratch)}
+                              : check_map_name(L, room->program, 2);
+  mt_vm_reserve(L, map.description.size);
   mt_error error;
-  if (!mt_room_use_map(room, description, &error))
+  if (!mt_room_use_map(room, &map, &error))
     mt_vm_raise(L, "room:set_map: %s", error.text);
   room->map_source = custom ? MT_MAP_CUSTOM : MT_MAP_NAMED;
   return mt_room_announce_map(L);

@@ -289,7 +289,7 @@ static outcome return_map(mt_loader *loader, mt_bytes name) {
     return WAITS;
   room->map_source = MT_MAP_NAMED;
   mt_edit_note_add(room, MT_EDIT_RESTORED, "map \"%s\"", map->name);
-  return mt_room_use_map(room, map->description, loader->error) ? DONE : FAILED;
+  return mt_room_use_map(room, map, loader->error) ? DONE : FAILED;
 }
 
 static outcome sift_name(mt_loader *loader, const mt_removal *removal, mt_aside_item *item) {

@@ -5,6 +5,7 @@
 #include "room/class.h"
 #include "room/report.h"
 #include "vm/convert.h"
+#include "vm/lazy.h"
 #include "wire/field.h"
 
 /* Long enough to ride out a few lost packets, short enough that a silent player stops. */
@@ -108,6 +109,7 @@ void mt_inputs_act(lua_State *L, mt_seat *seat, int index) {
   /* Off until it is whole: keys come in no fixed order, so half of it would not replay. */
   inputs->acting = false;
   clear_controls(record, &inputs->acted);
+  mt_lazy_complete(L, index);
   for (lua_pushnil(L); !absent && lua_next(L, index); lua_pop(L, 1))
     act_on_key(L, record, &inputs->acted);
   keep_in_range(&inputs->acted.input);

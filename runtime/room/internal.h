@@ -253,8 +253,10 @@ bool mt_room_enter(mt_room *room);
 /* Tells the VM how much the C side holds, since they share one limit. */
 void mt_room_account(mt_room *room);
 
-/* Makes the description the room's map. Nothing moves and no event fires. */
-bool mt_room_use_map(mt_room *room, mt_bytes description, mt_error *error);
+/* Makes it the room's map. Nothing moves and no event fires. */
+bool mt_room_use_map(mt_room *room, const mt_program_map *chosen, mt_error *error);
+
+uint64_t mt_room_map_hash(const mt_room *room);
 
 /* Pushes movers out of the new map's walls, has it sent, and fires `map`. */
 int mt_room_announce_map(lua_State *L);

@@ -123,8 +123,9 @@ static bool load_map(mt_loader *loader) {
   if (source == MT_MAP_FIRST)
     return is_intact(loader);
   mt_bytes description = mt_read_sized(&loader->in);
+  const mt_program_map *map = &(mt_program_map){.description = description};
   if (source == MT_MAP_NAMED) {
-    const mt_program_map *map = mt_program_find_map(room->program, description);
+    map = mt_program_find_map(room->program, description);
     if (!map) {
       mt_aside_add(&loader->removal.names,
                    (mt_aside_item){.type = MT_ASIDE_MAP, .name = description});
@@ -134,7 +135,7 @@ static bool load_map(mt_loader *loader) {
   }
   room->map_source = source;
   bool has_it = description.size > 0 && mt_bytes_equal(description, mt_room_map(room));
-  return is_intact(loader) && (has_it || mt_room_use_map(room, description, loader->error));
+  return is_intact(loader) && (has_it || mt_room_use_map(room, map, loader->error));
 }
 
 /* `kinds` has, by each old index, the new one or MT_KIND_REMOVED. */

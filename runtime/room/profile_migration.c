@@ -2,6 +2,7 @@
 
 #include "room/subject.h"
 #include "vm/convert.h"
+#include "vm/lazy.h"
 
 static const char STORED_KEY[] = "mt.migrations";
 
@@ -58,6 +59,7 @@ void mt_profile_push_stored(lua_State *L, const msgpack_object *stored) {
 void mt_profile_add_migrations(lua_State *L, const mt_seat *seat) {
   if (seat->migrations.size == 0)
     return;
+  mt_lazy_complete(L, -1);
   lua_newtable(L);
   for (lua_pushnil(L); lua_next(L, -3); lua_rawset(L, -4)) {
     lua_pushvalue(L, -2);

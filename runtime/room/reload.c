@@ -50,7 +50,7 @@ static bool run_handlers(mt_loader *loader) {
   mt_budget budget;
   mt_budget_begin(&budget, room->vm, room->vm->limits.load_cpu_ms);
   room->budget = &budget;
-  bool map_changed = mt_hash(mt_room_map(room)) != loader->map_hash;
+  bool map_changed = mt_room_map_hash(room) != loader->map_hash;
   bool migrated = mt_profile_migrate_seated(room, loader->error) && mt_migrate_run(loader);
   if (migrated && room->started && !room->closed) {
     mt_budget_renew(&budget, room->vm->limits.tick_cpu_ms);

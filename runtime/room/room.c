@@ -1,6 +1,7 @@
 /* Reading a room, and the small changes to it that many parts make. */
 #include "room/room.h"
 
+#include "base/hash.h"
 #include "base/prefetch.h"
 #include "room/dispatch.h"
 #include "room/reservation.h"
@@ -18,8 +19,8 @@ double mt_room_date(const mt_room *room) {
   return (room->date_at_start != 0 ? room->date_at_start : start_of_2026) + room->time;
 }
 
-bool mt_room_use_map(mt_room *room, mt_bytes description, mt_error *error) {
-  mt_map *map = mt_map_parse(description, error);
+bool mt_room_use_map(mt_room *room, const mt_program_map *chosen, mt_error *error) {
+  mt_map *map = mt_program_open_map(room->program, chosen, error);
   if (!map)
     return false;
   mt_world_set_map(room->world, map);
@@ -127,4 +128,9 @@ const mt_player *mt_room_player(const mt_room *room, uint32_t id) {
 mt_bytes mt_room_map(const mt_room *room) {
   const mt_map *map = mt_world_map(room->world);
   return map ? map->description : (mt_bytes){0};
+}
+
+uint64_t mt_room_map_hash(const mt_room *room) {
+  const mt_map *map = mt_world_map(room->world);
+  return map ? map->hash : mt_hash((mt_bytes){0});
 }

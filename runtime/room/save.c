@@ -335,7 +335,7 @@ static void save_scripts(const mt_room *room, mt_buffer *out) {
   const mt_handlers *handlers = &room->program->handlers;
   mt_buffer_sized(out, room->schema->description);
   mt_buffer_sized(out, mt_buffer_bytes(&room->migrations_done));
-  mt_buffer_u64(out, mt_hash(mt_room_map(room)));
+  mt_buffer_u64(out, mt_room_map_hash(room));
   mt_buffer_u64(out, mt_bundle_hash(room->program->bundle));
   mt_buffer_varint(out, handlers->count);
   for (size_t i = 0; i < handlers->count; i++) {

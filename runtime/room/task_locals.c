@@ -1,6 +1,7 @@
 #include "room/task_locals.h"
 
 #include "modes/tasks.h"
+#include "vm/lazy.h"
 
 /* How many values of a table to look at. A closure of the task's own must not outlast a wait even
  * until the next save, since it would go on with the locals of before. */
@@ -31,6 +32,7 @@ static void look(lua_State *L, search *it, int depth) {
   it->found_unsaveable |= lua_isfunction(L, value);
   if (it->values_left < 0 || !is_plain_table(L, value))
     return;
+  mt_lazy_complete(L, value);
   luaL_checkstack(L, 8, NULL);
   it->found_file_level |= is_key_of(L, mt_vm_of(L)->code->watched, value);
   if (lua_getmetatable(L, value))

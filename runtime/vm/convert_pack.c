@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "vm/convert.h"
 #include "vm/keys.h"
+#include "vm/lazy.h"
 #include "wire/field.h"
 #include "wire/pack.h"
 
@@ -337,6 +338,7 @@ static void pack_record(const packer *pack, const place *at, const mt_record *re
   bool given = !lua_isnoneornil(L, table);
   if (given && !lua_istable(L, table))
     refuse_type(L, at, table, "a table of fields");
+  mt_lazy_complete(L, table);
   int top = lua_gettop(L);
   size_t start = pack->out->size, count = 0, known = 0;
   MT_EACH (field, record) {

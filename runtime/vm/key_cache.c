@@ -135,3 +135,8 @@ void mt_key_cache_expect(lua_State *L, int table) {
   lua_pushboolean(L, true);
   keep(L, table);
 }
+
+void mt_key_cache_forget(lua_State *L) {
+  lua_pushnil(L);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &mt_vm_of(L)->keys);
+}

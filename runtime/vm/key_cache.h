@@ -19,4 +19,6 @@ bool mt_key_cache_push_first(lua_State *L, int table);
 /* Has the next mt_key_cache_push_first sort the table, unless it has gained a key by then. */
 void mt_key_cache_expect(lua_State *L, int table);
 
+void mt_key_cache_forget(lua_State *L);
+
 #endif

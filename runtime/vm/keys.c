@@ -1,5 +1,6 @@
 #include "vm/keys.h"
 
+#include "vm/lazy.h"
 #include "vm/sort.h"
 #include "vm/vm.h"
 
@@ -127,6 +128,7 @@ static bool is_within(lua_State *L, int index, lua_Integer last) {
 int mt_keys_push(lua_State *L, int table, lua_Integer skip) {
   mt_vm *vm = mt_vm_of(L);
   table = lua_absindex(L, table);
+  mt_lazy_complete(L, table);
   int base = lua_gettop(L) + 1, count = 0;
   luaL_checkstack(L, 2 * LUA_MINSTACK, "tables nest too deeply");
   for (lua_pushnil(L); lua_next(L, table);) {
@@ -157,6 +159,7 @@ int mt_keys_push(lua_State *L, int table, lua_Integer skip) {
 
 lua_Integer mt_keys_sequence(lua_State *L, int table) {
   table = lua_absindex(L, table);
+  mt_lazy_complete(L, table);
   lua_Integer length = (lua_Integer)lua_rawlen(L, table), count = 0;
   for (lua_pushnil(L); lua_next(L, table); count++) {
     lua_pop(L, 1);

@@ -1,5 +1,6 @@
 #include "world/map.h"
 
+#include "base/hash.h"
 #include "wire/unpack.h"
 #include "world/ground.h"
 #include "world/polygon.h"
@@ -185,23 +186,37 @@ mt_map *mt_map_parse(mt_bytes description, mt_error *error) {
   }
   map->description =
       mt_bytes_of(memcpy(map + 1, description.data, description.size), description.size);
+  map->hash = mt_hash(description);
   return map;
 }
 
+mt_map *mt_map_share(const mt_map *map, mt_error *error) {
+  mt_map *copy = malloc(sizeof *copy);
+  if (!copy) {
+    mt_fail_memory(error);
+    return NULL;
+  }
+  *copy = *map;
+  copy->is_shared = true;
+  return copy;
+}
+
 void mt_map_free(mt_map *map) {
-  if (!map)
-    return;
-  free(map->name);
-  free(map->walls);
-  mt_array_free(&map->sides);
-  free(map->tree);
-  free(map->heights.values);
+  if (map && !map->is_shared) {
+    free(map->name);
+    free(map->walls);
+    mt_array_free(&map->sides);
+    free(map->tree);
+    free(map->heights.values);
+  }
   free(map);
 }
 
 size_t mt_map_memory(const mt_map *map) {
   if (!map)
     return 0;
+  if (map->is_shared)
+    return sizeof *map;
   return sizeof *map + map->description.size + map->wall_capacity * sizeof *map->walls +
          map->sides.capacity * sizeof(mt_side) + mt_walls_node_count(map) * sizeof *map->tree +
          sizeof(double) * map->heights.columns * map->heights.rows;

@@ -43,6 +43,7 @@ typedef struct mt_wall {
 typedef struct mt_map {
   char *name;
   mt_bytes description; /* its own copy */
+  uint64_t hash;        /* of that */
   bool has_bounds;
   mt_box bounds;  /* an endless side is infinite, here and in walls */
   mt_wall *walls; /* in no particular order */
@@ -52,11 +53,16 @@ typedef struct mt_map {
   mt_up up; /* set by whoever holds the map */
   mt_heights heights;
   struct mt_wall_node *tree;
+  bool is_shared;  /* all that it points to is another map's */
   uint64_t *meter; /* counts the effort of searches, for the world that has the map; or NULL */
 } mt_map;
 
 /* Checks everything, so the bytes may come from anywhere. */
 mt_map *mt_map_parse(mt_bytes description, mt_error *error);
+
+/* The same geometry, with an `up` and a `meter` of its own. `map` must outlive it. */
+mt_map *mt_map_share(const mt_map *map, mt_error *error);
+
 void mt_map_free(mt_map *map);
 size_t mt_map_memory(const mt_map *map);
 

@@ -1,7 +1,6 @@
 --- Turns a finished draft into what C takes: descriptions in MessagePack, and handlers in order.
 local game = require "lua.game"
 local native = require "lua.native"
-local validators = require "lua.validators"
 
 local KINDS, format = game.KINDS, string.format
 local FIELD_SETS = { "join_fields", "input_fields", "player_fields", "room_fields" }
@@ -75,24 +74,6 @@ local function resolve_bodies(draft)
       kind.mover, kind.physics = nil, true
     end
   end
-end
-
---- Older clients take every wall for a box, so polygons go under a key of their own.
----@param draft Draft
----@param map table
----@return string? problem
-local function sort_walls(draft, map)
-  local boxes, polygons = {}, {}
-  for index, wall in ipairs(map.walls or {}) do
-    if wall.one_way and draft.mode.up ~= "y" and not (wall.top or wall.max and wall.max[3]) then
-      return format(
-        'walls[%d] is one_way, but has no top to stand on; give it one, or write game.mode { up = "y" }',
-        index
-      )
-    end
-    table.insert(wall.points and polygons or boxes, wall)
-  end
-  map.walls, map.polygons = boxes, polygons[1] and polygons
 end
 
 --- Uses the draft up: its declarations become part of the description.
@@ -176,39 +157,6 @@ function describe.blame_field(program, owner, name, problem)
       fail_at(draft.sites[field], "%s", problem)
     end
   end
-end
-
----@param draft Draft
----@param check boolean whether to parse each, which a bundle needs only once
----@return { name: string, description: string }[]
-function describe.maps(draft, check)
-  local maps = {}
-  for index, name in ipairs(draft.map_names) do
-    local map = draft.maps[name]
-    map.name = name
-    local problem = sort_walls(draft, map)
-    maps[index] = { name = name, description = native.pack(map, format('map "%s"', name)) }
-    if check and not problem then
-      problem = native.map_problem(maps[index].description)
-    end
-    if problem then
-      fail_at(draft.sites[map], "%s", problem)
-    end
-  end
-  return maps
-end
-
----@param program Program
----@param given any
----@return string
-function describe.custom_map(program, given)
-  local map = validators.map(given, "the map")
-  map.name = map.name or "custom"
-  local problem = sort_walls(program.draft, map)
-  if problem then
-    validators.fail("%s", problem)
-  end
-  return native.pack(map, "the map")
 end
 
 ---@param a Handler

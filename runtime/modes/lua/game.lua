@@ -49,6 +49,10 @@ local BUILT_IN = {
 ---@field packets table<string, table>
 ---@field maps table<string, table>
 ---@field map_names string[]
+---@field map_parts table<string, MapPart[]>
+---@field unread? table<table, Unread> what `game.build` has given
+---@field leaves_unread? boolean while this is set, `pairs` passes over those members
+---@field name_member? fun(value: table, key: string, member: table) once the files have loaded
 ---@field boards table<string, table>
 ---@field sites table<table, string> `file:line` of each declaration and field
 ---@field handlers Handler[]
@@ -210,7 +214,7 @@ function declare.map(draft, name, given)
   if not draft.maps[validators.name(name, "a map's name")] then
     table.insert(draft.map_names, name)
   end
-  declare_named(draft, draft.maps, name, validators.map(given or {}, format('map "%s"', name)))
+  declare_named(draft, draft.maps, name, require("lua.maps").check(draft, name, given or {}, here()))
 end
 
 ---@param draft Draft
@@ -435,6 +439,7 @@ function game.new_draft(events, settings)
     packets = {},
     maps = {},
     map_names = {},
+    map_parts = {},
     boards = {},
     sites = {},
     bindings = {},
@@ -464,11 +469,11 @@ function game.new(draft, own, emit)
         elseif rawequal((...), view) then
           fail("call this with a dot, as game.%s(...), not with a colon", name)
         end
-        local result = declarers[name](draft, ...)
+        local results = table.pack(declarers[name](draft, ...))
         if draft.history then
           draft.history:note_call(name, ...)
         end
-        return result
+        return table.unpack(results, 1, math.max(results.n, 1))
       end)
     end
   end

@@ -30,7 +30,7 @@ local MAX_PASSES = 5
 ---@field description string
 ---@field handlers Handler[]
 ---@field tasks table<string|Outline, Task>
----@field maps table[]
+---@field maps ProgramMap[]
 ---@field rules table
 ---@field globals table
 ---@field files Files
@@ -278,6 +278,9 @@ local function run_pass(request, finals)
     change_screen = function(...)
       require("lua.screens").change(...)
     end,
+    build = function(_, ...)
+      return require("lua.build").call(pass, ...)
+    end,
     extend = function(_, name)
       pass:extend(name)
     end,
@@ -320,7 +323,7 @@ local function finish(pass)
   end
   local schema = describe.schema(draft, request.mode, table.move(pass.mods, 1, #pass.mods, 1, {}))
   draft.defined["[settings]"] = draft.settings.view
-  local name_of, by_name = defined.index(draft.defined)
+  local name_of, by_name = defined.index(draft)
   local tasks = next(draft.tasks) and require "lua.tasks"
   if tasks then
     tasks.link(draft, request.open_waits and request.open_waits() or {})
@@ -328,7 +331,7 @@ local function finish(pass)
   local program = {
     description = native.pack(schema, "the mode"),
     handlers = describe.handlers(draft),
-    maps = describe.maps(draft, request.first_load),
+    maps = draft.map_names[1] and require("lua.maps").describe(draft, request.first_load) or {},
     rules = draft.rules,
     globals = environment.freeze(pass.globals),
     files = pass.files,

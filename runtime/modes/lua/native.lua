@@ -2,6 +2,10 @@
 --- What native.c gives the runtime's own Lua. This file is for editors, and is never loaded.
 local native = {}
 
+---@param question integer
+---@return integer? answer
+function native.answer(question) end
+
 --- Only in a bundle's first load are there any.
 ---@param folder string
 ---@return table<string, true> paths of its images, sounds and sprite sheets
@@ -60,6 +64,16 @@ function native.hash(text) end
 ---@param packet string
 ---@return boolean
 function native.is_reserved(packet) end
+
+--- Puts them in the bundle's memo (modes/memo.h).
+---@param bytes string
+---@return integer? number nil if that is full
+function native.keep(bytes) end
+
+--- Calls a function of the runtime's, for whose time a handler is charged only a small part.
+---@param fn function
+---@param ... any
+function native.leniently(fn, ...) end
 
 ---@param value any
 ---@return integer? n if the value is a table whose keys are exactly 1 to n
@@ -135,6 +149,23 @@ function native.read_data(name) end
 ---@return string?
 function native.schema_problem(description) end
 
+--- Does nothing unless both are given.
+---@param question? integer
+---@param answer? integer
+function native.set_answer(question, answer) end
+
+--- See vm/lazy.h. With the table alone, it takes the metatable away.
+---@param value table
+---@param metatable? table
+---@param complete? function
+function native.set_lazy(value, metatable, complete) end
+
+--- As `rawset`, but a lazy table stays so.
+---@param value table
+---@param key any
+---@param member any
+function native.set_member(value, key, member) end
+
 --- As text for a person, with tables spelt out.
 ---@param value any
 ---@return string
@@ -155,10 +186,19 @@ function native.site_in(prefix) end
 ---@return string `; did you mean "..."?`, or nothing
 function native.suggest(word, known) end
 
+--- Of the generator that files get while they load.
+---@param state integer
+---@return integer before
+function native.swap_random(state) end
+
 --- As `type`, but says "player" or "entity".
 ---@param value any
 ---@return string
 function native.type(value) end
+
+---@param packed string|integer MessagePack, or its number in the memo
+---@return any
+function native.unpack(packed) end
 
 ---@param fn function
 ---@param index integer

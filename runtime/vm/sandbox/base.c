@@ -1,6 +1,7 @@
 #include <lualib.h>
 
 #include "base/batch.h"
+#include "vm/lazy.h"
 #include "vm/sandbox.h"
 #include "vm/show.h"
 
@@ -102,6 +103,20 @@ static void set_idle_drawing(lua_State *L) {
   lua_setfield(L, -2, "debug_draw");
 }
 
+static int call_when_complete(lua_State *L) {
+  mt_lazy_complete(L, 1);
+  return lua_tocfunction(L, lua_upvalueindex(1))(L);
+}
+
+static void hide_laziness(lua_State *L) {
+  static const char *const names[] = {"getmetatable", "setmetatable", "rawget", "rawset"};
+  for (size_t i = 0; i < MT_COUNT(names); i++) {
+    lua_getfield(L, -1, names[i]);
+    lua_pushcclosure(L, call_when_complete, 1);
+    lua_setfield(L, -2, names[i]);
+  }
+}
+
 static void open_library(lua_State *L, const char *name, lua_CFunction open,
                          void (*amend)(lua_State *)) {
   luaL_requiref(L, name, open, true);
@@ -123,6 +138,7 @@ int mt_sandbox_open(lua_State *L) {
 
   lua_pushglobaltable(L);
   luaL_setfuncs(L, replaced, 0);
+  hide_laziness(L);
   lua_pushnil(L);
   lua_setfield(L, -2, "load");
   set_logger(L, "print", MT_INFO);

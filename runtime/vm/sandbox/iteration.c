@@ -1,6 +1,7 @@
 /* `pairs` and `next` in key order. Lua's own order differs between processes. */
 #include "vm/key_cache.h"
 #include "vm/keys.h"
+#include "vm/lazy.h"
 #include "vm/sandbox.h"
 
 /* Up to this many keys, a `pairs` loop keeps them as upvalues and `next` just looks at them all. */
@@ -172,6 +173,7 @@ static void search_first(lua_State *L) {
 static int base_next(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   lua_settop(L, 2);
+  mt_lazy_complete(L, 1);
   if (lua_isnil(L, 2) && mt_vm_of(L)->has_cursors) { /* a new walk sees new keys */
     push_cursors(L);
     lua_pushvalue(L, 1);

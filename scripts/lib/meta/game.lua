@@ -349,6 +349,13 @@ function game.decode_tiles(text, compression, cells) end
 ---@param ... any
 function game.emit(event, ...) end
 
+--- Calls the function that a file returns, once for all the rooms of a version. Each gets a copy of
+--- the results. Those and the arguments must be plain data, and the file sees nothing else.
+---@param module string as `require` takes it
+---@param ... any
+---@return any ...
+function game.build(module, ...) end
+
 --- Lets state point to a table, or into it. After a reload, state sees the new one.
 ---@generic T: table
 ---@param name string

@@ -90,6 +90,9 @@ end
 --- A reference to an object is `{ id = N }` with this metatable, until the objects are known.
 document.REFERENCE = {}
 
+--- Then it is `{ [PLACE] = N }`. No property can have this name.
+document.PLACE = "\0"
+
 local value_of
 
 --- A class's members are saved without their types, and only where they differ from its defaults.

@@ -5,16 +5,19 @@ local shapes = require "lib.tiled.shapes"
 
 local scenery = {}
 
+---@alias SceneryImage { name: string, file: string, transparent: string? }
+
 ---@class Painting
 ---@field map Document
 ---@field scale number world units for one cell
 ---@field tiles table[] the scenery's
 ---@field numbers table<integer, integer> the place in `tiles` of each gid that a cell has
----@field sprites table<string, true> the images that have been declared
+---@field sprites table<string, true> the names in `images`
+---@field images SceneryImage[] to be declared as sprites
 local Painting = {}
 Painting.__index = Painting
 
---- Declares the image as a sprite that has its path for a name.
+--- Lists the image as a sprite that has its path for a name.
 ---@param image string
 ---@param transparent? string
 ---@return string
@@ -22,11 +25,7 @@ function Painting:sprite(image, transparent)
   local name = image:sub(utf8.offset(image, 0, math.max(1, #image - 90)) or 1)
   if not self.sprites[name] then
     self.sprites[name] = true
-    local declared, problem = pcall(game.sprite, name, { file = image, transparent = transparent })
-    if not declared then
-      local reason = tostring(problem):gsub('^.-sprite ".-": ', "")
-      document.refuse("%s (with draw = false, the map needs no images)", reason)
-    end
+    table.insert(self.images, { name = name, file = image, transparent = transparent })
   end
   return name
 end
@@ -153,7 +152,8 @@ end
 ---@param scale number
 ---@return Painting
 function scenery.new(map, scale)
-  local painting = { map = map, scale = scale, tiles = {}, numbers = { [0] = 0 }, sprites = {} }
+  local painting = { map = map, scale = scale, tiles = {}, numbers = { [0] = 0 } }
+  painting.sprites, painting.images = {}, {}
   return setmetatable(painting, Painting)
 end
 
@@ -184,15 +184,13 @@ function Painting:layer(layer, objects, to_world)
   return drawn
 end
 
---- Nil if the map has no pictures.
 ---@param layers table[]
----@return table?
+---@return table
 function Painting:finish(layers)
   local map, scale = self.map, self.scale
   local still_x = (map.parallaxoriginx or 0) / map.tilewidth * scale
   local still_y = (map.height - (map.parallaxoriginy or 0) / map.tileheight) * scale
-  return next(self.sprites)
-    and { cell = scale, parallax_origin = { still_x, still_y }, tiles = self.tiles, layers = layers }
+  return { cell = scale, parallax_origin = { still_x, still_y }, tiles = self.tiles, layers = layers }
 end
 
 return scenery
