@@ -56,10 +56,16 @@ typedef struct mt_folder_data {
   char *real_path;
   mt_bundle *bundle; /* of an offered mode that loads */
   uint64_t version;  /* and its hash */
+  uint64_t hash;     /* of its name and all its sources */
+  bool is_reloaded;  /* there is an earlier set, and this bundle is not its */
   uint64_t stamp;    /* of its files on the disk; 0 if that says nothing about `sources` */
   /* While the set is made: the same folder in the earlier one, if it has the very same sources. */
   const struct mt_folder_data *twin;
 } mt_folder_data;
+
+static inline bool mt_folder_is_offered_mode(const mt_folder_data *folder) {
+  return folder->info.offered && !folder->info.is_mod;
+}
 
 typedef struct mt_mod_trial {
   const mt_folder_data *mod, *mode;
@@ -77,6 +83,8 @@ struct mt_script_set {
   MT_ARRAY(mt_mod_trial) trials;
   bool offers_bundled;
   uint64_t hash, lib_stamp, pack_hashes[MT_ASSET_PACKS];
+  uint64_t common_hash; /* of all that isn't an offered mode */
+  size_t reloaded;      /* folders that have `is_reloaded` */
   uint64_t layout; /* covers which folders and library files there are */
 };
 
@@ -89,7 +97,9 @@ bool mt_script_set_read(mt_script_set *set, const mt_script_set_options *options
 bool mt_script_set_list(mt_script_set *set);
 bool mt_script_set_finish(mt_script_set *set, const mt_script_set *earlier);
 
-/* Once its folders have all their sources, and no others. */
+/* Once its folders have all their sources, and no others. The first includes the second, and is
+ * false when out of memory. */
+bool mt_script_set_take_hashes(mt_script_set *set);
 void mt_script_set_hash_packs(mt_script_set *set);
 
 /* The folder that `name` means to a script in `from`, which may be NULL. */

@@ -132,8 +132,12 @@ static bool examine_all(mt_script_set *set, const mt_script_set *earlier) {
   bool good = true;
   MT_EACH (folder, &set->listed)
     good = good && ((*folder)->info.problem || examine(set, *folder, &unchanged));
-  MT_EACH (folder, &set->folders)
-    (*folder)->twin = NULL;
+  MT_EACH (each, &set->folders) {
+    mt_folder_data *folder = *each;
+    folder->is_reloaded =
+        earlier && folder->bundle && (!folder->twin || folder->twin->bundle != folder->bundle);
+    folder->twin = NULL;
+  }
   mt_table_free(&unchanged);
   return good;
 }
@@ -147,16 +151,7 @@ bool mt_script_set_finish(mt_script_set *set, const mt_script_set *earlier) {
   MT_EACH (folder, &set->listed) {
     if ((*folder)->version)
       mt_folder_drop_unused_assets(*folder);
+    set->reloaded += (*folder)->is_reloaded;
   }
-  mt_script_set_hash_packs(set);
-  mt_buffer digest = {0};
-  mt_sources_digest(&set->lib, &digest);
-  MT_EACH (folder, &set->folders) {
-    mt_buffer_sized(&digest, mt_bytes_of_text((*folder)->info.name));
-    mt_sources_digest(&(*folder)->sources, &digest);
-  }
-  set->hash = mt_hash(mt_buffer_bytes(&digest));
-  bool good = !digest.failed;
-  mt_buffer_free(&digest);
-  return good;
+  return mt_script_set_take_hashes(set);
 }

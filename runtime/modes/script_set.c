@@ -1,4 +1,5 @@
 /* What a script set holds, and which folder a name means. scan.c and stored.c make one. */
+#include "base/hash.h"
 #include "modes/compiled.h"
 
 mt_folder_data *mt_script_set_add_folder(mt_script_set *set, const char *name, const char *path,
@@ -127,6 +128,26 @@ const mt_folder *mt_script_set_find(const mt_script_set *set, const char *name) 
 
 const char *mt_script_set_directory(const mt_script_set *set, size_t index) {
   return index < set->directories.count ? set->directories.items[index] : NULL;
+}
+
+bool mt_script_set_take_hashes(mt_script_set *set) {
+  mt_script_set_hash_packs(set);
+  mt_buffer digest = {0};
+  mt_sources_digest(&set->lib, &digest);
+  set->common_hash = mt_hash(mt_buffer_bytes(&digest));
+  MT_EACH (each, &set->folders) {
+    mt_folder_data *folder = *each;
+    size_t start = digest.size;
+    mt_buffer_sized(&digest, mt_bytes_of_text(folder->info.name));
+    mt_sources_digest(&folder->sources, &digest);
+    folder->hash = digest.failed ? 0 : mt_hash(mt_bytes_of(digest.data + start, digest.size - start));
+    if (!mt_folder_is_offered_mode(folder))
+      set->common_hash = set->common_hash * 31 + folder->hash;
+  }
+  set->hash = mt_hash(mt_buffer_bytes(&digest));
+  bool good = !digest.failed;
+  mt_buffer_free(&digest);
+  return good;
 }
 
 uint64_t mt_script_set_hash(const mt_script_set *set) {

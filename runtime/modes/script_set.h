@@ -35,6 +35,14 @@ uint64_t mt_script_set_pack_hash(const mt_script_set *set, size_t pack); /* 0 if
 void mt_script_set_save_pack(const mt_script_set *set, size_t pack, mt_buffer *out);
 void mt_script_set_save_rest(const mt_script_set *set, mt_buffer *out);
 
+/* A mode's *part* is the set without the other modes, but for those that it extends. It is good
+ * only for saving. NULL when out of memory. */
+mt_script_set *mt_script_set_part(const mt_script_set *set, const char *mode);
+uint64_t mt_script_set_part_hash(const mt_script_set *set, const char *mode);
+
+/* Whether the mode has changed since the earlier scan, and at most a few others have. */
+bool mt_script_set_is_lone_edit(const mt_script_set *set, const char *mode);
+
 mt_script_set *mt_script_set_retain(mt_script_set *set);
 void mt_script_set_release(mt_script_set *set); /* NULL is fine */
 
@@ -47,6 +55,7 @@ typedef struct mt_source {
   const char *problem; /* `file:line: text` if it can't be read or compiled, else NULL */
   const char *id; /* of an image or a sound: the hash of its content, and its extension; or NULL */
   bool is_data, is_asset; /* an asset (modes/assets.h) is data too */
+  uint64_t hash;          /* of its text */
 } mt_source;
 
 typedef struct mt_folder {

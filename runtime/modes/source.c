@@ -182,6 +182,7 @@ static bool add(mt_sources *sources, mt_source from, const char *chunk) {
   source->name = strdup(from.name);
   source->path = strdup(from.path);
   source->text = mt_bytes_of(mt_bytes_copy(from.text), from.text.size);
+  source->hash = mt_hash(from.text);
   const mt_data_format *format = mt_data_format_for(from.name, from.text);
   source->is_data = format != NULL;
   source->is_asset = format && format->is_asset;
@@ -296,7 +297,7 @@ void mt_sources_free(mt_sources *sources) {
 void mt_sources_digest(const mt_sources *sources, mt_buffer *out) {
   MT_EACH (source, sources) {
     mt_buffer_sized(out, mt_bytes_of_text((*source)->name));
-    mt_buffer_u64(out, mt_hash((*source)->text));
+    mt_buffer_u64(out, (*source)->hash);
     mt_buffer_u8(out, (*source)->problem != NULL);
   }
 }

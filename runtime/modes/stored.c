@@ -108,8 +108,8 @@ void mt_script_set_hash_packs(mt_script_set *set) {
       uint8_t pack = pack_of(*source);
       if (pack == NO_PACK)
         continue;
-      mt_bytes content = (*source)->id ? mt_bytes_of_text((*source)->id) : (*source)->text;
-      uint64_t both[] = {hashes[pack], mt_hash(content)};
+      const char *id = (*source)->id;
+      uint64_t both[] = {hashes[pack], id ? mt_hash(mt_bytes_of_text(id)) : (*source)->hash};
       hashes[pack] = mt_hash(mt_bytes_of(both, sizeof both)) | 1;
       bytes += (*source)->text.size;
     }

@@ -1,5 +1,4 @@
 /* The API's request for the files of one of a mode's versions. */
-#include "base/hash.h"
 #include "server/api/job.h"
 #include "server/catalog/stored_scripts.h"
 
@@ -11,7 +10,7 @@ static json_t *describe_source(const mt_source *source) {
       json_stringn(source->text.size ? (const char *)source->text.data : "", source->text.size);
   char summary[64];
   snprintf(summary, sizeof summary, "(%zu bytes, hash %016" PRIx64 ")", source->text.size,
-           mt_hash(source->text));
+           source->hash);
   return text ? text : json_string(summary);
 }
 

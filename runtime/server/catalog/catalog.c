@@ -53,6 +53,7 @@ mt_bundle *mt_mode_bundle(const mt_mode *mode, const mt_mods *mods) {
 static void free_version(mt_version *version) {
   mt_bundle_release(version->bundle);
   mt_script_set_release(version->script_set);
+  mt_script_set_release(version->stored_set);
   free(version->files);
   mt_buffer_free(&version->whole.outline);
 }
@@ -116,6 +117,22 @@ static mt_version *add_version(mt_mode *mode, const mt_bundle *bundle, const cha
   return &mode->versions.items[mode->versions.count - 1];
 }
 
+/* Modes that change together share one copy, and an edit to one doesn't store the others again. */
+static void choose_stored_scripts(mt_version *version, const char *mode) {
+  mt_script_set *set = version->script_set;
+  uint64_t part_hash = mt_script_set_part_hash(set, mode);
+  if (version->stored_set && version->part_hash == part_hash)
+    return;
+  mt_script_set *part = mt_script_set_is_lone_edit(set, mode) ? mt_script_set_part(set, mode) : NULL;
+  mt_script_set_release(version->stored_set);
+  version->stored_set = part ? part : mt_script_set_retain(set);
+  version->part_hash = part_hash;
+  snprintf(version->scripts, sizeof version->scripts, "scripts-%016" PRIx64,
+           mt_script_set_hash(version->stored_set));
+  for (size_t i = 0; i < MT_ASSET_PACKS; i++)
+    version->packs[i] = mt_script_set_pack_hash(version->stored_set, i);
+}
+
 bool mt_mode_publish(mt_mode *mode, mt_bundle *bundle, mt_script_set *script_set,
                      const char *files) {
   uint64_t hash = mt_bundle_hash(bundle);
@@ -132,10 +149,7 @@ bool mt_mode_publish(mt_mode *mode, mt_bundle *bundle, mt_script_set *script_set
   mt_script_set_retain(script_set);
   mt_script_set_release(version->script_set);
   version->script_set = script_set;
-  snprintf(version->scripts, sizeof version->scripts, "scripts-%016" PRIx64,
-           mt_script_set_hash(script_set));
-  for (size_t i = 0; i < MT_ASSET_PACKS; i++)
-    version->packs[i] = mt_script_set_pack_hash(script_set, i);
+  choose_stored_scripts(version, mode->name);
   mode->live = (size_t)(version - mode->versions.items);
   mt_mode_unblock(mode, version->hash);
   return true;
@@ -175,7 +189,7 @@ mt_files_hash mt_files_hash_of(const mt_bundle *bundle, const mt_error *error) {
   for (size_t i = 0; (source = mt_bundle_source(bundle, i)); i++)
     if (strncmp(source->name, "lib/", strlen("lib/")) != 0)
       files.own =
-          files.own * 31 + (mt_hash(mt_bytes_of_text(source->name)) ^ mt_hash(source->text));
+          files.own * 31 + (mt_hash(mt_bytes_of_text(source->name)) ^ source->hash);
   return files;
 }
 

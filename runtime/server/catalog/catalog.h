@@ -26,6 +26,9 @@ typedef struct mt_version {
   /* A version from an earlier run is loaded only when it goes live. Until then these are NULL. */
   mt_bundle *bundle;         /* with no mods added */
   mt_script_set *script_set; /* where rooms of this version get their mods */
+  /* What `scripts` names: such a set, or the mode's part of one. It stays while that part does. */
+  mt_script_set *stored_set;
+  uint64_t part_hash;
 } mt_version;
 
 /* What a mode's files gave, bundle or error. */

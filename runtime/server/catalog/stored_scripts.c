@@ -19,14 +19,14 @@ static bool has_packs(const uint64_t packs[MT_ASSET_PACKS]) {
 static bool save_piece(const mt_version *version, const char *key, mt_buffer *out) {
   if (strcmp(version->scripts, key) == 0) {
     if (has_packs(version->packs))
-      mt_script_set_save_rest(version->script_set, out);
+      mt_script_set_save_rest(version->stored_set, out);
     else
-      mt_script_set_save(version->script_set, out);
+      mt_script_set_save(version->stored_set, out);
     return true;
   }
   for (size_t i = 0; i < MT_ASSET_PACKS; i++) {
     if (version->packs[i] && strcmp(mt_stored_scripts_pack_key(version->packs[i]).text, key) == 0) {
-      mt_script_set_save_pack(version->script_set, i, out);
+      mt_script_set_save_pack(version->stored_set, i, out);
       return true;
     }
   }
@@ -35,7 +35,7 @@ static bool save_piece(const mt_version *version, const char *key, mt_buffer *ou
 
 bool mt_stored_scripts_write(const mt_version *version, const char *key, mt_buffer *rows) {
   mt_buffer piece = {0};
-  if (!version->script_set || !save_piece(version, key, &piece))
+  if (!version->stored_set || !save_piece(version, key, &piece))
     return false;
   mt_row_write(rows,
                &(mt_row){.kind = MT_ROW_BUNDLE, .bundle = key, .data = mt_buffer_bytes(&piece)});
