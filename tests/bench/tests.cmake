@@ -15,3 +15,8 @@ target_link_libraries(bench.arena.players mt_wire PkgConfig::enet)
 add_executable(bench.arena.bare ${arena}/bare_server.c)
 target_link_libraries(bench.arena.bare PkgConfig::enet)
 add_dependencies(benchmarks bench.arena.players bench.arena.bare)
+
+# See arena/growth.py.
+add_executable(bench.scale.growth ${CMAKE_CURRENT_LIST_DIR}/scale/growth.c)
+target_link_libraries(bench.scale.growth mt_test_support)
+add_dependencies(benchmarks bench.scale.growth)

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import growth
 from parts import CONTESTANTS
 
 PAGE = Path(__file__).resolve().parents[3] / "docs/performance.md"
@@ -51,6 +52,10 @@ TARGETS = [
     ),
     ("many_modes_idle_percent", "percent of a core to watch 300 modes", ".2f", "most", 1),
     ("edit_among_300_over_30", "an edit among 300 modes, over 30", ".1f", "most", 2),
+    *(
+        (f"ten_times_{name}", f"ten times {what}", ".1f", "most", 13.4)
+        for name, (what, _, _) in growth.CASES.items()
+    ),
 ]
 
 

@@ -10,62 +10,48 @@ import tempfile
 import time
 from pathlib import Path
 
+import growth
 import trial
+from hosting import MODES, open_room, serving, shares_of_core
 
-MODES = trial.HERE.parent / "scale"
 CHECKPOINT_SECONDS = 5
-
-
-@contextlib.contextmanager
-def serving(options, *arguments):
-    """A server that stores checkpoints, and may use both cores."""
-    with (
-        tempfile.TemporaryDirectory() as data,
-        trial.moontick(options.build, *arguments, "--data", data, cores=trial.CORES) as server,
-    ):
-        yield server
-
-
-def open_room(server, mode, **settings):
-    reply = json.loads(server.request("/api/rooms", json.dumps({"mode": mode, **settings})))
-    if "room" not in reply:
-        raise trial.TrialError(f"no room of {mode} opened: {reply}")
-    return reply["room"]
-
-
-def share_of_core(server, seconds):
-    cpu, clock = server.cpu_seconds(), time.monotonic()
-    time.sleep(seconds)
-    return (server.cpu_seconds() - cpu) / (time.monotonic() - clock)
 
 
 def state(options):
     """A room that changes one number each tick, among very many that stand still."""
-    shares = {}
-    for keys in (1000, 100000):
-        with serving(options, MODES / "big", "--set", f"big.keys={keys}") as server:
+    sizes = (1000, 100000)
+    with contextlib.ExitStack() as stack:
+        servers = [
+            stack.enter_context(serving(options, MODES / "big", "--set", f"big.keys={keys}"))
+            for keys in sizes
+        ]
+        for server in servers:
             open_room(server, "big", bots=1)
-            time.sleep(CHECKPOINT_SECONDS)
-            shares[keys] = share_of_core(server, 3 * CHECKPOINT_SECONDS)
-            skipped = server.metrics()["ticks_skipped_total"]
-        print(f"  {keys:>7,} keys: {shares[keys]:.2%} of a core, {skipped:.0f} ticks skipped")
-    return {"big_state_cpu_over_small": shares[100000] / shares[1000], "big_state_skipped": skipped}
+        time.sleep(CHECKPOINT_SECONDS)
+        small, big = shares_of_core(servers, 4 * CHECKPOINT_SECONDS)
+        skipped = servers[1].metrics()["ticks_skipped_total"]
+    print(f"  1,000 keys: {small:.2%} of a core; 100,000: {big:.2%}, {skipped:.0f} ticks skipped")
+    return {"big_state_cpu_over_small": big / small, "big_state_skipped": skipped}
+
+
+@contextlib.contextmanager
+def hoarding(options, kilobytes):
+    with serving(options, MODES / "hoard", "--set", f"hoard.kilobytes={kilobytes}") as server:
+        command = [options.build / "moontick", "load", "hoard", "--clients", 32]
+        command += ["--port", server.ports["enet"], "--seconds", 600]
+        with trial.running(command, trial.PLAYER_CORE, stdout=subprocess.DEVNULL):
+            yield server
+            if json.loads(server.request("/api/server"))["players"] != 32:
+                raise trial.TrialError("not all the players of hoard were there")
 
 
 def profiles(options):
     """32 players, whose profiles nothing touches."""
-    shares = {}
-    for kilobytes in (3, 36):
-        with serving(options, MODES / "hoard", "--set", f"hoard.kilobytes={kilobytes}") as server:
-            command = [options.build / "moontick", "load", "hoard", "--clients", 32]
-            command += ["--port", server.ports["enet"], "--seconds", 600]
-            with trial.running(command, trial.PLAYER_CORE, stdout=subprocess.DEVNULL):
-                time.sleep(CHECKPOINT_SECONDS)
-                shares[kilobytes] = share_of_core(server, 3 * CHECKPOINT_SECONDS)
-                if json.loads(server.request("/api/server"))["players"] != 32:
-                    raise trial.TrialError("not all the players of hoard were there")
-        print(f"  {kilobytes:>2} KB profiles: {shares[kilobytes]:.2%} of a core")
-    return {"large_profiles_cpu_over_small": shares[36] / shares[3]}
+    with hoarding(options, 3) as first, hoarding(options, 36) as second:
+        time.sleep(CHECKPOINT_SECONDS + 2)
+        small, large = shares_of_core([first, second], 4 * CHECKPOINT_SECONDS)
+    print(f"  3 KB profiles: {small:.2%} of a core; 36 KB: {large:.2%}")
+    return {"large_profiles_cpu_over_small": large / small}
 
 
 def draining(options):
@@ -117,13 +103,13 @@ def maps(options):
 def view(options):
     """The share of a small room's ticks that start on time, while a huge one is looked at."""
     with serving(options, MODES / "swarm", MODES / "big") as server:
-        path = f"/api/rooms/{open_room(server, 'swarm', bots=1)}/view"
+        path = f"/api/rooms/{open_room(server, 'swarm', bots=1)}/"
         open_room(server, "big", bots=1)
         time.sleep(1)
         before = server.metrics()
-        for _ in range(10):
-            if len(server.request(path)) < 19000:
-                raise trial.TrialError("the view of swarm lacks its entities")
+        for request in ("view", "view", "state", "drawing?layers=shapes", "recording") * 5:
+            if len(server.request(path + request)) < 19000:
+                raise trial.TrialError(f"the {request} of swarm lacks its entities")
         counts = server.metrics() - before
     ticks = counts["tick_delay_seconds_count"] + counts["ticks_skipped_total"]
     percent = 100 * counts['tick_delay_seconds_bucket{le="0.025"}'] / ticks
@@ -151,18 +137,18 @@ def watching(options):
             with serving(options, folder) as server:
                 server.request("/api/modes")  # which waits for the start
                 time.sleep(4)
-                idle[count] = share_of_core(server, options.seconds)
+                (idle[count],) = shares_of_core([server], 10)
                 costs = [edit_cost(server, Path(folder) / "k0/init.lua") for _ in range(3)]
                 edit[count] = statistics.median(costs) - 2 * idle[count]
         print(f"  {count:>3} modes: {idle[count]:.2%} idle, {edit[count] * 1000:.0f} ms an edit")
     return {"many_modes_idle_percent": 100 * idle[300], "edit_among_300_over_30": edit[300] / edit[30]}
 
 
-CASES = (state, profiles, draining, maps, view, watching)
+CASES = (state, profiles, draining, maps, view, watching, growth.growth)
 
 
 def scale(options):
-    """large states, profiles, tables, maps and folders, against small ones"""
+    """large states, maps and folders, and ten times as much of each feature"""
     figures = {}
     for case in CASES:
         figures |= case(options)
