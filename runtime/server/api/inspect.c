@@ -26,6 +26,7 @@ struct inspection {
   bool with_settings; /* it has `settings`, which a reset takes back to the mode's */
   json_t *reply;
   mt_buffer packed;
+  json_t *(*convert)(mt_api_job *job); /* for `packed`, unless that is MessagePack */
   mt_error error;
 };
 
@@ -43,7 +44,8 @@ static json_t *unpack_reply(mt_api_job *job) {
 static void on_inspected(mt_room_job *room_job, mt_match *match) {
   inspection *it = (inspection *)room_job;
   if (it->packed.size > 0) {
-    mt_api_job_start(it->call, &(mt_api_job){.work = unpack_reply, .input = it->packed});
+    mt_api_job plan = {.work = it->convert ? it->convert : unpack_reply, .input = it->packed};
+    mt_api_job_start(it->call, &plan);
     free(it);
     return;
   }
@@ -185,20 +187,28 @@ static void get_state(mt_api_call *call) {
   start(call, (inspection){.inspect = inspect_state});
 }
 
-json_t *mt_api_drawing(mt_room *room, const mt_http_request *request, mt_error *error) {
+static bool pack_drawing(mt_room *room, const mt_http_request *request, mt_buffer *out,
+                         mt_error *error) {
   const char *names = mt_http_query(request, "layers");
   unsigned layers;
   if (!mt_drawing_parse_layers(names ? names : "script", &layers, error))
-    return NULL;
+    return false;
+  mt_room_pack_drawing(room, layers, out);
+  return !out->failed;
+}
+
+json_t *mt_api_drawing(mt_room *room, const mt_http_request *request, mt_error *error) {
   mt_buffer packed = {0};
-  mt_room_pack_drawing(room, layers, &packed);
-  json_t *drawing = packed.failed ? NULL : mt_json_of_packed(mt_buffer_bytes(&packed), error);
+  json_t *drawing = pack_drawing(room, request, &packed, error)
+                        ? mt_json_of_packed(mt_buffer_bytes(&packed), error)
+                        : NULL;
   mt_buffer_free(&packed);
   return drawing;
 }
 
 static json_t *inspect_drawing(inspection *it, mt_runner *runner) {
-  return mt_api_drawing(runner->room, it->call->request, &it->error);
+  pack_drawing(runner->room, it->call->request, &it->packed, &it->error);
+  return NULL;
 }
 
 static void get_drawing(mt_api_call *call) {
@@ -206,22 +216,26 @@ static void get_drawing(mt_api_call *call) {
 }
 
 static json_t *inspect_recording(inspection *it, mt_runner *runner) {
-  mt_buffer recording = {0};
-  bool taken = runner->recent && mt_recorder_take(runner->recent, runner->room, true, &recording);
+  if (!runner->recent || !mt_recorder_take(runner->recent, runner->room, true, &it->packed)) {
+    mt_buffer_free(&it->packed);
+    mt_error_set(&it->error, "the room's state can't be saved");
+  }
+  return NULL;
+}
+
+static json_t *encode_recording(mt_api_job *job) {
+  mt_bytes recording = mt_buffer_bytes(&job->input);
   size_t size = sodium_base64_encoded_len(recording.size, sodium_base64_VARIANT_ORIGINAL);
-  char *text = taken ? malloc(size) : NULL;
+  char *text = malloc(size);
   if (text)
     sodium_bin2base64(text, size, recording.data, recording.size, sodium_base64_VARIANT_ORIGINAL);
-  if (!taken)
-    mt_error_set(&it->error, "the room's state can't be saved");
   json_t *reply = text ? json_pack("{so}", "recording", json_string_nocheck(text)) : NULL;
   free(text);
-  mt_buffer_free(&recording);
   return reply;
 }
 
 static void get_recording(mt_api_call *call) {
-  start(call, (inspection){.inspect = inspect_recording});
+  start(call, (inspection){.inspect = inspect_recording, .convert = encode_recording});
 }
 
 static json_t *inspect_errors(inspection *it, mt_runner *runner) {
