@@ -1,5 +1,4 @@
 --- The `game` global: it collects what the files declare into a draft.
-local data = require "lua.data"
 local keys = require "lua.keys"
 local native = require "lua.native"
 local validators = require "lua.validators"
@@ -214,7 +213,12 @@ function declare.map(draft, name, given)
   if not draft.maps[validators.name(name, "a map's name")] then
     table.insert(draft.map_names, name)
   end
-  declare_named(draft, draft.maps, name, require("lua.maps").check(draft, name, given or {}, here()))
+  declare_named(
+    draft,
+    draft.maps,
+    name,
+    require("lua.maps").check(draft, name, given or {}, here())
+  )
 end
 
 ---@param draft Draft
@@ -477,8 +481,10 @@ function game.new(draft, own, emit)
       end)
     end
   end
-  for name, fn in pairs(data) do
-    members[name] = native.wrap(fn)
+  for _, name in ipairs { "decode_tiles", "files", "read" } do
+    members[name] = native.wrap(function(...)
+      return require("lua.data")[name](...)
+    end)
   end
   members.emit = native.wrap(function()
     fail("game.emit belongs in a handler; there is no match yet while the files load")
