@@ -124,8 +124,9 @@ mt_bundle *mt_bundle_begin(mt_bytes mode, const mt_script_set *set) {
   bundle->set = set;
   bundle->mode = mt_bytes_copy(mode);
   bundle->memo = mt_memo_create();
-  if (bundle->mode && bundle->memo && (set ? mt_sources_share_all(&bundle->runtime, &set->runtime)
-                           : mt_sources_add_runtime(&bundle->runtime)))
+  if (bundle->mode && bundle->memo &&
+      (set ? mt_sources_share_all(&bundle->runtime, &set->runtime)
+           : mt_sources_add_runtime(&bundle->runtime)))
     return bundle;
   mt_bundle_release(bundle);
   return NULL;

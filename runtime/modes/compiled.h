@@ -85,7 +85,7 @@ struct mt_script_set {
   uint64_t hash, lib_stamp, pack_hashes[MT_ASSET_PACKS];
   uint64_t common_hash; /* of all that isn't an offered mode */
   size_t reloaded;      /* folders that have `is_reloaded` */
-  uint64_t layout; /* covers which folders and library files there are */
+  uint64_t layout;      /* covers which folders and library files there are */
 };
 
 /* Making one: begin, add folders or read them, then finish, which lists them and loads each once.

@@ -35,6 +35,5 @@ uint64_t mt_script_set_part_hash(const mt_script_set *set, const char *mode) {
 bool mt_script_set_is_lone_edit(const mt_script_set *set, const char *mode) {
   enum { FEW = 4 };
   const mt_folder_data *folder = mt_script_set_resolve(set, mode, NULL);
-  return folder && folder->is_reloaded && set->reloaded <= FEW &&
-         set->reloaded * 2 < set->listed.count;
+  return folder && folder->is_reloaded && set->reloaded <= FEW;
 }

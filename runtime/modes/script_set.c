@@ -140,7 +140,8 @@ bool mt_script_set_take_hashes(mt_script_set *set) {
     size_t start = digest.size;
     mt_buffer_sized(&digest, mt_bytes_of_text(folder->info.name));
     mt_sources_digest(&folder->sources, &digest);
-    folder->hash = digest.failed ? 0 : mt_hash(mt_bytes_of(digest.data + start, digest.size - start));
+    folder->hash =
+        digest.failed ? 0 : mt_hash(mt_bytes_of(digest.data + start, digest.size - start));
     if (!mt_folder_is_offered_mode(folder))
       set->common_hash = set->common_hash * 31 + folder->hash;
   }

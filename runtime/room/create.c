@@ -39,8 +39,7 @@ bool mt_room_load_program(mt_room *room, mt_bundle *bundle, mt_error *error) {
       !room->kind_filter || room->migrations_done.failed)
     return mt_fail_memory(error);
   return mt_vm_enter(room->vm, mt_metatable_declare_members, NULL, error) == MT_OUTCOME_OK &&
-         (program->maps.count == 0 ||
-          mt_room_use_map(room, &program->maps.items[0], error));
+         (program->maps.count == 0 || mt_room_use_map(room, &program->maps.items[0], error));
 }
 
 /* In a VM of its own, unless it has one already. */

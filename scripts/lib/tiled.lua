@@ -48,7 +48,9 @@ end
 ---@param unlinked UnlinkedLevel
 ---@return Level
 local function finish(unlinked)
-  local level, described = unlinked --[[@as table]], unlinked.described
+  local level, described =
+    unlinked, --[[@as table]]
+    unlinked.described
   link(level.properties, described)
   for _, object in ipairs(described) do
     link(object.properties, described)

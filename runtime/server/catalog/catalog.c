@@ -123,7 +123,8 @@ static void choose_stored_scripts(mt_version *version, const char *mode) {
   uint64_t part_hash = mt_script_set_part_hash(set, mode);
   if (version->stored_set && version->part_hash == part_hash)
     return;
-  mt_script_set *part = mt_script_set_is_lone_edit(set, mode) ? mt_script_set_part(set, mode) : NULL;
+  mt_script_set *part =
+      mt_script_set_is_lone_edit(set, mode) ? mt_script_set_part(set, mode) : NULL;
   mt_script_set_release(version->stored_set);
   version->stored_set = part ? part : mt_script_set_retain(set);
   version->part_hash = part_hash;
@@ -188,8 +189,7 @@ mt_files_hash mt_files_hash_of(const mt_bundle *bundle, const mt_error *error) {
   const mt_source *source;
   for (size_t i = 0; (source = mt_bundle_source(bundle, i)); i++)
     if (strncmp(source->name, "lib/", strlen("lib/")) != 0)
-      files.own =
-          files.own * 31 + (mt_hash(mt_bytes_of_text(source->name)) ^ source->hash);
+      files.own = files.own * 31 + (mt_hash(mt_bytes_of_text(source->name)) ^ source->hash);
   return files;
 }
 

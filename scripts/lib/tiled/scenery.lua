@@ -190,7 +190,12 @@ function Painting:finish(layers)
   local map, scale = self.map, self.scale
   local still_x = (map.parallaxoriginx or 0) / map.tilewidth * scale
   local still_y = (map.height - (map.parallaxoriginy or 0) / map.tileheight) * scale
-  return { cell = scale, parallax_origin = { still_x, still_y }, tiles = self.tiles, layers = layers }
+  return {
+    cell = scale,
+    parallax_origin = { still_x, still_y },
+    tiles = self.tiles,
+    layers = layers,
+  }
 end
 
 return scenery

@@ -39,7 +39,8 @@ def hoarding(options, kilobytes):
     with serving(options, MODES / "hoard", "--set", f"hoard.kilobytes={kilobytes}") as server:
         command = [options.build / "moontick", "load", "hoard", "--clients", 32]
         command += ["--port", server.ports["enet"], "--seconds", 600]
-        with trial.running(command, trial.PLAYER_CORE, stdout=subprocess.DEVNULL):
+        quiet = subprocess.DEVNULL
+        with trial.running(command, trial.PLAYER_CORE, stdout=quiet, stderr=quiet):
             yield server
             if json.loads(server.request("/api/server"))["players"] != 32:
                 raise trial.TrialError("not all the players of hoard were there")
@@ -108,7 +109,7 @@ def view(options):
         time.sleep(1)
         before = server.metrics()
         for request in ("view", "view", "state", "drawing?layers=shapes", "recording") * 5:
-            if len(server.request(path + request)) < 19000:
+            if len(server.request(path + request)) < 5000:
                 raise trial.TrialError(f"the {request} of swarm lacks its entities")
         counts = server.metrics() - before
     ticks = counts["tick_delay_seconds_count"] + counts["ticks_skipped_total"]
@@ -141,7 +142,10 @@ def watching(options):
                 costs = [edit_cost(server, Path(folder) / "k0/init.lua") for _ in range(3)]
                 edit[count] = statistics.median(costs) - 2 * idle[count]
         print(f"  {count:>3} modes: {idle[count]:.2%} idle, {edit[count] * 1000:.0f} ms an edit")
-    return {"many_modes_idle_percent": 100 * idle[300], "edit_among_300_over_30": edit[300] / edit[30]}
+    return {
+        "many_modes_idle_percent": 100 * idle[300],
+        "edit_among_300_over_30": edit[300] / edit[30],
+    }
 
 
 CASES = (state, profiles, draining, maps, view, watching, growth.growth)

@@ -196,6 +196,21 @@ def test_a_roll_back_outlasts_a_new_library(site, tmp_path):
     assert pay_of(site.run()) == 1
 
 
+def test_a_version_that_was_stored_without_the_other_modes_comes_back_with_its_mods(site):
+    for name in ("second", "third"):
+        site.save(COINS, name)
+    site.save(MOD, "extra")
+    site.run()
+    site.reload(DOUBLE)
+    site.reload(TRIPLE, "second")
+    site.reload(TRIPLE)
+    server = site.run()
+    server.api("POST", "modes/coins/rollback")
+    server.api("POST", "modes/second/rollback")
+    assert add(server.player().create("coins", mods=["extra"])) == 2
+    assert add(server.player().create("second")) == 1
+
+
 def test_the_last_sixteen_versions_are_kept(site):
     site.run()
     for number in range(18):

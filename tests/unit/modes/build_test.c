@@ -109,8 +109,8 @@ TEST(a_level_whose_walls_are_unread_is_like_any_table) {
       "assert(#level.walls == 481 and level.walls == level.walls and level.other == nil)",
       "assert(#rawget(level, 'walls') == 481)",
       "assert(next(level, 'properties') == 'walls' and next(level, 'walls') == nil)",
-      "local names = '' for name in pairs(level) do names = names .. name .. ' ' end "
-      "assert(names == 'bounds objects properties walls ')",
+      ("local names = '' for name in pairs(level) do names = names .. name .. ' ' end "
+       "assert(names == 'bounds objects properties walls ')"),
       "assert(getmetatable(level) == nil)",
       "assert(#setmetatable(level, {}).walls == 481)",
       "level.walls = nil assert(level.walls == nil and next(level, 'properties') == nil)",
@@ -153,8 +153,8 @@ TEST(state_keeps_all_of_a_result_that_is_not_defined) {
 TEST(a_map_is_the_same_whether_or_not_it_was_read) {
   static const char *const declarations[] = {
       "game.map('m', made)",
-      "game.map('m', {look = {wall = 'red', luck = 1}, walls = {{points = {{0, 0}, {1, 0}, {0, "
-      "1}}}}}) game.map('m', made) game.map('m', {look = {calls = 9}})",
+      ("game.map('m', {look = {wall = 'red', luck = 1}, walls = {{points = {{0, 0}, {1, 0}, {0, "
+       "1}}}}}) game.map('m', made) game.map('m', {look = {calls = 9}})"),
       "game.map('m', made) game.map('m', {walls = {}})",
       "made.walls[1].max.y = 8 game.map('m', made)",
       "game.map('m', made) made.walls[1].max.y = 8",

@@ -314,6 +314,53 @@ TEST(a_later_scan_loads_only_what_an_edit_touches) {
   mt_script_set_release(set);
 }
 
+static void assert_parts_differ(mt_script_set **set, const char *changed) {
+  static const char *const modes[] = {"alone", "base", "child"};
+  mt_script_set *later = scan_after(*set, "modes", NULL);
+  for (size_t i = 0; i < MT_COUNT(modes); i++)
+    assert_int_equal(mt_script_set_part_hash(later, modes[i]) !=
+                         mt_script_set_part_hash(*set, modes[i]),
+                     strchr(changed, modes[i][0]) != NULL);
+  mt_script_set_release(*set);
+  *set = later;
+}
+
+TEST(a_modes_part_has_its_bases_and_the_mods_but_no_other_mode) {
+  put("scripts/lib/help.lua", "return 1");
+  put("modes/alone/init.lua", MODE);
+  put("modes/base/init.lua", MODE);
+  put("modes/child/init.lua", "game.extend('base')");
+  put("modes/spice/init.lua", "game.mod {} require 'lib.help'");
+  mt_script_set *set = scan("modes", NULL);
+  put("modes/alone/init.lua", "broken");
+  assert_parts_differ(&set, "a");
+  put("modes/alone/init.lua", MODE "-- 2");
+  assert_parts_differ(&set, "a");
+  assert_true(mt_script_set_is_lone_edit(set, "alone"));
+  assert_false(mt_script_set_is_lone_edit(set, "base"));
+  put("modes/base/init.lua", MODE "-- 2");
+  assert_parts_differ(&set, "bc");
+  put("modes/spice/init.lua", "game.mod {title = 'Hot'} require 'lib.help'");
+  assert_parts_differ(&set, "abc");
+  put("scripts/lib/help.lua", "return 2");
+  assert_parts_differ(&set, "abc");
+
+  mt_buffer saved = {0};
+  mt_script_set *part = mt_script_set_part(set, "child");
+  mt_script_set_save(part, &saved);
+  mt_script_set_release(part);
+  part = mt_script_set_load(mt_buffer_bytes(&saved), NULL, NULL);
+  assert_null(mt_script_set_find(part, "alone"));
+  assert_true(has_same_bundle(part, set, "child", true));
+  assert_int_equal(mt_script_set_part_hash(part, "child"), mt_script_set_part_hash(set, "child"));
+  mt_bundle *spiced = mt_bundle_create(part, "child", &(const char *){"spice"}, 1, NULL);
+  assert_non_null(spiced);
+  mt_bundle_release(spiced);
+  mt_buffer_free(&saved);
+  mt_script_set_release(part);
+  mt_script_set_release(set);
+}
+
 #define IN_NEW_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_new_folder, remove_folder)
 
 int main(void) {
@@ -328,6 +375,7 @@ int main(void) {
       IN_NEW_FOLDER(mods_that_clash_make_no_new_bundle_but_a_stored_one_loads),
       IN_NEW_FOLDER(a_wrong_path_gets_one_clear_line),
       IN_NEW_FOLDER(a_later_scan_loads_only_what_an_edit_touches),
+      IN_NEW_FOLDER(a_modes_part_has_its_bases_and_the_mods_but_no_other_mode),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

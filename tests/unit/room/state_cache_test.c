@@ -1,5 +1,6 @@
-/* A room that remembers what it has saved (vm/state_cache.h), against a twin that encodes all of its
- * state every time. A write that the cache missed would show as another hash, or another profile. */
+/* A room that remembers what it has saved (vm/state_cache.h), against a twin that encodes all of
+ * its state every time. A write that the cache missed would show as another hash, or another
+ * profile. */
 #include "room/internal.h"
 #include "support/bundle.h"
 #include "support/play.h"

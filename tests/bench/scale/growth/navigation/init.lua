@@ -15,7 +15,10 @@ for index = 1, settings.size // 2 do
   local width, height = index % 2 == 0 and length or 1, index % 2 == 0 and 1 or length
   walls[index] = { min = at, max = { x = at.x + width, y = at.y + height } }
 end
-game.map("maze", { bounds = { min = { -extent, -extent }, max = { extent, extent } }, walls = walls })
+game.map(
+  "maze",
+  { bounds = { min = { -extent, -extent }, max = { extent, extent } }, walls = walls }
+)
 
 game.on("start", function()
   room.state.done = 0
