@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "net/socket.h"
 #include "server/api/call.h"
+#include "server/cluster/kick.h"
 #include "server/lobby/seat.h"
 #include "server/lobby/session.h"
 
@@ -28,20 +29,27 @@ static void list_players(mt_api_call *call) {
   mt_api_reply(call, json_pack("{so}", "players", players));
 }
 
+static void on_kicked(void *context, mt_kick_result result) {
+  mt_api_call *call = context;
+  if (result == MT_KICK_DONE)
+    mt_api_reply(call, json_object());
+  else if (result == MT_KICK_NOBODY)
+    mt_api_fail(call, "no_such_player", "player %s is not here", call->argument);
+  else
+    mt_api_fail(call, "unavailable", "a node that may have player %s has not answered; try again",
+                call->argument);
+}
+
 static void kick(mt_api_call *call) {
   const char *reason = "the operator has removed you";
   if (!mt_api_read(call, "{s?s}", "reason", &reason))
     return;
   char *end;
   unsigned long long player = strtoull(call->argument, &end, 10);
-  bool valid = !*end && player > 0 && player <= UINT32_MAX;
-  if (valid)
-    mt_node_expel(call->api->node, (uint32_t)player, "", "kicked", reason);
-  if (valid && (mt_lobby_expel(call->api->lobby, (uint32_t)player, "kicked", reason) ||
-                call->api->node->cluster))
-    mt_api_reply(call, json_object());
+  if (!*end && player > 0 && player <= UINT32_MAX)
+    mt_node_kick(call->api->node, (uint32_t)player, reason, on_kicked, call);
   else
-    mt_api_fail(call, "no_such_player", "player %s is not here", call->argument);
+    on_kicked(call, MT_KICK_NOBODY);
 }
 
 /* Bans. The call's argument is the target. */

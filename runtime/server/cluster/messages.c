@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "server/checkpoints/checkpointer.h"
 #include "server/cluster/ownership.h"
+#include "server/cluster/question.h"
 #include "server/cluster/release.h"
 #include "server/cluster/travel.h"
 #include "server/lobby/seat.h"
@@ -22,16 +23,21 @@ static void evict(mt_node *node, const char *room, uint32_t player) {
   }
 }
 
-static void expel(mt_node *node, const msgpack_object *message) {
+static void expel(mt_node *node, const char *from, const msgpack_object *message) {
   char address[64], code[32], reason[512];
   mt_text_copy(address, sizeof address, mt_map_bytes(message, "address"));
   mt_text_copy(code, sizeof code, mt_map_bytes(message, "code"));
   mt_text_copy(reason, sizeof reason, mt_map_bytes(message, "reason"));
   uint32_t player = (uint32_t)mt_map_int(message, "player", 0);
-  if (player)
-    mt_lobby_expel(node->lobby, player, code, reason);
-  else
+  if (!player) {
     mt_lobby_expel_address(node->lobby, address, reason);
+    return;
+  }
+  bool found = mt_lobby_expel(node->lobby, player, code, reason);
+  mt_asker asker = mt_question_asker(from, message);
+  mt_buffer *out = mt_question_begin_answer(node, &asker, 1);
+  mt_pack_key_bool(out, "found", found);
+  mt_question_answer(node, &asker, out);
 }
 
 static void open_room(mt_node *node, const char *room, const msgpack_object *message) {
@@ -68,12 +74,12 @@ void mt_messages_handle(void *context, const char *from, mt_bytes packed) {
     mt_ownership_take(node, room, "");
   else if (mt_bytes_is(what, "reserve"))
     mt_node_take_order(node, from, message);
-  else if (mt_bytes_is(what, "reserved"))
-    mt_node_take_result(node, message);
+  else if (mt_bytes_is(what, "answer"))
+    mt_question_take_answer(node, message);
   else if (mt_bytes_is(what, "evict"))
     evict(node, room, (uint32_t)mt_map_int(message, "player", 0));
   else if (mt_bytes_is(what, "expel"))
-    expel(node, message);
+    expel(node, from, message);
   else if (mt_bytes_is(what, "settings"))
     mt_release_refresh_settings(node);
   else if (mt_bytes_is(what, "released"))

@@ -1,10 +1,8 @@
 #include "server/cluster/travel.h"
 
-#include "base/clock.h"
 #include "base/text.h"
+#include "server/cluster/question.h"
 #include "server/lobby/reservations.h"
-
-enum { ANSWER_MS = 3000, LOOK_AGAIN_MS = 100 };
 
 /* Finding a room */
 
@@ -66,93 +64,55 @@ bool mt_node_place_party(void *context, const mt_party_search *search, mt_locate
   return false;
 }
 
-/* Asking another node for seats. A message may be lost, so the asker keeps the time. */
+/* Asking another node for seats */
 
-typedef struct question {
-  mt_retry retry;
-  mt_node *node;
-  uint64_t number;
-  int64_t give_up_at;
-  mt_reservation_done *done; /* NULL once it has been called */
+typedef struct asking {
+  mt_reservation_done *done;
   void *asker;
-} question;
+} asking;
 
-static void settle(question *it, const mt_reservation_result *result) {
-  mt_reservation_done *done = it->done;
-  it->done = NULL;
-  mt_table_remove(&it->node->questions, it->number);
-  if (done)
-    done(it->asker, result);
-}
-
-static void await_result(mt_retry *retry) {
-  question *it = (question *)retry;
-  int64_t now = mt_clock_now();
-  if (it->done && !it->node->context->ending && now < it->give_up_at) {
-    retry->not_before = now + LOOK_AGAIN_MS * MT_MILLISECOND;
-    mt_retry_later(it->node->context, retry);
-    return;
-  }
-  settle(it, &(mt_reservation_result){MT_RESERVATION_UNANSWERED, "",
-                                      "the room's server does not answer"});
-  free(it);
+static void on_answer(void *context, const msgpack_object *answer) {
+  asking it = *(asking *)context;
+  free(context);
+  char mode[MT_NAME_SIZE];
+  mt_error reason = {"the room's server does not answer"};
+  mt_text_copy(mode, sizeof mode, mt_map_bytes(answer, "mode"));
+  if (answer)
+    mt_text_copy(reason.text, sizeof reason.text, mt_map_bytes(answer, "reason"));
+  mt_reservation_status status =
+      (mt_reservation_status)mt_map_int(answer, "status", MT_RESERVATION_UNANSWERED);
+  it.done(it.asker, &(mt_reservation_result){status, mode, reason.text});
 }
 
 bool mt_node_reserve(void *context, const char *other, mt_bytes order, mt_reservation_done *done,
                      void *asker) {
   mt_node *node = context;
-  uint64_t number = ++node->last_question;
-  mt_buffer *out = mt_node_begin_message(node, "reserve", 2);
-  mt_pack_key_int(out, "number", (int64_t)number);
-  mt_pack_key_raw(out, "order", order);
-  question *it = malloc(sizeof *it);
-  mt_slot *slot = it && !out->failed && mt_cluster_send(node->cluster, other, mt_buffer_bytes(out))
-                      ? mt_table_put(&node->questions, number)
-                      : NULL;
-  if (!slot) {
-    free(it);
+  asking *it = malloc(sizeof *it);
+  if (!it)
     return false;
-  }
-  *it = (question){{.again = await_result},
-                   node,
-                   number,
-                   mt_clock_now() + ANSWER_MS * MT_MILLISECOND,
-                   done,
-                   asker};
-  slot->pointer = it;
-  mt_retry_later(node->context, &it->retry);
-  return true;
-}
-
-void mt_node_take_result(mt_node *node, const msgpack_object *message) {
-  question *it = mt_table_pointer(&node->questions, (uint64_t)mt_map_int(message, "number", 0));
-  char mode[MT_NAME_SIZE];
-  mt_error reason;
-  mt_text_copy(mode, sizeof mode, mt_map_bytes(message, "mode"));
-  mt_text_copy(reason.text, sizeof reason.text, mt_map_bytes(message, "reason"));
-  mt_reservation_status status =
-      (mt_reservation_status)mt_map_int(message, "status", MT_RESERVATION_UNANSWERED);
-  if (it)
-    settle(it, &(mt_reservation_result){status, mode, reason.text});
+  *it = (asking){done, asker};
+  mt_buffer *out = mt_question_begin(node, "reserve", 1);
+  mt_pack_key_raw(out, "order", order);
+  if (mt_question_ask(node, other, out, on_answer, it))
+    return true;
+  free(it);
+  return false;
 }
 
 /* Being asked */
 
 typedef struct reply {
   mt_node *node;
-  char to[MT_NODE_ID_SIZE];
-  int64_t number;
+  mt_asker to;
 } reply;
 
 static void send_result(void *context, const mt_reservation_result *result) {
   reply *it = context;
-  mt_buffer *out = mt_node_begin_message(it->node, "reserved", 4);
-  mt_pack_key_int(out, "number", it->number);
+  mt_buffer *out = mt_question_begin_answer(it->node, &it->to, 3);
   mt_pack_key_int(out, "status", result->status);
   mt_pack_key_text(out, "mode", result->mode);
   mt_pack_key_text(out, "reason", result->reason);
-  if (!out->failed && it->node->cluster)
-    mt_cluster_send(it->node->cluster, it->to, mt_buffer_bytes(out));
+  mt_question_answer(it->node, &it->to, out);
   free(it);
 }
 
@@ -161,8 +121,7 @@ void mt_node_take_order(mt_node *node, const char *from, const msgpack_object *m
   reply *it = order ? malloc(sizeof *it) : NULL;
   if (!it)
     return;
-  *it = (reply){.node = node, .number = mt_map_int(message, "number", 0)};
-  mt_text_copy(it->to, sizeof it->to, mt_bytes_of_text(from));
+  *it = (reply){node, mt_question_asker(from, message)};
   mt_buffer packed = {0};
   mt_pack_object(&packed, order);
   mt_reservations_make(node->lobby, mt_buffer_bytes(&packed), send_result, it);

@@ -1,4 +1,4 @@
-/* What travel needs of the other nodes. But for the last two, these are for the lobby's
+/* What travel needs of the other nodes. But for the last, these are for the lobby's
  * mt_directory, and the context is the node. */
 #ifndef MT_SERVER_CLUSTER_TRAVEL_H
 #define MT_SERVER_CLUSTER_TRAVEL_H
@@ -11,8 +11,7 @@ bool mt_node_place_party(void *context, const mt_party_search *search, mt_locate
 bool mt_node_reserve(void *context, const char *other, mt_bytes order, mt_reservation_done *done,
                      void *asker);
 
-/* The messages "reserve" and "reserved". */
+/* The question "reserve". */
 void mt_node_take_order(mt_node *node, const char *from, const msgpack_object *message);
-void mt_node_take_result(mt_node *node, const msgpack_object *message);
 
 #endif

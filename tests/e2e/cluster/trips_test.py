@@ -125,6 +125,11 @@ def test_an_edit_and_a_kick_reach_every_node_and_a_draining_one_opens_no_room(cl
 
     first.api("POST", f"players/{ada.id}/kick", {"reason": "enough"})
     assert ada.expect("error") == {"code": "kicked", "message": "enough"}
+    idler = second.player()
+    first.api("POST", f"players/{idler.id}/kick")
+    assert idler.expect("error")["code"] == "kicked"
+    refusal = first.api("POST", f"players/{idler.id + 1000}/kick", status=404)
+    assert refusal["error"]["code"] == "no_such_player"
 
     first.api("POST", "drain")
     refusal = first.api("POST", "rooms", {"mode": "town"}, status=503)
