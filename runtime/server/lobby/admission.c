@@ -5,6 +5,8 @@
 
 enum { PATIENCE_SECONDS = 10, ASK_AGAIN_MS = 100 };
 
+static const char unloadable[] = "your profile can't be loaded just now; try again shortly";
+
 /* NULL, with the admission freed, if the seat has ended. */
 static mt_lobby_seat *seat_of(mt_admission *pending) {
   mt_lobby_seat *seat = mt_lobby_seat_find(pending->lobby, pending->player);
@@ -40,7 +42,7 @@ static bool is_table(mt_bytes profile) {
 static void on_profile(void *context, const mt_store_result *result) {
   mt_lobby_seat *seat = seat_of(context);
   if (seat && result->status != MT_STORE_OK) {
-    refuse(context, seat, "your profile can't be loaded just now; try again shortly");
+    refuse(context, seat, unloadable);
   } else if (seat && result->count > 0 && !is_table(result->rows[0].data)) {
     mt_log_write(&seat->match->context->log, MT_ERROR, "store",
                  "the profile of player %u in %s can't be read; restore a backup, or delete the "
@@ -69,8 +71,10 @@ static void on_ticket(void *context, const mt_store_result *result) {
   mt_ticket ticket;
   mt_ticket_read(stored, &ticket);
   mt_buffer_append(&seat->ticket, stored.data, stored.size);
-  if (seat->by_travel && !mt_bytes_is(ticket.room, pending->room) &&
-      !mt_bytes_is(ticket.from_room, pending->room))
+  if (result->status != MT_STORE_OK) /* a ticket that stayed would be followed at a later hello */
+    refuse(pending, seat, unloadable);
+  else if (seat->by_travel && !mt_bytes_is(ticket.room, pending->room) &&
+           !mt_bytes_is(ticket.from_room, pending->room))
     refuse(pending, seat, "the ticket has been used");
   else
     load(pending, seat, seat->match->options.realm, on_profile);
