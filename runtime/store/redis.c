@@ -7,7 +7,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 
-enum { TIMEOUT_SECONDS = 2, REST_MS = 250 };
+enum { TIMEOUT_SECONDS = 2, REST_MS = 250, BYTES_PER_EXTRA_SECOND = 1 << 20 };
 
 struct mt_redis {
   mt_redis_address address;
@@ -16,6 +16,7 @@ struct mt_redis {
   redisContext *context; /* NULL while disconnected */
   mt_error failure;      /* why it is disconnected */
   int64_t retry_at;
+  time_t extra_seconds; /* in the connection's timeout */
 };
 
 void mt_redis_add_text(mt_redis_arguments *arguments, const char *text) {
@@ -79,6 +80,7 @@ static bool connect_now(mt_redis *redis) {
   const struct timeval timeout = {.tv_sec = TIMEOUT_SECONDS};
   redis->context = to->port ? redisConnectWithTimeout(to->host, to->port, timeout)
                             : redisConnectUnixWithTimeout(to->host, timeout);
+  redis->extra_seconds = 0;
   if (!redis->context || redis->context->err ||
       redisSetTimeout(redis->context, timeout) != REDIS_OK) {
     lose_connection(redis);
@@ -134,12 +136,23 @@ static bool format_command(mt_buffer *out, const char *script_hash,
   return !out->failed && !arguments->failed;
 }
 
+/* A large command takes Redis long, and to give it up would only have it sent again. */
+static bool allow_time_for(mt_redis *redis, size_t bytes) {
+  time_t extra = (time_t)(bytes / BYTES_PER_EXTRA_SECOND);
+  if (extra == redis->extra_seconds)
+    return true;
+  redis->extra_seconds = extra;
+  return redisSetTimeout(redis->context, (struct timeval){.tv_sec = TIMEOUT_SECONDS + extra}) ==
+         REDIS_OK;
+}
+
 static redisReply *exchange(mt_redis *redis, bool script, const mt_redis_arguments *arguments) {
   mt_buffer command = {0};
   void *reply = NULL;
   if (!format_command(&command, script ? redis->script_hash : NULL, arguments))
     mt_error_set(&redis->failure, "out of memory");
-  else if (redisAppendFormattedCommand(redis->context, (char *)command.data, command.size) !=
+  else if (!allow_time_for(redis, command.size) ||
+           redisAppendFormattedCommand(redis->context, (char *)command.data, command.size) !=
                REDIS_OK ||
            redisGetReply(redis->context, &reply) != REDIS_OK)
     lose_connection(redis);

@@ -48,25 +48,77 @@ local function is_board_lost(board)
   return call("SISMEMBER", "mt:lost", "leaderboard " .. board) == 1
 end
 
+---@param old number?
+---@param row StoreRow
+---@return number
+local function score_after(old, row)
+  local score = number(row.score)
+  if not old or row.keep == "last" then
+    return score
+  elseif row.keep == "sum" then
+    return math.max(-LARGEST_SCORE, math.min(score + old, LARGEST_SCORE))
+  end
+  return (row.order == "low" and math.min or math.max)(score, old)
+end
+
+---@class BoardEntry
+---@field board string MODE/BOARD
+---@field player string
+---@field name? string
+---@field score? number
+---@field since? string only if the score has changed
+
+---@param board string MODE/BOARD
+---@param player string
+---@return BoardEntry
+local function read_entry(board, player)
+  local stored = call("ZSCORE", "mt:board:" .. board, boards.padded(player))
+  if not stored then
+    is_board_lost(board) -- notes it, before a write hides it
+  end
+  return { board = board, player = player, score = stored and -number(stored) or nil }
+end
+
+---@param entry BoardEntry
+local function write_entry(entry)
+  local board, player, score = entry.board, entry.player, entry.score
+  if score and entry.since then
+    call("ZADD", "mt:board:" .. board, negated(score), boards.padded(player))
+    call("ZREM", "mt:ties:" .. board, tie_member(board, player))
+    call("HSET", "mt:player:" .. player, "since:" .. board, entry.since)
+    call("ZADD", "mt:ties:" .. board, negated(score), tie_member(board, player))
+  end
+  call("HSET", "mt:player:" .. player, "name:" .. board, entry.name or "")
+  call("SADD", "mt:boards", board)
+end
+
+-- Each entry is read and written once, since Redis serves nobody else meanwhile, and a room that
+-- has waited for it brings tens of thousands of scores.
+---@param rows StoreRow[]
+function boards.put_scores(rows)
+  local entries, by_key = {}, {}
+  for _, row in ipairs(rows) do
+    local board = row.mode .. "/" .. (row.board or "")
+    local key = row.player .. " " .. board
+    if not by_key[key] then
+      by_key[key] = read_entry(board, row.player)
+      entries[#entries + 1] = by_key[key]
+    end
+    local entry = by_key[key]
+    local score = score_after(entry.score, row)
+    if score ~= entry.score then
+      entry.score, entry.since = score, row.since or "0"
+    end
+    entry.name = row.name
+  end
+  for _, entry in ipairs(entries) do
+    write_entry(entry)
+  end
+end
+
 ---@param row StoreRow
 function boards.put_score(row)
-  local board, member = row.mode .. "/" .. (row.board or ""), boards.padded(row.player)
-  local score, old = number(row.score), call("ZSCORE", "mt:board:" .. board, member)
-  if not old then
-    is_board_lost(board) -- notes it, before this write hides it
-  elseif row.keep == "sum" then
-    score = math.max(-LARGEST_SCORE, math.min(score - number(old), LARGEST_SCORE))
-  elseif row.keep ~= "last" then
-    score = (row.order == "low" and math.min or math.max)(score, -number(old))
-  end
-  if not old or score ~= -number(old) then
-    call("ZADD", "mt:board:" .. board, negated(score), member)
-    call("ZREM", "mt:ties:" .. board, tie_member(board, row.player))
-    call("HSET", "mt:player:" .. row.player, "since:" .. board, row.since or "0")
-    call("ZADD", "mt:ties:" .. board, negated(score), tie_member(board, row.player))
-  end
-  call("HSET", "mt:player:" .. row.player, "name:" .. board, row.name or "")
-  call("SADD", "mt:boards", board)
+  boards.put_scores({ row })
 end
 
 ---@param board string MODE/BOARD

@@ -94,10 +94,13 @@ end
 -- lost the room by then, they are restored with the profiles, so that the two still agree.
 local TOTAL = "total"
 
+-- The boards are the room's mode's, whatever its profiles are named.
 local function give_totals()
+  local given = {}
   for _, row in ipairs(input) do
-    if row.kind == kinds.PROFILE then
-      players.give_scores(row.player, row.mode, TOTAL)
+    if row.kind == kinds.PROFILE and not given[row.player] then
+      given[row.player] = true
+      players.give_scores(row.player, first.mode, TOTAL)
     end
   end
 end
@@ -114,6 +117,24 @@ local function restore_totals()
       boards.restore_score(row)
     end
   end
+end
+
+---@param serial number that of the last commit, whose scores are in already
+local function put_profiles_and_scores(serial)
+  local is_erased, scores = {}, {}
+  for _, row in ipairs(input) do
+    if row.player and is_erased[row.player] == nil then
+      is_erased[row.player] = players.is_erased(row.player)
+    end
+    if row.player and not is_erased[row.player] then
+      if row.kind == kinds.PROFILE then
+        players.put_profile(row)
+      elseif number(row.serial) > serial then
+        scores[#scores + 1] = row
+      end
+    end
+  end
+  boards.put_scores(scores)
 end
 
 -- Redis doesn't roll a script back, so every refusal comes before the first write.
@@ -137,15 +158,7 @@ function operations.commit()
   if not before[2] then
     restore_totals()
   end
-  for _, row in ipairs(input) do
-    if row.player and not players.is_erased(row.player) then
-      if row.kind == kinds.PROFILE then
-        players.put_profile(row)
-      elseif number(row.serial) > serial then
-        boards.put_score(row)
-      end
-    end
-  end
+  put_profiles_and_scores(serial)
   shared.commit_requests(false)
   give_totals()
 end

@@ -5,8 +5,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from bank import board, earn, stored_gold
-from harness import moontick, until
+from bank import BANK, board, earn, stored_gold
+from harness import moontick, until, write
 
 
 def problem(node):
@@ -89,6 +89,20 @@ def test_a_node_writes_back_its_players_keys_and_their_scores_with_their_profile
     node = cluster.add()
     assert [node.player(key=each.key).id for each in (ann, idle)] == [ann.id, idle.id]
     assert node.player(key=erased.key).id != erased.id
+
+
+def test_scores_are_written_back_though_the_mode_uses_another_name_s_profiles(cluster):
+    source = BANK.replace('title = "Bank"', 'title = "Bank", profile = "vault"')
+    write(cluster.modes / "bank" / "init.lua", source)
+    node = cluster.add()
+    ann = node.player().create("bank")
+    earn(ann, 3)
+    until(lambda: board(node) == {ann.id: 3})
+    cluster.redis.command("FLUSHALL")
+    earn(ann)
+    until(lambda: cluster.redis.command("ZCARD", "mt:board:bank/gold") == "1")
+    cluster.redis.command("DEL", "mt:lost")
+    until(lambda: cluster.redis.command("ZSCORE", "mt:board:bank/gold", f"{ann.id:010}") == "-4")
 
 
 def test_a_lost_record_is_not_read_as_an_empty_one(cluster):

@@ -23,9 +23,10 @@ def test_a_ban_reaches_a_player_whose_hello_is_under_way(cluster):
 def test_readers_of_leaderboards_cannot_fill_the_queue_that_checkpoints_need(cluster):
     node = cluster.add()
     readers = [node.player() for _ in range(60)]
-    cluster.redis.command("CLIENT", "PAUSE", "60000", "WRITE")
-    for reader in readers * 9:
-        reader.send("mt.leaderboard", mode="bank", board="gold")
+    with node.suspended():  # so that they all arrive within its patience with Redis
+        for reader in readers * 9:
+            reader.send("mt.leaderboard", mode="bank", board="gold")
+        cluster.redis.command("CLIENT", "PAUSE", "60000", "WRITE")
     until(lambda: node.metric("refusals_total") > 0, "a refusal", timeout=10)
     cluster.redis.command("CLIENT", "UNPAUSE")
 
