@@ -50,6 +50,7 @@ local function on_message(name, fields)
   if packet then
     show_packet(packet, fields)
   elseif name == "left" and fields.travel then -- `joined` follows by itself
+    choices = {} -- to pick one would give the travel up
     panels.say("Travelling to " .. fields.travel.title .. "...")
   elseif name == "welcome" or name == "left" then
     client:send("list_rooms")

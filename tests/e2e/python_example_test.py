@@ -32,11 +32,17 @@ def test_it_says_why_it_cannot_join(server):
     assert result.stderr.startswith("no_such_mode: ")
 
 
-def test_a_kick_ends_it(start):
+def test_it_follows_travel_and_a_kick_ends_it(start):
     server = start(ROOT / "scripts" / "game" / "space")
     with ThreadPoolExecutor() as pool:
         running = pool.submit(run_client, "--port", server.port)
         (seated,) = until(lambda: [p for p in server.api("GET", "players")["players"] if p["room"]])
+        here = seated["room"]
+        until(lambda: server.eval(here, "#room:players()") == "1")
+        there = server.api("POST", "rooms", {"mode": "space"})["room"]
+        server.eval(here, f"room:travel(room:players(), {{ room = '{there}' }})")
+        until(lambda: server.eval(there, "#room:players()") == "1")
         server.api("POST", f"players/{seated['player']}/kick")
+    assert "travelling to Space\njoined Space" in running.result().stdout
     assert running.result().returncode == 1
     assert "kicked" in running.result().stderr

@@ -60,6 +60,13 @@ local play = coroutine.wrap(function()
     return own.snapshot and own.epoch ~= epoch
   end)
   print("resumed " .. tostring(own:me().avatar == avatar))
+
+  local first_room = own.room
+  own:send("descend")
+  wait_for(function()
+    return own.snapshot and own.room ~= first_room
+  end)
+  print("travelled")
   love.event.quit()
   wait_for(function() end)
 end)

@@ -22,6 +22,10 @@ game.packet("heard", {
 game.on("join", function(player)
   player.avatar = room:spawn("walker")
 end)
+game.packet("descend", { from = "client" })
+game.on_packet("descend", function(player)
+  room:travel(player, { mode = "park", private = true })
+end)
 game.on_packet("wave", function(player)
   room:broadcast("heard", { who = player, text = " waved" })
 end)
@@ -31,7 +35,7 @@ end)
 """
 
 
-def test_lobby_walking_drawing_packets_and_resume(start, tmp_path):
+def test_lobby_walking_drawing_packets_resume_and_travel(start, tmp_path):
     server = start(write(tmp_path / "park" / "init.lua", PARK).parent)
     game = shutil.copytree(ROOT / "examples" / "love", tmp_path / "game")
     player = (HERE / "love_player.lua").read_bytes()
@@ -43,6 +47,7 @@ def test_lobby_walking_drawing_packets_and_resume(start, tmp_path):
         "LÖVE waved",
         "LÖVE: hé",
         "resumed true",
+        "travelled",
     ]
 
 
