@@ -9,6 +9,21 @@ from harness import TIMEOUT, until
 PASSWORD = "p@ss word"
 
 
+def encode(words):
+    words = [str(word).encode() for word in words]
+    return b"*%d\r\n" % len(words) + b"".join(b"$%d\r\n%s\r\n" % (len(w), w) for w in words)
+
+
+def read_reply(replies):
+    line = replies.readline().decode().rstrip()
+    kind, rest = line[:1], line[1:]
+    if kind == "*":
+        return "\n".join(read_reply(replies) for _ in range(int(rest)))
+    if kind == "$":
+        return "" if rest == "-1" else replies.read(int(rest) + 2)[:-2].decode(errors="replace")
+    return rest
+
+
 class Redis:
     """It keeps its port and, as an operator's should, its data across a stop and a start."""
 
@@ -34,12 +49,25 @@ class Redis:
         self.process.kill()
         self.process.wait(TIMEOUT)
 
-    def command(self, *words):
+    def cli(self, *words, script=None):
         login = ["-p", str(self.port), "-n", "1", "--no-auth-warning", "-a", PASSWORD]
-        result = subprocess.run(
-            ["redis-cli", *login, *words], capture_output=True, text=True, check=False
-        )
-        return result.stdout.strip()
+        return subprocess.check_output(["redis-cli", *login, *words], input=script).decode()
+
+    def command(self, *words):
+        """The reply, as redis-cli prints it; "" if Redis is away.
+
+        Tests poll with this, and starting redis-cli each time would take most of their CPU.
+        """
+        commands = [("AUTH", PASSWORD), ("SELECT", "1"), words]
+        try:
+            with (
+                socket.create_connection(("127.0.0.1", self.port), TIMEOUT) as connection,
+                connection.makefile("rb") as replies,
+            ):
+                connection.sendall(b"".join(map(encode, commands)))
+                return [read_reply(replies) for _ in commands][-1].strip()
+        except ConnectionError:
+            return ""
 
 
 class Cluster:

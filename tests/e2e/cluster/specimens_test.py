@@ -3,13 +3,11 @@
 import json
 import shutil
 import sqlite3
-import subprocess
 from contextlib import closing
 
 import pytest
 from bank import limits, rooms_of
 from harness import ROOT, until, write
-from nodes import PASSWORD
 
 FIXTURES = ROOT / "tests" / "fixtures"
 RELIC = (FIXTURES / "relic" / "init.lua").read_text()
@@ -34,9 +32,7 @@ class Keys:
         self.flags = ["--redis", redis.url]
 
     def load(self, name):
-        login = ["-p", str(self.redis.port), "-n", "1", "--no-auth-warning", "-a", PASSWORD]
-        commands = (FIXTURES / f"{name}.redis").read_bytes()
-        subprocess.run(["redis-cli", *login], input=commands, capture_output=True, check=True)
+        self.redis.cli(script=(FIXTURES / f"{name}.redis").read_bytes())
 
     def format(self):
         return int(self.redis.command("HGET", "mt:meta", "format"))
