@@ -67,10 +67,20 @@ bool mt_database_create_tables(mt_database *database, const char *schema, const 
          mt_sql_execute(database, "CREATE INDEX %s.by_bundle ON %srooms(bundle)", schema, prefix);
 }
 
+/* The file's scores alone. Format 1 did not say since when. */
+static bool create_filed_scores(mt_database *database, int64_t format) {
+  return mt_sql_execute(database,
+                        "DROP VIEW IF EXISTS filed_scores; CREATE TEMP VIEW filed_scores AS"
+                        " SELECT player, mode, board, name, score, %s AS since FROM disk.scores",
+                        format == 1 ? "0" : "since");
+}
+
 /* A table that a file of that format lacks is all in memory. */
 static bool create_view(mt_database *database, const table *t, int64_t format) {
   char in_file[256] = "";
-  bool is_untimed = format == 1 && strcmp(t->name, "scores") == 0;
+  bool is_scores = strcmp(t->name, "scores") == 0, is_untimed = is_scores && format == 1;
+  if (is_scores && !create_filed_scores(database, format))
+    return false;
   if (t->since <= format)
     snprintf(in_file, sizeof in_file,
              "UNION ALL SELECT %s FROM disk.%s AS old"

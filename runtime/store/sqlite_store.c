@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "store/sqlite_boards.h"
 #include "store/sqlite_shared.h"
 
 /* While the disk fails, checkpoints stop first, so that people can still sign in. */
@@ -118,65 +119,6 @@ static void erase_player(work *job, const mt_row *who) {
   change(job, "DELETE FROM bans WHERE target = 'player:' || :player", who);
   change(job, "DELETE FROM ban_notes WHERE target = 'player:' || :player", who);
   mt_database_scrub(job->store->database);
-}
-
-#define ON_BOARD "FROM scores WHERE mode = :mode AND board = :board "
-#define AHEAD(better)                                                \
-  "SELECT count(*) AS rank " ON_BOARD "AND score " better "= :score" \
-  "  AND (score != :score OR (since, player) < (:since, :player))"
-#define RANKED(direction) \
-  SCORE "* " ON_BOARD "ORDER BY score " direction ", since, player LIMIT :serial OFFSET :rank"
-
-/* From 0. False if the player has no score. */
-static bool find_place(work *job, const mt_row *query, uint32_t *place) {
-  mt_buffer own = {0}, ahead = {0};
-  bool found = fetch(job, SCORE "* " ON_BOARD "AND player = :player", query, &own);
-  mt_row score = mt_row_first(mt_buffer_bytes(&own));
-  found = found && fetch(job, query->order[0] ? AHEAD("<") : AHEAD(">"), &score, &ahead);
-  *place = mt_row_first(mt_buffer_bytes(&ahead)).rank;
-  mt_buffer_free(&own);
-  mt_buffer_free(&ahead);
-  return found;
-}
-
-/* Near the end of a board, more of the rows lie above the player. Reading some to spare finds that
- * end without counting the whole board. */
-static void read_board(work *job, const mt_row *query, mt_buffer *output) {
-  uint32_t count = (uint32_t)query->serial, middle = 0;
-  if (query->player && !find_place(job, query, &middle))
-    return;
-  mt_row range = *query;
-  range.rank = middle > count ? middle - count : 0;
-  range.serial = (middle > count / 2 ? middle - count / 2 : 0) + count - range.rank;
-  mt_buffer found = {0};
-  size_t left = mt_sqlite_each_row(job, query->order[0] ? RANKED("ASC") : RANKED("DESC"), &range,
-                                   mt_sqlite_append_row, &found);
-  mt_reader rows = mt_reader_of(mt_buffer_bytes(&found));
-  for (mt_row row; !job->failed && mt_row_read(&rows, &row); left--) {
-    row.rank = ++range.rank;
-    job->failed = left <= count && !mt_sqlite_append_row(output, &row, job->error);
-  }
-  mt_buffer_free(&found);
-}
-
-/* Steps from board to board through the index, since GROUP BY would read every score. */
-static void list_boards(work *job, mt_buffer *output) {
-  mt_buffer found = {0};
-  mt_row last = {.mode = "", .board = ""};
-  while (
-      !output->failed &&
-      (fetch(job,
-             SCORE "mode, board FROM scores WHERE mode = :mode AND board > :board"
-                   "  ORDER BY board LIMIT 1",
-             &last, &found) ||
-       fetch(job, SCORE "mode, board FROM scores WHERE mode > :mode ORDER BY mode, board LIMIT 1",
-             &last, &found))) {
-    size_t start = output->size;
-    mt_buffer_append(output, found.data, found.size);
-    mt_buffer_clear(&found);
-    last = mt_row_first(mt_bytes_of(output->data + start, output->size - start));
-  }
-  mt_buffer_free(&found);
 }
 
 /* Most checkpoints find most profiles as they were, and looking is far cheaper than writing. */
@@ -318,10 +260,10 @@ static mt_store_status perform(work *job, mt_store_operation operation, mt_bytes
     fetch(job, BAN "* FROM " NOTED_BANS " WHERE " IN_FORCE " ORDER BY target", &first, output);
     break;
   case MT_STORE_BOARD:
-    read_board(job, &first, output);
+    mt_sqlite_read_board(job, &first, output);
     break;
   case MT_STORE_BOARDS:
-    list_boards(job, output);
+    mt_sqlite_list_boards(job, output);
     break;
   case MT_STORE_COMMIT:
     return commit(job, input, output);

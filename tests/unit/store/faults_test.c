@@ -70,6 +70,12 @@ static void assert_refused_untouched(mt_store_rig *rig, mt_bytes content, const 
   mt_buffer_free(&after);
 }
 
+static uint32_t rank_of(mt_store_rig *rig, uint32_t player) {
+  mt_board_query query = {"duel", "wins", .count = 1, .around = player};
+  ASK(rig, mt_store_board, query);
+  return mt_row_first(mt_buffer_bytes(&rig->rows)).rank;
+}
+
 FAULT(a_damaged_foreign_or_newer_database_is_refused_untouched) {
   mt_store_rig *rig = *state;
   enum { PAGE = 4096, FORMAT_AT = 63, APPLICATION_AT = 68 };
@@ -117,6 +123,22 @@ FAULT(on_a_full_disk_all_goes_on_and_is_written_later) {
   mt_store_rig_close(rig);
   mt_store_rig_open(rig);
   assert_filled(rig);
+}
+
+FAULT(a_rank_counts_scores_that_are_not_yet_written_in_place_of_the_old) {
+  mt_store_rig *rig = *state;
+  COMMIT(rig, ROOM("r1", 1, 9, "v1", "s"), SCORE(1, 1, "last", 9), SCORE(2, 2, "last", 5),
+         SCORE(3, 3, "last", 5), SCORE(4, 4, "last", 5), SCORE(5, 5, "last", 8));
+  limit_files(1);
+  COMMIT(rig, ROOM("r1", 1, 19, "v1", "s"), SCORE(11, 1, "last", 1), SCORE(12, 2, "last", 7),
+         SCORE(13, 6, "last", 6));
+  ASK(rig, mt_store_erase, 5);
+  uint32_t ranks[6];
+  for (uint32_t player = 1; player <= MT_COUNT(ranks); player++)
+    ranks[player - 1] = rank_of(rig, player);
+  limit_files(RLIM_INFINITY);
+  assert_contains(mt_store_problem(rig->store), "the disk is full");
+  assert_memory_equal(ranks, ((uint32_t[]){5, 1, 3, 4, 0, 2}), sizeof ranks);
 }
 
 FAULT(on_a_full_disk_memory_is_bounded_and_the_last_checkpoint_stays) {
@@ -226,7 +248,9 @@ FAULT(the_first_release_s_database_opens) {
   mt_store_rig *rig = *state;
   open_first_release_s_database(rig);
   assert_says(ASK(rig, mt_store_modes), "");
+  assert_int_equal(rank_of(rig, 1), 1);
   assert_filled(rig);
+  assert_int_equal(rank_of(rig, 1), 1);
 }
 
 FAULT(an_older_database_is_migrated_once_the_disk_has_space) {
@@ -345,6 +369,7 @@ int main(void) {
       ON(on_disk, a_second_store_on_the_folder_is_refused),
       ON(on_disk, on_a_full_disk_all_goes_on_and_is_written_later),
       ON(on_disk, on_a_full_disk_memory_is_bounded_and_the_last_checkpoint_stays),
+      ON(on_disk, a_rank_counts_scores_that_are_not_yet_written_in_place_of_the_old),
       ON(on_disk, a_store_opens_on_a_full_disk),
       ON(on_disk, a_store_opens_read_only_and_writes_when_it_may),
       ON(on_disk, a_backup_of_a_live_store_opens),
