@@ -6,6 +6,7 @@
 ---         and where the match is played, queue.ready(name)
 local match = require "lib.queue.match"
 local options = require "lib.options"
+local others = require "lib.queue.others"
 local party = require "lib.party"
 local rating = require "lib.rating"
 local search = require "lib.queue.search"
@@ -20,15 +21,18 @@ local queue = { team = match.team, teams = match.teams, ready = match.ready }
 ---@field widest? number
 ---@field bots_after? number seconds until bots take the seats that are left; never, without it
 ---@field backfill? boolean whether people may take free seats, and bots' seats, in a running match
+---@field across_rooms? boolean whether parties meet those who wait in other rooms
 ---@field mode? string where matches are played; without it, only `queue.matched` tells of them
 ---@field settings? table of those rooms
 
 ---@class Line
 ---@field tickets Ticket[] those that have waited longest first
----@field by_rating Ticket[] as of the start of this pass
----@field next integer the ticket whose turn it is
+---@field by_rating Ticket[] as of the start of this pass, with those of other rooms
+---@field turns Ticket[] the same, those that have waited longest first
+---@field next integer whose turn it is
 ---@field began number when this pass did
 ---@field offers table<string, Offer|{ ends: number }> by room
+---@field others Others
 
 ---@type table<string, QueueOptions>
 local queues = {}
@@ -55,44 +59,17 @@ end
 local function line_of(name)
   local lines = room.state[LINES] or {}
   room.state[LINES] = lines
-  lines[name] = lines[name] or { tickets = {}, by_rating = {}, next = 1, began = 0, offers = {} }
+  lines[name] = lines[name]
+    or {
+      tickets = {},
+      by_rating = {},
+      turns = {},
+      next = 1,
+      began = 0,
+      offers = {},
+      others = others.new(),
+    }
   return lines[name]
-end
-
---- Declares a queue, or changes the given options of it.
----@param name string
----@param given? QueueOptions
-function queue.define(name, given)
-  if type(name) ~= "string" then
-    error('a queue needs a name, as in queue.define("ranked", { size = 3 })', 2)
-  end
-  local is_new = not queues[name]
-  queues[name] = queues[name]
-    or { teams = 2, size = 1, window = 100, widen = 20, widest = math.huge }
-  local shape = options.apply(queues[name], given, {
-    teams = "number",
-    size = "number",
-    window = "number",
-    widen = "number",
-    widest = "number",
-    bots_after = "number",
-    backfill = "boolean",
-    mode = "string",
-    settings = "table",
-  })
-  shape.teams, shape.size = math.tointeger(shape.teams) or 0, math.tointeger(shape.size) or 0
-  if shape.teams < 1 or shape.size < 1 then
-    error("teams and size must be whole numbers, 1 or more", 2)
-  elseif shape.backfill and not shape.mode then
-    error("backfill needs the mode in which matches are played", 2)
-  end
-  game.declared("queue", name, given)
-  if is_new then
-    game.on_topic(match.topic(name), function(offer, from)
-      offer.ends = room.time + 1.5 * match.OFFER_SECONDS
-      line_of(name).offers[from] = offer
-    end)
-  end
 end
 
 ---@param ticket Ticket
@@ -149,6 +126,7 @@ function queue.join(player, name)
   end
   queue.leave(player)
   local ticket = { queue = name, players = players, rating = total / #players, since = room.time }
+  ticket.leader, ticket.date = player.id, room.date
   wait_in_line(ticket --[[@as Ticket]])
   game.emit("queue.joined", players, name)
   return true
@@ -179,12 +157,16 @@ end
 ---@param meter Meter
 ---@param running? string
 local function send(name, sides, meter, running)
-  local shape, teams, travellers, seats = queues[name], {}, {}, {}
+  local shape, teams, travellers, seats, calls = queues[name], {}, {}, {}, {}
   for index = 1, shape.teams do
     teams[index] = {}
     for _, ticket in ipairs(sides[index] and sides[index].tickets or {}) do
       ticket.gone = true
-      for _, player in ipairs(ticket.players) do
+      if ticket.elsewhere then
+        calls[#calls + 1] = { leader = ticket.leader, size = #ticket.players, team = index }
+        line_of(name).others.called[ticket.leader] = room.time
+      end
+      for _, player in ipairs(ticket.elsewhere and {} or ticket.players) do
         table.insert(teams[index], player)
         travellers[#travellers + 1], seats[#seats + 1] = player, index
       end
@@ -197,6 +179,7 @@ local function send(name, sides, meter, running)
   if shape.mode then
     local seating = { name = name, teams = shape.teams, size = shape.size, seats = seats }
     seating.bots, seating.backfill = shape.bots_after ~= nil, shape.backfill == true
+    seating.mode, seating.calls = shape.mode, calls
     local where = running and { room = running }
       or { mode = shape.mode, private = true, settings = shape.settings }
     where.data = { queue = seating }
@@ -227,16 +210,73 @@ local function backfill(ticket, line, meter)
   return false
 end
 
+--- Takes in what a match offers, whom it calls, or who waits in another room.
+---@param name string
+---@param message Offer|{ calls: Call[]?, waiting: Notice[]?, ends: number? }
+---@param from string
+local function hear(name, message, from)
+  local line = line_of(name)
+  if message.free then
+    message.ends, line.offers[from] = room.time + 1.5 * match.OFFER_SECONDS, message
+  elseif message.waiting and queues[name].across_rooms then
+    others.hear(line.others, message.waiting, from)
+  end
+  for _, call in ipairs(message.calls or {}) do
+    local leader = room:player(call.leader)
+    local ticket = leader and leader.state[TICKET]
+    line.others.called[call.leader] = room.time
+    if ticket and not ticket.gone and ticket.queue == name and #ticket.players == call.size then
+      send(name, { [call.team] = { tickets = { ticket } } }, { steps = 0 }, from)
+    end
+  end
+end
+
+--- Declares a queue, or changes the given options of it.
+---@param name string
+---@param given? QueueOptions
+function queue.define(name, given)
+  if type(name) ~= "string" then
+    error('a queue needs a name, as in queue.define("ranked", { size = 3 })', 2)
+  end
+  local is_new = not queues[name]
+  queues[name] = queues[name]
+    or { teams = 2, size = 1, window = 100, widen = 20, widest = math.huge }
+  local shape = options.apply(queues[name], given, {
+    teams = "number",
+    size = "number",
+    window = "number",
+    widen = "number",
+    widest = "number",
+    bots_after = "number",
+    backfill = "boolean",
+    across_rooms = "boolean",
+    mode = "string",
+    settings = "table",
+  })
+  shape.teams, shape.size = math.tointeger(shape.teams) or 0, math.tointeger(shape.size) or 0
+  if shape.teams < 1 or shape.size < 1 then
+    error("teams and size must be whole numbers, 1 or more", 2)
+  elseif (shape.backfill or shape.across_rooms) and not shape.mode then
+    error("backfill and across_rooms need the mode in which matches are played", 2)
+  end
+  game.declared("queue", name, given)
+  if is_new then
+    game.on_topic(match.topic(name), function(message, from)
+      if message.mode == shape.mode then -- another game may have a queue of this name
+        hear(name, message, from)
+      end
+    end)
+  end
+end
+
+---@param name string
 ---@param line Line
----@param shape QueueOptions? nil if an edit has removed the queue
-local function begin_pass(line, shape)
-  local waiting = {}
+local function begin_pass(name, line)
+  local shape, waiting = queues[name], {} -- an edit may have removed the queue
   for _, ticket in ipairs(line.tickets) do
     if not ticket.gone and (not shape or #ticket.players > shape.size) then
       queue.leave(ticket.players[1], "the queue has changed")
     elseif not ticket.gone and shape then
-      ticket.window =
-        math.min(shape.window + shape.widen * (room.time - ticket.since), shape.widest)
       waiting[#waiting + 1] = ticket
     end
   end
@@ -244,31 +284,40 @@ local function begin_pass(line, shape)
     return a.since < b.since
   end)
   line.tickets, line.next, line.began = waiting, 1, room.time
-  line.by_rating = table.move(waiting, 1, #waiting, 1, {})
+  line.turns = table.move(waiting, 1, #waiting, 1, {})
+  if shape and shape.across_rooms then
+    others.add_tickets(line.others, line.turns)
+  end
+  line.by_rating = table.move(line.turns, 1, #line.turns, 1, {})
   table.sort(line.by_rating, function(a, b)
     return a.rating < b.rating
   end)
   for index, ticket in ipairs(line.by_rating) do
-    ticket.index = index
+    ticket.index, ticket.promised = index, nil
+    ticket.window = math.min(shape.window + shape.widen * (room.time - ticket.since), shape.widest)
   end
   for id, offer in pairs(line.offers) do
     line.offers[id] = offer.ends > room.time and offer or nil
   end
 end
 
---- Gives each ticket its turn, as far as one tick's steps go.
+--- Gives each ticket its turn, as far as one tick's steps go. Those of other rooms have one too, so
+--- that this room doesn't take a party that another is about to call.
 ---@param name string
 ---@param line Line
 local function continue_pass(name, line)
   local shape, meter = queues[name], { steps = 0 }
-  while line.next <= #line.by_rating and meter.steps < STEPS_PER_TICK do
-    local ticket = line.tickets[line.next]
+  local fills = shape and shape.backfill and (line.others.is_heard or not shape.across_rooms)
+  while line.turns[line.next] and meter.steps < STEPS_PER_TICK do
+    local ticket = line.turns[line.next]
     line.next, meter.steps = line.next + 1, meter.steps + 1
-    local waits = shape and not ticket.gone and #ticket.players <= shape.size
-    if waits and not (shape.backfill and backfill(ticket, line, meter)) then
+    local waits = shape and search.is_free(ticket) and #ticket.players <= shape.size
+    if waits and not (fills and not ticket.elsewhere and backfill(ticket, line, meter)) then
       local with_bots = room.time - ticket.since >= (shape.bots_after or math.huge)
       local sides = search.around(ticket, line.by_rating, shape, with_bots, meter)
-      if sides then
+      if sides and ticket.elsewhere then
+        others.expect_call(sides)
+      elseif sides then
         send(name, sides, meter)
       end
     end
@@ -277,10 +326,15 @@ end
 
 game.on("tick", function()
   for name, line in pairs(room.state[LINES] or {}) do
-    if line.next <= #line.by_rating then
+    local shape, was_under_way = queues[name], line.turns[line.next]
+    if was_under_way then
       continue_pass(name, line)
     elseif room.time >= line.began + PASS_SECONDS then
-      begin_pass(line, queues[name])
+      begin_pass(name, line)
+    end
+    local has_ended = (was_under_way or line.began == room.time) and not line.turns[line.next]
+    if has_ended and shape and shape.across_rooms then
+      others.tell(line.others, name, shape.mode, line.tickets)
     end
   end
 end, { id = "queue.search" })
@@ -300,7 +354,7 @@ game.on("travel_failed", function(players, reason)
       if whole and failures < MOST_FAILURES then
         local ticket =
           { queue = old.queue, players = members, rating = old.rating, since = old.since }
-        ticket.failures = failures
+        ticket.leader, ticket.date, ticket.failures = old.leader, old.date, failures
         wait_in_line(ticket --[[@as Ticket]])
       else
         log.warn(("%s left the queue %s: %s"):format(player.name, old.queue, reason))

@@ -26,6 +26,7 @@ queue.define("ranked", {
   size = settings.ranked_size,
   bots_after = settings.ranked_wait,
   backfill = true,
+  across_rooms = true,
   mode = "football",
   settings = { ranked = true, bots = 0 },
 })

@@ -21,6 +21,16 @@ test("a ranked match is rated, and then everyone comes back", QUICK, function(ma
   expect(match:leaderboard("rating")[1].name):to_equal("Ada")
 end)
 
+test("players on different pitches meet in one match", { reloads = false }, function(match)
+  for _, name in ipairs { "Ada", "Bo", "Cy", "Di" } do
+    queue_up(match:open("football"), name)
+  end
+  match:advance(2)
+  local _, ranked = match:follow("Ada")
+  assert(ranked:require("lib.queue").ready() and ranked == select(2, match:follow("Di")))
+  expect(ranked.room:players()):to_have_length(4)
+end)
+
 test("a latecomer takes a bot's place, and walking out is a loss", QUICK, function(match)
   queue_up(match, "Ada")
   match:advance(6)

@@ -4,13 +4,18 @@ local match = {}
 
 ---@class Seating what travels with the players, as `data.queue`
 ---@field name string
+---@field mode string
 ---@field teams integer
 ---@field size integer
 ---@field bots boolean
 ---@field backfill boolean
 ---@field seats integer[] each traveller's team
+---@field calls Call[] the parties that were matched with them, and wait in other rooms
+
+---@alias Call { leader: integer, size: integer, team: integer }
 
 ---@class Offer
+---@field mode string
 ---@field free integer[] seats of each team that no person has
 ---@field rating number
 
@@ -92,6 +97,12 @@ game.on("join", function(player, data, from)
     if not state then
       state, seating.awaited, seating.since = seating, from.count, room.time
       room.state[MATCH] = state
+      for _, call in ipairs(seating.calls) do
+        state.awaited = state.awaited + call.size
+      end
+      if seating.calls[1] then
+        room:publish(match.topic(state.name), { mode = state.mode, calls = seating.calls })
+      end
     end
     player.state[TEAM], state.awaited = seating.seats[from.index], state.awaited - 1
   end
@@ -138,7 +149,10 @@ game.every(match.OFFER_SECONDS, function()
     end
   end
   if people > 0 and people < state.teams * state.size then
-    room:publish(match.topic(state.name), { free = free, rating = total / people })
+    room:publish(
+      match.topic(state.name),
+      { mode = state.mode, free = free, rating = total / people }
+    )
   end
 end, { id = "queue.offer" })
 

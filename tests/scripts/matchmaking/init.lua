@@ -8,6 +8,8 @@ game.mode { title = "Matchmaking", tick_rate = 10, max_players = 200 }
 
 queue.define("here", { teams = settings.teams, size = settings.size, window = 100, widen = 50 })
 queue.define("away", { size = 2, bots_after = 5, backfill = true, mode = settings.destination })
+queue.define("wide", { size = 2, bots_after = 5, across_rooms = true, mode = settings.destination })
+queue.define("duel", { widen = 100, across_rooms = true, mode = settings.destination })
 
 game.on("queue.matched", function(teams)
   room.state.matches = room.state.matches or {}

@@ -7,10 +7,10 @@ local function enter(match, name, ...)
   local leader
   for _, points in ipairs { ... } do
     local player = match:join(tostring(points), nil, { rating = rating.new(points) })
-    assert(not leader or party.add(leader, player))
+    assert(not leader or match:require("lib.party").add(leader, player))
     leader = leader or player
   end
-  assert(queue.join(leader, name))
+  assert(match:require("lib.queue").join(leader, name))
   return leader
 end
 
@@ -128,6 +128,81 @@ test("bots come after the wait, and give their seats to those who queue later", 
   there:leave((match:follow("1520")))
   match:advance(0.2)
   expect(describe(there:require("lib.queue").teams())):to_equal("1480 1500 v bot bot")
+end)
+
+local function match_of(match, name)
+  return describe(select(2, match:follow(name)):require("lib.queue").teams())
+end
+
+test("parties in different rooms meet by rating, in even teams", function(match)
+  local second, third = match:open("matchmaking"), match:open("matchmaking")
+  enter(third, "wide", 1500)
+  local far = enter(second, "wide", 2500)
+  enter(match, "wide", 1510)
+  match:advance(1.5)
+  enter(second, "wide", 1540)
+  enter(match, "wide", 1550)
+  match:advance(2.5)
+  expect(match_of(match, "1540")):to_equal("1500 1550 v 1510 1540")
+  assert(#match:rooms() == 4 and far.queued)
+end)
+
+test("no two rooms count on the same party", { reloads = false }, function(match)
+  local lobbies = {}
+  for index = 1, 8 do
+    lobbies[index] = match:open("matchmaking")
+    match:advance(0.1)
+  end
+  for index = 1, 40 do
+    enter(lobbies[math.random(#lobbies)], "duel", 1000 + 25 * (index * 17 % 40))
+    match:advance(index % 8 == 0 and 1.3 or index > 16 and 0.1 or 0)
+  end
+  match:advance(15)
+  local sizes = {}
+  for _, each in ipairs(match:rooms()) do
+    sizes[#sizes + 1] = each.room.state["queue.match"] and #each.room:players()
+  end
+  expect(table.concat(sizes)):to_equal(("2"):rep(20))
+end)
+
+test("a room that is expected to call, and doesn't, holds nobody up for long", function(match)
+  local leader = enter(match, "duel", 1500)
+  match:advance(1)
+  local silent = { players = { 1 }, rating = 1500, date = 0, waited = 9 }
+  match:publish("queue.duel", { mode = "matchmaking", waiting = { silent } })
+  enter(match, "duel", 1510)
+  match:advance(1.5)
+  assert(leader.valid)
+  match:advance(2)
+  expect(match_of(match, "1500")):to_equal("1500 v 1510")
+end)
+
+test("whoever has waited for bots takes along those of other rooms", function(match)
+  enter(match:open("matchmaking"), "wide", 1500)
+  match:advance(2)
+  enter(match, "wide", 1510, 1520)
+  match:advance(5)
+  expect(match_of(match, "1500")):to_equal("1500 bot v 1510 1520")
+end)
+
+test("a party that gives up before it is called stays, and a bot has its seat", function(match)
+  local second = match:open("matchmaking")
+  local first = enter(second, "wide", 1500, 1501)
+  match:advance(1)
+  local leader = enter(match, "wide", 1502, 1503)
+  while first.valid and not first.travelling do
+    match:advance(0.1)
+  end
+  queue.leave(leader)
+  match:advance(11)
+  assert(leader.valid and match_of(match, "1500") == "1500 1501 v bot bot")
+end)
+
+test("another game's queue of the same name takes nobody", function(match)
+  local leader = enter(match, "away", 1500)
+  match:publish("queue.away", { mode = "chess", free = { 1, 1 }, rating = 1500 })
+  match:advance(2)
+  assert(leader.queued and not room.state.matches)
 end)
 
 test(
