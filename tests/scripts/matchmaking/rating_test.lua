@@ -6,8 +6,11 @@ test("the worked example of Glickman's paper", function()
     { opponent = rating.new(1550, 100), score = 0 },
     { opponent = rating.new(1700, 300), score = 0 },
   })
-  -- The paper rounds at every step. With none of that, the rating is 1464.0507.
-  expect(new.rating):to_be_near(1464.06, 0.01)
+  -- The paper rounds the rating to -0.2069 on its own scale, and converts that to 1464.06.
+  local scaled = tonumber(("%.4f"):format((new.rating - 1500) / 173.7178))
+  expect(scaled):to_equal(-0.2069)
+  expect(("%.2f"):format(173.7178 * scaled + 1500)):to_equal("1464.06")
+  expect(new.rating):to_be_near(1464.0507, 0.0001)
   expect(new.deviation):to_be_near(151.52, 0.005)
   expect(new.volatility):to_be_near(0.05999, 0.00001)
 end)
