@@ -8,13 +8,7 @@ local vec = require "lib.vec"
 
 local settings = game.settings {
   depth = { default = 0, min = 0, max = 20, whole = true, locked = true, doc = "0 is the town" },
-  heroes = {
-    default = 3,
-    min = 1,
-    max = 4,
-    whole = true,
-    doc = "Bots bring a party up to this many",
-  },
+  heroes = { default = 3, min = 1, max = 4, whole = true, doc = "Bots fill a party up to this" },
   damage = { default = 10, min = 1, max = 999, doc = "Of a swing, before the weapon's" },
   harder = { default = 0.35, min = 0, max = 5, doc = "What each depth adds to monsters and gold" },
 }
