@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """How long travel takes on one server with SQLite, from the packet that asks to `joined`.
 
-MOONTICK=build/moontick tests/bench/travel.py
+`./dev bench rooms` runs it.
 """
 
 import statistics

@@ -1,6 +1,6 @@
 """How long room:write takes to be answered, as a client sees it, at the default tick rate.
 
-Usage: MOONTICK=build/moontick writes.py
+`./dev bench rooms` runs it.
 """
 
 import statistics
@@ -51,20 +51,22 @@ def measure(folder, *flags):
 def main(folder):
     from nodes import Redis
 
-    redis = Redis(folder / "redis")
+    redis, missed = Redis(folder / "redis"), False
     try:
         for name, flags in {
             "SQLite": ("--data", folder / "data"),
             "Redis": ("--redis", redis.url),
         }.items():
             median, slow = measure(folder, *flags)
+            missed |= median > TARGET_MS
             print(
                 f"{name}: median {median:.0f} ms (target {TARGET_MS}), 95th percentile {slow:.0f} ms"
             )
     finally:
         redis.stop()
+    return int(missed)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary))
+        sys.exit(main(Path(temporary)))

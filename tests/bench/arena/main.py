@@ -45,9 +45,10 @@ def parse_options():
     if options.publish and set(PARTS) - set(options.parts or PARTS) - {
         "against",
         "modules",
+        "rooms",
         "frames",
     }:
-        parser.error("--publish needs every part but against, modules and frames")
+        parser.error("--publish needs every part but against, modules, rooms and frames")
     return options
 
 

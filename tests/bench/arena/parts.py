@@ -1,8 +1,10 @@
 """The parts of the benchmark. Each prints its trials, and returns its figures by name."""
 
 import dataclasses
+import os
 import statistics
 import subprocess
+import sys
 import time
 
 import baseline
@@ -224,6 +226,23 @@ def modules(options):
     return {"problems": missed}
 
 
+def rooms(options):
+    """the time of a travel and of a write to shared storage, and matching a queue of 1,000"""
+    environment = {**os.environ, "MOONTICK": str(options.build / "moontick")}
+    commands = {
+        "travel": [sys.executable, HERE.parent / "travel.py"],
+        "a write": [sys.executable, HERE.parent / "writes.py"],
+        "the queue": [options.build / "tests/bench.queue"],
+    }
+    return {
+        "problems": [
+            f"{name} missed its target, or couldn't run"
+            for name, command in commands.items()
+            if subprocess.run(command, env=environment, check=False).returncode != 0
+        ]
+    }
+
+
 def frames(options):
     """the play page's time for a frame of 100 players, in Chromium"""
     command = ["cmake", "--build", options.build, "--target", "bench.frame"]
@@ -246,6 +265,7 @@ PARTS = {
         idle,
         scale.scale,
         modules,
+        rooms,
         frames,
     )
 }
