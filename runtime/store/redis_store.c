@@ -369,6 +369,24 @@ mt_backend *mt_redis_store_open(const char *url, const char *folder, mt_error *e
   return NULL;
 }
 
+bool mt_store_sample_redis(const char *url, const char *mode, uint32_t count, mt_buffer *rows,
+                           mt_error *error) {
+  if (sodium_init() < 0)
+    return mt_fail_memory(error);
+  mt_buffer asked = {0};
+  mt_row_write(&asked, &(mt_row){.mode = mode, .serial = count});
+  sigset_t signals = mt_write_signals_block();
+  redis_store *store = open_with(url, "check", error);
+  bool sampled = store &&
+                 perform(store, "sample", mt_buffer_bytes(&asked), rows, error) == MT_STORE_OK &&
+                 ((!asked.failed && !rows->failed) || mt_fail_memory(error));
+  if (store)
+    close_store(&store->backend, NULL);
+  mt_write_signals_restore(&signals);
+  mt_buffer_free(&asked);
+  return sampled;
+}
+
 typedef struct copying {
   redis_store *to;
   mt_buffer batch;

@@ -193,6 +193,10 @@ bool mt_store_backup(mt_store *store, const char *path, mt_store_done *done, voi
 bool mt_store_sample_folder(const char *folder, const char *mode, uint32_t count, mt_buffer *rows,
                             mt_error *error);
 
+/* Likewise from a Redis, in which it changes nothing. */
+bool mt_store_sample_redis(const char *url, const char *mode, uint32_t count, mt_buffer *rows,
+                           mt_error *error);
+
 /* Copies a SQLite store that is not in use into a Redis that has none, and counts the rows.
  * Blocks. */
 bool mt_store_copy(const char *folder, const char *redis, size_t *count, mt_error *error);

@@ -14,7 +14,7 @@ typedef struct subject {
 typedef struct inspection {
   mt_choice choice;
   double seconds;
-  const char *data; /* a server's folder, or NULL */
+  const char *data, *redis; /* a server's store; at most one of them */
   MT_ARRAY(subject) subjects;
   size_t faulty;
 } inspection;
@@ -27,8 +27,9 @@ static mt_combination combination_of(const inspection *job, const subject *it) {
 
 /* Only once all else is well, or stored profiles would be blamed for any error. */
 static void inspect_profiles(const inspection *job, subject *it) {
-  if (job->data && it->findings.size == 0 && !(it->folder && it->folder->is_mod))
-    mt_inspect_profiles(job->choice.library, combination_of(job, it), job->data, &it->findings);
+  if ((job->data || job->redis) && it->findings.size == 0 && !(it->folder && it->folder->is_mod))
+    mt_inspect_profiles(job->choice.library, combination_of(job, it), job->data, job->redis,
+                        &it->findings);
 }
 
 static void inspect(void *context, size_t index) {
@@ -125,7 +126,11 @@ static bool list_pairs(inspection *job) {
 }
 
 static int run(const mt_call *call) {
-  inspection job = {.seconds = mt_call_number(call, "seconds"), .data = mt_call_text(call, "data")};
+  inspection job = {.seconds = mt_call_number(call, "seconds"),
+                    .data = mt_call_text(call, "data"),
+                    .redis = mt_call_text(call, "redis")};
+  if (job.data && job.redis)
+    return mt_call_fail(call, "give --data or --redis, not both");
   bool pairs = mt_call_has(call, "pairs");
   bool combined = mt_call_has(call, "mod") || mt_call_has(call, "mode");
   int status = MT_EXIT_DONE;
@@ -158,6 +163,7 @@ static const mt_option options[] = {
     {"mode", MT_OPTION_TEXT, "NAME", .help = "which mode, if there are several"},
     {"data", MT_OPTION_TEXT, "DIR",
      .help = "also join with profiles from this server's data folder"},
+    {"redis", MT_OPTION_TEXT, "URL", .help = "likewise from this cluster's Redis"},
     {.name = "pairs", .type = MT_OPTION_FLAG, .help = "check every pair of mods on each mode"},
     {0},
 };

@@ -134,13 +134,14 @@ mt_review_result mt_inspect_combination(const mt_script_set *library, mt_combina
 }
 
 void mt_inspect_profiles(const mt_script_set *library, mt_combination combination, const char *data,
-                         mt_buffer *findings) {
+                         const char *redis, mt_buffer *findings) {
   mt_error error;
   mt_buffer rows = {0}, profiles = {0};
   mt_bundle *bundle =
       mt_bundle_create(library, combination.mode, combination.mods, combination.mod_count, &error);
-  bool good = bundle && mt_store_sample_folder(data, mt_bundle_schema(bundle)->profile, PROFILES,
-                                               &rows, &error);
+  const char *name = bundle ? mt_bundle_schema(bundle)->profile : NULL;
+  bool good = bundle && (data ? mt_store_sample_folder(data, name, PROFILES, &rows, &error)
+                              : mt_store_sample_redis(redis, name, PROFILES, &rows, &error));
   if (good) {
     mt_row_batch_by_player(mt_buffer_bytes(&rows), &profiles);
     mt_room_options options = {.id = "check", .bundle = bundle, .seed = 1};

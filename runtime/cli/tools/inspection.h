@@ -13,9 +13,9 @@ mt_review_result mt_inspect_declarations(const mt_script_set *library, mt_combin
 mt_review_result mt_inspect_combination(const mt_script_set *library, mt_combination combination,
                                         double seconds, mt_buffer *findings);
 
-/* Has a sample of the players in that data folder join, with their profiles. */
+/* Has a sample of the players in that data folder, or else that Redis, join with their profiles. */
 void mt_inspect_profiles(const mt_script_set *library, mt_combination combination, const char *data,
-                         mt_buffer *findings);
+                         const char *redis, mt_buffer *findings);
 
 /* A mode by itself, or a mod with whichever modes it loads with. */
 void mt_inspect_folder(const mt_script_set *library, const mt_folder *folder, double seconds,

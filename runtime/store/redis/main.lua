@@ -80,13 +80,15 @@ function operations.end_import()
   call("HDEL", "mt:meta", "importing")
 end
 
+local ONLY_LOOKS = { check = true, has_player = true, sample = true }
+
 local meta = call("HMGET", "mt:meta", "format", "importing")
 local importing = string.find(request.operation, "import")
 if number(meta[1]) > integrity.FORMAT then
   return refusal("its data is from a newer version of Moontick; run that version")
 elseif meta[2] and not importing then
   return refusal("a copy into it is unfinished; run `moontick copy-store` again")
-elseif not importing and request.operation ~= "check" and request.operation ~= "has_player" then
+elseif not importing and not ONLY_LOOKS[request.operation] then
   if not meta[1] or call("EXISTS", "mt:credentials") == 0 then
     integrity.rebuild_index()
     integrity.write_format()

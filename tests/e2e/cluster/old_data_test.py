@@ -64,21 +64,27 @@ def test_a_rename_is_refused_until_it_brings_a_migration(store, start, tmp_path)
         assert (profile["item"], profile["times"]) == ("blade", 1)
 
 
-def test_check_and_a_restart_try_stored_profiles_too(start, tmp_path):
-    script, data = write(tmp_path / "armoury" / "init.lua", ARMOURY), tmp_path / "data"
-    server = start(script.parent, "--no-watch", "--data", data)
+def test_check_and_a_restart_try_stored_profiles_too(store, start, tmp_path):
+    script = write(tmp_path / "armoury" / "init.lua", ARMOURY)
+    server = start(script.parent, "--no-watch", *store)
     visit(server)
 
     def check(source, *flags):
         return moontick("check", write(script, source).parent, "--seconds", 1, *flags)
 
-    assert check(MIGRATED, "--data", data).returncode == 0
+    assert check(MIGRATED, *store).returncode == 0
     assert "there is no" in check(RENAMED, "--data", tmp_path).stdout
     assert check(RENAMED).returncode == 0
-    result = check(RENAMED, "--data", data)
+    result = check(RENAMED, *store)
     assert result.returncode == 1 and "game.migrate_profile" in result.stdout
     server.stop()
-    start(script.parent, "--data", data).wait_log("joined with their stored profile")
+    start(script.parent, *store).wait_log("joined with their stored profile")
+
+
+def test_check_writes_nothing_to_redis(redis, tmp_path):
+    folder = write(tmp_path / "armoury" / "init.lua", ARMOURY).parent
+    assert moontick("check", folder, "--seconds", 1, "--redis", redis.url).returncode == 0
+    assert redis.command("DBSIZE") == "0"
 
 
 def test_every_reader_ranks_low_boards_and_ties_alike(store, start, tmp_path):
