@@ -57,6 +57,7 @@ extern "C" {
   X(publishes_per_second, 50, "one room's calls of room:publish")                     \
   X(fetches_per_second, 10, "one room's calls of room:fetch")                         \
   X(storage_value_bytes, 64 << 10, "one value in shared storage")                     \
+  X(storage_bytes, 256 << 20, "all the shared storage of one profile")                \
   X(topic_message_bytes, 8 << 10, "the data of one room:publish")                     \
   X(fetch_bytes, 256 << 10, "the body of a room:fetch, and of its reply")             \
   X(emit_depth, 32, "events raised inside each other")                                \

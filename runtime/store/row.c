@@ -6,17 +6,29 @@
   { #name, MT_ROW_##type, offsetof(mt_row, name) }
 
 const mt_row_field mt_row_fields[] = {
-    FIELD(kind, U32),        FIELD(player, U32),
-    FIELD(credential, TEXT), FIELD(target, TEXT),
-    FIELD(mode, TEXT),       FIELD(board, TEXT),
-    FIELD(room, TEXT),       FIELD(name, TEXT),
-    FIELD(reason, TEXT),     FIELD(bundle, TEXT),
-    FIELD(keep, TEXT),       FIELD(order, TEXT),
-    FIELD(rank, U32),        FIELD(score, REAL),
-    FIELD(since, U64),       FIELD(until, U64),
-    FIELD(fence, U64),       FIELD(serial, U64),
-    FIELD(version, U64),     FIELD(checked, U32),
-    FIELD(data, BYTES),      {0},
+    FIELD(kind, U32),
+    FIELD(player, U32),
+    FIELD(credential, TEXT),
+    FIELD(target, TEXT),
+    FIELD(mode, TEXT),
+    FIELD(board, TEXT),
+    FIELD(room, TEXT),
+    FIELD(name, TEXT),
+    FIELD(reason, TEXT),
+    FIELD(bundle, TEXT),
+    FIELD(keep, TEXT),
+    FIELD(order, TEXT),
+    FIELD(rank, U32),
+    FIELD(score, REAL),
+    FIELD(since, U64),
+    FIELD(until, U64),
+    FIELD(fence, U64),
+    FIELD(serial, U64),
+    FIELD(version, U64),
+    FIELD(checked, U32),
+    FIELD(quota, U32),
+    FIELD(data, BYTES),
+    {0},
 };
 
 const mt_row_field *mt_row_field_named(const char *name) {
@@ -80,7 +92,7 @@ bool mt_row_read(mt_reader *list, mt_row *row) {
 
 void mt_row_batch_by_player(mt_bytes list, mt_buffer *batch) {
   mt_reader rows = mt_reader_of(list);
-  for (mt_row row; mt_row_read(&rows, &row);)
+  for (mt_row row = {0}; mt_row_read(&rows, &row);)
     mt_batch_add(batch, 0, row.player, row.data);
 }
 

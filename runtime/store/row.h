@@ -16,10 +16,11 @@ typedef enum mt_row_kind {
   MT_ROW_MODE,       /* mode, name, data; bundle, if it needs one */
   MT_ROW_SALT,       /* data */
   /* mode (its space), name, version, data. Going in, no data deletes it, and `version` is what it
-   * must have if `checked`; in a commit, `serial` is the request's id. */
+   * must have if `checked`; it may not grow its space past `quota`, if it has one; in a commit,
+   * `serial` is the request's id. */
   MT_ROW_VALUE,
-  /* room, serial (a request's id), version (0 for a conflict). Going in, those below `serial` are
-   * forgotten. */
+  /* room, serial (a request's id), version (0 for a conflict, or with the `quota` that refused it).
+   * Going in, those below `serial` are forgotten. */
   MT_ROW_OUTCOME,
   MT_ROW_MESSAGE, /* serial, name (its topic), data; going in, `serial` is the request's id */
 } mt_row_kind;
@@ -43,6 +44,7 @@ typedef struct mt_row {
   uint64_t serial;
   uint64_t version;
   uint32_t checked;
+  uint32_t quota; /* in bytes */
   mt_bytes data;
 } mt_row;
 

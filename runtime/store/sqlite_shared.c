@@ -11,27 +11,39 @@ static mt_row numbers_of(work *job, const char *sql, const mt_row *arguments) {
   return (mt_row){.version = row.version, .serial = row.serial};
 }
 
-static uint64_t version_of(work *job, const char *space, const char *key) {
-  return numbers_of(job, "SELECT version FROM storage WHERE mode = :mode AND name = :name",
-                    &(mt_row){.mode = space, .name = key})
-      .version;
+static uint64_t weight(const char *key, uint64_t size) {
+  return size > 0 ? strlen(key) + size + MT_STORE_VALUE_OVERHEAD : 0;
 }
 
-/* The new version, or 0 for a conflict. The key "" has the highest version that was deleted, from
- * which new keys count, so that no key has the same version twice. */
-static uint64_t write_value(work *job, mt_row value) {
-  uint64_t old = version_of(job, value.mode, value.name);
-  if (value.checked && old != value.version)
-    return 0;
-  bool deletes = value.data.size == 0;
-  uint64_t deleted = old == 0 || deletes ? version_of(job, value.mode, "") : 0;
-  uint64_t version = value.version = (old > deleted ? old : deleted) + 1;
-  if (deletes) {
-    change(job, "DELETE FROM storage WHERE mode = :mode AND name = :name", &value);
-    value.name = "";
+/* Fills in the outcome. The key "" has the space's weight as its data, and the highest version that
+ * was deleted, from which new keys count, so that no key has the same version twice. */
+static void write_value(work *job, mt_row value, mt_row *outcome) {
+  const mt_row old = numbers_of(
+      job,
+      "SELECT version, length(data) AS serial FROM storage WHERE mode = :mode AND name = :name",
+      &value);
+  if (value.checked && old.version != value.version)
+    return;
+  mt_row space = numbers_of(
+      job, "SELECT version, data AS serial FROM storage WHERE mode = :mode AND name = ''", &value);
+  uint64_t before = weight(value.name, old.serial), after = weight(value.name, value.data.size);
+  space.mode = value.mode;
+  space.serial = (space.serial > before ? space.serial - before : 0) + after;
+  if (value.quota && after > before && space.serial > value.quota) {
+    outcome->quota = value.quota;
+    return;
   }
-  change(job, "INSERT INTO storage VALUES(:mode, :name, :version, :data)", &value);
-  return version;
+  bool deletes = value.data.size == 0;
+  uint64_t deleted = old.version == 0 || deletes ? space.version : 0;
+  outcome->version = value.version = (old.version > deleted ? old.version : deleted) + 1;
+  if (deletes)
+    space.version = value.version;
+  change(job,
+         deletes ? "DELETE FROM storage WHERE mode = :mode AND name = :name"
+                 : "INSERT INTO storage VALUES(:mode, :name, :version, :data)",
+         &value);
+  if (deletes || after != before)
+    change(job, "INSERT INTO storage VALUES(:mode, '', :version, :serial)", &space);
 }
 
 static uint64_t publish(work *job, mt_row message) {
@@ -58,7 +70,10 @@ void mt_sqlite_commit_requests(work *job, mt_bytes rows, bool repeated, mt_buffe
                    &outcome)
             .version;
     if (outcome.version == 0 && !repeated) {
-      outcome.version = row.kind == MT_ROW_VALUE ? write_value(job, row) : publish(job, row);
+      if (row.kind == MT_ROW_VALUE)
+        write_value(job, row, &outcome);
+      else
+        outcome.version = publish(job, row);
       if (outcome.version > 0)
         change(job, "INSERT INTO outcomes VALUES(:room, :serial, :version)", &outcome);
     }
@@ -67,6 +82,12 @@ void mt_sqlite_commit_requests(work *job, mt_bytes rows, bool repeated, mt_buffe
   job->failed |= output->failed; /* so that nothing is done that can't be told */
   if (room.data.size == 0 && !repeated)
     change(job, "DELETE FROM outcomes WHERE room = :room", &room);
+}
+
+static void write_for_operator(work *job, const mt_row *value, mt_buffer *output) {
+  mt_row outcome = {.kind = MT_ROW_OUTCOME};
+  write_value(job, *value, &outcome);
+  mt_row_write(output, &outcome);
 }
 
 /* Steps from space to space through the index, since DISTINCT would read every key. */
@@ -90,8 +111,7 @@ void mt_sqlite_perform_shared(work *job, mt_store_operation operation, const mt_
   if (operation == MT_STORE_READ)
     fetch(job, VALUE "* FROM storage WHERE mode = :mode AND name = :name", arguments, output);
   else if (operation == MT_STORE_WRITE)
-    mt_row_write(output,
-                 &(mt_row){.kind = MT_ROW_OUTCOME, .version = write_value(job, *arguments)});
+    write_for_operator(job, arguments, output);
   else if (operation == MT_STORE_KEYS)
     fetch(job,
           VALUE "mode, name, version FROM storage WHERE mode = :mode AND name > '' AND"

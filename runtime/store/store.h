@@ -25,6 +25,7 @@ enum {
   MT_STORE_SALT_SIZE = 16,
   MT_STORE_MESSAGES_KEPT = 10000,
   MT_STORE_MESSAGES_AT_ONCE = 256,
+  MT_STORE_VALUE_OVERHEAD = 100, /* what a value takes of a quota, besides its key and data */
 };
 
 typedef struct mt_store mt_store;
@@ -167,6 +168,10 @@ bool mt_store_bundle(mt_store *store, const char *bundle, mt_store_done *done, v
 /* Gives the VALUE, or nothing. */
 bool mt_store_read(mt_store *store, const char *space, const char *key, mt_store_done *done,
                    void *context);
+
+/* Takes the space, and the quota of an OUTCOME. */
+#define MT_STORE_FULL_FORMAT \
+  "the storage of %s would pass %u bytes (storage_bytes); delete keys, or raise that limit"
 
 /* Writes a VALUE for the operator, and gives its OUTCOME. */
 bool mt_store_write(mt_store *store, const mt_row *value, mt_store_done *done, void *context);

@@ -151,6 +151,7 @@ static void describe(mt_buffer *out, const mt_row *row) {
     break;
   case MT_ROW_OUTCOME:
     mt_buffer_printf(out, "%" PRIu64 " made %" PRIu64, row->serial, row->version);
+    mt_buffer_printf(out, "%s", row->quota ? " (full)" : "");
     break;
   case MT_ROW_MESSAGE:
     mt_buffer_printf(out, "%s [%.*s]", row->name, MT_BYTES_ARGS(data));

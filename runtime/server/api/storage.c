@@ -102,6 +102,8 @@ static void on_written(void *context, const mt_store_result *result) {
     return;
   if (result->count > 0 && result->rows[0].version > 0)
     mt_api_reply(call, json_pack("{sI}", "version", (json_int_t)result->rows[0].version));
+  else if (result->count > 0 && result->rows[0].quota > 0)
+    mt_api_fail(call, "bad_request", MT_STORE_FULL_FORMAT, call->argument, result->rows[0].quota);
   else
     mt_api_fail(call, "refused", "the key has been written since that version; read it again");
 }
@@ -109,14 +111,16 @@ static void on_written(void *context, const mt_store_result *result) {
 /* `version` is below 0 for any. */
 static void write_value(mt_api_call *call, mt_bytes data, json_int_t version) {
   const char *key = read_key(call);
+  if (!key)
+    return;
   mt_row value = {.kind = MT_ROW_VALUE,
                   .mode = call->argument,
                   .name = key,
                   .checked = version >= 0,
                   .version = version >= 0 ? (uint64_t)version : 0,
+                  .quota = call->api->context->limits->storage_bytes,
                   .data = data};
-  if (key)
-    mt_api_asked_store(call, mt_store_write(call->api->context->store, &value, on_written, call));
+  mt_api_asked_store(call, mt_store_write(call->api->context->store, &value, on_written, call));
 }
 
 /* What a script couldn't have written, it might not be able to read. */

@@ -191,6 +191,7 @@ static void write_row(const mt_request_list *list, const mt_open_request *reques
                                .name = name,
                                .checked = mt_map_get(body, "version") != NULL,
                                .version = (uint64_t)mt_map_int(body, "version", 0),
+                               .quota = list->context->limits->storage_bytes,
                                .data = mt_map_bytes(body, is_write ? "value" : "message")});
   rows->failed |= !body;
   mt_unpacker_free(&unpacker);
@@ -212,16 +213,18 @@ void mt_request_list_seal(mt_request_list *list, uint64_t oldest, bool doubtful,
   }
 }
 
-static void answer_outcome(mt_request_list *list, mt_open_request *request, uint64_t version) {
+static void answer_outcome(mt_request_list *list, mt_open_request *request, const mt_row *outcome) {
   request->may_be_done = true; /* in case it stays */
-  if (version == 0) {
-    fail(list, request, "conflict");
+  if (outcome->version == 0) {
+    mt_error full;
+    mt_error_set(&full, MT_STORE_FULL_FORMAT, list->space, outcome->quota);
+    fail(list, request, outcome->quota ? full.text : "conflict");
     return;
   }
   mt_buffer *results = mt_context_scratch(list->context);
   mt_pack_array(results, 2);
   mt_pack_bool(results, true);
-  mt_pack_int(results, (int64_t)version);
+  mt_pack_int(results, (int64_t)outcome->version);
   answer(list, request, results);
 }
 
@@ -242,7 +245,7 @@ void mt_request_list_committed(mt_request_list *list, const mt_store_result *res
   for (const mt_row *row = result->rows; row && row < result->rows + result->count; row++) {
     mt_open_request *request = row->kind == MT_ROW_OUTCOME ? find(list, row->serial) : NULL;
     if (request)
-      answer_outcome(list, request, row->version);
+      answer_outcome(list, request, row);
   }
 }
 

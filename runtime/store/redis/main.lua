@@ -18,6 +18,7 @@
 --   mt:spaces              set of the spaces of storage that have a value; like the rest, since 2
 --   mt:values:SPACE        hash: key -> data
 --   mt:versions:SPACE      hash: key -> version; "" -> the highest that was deleted
+--   mt:weights             hash: space -> the bytes that count against its quota
 --   mt:keys:SPACE          sorted set of its keys, to list them in order
 --   mt:outcomes:ROOM       hash: a request's id -> the version or the serial that it made
 --   mt:messages            sorted set of "SERIAL SIZE TOPICDATA", by serial; SIZE is the topic's

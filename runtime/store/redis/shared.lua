@@ -10,6 +10,7 @@ local first = request.input[1]
 local shared = {}
 
 local MESSAGES_KEPT = 10000 -- as MT_STORE_MESSAGES_KEPT
+local VALUE_OVERHEAD = 100 -- as MT_STORE_VALUE_OVERHEAD
 
 ---@param count number
 ---@return string
@@ -24,10 +25,20 @@ local function version_of(space, key)
   return number(call("HGET", "mt:versions:" .. space, key))
 end
 
+-- What the row would add to its space's weight.
+---@param row StoreRow
+---@return integer
+local function growth_of(row)
+  local old = call("HSTRLEN", "mt:values:" .. row.mode, row.name)
+  local overhead = #row.name + VALUE_OVERHEAD
+  return (row.data and #row.data + overhead or 0) - (old > 0 and old + overhead or 0)
+end
+
 ---@param row StoreRow with no name, it has the highest version that was deleted
 function shared.put_value(row)
-  call("HSET", "mt:versions:" .. row.mode, row.name or "", row.version)
+  call("HSET", "mt:versions:" .. row.mode, row.name or "", row.version or "0")
   if row.name then
+    call("HINCRBY", "mt:weights", row.mode, whole(growth_of(row)))
     call("HSET", "mt:values:" .. row.mode, row.name, row.data)
     call("ZADD", "mt:keys:" .. row.mode, 0, row.name)
     call("SADD", "mt:spaces", row.mode)
@@ -37,10 +48,16 @@ end
 -- New keys count from the highest version that was deleted, so that no key has the same one twice.
 ---@param row StoreRow
 ---@return string|false version
+---@return string? quota if that refused it
 local function write_value(row)
   local space, old = row.mode, version_of(row.mode, row.name)
   if row.checked and old ~= number(row.version) then
     return false
+  end
+  local growth = growth_of(row)
+  local weight = number(call("HGET", "mt:weights", space)) + growth
+  if row.quota and growth > 0 and weight > number(row.quota) then
+    return false, row.quota
   end
   local deleted = (old == 0 or not row.data) and version_of(space, "") or 0
   local version = whole(math.max(old, deleted) + 1)
@@ -51,6 +68,7 @@ local function write_value(row)
     data = row.data,
   })
   if not row.data then
+    call("HSET", "mt:weights", space, whole(math.max(weight, 0)))
     call("HDEL", "mt:versions:" .. space, row.name)
     call("HDEL", "mt:values:" .. space, row.name)
     call("ZREM", "mt:keys:" .. space, row.name)
@@ -103,14 +121,14 @@ function shared.commit_requests(repeated)
         end
       end
     elseif row.kind == kinds.VALUE or row.kind == kinds.MESSAGE then
-      local version = call("HGET", outcomes, row.serial)
+      local version, quota = call("HGET", outcomes, row.serial), nil
       if not version and not repeated then
-        version = (row.kind == kinds.VALUE and write_value or publish)(row)
+        version, quota = (row.kind == kinds.VALUE and write_value or publish)(row)
         if version then
           call("HSET", outcomes, row.serial, version)
         end
       end
-      give({ kind = kinds.OUTCOME, serial = row.serial, version = version })
+      give({ kind = kinds.OUTCOME, serial = row.serial, version = version, quota = quota })
     end
   end
   if not first.data and not repeated then
@@ -131,7 +149,8 @@ end
 
 function operations.write()
   integrity.write_format()
-  give({ kind = kinds.OUTCOME, version = write_value(first) })
+  local version, quota = write_value(first)
+  give({ kind = kinds.OUTCOME, version = version, quota = quota })
 end
 
 function operations.keys()

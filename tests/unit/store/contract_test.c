@@ -336,6 +336,25 @@ CONTRACT(a_write_is_made_once_and_no_version_comes_twice) {
   assert_says(ASK(rig, mt_store_keys, "duel", "l", 9), "duel/é v4 []");
 }
 
+CONTRACT(a_space_grows_up_to_its_quota_and_can_always_shrink) {
+  mt_store_rig *rig = *state;
+  enum { TWO = 2 * (1 + 3 + MT_STORE_VALUE_OVERHEAD) };
+  assert_says(COMMIT(rig, ROOM("r1", 1, 1, "v1", "a"), VALUE(1, "a", "1", .quota = TWO),
+                     VALUE(2, "a", "1\0003", .quota = TWO), VALUE(3, "b", "123", .quota = TWO),
+                     VALUE(4, "b", "1234", .quota = TWO), VALUE(5, "c", "1", .quota = TWO)),
+              "1 made 1; 2 made 2; 3 made 1; 4 made 0 (full); 5 made 0 (full)");
+  restart(rig);
+  assert_says(ASK(rig, mt_store_read, "duel", "b"), "duel/b v1 [123]");
+  mt_row third = VALUE(0, "c", "123", .quota = TWO);
+  assert_says(ASK(rig, mt_store_write, &third), "0 made 0 (full)");
+  assert_says(COMMIT(rig, ROOM("r1", 1, 2, "v1", "a"), VALUE(6, "b", "321", .quota = 1),
+                     VALUE(7, "a", "", .quota = 1)),
+              "6 made 2; 7 made 3");
+  assert_says(ASK(rig, mt_store_write, &third), "0 made 4");
+  third.mode = "race";
+  assert_says(ASK(rig, mt_store_write, &third), "0 made 1");
+}
+
 CONTRACT(messages_come_once_and_in_order) {
   mt_store_rig *rig = *state;
   assert_says(ASK(rig, mt_store_latest_message), "");
@@ -388,6 +407,7 @@ int main(void) {
       EVERYWHERE(a_room_set_aside_keeps_its_checkpoint),
       EVERYWHERE(a_mode_s_entries_keep_their_bundles_for_as_long_as_they_need_them),
       EVERYWHERE(a_write_is_made_once_and_no_version_comes_twice),
+      EVERYWHERE(a_space_grows_up_to_its_quota_and_can_always_shrink),
       EVERYWHERE(messages_come_once_and_in_order),
       ON(in_memory, the_queue_is_bounded_and_closing_answers_all_of_it),
   };
