@@ -301,7 +301,7 @@ function game.task(name, body, options) end
 function wait(seconds, label) end
 
 ---@class WaitOptions
----@field match? table|Player|Entity members of the event's first argument, or that argument
+---@field match? any a table of members of the event's first argument, or that player or entity
 ---@field timeout? number seconds
 ---@field label? string
 
