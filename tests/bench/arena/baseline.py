@@ -6,6 +6,8 @@ from pathlib import Path
 from trial import TrialError
 
 ROOT = Path(__file__).resolve().parents[3]
+# Each commit knows which packages it builds with.
+INSTALL_NEEDS = 'root=$1; source "$root/.ci/common.sh"; need "${build_needs[@]}"'
 
 
 def run(*command, **options):
@@ -25,6 +27,7 @@ def build(commit):
         print(f"  building {commit}", flush=True)
         source.mkdir(parents=True, exist_ok=True)
         run("tar", "-x", "-C", source, input=run("git", "archive", source.name))
+        run("bash", "-c", INSTALL_NEEDS, "-", source)
         run("cmake", "-S", source, "-B", program.parent, "-G", "Ninja", "-DMOONTICK_WEB=OFF")
         run("cmake", "--build", program.parent, "--target", "moontick")
     return program

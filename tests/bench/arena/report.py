@@ -10,9 +10,11 @@ PAGE = Path(__file__).resolve().parents[3] / "docs/performance.md"
 
 # The figure's name, what it is, its format, and the least or the most that it should be.
 TARGETS = [
-    ("colyseus_cpu_over_ours", "Colyseus's CPU over ours, on ENet", ".2f", "least", 3),
-    ("colyseus_cpu_over_ours_websocket", "the same, on WebSocket", ".2f", "least", 2),
-    ("our_cpu_over_enet", "our CPU over bare ENet's", ".2f", "most", 1.25),
+    ("colyseus_cpu_over_ours", "Colyseus's CPU over ours, on ENet", ".2f", "least", 4),
+    ("colyseus_cpu_over_ours_websocket", "the same, on WebSocket", ".2f", "least", 3),
+    ("our_cpu_over_enet", "our CPU over bare ENet's", ".2f", "most", 1.1),
+    ("our_cpu_over_baseline", "our CPU over the baseline's, on ENet", ".2f", "most", 0.85),
+    ("our_cpu_over_baseline_websocket", "the same, on WebSocket", ".2f", "most", 0.75),
     ("our_bytes_over_colyseus", "our bytes over Colyseus's", ".2f", "most", 0.6),
     (
         "ticks_later_than_colyseus",
@@ -22,7 +24,7 @@ TARGETS = [
         1,
     ),
     ("lua_mover_cpu_over_c", "our CPU with a mover in Lua, over one in C", ".2f", "most", 1.2),
-    ("players_per_core", "players on one core", ",", "least", 2500),
+    ("players_per_core", "players on one core", ",", "least", 3000),
     ("rss_mib", "MiB at 512 players", ".1f", "most", 25),
     ("crowd_updates_per_second", "updates a second in a room of 1,000", ".1f", "least", 29.5),
     ("crowd_cpu_over_small_room", "CPU per player there, over a room of 100", ".2f", "most", 2),
