@@ -35,6 +35,11 @@ mt_slot *mt_table_find(const mt_table *table, uint64_t key) {
   return slot && slot->key != 0 ? slot : NULL;
 }
 
+void mt_table_prefetch(const mt_table *table, uint64_t key) {
+  if (table->count > 0)
+    __builtin_prefetch(&table->slots[home_of(table, key)]);
+}
+
 mt_slot *mt_table_put(mt_table *table, uint64_t key) {
   mt_slot *slot = mt_table_find(table, key);
   if (slot)

@@ -26,6 +26,8 @@ mt_slot *mt_table_find(const mt_table *table, uint64_t key);
 /* The key's slot, made with a zero value if it is new. NULL when out of memory. */
 mt_slot *mt_table_put(mt_table *table, uint64_t key);
 
+void mt_table_prefetch(const mt_table *table, uint64_t key); /* see base/prefetch.h */
+
 void mt_table_remove(mt_table *table, uint64_t key);
 void mt_table_clear(mt_table *table);
 void mt_table_free(mt_table *table);

@@ -1,4 +1,5 @@
 /* What is the same for every transport: a connection's life, its limits, and the bad link. */
+#include "base/prefetch.h"
 #include "net/transport.h"
 
 enum {
@@ -189,6 +190,13 @@ void mt_net_send(mt_connection *connection, mt_delivery delivery, mt_bytes messa
     delay(connection, &connection->bad_link->out, delivery, message);
   else
     pass_to_transport(connection, delivery, message);
+}
+
+void mt_net_prefetch(mt_connection *const *connections, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    mt_prefetch(connections[i], sizeof(mt_connection) + MT_CACHE_LINE);
+  for (size_t i = 0; i < count; i++)
+    connections[i]->calls->prefetch(connections[i]);
 }
 
 static void send_delayed(mt_connection *connection, int64_t now) {

@@ -1,6 +1,7 @@
 /* ENet's peers as connections, for both ends. Channel 0 is reliable and channel 1 is not. */
 #include <errno.h>
 
+#include "base/prefetch.h"
 #include "net/enet_fast_path.h"
 #include "net/enet_port.h"
 
@@ -53,6 +54,15 @@ static void send_message(mt_connection *connection, mt_delivery delivery, mt_byt
     enet_packet_destroy(packet);
     mt_connection_end(connection, MT_HANGUP_MEMORY);
   }
+}
+
+static void prefetch(const mt_connection *connection) {
+  const mt_enet_link *link = (const mt_enet_link *)connection;
+  if (!link->peer)
+    return;
+  mt_enet_fast_path_prefetch(link->peer);
+  mt_prefetch(link->route, sizeof *link->route);
+  mt_prefetch(link->channels, MT_ENET_CHANNELS * sizeof *link->channels);
 }
 
 static void flush(mt_connection *connection) {
@@ -134,6 +144,7 @@ static void release(mt_connection *connection) {
 static const mt_transport_calls calls = {
     .transport = MT_TRANSPORT_ENET,
     .send = send_message,
+    .prefetch = prefetch,
     .flush = flush,
     .sweep = sweep,
     .round_trip_ms = round_trip_ms,
@@ -152,6 +163,7 @@ static mt_connection *adopt(mt_enet_host *host, ENetPeer *peer) {
   link->host = host;
   link->peer = peer;
   link->route = route;
+  link->channels = peer->channels;
   peer->data = link;
   return &link->connection;
 }

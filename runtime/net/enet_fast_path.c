@@ -1,5 +1,7 @@
 #include "net/enet_fast_path.h"
 
+#include "base/prefetch.h"
+
 static bool has_queued(const ENetPeer *peer) {
 #if ENET_VERSION >= ENET_VERSION_CREATE(1, 3, 18)
   if (!enet_list_empty(&peer->outgoingSendReliableCommands))
@@ -55,4 +57,9 @@ bool mt_enet_fast_path_receive(mt_enet_link *link, mt_bytes commands) {
   channel->incomingUnreliableSequenceNumber = number;
   mt_connection_receive(&link->connection, MT_UNRELIABLE, message);
   return true;
+}
+
+void mt_enet_fast_path_prefetch(const ENetPeer *peer) {
+  mt_prefetch(peer, offsetof(ENetPeer, incomingBandwidth));
+  mt_prefetch(&peer->mtu, offsetof(ENetPeer, flags) - offsetof(ENetPeer, mtu));
 }

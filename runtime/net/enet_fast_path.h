@@ -14,4 +14,7 @@ bool mt_enet_fast_path_send(const mt_enet_link *link, mt_bytes message);
  * still to read. The message goes to the net's owner at once. */
 bool mt_enet_fast_path_receive(mt_enet_link *link, mt_bytes commands);
 
+/* Asks for the parts of a peer that those two read. */
+void mt_enet_fast_path_prefetch(const ENetPeer *peer);
+
 #endif

@@ -19,6 +19,7 @@ typedef void mt_enet_handler(mt_enet_host *host, const ENetEvent *event);
 typedef struct mt_enet_route {
   mt_path path;
   unsigned alias;
+  unsigned slot; /* of the peer that it last admitted, which is worth prefetching */
   mt_enet_host *host;
   mt_dtls_session *dtls; /* or NULL */
   unsigned awaits;       /* the host's service that will read its latest datagram */
@@ -45,9 +46,10 @@ struct mt_enet_host {
 typedef struct mt_enet_link {
   mt_connection connection;
   mt_enet_host *host;
-  ENetPeer *peer;       /* NULL once ENet has let go of it */
-  mt_enet_route *route; /* good while `peer` is */
-  bool overrun;         /* it began a packet that is too large even to receive and throw away */
+  ENetPeer *peer;              /* NULL once ENet has let go of it */
+  mt_enet_route *route;        /* good while `peer` is */
+  const ENetChannel *channels; /* the peer's, to prefetch without waiting for it */
+  bool overrun; /* it began a packet that is too large even to receive and throw away */
 } mt_enet_link;
 
 /* NULL with errno set. `mtu` bounds ENet's datagrams, in both directions. */

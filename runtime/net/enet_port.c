@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/prefetch.h"
 #include "net/enet_fast_path.h"
 
 enum {
@@ -87,7 +88,8 @@ static bool may_knock(mt_enet_port *port, const mt_path *path) {
 }
 
 void mt_enet_port_admit(mt_enet_port *port, const ENetPeer *peer, mt_enet_route *route) {
-  route->host->half_open_since[peer->incomingPeerID] = 0;
+  route->slot = peer->incomingPeerID;
+  route->host->half_open_since[route->slot] = 0;
   mt_slot *count = half_open_from(port, &route->path);
   if (count && count->number > 0)
     count->number--;
@@ -311,8 +313,8 @@ static void take_encrypted(mt_enet_route *route, const mt_datagram *arrived) {
     mt_enet_host_service(host); /* which sends the connect */
 }
 
-static void dispatch(mt_enet_port *port, const mt_datagram *arrived) {
-  mt_enet_route *route = mt_table_pointer(&port->routes, key_of(&arrived->path));
+static void dispatch(mt_enet_port *port, uint64_t key, const mt_datagram *arrived) {
+  mt_enet_route *route = mt_table_pointer(&port->routes, key);
   if (route && !mt_bytes_equal(mt_bytes_of(&route->path, sizeof(mt_path)),
                                mt_bytes_of(&arrived->path, sizeof(mt_path))))
     return;
@@ -324,6 +326,30 @@ static void dispatch(mt_enet_port *port, const mt_datagram *arrived) {
     take_hello(port, arrived);
 }
 
+/* From a datagram to its owner's data are five pointers. A batch follows each of them together. */
+static void prefetch_senders(const mt_enet_port *port, const uint64_t *keys, size_t count) {
+  const mt_enet_route *routes[MT_DATAGRAMS_AT_ONCE];
+  size_t found = 0;
+  for (size_t i = 0; i < count; i++) {
+    routes[found] = mt_table_pointer(&port->routes, keys[i]);
+    mt_prefetch(routes[found], sizeof(mt_enet_route));
+    found += routes[found] != NULL;
+  }
+  const ENetPeer *peers[MT_DATAGRAMS_AT_ONCE];
+  for (size_t i = 0; i < found; i++) {
+    peers[i] = &routes[i]->host->socket.enet->peers[routes[i]->slot];
+    mt_enet_fast_path_prefetch(peers[i]);
+  }
+  for (size_t i = 0; i < found; i++) {
+    mt_prefetch(peers[i]->channels, MT_ENET_CHANNELS * sizeof(ENetChannel));
+    mt_prefetch(peers[i]->data, sizeof(mt_enet_link));
+  }
+  for (size_t i = 0; i < found; i++) {
+    const mt_connection *connection = peers[i]->data;
+    mt_prefetch(connection ? connection->data : NULL, MT_CACHE_LINE);
+  }
+}
+
 static void on_readable(uv_poll_t *poll, int status, int events) {
   (void)status, (void)events;
   mt_enet_port *port = poll->data;
@@ -331,8 +357,14 @@ static void on_readable(uv_poll_t *poll, int status, int events) {
   for (int reads = 0; count == MT_DATAGRAMS_AT_ONCE && reads < MOST_READS; reads++) {
     mt_datagram *datagrams;
     count = mt_datagrams_read(port->net->datagrams, port->socket, &datagrams);
+    uint64_t keys[MT_DATAGRAMS_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+      keys[i] = key_of(&datagrams[i].path);
+      mt_table_prefetch(&port->routes, keys[i]);
+    }
+    prefetch_senders(port, keys, count);
     for (size_t i = 0; i < count; i++)
-      dispatch(port, &datagrams[i]);
+      dispatch(port, keys[i], &datagrams[i]);
   }
   MT_EACH (host, &port->hosts) {
     if ((*host)->unread > 0)

@@ -108,6 +108,9 @@ void mt_net_flush(mt_net *net);
  * says why. Sending to one that is ending does nothing. */
 void mt_net_send(mt_connection *connection, mt_delivery delivery, mt_bytes message);
 
+/* Before sending to each of them; see base/prefetch.h. */
+void mt_net_prefetch(mt_connection *const *connections, size_t count);
+
 /* Before sending a message that may be large, such as a map, whole or in parts. Its size alone then
  * never counts as a slow reader's backlog: a few of that size may wait on top of backlog_bytes, and
  * they get more time than backlog_ms, in proportion. */

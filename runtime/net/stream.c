@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/prefetch.h"
 #include "system/platform.h"
 
 enum {
@@ -31,6 +32,10 @@ void mt_stream_send(mt_connection *connection, mt_delivery delivery, mt_bytes me
   stream->append_header(queue, message.size);
   mt_buffer_append(queue, message.data, message.size);
   check_queue(stream, size_before);
+}
+
+void mt_stream_prefetch(const mt_connection *connection) {
+  mt_prefetch(((const mt_stream *)connection)->out.data, MT_CACHE_LINE);
 }
 
 void mt_stream_drained(mt_stream *stream) {

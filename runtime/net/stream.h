@@ -19,6 +19,7 @@ typedef struct mt_stream {
 
 /* For mt_transport_calls. */
 void mt_stream_send(mt_connection *connection, mt_delivery delivery, mt_bytes message);
+void mt_stream_prefetch(const mt_connection *connection);
 uint32_t mt_stream_round_trip_ms(const mt_connection *connection);
 
 /* Call when the kernel has taken every byte queued. It may queue the waiting snapshot. */

@@ -31,6 +31,7 @@ struct mt_part {
 typedef struct mt_transport_calls {
   mt_transport transport;
   void (*send)(mt_connection *connection, mt_delivery delivery, mt_bytes message);
+  void (*prefetch)(const mt_connection *connection); /* what `send` and `flush` will read */
   /* Writes what is queued; then, if the connection is closing, says goodbye. */
   void (*flush)(mt_connection *connection);
   void (*sweep)(mt_connection *connection); /* optional; runs at least once a round */
@@ -48,7 +49,7 @@ typedef enum mt_connection_state {
   MT_CONNECTION_ENDED,
 } mt_connection_state;
 
-/* It starts a transport's larger struct. */
+/* It starts a transport's larger struct, whose next MT_CACHE_LINE bytes are what a send reads. */
 struct mt_connection {
   mt_net *net;
   const mt_transport_calls *calls;

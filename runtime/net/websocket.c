@@ -195,6 +195,7 @@ static void release(mt_connection *connection) {
 static const mt_transport_calls calls = {
     .transport = MT_TRANSPORT_WEBSOCKET,
     .send = mt_stream_send,
+    .prefetch = mt_stream_prefetch,
     .flush = flush,
     .probe = probe,
     .round_trip_ms = mt_stream_round_trip_ms,

@@ -1,5 +1,6 @@
 #include "server/lobby/delivery.h"
 
+#include "base/prefetch.h"
 #include "base/text.h"
 #include "room/ticket.h"
 #include "server/checkpoints/checkpointer.h"
@@ -180,7 +181,27 @@ static void deliver(mt_lobby *lobby, mt_match *match, const mt_item *item) {
   }
 }
 
+static void prefetch_listeners(const mt_lobby *lobby, const mt_seating *seating) {
+  mt_lobby_seat *const *seats = seating->seats.items;
+  size_t count = mt_prefetch_count(seating->seats.count), listening = 0;
+  for (size_t i = 0; i < count; i++)
+    mt_prefetch(seats[i], offsetof(mt_lobby_seat, held_until));
+  for (size_t i = 0; i < count; i++) {
+    mt_table_prefetch(&lobby->seats, seats[i]->player);
+    mt_prefetch(seats[i]->session, offsetof(mt_session, messages));
+  }
+  mt_connection *connections[MT_PREFETCH_MOST];
+  for (size_t i = 0; i < count; i++) {
+    if (seats[i]->attached)
+      connections[listening++] = seats[i]->session->connection;
+  }
+  mt_net_prefetch(connections, listening);
+}
+
 void mt_delivery_run(mt_lobby *lobby, mt_match *match, mt_bytes outbox) {
+  const mt_seating *seating = mt_seating_of(lobby, match);
+  if (seating)
+    prefetch_listeners(lobby, seating);
   mt_reader items = mt_reader_of(outbox);
   for (mt_item item; mt_batch_next(&items, &item);)
     deliver(lobby, match, &item);
