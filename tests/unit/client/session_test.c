@@ -93,16 +93,17 @@ static void join(stage *s) {
   seat(s);
 }
 
-TEST(a_redirect_is_followed_with_the_key_the_password_and_the_data) {
+TEST(a_redirect_is_followed_with_the_key_the_password_the_data_and_the_tags) {
   stage *s = *state;
   mt_client_join(s->client,
-                 &(mt_client_request){.mode = "tag", .password = "é", .data = "{\"a\":1}"});
+                 &(mt_client_request){
+                     .mode = "tag", .password = "é", .data = "{\"a\":1}", .tags = "{\"t\":2}"});
   welcome(s, "home.invalid:7777");
   say(s, "['redirect', {'host': 'far.invalid', 'port': 9, 'room': 'r'}]");
   welcome(s, "far.invalid:9");
   expect_sent(s, "'key':'k'");
   say(s, "['mt.pong']");
-  expect_sent(s, "['join_room',{'room':'r','password':'é','data':{'a':1}}]");
+  expect_sent(s, "['join_room',{'room':'r','password':'é','data':{'a':1},'tags':{'t':2}}]");
   seat(s);
 }
 
@@ -230,7 +231,7 @@ TEST(a_wrong_call_is_explained) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      stage_test(a_redirect_is_followed_with_the_key_the_password_and_the_data),
+      stage_test(a_redirect_is_followed_with_the_key_the_password_the_data_and_the_tags),
       stage_test(endless_redirects_end_in_an_error),
       stage_test(silence_leads_to_a_resume_that_asks_for_no_new_seat),
       stage_test(a_seat_that_ran_out_is_reported_as_left),
