@@ -62,8 +62,8 @@ void mt_loaded_push_module(lua_State *L, const char *name) {
 
 void mt_loaded_forget_loader(lua_State *L) {
   static const char *const modules[] = {
-      "lua.assets",   "lua.build", "lua.defined", "lua.describe", "lua.game",      "lua.keys",
-      "lua.manifest", "lua.maps",  "lua.loader",  "lua.settings", "lua.validators"};
+      "lua.assets",   "lua.build", "lua.defined", "lua.describe", "lua.game",     "lua.keys",
+      "lua.manifest", "lua.maps",  "lua.loader",  "lua.locate",   "lua.settings", "lua.validators"};
   lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
   for (size_t i = 0; i < MT_COUNT(modules); i++) {
     lua_pushnil(L);

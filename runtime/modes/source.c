@@ -220,24 +220,17 @@ bool mt_sources_add_again(mt_sources *sources, const mt_source *known) {
   return good;
 }
 
-/* clang-format off */
-#define RUNTIME_MODULES(X) \
-  X(assets) X(audit) X(build) X(bytecode) X(clashes) X(data) X(defined) X(describe) \
-  X(environment) X(expect) X(explain) X(files) X(game) X(hint_paths) X(hint_values) X(hints) \
-  X(history) X(inspect) X(keys) X(lint) X(loader) X(manifest) X(maps) X(paths) X(pointers) \
-  X(screen_testing) X(screens) X(settings) X(tasks) X(test_server) X(testing) X(validators) \
-  X(widgets)
-/* clang-format on */
-
-#define DECLARE_MODULE(name)                  \
+/* The build defines RUNTIME_MODULES as MODULE(name) for each file in lua/. */
+#define MODULE(name)                          \
   extern const unsigned char mt_lua_##name[]; \
   extern const size_t mt_lua_##name##_size;
-RUNTIME_MODULES(DECLARE_MODULE)
+RUNTIME_MODULES
+#undef MODULE
 
 bool mt_sources_add_runtime(mt_sources *sources) {
-#define LIST_MODULE(module) \
+#define MODULE(module) \
   {.name = "lua." #module, .path = #module, .text = {mt_lua_##module, mt_lua_##module##_size}},
-  const mt_source modules[] = {RUNTIME_MODULES(LIST_MODULE)};
+  const mt_source modules[] = {RUNTIME_MODULES};
   for (size_t i = 0; i < MT_COUNT(modules); i++) {
     char chunk[64];
     snprintf(chunk, sizeof chunk, "=[%s]", modules[i].path);
