@@ -186,5 +186,5 @@ build_sanitized() {
 
 # Most tests wait more than they compute, so more of them run than there are cores.
 ctest_in() {
-  (cd "$1" && ctest --parallel $((jobs + 1)) --output-on-failure --no-tests=error "${@:2}")
+  (cd "$1" && ctest --parallel $((2 * jobs + 1)) --output-on-failure --no-tests=error "${@:2}")
 }

@@ -42,3 +42,16 @@ list(FILTER extras EXCLUDE REGEX node_modules)
 foreach(path ${extras})
   include(${path})
 endforeach()
+
+# CTest starts the costliest first. A browser keeps a core busy and a cluster mostly waits, so those
+# run side by side, and the short tests fill the end.
+get_directory_property(tests TESTS)
+foreach(name ${tests})
+  if(name MATCHES "^e2e.browser")
+    set_tests_properties(${name} PROPERTIES COST 300 PROCESSORS 2)
+  elseif(name MATCHES "^e2e.cluster")
+    set_tests_properties(${name} PROPERTIES COST 200)
+  elseif(name MATCHES "^(e2e|lua)")
+    set_tests_properties(${name} PROPERTIES COST 100)
+  endif()
+endforeach()
