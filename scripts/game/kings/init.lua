@@ -121,6 +121,12 @@ function game.rules.respawn_delay()
   return nil
 end
 
+--- The conqueror while he lasts, and then whoever is left.
+function game.rules.spectate(player)
+  local killer = player.state.killer
+  return killer and killer.valid and killer.avatar or room:entities("king")[1] or CENTER
+end
+
 game.on("respawn.spawned", function(player)
   player.gold = settings.start_gold
 end, { id = "kings.crown" })

@@ -116,6 +116,17 @@ test("soldiers kill a king, his realm falls, and the last king wins", LONG, func
   assert(bo.avatar and ada.buildings == 0 and ada.soldiers == 0 and #room:entities() == 2)
 end)
 
+test("a fallen king watches his conqueror, and then whoever is left", RICH, function(match)
+  local ada, bo, cy = crown(match, "Ada", -30), crown(match, "Bo", 0), crown(match, "Cy", 30)
+  match:advance(0.3)
+  health.damage(bo.avatar, 999, { attacker = cy })
+  match:advance(0.3)
+  assert(bo.respawn_watching == cy)
+  health.damage(cy.avatar, 999)
+  match:advance(0.3)
+  assert(bo.respawn_watching == ada and cy.camera == ada.avatar)
+end)
+
 test("a new king is left in peace for a while", { settings = { truce = 2 } }, function(match)
   local ada = crown(match, "Ada", 0)
   match:advance(2)
