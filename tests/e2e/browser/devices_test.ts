@@ -94,6 +94,10 @@ describe("the play page's devices", () => {
     await button("Help").tap();
     await page.locator(".help").getByText("Touch", { exact: true }).first().waitFor();
 
+    await button("Close Help").tap();
+    await page.locator(".help").waitFor({ state: "detached" });
+    await button("Help").tap();
+
     await holdPad(page, [-1, 0, 0, -1], "RT", "A", "X");
     await holds("hero.vx < -9 and hero.yaw > 1.5 and hero.yaw < 1.65 and state.ducking");
     await holds("(state.shots or 0) >= 2 and not state.power");

@@ -8,9 +8,19 @@ import { Chromium, leaveUnpainted } from "./browser.js";
 import { IN_A_MATCH, IN_THE_LOBBY, layoutFaults, SIZES } from "./rectangles.js";
 import { cleanUp, ROOT, Server } from "./server.js";
 
-async function faultsAtEachSize(page: Page, rules: typeof IN_A_MATCH): Promise<string[]> {
+/** A tablet, and a small phone on its side. */
+const TIGHT_SIZES = [
+  { width: 768, height: 1024 },
+  { width: 667, height: 375 },
+];
+
+async function faultsAtEachSize(
+  page: Page,
+  rules: typeof IN_A_MATCH,
+  sizes = SIZES,
+): Promise<string[]> {
   const faults = [];
-  for (const size of SIZES) {
+  for (const size of sizes) {
     await page.setViewportSize(size);
     const found = await page.evaluate(layoutFaults, rules);
     faults.push(...found.map((fault) => `at ${size.width}: ${fault}`));
@@ -50,16 +60,38 @@ describe("the play page's layout", () => {
       for (const selector of asked) await page.locator(selector).waitFor();
       const rules = { ...IN_A_MATCH, inSight: [...IN_A_MATCH.inSight, ...asked] };
       faults.push(...(await faultsAtEachSize(page, rules)).map((it) => `${title} ${it}`));
+      // The last size is a phone's, where there is no scoreboard.
+      if (title === "Space")
+        assert.match(await page.locator(".own-score").innerText(), /^score\s+0$/i);
       await page.getByRole("button", { name: "Leave", exact: true }).dispatchEvent("click");
     }
     assert.deepEqual(faults, []);
   });
 
+  it("keeps a notice in sight beside the whole scoreboard", async () => {
+    const room = await server.open("space");
+    await page.goto(`${server.url}/#room=${room}`);
+    await page.locator("[data-invited=true] button").dispatchEvent("click");
+    await page.getByRole("button", { name: "Scores" }).dispatchEvent("click");
+    await page.locator(".sheet.full [data-me=true]").waitFor();
+    await server.api("POST", `rooms/${room}/pause`);
+    await page.getByText("This room is paused").waitFor();
+    const inSight = [...IN_A_MATCH.inSight, ".toast", ".scoreboard"];
+    const sizes = [...SIZES, ...TIGHT_SIZES];
+    assert.deepEqual(await faultsAtEachSize(page, { ...IN_A_MATCH, inSight }, sizes), []);
+    await page.goBack();
+  });
+
   it("keeps Play, an invitation and a wrong password's message in sight", async () => {
     await page.locator(".mode").first().waitFor();
     assert.deepEqual(await faultsAtEachSize(page, IN_THE_LOBBY), []);
+    await page.locator(".mode").last().click();
+    assert.deepEqual(
+      await page.evaluate(layoutFaults, { ...IN_THE_LOBBY, inSight: [".play"] }),
+      [],
+    );
 
-    await page.locator(".mode").first().dispatchEvent("click");
+    await page.locator(".mode").first().click();
     await page.goto(`${server.url}/#room=${await server.open("space", { password: "sesame" })}`);
     await page.getByLabel("Room password").fill("barley");
     await page.keyboard.press("Enter");

@@ -14,6 +14,7 @@ import {
   withSource,
   type Face,
 } from "./choices.js";
+import type { Device } from "./devices.js";
 import type { Orders } from "./orders.js";
 import { Key } from "./words.js";
 
@@ -108,15 +109,19 @@ export function Actions({ children, ...props }: RenderableProps<Props>) {
   );
 }
 
-export function Question(props: Props) {
+const ASK_TO_POINT: Record<Device, (what: string) => string> = {
+  keyboard: (what) => `Click ${what}`,
+  touch: (what) => `Tap ${what}`,
+  gamepad: (what) => `Aim at ${what}, and press RT`,
+};
+
+export function Question({ device, ...props }: Props & { device: Device }) {
   const { packet, question } = props.orders.draft ?? {};
   if (!packet || !question || question.source === "text") return null;
   const asked =
     question.source === "choice"
       ? labelOf(question)
-      : question.source === "target"
-        ? "Click a target"
-        : "Click a place";
+      : ASK_TO_POINT[device](question.source === "target" ? "a target" : "a place");
   return (
     <div class="question">
       <strong>{sharesList(props.scope, packet) ? `${labelOf(packet)}: ${asked}` : asked}</strong>

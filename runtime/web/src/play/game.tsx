@@ -121,7 +121,9 @@ function Overlay({ stage }: { stage: Stage }) {
       <div class="at-side">
         <DockedScreens screens={screens} place="left" />
         {panels.has("invitation") && <Invitation stage={stage} />}
-        {panels.has("help") && <Help scope={scope} device={devices.device} />}
+        {panels.has("help") && (
+          <Help scope={scope} device={devices.device} onClose={() => stage.toggle("help")} />
+        )}
         {panels.has("sound") && <Volume />}
         {panels.has("network") && <Network stage={stage} />}
         <Chat stage={stage} />
@@ -134,7 +136,7 @@ function Overlay({ stage }: { stage: Stage }) {
       </div>
       <div class="at-own">
         <DockedScreens screens={screens} place="bottom" />
-        <Question {...controls} />
+        <Question {...controls} device={devices.device} />
         <Hand {...controls} />
         <div class="row own">
           <OwnStatus scope={scope} />

@@ -63,11 +63,20 @@ const DEVICES: Record<Device, [title: string, lines: (scope: Scope) => Line[]]> 
   gamepad: ["Gamepad", gamepadLines],
 };
 
-export function Help({ scope, device }: { scope: Scope; device: Device }) {
+interface Props {
+  scope: Scope;
+  device: Device;
+  onClose: () => void;
+}
+
+export function Help({ scope, device, onClose }: Props) {
   const { schema } = scope.scene;
   const [title, linesOf] = DEVICES[device];
   return (
     <aside class="sheet help">
+      <button aria-label="Close Help" onClick={onClose}>
+        ×
+      </button>
       <h2>{schema.title ?? schema.mode}</h2>
       {list(scope.look.help).map((line) => (
         <p>{scope.text(line, scope.me)}</p>

@@ -7,6 +7,7 @@ import { barOf, isShowing, readingOf, secondsLeft } from "../hints/gauge.js";
 import { fieldLook, kindOf, labelOf, shown, tables } from "../hints/looks.js";
 import { clock, type Scope, type Span } from "../hints/scope.js";
 import type { Feed } from "./feed.js";
+import { OwnScore } from "./scores.js";
 import { Words } from "./words.js";
 
 export interface Reading {
@@ -122,6 +123,7 @@ export function RoomStatus({ scope }: { scope: Scope }) {
             color={scope.color(item.color, me)}
           />
         ))}
+      <OwnScore scope={scope} />
     </div>
   );
 }

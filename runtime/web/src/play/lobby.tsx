@@ -97,8 +97,9 @@ function ModeTile({
   const tile = useRef<HTMLButtonElement>(null);
   useLayoutEffect(() => {
     const strip = tile.current?.parentElement;
-    if (chosen && tile.current)
-      strip?.scrollTo({ left: tile.current.offsetLeft - strip.clientWidth / 3 });
+    if (!chosen || !tile.current) return;
+    tile.current.scrollIntoView({ block: "nearest" });
+    strip?.scrollTo({ left: tile.current.offsetLeft - strip.clientWidth / 3 });
   }, [chosen]);
   return (
     <button

@@ -67,6 +67,23 @@ export function opensByItself(scope: Scope): boolean {
   return when !== undefined && scope.me !== undefined && scope.holds(when, scope.me);
 }
 
+/** For a phone, which has no room for the corner's board. The room's own scores matter more. */
+export function OwnScore({ scope }: { scope: Scope }) {
+  const { schema } = scope.scene;
+  const field = named(columnsOf(schema), rankedBy(scope) ?? "");
+  if (!field || !scope.me || shown(schema.room_fields, "score").length > 0) return null;
+  const subject = fieldOwner(scope, scope.me, field.name);
+  if (!subject || !isShowing(scope, field, subject)) return null;
+  return (
+    <div class="chip own-score">
+      <h3>{labelOf(field)}</h3>
+      <strong>
+        <Words spans={readingOf(scope, field, subject)} />
+      </strong>
+    </div>
+  );
+}
+
 export function Scoreboard({ scope, full }: { scope: Scope; full: boolean }) {
   const all = columnsOf(scope.scene.schema);
   const columns = full ? all : all.filter((field) => field.name === rankedBy(scope));
