@@ -19,12 +19,15 @@ mt_dependency(zip libzip)
 target_link_libraries(moontick PRIVATE ${modules} PkgConfig::zip)
 set_target_properties(moontick PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# What `moontick new` writes.
-file(GLOB templates CONFIGURE_DEPENDS tools/templates/*.lua)
+# What `moontick new` writes: a folder for each template. templates.inc lists their files for new.c.
+file(GLOB templates CONFIGURE_DEPENDS tools/templates/*/*.lua)
+set(listed "")
 foreach(path ${templates})
-  get_filename_component(name ${path} NAME_WE)
-  mt_embed(moontick mt_template_${name} ${path})
+  string(REGEX MATCH "([^/]+)/([^/]+)\\.lua$" _ ${path})
+  mt_embed(moontick mt_template_${CMAKE_MATCH_1}_${CMAKE_MATCH_2} ${path})
+  string(APPEND listed "MT_TEMPLATE_FILE(${CMAKE_MATCH_1}, ${CMAKE_MATCH_2})\n")
 endforeach()
+file(CONFIGURE OUTPUT templates.inc CONTENT "${listed}")
 
 # What every header of `moontick schema --lang c` begins with.
 mt_embed(moontick mt_schema_c_helpers schema/c_helpers.h.in)

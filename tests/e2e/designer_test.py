@@ -1,6 +1,7 @@
 """`moontick test`, `check` and `new`, as a designer uses them."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -306,8 +307,29 @@ def test_a_new_mode_passes_its_tests_and_is_never_overwritten(tmp_path, argument
     assert (folder / "init.lua").read_text() == "-- mine"
 
 
+def test_every_template_passes_check_and_its_tests(tmp_path):
+    listed = re.search(r"--template (\S+)", moontick("new", "--help").stdout)[1].split("|")
+    folders = {folder.name for folder in (ROOT / "runtime/cli/tools/templates").iterdir()}
+    assert set(listed) == folders - {"extension", "mod"}
+    for template in listed:
+        made = moontick("new", f"mon été {template}", "--template", template, cwd=tmp_path)
+        assert made.returncode == 0, made.stderr
+    for command in (["check", "--seconds", 5], ["test"]):
+        result = moontick(*command, tmp_path)
+        assert result.returncode == 0, result.stdout + result.stderr
+
+
 @pytest.mark.parametrize(
-    "arguments", [['a"b'], ["lib"], [""], ["x" * 64], ["x", "--extend", "spcae"]]
+    "arguments",
+    [
+        ['a"b'],
+        ["lib"],
+        [""],
+        ["x" * 64],
+        ["x", "--extend", "spcae"],
+        ["x", "--template", "shoter"],
+        ["x", "--template", "ball", "--mod"],
+    ],
 )
 def test_new_refuses_what_would_not_load(tmp_path, arguments):
     assert moontick("new", *arguments, cwd=tmp_path).returncode == 2

@@ -8,16 +8,26 @@
 #include "server/catalog/mods.h"
 #include "system/file.h"
 
-extern const unsigned char mt_template_mode[], mt_template_mode_test[];
-extern const unsigned char mt_template_extension[], mt_template_extension_test[];
-extern const unsigned char mt_template_mod[], mt_template_mod_test[];
+#define MT_TEMPLATE_FILE(template, stem) \
+  extern const unsigned char mt_template_##template##_##stem[];
+#include "templates.inc"
+#undef MT_TEMPLATE_FILE
+
+/* The Lua files of tools/templates. NAME_test takes the new folder's name. */
+static const struct template_file {
+  const char *template, *stem;
+  const unsigned char *text;
+} template_files[] = {
+#define MT_TEMPLATE_FILE(template, stem) {#template, #stem, mt_template_##template##_##stem},
+#include "templates.inc"
+#undef MT_TEMPLATE_FILE
+};
 
 enum { LONGEST_NAME = MT_NAME_SIZE - 1 };
 
 typedef struct project {
   char path[PATH_MAX], parent[PATH_MAX], title[LONGEST_NAME + 1];
-  const char *name, *base;             /* `base` may be NULL */
-  const unsigned char *script, *tests; /* its templates */
+  const char *name, *template, *base; /* `base` may be NULL */
 } project;
 
 static bool is_good_name(const char *name) {
@@ -98,6 +108,22 @@ static bool write_file(const project *mode, const char *stem, const char *ending
   return written;
 }
 
+/* Writes the template's init.lua, or all its other files. */
+static bool write_scripts(const project *mode, bool init, mt_error *error) {
+  for (size_t i = 0; i < MT_COUNT(template_files); i++) {
+    const struct template_file *file = &template_files[i];
+    if (strcmp(file->template, mode->template) != 0 || (strcmp(file->stem, "init") == 0) != init)
+      continue;
+    bool is_test = strcmp(file->stem, "NAME_test") == 0;
+    mt_buffer text = {0};
+    fill_in(mode, file->text, &text);
+    if (!write_file(mode, is_test ? mode->name : file->stem, is_test ? "_test.lua" : ".lua", &text,
+                    error))
+      return false;
+  }
+  return true;
+}
+
 static bool write_project(const project *mode, mt_error *error) {
   char scripts[PATH_MAX];
   mt_buffer text = {0};
@@ -108,25 +134,17 @@ static bool write_project(const project *mode, mt_error *error) {
   /* To the language server, replacing one of `game.rules` looks like a slip. */
   mt_buffer_printf(&text, "],\n  \"workspace.checkThirdParty\": false,\n"
                           "  \"diagnostics.disable\": [\"duplicate-set-field\"]\n}\n");
-  if (!write_file(mode, ".luarc", ".json", &text, error))
-    return false;
-  fill_in(mode, mode->tests, &text);
-  if (!write_file(mode, mode->name, "_test.lua", &text, error))
-    return false;
-  fill_in(mode, mode->script, &text);
-  return write_file(mode, "init", ".lua", &text, error); /* last, since a server may be watching */
+  /* init.lua comes last, since a server may be watching. */
+  return write_file(mode, ".luarc", ".json", &text, error) && write_scripts(mode, false, error) &&
+         write_scripts(mode, true, error);
 }
 
 static int run(const mt_call *call) {
   project mode = {.base = mt_call_text(call, "extend")};
   bool is_mod = mt_call_has(call, "mod");
-  if (is_mod && mode.base)
-    return mt_call_wrong(call,
-                         "a mod goes on top of any mode, so give --mod or --extend, not both");
-  mode.script = is_mod ? mt_template_mod : mode.base ? mt_template_extension : mt_template_mode;
-  mode.tests = is_mod      ? mt_template_mod_test
-               : mode.base ? mt_template_extension_test
-                           : mt_template_mode_test;
+  if (is_mod + mt_call_has(call, "extend") + mt_call_has(call, "template") > 1)
+    return mt_call_wrong(call, "give only one of --template, --extend and --mod");
+  mode.template = is_mod ? "mod" : mode.base ? "extension" : mt_call_text(call, "template");
   mt_error error;
   if (!plan(&mode, call->operands.items[0], &error) || (mode.base && !check_base(&mode, &error)))
     return mt_call_wrong(call, "%s", error.text);
@@ -143,6 +161,11 @@ static int run(const mt_call *call) {
 }
 
 static const mt_option options[] = {
+    {.name = "template",
+     .type = MT_OPTION_CHOICE,
+     .value = "coins|shooter|platformer|ball|cards|hub",
+     .help = "the small game to start from",
+     .fallback = "coins"},
     {.name = "extend",
      .type = MT_OPTION_TEXT,
      .value = "MODE",
@@ -160,7 +183,9 @@ const mt_command mt_command_new = {
     .description = "Makes the folder NAME, with a small playable mode, a bot, a test, and a "
                    ".luarc.json by which an editor completes the API.",
     .options = options,
-    .examples = (const char *const[]){"moontick new duel --extend space",
+    .examples = (const char *const[]){"moontick new hop --template platformer",
+                                      "a side-on game with a level to draw in",
+                                      "moontick new duel --extend space",
                                       "a mode that starts out as space", NULL},
     .run = run,
 };
