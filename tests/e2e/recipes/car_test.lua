@@ -1,0 +1,12 @@
+test("the car steers only while it drives", function(match)
+  local ada = match:join("Ada")
+  ada:act("input", { move_x = 1, yaw = 2 })
+  match:advance(0.3)
+  expect({ ada.avatar.x, ada.avatar.yaw }):to_equal { 0, 0 }
+  ada:act("input", { move_y = 1 })
+  match:advance(0.5)
+  expect(ada.avatar.x):to_be_above(2)
+  ada:act("input", { move_x = 1, move_y = 1 })
+  match:advance(0.5)
+  expect(ada.avatar.y):to_be_below(-1)
+end)
