@@ -16,7 +16,7 @@ function tests(outdir) {
     readdirSync(folder).map((name) => join(folder, name)),
   );
   return {
-    entryPoints: files.filter((file) => /_(test|bench)\.ts$/.test(file)),
+    entryPoints: files.filter((file) => /(_test|_bench|\/pictures)\.ts$/.test(file)),
     entryNames: "[name]",
     outExtension: { ".js": ".mjs" },
     platform: "node",

@@ -1,4 +1,4 @@
-"""The manual's Lua is run as it stands, and the tutorial is followed step by step."""
+"""The manual's Lua is run as it stands."""
 
 import os
 import re
@@ -9,8 +9,8 @@ import pytest
 from harness import ROOT, TIMEOUT, moontick, write
 from manual import PAGES, Block, blocks_in, lay_out, name_of
 
-# The blocks that `given` has handed to a test of their own. All others are laid out by manual.py.
-GIVEN = set()
+# The blocks that have a test of their own, here or in tutorial_test.py. manual.py lays out the rest.
+GIVEN = {block.code for block in blocks_in("docs/tutorial.md")}
 
 
 def examples_in(page):
@@ -43,38 +43,6 @@ def test_an_example_that_breaks_its_promise_fails(tmp_path):
     code = 'game.mode {}\ngame.on("start", function()\n  print(1 + 1) --> 3\nend)\n'
     lay_out([Block(1, code)], tmp_path)
     assert "it never prints: 3" in moontick("test", tmp_path).stdout
-
-
-@given(examples_in("docs/tutorial.md"))
-def test_the_tutorial(start, tmp_path, lua):
-    dash, counter, dash_test = lua
-    [promised] = re.findall(r"coins/init.lua:\d+: .*", (ROOT / "docs/tutorial.md").read_text())
-    assert moontick("new", "coins", cwd=tmp_path).returncode == 0
-    script, tests = tmp_path / "coins/init.lua", tmp_path / "coins/coins_test.lua"
-    server = start("coins", "--bots", 3, cwd=tmp_path)
-    player = server.player().join(mode="coins")
-    avatar = f"room:player({player.id}).avatar"
-
-    def save(text):
-        write(script, text)
-        return player.expect("reloaded")["schema"]
-
-    save(script.read_text().replace("default = 8", "default = 14"))
-    assert server.eval(player.room, f"{avatar}.speed") == "14.0"
-    assert save(script.read_text() + dash)["packets"][0]["bind"] == "space"
-
-    good = script.read_text()
-    write(script, good.replace("runner.owner.score =", "runner.owner.scroe ="))
-    shown = player.expect("mt.notice", lambda notice: notice["level"] == "error")["text"]
-    assert re.sub(r'player "\w+"', 'player "Luna"', shown) == promised
-    assert promised in moontick("check", "coins", cwd=tmp_path).stdout
-
-    save(good + counter)
-    server.eval(player.room, f'room:spawn("coin", {{ x = {avatar}.x, y = {avatar}.y }})')
-    player.snapshot(lambda snapshot: snapshot.get("room", {}).get("collected"))
-
-    write(tests, tests.read_text() + dash_test)
-    assert "3 passed, 0 failed" in moontick("test", "coins", cwd=tmp_path).stdout
 
 
 def test_a_bag_with_a_shop_takes_thirty_lines():

@@ -34,3 +34,7 @@ endforeach()
 add_custom_target(bench.frame USES_TERMINAL VERBATIM
   COMMAND ${CMAKE_COMMAND} -E env ${environment} ${MOONTICK_NODE} ${bundled}/frame_bench.mjs)
 add_dependencies(bench.frame web_tests moontick)
+
+add_custom_target(pictures USES_TERMINAL VERBATIM
+  COMMAND ${CMAKE_COMMAND} -E env ${environment} ${MOONTICK_NODE} ${bundled}/pictures.mjs)
+add_dependencies(pictures web_tests moontick)
