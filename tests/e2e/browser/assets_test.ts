@@ -17,6 +17,7 @@ import {
   wav,
   type Tab,
 } from "./gallery.js";
+import { startRedis } from "./redis.js";
 import { cleanUp, edit, Server, until } from "./server.js";
 
 interface Heard {
@@ -84,6 +85,24 @@ describe("a mode's images and sounds", () => {
   after(cleanUp);
   after(() => chromium.close());
 
+  it("come from the room's node, whichever served the page", async () => {
+    const redis = await startRedis();
+    const node = () => Server.start(GALLERY, "--no-watch", "--redis", redis);
+    const [home, away] = [await node(), await node()];
+    const tab = await chromium.join(home, await away.open("gallery"), "Ada");
+    await shows(tab, [1, 1, RED]);
+    const fetched = await tab.evaluate(() =>
+      performance.getEntriesByType("resource").map(({ name }) => name),
+    );
+    const images = fetched.filter((url) => url.endsWith(".png"));
+    assert.deepEqual(
+      images.map((url) => new URL(url).port),
+      [new URL(away.url).port],
+    );
+    await tab.close();
+    for (const each of [home, away]) each.program.child.kill("SIGKILL");
+  });
+
   it("show a progress bar while they load, and then are drawn", async () => {
     let release = () => undefined as unknown;
     const held = new Promise<void>((resolve) => (release = resolve));
@@ -106,6 +125,7 @@ describe("a mode's images and sounds", () => {
     assert(zap.pan < -0.2 && zap.peak > 0.1 && !zap.loops, JSON.stringify(zap));
     const bell = await hears(page, 0.25, 'room:broadcast("rung", { at = { x = 8, y = 4 } })');
     assert(bell.pan > 0.2 && bell.peak > 0.1, JSON.stringify(bell));
+    assert((await hears(page, 0.4, 'room:play("horn")')).peak > 0.1);
   });
 
   it("have volumes that the browser remembers", async () => {

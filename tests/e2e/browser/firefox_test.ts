@@ -54,12 +54,12 @@ describe("Firefox", () => {
     await enter("bazaar");
     await page.waitForSelector("[role=meter]");
     await page.keyboard.press("i");
-    await click("[aria-label=potion]");
+    await click("[aria-label=sword]"); // whose menu overhangs the screen
     await page.waitForSelector(".ui-menu");
     const fit = { panels: ".veil > *", inSight: [".veil > .screen, .ui-menu"] };
     assert.deepEqual(await page.evaluate(layoutFaults, fit), []);
     await click(".ui-menu button");
-    await holds("me.state.bag[2] == 'potion'");
+    await holds("me.state.bag[2] == 'sword'");
     await click("[role=tab][aria-selected=false]");
     await click("[data-id=motto] input");
     await page.keyboard.type("hi\n");

@@ -24,6 +24,17 @@ export function layoutFaults({ panels, inSight }: { panels: string; inSight: str
   };
   const unclipped = (it: Element) => {
     let box = it.getBoundingClientRect();
+    // What is fixed may escape those around it, so ask the browser whether it does.
+    const { left, right, top, bottom, width, height } = box;
+    const edges = [
+      [left + 1, top + height / 2],
+      [right - 1, top + height / 2],
+      [left + width / 2, top + 1],
+      [left + width / 2, bottom - 1],
+    ] as const;
+    const isHit = ([x, y]: readonly [number, number]) =>
+      it.contains(document.elementFromPoint(x, y));
+    if (getComputedStyle(it).position === "fixed" && edges.every(isHit)) return box;
     for (let above = it.parentElement; above; above = above.parentElement)
       if (getComputedStyle(above).overflowY !== "visible")
         box = common(box, above.getBoundingClientRect());

@@ -14,6 +14,7 @@ game.sound("town", { synth = { notes = "C4 E4", seconds = 0.5 } })
 game.sound("battle", { synth = { wave = "square", notes = "A3 - . A3", seconds = 0.5 } })
 game.sound("zap", { synth = { wave = "noise", seconds = 0.1, lowpass = { 8000, 500 } } })
 game.sound("bell", { file = "bell.wav" })
+game.sound("horn", { file = "horn.ogg" }) -- 0.4 s of a sine at 330 Hz, as Vorbis
 game.packet(
   "rung",
   { from = "server", fields = { at = "vec3" }, look = { effect = "sound", sound = "bell" } }
