@@ -1,5 +1,6 @@
 /* What a program declares about screens. Each is a handler, which takes a player, the data that it
- * was opened with and a limit in bytes, and gives its tree as MessagePack, or nil. */
+ * was opened with, a limit in bytes and whether `check` or `test` is running it, and gives its tree
+ * as MessagePack, or nil. */
 #ifndef MT_MODES_SCREENS_H
 #define MT_MODES_SCREENS_H
 

@@ -93,8 +93,9 @@ bool mt_screen_build(lua_State *L, const mt_seat *seat, const mt_handler *screen
     lua_pop(L, 2);
   }
   lua_pushinteger(L, room->vm->limits.packet_bytes);
+  lua_pushboolean(L, room->program->code.watched != LUA_NOREF);
   room->building_screen = true;
-  bool built = mt_dispatch_call(L, screen, 3, 1);
+  bool built = mt_dispatch_call(L, screen, 4, 1);
   room->building_screen = false;
   mt_field_discard_all(L);
 

@@ -283,6 +283,9 @@ end)
 ---@return Widget
 function ui.action(label, packet, fields, more)
   local given = { text = label, packet = packet, fields = fields }
+  if more and type(more) ~= "table" then
+    fail("ui.action: its last argument is a table of options, as in { primary = true }")
+  end
   for key, value in pairs(more or {}) do
     given[key] = value
   end

@@ -1,5 +1,6 @@
 """What `moontick check` says of hints. Each line of a mode here ends with what it must find."""
 
+import pytest
 from harness import moontick, write
 
 PRELUDE = """\
@@ -13,6 +14,10 @@ local function action(name, options) game.packet(name, options) game.on_packet(n
 local function effect(name, look)
   game.packet(name, { from = "server", fields = { at = "vec3", who = "player" }, look = look })
 end
+game.mode {}
+local ui = require "lib.ui"
+local item = { type = "string", one_of = { "axe" }, optional = true }
+action("order", { fields = { item = item, count = { type = "u8", optional = true } } })
 """
 
 SLIPS = """\
@@ -37,12 +42,39 @@ effect("m", { effect = "sound" }) -- the effect "sound" needs sound
 effect("n", { effect = "ring", sound = "hti" }) -- did you mean "hit"?
 effect("o", { effect = "burst", at = "who.name" }) -- which is no point
 effect("p", { effect = "log", text = "{whom} wins" }) -- packet "p" has no "whom"
+effect("q", { effect = "float" }) -- the effect "float" needs text
+game.packet("r", { from = "server", look = { effect = "burst" } }) -- has nowhere to be drawn
+game.entity("s", { look = { shape = { { x = 1, y = 0 } } } }) -- lists its corners as pairs
+game.entity("t", { look = { opacity = 50 } }) -- must be from 0 to 1
+game.entity("u", { look = { label = "{ owner.id }" } }) -- write "{owner.id}"
+game.entity("v", { look = { icon = "{kind" } }) -- write "{kind}"
+game.mode { look = { theme = { accent = "#1234567" } } } -- must be a colour
+game.room_fields { mood = { type = "string", show = "bar" } } -- needs a number
+action("w", { fields = { n = { type = "u8", source = "choice" } } }) -- nothing to choose from
+action("x", { fields = { n = { type = "u8", source = "text" } } }) -- needs a string
 action("buy", { bind = "e", look = { when = "me.shoping" } }) -- did you mean "shopping"?
 game.packet("sell", { bind = "e" }) game.on_packet("sell", print) -- one press does both
 action("map", { bind = "tab" }) -- the page uses "tab" for the scoreboard
 action("up", { bind = "w" }) -- the page uses "w" for moving
 game.on("start", function() room:after(1, "waves.spawn") end) -- nothing handles the timer's event
 """
+
+WIDGETS = """\
+ui.image { sprite = "hreo" } -- unknown sprite "hreo"; did you mean "hero"?
+ui.slot { sprite = "hero", clip = "wlak" } -- has no clip "wlak"; did you mean "walk"?
+ui.action("Go", "order", { count = "two" }) -- "count" of packet "order" a string, where it takes a number
+ui.action("Go", "order", { item = "axx" }) -- which its one_of lacks; did you mean "axe"?
+ui.textbox { packet = "order", field = "count" } -- a string, where it takes a number
+ui.row { ui.toggle { id = "t" }, ui.action("Go", "order", {}, { inputs = { item = "t" } }) } -- a boolean
+ui.grid { colums = 2 } -- did you mean "columns"?
+ui.action("Go", "order", {}, "primary") -- a table of options
+"""
+SCREENS = "".join(
+    f'game.screen("{index}", {{ label = "S" }}, function() return {line}\n'.replace(
+        " -- ", " end) -- "
+    )
+    for index, line in enumerate(WIDGETS.splitlines())
+)
 
 SOUND = """\
 game.mode { look = { custom = { "weather", "shatter" }, weather = "rain", music = false } }
@@ -53,6 +85,11 @@ game.entity("a", { fields = { foe = "entity" }, look = {
   clip = { by = "facing", left = "walk", default = { when = "owner == me", value = "idle" } },
 } })
 effect("b", { { effect = "shatter", shards = 3 }, { effect = "particles", at = "who", count = 5 } })
+game.screen("s", { label = "S" }, function()
+  local sold_out = ui.row { disabled = true, ui.action("Go", "order", { item = "none" }) }
+  return ui.row { sold_out, ui.slot { sprite = "hero", clip = "walk" }, ui.image { sprite = "hero" } }
+end)
+game.entity("e", { look = { icon = "{ braces } {:" } })
 action("c", { bind = "q", look = { when = "shopping" } })
 action("d", { bind = "q", look = { when = "not shopping" } })
 """
@@ -67,8 +104,9 @@ def findings(tmp_path, lua):
     return found
 
 
-def test_each_slip_is_found_once_at_its_line(tmp_path):
-    lines = [line.split(" -- ") for line in SLIPS.splitlines()]
+@pytest.mark.parametrize("slips", [SLIPS, SCREENS], ids=["hints", "screens"])
+def test_each_slip_is_found_once_at_its_line(tmp_path, slips):
+    lines = [line.split(" -- ") for line in slips.splitlines()]
     found = findings(tmp_path, "\n".join(code for code, _ in lines))
     for number, (code, wanted) in enumerate(lines, PRELUDE.count("\n") + 1):
         here = [finding for finding in found if finding.startswith(f"m/init.lua:{number}:")]

@@ -198,6 +198,11 @@ values.text = values.value(function(hint, place)
   if type(hint) == "table" then
     return values.refuse(hint, place, "a text")
   end
+  for before, path, after in string.gmatch(tostring(hint), "{( *)([%a_][%w_.]*):?[%w_]*(.?)") do
+    if (before ~= "" or after ~= "}") and place.shapes:follow(path, place.subject) then
+      place:report(path, true, 'this text would show its brace; write "{%s}", with no spaces', path)
+    end
+  end
   for path, style in string.gmatch(tostring(hint), "{([%w_.]+)(:?[%w_]*)}") do
     values.path(path, place)
     if not match(style, "^:?%d?$") then

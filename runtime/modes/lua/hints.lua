@@ -110,11 +110,17 @@ end))
 
 -- Effects ---------------------------------------------------------------------------------------
 
+---@param shape Shape
+---@return boolean
+local function is_point(shape)
+  local members = shape.members or {}
+  return (shape.is_open or shape.item or members.avatar or members.x and members.y) ~= nil
+end
+
 ---@type HintCheck
 local function point(hint, place)
   local shape = path(hint, place)
-  local members = shape and shape.members or {}
-  if shape and not (shape.is_open or shape.item or members.avatar or members.x and members.y) then
+  if shape and not is_point(shape) then
     place:report(hint, true, 'the path "%s" leads to %s, which is no point', hint, shape.noun)
   end
 end
@@ -157,7 +163,23 @@ local ANY_EFFECT = {
   volume = number,
   pitch = number,
 }
-local NEEDS = { sound = "sound", sprite = "sprite", animate = "clip" }
+local NEEDS = { sound = "sound", sprite = "sprite", animate = "clip", float = "text" }
+
+--- The keys of the points that each is drawn at.
+local PLACED =
+  { line = "from", burst = "at", ring = "at", float = "at", particles = "at", sprite = "at" }
+
+--- An effect that names no point takes the subject's first.
+---@param subject Shape
+---@return boolean
+local function has_point(subject)
+  for _, shape in pairs(subject.members or {}) do
+    if is_point(shape) then
+      return true
+    end
+  end
+  return is_point(subject)
+end
 
 local effects = each(function(look, place)
   if type(look) ~= "table" or look.effect == nil then
@@ -174,6 +196,9 @@ local effects = each(function(look, place)
       name,
       need
     )
+  elseif PLACED[name] and not look[PLACED[name]] and not has_point(place.subject) then
+    local message = 'the effect "%s" has nowhere to be drawn; give %s a vec3, an entity or a player'
+    place:report(format('"%s"', name), true, message, name, place.subject.noun)
   end
   return EFFECTS[name] and keys(joined(ANY_EFFECT, EFFECTS[name]))(look, place)
 end)
@@ -186,15 +211,29 @@ local named_shape = one_of(
     bolt ring area none]]
 )
 
+---@type HintCheck
+local function polygon(hint, place)
+  for _, corner in ipairs(hint) do
+    if type(corner) ~= "table" or not (tonumber(corner[1]) and tonumber(corner[2])) then
+      local message =
+        "a shape lists its corners as pairs, as in { { 1, 0 }, { -1, 1 }, { -1, -1 } }"
+      return place:report(place.key, true, message)
+    end
+  end
+end
+
 local ENTITY = {
   shape = value(function(hint, place)
-    return type(hint) == "table" or named_shape(hint, place)
+    return (type(hint) == "table" and polygon or named_shape)(hint, place)
   end),
   color = color,
   outline = color,
   radius = number,
   scale = number,
-  opacity = number,
+  opacity = value(function(hint, place)
+    local is_beyond = type(hint) == "number" and (hint < 0 or hint > 1)
+    return is_beyond and values.refuse(hint, place, "from 0 to 1") or number(hint, place)
+  end),
   glow = number,
   material = value(one_of("material", "matte metal glow")),
   icon = text,
@@ -238,6 +277,16 @@ local function score_column(hint, place)
   values.expect(place, "field", tostring(hint), columns, "; name a player's field")
 end
 
+---@type HintCheck
+local function fixed_color(hint, place)
+  return (type(hint) == "string" and color or word)(hint, place)
+end
+
+local THEME = { radius = anything, font = anything } -- lib.ui checks these
+for name in pairs(set "background surface text muted accent border") do
+  THEME[name] = fixed_color
+end
+
 local MODE = keys {
   about = word,
   help = each(text),
@@ -256,18 +305,18 @@ local MODE = keys {
   areas = about("room", each(keys(joined(ENTITY, { at = point, x = number, y = number })))),
   leaderboards = each(keys { board = word, label = word }),
   music = sound,
-  theme = anything, -- lib.ui checks it
+  theme = keys(THEME),
   custom = each(word),
 }
 
 local MAP = keys {
-  ground = word,
-  wall = word,
-  outside = word,
+  ground = fixed_color,
+  wall = fixed_color,
+  outside = fixed_color,
   grid = fixed_number,
   stars = flag,
-  bands = each(keys { height = fixed_number, color = word }),
-  water = keys { height = fixed_number, color = word },
+  bands = each(keys { height = fixed_number, color = fixed_color }),
+  water = keys { height = fixed_number, color = fixed_color },
   scenery = anything, -- lib.tiled writes it
 }
 
@@ -283,9 +332,50 @@ local CONTROL = keys {
 
 local CARD = keys { text = text, sub = text, icon = text, color = color, when = condition }
 
+local NUMBERS = "u8 u16 u32 i8 i16 i32 float angle"
+
+--- The types of field that a `show` or a `source` works with, if not all.
+local TYPES = {
+  bar = { set(NUMBERS), "a number" },
+  countdown = { set(NUMBERS), "a number" },
+  charge = { set(NUMBERS), "a number" },
+  text = { set "string", "a string" },
+  cursor = { set(NUMBERS .. " vec3 record"), "a vec3, a record or a number" },
+  target = { set "entity player u32", "an entity or a player" },
+}
+
+---@param field table
+---@param place Place
+local function check_use(field, place)
+  for _, key in ipairs { "show", "source" } do
+    local use, has_options = field[key], type(field.look) == "table" and field.look.options
+    local types, problem = TYPES[use], nil
+    if types and field.type ~= "any" and not types[1][field.type] then
+      problem = format("needs %s, but its type is %s", types[2], field.type)
+    elseif
+      use == "choice" and not (has_options or field.one_of or set("player bool")[field.type])
+    then
+      problem = "has nothing to choose from; give it one_of or look.options"
+    end
+    if problem then
+      local message = 'field "%s": %s = "%s" %s'
+      within(place, { key = key }):report(
+        format('"%s"', use),
+        true,
+        message,
+        field.name,
+        key,
+        use,
+        problem
+      )
+    end
+  end
+end
+
 ---@param field table
 ---@param place Place
 local function check_field(field, place)
+  check_use(field, place)
   local shapes, options = place.shapes, type(field.look) == "table" and field.look.options
   local list = type(options) == "string"
       and (shapes:follow(options, shapes.player) or shapes.ANYTHING)

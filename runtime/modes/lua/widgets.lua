@@ -136,6 +136,22 @@ local function settle(build, widget, depth)
   return copy
 end
 
+--- `return ui.panel { ... }` takes its caller off the stack, so an error in it has no line, and gets
+--- the function's. Any other is raised again where it happened, for its traceback and the debugger.
+---@param build Build
+---@param fn function
+---@param ... any
+---@return any
+local function call(build, fn, ...)
+  local ran, result = pcall(fn, ...)
+  if ran then
+    return result
+  elseif type(result) == "string" and not string.find(result, "^[^:]*:%-?%d+:") then
+    fail(build, "%s", result)
+  end
+  return fn(...)
+end
+
 --- Applies a change to each widget of its id.
 ---@param build Build
 ---@param widget table
@@ -145,7 +161,7 @@ end
 ---@return table? widget nil if it is removed
 local function apply(build, widget, change, depth, ...)
   if widget.id == change.id then
-    local result = change.fn(widget, ...)
+    local result = call(build, change.fn, widget, ...)
     return result ~= false and settle(build, result or widget, depth) or nil
   elseif widget.children and next(widget.children) then
     local kept = {}
@@ -187,11 +203,12 @@ end
 --- The screen's handler; see modes/screens.h.
 ---@param draft Draft
 ---@param screen Screen
----@return fun(player: any, data: any, limit: integer): string?
+---@return fun(player: any, data: any, limit: integer, is_audited: boolean): string?
 function widgets.builder(draft, screen)
   local site, what = format("%s:%d", screen.source, screen.line), format('screen "%s"', screen.name)
-  return function(player, data, limit)
-    local build, given = { draft = draft, screen = screen, site = site }, screen.build(player, data)
+  return function(player, data, limit, is_audited)
+    local build = { draft = draft, screen = screen, site = site }
+    local given = call(build, screen.build, player, data)
     local tree = given and settle(build, given, 1) ---@type table?
     for _, change in ipairs(screen.changes) do
       build.site = change.site
@@ -203,6 +220,10 @@ function widgets.builder(draft, screen)
     build.site = site
     if build.has_inputs then
       check_inputs(build, tree)
+    end
+    local slip = is_audited and require("lua.widget_slips").find(draft, tree)
+    if slip then
+      fail(build, "%s", slip)
     end
     local packed, result = pcall(native.pack, tree, what)
     if not packed then

@@ -103,6 +103,8 @@ TEST(a_slip_is_named_with_its_line) {
       {"table.sort(room.state.bag)", ":6: screen \"bag\" may only look, but it changes a table"},
       {"return { 1 }", ":6: screen \"bag\": expected a widget"},
       {"local it = ui.text { 'a', colour = 'red' }", ":7: ui.text: unknown option \"colour\""},
+      {"return ui.text { 'a', colour = 'red' }", ":6: screen \"bag\": ui.text: unknown option"},
+      {"return player.state.bag.size", ":7: attempt to index"},
       {"return ui.action('Go', 'ern')", "unknown packet \"ern\"; did you mean \"earn\"?"},
       {"return ui.action('Go', 'told')", "comes from the server"},
       {"return ui.action('Go', 'earn', { sun = 1 })", "has no field \"sun\"; did you mean"},
