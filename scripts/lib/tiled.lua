@@ -48,9 +48,8 @@ end
 ---@param unlinked UnlinkedLevel
 ---@return Level
 local function finish(unlinked)
-  local level, described =
-    unlinked, --[[@as table]]
-    unlinked.described
+  local level = unlinked --[[@as any]]
+  local described = unlinked.described
   link(level.properties, described)
   for _, object in ipairs(described) do
     link(object.properties, described)

@@ -463,6 +463,7 @@ end
 ---@param emit? function
 ---@return table
 function game.new(draft, own, emit)
+  ---@type table<string, any>
   local members, view, declarers = { rules = draft.rules }, {}, {}
   for _, functions in ipairs { declare, own } do
     for name, fn in pairs(functions) do

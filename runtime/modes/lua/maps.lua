@@ -92,7 +92,7 @@ local function describe(draft, name, check)
   local map = parts and merge_parts(name, parts) or draft.maps[name]
   map.name = name
   local problem, description = sort_walls(draft, map), native.pack(map, what)
-  problem = problem or check and native.map_problem(description)
+  problem = problem or check and native.map_problem(description) or nil
   if problem then
     error(draft.sites[draft.maps[name]] .. ": " .. problem, 0)
   end

@@ -84,6 +84,7 @@ function others.add_tickets(known, tickets)
     known.rooms[id] = room.time < other.heard + FORGET_SECONDS and other or nil
     for _, notice in ipairs(known.is_heard and own > 0 and other.waiting or {}) do
       if not known.called[notice.players[1]] then
+        ---@diagnostic disable-next-line: missing-fields -- the search fills in the rest
         tickets[#tickets + 1] = {
           elsewhere = id,
           players = notice.players,
