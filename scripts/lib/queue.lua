@@ -11,7 +11,19 @@ local party = require "lib.party"
 local rating = require "lib.rating"
 local search = require "lib.queue.search"
 
-local queue = { team = match.team, teams = match.teams, ready = match.ready }
+local queue = {}
+
+--- In the match's room: the number of the player's team, or nil.
+---@type fun(player: Player): integer?
+queue.team = match.team
+
+--- In the match's room: the players of each team.
+---@type fun(): Player[][]
+queue.teams = match.teams
+
+--- In the match's room: whether everyone has arrived.
+---@type fun(): boolean
+queue.ready = match.ready
 
 ---@class QueueOptions
 ---@field teams? integer

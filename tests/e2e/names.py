@@ -141,8 +141,6 @@ def in_the_annotations():
                 names[classes.get(found[1], found[1])].add(found[2])
     for path in LIBRARY.rglob("*.lua"):
         text = path.read_text()
-        if path == LIBRARY / "queue/match.lua":  # lib.queue hands these out as its own
-            text = re.sub(r"function match\.(teams?|ready)\(", r"function queue.\1(", text)
         for module, member in re.findall(
             r"^---.*\n(?:function )?(\w+)\.(\w+)(?:\(| =)", text, re.MULTILINE
         ):
