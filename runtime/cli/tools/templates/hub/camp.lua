@@ -31,7 +31,7 @@ end)
 
 game.on("touch", function(hero, place)
   local player = hero.owner
-  if hero.kind ~= "hero" or player.is_bot then
+  if not player or hero.kind ~= "hero" or player.is_bot then
     return
   elseif place.kind == "shop" then
     player:open("shop")

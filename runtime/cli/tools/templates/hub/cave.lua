@@ -54,7 +54,7 @@ end
 
 game.on("touch", function(hero, thing)
   local player = hero.owner
-  if hero.kind ~= "hero" or player.travelling then
+  if not player or hero.kind ~= "hero" or player.travelling then
     return
   elseif thing.kind == "gem" then
     thing:destroy()

@@ -78,10 +78,10 @@ game.on("start", lay_out)
 game.on("reload", lay_out) -- so that a save of level.lua shows at once
 
 game.on("touch", function(hero, thing)
-  if hero.kind ~= "hero" then
+  local player = hero.owner
+  if not player or hero.kind ~= "hero" then
     return
   end
-  local player = hero.owner
   if thing.kind == "coin" then
     thing:destroy()
     player.score = player.score + 1
