@@ -25,12 +25,12 @@ static const struct {
   size_t rate; /* its offset in mt_limits */
 } kinds[MT_REQUEST_KINDS] = {
 #define RATE(name) #name, offsetof(mt_limits, name)
-    [MT_REQUEST_BOARD] = {"room:leaderboard"},
+    [MT_REQUEST_BOARD] = {.call = "room:leaderboard"},
     [MT_REQUEST_READ] = {"room:read", RATE(reads_per_second)},
     [MT_REQUEST_WRITE] = {"room:write", RATE(writes_per_second)},
     [MT_REQUEST_PUBLISH] = {"room:publish", RATE(publishes_per_second)},
     [MT_REQUEST_FETCH] = {"room:fetch", RATE(fetches_per_second)},
-    [MT_REQUEST_TRAVEL] = {"room:travel"},
+    [MT_REQUEST_TRAVEL] = {.call = "room:travel"},
 #undef RATE
 };
 
