@@ -22,6 +22,6 @@ end)
 game.every(0.1, function()
   for _, player in ipairs(room:players()) do
     table.insert(player.state.bag, table.remove(player.state.bag, 1))
-    room.state.done = room.state.done + 1
+    room.state.done = room.state.done + #player.state.bag
   end
 end)
