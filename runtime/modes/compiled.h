@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/array.h"
+#include "base/table.h"
 #include "modes/bundle.h"
 #include "modes/memo.h"
 #include "modes/mods.h"
@@ -59,6 +60,8 @@ typedef struct mt_folder_data {
   uint64_t hash;     /* of its name and all its sources */
   bool is_reloaded;  /* there is an earlier set, and this bundle is not its */
   uint64_t stamp;    /* of its files on the disk; 0 if that says nothing about `sources` */
+  struct mt_folder_data *next_named;       /* whose name has the same hash */
+  size_t first_directory, directory_count; /* among the set's */
   /* While the set is made: the same folder in the earlier one, if it has the very same sources. */
   const struct mt_folder_data *twin;
 } mt_folder_data;
@@ -79,6 +82,7 @@ struct mt_script_set {
   mt_sources runtime, lib;
   MT_ARRAY(mt_folder_data *) folders; /* all that were read; names may repeat */
   MT_ARRAY(mt_folder_data *) listed;  /* one of each name */
+  mt_table by_name;                   /* the first folder whose name has that hash */
   MT_ARRAY(char *) directories;
   MT_ARRAY(mt_mod_trial) trials;
   bool offers_bundled;
@@ -101,6 +105,9 @@ bool mt_script_set_finish(mt_script_set *set, const mt_script_set *earlier);
  * false when out of memory. */
 bool mt_script_set_take_hashes(mt_script_set *set);
 void mt_script_set_hash_packs(mt_script_set *set);
+
+/* Every folder of that name is this one, or follows it by `next_named`. */
+const mt_folder_data *mt_script_set_first_named(const mt_script_set *set, const char *name);
 
 /* The folder that `name` means to a script in `from`, which may be NULL. */
 const mt_folder_data *mt_script_set_resolve(const mt_script_set *set, const char *name,

@@ -77,13 +77,13 @@ static bool has_all(const mt_table *unchanged, const mt_sources *sources) {
 /* Fills in the folder's title, `is_mod` and problem by loading it. False when out of memory. */
 static bool examine(const mt_script_set *set, mt_folder_data *folder, const mt_table *unchanged) {
   mt_folder *info = &folder->info;
+  mt_bundle *earlier = info->offered && folder->twin ? folder->twin->bundle : NULL;
+  if (earlier && has_all(unchanged, &earlier->sources))
+    return take_bundle(folder, earlier);
   const mt_source *init = mt_sources_find_init(&folder->sources, info->name);
   info->is_mod = mentions_game_mod(init); /* a guess, for when it doesn't get that far */
   if (!info->offered)
     return true;
-  mt_bundle *earlier = folder->twin ? folder->twin->bundle : NULL;
-  if (earlier && has_all(unchanged, &earlier->sources))
-    return take_bundle(folder, earlier);
   mt_bundle *bundle = mt_bundle_begin(mt_bytes_of_text(info->name), set);
   if (!bundle)
     return false;

@@ -10,6 +10,7 @@
 #include "base/table.h"
 #include "modes/compiled.h"
 #include "modes/data/formats.h"
+#include "modes/rescan.h"
 #include "system/file.h"
 
 /* These keep a wrong path, such as a home folder, from taking minutes. */
@@ -21,6 +22,7 @@ enum { CLOCK_STEP_SECONDS = 2 };
 typedef struct scanning {
   mt_script_set *set;
   const mt_script_set *earlier;
+  const mt_table *touched; /* or NULL */
   mt_error *error;
   size_t entries;
   mt_table listed; /* the real paths, hashed, of the folders whose children have all been read */
@@ -209,14 +211,12 @@ static bool read_tree(file_tree tree, const char *name, const char *path, uint64
   return good;
 }
 
-/* Folders are mostly read in the same order as last time, so the search starts there. */
-static const mt_folder_data *find_earlier(const scanning *scan, const mt_folder_data *folder) {
+/* Folders are mostly read in the same order as last time, so the search starts at `place`. */
+static const mt_folder_data *find_earlier(const scanning *scan, const char *path, size_t place) {
   size_t count = scan->earlier ? scan->earlier->folders.count : 0;
   for (size_t i = 0; i < count; i++) {
-    const mt_folder_data *other =
-        scan->earlier->folders.items[(scan->set->folders.count - 1 + i) % count];
-    if (strcmp(other->info.path, folder->info.path) == 0 &&
-        strcmp(other->real_path, folder->real_path) == 0)
+    const mt_folder_data *other = scan->earlier->folders.items[(place + i) % count];
+    if (strcmp(other->info.path, path) == 0)
       return other;
   }
   return NULL;
@@ -228,14 +228,28 @@ static bool are_the_same(const mt_sources *a, const mt_sources *b) {
 }
 
 static bool read_sources(scanning *scan, mt_folder_data *folder) {
-  const mt_folder_data *earlier = find_earlier(scan, folder);
+  const mt_folder_data *earlier =
+      find_earlier(scan, folder->info.path, scan->set->folders.count - 1);
+  if (earlier && strcmp(earlier->real_path, folder->real_path) != 0)
+    earlier = NULL;
+  folder->first_directory = scan->set->directories.count;
   file_tree tree = {scan, &folder->sources, folder->real_path,
                     .earlier = earlier ? &earlier->sources : NULL};
   folder->stamp = earlier ? earlier->stamp : 0;
   if (!read_tree(tree, folder->info.name, folder->info.path, &folder->stamp))
     return false;
+  folder->directory_count = scan->set->directories.count - folder->first_directory;
   folder->twin = earlier && are_the_same(&earlier->sources, &folder->sources) ? earlier : NULL;
   return true;
+}
+
+static bool has_folder(const scanning *scan, const char *name, const char *real_path) {
+  for (const mt_folder_data *folder = mt_script_set_first_named(scan->set, name); folder;
+       folder = folder->next_named) {
+    if (strcmp(folder->info.name, name) == 0 && strcmp(folder->real_path, real_path) == 0)
+      return true;
+  }
+  return false;
 }
 
 static bool read_folder(scanning *scan, const char *path, mt_folder_origin origin) {
@@ -245,33 +259,71 @@ static bool read_folder(scanning *scan, const char *path, mt_folder_origin origi
   const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
   if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
     name = strrchr(real, '/') + 1;
-  MT_EACH (folder, &scan->set->folders) {
-    if (strcmp((*folder)->info.name, name) == 0 && strcmp((*folder)->real_path, real) == 0)
-      return true;
-  }
+  if (has_folder(scan, name, real))
+    return true;
   mt_folder_data *folder = mt_script_set_add_folder(scan->set, name, path, real, origin);
   return folder ? read_sources(scan, folder) : mt_fail_memory(scan->error);
 }
 
-/* Counts the modes among a folder's children, and reads them. One that has Lua files but no
+static bool is_touched(const scanning *scan, const char *directory) {
+  return !scan->touched || mt_table_find(scan->touched, mt_directory_key(directory));
+}
+
+/* The earlier set's folder at that path, if it needs no look at the disk. */
+static const mt_folder_data *find_untouched(const scanning *scan, const char *path, size_t place) {
+  const mt_folder_data *earlier = find_earlier(scan, path, place);
+  for (size_t i = 0; earlier && i < earlier->directory_count; i++) {
+    if (is_touched(scan, scan->earlier->directories.items[earlier->first_directory + i]))
+      return NULL;
+  }
+  bool is_whole =
+      earlier && earlier->stamp != 0 && mt_sources_find_init(&earlier->sources, earlier->info.name);
+  return is_whole ? earlier : NULL;
+}
+
+static bool copy_folder(scanning *scan, const mt_folder_data *earlier) {
+  mt_folder_data *folder = mt_script_set_add_folder(
+      scan->set, earlier->info.name, earlier->info.path, earlier->real_path, earlier->origin);
+  if (!folder || !mt_sources_share_all(&folder->sources, &earlier->sources))
+    return mt_fail_memory(scan->error);
+  folder->stamp = earlier->stamp;
+  folder->twin = earlier;
+  folder->first_directory = scan->set->directories.count;
+  folder->directory_count = earlier->directory_count;
+  for (size_t i = 0; i < earlier->directory_count; i++) {
+    if (!note_directory(scan, scan->earlier->directories.items[earlier->first_directory + i]))
+      return false;
+  }
+  return true;
+}
+
+/* Reads a folder's children, if any is a mode. One that has Lua files but no
  * init.lua is read too, so that someone is told. */
 static bool read_children(scanning *scan, const char *path, mt_folder_origin origin,
-                          size_t *modes) {
+                          bool *has_modes) {
   listing found = list(path);
   bool good = found.count >= 0 || mt_fail(scan->error, "%s: %s", path, strerror(errno));
   char child[PATH_MAX];
-  for (int i = 0; i < found.count; i++)
-    *modes += join(child, path, found.entries[i]->d_name) && has_init(child);
-  for (int i = 0; good && *modes > 0 && i < found.count; i++) {
-    if (!join(child, path, found.entries[i]->d_name) || !mt_file_is_folder(child))
+  for (int i = 0; !*has_modes && i < found.count; i++)
+    *has_modes = join(child, path, found.entries[i]->d_name) && has_init(child);
+  bool may_copy = !is_touched(scan, path);
+  for (int i = 0; good && *has_modes && i < found.count; i++) {
+    if (!join(child, path, found.entries[i]->d_name))
       continue;
-    if (has_init(child) || (has_lua(child) && strcmp(found.entries[i]->d_name, "lib") != 0))
+    const mt_folder_data *untouched =
+        may_copy ? find_untouched(scan, child, scan->set->folders.count) : NULL;
+    if (untouched && untouched->origin == origin &&
+        !has_folder(scan, untouched->info.name, untouched->real_path))
+      good = copy_folder(scan, untouched);
+    else if (!mt_file_is_folder(child))
+      continue;
+    else if (has_init(child) || (has_lua(child) && strcmp(found.entries[i]->d_name, "lib") != 0))
       good = read_folder(scan, child, origin);
     else
       good = note_directory(scan, child); /* it may be about to get its init.lua */
   }
   free_listing(&found);
-  if (*modes > 0 && realpath(path, child)) /* out of memory, it looks for neighbours after all */
+  if (*has_modes && realpath(path, child)) /* out of memory, it looks for neighbours after all */
     mt_table_put(&scan->listed, mt_hash(mt_bytes_of_text(child)) | 1);
   return good && note_directory(scan, path);
 }
@@ -287,12 +339,12 @@ static bool read_given(scanning *scan, const char *given) {
                    errno == ENOENT ? "no such folder" : strerror(errno));
   if (!S_ISDIR(status.st_mode))
     return mt_fail(scan->error, "%s is a file; give the folder that it is in", path);
-  size_t modes = 0;
-  if (!has_init(path) && !read_children(scan, path, MT_FOUND_GIVEN, &modes))
+  bool has_modes = false;
+  if (!has_init(path) && !read_children(scan, path, MT_FOUND_GIVEN, &has_modes))
     return false;
-  if (modes == 0 && !has_lua(path))
+  if (!has_modes && !has_lua(path))
     return mt_fail(scan->error, "%s: no mode here; a mode is a folder with an init.lua", path);
-  return modes > 0 || read_folder(scan, path, MT_FOUND_GIVEN);
+  return has_modes || read_folder(scan, path, MT_FOUND_GIVEN);
 }
 
 typedef struct neighbourhood {
@@ -330,7 +382,7 @@ static bool read_neighbours(scanning *scan, const mt_folder_data *folder) {
 
 static bool read_bundled(scanning *scan, const char *scripts) {
   char path[PATH_MAX], real[PATH_MAX];
-  size_t modes = 0;
+  bool has_modes = false;
   file_tree tree = {scan, &scan->set->lib, real,
                     .earlier = scan->earlier ? &scan->earlier->lib : NULL};
   scan->set->lib_stamp = scan->earlier ? scan->earlier->lib_stamp : 0;
@@ -338,11 +390,12 @@ static bool read_bundled(scanning *scan, const char *scripts) {
       !read_tree(tree, "lib", path, &scan->set->lib_stamp))
     return false;
   return !join(path, scripts, "game") || !mt_file_is_folder(path) ||
-         read_children(scan, path, MT_FOUND_BUNDLED, &modes);
+         read_children(scan, path, MT_FOUND_BUNDLED, &has_modes);
 }
 
-bool mt_script_set_read(mt_script_set *set, const mt_script_set_options *options, mt_error *error) {
-  scanning scan = {set, options->earlier, .error = error};
+static bool read_all(mt_script_set *set, const mt_script_set_options *options,
+                     const mt_table *touched, mt_error *error) {
+  scanning scan = {set, options->earlier, touched, .error = error};
   size_t first = set->folders.count;
   bool good = true;
   for (size_t i = 0; good && i < options->folder_count; i++)
@@ -356,12 +409,21 @@ bool mt_script_set_read(mt_script_set *set, const mt_script_set_options *options
   return good;
 }
 
+bool mt_script_set_read(mt_script_set *set, const mt_script_set_options *options, mt_error *error) {
+  return read_all(set, options, NULL, error);
+}
+
 mt_script_set *mt_script_set_scan(const mt_script_set_options *options, mt_error *error) {
+  return mt_script_set_rescan(options, NULL, error);
+}
+
+mt_script_set *mt_script_set_rescan(const mt_script_set_options *options, const mt_table *touched,
+                                    mt_error *error) {
   mt_script_set *set = mt_script_set_begin(options->limits, error);
   if (!set)
     return NULL;
   set->offers_bundled = options->folder_count == 0;
-  if (mt_script_set_read(set, options, error) &&
+  if (read_all(set, options, touched, error) &&
       (mt_script_set_finish(set, options->earlier) || mt_fail_memory(error)))
     return set;
   mt_script_set_release(set);

@@ -2,6 +2,22 @@
 #include "base/hash.h"
 #include "modes/compiled.h"
 
+static uint64_t key_of(const char *name) {
+  return mt_hash(mt_bytes_of_text(name)) | 1;
+}
+
+static bool index_folder(mt_script_set *set, mt_folder_data *folder) {
+  mt_slot *slot = mt_table_put(&set->by_name, key_of(folder->info.name));
+  mt_folder_data *last = slot ? slot->pointer : NULL;
+  while (last && last->next_named)
+    last = last->next_named;
+  if (last)
+    last->next_named = folder;
+  else if (slot)
+    slot->pointer = folder;
+  return slot != NULL;
+}
+
 mt_folder_data *mt_script_set_add_folder(mt_script_set *set, const char *name, const char *path,
                                          const char *real_path, mt_folder_origin origin) {
   mt_folder_data *folder = calloc(1, sizeof *folder);
@@ -12,8 +28,8 @@ mt_folder_data *mt_script_set_add_folder(mt_script_set *set, const char *name, c
   folder->info = (mt_folder){.name = strdup(name), .path = strdup(path), .title = strdup(name)};
   folder->real_path = strdup(real_path);
   folder->origin = origin;
-  return folder->info.name && folder->info.path && folder->info.title && folder->real_path ? folder
-                                                                                           : NULL;
+  bool is_whole = folder->info.name && folder->info.path && folder->info.title && folder->real_path;
+  return is_whole && index_folder(set, folder) ? folder : NULL;
 }
 
 static void free_folder(mt_folder_data *folder) {
@@ -33,11 +49,15 @@ static bool are_neighbours(const mt_folder_data *a, const mt_folder_data *b) {
   return strncmp(a->real_path, b->real_path, parent) == 0 && !strchr(b->real_path + parent, '/');
 }
 
+const mt_folder_data *mt_script_set_first_named(const mt_script_set *set, const char *name) {
+  return mt_table_pointer(&set->by_name, key_of(name));
+}
+
 const mt_folder_data *mt_script_set_resolve(const mt_script_set *set, const char *name,
                                             const mt_folder_data *from) {
   const mt_folder_data *best = NULL;
-  MT_EACH (item, &set->folders) {
-    const mt_folder_data *folder = *item;
+  for (const mt_folder_data *folder = mt_script_set_first_named(set, name); folder;
+       folder = folder->next_named) {
     if (strcmp(folder->info.name, name) != 0)
       continue;
     if (from && are_neighbours(from, folder))
@@ -106,6 +126,7 @@ void mt_script_set_release(mt_script_set *set) {
   }
   mt_array_free(&set->folders);
   mt_array_free(&set->listed);
+  mt_table_free(&set->by_name);
   mt_array_free(&set->trials);
   mt_array_free(&set->directories);
   mt_sources_free(&set->runtime);

@@ -273,8 +273,11 @@ bool mt_sources_share(mt_sources *sources, const mt_source *source) {
 }
 
 bool mt_sources_share_all(mt_sources *sources, const mt_sources *from) {
+  bool was_empty = sources->count == 0; /* and so they come in order, each once */
   MT_EACH (source, from) {
-    if (!mt_sources_share(sources, *source))
+    if (was_empty && mt_array_push(sources, *source))
+      mt_source_retain(*source);
+    else if (!mt_sources_share(sources, *source))
       return false;
   }
   return true;

@@ -270,11 +270,12 @@ void mt_mode_prune_variants(mt_mode *mode, mt_is_played *is_played, void *contex
 /* The catalog */
 
 mt_mode *mt_catalog_find(const mt_catalog *catalog, mt_bytes name) {
-  MT_EACH (mode, &catalog->modes) {
-    if (mt_bytes_equal(name, mt_bytes_of((*mode)->name, strlen((*mode)->name))))
-      return *mode;
-  }
-  return NULL;
+  char text[MT_NAME_SIZE];
+  mt_text_copy(text, sizeof text, name);
+  size_t at;
+  MT_LOWER_BOUND(at, catalog->modes.count, strcmp(catalog->modes.items[at]->name, text) < 0);
+  mt_mode *mode = at < catalog->modes.count ? catalog->modes.items[at] : NULL;
+  return mode && mt_bytes_is(name, mode->name) ? mode : NULL;
 }
 
 mt_mode *mt_catalog_add(mt_catalog *catalog, const char *name) {

@@ -70,7 +70,8 @@ typedef struct mt_mode {
   /* The inputs and packets with which edits were refused. Later ones are rehearsed with them too,
    * until one goes live: the fault may still be there when nobody happens to send them. */
   mt_buffer refusing_messages;
-  mt_buffer stored; /* its entries, as rows; see history.h */
+  mt_buffer stored;       /* its entries, as rows; see history.h */
+  uint64_t stored_digest; /* of what those were made from, or 0 */
 
   /* What its files last gave. The watcher passes over what it has seen, which is how a refusal is
    * told once, and how a roll-back holds. */

@@ -1,5 +1,6 @@
 #include "server/catalog/history.h"
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "server/catalog/overrides.h"
 #include "server/catalog/stored_scripts.h"
@@ -131,6 +132,28 @@ static void list_entries(const mt_mode *mode, mt_buffer *rows) {
   add_entry(rows, (mt_row){.mode = mode->name, .name = LIVE}, &data);
 }
 
+static uint64_t absorb(uint64_t digest, mt_bytes bytes) {
+  return digest * 31 + mt_hash(bytes);
+}
+
+/* Covers all that list_entries reads, at a small part of its cost. */
+static uint64_t digest_of(const mt_mode *mode) {
+  uint64_t digest = absorb(mode->live, mt_buffer_bytes(&mode->refusing_messages));
+  digest = absorb(digest, mt_buffer_bytes(&mode->from_api));
+  digest = absorb(digest, mt_buffer_bytes(&mode->from_options));
+  MT_EACH (version, &mode->versions) { /* the rest of one is fixed along with these */
+    uint64_t numbers[] = {version->hash, (uint64_t)version->time};
+    digest = absorb(digest, mt_bytes_of(numbers, sizeof numbers));
+    digest = absorb(digest, mt_bytes_of_text(version->scripts));
+  }
+  MT_EACH (block, &mode->blocks) {
+    uint64_t numbers[] = {block->files.hash, block->files.own, block->with_mods};
+    digest = absorb(digest, mt_bytes_of(numbers, sizeof numbers));
+    digest = absorb(digest, mt_bytes_of_text(block->error));
+  }
+  return digest | 1;
+}
+
 /* Saving */
 
 static bool has_scripts(const mt_buffer *rows, const char *key) {
@@ -152,6 +175,8 @@ static void add_scripts(const mt_mode *mode, const char *key, mt_buffer *changes
 }
 
 static void list_changes(const mt_mode *mode, mt_buffer *changes) {
+  if (mode->stored_digest == digest_of(mode))
+    return;
   mt_buffer now = {0};
   list_entries(mode, &now);
   mt_reader reader = mt_reader_of(mt_buffer_bytes(&now));
@@ -171,8 +196,12 @@ static void list_changes(const mt_mode *mode, mt_buffer *changes) {
 }
 
 void mt_history_mark_saved(mt_mode *mode) {
+  uint64_t digest = digest_of(mode);
+  if (mode->stored_digest == digest)
+    return;
   mt_buffer now = {0};
   list_entries(mode, &now);
+  mode->stored_digest = now.failed ? 0 : digest;
   mt_buffer_free(now.failed ? &now : &mode->stored);
   if (now.size > 0)
     mode->stored = now;
@@ -371,6 +400,7 @@ bool mt_history_read_settings(mt_mode *mode, const mt_store_result *entries, mt_
   mt_unpacker_free(&unpacker);
   if (!known) {
     mt_buffer_free(&mode->stored);
+    mode->stored_digest = 0;
     mt_mode_forget_unloaded(mode);
   }
   return known;

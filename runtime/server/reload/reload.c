@@ -60,6 +60,19 @@ static void try_mode(mt_reloading *reload, mt_mode *mode) {
   mt_mode_reload_start(reload, mode, &no_mods);
 }
 
+/* Whether its files are still the live version, which then only takes the new script set. */
+static bool keep_settled(const mt_reloading *reload, mt_mode *mode) {
+  const mt_version *live = mt_mode_live(mode);
+  if (!live || mode->on_disk.hash != live->hash || mode->error || mode->waiting.hash ||
+      mode->variants.count > 0)
+    return false;
+  mt_bundle *bundle = mt_bundle_create(reload->script_set, mode->name, NULL, 0, NULL);
+  bool kept = bundle && mt_bundle_hash(bundle) == live->hash &&
+              mt_mode_publish(mode, bundle, reload->script_set, "");
+  mt_bundle_release(bundle);
+  return kept;
+}
+
 static void try_modes(mt_reloading *reload) {
   mt_catalog *catalog = reload->reloader->catalog;
   mt_script_set_release(catalog->script_set);
@@ -80,7 +93,8 @@ static void try_modes(mt_reloading *reload) {
     }
     mode->removed = false;
     mt_text_replace(&mode->path, folder->path);
-    try_mode(reload, mode);
+    if (reload->order.asked || folder->problem || !keep_settled(reload, mode))
+      try_mode(reload, mode);
   }
 }
 
@@ -90,7 +104,9 @@ static void scan(mt_task *task) {
   /* The catalog's set is replaced only by a reload, and this is the one that is under way. */
   options.earlier = reload->reloader->catalog->script_set;
   mt_error error;
-  reload->script_set = mt_script_set_scan(&options, &error);
+  reload->script_set =
+      mt_script_set_rescan(&options, reload->looks_at_all ? NULL : &reload->touched, &error);
+  mt_table_free(&reload->touched);
   if (reload->script_set && !mt_script_set_try_mods(reload->script_set, options.earlier)) {
     mt_script_set_release(reload->script_set);
     reload->script_set = NULL;
@@ -109,15 +125,18 @@ static void on_scanned(mt_task *task) {
                  reload->error.text);
   mt_text_replace(&reloader->scan_error, reload->script_set ? NULL : reload->error.text);
 
-  if (reloader->watcher)
-    mt_watcher_set_lost(reloader->watcher, !reload->script_set);
+  mt_watcher *watcher = reloader->watcher;
+  if (watcher)
+    mt_watcher_set_lost(watcher, !reload->script_set);
 
   if (reload->script_set && !reloader->context->stopping) {
     /* If files changed while they were read, this may be half of an edit. Another scan is due. */
-    bool torn = reloader->watcher && mt_watcher_follow(reloader->watcher, reload->script_set);
+    bool torn = watcher && mt_watcher_follow(watcher, reload->script_set, reload->looks_at_all);
     if (reload->order.asked || !torn)
       try_modes(reload);
   }
+  if (watcher && reloader->catalog->script_set != reload->script_set)
+    mt_watcher_doubt(watcher);
   mt_reloading_release(reload);
 }
 
@@ -199,6 +218,8 @@ static void start(mt_reloader *reloader, mt_reload_order *order) {
                            .results = json_array()};
   reloader->running = true;
   if (order->kind == MT_RELOAD_FILES) {
+    reload->looks_at_all = order->asked || !reloader->watcher ||
+                           !mt_watcher_take_touched(reloader->watcher, &reload->touched);
     mt_pool_add(reloader->context->jobs, &reload->scan);
     return;
   }

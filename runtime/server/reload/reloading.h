@@ -2,6 +2,7 @@
 #ifndef MT_SERVER_RELOAD_RELOADING_H
 #define MT_SERVER_RELOAD_RELOADING_H
 
+#include "base/table.h"
 #include "server/reload/reload.h"
 
 typedef struct mt_reloading {
@@ -10,6 +11,8 @@ typedef struct mt_reloading {
   mt_reload_order order;
   int64_t began;
   mt_script_set *script_set;
+  mt_table touched; /* the directories to look at, unless it looks at all */
+  bool looks_at_all;
   mt_buffer sources; /* of a stored script set, on their way to being loaded */
   mt_error error;    /* that is no single mode's */
   size_t references;

@@ -4,7 +4,6 @@ import contextlib
 import json
 import random
 import shutil
-import statistics
 import subprocess
 import tempfile
 import time
@@ -106,11 +105,12 @@ def view(options):
     with serving(options, MODES / "swarm", MODES / "big") as server:
         path = f"/api/rooms/{open_room(server, 'swarm', bots=1)}/"
         open_room(server, "big", bots=1)
-        time.sleep(1)
+        time.sleep(8)  # so that its recording begins with all of them
         before = server.metrics()
         for request in ("view", "view", "state", "drawing?layers=shapes", "recording") * 5:
-            if len(server.request(path + request)) < 5000:
-                raise trial.TrialError(f"the {request} of swarm lacks its entities")
+            reply = server.request(path + request)
+            if reply.startswith('{"error"') or (request == "view" and len(reply) < 19000 * 20):
+                raise trial.TrialError(f"the {request} of swarm came as {reply[:200]}")
         counts = server.metrics() - before
     ticks = counts["tick_delay_seconds_count"] + counts["ticks_skipped_total"]
     percent = 100 * counts['tick_delay_seconds_bucket{le="0.025"}'] / ticks
@@ -118,34 +118,37 @@ def view(options):
     return {"viewed_on_time_percent": percent}
 
 
-def edit_cost(server, init):
-    reloads, cpu = server.metrics()["reloads_total"], server.cpu_seconds()
-    init.write_text(f"{init.read_text()}\n")
-    time.sleep(2)  # long enough for the watcher's survey to have seen it too
-    cost = server.cpu_seconds() - cpu
-    if server.metrics()["reloads_total"] != reloads + 1:
-        raise trial.TrialError("an edit didn't go live")
-    return cost
+@contextlib.contextmanager
+def serving_copies(options, count):
+    """So many copies of a bundled game, with no rooms. It gives the server and one's init.lua."""
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(count):
+            shutil.copytree(trial.HERE.parents[2] / "scripts/game/kings", f"{folder}/k{number}")
+        time.sleep(3)  # a scan doesn't trust the date of a file that is newer
+        with serving(options, folder) as server:
+            server.request("/api/modes")  # which waits for the start
+            yield server, Path(folder) / "k0/init.lua"
 
 
 def watching(options):
-    """Many copies of a bundled game, with no rooms. An edit's cost is beyond the idle one."""
-    idle, edit = {}, {}
-    for count in (30, 300):
-        with tempfile.TemporaryDirectory() as folder:
-            for number in range(count):
-                shutil.copytree(trial.HERE.parents[2] / "scripts/game/kings", f"{folder}/k{number}")
-            with serving(options, folder) as server:
-                server.request("/api/modes")  # which waits for the start
-                time.sleep(4)
-                (idle[count],) = shares_of_core([server], 10)
-                costs = [edit_cost(server, Path(folder) / "k0/init.lua") for _ in range(3)]
-                edit[count] = statistics.median(costs) - 2 * idle[count]
-        print(f"  {count:>3} modes: {idle[count]:.2%} idle, {edit[count] * 1000:.0f} ms an edit")
-    return {
-        "many_modes_idle_percent": 100 * idle[300],
-        "edit_among_300_over_30": edit[300] / edit[30],
-    }
+    """An edit's cost is what it adds to the idle one, until a look at the dates has seen it too."""
+    edits, seconds = 3, 6
+    with serving_copies(options, 30) as few, serving_copies(options, 300) as many:
+        servers, inits = zip(few, many, strict=True)
+        time.sleep(2)
+        idle, costs = shares_of_core(servers, edits * seconds), [0, 0]
+        for _ in range(edits):
+            before = [server.cpu_seconds() for server in servers]
+            for init in inits:
+                init.write_text(f"{init.read_text()}\n")
+            time.sleep(seconds)
+            for at, server in enumerate(servers):
+                costs[at] += (server.cpu_seconds() - before[at] - seconds * idle[at]) / edits
+        if any(server.metrics()["reloads_total"] != edits for server in servers):
+            raise trial.TrialError("an edit didn't go live")
+    for count, share, cost in zip((30, 300), idle, costs, strict=True):
+        print(f"  {count:>3} modes: {share:.2%} idle, {cost * 1000:.0f} ms an edit")
+    return {"many_modes_idle_percent": 100 * idle[1], "edit_among_300_over_30": costs[1] / costs[0]}
 
 
 CASES = (state, profiles, draining, maps, view, watching, growth.growth)
