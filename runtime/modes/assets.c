@@ -81,7 +81,7 @@ void mt_folder_drop_unused_assets(mt_folder_data *folder) {
     if (source->is_asset && !mt_source_is_declared(source) && !is_quoted(sources, source)) {
       mt_array_remove(sources, i);
       mt_source_release(source);
-      folder->stamp = 0;
+      folder->is_trimmed = true;
     }
   }
   folder->info.source_count = sources->count;

@@ -61,6 +61,8 @@ bool mt_bundle_open_folder(mt_bundle *bundle, const char *name, const char *from
     return fail_no_folder(bundle->set, name, error);
   if (!check_folder(bundle->set, folder, error))
     return false;
+  if (folder->twin && folder->is_trimmed) /* with a twin, the set is still one thread's */
+    ((mt_folder_data *)folder)->is_missed = true;
   MT_EACH (source, &folder->sources) {
     if (!mt_source_is_test(*source) && !(*source)->is_asset &&
         !mt_sources_share(&bundle->sources, *source))

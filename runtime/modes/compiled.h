@@ -60,6 +60,8 @@ typedef struct mt_folder_data {
   uint64_t hash;     /* of its name and all its sources */
   bool is_reloaded;  /* there is an earlier set, and this bundle is not its */
   uint64_t stamp;    /* of its files on the disk; 0 if that says nothing about `sources` */
+  bool is_trimmed;   /* it lacks the assets that nothing used */
+  bool is_missed;    /* it came so from the earlier set, and now a load may want those */
   struct mt_folder_data *next_named;       /* whose name has the same hash */
   size_t first_directory, directory_count; /* among the set's */
   /* While the set is made: the same folder in the earlier one, if it has the very same sources. */

@@ -235,7 +235,7 @@ static bool read_sources(scanning *scan, mt_folder_data *folder) {
   folder->first_directory = scan->set->directories.count;
   file_tree tree = {scan, &folder->sources, folder->real_path,
                     .earlier = earlier ? &earlier->sources : NULL};
-  folder->stamp = earlier ? earlier->stamp : 0;
+  folder->stamp = earlier && !earlier->is_trimmed ? earlier->stamp : 0;
   if (!read_tree(tree, folder->info.name, folder->info.path, &folder->stamp))
     return false;
   folder->directory_count = scan->set->directories.count - folder->first_directory;
@@ -287,6 +287,7 @@ static bool copy_folder(scanning *scan, const mt_folder_data *earlier) {
   if (!folder || !mt_sources_share_all(&folder->sources, &earlier->sources))
     return mt_fail_memory(scan->error);
   folder->stamp = earlier->stamp;
+  folder->is_trimmed = earlier->is_trimmed;
   folder->twin = earlier;
   folder->first_directory = scan->set->directories.count;
   folder->directory_count = earlier->directory_count;
@@ -413,12 +414,8 @@ bool mt_script_set_read(mt_script_set *set, const mt_script_set_options *options
   return read_all(set, options, NULL, error);
 }
 
-mt_script_set *mt_script_set_scan(const mt_script_set_options *options, mt_error *error) {
-  return mt_script_set_rescan(options, NULL, error);
-}
-
-mt_script_set *mt_script_set_rescan(const mt_script_set_options *options, const mt_table *touched,
-                                    mt_error *error) {
+static mt_script_set *scan_once(const mt_script_set_options *options, const mt_table *touched,
+                                mt_error *error) {
   mt_script_set *set = mt_script_set_begin(options->limits, error);
   if (!set)
     return NULL;
@@ -428,4 +425,20 @@ mt_script_set *mt_script_set_rescan(const mt_script_set_options *options, const 
     return set;
   mt_script_set_release(set);
   return NULL;
+}
+
+mt_script_set *mt_script_set_scan(const mt_script_set_options *options, mt_error *error) {
+  return scan_once(options, NULL, error);
+}
+
+mt_script_set *mt_script_set_rescan(const mt_script_set_options *options, const mt_table *touched,
+                                    mt_error *error) {
+  mt_script_set *set = scan_once(options, touched, error);
+  for (size_t i = 0; set && i < set->folders.count; i++) {
+    if (set->folders.items[i]->is_missed) {
+      mt_script_set_release(set);
+      return scan_once(options, NULL, error);
+    }
+  }
+  return set;
 }

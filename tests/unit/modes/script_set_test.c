@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "modes/rescan.h"
 #include "support/script.h"
 #include "system/file.h"
 
@@ -287,12 +288,49 @@ static void assert_rescan(mt_script_set **set, const char *loaded) {
   *set = later;
 }
 
+#define SVG "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 9 9'/>"
+
+static mt_script_set *scan_touched(const mt_script_set *earlier, const char *directory) {
+  const char *folder = "told";
+  mt_table touched = {0};
+  mt_table_put(&touched, mt_directory_key(directory));
+  mt_script_set_options options = {&folder, 1, "scripts", .earlier = earlier};
+  mt_script_set *set = mt_script_set_rescan(&options, &touched, NULL);
+  mt_table_free(&touched);
+  return set;
+}
+
+/* It needs files that have stood for a while, and so shares the next test's wait. */
+static void check_a_scan_that_is_told_where_to_look(void) {
+  mt_script_set *first = scan("told", NULL);
+  put("told/other/init.lua", MODE "-- 2");
+  mt_script_set *untold = scan_touched(first, "told/nowhere");
+  assert_int_equal(mt_script_set_hash(untold), mt_script_set_hash(first));
+  mt_script_set *told = scan_touched(untold, "told/other");
+  assert_false(has_same_bundle(told, first, "other", true));
+  assert_true(has_same_bundle(told, first, "base", false));
+
+  put("told/child/init.lua", "game.extend('base') game.settings {skin = {default = 'bl' .. 'ue'}}");
+  mt_script_set *blue = scan_touched(told, "told/child"), *afresh = scan("told", NULL);
+  assert_null(mt_script_set_find(blue, "child")->problem);
+  assert_int_equal(mt_script_set_hash(blue), mt_script_set_hash(afresh));
+  mt_script_set *all[] = {first, untold, told, blue, afresh};
+  for (size_t i = 0; i < MT_COUNT(all); i++)
+    mt_script_set_release(all[i]);
+}
+
 TEST(a_later_scan_loads_only_what_an_edit_touches) {
   put("scripts/lib/help.lua", "return 1");
   put("modes/alone/init.lua", MODE "-- 1");
   put("modes/base/init.lua", MODE);
   put("modes/child/init.lua", "game.extend('base')");
   put("modes/user/init.lua", MODE "require 'lib.help'");
+  put("told/base/init.lua", MODE "local skin = game.settings {skin = 'red'}.skin\n"
+                                 "game.sprite('hero', {file = skin .. '.svg'})");
+  put("told/base/red.svg", SVG);
+  put("told/base/blue.svg", SVG);
+  put("told/child/init.lua", "game.extend('base')");
+  put("told/other/init.lua", MODE);
   mt_script_set *set = scan("modes", NULL);
   assert_rescan(&set, "");
   put("modes/alone/init.lua", MODE "-- 2"); /* of the same size, and perhaps at the same time */
@@ -312,6 +350,7 @@ TEST(a_later_scan_loads_only_what_an_edit_touches) {
   put("modes/new/init.lua", MODE);
   assert_rescan(&set, "abcu");
   mt_script_set_release(set);
+  check_a_scan_that_is_told_where_to_look();
 }
 
 static void assert_parts_differ(mt_script_set **set, const char *changed) {
