@@ -15,7 +15,10 @@ game.task("knock", function(times)
   wait_for("door.opened", { timeout = 600 })
   print(times)
 end)
-game.settings { patience = { default = 5, min = 0, max = 200 } }
+game.settings {
+  patience = { default = 5, min = 0, max = 200 },
+  mood = { default = "calm", one_of = { "calm", "cross" } },
+}
 game.on("door.slammed", function() error("too loud") end)`;
 
 describe("the console", () => {
@@ -152,6 +155,8 @@ describe("the console", () => {
     }
     await page.getByTitle("Back to 7").click();
     await runs("7");
+    await page.getByRole("combobox", { name: "mood" }).selectOption("cross");
+    await until("the mood", async () => (await server.lua(room, "settings.mood")) === '"cross"');
     await page.getByRole("tab", { name: "Profile" }).click();
     await page.locator("tr", { hasText: "door.slammed" }).getByText("1 failed").waitFor();
     await page.getByRole("tab", { name: "Errors 1" }).click();
