@@ -4,7 +4,8 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium, type Browser, type Page } from "playwright-core";
-import { BEHIND_NGINX, certificate, throughNginx } from "./nginx.js";
+import { certificate } from "./certificate.js";
+import { BEHIND_NGINX, throughNginx } from "./nginx.js";
 import { PATIENCE, TOKEN, type Server } from "./server.js";
 
 export const VIEWPORT = { width: 800, height: 500 };

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { scratch } from "./server.js";
 
 /** The paths of both files, and the flag with which Chromium trusts it. */
-export function makeCertificate(): { certificate: string; key: string; trust: string } {
+function makeCertificate(): { certificate: string; key: string; trust: string } {
   const [certificate, key] = [join(scratch(), "cert.pem"), join(scratch(), "key.pem")];
   const request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test";
   execFileSync("openssl", [...request.split(" "), "-out", certificate, "-keyout", key], {
@@ -19,3 +19,8 @@ export function makeCertificate(): { certificate: string; key: string; trust: st
     .digest("base64");
   return { certificate, key, trust: `--ignore-certificate-errors-spki-list=${pin}` };
 }
+
+let made: ReturnType<typeof makeCertificate> | undefined;
+
+/** Always the same, since Chromium takes that flag only once. */
+export const certificate = () => (made ??= makeCertificate());

@@ -5,7 +5,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, before, describe, it } from "node:test";
 import { Chromium, spot } from "./browser.js";
-import { makeCertificate } from "./certificate.js";
+import { certificate } from "./certificate.js";
 import { cleanUp, copyModes, Server, until } from "./server.js";
 import { SECRET, sign } from "./tokens.js";
 
@@ -22,12 +22,12 @@ describe("the lobby", () => {
     mkdirSync(join(modes, name));
     writeFileSync(join(modes, name, "init.lua"), `game.mod { ${manifest} }`);
   }
-  const { certificate, key, trust } = makeCertificate();
+  const tls = certificate();
   let server: Server;
   let chromium: Chromium;
   before(
     async () =>
-      ([server, chromium] = await Promise.all([Server.start(modes), Chromium.launch(trust)])),
+      ([server, chromium] = await Promise.all([Server.start(modes), Chromium.launch(tls.trust)])),
   );
   afterEach(() => chromium.closePages());
   after(() => chromium.close().finally(cleanUp));
@@ -89,7 +89,7 @@ describe("the lobby", () => {
   });
 
   it("leads to a match over wss, which resumes after a refresh", async () => {
-    const secure = await Server.start(modes, "--tls-cert", certificate, "--tls-key", key);
+    const secure = await Server.start(modes, "--tls-cert", tls.certificate, "--tls-key", tls.key);
     assert.match(secure.url, /^https:/);
     const page = await chromium.open(secure.url);
     await page.getByLabel("Your name").fill("Ada");

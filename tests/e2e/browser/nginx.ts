@@ -4,13 +4,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
-import { makeCertificate } from "./certificate.js";
+import { certificate } from "./certificate.js";
 import { freePort, Program, ROOT, scratch, until } from "./server.js";
 
 export const BEHIND_NGINX = Boolean(process.env.MOONTICK_NGINX);
-
-let made: ReturnType<typeof makeCertificate> | undefined;
-export const certificate = () => (made ??= makeCertificate());
 
 /** By the server's port. */
 const proxies = new Map<string, Promise<number>>();
