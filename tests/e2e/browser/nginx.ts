@@ -42,7 +42,7 @@ async function start(serverPort: string): Promise<number> {
 
 export async function throughNginx(address: string): Promise<string> {
   const url = new URL(address);
-  if (url.protocol === "https:") return address;
+  if (url.protocol !== "http:") return address;
   const proxy = proxies.get(url.port) ?? start(url.port);
   proxies.set(url.port, proxy);
   url.protocol = "https:";
