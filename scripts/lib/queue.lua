@@ -40,8 +40,8 @@ queue.ready = match.ready
 ---@class Line
 ---@field tickets Ticket[] those that have waited longest first
 ---@field by_rating Ticket[] as of the start of this pass, with those of other rooms
----@field turns Ticket[] the same, those that have waited longest first
----@field next integer whose turn it is
+---@field next integer the ticket whose turn it is
+---@field last integer the last that has a turn in this pass
 ---@field began number when this pass did
 ---@field offers table<string, Offer|{ ends: number }> by room
 ---@field others Others
@@ -75,8 +75,8 @@ local function line_of(name)
     or {
       tickets = {},
       by_rating = {},
-      turns = {},
       next = 1,
+      last = 0,
       began = 0,
       offers = {},
       others = others.new(),
@@ -138,7 +138,7 @@ function queue.join(player, name)
   end
   queue.leave(player)
   local ticket = { queue = name, players = players, rating = total / #players, since = room.time }
-  ticket.leader, ticket.date = player.id, room.date
+  ticket.leader = player.id
   wait_in_line(ticket --[[@as Ticket]])
   game.emit("queue.joined", players, name)
   return true
@@ -176,7 +176,6 @@ local function send(name, sides, meter, running)
       ticket.gone = true
       if ticket.elsewhere then
         calls[#calls + 1] = { leader = ticket.leader, size = #ticket.players, team = index }
-        line_of(name).others.called[ticket.leader] = room.time
       end
       for _, player in ipairs(ticket.elsewhere and {} or ticket.players) do
         table.insert(teams[index], player)
@@ -200,6 +199,20 @@ local function send(name, sides, meter, running)
   game.emit("queue.matched", teams, name)
 end
 
+--- Sends the teams at once, or when other rooms have agreed.
+---@param name string
+---@param sides { tickets: Ticket[] }[]
+---@param meter Meter
+---@param running? string
+local function settle(name, sides, meter, running)
+  local claimed = queues[name].across_rooms and others.claim(line_of(name).others, sides, running)
+  if claimed and claimed > 0 then
+    meter.steps = meter.steps + STEPS_PER_TRAVELLER * claimed
+  else
+    send(name, sides, meter, running)
+  end
+end
+
 --- Gives the ticket seats in a running match, on the team that has the most of them free.
 ---@param ticket Ticket
 ---@param line Line
@@ -215,28 +228,33 @@ local function backfill(ticket, line, meter)
     local fits = offer.free[team] >= #ticket.players and #offer.free == queues[ticket.queue].teams
     if fits and math.abs(offer.rating - ticket.rating) <= ticket.window then
       offer.free[team] = offer.free[team] - #ticket.players
-      send(ticket.queue, { [team] = { tickets = { ticket } } }, meter, id)
+      settle(ticket.queue, { [team] = { tickets = { ticket } } }, meter, id)
       return true
     end
   end
   return false
 end
 
---- Takes in what a match offers, whom it calls, or who waits in another room.
+--- Takes in what a match offers, whom it calls, or who waits or is claimed in a room.
 ---@param name string
----@param message Offer|{ calls: Call[]?, waiting: Notice[]?, ends: number? }
+---@param message Offer|{ calls: Call[]?, waiting: Notice[]?, claims: Claim[]?, ends: number? }
 ---@param from string
 local function hear(name, message, from)
   local line = line_of(name)
   if message.free then
     message.ends, line.offers[from] = room.time + 1.5 * match.OFFER_SECONDS, message
   elseif message.waiting and queues[name].across_rooms then
-    others.hear(line.others, message.waiting, from)
+    others.hear_waiting(line.others, message.waiting, from)
+  end
+  for _, claim in ipairs(message.claims or {}) do
+    local plan = others.hear_claim(line.others, claim, from)
+    if plan then
+      send(name, plan.sides, { steps = 0 }, plan.running)
+    end
   end
   for _, call in ipairs(message.calls or {}) do
     local leader = room:player(call.leader)
     local ticket = leader and leader.state[TICKET]
-    line.others.called[call.leader] = room.time
     if ticket and not ticket.gone and ticket.queue == name and #ticket.players == call.size then
       send(name, { [call.team] = { tickets = { ticket } } }, { steps = 0 }, from)
     end
@@ -295,17 +313,20 @@ local function begin_pass(name, line)
   table.sort(waiting, function(a, b)
     return a.since < b.since
   end)
-  line.tickets, line.next, line.began = waiting, 1, room.time
-  line.turns = table.move(waiting, 1, #waiting, 1, {})
-  if shape and shape.across_rooms then
-    others.add_tickets(line.others, line.turns)
+  line.tickets, line.next, line.last, line.began = waiting, 1, #waiting, room.time
+  local across = shape and shape.across_rooms
+  line.by_rating = across and waiting[1] and others.tickets(line.others) or {}
+  table.move(waiting, 1, #waiting, #line.by_rating + 1, line.by_rating)
+  others.forget_old(line.others)
+  others.mark_claimed(line.others, line.by_rating)
+  if across then
+    others.tell(line.others, name, shape.mode, waiting)
   end
-  line.by_rating = table.move(line.turns, 1, #line.turns, 1, {})
   table.sort(line.by_rating, function(a, b)
     return a.rating < b.rating
   end)
   for index, ticket in ipairs(line.by_rating) do
-    ticket.index, ticket.promised = index, nil
+    ticket.index = index
     ticket.window = math.min(shape.window + shape.widen * (room.time - ticket.since), shape.widest)
   end
   for id, offer in pairs(line.offers) do
@@ -313,40 +334,33 @@ local function begin_pass(name, line)
   end
 end
 
---- Gives each ticket its turn, as far as one tick's steps go. Those of other rooms have one too, so
---- that this room doesn't take a party that another is about to call.
+--- Gives each ticket its turn, as far as one tick's steps go.
 ---@param name string
 ---@param line Line
 local function continue_pass(name, line)
   local shape, meter = queues[name], { steps = 0 }
   local fills = shape and shape.backfill and (line.others.is_heard or not shape.across_rooms)
-  while line.turns[line.next] and meter.steps < STEPS_PER_TICK do
-    local ticket = line.turns[line.next]
+  while line.next <= line.last and meter.steps < STEPS_PER_TICK do
+    local ticket = line.tickets[line.next]
     line.next, meter.steps = line.next + 1, meter.steps + 1
     local waits = shape and search.is_free(ticket) and #ticket.players <= shape.size
-    if waits and not (fills and not ticket.elsewhere and backfill(ticket, line, meter)) then
+    if waits and not (fills and backfill(ticket, line, meter)) then
       local with_bots = room.time - ticket.since >= (shape.bots_after or math.huge)
       local sides = search.around(ticket, line.by_rating, shape, with_bots, meter)
-      if sides and ticket.elsewhere then
-        others.expect_call(sides)
-      elseif sides then
-        send(name, sides, meter)
+      if sides then
+        settle(name, sides, meter)
       end
     end
   end
+  others.send_claims(line.others, name, shape and shape.mode)
 end
 
 game.on("tick", function()
   for name, line in pairs(room.state[LINES] or {}) do
-    local shape, was_under_way = queues[name], line.turns[line.next]
-    if was_under_way then
+    if line.next <= line.last then
       continue_pass(name, line)
     elseif room.time >= line.began + PASS_SECONDS then
       begin_pass(name, line)
-    end
-    local has_ended = (was_under_way or line.began == room.time) and not line.turns[line.next]
-    if has_ended and shape and shape.across_rooms then
-      others.tell(line.others, name, shape.mode, line.tickets)
     end
   end
 end, { id = "queue.search" })
@@ -366,7 +380,7 @@ game.on("travel_failed", function(players, reason)
       if whole and failures < MOST_FAILURES then
         local ticket =
           { queue = old.queue, players = members, rating = old.rating, since = old.since }
-        ticket.leader, ticket.date, ticket.failures = old.leader, old.date, failures
+        ticket.leader, ticket.failures = old.leader, failures
         wait_in_line(ticket --[[@as Ticket]])
       else
         log.warn(("%s left the queue %s: %s"):format(player.name, old.queue, reason))

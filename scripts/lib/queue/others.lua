@@ -1,37 +1,53 @@
---- lib.queue across rooms: tells other rooms who waits here, and makes tickets of those who wait there.
+--- lib.queue across rooms. Each room tells the others who waits in it, and any may make a match of
+--- them all. It first publishes a claim to those parties. Every room hears the claims in the same
+--- order, so all agree on which came first, and no party is in two matches.
 local match = require "lib.queue.match"
-local search = require "lib.queue.search"
 
 local others = {}
 
 ---@class Others what a line knows of the same queue in other rooms
 ---@field rooms table<string, { waiting: Notice[], heard: number }>
----@field called table<integer, number> when each leader was last given a seat by any room
----@field told string the leaders in this room's last message
+---@field taken table<integer, number> when each leader was last claimed with success, by any room
+---@field plans table<integer, Plan> by the number of this room's claim, until that is heard
+---@field unsent Claim[]
+---@field claims integer how many this room has made
+---@field told string the leaders in this room's last list
 ---@field told_at number
----@field is_heard? boolean false in a custom room, whose messages go nowhere
+---@field is_heard? boolean never in a custom room, whose messages go nowhere
 
----@alias Notice { players: integer[], rating: number, date: integer, waited: number }
+---@alias Notice { players: integer[], rating: number, waited: number }
+---@alias Claim { number: integer, leaders: integer[] }
+---@alias Plan { sides: { tickets: Ticket[] }[], running: string?, made: number }
 
 local REPEAT_SECONDS = 3 -- a room that has just opened has heard nothing yet
 local FORGET_SECONDS = 2 * REPEAT_SECONDS
-local CALL_SECONDS = 2 -- how long a party waits for a call that another room is expected to make
-local MOST_PLAYERS = 64 -- in one message
+local CLAIM_SECONDS = 3 -- after that, its match has fallen through
+local MOST_PLAYERS = 64 -- in one list
 local MOST_ROOMS = 16
 
 ---@return Others
 function others.new()
-  return { rooms = {}, called = {}, told = "", told_at = 0 }
+  return { rooms = {}, taken = {}, plans = {}, unsent = {}, claims = 0, told = "", told_at = 0 }
+end
+
+---@param sides { tickets: Ticket[] }[]
+---@return Ticket[]
+local function tickets_of(sides)
+  local tickets = {}
+  for _, side in pairs(sides) do
+    table.move(side.tickets, 1, #side.tickets, #tickets + 1, tickets)
+  end
+  return tickets
 end
 
 ---@param ticket Ticket
 ---@return Notice
 local function notice_of(ticket)
-  local ids, waited = {}, room.time - ticket.since
+  local ids = {}
   for place, player in ipairs(ticket.players) do
     ids[place] = player.id
   end
-  return { players = ids, rating = ticket.rating, date = ticket.date, waited = waited }
+  return { players = ids, rating = ticket.rating, waited = room.time - ticket.since }
 end
 
 --- Publishes the tickets that have waited longest, if they have changed or it is time again.
@@ -41,13 +57,12 @@ end
 ---@param tickets Ticket[]
 function others.tell(known, name, mode, tickets)
   local waiting, leaders, count = {}, {}, 0
-  for _, ticket in ipairs(tickets) do
-    count = count + (ticket.gone and 0 or #ticket.players)
+  for index, ticket in ipairs(tickets) do
+    count = count + #ticket.players
     if count > MOST_PLAYERS then
       break
-    elseif not ticket.gone then
-      leaders[#leaders + 1], waiting[#waiting + 1] = ticket.leader, notice_of(ticket)
     end
+    leaders[index], waiting[index], ticket.is_told = ticket.leader, notice_of(ticket), true
   end
   local told = table.concat(leaders, " ")
   local is_due = count > 0 and known.is_heard and room.time >= known.told_at + REPEAT_SECONDS
@@ -60,7 +75,7 @@ end
 ---@param known Others
 ---@param waiting Notice[]
 ---@param from string
-function others.hear(known, waiting, from)
+function others.hear_waiting(known, waiting, from)
   local count = 0
   for _ in pairs(known.rooms) do
     count = count + 1
@@ -72,47 +87,106 @@ function others.hear(known, waiting, from)
   end
 end
 
---- Puts those of other rooms' parties that are still free among this room's. Their `players` are ids.
 ---@param known Others
----@param tickets Ticket[]
-function others.add_tickets(known, tickets)
-  for leader, time in pairs(known.called) do
-    known.called[leader] = room.time < time + REPEAT_SECONDS and time or nil
+function others.forget_old(known)
+  for leader, time in pairs(known.taken) do
+    known.taken[leader] = room.time < time + CLAIM_SECONDS and time or nil
   end
-  local own = #tickets
+  for number, plan in pairs(known.plans) do
+    known.plans[number] = room.time < plan.made + CLAIM_SECONDS and plan or nil
+  end
   for id, other in pairs(known.rooms) do
     known.rooms[id] = room.time < other.heard + FORGET_SECONDS and other or nil
-    for _, notice in ipairs(known.is_heard and own > 0 and other.waiting or {}) do
-      if not known.called[notice.players[1]] then
-        ---@diagnostic disable-next-line: missing-fields -- the search fills in the rest
-        tickets[#tickets + 1] = {
-          elsewhere = id,
-          players = notice.players,
-          leader = notice.players[1],
-          rating = notice.rating,
-          date = notice.date,
-          since = other.heard - notice.waited,
-        }
-      end
-    end
-  end
-  if #tickets > own then
-    table.sort(tickets, search.came_first)
   end
 end
 
---- Keeps the parties for the room that should be making this match. That room may see things
---- otherwise, so one that has waited in vain is free for a while.
----@param sides Side[]
-function others.expect_call(sides)
-  for _, side in ipairs(sides) do
-    for _, ticket in ipairs(side.tickets) do
-      if room.time >= (ticket.patient_until or -math.huge) + CALL_SECONDS then
-        ticket.patient_until = room.time + CALL_SECONDS
-      end
-      ticket.promised = room.time < ticket.patient_until
+--- Tickets for the parties of other rooms. Their `players` are ids.
+---@param known Others
+---@return Ticket[]
+function others.tickets(known)
+  local tickets = {}
+  for _, other in pairs(known.is_heard and known.rooms or {}) do
+    for _, notice in ipairs(other.waiting) do
+      tickets[#tickets + 1] = {
+        elsewhere = true,
+        is_told = true,
+        players = notice.players,
+        leader = notice.players[1],
+        rating = notice.rating,
+        since = other.heard - notice.waited,
+      }
     end
   end
+  return tickets
+end
+
+--- Marks the tickets that some claim holds, or may yet.
+---@param known Others
+---@param tickets Ticket[]
+function others.mark_claimed(known, tickets)
+  local planned = {}
+  for _, plan in pairs(known.plans) do
+    for _, ticket in ipairs(tickets_of(plan.sides)) do
+      planned[ticket.leader] = true
+    end
+  end
+  for _, ticket in ipairs(tickets) do
+    ticket.claimed = planned[ticket.leader] or known.taken[ticket.leader] and true
+  end
+end
+
+--- Claims the parties, unless no other room knows of any of them.
+---@param known Others
+---@param sides { tickets: Ticket[] }[]
+---@param running? string
+---@return integer players how many it has claimed
+function others.claim(known, sides, running)
+  local tickets, leaders, players, is_told = tickets_of(sides), {}, 0, false
+  for index, ticket in ipairs(tickets) do
+    leaders[index], players = ticket.leader, players + #ticket.players
+    is_told = is_told or ticket.is_told == true
+  end
+  if not (is_told and known.is_heard) then
+    return 0
+  end
+  for _, ticket in ipairs(tickets) do
+    ticket.claimed = true
+  end
+  known.claims = known.claims + 1
+  known.plans[known.claims] = { sides = sides, running = running, made = room.time }
+  table.insert(known.unsent, { number = known.claims, leaders = leaders })
+  return players
+end
+
+---@param known Others
+---@param name string
+---@param mode string
+function others.send_claims(known, name, mode)
+  if known.unsent[1] then
+    room:publish(match.topic(name), { mode = mode, claims = known.unsent })
+    known.unsent = {}
+  end
+end
+
+---@param known Others
+---@param claim Claim
+---@param from string
+---@return Plan? plan if the claim is this room's, came first, and its parties still wait
+function others.hear_claim(known, claim, from)
+  local holds, plan = true, nil
+  for _, leader in ipairs(claim.leaders) do
+    holds = holds and room.time >= (known.taken[leader] or -math.huge) + CLAIM_SECONDS
+  end
+  for _, leader in ipairs(holds and claim.leaders or {}) do
+    known.taken[leader] = room.time
+  end
+  if from == room.id then
+    plan, known.plans[claim.number] = known.plans[claim.number], nil
+  end
+  for _, ticket in ipairs(plan and tickets_of(plan.sides) or {}) do
+    holds = holds and not ticket.gone
+  end
+  return holds and plan or nil
 end
 
 return others

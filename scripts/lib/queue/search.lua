@@ -6,15 +6,14 @@ local search = {}
 ---@field queue string
 ---@field players Player[]
 ---@field leader integer the id of the first
----@field elsewhere? string the room where it waits, if that is another
----@field date integer when it began to wait, by its own room's clock
+---@field elsewhere? boolean it waits in another room
+---@field is_told? boolean other rooms know of it
 ---@field rating number their average
 ---@field since number
 ---@field window number how far from its rating it accepts others, in this pass
 ---@field index integer its place by rating, in this pass
 ---@field gone? boolean matched or withdrawn
----@field promised? boolean another room is expected to call it, in this pass
----@field patient_until? number when it stops waiting for such a call
+---@field claimed? boolean for a match that rooms have yet to agree on, or to call it to
 ---@field failures? integer of its travels
 
 ---@class Side
@@ -141,24 +140,7 @@ end
 ---@param ticket Ticket
 ---@return boolean
 function search.is_free(ticket)
-  return not ticket.gone and not ticket.promised
-end
-
---- An order that every room agrees on.
----@param a Ticket
----@param b Ticket
----@return boolean
-function search.came_first(a, b)
-  return a.date < b.date or a.date == b.date and a.leader < b.leader
-end
-
---- Of two parties in different rooms, only the one that came first takes the other.
----@param anchor Ticket
----@param other Ticket
----@return boolean
-local function may_take(anchor, other)
-  return search.is_free(other)
-    and (other.elsewhere == anchor.elsewhere or search.came_first(anchor, other))
+  return not ticket.gone and not ticket.claimed
 end
 
 --- Teams for the anchor, from those nearest in rating whose windows and its own take each other in.
@@ -189,7 +171,7 @@ function search.around(anchor, by_rating, shape, with_bots, meter)
     meter.steps = meter.steps + 1
     local size = #other.players
     local alike = pool[size] -- none, if an edit has made the teams too small for this party
-    if alike and distance <= other.window and #alike * size < seats and may_take(anchor, other) then
+    if alike and distance <= other.window and #alike * size < seats and search.is_free(other) then
       alike[#alike + 1], gathered = other, gathered + size
       sides = gathered >= seats and pack(anchor, pool, shape, meter)
     end

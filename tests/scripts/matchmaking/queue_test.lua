@@ -151,7 +151,6 @@ test("no two rooms count on the same party", { reloads = false }, function(match
   local lobbies = {}
   for index = 1, 8 do
     lobbies[index] = match:open("matchmaking")
-    match:advance(0.1)
   end
   for index = 1, 40 do
     enter(lobbies[math.random(#lobbies)], "duel", 1000 + 25 * (index * 17 % 40))
@@ -165,13 +164,13 @@ test("no two rooms count on the same party", { reloads = false }, function(match
   expect(table.concat(sizes)):to_equal(("2"):rep(20))
 end)
 
-test("a room that is expected to call, and doesn't, holds nobody up for long", function(match)
+test("a room that claims a party, and never calls it, holds it up only briefly", function(match)
   local leader = enter(match, "duel", 1500)
   match:advance(1)
-  local silent = { players = { 1 }, rating = 1500, date = 0, waited = 9 }
-  match:publish("queue.duel", { mode = "matchmaking", waiting = { silent } })
+  local claim = { number = 1, leaders = { leader.id } }
+  match:publish("queue.duel", { mode = "matchmaking", claims = { claim } })
   enter(match, "duel", 1510)
-  match:advance(1.5)
+  match:advance(2.5)
   assert(leader.valid)
   match:advance(2)
   expect(match_of(match, "1500")):to_equal("1500 v 1510")
