@@ -78,4 +78,16 @@ function options.apply(target, given, types)
   return target
 end
 
+--- Raises an error unless the value is a player. Call it straight from the public function too.
+---@param value any
+---@param whose string the function's name
+function options.need_player(value, whose)
+  if type(value) ~= "userdata" or not tostring(value):find("^player") then
+    local given = type(value) == "table" and "a table"
+      or type(value) == "string" and ("%q"):format(value)
+      or tostring(value)
+    error(("%s needs a player, not %s"):format(whose, given), 3)
+  end
+end
+
 return options

@@ -44,6 +44,7 @@ end
 ---@param player Player
 ---@return Player[]
 function party.members(player)
+  options.need_player(player, "party.members")
   local members = list_of(player) or { player }
   return table.move(members, 1, #members, 1, {})
 end
@@ -51,6 +52,7 @@ end
 ---@param player Player
 ---@return Player
 function party.leader(player)
+  options.need_player(player, "party.leader")
   return (list_of(player) or { player })[1]
 end
 
@@ -91,6 +93,7 @@ end
 --- If the leader leaves, whoever has been in it longest takes over.
 ---@param player Player
 function party.leave(player)
+  options.need_player(player, "party.leave")
   local members = list_of(player)
   if not members then
     return
@@ -124,6 +127,8 @@ end
 ---@return boolean done
 ---@return string? refusal
 function party.add(host, guest)
+  options.need_player(host, "party.add")
+  options.need_player(guest or host, "party.add")
   local refusal = why_no_place(host, guest)
   if refusal then
     return false, refusal
@@ -175,6 +180,7 @@ end
 ---@param guest Player
 ---@return Player[]
 function party.invitations(guest)
+  options.need_player(guest, "party.invitations")
   local hosts = {}
   for host in pairs(guest.state[INVITATIONS] or {}) do
     hosts[#hosts + 1] = party.is_invited(guest, host) and host or nil
@@ -188,6 +194,8 @@ end
 ---@return boolean done
 ---@return string? refusal
 function party.invite(host, guest)
+  options.need_player(host, "party.invite")
+  options.need_player(guest or host, "party.invite")
   local refusal = why_no_invitation(host, guest)
   if refusal then
     return false, refusal
@@ -209,6 +217,8 @@ end
 ---@param guest Player
 ---@param host Player?
 function party.decline(guest, host)
+  options.need_player(guest, "party.decline")
+  options.need_player(host or guest, "party.decline")
   if host and guest.state[INVITATIONS] then
     guest.state[INVITATIONS][host] = nil
   end
@@ -220,6 +230,8 @@ end
 ---@return boolean done
 ---@return string? refusal
 function party.accept(guest, host)
+  options.need_player(guest, "party.accept")
+  options.need_player(host or guest, "party.accept")
   if not party.is_invited(guest, host) then
     return false, "That invitation no longer stands."
   end
@@ -247,6 +259,8 @@ end
 ---@return boolean done
 ---@return string? refusal
 function party.kick(leader, member)
+  options.need_player(leader, "party.kick")
+  options.need_player(member or leader, "party.kick")
   local refusal = why_no_say(leader, member)
   if not refusal then
     party.leave(member)
@@ -260,6 +274,8 @@ end
 ---@return boolean done
 ---@return string? refusal
 function party.promote(leader, member)
+  options.need_player(leader, "party.promote")
+  options.need_player(member or leader, "party.promote")
   local refusal = why_no_say(leader, member) or member.is_bot and "A bot can't lead." or nil
   if not refusal then
     member.state[MEMBERSHIP].place = leader.state[MEMBERSHIP].place - 1

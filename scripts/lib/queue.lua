@@ -106,6 +106,7 @@ end
 ---@param player Player
 ---@param reason? string for `queue.left`
 function queue.leave(player, reason)
+  options.need_player(player, "queue.leave")
   local ticket = player.state[TICKET]
   if ticket and not ticket.gone then
     forget(ticket)
@@ -119,6 +120,7 @@ end
 ---@return boolean done
 ---@return string? refusal
 function queue.join(player, name)
+  options.need_player(player, "queue.join")
   local shape = queues[name] or error(options.unknown("queue", name, queues), 2)
   local players, total = party.members(player), 0
   if players[1] ~= player then
@@ -148,6 +150,7 @@ end
 ---@param player Player
 ---@return number?
 function queue.waited(player)
+  options.need_player(player, "queue.waited")
   local ticket = player.state[TICKET]
   return ticket and room.time - ticket.since
 end
@@ -156,6 +159,9 @@ end
 ---@param name string
 ---@return integer
 function queue.count(name)
+  if not queues[name] then
+    error(options.unknown("queue", name, queues), 2)
+  end
   local count, line = 0, (room.state[LINES] or {})[name]
   for _, ticket in ipairs(line and line.tickets or {}) do
     count = count + (ticket.gone and 0 or #ticket.players)
@@ -286,6 +292,8 @@ function queue.define(name, given)
   shape.teams, shape.size = math.tointeger(shape.teams) or 0, math.tointeger(shape.size) or 0
   if shape.teams < 1 or shape.size < 1 then
     error("teams and size must be whole numbers, 1 or more", 2)
+  elseif math.min(shape.window, shape.widen, shape.widest, shape.bots_after or 0) < 0 then
+    error("window, widen, widest and bots_after must be 0 or more", 2)
   elseif (shape.backfill or shape.across_rooms) and not shape.mode then
     error("backfill and across_rooms need the mode in which matches are played", 2)
   end

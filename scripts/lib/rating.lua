@@ -119,7 +119,9 @@ end
 ---@param games RatedGame[]
 ---@return Rating
 function rating.update(old, games)
-  if #games == 0 then
+  if type(old) ~= "table" or type(games) ~= "table" then
+    error("give a rating and a list of games, as in rating.update(rating.new(1500), games)", 2)
+  elseif #games == 0 then
     return rested(old, 1)
   end
   local information, excess = 0, 0
@@ -145,6 +147,7 @@ end
 ---@param player Player
 ---@return Rating
 function rating.of(player)
+  options.need_player(player, "rating.of")
   local stored = player.profile[config.key]
   if player.is_bot then
     return rating.new(config.bot, BOT_DEVIATION)
@@ -185,10 +188,13 @@ end
 ---@param teams (Player|Player[])[]
 ---@param points number[] of each team
 function rating.record(teams, points)
-  local sides = {}
+  local sides, example = {}, "as in rating.record({ reds, blues }, { 3, 1 })"
+  if type(teams) ~= "table" then
+    error("give a list of teams, " .. example, 2)
+  end
   for index, team in ipairs(teams) do
     if type(points) ~= "table" or type(points[index]) ~= "number" then
-      error("give each team's points, as in rating.record({ reds, blues }, { 3, 1 })", 2)
+      error("give each team's points, " .. example, 2)
     end
     local players = type(team) == "table" and team or { team }
     if #players > 0 then
