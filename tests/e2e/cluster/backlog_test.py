@@ -19,7 +19,7 @@ end)
 
 def test_a_room_with_too_many_scores_waits_for_redis_and_drops_none(cluster, redis):
     coins = 120000
-    write(cluster.modes / "bank" / "init.lua", BANK + MINT)
+    write(cluster.modes / "bank" / "init.lua", BANK.replace("rate = 30", "rate = 120") + MINT)
     node = cluster.add(tick_cpu_ms=1000)
     ann = node.player().create("bank")
     redis.stop()

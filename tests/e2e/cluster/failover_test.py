@@ -7,6 +7,7 @@ from bank import board, earn, ledger, rooms_of, stored_gold
 from harness import BINARY, moontick, until
 
 LEASE_MS = 1500
+EAGER = ["--seconds", "120", "--actions", "20"]  # so that each client soon has a score
 
 
 def three_nodes(cluster, **options):
@@ -168,7 +169,7 @@ def test_the_c_client_follows_placement_a_drain_and_a_death(cluster):
     a, b, c = three_nodes(cluster, lease_ms=LEASE_MS)
     await_peers(a.player(), b, c)
     command = [BINARY, "load", "bank", "--tcp", "--port", str(a.tcp_port), "--clients", "9"]
-    with subprocess.Popen([*command, "--seconds", "120"], stdout=subprocess.DEVNULL) as crowd:
+    with subprocess.Popen([*command, *EAGER], stdout=subprocess.DEVNULL) as crowd:
         try:
             until(lambda: len(board(a)) == 9, "all to be playing, and saved")
             seats = seated(a, b, c)
@@ -185,7 +186,7 @@ def test_the_c_client_outlives_its_node_through_one_that_started_later(cluster):
     a = cluster.add(lease_ms=LEASE_MS)
     watcher = a.player()
     command = [BINARY, "load", "bank", "--tcp", "--port", str(a.tcp_port), "--clients", "2"]
-    with subprocess.Popen([*command, "--seconds", "120"], stdout=subprocess.DEVNULL) as crowd:
+    with subprocess.Popen([*command, *EAGER], stdout=subprocess.DEVNULL) as crowd:
         try:
             players = until(lambda: len(board(a)) == 2 and set(board(a)), "both to be saved")
             b = cluster.add(lease_ms=LEASE_MS)

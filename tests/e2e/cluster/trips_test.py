@@ -5,10 +5,11 @@ import os
 import random
 import signal
 import subprocess
+from collections import Counter
 
 import pytest
 from bank import rooms_of
-from harness import BINARY, TIMEOUT, until, write
+from harness import BINARY, ROOT, TIMEOUT, until, write
 from nodes import Cluster
 from travellers import PURSE, facts, seats, settle, write_world
 
@@ -74,6 +75,14 @@ def test_the_c_client_follows_by_itself(cluster):
             process.send_signal(signal.SIGINT)
         report = json.loads(process.communicate(timeout=TIMEOUT)[0])
     assert report["error_codes"] == {}
+
+
+def test_football_makes_full_matches_of_players_who_queue_on_different_nodes(cluster):
+    nodes = [cluster.add(modes=ROOT / "scripts" / "game" / "football") for _ in range(2)]
+    players = [node.player().create("football") for node in nodes * 6]
+    for player in players:
+        player.send("queue")
+    assert list(Counter(cluster.follow(player).room for player in players).values()) == [4, 4, 4]
 
 
 def test_a_lost_node_leaves_each_traveller_in_one_room(cluster):
