@@ -360,7 +360,9 @@ local function continue_pass(name, line)
       end
     end
   end
-  others.send_claims(line.others, name, shape and shape.mode)
+  if shape and shape.mode then
+    others.send_claims(line.others, name, shape.mode)
+  end
 end
 
 game.on("tick", function()
