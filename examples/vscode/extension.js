@@ -1,8 +1,10 @@
 // @ts-check
 // All the debugging is in `moontick debug`. This only starts it, and fills in what F5 leaves out.
 
+const { execFile } = require("node:child_process");
 const { existsSync } = require("node:fs");
 const { dirname, join } = require("node:path");
+const { promisify } = require("node:util");
 const vscode = require("vscode");
 
 /**
@@ -55,16 +57,28 @@ async function withServer(configuration) {
   return url ? { ...configuration, url } : undefined;
 }
 
+/**
+ * It is tried first, since VS Code may say nothing of an adapter that can't be started.
+ * @param {vscode.DebugSession} session
+ * @returns {Promise<vscode.DebugAdapterExecutable>}
+ */
+async function createDebugAdapterDescriptor({ workspaceFolder }) {
+  const settings = vscode.workspace.getConfiguration("moontick", workspaceFolder);
+  const program = settings.get("program", "moontick");
+  const cwd = workspaceFolder?.uri.fsPath;
+  await promisify(execFile)(program, ["--version"], { cwd }).catch(() => {
+    throw new Error(
+      `"${program}" doesn't run. In Settings, set moontick.program to the full path of moontick.`,
+    );
+  });
+  return new vscode.DebugAdapterExecutable(program, ["debug"], { cwd });
+}
+
 /** @param {vscode.ExtensionContext} context */
 exports.activate = (context) => {
   context.subscriptions.push(
     vscode.debug.registerDebugAdapterDescriptorFactory("moontick", {
-      createDebugAdapterDescriptor(session) {
-        const program = vscode.workspace.getConfiguration("moontick").get("program", "moontick");
-        return new vscode.DebugAdapterExecutable(program, ["debug"], {
-          cwd: session.workspaceFolder?.uri.fsPath,
-        });
-      },
+      createDebugAdapterDescriptor,
     }),
     vscode.debug.registerDebugConfigurationProvider("moontick", {
       resolveDebugConfiguration(_folder, configuration) {
