@@ -132,15 +132,22 @@ static json_t *disconnect(session *it, json_t *arguments, mt_error *error) {
 
 /* Looking */
 
+/* The tick and the time, after a comma if there is a `lead`. NULL while no room runs. */
+static json_t *moment_of(const mt_stop *stop, const char *lead) {
+  mt_frame frame;
+  if (!stop || !mt_stack_frame(stop->stack, 0, &frame) || !frame.room ||
+      mt_room_vm(frame.room)->phase != MT_PHASE_RUNNING)
+    return NULL;
+  mt_room_status status = mt_room_status_of(frame.room);
+  return json_sprintf("%s%stick %" PRIu64 ", %.2f s", lead ? lead : "", lead ? ", " : "",
+                      status.tick, status.time);
+}
+
 static json_t *threads(session *it, json_t *arguments, mt_error *error) {
   (void)arguments, (void)error;
-  mt_frame frame;
-  bool is_running = it->stop && mt_stack_frame(it->stop->stack, 0, &frame) && frame.room &&
-                    mt_room_vm(frame.room)->phase == MT_PHASE_RUNNING;
-  mt_room_status status = is_running ? mt_room_status_of(frame.room) : (mt_room_status){0};
-  json_t *name = is_running ? json_sprintf("tick %" PRIu64 ", %.2f s", status.tick, status.time)
-                            : json_string("the room");
-  return json_pack("{s[{si so}]}", "threads", "id", THREAD, "name", name);
+  json_t *name = moment_of(it->stop, NULL);
+  return json_pack("{s[{si so}]}", "threads", "id", THREAD, "name",
+                   name ? name : json_string("the room"));
 }
 
 static json_t *stack_trace(session *it, json_t *arguments, mt_error *error) {
@@ -292,9 +299,13 @@ static mt_motion_kind on_stop(void *context, const mt_stop *stop, bool *changed)
     return MT_GO_ON;
   it->stop = stop;
   it->has_motion = false;
+  /* VS Code shows this, and hides the name of a thread that is alone. */
+  json_t *description = moment_of(stop, stop->description);
+  if (!description && stop->description)
+    description = json_string(stop->description);
   mt_dap_event(&it->dap, "stopped",
-               json_pack("{ss si sb ss* so* so*}", "reason", stop->reason, "threadId", THREAD,
-                         "allThreadsStopped", true, "description", stop->description, "text",
+               json_pack("{ss si sb so* so* so*}", "reason", stop->reason, "threadId", THREAD,
+                         "allThreadsStopped", true, "description", description, "text",
                          first_line_of(stop->error), "hitBreakpointIds",
                          stop->breakpoint ? json_pack("[i]", stop->breakpoint) : NULL));
   while (!it->has_motion && serve_request(it, true))

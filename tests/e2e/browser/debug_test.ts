@@ -104,6 +104,7 @@ type Motion = "continue" | "next" | "stepIn" | "stepOut" | "stepBack" | "reverse
 class Editor extends DebugClient {
   output = "";
   reason = "";
+  description = "";
   private readonly child = spawn(BINARY, ["debug"], { stdio: ["pipe", "pipe", "inherit"] });
 
   constructor() {
@@ -138,10 +139,11 @@ class Editor extends DebugClient {
     const [[event]] = (await Promise.all([
       Promise.race([stopped, ended]),
       this.send(motion, { threadId: 1 }),
-    ])) as [[{ body?: { reason: string } }], unknown];
+    ])) as [[{ body?: { reason: string; description?: string } }], unknown];
     done.abort();
     if (!event.body) return "end";
     this.reason = event.body.reason;
+    this.description = event.body.description ?? "";
     const [top] = await this.frames();
     const at = LINES.find(
       ({ file, line }) => line === top?.line && top.source?.name?.endsWith(file),
@@ -237,9 +239,11 @@ describe("the debugger", { timeout: 4 * PATIENCE }, () => {
     for (const tick of ["100", "50"]) {
       assert.equal(await editor.go("reverseContinue"), "store");
       assert.equal(await editor.value("room.tick"), tick);
+      assert.equal(editor.description, `tick ${tick}, ${Number(tick) / 10}.00 s`);
     }
     await editor.go("reverseContinue");
     assert.equal(editor.reason, "entry");
+    assert.match(editor.description, /^At the beginning/);
     await editor.clear();
     assert.equal(await editor.go("continue"), "error");
     assert.equal(await editor.value("roll"), roll);
