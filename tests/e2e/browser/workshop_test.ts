@@ -100,6 +100,21 @@ describe("the console as a workshop", () => {
     await page.getByRole("region", { name: "Tests" }).getByText("0 passed, 1 failed").waitFor();
     await follow(page, "dot.png");
     await page.getByText("(1 × 1)").waitFor();
+    await follow(page, "init.lua");
+    await page.locator(".cm-activeLine", { hasText: "-- mine" }).waitFor();
+    await page.locator(".cm-content").press("Control+z");
+    await page.locator(".cm-activeLine", { hasText: "oops here" }).waitFor();
+
+    const notes = join(folder, "notes.txt");
+    const long = `top${"\n".repeat(300)}end`;
+    writeFileSync(notes, long);
+    await page.goto(`${server.url}/console#/files/hide%2Fnotes.txt`);
+    await page.getByRole("textbox", { name: "notes.txt" }).press("Control+End");
+    await page.locator(".cm-activeLine", { hasText: "end" }).waitFor();
+    await page.keyboard.insertText("\nsaid\naloud");
+    await page.keyboard.press("Control+s");
+    await told(page, "Saved hide/notes.txt");
+    assert.equal(readFileSync(notes, "utf8"), `${long}\nsaid\naloud`);
 
     await follow(page, "Compare versions");
     await page.locator(".cm-changedLine", { hasText: "-- mine" }).waitFor();

@@ -80,5 +80,7 @@ describe("completion from the library's annotations", () => {
     }
     assert.equal(annotations.ownerOf(["stranger"], before), undefined);
     assert(annotations.modules.includes("lib.health"));
+    const spawn = annotations.membersOf("Room").find(({ name }) => name === "spawn");
+    assert.match(spawn?.about ?? "", /^kind: string[^@]*^Returns Entity/m);
   });
 });

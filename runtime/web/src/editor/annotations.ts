@@ -18,6 +18,14 @@ const TABLE = /^(local )?([\w.]+) = /;
 const FUNCTION_TYPE = /^@type fun(\(.*\))/m;
 const GLOBALS = "_G";
 
+/** A line of a comment, without its marks. */
+function inWords(line: string): string {
+  return line
+    .replace(/^--- ?/, "")
+    .replace(/^@param (\S+)/, "$1:")
+    .replace(/^@return/, "Returns");
+}
+
 export class Annotations {
   /** By the name of a class, of a global table, or of a module, as "lib.health". */
   private readonly members = new Map<string, Member[]>();
@@ -88,7 +96,7 @@ export class Annotations {
           type: within ?? variable,
         });
       if (!line.startsWith("---")) [comment, within] = [[], undefined];
-      else if (!declared && !field) comment.push(line.replace(/^--- ?/, ""));
+      else if (!declared && !field) comment.push(inWords(line));
     }
   }
 

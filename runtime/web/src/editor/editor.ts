@@ -8,7 +8,13 @@ import {
   type CompletionContext,
   type CompletionResult,
 } from "@codemirror/autocomplete";
-import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
+import {
+  defaultKeymap,
+  history,
+  historyField,
+  historyKeymap,
+  indentWithTab,
+} from "@codemirror/commands";
 import {
   bracketMatching,
   HighlightStyle,
@@ -122,10 +128,39 @@ function mount(host: HTMLElement, state: EditorState): EditorView {
   return new EditorView({ state, parent: root, root });
 }
 
+/**
+ * Several lines that come as one input, as from dictation. CodeMirror would read them back from the
+ * page, and can then lose an empty line at the top of what it has drawn.
+ */
+const LINES_AT_ONCE = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || !data?.includes("\n")) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input", scrollIntoView: true });
+    return true;
+  },
+});
+
+const KEPT_FIELDS = { history: historyField };
+
+/** By file: the cursor and what can be undone, which outlast a look at another file or page. */
+const left = new Map<string, EditorState>();
+
+function stateOf(file: string, text: string, extensions: Extension): EditorState {
+  const earlier = left.get(file);
+  return earlier?.doc.toString() === text
+    ? EditorState.fromJSON(earlier.toJSON(KEPT_FIELDS), { extensions }, KEPT_FIELDS)
+    : EditorState.create({ doc: text, extensions });
+}
+
 export class Editor {
   private readonly view: EditorView;
 
-  constructor(host: HTMLElement, file: string, text: string, onChange: (text: string) => void) {
+  constructor(
+    host: HTMLElement,
+    private readonly file: string,
+    text: string,
+    onChange: (text: string) => void,
+  ) {
     const extensions = [
       LOOK,
       languageOf(file),
@@ -138,6 +173,7 @@ export class Editor {
       bracketMatching(),
       closeBrackets(),
       lintGutter(),
+      LINES_AT_ONCE,
       keymap.of([
         ...closeBracketsKeymap,
         ...defaultKeymap,
@@ -150,7 +186,9 @@ export class Editor {
         if (docChanged) onChange(state.doc.toString());
       }),
     ];
-    this.view = mount(host, EditorState.create({ doc: text, extensions }));
+    this.view = mount(host, stateOf(file, text, extensions));
+    const cursor = this.view.state.selection.main;
+    this.view.dispatch({ effects: EditorView.scrollIntoView(cursor, { y: "center" }) });
   }
 
   /** As an edit, so that it can be undone. */
@@ -187,6 +225,7 @@ export class Editor {
   }
 
   destroy(): void {
+    left.set(this.file, this.view.state);
     this.view.destroy();
   }
 
