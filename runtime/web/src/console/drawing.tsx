@@ -1,5 +1,6 @@
 // What the server draws over a room's view: `debug_draw`, and shapes, routes and rewound hits.
 
+import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Camera } from "../render/camera.js";
 import { animate } from "../ui/parts.js";
@@ -65,10 +66,14 @@ interface Props {
   /** In a recording, the query that names what is shown. */
   moment: string | undefined;
   camera: () => Camera | undefined;
+  /** A mode with no entities has nowhere to draw. */
+  hasWorld: boolean;
+  /** The room's own canvas. */
+  children: ComponentChildren;
 }
 
-/** Lies over a room's view. */
-export function DrawingOverlay({ path, moment, camera }: Props) {
+/** Lies over a room's view, with its switches below. */
+export function DrawingOverlay({ path, moment, camera, hasWorld, children }: Props) {
   const api = useApi();
   const canvas = useRef<HTMLCanvasElement>(null);
   const [layers, setLayers] = useState(["script"]);
@@ -77,6 +82,7 @@ export function DrawingOverlay({ path, moment, camera }: Props) {
   latest.current = { moment, camera };
 
   useEffect(() => {
+    if (!hasWorld) return undefined;
     let drawing = NOTHING;
     let shown: string | undefined;
     const stopPolling = repeat(api, POLL_MILLISECONDS, async () => {
@@ -96,26 +102,33 @@ export function DrawingOverlay({ path, moment, camera }: Props) {
       stopPolling();
       stopDrawing();
     };
-  }, [api, path, layers]);
+  }, [api, path, layers, hasWorld]);
 
   return (
     <>
-      <canvas ref={canvas} class="drawing" />
-      <div class="drawing-switches">
-        {Object.entries(LAYERS).map(([layer, title]) => (
-          <label key={layer}>
-            <input
-              type="checkbox"
-              checked={layers.includes(layer)}
-              onChange={({ currentTarget: { checked } }) =>
-                setLayers(checked ? [...layers, layer] : layers.filter((other) => other !== layer))
-              }
-            />
-            {title}
-          </label>
-        ))}
-        {dropped > 0 && <span>{dropped} more are not shown</span>}
+      <div class="picture">
+        {children}
+        <canvas ref={canvas} class="drawing" />
       </div>
+      {hasWorld && (
+        <div class="drawing-switches">
+          {Object.entries(LAYERS).map(([layer, title]) => (
+            <label key={layer}>
+              <input
+                type="checkbox"
+                checked={layers.includes(layer)}
+                onChange={({ currentTarget: { checked } }) =>
+                  setLayers(
+                    checked ? [...layers, layer] : layers.filter((other) => other !== layer),
+                  )
+                }
+              />
+              {title}
+            </label>
+          ))}
+          {dropped > 0 && <span>{dropped} more are not shown</span>}
+        </div>
+      )}
     </>
   );
 }

@@ -126,6 +126,8 @@ function App() {
     [token],
   );
   useEffect(() => addEventListener("hashchange", () => setHash(location.hash)), []);
+  // It may cover the line that is being typed.
+  useEffect(() => addEventListener("beforeinput", () => setMessage(undefined)), []);
   useEffect(() => {
     // A newer one may have come since, whose effect has yet to run.
     const expire = () => setMessage((shown) => (shown === message ? undefined : shown));

@@ -126,23 +126,23 @@ export function LiveView({ path, moment }: { path: string; moment?: Moment }) {
   const followed = scope?.entity(following.current)?.entity;
   return (
     <section class="view">
-      <canvas
-        ref={canvas}
-        onClick={(event) =>
-          (following.current = renderer.current?.pick(event.offsetX, event.offsetY)?.raw)
-        }
-        onWheel={(event) => {
-          event.preventDefault();
-          renderer.current?.camera.zoomBy(Math.exp(event.deltaY / 600));
-        }}
-      />
-      {!!scope?.scene.schema.kinds?.length && (
-        <DrawingOverlay
-          path={path.replace(/view$/, "drawing")}
-          moment={moment?.query}
-          camera={() => renderer.current?.camera}
+      <DrawingOverlay
+        path={path.replace(/view$/, "drawing")}
+        moment={moment?.query}
+        camera={() => renderer.current?.camera}
+        hasWorld={!!scope?.scene.schema.kinds?.length}
+      >
+        <canvas
+          ref={canvas}
+          onClick={(event) =>
+            (following.current = renderer.current?.pick(event.offsetX, event.offsetY)?.raw)
+          }
+          onWheel={(event) => {
+            event.preventDefault();
+            renderer.current?.camera.zoomBy(Math.exp(event.deltaY / 600));
+          }}
         />
-      )}
+      </DrawingOverlay>
       {followed && <Inspector entity={followed} onClose={() => (following.current = undefined)} />}
       {scope && !scope.scene.schema.kinds?.length && (
         <aside class="inspector whole">
