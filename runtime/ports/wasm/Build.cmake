@@ -20,7 +20,7 @@ endif()
 set(MT_CORE_WASM ${PROJECT_BINARY_DIR}/moontick-core.wasm CACHE INTERNAL "")
 file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
 mt_cross_build(core_wasm ${MT_CORE_WASM} COMPILER ${MOONTICK_CLANG} SOURCES ${sources}
-  COMPILE ${system} -O2 -mbulk-memory -mnontrapping-fptoint -msign-ext -fvisibility=hidden
+  COMPILE ${system} -Os -mbulk-memory -mnontrapping-fptoint -msign-ext -fvisibility=hidden
           -ftls-model=local-exec -I${CMAKE_CURRENT_LIST_DIR}
   LINK ${system} -mexec-model=reactor -Wl,--export-dynamic,--export=malloc,--export=free
        -Wl,--stack-first,-z,stack-size=2097152 -Wl,--strip-all)
