@@ -137,6 +137,14 @@ TEST(after_an_error_the_screen_stays_as_it_was) {
   mt_play_close(&play);
 }
 
+TEST(a_live_room_shows_a_screen_that_lacks_a_picture) {
+  mt_play play = {0};
+  open_bag(&play, "return ui.image { sprite = 'relic' }");
+  assert_string_equal(mt_play_faults(&play), "");
+  assert_non_null(memmem(play.effects.data, play.effects.size, "relic", strlen("relic")));
+  mt_play_close(&play);
+}
+
 TEST(a_change_to_the_state_is_found_late_in_a_match_too) {
   mt_play play = {0};
   open_bag(&play, "if player.gold == 9 then table.sort(room.state.bag) end");
@@ -218,6 +226,7 @@ int main(void) {
       cmocka_unit_test(building_leaves_the_hash_alone_with_or_without_reloads),
       cmocka_unit_test(a_slip_is_named_with_its_line),
       cmocka_unit_test(after_an_error_the_screen_stays_as_it_was),
+      cmocka_unit_test(a_live_room_shows_a_screen_that_lacks_a_picture),
       cmocka_unit_test(a_change_to_the_state_is_found_late_in_a_match_too),
       cmocka_unit_test(a_replay_shows_the_same_screens),
       cmocka_unit_test(a_rehearsal_opens_a_screen_that_nobody_has_open),
