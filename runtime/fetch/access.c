@@ -1,5 +1,7 @@
 #include "fetch/access.h"
 
+#include "base/comma_list.h"
+
 #include <ctype.h>
 #include <curl/curl.h>
 
@@ -179,9 +181,8 @@ static int compare_secrets(const void *a, const void *b) {
 
 bool mt_fetch_access_parse(mt_fetch_access *access, const char *prefixes, const char *secrets,
                            mt_error *error) {
-  for (size_t size; prefixes && *(prefixes += strspn(prefixes, ", ")); prefixes += size) {
-    size = strcspn(prefixes, ", ");
-    if (!add_prefix(access, mt_bytes_of(prefixes, size), error))
+  for (mt_bytes prefix; mt_comma_list_next(&prefixes, &prefix);) {
+    if (!add_prefix(access, prefix, error))
       return false;
   }
   for (size_t size; secrets && *(secrets += strspn(secrets, "\n ")); secrets += size) {

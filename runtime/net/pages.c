@@ -1,25 +1,22 @@
 #include "net/pages.h"
 
+#include "base/comma_list.h"
 #include "base/text.h"
 
 #include <arpa/inet.h>
 #include <strings.h>
 
-static const char SEPARATORS[] = ", \t";
-
-/* Steps through the list. False at its end. */
-static bool next_entry(const char **list, mt_bytes *entry) {
-  *list += strspn(*list, SEPARATORS);
-  *entry = mt_bytes_of(*list, strcspn(*list, SEPARATORS));
-  *list += entry->size;
+static bool next_origin(const char **list, mt_bytes *entry) {
+  if (!mt_comma_list_next(list, entry))
+    return false;
   if (entry->size > 1 && entry->data[entry->size - 1] == '/' && entry->data[entry->size - 2] != '/')
     entry->size--; /* as copied from an address bar */
-  return entry->size > 0;
+  return true;
 }
 
 bool mt_page_policy_check(const mt_page_policy *policy, mt_error *error) {
   const char *list = policy->allowed;
-  for (mt_bytes entry; list && next_entry(&list, &entry);) {
+  for (mt_bytes entry; next_origin(&list, &entry);) {
     char text[300];
     mt_text_copy(text, sizeof text, entry);
     const char *slashes = strstr(text, "://");
@@ -34,7 +31,7 @@ bool mt_page_policy_check(const mt_page_policy *policy, mt_error *error) {
 }
 
 static bool is_listed(const char *list, const char *origin) {
-  for (mt_bytes entry; next_entry(&list, &entry);) {
+  for (mt_bytes entry; next_origin(&list, &entry);) {
     if (mt_bytes_is(entry, "*") || (entry.size == strlen(origin) &&
                                     strncasecmp((const char *)entry.data, origin, entry.size) == 0))
       return true;

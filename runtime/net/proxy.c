@@ -1,12 +1,11 @@
 #include "net/proxy.h"
 
+#include "base/comma_list.h"
 #include "base/text.h"
 
 #include <arpa/inet.h>
 
 enum { MAPPED_BITS = 96, ALL_BITS = 128, ENTRY_SIZE = 64 };
-
-static const char SEPARATORS[] = ", \t";
 
 static bool parse_address(const char *text, struct in6_addr *address) {
   *address = (struct in6_addr){.s6_addr = {[10] = 0xff, [11] = 0xff}};
@@ -27,8 +26,7 @@ static bool parse_network(char *text, mt_network *network) {
 }
 
 bool mt_proxies_parse(mt_proxies *proxies, const char *list, mt_error *error) {
-  while (list && *(list += strspn(list, SEPARATORS))) {
-    mt_bytes entry = mt_bytes_of(list, strcspn(list, SEPARATORS));
+  for (mt_bytes entry; mt_comma_list_next(&list, &entry);) {
     char text[ENTRY_SIZE];
     mt_network network;
     mt_text_copy(text, sizeof text, entry);
@@ -39,7 +37,6 @@ bool mt_proxies_parse(mt_proxies *proxies, const char *list, mt_error *error) {
                      MT_BYTES_ARGS(entry));
     if (!mt_array_push(proxies, network))
       return mt_fail_memory(error);
-    list += entry.size;
   }
   return true;
 }

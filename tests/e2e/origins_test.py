@@ -37,6 +37,19 @@ def test_a_server_on_loopback_takes_only_local_pages(server):
     assert not gets_in(server, "http://rebound.example:7780", Host="rebound.example:7780")
 
 
+def test_a_config_file_may_repeat_an_option_that_is_a_list(start, modes, tmp_path):
+    config = """
+    allow-origin = https://a.example,\thttps://b.example
+    allow_origin = https://c.example
+    trusted-proxy = 127.0.0.2
+    trusted-proxy = 192.0.2.0/25
+    allow-fetch = http://127.0.0.1/a/\thttp://127.0.0.1/b/
+    fetch-header = http://127.0.0.1/b/ Key: secret
+    """
+    server = start(modes, "--config", write(tmp_path / "server.conf", config))
+    assert [gets_in(server, f"https://{name}.example") for name in "abcd"] == [True] * 3 + [False]
+
+
 def test_a_public_server_takes_any_page_unless_it_has_a_list(start, modes):
     assert gets_in(start(modes, *PROXY), "https://elsewhere.example")
     listed = ("--allow-origin", "https://Game.example/", "--allow-origin", "null")

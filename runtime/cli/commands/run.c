@@ -15,6 +15,8 @@
 #define FLAG_OF_TEXT(key, what, phrase) \
   {.name = (key), .type = MT_OPTION_TEXT, .value = (what), .help = (phrase)},
 #define FLAG_OF_PATH FLAG_OF_TEXT
+#define FLAG_OF_LIST FLAG_OF_TEXT
+#define FLAG_OF_LINES FLAG_OF_TEXT
 #define FLAG_OF_INTEGER FLAG_OF_TEXT
 #define FLAG_OF_SWITCH(key, what, phrase) {.name = (key), .type = MT_OPTION_FLAG, .help = (phrase)},
 #define FLAG(key, member, type, min, max, what, phrase) FLAG_OF_##type(key, what, phrase)

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
-typedef enum key_type { TEXT, PATH, INTEGER, SWITCH } key_type;
+typedef enum key_type { TEXT, PATH, LIST, LINES, INTEGER, SWITCH } key_type;
 
 typedef struct key {
   const char *name;
@@ -42,6 +42,10 @@ mt_server_options mt_server_options_defaults(void) {
 
 static void *member_at(const void *base, const key *member) {
   return (char *)base + member->offset;
+}
+
+static bool repeats(const key *member) {
+  return member->type == LIST || member->type == LINES;
 }
 
 bool mt_config_same_name(const char *a, const char *b) {
@@ -179,9 +183,8 @@ bool mt_config_set(mt_config *config, const char *name, const char *value, mt_er
     return false;
   const char **text = target;
   mt_buffer joined = {0};
-  bool is_list = text == &config->options.trusted_proxy || text == &config->options.allow_origin;
-  if ((is_list || mt_config_repeats(name)) && *text)
-    mt_buffer_printf(&joined, "%s%s", *text, text == &config->options.fetch_header ? "\n" : ", ");
+  if (repeats(member) && *text)
+    mt_buffer_printf(&joined, "%s%s", *text, member->type == LINES ? "\n" : ", ");
   mt_buffer_printf(&joined, "%s", value);
   *text = joined.failed ? NULL : keep(config, mt_buffer_text(&joined), error);
   mt_buffer_free(&joined);
@@ -208,7 +211,8 @@ bool mt_config_is_everywhere(const char *host) {
 }
 
 bool mt_config_repeats(const char *name) {
-  return mt_config_same_name(name, "allow-fetch") || mt_config_same_name(name, "fetch-header");
+  const key *member = find(keys, MT_COUNT(keys), name, NULL);
+  return member && repeats(member);
 }
 
 bool mt_config_is_path(const char *name) {

@@ -8,7 +8,8 @@
 #include "moontick.h"
 
 /* X(name, member, type, min, max, what help calls its value, help).
- * A PATH in a config file is relative to that file.
+ * A PATH in a config file is relative to that file. Each value of a LIST adds to the earlier ones
+ * after a comma, and each of LINES on a line of its own.
  */
 #define MT_CONFIG_KEYS(X)                                                                          \
   X("host", host, TEXT, 0, 0, "ADDRESS",                                                           \
@@ -22,12 +23,12 @@
     "for ENet inside DTLS, with --tls-cert (off)")                                                 \
   X("tls-cert", tls_cert, PATH, 0, 0, "FILE", "a PEM certificate chain, to serve https and wss")   \
   X("tls-key", tls_key, PATH, 0, 0, "FILE", "its PEM private key")                                 \
-  X("trusted-proxy", trusted_proxy, TEXT, 0, 0, "ADDRESS",                                         \
+  X("trusted-proxy", trusted_proxy, LIST, 0, 0, "ADDRESS",                                         \
     "believe this proxy's X-Forwarded-For; an address or a network")                               \
-  X("allow-origin", allow_origin, TEXT, 0, 0, "ORIGIN",                                            \
+  X("allow-origin", allow_origin, LIST, 0, 0, "ORIGIN",                                            \
     "let in only our own pages and those of this origin, or * for any")                            \
-  X("allow-fetch", allow_fetch, TEXT, 0, 0, "PREFIX", "let scripts fetch the URLs under this one") \
-  X("fetch-header", fetch_header, TEXT, 0, 0, "TEXT",                                              \
+  X("allow-fetch", allow_fetch, LIST, 0, 0, "PREFIX", "let scripts fetch the URLs under this one") \
+  X("fetch-header", fetch_header, LINES, 0, 0, "TEXT",                                             \
     "\"PREFIX Name: value\", a secret to add to those fetches")                                    \
   X("data", data, PATH, 0, 0, "DIR",                                                               \
     "keep players, profiles and matches here (a folder under ~/.local/state/moontick)")            \
@@ -103,11 +104,8 @@ bool mt_config_repeats(const char *name);
 /* Whether that key's value names a file or a folder. */
 bool mt_config_is_path(const char *name);
 
-/* Applies a config file. Errors read `file:line: text`. */
-bool mt_config_read(mt_config *config, const char *path, mt_error *error);
-
 /* As mt_config_init, for a program: the defaults, then `file` unless it is NULL, then
- * MOONTICK_ADMIN_TOKEN from the environment. */
+ * MOONTICK_ADMIN_TOKEN from the environment. The file's errors read `file:line: text`. */
 bool mt_config_load(mt_config *config, const char *file, mt_error *error);
 
 /* Checks ranges, and options that must go together. */

@@ -145,7 +145,7 @@ static bool read_lines(parser *file, char *text, size_t size, mt_error *error) {
   return true;
 }
 
-bool mt_config_read(mt_config *config, const char *path, mt_error *error) {
+static bool read_file(mt_config *config, const char *path, mt_error *error) {
   parser file = {.config = config, .path = path};
   mt_buffer text = {0};
   bool read = mt_file_read(path, LONGEST_FILE, &text, error);
@@ -162,7 +162,6 @@ bool mt_config_read(mt_config *config, const char *path, mt_error *error) {
 bool mt_config_load(mt_config *config, const char *file, mt_error *error) {
   mt_server_options defaults = mt_server_options_defaults();
   const char *token = getenv("MOONTICK_ADMIN_TOKEN");
-  return mt_config_init(config, &defaults, error) &&
-         (!file || mt_config_read(config, file, error)) &&
+  return mt_config_init(config, &defaults, error) && (!file || read_file(config, file, error)) &&
          (!token || !*token || mt_config_set(config, "admin-token", token, error));
 }
