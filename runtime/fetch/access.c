@@ -1,24 +1,9 @@
 #include "fetch/access.h"
 
 #include "base/comma_list.h"
+#include "fetch/url.h"
 
 #include <ctype.h>
-#include <curl/curl.h>
-
-enum { SCHEME, USER, HOST, PORT, PATH, QUERY, PARTS };
-
-/* False unless it is an http or https URL. Free the parts either way. */
-static bool split(const char *url, char *parts[PARTS]) {
-  static const CURLUPart names[PARTS] = {CURLUPART_SCHEME, CURLUPART_USER, CURLUPART_HOST,
-                                         CURLUPART_PORT,   CURLUPART_PATH, CURLUPART_QUERY};
-  CURLU *parsed = curl_url();
-  bool is_url = parsed && curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK;
-  for (size_t i = 0; is_url && i < PARTS; i++)
-    is_url = curl_url_get(parsed, names[i], &parts[i], CURLU_DEFAULT_PORT) != CURLUE_OUT_OF_MEMORY;
-  curl_url_cleanup(parsed);
-  return is_url && parts[SCHEME] && parts[HOST] && parts[PORT] && parts[PATH] &&
-         (strcmp(parts[SCHEME], "http") == 0 || strcmp(parts[SCHEME], "https") == 0);
-}
 
 /* The byte that the text begins by escaping, or -1. */
 static int escaped_byte(const char *text) {
@@ -50,23 +35,22 @@ static void append_query(mt_buffer *out, const char *query) {
 }
 
 static char *rewrite(const char *url, mt_error *error) {
-  char *parts[PARTS] = {0};
+  mt_url parts;
   mt_buffer out = {0};
-  bool good = split(url, parts) || mt_fail(error, "it is not an http or https URL");
-  good = good && (!parts[USER] || mt_fail(error, "a URL can't hold a user's name or a password"));
+  bool good = mt_url_parse(&parts, url) || mt_fail(error, "it is not an http or https URL");
+  good = good && (!parts.user || mt_fail(error, "a URL can't hold a user's name or a password"));
   if (good) {
-    for (char *letter = parts[HOST]; *letter; letter++)
+    for (char *letter = parts.host; *letter; letter++)
       *letter = (char)tolower((unsigned char)*letter);
-    mt_buffer_printf(&out, "%s://%s:%s", parts[SCHEME], parts[HOST], parts[PORT]);
-    append_path(&out, parts[PATH]);
-    if (parts[QUERY])
-      append_query(&out, parts[QUERY]);
+    mt_buffer_printf(&out, "%s://%s:%s", parts.scheme, parts.host, parts.port);
+    append_path(&out, parts.path);
+    if (parts.query)
+      append_query(&out, parts.query);
   }
   char *text = good && !out.failed ? mt_bytes_copy(mt_buffer_bytes(&out)) : NULL;
   if (good && !text)
     mt_fail_memory(error);
-  for (size_t i = 0; i < PARTS; i++)
-    curl_free(parts[i]);
+  mt_url_free(&parts);
   mt_buffer_free(&out);
   return text;
 }

@@ -1,5 +1,7 @@
 #include "fetch/fetch.h"
 
+#include "fetch/url.h"
+
 #include <curl/curl.h>
 #include <stdio.h>
 
@@ -73,15 +75,9 @@ static bool is_loopback(const char *host) {
 }
 
 bool mt_fetch_is_secure(const char *url) {
-  CURLU *parsed = curl_url();
-  char *scheme = NULL, *host = NULL;
+  mt_url parts;
   bool secure =
-      parsed && curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
-      curl_url_get(parsed, CURLUPART_SCHEME, &scheme, 0) == CURLUE_OK &&
-      curl_url_get(parsed, CURLUPART_HOST, &host, 0) == CURLUE_OK &&
-      (strcmp(scheme, "https") == 0 || (strcmp(scheme, "http") == 0 && is_loopback(host)));
-  curl_free(scheme);
-  curl_free(host);
-  curl_url_cleanup(parsed);
+      mt_url_parse(&parts, url) && (strcmp(parts.scheme, "https") == 0 || is_loopback(parts.host));
+  mt_url_free(&parts);
   return secure;
 }

@@ -211,5 +211,8 @@ def test_ctl(server, client, modes):
     assert 'did you mean "rooms"' in ctl("rooms2", status=2)
     assert "usage" in ctl("eval", client.room, status=2)
     assert "token" in ctl("rooms", "--admin-token", "wrong", status=1)
+    assert moontick("ctl", "rooms", "--url", f"{server.url}#token={TOKEN}").returncode == 0
+    for url in "http://", "http://127.0.0.1:70000", "http://127.0.0.1:port":
+        assert "is not a URL" in moontick("ctl", "rooms", "--url", url).stderr
     server.stop()
     assert "is the server running" in ctl("rooms", status=1)

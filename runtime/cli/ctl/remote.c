@@ -1,9 +1,9 @@
 #include "cli/ctl/remote.h"
 
 #include <ctype.h>
-#include <libwebsockets.h>
 
 #include "base/text.h"
+#include "fetch/url.h"
 #include "net/certificate.h"
 
 void mt_remote_append_escaped(mt_buffer *path, const char *text) {
@@ -11,17 +11,26 @@ void mt_remote_append_escaped(mt_buffer *path, const char *text) {
     mt_buffer_printf(path, isalnum((unsigned char)*text) ? "%c" : "%%%02X", (unsigned char)*text);
 }
 
-static bool apply_url(mt_config *config, const char *url, bool *tls, mt_error *error) {
-  char copy[1024];
-  mt_text_copy(copy, sizeof copy, mt_bytes_of_text(url));
-  const char *token = strstr(url, "#token="), *scheme, *host, *path;
-  if (strncmp(url, "http://", 7) != 0 && strncmp(url, "https://", 8) != 0)
-    return mt_fail(error, "--url must start with http:// or https://");
-  if (lws_parse_uri(copy, &scheme, &host, &config->options.http_port, &path) != 0)
-    return mt_fail(error, "--url is not a URL");
-  *tls = strcmp(scheme, "https") == 0;
+static bool apply_address(mt_config *config, mt_url *url, bool *tls, mt_error *error) {
+  char *host = url->host + (url->host[0] == '[');
+  host[strcspn(host, "]")] = '\0';
+  *tls = strcmp(url->scheme, "https") == 0;
   return mt_config_set(config, "host", host, error) &&
-         (!token || mt_config_set(config, "admin-token", strchr(token, '=') + 1, error));
+         mt_config_set(config, "http-port", url->port, error);
+}
+
+static bool apply_url(mt_config *config, const char *text, bool *tls, mt_error *error) {
+  if (strncmp(text, "http://", 7) != 0 && strncmp(text, "https://", 8) != 0)
+    return mt_fail(error, "--url must start with http:// or https://");
+  /* A token may hold what a URL can't, such as a space. */
+  const char *token = strstr(text, "#token=");
+  char address[1024];
+  mt_text_copy(address, sizeof address, mt_bytes_of(text, strcspn(text, "#")));
+  mt_url url;
+  bool good = mt_url_parse(&url, address) ? apply_address(config, &url, tls, error)
+                                          : mt_fail(error, "--url is not a URL");
+  mt_url_free(&url);
+  return good && (!token || mt_config_set(config, "admin-token", strchr(token, '=') + 1, error));
 }
 
 static bool configure(mt_remote *remote, bool *tls, mt_error *error) {
