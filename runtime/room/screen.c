@@ -3,10 +3,7 @@
 #include "base/text.h"
 #include "modes/screens.h"
 #include "room/argument.h"
-#include "room/dispatch.h"
 #include "room/emit.h"
-#include "room/field.h"
-#include "room/report.h"
 
 enum { NAME = 1, DATA }; /* in an item of the list; these numbers are in saved states */
 
@@ -52,60 +49,21 @@ static lua_Integer position_of(lua_State *L, const mt_seat *seat, const mt_handl
   return 0;
 }
 
-static bool is_open(lua_State *L, const mt_seat *seat, const mt_handler *screen) {
+bool mt_screen_is_shown(lua_State *L, const mt_seat *seat, const mt_handler *screen) {
   return screen->always || position_of(L, seat, screen) > 0;
 }
 
-static void report_change(mt_room *room, const mt_handler *screen, const char *what) {
-  mt_error error;
-  mt_error_set(&error, "%s:%d: screen \"%s\" may only look, but it %s", screen->file, screen->line,
-               mt_screen_name(screen), what);
-  mt_report_fault(room, screen, error.text);
-}
-
-/* 0 if the state can't be saved, which is reported elsewhere. */
-static uint64_t hash_state(mt_room *room) {
-  uint64_t hash;
-  uint32_t spent = mt_dispatch_time_spent(room);
-  mt_room_hash(room, &hash, &(mt_error){0});
-  mt_dispatch_discount(room, spent);
-  return hash;
-}
-
-bool mt_screen_build(lua_State *L, const mt_seat *seat, const mt_handler *screen, bool checked) {
-  mt_room *room = mt_room_of(L);
+void mt_screen_push_data(lua_State *L, const mt_seat *seat, const mt_handler *screen) {
   lua_Integer position = position_of(L, seat, screen);
-  if (position == 0 && !screen->always) {
+  if (position == 0) {
     lua_pushnil(L);
-    return true;
+    return;
   }
-  mt_field_close_all(room);
-  uint64_t hash = checked ? hash_state(room) : 0;
-  mt_random random = room->vm->random;
-
-  mt_subject_push_seat(L, seat, MT_HANDLE_PLAYER);
-  lua_pushnil(L);
-  if (position > 0) {
-    push_list(L, seat);
-    lua_rawgeti(L, -1, position);
-    lua_rawgeti(L, -1, DATA);
-    lua_replace(L, -4);
-    lua_pop(L, 2);
-  }
-  lua_pushinteger(L, room->vm->limits.packet_bytes);
-  lua_pushboolean(L, room->program->code.watched != LUA_NOREF);
-  room->building_screen = true;
-  bool built = mt_dispatch_call(L, screen, 4, 1);
-  room->building_screen = false;
-  mt_field_discard_all(L);
-
-  if (room->vm->random.state != random.state)
-    report_change(room, screen, "calls math.random; draw in a handler, and keep the result");
-  room->vm->random = random;
-  if (checked && hash != hash_state(room))
-    report_change(room, screen,
-                  "changes a table in a `state` or a profile; to sort a list, sort a copy");
-  return built;
+  push_list(L, seat);
+  lua_rawgeti(L, -1, position);
+  lua_rawgeti(L, -1, DATA);
+  lua_replace(L, -3);
+  lua_pop(L, 1);
 }
 
 bool mt_screen_allows(lua_State *L, const mt_seat *seat, const mt_packet *packet, mt_error *error) {
@@ -113,7 +71,7 @@ bool mt_screen_allows(lua_State *L, const mt_seat *seat, const mt_packet *packet
   int top = lua_gettop(L);
   bool allowed = program->screens.count == 0 || !mt_screens_push_needed(program, packet);
   for (lua_Integer i = 1; !allowed && lua_rawgeti(L, top + 1, i) == LUA_TSTRING; i++) {
-    allowed = is_open(L, seat, mt_screen_argument(L, -1));
+    allowed = mt_screen_is_shown(L, seat, mt_screen_argument(L, -1));
     mt_error_set(error, "\"%s\" needs the screen \"%s\" to be open", packet->name,
                  lua_tostring(L, -1));
     lua_pop(L, 1);
@@ -182,6 +140,6 @@ int mt_screen_close(lua_State *L) {
 
 int mt_screen_is_open(lua_State *L) {
   const mt_seat *seat = mt_argument_self(L, MT_HANDLE_PLAYER).seat;
-  lua_pushboolean(L, is_open(L, seat, mt_screen_argument(L, SCREEN)));
+  lua_pushboolean(L, mt_screen_is_shown(L, seat, mt_screen_argument(L, SCREEN)));
   return 1;
 }

@@ -1,6 +1,6 @@
 /* A player's screens. Which are open is state: a list in the player's handle, lowest first, of
  * `{name, data}`. It goes by name, so one that an edit removes is there again when it comes back.
- * What they show is not state, but is built from it: see screen_sync.h. */
+ * What they show is not state, but is built from it: see screen_build.h. */
 #ifndef MT_ROOM_SCREEN_H
 #define MT_ROOM_SCREEN_H
 
@@ -14,9 +14,11 @@ const mt_handler *mt_screen_argument(lua_State *L, int index);
 /* The screen at that place among the seat's open ones, from 0. False past the last. */
 bool mt_screen_at(lua_State *L, const mt_seat *seat, size_t place, const mt_handler **screen);
 
-/* Pushes its tree as MessagePack, or nil if it is closed or shows nothing. False, with nothing
- * pushed, if its function failed. `checked` costs two hashes, and reports a change of state. */
-bool mt_screen_build(lua_State *L, const mt_seat *seat, const mt_handler *screen, bool checked);
+/* Whether the seat has it open, or it is one that always is. */
+bool mt_screen_is_shown(lua_State *L, const mt_seat *seat, const mt_handler *screen);
+
+/* Pushes what the seat opened it with, or nil. */
+void mt_screen_push_data(lua_State *L, const mt_seat *seat, const mt_handler *screen);
 
 /* False, with a reason for the player, if the packet needs a screen that isn't open. */
 bool mt_screen_allows(lua_State *L, const mt_seat *seat, const mt_packet *packet, mt_error *error);

@@ -4,6 +4,7 @@
 #include "room/dispatch.h"
 #include "room/report.h"
 #include "room/screen.h"
+#include "room/screen_build.h"
 #include "room/seat.h"
 #include "wire/message.h"
 #include "wire/patch.h"

@@ -4,6 +4,7 @@
 #include "room/argument.h"
 #include "room/packet.h"
 #include "room/screen.h"
+#include "room/screen_build.h"
 #include "vm/convert.h"
 
 enum { PLAYER = 1, SCREEN, WIDGET, EXTRA };
