@@ -29,15 +29,15 @@ void mt_prediction_reset(mt_prediction *prediction) {
 /* How a `client` mover takes a step: by its controls, to `report`, or as it once reported. */
 typedef enum guide { BY_CONTROLS, BY_REPORT, AS_REPORTED } guide;
 
-typedef struct stride {
+typedef struct avatar_move {
   mt_prediction *prediction;
   const mt_step *step;
   guide by;
-} stride;
+} avatar_move;
 
 static void move_avatar(void *context, mt_entity *avatar, mt_motion *motion,
                         const mt_move_parameters *parameters) {
-  const stride *now = context;
+  const avatar_move *now = context;
   mt_prediction *prediction = now->prediction;
   const mt_input *input = &now->step->input;
   mt_vec move = mt_vec_from(input->move);
@@ -55,7 +55,7 @@ static void move_avatar(void *context, mt_entity *avatar, mt_motion *motion,
 }
 
 static void take(mt_prediction *prediction, const mt_step *step, guide by) {
-  stride now = {prediction, step, by};
+  avatar_move now = {prediction, step, by};
   prediction->previous = prediction->motion.position;
   if (prediction->local.world)
     mt_local_world_step(&prediction->local, &prediction->parameters, &prediction->motion,

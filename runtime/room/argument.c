@@ -98,7 +98,7 @@ void mt_push_point(lua_State *L, mt_vec point) {
   lua_setfield(L, -2, "z");
 }
 
-mt_subject mt_argument_subject(lua_State *L, int index, mt_handle_type type, const char *what) {
+static mt_subject live_subject(lua_State *L, int index, mt_handle_type type, const char *what) {
   const mt_handle *handle = mt_handle_at(L, index);
   if (!handle || handle->type != type)
     mt_argument_refuse(L, index, what, type == MT_HANDLE_ENTITY ? "an entity" : "a player");
@@ -116,7 +116,7 @@ mt_subject mt_argument_self(lua_State *L, mt_handle_type type) {
   if (!handle || handle->type != type)
     mt_vm_raise(L, "call this with a colon, as %s:method(...), not with a dot", name);
   mt_subject_visit(L);
-  return mt_argument_subject(L, 1, type, name);
+  return live_subject(L, 1, type, name);
 }
 
 void mt_argument_set_slot(lua_State *L, int slot, const char *what) {
@@ -127,17 +127,17 @@ void mt_argument_set_slot(lua_State *L, int slot, const char *what) {
 }
 
 mt_entity *mt_argument_entity(lua_State *L, int index, const char *what) {
-  return mt_argument_subject(L, index, MT_HANDLE_ENTITY, what).entity;
+  return live_subject(L, index, MT_HANDLE_ENTITY, what).entity;
 }
 
 mt_seat *mt_argument_player(lua_State *L, int index, const char *what) {
-  return mt_argument_subject(L, index, MT_HANDLE_PLAYER, what).seat;
+  return live_subject(L, index, MT_HANDLE_PLAYER, what).seat;
 }
 
 uint32_t mt_argument_reference(lua_State *L, int index, mt_handle_type type, const char *what) {
   const mt_handle *handle = mt_handle_at(L, index);
   bool gone = handle && handle->type == type && !mt_subject_is_live(mt_room_of(L), handle);
-  return gone || lua_isnil(L, index) ? 0 : mt_argument_subject(L, index, type, what).handle.id;
+  return gone || lua_isnil(L, index) ? 0 : live_subject(L, index, type, what).handle.id;
 }
 
 uint32_t mt_argument_kind(lua_State *L, int index) {

@@ -24,10 +24,8 @@ double mt_argument_length(lua_State *L, int index, const char *what); /* also no
 mt_vec mt_argument_point(lua_State *L, int index, const char *what);
 void mt_push_point(lua_State *L, mt_vec point);
 
-/* The live subject of that type at `index`, or an error. */
-mt_subject mt_argument_subject(lua_State *L, int index, mt_handle_type type, const char *what);
-
-/* The same for a method's first argument; the error suggests the colon. */
+/* The live subject of that type in a method's first argument, or an error that suggests the colon.
+ */
 mt_subject mt_argument_self(lua_State *L, mt_handle_type type);
 
 /* Makes the table or nil on top the `state` or `profile` of the handle at index 1. */

@@ -27,8 +27,6 @@ void mt_class_assign(lua_State *L, const mt_class *class);
 
 /* metatable.c */
 
-const mt_class *mt_class_of(mt_handle_type type);
-
 /* Makes the metatable and the table of handles, once for a VM; and the members, for a schema. */
 int mt_metatable_open(lua_State *L);
 int mt_metatable_declare_members(lua_State *L);

@@ -3,7 +3,7 @@
 #include "room/field.h"
 #include "room/screen_testing.h"
 
-const mt_class *mt_class_of(mt_handle_type type) {
+static const mt_class *class_of(mt_handle_type type) {
   static const mt_class *const classes[] = {[MT_HANDLE_PLAYER] = &mt_player_class,
                                             [MT_HANDLE_ENTITY] = &mt_entity_class,
                                             [MT_HANDLE_INPUT] = &mt_input_class,
@@ -55,7 +55,7 @@ static int index_handle(lua_State *L) {
   if (member >= 0)
     mt_field_push(L, &subject, (uint32_t)member);
   else
-    mt_class_of(handle->type)->get(L, &subject, -1 - member);
+    class_of(handle->type)->get(L, &subject, -1 - member);
   return 1;
 }
 
@@ -63,7 +63,7 @@ static int newindex_handle(lua_State *L) {
   check_running(L);
   mt_subject_visit(L);
   const mt_handle *handle = lua_touserdata(L, 1);
-  mt_class_assign(L, mt_class_of(handle->type));
+  mt_class_assign(L, class_of(handle->type));
   return 0;
 }
 

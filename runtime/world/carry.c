@@ -44,8 +44,8 @@ static bool rides(const mt_world *world, const mt_entity *entity, const mt_conve
 }
 
 /* A `physics` body bounces off what runs into it. */
-static void strike(const mt_world *world, mt_entity *entity, const mt_entity *blocker, mt_vec step,
-                   mt_vec normal) {
+static void bounce_off(const mt_world *world, mt_entity *entity, const mt_entity *blocker,
+                       mt_vec step, mt_vec normal) {
   const mt_kind *kind = mt_world_kind(world, entity);
   mt_vec pace = mt_vec_scale(step, world->schema->tick_rate);
   double closing = mt_vec_dot(mt_vec_subtract(pace, entity->velocity), normal);
@@ -65,7 +65,7 @@ static void take_along(mt_world *world, const mt_entity *blocker, mt_entity *ent
     nudge(world, entity, mt_vec_scale(step, 1 - fraction), blocker);
     mt_bodies_note_bump(world, blocker, entity);
     if (!(mt_body_mass(world, blocker) > 0 && mt_body_mass(world, entity) > 0))
-      strike(world, entity, blocker, step, normal);
+      bounce_off(world, entity, blocker, step, normal);
   }
 }
 

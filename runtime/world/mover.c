@@ -51,8 +51,8 @@ bool mt_move_is_grounded(const mt_motion *motion, const mt_move_parameters *para
 
 /* It keeps its feet down a slope of 45 degrees, where it would otherwise skip. True if it ends on
  * the ground. */
-static bool stride(mt_motion *motion, const mt_move_parameters *parameters, mt_vec velocity,
-                   mt_contacts *contacts) {
+static bool advance_upright(mt_motion *motion, const mt_move_parameters *parameters,
+                            mt_vec velocity, mt_contacts *contacts) {
   bool has_slopes = parameters->up == MT_UP_Y && parameters->map && parameters->map->has_polygons;
   bool standing =
       has_slopes ? mt_move_is_grounded(motion, parameters) : is_on_ground(motion, parameters);
@@ -77,7 +77,7 @@ void mt_move_slide(mt_motion *motion, const mt_move_parameters *parameters, mt_c
   *contacts = (mt_contacts){0};
   bool level = parameters->up == MT_UP_Y || motion->velocity.z == 0;
   motion->position = mt_push_out(parameters, motion->position, level);
-  if (!stride(motion, parameters, motion->velocity, contacts))
+  if (!advance_upright(motion, parameters, motion->velocity, contacts))
     return;
   contacts->grounded = true;
   if (contacts->count < MT_MOST_CONTACTS)
@@ -92,7 +92,7 @@ static void walk_at(mt_motion *motion, const mt_move_parameters *parameters, mt_
   velocity.z = 0;
   if (falls) {
     velocity.at[up] = motion->velocity.at[up] - parameters->gravity * parameters->dt;
-    stride(motion, parameters, velocity, NULL);
+    advance_upright(motion, parameters, velocity, NULL);
     return;
   }
   advance(motion, parameters, velocity, MT_GAIT_LEVEL, NULL);

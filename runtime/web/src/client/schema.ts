@@ -138,11 +138,6 @@ export function named<T extends { name: string }>(
   return items?.find((item) => item.name === name);
 }
 
-/** Whether its motion is sent only when it changes, and carried on in between. */
-export function isCarried({ sync, mover }: Kind): boolean {
-  return sync === undefined ? mover === "ballistic" : sync === "on_change";
-}
-
 export function isInteger(field: Field): boolean {
   return field.type in INTEGER_RANGES;
 }
