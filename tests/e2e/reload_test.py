@@ -295,6 +295,17 @@ def test_a_rooms_first_error_is_logged_once_and_recorded(start, modes, script, t
     assert len(list((tmp_path / "data" / "errors").iterdir())) == 16
 
 
+def test_the_logged_replay_meets_the_limit_that_the_server_had(start, modes, script, tmp_path):
+    rocks = 'game.entity("rock", {}) game.on("tick", function() room:spawn("rock", {}) end)'
+    write(script, COUNTER + rocks)
+    server = start(modes, "--data", tmp_path / "data", "--bots", 1, "--limit", "entities=5")
+    recording = server.wait_log(r"moontick replay (\S+)")[1]
+    replay = json.loads(moontick("replay", recording, "--json").stdout)
+    (fault,) = replay["faults"]
+    assert "entities" in fault["message"] and fault["message"].splitlines()[0] in server.log
+    assert replay["first_divergence"] is None
+
+
 def test_an_edit_of_space_goes_live_under_its_bots(start, tmp_path):
     space = shutil.copytree(ROOT / "scripts" / "game" / "space", tmp_path / "space")
     server = start(space, "--bots", 6)

@@ -6,6 +6,7 @@
 #include "support/play.h"
 #include "system/file.h"
 #include "vm/state.h"
+#include "vm/state_writer.h"
 
 enum { SEEDS = 8, TICKS = 250 };
 
@@ -81,7 +82,51 @@ TEST(no_write_is_missed) {
   mt_buffer_free(&source);
 }
 
+/* Spoils what the cache has of each table. Only one that is encoded again comes out whole. */
+static void spoil_saves(mt_room *room) {
+  MT_EACH (node, &room->vm->writer->cache.nodes) {
+    uint8_t *bytes = node->body.links ? (uint8_t *)mt_state_body_bytes(&node->body) : NULL;
+    for (size_t at = 0; bytes && at + 4 <= node->body.size; at++) {
+      if (memcmp(bytes + at, "good", 4) == 0)
+        bytes[at] = 'w';
+    }
+  }
+}
+
+static size_t count_good(mt_play *play) {
+  mt_buffer saved = {0};
+  assert_ok(mt_room_checkpoint(play->room, &saved, &play->error), play->error);
+  size_t count = 0;
+  for (size_t at = 0; at + 4 <= saved.size; at++)
+    count += memcmp(saved.data + at, "good", 4) == 0;
+  mt_buffer_free(&saved);
+  return count;
+}
+
+TEST(a_save_encodes_only_the_tables_that_have_changed) {
+  mt_error error;
+  mt_bundle *bundle =
+      mt_bundle_of_text("game.mode {}\n"
+                        "game.on('start', function()\n"
+                        "  for i = 1, 100 do room.state[i] = { name = 'good' .. i } end\n"
+                        "end)\n"
+                        "game.on('tick', function() room.state[7].tick = room.tick end)",
+                        NULL, &error);
+  assert_ok(bundle, error);
+  mt_play play;
+  open_play(&play, bundle, 1);
+  mt_play_step(&play, 1);
+  assert_int_equal(count_good(&play), 100);
+  spoil_saves(play.room);
+  mt_play_step(&play, 1);
+  assert_int_equal(count_good(&play), 1);
+  mt_play_close(&play);
+  mt_bundle_release(bundle);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(no_write_is_missed)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(no_write_is_missed),
+      cmocka_unit_test(a_save_encodes_only_the_tables_that_have_changed)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
