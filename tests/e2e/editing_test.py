@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import pytest
 from conftest import COUNTER
-from harness import until, write
+from harness import moontick, until, write
 
 
 @pytest.fixture
@@ -121,6 +121,8 @@ def test_the_tests_have_the_server_s_library_and_all_its_folders(start, modes, t
     server.api("POST", "tests", {"folder": "more"})
     until(lambda: not server.api("GET", "tests")["running"])
     assert "1 passed, 0 failed" in server.api("GET", "tests")["output"]
+    assert "no such folder" in moontick("test", modes, "--scripts", tmp_path / "onw").stderr
+    assert 'named "mroe"' in moontick("test", modes, "--only", "mroe").stderr
 
 
 def test_endless_tests_can_be_stopped_and_do_not_hold_up_a_stop(start, modes, script):
