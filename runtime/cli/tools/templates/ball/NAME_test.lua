@@ -17,6 +17,7 @@ test("a kick into blue's goal scores for red", function(match)
   match:advance(0.5)
   expect(room.red_score):to_equal(1)
   expect(room.blue_score):to_equal(0)
+  expect(ada.score):to_equal(1)
 end)
 
 test("bots play until a team wins", { settings = { goals = 2 }, reloads = false }, function(match)

@@ -3,6 +3,7 @@
 local bots = require "lib.bots"
 local respawn = require "lib.respawn"
 local rounds = require "lib.rounds"
+local scoring = require "lib.scoring"
 local teams = require "lib.teams"
 local vec = require "lib.vec"
 require "lib.jingles" -- tunes for the start and the end of a round
@@ -23,7 +24,8 @@ game.mode {
   tick_rate = 60,
   max_players = 6,
   look = {
-    about = "Run into the ball to dribble. A kick sends it straight away from you.",
+    about = "Red against blue.",
+    help = { "Run into the ball to dribble.", "A kick sends it straight away from you." },
     aim = false,
     span = 2 * WIDTH + 6,
     minimap = false,
@@ -97,6 +99,7 @@ game.on_packet("kick", function(player)
   local me, ball = player.avatar, room:entities("ball")[1]
   if me and vec.distance(me, ball) < REACH then
     ball:push(vec.scale(vec.unit(vec.sub(ball, me)), settings.kick))
+    ball.owner = player -- whoever kicked last gets the point for a goal
     room:play("kick", { at = ball })
   end
 end)
@@ -108,6 +111,7 @@ rounds.setup { warmup = 3, pause = 2, to_win = settings.goals }
 game.on("rounds.match_started", function()
   teams.balance()
   teams.reset_scores()
+  scoring.reset()
 end)
 
 game.on("rounds.started", function()
@@ -120,6 +124,9 @@ game.on("touch", function(ball, goal)
   if ball.kind == "ball" and goal.kind == "goal" and rounds.playing() then
     local scorers = goal.team == "red" and "blue" or "red"
     teams.add_score(scorers, 1)
+    if ball.owner and ball.owner.team == scorers then
+      scoring.add(ball.owner, 1)
+    end
     rounds.finish(scorers)
   end
 end)
@@ -133,9 +140,13 @@ bots.think(0.15, function(player)
   local to_goal = vec.unit(vec.sub({ x = -SIDE[player.team] * LENGTH, y = 0 }, ball))
   local is_behind = vec.dot(vec.unit(vec.sub(ball, me)), to_goal) > 0.7
   local place = vec.add(ball, to_goal, is_behind and -0.5 or -2)
+  local nearest = room:query({ center = ball, radius = 3 * LENGTH, kind = "athlete" })[1]
+  if nearest ~= me and nearest.owner.team == player.team then
+    place = vec.add(ball, to_goal, -7) -- it stays back, out of its teammate's way
+  end
   local way = vec.unit(vec.sub(vec.around(place, vec.random_yaw(), 0.4), me))
   player:act("input", { move_x = way.x * 0.8, move_y = way.y * 0.8 })
-  if is_behind then
+  if is_behind or math.random() < 0.2 then -- a wild kick frees a ball that is stuck
     player:act("kick")
   end
 end)

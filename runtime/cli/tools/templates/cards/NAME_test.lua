@@ -3,7 +3,7 @@
 --- Seats two players and waits for the deal. Whoever leads comes first.
 local function deal(match)
   local ada, bo = match:join("Ada"), match:join("Bo")
-  match:advance(3.1)
+  match:advance(3.3)
   return room.turn, room.turn == ada and bo or ada
 end
 

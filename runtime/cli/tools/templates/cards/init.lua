@@ -156,7 +156,11 @@ end)
 
 game.task("evening", function()
   while true do
-    room.news = #room:players() < 2 and "Needs another player" or "Dealing"
+    while #room:players() < 2 do
+      room.news = "Needs another player"
+      wait(0.1, "gather")
+    end
+    room.news = "Dealing"
     wait(3, "shuffle")
     if #room:players() >= 2 then
       wait_task("hand")

@@ -14,7 +14,12 @@ local settings = game.settings {
 game.mode {
   title = "$TITLE",
   max_players = 16,
-  look = { about = "Fetch gems from the cave, and spend them in the camp.", aim = false, span = 26 },
+  look = {
+    about = "Fetch gems from the cave, and spend them in the camp.",
+    help = { "Carry gems home from the cave before a ghost gets you.", "The shop sells boots." },
+    aim = false,
+    span = 26,
+  },
 }
 
 game.entity("hero", { mover = "walk", speed = settings.speed, look = { label = "owner.name" } })

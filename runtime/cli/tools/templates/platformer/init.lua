@@ -16,7 +16,7 @@ game.mode {
   up = "y",
   tick_rate = 60,
   max_players = 8,
-  look = { about = "Reach the flag. Hold jump to go higher.", aim = false, span = 18 },
+  look = { about = "Reach the flag.", help = { "Hold jump to go higher." }, aim = false, span = 18 },
 }
 
 game.map("level", {

@@ -18,7 +18,7 @@ local settings = game.settings {
 game.mode {
   title = "$TITLE",
   max_players = 8,
-  look = { about = "The first to reach the kill limit wins.", span = 28 },
+  look = { about = "Fight bots and friends.", help = { "{settings.kills} kills win." }, span = 28 },
 }
 
 -- A wall is a box between two corners. It stops fighters and their shots.
