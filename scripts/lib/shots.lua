@@ -89,6 +89,7 @@ function shots.cast_ray(shooter, weapon, from, dir)
     from = from,
     dir = dir,
     range = weapon.range,
+    layer = weapon.hits,
     ignore = shooter,
     as_seen_by = is_avatar(shooter) and owner or nil,
   }

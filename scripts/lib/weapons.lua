@@ -14,6 +14,7 @@ local weapons = {}
 ---@field damage? number of each ray or projectile
 ---@field cooldown? number seconds between shots
 ---@field range? number how far a ray reaches
+---@field hits? string[] the layers that stop a ray; it passes through other entities
 ---@field pellets? integer rays or projectiles in one shot
 ---@field spread? number the most that each strays from the aim, in radians
 ---@field projectile? string a kind with the `ballistic` mover; without one, the weapon casts rays
@@ -45,6 +46,7 @@ local WEAPON_OPTIONS = {
   damage = "number",
   cooldown = "number",
   range = "number",
+  hits = "table",
   pellets = "number",
   spread = "number",
   projectile = "string",

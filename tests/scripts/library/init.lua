@@ -56,7 +56,8 @@ weapons.arm("pawn", {
 })
 
 game.entity("turret", { radius = 1 })
-weapons.arm("turret", { weapons = { "sling" } })
+weapons.define("sieve", { damage = 5, hits = { "crate" } })
+weapons.arm("turret", { weapons = { "sling", "sieve" } })
 
 respawn.setup { kind = "pawn", delay = 2 }
 teams.setup { names = { "red", "blue" }, friendly_fire = settings.friendly_fire }

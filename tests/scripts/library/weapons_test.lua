@@ -108,6 +108,17 @@ test("a turret shoots past its own body", function(match)
   assert(bo.health == 70)
 end)
 
+test("a ray passes through what its weapon doesn't hit, but not through a wall", function(match)
+  local turret = room:spawn("turret", {})
+  room:spawn("rock", { y = 3 })
+  local near, far = room:spawn("crate", { y = 6 }), room:spawn("crate", { y = 55 })
+  weapons.equip(turret, "sieve")
+  assert(weapons.fire(turret, { at = near }) and near.health == 95)
+  turret:teleport { x = 0, y = 45 }
+  match:advance(1)
+  assert(weapons.fire(turret, { at = far }) and far.health == 100)
+end)
+
 test("a player can't take up a weapon that their kind doesn't carry", function(match)
   local ada = match:join("Ada")
   ada.avatar = room:spawn("turret", { y = 8 })
