@@ -299,7 +299,7 @@ local MODE = keys {
   fog = keys { range = number, sight = flag, color = color },
   allies = path,
   minimap = flag,
-  scoreboard = keys { sort = score_column, when = condition },
+  scoreboard = keys { sort = score_column, order = one_of("order", "high low"), when = condition },
   banners = each(keys { text = text, sub = text, when = condition, color = color }),
   hud = each(keys { label = text, text = text, when = condition, color = color }),
   areas = about("room", each(keys(joined(ENTITY, { at = point, x = number, y = number })))),

@@ -1,9 +1,21 @@
 import assert from "node:assert/strict";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, before, describe, it } from "node:test";
 import type { Page } from "playwright-core";
 import { Chromium, spot, VIEWPORT } from "./browser.js";
-import { cleanUp, copyModes, edit, HERE, Program, ROOT, Server, TOKEN, until } from "./server.js";
+import {
+  cleanUp,
+  copyModes,
+  edit,
+  HERE,
+  Program,
+  ROOT,
+  scratch,
+  Server,
+  TOKEN,
+  until,
+} from "./server.js";
 
 const [PINK, LIME, CYAN] = ["#ff00aa", "#00ff11", "#00eeff"];
 const MARKUP = '<img src=x id="bad">&lt;';
@@ -18,6 +30,23 @@ function score(page: Page, name: string, points: number): Promise<void> {
 }
 
 const logged = (page: Page, text: string) => page.getByRole("log").getByText(text).waitFor();
+
+const RACE = `game.mode { look = { scoreboard = { order = "low" } } }
+game.map("track", { bounds = { min = { x = -99, y = -99 }, max = { x = 99, y = 99 } } })
+game.player_fields { lap = { type = "u8", optional = true, show = "score" } }
+game.mover("car", { turns = true })
+game.entity("car", { mover = "car" })
+game.entity("flag", { radius = 9, look = { color = "${LIME}" } })
+game.entity("gate", { radius = 9, look = { shape = "none", color = "${PINK}" } })
+game.on("start", function()
+  room:spawn("flag", { x = -70 })
+  room:spawn("gate", { x = 70 })
+end)
+game.on("join", function(player)
+  player.lap = ({ nil, 20, 9 })[#room:players()]
+  player.avatar = room:spawn("car", {})
+  room.state.ada = player.is_bot and room.state.ada or player
+end)`;
 
 describe("the play page", () => {
   const modes = copyModes();
@@ -160,6 +189,23 @@ describe("the play page", () => {
         "true",
     );
     assert.equal(await page.getByText("Hop, ").count(), 1);
+  });
+
+  it("steers a car at full throttle, ranks by the lowest time, and keeps gates off the minimap", async () => {
+    const folder = join(scratch(), "race");
+    mkdirSync(folder);
+    writeFileSync(join(folder, "init.lua"), RACE);
+    writeFileSync(join(folder, "car.lua"), "return function() end");
+    const race = await Server.start(folder);
+    const track = await race.open("race", { bots: 2 });
+    const page = await chromium.join(race, track, "Ada");
+    assert.deepEqual(await page.locator(".scoreboard td.number").allInnerTexts(), ["9", "20", ""]);
+    await until("the flag", () => spot(page, LIME));
+    assert.equal(await spot(page, PINK), undefined);
+    for (const key of ["w", "d"]) await page.keyboard.down(key);
+    const steering = "room.state.ada.input.move_x + room.state.ada.input.move_y";
+    await until("both keys in full", async () => (await race.lua(track, steering)) === "2.0");
+    await race.program.stop();
   });
 
   it("shows a name and a chat line as they were typed", async () => {

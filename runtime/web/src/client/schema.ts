@@ -59,6 +59,8 @@ export interface Kind {
   mover?: "walk" | "fly" | "seek" | "ballistic" | "client";
   /** The name of its mover, if that is written in Lua. There is then no `mover`. */
   lua_mover?: string;
+  /** That mover sets its heading, as a car's does. */
+  lua_turns?: boolean;
   speed?: number;
   gravity?: number;
   sync?: "tick" | "on_change";

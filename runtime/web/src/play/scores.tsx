@@ -48,8 +48,12 @@ function standings(
   bySide: boolean,
 ): { player: PlayerDatum; rank: number }[] {
   const name = rankedBy(scope) ?? "";
-  const score = (player: PlayerDatum) =>
-    finite(memberOf(fieldOwner(scope, player, name), name)) ?? 0;
+  const lowWins = table(scope.look.scoreboard).order === "low";
+  const score = (player: PlayerDatum) => {
+    const value = finite(memberOf(fieldOwner(scope, player, name), name));
+    // Whoever has no time yet is last.
+    return lowWins ? -(value ?? Number.MAX_VALUE) : (value ?? 0);
+  };
   const rows = scope
     .players()
     .sort((a, b) => score(b) - score(a) || a.raw - b.raw)

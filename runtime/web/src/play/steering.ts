@@ -89,9 +89,10 @@ export function steer(
     return { move: { x, y: up, z: 0 }, yaw, pitch: 0, roll: 0, fields };
   }
   const radii = flatDistance(from, cursor) / (scope.me?.avatar?.entity.radius ?? 1);
-  const pace = chasing
-    ? clamp((radii - 1) / (ARRIVAL_RADII - 1), 0, 1)
-    : 1 / Math.max(1, Math.hypot(right, up));
+  // A walker is no faster along a diagonal, but a car's wheel takes nothing from its throttle.
+  const drives = kindOf(scope.scene.schema, scope.me?.avatar?.entity)?.lua_turns;
+  const length = drives ? 1 : Math.max(1, Math.hypot(right, up));
+  const pace = chasing ? clamp((radii - 1) / (ARRIVAL_RADII - 1), 0, 1) : 1 / length;
   const [x, y] = chasing ? [Math.cos(heading), Math.sin(heading)] : [right, up];
   const walking = x * pace !== 0 || y * pace !== 0;
   const yaw = scope.look.aim !== false ? heading : walking ? Math.atan2(y, x) : last.yaw;

@@ -38,6 +38,7 @@ function drawMarks(
 ): void {
   for (const sprite of sprites) {
     if (sprite.look.minimap === false || sprite.kind?.mover === "ballistic") continue;
+    if (sprite.shape === "none" && !sprite.picture && sprite.look.minimap !== true) continue;
     pen.fillStyle = pen.strokeStyle = sprite.color;
     if (sprite.flat) {
       circle(pen, sprite.x, sprite.y, sprite.radius);
