@@ -234,6 +234,16 @@ TEST(damaged_bytes_raise_or_load_as_something) {
       "true", NULL);
 }
 
+TEST(a_full_table_whose_keys_come_and_go_is_seldom_made_anew) {
+  mt_test_script script;
+  mt_test_script_of(&script, "set = {} for i = 1, 1023 do set['k' .. i] = true end");
+  uint64_t before = script.vm->allocated;
+  const char *churn = "for i = 1, 1000 do set['k' .. i] = nil set['k' .. i + 1023] = true end";
+  assert_string_equal(mt_test_script_eval(&script, churn), "");
+  assert_in_range(script.vm->allocated - before, 1, 512 << 10); /* each time takes 24 KiB or more */
+  mt_test_script_close(&script);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_random_graph_comes_back_alike_and_saves_to_the_same_bytes),
@@ -245,6 +255,7 @@ int main(void) {
       cmocka_unit_test(an_edit_changes_a_defined_table_or_takes_it_away),
       cmocka_unit_test(too_much_state_names_its_largest_part),
       cmocka_unit_test(damaged_bytes_raise_or_load_as_something),
+      cmocka_unit_test(a_full_table_whose_keys_come_and_go_is_seldom_made_anew),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
