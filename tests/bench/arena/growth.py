@@ -69,7 +69,8 @@ def beyond_nothing(options, count, prepare):
     for size in (0, count):
         with tempfile.TemporaryDirectory() as folder:
             arguments = prepare(Path(folder), size)
-            costs.append(min(run(options.build / "moontick", *arguments)[0] for _ in range(ROUNDS)))
+            runs = (run(options.build / "moontick", *arguments) for _ in range(2 * ROUNDS))
+            costs.append(min(cost for cost, _ in runs))
     return costs[1] - costs[0], count
 
 
@@ -120,6 +121,8 @@ def replay(options, seconds):
 
 # By name: what there is more of, how it is measured, and its usual size.
 CASES = {
+    "keys": ("1,000 keys, emptied by `next`", ticks_of("drain"), 1000),
+    "churn": ("819 keys that come and go", ticks_of("churn"), 819),
     "tasks": ("1,000 tasks", ticks_of("tasks"), 1000),
     "bodies": ("300 bodies", ticks_of("bodies"), 300),
     "navigation": ("100 navigating monsters, and their map", ticks_of("navigation"), 100),

@@ -42,13 +42,12 @@ def parse_options():
         parser.error("say which commit to measure against, with --against")
     if options.rounds < 1 or options.seconds < 1:
         parser.error("--rounds and --seconds must be at least 1")
-    if options.publish and set(PARTS) - set(options.parts or PARTS) - {
-        "against",
-        "modules",
-        "rooms",
-        "frames",
-    }:
-        parser.error("--publish needs every part but against, modules, rooms and frames")
+    arena, chosen = (
+        set(PARTS) - {"against", "modules", "frames", "scale"},
+        set(options.parts or PARTS),
+    )
+    if options.publish and chosen != {"scale"} and arena - chosen:
+        parser.error("--publish needs scale alone, or all but against, modules, frames and scale")
     return options
 
 

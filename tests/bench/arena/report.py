@@ -39,10 +39,11 @@ TARGETS = [
     ("two_workers_over_one", "heavy ticks with two workers, over one", ".2f", "least", 1.8),
     ("dtls_cpu_over_enet", "our CPU inside DTLS, over plain ENet", ".2f", "most", 1.3),
     ("idle_core_percent", "percent of a core when idle", ".2f", "most", 1),
+]
+SCALE_TARGETS = [
     ("big_state_cpu_over_small", "a state of 100,000 tables, over 1,000", ".1f", "most", 3),
     ("big_state_skipped", "ticks that the larger one skips", ".0f", "most", 0),
     ("large_profiles_cpu_over_small", "untouched profiles of 36 KB, over 3 KB", ".2f", "most", 1.2),
-    ("drain_ten_times_the_keys", "emptying 10,000 keys by `next`, over 1,000", ".1f", "most", 13.4),
     ("further_room_mib", "MiB for a further room on a 256 by 256 map", ".1f", "most", 1),
     ("further_room_ms", "ms to open it", ".0f", "most", 10),
     (
@@ -78,20 +79,20 @@ def contestant_rows(figures):
         ]
 
 
-def target_rows(figures):
-    for name, meaning, style, bound, target in TARGETS:
+def target_rows(figures, targets):
+    for name, meaning, style, bound, target in targets:
         if name in figures:
             met = figures[name] >= target if bound == "least" else figures[name] <= target
             goal = f"at {bound} {target:,}"
             yield [meaning, format(figures[name], style), goal, "met" if met else "missed"]
 
 
-def tables(figures):
+def tables(figures, targets=(*TARGETS, *SCALE_TARGETS)):
     text = f"Measured on {figures['machine']}.\n\n"
     if "contestants" in figures:
         heading = ["512 players", "CPU, µs", "bytes/s", "input to update, ms", "hits"]
         text += table(heading, list(contestant_rows(figures))) + "\n"
-    if rows := list(target_rows(figures)):
+    if rows := list(target_rows(figures, targets)):
         text += table(["figure", "measured", "target", "result"], rows)
     return text
 
@@ -121,8 +122,16 @@ def plot(figures):
     )
 
 
-def publish(figures):
-    between_marks = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", re.DOTALL)
+def replace_between_marks(name, text):
+    between = re.compile(f"(?<=<!-- {name} -->\n).*(?=<!-- end of {name} -->)", re.DOTALL)
     page = PAGE.read_text(encoding="utf-8")
-    PAGE.write_text(between_marks.sub(lambda _: tables(figures), page), encoding="utf-8")
-    PAGE.with_suffix(".svg").write_text(plot(figures), encoding="utf-8")
+    PAGE.write_text(between.sub(lambda _: text, page), encoding="utf-8")
+
+
+def publish(figures):
+    if "contestants" in figures:
+        replace_between_marks("figures", tables(figures, TARGETS))
+        PAGE.with_suffix(".svg").write_text(plot(figures), encoding="utf-8")
+    if "further_room_ms" in figures:
+        alone = {name: value for name, value in figures.items() if name != "contestants"}
+        replace_between_marks("scale", tables(alone, SCALE_TARGETS))

@@ -54,24 +54,6 @@ def profiles(options):
     return {"large_profiles_cpu_over_small": large / small}
 
 
-def draining(options):
-    """A handler that empties a table by `next`, timed by the room's profiler."""
-    costs = {}
-    for keys in (1000, 10000):
-        with serving(options, MODES / "drain", "--set", f"drain.keys={keys}") as server:
-            path = f"/api/rooms/{open_room(server, 'drain', bots=1)}/profile"
-            server.request(path, json.dumps({"on": True}), "PUT")
-            time.sleep(options.seconds)
-            (handler,) = (
-                row for row in json.loads(server.request(path))["handlers"] if row["id"] == "drain"
-            )
-            if handler["errors"] or handler["overruns"]:
-                raise trial.TrialError(f"emptying {keys} keys failed")
-            costs[keys] = handler["ms"] / handler["calls"]
-        print(f"  emptying {keys:>6,} keys: {costs[keys]:.2f} ms")
-    return {"drain_ten_times_the_keys": costs[10000] / costs[1000]}
-
-
 def write_cave(path, side):
     """A Tiled map, of which a third is wall."""
     chance = random.Random(1)
@@ -151,7 +133,7 @@ def watching(options):
     return {"many_modes_idle_percent": 100 * idle[1], "edit_among_300_over_30": costs[1] / costs[0]}
 
 
-CASES = (state, profiles, draining, maps, view, watching, growth.growth)
+CASES = (state, profiles, maps, view, watching, growth.growth)
 
 
 def scale(options):
