@@ -1,5 +1,4 @@
 /* Reads script folders from the disk into a script set. */
-#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -12,6 +11,7 @@
 #include "modes/data/formats.h"
 #include "modes/rescan.h"
 #include "system/file.h"
+#include "system/listing.h"
 
 /* These keep a wrong path, such as a home folder, from taking minutes. */
 enum { MAX_DEPTH = 8, MAX_ENTRIES = 50000 };
@@ -44,38 +44,6 @@ typedef struct file_tree {
   bool is_fresh;
 } file_tree;
 
-typedef struct listing {
-  struct dirent **entries;
-  int count;
-} listing;
-
-/* Leaves out hidden files, and so the locks and swap files of editors. */
-static int is_visible(const struct dirent *entry) {
-  return entry->d_name[0] != '.' && strcmp(entry->d_name, "node_modules") != 0;
-}
-
-static int by_name(const struct dirent **a, const struct dirent **b) {
-  return strcmp((*a)->d_name, (*b)->d_name);
-}
-
-static listing list(const char *path) {
-  listing found = {0};
-  found.count = scandir(path, &found.entries, is_visible, by_name);
-  return found;
-}
-
-static void free_listing(listing *found) {
-  for (int i = 0; i < found->count; i++)
-    free(found->entries[i]);
-  free((void *)found->entries);
-}
-
-static bool join(char out[PATH_MAX], const char *folder, const char *name) {
-  if (strcmp(folder, ".") == 0)
-    return snprintf(out, PATH_MAX, "%s", name) < PATH_MAX;
-  return snprintf(out, PATH_MAX, "%s/%s", folder, name) < PATH_MAX;
-}
-
 static bool is_lua(const char *name) {
   const char *dot = strrchr(name, '.');
   return dot && strcmp(dot, ".lua") == 0;
@@ -84,15 +52,15 @@ static bool is_lua(const char *name) {
 static bool has_init(const char *folder) {
   char path[PATH_MAX];
   struct stat status;
-  return join(path, folder, "init.lua") && lstat(path, &status) == 0;
+  return mt_path_join(path, folder, "init.lua") && lstat(path, &status) == 0;
 }
 
 static bool has_lua(const char *folder) {
-  listing found = list(folder);
+  mt_listing found = mt_listing_read(folder);
   bool any = false;
   for (int i = 0; i < found.count; i++)
     any |= is_lua(found.entries[i]->d_name);
-  free_listing(&found);
+  mt_listing_free(&found);
   return any;
 }
 
@@ -162,7 +130,7 @@ static bool note_file(file_tree *tree, const char *name, const char *path,
 }
 
 static bool list_tree(file_tree *tree, const char *name, const char *path, int depth) {
-  listing found = list(path);
+  mt_listing found = mt_listing_read(path);
   bool good = note_directory(tree->scan, path);
   if (found.count < 0 && errno == ENOMEM)
     good = mt_fail_memory(tree->scan->error);
@@ -173,7 +141,7 @@ static bool list_tree(file_tree *tree, const char *name, const char *path, int d
     if (++tree->scan->entries > MAX_ENTRIES)
       good = mt_fail(tree->scan->error, "%s: over %d files; is this the right folder?",
                      tree->real_root, MAX_ENTRIES);
-    if (!good || !join(child_name, name, entry) || !join(child, path, entry) ||
+    if (!good || !mt_path_join(child_name, name, entry) || !mt_path_join(child, path, entry) ||
         stat(child, &status) != 0)
       continue;
     if (S_ISREG(status.st_mode) && (is_lua(entry) || mt_data_format_of(entry)))
@@ -182,7 +150,7 @@ static bool list_tree(file_tree *tree, const char *name, const char *path, int d
              strcmp(child_name, "lib/meta") != 0) /* annotations, which only editors read */
       good = list_tree(tree, child_name, child, depth + 1);
   }
-  free_listing(&found);
+  mt_listing_free(&found);
   return good;
 }
 
@@ -302,14 +270,14 @@ static bool copy_folder(scanning *scan, const mt_folder_data *earlier) {
  * init.lua is read too, so that someone is told. */
 static bool read_children(scanning *scan, const char *path, mt_folder_origin origin,
                           bool *has_modes) {
-  listing found = list(path);
+  mt_listing found = mt_listing_read(path);
   bool good = found.count >= 0 || mt_fail(scan->error, "%s: %s", path, strerror(errno));
   char child[PATH_MAX];
   for (int i = 0; !*has_modes && i < found.count; i++)
-    *has_modes = join(child, path, found.entries[i]->d_name) && has_init(child);
+    *has_modes = mt_path_join(child, path, found.entries[i]->d_name) && has_init(child);
   bool may_copy = !is_touched(scan, path);
   for (int i = 0; good && *has_modes && i < found.count; i++) {
-    if (!join(child, path, found.entries[i]->d_name))
+    if (!mt_path_join(child, path, found.entries[i]->d_name))
       continue;
     const mt_folder_data *untouched =
         may_copy ? find_untouched(scan, child, scan->set->folders.count) : NULL;
@@ -323,7 +291,7 @@ static bool read_children(scanning *scan, const char *path, mt_folder_origin ori
     else
       good = note_directory(scan, child); /* it may be about to get its init.lua */
   }
-  free_listing(&found);
+  mt_listing_free(&found);
   if (*has_modes && realpath(path, child)) /* out of memory, it looks for neighbours after all */
     mt_table_put(&scan->listed, mt_hash(mt_bytes_of_text(child)) | 1);
   return good && note_directory(scan, path);
@@ -360,8 +328,8 @@ static bool read_neighbour(void *context, const char *quote) {
   while (size > 0 && quote[size - 1] == ' ' && strpbrk(quote, "<>="))
     size--;
   snprintf(name, sizeof name, "%.*s", (int)size, quote);
-  if (size == 0 || name[0] == '.' || strchr(name, '/') || !join(path, around->parent, name) ||
-      !has_init(path))
+  if (size == 0 || name[0] == '.' || strchr(name, '/') ||
+      !mt_path_join(path, around->parent, name) || !has_init(path))
     return true;
   return read_folder(around->scan, path, MT_FOUND_BESIDE);
 }
@@ -387,10 +355,10 @@ static bool read_bundled(scanning *scan, const char *scripts) {
   file_tree tree = {scan, &scan->set->lib, real,
                     .earlier = scan->earlier ? &scan->earlier->lib : NULL};
   scan->set->lib_stamp = scan->earlier ? scan->earlier->lib_stamp : 0;
-  if (join(path, scripts, "lib") && realpath(path, real) &&
+  if (mt_path_join(path, scripts, "lib") && realpath(path, real) &&
       !read_tree(tree, "lib", path, &scan->set->lib_stamp))
     return false;
-  return !join(path, scripts, "game") || !mt_file_is_folder(path) ||
+  return !mt_path_join(path, scripts, "game") || !mt_file_is_folder(path) ||
          read_children(scan, path, MT_FOUND_BUNDLED, &has_modes);
 }
 

@@ -1,4 +1,3 @@
-#include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
@@ -8,6 +7,7 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "cli/archive/archive.h"
+#include "system/listing.h"
 
 enum { FIRST_DOS_DATE = 1 << 5 | 1 }; /* 1 January 1980 */
 
@@ -31,14 +31,6 @@ bool mt_archive_is_litter(mt_bytes name) {
     if (fnmatch(patterns[i], text, 0) == 0)
       return true;
   return false;
-}
-
-static int is_content(const struct dirent *entry) {
-  return !mt_archive_is_litter(mt_bytes_of_text(entry->d_name));
-}
-
-static int by_name(const struct dirent **a, const struct dirent **b) {
-  return strcmp((*a)->d_name, (*b)->d_name);
 }
 
 static bool add_file(packing *job, const char *path, const char *name, off_t size) {
@@ -89,14 +81,14 @@ static bool add_entry(packing *job, const char *folder, const char *folder_name,
 }
 
 static bool add_folder(packing *job, const char *path, const char *name, int depth) {
-  struct dirent **entries = NULL;
-  int count = scandir(path, &entries, is_content, by_name);
-  bool good = count >= 0 || mt_fail(job->error, "%s: %s", path, strerror(errno));
-  for (int i = 0; i < count; i++) {
-    good = good && add_entry(job, path, name, entries[i]->d_name, depth);
-    free(entries[i]);
+  mt_listing names = mt_listing_read(path);
+  bool good = names.count >= 0 || mt_fail(job->error, "%s: %s", path, strerror(errno));
+  for (int i = 0; good && i < names.count; i++) {
+    const char *entry = names.entries[i]->d_name;
+    good =
+        mt_archive_is_litter(mt_bytes_of_text(entry)) || add_entry(job, path, name, entry, depth);
   }
-  free((void *)entries);
+  mt_listing_free(&names);
   return good;
 }
 

@@ -3,8 +3,8 @@
 #include "base/hash.h"
 #include "modes/data/formats.h"
 #include "system/file.h"
+#include "system/listing.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -21,12 +21,6 @@ static bool is_editable(const char *name) {
                     strcmp(suffix, ".txt") == 0 || mt_data_format_of(name));
 }
 
-static bool join(char out[PATH_MAX], const char *folder, const char *name) {
-  if (strcmp(folder, ".") == 0)
-    return snprintf(out, PATH_MAX, "%s", name) < PATH_MAX;
-  return snprintf(out, PATH_MAX, "%s/%s", folder, name) < PATH_MAX;
-}
-
 /* Follows every link in a path that exists. What is hidden, such as .git, counts as outside. */
 static bool resolve_inside(const char *root, const char *path, char real[PATH_MAX]) {
   size_t size = strlen(root);
@@ -36,37 +30,30 @@ static bool resolve_inside(const char *root, const char *path, char real[PATH_MA
 
 /* Listing */
 
-typedef struct listing {
+typedef struct walk {
   char root[PATH_MAX];
   mt_served_file_visitor *visit;
   void *context;
-} listing;
+} walk;
 
-static int is_visible(const struct dirent *entry) {
-  return entry->d_name[0] != '.' && strcmp(entry->d_name, "node_modules") != 0;
-}
-
-static void list_tree(const listing *it, const char *name, const char *path, int depth) {
-  struct dirent **entries;
-  int count = scandir(path, &entries, is_visible, alphasort);
-  for (int i = 0; i < count; i++) {
+static void list_tree(const walk *it, const char *name, const char *path, int depth) {
+  mt_listing names = mt_listing_read(path);
+  for (int i = 0; i < names.count; i++) {
+    const char *entry = names.entries[i]->d_name;
     char child_name[PATH_MAX], child[PATH_MAX], real[PATH_MAX];
     struct stat status;
-    bool found = join(child_name, name, entries[i]->d_name) &&
-                 join(child, path, entries[i]->d_name) && resolve_inside(it->root, child, real) &&
-                 lstat(child, &status) == 0;
+    bool found = mt_path_join(child_name, name, entry) && mt_path_join(child, path, entry) &&
+                 resolve_inside(it->root, child, real) && lstat(child, &status) == 0;
     if (found && S_ISDIR(status.st_mode) && depth < DEEPEST)
       list_tree(it, child_name, child, depth + 1);
     else if (found && is_editable(child) && stat(real, &status) == 0 && S_ISREG(status.st_mode))
       it->visit(it->context, child_name, child);
-    free(entries[i]);
   }
-  if (count >= 0)
-    free((void *)entries);
+  mt_listing_free(&names);
 }
 
 void mt_served_files_list(const mt_folder *folder, mt_served_file_visitor *visit, void *context) {
-  listing it = {.visit = visit, .context = context};
+  walk it = {.visit = visit, .context = context};
   if (realpath(folder->path, it.root))
     list_tree(&it, folder->name, folder->path, 0);
 }
@@ -113,7 +100,7 @@ static bool locate(const mt_script_set *set, const char *name, bool make_folders
     char next[PATH_MAX];
     struct stat status;
     bool is_last = !rest || !*rest;
-    if (!join(next, out->path, part))
+    if (!mt_path_join(next, out->path, part))
       return mt_refuse(refusal, "bad_request", "the name is too long");
     if (make_folders && !is_last)
       mkdir(next, 0777); /* a failure shows when the file is written */
