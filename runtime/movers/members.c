@@ -3,26 +3,13 @@
 
 #include "base/text.h"
 #include "vm/keys.h"
-
-static void push_members(lua_State *L, const mt_mover_class *class, const mt_record *record) {
-  lua_newtable(L);
-  luaL_setfuncs(L, class->methods, 0);
-  for (int i = 0; class->properties[i]; i++) {
-    lua_pushinteger(L, -1 - i);
-    lua_setfield(L, -2, class->properties[i]);
-  }
-  /* Last, so that a field hides a built-in member of its name. */
-  for (size_t i = 0; i < record->count; i++) {
-    lua_pushinteger(L, (lua_Integer)i);
-    lua_setfield(L, -2, record->items[i].name);
-  }
-}
+#include "vm/member_table.h"
 
 void mt_mover_push_handle(lua_State *L, const mt_mover_class *class, const mt_record *record) {
   const luaL_Reg metamethods[] = {{"__index", class->index}, {"__newindex", class->newindex}, {0}};
   mt_handle_push_new(L, (mt_handle){.type = class->type}, sizeof(mt_handle), 0);
   lua_createtable(L, 0, 3);
-  push_members(L, class, record);
+  mt_member_table_push(L, class->methods, class->properties, record);
   luaL_setfuncs(L, metamethods, 1);
   lua_pushboolean(L, false);
   lua_setfield(L, -2, "__metatable");

@@ -48,6 +48,13 @@ mt_bytes mt_argument_text(lua_State *L, int index, const char *what, const char 
   return text;
 }
 
+mt_bytes mt_argument_name(lua_State *L, int index, const char *what, int longest) {
+  mt_bytes name = mt_argument_text(L, index, what, NULL);
+  if (name.size == 0 || name.size > (size_t)longest || memchr(name.data, 0, name.size))
+    mt_vm_raise(L, "%s must have 1 to %d bytes of text", what, longest);
+  return name;
+}
+
 double mt_argument_number(lua_State *L, int index, const char *what) {
   if (lua_type(L, index) != LUA_TNUMBER)
     mt_argument_refuse(L, index, what, "a number");

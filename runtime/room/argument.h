@@ -16,6 +16,9 @@ mt_bytes mt_argument_string(lua_State *L, int index, const char *what); /* zero-
 /* Text for people: UTF-8, or `fallback` for nil. */
 mt_bytes mt_argument_text(lua_State *L, int index, const char *what, const char *fallback);
 
+/* Text of 1 to `longest` bytes, none of them zero. */
+mt_bytes mt_argument_name(lua_State *L, int index, const char *what, int longest);
+
 /* Finite, and within MT_WORLD_LIMIT. */
 double mt_argument_number(lua_State *L, int index, const char *what);
 double mt_argument_length(lua_State *L, int index, const char *what); /* also not negative */

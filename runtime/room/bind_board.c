@@ -10,9 +10,7 @@ static mt_buffer *begin_board_request(lua_State *L, const char *binding, size_t 
   enum { LONGEST_NAME = 64 };
   mt_argument_self(L, MT_HANDLE_ROOM);
   mt_buffer *request = &mt_room_acting(L, binding)->scratch;
-  mt_bytes board = mt_argument_text(L, 2, "a leaderboard's name", NULL);
-  if (board.size == 0 || board.size > LONGEST_NAME || memchr(board.data, 0, board.size))
-    mt_vm_raise(L, "a leaderboard's name must have 1 to %d bytes of text", LONGEST_NAME);
+  mt_bytes board = mt_argument_name(L, 2, "a leaderboard's name", LONGEST_NAME);
   mt_buffer_clear(request);
   bool low = mt_schema_board_is_low(mt_room_of(L)->schema, board);
   mt_pack_map(request, 1 + low + more_keys);

@@ -28,10 +28,7 @@ static int send_request(lua_State *L, mt_request_call call) {
 }
 
 static const char *check_name(lua_State *L, int index, const char *what) {
-  mt_bytes name = mt_argument_text(L, index, what, NULL);
-  if (name.size == 0 || name.size >= MT_KEY_SIZE || memchr(name.data, 0, name.size))
-    mt_vm_raise(L, "%s must have 1 to %d bytes of text", what, MT_KEY_SIZE - 1);
-  return (const char *)name.data;
+  return (const char *)mt_argument_name(L, index, what, MT_KEY_SIZE - 1).data;
 }
 
 static _Noreturn void refuse_size(lua_State *L, const char *what, uint32_t limit,

@@ -38,10 +38,7 @@ static void read_players(lua_State *L, mt_room *room) {
 }
 
 static void pack_name(lua_State *L, int index, const char *what, mt_buffer *out) {
-  mt_bytes name = mt_argument_text(L, index, what, NULL);
-  if (name.size == 0 || name.size > LONGEST_NAME || memchr(name.data, 0, name.size))
-    mt_vm_raise(L, "%s must have 1 to %d bytes of text", what, LONGEST_NAME);
-  mt_pack_string(out, name);
+  mt_pack_string(out, mt_argument_name(L, index, what, LONGEST_NAME));
 }
 
 static void pack_mods(lua_State *L, int index, mt_buffer *out) {

@@ -15,7 +15,7 @@ typedef struct mt_class {
 
 extern const mt_class mt_room_class, mt_player_class, mt_input_class, mt_entity_class;
 
-/* In a table of members, a method is itself, property n is -1 - n, and declared field n is n. */
+/* Pushes what its table of members (vm/member_table.h) has for the key, and returns its type. */
 static inline int mt_class_push_member(lua_State *L, const mt_subject *subject, int key) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, subject->members);
   lua_pushvalue(L, key);

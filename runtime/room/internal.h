@@ -168,7 +168,7 @@ struct mt_room {
 
   /* References into the VM's registry. */
   struct {
-    int handles;      /* one for each thing, by mt_subject_key */
+    int handles;      /* one for each thing; see subject.c */
     int test_methods; /* LUA_NOREF outside a test */
     int open_fields, timers;
     int task_index;                  /* 0 until it is needed */

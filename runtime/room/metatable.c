@@ -2,6 +2,7 @@
 #include "room/class.h"
 #include "room/field.h"
 #include "room/screen_testing.h"
+#include "vm/member_table.h"
 
 static const mt_class *class_of(mt_handle_type type) {
   static const mt_class *const classes[] = {[MT_HANDLE_PLAYER] = &mt_player_class,
@@ -89,22 +90,7 @@ int mt_metatable_open(lua_State *L) {
 }
 
 static int declare_members(lua_State *L, const mt_class *class, const mt_record *record) {
-  int count = (int)record->count;
-  for (const luaL_Reg *method = class->methods; method->name; method++)
-    count++;
-  for (const char *const *property = class->properties; *property; property++)
-    count++;
-  lua_createtable(L, 0, count);
-  luaL_setfuncs(L, class->methods, 0);
-  for (int i = 0; class->properties[i]; i++) {
-    lua_pushinteger(L, -1 - i);
-    lua_setfield(L, -2, class->properties[i]);
-  }
-  /* Last, so that a built-in added by a later release never takes a script's field away. */
-  for (size_t i = 0; i < record->count; i++) {
-    lua_pushinteger(L, (lua_Integer)i);
-    lua_setfield(L, -2, record->items[i].name);
-  }
+  mt_member_table_push(L, class->methods, class->properties, record);
   return luaL_ref(L, LUA_REGISTRYINDEX);
 }
 

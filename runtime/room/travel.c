@@ -61,8 +61,8 @@ static int announce_failure(lua_State *L) {
 /* Leaving */
 
 /* Counts those who are still here, and lists the bots among them. False if there is no person. */
-static bool muster(const mt_room *room, const msgpack_object *travellers, mt_ticket *ticket,
-                   mt_buffer *bots) {
+static bool count_party(const mt_room *room, const msgpack_object *travellers, mt_ticket *ticket,
+                        mt_buffer *bots) {
   bool has_person = false;
   for (size_t i = 0; i < mt_list_count(travellers); i++) {
     const mt_seat *seat = seat_of(room, mt_list_at(travellers, i));
@@ -93,7 +93,7 @@ static bool depart(mt_room *room, const msgpack_object *request, const msgpack_o
                       .from_mode = mt_bytes_of_text(room->schema->mode),
                       .data = mt_map_bytes(request, "data")};
   mt_buffer bots = {0};
-  bool goes = muster(room, travellers, &ticket, &bots);
+  bool goes = count_party(room, travellers, &ticket, &bots);
   for (ticket.index = 1; goes && ticket.index <= mt_list_count(travellers); ticket.index++) {
     mt_seat *seat = seat_of(room, mt_list_at(travellers, ticket.index - 1));
     if (seat)
