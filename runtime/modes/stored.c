@@ -1,21 +1,11 @@
 /* The stored forms of bundles and script sets. */
 #include <limits.h>
 
-#include "base/hash.h"
 #include "base/text.h"
 #include "modes/compiled.h"
+#include "modes/packs.h"
 
 enum { BUNDLE_VERSION = 1, WHOLE_SET_VERSION = 1, PACKED_SET_VERSION = 2 };
-
-enum { LARGE_FILE_BYTES = 32 << 10, WORTH_PACKING_BYTES = 512 << 10, NO_PACK = MT_ASSET_PACKS };
-
-/* By its name, so that saving one file changes one pack. Small scripts, which are edited most,
- * stay out, so that saving one changes none. */
-static uint8_t pack_of(const mt_source *source) {
-  return source->is_asset || source->text.size >= LARGE_FILE_BYTES
-             ? (uint8_t)(mt_hash(mt_bytes_of_text(source->name)) % MT_ASSET_PACKS)
-             : NO_PACK;
-}
 
 static void save_sources(const mt_sources *sources, bool packed, mt_buffer *out) {
   mt_buffer_varint(out, sources->count);
@@ -23,8 +13,8 @@ static void save_sources(const mt_sources *sources, bool packed, mt_buffer *out)
     mt_buffer_sized(out, mt_bytes_of_text((*source)->name));
     mt_buffer_sized(out, mt_bytes_of_text((*source)->path));
     if (packed)
-      mt_buffer_u8(out, pack_of(*source));
-    if (!packed || pack_of(*source) == NO_PACK)
+      mt_buffer_u8(out, mt_source_pack(*source));
+    if (!packed || mt_source_pack(*source) == MT_NO_PACK)
       mt_buffer_sized(out, (*source)->text);
     mt_buffer_sized(out, mt_bytes_of_text((*source)->problem));
   }
@@ -37,8 +27,8 @@ static bool load_sources(mt_sources *sources, mt_reader *in, mt_reader *packs) {
     mt_error problem;
     mt_text_copy(name, sizeof name, mt_read_sized(in));
     mt_text_copy(path, sizeof path, mt_read_sized(in));
-    uint8_t pack = packs ? mt_read_u8(in) : NO_PACK;
-    mt_reader *holder = pack < NO_PACK ? &packs[pack] : in;
+    uint8_t pack = packs ? mt_read_u8(in) : MT_NO_PACK;
+    mt_reader *holder = pack < MT_NO_PACK ? &packs[pack] : in;
     mt_bytes text = mt_read_sized(holder);
     in->failed |= holder->failed;
     mt_text_copy(problem.text, sizeof problem.text, mt_read_sized(in));
@@ -94,37 +84,6 @@ static void save_set(const mt_script_set *set, bool packed, mt_buffer *out) {
 void mt_script_set_save(const mt_script_set *set, mt_buffer *out) {
   mt_buffer_u8(out, WHOLE_SET_VERSION);
   save_set(set, false, out);
-}
-
-uint64_t mt_script_set_pack_hash(const mt_script_set *set, size_t pack) {
-  return set->pack_hashes[pack];
-}
-
-void mt_script_set_hash_packs(mt_script_set *set) {
-  uint64_t hashes[MT_ASSET_PACKS] = {0};
-  size_t bytes = 0;
-  MT_EACH (folder, &set->folders) {
-    MT_EACH (source, &(*folder)->sources) {
-      uint8_t pack = pack_of(*source);
-      if (pack == NO_PACK)
-        continue;
-      const char *id = (*source)->id;
-      uint64_t both[] = {hashes[pack], id ? mt_hash(mt_bytes_of_text(id)) : (*source)->hash};
-      hashes[pack] = mt_hash(mt_bytes_of(both, sizeof both)) | 1;
-      bytes += (*source)->text.size;
-    }
-  }
-  if (bytes >= WORTH_PACKING_BYTES)
-    memcpy(set->pack_hashes, hashes, sizeof hashes);
-}
-
-void mt_script_set_save_pack(const mt_script_set *set, size_t pack, mt_buffer *out) {
-  MT_EACH (folder, &set->folders) {
-    MT_EACH (source, &(*folder)->sources) {
-      if (pack_of(*source) == pack)
-        mt_buffer_sized(out, (*source)->text);
-    }
-  }
 }
 
 void mt_script_set_save_rest(const mt_script_set *set, mt_buffer *out) {

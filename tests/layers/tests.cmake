@@ -9,6 +9,6 @@ foreach(module ${modules})
   list(APPEND archives $<TARGET_FILE:${module}>)
 endforeach()
 
-list(FILTER archives INCLUDE REGEX mt_server)
+list(FILTER archives EXCLUDE REGEX "mt_lua>") # Lua's own source is not ours to untie
 add_test(NAME layers.circles
          COMMAND ${MOONTICK_PYTHON} ${CMAKE_CURRENT_LIST_DIR}/circles.py ${CMAKE_NM} ${archives})
