@@ -275,7 +275,7 @@ static bool read_children(scanning *scan, const char *path, mt_folder_origin ori
   char child[PATH_MAX];
   for (int i = 0; !*has_modes && i < found.count; i++)
     *has_modes = mt_path_join(child, path, found.entries[i]->d_name) && has_init(child);
-  bool may_copy = !is_touched(scan, path);
+  bool may_copy = scan->earlier && !is_touched(scan, path);
   for (int i = 0; good && *has_modes && i < found.count; i++) {
     if (!mt_path_join(child, path, found.entries[i]->d_name))
       continue;
