@@ -128,7 +128,7 @@ int main(void) {
     growths[round] = thousand.microseconds / hundred.microseconds;
   }
   double growth = median_of(growths, ROUNDS);
-  printf("a player among 1,000 costs %.2f times as much as among 100 (target: 2 at most)\n",
+  printf("a player among 1,000 costs %.2f times as much as among 100 (target: 1.5 at most)\n",
          growth);
-  return arena.bytes > 95 || growth > 2;
+  return arena.bytes > 95 || growth > 1.5;
 }

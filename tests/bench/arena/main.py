@@ -14,6 +14,8 @@ import report
 from parts import PARTS
 from trial import CORES, TrialError
 
+BESIDE_THE_ARENA = ("against", "scale", "modules", "rooms", "frames")
+
 
 def parse_options():
     parser = argparse.ArgumentParser(
@@ -42,12 +44,9 @@ def parse_options():
         parser.error("say which commit to measure against, with --against")
     if options.rounds < 1 or options.seconds < 1:
         parser.error("--rounds and --seconds must be at least 1")
-    arena, chosen = (
-        set(PARTS) - {"against", "modules", "frames", "scale"},
-        set(options.parts or PARTS),
-    )
-    if options.publish and chosen != {"scale"} and arena - chosen:
-        parser.error("--publish needs scale alone, or all but against, modules, frames and scale")
+    chosen = set(options.parts or PARTS)
+    if options.publish and chosen != {"scale"} and set(PARTS) - set(BESIDE_THE_ARENA) - chosen:
+        parser.error(f"--publish needs scale alone, or all but {', '.join(BESIDE_THE_ARENA)}")
     return options
 
 

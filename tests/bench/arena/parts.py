@@ -155,6 +155,21 @@ def capacity(options):
     return {"players_per_core": held * step}
 
 
+def network(options):
+    """how many players would fill the networking thread, from its share of a core at 1,536"""
+    figures = {"problems": []}
+    for transport, suffix in (("enet", ""), ("websocket", "_websocket")):
+        with trial.moontick(options.build) as server:
+            result = show(
+                transport, trial.play(server, transport, 1536, options.seconds, skim=True)
+            )
+        if not keeps_pace(result):
+            figures["problems"].append(f"1,536 players over {transport} didn't keep pace")
+        player_us = result.cpu_us * result.first_thread_share * trial.TICK_RATE
+        figures[f"network_thread_players{suffix}"] = int(round(1e6 / player_us, -2))
+    return figures
+
+
 def crowd(options):
     """one room with range visibility, of 100 players and of 1,000 at the same density"""
     results = {}
@@ -258,6 +273,7 @@ PARTS = {
         scripted,
         memory,
         capacity,
+        network,
         crowd,
         connections,
         encryption.dtls,

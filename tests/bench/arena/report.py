@@ -8,7 +8,7 @@ from parts import CONTESTANTS
 
 PAGE = Path(__file__).resolve().parents[3] / "docs/performance.md"
 
-# The figure's name, what it is, its format, and the least or the most that it should be.
+# The figure's name, what it is, its format, and the least or the most that it should be, if any.
 TARGETS = [
     ("colyseus_cpu_over_ours", "Colyseus's CPU over ours, on ENet", ".2f", "least", 4),
     ("colyseus_cpu_over_ours_websocket", "the same, on WebSocket", ".2f", "least", 3),
@@ -25,6 +25,8 @@ TARGETS = [
     ),
     ("lua_mover_cpu_over_c", "our CPU with a mover in Lua, over one in C", ".2f", "most", 1.2),
     ("players_per_core", "players on one core", ",", "least", 3000),
+    ("network_thread_players", "players that fill the networking thread, on ENet", ",", None, None),
+    ("network_thread_players_websocket", "the same, on WebSocket", ",", None, None),
     ("rss_mib", "MiB at 512 players", ".1f", "most", 25),
     ("crowd_updates_per_second", "updates a second in a room of 1,000", ".1f", "least", 29.5),
     ("crowd_cpu_over_small_room", "CPU per player there, over a room of 100", ".2f", "most", 2),
@@ -81,7 +83,9 @@ def contestant_rows(figures):
 
 def target_rows(figures, targets):
     for name, meaning, style, bound, target in targets:
-        if name in figures:
+        if name in figures and not bound:
+            yield [meaning, format(figures[name], style), "", ""]
+        elif name in figures:
             met = figures[name] >= target if bound == "least" else figures[name] <= target
             goal = f"at {bound} {target:,}"
             yield [meaning, format(figures[name], style), goal, "met" if met else "missed"]
