@@ -190,9 +190,13 @@ static const mt_folder_data *find_earlier(const scanning *scan, const char *path
   return NULL;
 }
 
+/* A file that hasn't changed shares its text with the earlier one. */
 static bool are_the_same(const mt_sources *a, const mt_sources *b) {
-  return mt_bytes_equal(mt_bytes_of((const void *)a->items, a->count * sizeof(void *)),
-                        mt_bytes_of((const void *)b->items, b->count * sizeof(void *)));
+  for (size_t i = 0; i < a->count && i < b->count; i++) {
+    if (a->items[i]->text.data != b->items[i]->text.data)
+      return false;
+  }
+  return a->count == b->count;
 }
 
 static bool read_sources(scanning *scan, mt_folder_data *folder) {
@@ -207,8 +211,11 @@ static bool read_sources(scanning *scan, mt_folder_data *folder) {
   if (!read_tree(tree, folder->info.name, folder->info.path, &folder->stamp))
     return false;
   folder->directory_count = scan->set->directories.count - folder->first_directory;
-  folder->twin = earlier && are_the_same(&earlier->sources, &folder->sources) ? earlier : NULL;
-  return true;
+  if (!earlier || !are_the_same(&earlier->sources, &folder->sources))
+    return true;
+  folder->twin = earlier;
+  mt_sources_free(&folder->sources); /* the earlier assets know that they are declared */
+  return mt_sources_share_all(&folder->sources, &earlier->sources) || mt_fail_memory(scan->error);
 }
 
 static bool has_folder(const scanning *scan, const char *name, const char *real_path) {

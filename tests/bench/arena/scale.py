@@ -60,6 +60,7 @@ def write_cave(path, side):
     layer = {"type": "tilelayer", "name": "walls", "width": side, "height": side}
     layer["data"] = [int(chance.random() < 1 / 3) for _ in range(side * side)]
     tiles = {"firstgid": 1, "name": "rock", "tilewidth": 16, "tileheight": 16, "tilecount": 1}
+    tiles |= {"image": "rock.svg", "imagewidth": 16, "imageheight": 16, "columns": 1}
     document = {"type": "map", "orientation": "orthogonal", "width": side, "height": side}
     document |= {"tilewidth": 16, "tileheight": 16, "layers": [layer], "tilesets": [tiles]}
     path.write_text(json.dumps(document))

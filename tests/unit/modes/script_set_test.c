@@ -322,7 +322,8 @@ static void check_a_scan_that_is_told_where_to_look(void) {
 TEST(a_later_scan_loads_only_what_an_edit_touches) {
   put("scripts/lib/help.lua", "return 1");
   put("modes/alone/init.lua", MODE "-- 1");
-  put("modes/base/init.lua", MODE);
+  put("modes/base/init.lua", MODE "game.sprite('hero', {file = 'hero.svg'})");
+  put("modes/base/hero.svg", SVG);
   put("modes/child/init.lua", "game.extend('base')");
   put("modes/user/init.lua", MODE "require 'lib.help'");
   put("told/base/init.lua", MODE "local skin = game.settings {skin = 'red'}.skin\n"
