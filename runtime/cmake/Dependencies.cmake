@@ -8,6 +8,10 @@ function(mt_dependency name)
     list(JOIN ARGN " or " modules)
     message(FATAL_ERROR "pkg-config finds no ${modules}. `./dev build` installs what is missing.")
   endif()
+  # Debian 13's msgpack-c.pc says -Iinclude, meaning under its prefix, and CMake refuses that.
+  set(folders ${${name}_INCLUDE_DIRS})
+  list(TRANSFORM folders PREPEND ${${name}_PREFIX}/ REGEX "^[^/]")
+  set_target_properties(PkgConfig::${name} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${folders}")
 endfunction()
 
 mt_dependency(enet libenet)
