@@ -357,6 +357,11 @@ static bool read_neighbours(scanning *scan, const mt_folder_data *folder) {
 }
 
 static bool read_bundled(scanning *scan, const char *scripts) {
+  if (!mt_file_is_folder(scripts))
+    return mt_fail(
+        scan->error,
+        "%s: no such folder; the option \"scripts\" names the one that holds lib/ and game/",
+        scripts);
   char path[PATH_MAX], real[PATH_MAX];
   bool has_modes = false;
   file_tree tree = {scan, &scan->set->lib, real,

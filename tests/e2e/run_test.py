@@ -43,6 +43,8 @@ def test_what_keeps_it_from_starting_gets_one_line(server, modes, tmp_path):
     assert "in use" in failure(modes, "--http-port", server.http_port, status=1)
     assert "nowhere" in failure(tmp_path / "nowhere", status=1)
     broken = write(tmp_path / "broken" / "init.lua", "\ngame.mode { titel = 1 }")
+    for scripts in (tmp_path / "nowhere", broken):
+        assert f"{scripts}: no such folder" in failure(modes, "--scripts", scripts, status=1)
     assert "init.lua:2:" in failure(broken.parent, status=1)
     assert "stride" in failure(modes, "--set", "counter.stride=1", status=1)
     assert "65535" in failure(modes, "--port", 70000, status=2)

@@ -4,7 +4,6 @@
 #include "cli/tools/output.h"
 #include "cli/tools/test_suite.h"
 #include "cli/tools/workspace.h"
-#include "system/file.h"
 #include "system/pool.h"
 
 enum { WATCH_POLL_MS = 150 };
@@ -65,12 +64,8 @@ static int run_suite(const mt_call *call, const mt_script_set *library) {
 static mt_script_set *scan(const mt_call *call, mt_error *error) {
   mt_script_set_options options = {call->operands.items, call->operands.count,
                                    .scripts = mt_call_text(call, "scripts")};
-  if (!options.scripts)
-    return mt_workspace_scan(options.folders, options.folder_count, error);
-  if (mt_file_is_folder(options.scripts))
-    return mt_script_set_scan(&options, error);
-  mt_error_set(error, "--scripts %s: no such folder", options.scripts);
-  return NULL;
+  return options.scripts ? mt_script_set_scan(&options, error)
+                         : mt_workspace_scan(options.folders, options.folder_count, error);
 }
 
 /* Waits for the library's files to differ, and returns the new one. */

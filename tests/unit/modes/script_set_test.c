@@ -17,7 +17,7 @@ static int enter_new_folder(void **state) {
   static char path[32];
   snprintf(path, sizeof path, "/tmp/moontick-test-XXXXXX");
   *state = mkdtemp(path);
-  return !*state || chdir(path) != 0;
+  return !*state || chdir(path) != 0 || mkdir("scripts", 0700) != 0;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
