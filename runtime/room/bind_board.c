@@ -12,7 +12,8 @@ static mt_buffer *begin_board_request(lua_State *L, const char *binding, size_t 
   mt_buffer *request = &mt_room_acting(L, binding)->scratch;
   mt_bytes board = mt_argument_name(L, 2, "a leaderboard's name", LONGEST_NAME);
   mt_buffer_clear(request);
-  bool low = mt_schema_board_is_low(mt_room_of(L)->schema, board);
+  const mt_board *declared = mt_schema_board(mt_room_of(L)->schema, board);
+  bool low = declared && declared->low;
   mt_pack_map(request, 1 + low + more_keys);
   mt_pack_key_text(request, "board", (const char *)board.data);
   if (low)

@@ -24,7 +24,9 @@ typedef enum mt_store_operation {
   MT_STORE_BAN,
   MT_STORE_UNBAN,
   MT_STORE_BANS,
-  MT_STORE_BOARD, /* `serial` is the count, and `player` whom the rows lie around */
+  /* `serial` is the count, `player` whom the rows lie around, and `order` "high", "low" or, for the
+   * stored one, empty. */
+  MT_STORE_BOARD,
   MT_STORE_BOARDS,
   MT_STORE_COMMIT, /* as mt_store_commit takes them */
   MT_STORE_ROOMS,

@@ -38,6 +38,8 @@ static const table tables[] = {
     {"salts", "name TEXT, data BLOB", "name, data", "name", "new.name, new.data", "old.name", 2},
     {"ban_notes", "target TEXT, since INTEGER, name TEXT", "target, since, name", "target",
      "new.target, new.since, new.name", "old.target", 2},
+    {"low_boards", "mode TEXT, board TEXT", "mode, board", "mode, board", "new.mode, new.board",
+     "old.mode, old.board", 2},
 };
 
 /* The file's tables have no prefix. Their twins are "held_", and mark deleted rows as gone. */

@@ -1,5 +1,7 @@
 #include "store/sqlite_boards.h"
 
+#include <string.h>
+
 #define TIED(side) "score = :score AND (since, player) " side " (:since, :player)"
 #define ROWS(where, order) SCORE "* " ON_BOARD "AND " where " ORDER BY " order " LIMIT :serial"
 
@@ -68,8 +70,22 @@ static bool give_ranked(void *context, const mt_row *row, mt_error *error) {
   return mt_sqlite_append_row(list->output, &ranked, error);
 }
 
+#define ON_LOW_BOARD "FROM low_boards WHERE mode = :mode AND board = :board"
+
+static bool is_stored_as_low(work *job, const mt_row *board) {
+  return fetch(job, "SELECT 1 " ON_LOW_BOARD, board, NULL);
+}
+
+void mt_sqlite_note_board_order(work *job, const mt_row *score) {
+  bool is_low = strcmp(score->order, "low") == 0;
+  if (is_low != is_stored_as_low(job, score))
+    change(job, is_low ? "INSERT INTO low_boards VALUES(:mode, :board)" : "DELETE " ON_LOW_BOARD,
+           score);
+}
+
 void mt_sqlite_read_board(work *job, const mt_row *query, mt_buffer *output) {
-  const statements *sql = query->order[0] ? &low : &high;
+  bool is_low = query->order[0] ? strcmp(query->order, "low") == 0 : is_stored_as_low(job, query);
+  const statements *sql = is_low ? &low : &high;
   ranking list = {output, 0};
   if (!query->player) {
     mt_sqlite_each_row(job, sql->top, query, give_ranked, &list);

@@ -10,6 +10,8 @@
 enum { MOST_HELD_FOR_COMMITS = 256 << 20, MOST_HELD = 320 << 20 };
 
 #define NOTED_BANS "bans LEFT JOIN ban_notes USING(target)"
+#define ORDERED_SCORES \
+  "scores LEFT JOIN (SELECT *, 'low' AS \"order\" FROM low_boards) USING(mode, board)"
 #define IN_FORCE "(until = 0 OR until > CAST(strftime('%s') AS INTEGER))"
 #define NOT_ERASED "NOT EXISTS(SELECT 1 FROM players WHERE player = :player AND credential = '')"
 
@@ -142,6 +144,7 @@ static void add_score(work *job, const mt_row *score) {
          "FROM (SELECT max(score) AS old, since " ON_BOARD "AND player = :player))"
          "  WHERE " NOT_ERASED,
          score);
+  mt_sqlite_note_board_order(job, score);
 }
 
 static void put_bundle(work *job, const mt_row *bundle) {
@@ -376,10 +379,12 @@ mt_backend *mt_sqlite_store_open(const char *folder, mt_error *error) {
 
 bool mt_sqlite_store_dump(mt_backend *backend, mt_row_sink *sink, void *context, mt_error *error) {
   static const char *const everything[] = {
-      PLAYER "* FROM players",   BAN "* FROM " NOTED_BANS,  PROFILE "* FROM profiles",
-      SCORE "* FROM scores",     BUNDLE "* FROM bundles",   ROOM "* FROM rooms",
-      MODE "* FROM modes",       SALT "data FROM salts",    VALUE "* FROM storage",
-      OUTCOME "* FROM outcomes", MESSAGE "* FROM messages",
+      PLAYER "* FROM players",   BAN "* FROM " NOTED_BANS,
+      PROFILE "* FROM profiles", SCORE "* FROM " ORDERED_SCORES,
+      BUNDLE "* FROM bundles",   ROOM "* FROM rooms",
+      MODE "* FROM modes",       SALT "data FROM salts",
+      VALUE "* FROM storage",    OUTCOME "* FROM outcomes",
+      MESSAGE "* FROM messages",
   };
   work job = {.store = (sqlite_store *)backend, .error = error};
   for (size_t i = 0; i < MT_COUNT(everything); i++)

@@ -309,10 +309,12 @@ bool mt_store_bans(mt_store *store, mt_store_done *done, void *context) {
 }
 
 bool mt_store_board(mt_store *store, mt_board_query query, mt_store_done *done, void *context) {
+  static const char *const orders[] = {
+      [MT_BOARD_HIGH] = "high", [MT_BOARD_LOW] = "low", [MT_BOARD_AS_STORED] = ""};
   mt_row row = {.mode = query.mode,
                 .board = query.board,
                 .serial = query.count,
-                .order = query.low ? "low" : "",
+                .order = orders[query.order],
                 .player = query.around};
   return ask(store, MT_STORE_BOARD, row, done, context);
 }

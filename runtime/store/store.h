@@ -118,10 +118,16 @@ bool mt_store_bans(mt_store *store, mt_store_done *done, void *context);
 
 /* Leaderboards. Each mode has its own. */
 
+typedef enum mt_board_order {
+  MT_BOARD_HIGH,
+  MT_BOARD_LOW,       /* less is better */
+  MT_BOARD_AS_STORED, /* the order that came with its latest score */
+} mt_board_order;
+
 typedef struct mt_board_query {
   const char *mode, *board;
   uint32_t count;
-  bool low;        /* less is better */
+  mt_board_order order;
   uint32_t around; /* a player, who is as near the middle as can be; 0 for the top */
 } mt_board_query;
 

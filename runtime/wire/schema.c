@@ -63,7 +63,6 @@ const mt_setting *mt_schema_setting(const mt_schema *schema, mt_bytes name) {
   return FIND(&schema->settings, name);
 }
 
-bool mt_schema_board_is_low(const mt_schema *schema, mt_bytes name) {
-  const mt_board *board = FIND(&schema->boards, name);
-  return board && board->low;
+const mt_board *mt_schema_board(const mt_schema *schema, mt_bytes name) {
+  return FIND(&schema->boards, name);
 }

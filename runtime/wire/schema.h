@@ -200,9 +200,7 @@ const mt_field *mt_record_find(const mt_record *record, mt_bytes name);
 const mt_kind *mt_schema_kind(const mt_schema *schema, mt_bytes name);
 const mt_packet *mt_schema_packet(const mt_schema *schema, mt_bytes name);
 const mt_setting *mt_schema_setting(const mt_schema *schema, mt_bytes name);
-
-/* False for a board that isn't declared. */
-bool mt_schema_board_is_low(const mt_schema *schema, mt_bytes name);
+const mt_board *mt_schema_board(const mt_schema *schema, mt_bytes name);
 
 static inline bool mt_kinds_meet(const mt_kind *a, const mt_kind *b) {
   return !(a->misses & b->layer_bit) && !(b->misses & a->layer_bit);

@@ -65,7 +65,7 @@ static void show_board(mt_api_call *call) {
                 MOST_ROWS);
     return;
   }
-  query.low = mt_catalog_board_is_low(call->api->catalog, query.mode, board);
+  query.order = mt_catalog_board_order(call->api->catalog, query.mode, board);
   mt_api_asked_store(call, mt_store_board(call->api->context->store, query, on_board, call));
 }
 

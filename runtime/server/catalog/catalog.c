@@ -299,20 +299,25 @@ static const mt_schema *offered_schema(const mt_mode *mode) {
   return live ? mt_bundle_schema(live->bundle) : NULL;
 }
 
-static bool is_low_in(const mt_bundle *bundle, const char *board) {
-  return bundle && mt_schema_board_is_low(mt_bundle_schema(bundle), mt_bytes_of_text(board));
+static mt_board_order order_in(const mt_bundle *bundle, const char *name) {
+  const mt_board *board =
+      bundle ? mt_schema_board(mt_bundle_schema(bundle), mt_bytes_of_text(name)) : NULL;
+  if (!board)
+    return MT_BOARD_AS_STORED;
+  return board->low ? MT_BOARD_LOW : MT_BOARD_HIGH;
 }
 
-bool mt_catalog_board_is_low(const mt_catalog *catalog, const char *mode, const char *board) {
+mt_board_order mt_catalog_board_order(const mt_catalog *catalog, const char *mode,
+                                      const char *board) {
   const mt_mode *found = mt_catalog_find(catalog, mt_bytes_of_text(mode));
   const mt_version *live = found ? mt_mode_live(found) : NULL;
   if (!live)
-    return false;
+    return MT_BOARD_AS_STORED;
   MT_EACH (variant, &found->variants) {
-    if (is_low_in(variant->bundle, board))
-      return true;
+    if (order_in(variant->bundle, board) == MT_BOARD_LOW)
+      return MT_BOARD_LOW;
   }
-  return is_low_in(live->bundle, board);
+  return order_in(live->bundle, board);
 }
 
 bool mt_catalog_has_packet(const mt_catalog *catalog, mt_bytes name) {

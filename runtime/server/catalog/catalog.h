@@ -7,6 +7,7 @@
 #include "modes/bundle.h"
 #include "moontick.h"
 #include "server/catalog/mods.h"
+#include "store/store.h"
 
 enum { MT_SCRIPTS_KEY_SIZE = 32 };
 
@@ -102,8 +103,9 @@ mt_mode *mt_catalog_add(mt_catalog *catalog, const char *name);
 /* Whether any mode takes a client's packet of that name. */
 bool mt_catalog_has_packet(const mt_catalog *catalog, mt_bytes name);
 
-/* Whether the mode's live version, or a mod that is played on it, has less be better there. */
-bool mt_catalog_board_is_low(const mt_catalog *catalog, const char *mode, const char *board);
+/* As the mode's live version, or a mod that is played on it, declares; or else as it is stored. */
+mt_board_order mt_catalog_board_order(const mt_catalog *catalog, const char *mode,
+                                      const char *board);
 
 /* Appends this many of the fields of `rooms`. */
 enum { MT_CATALOG_FIELDS = 3 };

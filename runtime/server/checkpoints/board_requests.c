@@ -24,8 +24,9 @@ bool mt_board_request_send(const msgpack_object *body, const mt_match *match, mt
                            void *context) {
   char board[MT_BOARD_SIZE];
   mt_text_copy(board, sizeof board, mt_map_bytes(body, "board"));
+  bool low = mt_bytes_is(mt_map_bytes(body, "order"), "low");
   mt_board_query query = {match->options.mode, board, mt_board_row_count(body),
-                          mt_bytes_is(mt_map_bytes(body, "order"), "low"),
+                          low ? MT_BOARD_LOW : MT_BOARD_HIGH,
                           (uint32_t)mt_map_int(body, "around", 0)};
   return mt_store_board(match->context->store, query, done, context);
 }

@@ -37,7 +37,7 @@ static void send_board(void *context, const mt_store_result *result);
 static void read_next(reading *asked) {
   const char *board = current_board(asked);
   mt_board_query query = {asked->mode, board, asked->count,
-                          mt_catalog_board_is_low(asked->lobby->catalog, asked->mode, board),
+                          mt_catalog_board_order(asked->lobby->catalog, asked->mode, board),
                           asked->around};
   if (asked->names.failed ||
       !mt_store_board(asked->lobby->context->store, query, send_board, asked))

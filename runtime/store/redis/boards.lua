@@ -92,10 +92,21 @@ local function write_entry(entry)
   call("SADD", "mt:boards", board)
 end
 
+---@param rows StoreRow[]
+local function note_orders(rows)
+  local is_low = {}
+  for _, row in ipairs(rows) do
+    is_low[row.mode .. "/" .. (row.board or "")] = row.order == "low"
+  end
+  for board, low in pairs(is_low) do
+    call(low and "SADD" or "SREM", "mt:low_boards", board)
+  end
+end
+
 -- Each entry is read and written once, since Redis serves nobody else meanwhile, and a room that
 -- has waited for it brings tens of thousands of scores.
 ---@param rows StoreRow[]
-function boards.put_scores(rows)
+local function write_scores(rows)
   local entries, by_key = {}, {}
   for _, row in ipairs(rows) do
     local board = row.mode .. "/" .. (row.board or "")
@@ -114,6 +125,12 @@ function boards.put_scores(rows)
   for _, entry in ipairs(entries) do
     write_entry(entry)
   end
+end
+
+---@param rows StoreRow[]
+function boards.put_scores(rows)
+  write_scores(rows)
+  note_orders(rows)
 end
 
 ---@param row StoreRow
@@ -157,7 +174,7 @@ end
 function boards.restore_score(row)
   local key = "mt:board:" .. row.mode .. "/" .. (row.board or "")
   if not call("ZSCORE", key, boards.padded(row.player)) then
-    boards.put_score(row)
+    write_scores({ row })
   end
 end
 
@@ -233,6 +250,9 @@ function operations.board()
   local board, count = (first.mode or "") .. "/" .. (first.board or ""), number(first.serial)
   if is_board_lost(board) then
     return refusal(integrity.losses())
+  end
+  if not first.order and call("SISMEMBER", "mt:low_boards", board) == 1 then
+    first.order = "low"
   end
   local size, middle =
     call("ZCARD", "mt:board:" .. board), first.player and place_of(board, first.player)

@@ -11,6 +11,7 @@
 --   mt:boards              set of MODE/BOARD
 --   mt:board:MODE/BOARD    sorted set of padded ids; scores are negated
 --   mt:ties:MODE/BOARD     the same, of padded times and ids; since format 2
+--   mt:low_boards          set of each MODE/BOARD whose latest score was "low"; since format 2
 --   mt:rooms               set of the rooms that have a checkpoint
 --   mt:room:ID             hash: mode, fence, serial, bundle, reason, data; or fence, serial, ended
 --   mt:bundle:HASH         hash: data, uses

@@ -107,6 +107,10 @@ def test_every_reader_ranks_low_boards_and_ties_alike(store, start, tmp_path):
     assert [board.get("more") for board in boards] == [True] * 11 + [None]
     assert boards[-1]["rows"] == rows[2:]
 
+    server.stop()
+    other = write(tmp_path / "other" / "init.lua", "game.mode {}").parent
+    assert start(other, *store).api("GET", "leaderboards/race?board=lap")["rows"] == rows
+
 
 def test_ties_that_an_older_node_wrote_come_first(redis, start, tmp_path):
     server = start(write(tmp_path / "race" / "init.lua", RACE).parent, "--redis", redis.url)

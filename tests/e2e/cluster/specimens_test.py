@@ -146,7 +146,7 @@ def test_all_that_the_second_format_added_comes_back(store, serve):
 
     assert server.api("GET", "storage/vault/value?key=chest")["value"] == ["Zoë", 7]
     rows = server.api("GET", "leaderboards/vault?board=lap")["rows"]
-    assert {row["name"]: row["score"] for row in rows} == {"Bo": 2, "Ann": 3}
+    assert [(row["name"], row["score"]) for row in rows] == [("Bo", 2), ("Ann", 3)]
     [ban] = server.api("GET", "bans")["bans"]
     assert (ban["name"], ban["reason"]) == ("Cy", "spam")
     assert server.api("GET", f"rooms/{home}")["errors"] == 0

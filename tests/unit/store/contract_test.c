@@ -179,8 +179,8 @@ static void add_ranks(void *context, const mt_store_result *result) {
                      result->rows[i].player, result->rows[i].score);
 }
 
-static const char *ranks(mt_store_rig *rig, bool low, uint32_t count, uint32_t around) {
-  mt_board_query query = {"duel", "wins", count, low, around};
+static const char *ranks(mt_store_rig *rig, mt_board_order order, uint32_t count, uint32_t around) {
+  mt_board_query query = {"duel", "wins", count, order, around};
   return mt_store_rig_wait(rig, mt_store_board(rig->store, query, add_ranks, rig));
 }
 
@@ -193,10 +193,20 @@ CONTRACT(a_tie_goes_to_whoever_got_there_first_in_either_order) {
          timed((mt_row)SCORE(5, 1, "last", 5), 60, "low"),
          timed((mt_row)SCORE(6, 4, "best", 0), 70, "low"));
   COMMIT(rig, ROOM("r2", 1, 2, "v1", "s"), timed((mt_row)SCORE(1, 3, "sum", 5), 20, "low"));
-  assert_says(ranks(rig, true, 9, 0), "1:p4=0 2:p3=5 3:p1=5 4:p2=5");
-  assert_says(ranks(rig, false, 9, 0), "1:p3=5 2:p1=5 3:p2=5 4:p4=0");
-  assert_says(ranks(rig, true, 1, 1), "3:p1=5");
-  assert_says(ranks(rig, false, 1, 1), "2:p1=5");
+  assert_says(ranks(rig, MT_BOARD_LOW, 9, 0), "1:p4=0 2:p3=5 3:p1=5 4:p2=5");
+  assert_says(ranks(rig, MT_BOARD_HIGH, 9, 0), "1:p3=5 2:p1=5 3:p2=5 4:p4=0");
+  assert_says(ranks(rig, MT_BOARD_LOW, 1, 1), "3:p1=5");
+  assert_says(ranks(rig, MT_BOARD_HIGH, 1, 1), "2:p1=5");
+}
+
+CONTRACT(a_board_remembers_the_order_of_its_latest_score) {
+  mt_store_rig *rig = *state;
+  COMMIT(rig, ROOM("r1", 1, 3, "v1", "s"), timed((mt_row)SCORE(1, 1, "best", 5), 1, ""),
+         timed((mt_row)SCORE(2, 2, "best", 9), 2, "low"));
+  assert_says(ranks(rig, MT_BOARD_AS_STORED, 9, 0), "1:p1=5 2:p2=9");
+  assert_says(ranks(rig, MT_BOARD_AS_STORED, 1, 2), "2:p2=9");
+  COMMIT(rig, ROOM("r1", 1, 5, "v1", "s"), timed((mt_row)SCORE(4, 1, "best", 5), 3, ""));
+  assert_says(ranks(rig, MT_BOARD_AS_STORED, 9, 0), "1:p2=9 2:p1=5");
 }
 
 CONTRACT(the_rows_around_a_player_stop_at_the_ends_of_the_board) {
@@ -204,11 +214,11 @@ CONTRACT(the_rows_around_a_player_stop_at_the_ends_of_the_board) {
   for (uint32_t id = 1; id <= 9; id++)
     COMMIT(rig, ROOM("r1", 1, 2 * (uint64_t)id, "v1", "s"),
            timed((mt_row)SCORE(2 * (uint64_t)id - 1, id, "best", id < 4 ? 7 : 3), 100 - id, ""));
-  assert_says(ranks(rig, false, 3, 9), "3:p1=7 4:p9=3 5:p8=3");
-  assert_says(ranks(rig, false, 3, 3), "1:p3=7 2:p2=7 3:p1=7");
-  assert_says(ranks(rig, false, 3, 4), "7:p6=3 8:p5=3 9:p4=3");
-  assert_says(ranks(rig, true, 4, 3), "5:p5=3 6:p4=3 7:p3=7 8:p2=7");
-  assert_says(ranks(rig, false, 3, 10), "");
+  assert_says(ranks(rig, MT_BOARD_HIGH, 3, 9), "3:p1=7 4:p9=3 5:p8=3");
+  assert_says(ranks(rig, MT_BOARD_HIGH, 3, 3), "1:p3=7 2:p2=7 3:p1=7");
+  assert_says(ranks(rig, MT_BOARD_HIGH, 3, 4), "7:p6=3 8:p5=3 9:p4=3");
+  assert_says(ranks(rig, MT_BOARD_LOW, 4, 3), "5:p5=3 6:p4=3 7:p3=7 8:p2=7");
+  assert_says(ranks(rig, MT_BOARD_HIGH, 3, 10), "");
 }
 
 CONTRACT(a_sample_has_only_that_modes_profiles) {
@@ -400,6 +410,7 @@ int main(void) {
       EVERYWHERE(a_repeated_or_late_commit_counts_nothing_twice),
       EVERYWHERE(boards_rank_by_score_then_player),
       EVERYWHERE(a_tie_goes_to_whoever_got_there_first_in_either_order),
+      EVERYWHERE(a_board_remembers_the_order_of_its_latest_score),
       EVERYWHERE(the_rows_around_a_player_stop_at_the_ends_of_the_board),
       EVERYWHERE(a_sample_has_only_that_modes_profiles),
       EVERYWHERE(each_mode_has_its_own_boards),
