@@ -1,11 +1,11 @@
 #include "modes/data/images.h"
 
-#include <expat.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <zlib.h>
 
 #include "base/array.h"
+#include "modes/data/xml.h"
 #include "wire/pack.h"
 
 /* What the browsers of phones can draw. */
@@ -138,8 +138,7 @@ bool mt_image_decode_svg(mt_bytes content, mt_buffer *packed, mt_error *error) {
   bool parsed = XML_Parse(svg.parser, (const char *)content.data, (int)content.size, XML_TRUE) ==
                 XML_STATUS_OK;
   if (!parsed)
-    mt_error_set(error, "%lu: this SVG image is not valid XML (%s)",
-                 (unsigned long)XML_GetCurrentLineNumber(svg.parser),
+    mt_error_set(error, "%lu: this SVG image is not valid XML (%s)", mt_xml_line(svg.parser),
                  XML_ErrorString(XML_GetErrorCode(svg.parser)));
   XML_ParserFree(svg.parser);
   if (parsed && !svg.is_svg)

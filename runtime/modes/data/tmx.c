@@ -2,11 +2,11 @@
  * into its parent. An element with no rule is dropped, with all that is in it. */
 #include "modes/data/tmx.h"
 
-#include <expat.h>
 #include <limits.h>
 #include <stdio.h>
 
 #include "base/array.h"
+#include "modes/data/xml.h"
 
 enum { MAX_DEPTH = 32 };
 
@@ -33,8 +33,8 @@ typedef struct reader {
 
 static void refuse(reader *in, const char *what, const char *problem) {
   if (!in->failed)
-    mt_error_set(in->error, "%lu: %.64s %s; save it again in Tiled",
-                 (unsigned long)XML_GetCurrentLineNumber(in->parser), what, problem);
+    mt_error_set(in->error, "%lu: %.64s %s; save it again in Tiled", mt_xml_line(in->parser), what,
+                 problem);
   in->failed = true;
   XML_StopParser(in->parser, XML_FALSE);
 }
