@@ -23,6 +23,23 @@ int32_t __imported_wasi_snapshot_preview1_fd_close(int32_t file) {
   return __WASI_ERRNO_BADF;
 }
 
+/* Newer versions list the open folders as they start, even if no file is ever opened. */
+int32_t __imported_wasi_snapshot_preview1_fd_prestat_get(int32_t file, int32_t status) {
+  (void)file, (void)status;
+  return __WASI_ERRNO_BADF;
+}
+
+int32_t __imported_wasi_snapshot_preview1_fd_prestat_dir_name(int32_t file, int32_t name,
+                                                              int32_t size) {
+  (void)file, (void)name, (void)size;
+  return __WASI_ERRNO_BADF;
+}
+
+_Noreturn void __imported_wasi_snapshot_preview1_proc_exit(int32_t status) {
+  (void)status;
+  __builtin_trap();
+}
+
 /* NOLINTEND(*-reserved-identifier,cert-dcl*) */
 
 /* Its own would read the environment. There is only the plain locale here. */
