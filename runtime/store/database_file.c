@@ -49,9 +49,20 @@ static bool create_file(mt_database *database) {
          mt_database_create_tables(database, "disk", "") && mt_sql_execute(database, "COMMIT");
 }
 
+/* Not by the function pragma_quick_check(1), whose 1 is a table's name to SQLite 3.46. */
+static bool quick_check(mt_database *database, bool *sound) {
+  sqlite3_stmt *statement = mt_database_prepare(database, "PRAGMA disk.quick_check(1)");
+  const unsigned char *verdict =
+      statement && sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_text(statement, 0) : NULL;
+  bool checked = verdict != NULL;
+  *sound = checked && strcmp((const char *)verdict, "ok") == 0;
+  sqlite3_reset(statement);
+  return checked;
+}
+
 static bool check_file(mt_database *database, bool *is_new, mt_error *error) {
   const char *path = database->folder.database;
-  int64_t application, format, objects, sound;
+  int64_t application, format, objects;
   if (!mt_sql_number(database, "PRAGMA disk.application_id", &application) ||
       !mt_sql_number(database, "PRAGMA disk.user_version", &format) ||
       !mt_sql_number(database, "SELECT count(*) FROM disk.sqlite_master", &objects))
@@ -67,8 +78,8 @@ static bool check_file(mt_database *database, bool *is_new, mt_error *error) {
                    "%s is from a newer version of Moontick (format %lld; this one reads up to %d); "
                    "run that version, or restore a backup",
                    path, (long long)format, MT_STORE_FORMAT);
-  if (!mt_sql_number(database, "SELECT quick_check = 'ok' FROM pragma_quick_check(1, 'disk')",
-                     &sound))
+  bool sound;
+  if (!quick_check(database, &sound))
     return mt_sql_fail(database, "read", path, error);
   return sound || mt_fail(error, "%s is damaged; put a backup in its place, or move it away", path);
 }
