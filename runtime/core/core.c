@@ -29,6 +29,7 @@ void mt_core_start(mt_core *core, uint32_t player) {
   mt_map_free(core->map);
   core->packets = (mt_packets_out){0};
   core->timeline = (mt_timeline){0};
+  core->stillness = (mt_stillness){0};
   core->schema = NULL;
   core->prediction.parameters.map = core->map = NULL;
   core->player = player;
@@ -60,6 +61,8 @@ int mt_core_update(mt_core *core, double now, double round_trip) {
   if (!core->schema)
     return true;
   mt_resume_update(core);
+  mt_stillness_advance(&core->stillness, elapsed, now - core->heard_at,
+                       mt_timeline_delay(&core->timeline));
   /* Inputs go first: they answer the frame that was drawn last, so they carry its view tick. */
   bool made = mt_core_make_inputs(core, elapsed);
   mt_timeline_advance(&core->timeline, now, elapsed);

@@ -7,6 +7,7 @@
 
 #include "core/prediction.h"
 #include "core/resume.h"
+#include "core/stillness.h"
 #include "core/timeline.h"
 #include "core/tracks.h"
 #include "moontick_core.h"
@@ -71,6 +72,7 @@ struct mt_core {
   mt_mirror mirror;
   double tick_seen, time_seen; /* the latest pair of the two, to convert by */
   mt_timeline timeline;
+  mt_stillness stillness;
   mt_tracks tracks;
   mt_prediction prediction;
   mt_buffer own_fields;  /* of an avatar with a Lua mover, as predicted, in the form for hosts */

@@ -17,8 +17,6 @@
 #define SMOOTHING 0.1  /* the weight of one tick */
 #define PACE_GAIN 0.03 /* for each tick that the depth is off */
 #define MOST_PACE_CHANGE 0.1
-#define SILENCE_SECONDS \
-  1.0 /* with no snapshot for longer, the room is paused or the line is down */
 #define CATCH_UP_SECONDS 0.1 /* of a longer stall, the server has already held the last input */
 
 enum {
@@ -197,8 +195,10 @@ static bool take_step(mt_core *core) {
   pack_held_fields(core, &next.fields);
 
   mt_bytes earlier = mt_buffer_bytes(&inputs->last_fields), fields = mt_buffer_bytes(&next.fields);
+  /* A room that stood still never took the held steps. A new input makes the client drop them. */
   bool holds = core->schema->input_on_change && !acted && inputs->last.input.seq > 0 &&
-               same_controls(&next.input, &inputs->last.input) && mt_bytes_equal(fields, earlier);
+               core->stillness.share == 0 && same_controls(&next.input, &inputs->last.input) &&
+               mt_bytes_equal(fields, earlier);
   if (holds) {
     mt_buffer_free(&next.fields);
     fields = earlier;
@@ -255,7 +255,7 @@ int mt_core_flush(mt_core *core) {
 
 bool mt_core_make_inputs(mt_core *core, double elapsed) {
   mt_inputs_out *inputs = &core->inputs;
-  if (core->now - core->heard_at > SILENCE_SECONDS + mt_timeline_delay(&core->timeline))
+  if (core->stillness.silent)
     return mt_core_flush(core);
   if (inputs->acted && !inputs->has_aim)
     inputs->aimed = aimed_input(core);

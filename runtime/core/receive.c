@@ -111,6 +111,8 @@ static mt_core_news on_snapshot(mt_core *core, mt_bytes body) {
     mt_error_set(&core->error, "a snapshot could not be read");
     return MT_CORE_DAMAGED;
   }
+  mt_stillness_observe(&core->stillness,
+                       ((double)mirror->tick - core->tick_seen) / core->schema->tick_rate);
   core->heard_at = core->now;
   core->tick_seen = (double)mirror->tick;
   core->time_seen = mirror->time;

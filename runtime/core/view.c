@@ -8,12 +8,14 @@ uint32_t mt_core_avatar(const mt_core *core) {
   return me ? me->avatar : core->mirror.ack.any ? 0 : core->prediction.avatar;
 }
 
-/* It waits when snapshots stop, as they do in a paused room. */
 double mt_core_view_tick(const mt_core *core) {
   const mt_timeline *timeline = &core->timeline;
   if (!core->smooth || timeline->samples == 0)
     return core->tick_seen;
-  return mt_min(timeline->view_tick, core->tick_seen + MT_GUESS_SECONDS * timeline->tick_rate);
+  double tick =
+      mt_min(timeline->view_tick, core->tick_seen + MT_GUESS_SECONDS * timeline->tick_rate);
+  double share = core->stillness.share;
+  return tick * (1 - share) + core->tick_seen * share;
 }
 
 double mt_core_view_time(const mt_core *core) {
@@ -46,8 +48,25 @@ static mt_waypoint in_view(const mt_core *core, const mt_track *track) {
   return mt_track_at(track, mt_core_view_tick(core), core->schema->tick_rate);
 }
 
-static mt_vec predicted(const mt_core *core) {
-  return mt_prediction_drawn(&core->prediction, core->inputs.phase);
+/* A prediction gives way to the last snapshot while the room stands still. */
+static mt_motion settled(const mt_core *core, uint32_t id, mt_motion guess) {
+  double share = core->stillness.share;
+  const mt_mirror_entity *sent = share > 0 ? mt_mirror_entity_of(&core->mirror, id) : NULL;
+  if (!sent)
+    return guess;
+  return (mt_motion){mt_vec_between(guess.position, mt_vec_from(sent->position), share),
+                     mt_vec_between(guess.velocity, mt_vec_from(sent->velocity), share)};
+}
+
+static mt_motion predicted(const mt_core *core) {
+  const mt_prediction *prediction = &core->prediction;
+  mt_vec drawn = mt_prediction_drawn(prediction, core->inputs.phase);
+  return settled(core, prediction->avatar, (mt_motion){drawn, prediction->motion.velocity});
+}
+
+static void set_motion(mt_core_entity *entity, mt_motion motion) {
+  set_vector(entity->position, motion.position);
+  set_vector(entity->velocity, motion.velocity);
 }
 
 /* Your avatar is ahead of the server, has its newest fields, and points where you aim now. */
@@ -57,8 +76,9 @@ static void show_own(const mt_core *core, mt_core_entity *entity) {
   const mt_mirror_entity *latest = mt_mirror_entity_of(&core->mirror, core->prediction.avatar);
   if (latest)
     *entity = mt_core_as_sent(core, latest);
-  set_vector(entity->position, predicted(core));
-  set_vector(entity->velocity, core->prediction.motion.velocity);
+  set_motion(entity, predicted(core));
+  if (latest && core->stillness.share == 1)
+    return;
   const mt_mover_subject *scripted = mt_prediction_scripted(&core->prediction);
   if (scripted)
     entity->revision = (double)core->own_revision;
@@ -79,10 +99,8 @@ static void show_own(const mt_core *core, mt_core_entity *entity) {
 static void show_predicted(const mt_core *core, mt_core_entity *entity) {
   mt_motion drawn;
   if (core->prediction.avatar && mt_local_world_drawn(&core->prediction.local, (uint32_t)entity->id,
-                                                      core->inputs.phase, &drawn)) {
-    set_vector(entity->position, drawn.position);
-    set_vector(entity->velocity, drawn.velocity);
-  }
+                                                      core->inputs.phase, &drawn))
+    set_motion(entity, settled(core, (uint32_t)entity->id, drawn));
   show_own(core, entity);
 }
 
@@ -106,8 +124,9 @@ static bool show_track(const mt_core *core, const mt_track *track, mt_core_entit
   const mt_track *carrier = now.parent && now.parent == core->prediction.avatar
                                 ? mt_tracks_find(&core->tracks, now.parent)
                                 : NULL;
-  mt_vec shift =
-      carrier ? mt_vec_subtract(predicted(core), in_view(core, carrier).position) : track->error;
+  mt_vec shift = carrier
+                     ? mt_vec_subtract(predicted(core).position, in_view(core, carrier).position)
+                     : track->error;
   set_vector(entity->position, mt_vec_add(now.position, shift));
   set_vector(entity->velocity, now.velocity);
   show_predicted(core, entity);

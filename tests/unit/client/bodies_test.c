@@ -170,6 +170,59 @@ TEST(a_kick_shows_before_the_server_has_heard_of_it) {
   mt_netsim_destroy(s.sim);
 }
 
+static void expect_the_room_as_it_is(const session *s) {
+  for (uint32_t id = OTHER; id <= HERO + 1; id++)
+    assert_near(mt_vec_distance(drawn(s, id), truth(s, id)), 0, 0.002);
+}
+
+/* The room takes so many ticks, and then none. */
+static void step_and_pause(session *s, int ticks, double seconds) {
+  s->sim->rooms[0].due = s->sim->now;
+  mt_netsim_run(s->sim, (ticks - 0.5) / 60);
+  s->sim->rooms[0].due = INT64_MAX;
+  mt_netsim_run(s->sim, seconds);
+}
+
+TEST(a_paused_room_is_drawn_as_it_is_and_predicted_again_when_it_resumes) {
+  static const char *const inputs[] = {"tick", "on_change"};
+  for (size_t i = 0; i < MT_COUNT(inputs); i++) {
+    char lua[512];
+    snprintf(lua, sizeof lua,
+             "game.mode { tick_rate = 60, input = '%s' }\n"
+             "game.entity('hero', { mover = 'walk', speed = 6 })\n"
+             "game.entity('ball', { mover = 'physics', predict = true })\n"
+             "game.entity('stone', { mover = 'physics' })\n"
+             "game.on('start', function() room:spawn('ball', { y = 5, vx = 20 }) end)\n"
+             "game.on('join', function(player)\n"
+             "  player.avatar = room:spawn('hero', {})\n"
+             "  room:spawn('stone', { y = -5, vx = 20 })\n"
+             "end)\n",
+             inputs[i]);
+    session s;
+    open_link(&s);
+    mt_netsim_load(s.sim, 0, lua);
+    join(&s);
+    walk_east(&s);
+    mt_netsim_run(s.sim, 1);
+    step_and_pause(&s, 1, 1);
+    expect_the_room_as_it_is(&s);
+    for (int step = 0; step < 10; step++) {
+      step_and_pause(&s, 1, 0.12);
+      expect_the_room_as_it_is(&s);
+      mt_netsim_run(s.sim, 0.3);
+      expect_the_room_as_it_is(&s);
+    }
+    step_and_pause(&s, 20, 1);
+    expect_the_room_as_it_is(&s);
+
+    s.sim->rooms[0].due = s.sim->now;
+    mt_netsim_run(s.sim, 1.5);
+    assert_near((drawn(&s, HERO).x - truth(&s, HERO).x) / 6, 0.15, 0.1); /* seconds ahead */
+    assert_near((drawn(&s, OTHER).x - truth(&s, OTHER).x) / 20, 0.15, 0.1);
+    mt_netsim_destroy(s.sim);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_blocker_stops_the_avatar_with_no_correction),
@@ -178,6 +231,7 @@ int main(void) {
       cmocka_unit_test(a_dribbled_ball_is_never_drawn_inside_the_player),
       cmocka_unit_test(a_rider_is_drawn_on_a_moving_lift),
       cmocka_unit_test(a_kick_shows_before_the_server_has_heard_of_it),
+      cmocka_unit_test(a_paused_room_is_drawn_as_it_is_and_predicted_again_when_it_resumes),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
