@@ -347,7 +347,7 @@ end
 ---@param line Line
 local function continue_pass(name, line)
   local shape, meter = queues[name], { steps = 0 }
-  local fills = shape and shape.backfill and (line.others.is_heard or not shape.across_rooms)
+  local fills = shape and shape.mode and (line.others.is_heard or not shape.across_rooms)
   while line.next <= line.last and meter.steps < STEPS_PER_TICK do
     local ticket = line.tickets[line.next]
     line.next, meter.steps = line.next + 1, meter.steps + 1

@@ -138,7 +138,9 @@ end, { id = "queue.keep_teams" })
 
 game.every(match.OFFER_SECONDS, function()
   local state = room.state[MATCH]
-  if not (match.ready() and state.backfill and game.rules.can_backfill()) then
+  -- With no bots, whoever came would have nobody to play if the others never did.
+  local is_open = match.ready() and (state.backfill or state.awaited > 0 and not state.bots)
+  if not (is_open and game.rules.can_backfill()) then
     return
   end
   local free, people, total = {}, 0, 0

@@ -197,6 +197,26 @@ test("a party that gives up before it is called stays, and a bot has its seat", 
   assert(leader.valid and match_of(match, "1500") == "1500 1501 v bot bot")
 end)
 
+test("where no bot takes the seat of one who gave up, the next in the queue does", function(match)
+  local first = enter(match:open("matchmaking"), "duel", 1500)
+  match:advance(1)
+  local quitter = enter(match, "duel", 1502)
+  while first.valid and not first.travelling do
+    match:advance(0.1)
+  end
+  queue.leave(quitter)
+  match:advance(11)
+  assert(quitter.valid and not quitter.queued and match_of(match, "1500") == " v 1500")
+  enter(match, "duel", 1504)
+  match:advance(4)
+  expect(match_of(match, "1500")):to_equal("1500 v 1504")
+  local _, there = match:follow("1500")
+  there:leave((match:follow("1504")))
+  assert(queue.join(quitter, "duel"))
+  match:advance(8)
+  assert(quitter.valid and quitter.queued, "a seat that was taken once is not offered again")
+end)
+
 test("another game's queue of the same name takes nobody", function(match)
   local leader = enter(match, "away", 1500)
   match:publish("queue.away", { mode = "chess", free = { 1, 1 }, rating = 1500 })
