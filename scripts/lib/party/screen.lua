@@ -93,13 +93,29 @@ local function others(player)
   return rows
 end
 
+--- What to do next, for someone who could invite.
+---@param player Player
+---@param found integer how many others are listed
+---@param sought string
+---@return string?
+local function advice(player, found, sought)
+  if found > 0 then
+    return "Invite someone here to queue and travel with you."
+  elseif sought ~= "" then
+    return "Nobody here has that name."
+  elseif not player.party_leader then
+    return "Friends who join this room are listed here, for you to invite. Send them its link."
+  end
+end
+
 game.screen("party", { bind = "p", label = "Party", modal = true }, function(player)
   local found, sought = others(player), player.state[SEARCH] or ""
+  local hint = advice(player, #found, sought)
   return ui.panel {
     id = "party",
     title = "Party",
     ui.column { id = "members", members(player), invitations(player) },
-    #found > 0 and ui.text { "Others here", style = "muted" },
+    hint ~= nil and ui.text { hint, id = "hint", style = "muted" },
     (#found == MOST_LISTED or sought ~= "") and ui.textbox {
       id = "search",
       text = "Name",

@@ -32,6 +32,19 @@ test("an invitation is sent, accepted and left by the screen", function(match)
   assert(names(bo) == "Bo" and not bo.party_leader and not ada.party_leader)
 end)
 
+test("the screen tells someone who is alone how to invite", function(match)
+  local ada = match:join("Ada")
+  local function hint()
+    return ada:screen("party").children[2].text
+  end
+  ada:open("party")
+  match:advance()
+  expect(hint()):to_contain("Send them its link")
+  match:join("Bo")
+  match:advance()
+  expect(hint()):to_contain("Invite someone")
+end)
+
 test("nobody gets in without an invitation that stands", function(match)
   local ada, bo, cy = match:join("Ada"), match:join("Bo"), match:join("Cy")
   assert(not party.accept(bo, ada) and not party.invite(ada, ada))
