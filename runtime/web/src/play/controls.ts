@@ -1,5 +1,6 @@
 // What a mode lets the player do, and what stands for each of its binds on a gamepad.
 
+import type { Kind } from "../client/schema.js";
 import { labelOf, table } from "../hints/looks.js";
 import type { Scope } from "../hints/scope.js";
 import { canSend, clientPackets, withSource } from "./choices.js";
@@ -34,6 +35,17 @@ export function moves(scope: Scope): boolean {
 
 export function aims(scope: Scope): boolean {
   return !isTable(scope) && scope.look.aim !== false && scope.look.move !== "cursor";
+}
+
+/** Whether moving and aiming do anything that the page can tell, and so are worth explaining. */
+export function steersSomething(scope: Scope): boolean {
+  const isSteered = ({ mover, lua_mover }: Kind) =>
+    lua_mover !== undefined || mover === "walk" || mover === "fly" || mover === "client";
+  return (
+    scope.look.move !== undefined ||
+    scope.me?.avatar !== undefined ||
+    (scope.scene.schema.kinds ?? []).some(isSteered)
+  );
 }
 
 export function controlsOf(scope: Scope): Control[] {

@@ -2,7 +2,15 @@
 
 import { list } from "../hints/looks.js";
 import type { Scope } from "../hints/scope.js";
-import { aims, controlsOf, isTable, moves, padButtonsOf, type Control } from "./controls.js";
+import {
+  aims,
+  controlsOf,
+  isTable,
+  moves,
+  padButtonsOf,
+  steersSomething,
+  type Control,
+} from "./controls.js";
 import type { Device } from "./devices.js";
 import { flies } from "./steering.js";
 import { keyName } from "./words.js";
@@ -12,15 +20,21 @@ type Line = [names: string[], meaning: string] | false;
 
 const meaningOf = ({ label, held }: Control) => (held ? `${label} (${held})` : label);
 
+const tellsOfMoving = (scope: Scope) => moves(scope) && steersSomething(scope);
+const tellsOfAiming = (scope: Scope) => aims(scope) && steersSomething(scope);
+
 function keyboardLines(scope: Scope): Line[] {
   const chases = scope.look.move === "cursor";
-  const keyed = moves(scope) && !chases;
+  const keyed = tellsOfMoving(scope) && !chases;
   const flying = keyed && flies(scope);
   const keys = !flying && scope.scene.schema.up === "y" ? ["A", "D"] : ["W", "A", "S", "D"];
   return [
-    moves(scope) && chases && [["Mouse"], "Move"],
+    tellsOfMoving(scope) && chases && [["Mouse"], "Move"],
     keyed && [keys, flying ? "Thrust and slide" : "Move"],
-    aims(scope) && [["Mouse"], flying ? "Turn; point at a target to tilt toward it" : "Aim"],
+    tellsOfAiming(scope) && [
+      ["Mouse"],
+      flying ? "Turn; point at a target to tilt toward it" : "Aim",
+    ],
     ...controlsOf(scope).map((control): Line => [[keyName(control.bind)], meaningOf(control)]),
     [["Tab"], "Scores (hold), or the buttons"],
     [["H"], "Help"],
@@ -32,9 +46,12 @@ function touchLines(scope: Scope): Line[] {
   const controls = controlsOf(scope);
   const click = controls.find(({ bind }) => bind === "mouse1");
   return [
-    moves(scope) && [["Left stick"], "Move"],
-    aims(scope) && [["Right stick"], click ? `Aim. At its rim: ${meaningOf(click)}` : "Aim"],
-    moves(scope) && scope.look.move === "cursor" && [["Tap"], "Go there"],
+    tellsOfMoving(scope) && [["Left stick"], "Move"],
+    tellsOfAiming(scope) && [
+      ["Right stick"],
+      click ? `Aim. At its rim: ${meaningOf(click)}` : "Aim",
+    ],
+    tellsOfMoving(scope) && scope.look.move === "cursor" && [["Tap"], "Go there"],
     !isTable(scope) && click !== undefined && [["Touch"], `${click.label} toward that place`],
     isTable(scope) && [["Tap"], "Choose a card or a button"],
     ...controls.map(
@@ -46,8 +63,10 @@ function touchLines(scope: Scope): Line[] {
 function gamepadLines(scope: Scope): Line[] {
   const buttons = padButtonsOf(scope);
   return [
-    moves(scope) && [["Left stick"], "Move"],
-    !isTable(scope) && scope.look.aim !== false && [["Right stick"], "Aim"],
+    tellsOfMoving(scope) && [["Left stick"], "Move"],
+    steersSomething(scope) &&
+      !isTable(scope) &&
+      scope.look.aim !== false && [["Right stick"], "Aim"],
     ...controlsOf(scope).map((control): Line => {
       const button = buttons.get(control.bind);
       return button !== undefined && [[button], meaningOf(control)];

@@ -12,7 +12,13 @@ const MARGIN = 16;
 /** A map that is this many screens across gets one unasked. */
 const LARGE_MAP = 1.6;
 
-function wanted({ camera, scope }: Frame, { left, right, bottom, top }: Rectangle): boolean {
+export function hasMinimap(
+  { camera, scope }: Pick<Frame, "camera" | "scope">,
+  { left, right, bottom, top }: Rectangle,
+): boolean {
+  const { view } = camera;
+  if (view.left <= left && view.right >= right && view.bottom <= bottom && view.top >= top)
+    return false;
   const screens =
     Math.max((right - left) / camera.width, (top - bottom) / camera.height) * camera.scale;
   return Boolean(scope.look.minimap ?? screens > LARGE_MAP);
@@ -111,7 +117,7 @@ export class Minimap {
   draw(frame: Frame, terrain: Terrain, sprites: Sprite[]): void {
     const { extent } = terrain;
     this.aspect = undefined;
-    if (!extent || !wanted(frame, extent)) return;
+    if (!extent || !hasMinimap(frame, extent)) return;
     this.aspect = (extent.right - extent.left) / (extent.top - extent.bottom);
     paint(frame, terrain, extent, sprites, this.place ?? lowerRight(frame.camera, this.aspect));
   }
