@@ -60,6 +60,12 @@ describe("the play page's layout", () => {
       for (const selector of asked) await page.locator(selector).waitFor();
       const rules = { ...IN_A_MATCH, inSight: [...IN_A_MATCH.inSight, ...asked] };
       faults.push(...(await faultsAtEachSize(page, rules)).map((it) => `${title} ${it}`));
+      if (title === "Blindspot") {
+        const tops = await page
+          .locator(".chip.score")
+          .evaluateAll((chips) => chips.map((chip) => chip.getBoundingClientRect().top));
+        assert.deepEqual(tops, [tops[0], tops[0]], "the two teams' scores are on one line");
+      }
       // The last size is a phone's, where there is no scoreboard.
       if (title === "Space")
         assert.match(await page.locator(".own-score").innerText(), /^score\s+0$/i);
@@ -68,19 +74,22 @@ describe("the play page's layout", () => {
     assert.deepEqual(faults, []);
   });
 
-  it("keeps a notice in sight beside the whole scoreboard", async () => {
-    const room = await server.open("space");
-    await page.goto(`${server.url}/#room=${room}`);
-    await page.locator("[data-invited=true] button").dispatchEvent("click");
-    await page.getByRole("button", { name: "Scores" }).dispatchEvent("click");
-    await page.locator(".sheet.full [data-me=true]").waitFor();
-    await server.api("POST", `rooms/${room}/pause`);
-    await page.getByText("This room is paused").waitFor();
-    const inSight = [...IN_A_MATCH.inSight, ".toast", ".scoreboard"];
-    const sizes = [...SIZES, ...TIGHT_SIZES];
-    assert.deepEqual(await faultsAtEachSize(page, { ...IN_A_MATCH, inSight }, sizes), []);
-    await page.goBack();
-  });
+  for (const [mode, bots, scores, sizes] of [
+    ["space", 0, ".scoreboard, .scoreboard .clip", [...SIZES, ...TIGHT_SIZES]],
+    ["kings", 4, ".scoreboard thead", [{ width: 360, height: 640 }]],
+  ] as const)
+    it(`keeps a notice and the buttons of ${mode} in sight beside the whole scoreboard`, async () => {
+      const room = await server.open(mode, bots ? { bots } : {});
+      await page.goto(`${server.url}/#room=${room}`);
+      await page.locator("[data-invited=true] button").dispatchEvent("click");
+      await page.getByRole("button", { name: "Scores" }).dispatchEvent("click");
+      await page.locator(".sheet.full [data-me=true]").waitFor();
+      await server.api("POST", `rooms/${room}/pause`);
+      await page.getByText("This room is paused").waitFor();
+      const rules = { ...IN_A_MATCH, inSight: [...IN_A_MATCH.inSight, ".toast", scores] };
+      assert.deepEqual(await faultsAtEachSize(page, rules, [...sizes]), []);
+      await page.goBack();
+    });
 
   it("keeps Play, an invitation and a wrong password's message in sight", async () => {
     await page.locator(".mode").first().waitFor();

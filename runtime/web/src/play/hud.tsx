@@ -107,13 +107,25 @@ export function Gauge({ scope, field, subject }: Reading & { scope: Scope }) {
   );
 }
 
+/** Scores that are neighbours make one run. Any other reading is a run by itself. */
+function withScoresTogether(all: Reading[]): Reading[][] {
+  const runs: Reading[][] = [];
+  for (const reading of all) {
+    const last = runs.at(-1);
+    if (reading.field.show === "score" && last?.[0]?.field.show === "score") last.push(reading);
+    else runs.push([reading]);
+  }
+  return runs;
+}
+
 export function RoomStatus({ scope }: { scope: Scope }) {
   const { me } = scope;
+  const gauge = (reading: Reading) => <Gauge key={reading.field.name} scope={scope} {...reading} />;
   return (
     <div class="chips">
-      {roomReadings(scope, "hud", "bar", "score", "countdown").map((reading) => (
-        <Gauge key={reading.field.name} scope={scope} {...reading} />
-      ))}
+      {withScoresTogether(roomReadings(scope, "hud", "bar", "score", "countdown")).map((run) =>
+        run.length > 1 ? <div class="side-scores">{run.map(gauge)}</div> : run.map(gauge),
+      )}
       {tables(scope.look.hud)
         .filter((item) => scope.holds(item.when, me))
         .map((item) => (
