@@ -11,7 +11,7 @@ local pickups = {}
 ---@field take? fun(avatar: Entity): any does the deed; returning false leaves the item lying
 ---@field returns_after? number seconds until it is back; without it, it never is
 ---@field radius? number
----@field look? table
+---@field look? KindLook
 ---@field visible? string|table|function
 
 local PICKUP_OPTIONS = {

@@ -111,7 +111,7 @@ end
 --- Reads a map and declares it with `game.map`.
 ---@param name string
 ---@param source string|table its file in the mode's folder, or what `require` returns for its export
----@param given? { scale?: number, look?: table, draw?: boolean }
+---@param given? { scale?: number, look?: MapLook, draw?: boolean }
 ---@return Level
 function tiled.load(name, source, given)
   local chosen = options.apply({}, given, { scale = "number", look = "table", draw = "boolean" })

@@ -54,6 +54,30 @@ LUA_LISTS = {
     "Voice": ("assets", "voice_options"),
 }
 
+# What stands just before each table of keys in hints.lua.
+HINT_LISTS = {
+    "ParticleLook": "local PARTICLES = ",
+    "StreamLook": r"particles = each\(keys\(joined\(PARTICLES, ",
+    "EffectLook": "local ANY_EFFECT = ",
+    "FigureLook": "local ENTITY = ",
+    "RingLook": "ring = keys ",
+    "KindLook": r"local KIND = keys\(joined\(ENTITY, ",
+    "AreaLook": r"areas = .*ENTITY, ",
+    "ModeLook": "local MODE = keys ",
+    "FogLook": "fog = keys ",
+    "ScoreboardLook": "scoreboard = keys ",
+    "BannerLook": r"banners = each\(keys ",
+    "HudLook": r"hud = each\(keys ",
+    "LeaderboardLook": r"leaderboards = each\(keys ",
+    "MapLook": "local MAP = keys ",
+    "BandLook": r"bands = each\(keys ",
+    "WaterLook": "water = keys ",
+    "ControlLook": "local CONTROL = keys ",
+    "ArcLook": "arc = keys ",
+    "CardLook": "local CARD = keys ",
+    "FieldLook": r"\n  keys ",
+}
+
 # Functions that the built-in Lua collects in a table: the files, and a pattern for a name.
 LUA_FUNCTIONS = {
     "Match": (["testing", "test_server"], r"(?<!\.)methods\.(\w+)"),
@@ -121,6 +145,24 @@ def in_the_runtime(folder):
     names["Match"] |= {"room", "mode"}
     names["Expectation"] |= {"never"}
     return dict(names)
+
+
+def hints_in_the_runtime():
+    """The keys of each table of hints, under the name of its class in the annotations."""
+    text = re.sub(r"--.*", "", built_in_lua("hints"))
+
+    def keys(pattern):
+        return set(re.findall(r"(?<!local )\b(\w+) = ", braces_after(pattern, text)))
+
+    hints = {owner: keys(pattern) for owner, pattern in HINT_LISTS.items()}
+    for effect in keys(r"local EFFECTS = "):
+        hints["EffectLook"] |= keys(rf"(?s)local EFFECTS = .*?\n  {effect} = [^{{]*")
+    hints["EffectLook"] -= hints["ParticleLook"]  # it inherits those
+    words = {
+        "HintShape": set(re.search(r'"shape",\s+\[\[(.*?)]]', text, re.DOTALL)[1].split()),
+        "HintEffect": keys(r"local EFFECTS = "),
+    }
+    return hints, words
 
 
 def core_events():

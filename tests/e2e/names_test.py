@@ -5,7 +5,15 @@ import re
 import pytest
 from harness import ROOT
 from manual import BLOCK, PAGES
-from names import LIBRARY, MODULES, built_in_lua, core_events, in_the_annotations, in_the_runtime
+from names import (
+    LIBRARY,
+    MODULES,
+    built_in_lua,
+    core_events,
+    hints_in_the_runtime,
+    in_the_annotations,
+    in_the_runtime,
+)
 
 TEXT = "\n".join(page.read_text() for page in PAGES if page.name != "changelog.md")
 EXAMPLES = "\n".join(found[1] for found in BLOCK.finditer(TEXT))
@@ -47,6 +55,20 @@ def test_the_annotations_have_every_name_and_no_other(names):
     annotated = listed(in_the_annotations(), names)
     assert sorted(listed(names) - annotated) == [], "these lack an annotation"
     assert sorted(annotated - listed(names)) == [], "these don't exist"
+
+
+def test_the_annotations_have_every_hint_and_no_other():
+    hints, words = hints_in_the_runtime()
+    assert listed(in_the_annotations(), hints) == listed(hints)
+    annotations = read(LIBRARY / "meta/hints.lua")
+    assert set(re.findall(r"@class (\w+Look)", annotations)) == set(hints)
+    for alias, known in words.items():
+        assert (
+            set(re.findall(r"\w+", re.search(rf"@alias {alias} (.*(\n---\|.*)*)", annotations)[1]))
+            == known
+        )
+    tables = len(re.findall(r"\bkeys (?={)|\bkeys\(joined\(\w+, {", built_in_lua("hints")))
+    assert tables == len(hints) - 3, "list the new table in HINT_LISTS"  # three are plain tables
 
 
 def test_the_manual_describes_every_name(names):

@@ -30,7 +30,7 @@
 ---@field bind? string a key or a mouse button, for an input field
 ---@field source? "cursor"|"target"|"text"|"choice"|"charge" how the play page fills it
 ---@field label? string
----@field look? table see docs/hints.md
+---@field look? FieldLook|false
 
 ---@alias Fields table<string, FieldType|FieldOptions>
 
@@ -46,7 +46,7 @@
 ---@field input? "tick"|"on_change"
 ---@field up? "y"|"z" with "y", a side-on game in x and y
 ---@field custom_rooms? "unsaved"|"saved"|"none" for a room whose creator changed a setting or added a mod
----@field look? table see docs/hints.md
+---@field look? ModeLook
 
 ---@class SettingOptions
 ---@field default? number|string|boolean
@@ -66,7 +66,7 @@
 ---@field screen? string|string[] it is refused unless one of these screens is open
 ---@field bind? string a key or a mouse button that sends it
 ---@field label? string the text of a button that sends it
----@field look? table see docs/hints.md
+---@field look? ControlLook|EffectLook|EffectLook[]|false a client's packet has a control, a server's has effects
 
 ---@class EntityOptions
 ---@field was? string its name before a rename
@@ -90,7 +90,7 @@
 ---@field fields? Fields
 ---@field visible? Visibility
 ---@field sync? "tick"|"on_change"
----@field look? table see docs/hints.md
+---@field look? KindLook|false
 
 ---@class Box
 ---@field min Point
@@ -118,7 +118,7 @@
 ---@field bounds? Box
 ---@field walls? (Box|BoxWall|PolygonWall)[]
 ---@field heights? Heights
----@field look? table see docs/hints.md
+---@field look? MapLook
 
 ---@class HandlerOptions
 ---@field id? string lets a mod replace or remove it
