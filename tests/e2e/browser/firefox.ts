@@ -1,9 +1,9 @@
 // Real Firefox. Playwright drives only its own build of it, so this uses Puppeteer. It has no WebGL.
 
 import assert from "node:assert/strict";
-import { launch, type Browser, type Page } from "puppeteer-core";
+import { launch, type Browser, type Page, type Viewport } from "puppeteer-core";
 import { findBrowser, PLAIN_HOST, VIEWPORT } from "./browser.js";
-import { PATIENCE } from "./server.js";
+import { PATIENCE, until } from "./server.js";
 
 const PREFERENCES = {
   "network.dns.localDomains": PLAIN_HOST,
@@ -37,9 +37,28 @@ export class Firefox {
       extraPrefsFirefox: PREFERENCES,
       timeout: 2 * PATIENCE,
     });
-    const [page = assert.fail("Firefox opened no tab")] = await browser.pages();
-    await page.setViewport(VIEWPORT);
-    return new Firefox(browser, page);
+    try {
+      const [page = assert.fail("Firefox opened no tab")] = await browser.pages();
+      const firefox = new Firefox(browser, page);
+      await firefox.resize(VIEWPORT);
+      return firefox;
+    } catch (error) {
+      await browser.close(); // or else it keeps the test from ending
+      throw error;
+    }
+  }
+
+  /** Puppeteer also sets the screen's orientation, a command that Firefox 140 lacks. */
+  async resize(size: Viewport): Promise<void> {
+    await this.page.setViewport(size).catch((error: unknown) => {
+      if (!String(error).includes("unknown command emulation.setScreenOrientation")) throw error;
+    });
+    await until("the new size", () =>
+      this.page.evaluate(
+        ({ width, height }) => innerWidth === width && innerHeight === height,
+        size,
+      ),
+    );
   }
 
   close(): Promise<void> {

@@ -69,7 +69,7 @@ describe("Firefox", () => {
   it("plays, chats, invites and fits each size", async () => {
     await enter("range");
     assert.equal(await page.evaluate(() => isSecureContext), false);
-    await page.goBack();
+    await page.evaluate(() => history.back()); // page.goBack never returns in Firefox 140
     await click(".mode:last-child");
     await click(".play");
     await page.waitForSelector(".game [data-me=true]");
@@ -83,7 +83,7 @@ describe("Firefox", () => {
     await page.waitForSelector("[role=log] .name");
 
     for (const size of SIZES) {
-      await page.setViewport(size);
+      await firefox.resize(size);
       assert.deepEqual(await page.evaluate(layoutFaults, IN_A_MATCH), []);
     }
     await click(".menu button");
