@@ -28,21 +28,21 @@ static mt_combination combination_of(const inspection *job, const subject *it) {
 /* Only once all else is well, or stored profiles would be blamed for any error. */
 static void inspect_profiles(const inspection *job, subject *it) {
   if ((job->data || job->redis) && it->findings.size == 0 && !(it->folder && it->folder->is_mod))
-    mt_inspect_profiles(job->choice.library, combination_of(job, it), job->data, job->redis,
+    mt_inspect_profiles(job->choice.script_set, combination_of(job, it), job->data, job->redis,
                         &it->findings);
 }
 
 static void inspect(void *context, size_t index) {
   const inspection *job = context;
-  const mt_script_set *library = job->choice.library;
+  const mt_script_set *script_set = job->choice.script_set;
   subject *it = &job->subjects.items[index];
   if (it->folder) {
-    mt_inspect_folder(library, it->folder, job->seconds, &it->findings);
+    mt_inspect_folder(script_set, it->folder, job->seconds, &it->findings);
     inspect_profiles(job, it);
     return;
   }
   mt_review_result result =
-      mt_inspect_combination(library, combination_of(job, it), job->seconds, &it->findings);
+      mt_inspect_combination(script_set, combination_of(job, it), job->seconds, &it->findings);
   it->conflicts = it->mode && result == MT_REVIEW_CONFLICT;
   inspect_profiles(job, it);
   if (!it->mode || it->findings.size > 0)
@@ -50,7 +50,7 @@ static void inspect(void *context, size_t index) {
   /* A room's creator may tick them in either order. */
   mt_combination reversed = {it->mode, (const char *const[]){it->pair[1], it->pair[0]}, 2};
   mt_error error;
-  if (mt_inspect_declarations(library, reversed, &it->findings, &error) != MT_REVIEW_DONE)
+  if (mt_inspect_declarations(script_set, reversed, &it->findings, &error) != MT_REVIEW_DONE)
     mt_buffer_printf(&it->findings, "%s\n", error.text);
   if (it->findings.size > 0)
     mt_buffer_printf(&it->findings, "That is when %s loads before %s.\n", it->pair[1], it->pair[0]);
@@ -82,8 +82,8 @@ static void report(void *context, size_t index) {
 /* These three are false when out of memory. */
 
 static bool list_folders(inspection *job) {
-  for (size_t i = 0; i < mt_script_set_count(job->choice.library); i++) {
-    const mt_folder *folder = mt_script_set_at(job->choice.library, i);
+  for (size_t i = 0; i < mt_script_set_count(job->choice.script_set); i++) {
+    const mt_folder *folder = mt_script_set_at(job->choice.script_set, i);
     if (folder->offered && !mt_array_push(&job->subjects, (subject){.folder = folder}))
       return false;
   }
@@ -92,12 +92,13 @@ static bool list_folders(inspection *job) {
 
 /* Of the mods that --mod names, or else of all that load with the mode. */
 static bool list_pairs_on(inspection *job, const char *mode) {
-  const mt_script_set *library = job->choice.library;
+  const mt_script_set *script_set = job->choice.script_set;
   mt_names found = {0};
   bool good = true;
-  for (size_t i = 0; good && job->choice.mods.count == 0 && i < mt_script_set_count(library); i++) {
-    const mt_folder *mod = mt_script_set_at(library, i);
-    if (mod->offered && mod->is_mod && mt_workspace_mod_loads(library, mode, mod->name))
+  for (size_t i = 0; good && job->choice.mods.count == 0 && i < mt_script_set_count(script_set);
+       i++) {
+    const mt_folder *mod = mt_script_set_at(script_set, i);
+    if (mod->offered && mod->is_mod && mt_workspace_mod_loads(script_set, mode, mod->name))
       good = mt_array_push(&found, mod->name);
   }
   const mt_names *mods = job->choice.mods.count > 0 ? &job->choice.mods : &found;
@@ -111,14 +112,15 @@ static bool list_pairs_on(inspection *job, const char *mode) {
 
 /* On the chosen mode; else on those that were given; else on the bundled ones. */
 static bool list_pairs(inspection *job) {
-  const mt_script_set *library = job->choice.library;
+  const mt_script_set *script_set = job->choice.script_set;
   if (job->choice.mode)
     return list_pairs_on(job, job->choice.mode);
   bool any_given = false;
-  for (size_t i = 0; i < mt_script_set_count(library); i++)
-    any_given |= mt_script_set_at(library, i)->offered && !mt_script_set_at(library, i)->is_mod;
-  for (size_t i = 0; i < mt_script_set_count(library); i++) {
-    const mt_folder *mode = mt_script_set_at(library, i);
+  for (size_t i = 0; i < mt_script_set_count(script_set); i++)
+    any_given |=
+        mt_script_set_at(script_set, i)->offered && !mt_script_set_at(script_set, i)->is_mod;
+  for (size_t i = 0; i < mt_script_set_count(script_set); i++) {
+    const mt_folder *mode = mt_script_set_at(script_set, i);
     if (!mode->is_mod && mode->offered == any_given && !list_pairs_on(job, mode->name))
       return false;
   }
@@ -137,7 +139,7 @@ static int run(const mt_call *call) {
   if (pairs || combined)
     status = mt_choice_open(&job.choice, call, mt_call_has(call, "mod"));
   else
-    job.choice.library = mt_workspace_open(call, &status);
+    job.choice.script_set = mt_workspace_open(call, &status);
   if (status == MT_EXIT_DONE) {
     bool listed = pairs      ? list_pairs(&job)
                   : combined ? mt_array_push(&job.subjects, (subject){0})

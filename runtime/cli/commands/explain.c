@@ -4,7 +4,7 @@
 static int explain(const mt_call *call, const mt_choice *choice) {
   mt_buffer text = {0};
   mt_error error;
-  mt_review_result result = mt_combination_review(choice->library, mt_choice_combination(choice),
+  mt_review_result result = mt_combination_review(choice->script_set, mt_choice_combination(choice),
                                                   MT_REVIEW_HISTORY, &text, &error);
   /* What a load declared is worth seeing even if the whole was then refused. */
   const char *filter = mt_call_text(call, "filter");

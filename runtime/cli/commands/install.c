@@ -22,7 +22,7 @@ typedef struct installation {
   const char *folder; /* DIR */
   char name[MT_NAME_SIZE];
   char staging[PATH_MAX], staged[PATH_MAX + MT_NAME_SIZE], target[PATH_MAX + MT_NAME_SIZE];
-  mt_script_set *library; /* as it will be, once installed */
+  mt_script_set *script_set; /* as it will be, once installed */
   bool replaced;
 } installation;
 
@@ -82,10 +82,10 @@ static bool scan(installation *it, mt_error *error) {
   for (size_t i = 2; good && i < it->call->operands.count; i++)
     good = mt_array_push(&folders, it->call->operands.items[i]);
   if (good || mt_fail_memory(error))
-    it->library = mt_workspace_scan(folders.items, folders.count, error);
+    it->script_set = mt_workspace_scan(folders.items, folders.count, error);
   mt_array_free(&folders);
   mt_script_set_release(present);
-  return it->library != NULL;
+  return it->script_set != NULL;
 }
 
 /* Prints and frees the lines, with the paths that the files have in the zip. */
@@ -130,7 +130,7 @@ static void find_clash(const installation *it, const char *mode, const char *oth
   const char *names[] = {it->name, other, it->name};
   mt_error error;
   for (size_t first = 0; first < 2 && findings->size == 0; first++)
-    if (mt_inspect_declarations(it->library, (mt_combination){mode, names + first, 2}, findings,
+    if (mt_inspect_declarations(it->script_set, (mt_combination){mode, names + first, 2}, findings,
                                 &error) != MT_REVIEW_DONE)
       mt_buffer_printf(findings, "%s\n", error.text);
 }
@@ -138,10 +138,10 @@ static void find_clash(const installation *it, const char *mode, const char *oth
 /* On the first mode on which each loads, and the two are at odds. */
 static void report_clash(const installation *it, const mt_folder *other) {
   mt_buffer findings = {0}, heading = {0};
-  for (size_t i = 0; findings.size == 0 && i < mt_script_set_count(it->library); i++) {
-    const mt_folder *mode = mt_script_set_at(it->library, i);
-    if (!mode->is_mod && mt_workspace_mod_loads(it->library, mode->name, it->name) &&
-        mt_workspace_mod_loads(it->library, mode->name, other->name))
+  for (size_t i = 0; findings.size == 0 && i < mt_script_set_count(it->script_set); i++) {
+    const mt_folder *mode = mt_script_set_at(it->script_set, i);
+    if (!mode->is_mod && mt_workspace_mod_loads(it->script_set, mode->name, it->name) &&
+        mt_workspace_mod_loads(it->script_set, mode->name, other->name))
       find_clash(it, mode->name, other->name, &findings);
     if (findings.size > 0)
       mt_buffer_printf(&heading, "clashes with %s, on %s:", other->name, mode->name);
@@ -151,14 +151,14 @@ static void report_clash(const installation *it, const mt_folder *other) {
 }
 
 static bool check(installation *it, mt_error *error) {
-  const mt_folder *folder = mt_script_set_find(it->library, it->name);
+  const mt_folder *folder = mt_script_set_find(it->script_set, it->name);
   describe(it, folder);
   mt_buffer findings = {0};
-  mt_inspect_folder(it->library, folder, CHECKED_SECONDS, &findings);
+  mt_inspect_folder(it->script_set, folder, CHECKED_SECONDS, &findings);
   bool clean = findings.size == 0 && !findings.failed;
   print_lines(it, "", &findings);
-  for (size_t i = 0; clean && folder->is_mod && i < mt_script_set_count(it->library); i++) {
-    const mt_folder *other = mt_script_set_at(it->library, i);
+  for (size_t i = 0; clean && folder->is_mod && i < mt_script_set_count(it->script_set); i++) {
+    const mt_folder *other = mt_script_set_at(it->script_set, i);
     if (other != folder && other->offered && other->is_mod)
       report_clash(it, other);
   }
@@ -189,7 +189,7 @@ static int run(const mt_call *call) {
   bool installed = archive && choose_name(&it, archive, &error) && stage(&it, archive, &error) &&
                    scan(&it, &error) && check(&it, &error) && put_in_place(&it, &error);
   mt_archive_close(archive);
-  mt_script_set_release(it.library);
+  mt_script_set_release(it.script_set);
   /* What it replaced may have been edited, so that stays. */
   if (it.staging[0] && !(installed && it.replaced))
     nftw(it.staging, remove_entry, MT_ARCHIVE_DEPTH, FTW_DEPTH | FTW_PHYS);

@@ -64,12 +64,12 @@ static bool check_base(const project *mode, mt_error *error) {
   if (!is_good_name(mode->base))
     return mt_fail(error, "--extend takes the name of a mode, not a path");
   snprintf(beside, sizeof beside, "%s%s", mode->parent, mode->base);
-  mt_script_set *library =
+  mt_script_set *script_set =
       mt_workspace_scan(&(const char *){beside}, mt_file_is_folder(beside), error);
-  mt_bundle *bundle = library ? mt_bundle_create(library, mode->base, NULL, 0, error) : NULL;
+  mt_bundle *bundle = script_set ? mt_bundle_create(script_set, mode->base, NULL, 0, error) : NULL;
   bool loads = bundle != NULL;
   mt_bundle_release(bundle);
-  mt_script_set_release(library);
+  mt_script_set_release(script_set);
   return loads;
 }
 

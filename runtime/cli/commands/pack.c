@@ -17,12 +17,12 @@ static int run_on(const mt_command *command, const char *folder) {
   return status;
 }
 
-static const mt_folder *only_folder(const mt_script_set *library) {
+static const mt_folder *only_folder(const mt_script_set *script_set) {
   const mt_folder *found = NULL;
   size_t count = 0;
-  for (size_t i = 0; i < mt_script_set_count(library); i++) {
-    if (mt_script_set_at(library, i)->offered) {
-      found = mt_script_set_at(library, i);
+  for (size_t i = 0; i < mt_script_set_count(script_set); i++) {
+    if (mt_script_set_at(script_set, i)->offered) {
+      found = mt_script_set_at(script_set, i);
       count++;
     }
   }
@@ -55,14 +55,14 @@ static int pack(const mt_call *call, const mt_folder *folder) {
 
 static int run(const mt_call *call) {
   int status;
-  mt_script_set *library = mt_workspace_open(call, &status);
-  if (!library)
+  mt_script_set *script_set = mt_workspace_open(call, &status);
+  if (!script_set)
     return status;
-  const mt_folder *folder = only_folder(library);
+  const mt_folder *folder = only_folder(script_set);
   status = folder ? pack(call, folder)
                   : mt_call_wrong(call, "%s holds several folders; give the one to pack",
                                   call->operands.items[0]);
-  mt_script_set_release(library);
+  mt_script_set_release(script_set);
   return status;
 }
 

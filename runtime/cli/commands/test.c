@@ -40,14 +40,14 @@ static void report_case(void *context, size_t index) {
   ++*(passed ? &tests->passed : &tests->failed);
 }
 
-static int run_suite(const mt_call *call, const mt_script_set *library) {
+static int run_suite(const mt_call *call, const mt_script_set *script_set) {
   int64_t began = mt_clock_now();
   suite tests = {.call = call};
   const char *filter = mt_call_text(call, "filter"), *name = mt_call_text(call, "only");
-  const mt_folder *only = name ? mt_script_set_find(library, name) : NULL;
+  const mt_folder *only = name ? mt_script_set_find(script_set, name) : NULL;
   if (name && !only)
     return mt_call_wrong(call, "there is no mode or mod named \"%s\"", name);
-  mt_test_suite_find(&tests.cases, library, only, filter, report_broken, &tests);
+  mt_test_suite_find(&tests.cases, script_set, only, filter, report_broken, &tests);
   mt_pool_for_each(tests.cases.count, run_case, report_case, &tests);
   mt_test_suite_free(&tests.cases);
 
@@ -68,35 +68,35 @@ static mt_script_set *scan(const mt_call *call, mt_error *error) {
                          : mt_workspace_scan(options.folders, options.folder_count, error);
 }
 
-/* Waits for the library's files to differ, and returns the new one. */
-static mt_script_set *await_edit(const mt_call *call, mt_script_set *library) {
+/* Waits for the script set's files to differ, and returns the new one. */
+static mt_script_set *await_edit(const mt_call *call, mt_script_set *script_set) {
   for (uint64_t seen = 0;; uv_sleep(WATCH_POLL_MS)) {
-    uint64_t now = mt_workspace_fingerprint(library);
+    uint64_t now = mt_workspace_fingerprint(script_set);
     if (now == seen)
       continue;
     mt_script_set *next = scan(call, NULL);
     if (!next)
       continue;
-    bool edited = mt_script_set_hash(next) != mt_script_set_hash(library);
-    mt_script_set_release(library);
-    library = next; /* even unedited, it may have new directories */
+    bool edited = mt_script_set_hash(next) != mt_script_set_hash(script_set);
+    mt_script_set_release(script_set);
+    script_set = next; /* even unedited, it may have new directories */
     seen = now;
     if (edited)
-      return library;
+      return script_set;
   }
 }
 
 static int run(const mt_call *call) {
   mt_error error;
-  mt_script_set *library = scan(call, &error);
-  int status = library ? run_suite(call, library) : mt_call_wrong(call, "%s", error.text);
-  while (library && mt_call_has(call, "watch")) {
+  mt_script_set *script_set = scan(call, &error);
+  int status = script_set ? run_suite(call, script_set) : mt_call_wrong(call, "%s", error.text);
+  while (script_set && mt_call_has(call, "watch")) {
     puts("Watching for edits; Ctrl-C stops.\n");
     fflush(stdout);
-    library = await_edit(call, library);
-    run_suite(call, library);
+    script_set = await_edit(call, script_set);
+    run_suite(call, script_set);
   }
-  mt_script_set_release(library);
+  mt_script_set_release(script_set);
   return status;
 }
 

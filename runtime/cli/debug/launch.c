@@ -72,8 +72,8 @@ static mt_bundle *open_mode(const json_t *arguments, const char *folder, mt_erro
   }
   mt_bundle *bundle = NULL;
   if (good && mt_choice_resolve(&choice, &folder, 1, true, error))
-    bundle =
-        mt_bundle_create(choice.library, choice.mode, choice.mods.items, choice.mods.count, error);
+    bundle = mt_bundle_create(choice.script_set, choice.mode, choice.mods.items, choice.mods.count,
+                              error);
   else if (good)
     reword_advice(error);
   mt_choice_close(&choice);

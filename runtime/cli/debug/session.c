@@ -162,7 +162,7 @@ static json_t *stack_trace(session *it, json_t *arguments, mt_error *error) {
     char name[200];
     mt_frame_name(&frame, name, sizeof name);
     json_t *source =
-        mt_sources_describe(&it->sources, &frame, it->target->library, &it->breakpoints);
+        mt_sources_describe(&it->sources, &frame, it->target->script_set, &it->breakpoints);
     json_array_append_new(frames, json_pack("{sI so so* si si}", "id", i + 1, "name",
                                             mt_dap_text(mt_bytes_of_text(name)), "source", source,
                                             "line", frame.record.currentline - 1 + it->first_line,

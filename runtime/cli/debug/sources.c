@@ -20,7 +20,7 @@ bool mt_sources_read(const char *path, mt_buffer *text, mt_error *error) {
   return true;
 }
 
-static const mt_source *find_source(const mt_frame *frame, const mt_script_set *library) {
+static const mt_source *find_source(const mt_frame *frame, const mt_script_set *script_set) {
   const char *name = mt_frame_file(frame);
   const mt_program *program = frame->room ? mt_program_of(mt_room_vm(frame->room)) : NULL;
   const mt_source *source;
@@ -28,8 +28,8 @@ static const mt_source *find_source(const mt_frame *frame, const mt_script_set *
     if (strcmp(source->name, name) == 0)
       return source;
   }
-  for (size_t i = 0; library && i < mt_script_set_count(library); i++) {
-    const mt_folder *folder = mt_script_set_at(library, i);
+  for (size_t i = 0; script_set && i < mt_script_set_count(script_set); i++) {
+    const mt_folder *folder = mt_script_set_at(script_set, i);
     for (size_t j = 0; j < folder->source_count; j++) {
       if (strcmp(folder->sources[j]->name, name) == 0)
         return folder->sources[j];
@@ -91,8 +91,8 @@ static const mt_shown_source *show(mt_shown_sources *shown, const mt_source *sou
 }
 
 json_t *mt_sources_describe(mt_shown_sources *shown, const mt_frame *frame,
-                            const mt_script_set *library, const mt_breakpoints *breakpoints) {
-  const mt_source *source = find_source(frame, library);
+                            const mt_script_set *script_set, const mt_breakpoints *breakpoints) {
+  const mt_source *source = find_source(frame, script_set);
   /* What neither has is a file of scripts/lib that only a test requires. */
   const mt_source library_file = {.name = mt_frame_file(frame), .path = mt_frame_file(frame)};
   const mt_shown_source *found = show(shown, source ? source : &library_file, breakpoints);

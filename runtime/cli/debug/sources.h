@@ -18,9 +18,9 @@ typedef struct mt_shown_source {
 typedef MT_ARRAY(mt_shown_source) mt_shown_sources;
 
 /* The protocol's Source for a frame, or NULL. Paths that have breakpoints are tried first.
- * `library` may be NULL. */
+ * `script_set` may be NULL. */
 json_t *mt_sources_describe(mt_shown_sources *shown, const mt_frame *frame,
-                            const mt_script_set *library, const mt_breakpoints *breakpoints);
+                            const mt_script_set *script_set, const mt_breakpoints *breakpoints);
 
 /* By its sourceReference, or NULL. */
 const mt_shown_source *mt_sources_shown(const mt_shown_sources *shown, json_int_t reference);

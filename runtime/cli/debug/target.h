@@ -13,7 +13,7 @@ struct mt_target {
   uint64_t start;       /* the one at which the user's interest begins */
   bool stays;           /* it stops at its last line, rather than end unseen */
   bool loads_each_round;
-  const mt_script_set *library; /* has the files that a room's bundle lacks, or is NULL */
+  const mt_script_set *script_set; /* has the files that a room's bundle lacks, or is NULL */
 
   /* The last entry at or before that round. */
   uint64_t (*entry)(const mt_target *target, uint64_t round);

@@ -8,7 +8,7 @@ enum { TEST_CPU_MS = 60000 };
 
 typedef struct suite {
   mt_target target;
-  mt_script_set *library;
+  mt_script_set *script_set;
   mt_test_cases cases;
   mt_error broken; /* why a file's tests can't be listed */
 } suite;
@@ -53,7 +53,7 @@ static bool conclude(mt_target *target, mt_buffer *report) {
 static void close_suite(mt_target *target) {
   suite *it = (suite *)target;
   mt_test_suite_free(&it->cases);
-  mt_script_set_release(it->library);
+  mt_script_set_release(it->script_set);
   free(it);
 }
 
@@ -63,10 +63,10 @@ static void note_broken(void *context, const char *path, const mt_error *error) 
 }
 
 static bool open_suite(suite *it, const char *folder, const char *filter, mt_error *error) {
-  it->target.library = it->library = mt_workspace_scan(&folder, 1, error);
-  if (!it->library)
+  it->target.script_set = it->script_set = mt_workspace_scan(&folder, 1, error);
+  if (!it->script_set)
     return false;
-  mt_test_suite_find(&it->cases, it->library, NULL, filter, note_broken, it);
+  mt_test_suite_find(&it->cases, it->script_set, NULL, filter, note_broken, it);
   if (it->broken.text[0])
     return mt_fail(error, "%s", it->broken.text);
   MT_EACH (test, &it->cases) {

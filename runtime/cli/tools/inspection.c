@@ -104,27 +104,28 @@ static bool try_bundle(mt_bundle *bundle, double seconds, const char *blamed, mt
   return good;
 }
 
-mt_review_result mt_inspect_declarations(const mt_script_set *library, mt_combination combination,
-                                         mt_buffer *findings, mt_error *error) {
+mt_review_result mt_inspect_declarations(const mt_script_set *script_set,
+                                         mt_combination combination, mt_buffer *findings,
+                                         mt_error *error) {
   mt_buffer found = {0};
   mt_review_result result =
-      mt_combination_review(library, combination, MT_REVIEW_FINDINGS, &found, error);
+      mt_combination_review(script_set, combination, MT_REVIEW_FINDINGS, &found, error);
   for (const char *line = mt_buffer_text(&found), *end; (end = strchr(line, '\n')); line = end + 1)
     add_finding(findings, mt_bytes_of(line, (size_t)(end - line)));
   mt_buffer_free(&found);
   return result;
 }
 
-mt_review_result mt_inspect_combination(const mt_script_set *library, mt_combination combination,
+mt_review_result mt_inspect_combination(const mt_script_set *script_set, mt_combination combination,
                                         double seconds, mt_buffer *findings) {
   mt_error error;
-  mt_review_result result = mt_inspect_declarations(library, combination, findings, &error);
+  mt_review_result result = mt_inspect_declarations(script_set, combination, findings, &error);
   mt_bundle *bundle = result == MT_REVIEW_DONE
-                          ? mt_bundle_create(library, combination.mode, combination.mods,
+                          ? mt_bundle_create(script_set, combination.mode, combination.mods,
                                              combination.mod_count, &error)
                           : NULL;
   const mt_folder *blamed = mt_script_set_find(
-      library,
+      script_set,
       combination.mod_count > 0 ? combination.mods[combination.mod_count - 1] : combination.mode);
   if (!bundle ||
       !try_bundle(bundle, seconds, blamed ? blamed->path : combination.mode, findings, &error))
@@ -133,12 +134,12 @@ mt_review_result mt_inspect_combination(const mt_script_set *library, mt_combina
   return result;
 }
 
-void mt_inspect_profiles(const mt_script_set *library, mt_combination combination, const char *data,
-                         const char *redis, mt_buffer *findings) {
+void mt_inspect_profiles(const mt_script_set *script_set, mt_combination combination,
+                         const char *data, const char *redis, mt_buffer *findings) {
   mt_error error;
   mt_buffer rows = {0}, profiles = {0};
-  mt_bundle *bundle =
-      mt_bundle_create(library, combination.mode, combination.mods, combination.mod_count, &error);
+  mt_bundle *bundle = mt_bundle_create(script_set, combination.mode, combination.mods,
+                                       combination.mod_count, &error);
   const char *name = bundle ? mt_bundle_schema(bundle)->profile : NULL;
   bool good = bundle && (data ? mt_store_sample_folder(data, name, PROFILES, &rows, &error)
                               : mt_store_sample_redis(redis, name, PROFILES, &rows, &error));
@@ -154,26 +155,26 @@ void mt_inspect_profiles(const mt_script_set *library, mt_combination combinatio
   mt_bundle_release(bundle);
 }
 
-void mt_inspect_folder(const mt_script_set *library, const mt_folder *folder, double seconds,
+void mt_inspect_folder(const mt_script_set *script_set, const mt_folder *folder, double seconds,
                        mt_buffer *findings) {
   mt_error error;
-  mt_bundle *bundle = mt_workspace_bundle(library, folder, &error);
+  mt_bundle *bundle = mt_workspace_bundle(script_set, folder, &error);
   if (bundle)
-    mt_inspect_combination(library,
+    mt_inspect_combination(script_set,
                            (mt_combination){mt_bundle_mode(bundle), &folder->name, folder->is_mod},
                            seconds, findings);
   else
     add_finding(findings, mt_bytes_of_text(error.text));
   /* A mod is played on one mode, but what it declares may be at odds with any that it loads with.
    */
-  for (size_t i = 0; bundle && folder->is_mod && i < mt_script_set_count(library); i++) {
-    const mt_folder *mode = mt_script_set_at(library, i);
+  for (size_t i = 0; bundle && folder->is_mod && i < mt_script_set_count(script_set); i++) {
+    const mt_folder *mode = mt_script_set_at(script_set, i);
     mt_buffer own = {0};
     if (!mode->is_mod &&
-        mt_inspect_declarations(library, (mt_combination){mode->name, NULL, 0}, &own, &error) ==
+        mt_inspect_declarations(script_set, (mt_combination){mode->name, NULL, 0}, &own, &error) ==
             MT_REVIEW_DONE &&
         own.size == 0) /* else the mod would be blamed for the mode's slips */
-      mt_inspect_declarations(library, (mt_combination){mode->name, &folder->name, 1}, findings,
+      mt_inspect_declarations(script_set, (mt_combination){mode->name, &folder->name, 1}, findings,
                               &error);
     mt_buffer_free(&own);
   }

@@ -11,14 +11,14 @@ bool mt_recording_read(const char *path, mt_buffer *out, mt_error *error) {
 }
 
 static mt_bundle *open_edited(const char *folder, const mt_bundle *recorded, mt_error *error) {
-  mt_script_set *library = mt_workspace_scan(&folder, 1, error);
-  if (!library)
+  mt_script_set *script_set = mt_workspace_scan(&folder, 1, error);
+  if (!script_set)
     return NULL;
   const char *mode = mt_bundle_mode(recorded), *other = NULL;
-  const mt_folder *same = mt_script_set_find(library, mode);
+  const mt_folder *same = mt_script_set_find(script_set, mode);
   size_t mod_count, modes = 0;
-  for (size_t i = 0; i < mt_script_set_count(library); i++) {
-    const mt_folder *candidate = mt_script_set_at(library, i);
+  for (size_t i = 0; i < mt_script_set_count(script_set); i++) {
+    const mt_folder *candidate = mt_script_set_at(script_set, i);
     if (candidate->offered && !candidate->is_mod && modes++ == 0)
       other = candidate->name;
   }
@@ -27,8 +27,8 @@ static mt_bundle *open_edited(const char *folder, const mt_bundle *recorded, mt_
   if (modes > 1 && !(same && same->offered))
     mt_error_set(error, "%s has no mode \"%s\", which is what was recorded", folder, mode);
   else
-    bundle = mt_bundle_create(library, modes == 1 ? other : mode, mods, mod_count, error);
-  mt_script_set_release(library);
+    bundle = mt_bundle_create(script_set, modes == 1 ? other : mode, mods, mod_count, error);
+  mt_script_set_release(script_set);
   return bundle;
 }
 

@@ -179,8 +179,8 @@ static mt_room *open_room(lua_State *L, const test_run *run, mt_error *error) {
   char id[MT_ROOM_ID_SIZE];
   snprintf(id, sizeof id, "test%u", (unsigned)run->rooms.count + 1);
   mt_bundle *bundle =
-      mt_bundle_create(run->test->library, lua_tostring(L, MODE), mods, count, error);
-  if (!mt_script_set_find(run->test->library, lua_tostring(L, MODE)))
+      mt_bundle_create(run->test->script_set, lua_tostring(L, MODE), mods, count, error);
+  if (!mt_script_set_find(run->test->script_set, lua_tostring(L, MODE)))
     mt_error_set(error, "there is no mode \"%s\" in the folders that `moontick test` was given",
                  lua_tostring(L, MODE));
   mt_room_options options = {id, bundle, bytes_at(L, SETTINGS), run->test->seed + run->rooms.count,
@@ -267,7 +267,7 @@ static void push_driver(lua_State *L, test_run *run, mt_room *room) {
 
 static int play(lua_State *L) {
   test_run *run = lua_touserdata(L, 1);
-  mt_testing_push_cases(mt_room_program(run->room), run->test->library, run->test->file);
+  mt_testing_push_cases(mt_room_program(run->room), run->test->script_set, run->test->file);
   if (lua_rawgeti(L, -1, run->test->position) != LUA_TTABLE)
     mt_vm_raise(L, "the file declares other tests under these settings and mods");
   lua_getfield(L, -1, "run");
@@ -357,7 +357,7 @@ void mt_test_case_free(mt_test_case *test) {
 
 typedef struct search {
   mt_test_cases *cases;
-  const mt_script_set *library;
+  const mt_script_set *script_set;
   const mt_folder *folder;
   const mt_source *file;
   mt_bundle *bundle;
@@ -376,7 +376,7 @@ static mt_bundle *bundle_for(lua_State *L, const search *job, int table, mt_erro
     mods[count++] = lua_tostring(L, -1);
   if (job->folder->is_mod) /* if the test lists it, it has loaded by then */
     mods[count++] = job->folder->name;
-  return mt_bundle_create(job->library, mode ? mode : mt_bundle_mode(job->bundle), mods, count,
+  return mt_bundle_create(job->script_set, mode ? mode : mt_bundle_mode(job->bundle), mods, count,
                           error);
 }
 
@@ -404,9 +404,9 @@ static void read_case(lua_State *L, const search *job, mt_test_case *test) {
 
 static int find_cases(lua_State *L) {
   const search *job = lua_touserdata(L, 1);
-  mt_testing_push_cases(mt_program_of(mt_vm_of(L)), job->library, job->file);
+  mt_testing_push_cases(mt_program_of(mt_vm_of(L)), job->script_set, job->file);
   for (int i = 1; lua_rawgeti(L, 2, i) == LUA_TTABLE; i++, lua_settop(L, 2)) {
-    mt_test_case test = {.library = job->library, .file = job->file, .position = i};
+    mt_test_case test = {.script_set = job->script_set, .file = job->file, .position = i};
     if (!mt_array_push(job->cases, test))
       mt_vm_raise_memory(L);
     read_case(L, job, &job->cases->items[job->cases->count - 1]);
@@ -414,14 +414,15 @@ static int find_cases(lua_State *L) {
   return 0;
 }
 
-bool mt_test_cases_find(mt_test_cases *cases, const mt_script_set *library, const mt_folder *folder,
-                        const mt_source *file, mt_bundle *bundle, mt_error *error) {
+bool mt_test_cases_find(mt_test_cases *cases, const mt_script_set *script_set,
+                        const mt_folder *folder, const mt_source *file, mt_bundle *bundle,
+                        mt_error *error) {
   enum { LISTING_CPU_MS = 10000 }; /* it includes loading each test's mods */
   mt_room *room = mt_room_create(&(mt_room_options){.id = "test", .bundle = bundle}, error);
   if (!room)
     return false;
   size_t before = cases->count;
-  search job = {cases, library, folder, file, bundle};
+  search job = {cases, script_set, folder, file, bundle};
   mt_budget budget;
   mt_budget_begin(&budget, mt_room_vm(room), LISTING_CPU_MS);
   bool found = mt_vm_enter(mt_room_vm(room), find_cases, &job, error) == MT_OUTCOME_OK;

@@ -7,7 +7,7 @@
 #include "modes/bundle.h"
 
 typedef struct mt_test_case {
-  const mt_script_set *library;
+  const mt_script_set *script_set;
   const mt_source *file;
   int position, line; /* its position in the file counts from 1 */
   char *name;
@@ -22,8 +22,9 @@ typedef MT_ARRAY(mt_test_case) mt_test_cases;
 
 /* Appends the tests of a file in `folder`. `bundle` is what they run on unless they ask for more.
  */
-bool mt_test_cases_find(mt_test_cases *cases, const mt_script_set *library, const mt_folder *folder,
-                        const mt_source *file, mt_bundle *bundle, mt_error *error);
+bool mt_test_cases_find(mt_test_cases *cases, const mt_script_set *script_set,
+                        const mt_folder *folder, const mt_source *file, mt_bundle *bundle,
+                        mt_error *error);
 
 void mt_test_case_run(mt_test_case *test, uint32_t cpu_ms);
 void mt_test_case_free(mt_test_case *test);

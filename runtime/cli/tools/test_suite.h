@@ -9,8 +9,9 @@ typedef void mt_broken_tests(void *context, const char *path, const mt_error *er
 
 /* Those of the offered folders, or of `only` if it is given. With a `filter`, only those that have
  * it in their name, or in their file's. */
-void mt_test_suite_find(mt_test_cases *cases, const mt_script_set *library, const mt_folder *only,
-                        const char *filter, mt_broken_tests *on_broken, void *context);
+void mt_test_suite_find(mt_test_cases *cases, const mt_script_set *script_set,
+                        const mt_folder *only, const char *filter, mt_broken_tests *on_broken,
+                        void *context);
 void mt_test_suite_free(mt_test_cases *cases);
 
 #endif

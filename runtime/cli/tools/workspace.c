@@ -19,16 +19,16 @@ mt_script_set *mt_workspace_scan(const char *const *folders, size_t count, mt_er
 
 mt_script_set *mt_workspace_open(const mt_call *call, int *status) {
   mt_error error;
-  mt_script_set *library = mt_workspace_scan(call->operands.items, call->operands.count, &error);
-  if (!library)
+  mt_script_set *script_set = mt_workspace_scan(call->operands.items, call->operands.count, &error);
+  if (!script_set)
     *status = mt_call_wrong(call, "%s", error.text);
-  return library;
+  return script_set;
 }
 
-uint64_t mt_workspace_fingerprint(const mt_script_set *library) {
+uint64_t mt_workspace_fingerprint(const mt_script_set *script_set) {
   uint64_t sum = 0; /* a sum, since the order of entries means nothing */
   const char *path;
-  for (size_t i = 0; (path = mt_script_set_directory(library, i)); i++) {
+  for (size_t i = 0; (path = mt_script_set_directory(script_set, i)); i++) {
     DIR *directory = opendir(path);
     for (const struct dirent *entry; directory && (entry = readdir(directory));) {
       struct stat status;
@@ -44,21 +44,22 @@ uint64_t mt_workspace_fingerprint(const mt_script_set *library) {
   return sum;
 }
 
-bool mt_workspace_mod_loads(const mt_script_set *library, const char *mode, const char *mod) {
-  mt_bundle *bundle = mt_bundle_create(library, mode, &mod, 1, &(mt_error){""});
+bool mt_workspace_mod_loads(const mt_script_set *script_set, const char *mode, const char *mod) {
+  mt_bundle *bundle = mt_bundle_create(script_set, mode, &mod, 1, &(mt_error){""});
   bool loads = bundle != NULL;
   mt_bundle_release(bundle);
   return loads;
 }
 
-static mt_bundle *on_any_mode(const mt_script_set *library, const mt_folder *mod, mt_error *error) {
+static mt_bundle *on_any_mode(const mt_script_set *script_set, const mt_folder *mod,
+                              mt_error *error) {
   mt_error_set(error, "%s: there is no mode to try this mod with", mod->path);
   for (int offered = 1; offered >= 0; offered--) {
-    for (size_t i = 0; i < mt_script_set_count(library); i++) {
-      const mt_folder *mode = mt_script_set_at(library, i);
+    for (size_t i = 0; i < mt_script_set_count(script_set); i++) {
+      const mt_folder *mode = mt_script_set_at(script_set, i);
       mt_bundle *bundle = mode->is_mod || mode->problem || mode->offered != offered
                               ? NULL
-                              : mt_bundle_create(library, mode->name, &mod->name, 1, error);
+                              : mt_bundle_create(script_set, mode->name, &mod->name, 1, error);
       if (bundle)
         return bundle;
     }
@@ -67,13 +68,13 @@ static mt_bundle *on_any_mode(const mt_script_set *library, const mt_folder *mod
 }
 
 /* The error is the first mode's, and not that of some other which the mod was never meant for. */
-static mt_bundle *on_listed_mode(const mt_script_set *library, const mt_folder *mod,
+static mt_bundle *on_listed_mode(const mt_script_set *script_set, const mt_folder *mod,
                                  const msgpack_object *modes, mt_error *error) {
   mt_bundle *bundle = NULL;
   for (size_t i = 0; !bundle && i < mt_list_count(modes); i++) {
     char name[NAME_MAX + 1];
     mt_text_copy(name, sizeof name, mt_object_bytes(mt_list_at(modes, i)));
-    bundle = mt_bundle_create(library, name, &mod->name, 1, i == 0 ? error : &(mt_error){""});
+    bundle = mt_bundle_create(script_set, name, &mod->name, 1, i == 0 ? error : &(mt_error){""});
   }
   if (!bundle && error && !strstr(error->text, ".lua:"))
     mt_error_set(error, "%s/init.lua:1: of the modes that this mod is for, %s", mod->path,
@@ -81,18 +82,18 @@ static mt_bundle *on_listed_mode(const mt_script_set *library, const mt_folder *
   return bundle;
 }
 
-mt_bundle *mt_workspace_bundle(const mt_script_set *library, const mt_folder *folder,
+mt_bundle *mt_workspace_bundle(const mt_script_set *script_set, const mt_folder *folder,
                                mt_error *error) {
   if (folder->problem) {
     mt_error_set(error, "%s", folder->problem);
     return NULL;
   }
   if (!folder->is_mod)
-    return mt_bundle_create(library, folder->name, NULL, 0, error);
+    return mt_bundle_create(script_set, folder->name, NULL, 0, error);
   mt_unpacker unpacker = {0};
   const msgpack_object *modes = mt_map_get(mt_unpack(&unpacker, folder->manifest, NULL), "modes");
-  mt_bundle *bundle =
-      modes ? on_listed_mode(library, folder, modes, error) : on_any_mode(library, folder, error);
+  mt_bundle *bundle = modes ? on_listed_mode(script_set, folder, modes, error)
+                            : on_any_mode(script_set, folder, error);
   mt_unpacker_free(&unpacker);
   return bundle;
 }
@@ -105,12 +106,12 @@ bool mt_workspace_collect(const mt_call *call, const char *name, mt_names *value
   return true;
 }
 
-static const char *only_mode(const mt_script_set *library, mt_error *error) {
+static const char *only_mode(const mt_script_set *script_set, mt_error *error) {
   mt_buffer names = {0};
   const char *mode = NULL;
   size_t count = 0;
-  for (size_t i = 0; i < mt_script_set_count(library); i++) {
-    const mt_folder *folder = mt_script_set_at(library, i);
+  for (size_t i = 0; i < mt_script_set_count(script_set); i++) {
+    const mt_folder *folder = mt_script_set_at(script_set, i);
     if (folder->offered && !folder->is_mod) {
       mode = folder->name;
       mt_buffer_printf(&names, "%s%s", count++ ? ", " : "", mode);
@@ -136,7 +137,7 @@ static bool add_all(mt_names *names, const char *const *more, size_t count) {
 static bool add_mod_folders(mt_choice *choice, mt_names *folders, mt_error *error) {
   size_t before = folders->count;
   MT_EACH (mod, &choice->mods) {
-    if (mt_script_set_find(choice->library, *mod) || !mt_file_is_folder(*mod))
+    if (mt_script_set_find(choice->script_set, *mod) || !mt_file_is_folder(*mod))
       continue;
     if (!mt_array_push(folders, *mod))
       return mt_fail_memory(error);
@@ -144,33 +145,33 @@ static bool add_mod_folders(mt_choice *choice, mt_names *folders, mt_error *erro
   }
   if (folders->count == before)
     return true;
-  mt_script_set_release(choice->library);
-  choice->library = mt_workspace_scan(folders->items, folders->count, error);
-  for (size_t i = 0; choice->library && i < choice->mods.count; i++) {
+  mt_script_set_release(choice->script_set);
+  choice->script_set = mt_workspace_scan(folders->items, folders->count, error);
+  for (size_t i = 0; choice->script_set && i < choice->mods.count; i++) {
     if (choice->mods.items[i])
       continue;
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", folders->items[before++]);
-    const mt_folder *folder = mt_script_set_find(choice->library, basename(path));
+    const mt_folder *folder = mt_script_set_find(choice->script_set, basename(path));
     if (!folder)
       return mt_fail(error, "%s is no mod: it has no init.lua", path);
     choice->mods.items[i] = folder->name;
   }
-  return choice->library != NULL;
+  return choice->script_set != NULL;
 }
 
 /* The folder that the first operand is, if it is a mode's. */
-static const char *mode_at(const mt_script_set *library, const char *operand) {
+static const char *mode_at(const mt_script_set *script_set, const char *operand) {
   char path[PATH_MAX];
   snprintf(path, sizeof path, "%s", operand);
-  const mt_folder *folder = mt_script_set_find(library, basename(path));
+  const mt_folder *folder = mt_script_set_find(script_set, basename(path));
   return folder && folder->offered && !folder->is_mod ? folder->name : NULL;
 }
 
 static bool fail_no_mode(const mt_choice *choice, mt_error *error) {
   mt_suggestion near = {.word = choice->mode};
-  for (size_t i = 0; i < mt_script_set_count(choice->library); i++)
-    mt_suggestion_offer(&near, mt_script_set_at(choice->library, i)->name);
+  for (size_t i = 0; i < mt_script_set_count(choice->script_set); i++)
+    mt_suggestion_offer(&near, mt_script_set_at(choice->script_set, i)->name);
   return mt_fail(error, "there is no mode or mod named \"%s\"%s", choice->mode,
                  mt_suggestion_phrase(&near));
 }
@@ -182,14 +183,14 @@ bool mt_choice_resolve(mt_choice *choice, const char *const *operands, size_t co
   mt_names folders = {0};
   bool good =
       (!first || add_all(&folders, operands + by_name, count - by_name) || mt_fail_memory(error)) &&
-      (choice->library = mt_workspace_scan(folders.items, folders.count, error)) &&
+      (choice->script_set = mt_workspace_scan(folders.items, folders.count, error)) &&
       add_mod_folders(choice, &folders, error);
   mt_array_free(&folders);
   if (good && first && !choice->mode)
-    choice->mode = by_name ? first : mode_at(choice->library, first);
+    choice->mode = by_name ? first : mode_at(choice->script_set, first);
   if (good && !choice->mode && needs_mode)
-    good = (choice->mode = only_mode(choice->library, error)) != NULL;
-  if (good && choice->mode && !mt_script_set_find(choice->library, choice->mode))
+    good = (choice->mode = only_mode(choice->script_set, error)) != NULL;
+  if (good && choice->mode && !mt_script_set_find(choice->script_set, choice->mode))
     good = fail_no_mode(choice, error);
   return good;
 }
@@ -205,7 +206,7 @@ int mt_choice_open(mt_choice *choice, const mt_call *call, bool needs_mode) {
 
 void mt_choice_close(mt_choice *choice) {
   mt_array_free(&choice->mods);
-  mt_script_set_release(choice->library);
+  mt_script_set_release(choice->script_set);
 }
 
 mt_bundle *mt_workspace_open_mode(const mt_call *call, int *status) {
@@ -214,8 +215,8 @@ mt_bundle *mt_workspace_open_mode(const mt_call *call, int *status) {
   mt_bundle *bundle = NULL;
   *status = mt_choice_open(&choice, call, true);
   if (*status == MT_EXIT_DONE)
-    bundle =
-        mt_bundle_create(choice.library, choice.mode, choice.mods.items, choice.mods.count, &error);
+    bundle = mt_bundle_create(choice.script_set, choice.mode, choice.mods.items, choice.mods.count,
+                              &error);
   if (*status == MT_EXIT_DONE && !bundle) {
     mt_output_lines(stderr, "", error.text);
     *status = MT_EXIT_FAILED;

@@ -17,7 +17,7 @@ typedef MT_ARRAY(const char *) mt_names;
 /* What a command line picks: the mode that `--mode` or the first operand names, or else the one
  * that the operands hold, with each `--mod`. That may be a name, or the path of a mod's folder. */
 typedef struct mt_choice {
-  mt_script_set *library;
+  mt_script_set *script_set;
   const char *mode;
   mt_names mods;
 } mt_choice;
@@ -38,16 +38,16 @@ static inline mt_combination mt_choice_combination(const mt_choice *choice) {
 /* The bundle of the call's choice. Sets `*status`, and prints why if there is none. */
 mt_bundle *mt_workspace_open_mode(const mt_call *call, int *status);
 
-bool mt_workspace_mod_loads(const mt_script_set *library, const char *mode, const char *mod);
+bool mt_workspace_mod_loads(const mt_script_set *script_set, const char *mode, const char *mod);
 
 /* Appends each value that was given for the option. False when out of memory. */
 bool mt_workspace_collect(const mt_call *call, const char *name, mt_names *values);
 
-/* Changes whenever a file in the library's directories does. */
-uint64_t mt_workspace_fingerprint(const mt_script_set *library);
+/* Changes whenever a file in the script set's directories does. */
+uint64_t mt_workspace_fingerprint(const mt_script_set *script_set);
 
 /* A bundle with which to try a folder: a mode's own, or a mod's on the first mode that takes it. */
-mt_bundle *mt_workspace_bundle(const mt_script_set *library, const mt_folder *folder,
+mt_bundle *mt_workspace_bundle(const mt_script_set *script_set, const mt_folder *folder,
                                mt_error *error);
 
 #endif
