@@ -99,6 +99,9 @@ void mt_api_print_metrics(const mt_api *api, mt_buffer *out) {
   print_value(out, "load", mt_meter_sample(&metrics->meter, 0).load, "How busy it is, 0 to 1.");
   print_value(out, "cpu_seconds_total", (double)mt_clock_read(CLOCK_PROCESS_CPUTIME_ID) / MT_SECOND,
               "CPU time of the process.");
+  print_value(out, "io_cpu_seconds_total",
+              (double)mt_clock_read(CLOCK_THREAD_CPUTIME_ID) / MT_SECOND,
+              "CPU time of the I/O thread, which does all the networking.");
   print_value(out, "resident_memory_bytes", (double)resident, "Memory of the process.");
   print_census(api, out, "rooms", ROOMS, "Open rooms.");
   print_census(api, out, "players", PLAYERS, "People in rooms, held seats included.");

@@ -165,7 +165,7 @@ def network(options):
             )
         if not keeps_pace(result):
             figures["problems"].append(f"1,536 players over {transport} didn't keep pace")
-        player_us = result.cpu_us * result.first_thread_share * trial.TICK_RATE
+        player_us = result.cpu_us * result.io_share * trial.TICK_RATE
         figures[f"network_thread_players{suffix}"] = int(round(1e6 / player_us, -2))
     return figures
 

@@ -26,7 +26,7 @@ class TrialError(Exception):
 @dataclasses.dataclass
 class Result:
     cpu_us: float  # of the server, for each player and tick
-    first_thread_share: float  # of that CPU; in Moontick, this thread does all the networking
+    io_share: float  # of that CPU, in the networking thread, where the server tells
     bytes_per_second: float  # to one client
     rss_mib: float
     updates: float  # delivered, as a share of one for each player and tick
@@ -51,9 +51,9 @@ class Server:
             http.request(method if body else "GET", path, body, headers)
             return http.getresponse().read().decode()
 
-    def cpu_seconds(self, thread="*"):
-        """In the kernel too, to the nanosecond."""
-        tasks = Path(f"/proc/{self.process.pid}/task").glob(f"{thread}/schedstat")
+    def cpu_seconds(self):
+        """In the kernel too, over all threads, to the nanosecond."""
+        tasks = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
         return sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
 
     def rss_mib(self):
@@ -217,9 +217,7 @@ def play(server, transport, count, seconds, mode="arena", skim=False, warm_up=2)
         trace = read_until(process, "start")
         start = int(trace[-1].split()[1])
         metrics, cpu, clock = server.metrics(), server.cpu_seconds(), time.monotonic()
-        first_cpu = server.cpu_seconds(server.process.pid)
         trace += read_until(process, "end")
-        first_cpu = server.cpu_seconds(server.process.pid) - first_cpu
         cpu = server.cpu_seconds() - cpu
         cpu_share = cpu / (time.monotonic() - clock)
         rss, metrics = server.rss_mib(), server.metrics() - metrics
@@ -232,7 +230,7 @@ def play(server, transport, count, seconds, mode="arena", skim=False, warm_up=2)
     ticks = metrics["tick_delay_seconds_count"] + metrics["ticks_skipped_total"]
     return Result(
         cpu_us=cpu_share * elapsed * 1e6 / updates_paid_for,
-        first_thread_share=first_cpu / cpu,
+        io_share=metrics["io_cpu_seconds_total"] / cpu,
         bytes_per_second=size / count / elapsed,
         rss_mib=rss,
         updates=updates / count / TICK_RATE / elapsed,
