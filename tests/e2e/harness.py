@@ -54,6 +54,10 @@ def moontick(*arguments, **options):
     )
 
 
+# A server would inherit an ignored SIGHUP from a test run under nohup, and play on at one.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
 class Server:
     """`moontick run` on free ports. Later flags win, so `arguments` may override any of these.
 
