@@ -74,11 +74,12 @@ static void exchange(mt_bytes request, mt_buffer *reply) {
                                 .sin_port = htons((uint16_t)mt_server_ports(server).http),
                                 .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
   int fd = socket(AF_INET, SOCK_STREAM, 0);
-  if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) != 0)
+  /* libFuzzer's alarm interrupts these. */
+  if (fd < 0 || TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, sizeof address)) != 0)
     abort();
   send(fd, request.data, request.size, MSG_NOSIGNAL);
   char part[4096];
-  for (ssize_t size; reply && (size = recv(fd, part, sizeof part, 0)) > 0;)
+  for (ssize_t size; reply && (size = TEMP_FAILURE_RETRY(recv(fd, part, sizeof part, 0))) > 0;)
     mt_buffer_append(reply, part, (size_t)size);
   close(fd);
 }
