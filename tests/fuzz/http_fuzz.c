@@ -2,6 +2,7 @@
  * its body and must answer with JSON; or it has the rest sent as it is, with no admin token.
  * Backups are left out, since they write wherever they are told to. */
 #include <arpa/inet.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
