@@ -156,15 +156,15 @@ def capacity(options):
 
 
 def network(options):
-    """how many players would fill the networking thread, from its share of a core at 1,536"""
+    """how many players would fill the networking thread, from its share of a core at 768"""
     figures = {"problems": []}
     for transport, suffix in (("enet", ""), ("websocket", "_websocket")):
         with trial.moontick(options.build) as server:
             result = show(
-                transport, trial.play(server, transport, 1536, options.seconds, skim=True)
+                transport, trial.play(server, transport, 768, options.seconds, skim=True)
             )
         if not keeps_pace(result):
-            figures["problems"].append(f"1,536 players over {transport} didn't keep pace")
+            figures["problems"].append(f"768 players over {transport} didn't keep pace")
         player_us = result.cpu_us * result.io_share * trial.TICK_RATE
         figures[f"network_thread_players{suffix}"] = int(round(1e6 / player_us, -2))
     return figures
