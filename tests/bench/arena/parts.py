@@ -160,9 +160,7 @@ def network(options):
     figures = {"problems": []}
     for transport, suffix in (("enet", ""), ("websocket", "_websocket")):
         with trial.moontick(options.build) as server:
-            result = show(
-                transport, trial.play(server, transport, 768, options.seconds, skim=True)
-            )
+            result = show(transport, trial.play(server, transport, 768, options.seconds, skim=True))
         if not keeps_pace(result):
             figures["problems"].append(f"768 players over {transport} didn't keep pace")
         player_us = result.cpu_us * result.io_share * trial.TICK_RATE
