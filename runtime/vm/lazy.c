@@ -8,6 +8,12 @@ void mt_lazy_mark(lua_State *L, int index) {
   lua_rawsetp(L, index, &completer_key);
 }
 
+bool mt_lazy_is_marked(lua_State *L, int index) {
+  bool marked = lua_rawgetp(L, index, &completer_key) != LUA_TNIL;
+  lua_pop(L, 1);
+  return marked;
+}
+
 void mt_lazy_complete(lua_State *L, int index) {
   luaL_checkstack(L, 3, NULL);
   index = lua_absindex(L, index);
