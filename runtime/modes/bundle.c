@@ -12,7 +12,8 @@ mt_bundle *mt_bundle_begin(mt_bytes mode, const mt_script_set *set) {
   bundle->set = set;
   bundle->mode = mt_bytes_copy(mode);
   bundle->memo = mt_memo_create();
-  if (bundle->mode && bundle->memo &&
+  bundle->declared_cache = mt_declared_cache_create();
+  if (bundle->mode && bundle->memo && bundle->declared_cache &&
       (set ? mt_sources_share_all(&bundle->runtime, &set->runtime)
            : mt_sources_add_runtime(&bundle->runtime)))
     return bundle;
@@ -43,7 +44,8 @@ void mt_bundle_release(mt_bundle *bundle) {
   mt_array_free(&bundle->folders);
   mt_sources_free(&bundle->runtime);
   mt_sources_free(&bundle->sources);
-  mt_schema_free(bundle->schema);
+  mt_declared_release(bundle->declared);
+  mt_declared_cache_destroy(bundle->declared_cache);
   mt_memo_destroy(bundle->memo);
   mt_buffer_free(&bundle->outline);
   free(bundle->mode);
@@ -69,7 +71,7 @@ const char *const *mt_bundle_mods(const mt_bundle *bundle, size_t *count) {
 }
 
 const mt_schema *mt_bundle_schema(const mt_bundle *bundle) {
-  return bundle->schema;
+  return bundle->declared->schema;
 }
 
 const mt_source *mt_bundle_source(const mt_bundle *bundle, size_t index) {

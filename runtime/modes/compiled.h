@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/table.h"
 #include "modes/bundle.h"
+#include "modes/declared.h"
 #include "modes/memo.h"
 #include "modes/mods.h"
 
@@ -120,7 +121,8 @@ struct mt_bundle {
   char *mode;
   MT_ARRAY(char *) mods;
   mt_sources runtime, sources;
-  mt_schema *schema; /* NULL during its first load */
+  const mt_declared *declared; /* with no setting overridden; NULL during its first load */
+  mt_declared_cache *declared_cache;
   mt_buffer outline;
   size_t declarations;
   uint64_t hash;

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/table.h"
 #include "modes/compiled.h"
+#include "modes/loaded.h"
 #include "modes/outline.h"
 #include "wire/unpack.h"
 
@@ -14,12 +15,12 @@ bool mt_bundle_finish(mt_bundle *bundle, const mt_limits *limits, mt_error *erro
   if (program) {
     mt_outline_write(program, &bundle->outline);
     bundle->declarations = mt_outline_count(program);
-    bundle->schema = program->schema;
-    program->schema = NULL;
+    bundle->declared = mt_loaded_of(vm)->declared;
+    mt_loaded_of(vm)->declared = NULL;
   }
   mt_program_free(program);
   mt_vm_destroy(vm);
-  return bundle->schema &&
+  return bundle->declared &&
          ((!bundle->outline.failed && mt_bundle_seal(bundle)) || mt_fail_memory(error));
 }
 
@@ -62,7 +63,7 @@ static bool take_bundle(mt_folder_data *folder, mt_bundle *bundle) {
   folder->version = bundle->hash;
   folder->info.is_mod = false;
   free((void *)folder->info.title);
-  folder->info.title = strdup(bundle->schema->title);
+  folder->info.title = strdup(mt_bundle_schema(bundle)->title);
   return folder->info.title != NULL;
 }
 

@@ -1,14 +1,15 @@
 /* The inside of a program, for this module's own files.
  *
  * What the files declare is collected and checked by the Lua under lua/. Its result, the `Program`
- * table of lua/loader.lua, holds every string and function that the C side points to. */
+ * table of lua/loader.lua, holds every string and function that a handler points to. */
 #ifndef MT_MODES_LOADED_H
 #define MT_MODES_LOADED_H
 
-#include "modes/program.h"
+#include "modes/declared.h"
 
 typedef struct mt_loaded {
   mt_program program;
+  const mt_declared *declared;
   int table;                   /* a reference to the `Program` */
   mt_handlers events, packets; /* each sorted by name */
   const mt_script_set *tests;  /* where test files find what the bundle lacks, or NULL */
@@ -38,8 +39,12 @@ static inline void mt_loaded_push_problem(lua_State *L, const mt_source *source)
 /* Pushes a module of the runtime's own Lua, such as "lua.loader". */
 void mt_loaded_push_module(lua_State *L, const char *name);
 
-/* Lets the modules go that only a load needs. They come back if they are asked for. */
-void mt_loaded_forget_loader(lua_State *L);
+/* Pushes the set of the modules that the VM has now. */
+void mt_loaded_push_module_names(lua_State *L);
+
+/* Lets those go that have come since the set at `index` was taken, but for the few that a running
+ * program uses. They come back if they are asked for. */
+void mt_loaded_forget_modules(lua_State *L, int index);
 
 /* Pushes a member of the `Program`, and returns its type. */
 int mt_loaded_push_member(const mt_program *program, const char *name);

@@ -11,6 +11,7 @@
 #include "vm/blame.h"
 #include "vm/convert.h"
 #include "vm/keys.h"
+#include "vm/lazy.h"
 #include "vm/sandbox.h"
 #include "vm/show.h"
 #include "wire/builtin.h"
@@ -60,14 +61,30 @@ void mt_loaded_push_module(lua_State *L, const char *name) {
   luaL_requiref(L, name, open_module, false);
 }
 
-void mt_loaded_forget_loader(lua_State *L) {
-  static const char *const modules[] = {
-      "lua.assets",   "lua.build", "lua.defined", "lua.describe", "lua.game",     "lua.keys",
-      "lua.manifest", "lua.maps",  "lua.loader",  "lua.locate",   "lua.settings", "lua.validators"};
+void mt_loaded_push_module_names(lua_State *L) {
+  lua_newtable(L);
   lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-  for (size_t i = 0; i < MT_COUNT(modules); i++) {
-    lua_pushnil(L);
-    lua_setfield(L, -2, modules[i]);
+  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+    lua_pushvalue(L, -2);
+    lua_pushboolean(L, true);
+    lua_rawset(L, -6);
+  }
+  lua_pop(L, 1);
+}
+
+void mt_loaded_forget_modules(lua_State *L, int index) {
+  static const char *const staying[] = {"lua.environment", "lua.files", "lua.native", "lua.tasks",
+                                        "lua.widgets"};
+  for (size_t i = 0; i < MT_COUNT(staying); i++) {
+    lua_pushboolean(L, true);
+    lua_setfield(L, index, staying[i]);
+  }
+  lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 2)) {
+    if (lua_getfield(L, index, lua_tostring(L, -2)) == LUA_TNIL) {
+      lua_pushnil(L);
+      lua_setfield(L, -5, lua_tostring(L, -4));
+    }
   }
   lua_pop(L, 1);
 }
@@ -86,6 +103,15 @@ static int native_loading(lua_State *L) {
 
 static int native_program(lua_State *L) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, mt_loaded_of(mt_vm_of(L))->table);
+  return 1;
+}
+
+static int native_declared(lua_State *L) {
+  static const char *const parts[] = {"description", "sites", NULL};
+  const mt_declared *declared = mt_loaded_of(mt_vm_of(L))->declared;
+  bool wants_sites = luaL_checkoption(L, 1, NULL, parts);
+  mt_convert_push_packed_any(L, wants_sites ? declared->sites : declared->schema->description);
+  mt_unpacker_free(&mt_vm_of(L)->unpacker);
   return 1;
 }
 
@@ -396,6 +422,35 @@ static int native_metatable(lua_State *L) {
   return lua_getmetatable(L, 1);
 }
 
+/* Looks at the table on top of the stack, and leaves that as it was unless it finds one. */
+static bool find_metatable(lua_State *L, int seen, int depth) {
+  enum { DEEPEST = 64 };
+  int table = lua_gettop(L);
+  luaL_checkstack(L, 4, NULL);
+  lua_pushvalue(L, table);
+  bool is_new = lua_rawget(L, seen) == LUA_TNIL;
+  lua_pushvalue(L, table);
+  lua_pushboolean(L, true);
+  lua_rawset(L, seen);
+  if (depth > DEEPEST || (lua_getmetatable(L, table) && !mt_lazy_is_marked(L, -1)))
+    return true;
+  lua_settop(L, table);
+  for (lua_pushnil(L); is_new && lua_next(L, table); lua_pop(L, 1)) {
+    if (lua_istable(L, -1) && find_metatable(L, seen, depth + 1))
+      return true;
+  }
+  lua_settop(L, table);
+  return false;
+}
+
+static int native_has_metatables(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  lua_newtable(L);
+  lua_pushvalue(L, 1);
+  lua_pushboolean(L, find_metatable(L, lua_gettop(L) - 1, 0));
+  return 1;
+}
+
 static int native_upvalue(lua_State *L) {
   int index = (int)luaL_checkinteger(L, 2);
   const char *name = lua_iscfunction(L, 1) ? NULL : lua_getupvalue(L, 1, index);
@@ -444,6 +499,7 @@ static int open_native(lua_State *L) {
                                        {"calling_folder", native_calling_folder},
                                        {"data_names", native_data_names},
                                        {"declare_asset", native_declare_asset},
+                                       {"declared", native_declared},
                                        {"decode_tiles", native_decode_tiles},
                                        {"fail", native_fail},
                                        {"file_names", native_file_names},
@@ -451,6 +507,7 @@ static int open_native(lua_State *L) {
                                        {"found_conflict", native_found_conflict},
                                        {"found_mod", native_found_mod},
                                        {"has_file", native_has_file},
+                                       {"has_metatables", native_has_metatables},
                                        {"hash", native_hash},
                                        {"is_reserved", native_is_reserved},
                                        {"length", native_length},

@@ -104,15 +104,45 @@ static void read_handlers(lua_State *L, mt_loaded *loaded) {
     program->on[i] = mt_program_event(program, mt_bytes_of_text(core_events[i]));
 }
 
-static void read_maps(lua_State *L, mt_program *program) {
-  program->maps.items = allocate_for(program, "maps", sizeof(mt_program_map));
-  for (; lua_rawgeti(L, -1, (lua_Integer)program->maps.count + 1) != LUA_TNIL; lua_pop(L, 1)) {
-    mt_program_map *map = &program->maps.items[program->maps.count++];
+/* Of the `Declared` on top of the stack. What it pushes keeps them alive. */
+static mt_program_maps push_maps(lua_State *L, mt_memo *memo) {
+  lua_getfield(L, -1, "maps");
+  mt_program_maps maps = {.count = lua_rawlen(L, -1)};
+  maps.items = lua_newuserdatauv(L, maps.count * sizeof *maps.items, 0);
+  for (size_t i = 0; i < maps.count; i++, lua_pop(L, 1)) {
+    mt_program_map *map = &maps.items[i];
+    lua_rawgeti(L, -2, (lua_Integer)i + 1);
     map->name = (const char *)text_member(L, "name").data;
     map->number = (size_t)number_member(L, "number");
-    map->description = map->number ? mt_memo_bytes(program->bundle->memo, map->number)
-                                   : text_member(L, "description");
+    map->description =
+        map->number ? mt_memo_bytes(memo, map->number) : text_member(L, "description");
   }
+  return maps;
+}
+
+/* After a full load. */
+static const mt_declared *take_declared(lua_State *L, const mt_program *program,
+                                        mt_bytes settings) {
+  mt_loaded_push_member(program, "declared");
+  mt_bytes description = text_member(L, "description");
+  mt_declared parts = {.sites = text_member(L, "sites"), .notes = text_member(L, "notes")};
+  parts.maps = push_maps(L, program->bundle->memo);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, ((const mt_loaded *)program)->table);
+  lua_pushnil(L);
+  lua_setfield(L, -2, "declared");
+  mt_error problem;
+  parts.schema = mt_schema_parse(description, &problem);
+  if (!parts.schema) {
+    mt_loaded_push_call(program, "lua.describe", "blame");
+    lua_pushstring(L, problem.text);
+    lua_call(L, 2, 0);
+  }
+  const mt_declared *declared =
+      mt_declared_create(program->bundle->declared_cache, settings, &parts);
+  if (!declared)
+    mt_vm_raise_memory(L);
+  lua_pop(L, 4);
+  return declared;
 }
 
 static void set_texts(lua_State *L, const char *name, const char *const *texts, size_t count) {
@@ -125,7 +155,8 @@ static void set_texts(lua_State *L, const char *name, const char *const *texts, 
 }
 
 /* The `Request` of lua/loader.lua. */
-static void push_request(lua_State *L, const mt_program_options *options) {
+static void push_request(lua_State *L, const mt_program_options *options,
+                         const mt_declared *known) {
   size_t mod_count;
   const char *const *mods = mt_bundle_mods(options->bundle, &mod_count);
   lua_createtable(L, 0, 8);
@@ -135,7 +166,10 @@ static void push_request(lua_State *L, const mt_program_options *options) {
   set_texts(L, "events", core_events, MT_CORE_EVENT_COUNT);
   mt_convert_push_packed_any(L, options->settings);
   lua_setfield(L, -2, "overrides");
-  lua_pushboolean(L, options->bundle->schema == NULL);
+  mt_convert_push_packed_any(L, known ? known->notes : (mt_bytes){0});
+  lua_setfield(L, -2, "notes");
+  mt_unpacker_free(&mt_vm_of(L)->unpacker);
+  lua_pushboolean(L, options->bundle->declared == NULL);
   lua_setfield(L, -2, "first_load");
   if (options->push_room) {
     lua_pushcfunction(L, options->push_room);
@@ -153,27 +187,25 @@ static void push_request(lua_State *L, const mt_program_options *options) {
 
 static int load(lua_State *L) {
   const loading *job = lua_touserdata(L, 1);
-  mt_program *program = &job->loaded->program;
+  mt_loaded *loaded = job->loaded;
+  mt_program *program = &loaded->program;
+  mt_loaded_push_module_names(L);
+  int modules_before = lua_gettop(L);
   mt_loaded_push_module(L, "lua.loader");
   lua_getfield(L, -1, "load");
-  push_request(L, job->options);
+  push_request(L, job->options, loaded->declared);
   lua_call(L, 1, 1);
-  mt_error problem;
-  mt_bytes description = text_member(L, "description");
-  job->loaded->table = luaL_ref(L, LUA_REGISTRYINDEX);
-  program->schema = mt_schema_parse(description, &problem);
-  if (!program->schema) {
-    mt_loaded_push_call(program, "lua.describe", "blame");
-    lua_pushstring(L, problem.text);
-    lua_call(L, 2, 0);
-  }
-  read_handlers(L, job->loaded);
-  read_maps(L, program);
+  loaded->table = luaL_ref(L, LUA_REGISTRYINDEX);
+  if (!loaded->declared)
+    loaded->declared = take_declared(L, program, job->options->settings);
+  program->schema = loaded->declared->schema;
+  program->maps = loaded->declared->maps;
+  read_handlers(L, loaded);
   mt_loaded_push_member(program, "name_of");
   program->code.name_of = luaL_ref(L, LUA_REGISTRYINDEX);
   mt_loaded_push_member(program, "tasks");
   program->tasks = luaL_ref(L, LUA_REGISTRYINDEX);
-  mt_loaded_forget_loader(L);
+  mt_loaded_forget_modules(L, modules_before);
   mt_key_cache_forget(L); /* defined tables have their names now, and so another order */
   return 0;
 }
@@ -199,6 +231,8 @@ mt_program *mt_program_load(mt_vm *vm, const mt_program_options *options, mt_err
                                  .tasks = LUA_NOREF,
                                  .bundle = mt_bundle_retain(options->bundle)};
   loaded->table = LUA_NOREF;
+  if (!options->full_load)
+    loaded->declared = mt_declared_find(options->bundle->declared_cache, options->settings);
   loaded->tests = earlier ? earlier->tests : NULL;
   vm->code = &loaded->program.code;
   vm->phase = MT_PHASE_LOADING;
@@ -238,9 +272,8 @@ void mt_program_free(mt_program *program) {
     luaL_unref(vm->L, LUA_REGISTRYINDEX, program->tasks);
   }
   free((void *)program->handlers.items);
-  free(program->maps.items);
   mt_movers_free(program->movers);
-  mt_schema_free(program->schema);
+  mt_declared_release(((mt_loaded *)program)->declared);
   mt_bundle_release(program->bundle);
   free(program);
 }
@@ -304,7 +337,8 @@ void mt_program_describe_map(const mt_program *program, int index, mt_buffer *ou
   }
   mt_loaded_push_call(program, "lua.maps", "describe_custom");
   lua_pushvalue(L, index);
-  lua_call(L, 2, 1);
+  lua_pushboolean(L, program->schema->up == MT_UP_Y);
+  lua_call(L, 3, 1);
   mt_buffer_append(out, lua_tostring(L, -1), lua_rawlen(L, -1));
   lua_pop(L, 1);
   if (out->failed)
@@ -319,7 +353,7 @@ typedef struct field_fault {
 
 static int blame_field(lua_State *L) {
   const field_fault *fault = lua_touserdata(L, 1);
-  mt_loaded_push_call(fault->program, "lua.describe", "blame_field");
+  mt_loaded_push_call(fault->program, "lua.cached", "blame_field");
   lua_pushstring(L, fault->owner);
   lua_pushstring(L, fault->field);
   lua_pushstring(L, fault->error->text);

@@ -1,5 +1,5 @@
 /* A program is one load of a bundle, into a fresh environment of a VM: all that its files declared
- * through `game`. It owns everything that it points to, and never changes once loaded.
+ * through `game`. It keeps alive all that it points to, and never changes once loaded.
  * A `function` here is a reference into the VM's registry. */
 #ifndef MT_MODES_PROGRAM_H
 #define MT_MODES_PROGRAM_H
@@ -69,21 +69,23 @@ typedef struct mt_program_map {
   size_t number;        /* of that in the bundle's memo, or 0 */
 } mt_program_map;
 
+typedef struct mt_program_maps {
+  mt_program_map *items;
+  size_t count;
+} mt_program_maps;
+
 typedef struct mt_program {
   mt_vm_code code; /* first, for mt_program_of */
   mt_vm *vm;
   mt_bundle *bundle;
-  mt_schema *schema;
+  const mt_schema *schema;
   mt_movers *movers;    /* NULL if no kind has a mover in Lua */
   mt_handlers handlers; /* all; `handler - handlers.items` numbers one */
   mt_handlers on[MT_CORE_EVENT_COUNT];
   mt_handlers every, bots, migrations, screens;
   mt_handlers visibility; /* function N of the schema is items[N - 1] */
-  struct {
-    mt_program_map *items; /* as declared: a room starts on the first */
-    size_t count;
-  } maps;
-  int tasks; /* a reference; see modes/tasks.h */
+  mt_program_maps maps;   /* as declared: a room starts on the first */
+  int tasks;              /* a reference; see modes/tasks.h */
 } mt_program;
 
 /* The one that is loading, else the latest that loaded, or NULL. */
@@ -99,6 +101,7 @@ typedef struct mt_program_options {
   lua_CFunction push_room;  /* returns the `room` global; may be NULL */
   lua_CFunction emit;       /* is `game.emit`, called only while running; may be NULL */
   lua_CFunction open_waits; /* returns the functions that tasks wait with; may be NULL */
+  bool full_load; /* even if an earlier one has checked the same; MT_AUDIT_ALL needs that */
 } mt_program_options;
 
 /* Runs the files under a budget of load_cpu_ms, and no handler. The new program becomes the VM's;

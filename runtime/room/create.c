@@ -16,12 +16,13 @@ static int push_room(lua_State *L) {
   return 1;
 }
 
-bool mt_room_load_program(mt_room *room, mt_bundle *bundle, mt_error *error) {
+bool mt_room_load_program(mt_room *room, mt_bundle *bundle, bool full_load, mt_error *error) {
   mt_program_options options = {.bundle = bundle,
                                 .settings = mt_buffer_bytes(&room->settings),
                                 .push_room = push_room,
                                 .emit = mt_emit,
-                                .open_waits = mt_task_open_waits};
+                                .open_waits = mt_task_open_waits,
+                                .full_load = full_load};
   room->program = mt_program_load(room->vm, &options, error);
   if (!room->program)
     return false;
@@ -43,7 +44,7 @@ bool mt_room_load_program(mt_room *room, mt_bundle *bundle, mt_error *error) {
 }
 
 /* In a VM of its own, unless it has one already. */
-static bool build(mt_room *room, const mt_room_options *options, mt_error *error) {
+static bool build(mt_room *room, const mt_room_options *options, bool full_load, mt_error *error) {
   mt_text_copy(room->id, sizeof room->id, mt_bytes_of_text(options->id));
   mt_buffer_append(&room->settings, options->settings.data, options->settings.size);
   room->seed = options->seed;
@@ -55,18 +56,26 @@ static bool build(mt_room *room, const mt_room_options *options, mt_error *error
     return mt_fail_memory(error);
   if (mt_vm_enter(room->vm, mt_metatable_open, NULL, error) != MT_OUTCOME_OK ||
       mt_vm_enter(room->vm, mt_drawing_open, NULL, error) != MT_OUTCOME_OK ||
-      !mt_room_load_program(room, options->bundle, error))
+      !mt_room_load_program(room, options->bundle, full_load, error))
     return false;
   room->vm->random = (mt_random){options->seed};
   return true;
 }
 
-mt_room *mt_room_create(const mt_room_options *options, mt_error *error) {
+static mt_room *create(const mt_room_options *options, bool full_load, mt_error *error) {
   mt_room *room = calloc(1, sizeof *room);
-  if (room ? build(room, options, error) : mt_fail_memory(error))
+  if (room ? build(room, options, full_load, error) : mt_fail_memory(error))
     return room;
   mt_room_destroy(room);
   return NULL;
+}
+
+mt_room *mt_room_create(const mt_room_options *options, mt_error *error) {
+  return create(options, false, error);
+}
+
+mt_room *mt_room_create_for_check(const mt_room_options *options, mt_error *error) {
+  return create(options, true, error);
 }
 
 mt_room *mt_room_create_beside(mt_room *first, const mt_room_options *options, mt_error *error) {
@@ -81,7 +90,7 @@ mt_room *mt_room_create_beside(mt_room *first, const mt_room_options *options, m
   owner->peers.random = vm->random;
   vm->host.owner = room;
   room->vm = vm;
-  if (!build(room, options, error)) {
+  if (!build(room, options, false, error)) {
     mt_room_enter(owner);
     mt_room_clear(room);
     free(room);

@@ -242,7 +242,7 @@ static inline bool mt_room_passed(const mt_room *room, double interval) {
 }
 
 /* Gives a room that has its `vm`, `id`, `settings` and `tables.handles` a program and a world. */
-bool mt_room_load_program(mt_room *room, mt_bundle *bundle, mt_error *error);
+bool mt_room_load_program(mt_room *room, mt_bundle *bundle, bool full_load, mt_error *error);
 
 /* Frees all but the VM and the struct itself. */
 void mt_room_clear(mt_room *room);

@@ -55,7 +55,7 @@ bool mt_room_reload_in_place(mt_room *room, mt_load_reason reason, mt_buffer *ef
   next.faults = room->faults;
 
   vm->host.owner = &next;
-  bool loaded = mt_room_load_program(&next, room->program->bundle, error) &&
+  bool loaded = mt_room_load_program(&next, room->program->bundle, false, error) &&
                 mt_room_load(&next, mt_buffer_bytes(&saved), reason, effects, error);
   vm->host.owner = room;
   mt_buffer_free(&saved);

@@ -9,6 +9,9 @@
 typedef struct mt_vm mt_vm;
 typedef struct mt_program mt_program;
 
+/* As mt_room_create, but always by a full load (modes/program.h). */
+mt_room *mt_room_create_for_check(const mt_room_options *options, mt_error *error);
+
 mt_vm *mt_room_vm(const mt_room *room);
 mt_program *mt_room_program(const mt_room *room); /* another one after each reload in place */
 

@@ -84,8 +84,8 @@ static void play(mt_room *room, double seconds) {
 /* `blamed` is the folder that answers for a fault of no one line, such as too large a state. */
 static bool try_bundle(mt_bundle *bundle, double seconds, const char *blamed, mt_buffer *findings,
                        mt_error *error) {
-  mt_room *room =
-      mt_room_create(&(mt_room_options){.id = "check", .bundle = bundle, .seed = 1}, error);
+  mt_room *room = mt_room_create_for_check(
+      &(mt_room_options){.id = "check", .bundle = bundle, .seed = 1}, error);
   bool good = room && mt_audit_begin(mt_room_program(room), error);
   if (good) {
     play(room, seconds);

@@ -49,7 +49,7 @@ end
 
 ---@param program Program
 function audit.begin(program)
-  local init = program.draft.mode.mode .. "/init.lua"
+  local init = program.files.mode .. "/init.lua"
   local tables, upvalues, queue, seen = {}, {}, {}, { [program.draft.settings.view] = true }
   local function reach(value, variable)
     if (type(value) == "table" or type(value) == "function") and not seen[value] then

@@ -1,8 +1,8 @@
---- Turns a finished draft into what C takes: descriptions in MessagePack, and handlers in order.
-local game = require "lua.game"
+--- Turns a full load's draft into the description of a schema.
+local handlers = require "lua.handlers"
 local native = require "lua.native"
 
-local KINDS, format = game.KINDS, string.format
+local KINDS, format = handlers.KINDS, string.format
 local FIELD_SETS = { "join_fields", "input_fields", "player_fields", "room_fields" }
 
 local describe = {}
@@ -14,33 +14,33 @@ local function fail_at(site, message, ...)
   error(site .. ": " .. format(message, ...), 0)
 end
 
+---@param path string[]
+---@param ... string
+---@return string[]
+local function extend(path, ...)
+  return table.move({ ... }, 1, select("#", ...), #path + 1, { table.unpack(path) })
+end
+
 --- A table of declarations by name becomes a list, in which each has its name.
----@param draft Draft
 ---@param named? table<string, table>
+---@param path string[] the call that declares them, and the keys that lead to them in it
+---@param take_function fun(fn: function, path: string[]): integer numbers a visibility function
 ---@return table[]
-local function listed(draft, named)
+local function listed(named, path, take_function)
   local list = {}
   for name, item in pairs(named or {}) do
     list[#list + 1] = item
     item.name = name
     item.min = item.min ~= -math.huge and item.min or nil
     item.max = item.max ~= math.huge and item.max or nil
-    item.fields = item.fields and (item.type or "record") == "record" and listed(draft, item.fields)
-      or nil
+    if item.fields and (item.type or "record") == "record" then
+      item.fields = listed(item.fields, extend(path, name, "fields"), take_function)
+    else
+      item.fields = nil
+    end
     local fn = item.visible
     if type(fn) == "function" then
-      local source, line = native.origin(fn)
-      local number = draft.added + 1
-      draft.added = number
-      item.visible = { ["function"] = number }
-      table.insert(draft.handlers, {
-        kind = KINDS.visible,
-        event = "visible",
-        fn = fn,
-        added = number,
-        source = source or "",
-        line = line,
-      })
+      item.visible = { ["function"] = take_function(fn, extend(path, name)) }
     end
   end
   return list
@@ -80,19 +80,25 @@ end
 ---@param draft Draft
 ---@param name string
 ---@param mods string[]
----@return table
+---@return table schema
+---@return string[][] paths to the functions that it has put in `draft.visible`
 function describe.schema(draft, name, mods)
-  local schema = draft.mode
-  draft.added = 0 -- now it numbers the visibility functions
+  local schema, paths = draft.mode, {}
+  local function take_function(fn, path)
+    table.insert(draft.visible, fn)
+    table.insert(paths, path)
+    return #paths
+  end
   schema.mode, schema.mods = name, mods
   for _, key in ipairs(FIELD_SETS) do
-    schema[key] = listed(draft, draft[key] or schema[key])
+    local path = draft[key] and { key } or { "mode", key }
+    schema[key] = listed(draft[key] or schema[key], path, take_function)
   end
   resolve_bodies(draft)
-  schema.kinds = listed(draft, draft.kinds)
-  schema.packets = listed(draft, draft.packets)
-  schema.boards = next(draft.boards) and listed(draft, draft.boards)
-  schema.settings = listed(draft, draft.settings.declared)
+  schema.kinds = listed(draft.kinds, { "entity" }, take_function)
+  schema.packets = listed(draft.packets, { "packet" }, take_function)
+  schema.boards = next(draft.boards) and listed(draft.boards, { "board" }, take_function)
+  schema.settings = listed(draft.settings.declared, { "settings" }, take_function)
   for _, setting in ipairs(schema.settings) do
     setting.value = draft.settings.values[setting.name]
   end
@@ -114,7 +120,7 @@ function describe.schema(draft, name, mods)
       renamed[was] = packet.name
     end
   end
-  return schema
+  return schema, paths
 end
 
 --- The schema parser has refused the whole. Finds a declaration that it refuses alone.
@@ -144,45 +150,34 @@ function describe.blame(program, problem)
   fail_at(schema.mode .. "/init.lua:1", "%s", problem)
 end
 
---- Raises the problem at the line that last declared a field.
----@param program Program
----@param owner string "room", "player" or a kind
----@param name string
----@param problem string
-function describe.blame_field(program, owner, name, problem)
-  local draft = program.draft
-  local fields = draft.kinds[owner] and draft.kinds[owner].fields or draft.mode[owner .. "_fields"]
-  for _, field in ipairs(fields or {}) do
-    if field.name == name and draft.sites[field] then
-      fail_at(draft.sites[field], "%s", problem)
+--- Once the draft has become the schema.
+---@param draft Draft
+---@return table<string, table<string, string>> sites by "room", "player" or a kind, and by field
+function describe.field_sites(draft)
+  local sites = {}
+  local function add(owner, fields)
+    sites[owner] = {}
+    for _, field in ipairs(fields) do
+      sites[owner][field.name] = draft.sites[field]
     end
   end
-end
-
----@param a Handler
----@param b Handler
----@return boolean
-local function runs_before(a, b)
-  if a.kind ~= b.kind then
-    return a.kind < b.kind
-  elseif a.event ~= b.event then
-    return a.event < b.event
-  elseif (a.order or 0) ~= (b.order or 0) then
-    return (a.order or 0) < (b.order or 0)
+  for _, key in ipairs(FIELD_SETS) do
+    add(string.match(key, "^%l+"), draft.mode[key])
   end
-  return a.added < b.added
+  for _, kind in ipairs(draft.mode.kinds) do
+    if kind.fields then
+      add(kind.name, kind.fields)
+    end
+  end
+  return sites
 end
 
 ---@param draft Draft
----@return Handler[]
-function describe.handlers(draft)
-  local paths = {}
+function describe.check_packet_handlers(draft)
   for _, handler in ipairs(draft.handlers) do
-    local name, source = handler.event, handler.source
-    paths[source] = paths[source] or native.path(source)
-    handler.file = paths[source]
+    local name = handler.event
     if handler.kind == KINDS.packet and (draft.packets[name] or {}).from ~= "client" then
-      local site = format("%s:%d", source, handler.line)
+      local site = format("%s:%d", handler.source, handler.line)
       if draft.packets[name] then
         fail_at(site, 'packet "%s" comes from the server, so it can\'t have a handler', name)
       end
@@ -195,8 +190,6 @@ function describe.handlers(draft)
       )
     end
   end
-  table.sort(draft.handlers, runs_before)
-  return draft.handlers
 end
 
 return describe

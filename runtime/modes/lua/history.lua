@@ -1,6 +1,6 @@
 --- Who declared what, in order. Only a bundle's first load keeps it: lua.clashes and lua.explain
 --- read it, and no room does.
-local game = require "lua.game"
+local handlers = require "lua.handlers"
 local native = require "lua.native"
 
 local format, pairs = string.format, native.pairs
@@ -231,7 +231,7 @@ function history:note_handler(call)
       local _, thing =
         self:note_function(call == "migrate" and "migration" or "handler", name, handler.fn)
       thing.detail = handler.interval and format("every %s s", handler.interval)
-        or handler.kind == game.KINDS.packet and "on packet " .. handler.event
+        or handler.kind == handlers.KINDS.packet and "on packet " .. handler.event
         or "on " .. handler.event
     end
   end

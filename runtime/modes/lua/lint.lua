@@ -2,7 +2,7 @@
 --- declaration that nothing uses.
 local bytecode = require "lua.bytecode"
 local environment = require "lua.environment"
-local game = require "lua.game"
+local handlers = require "lua.handlers"
 local hints = require "lua.hints"
 local native = require "lua.native"
 local validators = require "lua.validators"
@@ -38,10 +38,10 @@ local function find_loose_ends(program, add)
   local mentioned = mentions("[\"']([%w_]+%.[%w_.]+)[\"']", "game%.on%s*%(%s*[\"'][^\"']*[\"']")
   for _, handler in ipairs(program.handlers) do
     local event = handler.event
-    if handler.kind == game.KINDS.packet then
+    if handler.kind == handlers.KINDS.packet then
       handled[event] = true
     elseif
-      handler.kind == game.KINDS.event
+      handler.kind == handlers.KINDS.event
       and not draft.events[event]
       and not mentioned[event]
     then
@@ -224,7 +224,7 @@ end
 local function find_idle_timers(program, add)
   local awaited = mentions "wait_for%s*%(?%s*[\"']([^\"']*)[\"']"
   for _, handler in ipairs(program.handlers) do
-    awaited[handler.event] = awaited[handler.event] or handler.kind == game.KINDS.event or nil
+    awaited[handler.event] = awaited[handler.event] or handler.kind == handlers.KINDS.event or nil
   end
   for file in pairs(program.files.results) do
     local number = 0

@@ -3,12 +3,10 @@
 --- Every room keeps its `Program`, so nothing in that should lead back to the code that checks
 --- declarations, which is most of a small mode's memory.
 local defined = require "lua.defined"
-local describe = require "lua.describe"
 local environment = require "lua.environment"
 local files = require "lua.files"
 local game = require "lua.game"
-local keys = require "lua.keys"
-local manifest = require "lua.manifest"
+local handlers = require "lua.handlers"
 local native = require "lua.native"
 local settings = require "lua.settings"
 local validators = require "lua.validators"
@@ -22,15 +20,15 @@ local MAX_PASSES = 5
 ---@field events string[]
 ---@field first_load boolean
 ---@field overrides? table
+---@field notes? Notes of a full load with the same settings, which makes this a cached one
 ---@field get_room? function
 ---@field emit? function
 ---@field open_waits? fun(): table<string, function>
 
 ---@class Program
----@field description string
+---@field declared? Declared of a full load, until C has taken it
 ---@field handlers Handler[]
 ---@field tasks table<string|Outline, Task>
----@field maps ProgramMap[]
 ---@field rules table
 ---@field globals table
 ---@field files Files
@@ -46,12 +44,14 @@ local MAX_PASSES = 5
 --- One run over the files.
 ---@class Pass
 ---@field request Request
+---@field data table what declares data: lua.declarations or lua.cached
 ---@field draft Draft
 ---@field globals table
 ---@field files Files
 ---@field folders table<string, string> the role of each that has loaded
 ---@field stack { name: string, role: "mode"|"base"|"mod", declared: boolean? }[]
 ---@field mods string[]
+---@field listed_mods? string[] by the mode, before any mod could change that
 ---@field order string[] every folder, as each finished loading
 ---@field manifests table<string, Manifest>
 ---@field short_settings table<string, { names: table<string, string>, view: table }> by mod
@@ -145,12 +145,13 @@ function Pass:load_need(mod, need)
   end
   self:load_mod(need.name, mod.name, mod.site)
   local found = self.manifests[need.name]
-  manifest.check_version(mod, need, found, native.path(found.site))
+  require("lua.manifest").check_version(mod, need, found, native.path(found.site))
   self.files:allow(mod.name, need.name)
 end
 
 ---@param mod Manifest
 function Pass:check_conflicts(mod)
+  local manifest = require "lua.manifest"
   for _, other in pairs(self.manifests) do
     local refuser = manifest.refuses(mod, other) and mod or manifest.refuses(other, mod) and other
     if refuser and other ~= mod then
@@ -163,7 +164,7 @@ end
 
 ---@param given any
 function Pass:mod(given)
-  local folder = self.stack[#self.stack]
+  local folder, manifest = self.stack[#self.stack], require "lua.manifest"
   local mod = manifest.new(folder.name, given, game.here())
   if folder.role == "base" then
     fail(
@@ -194,7 +195,7 @@ function Pass:mod_settings(given)
     fail("game.mod_settings is for a mod, after its game.mod; a mode has game.settings")
   end
   local own, named = self.short_settings[mod] or { names = {} }, {}
-  for name, setting in pairs(validators.settings(given, "game.mod_settings")) do
+  for name, setting in native.pairs(self.data.check_settings(given, "game.mod_settings")) do
     own.names[name] = mod .. "." .. name
     named[own.names[name]] = setting
   end
@@ -207,33 +208,12 @@ end
 function Pass:load_mods()
   local listed = self.draft.mode.mods or {}
   local site = self.draft.sites[listed]
+  self.listed_mods = listed
   for _, name in ipairs(listed) do
-    self:load_mod(name, match(site, "^[^/]*"), site)
+    self:load_mod(name, site and match(site, "^[^/]*"), site)
   end
   for _, name in ipairs(self.request.mods) do
     self:load_mod(name)
-  end
-end
-
---- A clash refuses a new bundle, but not a stored one: its rooms must be able to come back.
-function Pass:review()
-  local purpose, lines = native.purpose(), {}
-  local function add(site, message, ...)
-    lines[#lines + 1] = format("%s: %s\n", native.path(site), format(message, ...))
-  end
-  keys.settle(self.draft, self.mods, purpose == "findings" and add or nil)
-  if purpose == "bundle" and self.mods[2] then
-    require("lua.clashes").find(self.history, self.manifests, function(site, message, ...)
-      error(format("%s: %s", site, format(message, ...)), 0)
-    end)
-  elseif purpose == "findings" then
-    local clashes = require "lua.clashes"
-    clashes.find(self.history, self.manifests, add)
-    clashes.find_undone(self.history, self.manifests, add)
-    clashes.find_taken_settings(self.history, self.manifests, add)
-    native.report(table.concat(lines))
-  elseif purpose == "history" then
-    native.report(require("lua.explain").text(self))
   end
 end
 
@@ -243,12 +223,15 @@ end
 local function run_pass(request, finals)
   native.begin_pass()
   local overrides = type(request.overrides) == "table" and request.overrides or {}
-  local globals = environment.new()
+  local globals, data =
+    environment.new(), require(request.notes and "lua.cached" or "lua.declarations")
+  local scripts = files.new(request.mode, globals)
   local pass = setmetatable({
     request = request,
-    draft = game.new_draft(request.events, settings.new(overrides, finals)),
+    data = data,
+    draft = game.new_draft(request.events, settings.new(overrides, finals), scripts),
     globals = globals,
-    files = files.new(request.mode, globals),
+    files = scripts,
     folders = {},
     stack = {},
     mods = {},
@@ -256,22 +239,14 @@ local function run_pass(request, finals)
     manifests = {},
     short_settings = {},
   }, Pass)
-  pass.history = native.purpose() and require("lua.history").new(pass.draft)
-  pass.draft.history, pass.files.history = pass.history, pass.history
-  globals.game = game.new(pass.draft, {
+  data.begin(pass.draft, request.notes)
+  pass.history = pass.draft.history
+  local own = {
     mode = function(draft, given)
       pass:claim_mode("game.mode")
-      game.declare.mode(draft, given or {})
+      data.declare.mode(draft, given)
     end,
-    mover = function(draft, name, given)
-      game.declare.mover(draft, name, given, pass.files)
-    end,
-    sprite = function(draft, name, given)
-      require("lua.assets").sprite(draft, name, given, game.here())
-    end,
-    sound = function(draft, name, given)
-      require("lua.assets").sound(draft, name, given, game.here())
-    end,
+    define = game.define,
     screen = function(...)
       require("lua.screens").declare(...)
     end,
@@ -290,38 +265,21 @@ local function run_pass(request, finals)
     mod_settings = function(_, given)
       return pass:mod_settings(given)
     end,
-  }, request.emit)
+  }
+  globals.game = game.new(pass.draft, { data.declare, handlers.declare, own }, request.emit)
   pass:load_folder(request.mode, "mode")
   pass:load_mods()
   return pass
-end
-
----@param draft Draft
----@return boolean
-local function names_screens(draft)
-  for _, packet in pairs(draft.packets) do
-    if packet.screen then
-      return true
-    end
-  end
-  return draft.screens ~= nil or draft.screen_changes ~= nil
 end
 
 ---@param pass Pass
 ---@return Program
 local function finish(pass)
   local request, draft = pass.request, pass.draft
-  pass:review()
-  draft.bindings, draft.history, pass.files.history = nil, nil, nil
-  game.resolve_movers(draft)
-  game.check_up(draft)
-  if draft.assets then
-    require("lua.assets").describe(draft)
+  local declared = pass.data.finish(pass)
+  if draft.screens then
+    require("lua.screens").link(draft)
   end
-  if names_screens(draft) then
-    require("lua.screens").finish(draft)
-  end
-  local schema = describe.schema(draft, request.mode, table.move(pass.mods, 1, #pass.mods, 1, {}))
   draft.defined["[settings]"] = draft.settings.view
   local name_of, by_name = defined.index(draft)
   local tasks = next(draft.tasks) and require "lua.tasks"
@@ -329,9 +287,8 @@ local function finish(pass)
     tasks.link(draft, request.open_waits and request.open_waits() or {})
   end
   local program = {
-    description = native.pack(schema, "the mode"),
-    handlers = describe.handlers(draft),
-    maps = draft.map_names[1] and require("lua.maps").describe(draft, request.first_load) or {},
+    declared = declared,
+    handlers = handlers.finish(draft),
     rules = draft.rules,
     globals = environment.freeze(pass.globals),
     files = pass.files,
@@ -350,7 +307,7 @@ local loader = {}
 ---@param request Request
 ---@return Program
 function loader.load(request)
-  local finals, unsettled = {}, nil
+  local finals, unsettled = request.notes and request.notes.settings or {}, nil
   for _ = 1, MAX_PASSES do
     local pass = run_pass(request, finals)
     finals, unsettled = pass.draft.settings.values, pass.draft.settings:settle()

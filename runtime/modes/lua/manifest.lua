@@ -19,6 +19,15 @@ local fail, format, match = validators.fail, string.format, string.match
 ---@field modes? string[]
 ---@field site string `file:line` of the call
 
+local check_options = validators.options {
+  title = validators.text,
+  about = validators.text,
+  version = validators.text,
+  needs = validators.list(validators.name),
+  conflicts = validators.list(validators.name),
+  modes = validators.list(validators.name),
+}
+
 local manifest = {}
 
 --- The results of `compare` that each operator accepts.
@@ -69,7 +78,7 @@ end
 ---@param site string
 ---@return Manifest
 function manifest.new(name, given, site)
-  local mod = validators.mod(given or {}, "game.mod")
+  local mod = check_options(given or {}, "game.mod")
   if mod.version and not is_version(mod.version) then
     fail('game.mod: version must be numbers with dots between, as "1.2", not "%s"', mod.version)
   elseif mod.modes and not mod.modes[1] then

@@ -4,6 +4,7 @@
 --- that very map. Until then, the map is a list of parts to be merged.
 local build = require "lua.build"
 local native = require "lua.native"
+local shapes = require "lua.shapes"
 local validators = require "lua.validators"
 
 local format, merge = string.format, validators.merge
@@ -28,7 +29,7 @@ function maps.check(draft, name, given, site)
   if draft.unread then
     given, unread = build.split(draft, given)
   end
-  local checked, parts = validators.map(given, what), draft.map_parts[name]
+  local checked, parts = shapes.map(given, what), draft.map_parts[name]
   if not parts and not next(unread) then
     return checked
   end
@@ -50,7 +51,7 @@ local function merge_parts(name, parts)
   for _, part in ipairs(parts) do
     local fits, given = true, native.unpack(part.packed or part.number)
     if part.key then
-      fits, given = pcall(validators.map, { [part.key] = given }, what)
+      fits, given = pcall(shapes.map, { [part.key] = given }, what)
     end
     if not fits then
       error(part.site .. ": " .. given, 0)
@@ -61,13 +62,13 @@ local function merge_parts(name, parts)
 end
 
 --- Older clients take every wall for a box, so polygons go under a key of their own.
----@param draft Draft
 ---@param map table
+---@param is_side_on boolean
 ---@return string? problem
-local function sort_walls(draft, map)
+local function sort_walls(map, is_side_on)
   local boxes, polygons = {}, {}
   for index, wall in ipairs(map.walls or {}) do
-    if wall.one_way and draft.mode.up ~= "y" and not (wall.top or wall.max and wall.max[3]) then
+    if wall.one_way and not is_side_on and not (wall.top or wall.max and wall.max[3]) then
       return format(
         'walls[%d] is one_way, but has no top to stand on; give it one, or write game.mode { up = "y" }',
         index
@@ -91,7 +92,7 @@ local function describe(draft, name, check)
   end
   local map = parts and merge_parts(name, parts) or draft.maps[name]
   map.name = name
-  local problem, description = sort_walls(draft, map), native.pack(map, what)
+  local problem, description = sort_walls(map, draft.mode.up == "y"), native.pack(map, what)
   problem = problem or check and native.map_problem(description) or nil
   if problem then
     error(draft.sites[draft.maps[name]] .. ": " .. problem, 0)
@@ -114,13 +115,14 @@ function maps.describe(draft, check)
   return described
 end
 
----@param program Program
+---@param _ Program
 ---@param given any
+---@param is_side_on boolean
 ---@return string
-function maps.describe_custom(program, given)
-  local map = validators.map(given, "the map")
+function maps.describe_custom(_, given, is_side_on)
+  local map = shapes.map(given, "the map")
   map.name = map.name or "custom"
-  local problem = sort_walls(program.draft, map)
+  local problem = sort_walls(map, is_side_on)
   if problem then
     validators.fail("%s", problem)
   end

@@ -26,6 +26,11 @@ function native.data_names() end
 ---@return string? problem
 function native.declare_asset(name) end
 
+--- A part of what the VM's program has declared.
+---@param part "description"|"sites"
+---@return table
+function native.declared(part) end
+
 ---@param base64 string
 ---@param compression string
 ---@param cells integer
@@ -55,6 +60,11 @@ function native.found_mod(manifest) end
 ---@param name string
 ---@return boolean
 function native.has_file(name) end
+
+--- Whether it or a table inside it has a script's. Also true of one that nests too deeply to tell.
+---@param value table
+---@return boolean
+function native.has_metatables(value) end
 
 --- The same on every machine.
 ---@param text string

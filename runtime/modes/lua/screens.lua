@@ -1,8 +1,7 @@
 --- `game.screen` and `game.change_screen`. A screen becomes a handler, and an entry of the schema.
 --- Players open and close screens with two ordinary packets, so that is ordered, resumed and
 --- replayed like the rest of what they do.
-local game = require "lua.game"
-local keys = require "lua.keys"
+local handlers = require "lua.handlers"
 local native = require "lua.native"
 local validators = require "lua.validators"
 local widgets = require "lua.widgets"
@@ -69,7 +68,9 @@ function screens.declare(draft, name, given, build)
     end
   end
   draft.screens[name], draft.sites[options] = screen, format("%s:%d", native.site())
-  keys.note(draft, options, what)
+  if draft.bindings then
+    require("lua.keys").note(draft, options, what)
+  end
 end
 
 ---@param draft Draft
@@ -89,12 +90,10 @@ end
 ---@param draft Draft
 ---@param name string
 ---@param site string of what names it
----@return Screen
-local function screen_named(draft, name, site)
+local function check_name(draft, name, site)
   if not draft.screens[name] then
     error(format('%s: unknown screen "%s"%s', site, name, native.suggest(name, draft.screens)), 0)
   end
-  return draft.screens[name]
 end
 
 ---@param draft Draft
@@ -126,38 +125,23 @@ local function add_request(draft, verb, names)
     look = { when = false },
   }
   draft.sites[draft.packets[name]] = draft.sites[screen.options]
-  add_handler(
-    draft,
-    screen,
-    { kind = game.KINDS.packet, event = name, fn = widgets.requests[verb] }
-  )
 end
 
---- Once all files have run.
+--- Once all files of a full load have run: what clients are told.
 ---@param draft Draft
-function screens.finish(draft)
+function screens.describe(draft)
   draft.screens = draft.screens or {}
   for _, change in ipairs(draft.screen_changes or {}) do
-    table.insert(screen_named(draft, change.screen, change.site).changes, change)
+    check_name(draft, change.screen, change.site)
   end
   for _, packet in pairs(draft.packets) do
     for _, name in ipairs(packet.screen or {}) do
-      screen_named(draft, name, draft.sites[packet])
+      check_name(draft, name, draft.sites[packet])
     end
   end
   local list, openable, closable = {}, {}, {}
   for name, screen in pairs(draft.screens) do
-    local options, parts = screen.options, { screen.build }
-    for _, change in ipairs(screen.changes) do
-      parts[#parts + 1] = change.fn
-    end
-    add_handler(draft, screen, {
-      kind = game.KINDS.screen,
-      event = "screen " .. name,
-      fn = widgets.builder(draft, screen),
-      parts = parts,
-      always = options.always,
-    })
+    local options = screen.options
     options.closable = not options.always and options.closable ~= false
     options.openable = not options.always and (options.bind or options.label) ~= nil
     list[#list + 1] = options
@@ -167,6 +151,34 @@ function screens.finish(draft)
   add_request(draft, "open", openable)
   add_request(draft, "close", closable)
   draft.mode.screens = list[1] and list
+end
+
+--- After that, in every load: their handlers.
+---@param draft Draft
+function screens.link(draft)
+  for _, change in ipairs(draft.screen_changes or {}) do
+    table.insert(draft.screens[change.screen].changes, change)
+  end
+  local first = {}
+  for name, screen in pairs(draft.screens) do
+    local options, parts = screen.options, { screen.build }
+    for _, change in ipairs(screen.changes) do
+      parts[#parts + 1] = change.fn
+    end
+    add_handler(draft, screen, {
+      kind = handlers.KINDS.screen,
+      event = "screen " .. name,
+      fn = widgets.builder(draft, screen),
+      parts = parts,
+      always = options.always,
+    })
+    first.open = first.open or options.openable and screen or nil
+    first.close = first.close or options.closable and screen or nil
+  end
+  for verb, screen in pairs(first) do
+    local fn = widgets.requests[verb]
+    add_handler(draft, screen, { kind = handlers.KINDS.packet, event = "screen." .. verb, fn = fn })
+  end
 end
 
 return screens

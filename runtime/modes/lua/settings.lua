@@ -111,9 +111,8 @@ function settings.new(overrides, finals)
   }, settings)
 end
 
----@param given any
+---@param given table<string, table> checked
 function settings:declare(given)
-  given = validators.settings(given, "game.settings")
   validators.merge(self.declared, given)
   for name in pairs(given) do
     check(name, self.declared[name])
@@ -121,6 +120,14 @@ function settings:declare(given)
     if self.finals[name] == nil then
       self.values[name] = resolve(self.declared[name], self.overrides[name])
     end
+  end
+end
+
+--- In place of `declare`, when the final values are known.
+---@param given table<string, any>
+function settings:reveal(given)
+  for name in native.pairs(given) do
+    self.values[name] = self.finals[name]
   end
 end
 

@@ -155,7 +155,7 @@ local function new_listener(draft, wait, source)
     error(format('%s:%d: wait_for: unknown event "%s"%s', source, wait.line, event, advice), 0)
   end
   return {
-    kind = require("lua.game").KINDS.event,
+    kind = require("lua.handlers").KINDS.event,
     event = event,
     fn = native.wrap(function(...)
       runtime.notify(event, ...)

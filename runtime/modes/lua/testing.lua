@@ -1,7 +1,9 @@
 --- What a `*_test.lua` file sees: `test`, and the `match` that each test is given.
+local cached = require "lua.cached"
 local environment = require "lua.environment"
 local expect = require "lua.expect"
 local native = require "lua.native"
+local shapes = require "lua.shapes"
 local test_server = require "lua.test_server"
 local validators = require "lua.validators"
 
@@ -137,7 +139,7 @@ local function add_room_methods(methods, server, room)
 
   driver.methods.received = native.wrap(function(player, name)
     driver.visit()
-    local packets, known = native.program().draft.packets, name == "error"
+    local packets, known = cached.schema(native.program()).packets, name == "error"
     if not known and not packets[validators.name(name, "received: the packet's name")] then
       fail('unknown packet "%s"%s', name, native.suggest(name, packets))
     end
@@ -158,7 +160,7 @@ local match_of
 ---@param server TestServer
 local function add_server_methods(methods, server)
   function methods.open(mode, given)
-    local options = validators.test(given or {}, "match:open")
+    local options = shapes.test(given or {}, "match:open")
     options.mode = validators.name(mode, "match:open: the mode")
     local room, problem = server:open(options)
     if not room then
@@ -167,7 +169,7 @@ local function add_server_methods(methods, server)
     return match_of(server, room --[[@as TestRoom]])
   end
   function methods.configure(mode, settings)
-    local options = validators.test({ mode = mode, settings = settings }, "match:configure")
+    local options = shapes.test({ mode = mode, settings = settings }, "match:configure")
     server.settings[validators.name(mode, "match:configure: the mode")] = options.settings
   end
   function methods.rooms(mode)
@@ -247,7 +249,7 @@ function testing.collect(program, file)
     if fn == nil then
       options, fn = {}, options
     end
-    local case = validators.test(options, "test")
+    local case = shapes.test(options, "test")
     case.name, case.line = validators.text(name, "a test's name"), select(2, native.site())
     local settings = case.settings --[[@as table]]
     case.settings, case.mods = native.pack(case.settings or {}, "settings"), case.mods or {}

@@ -1,5 +1,6 @@
 --- Slips in a screen that `check` and `test` report. A live room still shows such a screen, since
 --- they spoil only one picture or one button.
+local cached = require "lua.cached"
 local native = require "lua.native"
 
 local format = string.format
@@ -94,11 +95,11 @@ end
 
 local slips = {}
 
----@param draft Draft
 ---@param tree table
 ---@return string? slip the first
-function slips.find(draft, tree)
-  local sprites, usable, order, inputs = by_name(draft.mode.sprites), {}, {}, {}
+function slips.find(tree)
+  local schema = cached.schema(native.program())
+  local sprites, usable, order, inputs = by_name(schema.sprites), {}, {}, {}
   gather(tree, false, usable, order)
   for _, widget in ipairs(order) do
     if widget.id and GIVES[widget.type] then
@@ -106,7 +107,7 @@ function slips.find(draft, tree)
     end
   end
   for _, widget in ipairs(order) do
-    local packet = usable[widget] and draft.packets[widget.packet]
+    local packet = usable[widget] and schema.packets[widget.packet]
     local slip = widget.sprite and picture_slip(sprites, widget)
       or packet and packet_slip(packet, widget, inputs)
     if slip then

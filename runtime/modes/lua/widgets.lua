@@ -221,7 +221,7 @@ function widgets.builder(draft, screen)
     if build.has_inputs then
       check_inputs(build, tree)
     end
-    local slip = is_audited and require("lua.widget_slips").find(draft, tree)
+    local slip = is_audited and require("lua.widget_slips").find(tree)
     if slip then
       fail(build, "%s", slip)
     end
