@@ -9,12 +9,14 @@ mt_lua_prepare(${copy})
 set(files lapi lauxlib lbaselib lcode lctype ldebug ldo ldump lfunc lgc llex lmathlib lmem lobject
           lopcodes lparser lstate lstring lstrlib ltable ltablib ltm lundump lutf8lib lvm lzio)
 list(TRANSFORM files REPLACE ".+" "${copy}/\\0.c")
-list(APPEND files ${CMAKE_CURRENT_SOURCE_DIR}/insides.c)
+list(APPEND files ${CMAKE_CURRENT_SOURCE_DIR}/insides.c ${CMAKE_CURRENT_SOURCE_DIR}/journal.c)
 mt_module(lua CORE SOURCES ${files} ${CMAKE_CURRENT_SOURCE_DIR}/format.c USES mt_base m)
 target_include_directories(mt_lua SYSTEM PUBLIC ${copy})
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/modules/lua/lua)
-file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/insides.h ${PROJECT_BINARY_DIR}/modules/lua/lua/insides.h
-     SYMBOLIC)
+foreach(header insides.h journal.h)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${header} ${PROJECT_BINARY_DIR}/modules/lua/lua/${header}
+       SYMBOLIC)
+endforeach()
 
 # It is optimized in every build, and is not ours to warn about or to sanitize. Scripts have always
 # had the functions that 5.3 deprecated, such as math.pow.

@@ -48,6 +48,22 @@
 #define lua_writeline() ((void)0)
 #define lua_writestringerror(format, value) ((void)0)
 
+/* A place on the stack, as our own files reach it in each release. */
+#if LUA_VERSION_RELEASE_NUM < 50405
+#define MT_LUA_SLOT(place) (place)
+#else
+#define MT_LUA_SLOT(place) ((place).p)
+#endif
+
+/* What sandbox.patch calls in journal.c. Lua 5.4 leaves this bit of a table's flags unused. */
+#define MT_LUA_JOURNAL_BIT 6
+#define mt_lua_has_journal(table) __builtin_expect((table)->flags >> MT_LUA_JOURNAL_BIT & 1, 0)
+struct Table;
+struct TValue;
+void mt_lua_note_key(lua_State *L, struct Table *table, const struct TValue *key);
+void mt_lua_note_integer(lua_State *L, struct Table *table, lua_Integer key);
+void mt_lua_note_slot(lua_State *L, struct Table *table, const struct TValue *slot);
+
 /* WebAssembly has no signals, and no longjmp. LUAI_TRY is used once, to call `f(L, ud)`. */
 #ifdef __wasm__
 #include "unwind.h"

@@ -1,9 +1,10 @@
-/* The only file of ours that sees Lua's insides. It is compiled as Lua's own are. */
+/* Only this file and journal.c see Lua's insides. They are compiled as Lua's own are. */
 #include "insides.h"
 
 #include <lgc.h>
 #include <lstate.h>
-#include <ltm.h>
+#include <ltable.h>
+#include <string.h>
 
 /* Only Lua's own tests use this bit, and sandbox.patch has every store clear it. */
 enum { SAME_CONTENTS = 7 };
@@ -16,14 +17,33 @@ bool mt_lua_has_same_contents(const void *table) {
   return testbit(((const Table *)table)->marked, SAME_CONTENTS);
 }
 
-/* Lua notes which metamethods a table lacks, and forgets that at each new key. With weak tables
- * patched out, it never reads the note for `__mode`. */
-void mt_lua_mark_keys(const void *table) {
-  l_setbit(((Table *)table)->flags, TM_MODE);
+bool mt_lua_is_sequence(const void *table, lua_Integer length) {
+  const Table *it = table;
+  lua_Integer count = 0;
+  for (const Node *node = gnode(it, 0); node < gnode(it, sizenode(it)); node++) {
+    if (isempty(gval(node)))
+      continue;
+    if (!keyisinteger(node) || keyival(node) < 1 || keyival(node) > length)
+      return false;
+    count++;
+  }
+  for (lua_Integer key = 1, size = luaH_realasize(it); key <= size; key++) {
+    if (isempty(&it->array[key - 1]) == (key <= length))
+      return false;
+    count += key <= length;
+  }
+  return count == length;
 }
 
-bool mt_lua_has_no_new_keys(const void *table) {
-  return testbit(((const Table *)table)->flags, TM_MODE);
+static Udata *userdata_at(lua_State *L, int index) {
+  return uvalue(s2v(MT_LUA_SLOT(L->ci->func) + lua_absindex(L, index)));
+}
+
+void mt_lua_copy_user_values(lua_State *L, int source, int from, int target, int to, int count) {
+  Udata *giver = userdata_at(L, source), *taker = userdata_at(L, target);
+  memmove(&taker->uv[to - 1], &giver->uv[from - 1], (size_t)count * sizeof *taker->uv);
+  if (taker != giver && isblack(taker))
+    luaC_barrierback_(L, obj2gco(taker));
 }
 
 bool mt_lua_wants_results(lua_State *L) {
@@ -32,9 +52,5 @@ bool mt_lua_wants_results(lua_State *L) {
 
 void mt_lua_push_table(lua_State *L, const void *table) {
   lua_pushnil(L);
-#if LUA_VERSION_RELEASE_NUM < 50405
-  sethvalue2s(L, L->top - 1, (Table *)table);
-#else
-  sethvalue2s(L, L->top.p - 1, (Table *)table);
-#endif
+  sethvalue2s(L, MT_LUA_SLOT(L->top) - 1, (Table *)table);
 }

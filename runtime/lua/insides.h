@@ -10,12 +10,14 @@
 void mt_lua_mark_contents(const void *table);
 bool mt_lua_has_same_contents(const void *table);
 
-/* A new table has this one. It goes when a script adds a key; lua_rawseti leaves it. */
-void mt_lua_mark_keys(const void *table);
-bool mt_lua_has_no_new_keys(const void *table);
+/* Whether its keys are exactly 1 to `length`. */
+bool mt_lua_is_sequence(const void *table, lua_Integer length);
 
 /* Needs a free slot. */
 void mt_lua_push_table(lua_State *L, const void *table);
+
+/* Copies `count` user values from one userdata to another, or within one. */
+void mt_lua_copy_user_values(lua_State *L, int source, int from, int target, int to, int count);
 
 /* False in a C function that was called as a statement, so that it needn't make its results. */
 bool mt_lua_wants_results(lua_State *L);

@@ -1,5 +1,6 @@
 #include "vm/keys.h"
 
+#include "lua/insides.h"
 #include "vm/lazy.h"
 #include "vm/sort.h"
 #include "vm/vm.h"
@@ -160,13 +161,6 @@ int mt_keys_push(lua_State *L, int table, lua_Integer skip) {
 lua_Integer mt_keys_sequence(lua_State *L, int table) {
   table = lua_absindex(L, table);
   mt_lazy_complete(L, table);
-  lua_Integer length = (lua_Integer)lua_rawlen(L, table), count = 0;
-  for (lua_pushnil(L); lua_next(L, table); count++) {
-    lua_pop(L, 1);
-    if (!is_within(L, -1, length)) {
-      lua_pop(L, 1);
-      return -1;
-    }
-  }
-  return count == length ? count : -1;
+  lua_Integer length = (lua_Integer)lua_rawlen(L, table);
+  return mt_lua_is_sequence(lua_topointer(L, table), length) ? length : -1;
 }

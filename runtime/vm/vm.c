@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/batch.h"
+#include "lua/journal.h"
 #include "vm/blame.h"
 
 enum { COUNTED_SLICE = 500 }; /* instructions between two calls of the hook, in a VM that counts */
@@ -61,6 +62,8 @@ void *mt_vm_allocate(void *context, void *block, size_t old_size, size_t size) {
      * asks a second time, after a collection, only when its stack is fit to be read. */
     if (vm->refused_size == size && vm->L)
       describe_stop(vm, MT_OUTCOME_NO_MEMORY);
+    if (vm->L) /* so that this collection frees what a reloaded room wouldn't have */
+      mt_lua_drop_journals(vm->L);
     vm->refused_size = size;
     return NULL;
   }
@@ -79,8 +82,7 @@ void *mt_vm_allocate(void *context, void *block, size_t old_size, size_t size) {
 
 /* String buffers get no emergency collection, so garbage must not pile up to the hard limit. */
 static void collect(mt_vm *vm) {
-  lua_pushnil(vm->L);
-  lua_rawsetp(vm->L, LUA_REGISTRYINDEX, &vm->keys); /* key_cache.c's, which keeps tables alive */
+  mt_lua_drop_journals(vm->L);
   lua_gc(vm->L, LUA_GCCOLLECT);
   size_t limit = vm->limits.room_memory_bytes, used = vm->memory + vm->outside;
   size_t headroom = used < limit ? (limit - used) / 4 * 3 : 0;

@@ -1,20 +1,33 @@
 /* `pairs` and `next` in key order. Lua's own order differs between processes. */
 #include "vm/key_cache.h"
+#include "vm/key_tree.h"
 #include "vm/keys.h"
 #include "vm/lazy.h"
 #include "vm/sandbox.h"
 
 /* Up to this many keys, a `pairs` loop keeps them as upvalues and `next` just looks at them all. */
-enum { FEW_KEYS = MT_KEY_CACHE_FEW };
+enum { FEW_KEYS = 32 };
 
-/* An iterator's upvalues. After them come its keys, or one list of them, or nothing for 1 to n. */
-enum { POSITION = 1, COUNT, FIRST_KEY };
+/* An iterator's upvalues. After them come its keys, or nothing for 1 to n, or a tree of them,
+ * with the leaf that it read last and the number of keys before that. */
+enum { POSITION = 1, COUNT, FIRST_KEY, TREE = FIRST_KEY, LEAF, BEFORE_LEAF };
 
 static const char cursors_key;
 
-typedef enum key_store { IN_SEQUENCE, IN_UPVALUES, IN_LIST } key_store;
+typedef enum key_store { IN_SEQUENCE, IN_UPVALUES, IN_TREE } key_store;
 
 static int base_next(lua_State *L);
+
+static void push_tree_key(lua_State *L, lua_Integer at) {
+  lua_Integer before = lua_tointeger(L, lua_upvalueindex(BEFORE_LEAF));
+  if (mt_key_tree_push_in_leaf(L, lua_upvalueindex(LEAF), at - before))
+    return;
+  before = mt_key_tree_push_leaf(L, lua_upvalueindex(TREE), at);
+  lua_replace(L, lua_upvalueindex(LEAF));
+  lua_pushinteger(L, before);
+  lua_replace(L, lua_upvalueindex(BEFORE_LEAF));
+  mt_key_tree_push_in_leaf(L, lua_upvalueindex(LEAF), at - before);
+}
 
 static inline void push_key(lua_State *L, key_store store, lua_Integer at) {
   if (store == IN_SEQUENCE)
@@ -22,7 +35,7 @@ static inline void push_key(lua_State *L, key_store store, lua_Integer at) {
   else if (store == IN_UPVALUES)
     lua_pushvalue(L, lua_upvalueindex(FIRST_KEY + (int)at - 1));
   else
-    lua_rawgeti(L, lua_upvalueindex(FIRST_KEY), at);
+    push_tree_key(L, at);
 }
 
 static inline int iterate(lua_State *L, key_store store) {
@@ -57,37 +70,42 @@ static int iterate_upvalues(lua_State *L) {
   return iterate(L, IN_UPVALUES);
 }
 
-static int iterate_list(lua_State *L) {
-  return iterate(L, IN_LIST);
+static int iterate_tree(lua_State *L) {
+  return iterate(L, IN_TREE);
 }
 
-/* Replaces the top `count` values with a list of them. */
-static void gather(lua_State *L, int count) {
-  lua_createtable(L, count, 0);
-  lua_insert(L, -count - 1);
-  for (int i = count; i > 0; i--)
-    lua_rawseti(L, -i - 1, i);
+/* Of the tree on top, which stands above the iterator's first upvalues. */
+static void push_tree_iterator(lua_State *L) {
+  lua_pushinteger(L, mt_key_tree_size(L, -1));
+  lua_replace(L, 1 + COUNT);
+  lua_pushinteger(L, mt_key_tree_push_leaf(L, -1, 1));
+  lua_pushcclosure(L, iterate_tree, BEFORE_LEAF);
+}
+
+static void push_sorting_iterator(lua_State *L) {
+  int count = mt_keys_push(L, 1, 0);
+  if (count > FEW_KEYS) {
+    mt_key_cache_keep(L, 1, count);
+    push_tree_iterator(L);
+    return;
+  }
+  lua_pushinteger(L, count);
+  lua_replace(L, 1 + COUNT);
+  lua_pushcclosure(L, iterate_upvalues, COUNT + count);
 }
 
 int mt_sandbox_raw_pairs(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   lua_settop(L, 1);
-  lua_Integer length = mt_keys_sequence(L, 1);
+  lua_Integer length = mt_key_cache_sequence(L, 1);
   lua_pushinteger(L, 0);
   lua_pushinteger(L, length);
-  if (length >= 0) {
+  if (length >= 0)
     lua_pushcclosure(L, iterate_sequence, COUNT);
-  } else {
-    int count = mt_key_cache_push_all(L, 1);
-    lua_pushinteger(L, count);
-    lua_replace(L, 1 + COUNT);
-    if (count <= FEW_KEYS) {
-      lua_pushcclosure(L, iterate_upvalues, COUNT + count);
-    } else {
-      gather(L, count);
-      lua_pushcclosure(L, iterate_list, FIRST_KEY);
-    }
-  }
+  else if (mt_key_cache_push_tree(L, 1))
+    push_tree_iterator(L);
+  else
+    push_sorting_iterator(L);
   lua_insert(L, 1);
   lua_pushnil(L);
   return 3;
@@ -102,7 +120,7 @@ static int base_pairs(lua_State *L) {
   return 3;
 }
 
-/* Pushes the sorted key lists of the large tables that `next` is walking. They last only until a
+/* Pushes the trees of keys of the large tables that `next` is walking. They last only until a
  * handler returns: any longer, and a room would hold something that a reload doesn't keep. */
 static void push_cursors(lua_State *L) {
   mt_vm *vm = mt_vm_of(L);
@@ -114,23 +132,25 @@ static void push_cursors(lua_State *L) {
   lua_rawgetp(L, LUA_REGISTRYINDEX, &cursors_key);
 }
 
-/* Pushes the least key after the one at 2, or nil. Gives up past `most` keys. */
-static bool search_all(lua_State *L, lua_Integer most) {
+/* Pushes the least key after the one at 2, or nil, and returns the number of keys. Past `most` of
+ * them, it gives up and returns -1. */
+static lua_Integer search_all(lua_State *L, lua_Integer most) {
   enum { BEST = 3, KEY };
   lua_pushnil(L);
   lua_pushnil(L);
-  for (lua_Integer seen = 0; lua_next(L, 1); seen++) {
+  lua_Integer seen = 0;
+  for (; lua_next(L, 1); seen++) {
     lua_pop(L, 1);
     if (seen == most) {
       lua_settop(L, 2);
-      return false;
+      return -1;
     }
     if ((lua_isnil(L, 2) || mt_keys_compare(L, KEY, 2) > 0) &&
         (lua_isnil(L, BEST) || mt_keys_compare(L, KEY, BEST) < 0))
       lua_copy(L, KEY, BEST);
     mt_vm_check_interrupt(L);
   }
-  return true;
+  return seen;
 }
 
 static void search_sorted(lua_State *L) {
@@ -139,21 +159,13 @@ static void search_sorted(lua_State *L) {
   lua_pushvalue(L, 1);
   if (lua_rawget(L, CURSORS) == LUA_TNIL) {
     lua_pop(L, 1);
-    gather(L, mt_key_cache_push_all(L, 1));
+    if (!mt_key_cache_push_tree(L, 1))
+      mt_key_cache_keep(L, 1, mt_keys_push(L, 1, 0));
     lua_pushvalue(L, 1);
     lua_pushvalue(L, KEYS);
     lua_rawset(L, CURSORS);
   }
-  lua_Integer low = 1, high = (lua_Integer)lua_rawlen(L, KEYS) + 1;
-  for (; low < high; lua_pop(L, 1)) {
-    lua_Integer middle = low + (high - low) / 2;
-    lua_rawgeti(L, KEYS, middle);
-    if (mt_keys_compare(L, KEY, 2) > 0)
-      high = middle;
-    else
-      low = middle + 1;
-  }
-  while (lua_rawgeti(L, KEYS, low++) != LUA_TNIL) {
+  for (lua_Integer at = mt_key_tree_count_up_to(L, KEYS, 2); mt_key_tree_push(L, KEYS, ++at);) {
     lua_pushvalue(L, KEY);
     bool present = lua_rawget(L, 1) != LUA_TNIL;
     lua_pop(L, present ? 1 : 2);
@@ -164,10 +176,8 @@ static void search_sorted(lua_State *L) {
 
 /* One search costs less than a sort, so it sorts only a table that it is asked about again. */
 static void search_first(lua_State *L) {
-  if (!mt_key_cache_push_first(L, 1) && !search_all(L, FEW_KEYS)) {
-    mt_key_cache_expect(L, 1);
-    search_all(L, LUA_MAXINTEGER);
-  }
+  if (!mt_key_cache_push_first(L, 1) && search_all(L, FEW_KEYS) < 0)
+    mt_key_cache_expect(L, 1, search_all(L, LUA_MAXINTEGER));
 }
 
 static int base_next(lua_State *L) {
@@ -183,7 +193,7 @@ static int base_next(lua_State *L) {
   }
   if (lua_isnil(L, 2))
     search_first(L);
-  else if (!search_all(L, FEW_KEYS))
+  else if (search_all(L, FEW_KEYS) < 0)
     search_sorted(L);
   if (lua_isnil(L, -1))
     return 1;

@@ -122,6 +122,7 @@ def replay(options, seconds):
 # By name: what there is more of, how it is measured, and its usual size.
 CASES = {
     "keys": ("1,000 keys, emptied by `next`", ticks_of("drain"), 1000),
+    "backlog": ("1,000 keys, and `pairs` that stop early", ticks_of("backlog"), 1000),
     "churn": ("819 keys that come and go", ticks_of("churn"), 819),
     "tasks": ("1,000 tasks", ticks_of("tasks"), 1000),
     "bodies": ("300 bodies", ticks_of("bodies"), 300),
