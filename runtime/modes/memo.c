@@ -1,6 +1,7 @@
 #include "modes/memo.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/hash.h"
 #include "base/table.h"
@@ -9,8 +10,9 @@
 enum { MOST_BYTES = 64 << 20, BYTES_TO_FIND_ONE = 96 };
 
 typedef struct entry {
-  size_t answer, size;
-  mt_map *map;
+  atomic_size_t answer;
+  mt_map *_Atomic map;
+  size_t size;
   uint8_t bytes[];
 } entry;
 
@@ -74,34 +76,30 @@ size_t mt_memo_keep(mt_memo *memo, mt_bytes bytes) {
   return number;
 }
 
-/* Locks the memo. */
-static entry *take(mt_memo *memo, size_t number) {
+/* An entry never moves, but the list of them does. */
+static entry *find(mt_memo *memo, size_t number) {
   pthread_mutex_lock(&memo->lock);
-  return memo->entries.items[number - 1];
+  entry *found = memo->entries.items[number - 1];
+  pthread_mutex_unlock(&memo->lock);
+  return found;
 }
 
 mt_bytes mt_memo_bytes(mt_memo *memo, size_t number) {
-  mt_bytes bytes = bytes_of(take(memo, number));
-  pthread_mutex_unlock(&memo->lock);
-  return bytes;
+  return bytes_of(find(memo, number));
 }
 
 size_t mt_memo_answer(mt_memo *memo, size_t question) {
-  size_t answer = take(memo, question)->answer;
-  pthread_mutex_unlock(&memo->lock);
-  return answer;
+  return find(memo, question)->answer;
 }
 
 void mt_memo_set_answer(mt_memo *memo, size_t question, size_t answer) {
-  take(memo, question)->answer = answer;
-  pthread_mutex_unlock(&memo->lock);
+  find(memo, question)->answer = answer;
 }
 
 /* It parses with the memo unlocked, so that no other room's tick waits for that. */
 mt_map *mt_memo_open_map(mt_memo *memo, size_t description, mt_error *error) {
-  entry *kept = take(memo, description);
+  entry *kept = find(memo, description);
   const mt_map *shared = kept->map;
-  pthread_mutex_unlock(&memo->lock);
   if (shared)
     return mt_map_share(shared, error);
   mt_map *map = mt_map_parse(bytes_of(kept), error);

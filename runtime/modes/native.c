@@ -7,7 +7,7 @@
 #include "modes/compiled.h"
 #include "modes/data/tiles.h"
 #include "modes/loaded.h"
-#include "modes/native_build.h"
+#include "modes/native.h"
 #include "vm/blame.h"
 #include "vm/convert.h"
 #include "vm/keys.h"
@@ -20,12 +20,6 @@
 enum { DESCRIPTION_BYTES = 8 << 20 };
 
 static int open_native(lua_State *L);
-
-static mt_bytes check_bytes(lua_State *L, int index) {
-  mt_bytes bytes;
-  bytes.data = (const uint8_t *)luaL_checklstring(L, index, &bytes.size);
-  return bytes;
-}
 
 /* It changes only during its first load, when no other thread has it. */
 static mt_bundle *bundle_of(lua_State *L) {
@@ -125,7 +119,7 @@ static int native_open_folder(lua_State *L) {
 
 static int native_found_mod(lua_State *L) {
   mt_bundle *bundle = bundle_of(L);
-  mt_bytes manifest = check_bytes(L, 1);
+  mt_bytes manifest = mt_native_check_bytes(L, 1);
   if (bundle->set && bundle->manifest.size == 0) {
     mt_buffer_append(&bundle->manifest, manifest.data, manifest.size);
     if (bundle->manifest.failed)
@@ -150,7 +144,7 @@ static int native_purpose(lua_State *L) {
 }
 
 static int native_report(lua_State *L) {
-  mt_bytes text = check_bytes(L, 1);
+  mt_bytes text = mt_native_check_bytes(L, 1);
   mt_buffer *out = bundle_of(L)->review_text;
   mt_buffer_append(out, text.data, text.size);
   if (out->failed)
@@ -283,7 +277,8 @@ static int native_decode_tiles(lua_State *L) {
   mt_buffer *tiles = &mt_vm_of(L)->scratch;
   mt_buffer_clear(tiles);
   mt_error problem;
-  if (!mt_tiles_decode(check_bytes(L, 1), luaL_checkstring(L, 2), (size_t)cells, tiles, &problem))
+  if (!mt_tiles_decode(mt_native_check_bytes(L, 1), luaL_checkstring(L, 2), (size_t)cells, tiles,
+                       &problem))
     return return_problem(L, problem.text);
   lua_pushlstring(L, (const char *)tiles->data, tiles->size);
   return 1;
@@ -302,7 +297,7 @@ static int native_calling_folder(lua_State *L) {
 }
 
 static int native_load_text(lua_State *L) {
-  mt_bytes text = check_bytes(L, 1);
+  mt_bytes text = mt_native_check_bytes(L, 1);
   int status = luaL_loadbufferx(L, (const char *)text.data, text.size, "=[console]", "t");
   if (status == LUA_ERRMEM)
     mt_vm_raise_memory(L);
@@ -326,7 +321,7 @@ static int native_site(lua_State *L) {
 }
 
 static int native_site_in(lua_State *L) {
-  mt_bytes folder = check_bytes(L, 1);
+  mt_bytes folder = mt_native_check_bytes(L, 1);
   lua_Debug frame;
   for (int level = 0; lua_getstack(L, level, &frame) && lua_getinfo(L, "Sl", &frame); level++) {
     if (frame.source[0] == '@' && mt_bytes_start_with(mt_bytes_of_text(frame.source + 1), folder)) {
@@ -340,7 +335,7 @@ static int native_site_in(lua_State *L) {
 
 static int native_path(lua_State *L) {
   char path[PATH_MAX];
-  mt_bundle_write_path(bundle_of(L), check_bytes(L, 1), path, sizeof path);
+  mt_bundle_write_path(bundle_of(L), mt_native_check_bytes(L, 1), path, sizeof path);
   lua_pushstring(L, path);
   return 1;
 }
@@ -398,13 +393,13 @@ static int native_pack(lua_State *L) {
 }
 
 static int native_is_reserved(lua_State *L) {
-  lua_pushboolean(L, mt_builtin_is_reserved(check_bytes(L, 1)));
+  lua_pushboolean(L, mt_builtin_is_reserved(mt_native_check_bytes(L, 1)));
   return 1;
 }
 
 static int native_schema_problem(lua_State *L) {
   mt_error problem;
-  mt_schema *schema = mt_schema_parse(check_bytes(L, 1), &problem);
+  mt_schema *schema = mt_schema_parse(mt_native_check_bytes(L, 1), &problem);
   bool parsed = schema != NULL;
   mt_schema_free(schema);
   return !parsed && lua_pushstring(L, problem.text);
@@ -412,7 +407,7 @@ static int native_schema_problem(lua_State *L) {
 
 static int native_map_problem(lua_State *L) {
   mt_error problem;
-  mt_map *map = mt_map_parse(check_bytes(L, 1), &problem);
+  mt_map *map = mt_map_parse(mt_native_check_bytes(L, 1), &problem);
   bool parsed = map != NULL;
   mt_map_free(map);
   return !parsed && lua_pushstring(L, problem.text);
@@ -489,7 +484,7 @@ static int native_origin(lua_State *L) {
 }
 
 static int native_hash(lua_State *L) {
-  lua_pushinteger(L, (lua_Integer)mt_hash(check_bytes(L, 1)));
+  lua_pushinteger(L, (lua_Integer)mt_hash(mt_native_check_bytes(L, 1)));
   return 1;
 }
 

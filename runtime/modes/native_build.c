@@ -1,4 +1,4 @@
-#include "modes/native_build.h"
+#include "modes/native.h"
 
 #include "modes/budget.h"
 #include "modes/compiled.h"
@@ -26,11 +26,8 @@ static int return_number(lua_State *L, size_t number) {
 }
 
 static mt_bytes check_packed(lua_State *L, int index) {
-  if (lua_isinteger(L, index))
-    return mt_memo_bytes(memo_of(L), check_number(L, index));
-  mt_bytes bytes;
-  bytes.data = (const uint8_t *)luaL_checklstring(L, index, &bytes.size);
-  return bytes;
+  return lua_isinteger(L, index) ? mt_memo_bytes(memo_of(L), check_number(L, index))
+                                 : mt_native_check_bytes(L, index);
 }
 
 static int native_keep(lua_State *L) {
