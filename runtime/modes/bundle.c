@@ -41,6 +41,10 @@ void mt_bundle_release(mt_bundle *bundle) {
     free(*mod);
   }
   mt_array_free(&bundle->mods);
+  MT_EACH (name, &bundle->sought) {
+    free(*name);
+  }
+  mt_array_free(&bundle->sought);
   mt_array_free(&bundle->folders);
   mt_sources_free(&bundle->runtime);
   mt_sources_free(&bundle->sources);

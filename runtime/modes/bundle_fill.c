@@ -51,9 +51,23 @@ static const mt_folder_data *find_asker(const mt_bundle *bundle, const char *nam
   return NULL;
 }
 
+static bool note_sought(mt_bundle *bundle, const char *name) {
+  MT_EACH (known, &bundle->sought) {
+    if (strcmp(*known, name) == 0)
+      return true;
+  }
+  char *copy = strdup(name);
+  if (copy && mt_array_push(&bundle->sought, copy))
+    return true;
+  free(copy);
+  return false;
+}
+
 bool mt_bundle_open_folder(mt_bundle *bundle, const char *name, const char *from, mt_error *error) {
   if (!strchr(name, '/') && mt_sources_find_init(&bundle->sources, name))
     return true;
+  if (bundle->set && !note_sought(bundle, name))
+    return mt_fail_memory(error);
   const mt_folder_data *asker = find_asker(bundle, name, from);
   const mt_folder_data *folder =
       bundle->set ? mt_script_set_resolve(bundle->set, name, asker) : NULL;
@@ -61,8 +75,7 @@ bool mt_bundle_open_folder(mt_bundle *bundle, const char *name, const char *from
     return fail_no_folder(bundle->set, name, error);
   if (!check_folder(bundle->set, folder, error))
     return false;
-  if (folder->twin && folder->is_trimmed) /* with a twin, the set is still one thread's */
-    ((mt_folder_data *)folder)->is_missed = true;
+  bundle->took_trimmed |= folder->is_trimmed;
   MT_EACH (source, &folder->sources) {
     if (!mt_source_is_test(*source) && !(*source)->is_asset &&
         !mt_sources_share(&bundle->sources, *source))

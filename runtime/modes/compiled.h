@@ -62,7 +62,6 @@ typedef struct mt_folder_data {
   bool is_reloaded;  /* there is an earlier set, and this bundle is not its */
   uint64_t stamp;    /* of its files on the disk; 0 if that says nothing about `sources` */
   bool is_trimmed;   /* it lacks the assets that nothing used */
-  bool is_missed;    /* it came so from the earlier set, and now a load may want those */
   struct mt_folder_data *next_named;       /* whose name has the same hash */
   size_t first_directory, directory_count; /* among the set's */
   /* While the set is made: the same folder in the earlier one, if it has the very same sources. */
@@ -92,7 +91,7 @@ struct mt_script_set {
   uint64_t hash, lib_stamp, pack_hashes[MT_ASSET_PACKS];
   uint64_t common_hash; /* of all that isn't an offered mode */
   size_t reloaded;      /* folders that have `is_reloaded` */
-  uint64_t layout;      /* covers which folders and library files there are */
+  bool missed_assets;   /* a load took a folder that came trimmed from the earlier set */
 };
 
 /* Making one: begin, add folders or read them, then finish, which lists them and loads each once.
@@ -112,6 +111,9 @@ void mt_script_set_hash_packs(mt_script_set *set);
 /* Every folder of that name is this one, or follows it by `next_named`. */
 const mt_folder_data *mt_script_set_first_named(const mt_script_set *set, const char *name);
 
+/* Whether the two have the same folders of that name, so that it means the same to any script. */
+bool mt_script_sets_agree_on(const mt_script_set *a, const mt_script_set *b, const char *name);
+
 /* The folder that `name` means to a script in `from`, which may be NULL. */
 const mt_folder_data *mt_script_set_resolve(const mt_script_set *set, const char *name,
                                             const mt_folder_data *from);
@@ -128,12 +130,15 @@ struct mt_bundle {
   uint64_t hash;
   char version[13];
   mt_memo *memo;
+  MT_ARRAY(char *)
+  sought; /* the names of the folders that its first load asked for, found or not */
 
   /* During the first load, what the scripts ask for is taken from here. */
   const mt_script_set *set;
   MT_ARRAY(const mt_folder_data *) folders;
   mt_buffer manifest; /* set if that load ended because the "mode" is a mod */
   bool has_conflict;  /* or because a mod names another in `conflicts` */
+  bool took_trimmed;  /* one of `folders` is */
   mt_review_kind review;
   mt_buffer *review_text;
 };

@@ -67,19 +67,30 @@ static bool take_bundle(mt_folder_data *folder, mt_bundle *bundle) {
   return folder->info.title != NULL;
 }
 
-static bool has_all(const mt_table *unchanged, const mt_sources *sources) {
-  MT_EACH (source, sources) {
-    if (!mt_table_find(unchanged, (uintptr_t)*source))
+/* How a set differs from the one before. */
+typedef struct changes {
+  const mt_script_set *earlier;
+  mt_table unchanged; /* sources, by address */
+} changes;
+
+/* Whether the names that it asked for mean what they did, and no file that it took has changed. */
+static bool still_stands(const mt_script_set *set, const mt_bundle *bundle, const changes *since) {
+  MT_EACH (source, &bundle->sources) {
+    if (!mt_table_find(&since->unchanged, (uintptr_t)*source))
+      return false;
+  }
+  MT_EACH (name, &bundle->sought) {
+    if (!mt_script_sets_agree_on(set, since->earlier, *name))
       return false;
   }
   return true;
 }
 
 /* Fills in the folder's title, `is_mod` and problem by loading it. False when out of memory. */
-static bool examine(const mt_script_set *set, mt_folder_data *folder, const mt_table *unchanged) {
+static bool examine(mt_script_set *set, mt_folder_data *folder, const changes *since) {
   mt_folder *info = &folder->info;
   mt_bundle *earlier = info->offered && folder->twin ? folder->twin->bundle : NULL;
-  if (earlier && has_all(unchanged, &earlier->sources))
+  if (earlier && still_stands(set, earlier, since))
     return take_bundle(folder, earlier);
   const mt_source *init = mt_sources_find_init(&folder->sources, info->name);
   info->is_mod = mentions_game_mod(init); /* a guess, for when it doesn't get that far */
@@ -90,6 +101,7 @@ static bool examine(const mt_script_set *set, mt_folder_data *folder, const mt_t
     return false;
   mt_error problem;
   bool good, loads = mt_bundle_finish(bundle, &set->limits, &problem);
+  set->missed_assets |= bundle->took_trimmed;
   if (loads) {
     good = take_bundle(folder, bundle);
   } else if (bundle->manifest.size > 0) {
@@ -103,15 +115,12 @@ static bool examine(const mt_script_set *set, mt_folder_data *folder, const mt_t
   return good;
 }
 
-static uint64_t layout_of(const mt_script_set *set) {
-  uint64_t layout = 0;
-  MT_EACH (source, &set->lib)
-    layout = layout * 31 + mt_hash(mt_bytes_of_text((*source)->name));
-  MT_EACH (folder, &set->folders) {
-    layout = layout * 31 + mt_hash(mt_bytes_of_text((*folder)->info.path));
-    layout = layout * 31 + mt_hash(mt_bytes_of_text((*folder)->real_path)) + (*folder)->origin;
+static bool have_same_names(const mt_sources *a, const mt_sources *b) {
+  for (size_t i = 0; i < a->count && i < b->count; i++) {
+    if (strcmp(a->items[i]->name, b->items[i]->name) != 0)
+      return false;
   }
-  return layout;
+  return a->count == b->count;
 }
 
 /* Out of memory, it leaves some out, which only costs their modes a load. */
@@ -120,31 +129,30 @@ static void note_unchanged(mt_table *unchanged, const mt_sources *sources) {
     mt_table_put(unchanged, (uintptr_t)*source);
 }
 
-/* A bundle stands while names mean the same folders, and none that it took from has changed. */
+/* Any mode may have looked for a library file that has come since. */
 static bool examine_all(mt_script_set *set, const mt_script_set *earlier) {
-  mt_table unchanged = {0};
-  if (earlier && earlier->layout == set->layout) {
-    note_unchanged(&unchanged, &set->lib);
+  changes since = {.earlier = earlier};
+  if (earlier && have_same_names(&earlier->lib, &set->lib)) {
+    note_unchanged(&since.unchanged, &set->lib);
     MT_EACH (folder, &set->folders) {
       if ((*folder)->twin)
-        note_unchanged(&unchanged, &(*folder)->sources);
+        note_unchanged(&since.unchanged, &(*folder)->sources);
     }
   }
   bool good = true;
   MT_EACH (folder, &set->listed)
-    good = good && ((*folder)->info.problem || examine(set, *folder, &unchanged));
+    good = good && ((*folder)->info.problem || examine(set, *folder, &since));
   MT_EACH (each, &set->folders) {
     mt_folder_data *folder = *each;
     folder->is_reloaded =
         earlier && folder->bundle && (!folder->twin || folder->twin->bundle != folder->bundle);
     folder->twin = NULL;
   }
-  mt_table_free(&unchanged);
+  mt_table_free(&since.unchanged);
   return good;
 }
 
 bool mt_script_set_finish(mt_script_set *set, const mt_script_set *earlier) {
-  set->layout = layout_of(set);
   bool has_runtime = earlier ? mt_sources_share_all(&set->runtime, &earlier->runtime)
                              : mt_sources_add_runtime(&set->runtime);
   if (!has_runtime || !mt_script_set_list(set) || !examine_all(set, earlier))

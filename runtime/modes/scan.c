@@ -23,6 +23,8 @@ typedef struct scanning {
   mt_script_set *set;
   const mt_script_set *earlier;
   const mt_table *touched; /* or NULL */
+  bool
+      reads_unused; /* also those assets that the earlier set dropped, though nothing has changed */
   mt_error *error;
   size_t entries;
   mt_table listed; /* the real paths, hashed, of the folders whose children have all been read */
@@ -179,15 +181,13 @@ static bool read_tree(file_tree tree, const char *name, const char *path, uint64
   return good;
 }
 
-/* Folders are mostly read in the same order as last time, so the search starts at `place`. */
-static const mt_folder_data *find_earlier(const scanning *scan, const char *path, size_t place) {
-  size_t count = scan->earlier ? scan->earlier->folders.count : 0;
-  for (size_t i = 0; i < count; i++) {
-    const mt_folder_data *other = scan->earlier->folders.items[(place + i) % count];
-    if (strcmp(other->info.path, path) == 0)
-      return other;
-  }
-  return NULL;
+static const mt_folder_data *find_earlier(const scanning *scan, const char *name,
+                                          const char *path) {
+  const mt_folder_data *other =
+      scan->earlier ? mt_script_set_first_named(scan->earlier, name) : NULL;
+  while (other && strcmp(other->info.path, path) != 0)
+    other = other->next_named;
+  return other;
 }
 
 /* A file that hasn't changed shares its text with the earlier one. */
@@ -200,20 +200,20 @@ static bool are_the_same(const mt_sources *a, const mt_sources *b) {
 }
 
 static bool read_sources(scanning *scan, mt_folder_data *folder) {
-  const mt_folder_data *earlier =
-      find_earlier(scan, folder->info.path, scan->set->folders.count - 1);
+  const mt_folder_data *earlier = find_earlier(scan, folder->info.name, folder->info.path);
   if (earlier && strcmp(earlier->real_path, folder->real_path) != 0)
     earlier = NULL;
   folder->first_directory = scan->set->directories.count;
   file_tree tree = {scan, &folder->sources, folder->real_path,
                     .earlier = earlier ? &earlier->sources : NULL};
-  folder->stamp = earlier && !earlier->is_trimmed ? earlier->stamp : 0;
+  folder->stamp = earlier && !(earlier->is_trimmed && scan->reads_unused) ? earlier->stamp : 0;
   if (!read_tree(tree, folder->info.name, folder->info.path, &folder->stamp))
     return false;
   folder->directory_count = scan->set->directories.count - folder->first_directory;
   if (!earlier || !are_the_same(&earlier->sources, &folder->sources))
     return true;
   folder->twin = earlier;
+  folder->is_trimmed = earlier->is_trimmed && !scan->reads_unused;
   mt_sources_free(&folder->sources); /* the earlier assets know that they are declared */
   return mt_sources_share_all(&folder->sources, &earlier->sources) || mt_fail_memory(scan->error);
 }
@@ -245,8 +245,9 @@ static bool is_touched(const scanning *scan, const char *directory) {
 }
 
 /* The earlier set's folder at that path, if it needs no look at the disk. */
-static const mt_folder_data *find_untouched(const scanning *scan, const char *path, size_t place) {
-  const mt_folder_data *earlier = find_earlier(scan, path, place);
+static const mt_folder_data *find_untouched(const scanning *scan, const char *name,
+                                            const char *path) {
+  const mt_folder_data *earlier = find_earlier(scan, name, path);
   for (size_t i = 0; earlier && i < earlier->directory_count; i++) {
     if (is_touched(scan, scan->earlier->directories.items[earlier->first_directory + i]))
       return NULL;
@@ -287,7 +288,7 @@ static bool read_children(scanning *scan, const char *path, mt_folder_origin ori
     if (!mt_path_join(child, path, found.entries[i]->d_name))
       continue;
     const mt_folder_data *untouched =
-        may_copy ? find_untouched(scan, child, scan->set->folders.count) : NULL;
+        may_copy ? find_untouched(scan, found.entries[i]->d_name, child) : NULL;
     if (untouched && untouched->origin == origin &&
         !has_folder(scan, untouched->info.name, untouched->real_path))
       good = copy_folder(scan, untouched);
@@ -374,9 +375,8 @@ static bool read_bundled(scanning *scan, const char *scripts) {
          read_children(scan, path, MT_FOUND_BUNDLED, &has_modes);
 }
 
-static bool read_all(mt_script_set *set, const mt_script_set_options *options,
-                     const mt_table *touched, mt_error *error) {
-  scanning scan = {set, options->earlier, touched, .error = error};
+static bool read_all(scanning scan, const mt_script_set_options *options) {
+  const mt_script_set *set = scan.set;
   size_t first = set->folders.count;
   bool good = true;
   for (size_t i = 0; good && i < options->folder_count; i++)
@@ -387,38 +387,40 @@ static bool read_all(mt_script_set *set, const mt_script_set_options *options,
     good = folder->origin == MT_FOUND_BUNDLED || read_neighbours(&scan, folder);
   }
   mt_table_free(&scan.listed);
+  if (good && options->scripts && !options->earlier && set->folders.count == 0)
+    return mt_fail(scan.error,
+                   "%s: no modes in its game/; the option \"scripts\" names the folder that holds "
+                   "lib/ and game/, and a folder of your own modes needs no option",
+                   options->scripts);
   return good;
 }
 
 bool mt_script_set_read(mt_script_set *set, const mt_script_set_options *options, mt_error *error) {
-  return read_all(set, options, NULL, error);
+  return read_all((scanning){set, options->earlier, .reads_unused = true, .error = error}, options);
 }
 
 static mt_script_set *scan_once(const mt_script_set_options *options, const mt_table *touched,
-                                mt_error *error) {
+                                bool reads_unused, mt_error *error) {
   mt_script_set *set = mt_script_set_begin(options->limits, error);
   if (!set)
     return NULL;
   set->offers_bundled = options->folder_count == 0;
-  if (read_all(set, options, touched, error) &&
+  if (read_all((scanning){set, options->earlier, touched, reads_unused, .error = error}, options) &&
       (mt_script_set_finish(set, options->earlier) || mt_fail_memory(error)))
     return set;
   mt_script_set_release(set);
   return NULL;
 }
 
-mt_script_set *mt_script_set_scan(const mt_script_set_options *options, mt_error *error) {
-  return scan_once(options, NULL, error);
-}
-
 mt_script_set *mt_script_set_rescan(const mt_script_set_options *options, const mt_table *touched,
                                     mt_error *error) {
-  mt_script_set *set = scan_once(options, touched, error);
-  for (size_t i = 0; set && i < set->folders.count; i++) {
-    if (set->folders.items[i]->is_missed) {
-      mt_script_set_release(set);
-      return scan_once(options, NULL, error);
-    }
-  }
-  return set;
+  mt_script_set *set = scan_once(options, touched, false, error);
+  if (!set || !set->missed_assets)
+    return set;
+  mt_script_set_release(set);
+  return scan_once(options, NULL, true, error);
+}
+
+mt_script_set *mt_script_set_scan(const mt_script_set_options *options, mt_error *error) {
+  return mt_script_set_rescan(options, NULL, error);
 }

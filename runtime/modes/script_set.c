@@ -53,6 +53,17 @@ const mt_folder_data *mt_script_set_first_named(const mt_script_set *set, const 
   return mt_table_pointer(&set->by_name, key_of(name));
 }
 
+bool mt_script_sets_agree_on(const mt_script_set *a, const mt_script_set *b, const char *name) {
+  const mt_folder_data *first = mt_script_set_first_named(a, name);
+  const mt_folder_data *second = mt_script_set_first_named(b, name);
+  for (; first && second; first = first->next_named, second = second->next_named) {
+    if (first->origin != second->origin || strcmp(first->info.path, second->info.path) != 0 ||
+        strcmp(first->real_path, second->real_path) != 0)
+      return false;
+  }
+  return !first && !second;
+}
+
 const mt_folder_data *mt_script_set_resolve(const mt_script_set *set, const char *name,
                                             const mt_folder_data *from) {
   const mt_folder_data *best = NULL;

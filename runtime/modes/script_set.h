@@ -19,7 +19,7 @@ typedef struct mt_script_set_options {
 } mt_script_set_options;
 
 /* Blocks, and loads each folder once to learn what it is. NULL if one of `folders` can't be read
- * or holds no mode, and when out of memory. */
+ * or holds no mode, if a first scan finds no folder at all in `scripts`, and when out of memory. */
 mt_script_set *mt_script_set_scan(const mt_script_set_options *options, mt_error *error);
 
 /* Sources only, in a versioned form. Loading gives the same hash and the same bundles, with no

@@ -38,6 +38,13 @@ def test_with_no_folder_it_serves_the_bundled_modes(start):
     ]
 
 
+def test_a_scripts_folder_with_no_library_and_no_games_is_pointed_out(start, tmp_path):
+    own = write(tmp_path / "own" / "plain" / "init.lua", "game.mode {}").parents[1]
+    assert f"{own}: no modes in its game/" in failure("--scripts", own, status=1)
+    assert f"{own}: no modes in its game/" in moontick("test", "--scripts", own).stderr
+    start(own, "--scripts", own).wait_log("has neither lib/ nor game/")
+
+
 def test_what_keeps_it_from_starting_gets_one_line(server, modes, tmp_path):
     assert str(server.port) in failure(modes, "--port", server.port, status=1)
     assert "in use" in failure(modes, "--http-port", server.http_port, status=1)

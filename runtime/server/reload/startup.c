@@ -5,6 +5,8 @@
 #include "server/catalog/stored_scripts.h"
 #include "server/checkpoints/format.h"
 #include "server/reload/rehearsals.h"
+#include "system/file.h"
+#include "system/listing.h"
 
 enum { COPIES = 4 }; /* of saved rooms, for each mode */
 
@@ -344,9 +346,21 @@ static bool start_modes(startup *it, mt_error *error) {
                                   error);
 }
 
+/* Modes that need no library run all the same, so this is no error. */
+static void warn_of_empty_scripts(const char *scripts, const mt_log *log) {
+  char path[PATH_MAX];
+  if (scripts && !(mt_path_join(path, scripts, "lib") && mt_file_is_folder(path)) &&
+      !(mt_path_join(path, scripts, "game") && mt_file_is_folder(path)))
+    mt_log_write(log, MT_WARN, "scripts",
+                 "%s has neither lib/ nor game/, so modes get no library and no bundled mode to "
+                 "extend; leave the option \"scripts\" out to have the usual ones",
+                 scripts);
+}
+
 bool mt_startup_load_modes(mt_history *history, const mt_server_options *options, const mt_log *log,
                            mt_error *error) {
   startup it = {.history = history, .catalog = history->catalog, .options = options, .log = log};
+  warn_of_empty_scripts(options->scripts, log);
   if (history->store)
     mt_store_set_blocking(history->store, true);
   bool started = start_modes(&it, error);

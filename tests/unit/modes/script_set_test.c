@@ -309,12 +309,16 @@ static void check_a_scan_that_is_told_where_to_look(void) {
   mt_script_set *told = scan_touched(untold, "told/other");
   assert_false(has_same_bundle(told, first, "other", true));
   assert_true(has_same_bundle(told, first, "base", false));
+  put("told/new/init.lua", MODE);
+  mt_script_set *more = scan_touched(told, "told");
+  assert_non_null(mt_script_set_find(more, "new"));
+  assert_true(has_same_bundle(more, first, "base", false)); /* though it has an unused asset */
 
   put("told/child/init.lua", "game.extend('base') game.settings {skin = {default = 'bl' .. 'ue'}}");
-  mt_script_set *blue = scan_touched(told, "told/child"), *afresh = scan("told", NULL);
+  mt_script_set *blue = scan_touched(more, "told/child"), *afresh = scan("told", NULL);
   assert_null(mt_script_set_find(blue, "child")->problem);
   assert_int_equal(mt_script_set_hash(blue), mt_script_set_hash(afresh));
-  mt_script_set *all[] = {first, untold, told, blue, afresh};
+  mt_script_set *all[] = {first, untold, told, more, blue, afresh};
   for (size_t i = 0; i < MT_COUNT(all); i++)
     mt_script_set_release(all[i]);
 }
@@ -325,7 +329,7 @@ TEST(a_later_scan_loads_only_what_an_edit_touches) {
   put("modes/base/init.lua", MODE "game.sprite('hero', {file = 'hero.svg'})");
   put("modes/base/hero.svg", SVG);
   put("modes/child/init.lua", "game.extend('base')");
-  put("modes/user/init.lua", MODE "require 'lib.help'");
+  put("modes/user/init.lua", MODE "require 'lib.help' pcall(game.extend, 'spare')");
   put("told/base/init.lua", MODE "local skin = game.settings {skin = 'red'}.skin\n"
                                  "game.sprite('hero', {file = skin .. '.svg'})");
   put("told/base/red.svg", SVG);
@@ -349,6 +353,16 @@ TEST(a_later_scan_loads_only_what_an_edit_touches) {
   put("scripts/lib/help.lua", "return 2");
   assert_rescan(&set, "u");
   put("modes/new/init.lua", MODE);
+  assert_rescan(&set, "");
+  put("modes/spare/init.lua", MODE);
+  assert_rescan(&set, "u");
+  assert_int_equal(rename("modes/spare", "spare"), 0);
+  assert_rescan(&set, "u");
+  assert_int_equal(rename("modes/new", "new"), 0);
+  assert_rescan(&set, "");
+  put("scripts/game/base/init.lua", MODE);
+  assert_rescan(&set, "bc");
+  put("scripts/lib/more.lua", "return 1");
   assert_rescan(&set, "abcu");
   mt_script_set_release(set);
   check_a_scan_that_is_told_where_to_look();
