@@ -27,3 +27,9 @@ mt_dependency(jansson jansson)
 mt_dependency(expat expat)
 mt_dependency(zlib zlib)
 mt_dependency(zstd libzstd)
+
+# The name by which libcurl is loaded, which tells Debian's builds of it apart: libcurl-gnutls.so.4.
+get_target_property(curl_FILE PkgConfig::curl INTERFACE_LINK_LIBRARIES)
+list(GET curl_FILE 0 curl_FILE)
+file(REAL_PATH ${curl_FILE} curl_FILE)
+string(REGEX REPLACE ".*/([^/]+\\.so\\.[0-9]+)[^/]*$" "\\1" curl_FILE ${curl_FILE})

@@ -1,8 +1,8 @@
 #include "fetch/fetch.h"
 
+#include "fetch/libcurl.h"
 #include "fetch/url.h"
 
-#include <curl/curl.h>
 #include <stdio.h>
 
 typedef struct download {
@@ -21,52 +21,55 @@ static size_t on_data(char *data, size_t one, size_t size, void *context) {
 }
 
 static void set_options(CURL *curl, const mt_fetch_request *request) {
-  curl_easy_setopt(curl, CURLOPT_URL, request->url);
-  curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, request->timeout_ms);
-  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  mt_curl->easy_setopt(curl, CURLOPT_URL, request->url);
+  mt_curl->easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+  mt_curl->easy_setopt(curl, CURLOPT_TIMEOUT_MS, request->timeout_ms);
+  mt_curl->easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   if (request->direct)
-    curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    mt_curl->easy_setopt(curl, CURLOPT_PROXY, "");
   if (request->authority)
-    curl_easy_setopt(curl, CURLOPT_CAINFO, request->authority);
+    mt_curl->easy_setopt(curl, CURLOPT_CAINFO, request->authority);
   if (request->bearer) {
-    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-    curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, request->bearer);
+    mt_curl->easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    mt_curl->easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, request->bearer);
   }
   if (request->json.size > 0) {
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->json.data);
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->json.size);
+    mt_curl->easy_setopt(curl, CURLOPT_POSTFIELDS, request->json.data);
+    mt_curl->easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->json.size);
   }
 }
 
 bool mt_fetch_send(const mt_fetch_request *request, int *status, mt_buffer *reply,
                    mt_error *error) {
+  *status = 0;
+  if (!mt_libcurl_load(error))
+    return false;
   char why[CURL_ERROR_SIZE] = "", route[300] = "::";
   if (request->dial)
     snprintf(route, sizeof route, strchr(request->dial, ':') ? "::[%s]:" : "::%s:", request->dial);
-  CURL *curl = curl_easy_init();
-  struct curl_slist *headers = curl_slist_append(NULL, "Content-Type: application/json");
-  struct curl_slist *routes = curl_slist_append(NULL, route);
+  CURL *curl = mt_curl->easy_init();
+  struct curl_slist *headers = mt_curl->slist_append(NULL, "Content-Type: application/json");
+  struct curl_slist *routes = mt_curl->slist_append(NULL, route);
   download into = {reply, request->most_bytes};
   CURLcode result = CURLE_OUT_OF_MEMORY;
   long code = 0;
   if (curl && headers && routes) {
     set_options(curl, request);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, request->json.size > 0 ? headers : NULL);
-    curl_easy_setopt(curl, CURLOPT_CONNECT_TO, request->dial ? routes : NULL);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &into);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, why);
-    result = curl_easy_perform(curl);
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &code);
+    mt_curl->easy_setopt(curl, CURLOPT_HTTPHEADER, request->json.size > 0 ? headers : NULL);
+    mt_curl->easy_setopt(curl, CURLOPT_CONNECT_TO, request->dial ? routes : NULL);
+    mt_curl->easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
+    mt_curl->easy_setopt(curl, CURLOPT_WRITEDATA, &into);
+    mt_curl->easy_setopt(curl, CURLOPT_ERRORBUFFER, why);
+    result = mt_curl->easy_perform(curl);
+    mt_curl->easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &code);
   }
-  curl_easy_cleanup(curl);
-  curl_slist_free_all(headers);
-  curl_slist_free_all(routes);
+  mt_curl->easy_cleanup(curl);
+  mt_curl->slist_free_all(headers);
+  mt_curl->slist_free_all(routes);
   *status = (int)code;
   if (result == CURLE_WRITE_ERROR && !reply->failed)
     return mt_fail(error, "the reply is over %zu bytes", request->most_bytes);
-  return result == CURLE_OK || mt_fail(error, "%s", why[0] ? why : curl_easy_strerror(result));
+  return result == CURLE_OK || mt_fail(error, "%s", why[0] ? why : mt_curl->easy_strerror(result));
 }
 
 static bool is_loopback(const char *host) {

@@ -47,11 +47,11 @@ static job *take_all(_Atomic(job *) *stack) {
 /* The thread */
 
 static void go_on(mt_fetcher *fetcher, job *item, bool is_ready) {
-  if (is_ready && curl_multi_add_handle(fetcher->multi, item->transfer.curl) == CURLM_OK)
+  if (is_ready && mt_curl->multi_add_handle(fetcher->multi, item->transfer.curl) == CURLM_OK)
     return;
   if (is_ready)
     mt_transfer_performed(&item->transfer, CURLE_OUT_OF_MEMORY);
-  curl_easy_cleanup(item->transfer.curl);
+  mt_curl->easy_cleanup(item->transfer.curl);
   item->transfer.curl = NULL;
   push(&fetcher->finished, item);
   uv_async_send(&fetcher->wake);
@@ -68,16 +68,16 @@ static void run(void *context) {
       go_on(fetcher, item, mt_transfer_begin(&item->transfer));
     }
     int count;
-    curl_multi_perform(fetcher->multi, &count);
-    for (const CURLMsg *message; (message = curl_multi_info_read(fetcher->multi, &count));) {
+    mt_curl->multi_perform(fetcher->multi, &count);
+    for (const CURLMsg *message; (message = mt_curl->multi_info_read(fetcher->multi, &count));) {
       CURLcode result = message->data.result;
       void *pointer = NULL;
-      curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &pointer);
+      mt_curl->easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &pointer);
       job *item = pointer;
-      curl_multi_remove_handle(fetcher->multi, item->transfer.curl);
+      mt_curl->multi_remove_handle(fetcher->multi, item->transfer.curl);
       go_on(fetcher, item, mt_transfer_performed(&item->transfer, result));
     }
-    curl_multi_poll(fetcher->multi, NULL, 0, IDLE_MS, NULL);
+    mt_curl->multi_poll(fetcher->multi, NULL, 0, IDLE_MS, NULL);
   }
 }
 
@@ -120,7 +120,7 @@ bool mt_fetcher_start(mt_fetcher *fetcher, const char *room, uint64_t id, mt_byt
     return false;
   }
   push(&fetcher->waiting, item);
-  curl_multi_wakeup(fetcher->multi);
+  mt_curl->multi_wakeup(fetcher->multi);
   return true;
 }
 
@@ -146,7 +146,7 @@ static void free_fetcher(mt_fetcher *fetcher) {
   MT_EACH (item, &fetcher->jobs)
     free_job(*item);
   mt_array_free(&fetcher->jobs);
-  curl_multi_cleanup(fetcher->multi);
+  mt_curl->multi_cleanup(fetcher->multi);
   mt_fetch_access_free(&fetcher->access);
   free(fetcher);
 }
@@ -156,13 +156,15 @@ static void on_closed(uv_handle_t *wake) {
 }
 
 mt_fetcher *mt_fetcher_open(uv_loop_t *loop, const mt_fetcher_options *options, mt_error *error) {
+  if (!mt_libcurl_load(error))
+    return NULL;
   mt_fetcher *fetcher = calloc(1, sizeof *fetcher);
   if (!fetcher) {
     mt_fail_memory(error);
     return NULL;
   }
   fetcher->options = *options;
-  fetcher->multi = curl_multi_init();
+  fetcher->multi = mt_curl->multi_init();
   if (!mt_fetch_access_parse(&fetcher->access, options->prefixes, options->secrets, error) ||
       !((fetcher->multi && uv_async_init(loop, &fetcher->wake, collect) == 0) ||
         mt_fail(error, "can't start libcurl"))) {
@@ -170,8 +172,8 @@ mt_fetcher *mt_fetcher_open(uv_loop_t *loop, const mt_fetcher_options *options, 
     return NULL;
   }
   fetcher->wake.data = fetcher;
-  curl_multi_setopt(fetcher->multi, CURLMOPT_MAX_TOTAL_CONNECTIONS, (long)MOST_CONNECTIONS);
-  curl_multi_setopt(fetcher->multi, CURLMOPT_MAX_HOST_CONNECTIONS, (long)MOST_FOR_A_HOST);
+  mt_curl->multi_setopt(fetcher->multi, CURLMOPT_MAX_TOTAL_CONNECTIONS, (long)MOST_CONNECTIONS);
+  mt_curl->multi_setopt(fetcher->multi, CURLMOPT_MAX_HOST_CONNECTIONS, (long)MOST_FOR_A_HOST);
   if (uv_thread_create(&fetcher->thread, run, fetcher) == 0)
     return fetcher;
   uv_close((uv_handle_t *)&fetcher->wake, on_closed);
@@ -183,7 +185,7 @@ void mt_fetcher_close(mt_fetcher *fetcher) {
   if (!fetcher)
     return;
   atomic_store(&fetcher->stopping, true);
-  curl_multi_wakeup(fetcher->multi);
+  mt_curl->multi_wakeup(fetcher->multi);
   uv_thread_join(&fetcher->thread);
   uv_close((uv_handle_t *)&fetcher->wake, on_closed);
 }

@@ -43,7 +43,7 @@ static void pack_headers(mt_transfer *transfer) {
   size_t start = transfer->answer.size, count = 0;
   for (struct curl_header *header = NULL;
        count < MOST_HEADERS &&
-       (header = curl_easy_nextheader(transfer->curl, CURLH_HEADER, -1, header));
+       (header = mt_curl->easy_nextheader(transfer->curl, CURLH_HEADER, -1, header));
        count++) {
     mt_buffer_clear(&text);
     for (const char *letter = header->name; *letter; letter++)
@@ -85,7 +85,7 @@ static bool has_header(const mt_transfer *transfer, mt_bytes name) {
 }
 
 static bool add_line(mt_transfer *transfer, const char *line) {
-  struct curl_slist *longer = curl_slist_append(transfer->headers, line);
+  struct curl_slist *longer = mt_curl->slist_append(transfer->headers, line);
   if (longer)
     transfer->headers = longer;
   return longer != NULL;
@@ -107,7 +107,7 @@ static bool add_own(mt_transfer *transfer, const char *name, const char *value) 
 
 /* Made anew for each URL, so that no secret follows a redirect out of its prefix. */
 static bool make_headers(mt_transfer *transfer, const char *url) {
-  curl_slist_free_all(transfer->headers);
+  mt_curl->slist_free_all(transfer->headers);
   transfer->headers = NULL;
   bool made = add_own(transfer, "Idempotency-Key", transfer->key);
   MT_EACH (secret, &transfer->access->secrets) {
@@ -138,21 +138,21 @@ static bool set_options(mt_transfer *transfer, const char *url) {
   CURL *curl = transfer->curl;
   int64_t left = (transfer->deadline - mt_clock_now()) / MT_MILLISECOND;
   bool is_head = strcmp(transfer->method, "HEAD") == 0;
-  curl_easy_reset(curl);
+  mt_curl->easy_reset(curl);
   if (!is_head && strcmp(transfer->method, "GET") != 0) {
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, mt_buffer_text(&transfer->body));
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)transfer->body.size);
+    mt_curl->easy_setopt(curl, CURLOPT_POSTFIELDS, mt_buffer_text(&transfer->body));
+    mt_curl->easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)transfer->body.size);
   }
-  curl_easy_setopt(curl, CURLOPT_NOBODY, (long)is_head);
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(left > 0 ? left : 1));
-  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transfer->headers);
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
-  curl_easy_setopt(curl, CURLOPT_PRIVATE, transfer);
-  return !transfer->body.failed && curl_easy_setopt(curl, CURLOPT_URL, url) == CURLE_OK &&
-         curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, transfer->method) == CURLE_OK &&
-         curl_easy_setopt(curl, CURLOPT_PROXY, "") == CURLE_OK;
+  mt_curl->easy_setopt(curl, CURLOPT_NOBODY, (long)is_head);
+  mt_curl->easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(left > 0 ? left : 1));
+  mt_curl->easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  mt_curl->easy_setopt(curl, CURLOPT_HTTPHEADER, transfer->headers);
+  mt_curl->easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
+  mt_curl->easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+  mt_curl->easy_setopt(curl, CURLOPT_PRIVATE, transfer);
+  return !transfer->body.failed && mt_curl->easy_setopt(curl, CURLOPT_URL, url) == CURLE_OK &&
+         mt_curl->easy_setopt(curl, CURLOPT_CUSTOMREQUEST, transfer->method) == CURLE_OK &&
+         mt_curl->easy_setopt(curl, CURLOPT_PROXY, "") == CURLE_OK;
 }
 
 static bool go_to(mt_transfer *transfer, const char *url) {
@@ -182,7 +182,7 @@ static bool make_body(mt_transfer *transfer) {
 bool mt_transfer_begin(mt_transfer *transfer) {
   const msgpack_object *fields = transfer->fields =
       mt_unpack(&transfer->unpacker, mt_buffer_bytes(&transfer->request), NULL);
-  transfer->curl = curl_easy_init();
+  transfer->curl = mt_curl->easy_init();
   transfer->deadline = mt_clock_now() + (int64_t)(mt_map_number(fields, "timeout", 0) * MT_SECOND);
   mt_text_copy(transfer->method, sizeof transfer->method, mt_map_bytes(fields, "method"));
   char *url = mt_bytes_copy(mt_map_bytes(fields, "url"));
@@ -211,11 +211,11 @@ bool mt_transfer_performed(mt_transfer *transfer, CURLcode result) {
   if (result == CURLE_WRITE_ERROR && !transfer->reply.failed)
     return fail(transfer, "the reply is larger than %zu bytes (fetch_bytes)", transfer->most_bytes);
   if (result != CURLE_OK)
-    return fail(transfer, "%s", curl_easy_strerror(result));
+    return fail(transfer, "%s", mt_curl->easy_strerror(result));
   long status = 0;
   char *location = NULL;
-  curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
-  curl_easy_getinfo(transfer->curl, CURLINFO_REDIRECT_URL, &location);
+  mt_curl->easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
+  mt_curl->easy_getinfo(transfer->curl, CURLINFO_REDIRECT_URL, &location);
   if (location && ((status >= 301 && status <= 303) || status == 307 || status == 308))
     return follow(transfer, status, location);
   pack_reply(transfer, status);
@@ -223,8 +223,8 @@ bool mt_transfer_performed(mt_transfer *transfer, CURLcode result) {
 }
 
 void mt_transfer_free(mt_transfer *transfer) {
-  curl_easy_cleanup(transfer->curl);
-  curl_slist_free_all(transfer->headers);
+  mt_curl->easy_cleanup(transfer->curl);
+  mt_curl->slist_free_all(transfer->headers);
   mt_unpacker_free(&transfer->unpacker);
   mt_buffer_free(&transfer->request);
   mt_buffer_free(&transfer->answer);

@@ -4,9 +4,8 @@
 #define MT_FETCH_TRANSFER_H
 
 #include "fetch/access.h"
+#include "fetch/libcurl.h"
 #include "wire/unpack.h"
-
-#include <curl/curl.h>
 
 typedef struct mt_transfer {
   /* From the caller; the rest starts as zeroes. */

@@ -11,7 +11,7 @@ typedef struct mt_url {
   char *user, *query; /* or NULL */
 } mt_url;
 
-/* False unless it is an http or https URL. Free it either way. */
+/* False unless it is an http or https URL, and libcurl loads. Free it either way. */
 bool mt_url_parse(mt_url *url, const char *text);
 void mt_url_free(mt_url *url);
 

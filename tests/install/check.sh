@@ -51,7 +51,7 @@ for file in 'lib*/libmoontick-core.so' share/moontick/moontick-core.wasm; do
 done
 grep -q PUC-Rio "moved élsewhere/share/doc/moontick/copyright.lua.txt" || fail "Lua's licence is missing."
 
-for library in libenet libuv libwebsockets-evlib-uv libsodium libsqlite3 libhiredis; do
+for library in libcurl libenet libuv libwebsockets-evlib-uv libsodium libsqlite3 libhiredis; do
   [[ $(dpkg-deb --field moontick.deb Depends) == *$library* ]] ||
     fail "The package doesn't depend on $library."
 done

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "fetch/libcurl.h"
 #include "fetch/url.h"
 #include "net/certificate.h"
 
@@ -22,6 +23,8 @@ static bool apply_address(mt_config *config, mt_url *url, bool *tls, mt_error *e
 static bool apply_url(mt_config *config, const char *text, bool *tls, mt_error *error) {
   if (strncmp(text, "http://", 7) != 0 && strncmp(text, "https://", 8) != 0)
     return mt_fail(error, "--url must start with http:// or https://");
+  if (!mt_libcurl_load(error))
+    return false;
   /* A token may hold what a URL can't, such as a space. */
   const char *token = strstr(text, "#token=");
   char address[1024];

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "fetch/fetch.h"
+#include "fetch/libcurl.h"
 #include "system/file.h"
 
 enum {
@@ -104,6 +105,8 @@ static bool add_public_key(mt_tokens *tokens, const char *key_or_path, mt_error 
 /* A provider that is away must not keep saved matches from coming back, so only a file is waited
  * for. */
 static bool open_set(mt_tokens *tokens, const char *source, mt_error *error) {
+  if (is_url(source) && !mt_libcurl_load(error))
+    return false;
   if (is_url(source) && !mt_fetch_is_secure(source))
     return mt_fail(error, "jwt-keys must be an https URL or a file, or anyone on the way could "
                           "put in a key of their own");
