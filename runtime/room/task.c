@@ -70,15 +70,18 @@ void mt_task_stop_waiting(lua_State *L, int task, uint64_t id) {
   }
 }
 
+static void end_visited(lua_State *L, uint64_t id, void *context) {
+  (void)context;
+  mt_task_end(L, id);
+}
+
 void mt_task_end_owned(mt_room *room, mt_handle owner) {
   lua_State *L = room->vm->L;
   if (!room->tables.task_index || !lua_checkstack(L, 2 * LUA_MINSTACK))
     return;
   int top = lua_gettop(L);
-  if (mt_subject_push_existing(L, owner) && mt_task_index_push_owned(L, top + 1)) {
-    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1))
-      mt_task_end(L, (uint64_t)lua_tointeger(L, -2));
-  }
+  if (mt_subject_push_existing(L, owner))
+    mt_task_index_visit_owned(L, top + 1, end_visited, NULL);
   lua_settop(L, top);
 }
 
@@ -253,10 +256,7 @@ void mt_task_notify(lua_State *L, int name, int count, uint64_t waits_before) {
   const mt_waiter *waiter = mt_task_index_push_waiters(L, name, count ? first : 0, &left);
   luaL_checkstack(L, count + 2 * LUA_MINSTACK, NULL);
   for (; left > 0 && !room->overrun_blamed; left--, waiter++) {
-    bool waits = mt_timer_push(L, waiter->id) && waiter->wait <= waits_before &&
-                 mt_task_index_is_waiting(L, lua_gettop(L), *waiter);
-    lua_pop(L, 1);
-    if (!waits)
+    if (waiter->wait > waits_before || !mt_task_index_is_waiting(L, *waiter))
       continue;
     for (int i = 0; i < count; i++)
       lua_pushvalue(L, first + i);

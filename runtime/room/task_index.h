@@ -13,9 +13,11 @@ void mt_task_index_remove(lua_State *L, int task, uint64_t id, mt_task_slot slot
 /* Whether any task waits for the event whose name is at that index. */
 bool mt_task_index_has(lua_State *L, int name);
 
-/* Pushes a table whose integer keys are the ids of that owner's tasks, if it has any. It may push
- * more under that. Never raises. */
-bool mt_task_index_push_owned(lua_State *L, int owner);
+typedef void mt_task_visitor(lua_State *L, uint64_t id, void *context);
+
+/* Visits that owner's tasks, in no fixed order, once any task has been added. `visit` may end them.
+ * Never raises. */
+void mt_task_index_visit_owned(lua_State *L, int owner, mt_task_visitor *visit, void *context);
 
 /* A task, and which of all the room's waits for an event it is at. */
 typedef struct mt_waiter {
@@ -26,7 +28,7 @@ typedef struct mt_waiter {
  * lives in a value that it pushes. */
 const mt_waiter *mt_task_index_push_waiters(lua_State *L, int name, int argument, size_t *count);
 
-/* Whether the task at that index is still at the same wait. */
-bool mt_task_index_is_waiting(lua_State *L, int task, mt_waiter waiter);
+/* Whether the task is still at the same wait. */
+bool mt_task_index_is_waiting(lua_State *L, mt_waiter waiter);
 
 #endif
