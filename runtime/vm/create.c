@@ -1,5 +1,6 @@
 /* Puts a VM together. This is the one file that sees all the others. */
 #include "vm/sandbox.h"
+#include "vm/slabs.h"
 #include "vm/state.h"
 
 mt_vm *mt_vm_create(const mt_vm_host *host, const mt_limits *limits) {
@@ -31,6 +32,7 @@ void mt_vm_destroy(mt_vm *vm) {
   vm->L = NULL;
   if (L)
     lua_close(L);
+  mt_slabs_destroy(vm->slabs);
   if (vm->locale)
     freelocale(vm->locale);
   mt_buffer_free(&vm->held_log);

@@ -7,8 +7,12 @@
 #include "base/batch.h"
 #include "lua/journal.h"
 #include "vm/blame.h"
+#include "vm/slabs.h"
 
 enum { COUNTED_SLICE = 500 }; /* instructions between two calls of the hook, in a VM that counts */
+
+/* A smaller heap stays in the caches anyway, and slabs would add much to its size. */
+enum { LARGE_HEAP = 4 << 20 };
 
 static void set_hook(mt_vm *vm);
 
@@ -45,18 +49,29 @@ static void exceed_count(mt_vm *vm, const char *what) {
   mt_vm_interrupt(vm, 0, vm->count.reason);
 }
 
+static void *resize(mt_vm *vm, void *block, size_t old_size, size_t size) {
+  if (!vm->slabs && vm->memory > LARGE_HEAP)
+    vm->slabs = mt_slabs_create(vm->limits.room_memory_bytes / 4);
+  if (vm->slabs)
+    return mt_slabs_resize(vm->slabs, block, old_size, size);
+  return block ? realloc(block, size) : malloc(size);
+}
+
 void *mt_vm_allocate(void *context, void *block, size_t old_size, size_t size) {
   mt_vm *vm = context;
   if (!block)
     old_size = 0; /* Lua passes a type here */
   if (size == 0) {
-    free(block);
+    if (vm->slabs)
+      mt_slabs_free(vm->slabs, block, old_size);
+    else
+      free(block);
     vm->memory -= old_size;
     return NULL;
   }
   size_t more = size > old_size ? size - old_size : 0;
   bool allowed = more == 0 || vm->unmetered || fits(vm, more);
-  void *moved = !allowed ? NULL : block ? realloc(block, size) : malloc(size);
+  void *moved = allowed ? resize(vm, block, old_size, size) : NULL;
   if (!moved) {
     /* A memory error skips the message handler, so this is the last chance to see the line. Lua
      * asks a second time, after a collection, only when its stack is fit to be read. */

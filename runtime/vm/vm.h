@@ -19,6 +19,7 @@
 
 struct mt_vm;
 typedef struct mt_key mt_key;
+typedef struct mt_slabs mt_slabs;
 typedef struct mt_state_writer mt_state_writer;
 typedef struct mt_state_reader mt_state_reader;
 
@@ -105,6 +106,7 @@ typedef struct mt_vm {
     char reason[160];
   } count;
 
+  mt_slabs *slabs; /* NULL until the heap is large */
   bool wants_collection, unmetered;
   size_t collect_at;   /* the soft limit */
   size_t refused_size; /* of the last allocation, if it was refused */
