@@ -160,18 +160,18 @@ void mt_connection_flush_later(mt_connection *connection) {
   connection->net->unflushed = connection;
 }
 
-static bool has_room_for(const mt_connection *connection, mt_bytes message) {
+bool mt_connection_has_room_for(const mt_connection *connection, mt_bytes message) {
   return mt_connection_backlog(connection) + message.size <= most_waiting(connection);
 }
 
 static void pass_to_transport(mt_connection *connection, mt_delivery delivery, mt_bytes message) {
   mt_net *net = connection->net;
   /* What waits only for a flush isn't the reader's fault. */
-  if (!has_room_for(connection, message))
+  if (!mt_connection_has_room_for(connection, message))
     connection->calls->flush(connection);
   if (connection->state != MT_CONNECTION_OPEN)
     return;
-  if (has_room_for(connection, message)) {
+  if (mt_connection_has_room_for(connection, message)) {
     net->counters.messages_out++;
     net->counters.bytes_out += message.size;
     mt_connection_flush_later(connection);
@@ -392,7 +392,7 @@ const char *mt_hangup_text(mt_hangup hangup) {
       [MT_HANGUP_UNTRUSTED] = "its certificate is not trusted, has expired, or is for another name",
       [MT_HANGUP_UNREACHABLE] = "nothing answered there",
       [MT_HANGUP_BACKLOG] = "it read too slowly (backlog_bytes, backlog_ms)",
-      [MT_HANGUP_PROTOCOL] = "it sent far more at once than message_bytes allows",
+      [MT_HANGUP_PROTOCOL] = "it broke its framing, or sent far more than message_bytes allows",
       [MT_HANGUP_MEMORY] = "out of memory",
   };
   return texts[hangup];

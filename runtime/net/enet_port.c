@@ -454,17 +454,9 @@ static bool sweep(mt_part *part, int64_t now) {
   return port->routes.count > 0 || port->half_open.count > 0;
 }
 
-/* A held net is read at every tick anyway, and a socket that is watched costs the kernel a look at
- * its watchers for each datagram, in or out. */
 static void before_read(mt_part *part) {
   mt_enet_port *port = (mt_enet_port *)part;
-  bool watched = uv_is_active((uv_handle_t *)&port->poll);
-  if (port->net->held && watched)
-    uv_poll_stop(&port->poll);
-  else if (!port->net->held && !watched)
-    uv_poll_start(&port->poll, UV_READABLE, on_readable);
-  if (port->net->held)
-    on_readable(&port->poll, 0, UV_READABLE);
+  mt_net_poll_unless_held(port->net, &port->poll, on_readable);
 }
 
 static void destroy(mt_part *part) {

@@ -20,6 +20,11 @@ typedef enum mt_framing {
   MT_FRAMING_FRAME,
   MT_FRAMING_OVERSIZED, /* told as soon as the length is known; the frame is then skipped */
   MT_FRAMING_NO_MEMORY,
+  /* Only WebSocket has the rest. The first three come with their payload. */
+  MT_FRAMING_PING,
+  MT_FRAMING_PONG,
+  MT_FRAMING_CLOSE,
+  MT_FRAMING_BROKEN,
 } mt_framing;
 
 /* Consumes `input` up to the next thing to tell. `frame` is good until the next call. */

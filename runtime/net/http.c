@@ -1,5 +1,5 @@
 /* We accept the sockets, to hold them to the net's limits, and libwebsockets parses what they send.
- * A socket carries one request, or becomes a WebSocket. */
+ * A socket carries one request, or becomes a WebSocket, which the library then only closes. */
 #include "net/http.h"
 
 #include <ctype.h>
@@ -10,8 +10,9 @@
 #include "base/text.h"
 #include "net/certificate.h"
 #include "net/http_message.h"
-#include "net/stream.h"
+#include "net/listener.h"
 #include "net/websocket.h"
+#include "net/websocket_framer.h"
 
 enum {
   HEADER_BYTES = 16 << 10, /* on localhost, a browser sends every other project's cookies too */
@@ -28,6 +29,7 @@ typedef enum exchange_stage {
   WRITING,
   LINGERING,
   LEAVING,
+  UPGRADING, /* it has its answer, and the library may hold frames that came with its request */
   UPGRADED
 } exchange_stage;
 
@@ -42,6 +44,7 @@ typedef struct http_server {
   mt_certificate certificate;
   SSL_CTX *tls;                                  /* the library's, or NULL */
   MT_ARRAY(struct mt_http_exchange *) exchanges; /* all but the upgraded */
+  uv_prepare_t before_poll;                      /* active while any is UPGRADING */
   bool stopping;
 } http_server;
 
@@ -57,7 +60,8 @@ typedef struct mt_http_exchange {
   int completions;
   int64_t deadline;
   mt_http_message *message; /* ours while READING, and then the owner's until it answers */
-  mt_websocket *websocket;
+  mt_buffer early;          /* those frames */
+  bool early_continues;     /* they end amid a message */
 } exchange;
 
 static void enter(exchange *self, exchange_stage stage, int64_t within_ms) {
@@ -273,15 +277,48 @@ static void unlist(exchange *self) {
   }
 }
 
-static bool on_upgraded(exchange *self) {
-  unlist(self);
-  self->stage = UPGRADED;
-  return mt_websocket_open(self->server->net, self->wsi, &self->origin, &self->websocket);
+static void keep_early(exchange *self, mt_bytes fragment) {
+  bool last = lws_is_final_fragment(self->wsi) && lws_remaining_packet_payload(self->wsi) == 0;
+  uint8_t opcode = self->early_continues ? MT_WEBSOCKET_CONTINUATION : MT_WEBSOCKET_BINARY;
+  mt_websocket_append_masked(&self->early, opcode | (last ? MT_WEBSOCKET_FINAL : 0), fragment);
+  self->early_continues = !last;
+}
+
+static void close_upgraded(void *wsi) {
+  shutdown(lws_get_socket_fd(wsi), SHUT_RDWR);
+  lws_set_timeout(wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
+}
+
+/* By now the library has parsed all that it read with the request, and has read nothing since. */
+static void finish_upgrades(uv_prepare_t *before_poll) {
+  http_server *server = before_poll->data;
+  uv_prepare_stop(before_poll);
+  for (size_t i = server->exchanges.count; i-- > 0;) {
+    exchange *self = server->exchanges.items[i];
+    if (self->stage != UPGRADING)
+      continue;
+    unlist(self);
+    self->stage = UPGRADED;
+    lws_rx_flow_control(self->wsi, false);
+    mt_upgrade upgrade = {.fd = lws_get_socket_fd(self->wsi),
+                          .tls = lws_get_ssl(self->wsi),
+                          .origin = self->origin,
+                          .early = mt_buffer_bytes(&self->early),
+                          .close = close_upgraded,
+                          .owner = self->wsi};
+    if (self->early.failed || !mt_websocket_open(server->net, &upgrade))
+      close_upgraded(self->wsi);
+  }
+}
+
+static void on_upgraded(exchange *self) {
+  self->stage = UPGRADING;
+  uv_prepare_start(&self->server->before_poll, finish_upgrades);
+  mt_net_wake(self->server->net);
 }
 
 static void on_gone(exchange *self) {
-  if (self->websocket)
-    mt_websocket_closed(self->websocket);
+  mt_buffer_free(&self->early);
   let_go_of_message(self);
   unlist(self);
   lws_set_opaque_user_data(self->wsi, NULL);
@@ -313,17 +350,11 @@ static bool on_exchange_event(exchange *self, enum lws_callback_reasons reason, 
     self->server->alias[0] = '\0'; /* a protocol with no name is left out of the answer */
     return true;
   case LWS_CALLBACK_ESTABLISHED:
-    return on_upgraded(self);
-  case LWS_CALLBACK_RECEIVE:
-    if (self->websocket)
-      mt_websocket_receive(self->websocket, mt_bytes_of(in, size));
-    return self->websocket != NULL;
-  case LWS_CALLBACK_RECEIVE_PONG:
-    if (self->websocket)
-      mt_websocket_pong(self->websocket);
+    on_upgraded(self);
     return true;
-  case LWS_CALLBACK_SERVER_WRITEABLE:
-    return self->websocket && mt_websocket_writable(self->websocket);
+  case LWS_CALLBACK_RECEIVE:
+    keep_early(self, mt_bytes_of(in, size));
+    return true;
   case LWS_CALLBACK_CLOSED:
   case LWS_CALLBACK_CLOSED_HTTP:
   case LWS_CALLBACK_WSI_DESTROY:
@@ -409,6 +440,7 @@ static bool sweep(mt_part *part, int64_t now) {
 static void destroy(mt_part *part) {
   http_server *server = (http_server *)part;
   server->stopping = true;
+  uv_close((uv_handle_t *)&server->before_poll, NULL);
   /* On another's loop, the first call only starts closing handles, and a second one finishes. The
    * library clears our pointer when it is done. */
   if (server->context)
@@ -423,9 +455,10 @@ static void destroy(mt_part *part) {
 
 static bool start_library(http_server *server, mt_error *error) {
   server->protocols[0] = server->protocols[1] = (struct lws_protocols){
-      .name = SUBPROTOCOL, .callback = on_event, .rx_buffer_size = 2048, .tx_packet_size = 1 << 24};
+      .name = SUBPROTOCOL, .callback = on_event, .rx_buffer_size = 64, .tx_packet_size = 1 << 24};
   server->protocols[1].name = server->alias;
   const mt_http_options *options = &server->options;
+  static const lws_retry_bo_t no_pings;
   /* Its own time limits are set past ours, which can give a reason. */
   unsigned patience = (server->net->limits.http_request_ms + 2 * ANSWER_MS) / 1000;
   struct lws_context_creation_info info = {
@@ -440,6 +473,7 @@ static bool start_library(http_server *server, mt_error *error) {
       .ssl_private_key_filepath = options->key,
       .alpn = "http/1.1",
       .max_http_header_data = HEADER_BYTES,
+      .retry_and_idle_policy = &no_pings,
       .timeout_secs = patience,
       .timeout_secs_ah_idle = patience,
       .uid = -1,
@@ -466,10 +500,12 @@ bool mt_http_listen(mt_net *net, const mt_http_options *options, uint16_t *port,
   *server =
       (http_server){.part = {.sweep = sweep, .destroy = destroy}, .net = net, .options = *options};
   server->options.proxies = options->proxies ? options->proxies : &no_proxies;
+  uv_prepare_init(&net->loop, &server->before_poll);
+  server->before_poll.data = server;
   mt_net_add_part(net, &server->part);
   server->certificate = (mt_certificate){
       .chain_path = options->certificate, .key_path = options->key, .log = options->log};
   return (!options->key || mt_certificate_refresh(&server->certificate, NULL, error)) &&
          start_library(server, error) &&
-         mt_stream_listen(net, options->host, port, on_arrival, server, error);
+         mt_listen(net, options->host, port, on_arrival, server, error);
 }

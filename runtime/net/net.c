@@ -19,7 +19,7 @@ static void on_sweep(uv_timer_t *timer) {
     mt_connection_sweep(net->connections.items[i], now);
   bool busy = false;
   for (mt_part *part = net->parts; part; part = part->next)
-    busy |= part->sweep(part, now);
+    busy |= part->sweep && part->sweep(part, now);
   if (!busy && net->connections.count == 0)
     uv_timer_stop(timer);
 }
@@ -116,6 +116,12 @@ static void on_outer_closed(uv_handle_t *handle) {
     free(net);
 }
 
+static void stop_polling(uv_handle_t *handle, void *context) {
+  (void)context;
+  if (handle->type == UV_POLL && !uv_is_closing(handle))
+    uv_poll_stop((uv_poll_t *)handle);
+}
+
 void mt_net_destroy(mt_net *net) {
   if (!net)
     return;
@@ -129,6 +135,7 @@ void mt_net_destroy(mt_net *net) {
   }
   uv_close((uv_handle_t *)&net->sweep, NULL);
   uv_close((uv_handle_t *)&net->delays, NULL);
+  uv_walk(&net->loop, stop_polling, NULL); /* a part may run the loop, and nobody may arrive then */
   while (net->parts) {
     mt_part *part = net->parts;
     net->parts = part->next;
@@ -140,6 +147,7 @@ void mt_net_destroy(mt_net *net) {
   mt_array_free(&net->connections);
   mt_table_free(&net->addresses);
   free(net->datagrams);
+  mt_buffer_free(&net->unmasked);
   if (!net->options.loop) {
     free(net);
     return;

@@ -121,6 +121,11 @@ int mt_socket_connect(const mt_address *address, mt_error *error) {
   return -1;
 }
 
+bool mt_socket_is_connected(int fd) {
+  mt_address peer;
+  return getpeername(fd, &peer.any, &(socklen_t){sizeof peer}) == 0;
+}
+
 void mt_socket_tune(int fd, uint32_t backlog_ms) {
   mt_socket_set(fd, IPPROTO_TCP, TCP_NODELAY, 1);
   /* Left alone, the kernel takes megabytes for a slow reader, where no newer snapshot can replace

@@ -39,6 +39,7 @@ int mt_socket_connect(const mt_address *address, mt_error *error);
 /* Explains the errno of a failed bind. Always false. */
 bool mt_socket_refuse_bind(const char *protocol, const char *host, uint16_t port, mt_error *error);
 
+bool mt_socket_is_connected(int fd);
 bool mt_socket_set(int fd, int level, int option, int value);
 
 /* Makes a TCP socket send at once, keep little in the kernel, and notice a peer that is gone. */

@@ -63,6 +63,16 @@ void mt_net_hold(mt_net *net, bool held) {
   }
 }
 
+void mt_net_poll_unless_held(mt_net *net, uv_poll_t *poll, uv_poll_cb on_readable) {
+  bool watched = uv_is_active((uv_handle_t *)poll);
+  if (net->held && watched)
+    uv_poll_stop(poll);
+  else if (!net->held && !watched)
+    uv_poll_start(poll, UV_READABLE, on_readable);
+  if (net->held)
+    on_readable(poll, 0, UV_READABLE);
+}
+
 void mt_net_start_sweeping(mt_net *net) {
   if (uv_is_active((uv_handle_t *)&net->sweep))
     return;

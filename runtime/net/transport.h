@@ -20,7 +20,8 @@ enum { MT_PROBES_PER_IDLE = 4 };  /* a silent peer is asked for a sign of life t
 /* A listener, or anything else that lives as long as the net. It starts a larger struct. */
 typedef struct mt_part mt_part;
 struct mt_part {
-  /* Runs every sweep. True while it has something to watch: an idle net stops sweeping. */
+  /* Optional. Runs every sweep. True while it has something to watch: an idle net stops sweeping.
+   */
   bool (*sweep)(mt_part *part, int64_t now);
   /* Runs after every connection has been released. */
   void (*destroy)(mt_part *part);
@@ -101,6 +102,8 @@ struct mt_net {
   mt_random seeds;
 
   struct mt_datagrams *datagrams; /* shared by the ENet ports; made with the first */
+  struct mt_poller *poller;       /* likewise, by the streams */
+  mt_buffer unmasked;             /* a WebSocket's message */
   uint8_t scratch[64 << 10];      /* for one read of a stream */
 };
 
@@ -115,6 +118,10 @@ void mt_net_start_sweeping(mt_net *net);
 
 /* Call after changing anything on the loop: libuv tells the kernel only as the loop runs. */
 void mt_net_wake(mt_net *net);
+
+/* For a part's before_read. A held net is read at every tick anyway, and a descriptor that is
+ * watched costs the kernel a look at its watchers for each packet. So it is then read unasked. */
+void mt_net_poll_unless_held(mt_net *net, uv_poll_t *poll, uv_poll_cb on_readable);
 
 /* Makes sure that the bad link is looked at no later than `due`. */
 void mt_net_expect_delayed(mt_net *net, int64_t due);
@@ -133,6 +140,7 @@ void mt_connection_accept(mt_connection *connection); /* opens it, or turns it a
 void mt_connection_answered(mt_connection *connection);
 void mt_connection_receive(mt_connection *connection, mt_delivery delivery, mt_bytes message);
 void mt_connection_refuse_oversized(mt_connection *connection);
+bool mt_connection_has_room_for(const mt_connection *connection, mt_bytes message);
 void mt_connection_flush_later(mt_connection *connection);
 void mt_connection_close(mt_connection *connection, mt_hangup hangup);
 void mt_connection_end(mt_connection *connection, mt_hangup hangup);

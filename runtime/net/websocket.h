@@ -1,23 +1,24 @@
-/* A WebSocket as a connection. http.c upgrades the socket and passes on libwebsockets' events. */
+/* A WebSocket as a connection, from the moment that http.c has upgraded its socket.
+ *
+ * libwebsockets has no part in its frames. It parses a byte at a time and keeps a sorted timer for
+ * each socket, which made a player cost a tenth more. */
 #ifndef MT_NET_WEBSOCKET_H
 #define MT_NET_WEBSOCKET_H
 
+#include "net/tls.h"
 #include "net/transport.h"
 
-typedef struct mt_websocket mt_websocket;
-struct lws;
+/* A socket that is lent until `close` is called. */
+typedef struct mt_upgrade {
+  int fd;
+  mt_tls *tls; /* or NULL */
+  mt_origin origin;
+  mt_bytes early; /* frames that have been read from it already */
+  void (*close)(void *owner);
+  void *owner;
+} mt_upgrade;
 
-/* Sets `*handle`, and clears it again when the connection is freed. False when out of memory. */
-bool mt_websocket_open(mt_net *net, struct lws *wsi, const mt_origin *origin,
-                       mt_websocket **handle);
-
-void mt_websocket_receive(mt_websocket *self, mt_bytes fragment);
-void mt_websocket_pong(mt_websocket *self);
-
-/* False when it is time to close. */
-bool mt_websocket_writable(mt_websocket *self);
-
-/* The socket is gone, and so is the handle. */
-void mt_websocket_closed(mt_websocket *self);
+/* After false (out of memory), `close` is not called. */
+bool mt_websocket_open(mt_net *net, const mt_upgrade *upgrade);
 
 #endif

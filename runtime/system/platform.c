@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -88,6 +89,38 @@ uint32_t mt_platform_tcp_round_trip_ms(int socket) {
   struct tcp_info info;
   socklen_t size = sizeof info;
   return getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &size) == 0 ? info.tcpi_rtt / 1000 : 0;
+}
+
+int mt_platform_watch_open(void) {
+  return epoll_create1(EPOLL_CLOEXEC);
+}
+
+static bool change_watch(int watch, int change, int socket, void *owner) {
+  struct epoll_event event = {EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET, {.ptr = owner}};
+  return epoll_ctl(watch, change, socket, &event) == 0;
+}
+
+bool mt_platform_watch_add(int watch, int socket, void *owner) {
+  return change_watch(watch, EPOLL_CTL_ADD, socket, owner);
+}
+
+void mt_platform_watch_repeat(int watch, int socket, void *owner) {
+  change_watch(watch, EPOLL_CTL_MOD, socket, owner);
+}
+
+void mt_platform_watch_remove(int watch, int socket) {
+  change_watch(watch, EPOLL_CTL_DEL, socket, NULL);
+}
+
+size_t mt_platform_watch_take(int watch, mt_socket_news news[MT_SOCKET_NEWS_AT_ONCE]) {
+  struct epoll_event events[MT_SOCKET_NEWS_AT_ONCE];
+  int count = epoll_wait(watch, events, MT_SOCKET_NEWS_AT_ONCE, 0);
+  for (int i = 0; i < count; i++)
+    news[i] = (mt_socket_news){.owner = events[i].data.ptr,
+                               .readable = events[i].events & EPOLLIN,
+                               .writable = events[i].events & EPOLLOUT,
+                               .ended = events[i].events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)};
+  return count > 0 ? (size_t)count : 0;
 }
 
 int mt_platform_send_datagrams(int socket, mt_datagram_header *headers, unsigned count) {

@@ -45,6 +45,22 @@ void mt_platform_tcp_keep_alive(int socket, int idle_seconds, int interval_secon
 /* 0 if unknown. */
 uint32_t mt_platform_tcp_round_trip_ms(int socket);
 
+/* A watch is a descriptor, or -1, that is readable while it has news of its sockets. It tells each
+ * change once: that more input has come, or that there is room to write again. */
+typedef struct mt_socket_news {
+  void *owner;
+  bool readable, writable;
+  bool ended; /* behind any input is the end, or an error */
+} mt_socket_news;
+
+enum { MT_SOCKET_NEWS_AT_ONCE = 64 };
+
+int mt_platform_watch_open(void);
+bool mt_platform_watch_add(int watch, int socket, void *owner);
+void mt_platform_watch_repeat(int watch, int socket, void *owner); /* tells what still holds */
+void mt_platform_watch_remove(int watch, int socket);
+size_t mt_platform_watch_take(int watch, mt_socket_news news[MT_SOCKET_NEWS_AT_ONCE]);
+
 /* Many datagrams in one system call. Each returns how many, or -1, and never waits. */
 typedef struct mmsghdr mt_datagram_header; /* msg_hdr, and the msg_len that was received */
 int mt_platform_send_datagrams(int socket, mt_datagram_header *headers, unsigned count);
