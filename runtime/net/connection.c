@@ -160,6 +160,16 @@ void mt_connection_flush_later(mt_connection *connection) {
   connection->net->unflushed = connection;
 }
 
+void mt_connection_flush_with_others(mt_connection *connection) {
+  if (!connection->net->held) {
+    mt_connection_flush_later(connection);
+  } else if (!connection->unhurried) {
+    connection->unhurried = true;
+    connection->next_unhurried = connection->net->unhurried;
+    connection->net->unhurried = connection;
+  }
+}
+
 bool mt_connection_has_room_for(const mt_connection *connection, mt_bytes message) {
   return mt_connection_backlog(connection) + message.size <= most_waiting(connection);
 }

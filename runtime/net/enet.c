@@ -67,6 +67,7 @@ static void prefetch(const mt_connection *connection) {
 
 static void flush(mt_connection *connection) {
   mt_enet_link *link = (mt_enet_link *)connection;
+  mt_enet_fast_path_flush(link);
   if (connection->state == MT_CONNECTION_CLOSING &&
       link->peer->state == ENET_PEER_STATE_CONNECTED) {
     enet_peer_disconnect_later(link->peer, 0);

@@ -46,9 +46,11 @@ struct mt_enet_host {
 typedef struct mt_enet_link {
   mt_connection connection;
   mt_enet_host *host;
-  ENetPeer *peer;              /* NULL once ENet has let go of it */
-  mt_enet_route *route;        /* good while `peer` is */
-  const ENetChannel *channels; /* the peer's, to prefetch without waiting for it */
+  ENetPeer *peer;                 /* NULL once ENet has let go of it */
+  mt_enet_route *route;           /* good while `peer` is */
+  const ENetChannel *channels;    /* the peer's, to prefetch without waiting for it */
+  ENetProtocolAcknowledge answer; /* to its last ping */
+  bool owes_answer;
   bool overrun; /* it began a packet that is too large even to receive and throw away */
 } mt_enet_link;
 

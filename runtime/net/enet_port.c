@@ -179,7 +179,7 @@ typedef struct enet_datagram {
   uint8_t *start;
   size_t size;
   unsigned slot, flags;
-  mt_bytes commands;
+  mt_bytes sent_time, commands;
 } enet_datagram;
 
 static bool read_header(mt_net *net, uint8_t *data, size_t size, enet_datagram *datagram) {
@@ -194,6 +194,7 @@ static bool read_header(mt_net *net, uint8_t *data, size_t size, enet_datagram *
       .size = size,
       .slot = word & ENET_PROTOCOL_MAXIMUM_PEER_ID,
       .flags = word & (ENET_PROTOCOL_HEADER_SESSION_MASK | ENET_PROTOCOL_HEADER_FLAG_COMPRESSED),
+      .sent_time = mt_bytes_of(data + 2, header - 2),
       .commands = mt_bytes_of(data + header, size - header)};
   return true;
 }
@@ -260,7 +261,8 @@ static void take(mt_enet_route *route, const enet_datagram *datagram) {
   mt_enet_link *link = addressee(route, datagram);
   if (link) {
     link->connection.heard = true;
-    if (route->awaits != host->services && mt_enet_fast_path_receive(link, datagram->commands))
+    if (route->awaits != host->services &&
+        mt_enet_fast_path_receive(link, datagram->sent_time, datagram->commands))
       return;
   }
   /* A disconnect or a full fragment shares its datagram with nothing but acknowledgements. */

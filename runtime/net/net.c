@@ -31,7 +31,17 @@ static void on_delayed_due(uv_timer_t *timer) {
     mt_net_expect_delayed(net, mt_connection_deliver_delayed(net->connections.items[i], now));
 }
 
+static void hurry(mt_net *net) {
+  for (; net->unhurried; net->unhurried = net->unhurried->next_unhurried) {
+    net->unhurried->unhurried = false;
+    mt_connection_flush_later(net->unhurried);
+  }
+}
+
 void mt_net_flush(mt_net *net) {
+  /* No list may keep a connection that is about to be freed. */
+  if (net->unfinished || (net->unflushed && !net->reading))
+    hurry(net);
   while (net->unflushed) {
     mt_connection *connection = net->unflushed;
     net->unflushed = connection->next_unflushed;
@@ -54,6 +64,7 @@ static void finish_all(mt_net *net) {
 
 void mt_net_read(mt_net *net) {
   net->reading = true;
+  hurry(net);
   for (mt_part *part = net->parts; part; part = part->next) {
     if (part->before_read)
       part->before_read(part);

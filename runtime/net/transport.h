@@ -59,12 +59,12 @@ struct mt_connection {
   mt_hangup hangup;
   bool owned;    /* the owner knows of it, and hasn't had `close` yet */
   bool admitted; /* counts against the limits on connections */
-  bool unflushed, unfinished;
+  bool unflushed, unhurried, unfinished;
   bool heard;        /* something has come from it since the last sweep */
   bool probed;       /* since it was last heard */
   bool acknowledges; /* see mt_net_expect_acknowledgements */
   unsigned owed;     /* snapshots that it has been sent to acknowledge since it was last heard */
-  mt_connection *next_unflushed, *next_unfinished;
+  mt_connection *next_unflushed, *next_unhurried, *next_unfinished;
   /* Running totals of bytes, which the transport keeps: their difference is the backlog. */
   uint64_t queued, delivered;
   uint64_t timed;         /* what had been queued when `deadline` was set */
@@ -96,6 +96,7 @@ struct mt_net {
   mt_part *parts;
   MT_ARRAY(mt_connection *) connections;
   mt_connection *unflushed;  /* have something queued */
+  mt_connection *unhurried;  /* likewise; see mt_connection_flush_with_others */
   mt_connection *unfinished; /* owe a `close`, or wait to be freed */
   size_t admitted;
   mt_table addresses; /* origin key -> admitted connections */
@@ -142,6 +143,9 @@ void mt_connection_receive(mt_connection *connection, mt_delivery delivery, mt_b
 void mt_connection_refuse_oversized(mt_connection *connection);
 bool mt_connection_has_room_for(const mt_connection *connection, mt_bytes message);
 void mt_connection_flush_later(mt_connection *connection);
+/* For what can wait. A held net is read just before a tick, so it keeps this until that tick's
+ * messages are flushed, or else until its next read. */
+void mt_connection_flush_with_others(mt_connection *connection);
 void mt_connection_close(mt_connection *connection, mt_hangup hangup);
 void mt_connection_end(mt_connection *connection, mt_hangup hangup);
 

@@ -109,6 +109,54 @@ TEST(the_short_cut_drops_what_enet_would_and_overtakes_nothing) {
   rig_stop(&r);
 }
 
+/* Returns how many datagrams the client got while its ping was answered. */
+static size_t ping_around(plain *client, rig *r, const char *input, const char *snapshot) {
+  ENetPeer *peer = client->host->peers;
+  size_t before = client->host->totalReceivedPackets, messages = r->server.messages;
+  enet_peer_send(peer, 1, enet_packet_create(input, strlen(input), 0));
+  enet_peer_ping(peer);
+  enet_host_flush(client->host);
+  while (r->server.messages == messages)
+    mt_net_read(r->server.net);
+  assert_true(rig_heard(&r->server, input));
+  if (snapshot) {
+    mt_net_send(r->server.connection, MT_LATEST, mt_bytes_of_text(snapshot));
+    mt_net_flush(r->server.net);
+  } else {
+    mt_net_read(r->server.net);
+  }
+  /* The server does no more, so the answer is on its way by now. */
+  r->server.frozen = true;
+  rig_until(r, enet_list_empty(&serve(client)->host->peers->sentReliableCommands));
+  r->server.frozen = false;
+  return client->host->totalReceivedPackets - before;
+}
+
+TEST(a_held_net_answers_a_ping_with_the_next_snapshot_or_at_the_next_read) {
+  uv_loop_t loop;
+  uv_loop_init(&loop);
+  rig r;
+  rig_start(&r, (mt_net_options){.loop = &loop});
+  plain client = plain_connect(&r, 1, 2);
+  rig_until(&r, serve(&client)->host->peers->packetThrottleDeceleration == 0 &&
+                    enet_list_empty(&peer_of(r.server.connection)->sentReliableCommands));
+  enet_peer_ping_interval(peer_of(r.server.connection), 600000);
+  enet_peer_ping_interval(client.host->peers, 600000);
+  rig_until(&r, enet_list_empty(&serve(&client)->host->peers->sentReliableCommands));
+  mt_net_hold(r.server.net, true);
+  assert_int_equal(ping_around(&client, &r, "input", "snapshot"), 1);
+  assert_int_equal(client.received, 1);
+  assert_int_equal(ping_around(&client, &r, "another", NULL), 1);
+
+  enet_peer_ping(client.host->peers);
+  enet_peer_disconnect_later(client.host->peers, 0);
+  rig_until(&r, serve(&client) && r.server.closed == 1);
+  enet_host_destroy(client.host);
+  rig_stop(&r);
+  uv_run(&loop, UV_RUN_DEFAULT);
+  assert_int_equal(uv_loop_close(&loop), 0);
+}
+
 /* Sends connects from one socket, and never answers. */
 static ENetHost *knock(rig *r, size_t times) {
   plain client = plain_connect(r, times, 2);
@@ -330,6 +378,7 @@ int main(void) {
       cmocka_unit_test(a_client_with_one_channel_still_gets_snapshots),
       cmocka_unit_test(unreliable_messages_keep_flowing_past_the_end_of_their_count),
       cmocka_unit_test(the_short_cut_drops_what_enet_would_and_overtakes_nothing),
+      cmocka_unit_test(a_held_net_answers_a_ping_with_the_next_snapshot_or_at_the_next_read),
       cmocka_unit_test(half_open_connects_cannot_keep_a_player_out),
       cmocka_unit_test(half_open_connects_are_capped_by_address_and_expire),
       cmocka_unit_test(odd_datagrams_are_counted_and_passed_over),
