@@ -18,10 +18,13 @@
 #include "server/matches/opening.h"
 #include "server/matches/scheduler.h"
 #include "server/reload/startup.h"
+#include "system/platform.h"
 #include "tools.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum { HOUSEKEEPING_MS = 200 };
 
@@ -37,7 +40,10 @@ struct mt_server {
   mt_node node;
   mt_api api;
 
-  uv_async_t wake;
+  /* Not a uv_async_t: before libuv 1.45, that spins while a waker on the same core is descheduled.
+   */
+  int woken;
+  uv_poll_t wake;
   uv_prepare_t before_sleep;
   uv_timer_t housekeeping;
   uv_thread_t thread;
@@ -251,12 +257,14 @@ static void begin_stop(mt_server *server) {
 }
 
 static void wake(void *context) {
-  mt_server *server = context;
-  uv_async_send(&server->wake);
+  const mt_server *server = context;
+  mt_platform_flag_set(server->woken);
 }
 
-static void on_wake(uv_async_t *handle) {
-  mt_server *server = handle->data;
+static void on_wake(uv_poll_t *poll, int status, int events) {
+  (void)status, (void)events;
+  mt_server *server = poll->data;
+  mt_platform_flag_clear(server->woken);
   if (server->ended)
     return;
   mt_pool_collect(server->context.workers);
@@ -280,12 +288,12 @@ static void before_sleep(uv_prepare_t *handle) {
 }
 
 static void close_handle(uv_handle_t *handle, void *context) {
-  const mt_server *server = context;
-  if (!uv_is_closing(handle) && handle != (const uv_handle_t *)&server->wake)
+  (void)context;
+  if (!uv_is_closing(handle))
     uv_close(handle, NULL);
 }
 
-/* Leaves only `wake`, which mt_server_stop may use until the server is destroyed. */
+/* Leaves only `woken`, which mt_server_stop may use until the server is destroyed. */
 static void close_services(mt_server *server) {
   server->context.stopping = server->context.ending = server->ended = true;
   uv_prepare_stop(&server->before_sleep);
@@ -301,8 +309,7 @@ static void close_services(mt_server *server) {
   mt_net_destroy(server->context.net);
   mt_dtls_destroy(server->context.dtls);
   mt_reloader_stop(&server->reloader);
-  uv_unref((uv_handle_t *)&server->wake);
-  uv_walk(&server->context.loop, close_handle, server);
+  uv_walk(&server->context.loop, close_handle, NULL);
   uv_run(&server->context.loop, UV_RUN_DEFAULT);
 }
 
@@ -334,14 +341,17 @@ void mt_server_stop(mt_server *server) {
 /* Opening */
 
 static bool open_loop(mt_server *server, mt_error *error) {
-  int status = uv_loop_init(&server->context.loop);
+  server->woken = mt_platform_flag_open();
+  int status =
+      server->woken < 0 ? uv_translate_sys_error(errno) : uv_loop_init(&server->context.loop);
   if (status == 0) {
-    status = uv_async_init(&server->context.loop, &server->wake, on_wake);
+    status = uv_poll_init(&server->context.loop, &server->wake, server->woken);
     if (status != 0)
       uv_loop_close(&server->context.loop);
   }
   if (status != 0)
     return mt_fail(error, "can't make an event loop: %s", uv_strerror(status));
+  uv_poll_start(&server->wake, UV_READABLE, on_wake);
   uv_prepare_init(&server->context.loop, &server->before_sleep);
   uv_timer_init(&server->context.loop, &server->housekeeping);
   mt_retries_open(&server->context);
@@ -441,6 +451,8 @@ mt_server *mt_server_create_with(const mt_server_options *options, const mt_serv
                                  mt_error *error) {
   *error = (mt_error){"out of memory"};
   mt_server *server = calloc(1, sizeof *server);
+  if (server)
+    server->woken = -1;
   if (server && open_server(server, options, tools, error))
     return server;
   mt_server_destroy(server);
@@ -468,10 +480,10 @@ bool mt_server_destroy(mt_server *server) {
   if (server->wake.data) {
     if (!server->ended)
       close_services(server);
-    uv_close((uv_handle_t *)&server->wake, NULL);
-    uv_run(&server->context.loop, UV_RUN_DEFAULT);
     uv_loop_close(&server->context.loop);
   }
+  if (server->woken >= 0)
+    close(server->woken);
   mt_api_free(&server->api);
   mt_lobby_free(&server->lobby);
   mt_reloader_free(&server->reloader);

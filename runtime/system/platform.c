@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -59,6 +60,18 @@ int mt_platform_timer_open(void) {
 void mt_platform_timer_set(int timer, int64_t deadline) {
   struct itimerspec when = {.it_value = timespec_of(deadline == INT64_MAX ? 0 : deadline)};
   timerfd_settime(timer, TFD_TIMER_ABSTIME, &when, NULL);
+}
+
+int mt_platform_flag_open(void) {
+  return eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+}
+
+void mt_platform_flag_set(int flag) {
+  eventfd_write(flag, 1);
+}
+
+void mt_platform_flag_clear(int flag) {
+  eventfd_read(flag, &(eventfd_t){0});
 }
 
 int mt_platform_tcp_open(int family) {

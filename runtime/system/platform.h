@@ -32,6 +32,12 @@ void mt_platform_cpu_timer_stop(mt_cpu_timer timer);
 int mt_platform_timer_open(void);
 void mt_platform_timer_set(int timer, int64_t deadline);
 
+/* A descriptor, or -1, that is readable from when it is set until it is cleared. Any thread or
+ * signal handler may set it. */
+int mt_platform_flag_open(void);
+void mt_platform_flag_set(int flag);
+void mt_platform_flag_clear(int flag);
+
 /* Each gives a TCP socket that doesn't block and that no child inherits, or -1. */
 int mt_platform_tcp_open(int family);
 int mt_platform_tcp_accept(int listener, struct sockaddr *address, socklen_t size);
