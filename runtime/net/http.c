@@ -1,5 +1,5 @@
 /* We accept the sockets, to hold them to the net's limits, and libwebsockets parses what they send.
- * A socket carries one request, or becomes a WebSocket, which the library then only closes. */
+ * A socket carries one request, or is handed over as a WebSocket. */
 #include "net/http.h"
 
 #include <ctype.h>
@@ -9,10 +9,9 @@
 
 #include "base/text.h"
 #include "net/certificate.h"
+#include "net/handover.h"
 #include "net/http_message.h"
 #include "net/listener.h"
-#include "net/websocket.h"
-#include "net/websocket_framer.h"
 
 enum {
   HEADER_BYTES = 16 << 10, /* on localhost, a browser sends every other project's cookies too */
@@ -23,15 +22,7 @@ enum {
   PIECE_BYTES = 64 << 10, /* of a lent body */
 };
 
-typedef enum exchange_stage {
-  READING,
-  HANDLING,
-  WRITING,
-  LINGERING,
-  LEAVING,
-  UPGRADING, /* it has its answer, and the library may hold frames that came with its request */
-  UPGRADED
-} exchange_stage;
+typedef enum exchange_stage { READING, HANDLING, WRITING, LINGERING, LEAVING } exchange_stage;
 
 typedef struct http_server {
   mt_part part;
@@ -42,9 +33,9 @@ typedef struct http_server {
   struct lws_protocols protocols[3];
   char alias[60]; /* see take_offers */
   mt_certificate certificate;
-  SSL_CTX *tls;                                  /* the library's, or NULL */
-  MT_ARRAY(struct mt_http_exchange *) exchanges; /* all but the upgraded */
-  uv_prepare_t before_poll;                      /* active while any is UPGRADING */
+  SSL_CTX *tls; /* the library's, or NULL */
+  MT_ARRAY(struct mt_http_exchange *) exchanges;
+  mt_handovers handovers;
   bool stopping;
 } http_server;
 
@@ -60,8 +51,6 @@ typedef struct mt_http_exchange {
   int completions;
   int64_t deadline;
   mt_http_message *message; /* ours while READING, and then the owner's until it answers */
-  mt_buffer early;          /* those frames */
-  bool early_continues;     /* they end amid a message */
 } exchange;
 
 static void enter(exchange *self, exchange_stage stage, int64_t within_ms) {
@@ -277,54 +266,19 @@ static void unlist(exchange *self) {
   }
 }
 
-static void keep_early(exchange *self, mt_bytes fragment) {
-  bool last = lws_is_final_fragment(self->wsi) && lws_remaining_packet_payload(self->wsi) == 0;
-  uint8_t opcode = self->early_continues ? MT_WEBSOCKET_CONTINUATION : MT_WEBSOCKET_BINARY;
-  mt_websocket_append_masked(&self->early, opcode | (last ? MT_WEBSOCKET_FINAL : 0), fragment);
-  self->early_continues = !last;
-}
-
-static void close_upgraded(void *wsi) {
-  shutdown(lws_get_socket_fd(wsi), SHUT_RDWR);
-  lws_set_timeout(wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
-}
-
-/* By now the library has parsed all that it read with the request, and has read nothing since. */
-static void finish_upgrades(uv_prepare_t *before_poll) {
-  http_server *server = before_poll->data;
-  uv_prepare_stop(before_poll);
-  for (size_t i = server->exchanges.count; i-- > 0;) {
-    exchange *self = server->exchanges.items[i];
-    if (self->stage != UPGRADING)
-      continue;
-    unlist(self);
-    self->stage = UPGRADED;
-    lws_rx_flow_control(self->wsi, false);
-    mt_upgrade upgrade = {.fd = lws_get_socket_fd(self->wsi),
-                          .tls = lws_get_ssl(self->wsi),
-                          .origin = self->origin,
-                          .early = mt_buffer_bytes(&self->early),
-                          .close = close_upgraded,
-                          .owner = self->wsi};
-    if (self->early.failed || !mt_websocket_open(server->net, &upgrade))
-      close_upgraded(self->wsi);
-  }
-}
-
-static void on_upgraded(exchange *self) {
-  self->stage = UPGRADING;
-  uv_prepare_start(&self->server->before_poll, finish_upgrades);
-  mt_net_wake(self->server->net);
-}
-
 static void on_gone(exchange *self) {
-  mt_buffer_free(&self->early);
   let_go_of_message(self);
   unlist(self);
   lws_set_opaque_user_data(self->wsi, NULL);
   if (self->loan.release)
     self->loan.release(self->loan.owner);
   free(self);
+}
+
+static bool on_upgraded(exchange *self) {
+  bool begun = mt_handover_begin(&self->server->handovers, self->wsi, &self->origin);
+  on_gone(self);
+  return begun;
 }
 
 /* False closes the socket. */
@@ -350,12 +304,7 @@ static bool on_exchange_event(exchange *self, enum lws_callback_reasons reason, 
     self->server->alias[0] = '\0'; /* a protocol with no name is left out of the answer */
     return true;
   case LWS_CALLBACK_ESTABLISHED:
-    on_upgraded(self);
-    return true;
-  case LWS_CALLBACK_RECEIVE:
-    keep_early(self, mt_bytes_of(in, size));
-    return true;
-  case LWS_CALLBACK_CLOSED:
+    return on_upgraded(self);
   case LWS_CALLBACK_CLOSED_HTTP:
   case LWS_CALLBACK_WSI_DESTROY:
     on_gone(self);
@@ -365,10 +314,18 @@ static bool on_exchange_event(exchange *self, enum lws_callback_reasons reason, 
   }
 }
 
+static http_server *server_of(const struct lws *wsi) {
+  return lws_context_user(lws_get_context(wsi));
+}
+
 static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in,
                     size_t size) {
   if (reason == LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS)
-    ((http_server *)lws_context_user(lws_get_context(wsi)))->tls = user;
+    server_of(wsi)->tls = user;
+  else if (reason == LWS_CALLBACK_RECEIVE)
+    mt_handover_receive(&server_of(wsi)->handovers, wsi, mt_bytes_of(in, size));
+  else if (reason == LWS_CALLBACK_CLOSED)
+    mt_handover_cancel(&server_of(wsi)->handovers, wsi);
   /* For events of the whole server, `wsi` is a stand-in with nothing of ours in it. */
   bool of_server = reason == LWS_CALLBACK_PROTOCOL_INIT ||
                    reason == LWS_CALLBACK_PROTOCOL_DESTROY ||
@@ -440,7 +397,7 @@ static bool sweep(mt_part *part, int64_t now) {
 static void destroy(mt_part *part) {
   http_server *server = (http_server *)part;
   server->stopping = true;
-  uv_close((uv_handle_t *)&server->before_poll, NULL);
+  mt_handovers_close(&server->handovers);
   /* On another's loop, the first call only starts closing handles, and a second one finishes. The
    * library clears our pointer when it is done. */
   if (server->context)
@@ -455,10 +412,10 @@ static void destroy(mt_part *part) {
 
 static bool start_library(http_server *server, mt_error *error) {
   server->protocols[0] = server->protocols[1] = (struct lws_protocols){
-      .name = SUBPROTOCOL, .callback = on_event, .rx_buffer_size = 64, .tx_packet_size = 1 << 24};
+      .name = SUBPROTOCOL, .callback = on_event, .rx_buffer_size = 256, .tx_packet_size = 1 << 24};
   server->protocols[1].name = server->alias;
   const mt_http_options *options = &server->options;
-  static const lws_retry_bo_t no_pings;
+  static const lws_retry_bo_t no_pings; /* on WebSockets, whose pongs it would never see */
   /* Its own time limits are set past ours, which can give a reason. */
   unsigned patience = (server->net->limits.http_request_ms + 2 * ANSWER_MS) / 1000;
   struct lws_context_creation_info info = {
@@ -500,8 +457,7 @@ bool mt_http_listen(mt_net *net, const mt_http_options *options, uint16_t *port,
   *server =
       (http_server){.part = {.sweep = sweep, .destroy = destroy}, .net = net, .options = *options};
   server->options.proxies = options->proxies ? options->proxies : &no_proxies;
-  uv_prepare_init(&net->loop, &server->before_poll);
-  server->before_poll.data = server;
+  mt_handovers_open(&server->handovers, net);
   mt_net_add_part(net, &server->part);
   server->certificate = (mt_certificate){
       .chain_path = options->certificate, .key_path = options->key, .log = options->log};
