@@ -130,12 +130,15 @@ static inline uint8_t mt_read_u8(mt_reader *reader) {
 }
 
 static inline uint64_t mt_read_varint(mt_reader *reader) {
+  const uint8_t *bytes = reader->rest.data;
+  size_t most = reader->failed ? 0 : reader->rest.size < 10 ? reader->rest.size : 10;
   uint64_t value = 0;
-  for (int shift = 0; shift < 64; shift += 7) {
-    uint8_t byte = mt_read_u8(reader);
-    value |= (uint64_t)(byte & 0x7f) << shift;
-    if (byte < 0x80)
-      return reader->failed ? 0 : value;
+  for (size_t i = 0; i < most; i++) {
+    value |= (uint64_t)(bytes[i] & 0x7f) << 7 * i;
+    if (bytes[i] < 0x80) {
+      reader->rest = mt_bytes_of(bytes + i + 1, reader->rest.size - i - 1);
+      return value;
+    }
   }
   reader->failed = true;
   return 0;

@@ -64,7 +64,7 @@ static const mt_kind *check_kind(lua_State *L, const mt_schema *schema) {
 int mt_mover_near(lua_State *L) {
   mt_movers *movers = mt_movers_of(L);
   const mt_running *now = &movers->now;
-  const mt_world *world = now->parameters->world;
+  mt_world *world = now->parameters->world;
   mt_mover_check_self(L, MT_HANDLE_ENTITY, "self:near");
   const mt_kind *kind = check_kind(L, movers->schema);
   movers->nearby.count = 0;

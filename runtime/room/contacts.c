@@ -31,12 +31,8 @@ static void tell_all(lua_State *L, const mt_pairs *pairs, bool touching) {
     mt_dispatch_discount(room, spent); /* it was all the world's bookkeeping */
 }
 
-int mt_contacts_announce(lua_State *L) {
+static int announce(lua_State *L) {
   mt_room *room = mt_room_of(L);
-  if (!is_wanted(room)) {
-    mt_world_forget_touches(room->world);
-    return 0;
-  }
   uint32_t spent = mt_dispatch_time_spent(room);
   const mt_touches *touches = mt_world_touch(room->world);
   mt_dispatch_discount(room, spent);
@@ -52,6 +48,13 @@ int mt_contacts_announce(lua_State *L) {
   tell_all(L, &touches->ended, false);
   tell_all(L, &touches->began, true);
   return 0;
+}
+
+void mt_contacts_announce(mt_room *room) {
+  if (is_wanted(room))
+    mt_dispatch_guard(room, announce, NULL);
+  else
+    mt_world_forget_touches(room->world);
 }
 
 void mt_contacts_announce_last(lua_State *L) {

@@ -5,7 +5,7 @@
 #include "room/internal.h"
 
 /* Finds this tick's contacts, and fires both events. */
-int mt_contacts_announce(lua_State *L);
+void mt_contacts_announce(mt_room *room);
 
 /* After the movers: fires `touch` for the triggers crossed by what is about to be destroyed. */
 void mt_contacts_announce_last(lua_State *L);

@@ -40,21 +40,37 @@ bool mt_dispatch_guard(mt_room *room, lua_CFunction function, void *context) {
   return false;
 }
 
-bool mt_dispatch_guard_for(mt_room *room, mt_payer payer, lua_CFunction function, void *context) {
-  mt_budget own, *rooms = room->budget;
-  mt_budget_begin(&own, room->vm, mt_cost_allowance(room, payer.spending));
-  uint32_t before = mt_budget_spent(rooms);
-  room->budget = &own;
-  room->payer = &payer;
+/* A stretch of the tick that runs on a player's budget. */
+typedef struct turn {
+  mt_payer payer;
+  mt_budget own, *rooms;
+  uint32_t began;
+} turn;
+
+static void begin_turn(mt_room *room, turn *paid) {
+  paid->rooms = room->budget;
+  mt_budget_begin(&paid->own, room->vm, mt_cost_allowance(room, paid->payer.spending));
+  paid->began = mt_budget_spent(paid->rooms);
+  room->budget = &paid->own;
+  room->payer = &paid->payer;
   room->payer_overran = false;
-  bool ran = mt_dispatch_guard(room, function, context);
+}
+
+static void end_turn(mt_room *room, turn *paid) {
   room->payer = NULL;
-  room->budget = rooms;
-  uint32_t spent = mt_budget_spent(rooms) - before;
-  mt_budget_refund(rooms, spent);
-  mt_budget_end(&own);
+  room->budget = paid->rooms;
+  uint32_t spent = mt_budget_spent(paid->rooms) - paid->began;
+  mt_budget_refund(paid->rooms, spent);
+  mt_budget_end(&paid->own);
   if (!room->payer_overran)
-    mt_cost_charge(room, &payer, spent);
+    mt_cost_charge(room, &paid->payer, spent);
+}
+
+bool mt_dispatch_guard_for(mt_room *room, mt_payer payer, lua_CFunction function, void *context) {
+  turn paid = {.payer = payer};
+  begin_turn(room, &paid);
+  bool ran = mt_dispatch_guard(room, function, context);
+  end_turn(room, &paid);
   return ran;
 }
 
@@ -150,16 +166,19 @@ static bool call(mt_room *room, const mt_handler *handler, mt_handler_record *re
   return false;
 }
 
+static bool is_switched_off(const mt_room *room, const mt_handler *handler) {
+  return record_of(room, handler)->overruns >= MT_OVERRUNS_ALLOWED;
+}
+
 bool mt_dispatch_call(lua_State *L, const mt_handler *handler, int arguments, int results) {
   mt_room *room = mt_room_of(L);
-  mt_handler_record *record = record_of(room, handler);
-  if (record->overruns >= MT_OVERRUNS_ALLOWED) {
+  if (is_switched_off(room, handler)) {
     lua_pop(L, arguments);
     return false;
   }
   lua_rawgeti(L, LUA_REGISTRYINDEX, handler->function);
   lua_insert(L, -arguments - 1);
-  return call(room, handler, record, arguments, results);
+  return call(room, handler, record_of(room, handler), arguments, results);
 }
 
 bool mt_dispatch_function(lua_State *L, const mt_handler *description, int arguments, int results) {
@@ -188,6 +207,33 @@ void mt_dispatch(lua_State *L, mt_handlers handlers, int arguments, int needed) 
     mt_dispatch_call(L, &handlers.items[i], arguments, 0);
   }
   lua_pop(L, arguments);
+}
+
+/* This is every player's work in every tick. Nothing in it can raise outside a handler's own call,
+ * so it goes without a guard, which would cost as much again. */
+void mt_dispatch_input(mt_room *room, mt_seat *seat) {
+  enum { SLOTS = 4 }; /* the handler, its two arguments, and one for mt_vm_call */
+  lua_State *L = room->vm->L;
+  turn paid = {.payer = {seat->player.id, "input", &seat->spending}};
+  if (!mt_cost_allows(room, paid.payer.player, paid.payer.message, NULL) ||
+      (!seat->input_arguments[1] && !mt_dispatch_guard(room, mt_subject_keep_input, seat)))
+    return;
+  if (!lua_checkstack(L, SLOTS)) {
+    mt_report_fault(room, NULL, "out of memory");
+    return;
+  }
+  begin_turn(room, &paid);
+  uint64_t waits_before = room->waits_made;
+  MT_EACH (handler, &room->program->on[MT_ON_INPUT]) {
+    if (room->overrun_blamed || is_switched_off(room, handler))
+      continue;
+    lua_rawgeti(L, LUA_REGISTRYINDEX, handler->function);
+    lua_rawgeti(L, LUA_REGISTRYINDEX, seat->input_arguments[0]);
+    lua_rawgeti(L, LUA_REGISTRYINDEX, seat->input_arguments[1]);
+    room->waits_before_event = waits_before;
+    call(room, handler, record_of(room, handler), 2, 0);
+  }
+  end_turn(room, &paid);
 }
 
 static int fire_event(lua_State *L) {
@@ -228,6 +274,6 @@ bool mt_room_handler_profile(const mt_room *room, size_t index, mt_handler_profi
                               .overruns = record->overruns,
                               .nanoseconds = record->nanoseconds,
                               .allocated = record->allocated,
-                              .switched_off = record->overruns >= MT_OVERRUNS_ALLOWED};
+                              .switched_off = is_switched_off(room, handler)};
   return true;
 }

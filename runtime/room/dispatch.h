@@ -24,6 +24,9 @@ bool mt_dispatch_function(lua_State *L, const mt_handler *description, int argum
  * `needed` arguments, which are handles, is gone: later handlers could do nothing with it. */
 void mt_dispatch(lua_State *L, mt_handlers handlers, int arguments, int needed);
 
+/* Fires `input`, on that player's budget. Never from inside a handler. */
+void mt_dispatch_input(mt_room *room, mt_seat *seat);
+
 /* Fires a core event that has no arguments. */
 void mt_dispatch_event(mt_room *room, mt_core_event event);
 

@@ -39,6 +39,17 @@ static void keep_in_range(mt_input *input) {
   }
 }
 
+static bool read_fields(mt_room *room, mt_bytes packed, mt_value *fields, mt_error *error) {
+  const mt_record *record = &room->schema->input_fields;
+  if (packed.size == 0) {
+    for (size_t i = 0; i < record->count; i++)
+      mt_value_clear(&fields[i]);
+    return true;
+  }
+  const msgpack_object *map = mt_unpack(&room->unpacker, packed, error);
+  return map && mt_record_check(record, map, MT_RULES_PARTIAL, fields, error);
+}
+
 void mt_inputs_receive(mt_room *room, mt_seat *seat, mt_bytes event) {
   const mt_record *record = &room->schema->input_fields;
   mt_inputs *inputs = &seat->inputs;
@@ -51,9 +62,7 @@ void mt_inputs_receive(mt_room *room, mt_seat *seat, mt_bytes event) {
 
   mt_controls *slot = &inputs->waiting[seat->player.inputs_queued];
   mt_error error;
-  const msgpack_object *fields = packed.size ? mt_unpack(&room->unpacker, packed, &error) : NULL;
-  if ((packed.size && !fields) ||
-      !mt_record_check(record, fields, MT_RULES_PARTIAL, slot->fields, &error)) {
+  if (!read_fields(room, packed, slot->fields, &error)) {
     mt_report_refusal(room, MT_EFFECT_REJECTED, seat->player.id, "bad_packet",
                       mt_bytes_of_text("input"), error.text);
     return;

@@ -32,7 +32,6 @@ typedef struct mt_inputs {
   uint64_t received;                   /* ever, so that a packet can note how many came before it */
   double applied_at;                   /* room time */
   uint64_t let_go;                     /* buttons that only the player's silence has released */
-  mt_value *storage;                   /* of the fields of all these controls */
   mt_controls waiting[MT_INPUT_QUEUE]; /* oldest first; `inputs_queued` counts them */
   mt_controls acted;                   /* from player:act, applied again each tick while `acting` */
 } mt_inputs;
@@ -61,25 +60,27 @@ typedef struct mt_seat_screens {
 typedef struct mt_seat {
   mt_player player;
   uint32_t serial;
+  uint32_t first_owned; /* while views are made: the index of one of its entities, plus 1 */
+  int input_arguments[2];   /* references to its player and input handles, or 0 */
   bool filler;          /* a bot that gives up its seat to a person */
   char *leaving;        /* the reason, once kicked */
+  const mt_view *shown; /* `view`, the room's shared one, or NULL */
+  mt_buffer packets;    /* a batch of messages; an item's id is the inputs that it waits for */
+  mt_spending spending;
+  mt_inputs inputs;     /* most ticks read no further than the head of its queue */
+
   mt_value join_data;   /* kept for `catch_up` handlers */
   mt_buffer migrations; /* those that its profile has had; see room/profile_migration.h */
   mt_value ticket;      /* likewise: the one that they came with, if they travelled here */
   bool travelling;      /* a request to send them on has yet to be answered */
   mt_value group;       /* a number or a string's bytes */
   struct mt_seat *mate; /* a ring of the seats in its group, in id order; itself when alone */
-  mt_buffer packets;    /* a batch of messages; an item's id is the inputs that it waits for */
   double *allowed_at;   /* by packet: the room time at which its rate allows a whole burst again */
-  int input_arguments[2];   /* references to its player and input handles, or 0 */
   mt_buffer packed_profile; /* as it was last reported, if that was whole */
   uint64_t profile_hash;    /* of the table that this was packed from */
-  mt_spending spending;
   mt_seat_screens screens;
   mt_view view;
-  const mt_view *shown; /* `view`, the room's shared one, or NULL */
-  uint32_t first_owned; /* while views are made: the index of one of its entities, plus 1 */
-  mt_inputs inputs;     /* last, since the end of its queue is seldom used */
+  mt_value values[]; /* the player's fields, and then those of each of its controls */
 } mt_seat;
 
 typedef struct mt_timer {

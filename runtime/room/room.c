@@ -58,16 +58,12 @@ void mt_room_flush_effects(mt_room *room, mt_buffer *out) {
 void mt_room_prefetch(const mt_room *room) {
   mt_prefetch(room, sizeof *room);
   mt_prefetch_array(&room->seat_guesses);
-  size_t count = mt_prefetch_count(room->seats.count);
-  for (size_t i = 0; i < count; i++)
-    mt_prefetch(room->seats.items[i], offsetof(mt_seat, inputs.waiting[2]));
-  mt_world_prefetch(room->world);
-  for (size_t i = 0; i < count; i++) {
+  for (size_t i = 0; i < mt_prefetch_count(room->seats.count); i++) {
     const mt_seat *seat = room->seats.items[i];
-    mt_prefetch(seat->player.fields, sizeof(mt_value));
-    mt_prefetch(seat->inputs.current.fields, sizeof(mt_value));
-    mt_prefetch(seat->inputs.waiting[0].fields, sizeof(mt_value));
+    mt_prefetch(&seat->player.name_hash, offsetof(mt_seat, inputs.waiting[1]) - offsetof(mt_seat, player.name_hash));
+    mt_prefetch(seat->values, 3 * sizeof(mt_value));
   }
+  mt_world_prefetch(room->world);
 }
 
 mt_room_options mt_room_options_of(const mt_room *room) {

@@ -321,11 +321,14 @@ static mt_seat *add_bot(lua_State *L, const mt_ticket *ticket, bool filler) {
   if (room->seats.count >= room->schema->max_players || room->closing ||
       (!filler && mt_roster_vacancies(room) == 0))
     return NULL;
+  char own_name[32];
+  if (name.size == 0) {
+    name_bot(own_name, sizeof own_name, room->bots_made);
+    name = mt_bytes_of_text(own_name);
+  }
   mt_seat *seat = mt_seat_add(room, MT_FIRST_BOT_ID + room->bots_made, name);
   if (!seat)
     mt_vm_raise_memory(L);
-  if (name.size == 0)
-    name_bot(seat->player.name, sizeof seat->player.name, room->bots_made);
   room->bots_made++;
   seat->filler = filler;
   mt_profile_mark_new(L, &seat->migrations);

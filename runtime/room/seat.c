@@ -1,5 +1,6 @@
 #include "room/seat.h"
 
+#include "base/hash.h"
 #include "base/text.h"
 
 /* The index of the first seat whose id is at least `id`. */
@@ -31,18 +32,19 @@ static bool reserve_guesses(mt_room *room) {
   return true;
 }
 
-enum { SETS_OF_CONTROLS = MT_INPUT_QUEUE + 2 };
+static size_t value_count(const mt_schema *schema) {
+  enum { SETS_OF_CONTROLS = MT_INPUT_QUEUE + 2 };
+  return schema->player_fields.count + SETS_OF_CONTROLS * schema->input_fields.count;
+}
 
-static bool init_inputs(mt_inputs *inputs, const mt_schema *schema) {
+static void assign_values(mt_seat *seat, const mt_schema *schema) {
   size_t count = schema->input_fields.count;
-  inputs->storage = calloc(SETS_OF_CONTROLS * count + 1, sizeof(mt_value));
-  if (!inputs->storage)
-    return false;
-  inputs->current.fields = inputs->storage;
-  inputs->acted.fields = inputs->storage + count;
+  mt_value *controls = seat->values + schema->player_fields.count;
+  seat->player.fields = seat->values;
+  seat->inputs.current.fields = controls;
   for (size_t i = 0; i < MT_INPUT_QUEUE; i++)
-    inputs->waiting[i].fields = inputs->storage + (2 + i) * count;
-  return true;
+    seat->inputs.waiting[i].fields = controls + (1 + i) * count;
+  seat->inputs.acted.fields = controls + (1 + MT_INPUT_QUEUE) * count;
 }
 
 void mt_seat_free(const mt_room *room, mt_seat *seat) {
@@ -50,8 +52,8 @@ void mt_seat_free(const mt_room *room, mt_seat *seat) {
     if (seat->input_arguments[i] && lua_checkstack(room->vm->L, 2))
       luaL_unref(room->vm->L, LUA_REGISTRYINDEX, seat->input_arguments[i]);
   }
-  mt_values_free(seat->player.fields, room->schema->player_fields.count);
-  mt_values_free(seat->inputs.storage, SETS_OF_CONTROLS * room->schema->input_fields.count);
+  for (size_t i = 0; i < value_count(room->schema); i++)
+    mt_value_clear(&seat->values[i]);
   mt_value_clear(&seat->join_data);
   mt_value_clear(&seat->ticket);
   mt_value_clear(&seat->group);
@@ -66,16 +68,17 @@ void mt_seat_free(const mt_room *room, mt_seat *seat) {
 }
 
 mt_seat *mt_seat_add(mt_room *room, uint32_t id, mt_bytes name) {
-  mt_seat *seat = calloc(1, sizeof *seat);
+  mt_seat *seat = calloc(1, sizeof *seat + value_count(room->schema) * sizeof(mt_value));
   if (!seat)
     return NULL;
   seat->player = (mt_player){.id = id, .connected = true, .is_bot = id >= MT_FIRST_BOT_ID};
   mt_text_copy(seat->player.name, sizeof seat->player.name, name);
+  seat->player.name_hash = mt_hash(mt_bytes_of_text(seat->player.name));
   seat->mate = seat;
-  seat->player.fields = calloc(room->schema->player_fields.count + 1, sizeof(mt_value));
+  assign_values(seat, room->schema);
   seat->allowed_at = calloc(room->schema->packets.count + 1, sizeof(double));
   size_t at = place_of(room, id);
-  if (!seat->player.fields || !seat->allowed_at || !init_inputs(&seat->inputs, room->schema) ||
+  if (!seat->allowed_at ||
       !reserve_guesses(room) || !mt_array_push(&room->seats, seat)) {
     mt_seat_free(room, seat);
     return NULL;

@@ -144,7 +144,7 @@ static void advance_clock(mt_room *room) {
 /* Loops over seats go by index, since a handler may add a bot, which goes at the end. */
 static int run_bots(lua_State *L) {
   mt_room *room = mt_room_of(L);
-  for (size_t i = 0, count = room->seats.count; i < count && room->program->bots.count > 0; i++) {
+  for (size_t i = 0, count = room->seats.count; i < count; i++) {
     if (!room->seats.items[i]->player.is_bot)
       continue;
     mt_subject_push_seat(L, room->seats.items[i], MT_HANDLE_PLAYER);
@@ -153,20 +153,12 @@ static int run_bots(lua_State *L) {
   return 0;
 }
 
-static int fire_input(lua_State *L) {
-  mt_subject_push_input(L, lua_touserdata(L, 1));
-  mt_dispatch(L, mt_room_of(L)->program->on[MT_ON_INPUT], 2, 0);
-  return 0;
-}
-
 static void apply_inputs(mt_room *room) {
   bool handled = room->program->on[MT_ON_INPUT].count > 0;
   for (size_t i = 0, count = room->seats.count; i < count; i++) {
     mt_seat *seat = room->seats.items[i];
-    mt_payer payer = {seat->player.id, "input", &seat->spending};
-    if (mt_inputs_advance(room, seat) && handled &&
-        mt_cost_allows(room, payer.player, payer.message, NULL))
-      mt_dispatch_guard_for(room, payer, fire_input, seat);
+    if (mt_inputs_advance(room, seat) && handled)
+      mt_dispatch_input(room, seat);
   }
 }
 
@@ -182,7 +174,9 @@ static int run_periodic(lua_State *L) {
 }
 
 static void play(mt_room *room) {
-  mt_dispatch_guard(room, run_bots, NULL);
+  const mt_program *program = room->program;
+  if (program->bots.count > 0)
+    mt_dispatch_guard(room, run_bots, NULL);
   apply_inputs(room);
   for (size_t i = 0, count = room->seats.count; i < count; i++) {
     if (room->seats.items[i]->packets.size > 0)
@@ -191,11 +185,13 @@ static void play(mt_room *room) {
   MT_EACH (seat, &room->seats)
     mt_inputs_steer(room, *seat);
   mt_dispatch_guard(room, mt_entity_move_all, NULL);
-  mt_dispatch_guard(room, mt_contacts_announce, NULL);
+  mt_contacts_announce(room);
   mt_request_expire(room);
-  mt_dispatch_guard(room, mt_timer_fire_due, NULL);
+  if (room->timers.count > 0)
+    mt_dispatch_guard(room, mt_timer_fire_due, NULL);
   mt_task_wake_due(room);
-  mt_dispatch_guard(room, run_periodic, NULL);
+  if (program->every.count > 0 || program->on[MT_ON_TICK].count > 0)
+    mt_dispatch_guard(room, run_periodic, NULL);
 }
 
 static void kick_and_close(mt_room *room) {

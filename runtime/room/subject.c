@@ -128,15 +128,16 @@ void mt_subject_push_seat(lua_State *L, const mt_seat *seat, mt_handle_type type
   mt_subject_push(L, mt_handle_of_seat(seat, type), mt_bytes_of_text(seat->player.name));
 }
 
-void mt_subject_push_input(lua_State *L, mt_seat *seat) {
+int mt_subject_keep_input(lua_State *L) {
+  mt_seat *seat = lua_touserdata(L, 1);
   const mt_handle_type types[] = {MT_HANDLE_PLAYER, MT_HANDLE_INPUT};
   for (size_t i = 0; i < MT_COUNT(types); i++) {
     if (!seat->input_arguments[i]) {
       mt_subject_push_seat(L, seat, types[i]);
       seat->input_arguments[i] = luaL_ref(L, LUA_REGISTRYINDEX);
     }
-    lua_rawgeti(L, LUA_REGISTRYINDEX, seat->input_arguments[i]);
   }
+  return 0;
 }
 
 void mt_subject_push_live(lua_State *L, mt_handle_type type, uint32_t id) {

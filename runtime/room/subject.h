@@ -59,8 +59,8 @@ void mt_subject_push_label(lua_State *L, int index);
 /* Pushes it, or nil and returns false if none was ever made. Never raises. */
 bool mt_subject_push_existing(lua_State *L, mt_handle handle);
 
-/* Pushes the arguments of `input`. The seat keeps them at hand, since that is every tick's work. */
-void mt_subject_push_input(lua_State *L, mt_seat *seat);
+/* A guarded function, given a seat: fills its `input_arguments`. */
+int mt_subject_keep_input(lua_State *L);
 
 /* Pushes the room, or the player or entity of that id, or nil. */
 void mt_subject_push_live(lua_State *L, mt_handle_type type, uint32_t id);

@@ -10,13 +10,15 @@ typedef struct mt_world mt_world;
 typedef struct mt_movers mt_movers;
 
 typedef struct mt_player {
-  uint32_t id;
   char name[64];
-  bool connected, is_bot;
+  double camera_point[3];
+
+  /* Every tick reads from here on. */
+  uint64_t name_hash;
+  uint32_t id;
+  bool connected, is_bot, has_camera_point;
   uint32_t avatar;        /* an entity's id, or 0 */
   uint32_t camera_entity; /* likewise; when set, it comes before `camera_point` */
-  bool has_camera_point;
-  double camera_point[3];
   uint32_t input_seq;     /* the last one applied */
   uint32_t input_age;     /* ticks since then: 0 if it was applied in this one */
   uint32_t inputs_queued; /* still waiting after this tick */

@@ -8,7 +8,6 @@ void mt_deltas_free(mt_deltas *deltas) {
   mt_replicas_free(&deltas->replicas);
   for (size_t i = 0; i < MT_SHARED_BODIES; i++)
     mt_buffer_free(&deltas->bodies[i].bits.buffer);
-  mt_tracker_free(&deltas->inferred);
   mt_needs_free(&deltas->needs);
   mt_array_free(&deltas->queue);
   mt_buffer_free(&deltas->writer.buffer);
@@ -28,8 +27,8 @@ static bool can_share(const mt_draft *draft) {
          sees_whole_room(draft);
 }
 
-static const mt_shared_body *shared_body(mt_deltas *deltas, mt_draft draft) {
-  mt_serials applied = draft.tracker->applied;
+static const mt_shared_body *shared_body(mt_deltas *deltas, const mt_draft *own) {
+  mt_serials applied = own->tracker->applied;
   uint64_t earlier = applied.bits & ~UINT64_C(1);
   applied.bits = 1 | (earlier & -earlier);
   size_t span = earlier ? (size_t)__builtin_ctzll(earlier) : 0;
@@ -39,12 +38,9 @@ static const mt_shared_body *shared_body(mt_deltas *deltas, mt_draft draft) {
     return body;
 
   body->serial = deltas->replicas.serial;
-  body->applied = deltas->inferred.applied = applied;
-  draft.tracker = &deltas->inferred;
-  draft.reserved_bits = 0;
-  body->fits = mt_tracker_infer(draft.tracker, draft.replicas) &&
-               mt_tracker_review(draft.tracker, draft.replicas, draft.filter, &deltas->needs) &&
-               mt_draft_prepare_all(&draft);
+  body->applied = applied;
+  const mt_draft draft = {own->replicas, own->sections, .filter = own->filter};
+  body->fits = mt_needs_infer(&deltas->needs, draft.replicas, applied) && mt_draft_prepare_all(&draft);
   mt_bits_clear(&body->bits);
   if (body->fits)
     mt_draft_write_body(&draft, &body->bits);
@@ -53,12 +49,12 @@ static const mt_shared_body *shared_body(mt_deltas *deltas, mt_draft draft) {
 }
 
 static bool write_shared(mt_deltas *deltas, const mt_draft *draft) {
-  const mt_shared_body *body = shared_body(deltas, *draft);
+  const mt_shared_body *body = shared_body(deltas, draft);
   if (!body->fits || mt_bits_count(&body->bits) > mt_draft_bits(draft) - MT_DRAFT_MOST_HEAD_BITS)
     return false;
+  mt_tracker_suspend(draft->tracker, deltas->replicas.serial);
   mt_draft_write_head(draft, &deltas->writer);
   mt_bits_copy(&deltas->writer, mt_bits_bytes(&body->bits), 0, mt_bits_count(&body->bits));
-  mt_tracker_suspend(draft->tracker, deltas->replicas.serial);
   return true;
 }
 

@@ -24,7 +24,6 @@ typedef struct mt_deltas {
   mt_shared_body bodies[MT_SHARED_BODIES];
 
   /* Scratch memory. */
-  mt_tracker inferred;
   mt_needs needs;
   mt_send_queue queue;
   mt_bit_writer writer, exact;

@@ -21,8 +21,10 @@ bool mt_draft_prepare_cells(const mt_draft *draft, mt_update *update) {
 }
 
 static void write_vector(mt_bit_writer *writer, const double *vector) {
-  for (size_t i = 0; i < 3; i++)
-    mt_bits_put_signed(writer, vector ? mt_steps_of(vector[i], MT_STEPS_PER_UNIT) : 0);
+  uint64_t steps[3] = {0};
+  for (size_t i = 0; vector && i < 3; i++)
+    steps[i] = mt_bits_zigzag(mt_steps_of(vector[i], MT_STEPS_PER_UNIT));
+  mt_bits_put_numbers(writer, steps, 3);
 }
 
 void mt_draft_write_head(const mt_draft *draft, mt_bit_writer *writer) {
@@ -31,10 +33,8 @@ void mt_draft_write_head(const mt_draft *draft, mt_bit_writer *writer) {
   uint32_t avatar = filter->player->avatar;
   mt_bits_clear(writer);
   mt_bits_put(writer, (head->epoch & 0xffff) | (draft->replicas->serial & 0xffff) << 16, 32);
-  mt_bits_put_number(writer, head->tick);
-  mt_bits_put_number(writer, head->input);
-  mt_bits_put_number(writer, head->input_age);
-  mt_bits_put_number(writer, head->inputs_queued);
+  const uint64_t numbers[] = {head->tick, head->input, head->input_age, head->inputs_queued};
+  mt_bits_put_numbers(writer, numbers, MT_COUNT(numbers));
   mt_bits_put_flag(writer, draft->partial);
   const mt_entity *body = mt_view_filter_entity(filter, avatar);
   write_vector(writer, body ? body->velocity.at : NULL);
@@ -44,7 +44,8 @@ void mt_draft_write_head(const mt_draft *draft, mt_bit_writer *writer) {
     else
       write_vector(writer, head->camera_point);
   }
-  mt_transfer_write(&draft->tracker->transfer, writer);
+  if (mt_bits_put_flag(writer, !draft->tracker->suspended && draft->tracker->transfer.next))
+    mt_transfer_write(&draft->tracker->transfer, writer);
 }
 
 static void write_span(const mt_draft *draft, mt_span span, mt_bit_writer *writer) {
@@ -113,9 +114,9 @@ void mt_draft_write_body(const mt_draft *draft, mt_bit_writer *writer) {
     mt_bits_put_number(writer, section->updates.count);
     uint32_t id = 0;
     MT_EACH (update, &section->updates) {
-      if (!mt_bits_put_flag(writer, update->track->id == id + 1))
-        mt_bits_put_number(writer, update->track->id - id);
-      id = update->track->id;
+      if (!mt_bits_put_flag(writer, update->replica->id == id + 1))
+        mt_bits_put_number(writer, update->replica->id - id);
+      id = update->replica->id;
       mt_draft_write_update(draft, i, update, &baseline, writer);
     }
   }

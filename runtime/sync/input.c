@@ -3,20 +3,17 @@
 #include "wire/compact_input.h"
 #include "wire/convoy.h"
 
-/* `map` holds the mode's input fields, perhaps among other keys, or is NULL. So is `steps`, unless
- * the input came in compact form. */
-static bool add_event(mt_sync *sync, const mt_viewer *viewer, const mt_record *declared,
-                      const mt_input *input, const int64_t *steps, const msgpack_object *map,
-                      mt_buffer *events, mt_error *error) {
+/* Leaves in `sync->fields` the mode's input fields from `map`, which may be NULL. */
+static bool check_fields(mt_sync *sync, const mt_room *room, const msgpack_object *map,
+                         mt_error *error) {
   mt_buffer_clear(&sync->fields);
-  if (map && declared->count > 0 &&
-      !mt_record_repack(declared, map, MT_RULES_PARTIAL, &sync->fields, error))
-    return false;
-  mt_buffer_clear(&sync->event);
-  if (steps)
-    mt_input_save_steps(input, steps, mt_buffer_bytes(&sync->fields), &sync->event);
-  else
-    mt_input_save(input, mt_buffer_bytes(&sync->fields), &sync->event);
+  const mt_record *declared = map ? &mt_room_schema(room)->input_fields : NULL;
+  return !declared || declared->count == 0 ||
+         mt_record_repack(declared, map, MT_RULES_PARTIAL, &sync->fields, error);
+}
+
+static bool add_event(const mt_sync *sync, const mt_viewer *viewer, mt_buffer *events,
+                      mt_error *error) {
   return (!sync->event.failed &&
           mt_batch_add(events, MT_EVENT_INPUT, viewer->player, mt_buffer_bytes(&sync->event))) ||
          mt_fail_memory(error);
@@ -35,10 +32,10 @@ static bool take_compact(mt_sync *sync, mt_viewer *viewer, const mt_room *room, 
     else if (!viewer->earlier_epoch || message.epoch != (uint16_t)viewer->earlier_epoch)
       return true;
   }
-  for (mt_sent_input sent;
-       mt_compact_input_next(&message, viewer->next_seq, &sent) && sent.input.seq <= last_seq;) {
+  for (mt_input_in_steps sent;
+       mt_compact_input_next(&message, viewer->next_seq, &sent) && sent.seq <= last_seq;) {
     /* Counted even if refused, or its repeats would hold up the good ones behind it. */
-    viewer->next_seq = (uint64_t)sent.input.seq + 1;
+    viewer->next_seq = (uint64_t)sent.seq + 1;
     const msgpack_object *map = NULL;
     if (sent.fields.size > 0) {
       uint32_t depth = mt_room_options_of(room).limits->message_depth;
@@ -46,8 +43,12 @@ static bool take_compact(mt_sync *sync, mt_viewer *viewer, const mt_room *room, 
           !(map = mt_unpack(&sync->unpacker, sent.fields, error)))
         return false;
     }
-    if (!add_event(sync, viewer, &mt_room_schema(room)->input_fields, &sent.input, message.steps,
-                   map, events, error))
+    if (!check_fields(sync, room, map, error))
+      return false;
+    sent.fields = mt_buffer_bytes(&sync->fields);
+    mt_buffer_clear(&sync->event);
+    mt_input_save_steps(&sent, &sync->event);
+    if (!add_event(sync, viewer, events, error))
       return false;
   }
   return !message.reader.failed || mt_fail(error, "the compact input is damaged or cut short");
@@ -108,7 +109,7 @@ static bool read_numbers(const msgpack_object *map, mt_input *input, mt_error *e
   return true;
 }
 
-static bool take_plain(mt_sync *sync, const mt_viewer *viewer, const mt_record *declared,
+static bool take_plain(mt_sync *sync, const mt_viewer *viewer, const mt_room *room,
                        mt_bytes body, mt_buffer *events, mt_error *error) {
   const msgpack_object *map = mt_unpack(&sync->unpacker, body, error);
   uint32_t epoch = viewer->epoch;
@@ -119,8 +120,12 @@ static bool take_plain(mt_sync *sync, const mt_viewer *viewer, const mt_record *
   if (!mt_map_get(map, "seq"))
     return mt_fail(error, "\"seq\" is missing; number your inputs from 1");
   mt_input input = {0};
-  return read_count(map, "seq", &input.seq, error) && read_numbers(map, &input, error) &&
-         add_event(sync, viewer, declared, &input, NULL, map, events, error);
+  if (!read_count(map, "seq", &input.seq, error) || !read_numbers(map, &input, error) ||
+      !check_fields(sync, room, map, error))
+    return false;
+  mt_buffer_clear(&sync->event);
+  mt_input_save(&input, mt_buffer_bytes(&sync->fields), &sync->event);
+  return add_event(sync, viewer, events, error);
 }
 
 bool mt_sync_input(mt_sync *sync, mt_viewer *viewer, const mt_room *room, const mt_message *message,
@@ -129,6 +134,6 @@ bool mt_sync_input(mt_sync *sync, mt_viewer *viewer, const mt_room *room, const 
     return take_convoy(sync, viewer, room, message->body, events, error);
   if (message->compact)
     return take_compact(sync, viewer, room, message->body, UINT32_MAX, events, error);
-  return take_plain(sync, viewer, &mt_room_schema(room)->input_fields, message->body, events,
+  return take_plain(sync, viewer, room, message->body, events,
                     error);
 }

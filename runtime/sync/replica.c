@@ -3,7 +3,6 @@
 
 #include "base/prefetch.h"
 #include "wire/pack.h"
-#include "wire/token.h"
 
 #include <float.h>
 
@@ -36,6 +35,7 @@ static const mt_record room_cells = {0};
 typedef struct capture {
   mt_replicas *replicas;
   const mt_room *room;
+  const mt_world *world;
   uint32_t serial;
   bool roster_changed;
   bool failed;
@@ -82,25 +82,37 @@ static mt_replica *new_replica(capture *now, uint32_t id, const mt_record *built
     replica->id = id;
     replica->born = replica->changed = replica->after_gap = now->serial;
     replica->built_in = built_in;
-    replica->cell_count = count;
+    replica->cell_count = (uint32_t)count;
   }
   return replica;
 }
 
 static void change_cell(capture *now, size_t index, const mt_value *value) {
-  mt_cell *cell = &now->replica->cells[index];
+  mt_cell *cell = mt_replica_cell(now->replica, index);
   now->failed |= !mt_value_copy(&cell->value, value);
   now->references_changed |= mt_replica_field(now->replica, index)->has_references;
   cell->changed = now->replica->changed = now->serial;
 }
 
+static const mt_value *value_of(const capture *now, size_t index) {
+  return &mt_replica_cell(now->replica, index)->value;
+}
+
 /* Sets the cell to nil unless `given`. */
 static inline void set_number(capture *now, size_t index, bool given, double number) {
-  const mt_value *old = &now->replica->cells[index].value;
+  const mt_value *old = value_of(now, index);
   if (given && (old->form != MT_VALUE_NUMBER || old->number != number))
     change_cell(now, index, &(mt_value){.form = MT_VALUE_NUMBER, .number = number});
   else if (!given && old->form != MT_VALUE_NONE)
     change_cell(now, index, &(mt_value){0});
+}
+
+static void set_packed(capture *now, size_t index, const mt_buffer *packed) {
+  now->failed |= packed->failed;
+  mt_value value = {
+      .form = MT_VALUE_PACKED, .size = (uint32_t)packed->size, .packed = packed->data};
+  if (!packed->failed && !mt_value_equal(&value, value_of(now, index)))
+    change_cell(now, index, &value);
 }
 
 static bool note_reference(void *context, mt_type type, uint32_t id) {
@@ -123,15 +135,15 @@ static void review_references(capture *now) {
   for (size_t i = 0; i < replica->cell_count; i++) {
     const mt_field *field = mt_replica_field(replica, i);
     mt_buffer_clear(ignored);
-    if (field->has_references && replica->cells[i].value.form != MT_VALUE_NONE)
-      mt_field_pack(field, &replica->cells[i].value, &filter, ignored);
+    if (field->has_references && value_of(now, i)->form != MT_VALUE_NONE)
+      mt_field_pack(field, value_of(now, i), &filter, ignored);
   }
   if (!now->roster_changed || !(named_absent_player || replica->names_absent_player))
     return;
   for (size_t i = 0; i < replica->cell_count; i++) {
     const mt_field *field = mt_replica_field(replica, i);
     if (field->has_references && field != &entity_fields[MT_CELL_IGNORED])
-      replica->cells[i].changed = replica->changed = now->serial;
+      mt_replica_cell(replica, i)->changed = replica->changed = now->serial;
   }
 }
 
@@ -149,9 +161,12 @@ static void capture_declared(capture *now, const mt_value *values) {
     if (field->visible.audience == MT_VISIBLE_NONE)
       continue;
     const mt_value *value = mt_field_value(field, &values[i]);
-    if (value->form == MT_VALUE_NUMBER)
-      set_number(now, first + i, true, mt_field_round(field, value->number));
-    else if (!mt_value_equal(value, &now->replica->cells[first + i].value))
+    mt_value rounded;
+    if (value->form == MT_VALUE_NUMBER && field->step > 0) {
+      rounded = (mt_value){.form = MT_VALUE_NUMBER, .number = mt_field_round(field, value->number)};
+      value = &rounded;
+    }
+    if (!mt_value_equal(value, &now->replica->cells[i].value))
       change_cell(now, first + i, value);
   }
   if (now->references_changed || now->roster_changed)
@@ -159,16 +174,17 @@ static void capture_declared(capture *now, const mt_value *values) {
   now->replicas->has_targets |= now->replica->targets.count > 0;
 }
 
+static bool poses_equal(const mt_pose *a, const mt_pose *b) {
+  return a->position[0] == b->position[0] && a->position[1] == b->position[1] &&
+         a->position[2] == b->position[2] && a->angles[0] == b->angles[0] &&
+         a->angles[1] == b->angles[1] && a->angles[2] == b->angles[2];
+}
+
 static void capture_pose(capture *now, const mt_entity *entity, const mt_vec *position) {
   mt_replica *replica = now->replica;
-  mt_pose pose = {.angles = {mt_steps_of_angle(entity->yaw), mt_steps_of_angle(entity->pitch),
+  const mt_pose pose = {{mt_steps_of(position->x, MT_STEPS_PER_UNIT), mt_steps_of(position->y, MT_STEPS_PER_UNIT), mt_steps_of(position->z, MT_STEPS_PER_UNIT)}, {mt_steps_of_angle(entity->yaw), mt_steps_of_angle(entity->pitch),
                              mt_steps_of_angle(entity->roll)}};
-  bool moved = false;
-  for (size_t i = 0; i < 3; i++) {
-    pose.position[i] = mt_steps_of(position->at[i], MT_STEPS_PER_UNIT);
-    moved |= pose.position[i] != replica->pose.position[i];
-    moved |= pose.angles[i] != replica->pose.angles[i];
-  }
+  bool moved = !poses_equal(&pose, &replica->pose);
   if (moved && !replica->history && replica->born != now->serial) {
     replica->history = malloc(MT_DELTA_HISTORY * sizeof(mt_pose));
     now->failed |= !replica->history;
@@ -200,23 +216,22 @@ static void set_list(capture *now, size_t index, const double *numbers, size_t c
   mt_pack_array(packed, count);
   for (size_t i = 0; i < count; i++)
     mt_pack_number(packed, numbers[i]);
-  now->failed |= packed->failed;
-  mt_value value = {
-      .form = MT_VALUE_PACKED, .size = (uint32_t)packed->size, .packed = packed->data};
-  if (!packed->failed && !mt_value_equal(&value, &now->replica->cells[index].value))
-    change_cell(now, index, &value);
+  set_packed(now, index, packed);
+}
+
+static bool coasts(const mt_entity *entity, const mt_kind *kind) {
+  return kind->predict || (entity->is_avatar && (kind->blocks || kind->mass > 0));
 }
 
 /* What a client needs to run an entity forward, beside its pose. */
 static void capture_body(capture *now, const mt_entity *entity, const mt_kind *kind) {
-  const mt_pushes *steady = mt_world_steady_push(mt_room_world(now->room), entity);
-  bool coasts = kind->predict || (entity->is_avatar && (kind->blocks || kind->mass > 0));
-  bool is_run = coasts || entity->is_avatar;
+  const mt_pushes *steady = mt_world_steady_push(now->world, entity);
+  bool is_run = coasts(entity, kind) || entity->is_avatar;
   double motion[MT_MOTION_NUMBERS] = {0}, ignored[MT_MOST_IGNORED];
   mt_vec velocity =
       kind->mover == MT_MOVER_NONE || entity->parent ? entity->travel : entity->velocity;
   for (int axis = 0; axis < 3 && is_run; axis++) {
-    motion[MT_MOTION_VELOCITY + axis] = coasts ? (float)velocity.at[axis] : 0;
+    motion[MT_MOTION_VELOCITY + axis] = coasts(entity, kind) ? (float)velocity.at[axis] : 0;
     motion[MT_MOTION_PUSHED + axis] = kind->mover ? (float)entity->pushed.at[axis] : 0;
     motion[MT_MOTION_STEADY_PUSH + axis] = steady && kind->mover ? (float)steady->sum.at[axis] : 0;
   }
@@ -227,7 +242,30 @@ static void capture_body(capture *now, const mt_entity *entity, const mt_kind *k
   set_list(now, MT_CELL_IGNORED, ignored, MT_MOST_IGNORED);
 }
 
-static void capture_entity(capture *now, const mt_entity *entity, const mt_kind *kind) {
+/* Whether the built-in cells may have changed. */
+static bool renew_traits(capture *now, mt_traits traits) {
+  mt_traits *old = &now->replica->traits;
+  bool same = old->is_complete && traits.is_complete && old->name_hash == traits.name_hash &&
+              old->teleports == traits.teleports && old->is_avatar == traits.is_avatar &&
+              old->connected == traits.connected && old->is_bot == traits.is_bot;
+  if (!same)
+    *old = traits;
+  return !same;
+}
+
+static mt_traits traits_of(const capture *now, const mt_entity *entity, const mt_kind *kind) {
+  bool is_unusual = entity->speed_assigned || entity->radius_assigned || entity->gravity_assigned ||
+                    kind->sync_on_change || coasts(entity, kind) || entity->ignored[0] ||
+                    !mt_vec_equal(entity->pushed, mt_vec_all(0)) ||
+                    mt_world_steady_push(now->world, entity);
+  return (mt_traits){.owner = entity->owner,
+                     .parent = entity->parent,
+                     .teleports = entity->teleports,
+                     .is_avatar = entity->is_avatar,
+                     .is_complete = !is_unusual};
+}
+
+static void capture_built_in(capture *now, const mt_entity *entity, const mt_kind *kind) {
   set_number(now, MT_CELL_OWNER, entity->owner != 0, entity->owner);
   set_number(now, MT_CELL_IS_AVATAR, entity->is_avatar, 1);
   set_number(now, MT_CELL_PARENT, entity->parent != 0, entity->parent);
@@ -236,7 +274,7 @@ static void capture_entity(capture *now, const mt_entity *entity, const mt_kind 
   set_number(now, MT_CELL_TELEPORTS, entity->teleports != 0, entity->teleports);
   set_number(now, MT_CELL_GRAVITY, entity->gravity_assigned, entity->gravity);
   if (entity->is_avatar || kind->predict || kind->blocks || kind->mass > 0 ||
-      now->replica->cells[MT_CELL_MOTION].value.form != MT_VALUE_NONE)
+      value_of(now, MT_CELL_MOTION)->form != MT_VALUE_NONE)
     capture_body(now, entity, kind);
   if (kind->sync_on_change) {
     for (size_t i = 0; i < 3; i++) {
@@ -245,22 +283,29 @@ static void capture_entity(capture *now, const mt_entity *entity, const mt_kind 
     }
     set_number(now, MT_CELL_ANCHOR_TIME, true, entity->anchor.time);
   }
+}
+
+static void capture_entity(capture *now, const mt_entity *entity, const mt_kind *kind) {
+  if (renew_traits(now, traits_of(now, entity, kind)))
+    capture_built_in(now, entity, kind);
   capture_pose(now, entity, kind->sync_on_change ? &entity->anchor.position : &entity->position);
   capture_declared(now, entity->fields);
 }
 
+static void capture_name(capture *now, const char *name) {
+  mt_buffer *packed = &now->replicas->packed;
+  mt_buffer_clear(packed);
+  mt_pack_text(packed, name);
+  set_packed(now, MT_CELL_NAME, packed);
+}
+
 static void capture_player(capture *now, const mt_player *player) {
-  mt_reader old = mt_reader_of(mt_value_bytes(&now->replica->cells[MT_CELL_NAME].value));
-  if (!mt_bytes_is(mt_token_read(&old).content, player->name) || old.failed) {
-    mt_buffer *name = &now->replicas->packed;
-    mt_buffer_clear(name);
-    mt_pack_text(name, player->name);
-    now->failed |= name->failed;
-    change_cell(now, MT_CELL_NAME,
-                &(mt_value){MT_VALUE_PACKED, (uint32_t)name->size, .packed = name->data});
+  if (renew_traits(now, (mt_traits){.name_hash = player->name_hash, .connected = player->connected,
+                                    .is_bot = player->is_bot, .is_complete = true})) {
+    capture_name(now, player->name);
+    set_number(now, MT_CELL_CONNECTED, player->connected, 1);
+    set_number(now, MT_CELL_IS_BOT, player->is_bot, 1);
   }
-  set_number(now, MT_CELL_CONNECTED, player->connected, 1);
-  set_number(now, MT_CELL_IS_BOT, player->is_bot, 1);
   capture_declared(now, player->fields);
 }
 
@@ -337,7 +382,7 @@ static void capture_players(capture *now, const mt_record *declared) {
 
 static void capture_entities(capture *now, const mt_schema *schema) {
   size_t count;
-  const mt_entity *entities = mt_world_entities(mt_room_world(now->room), &count);
+  const mt_entity *entities = mt_world_entities(now->world, &count);
   walk walker = start_walk(now, &now->replicas->entities, count);
   for (size_t i = 0; i < count && !now->failed; i++) {
     const mt_entity *entity = &entities[i];
@@ -358,15 +403,15 @@ static void capture_entities(capture *now, const mt_schema *schema) {
   end_walk(now, &walker, &now->replicas->entities_end_gap);
 }
 
-static void prefetch_list(const mt_replica_list *list, size_t built_in_cells) {
+static void prefetch_list(const mt_replica_list *list, size_t from) {
   for (size_t i = 0; i < mt_prefetch_count(list->count); i++)
-    mt_prefetch(list->items[i], sizeof(mt_replica) + (built_in_cells + 1) * sizeof(mt_cell));
+    mt_prefetch((const char *)list->items[i] + from, sizeof(mt_replica) + sizeof(mt_cell) - from);
 }
 
 void mt_replicas_prefetch(const mt_replicas *replicas) {
-  enum { USUAL_BASELINES = 4 };
-  prefetch_list(&replicas->entities, MT_ENTITY_CELLS);
-  prefetch_list(&replicas->players, MT_PLAYER_CELLS);
+  enum { USUAL_BASELINES = 3 };
+  prefetch_list(&replicas->entities, offsetof(mt_replica, pose_memos));
+  prefetch_list(&replicas->players, offsetof(mt_replica, id));
   for (size_t i = 0; i < mt_prefetch_count(replicas->entities.count); i++) {
     const mt_pose *history = replicas->entities.items[i]->history;
     for (uint32_t age = 0; history && age <= USUAL_BASELINES; age++)
@@ -376,7 +421,7 @@ void mt_replicas_prefetch(const mt_replicas *replicas) {
 
 bool mt_replicas_capture(mt_replicas *replicas, const mt_room *room) {
   const mt_schema *schema = mt_room_schema(room);
-  capture now = {.replicas = replicas, .room = room, .serial = ++replicas->serial};
+  capture now = {.replicas = replicas, .room = room, .world = mt_room_world(room), .serial = ++replicas->serial};
   mt_bits_clear(&replicas->encoded);
   if (replicas->schema_hash != schema->description_hash)
     forget_all(replicas);

@@ -30,32 +30,48 @@ typedef struct mt_span {
 
 enum { MT_POSE_MEMOS = 4 };
 
-typedef struct mt_replica {
-  uint32_t id, kind;
-  uint32_t born, changed; /* serials; `changed` is the latest of any cell */
-  mt_serials moved;
-  const mt_record *declared;  /* in the schema of the latest capture */
-  MT_ARRAY(uint32_t) targets; /* the entities that its cells refer to */
+/* Stands for the built-in cells that most objects have, so that a capture needn't read those. */
+typedef struct mt_traits {
+  union {
+    struct {
+      uint32_t owner, parent;
+    };
+    uint64_t name_hash;
+  };
+  uint32_t teleports;
+  bool is_avatar, connected, is_bot;
+  bool is_complete; /* the other built-in cells are all nil */
+} mt_traits;
 
+/* What every capture reads lies together, from `id` to the declared cells. An entity's begins
+ * earlier, at `pose_memos`. */
+typedef struct mt_replica {
   /* What was last encoded, for the next viewer who needs the same. */
-  struct {
-    uint32_t serial;
-    mt_baseline baseline;
-    mt_span span;
-  } pose_memos[MT_POSE_MEMOS];
   struct {
     uint32_t serial;
     mt_cell_selection selection;
     mt_span span;
   } cells_memo;
+  struct {
+    uint32_t serial;
+    mt_baseline baseline;
+    mt_span span;
+  } pose_memos[MT_POSE_MEMOS];
 
   mt_pose pose;
   mt_pose *history; /* NULL unless it has moved lately */
-  bool names_absent_player;
-  uint32_t after_gap; /* the last serial at which it was new, or the one before it went */
+  mt_serials moved;
+
+  uint32_t id, kind;
+  uint32_t born, changed; /* serials; `changed` is the latest of any cell */
+  uint32_t after_gap;     /* the last serial at which it was new, or the one before it went */
+  uint32_t cell_count;
   const mt_record *built_in;
-  size_t cell_count;
-  mt_cell cells[]; /* the built-in ones, then the declared */
+  const mt_record *declared;  /* in the schema of the latest capture */
+  MT_ARRAY(uint32_t) targets; /* the entities that its cells refer to */
+  bool names_absent_player;
+  mt_traits traits;
+  mt_cell cells[]; /* the declared ones, then the built-in */
 } mt_replica;
 
 typedef MT_ARRAY(mt_replica *) mt_replica_list;
@@ -84,6 +100,13 @@ typedef struct mt_replicas {
 bool mt_replicas_capture(mt_replicas *replicas, const mt_room *room);
 void mt_replicas_free(mt_replicas *replicas);
 void mt_replicas_prefetch(const mt_replicas *replicas);
+
+/* These two number the cells as snapshots do, with the built-in ones first. */
+
+static inline mt_cell *mt_replica_cell(const mt_replica *replica, size_t cell) {
+  size_t first = replica->built_in->count;
+  return (mt_cell *)&replica->cells[cell < first ? replica->cell_count - first + cell : cell - first];
+}
 
 static inline const mt_field *mt_replica_field(const mt_replica *replica, size_t cell) {
   size_t first = replica->built_in->count;

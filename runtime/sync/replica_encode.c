@@ -32,7 +32,7 @@ static bool is_news(const mt_field *field, const mt_cell *cell,
 
 bool mt_replica_has_news(const mt_replica *replica, const mt_cell_selection *selection) {
   for (size_t i = 0; i < replica->cell_count; i++)
-    if (is_news(mt_replica_field(replica, i), &replica->cells[i], selection))
+    if (is_news(mt_replica_field(replica, i), mt_replica_cell(replica, i), selection))
       return true;
   return false;
 }
@@ -55,11 +55,12 @@ static void encode_cells(mt_replicas *replicas, const mt_replica *replica,
     if (i == replica->built_in->count)
       gap += MT_FIRST_DECLARED_CELL - i;
     gap += field->visible.audience != MT_VISIBLE_NONE; /* clients' schemas leave those out */
-    if (!is_news(field, &replica->cells[i], selection))
+    const mt_cell *cell = mt_replica_cell(replica, i);
+    if (!is_news(field, cell, selection))
       continue;
     mt_buffer_clear(packed);
     if (is_shown(field, selection))
-      mt_field_pack_compact(field, &replica->cells[i].value, &references, packed);
+      mt_field_pack_compact(field, &cell->value, &references, packed);
     else
       mt_pack_nil(packed);
     writer->buffer.failed |= packed->failed;

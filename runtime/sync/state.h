@@ -23,14 +23,14 @@ struct mt_sync {
 struct mt_viewer {
   uint32_t player, epoch;
   mt_snapshot_form form;
-  uint64_t schema_hash; /* of the schema that it was given */
-  uint64_t next_seq;    /* compact inputs before this one have been passed on */
   /* Or 0. Where movers are Lua, the inputs that were on their way at a reload still count: they
    * name their fields, and the player has already seen them take effect. */
   uint32_t earlier_epoch;
-  uint32_t joined_epoch;
-  uint64_t next_packet; /* the same, for the packets in convoys */
+  uint64_t next_seq; /* compact inputs before this one have been passed on */
   mt_tracker tracker;
+  uint64_t next_packet; /* as `next_seq`, for the packets in convoys */
+  uint32_t joined_epoch;
+  uint64_t schema_hash; /* of the schema that it was given */
 };
 
 #endif

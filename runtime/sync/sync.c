@@ -42,7 +42,7 @@ void mt_sync_prefetch(const mt_sync *sync) {
 }
 
 void mt_viewer_prefetch(const mt_viewer *viewer) {
-  mt_prefetch(viewer, sizeof *viewer);
+  mt_prefetch(viewer, offsetof(mt_viewer, tracker.room));
 }
 
 static size_t epoch_keys(const mt_room *room) {

@@ -37,13 +37,17 @@ void mt_needs_free(mt_needs *needs) {
 }
 
 /* `next_id` is 0 for the gap at the end. */
+static void list_removal(mt_section *section, mt_gap *gap, uint32_t previous_id, uint32_t next_id) {
+  section->removals.items[section->removals.count++] =
+      (mt_id_removal){gap, previous_id, .count = next_id ? next_id - previous_id - 1 : 0};
+}
+
 static void review_gap(const review *now, mt_gap *gap, uint32_t previous_id, uint32_t next_id,
                        mt_section *section) {
   if (next_id == previous_id + 1 || mt_serials_arrived(gap->sent, now->tracker->applied))
     *gap = (mt_gap){0};
   else
-    section->removals.items[section->removals.count++] =
-        (mt_id_removal){gap, previous_id, .count = next_id ? next_id - previous_id - 1 : 0};
+    list_removal(section, gap, previous_id, next_id);
 }
 
 /* The client has applied a snapshot that carried the object. */
@@ -62,9 +66,9 @@ static void mark_arrived(const review *now, mt_tracked_object *track, uint32_t a
 }
 
 /* From the two latest snapshots that arrived, as far as both ends still remember them. */
-static mt_baseline baseline_of(const review *now, uint64_t arrived) {
+static mt_baseline baseline_of(uint32_t serial, mt_serials applied, uint64_t arrived) {
   uint32_t skipped = (uint32_t)__builtin_ctzll(arrived);
-  uint32_t age = now->serial - now->tracker->applied.latest + skipped;
+  uint32_t age = serial - applied.latest + skipped;
   uint64_t earlier = arrived >> skipped >> 1;
   uint32_t span = earlier ? (uint32_t)__builtin_ctzll(earlier) + 1 : 0;
   if (age >= MT_DELTA_HISTORY)
@@ -111,7 +115,7 @@ static inline bool review_track(review *now, mt_tracked_object *track, mt_replic
   now->transfer_wanted |= track->has_transfer;
   section->updates.items[section->updates.count++] = (mt_update){
       track, replica, has_pose, has_cells,
-      .baseline = arrived && replica->history ? baseline_of(now, arrived) : (mt_baseline){0}};
+      .baseline = arrived && replica->history ? baseline_of(now->serial, applied, arrived) : (mt_baseline){0}};
   return true;
 }
 
@@ -306,5 +310,53 @@ bool mt_tracker_infer(mt_tracker *tracker, const mt_replicas *replicas) {
       tracker->players.items[tracker->players.count++] = infer_track(tracker, *replica);
   tracker->after_entities = (mt_gap){.open = replicas->entities_end_gap > serial};
   tracker->after_players = (mt_gap){.open = replicas->players_end_gap > serial};
+  return true;
+}
+
+static bool infer_section(mt_needs *needs, mt_section *section, mt_replica *const *objects,
+                          size_t count, uint32_t serial, mt_serials applied) {
+  if (!make_room(section, count))
+    return false;
+  uint32_t since = applied.latest;
+  for (size_t i = 0; i < count; i++) {
+    mt_replica *replica = objects[i];
+    bool is_new = replica->born > since;
+    bool has_pose = is_new || replica->moved.latest > since;
+    bool has_cells = is_new || (replica->changed > since &&
+                                mt_replica_has_news(replica, &needs->known.selection));
+    if (!has_pose && !has_cells)
+      continue;
+    uint64_t arrived = replica->history ? mt_serials_arrived(replica->moved, applied) : 0;
+    section->updates.items[section->updates.count++] = (mt_update){
+        is_new ? &needs->unknown : &needs->known, replica, has_pose, has_cells,
+        .baseline = arrived ? baseline_of(serial, applied, arrived) : (mt_baseline){0}};
+  }
+  return true;
+}
+
+static void infer_removals(mt_section *section, const mt_replica_list *list, uint32_t end_gap,
+                           uint32_t since) {
+  uint32_t previous_id = 0;
+  MT_EACH (replica, list) {
+    if ((*replica)->after_gap > since && (*replica)->id != previous_id + 1)
+      list_removal(section, NULL, previous_id, (*replica)->id);
+    previous_id = (*replica)->id;
+  }
+  if (end_gap > since && previous_id < UINT32_MAX)
+    list_removal(section, NULL, previous_id, 0);
+}
+
+bool mt_needs_infer(mt_needs *needs, const mt_replicas *replicas, mt_serials applied) {
+  mt_section *room = &needs->sections[MT_SECTION_ROOM];
+  mt_section *players = &needs->sections[MT_SECTION_PLAYERS];
+  mt_section *entities = &needs->sections[MT_SECTION_ENTITIES];
+  uint32_t serial = replicas->serial;
+  needs->known.selection.since = applied.latest;
+  if (!infer_section(needs, room, &replicas->room, 1, serial, applied) ||
+      !infer_section(needs, players, replicas->players.items, replicas->players.count, serial, applied) ||
+      !infer_section(needs, entities, replicas->entities.items, replicas->entities.count, serial, applied))
+    return false;
+  infer_removals(players, &replicas->players, replicas->players_end_gap, applied.latest);
+  infer_removals(entities, &replicas->entities, replicas->entities_end_gap, applied.latest);
   return true;
 }

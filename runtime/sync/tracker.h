@@ -35,15 +35,16 @@ typedef MT_ARRAY(mt_tracked_object) mt_tracked_objects;
 /* All zeroes is a client that has nothing. */
 typedef struct mt_tracker {
   uint32_t reviewed; /* the serial of the last review */
+  uint32_t whole_since; /* each snapshot from this serial on brought the whole room; or 0 */
   mt_serials applied;
+  bool suspended; /* the tracks and gaps have not been kept up: see mt_tracker_infer */
+
+  /* A client that is sent shared snapshots needs none of these. */
   mt_tracked_object room;
   mt_tracked_objects entities; /* all that are in view */
   mt_tracked_objects players;  /* only those that aren't settled */
   mt_gap after_entities, after_players;
   mt_transfer transfer;
-
-  uint32_t whole_since; /* each snapshot from this serial on brought the whole room; or 0 */
-  bool suspended;       /* the tracks and gaps have not been kept up: see mt_tracker_infer */
 } mt_tracker;
 
 /* An object that the client needs news of. */
@@ -78,6 +79,7 @@ enum { MT_SECTION_ROOM, MT_SECTION_PLAYERS, MT_SECTION_ENTITIES, MT_SECTIONS };
 typedef struct mt_needs {
   mt_section sections[MT_SECTIONS];
   mt_tracked_objects spare;
+  mt_tracked_object known, unknown; /* the tracks of all that mt_needs_infer lists */
 } mt_needs;
 
 /* Brings the tracker up to the latest capture, and lists what the client lacks. The list points
@@ -92,6 +94,9 @@ void mt_tracker_suspend(mt_tracker *tracker, uint32_t serial);
  * client has been sent the whole room for as long as poses are remembered, and has applied one of
  * those snapshots. False when out of memory. */
 bool mt_tracker_infer(mt_tracker *tracker, const mt_replicas *replicas);
+
+/* Lists what a review would after that, with no tracker. False when out of memory. */
+bool mt_needs_infer(mt_needs *needs, const mt_replicas *replicas, mt_serials applied);
 
 void mt_tracker_acknowledge(mt_tracker *tracker, mt_ack ack);
 void mt_tracker_free(mt_tracker *tracker); /* and leaves it empty */

@@ -39,8 +39,6 @@ void mt_transfer_advance(mt_transfer *transfer, mt_serials applied, uint32_t ser
 }
 
 void mt_transfer_write(const mt_transfer *transfer, mt_bit_writer *writer) {
-  if (!mt_bits_put_flag(writer, transfer->next != NULL))
-    return;
   mt_bytes whole = mt_bits_bytes(&transfer->cells);
   size_t offset = (size_t)(transfer->next - transfer->pieces.items) * PIECE_BYTES;
   size_t size = whole.size - offset < PIECE_BYTES ? whole.size - offset : PIECE_BYTES;

@@ -28,7 +28,7 @@ void mt_transfer_stop(mt_transfer *transfer);
 /* Before each snapshot: takes in acknowledgements, and picks the next piece. */
 void mt_transfer_advance(mt_transfer *transfer, mt_serials applied, uint32_t serial);
 
-/* The flag, and the piece if there is one. */
+/* The `next` piece. */
 void mt_transfer_write(const mt_transfer *transfer, mt_bit_writer *writer);
 
 #endif

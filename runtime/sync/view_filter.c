@@ -1,11 +1,16 @@
 #include "sync/view_filter.h"
 
 const mt_entity *mt_view_filter_entity(const mt_view_filter *filter, uint32_t id) {
-  const mt_sighting *seen = filter->view->entities.items;
+  const mt_world *world = mt_room_world(filter->room);
+  const mt_entity *entity = mt_world_find(world, id);
   size_t total, at, count = filter->view->entities.count;
-  const mt_entity *entities = mt_world_entities(mt_room_world(filter->room), &total);
-  MT_LOWER_BOUND(at, count, entities[seen[at].index].id < id);
-  return at < count && entities[seen[at].index].id == id ? &entities[seen[at].index] : NULL;
+  const mt_entity *entities = mt_world_entities(world, &total);
+  if (!entity || count == total)
+    return entity;
+  const mt_sighting *seen = filter->view->entities.items;
+  size_t index = (size_t)(entity - entities);
+  MT_LOWER_BOUND(at, count, seen[at].index < index);
+  return at < count && seen[at].index == index ? entity : NULL;
 }
 
 static bool keep(void *context, mt_type type, uint32_t id) {

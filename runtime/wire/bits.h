@@ -38,10 +38,8 @@ static inline mt_bytes mt_bits_bytes(const mt_bit_writer *writer) {
   return mt_bytes_of(writer->buffer.data, (mt_bits_count(writer) + 7) / 8);
 }
 
-/* `value` must fit in `count` bits, MT_BITS_AT_ONCE at most. */
-static inline void mt_bits_put(mt_bit_writer *writer, uint64_t value, unsigned count) {
-  if (!mt_buffer_reserve(&writer->buffer, 8))
-    return;
+/* As mt_bits_put, into a buffer that has 8 bytes to spare. */
+static inline void mt_bits_put_reserved(mt_bit_writer *writer, uint64_t value, unsigned count) {
   uint64_t word = writer->tail | value << writer->tail_count, stored = htole64(word);
   unsigned total = writer->tail_count + count;
   uint8_t *at = writer->buffer.data + writer->buffer.size;
@@ -51,27 +49,32 @@ static inline void mt_bits_put(mt_bit_writer *writer, uint64_t value, unsigned c
   memcpy(at, &stored, 8);
 }
 
+/* `value` must fit in `count` bits, MT_BITS_AT_ONCE at most. */
+static inline void mt_bits_put(mt_bit_writer *writer, uint64_t value, unsigned count) {
+  if (mt_buffer_reserve(&writer->buffer, 8))
+    mt_bits_put_reserved(writer, value, count);
+}
+
 /* Returns the flag, so that what depends on it can follow in an `if`. */
 static inline bool mt_bits_put_flag(mt_bit_writer *writer, bool flag) {
   mt_bits_put(writer, flag, 1);
   return flag;
 }
 
-/* Below 2^53. The length, then all bits but the top one, which is known. */
+/* Each below 2^53. The length, then all bits but the top one, which is known. */
+void mt_bits_put_numbers(mt_bit_writer *writer, const uint64_t *values, size_t count);
+
 static inline void mt_bits_put_number(mt_bit_writer *writer, uint64_t value) {
-  unsigned length = value ? 64 - (unsigned)__builtin_clzll(value) : 0;
-  unsigned rest_count = length - (length > 0);
-  uint64_t rest = mt_bits_lowest(value, rest_count);
-  if (length < MT_BITS_LONG) {
-    mt_bits_put(writer, length | rest << 4, 4 + rest_count);
-  } else {
-    mt_bits_put(writer, MT_BITS_LONG | (length - MT_BITS_LONG) << 4, 10);
-    mt_bits_put(writer, rest, rest_count);
-  }
+  mt_bits_put_numbers(writer, &value, 1);
+}
+
+/* The number that stands for a signed one. */
+static inline uint64_t mt_bits_zigzag(int64_t value) {
+  return ((uint64_t)value << 1) ^ (value < 0 ? UINT64_MAX : 0);
 }
 
 static inline void mt_bits_put_signed(mt_bit_writer *writer, int64_t value) {
-  mt_bits_put_number(writer, ((uint64_t)value << 1) ^ (value < 0 ? UINT64_MAX : 0));
+  mt_bits_put_number(writer, mt_bits_zigzag(value));
 }
 
 void mt_bits_put_blob(mt_bit_writer *writer, mt_bytes bytes);
@@ -79,23 +82,23 @@ void mt_bits_put_blob(mt_bit_writer *writer, mt_bytes bytes);
 /* At least MT_BITS_AT_ONCE bits from bit `at` on; zeroes past the end. */
 static inline uint64_t mt_bits_peek(mt_bytes bytes, size_t at) {
   uint64_t word = 0;
-  if (bytes.size < 8) {
-    for (size_t i = 0; i < bytes.size; i++)
-      word |= (uint64_t)bytes.data[i] << (8 * i);
-    return word >> at;
+  if (at / 8 + 8 <= bytes.size) {
+    memcpy(&word, bytes.data + at / 8, 8);
+    return le64toh(word) >> at % 8;
   }
-  size_t first = at / 8 < bytes.size - 8 ? at / 8 : bytes.size - 8, skipped = at - 8 * first;
-  memcpy(&word, bytes.data + first, 8);
-  return skipped < 64 ? le64toh(word) >> skipped : 0;
+  if (at / 8 >= bytes.size)
+    return 0;
+  if (bytes.size >= 8) {
+    memcpy(&word, bytes.data + bytes.size - 8, 8);
+    return le64toh(word) >> (at - 8 * (bytes.size - 8));
+  }
+  for (size_t i = 0; i < bytes.size; i++)
+    word |= (uint64_t)bytes.data[i] << (8 * i);
+  return word >> at;
 }
 
 /* Appends `count` bits of `bytes`, from bit `start`. */
-static inline void mt_bits_copy(mt_bit_writer *writer, mt_bytes bytes, size_t start, size_t count) {
-  for (unsigned chunk; count > 0; start += chunk, count -= chunk) {
-    chunk = count < MT_BITS_AT_ONCE ? (unsigned)count : MT_BITS_AT_ONCE;
-    mt_bits_put(writer, mt_bits_lowest(mt_bits_peek(bytes, start), chunk), chunk);
-  }
-}
+void mt_bits_copy(mt_bit_writer *writer, mt_bytes bytes, size_t start, size_t count);
 
 typedef struct mt_bit_reader {
   mt_bytes bytes;
@@ -119,16 +122,19 @@ static inline bool mt_bits_get_flag(mt_bit_reader *reader) {
   return mt_bits_get(reader, 1);
 }
 
-uint64_t mt_bits_get_long_number(mt_bit_reader *reader);
-
 static inline uint64_t mt_bits_get_number(mt_bit_reader *reader) {
-  uint64_t word = mt_bits_peek(reader->bytes, reader->at);
-  unsigned length = word & 15;
-  if (length == MT_BITS_LONG)
-    return mt_bits_get_long_number(reader);
-  if (!mt_bits_skip(reader, length > 0 ? 3 + length : 4) || length == 0)
+  uint64_t word = mt_bits_peek(reader->bytes, reader->at), rest = word >> 4;
+  unsigned length = word & 15, head = 4;
+  if (length == MT_BITS_LONG) {
+    length += rest & 63;
+    head = 10;
+    reader->failed |= length > MT_BITS_WIDEST_NUMBER;
+    rest = mt_bits_peek(reader->bytes, reader->at + head);
+  }
+  if (!mt_bits_skip(reader, head + length - (length > 0)) || length == 0)
     return 0;
-  return UINT64_C(1) << (length - 1) | mt_bits_lowest(word >> 4, length - 1);
+  uint64_t top = UINT64_C(1) << (length - 1);
+  return top | (rest & (top - 1));
 }
 
 /* Fails, giving 0, for a number above `most`. */

@@ -48,32 +48,35 @@ void mt_compact_input_pack(uint32_t epoch, mt_ack ack, const mt_sent_input *inpu
 }
 
 void mt_compact_input_open(mt_compact_input *message, mt_bytes body, mt_buffer *fields) {
-  *message = (mt_compact_input){.reader.bytes = body, .fields = fields};
-  mt_bit_reader *reader = &message->reader;
+  mt_bit_reader reader = {.bytes = body};
   mt_buffer_clear(fields);
-  message->epoch = (uint16_t)mt_bits_get(reader, 16);
-  message->ack.any = mt_bits_get_flag(reader);
+  message->fields = fields;
+  memset(message->steps, 0, sizeof message->steps);
+  message->epoch = (uint16_t)mt_bits_get(&reader, 16);
+  message->ack = (mt_ack){.any = mt_bits_get_flag(&reader)};
   if (message->ack.any) {
-    message->ack.serial = (uint16_t)mt_bits_get(reader, 16);
-    message->ack.earlier = ~mt_bits_get_up_to(reader, UINT32_MAX);
+    message->ack.serial = (uint16_t)mt_bits_get(&reader, 16);
+    message->ack.earlier = ~mt_bits_get_up_to(&reader, UINT32_MAX);
   }
-  message->left = mt_bits_get_up_to(reader, MT_COMPACT_INPUTS_MOST);
-  if (message->left > 0)
-    message->seq = mt_bits_get_up_to(reader, UINT32_MAX - (message->left - 1));
+  message->left = mt_bits_get_up_to(&reader, MT_COMPACT_INPUTS_MOST);
+  message->seq = message->left > 0 ? mt_bits_get_up_to(&reader, UINT32_MAX - (message->left - 1)) : 0;
+  message->reader = reader;
 }
 
 static uint8_t read_input(mt_compact_input *message) {
-  mt_bit_reader *reader = &message->reader;
-  uint8_t given = (uint8_t)mt_bits_get(reader, GIVEN_BITS);
+  mt_bit_reader reader = message->reader; /* a copy, which can stay in registers */
+  uint8_t given = (uint8_t)mt_bits_get(&reader, GIVEN_BITS);
   /* A message has at most 32 inputs, so the sums can't overflow. */
   for (unsigned left = mt_input_numbers(given); left;)
-    message->steps[mt_input_next_number(&left)] += mt_bits_get_signed(reader);
-  if (mt_bits_get_flag(reader))
-    mt_bits_get_blob(reader, message->fields);
+    message->steps[mt_input_next_number(&left)] += mt_bits_get_signed(&reader);
+  bool has_new_fields = mt_bits_get_flag(&reader);
+  message->reader = reader;
+  if (has_new_fields)
+    mt_bits_get_blob(&message->reader, message->fields);
   return given;
 }
 
-bool mt_compact_input_next(mt_compact_input *message, uint64_t first_seq, mt_sent_input *next) {
+bool mt_compact_input_next(mt_compact_input *message, uint64_t first_seq, mt_input_in_steps *next) {
   while (message->left > 0) {
     message->left--;
     uint32_t seq = message->seq++;
@@ -82,11 +85,7 @@ bool mt_compact_input_next(mt_compact_input *message, uint64_t first_seq, mt_sen
       return false;
     if (seq < first_seq)
       continue;
-    *next = (mt_sent_input){{.seq = seq, .given = given}, mt_buffer_bytes(message->fields)};
-    for (unsigned left = mt_input_numbers(given); left;) {
-      size_t i = mt_input_next_number(&left);
-      mt_input_set_steps(&next->input, i, message->steps[i]);
-    }
+    *next = (mt_input_in_steps){seq, given, message->steps, mt_buffer_bytes(message->fields)};
     return true;
   }
   return false;

@@ -33,7 +33,7 @@ typedef struct mt_compact_input {
 void mt_compact_input_open(mt_compact_input *message, mt_bytes body, mt_buffer *fields);
 
 /* The next input numbered `first_seq` or more; false when there is none, or on damage. Its fields
- * are unchecked, and good until the next call. */
-bool mt_compact_input_next(mt_compact_input *message, uint64_t first_seq, mt_sent_input *next);
+ * are unchecked, and like its steps, good until the next call. */
+bool mt_compact_input_next(mt_compact_input *message, uint64_t first_seq, mt_input_in_steps *next);
 
 #endif

@@ -7,33 +7,40 @@ static int64_t carry_on(int64_t change, mt_baseline baseline) {
   return baseline.span == 1 ? change : change / baseline.span; /* mostly 1, and dividing is slow */
 }
 
+static int64_t guess_position(const mt_pose *last, const mt_pose *before, int axis, mt_baseline baseline) {
+  return last->position[axis] + carry_on(last->position[axis] - before->position[axis], baseline);
+}
+
+static int16_t guess_angle(const mt_pose *last, const mt_pose *before, int axis, mt_baseline baseline) {
+  int16_t turn = mt_wrap(last->angles[axis] - before->angles[axis]);
+  return mt_wrap(last->angles[axis] + carry_on(turn, baseline));
+}
+
 mt_pose mt_pose_guess(const mt_pose *history, uint32_t serial, mt_baseline baseline) {
   if (baseline.age == 0)
     return (mt_pose){0};
-  mt_pose guess = history[(serial - baseline.age) % MT_DELTA_HISTORY];
+  const mt_pose *last = &history[(serial - baseline.age) % MT_DELTA_HISTORY];
   const mt_pose *before = &history[(serial - baseline.age - baseline.span) % MT_DELTA_HISTORY];
-  for (size_t i = 0; baseline.span > 0 && i < 3; i++) {
-    int16_t turn = mt_wrap(guess.angles[i] - before->angles[i]);
-    guess.position[i] += carry_on(guess.position[i] - before->position[i], baseline);
-    guess.angles[i] = mt_wrap(guess.angles[i] + carry_on(turn, baseline));
-  }
-  return guess;
+  if (baseline.span == 0)
+    return *last;
+  return (mt_pose){{guess_position(last, before, 0, baseline), guess_position(last, before, 1, baseline), guess_position(last, before, 2, baseline)},
+  {guess_angle(last, before, 0, baseline), guess_angle(last, before, 1, baseline), guess_angle(last, before, 2, baseline)}};
+}
+
+static uint64_t moved(const mt_pose *pose, const mt_pose *guess, int axis) {
+  return mt_bits_zigzag(pose->position[axis] - guess->position[axis]);
+}
+
+static uint64_t turned(const mt_pose *pose, const mt_pose *guess, int axis) {
+  return mt_bits_zigzag(mt_wrap(pose->angles[axis] - guess->angles[axis]));
 }
 
 void mt_pose_write(const mt_pose *pose, const mt_pose *guess, mt_bit_writer *writer) {
-  int64_t moved[3], turned[3];
-  for (size_t i = 0; i < 3; i++) {
-    moved[i] = pose->position[i] - guess->position[i];
-    turned[i] = mt_wrap(pose->angles[i] - guess->angles[i]);
-  }
-  mt_bits_put_signed(writer, moved[0]);
-  mt_bits_put_signed(writer, moved[1]);
-  mt_bits_put_signed(writer, turned[0]);
-  if (mt_bits_put_flag(writer, moved[2] || turned[1] || turned[2])) {
-    mt_bits_put_signed(writer, moved[2]);
-    mt_bits_put_signed(writer, turned[1]);
-    mt_bits_put_signed(writer, turned[2]);
-  }
+  const uint64_t level[] = {moved(pose, guess, 0), moved(pose, guess, 1), turned(pose, guess, 0)};
+  const uint64_t rest[] = {moved(pose, guess, 2), turned(pose, guess, 1), turned(pose, guess, 2)};
+  mt_bits_put_numbers(writer, level, 3);
+  if (mt_bits_put_flag(writer, rest[0] || rest[1] || rest[2]))
+    mt_bits_put_numbers(writer, rest, 3);
 }
 
 static void read_move(int64_t *position, mt_bit_reader *reader) {

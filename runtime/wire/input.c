@@ -71,13 +71,12 @@ void mt_input_save(const mt_input *input, mt_bytes fields, mt_buffer *out) {
   mt_buffer_append(out, fields.data, fields.size);
 }
 
-void mt_input_save_steps(const mt_input *input, const int64_t *steps, mt_bytes fields,
-                         mt_buffer *out) {
+void mt_input_save_steps(const mt_input_in_steps *input, mt_buffer *out) {
   mt_buffer_u32(out, input->seq);
   mt_buffer_u8(out, input->given | IN_STEPS);
   for (unsigned left = mt_input_numbers(input->given); left;)
-    mt_buffer_signed(out, steps[mt_input_next_number(&left)]);
-  mt_buffer_append(out, fields.data, fields.size);
+    mt_buffer_varint(out, mt_bits_zigzag(input->steps[mt_input_next_number(&left)]));
+  mt_buffer_append(out, input->fields.data, input->fields.size);
 }
 
 bool mt_input_load(mt_bytes bytes, mt_input *input, mt_bytes *fields) {
@@ -87,11 +86,12 @@ bool mt_input_load(mt_bytes bytes, mt_input *input, mt_bytes *fields) {
   input->given = parts & ~IN_STEPS;
   for (unsigned left = mt_input_numbers(input->given); left;) {
     size_t index = mt_input_next_number(&left);
-    if (parts & IN_STEPS)
+    if (parts & IN_STEPS) {
       mt_input_set_steps(input, index, mt_read_signed(&reader));
-    else
+    } else {
       set_number_at(input, index, mt_read_f64(&reader));
-    reader.failed |= !isfinite(mt_input_number(input, index));
+      reader.failed |= !isfinite(mt_input_number(input, index));
+    }
   }
   *fields = reader.rest;
   return !reader.failed && input->given <= ALL_PARTS;

@@ -70,9 +70,16 @@ uint64_t mt_input_buttons(const mt_record *record, const mt_value *fields);
  * the mode's input fields by name, or no bytes when all have their defaults. */
 void mt_input_save(const mt_input *input, mt_bytes fields, mt_buffer *out);
 
-/* The same in under half the bytes, for an input whose numbers are these steps. */
-void mt_input_save_steps(const mt_input *input, const int64_t *steps, mt_bytes fields,
-                         mt_buffer *out);
+/* An input as the compact form has it. */
+typedef struct mt_input_in_steps {
+  uint32_t seq;
+  uint8_t given;
+  const int64_t *steps; /* by index */
+  mt_bytes fields;
+} mt_input_in_steps;
+
+/* As mt_input_save, in under half the bytes. */
+void mt_input_save_steps(const mt_input_in_steps *input, mt_buffer *out);
 
 /* False for damaged bytes and for numbers that aren't finite. `fields` points into `bytes`. */
 bool mt_input_load(mt_bytes bytes, mt_input *input, mt_bytes *fields);

@@ -4,38 +4,39 @@
 
 enum { HISTORY_VERSION = 1 };
 
-static bool extend(mt_world *world, mt_entity *entity, mt_trail_sample sample) {
-  mt_trail *trail = entity->trail;
-  size_t count = trail ? trail->count : 0;
-  if (!trail || count == trail->capacity) {
-    size_t capacity = count + count / 4 + 4;
-    if (!(trail = realloc(trail, mt_trail_size(capacity))))
-      return false;
-    world->trail_memory += mt_trail_size(capacity) - (count ? mt_trail_size(count) : 0);
-    trail->count = count;
-    trail->capacity = capacity;
-    entity->trail = trail;
-  }
-  trail->samples[trail->count++] = sample;
+static bool grow(mt_world *world, mt_entity *entity) {
+  uint32_t count = entity->trail ? entity->trail->count : 0, capacity = count + count / 4 + 4;
+  mt_trail *trail = malloc(mt_trail_size(capacity));
+  if (!trail)
+    return false;
+  *trail = (mt_trail){.count = count, .capacity = capacity};
+  for (size_t i = 0; i < count; i++)
+    trail->samples[i] = *mt_trail_at(entity->trail, i);
+  mt_world_forget_trail(world, entity);
+  world->trail_memory += mt_trail_size(capacity);
+  entity->trail = trail;
   return true;
+}
+
+static bool extend(mt_world *world, mt_entity *entity, mt_trail_sample sample) {
+  bool is_full = !entity->trail || entity->trail->count == entity->trail->capacity;
+  if (is_full && !grow(world, entity))
+    return false;
+  *mt_trail_at(entity->trail, entity->trail->count++) = sample;
+  return true;
+}
+
+static const mt_trail_sample *newest(mt_trail *trail) {
+  return mt_trail_at(trail, trail->count - 1);
 }
 
 /* Drops the samples that no rewind can reach, and a trail that no longer goes anywhere. */
 static void trim(mt_world *world, mt_entity *entity, double horizon) {
   mt_trail *trail = entity->trail;
-  size_t stale = 0;
-  while (stale + 1 < trail->count && trail->samples[stale + 1].time <= horizon)
-    stale++;
-  trail->count -= stale;
-  if (trail->count < 2) {
+  for (; trail->count > 1 && mt_trail_at(trail, 1)->time <= horizon; trail->count--)
+    trail->first = (uint32_t)(mt_trail_at(trail, 1) - trail->samples);
+  if (trail->count < 2)
     mt_world_forget_trail(world, entity);
-    return;
-  }
-  memmove(trail->samples, trail->samples + stale, trail->count * sizeof(mt_trail_sample));
-  mt_box box = {entity->settled, entity->settled};
-  for (size_t i = 0; i < trail->count; i++)
-    box = mt_box_with(box, trail->samples[i].position);
-  trail->box = box;
 }
 
 static bool is_rewound(const mt_world *world, const mt_entity *entity) {
@@ -53,8 +54,7 @@ static double horizon_at(const mt_world *world, double time) {
 }
 
 static void record_move(mt_world *world, mt_entity *entity, double previous_time) {
-  const mt_trail *trail = entity->trail;
-  bool was_still = !trail || trail->samples[trail->count - 1].time < previous_time;
+  bool was_still = !entity->trail || newest(entity->trail)->time < previous_time;
   if ((was_still && !extend(world, entity, (mt_trail_sample){previous_time, entity->settled})) ||
       !extend(world, entity, (mt_trail_sample){world->time, entity->position}))
     mt_world_forget_trail(world, entity);
@@ -93,17 +93,18 @@ double mt_history_time(const mt_world *world, double view_tick) {
 }
 
 mt_vec mt_history_position(const mt_world *world, const mt_entity *entity, double time) {
-  const mt_trail *trail = entity->trail;
+  mt_trail *trail = entity->trail;
   if (!is_rewound(world, entity))
     return entity->position;
-  if (!trail || time >= trail->samples[trail->count - 1].time)
+  if (!trail || time >= newest(trail)->time)
     return entity->settled;
-  const mt_trail_sample *after = trail->samples;
-  while (after->time <= time)
-    after++;
-  if (after == trail->samples)
+  size_t next = 0;
+  while (mt_trail_at(trail, next)->time <= time)
+    next++;
+  const mt_trail_sample *after = mt_trail_at(trail, next);
+  if (next == 0)
     return after->position;
-  const mt_trail_sample *before = after - 1;
+  const mt_trail_sample *before = mt_trail_at(trail, next - 1);
   return mt_vec_between(before->position, after->position,
                         (time - before->time) / (after->time - before->time));
 }
@@ -121,9 +122,10 @@ void mt_world_save_history(const mt_world *world, mt_buffer *out) {
     mt_buffer_varint(out, entity->id);
     mt_buffer_varint(out, entity->trail->count);
     for (size_t i = 0; i < entity->trail->count; i++) {
-      mt_buffer_f64(out, entity->trail->samples[i].time);
+      const mt_trail_sample *sample = mt_trail_at(entity->trail, i);
+      mt_buffer_f64(out, sample->time);
       for (int axis = 0; axis < 3; axis++)
-        mt_buffer_f64(out, entity->trail->samples[i].position.at[axis]);
+        mt_buffer_f64(out, sample->position.at[axis]);
     }
   }
   mt_buffer_varint(out, 0);

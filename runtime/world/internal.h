@@ -12,13 +12,18 @@ typedef struct mt_trail_sample {
   mt_vec position;
 } mt_trail_sample;
 
-/* Where an entity was at the ends of recent ticks, oldest first. It was at the first sample before
- * that, and has been at the last one since. */
+/* Where an entity was at the ends of recent ticks. It was at the first sample before that, and has
+ * been at the last one since. */
 typedef struct mt_trail {
-  mt_box box; /* around the samples */
-  size_t count, capacity;
-  mt_trail_sample samples[];
+  uint32_t first, count, capacity;
+  mt_trail_sample samples[]; /* a ring */
 } mt_trail;
+
+/* Oldest first. */
+static inline mt_trail_sample *mt_trail_at(mt_trail *trail, size_t index) {
+  size_t at = trail->first + index;
+  return &trail->samples[at < trail->capacity ? at : at - trail->capacity];
+}
 
 static inline size_t mt_trail_size(size_t capacity) {
   return sizeof(mt_trail) + capacity * sizeof(mt_trail_sample);
@@ -52,8 +57,7 @@ struct mt_world {
   /* By the low bits of an id: the index of the newest entity with those bits. Ids are issued in
    * turn, so it is nearly always the one that is wanted. */
   mt_ids guesses;
-  mt_grid grid; /* numbered like the entities */
-  mt_body_grid bodies[MT_BODY_GRIDS];
+  mt_ids moved; /* indexes of those whose boxes in `grid` are out of date; has room for them all */
   uint32_t ticks;  /* since it was made or loaded */
   bool has_moved;  /* in this tick */
   uint64_t effort; /* since the present pass began */
@@ -74,6 +78,9 @@ struct mt_world {
   mt_pairs crowded;  /* indexes of those with a mass */
   mt_ids riders;
   mt_ids ancestors; /* always has room for every entity */
+
+  mt_grid grid; /* numbered like the entities; search it through mt_world_grid */
+  mt_body_grid bodies[MT_BODY_GRIDS];
 };
 
 static inline const mt_kind *mt_world_kind(const mt_world *world, const mt_entity *entity) {
@@ -84,7 +91,7 @@ static inline mt_collider mt_world_collider(const mt_world *world, const mt_enti
   return mt_collider_of(mt_world_kind(world, entity), entity->radius);
 }
 
-/* For a loop over the entities that refiles them. Trails lie all over the heap. */
+/* For a loop over the entities. Trails lie all over the heap. */
 static inline void mt_world_look_ahead(const mt_world *world, const mt_entity *entity) {
   enum { AHEAD = 4 };
   if (world->entities.items + world->entities.count - entity > 2 * AHEAD) {
@@ -123,8 +130,11 @@ void mt_world_compact(mt_world *world);
 
 void mt_world_forget_trail(mt_world *world, mt_entity *entity);
 
-/* Tells the grid that the entity's position, size or trail has changed. */
-void mt_world_refile(mt_world *world, const mt_entity *entity);
+/* Notes that the entity's position, size or trail has changed. */
+void mt_world_refile(mt_world *world, mt_entity *entity);
+
+/* The grid, brought up to date. So moves cost it nothing until there is a search. */
+const mt_grid *mt_world_grid(mt_world *world);
 
 /* As mt_grid_tune, for each of its grids. */
 void mt_world_tune(mt_world *world);
@@ -152,6 +162,6 @@ mt_vec mt_history_position(const mt_world *world, const mt_entity *entity, doubl
 /* query.c */
 
 /* The first thing that a projectile meets along a ray. */
-bool mt_world_sweep(const mt_world *world, const mt_entity *projectile, mt_ray ray, mt_hit *hit);
+bool mt_world_sweep(mt_world *world, const mt_entity *projectile, mt_ray ray, mt_hit *hit);
 
 #endif

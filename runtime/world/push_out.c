@@ -82,7 +82,7 @@ static mt_vec out_of_walls(const mt_move_parameters *parameters, mt_vec at, bool
   for (int axis = 0; axis < (level ? 2 : 3); axis++)
     at.at[axis] = mt_clamp(at.at[axis], room.min.at[axis], room.max.at[axis]);
   overlap in;
-  if (!stuck_in(parameters, at, level, &in))
+  if (parameters->map->wall_count == 0 || !stuck_in(parameters, at, level, &in))
     return at;
   if (!level)
     room.min.z = mt_max(room.min.z, mt_slide_ground(parameters, at));

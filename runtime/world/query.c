@@ -3,7 +3,7 @@
 /* Longer than the world's diagonal. */
 #define LONGEST_RAY (4 * MT_WORLD_LIMIT)
 
-enum { SHORT_LIST = 16 };
+enum { SHORT_LIST = 16, FEW_ENTITIES = 32 };
 
 /* A filter in use. Reading a long list of ignored ids for each candidate would be quadratic, so
  * that becomes a mark for each entity, if there is the memory. Free `marks`. */
@@ -52,7 +52,7 @@ static int compare_neighbors(const void *a, const void *b) {
 }
 
 typedef struct trace {
-  const mt_world *world;
+  mt_world *world;
   mt_ray ray; /* shortens to `nearest` */
   matcher matcher;
   const mt_entity *projectile; /* or NULL */
@@ -113,9 +113,16 @@ static void run(trace *t, bool map_only) {
   bool meets_map = !t->projectile || mt_kind_meets_map(mt_world_kind(t->world, t->projectile));
   if (meets_map && mt_map_raycast(t->world->map, &t->ray, &impact))
     accept(t, hit_of(t, 0, impact));
-  if (!map_only)
-    mt_grid_walk(&t->world->grid, &t->ray, t->projectile ? t->projectile->radius : 0, trace_entity,
-                 t);
+  if (map_only)
+    return;
+  size_t count = t->world->entities.count;
+  if (t->projectile || count > FEW_ENTITIES || t->world->moved.count < count / 4) {
+    mt_grid_walk(mt_world_grid(t->world), &t->ray, t->projectile ? t->projectile->radius : 0,
+                 trace_entity, t);
+    return;
+  }
+  for (uint32_t index = 0; index < count; index++) /* sooner done than refiling them */
+    trace_entity(t, index);
 }
 
 /* Scaled first, so that neither a huge direction nor a tiny one is lost when it is squared. */
@@ -124,7 +131,7 @@ static mt_vec direction_of(mt_vec a) {
   return mt_vec_unit(mt_vec_bounded(mt_vec_of(a.x / largest, a.y / largest, a.z / largest)));
 }
 
-static trace trace_of(const mt_world *world, const mt_raycast *cast) {
+static trace trace_of(mt_world *world, const mt_raycast *cast) {
   return (trace){.world = world,
                  .ray = {mt_vec_bounded(cast->from), direction_of(cast->direction),
                          mt_min(LONGEST_RAY, cast->range)},
@@ -133,7 +140,7 @@ static trace trace_of(const mt_world *world, const mt_raycast *cast) {
                  .time = cast->rewind ? mt_history_time(world, cast->view_tick) : 0};
 }
 
-bool mt_world_raycast(const mt_world *world, const mt_raycast *cast, mt_hit *hit) {
+bool mt_world_raycast(mt_world *world, const mt_raycast *cast, mt_hit *hit) {
   trace t = trace_of(world, cast);
   run(&t, cast->map_only);
   free(t.matcher.marks);
@@ -146,7 +153,7 @@ mt_vec mt_world_seen_at(const mt_world *world, const mt_raycast *cast, const mt_
                       : entity->position;
 }
 
-bool mt_world_raycast_all(const mt_world *world, const mt_raycast *cast, mt_hits *hits) {
+bool mt_world_raycast_all(mt_world *world, const mt_raycast *cast, mt_hits *hits) {
   trace t = trace_of(world, cast);
   t.all = hits;
   hits->count = 0;
@@ -157,7 +164,7 @@ bool mt_world_raycast_all(const mt_world *world, const mt_raycast *cast, mt_hits
   return !t.failed && (!t.found || mt_array_push(hits, t.nearest));
 }
 
-bool mt_world_sweep(const mt_world *world, const mt_entity *projectile, mt_ray ray, mt_hit *hit) {
+bool mt_world_sweep(mt_world *world, const mt_entity *projectile, mt_ray ray, mt_hit *hit) {
   trace t = {.world = world, .ray = ray, .projectile = projectile};
   run(&t, false);
   *hit = t.nearest;
@@ -178,13 +185,13 @@ static void gather(void *context, uint32_t index) {
   g->failed |= !mt_array_push(g->candidates, (mt_neighbor){.entity = index});
 }
 
-static bool query(const mt_world *world, mt_vec center, mt_collider collider,
+static bool query(mt_world *world, mt_vec center, mt_collider collider,
                   const mt_filter *filter, mt_neighbors *found) {
   gathering g = {world->entities.items, found, false};
   center = mt_vec_bounded(center);
   found->count = 0;
   if (collider.radius >= 0 && collider.core.x >= 0 && collider.core.y >= 0 && collider.core.z >= 0)
-    mt_grid_search(&world->grid, mt_box_around(center, mt_collider_half(collider)), gather, &g);
+    mt_grid_search(mt_world_grid(world), mt_box_around(center, mt_collider_half(collider)), gather, &g);
   matcher s = matcher_of(world, filter);
   size_t kept = 0;
   MT_EACH (candidate, found) {
@@ -200,12 +207,12 @@ static bool query(const mt_world *world, mt_vec center, mt_collider collider,
   return !g.failed;
 }
 
-bool mt_world_query_sphere(const mt_world *world, mt_vec center, double radius,
+bool mt_world_query_sphere(mt_world *world, mt_vec center, double radius,
                            const mt_filter *filter, mt_neighbors *found) {
   return query(world, center, (mt_collider){.radius = radius}, filter, found);
 }
 
-bool mt_world_query_box(const mt_world *world, mt_vec center, mt_vec half, const mt_filter *filter,
+bool mt_world_query_box(mt_world *world, mt_vec center, mt_vec half, const mt_filter *filter,
                         mt_neighbors *found) {
   return query(world, center, (mt_collider){.core = half}, filter, found);
 }
@@ -226,7 +233,7 @@ static void mark_if_near(void *context, uint32_t index) {
 
 /* This runs for every viewer in every snapshot, so it sorts by setting bits and reading them back.
  * The bits lie in the list's own memory, past the longest that the list can get. */
-bool mt_world_in_range(const mt_world *world, mt_vec center, double range, mt_ids *indexes) {
+bool mt_world_in_range(mt_world *world, mt_vec center, double range, mt_ids *indexes) {
   size_t count = world->entities.count, words = count / 32 + 1;
   indexes->count = 0;
   if (!mt_array_reserve(indexes, count + words))
@@ -235,7 +242,7 @@ bool mt_world_in_range(const mt_world *world, mt_vec center, double range, mt_id
                     indexes->items + count};
   memset(v.marks, 0, words * sizeof *v.marks);
   if (range >= 0)
-    mt_grid_search(&world->grid, mt_box_around(v.center, mt_vec_all(range)), mark_if_near, &v);
+    mt_grid_search(mt_world_grid(world), mt_box_around(v.center, mt_vec_all(range)), mark_if_near, &v);
   for (uint32_t word = 0; word < words; word++)
     for (uint32_t bits = v.marks[word]; bits; bits &= bits - 1)
       indexes->items[indexes->count++] = word * 32 + (uint32_t)__builtin_ctz(bits);

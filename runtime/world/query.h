@@ -34,10 +34,10 @@ typedef struct mt_hit {
 typedef MT_ARRAY(mt_hit) mt_hits;
 
 /* The nearest hit. Ties go to the map, then to the lowest id. False when there is none. */
-bool mt_world_raycast(const mt_world *world, const mt_raycast *cast, mt_hit *hit);
+bool mt_world_raycast(mt_world *world, const mt_raycast *cast, mt_hit *hit);
 
 /* Every hit in that order, for a caller with a filter of its own. The map's hit ends the list. */
-bool mt_world_raycast_all(const mt_world *world, const mt_raycast *cast, mt_hits *hits);
+bool mt_world_raycast_all(mt_world *world, const mt_raycast *cast, mt_hits *hits);
 
 /* Where that ray meets the entity, if it does. */
 mt_vec mt_world_seen_at(const mt_world *world, const mt_raycast *cast, const mt_entity *entity);
@@ -50,13 +50,13 @@ typedef struct mt_neighbor {
 typedef MT_ARRAY(mt_neighbor) mt_neighbors;
 
 /* The entities, of any body, whose shapes overlap the region: nearest first, ties by id. */
-bool mt_world_query_sphere(const mt_world *world, mt_vec center, double radius,
+bool mt_world_query_sphere(mt_world *world, mt_vec center, double radius,
                            const mt_filter *filter, mt_neighbors *found);
-bool mt_world_query_box(const mt_world *world, mt_vec center, mt_vec half, const mt_filter *filter,
+bool mt_world_query_box(mt_world *world, mt_vec center, mt_vec half, const mt_filter *filter,
                         mt_neighbors *found);
 
 /* For visibility: the indexes (not ids) of the entities whose centres are within `range`, rising.
  * Line of sight is mt_map_sees. */
-bool mt_world_in_range(const mt_world *world, mt_vec center, double range, mt_ids *indexes);
+bool mt_world_in_range(mt_world *world, mt_vec center, double range, mt_ids *indexes);
 
 #endif

@@ -111,7 +111,7 @@ static bool search_around(mt_world *world, const mt_entity *entity, mt_pairs *pa
     box = path_box(world, entity, &length);
     search.swept = length > 0;
   }
-  mt_grid_search(&world->grid, mt_box_grown(box, mt_collider_half(search.collider)), add_partner,
+  mt_grid_search(mt_world_grid(world), mt_box_grown(box, mt_collider_half(search.collider)), add_partner,
                  &search);
   return !search.failed;
 }

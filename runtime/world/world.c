@@ -67,6 +67,7 @@ void mt_world_destroy(mt_world *world) {
   mt_array_free(&world->touches.began);
   mt_array_free(&world->touches.ended);
   mt_array_free(&world->ancestors);
+  mt_array_free(&world->moved);
   mt_grid_free(&world->grid);
   mt_body_grids_free(world);
   mt_navigation_forget(world);
@@ -79,7 +80,7 @@ size_t mt_world_memory(const mt_world *world) {
                  world->touches.began.capacity + world->touches.ended.capacity +
                  world->bumps.capacity + world->partners.capacity + world->crowded.capacity;
   size_t ids = world->guesses.capacity + world->ancestors.capacity + world->moves.expired.capacity +
-               world->riders.capacity;
+               world->riders.capacity + world->moved.capacity;
   return sizeof *world + world->entities.capacity * sizeof(mt_entity) + pairs * sizeof(mt_pair) +
          ids * sizeof(uint32_t) + world->moves.hits.capacity * sizeof(mt_projectile_hit) +
          world->bends.capacity * sizeof(mt_bend) + world->field_memory + world->trail_memory +
@@ -89,7 +90,6 @@ size_t mt_world_memory(const mt_world *world) {
 void mt_world_prefetch(const mt_world *world) {
   mt_prefetch_array(&world->entities);
   mt_prefetch_array(&world->guesses);
-  mt_prefetch_array(&world->grid.boxes);
   mt_prefetch_array(&world->moments);
   size_t trail_bytes = mt_trail_size(world->moments.count + 1);
   for (size_t i = 0; i < mt_prefetch_count(world->entities.count); i++) {
@@ -135,18 +135,38 @@ mt_entity *mt_world_find(const mt_world *world, uint32_t id) {
 
 /* The grid holds all that a rewound ray could meet, so that such a ray walks it like any other. */
 static mt_box extent_of(const mt_world *world, const mt_entity *entity) {
-  mt_box box = entity->trail ? entity->trail->box : (mt_box){entity->settled, entity->settled};
+  mt_box box = {entity->settled, entity->settled};
+  for (size_t i = 0; entity->trail && i < entity->trail->count; i++)
+    box = mt_box_with(box, mt_trail_at(entity->trail, i)->position);
   return mt_box_grown(mt_box_with(box, entity->position),
                       mt_collider_half(mt_world_collider(world, entity)));
 }
 
-void mt_world_refile(mt_world *world, const mt_entity *entity) {
-  mt_grid_move(&world->grid, (uint32_t)(entity - world->entities.items), extent_of(world, entity));
+const mt_grid *mt_world_grid(mt_world *world) {
+  MT_EACH (index, &world->moved) {
+    mt_entity *entity = &world->entities.items[*index];
+    mt_world_look_ahead(world, entity);
+    mt_grid_move(&world->grid, *index, extent_of(world, entity));
+    entity->to_refile = false;
+  }
+  world->moved.count = 0;
+  return &world->grid;
+}
+
+void mt_world_refile(mt_world *world, mt_entity *entity) {
+  uint32_t index = (uint32_t)(entity - world->entities.items);
+  if (world->grid.meter) { /* a search's effort must not depend on when the last one was */
+    mt_grid_move(&world->grid, index, extent_of(world, entity));
+  } else if (!entity->to_refile) {
+    entity->to_refile = true;
+    world->moved.items[world->moved.count++] = index;
+  }
   if (world->schema->has_bodies)
     mt_body_grids_move(world, entity);
 }
 
 void mt_world_tune(mt_world *world) {
+  mt_world_grid(world);
   mt_grid_tune(&world->grid);
   for (int name = 0; name < MT_BODY_GRIDS; name++)
     mt_grid_tune(&world->bodies[name].grid);
@@ -154,7 +174,8 @@ void mt_world_tune(mt_world *world) {
 
 static bool make_room(mt_world *world) {
   size_t count = world->entities.count + 1;
-  if (!mt_array_reserve(&world->entities, count) || !mt_array_reserve(&world->ancestors, count))
+  if (!mt_array_reserve(&world->entities, count) || !mt_array_reserve(&world->ancestors, count) ||
+ !mt_array_reserve(&world->moved, count))
     return false;
   if (2 * count <= world->guesses.count)
     return true;
@@ -180,6 +201,7 @@ static mt_entity *append(mt_world *world, const mt_entity *entity, size_t field_
     return NULL;
   mt_entity *slot = &world->entities.items[world->entities.count];
   *slot = *entity;
+  slot->to_refile = false;
   follow_kind(world, slot);
   slot->fields = field_count ? calloc(field_count, sizeof(mt_value)) : NULL;
   if ((field_count && !slot->fields) || !mt_body_grids_add(world, slot) ||
@@ -222,6 +244,7 @@ bool mt_world_put_back(mt_world *world, const mt_entity_list *list, double away,
     if (!mt_world_append(world, &entity))
       return mt_fail_memory(error);
   }
+  mt_world_grid(world); /* while the indexes hold */
   qsort(world->entities.items, world->entities.count, sizeof(mt_entity), compare_entities);
   renew_guesses(world);
   mt_body_grids_renumber(world);
@@ -366,7 +389,7 @@ bool mt_world_has_effort(const mt_world *world) {
 
 void mt_world_compact(mt_world *world) {
   mt_entity *entities = world->entities.items;
-  mt_grid_item *boxes = world->grid.boxes.items;
+  mt_grid_item *boxes = mt_world_grid(world)->boxes.items;
   size_t kept = 0;
   for (size_t index = 0; index < world->entities.count; index++) {
     if (entities[index].gone) {

@@ -71,6 +71,7 @@ typedef struct mt_entity {
   double debt;            /* of a `client` mover */
   struct mt_trail *trail; /* where it has been; NULL once it has been still for a while */
   bool jumped;            /* spawned or teleported in this tick */
+  bool to_refile;         /* it is among the world's `moved` */
   bool followed;          /* has caught up with its parent in this pass */
   uint32_t last_bend;     /* of its path in this tick, from 1; or 0 */
   uint32_t filed_as[2];   /* its numbers in the grids of body_grids.h */

@@ -161,7 +161,7 @@ static void an_event_in_steps_loads_as_the_same_input_from_fewer_bytes(void **st
     mt_buffer whole = {0}, brief = {0}, again = {0};
     mt_bytes fields = mt_bytes_of_text("\x80");
     mt_input_save(&sent, fields, &whole);
-    mt_input_save_steps(&sent, steps, fields, &brief);
+    mt_input_save_steps(&(mt_input_in_steps){sent.seq, sent.given, steps, fields}, &brief);
     assert_true(mt_input_load(mt_buffer_bytes(&brief), &loaded, &fields));
     mt_input_save(&loaded, fields, &again);
     assert_true(mt_bytes_equal(mt_buffer_bytes(&again), mt_buffer_bytes(&whole)));

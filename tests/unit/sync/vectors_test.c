@@ -170,9 +170,15 @@ static json_t *input_vector(uint32_t epoch, mt_ack ack, const mt_sent_input *inp
   mt_compact_input_open(&reading, message.body, &fields);
   json_t *list = json_array();
   for (size_t i = 0; i < count; i++) {
-    mt_sent_input rounded = inputs[i], read;
+    mt_sent_input rounded = inputs[i];
     mt_compact_input_round(&rounded.input);
-    assert_true(mt_compact_input_next(&reading, 0, &read));
+    mt_input_in_steps next;
+    assert_true(mt_compact_input_next(&reading, 0, &next));
+    mt_sent_input read = {{.seq = next.seq, .given = next.given}, next.fields};
+    for (unsigned left = mt_input_numbers(next.given); left;) {
+      size_t index = mt_input_next_number(&left);
+      mt_input_set_steps(&read.input, index, next.steps[index]);
+    }
     json_t *json = json_of_input(&read);
     json_array_append_new(list, json_of_input(&rounded));
     assert_true(json_equal(json, json_array_get(list, i)));

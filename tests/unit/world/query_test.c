@@ -169,7 +169,7 @@ static mt_vec some_direction(trial *t) {
 }
 
 static void check_ray(trial *t) {
-  const mt_world *world = t->scene.world;
+  mt_world *world = t->scene.world;
   mt_raycast cast = {.from = one_in(t, 4) ? some_entity(t)->position : some_point(t)};
   cast.direction = some_direction(t);
   cast.range = one_in(t, 10) ? INFINITY : 20 * some_size(t);
@@ -271,6 +271,24 @@ TEST(rays_match_brute_force) {
   in_many_worlds(check_ray, 3 * QUERIES);
 }
 
+/* Among so few that have moved, a ray leaves the grid alone. A region's search then uses it. */
+TEST(rays_among_a_few_match_brute_force) {
+  trial t = {mt_scene_open(KINDS, NULL), {1}, .extent = 4, .flat = true};
+  for (int round = 0; round < 25; round++) {
+    mt_world_spawn(t.scene.world, (uint32_t)round % KIND_COUNT, some_point(&t), NULL);
+    size_t count;
+    mt_entity *all = mt_world_entities(t.scene.world, &count);
+    for (size_t i = 0; i < count; i++)
+      mt_world_place(t.scene.world, &all[i],
+                     mt_vec_add(all[i].position, mt_scene_random_point(&t.random, all[i].radius)));
+    for (int i = 0; i < QUERIES; i++)
+      (round % 5 == 4 && i == QUERIES / 2 ? check_region : check_ray)(&t);
+    mt_scene_step(&t.scene);
+  }
+  assert_true(t.results > 100);
+  mt_scene_close(&t.scene);
+}
+
 TEST(touches_match_brute_force) {
   in_many_worlds(check_touches, 1);
 }
@@ -302,6 +320,7 @@ int main(void) {
       cmocka_unit_test(spheres_and_boxes_match_brute_force),
       cmocka_unit_test(ranges_match_brute_force),
       cmocka_unit_test(rays_match_brute_force),
+      cmocka_unit_test(rays_among_a_few_match_brute_force),
       cmocka_unit_test(touches_match_brute_force),
       cmocka_unit_test(senseless_queries_find_nothing_and_endless_ones_find_all),
   };
