@@ -9,7 +9,8 @@ mt_lua_prepare(${copy})
 set(files lapi lauxlib lbaselib lcode lctype ldebug ldo ldump lfunc lgc llex lmathlib lmem lobject
           lopcodes lparser lstate lstring lstrlib ltable ltablib ltm lundump lutf8lib lvm lzio)
 list(TRANSFORM files REPLACE ".+" "${copy}/\\0.c")
-list(APPEND files ${CMAKE_CURRENT_SOURCE_DIR}/insides.c ${CMAKE_CURRENT_SOURCE_DIR}/journal.c)
+list(APPEND files ${CMAKE_CURRENT_SOURCE_DIR}/insides.c ${CMAKE_CURRENT_SOURCE_DIR}/journal.c
+     ${CMAKE_CURRENT_SOURCE_DIR}/footprint.c)
 mt_module(lua CORE SOURCES ${files} ${CMAKE_CURRENT_SOURCE_DIR}/format.c USES mt_base m)
 target_include_directories(mt_lua SYSTEM PUBLIC ${copy})
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/modules/lua/lua)

@@ -1,4 +1,5 @@
-/* Only this file and journal.c see Lua's insides. They are compiled as Lua's own are. */
+/* Only this file, journal.c and footprint.c see Lua's insides.
+ * They are compiled as Lua's own are. */
 #include "insides.h"
 
 #include <lgc.h>

@@ -6,6 +6,8 @@
 #include <lua.h>
 #include <stdbool.h>
 
+#include "base/footprint.h"
+
 /* A new table lacks this mark. It goes with any store into the table, and with a new metatable. */
 void mt_lua_mark_contents(const void *table);
 bool mt_lua_has_same_contents(const void *table);
@@ -21,5 +23,16 @@ void mt_lua_copy_user_values(lua_State *L, int source, int from, int target, int
 
 /* False in a C function that was called as a statement, so that it needn't make its results. */
 bool mt_lua_wants_results(lua_State *L);
+
+/* footprint.c */
+
+typedef struct mt_lua_roots {
+  const int *references; /* into the registry; its tables count as within each function's reach */
+  size_t count;
+  const char *const *names; /* that C uses as keys; NULL-terminated */
+} mt_lua_roots;
+
+/* Adds what running the functions among the roots is likely to touch. It changes nothing in Lua. */
+void mt_lua_add_footprint(lua_State *L, const mt_lua_roots *roots, mt_footprint *footprint);
 
 #endif

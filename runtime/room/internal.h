@@ -60,14 +60,14 @@ typedef struct mt_seat_screens {
 typedef struct mt_seat {
   mt_player player;
   uint32_t serial;
-  uint32_t first_owned; /* while views are made: the index of one of its entities, plus 1 */
-  int input_arguments[2];   /* references to its player and input handles, or 0 */
-  bool filler;          /* a bot that gives up its seat to a person */
-  char *leaving;        /* the reason, once kicked */
-  const mt_view *shown; /* `view`, the room's shared one, or NULL */
-  mt_buffer packets;    /* a batch of messages; an item's id is the inputs that it waits for */
+  uint32_t first_owned;   /* while views are made: the index of one of its entities, plus 1 */
+  int input_arguments[2]; /* references to its player and input handles, or 0 */
+  bool filler;            /* a bot that gives up its seat to a person */
+  char *leaving;          /* the reason, once kicked */
+  const mt_view *shown;   /* `view`, the room's shared one, or NULL */
+  mt_buffer packets;      /* a batch of messages; an item's id is the inputs that it waits for */
   mt_spending spending;
-  mt_inputs inputs;     /* most ticks read no further than the head of its queue */
+  mt_inputs inputs; /* most ticks read no further than the head of its queue */
 
   mt_value join_data;   /* kept for `catch_up` handlers */
   mt_buffer migrations; /* those that its profile has had; see room/profile_migration.h */

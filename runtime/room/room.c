@@ -2,7 +2,6 @@
 #include "room/room.h"
 
 #include "base/hash.h"
-#include "base/prefetch.h"
 #include "room/dispatch.h"
 #include "room/reservation.h"
 #include "room/seat.h"
@@ -53,17 +52,6 @@ void mt_room_flush_effects(mt_room *room, mt_buffer *out) {
   }
   mt_buffer_clear(&room->effects);
   room->sent_bytes = 0;
-}
-
-void mt_room_prefetch(const mt_room *room) {
-  mt_prefetch(room, sizeof *room);
-  mt_prefetch_array(&room->seat_guesses);
-  for (size_t i = 0; i < mt_prefetch_count(room->seats.count); i++) {
-    const mt_seat *seat = room->seats.items[i];
-    mt_prefetch(&seat->player.name_hash, offsetof(mt_seat, inputs.waiting[1]) - offsetof(mt_seat, player.name_hash));
-    mt_prefetch(seat->values, 3 * sizeof(mt_value));
-  }
-  mt_world_prefetch(room->world);
 }
 
 mt_room_options mt_room_options_of(const mt_room *room) {

@@ -7,6 +7,7 @@
 
 #include "base/batch.h"
 #include "base/error.h"
+#include "base/footprint.h"
 #include "moontick_limits.h"
 #include "room/event.h"
 #include "wire/schema.h"
@@ -42,8 +43,8 @@ bool mt_room_tag(mt_room *room, mt_tags tags, mt_error *error);
 /* The travellers for whom it keeps a seat; 0 once `index` is past the last. */
 uint32_t mt_room_expected_player(const mt_room *room, size_t index);
 
-/* See base/prefetch.h. */
-void mt_room_prefetch(const mt_room *room);
+/* Between steps: adds what they touch. */
+void mt_room_add_footprint(const mt_room *room, mt_footprint *footprint);
 
 /* What it was made with; good while the room lives. */
 mt_room_options mt_room_options_of(const mt_room *room);

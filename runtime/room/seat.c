@@ -78,8 +78,7 @@ mt_seat *mt_seat_add(mt_room *room, uint32_t id, mt_bytes name) {
   assign_values(seat, room->schema);
   seat->allowed_at = calloc(room->schema->packets.count + 1, sizeof(double));
   size_t at = place_of(room, id);
-  if (!seat->allowed_at ||
-      !reserve_guesses(room) || !mt_array_push(&room->seats, seat)) {
+  if (!seat->allowed_at || !reserve_guesses(room) || !mt_array_push(&room->seats, seat)) {
     mt_seat_free(room, seat);
     return NULL;
   }

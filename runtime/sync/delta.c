@@ -14,6 +14,15 @@ void mt_deltas_free(mt_deltas *deltas) {
   mt_buffer_free(&deltas->exact.buffer);
 }
 
+void mt_deltas_add_footprint(const mt_deltas *deltas, mt_footprint *footprint) {
+  mt_replicas_add_footprint(&deltas->replicas, footprint);
+  for (size_t i = 0; i < MT_SECTIONS; i++)
+    mt_footprint_add_array(footprint, &deltas->needs.sections[i].updates);
+  for (size_t i = 0; i < MT_SHARED_BODIES; i++)
+    mt_footprint_add_buffer(footprint, &deltas->bodies[i].bits.buffer);
+  mt_footprint_add_buffer(footprint, &deltas->writer.buffer);
+}
+
 static bool sees_whole_room(const mt_draft *draft) {
   const mt_replicas *replicas = draft->replicas;
   return !mt_room_schema(draft->filter->room)->hides && !replicas->has_targets &&
@@ -40,7 +49,8 @@ static const mt_shared_body *shared_body(mt_deltas *deltas, const mt_draft *own)
   body->serial = deltas->replicas.serial;
   body->applied = applied;
   const mt_draft draft = {own->replicas, own->sections, .filter = own->filter};
-  body->fits = mt_needs_infer(&deltas->needs, draft.replicas, applied) && mt_draft_prepare_all(&draft);
+  body->fits =
+      mt_needs_infer(&deltas->needs, draft.replicas, applied) && mt_draft_prepare_all(&draft);
   mt_bits_clear(&body->bits);
   if (body->fits)
     mt_draft_write_body(&draft, &body->bits);

@@ -32,6 +32,7 @@ typedef struct mt_deltas {
 /* Appends a whole message, of the latest capture. */
 void mt_delta_snapshot(mt_deltas *deltas, mt_tracker *tracker, const mt_view_filter *filter,
                        const mt_snapshot_head *head, mt_buffer *out);
+void mt_deltas_add_footprint(const mt_deltas *deltas, mt_footprint *footprint);
 void mt_deltas_free(mt_deltas *deltas);
 
 #endif

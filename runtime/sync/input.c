@@ -109,8 +109,8 @@ static bool read_numbers(const msgpack_object *map, mt_input *input, mt_error *e
   return true;
 }
 
-static bool take_plain(mt_sync *sync, const mt_viewer *viewer, const mt_room *room,
-                       mt_bytes body, mt_buffer *events, mt_error *error) {
+static bool take_plain(mt_sync *sync, const mt_viewer *viewer, const mt_room *room, mt_bytes body,
+                       mt_buffer *events, mt_error *error) {
   const msgpack_object *map = mt_unpack(&sync->unpacker, body, error);
   uint32_t epoch = viewer->epoch;
   if (!map || !read_count(map, "epoch", &epoch, error))
@@ -134,6 +134,5 @@ bool mt_sync_input(mt_sync *sync, mt_viewer *viewer, const mt_room *room, const 
     return take_convoy(sync, viewer, room, message->body, events, error);
   if (message->compact)
     return take_compact(sync, viewer, room, message->body, UINT32_MAX, events, error);
-  return take_plain(sync, viewer, room, message->body, events,
-                    error);
+  return take_plain(sync, viewer, room, message->body, events, error);
 }

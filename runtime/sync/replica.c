@@ -1,7 +1,6 @@
 /* Capturing: comparing the room with its replicas, and noting what changed. */
 #include "sync/replica.h"
 
-#include "base/prefetch.h"
 #include "wire/pack.h"
 
 #include <float.h>
@@ -182,8 +181,11 @@ static bool poses_equal(const mt_pose *a, const mt_pose *b) {
 
 static void capture_pose(capture *now, const mt_entity *entity, const mt_vec *position) {
   mt_replica *replica = now->replica;
-  const mt_pose pose = {{mt_steps_of(position->x, MT_STEPS_PER_UNIT), mt_steps_of(position->y, MT_STEPS_PER_UNIT), mt_steps_of(position->z, MT_STEPS_PER_UNIT)}, {mt_steps_of_angle(entity->yaw), mt_steps_of_angle(entity->pitch),
-                             mt_steps_of_angle(entity->roll)}};
+  const mt_pose pose = {{mt_steps_of(position->x, MT_STEPS_PER_UNIT),
+                         mt_steps_of(position->y, MT_STEPS_PER_UNIT),
+                         mt_steps_of(position->z, MT_STEPS_PER_UNIT)},
+                        {mt_steps_of_angle(entity->yaw), mt_steps_of_angle(entity->pitch),
+                         mt_steps_of_angle(entity->roll)}};
   bool moved = !poses_equal(&pose, &replica->pose);
   if (moved && !replica->history && replica->born != now->serial) {
     replica->history = malloc(MT_DELTA_HISTORY * sizeof(mt_pose));
@@ -300,8 +302,10 @@ static void capture_name(capture *now, const char *name) {
 }
 
 static void capture_player(capture *now, const mt_player *player) {
-  if (renew_traits(now, (mt_traits){.name_hash = player->name_hash, .connected = player->connected,
-                                    .is_bot = player->is_bot, .is_complete = true})) {
+  if (renew_traits(now, (mt_traits){.name_hash = player->name_hash,
+                                    .connected = player->connected,
+                                    .is_bot = player->is_bot,
+                                    .is_complete = true})) {
     capture_name(now, player->name);
     set_number(now, MT_CELL_CONNECTED, player->connected, 1);
     set_number(now, MT_CELL_IS_BOT, player->is_bot, 1);
@@ -311,43 +315,46 @@ static void capture_player(capture *now, const mt_player *player) {
 
 /* Walks a list of replicas alongside the room's own, both in id order. */
 typedef struct walk {
-  mt_replica_list *list, *next;
-  size_t at;
-  bool dropped; /* by the last step */
+  mt_replica_list *list;    /* rebuilt in place */
+  mt_replica **rest, **end; /* of the old list; they move to `spare` if they are in the way */
+  bool dropped;             /* by the last step */
 } walk;
 
 static walk start_walk(capture *now, mt_replica_list *list, size_t count) {
-  mt_replica_list *next = &now->replicas->spare;
-  next->count = 0;
-  now->failed |= !mt_array_reserve(next, count);
-  return (walk){.list = list, .next = next};
+  now->failed |=
+      !mt_array_reserve(list, count) || !mt_array_reserve(&now->replicas->spare, list->count);
+  walk walker = {list, list->items, list->items ? list->items + list->count : NULL, false};
+  list->count = 0;
+  return walker;
 }
 
 /* Frees the replicas before that id, and takes the one that has it, if any. */
-static mt_replica *walk_to(walk *walker, uint64_t id) {
-  const mt_replica_list *list = walker->list;
+static inline mt_replica *walk_to(walk *walker, uint64_t id) {
   walker->dropped = false;
-  for (; walker->at < list->count && list->items[walker->at]->id < id; walker->at++) {
-    free_replica(list->items[walker->at]);
+  for (; walker->rest != walker->end && (*walker->rest)->id < id; walker->rest++) {
+    free_replica(*walker->rest);
     walker->dropped = true;
   }
-  bool found = walker->at < list->count && list->items[walker->at]->id == id;
-  return found ? list->items[walker->at++] : NULL;
+  return walker->rest != walker->end && (*walker->rest)->id == id ? *walker->rest++ : NULL;
 }
 
-static void keep(const capture *now, walk *walker, mt_replica *replica) {
+static inline void keep(const capture *now, walk *walker, mt_replica *replica) {
+  mt_replica **place = &walker->list->items[walker->list->count++];
+  if (place == walker->rest && place != walker->end) {
+    size_t left = (size_t)(walker->end - place);
+    walker->rest =
+        memcpy((void *)now->replicas->spare.items, (void *)place, left * sizeof(mt_replica *));
+    walker->end = walker->rest + left;
+  }
   if (walker->dropped)
     replica->after_gap = now->serial;
-  walker->next->items[walker->next->count++] = replica;
+  *place = replica;
 }
 
 static void end_walk(const capture *now, walk *walker, uint32_t *end_gap) {
   walk_to(walker, UINT64_MAX);
   if (walker->dropped)
     *end_gap = now->serial;
-  mt_replica_list old = *walker->list;
-  *walker->list = *walker->next;
-  *walker->next = old;
 }
 
 static void match_players(capture *now, const mt_record *declared) {
@@ -403,15 +410,29 @@ static void capture_entities(capture *now, const mt_schema *schema) {
   end_walk(now, &walker, &now->replicas->entities_end_gap);
 }
 
-static void prefetch_list(const mt_replica_list *list, size_t from) {
+static void add_replica(const mt_replica *replica, size_t from, mt_footprint *footprint) {
+  size_t declared = replica->cell_count - replica->built_in->count;
+  mt_footprint_add(footprint, (const char *)replica + from,
+                   sizeof *replica + declared * sizeof(mt_cell) - from);
+}
+
+static void add_list(const mt_replica_list *list, size_t from, mt_footprint *footprint) {
+  mt_footprint_add_array(footprint, list);
   for (size_t i = 0; i < mt_prefetch_count(list->count); i++)
-    mt_prefetch((const char *)list->items[i] + from, sizeof(mt_replica) + sizeof(mt_cell) - from);
+    add_replica(list->items[i], from, footprint);
+}
+
+void mt_replicas_add_footprint(const mt_replicas *replicas, mt_footprint *footprint) {
+  if (!replicas->room)
+    return;
+  add_replica(replicas->room, offsetof(mt_replica, history), footprint);
+  add_list(&replicas->entities, offsetof(mt_replica, pose_memos), footprint);
+  add_list(&replicas->players, offsetof(mt_replica, history), footprint);
+  mt_footprint_add_buffer(footprint, &replicas->encoded.buffer);
 }
 
 void mt_replicas_prefetch(const mt_replicas *replicas) {
   enum { USUAL_BASELINES = 3 };
-  prefetch_list(&replicas->entities, offsetof(mt_replica, pose_memos));
-  prefetch_list(&replicas->players, offsetof(mt_replica, id));
   for (size_t i = 0; i < mt_prefetch_count(replicas->entities.count); i++) {
     const mt_pose *history = replicas->entities.items[i]->history;
     for (uint32_t age = 0; history && age <= USUAL_BASELINES; age++)
@@ -421,7 +442,10 @@ void mt_replicas_prefetch(const mt_replicas *replicas) {
 
 bool mt_replicas_capture(mt_replicas *replicas, const mt_room *room) {
   const mt_schema *schema = mt_room_schema(room);
-  capture now = {.replicas = replicas, .room = room, .world = mt_room_world(room), .serial = ++replicas->serial};
+  capture now = {.replicas = replicas,
+                 .room = room,
+                 .world = mt_room_world(room),
+                 .serial = ++replicas->serial};
   mt_bits_clear(&replicas->encoded);
   if (replicas->schema_hash != schema->description_hash)
     forget_all(replicas);

@@ -99,13 +99,15 @@ typedef struct mt_replicas {
 /* Starts the next serial. When out of memory, returns false and forgets every replica. */
 bool mt_replicas_capture(mt_replicas *replicas, const mt_room *room);
 void mt_replicas_free(mt_replicas *replicas);
-void mt_replicas_prefetch(const mt_replicas *replicas);
+void mt_replicas_add_footprint(const mt_replicas *replicas, mt_footprint *footprint);
+void mt_replicas_prefetch(const mt_replicas *replicas); /* the poses that come next */
 
 /* These two number the cells as snapshots do, with the built-in ones first. */
 
 static inline mt_cell *mt_replica_cell(const mt_replica *replica, size_t cell) {
   size_t first = replica->built_in->count;
-  return (mt_cell *)&replica->cells[cell < first ? replica->cell_count - first + cell : cell - first];
+  return (mt_cell *)&replica
+      ->cells[cell < first ? replica->cell_count - first + cell : cell - first];
 }
 
 static inline const mt_field *mt_replica_field(const mt_replica *replica, size_t cell) {

@@ -1,6 +1,5 @@
 #include "sync/sync.h"
 
-#include "base/prefetch.h"
 #include "movers/movers.h"
 #include "sync/plain.h"
 #include "sync/state.h"
@@ -36,13 +35,22 @@ void mt_viewer_destroy(mt_viewer *viewer) {
   free(viewer);
 }
 
-void mt_sync_prefetch(const mt_sync *sync) {
-  mt_prefetch(sync, sizeof *sync);
-  mt_replicas_prefetch(&sync->deltas.replicas);
+void mt_sync_add_footprint(const mt_sync *sync, mt_footprint *footprint) {
+  mt_footprint_add_object(footprint, sync);
+  mt_footprint_add_buffer(footprint, &sync->sent_fields);
+  mt_footprint_add_buffer(footprint, &sync->fields);
+  mt_footprint_add_buffer(footprint, &sync->event);
+  mt_footprint_add_head(footprint, sync->unpacker.arena.newest);
+  mt_deltas_add_footprint(&sync->deltas, footprint);
 }
 
-void mt_viewer_prefetch(const mt_viewer *viewer) {
-  mt_prefetch(viewer, offsetof(mt_viewer, tracker.room));
+void mt_viewer_add_footprint(const mt_viewer *viewer, mt_footprint *footprint) {
+  mt_footprint_add(footprint, viewer,
+                   viewer->tracker.suspended ? offsetof(mt_viewer, tracker.room) : sizeof *viewer);
+}
+
+void mt_sync_prefetch(const mt_sync *sync) {
+  mt_replicas_prefetch(&sync->deltas.replicas);
 }
 
 static size_t epoch_keys(const mt_room *room) {

@@ -25,9 +25,12 @@ void mt_sync_destroy(mt_sync *sync);
 mt_viewer *mt_viewer_create(uint32_t player, mt_snapshot_form form, uint32_t epoch);
 void mt_viewer_destroy(mt_viewer *viewer);
 
-/* See base/prefetch.h. */
+/* These add what a tick touches. */
+void mt_sync_add_footprint(const mt_sync *sync, mt_footprint *footprint);
+void mt_viewer_add_footprint(const mt_viewer *viewer, mt_footprint *footprint);
+
+/* Before a step: asks for what lies elsewhere in each tick. */
 void mt_sync_prefetch(const mt_sync *sync);
-void mt_viewer_prefetch(const mt_viewer *viewer);
 
 /* `joined`. Send it reliably, and then the map. */
 void mt_sync_joined(mt_viewer *viewer, const mt_room *room, bool custom, mt_buffer *out);

@@ -115,7 +115,8 @@ static inline bool review_track(review *now, mt_tracked_object *track, mt_replic
   now->transfer_wanted |= track->has_transfer;
   section->updates.items[section->updates.count++] = (mt_update){
       track, replica, has_pose, has_cells,
-      .baseline = arrived && replica->history ? baseline_of(now->serial, applied, arrived) : (mt_baseline){0}};
+      .baseline = arrived && replica->history ? baseline_of(now->serial, applied, arrived)
+                                              : (mt_baseline){0}};
   return true;
 }
 
@@ -327,9 +328,9 @@ static bool infer_section(mt_needs *needs, mt_section *section, mt_replica *cons
     if (!has_pose && !has_cells)
       continue;
     uint64_t arrived = replica->history ? mt_serials_arrived(replica->moved, applied) : 0;
-    section->updates.items[section->updates.count++] = (mt_update){
-        is_new ? &needs->unknown : &needs->known, replica, has_pose, has_cells,
-        .baseline = arrived ? baseline_of(serial, applied, arrived) : (mt_baseline){0}};
+    section->updates.items[section->updates.count++] =
+        (mt_update){is_new ? &needs->unknown : &needs->known, replica, has_pose, has_cells,
+                    .baseline = arrived ? baseline_of(serial, applied, arrived) : (mt_baseline){0}};
   }
   return true;
 }
@@ -353,8 +354,10 @@ bool mt_needs_infer(mt_needs *needs, const mt_replicas *replicas, mt_serials app
   uint32_t serial = replicas->serial;
   needs->known.selection.since = applied.latest;
   if (!infer_section(needs, room, &replicas->room, 1, serial, applied) ||
-      !infer_section(needs, players, replicas->players.items, replicas->players.count, serial, applied) ||
-      !infer_section(needs, entities, replicas->entities.items, replicas->entities.count, serial, applied))
+      !infer_section(needs, players, replicas->players.items, replicas->players.count, serial,
+                     applied) ||
+      !infer_section(needs, entities, replicas->entities.items, replicas->entities.count, serial,
+                     applied))
     return false;
   infer_removals(players, &replicas->players, replicas->players_end_gap, applied.latest);
   infer_removals(entities, &replicas->entities, replicas->entities_end_gap, applied.latest);

@@ -34,7 +34,7 @@ typedef MT_ARRAY(mt_tracked_object) mt_tracked_objects;
 
 /* All zeroes is a client that has nothing. */
 typedef struct mt_tracker {
-  uint32_t reviewed; /* the serial of the last review */
+  uint32_t reviewed;    /* the serial of the last review */
   uint32_t whole_since; /* each snapshot from this serial on brought the whole room; or 0 */
   mt_serials applied;
   bool suspended; /* the tracks and gaps have not been kept up: see mt_tracker_infer */

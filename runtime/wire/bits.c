@@ -33,6 +33,14 @@ void mt_bits_copy(mt_bit_writer *writer, mt_bytes bytes, size_t start, size_t co
   if (count == 0 || !mt_buffer_reserve(&writer->buffer, count / 8 + 9))
     return;
   mt_bit_writer copy = *writer;
+  for (; start % 8 == 0 && count > 64 && start / 8 + 8 <= bytes.size; start += 64, count -= 64) {
+    uint64_t word, stored;
+    memcpy(&word, bytes.data + start / 8, 8);
+    stored = htole64(copy.tail | le64toh(word) << copy.tail_count);
+    memcpy(copy.buffer.data + copy.buffer.size, &stored, 8);
+    copy.buffer.size += 8;
+    copy.tail = le64toh(word) >> 1 >> (63 - copy.tail_count);
+  }
   for (; count > MT_BITS_AT_ONCE; start += MT_BITS_AT_ONCE, count -= MT_BITS_AT_ONCE)
     mt_bits_put_reserved(&copy, mt_bits_lowest(mt_bits_peek(bytes, start), MT_BITS_AT_ONCE),
                          MT_BITS_AT_ONCE);

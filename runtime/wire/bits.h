@@ -97,7 +97,7 @@ static inline uint64_t mt_bits_peek(mt_bytes bytes, size_t at) {
   return word >> at;
 }
 
-/* Appends `count` bits of `bytes`, from bit `start`. */
+/* Appends `count` bits of `bytes`, from bit `start`; zeroes past the end. */
 void mt_bits_copy(mt_bit_writer *writer, mt_bytes bytes, size_t start, size_t count);
 
 typedef struct mt_bit_reader {

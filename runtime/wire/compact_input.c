@@ -59,7 +59,8 @@ void mt_compact_input_open(mt_compact_input *message, mt_bytes body, mt_buffer *
     message->ack.earlier = ~mt_bits_get_up_to(&reader, UINT32_MAX);
   }
   message->left = mt_bits_get_up_to(&reader, MT_COMPACT_INPUTS_MOST);
-  message->seq = message->left > 0 ? mt_bits_get_up_to(&reader, UINT32_MAX - (message->left - 1)) : 0;
+  message->seq =
+      message->left > 0 ? mt_bits_get_up_to(&reader, UINT32_MAX - (message->left - 1)) : 0;
   message->reader = reader;
 }
 

@@ -7,11 +7,13 @@ static int64_t carry_on(int64_t change, mt_baseline baseline) {
   return baseline.span == 1 ? change : change / baseline.span; /* mostly 1, and dividing is slow */
 }
 
-static int64_t guess_position(const mt_pose *last, const mt_pose *before, int axis, mt_baseline baseline) {
+static int64_t guess_position(const mt_pose *last, const mt_pose *before, int axis,
+                              mt_baseline baseline) {
   return last->position[axis] + carry_on(last->position[axis] - before->position[axis], baseline);
 }
 
-static int16_t guess_angle(const mt_pose *last, const mt_pose *before, int axis, mt_baseline baseline) {
+static int16_t guess_angle(const mt_pose *last, const mt_pose *before, int axis,
+                           mt_baseline baseline) {
   int16_t turn = mt_wrap(last->angles[axis] - before->angles[axis]);
   return mt_wrap(last->angles[axis] + carry_on(turn, baseline));
 }
@@ -23,8 +25,11 @@ mt_pose mt_pose_guess(const mt_pose *history, uint32_t serial, mt_baseline basel
   const mt_pose *before = &history[(serial - baseline.age - baseline.span) % MT_DELTA_HISTORY];
   if (baseline.span == 0)
     return *last;
-  return (mt_pose){{guess_position(last, before, 0, baseline), guess_position(last, before, 1, baseline), guess_position(last, before, 2, baseline)},
-  {guess_angle(last, before, 0, baseline), guess_angle(last, before, 1, baseline), guess_angle(last, before, 2, baseline)}};
+  return (mt_pose){{guess_position(last, before, 0, baseline),
+                    guess_position(last, before, 1, baseline),
+                    guess_position(last, before, 2, baseline)},
+                   {guess_angle(last, before, 0, baseline), guess_angle(last, before, 1, baseline),
+                    guess_angle(last, before, 2, baseline)}};
 }
 
 static uint64_t moved(const mt_pose *pose, const mt_pose *guess, int axis) {

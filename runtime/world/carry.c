@@ -81,8 +81,9 @@ static void carry(mt_world *world, const mt_entity *blocker, mt_vec to) {
     return; /* they are pushed out of it when they next move */
   mt_vec half = mt_collider_half(mt_world_collider(world, blocker));
   mt_box swept = mt_box_with((mt_box){to, to}, blocker->position);
-  mt_grid_search(mt_world_grid(world), mt_box_grown(swept, mt_vec_add(half, mt_vec_all(MT_FOOTING))),
-                 gather, &(gathering){world, blocker});
+  mt_grid_search(mt_world_grid(world),
+                 mt_box_grown(swept, mt_vec_add(half, mt_vec_all(MT_FOOTING))), gather,
+                 &(gathering){world, blocker});
   qsort(near->items, near->count, sizeof *near->items, compare_indexes);
   MT_EACH (index, near)
     take_along(world, blocker, &world->entities.items[*index],

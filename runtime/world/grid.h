@@ -37,7 +37,7 @@ typedef struct mt_grid {
   size_t bucket_count; /* a power of two */
   double size;         /* of the smallest cells */
   uint32_t used;       /* a bit for each level that has had a box */
-  uint64_t *meter; /* counts the effort of searches; or NULL */
+  uint64_t *meter;     /* counts the effort of searches; or NULL */
   mt_grid_level levels[MT_GRID_LEVELS];
 } mt_grid;
 

@@ -184,6 +184,8 @@ const mt_moves *mt_world_move(mt_world *world, double time, double dt) {
   begin_movers(world);
   MT_EACH (entity, &world->entities) {
     mt_world_look_ahead(world, entity);
+    if (entity - world->entities.items < MT_PREFETCH_MOST) /* for the end of the tick */
+      mt_prefetch(entity->trail, mt_trail_size(world->moments.count + 1));
     if (is_pushed(entity) && (entity->gone || entity->parent))
       entity->pushed = mt_vec_all(0);
     if (is_pushed(entity) && !stalls(world, entity))

@@ -185,13 +185,14 @@ static void gather(void *context, uint32_t index) {
   g->failed |= !mt_array_push(g->candidates, (mt_neighbor){.entity = index});
 }
 
-static bool query(mt_world *world, mt_vec center, mt_collider collider,
-                  const mt_filter *filter, mt_neighbors *found) {
+static bool query(mt_world *world, mt_vec center, mt_collider collider, const mt_filter *filter,
+                  mt_neighbors *found) {
   gathering g = {world->entities.items, found, false};
   center = mt_vec_bounded(center);
   found->count = 0;
   if (collider.radius >= 0 && collider.core.x >= 0 && collider.core.y >= 0 && collider.core.z >= 0)
-    mt_grid_search(mt_world_grid(world), mt_box_around(center, mt_collider_half(collider)), gather, &g);
+    mt_grid_search(mt_world_grid(world), mt_box_around(center, mt_collider_half(collider)), gather,
+                   &g);
   matcher s = matcher_of(world, filter);
   size_t kept = 0;
   MT_EACH (candidate, found) {
@@ -207,8 +208,8 @@ static bool query(mt_world *world, mt_vec center, mt_collider collider,
   return !g.failed;
 }
 
-bool mt_world_query_sphere(mt_world *world, mt_vec center, double radius,
-                           const mt_filter *filter, mt_neighbors *found) {
+bool mt_world_query_sphere(mt_world *world, mt_vec center, double radius, const mt_filter *filter,
+                           mt_neighbors *found) {
   return query(world, center, (mt_collider){.radius = radius}, filter, found);
 }
 
@@ -242,7 +243,8 @@ bool mt_world_in_range(mt_world *world, mt_vec center, double range, mt_ids *ind
                     indexes->items + count};
   memset(v.marks, 0, words * sizeof *v.marks);
   if (range >= 0)
-    mt_grid_search(mt_world_grid(world), mt_box_around(v.center, mt_vec_all(range)), mark_if_near, &v);
+    mt_grid_search(mt_world_grid(world), mt_box_around(v.center, mt_vec_all(range)), mark_if_near,
+                   &v);
   for (uint32_t word = 0; word < words; word++)
     for (uint32_t bits = v.marks[word]; bits; bits &= bits - 1)
       indexes->items[indexes->count++] = word * 32 + (uint32_t)__builtin_ctz(bits);

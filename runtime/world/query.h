@@ -50,8 +50,8 @@ typedef struct mt_neighbor {
 typedef MT_ARRAY(mt_neighbor) mt_neighbors;
 
 /* The entities, of any body, whose shapes overlap the region: nearest first, ties by id. */
-bool mt_world_query_sphere(mt_world *world, mt_vec center, double radius,
-                           const mt_filter *filter, mt_neighbors *found);
+bool mt_world_query_sphere(mt_world *world, mt_vec center, double radius, const mt_filter *filter,
+                           mt_neighbors *found);
 bool mt_world_query_box(mt_world *world, mt_vec center, mt_vec half, const mt_filter *filter,
                         mt_neighbors *found);
 

@@ -111,8 +111,8 @@ static bool search_around(mt_world *world, const mt_entity *entity, mt_pairs *pa
     box = path_box(world, entity, &length);
     search.swept = length > 0;
   }
-  mt_grid_search(mt_world_grid(world), mt_box_grown(box, mt_collider_half(search.collider)), add_partner,
-                 &search);
+  mt_grid_search(mt_world_grid(world), mt_box_grown(box, mt_collider_half(search.collider)),
+                 add_partner, &search);
   return !search.failed;
 }
 

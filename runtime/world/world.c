@@ -1,5 +1,4 @@
 /* The entities' lives: spawning, changing and removing. */
-#include "base/prefetch.h"
 #include "world/internal.h"
 #include "world/navigation/navigation.h"
 
@@ -87,15 +86,17 @@ size_t mt_world_memory(const mt_world *world) {
          mt_grid_memory(&world->grid) + mt_body_grids_memory(world) + mt_map_memory(world->map);
 }
 
-void mt_world_prefetch(const mt_world *world) {
-  mt_prefetch_array(&world->entities);
-  mt_prefetch_array(&world->guesses);
-  mt_prefetch_array(&world->moments);
-  size_t trail_bytes = mt_trail_size(world->moments.count + 1);
-  for (size_t i = 0; i < mt_prefetch_count(world->entities.count); i++) {
-    mt_prefetch(world->entities.items[i].fields, sizeof(mt_value));
-    mt_prefetch(world->entities.items[i].trail, trail_bytes);
-  }
+void mt_world_add_footprint(const mt_world *world, mt_footprint *footprint) {
+  mt_footprint_add(footprint, world, offsetof(mt_world, grid.levels));
+  for (int name = 0; name < MT_BODY_GRIDS; name++)
+    mt_footprint_add(footprint, &world->bodies[name], offsetof(mt_body_grid, grid.levels));
+  mt_footprint_add_object(footprint, world->map);
+  mt_footprint_add_array(footprint, &world->entities);
+  mt_footprint_add_array(footprint, &world->guesses);
+  mt_footprint_add_array(footprint, &world->moments);
+  mt_footprint_add_array(footprint, &world->moved);
+  for (size_t i = 0; i < mt_prefetch_count(world->entities.count); i++)
+    mt_footprint_add_object(footprint, world->entities.items[i].fields);
 }
 
 mt_entity *mt_world_entities(const mt_world *world, size_t *count) {
@@ -175,7 +176,7 @@ void mt_world_tune(mt_world *world) {
 static bool make_room(mt_world *world) {
   size_t count = world->entities.count + 1;
   if (!mt_array_reserve(&world->entities, count) || !mt_array_reserve(&world->ancestors, count) ||
- !mt_array_reserve(&world->moved, count))
+      !mt_array_reserve(&world->moved, count))
     return false;
   if (2 * count <= world->guesses.count)
     return true;

@@ -8,7 +8,7 @@
 #ifndef MT_WORLD_WORLD_H
 #define MT_WORLD_WORLD_H
 
-#include "base/array.h"
+#include "base/footprint.h"
 #include "moontick_limits.h"
 #include "world/mover.h"
 
@@ -86,8 +86,8 @@ void mt_world_destroy(mt_world *world);
 /* Bytes held, with the map and the fields' slots, but not the packed values in them. Quick. */
 size_t mt_world_memory(const mt_world *world);
 
-/* See base/prefetch.h. */
-void mt_world_prefetch(const mt_world *world);
+/* Adds what a tick touches. */
+void mt_world_add_footprint(const mt_world *world, mt_footprint *footprint);
 
 /* All slots, those of gone entities too. Between ticks there are no gone ones. */
 mt_entity *mt_world_entities(const mt_world *world, size_t *count);

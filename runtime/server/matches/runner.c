@@ -1,12 +1,14 @@
 #include "server/matches/runner.h"
 
 #include "base/clock.h"
-#include "base/prefetch.h"
 #include "room/view.h"
 
 #include <math.h>
 
-enum { RECORDING_TICKS = 32 }; /* how much of a whole recording gathers before it is handed on */
+enum {
+  RECORDING_TICKS = 32, /* how much of a whole recording gathers before it is handed on */
+  FOOTPRINT_TICKS = 64, /* how long a footprint serves */
+};
 
 bool mt_runner_open(mt_runner *runner, mt_room *room, bool record, mt_error *error) {
   runner->room = room;
@@ -21,6 +23,7 @@ void mt_runner_close(mt_runner *runner) {
   MT_EACH (client, &runner->clients)
     mt_viewer_destroy(client->viewer);
   mt_array_free(&runner->clients);
+  mt_array_free(&runner->footprint);
   if (runner->sync)
     mt_sync_destroy(runner->sync);
   if (runner->recent)
@@ -203,21 +206,33 @@ static void record_step(mt_runner *runner) {
     post(runner, MT_OUTBOX_RECORDING, 0);
 }
 
-static void prefetch(const mt_runner *runner) {
+static void renew_footprint(mt_runner *runner) {
+  mt_footprint *footprint = &runner->footprint;
+  footprint->count = 0;
+  mt_footprint_add_array(footprint, &runner->clients);
   for (size_t i = 0; i < mt_prefetch_count(runner->clients.count); i++)
-    mt_viewer_prefetch(runner->clients.items[i].viewer);
-  mt_room_prefetch(runner->room);
-  mt_sync_prefetch(runner->sync);
+    mt_viewer_add_footprint(runner->clients.items[i].viewer, footprint);
+  mt_footprint_add_buffer(footprint, &runner->events);
+  mt_room_add_footprint(runner->room, footprint);
+  mt_sync_add_footprint(runner->sync, footprint);
+  mt_footprint_add_buffer(footprint, &runner->message);
+  mt_footprint_add_buffer(footprint, &runner->outbox);
+  mt_footprint_add_head(footprint, runner->recent);
 }
 
 void mt_runner_step(mt_runner *runner) {
-  prefetch(runner);
+  mt_prefetch(runner->inbox.data,
+              mt_prefetch_count(runner->inbox.size / MT_CACHE_LINE + 1) * MT_CACHE_LINE);
+  mt_footprint_prefetch(&runner->footprint);
   read_inbox(runner);
+  mt_sync_prefetch(runner->sync);
   mt_buffer_clear(&runner->effects);
   mt_room_step(runner->room, mt_buffer_bytes(&runner->events), &runner->effects);
   pass_on_effects(runner);
   write_snapshots(runner);
   record_step(runner);
+  if (runner->steps++ % FOOTPRINT_TICKS == 0)
+    renew_footprint(runner);
 }
 
 void mt_runner_report_profiles(mt_runner *runner) {

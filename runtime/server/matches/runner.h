@@ -42,7 +42,9 @@ typedef struct mt_runner {
   mt_sync *sync;
   MT_ARRAY(mt_runner_client) clients; /* by player */
   mt_recorder *recent, *whole;        /* either may be NULL */
-  uint32_t revision;                  /* counts changes of schema and map */
+  mt_footprint footprint;             /* of a step */
+  uint32_t steps;
+  uint32_t revision; /* counts changes of schema and map */
   bool profiling;
   /* The overrides that were made for this room alone. They are here so that a checkpoint has those
    * of its state. Only an upgrade changes them, so between upgrades any thread may read them. */

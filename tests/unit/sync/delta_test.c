@@ -211,6 +211,19 @@ TEST(the_copy_stays_right_as_sharing_starts_and_stops) {
   mt_gallery_close(&gallery);
 }
 
+TEST(a_player_may_come_back_under_another_name_between_two_snapshots) {
+  mt_gallery gallery;
+  mt_gallery_open(&gallery, DOTS);
+  const mt_watcher *watcher = mt_gallery_join(&gallery, 1);
+  mt_gallery_add_join(&gallery.events, 20);
+  mt_gallery_step(&gallery, 3);
+  mt_batch_add(&gallery.events, MT_EVENT_LEAVE, 20, mt_bytes_of_text("left"));
+  mt_batch_add(&gallery.events, MT_EVENT_JOIN, 20, mt_bytes_of_text("\x81\xa4name\xa3Zoe"));
+  mt_gallery_step(&gallery, 3);
+  assert_string_equal(mt_mirror_player_of(&watcher->mirror, 20)->name, "Zoe");
+  mt_gallery_close(&gallery);
+}
+
 TEST(a_long_silence_heals) {
   mt_gallery gallery;
   mt_gallery_open(&gallery, DOTS "game.on('tick', function()\n"
@@ -277,6 +290,7 @@ int main(void) {
       cmocka_unit_test(a_projectile_is_sent_once),
       cmocka_unit_test(sixteen_runners_are_encoded_once_into_under_95_bytes),
       cmocka_unit_test(the_copy_stays_right_as_sharing_starts_and_stops),
+      cmocka_unit_test(a_player_may_come_back_under_another_name_between_two_snapshots),
       cmocka_unit_test(a_long_silence_heals),
       cmocka_unit_test(serials_go_round),
       cmocka_unit_test(snapshot_rate_thins_snapshots),
