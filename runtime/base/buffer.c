@@ -36,6 +36,17 @@ bool mt_buffer_grow(mt_buffer *buffer, size_t more) {
   return true;
 }
 
+/* It moves, since realloc would leave a tail that is too small for the next buffer to grow in. */
+void mt_buffer_shrink(mt_buffer *buffer) {
+  uint8_t *data = buffer->size > 0 && buffer->size < buffer->capacity ? malloc(buffer->size) : NULL;
+  if (data) {
+    memcpy(data, buffer->data, buffer->size);
+    free(buffer->data);
+    buffer->data = data;
+    buffer->capacity = buffer->size;
+  }
+}
+
 void mt_buffer_u32(mt_buffer *buffer, uint32_t value) {
   mt_buffer_append(buffer, &(uint32_t){htole32(value)}, sizeof value);
 }

@@ -49,6 +49,9 @@ typedef struct mt_buffer {
 } mt_buffer;
 
 void mt_buffer_free(mt_buffer *buffer);
+
+/* Gives back the spare capacity of one that is complete, and will be kept. */
+void mt_buffer_shrink(mt_buffer *buffer);
 bool mt_buffer_grow(mt_buffer *buffer, size_t more);
 
 /* Empties the buffer and forgets a failure, but keeps the memory. */

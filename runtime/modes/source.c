@@ -109,6 +109,10 @@ static const char *advice_for(const char *syntax_error) {
   return "";
 }
 
+static bool is_runtime(const char *chunk) {
+  return chunk[0] != '@';
+}
+
 /* Sets the code or else the problem. False when out of memory. */
 static bool compile(shared_source *shared, const char *chunk, mt_error *problem) {
   mt_bytes text = shared->source.text;
@@ -130,11 +134,11 @@ static bool compile(shared_source *shared, const char *chunk, mt_error *problem)
   if (!L)
     return false;
   int status = luaL_loadbufferx(L, (const char *)text.data, text.size, chunk, "t");
-  if (status == LUA_OK && chunk[0] == '@' && mt_compiler_is_needed(text))
+  if (status == LUA_OK && !is_runtime(chunk) && mt_compiler_is_needed(text))
     status = mt_compiler_load(L, text, chunk);
   if (status == LUA_OK) {
     /* Every room holds the runtime's own Lua, whose lines and names no message shows. */
-    lua_dump(L, append_code, &shared->code, chunk[0] != '@');
+    lua_dump(L, append_code, &shared->code, is_runtime(chunk));
   } else if (status != LUA_ERRMEM) {
     const char *message = lua_tostring(L, -1), *place = strstr(message, ".lua:");
     if (place)
@@ -144,6 +148,7 @@ static bool compile(shared_source *shared, const char *chunk, mt_error *problem)
                    status == LUA_ERRSYNTAX ? message : "it nests too deeply to compile");
   }
   lua_close(L);
+  mt_buffer_shrink(&shared->code);
   shared->source.code = mt_buffer_bytes(&shared->code);
   return status != LUA_ERRMEM && !shared->code.failed;
 }
@@ -162,7 +167,9 @@ static void name_by_content(shared_source *shared, const mt_data_format *format)
 /* As `compile`, for a data file. */
 static bool decode(shared_source *shared, const mt_data_format *format, mt_error *problem) {
   mt_error why;
-  if (format->decode(shared->source.text, &shared->code, &why))
+  bool decoded = format->decode(shared->source.text, &shared->code, &why);
+  mt_buffer_shrink(&shared->code);
+  if (decoded)
     shared->source.code = mt_buffer_bytes(&shared->code);
   else
     mt_error_set(problem, "%s:%s", shared->source.path, why.text);
@@ -191,6 +198,10 @@ static bool add(mt_sources *sources, mt_source from, const char *chunk) {
   bool good = source->name && source->path && source->text.data;
   if (good && !from.problem)
     good = format ? decode(shared, format, &problem) : compile(shared, chunk, &problem);
+  if (is_runtime(chunk)) { /* nothing reads its text again */
+    free((void *)source->text.data);
+    source->text = (mt_bytes){0};
+  }
   if (good && problem.text[0]) {
     source->problem = strdup(problem.text);
     good = source->problem != NULL;

@@ -115,10 +115,13 @@ static bool open_stretch(mt_recorder *recorder, mt_room *room) {
   }
   recorder->opened_at = room->time;
   recorder->bytes_since_opening = 0;
+  if (recorder->stretches.count > 0)
+    mt_buffer_shrink(&current(recorder)->chunks);
   if (!begin_stretch(recorder, room))
     return false;
   /* After a gap, what came before is of no use. */
   bool opened = write_state(&current(recorder)->opening, MT_CHUNK_STATE, room);
+  mt_buffer_shrink(&current(recorder)->opening);
   recorder->state_seconds = (double)current(recorder)->opening.size / STATE_BYTES_A_SECOND;
   drop_stretches(recorder, opened && !recorder->failed ? stale : recorder->stretches.count - 1);
   return opened;

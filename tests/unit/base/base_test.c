@@ -55,6 +55,17 @@ TEST(a_table_agrees_with_a_plain_array) {
   mt_table_free(&table);
 }
 
+TEST(a_shrunk_buffer_keeps_its_bytes_and_can_grow_again) {
+  mt_buffer buffer = {0};
+  mt_buffer_shrink(&buffer);
+  mt_buffer_printf(&buffer, "abc");
+  mt_buffer_shrink(&buffer);
+  assert_int_equal(buffer.capacity, 3);
+  mt_buffer_printf(&buffer, "def");
+  assert_string_equal(mt_buffer_text(&buffer), "abcdef");
+  mt_buffer_free(&buffer);
+}
+
 TEST(malformed_utf8_is_refused) {
   assert_true(mt_text_is_utf8(mt_bytes_of_text("Zoë 月 🌙")));
   const char *bad[] = {"\x80", "\xc0\xaf", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xe6\x9c"};
@@ -119,6 +130,7 @@ int main(void) {
       cmocka_unit_test(numbers_round_trip_and_a_short_read_sticks),
       cmocka_unit_test(a_cut_batch_gives_its_whole_items_and_then_fails),
       cmocka_unit_test(a_table_agrees_with_a_plain_array),
+      cmocka_unit_test(a_shrunk_buffer_keeps_its_bytes_and_can_grow_again),
       cmocka_unit_test(malformed_utf8_is_refused),
       cmocka_unit_test(text_is_cut_between_characters_and_escaped),
       cmocka_unit_test(a_typo_suggests_the_nearest_name_or_none),
