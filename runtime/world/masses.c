@@ -161,6 +161,17 @@ static bool separate(crowd *c, mt_pair pair) {
   return true;
 }
 
+/* The second of a pair may lie anywhere among the entities. */
+static void look_ahead(const crowd *c, size_t pair) {
+  enum { AHEAD = 4 };
+  const mt_pairs *pairs = &c->world->crowded;
+  if (pair + AHEAD >= pairs->count)
+    return;
+  const mt_entity *entities = c->world->entities.items;
+  mt_prefetch(&entities[pairs->items[pair + AHEAD].a], sizeof *entities);
+  mt_prefetch(&entities[pairs->items[pair + AHEAD].b], sizeof *entities);
+}
+
 /* False if the tick's effort ran out in the first. */
 static bool run_rounds(crowd *c) {
   const mt_pairs *pairs = &c->world->crowded;
@@ -172,6 +183,7 @@ static bool run_rounds(crowd *c) {
         continue;
       if (!mt_world_has_effort(c->world))
         return c->round > 0;
+      look_ahead(c, i);
       if (separate(c, pairs->items[i])) {
         a->due = b->due = (uint8_t)(c->round + 1);
         any = true;
