@@ -128,3 +128,19 @@ def test_the_export_is_exact(run):
     assert data["scores"][0]["score"] == 0.1 + 0.2
     printed = moontick("ctl", "export", ann.id, "--url", f"{server.url}/console#token={TOKEN}")
     assert json.loads(printed.stdout) == data
+
+
+def test_a_profile_that_comes_back_as_it_once_was_is_stored_again(run):
+    server = run(checkpoint_ms=3600000)
+    ann, bob = server.player("ann").create("bank"), server.player("bob")
+    first = ann.room
+    bob.join(room=first)
+    earn(ann, 3)
+    leave(ann)
+    ann.create("bank")
+    earn(ann, 1)
+    leave(ann)
+    assert ann.join(room=first).expect("seen")["gold"] == 4
+    change(server, ann, "p.gold = 3")
+    leave(bob)
+    until(lambda: stored(server, ann) == {"gold": 3})

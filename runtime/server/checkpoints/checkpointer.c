@@ -194,6 +194,12 @@ void mt_checkpoints_answer(const mt_checkpoints *checkpoints, const char *room, 
     mt_match_post(match, MT_EVENT_ANSWER, id, results);
 }
 
+static void note_not_committed(mt_checkpointer *it) {
+  mt_pending_doubt(&it->pending, 0);
+  mt_request_list_not_committed(&it->requests);
+  try_again_later(it);
+}
+
 static void on_written(void *context, const mt_store_result *result) {
   mt_checkpointer *it = context;
   const mt_checkpoints_handlers *handlers = &it->checkpoints->handlers;
@@ -201,14 +207,15 @@ static void on_written(void *context, const mt_store_result *result) {
   it->stored_bundle = result->status == MT_STORE_OK ? it->draft.bundle : (mt_bundle_key){0};
   it->commit_failed = result->status == MT_STORE_FAILED;
   if (it->commit_failed) {
-    mt_request_list_not_committed(&it->requests);
-    try_again_later(it); /* the store logs why */
+    note_not_committed(it); /* the store logs why */
   } else if (result->status == MT_STORE_FENCED) {
+    mt_pending_doubt(&it->pending, 0);
     it->ended = false;
     if (it->match)
       handlers->fenced(handlers->context, it->match);
   } else {
-    mt_pending_forget_sealed(&it->pending);
+    /* Redis may lose data, and other nodes write to it, so it is sent every profile each time. */
+    mt_pending_committed(&it->pending, !it->checkpoints->context->options->redis);
     /* A store that can lose data gives these, so that they go back in along with the profiles. */
     mt_buffer_clear(&it->totals);
     for (size_t i = 0; i < result->count; i++) {
@@ -237,8 +244,7 @@ static void send_commit(mt_checkpointer *it);
 static void give_up_commit(mt_checkpointer *it) {
   it->writing = false;
   mt_buffer_free(&it->outgoing);
-  mt_request_list_not_committed(&it->requests);
-  try_again_later(it);
+  note_not_committed(it);
 }
 
 static void on_stored_profile(void *context, const mt_store_result *result) {
@@ -250,6 +256,16 @@ static void on_stored_profile(void *context, const mt_store_result *result) {
   else
     give_up_commit(it);
   plan(it);
+}
+
+/* A leaver's profile always goes, which tells the store that a checkpoint had an erased player. It
+ * then replaces whatever another room has sent for them. */
+static void send_profiles(mt_checkpointer *it) {
+  for (size_t i = 0; i < it->leavers_written; i++) {
+    MT_EACH (each, &it->checkpoints->checkpointers)
+      mt_pending_doubt(&(*each)->pending, it->leavers.items[i]);
+  }
+  mt_pending_send(&it->pending, it->realm, &it->outgoing);
 }
 
 /* A partial profile is first completed from the stored one, so that a NaN erases nothing. */
@@ -264,7 +280,7 @@ static void send_commit(mt_checkpointer *it) {
   }
   if (!it->totals.failed)
     mt_buffer_append(rows, it->totals.data, it->totals.size);
-  mt_pending_write(&it->pending, it->realm, rows);
+  send_profiles(it);
   if (rows->failed || !mt_store_commit(store, mt_buffer_bytes(rows), on_written, it)) {
     give_up_commit(it);
     return;

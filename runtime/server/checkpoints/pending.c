@@ -90,37 +90,64 @@ bool mt_pending_complete(mt_pending_profile *profile, mt_bytes stored) {
 
 /* Sealing */
 
+/* A room reports its players in the same order each time, so the search begins at `likely`. */
+static mt_pending_profile *find_profile(const mt_pending *pending, uint32_t player, size_t likely) {
+  for (size_t i = 0, count = pending->profiles.count; i < count; i++) {
+    mt_pending_profile *profile = &pending->profiles.items[(likely + i) % count];
+    if (profile->player == player)
+      return profile;
+  }
+  return NULL;
+}
+
 static bool replace_profile(mt_pending_profile *profile, const mt_item *item) {
   bool partial = item->kind == MT_EFFECT_PARTIAL_PROFILE;
-  if (partial && !profile->partial && profile->data.size > 0) /* newer than the stored one */
+  if (profile->committed && !profile->sent)
+    mt_buffer_free(&profile->data);
+  if (!partial && profile->sent && mt_bytes_equal(item->data, mt_buffer_bytes(&profile->data)))
+    return true;
+  profile->sent = false;
+  if (partial && !profile->partial && profile->data.size > 0) /* as new as the stored one */
     return fill(item->data, mt_buffer_bytes(&profile->data), &profile->data);
   mt_buffer copy = {0};
   mt_buffer_append(&copy, item->data.data, item->data.size);
   if (copy.failed)
     return false;
   mt_buffer_free(&profile->data);
-  *profile = (mt_pending_profile){profile->player, partial, copy};
+  *profile = (mt_pending_profile){.player = profile->player, .partial = partial, .data = copy};
   return true;
+}
+
+static void drop_committed(mt_pending *pending) {
+  size_t kept = 0;
+  MT_EACH (profile, &pending->profiles) {
+    if (profile->committed)
+      mt_buffer_free(&profile->data);
+    else
+      pending->profiles.items[kept++] = *profile;
+  }
+  pending->profiles.count = kept;
 }
 
 /* Adds the player of each to `fresh`. */
 static bool seal_profiles(mt_pending *pending, mt_table *fresh) {
-  size_t earlier = pending->profiles.count; /* there are none unless a commit failed */
+  size_t likely = 0;
   mt_reader incoming = mt_reader_of(mt_buffer_bytes(&pending->incoming));
   for (mt_item item; mt_batch_next(&incoming, &item);) {
     if (item.kind == MT_EFFECT_SUBMIT)
       continue;
-    size_t at = 0, known = mt_table_find(fresh, item.id) ? pending->profiles.count : earlier;
-    while (at < known && pending->profiles.items[at].player != item.id)
-      at++;
-    if (at == known) {
-      at = pending->profiles.count;
+    mt_pending_profile *profile = find_profile(pending, (uint32_t)item.id, likely);
+    if (!profile) {
       if (!mt_array_push(&pending->profiles, (mt_pending_profile){.player = (uint32_t)item.id}))
         return false;
+      profile = &pending->profiles.items[pending->profiles.count - 1];
     }
-    if (!replace_profile(&pending->profiles.items[at], &item) || !mt_table_put(fresh, item.id))
+    if (!replace_profile(profile, &item) || !mt_table_put(fresh, item.id))
       return false;
+    profile->committed = false;
+    likely = (size_t)(profile - pending->profiles.items) + 1;
   }
+  drop_committed(pending);
   return true;
 }
 
@@ -209,8 +236,11 @@ size_t mt_pending_drop_scores(mt_pending *pending, uint32_t player) {
   return dropped;
 }
 
-void mt_pending_write(const mt_pending *pending, const char *mode, mt_buffer *rows) {
+void mt_pending_send(mt_pending *pending, const char *mode, mt_buffer *rows) {
   MT_EACH (profile, &pending->profiles) {
+    if (profile->sent)
+      continue;
+    profile->sent = true;
     mt_row_write(rows, &(mt_row){.kind = MT_ROW_PROFILE,
                                  .player = profile->player,
                                  .mode = mode,
@@ -219,14 +249,21 @@ void mt_pending_write(const mt_pending *pending, const char *mode, mt_buffer *ro
   mt_buffer_append(rows, pending->scores.data, pending->scores.size);
 }
 
-void mt_pending_forget_sealed(mt_pending *pending) {
+void mt_pending_doubt(mt_pending *pending, uint32_t player) {
   MT_EACH (profile, &pending->profiles)
-    mt_buffer_free(&profile->data);
-  mt_array_free(&pending->profiles);
+    profile->sent &= player != 0 && profile->player != player;
+}
+
+void mt_pending_committed(mt_pending *pending, bool keep_profiles) {
+  MT_EACH (profile, &pending->profiles)
+    profile->committed = true;
+  if (!keep_profiles)
+    drop_committed(pending);
   mt_buffer_free(&pending->scores);
 }
 
 void mt_pending_free(mt_pending *pending) {
-  mt_pending_forget_sealed(pending);
+  mt_pending_committed(pending, false);
+  mt_array_free(&pending->profiles);
   mt_buffer_free(&pending->incoming);
 }
