@@ -1,39 +1,17 @@
 #include "server/checkpoints/checkpointer.h"
 
 #include "base/clock.h"
-#include "modes/assets.h"
-#include "modes/bundle.h"
 #include "room/ticket.h"
 
-#include <math.h>
-
 enum {
-  SHORTEST_REST_MS = 100,
-  REST_PER_SAVE = 50, /* hurried checkpoints take at most one part in this many of a core */
-  REST_PER_PRESSING_SAVE = 10,
-  RETRY_MS = 500,
   ROOMS_PER_GROUP = 4, /* most of a small write's cost is its sync, which these can share */
-  HURRY_AT_BYTES = 256 << 10,
   HOLD_AT_BYTES = 4 << 20,
 };
 
 static void plan(mt_checkpointer *it);
 static void send_readings(mt_checkpointer *it);
-static void serve_requests(mt_checkpointer *it);
 
-/* A little under the limit, so that the write too is done within it. */
-static int64_t interval(const mt_checkpointer *it) {
-  return it->checkpoints->context->limits->checkpoint_ms * MT_MILLISECOND / 20 * 19 + 1;
-}
-
-/* Steps of the golden ratio spread any number of groups evenly over the interval. */
-static int64_t next_due(const mt_checkpointer *it, int64_t now) {
-  int64_t every = interval(it);
-  int64_t phase = (int64_t)(fmod((double)it->group * 0.6180339887, 1) * (double)every);
-  return now + every - (now + phase) % every;
-}
-
-static void complain(const mt_checkpointer *it, const char *what, const char *why) {
+void mt_checkpointer_complain(const mt_checkpointer *it, const char *what, const char *why) {
   mt_log_write(&it->checkpoints->context->log, MT_ERROR, "store", "room %s of %s %s: %s", it->room,
                it->mode, what, why);
 }
@@ -41,7 +19,7 @@ static void complain(const mt_checkpointer *it, const char *what, const char *wh
 /* Logs, the first time, that something had to be dropped. */
 static void report_overflow(mt_checkpointer *it, const char *what) {
   if (!it->overflowed)
-    complain(it, "drops what is too much for the store to keep up with", what);
+    mt_checkpointer_complain(it, "drops what is too much for the store to keep up with", what);
   it->overflowed = true;
 }
 
@@ -101,9 +79,7 @@ static void confirm_reservations(mt_checkpointer *it) {
   memmove(it->travel.data, it->travel.data + it->travel_written, it->travel.size);
 }
 
-/* Holds the match still while too many of its scores wait for the store, so that none is
- * dropped. */
-static void review_backlog(mt_checkpointer *it) {
+void mt_checkpointer_review_backlog(mt_checkpointer *it) {
   bool behind = mt_pending_backlog(&it->pending) > HOLD_AT_BYTES;
   if (!it->match || it->match->held == behind)
     return;
@@ -113,46 +89,14 @@ static void review_backlog(mt_checkpointer *it) {
                behind ? "stands still until the store has taken its scores" : "plays on");
 }
 
-/* On a worker */
-
-static void write_state(mt_checkpointer *it, mt_room *room, mt_buffer *scratch) {
-  mt_room_options options = mt_room_options_of(room);
-  mt_checkpoint *checkpoint = &it->draft.checkpoint;
-  mt_error error;
-  checkpoint->settings = options.settings;
-  if (mt_room_checkpoint(room, scratch, &error)) {
-    checkpoint->state = mt_buffer_bytes(scratch);
-  } else {
-    it->draft.failure = strdup(error.text);
-    it->draft.data.failed = !it->draft.failure;
-    checkpoint->failure = mt_bytes_of_text(it->draft.failure);
-  }
-  mt_checkpoint_write(checkpoint, &it->draft.data);
-
-  /* A store that has lost the bundle fails a commit without it, and the next one has it again. To
-   * spare it that delay, only a bundle that is costly to copy is left out. */
-  enum { COSTLY_BYTES = 256 << 10 };
-  it->draft.bundle = mt_checkpoint_bundle_key(options.bundle);
-  if (strcmp(it->draft.bundle.text, it->stored_bundle.text) == 0 &&
-      mt_bundle_asset_bytes(options.bundle) > COSTLY_BYTES)
-    return;
-  mt_buffer_clear(scratch);
-  mt_bundle_save(options.bundle, scratch);
-  it->draft.rows.failed |= scratch->failed;
-  mt_row_write(&it->draft.rows, &(mt_row){.kind = MT_ROW_BUNDLE,
-                                          .bundle = it->draft.bundle.text,
-                                          .data = mt_buffer_bytes(scratch)});
-}
-
+/* On a worker. */
 static void save(mt_room_job *room_job, mt_runner *runner) {
   mt_checkpointer *it = (mt_checkpointer *)room_job;
   const mt_server_options *options = it->checkpoints->context->options;
   int64_t started = mt_clock_read(CLOCK_THREAD_CPUTIME_ID);
-  mt_buffer scratch = {0};
   it->draft.checkpoint.own_settings = mt_buffer_bytes(&runner->own_settings);
   if (options->data || options->redis) /* from a store in memory, no room is ever restored */
-    write_state(it, runner->room, &scratch);
-  mt_buffer_free(&scratch);
+    mt_checkpoint_draft_write(&it->draft, runner->room, it->stored_bundle);
   it->draft.oldest_request = mt_room_oldest_request(runner->room);
   if (!it->custom)
     mt_runner_report_profiles(runner);
@@ -162,18 +106,6 @@ static void save(mt_room_job *room_job, mt_runner *runner) {
 }
 
 /* Writing */
-
-static void clear_draft(mt_checkpointer *it) {
-  mt_buffer_free(&it->draft.data);
-  mt_buffer_free(&it->draft.rows);
-  free(it->draft.failure);
-  it->draft.failure = NULL;
-}
-
-static void try_again_later(mt_checkpointer *it) {
-  it->wanted = true;
-  it->rested_at = it->pressed_at = mt_clock_now() + RETRY_MS * MT_MILLISECOND;
-}
 
 static void release(void *context, const mt_open_request *request) {
   const mt_checkpointer *it = context;
@@ -197,7 +129,7 @@ void mt_checkpoints_answer(const mt_checkpoints *checkpoints, const char *room, 
 static void note_not_committed(mt_checkpointer *it) {
   mt_pending_doubt(&it->pending, 0);
   mt_request_list_not_committed(&it->requests);
-  try_again_later(it);
+  mt_checkpoint_schedule_retry(&it->schedule);
 }
 
 static void on_written(void *context, const mt_store_result *result) {
@@ -224,14 +156,14 @@ static void on_written(void *context, const mt_store_result *result) {
     }
     mt_request_list_committed(&it->requests, result, release, it);
     if (it->match && !it->suspending)
-      serve_requests(it);
-    review_backlog(it);
+      mt_checkpointer_serve_requests(it);
+    mt_checkpointer_review_backlog(it);
     confirm_reservations(it);
     mark_saved(it, it->leavers_written);
-    it->suspended = it->suspending && !it->wanted;
+    it->suspended = it->suspending && !it->schedule.wanted;
     if (it->suspended)
       handlers->suspended(handlers->context);
-    if (it->ended && !it->wanted) {
+    if (it->ended && !it->schedule.wanted) {
       it->ended = false;
       handlers->ended(handlers->context, it->room);
     }
@@ -318,7 +250,7 @@ static void commit(mt_checkpointer *it, mt_bytes data, mt_bytes more_rows) {
   if (!it->match)
     keep_fetches(it);
   it->leavers_written = it->leavers.count;
-  it->wanted = it->pressing = false;
+  it->schedule.wanted = it->schedule.pressing = false;
   it->writing = true;
   send_commit(it);
 }
@@ -340,40 +272,23 @@ static bool seal(mt_checkpointer *it) {
   return true;
 }
 
-/* They are rare, and known only now, so the checkpoint is written again to hold them. */
-static bool add_unpaired_scores(mt_checkpointer *it) {
-  mt_buffer *data = &it->draft.data;
-  if (data->failed || data->size == 0 || it->pending.incoming.size == 0)
-    return !data->failed;
-  mt_checkpoint checkpoint;
-  mt_buffer again = {0};
-  if (!mt_checkpoint_read(mt_buffer_bytes(data), &checkpoint, NULL))
-    return false;
-  checkpoint.scores = mt_buffer_bytes(&it->pending.incoming);
-  mt_checkpoint_write(&checkpoint, &again);
-  mt_buffer_free(data);
-  *data = again;
-  return !data->failed;
-}
-
-static void commit_draft(mt_checkpointer *it) {
+void mt_checkpointer_commit_draft(mt_checkpointer *it) {
   const char *failure = it->draft.failure;
-  int64_t rest = it->draft.took * REST_PER_SAVE, least = SHORTEST_REST_MS * MT_MILLISECOND;
-  rest = rest < least ? least : rest;
-  it->rested_at = mt_clock_now() + (rest < MT_SECOND ? rest : MT_SECOND);
-  it->pressed_at = mt_clock_now() + it->draft.took * REST_PER_PRESSING_SAVE;
+  mt_checkpoint_schedule_rest(&it->schedule, it->draft.took);
   if (failure && !it->failing)
-    complain(it, "can't be saved", failure);
+    mt_checkpointer_complain(it, "can't be saved", failure);
   it->failing = failure != NULL;
 
-  if (!seal(it) || !add_unpaired_scores(it) || it->draft.rows.failed) {
-    try_again_later(it);
+  if (!seal(it) ||
+      !mt_checkpoint_draft_add_scores(&it->draft, mt_buffer_bytes(&it->pending.incoming)) ||
+      it->draft.rows.failed) {
+    mt_checkpoint_schedule_retry(&it->schedule);
   } else if (failure && it->pending.scores.size == 0 && it->leavers.count == 0 &&
              it->travel.size == 0 && !mt_request_list_needs_checkpoint(&it->requests, UINT64_MAX)) {
     /* The last good checkpoint stands, until it would take back what has left the room since. */
-    it->wanted = it->pressing = false;
+    it->schedule.wanted = it->schedule.pressing = false;
     it->suspended = it->suspending;
-    review_backlog(it);
+    mt_checkpointer_review_backlog(it);
   } else {
     if (it->suspending)
       mt_match_freeze(it->match, true);
@@ -385,21 +300,19 @@ static void on_job_done(mt_room_job *room_job, mt_match *match) {
   (void)match;
   mt_checkpointer *it = (mt_checkpointer *)room_job;
   it->saving = false;
-  clear_draft(it);
+  mt_checkpoint_draft_clear(&it->draft);
   plan(it);
 }
 
 static void start_checkpoint(uv_timer_t *timer) {
   mt_checkpointer *it = timer->data;
   mt_match *match = it->match;
-  int64_t now = mt_clock_now();
-  if (it->due - now < 5 * MT_MILLISECOND) /* a timer may fire a little early */
-    it->due = next_due(it, now > it->due ? now : it->due);
+  mt_checkpoint_schedule_advance(&it->schedule);
   if (!match) {
     if (seal(it))
       commit(it, (mt_bytes){0}, (mt_bytes){0});
     else
-      try_again_later(it);
+      mt_checkpoint_schedule_retry(&it->schedule);
     plan(it);
     return;
   }
@@ -416,17 +329,12 @@ static void plan(mt_checkpointer *it) {
   if (!it->match && !it->ended) {
     free_if_done(it);
   } else if (!it->saving && !it->writing && !it->suspended) {
-    int64_t at = it->wanted || it->rested_at > it->due ? it->rested_at : it->due;
-    at = it->pressing && it->pressed_at < at ? it->pressed_at : at;
-    int64_t wait = at - mt_clock_now();
-    uv_timer_start(&it->timer, start_checkpoint,
-                   wait > 0 ? (uint64_t)(wait / MT_MILLISECOND) + 1 : 0, 0);
+    uv_timer_start(&it->timer, start_checkpoint, mt_checkpoint_schedule_wait_ms(&it->schedule), 0);
   }
 }
 
-/* Asks for a checkpoint ahead of its time. */
-static void hurry(mt_checkpointer *it) {
-  it->wanted = true;
+void mt_checkpointer_hurry(mt_checkpointer *it) {
+  it->schedule.wanted = true;
   plan(it);
 }
 
@@ -434,18 +342,18 @@ void mt_checkpointer_suspend(mt_checkpointer *it) {
   if (it->suspending)
     return;
   it->suspending = true;
-  it->rested_at = 0;
-  hurry(it);
+  it->schedule.rested_at = 0;
+  mt_checkpointer_hurry(it);
 }
 
 void mt_checkpointer_resume(mt_checkpointer *it) {
   it->suspending = it->suspended = false;
   mt_match_freeze(it->match, false);
-  serve_requests(it);
+  mt_checkpointer_serve_requests(it);
   plan(it);
 }
 
-/* What the room gives out */
+/* Requests */
 
 /* A reading that fails is made again after the next checkpoint. */
 static void on_read(void *context, const mt_store_result *result) {
@@ -461,83 +369,24 @@ static void send_readings(mt_checkpointer *it) {
   mt_request_list_read(&it->requests, it->scores_sent, on_read, it);
 }
 
-static void serve_requests(mt_checkpointer *it) {
+void mt_checkpointer_serve_requests(mt_checkpointer *it) {
   send_readings(it);
-  if (!it->pressing && mt_request_list_needs_checkpoint(&it->requests, it->scores_sent)) {
-    it->pressing = true;
-    hurry(it);
+  if (!it->schedule.pressing && mt_request_list_needs_checkpoint(&it->requests, it->scores_sent)) {
+    it->schedule.pressing = true;
+    mt_checkpointer_hurry(it);
   }
 }
 
 bool mt_checkpointer_restore_requests(mt_checkpointer *it, const mt_room *room) {
   if (!mt_request_list_restore(&it->requests, room))
     return false;
-  serve_requests(it);
+  mt_checkpointer_serve_requests(it);
   return true;
-}
-
-static void add_request(mt_checkpointer *it, const mt_item *item) {
-  mt_request_list_take(&it->requests, item, it->scores_taken);
-  serve_requests(it);
-}
-
-static void add_pending(mt_checkpointer *it, const mt_item *item) {
-  if (!mt_batch_add(&it->pending.incoming, item->kind, item->id, item->data))
-    complain(it, "lost a profile", "out of memory");
-}
-
-static void add_score(mt_checkpointer *it, const mt_item *item) {
-  if (!mt_pending_add_score(&it->pending, item))
-    complain(it, "lost a score", "out of memory");
-  it->scores_taken++;
-  review_backlog(it);
-  if (mt_pending_backlog(&it->pending) > HURRY_AT_BYTES)
-    hurry(it);
 }
 
 bool mt_checkpointer_dismiss(mt_checkpointer *it, uint32_t player) {
   return mt_array_push(&it->dismissed, player) && mt_table_put(&it->checkpoints->unsaved, player) &&
          mt_match_post(it->match, MT_EVENT_LEAVE, player, mt_bytes_of_text("timeout"));
-}
-
-static void add_leaver(mt_checkpointer *it, uint32_t player) {
-  for (size_t i = it->dismissed.count; i-- > 0;)
-    if (it->dismissed.items[i] == player)
-      mt_array_remove(&it->dismissed, i);
-  if (mt_array_push(&it->leavers, player))
-    mt_table_put(&it->checkpoints->unsaved, player);
-  hurry(it);
-}
-
-/* Travellers wait for each of these but a ticket's use, which only must not linger. */
-static void add_travel(mt_checkpointer *it, const mt_item *item) {
-  if (!mt_batch_add(&it->travel, item->kind, item->id, item->data))
-    complain(it, "lost a ticket", "out of memory");
-  it->pressing |= item->kind == MT_EFFECT_RESERVED || item->data.size > 0;
-  hurry(it);
-}
-
-void mt_checkpointer_take(mt_checkpointer *it, const mt_item *item) {
-  if (!it)
-    return;
-  bool is_person = item->id > 0 && item->id < MT_FIRST_BOT_ID;
-  bool is_stored = is_person && !it->custom;
-  if ((item->kind == MT_EFFECT_PROFILE || item->kind == MT_EFFECT_PARTIAL_PROFILE) && is_stored)
-    add_pending(it, item);
-  else if (item->kind == MT_EFFECT_LEFT && is_person)
-    add_leaver(it, (uint32_t)item->id);
-  else if (item->kind == MT_EFFECT_SUBMIT && is_stored)
-    add_score(it, item);
-  else if (item->kind == MT_EFFECT_REQUEST || item->kind == MT_EFFECT_OVERDUE)
-    add_request(it, item);
-  else if (item->kind == MT_EFFECT_TICKET || item->kind == MT_EFFECT_RESERVED)
-    add_travel(it, item);
-  else if (item->kind == MT_EFFECT_LISTEN && it->match)
-    mt_topics_listen(&it->checkpoints->topics, it->match, item);
-  else if (item->kind == MT_EFFECT_CLOSED)
-    it->ended = it->wanted = true;
-  else if (item->kind == MT_OUTBOX_SAVED)
-    commit_draft(it);
 }
 
 /* Its life */
@@ -557,14 +406,14 @@ bool mt_checkpointer_create(mt_checkpoints *checkpoints, mt_match *match) {
   *it = (mt_checkpointer){.checkpoints = checkpoints,
                           .match = match,
                           .fence = 1,
-                          .group = group,
+                          .schedule = {checkpoints->context->limits, group},
                           .custom = match->options.custom};
   checkpoints->groups.items[group]++;
   memcpy(it->room, match->options.id, sizeof it->room);
   memcpy(it->mode, match->options.mode, sizeof it->mode);
   memcpy(it->realm, match->options.realm, sizeof it->realm);
   it->requests = (mt_request_list){checkpoints->context, match, it->room, .space = it->realm};
-  it->due = next_due(it, mt_clock_now());
+  mt_checkpoint_schedule_advance(&it->schedule);
   uv_timer_init(&checkpoints->context->loop, &it->timer);
   it->timer.data = it;
   plan(it);
@@ -585,7 +434,7 @@ void mt_checkpointer_let_go(mt_checkpointer *it) {
 
 static void free_checkpointer(uv_handle_t *timer) {
   mt_checkpointer *it = timer->data;
-  clear_draft(it);
+  mt_checkpoint_draft_clear(&it->draft);
   mt_pending_free(&it->pending);
   mt_buffer_free(&it->outgoing);
   mt_buffer_free(&it->totals);
@@ -603,6 +452,6 @@ void mt_checkpointer_destroy(mt_checkpointer *it) {
   MT_EACH (player, &it->dismissed)
     mt_table_remove(&checkpoints->unsaved, *player);
   mt_array_remove_item(&checkpoints->checkpointers, it);
-  checkpoints->groups.items[it->group]--;
+  checkpoints->groups.items[it->schedule.group]--;
   uv_close((uv_handle_t *)&it->timer, free_checkpointer);
 }

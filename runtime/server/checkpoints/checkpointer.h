@@ -8,9 +8,10 @@
 #define MT_SERVER_CHECKPOINTS_CHECKPOINTER_H
 
 #include "server/checkpoints/checkpoints.h"
-#include "server/checkpoints/format.h"
+#include "server/checkpoints/draft.h"
 #include "server/checkpoints/pending.h"
 #include "server/checkpoints/requests.h"
+#include "server/checkpoints/schedule.h"
 
 typedef struct mt_checkpointer {
   mt_room_job room_job;
@@ -21,12 +22,7 @@ typedef struct mt_checkpointer {
   mt_bundle_key stored_bundle; /* that of the last commit, unless it failed */
 
   uv_timer_t timer;
-  size_t group;         /* the few rooms whose regular checkpoints fall together */
-  int64_t due;          /* the next regular checkpoint */
-  int64_t rested_at;    /* none before this, however much one is wanted */
-  int64_t pressed_at;   /* or before this, which is sooner, while it is `pressing` */
-  bool wanted;          /* someone is waiting for the next one */
-  bool pressing;        /* a script is */
+  mt_checkpoint_schedule schedule;
   bool saving, writing; /* a room job, or a commit, is under way */
   bool ended;           /* the room has closed, so the next commit is the last */
   bool custom;          /* its profiles are copies, and its scores don't count */
@@ -48,15 +44,7 @@ typedef struct mt_checkpointer {
   mt_request_list requests;
   bool commit_failed, was_doubtful; /* of the last commit; see mt_request_list_seal */
 
-  /* The worker's, while `saving`. */
-  struct {
-    mt_checkpoint checkpoint;
-    mt_buffer data, rows;
-    uint64_t oldest_request;
-    mt_bundle_key bundle;
-    char *failure;
-    int64_t took;
-  } draft;
+  mt_checkpoint_draft draft; /* the worker's, while `saving` */
 } mt_checkpointer;
 
 /* For a new match. False when out of memory. */
@@ -70,9 +58,6 @@ void mt_checkpointer_destroy(mt_checkpointer *it);
 /* NULL if there is none. */
 mt_checkpointer *mt_checkpointer_of(const mt_checkpoints *checkpoints, const mt_match *match);
 mt_checkpointer *mt_checkpointer_find(const mt_checkpoints *checkpoints, const char *room);
-
-/* Gets the items of the match's outbox that aren't messages, in order. */
-void mt_checkpointer_take(mt_checkpointer *it, const mt_item *item);
 
 /* Has someone who is in a restored room, but has a seat in another, leave in its first tick. False
  * when out of memory. */
@@ -88,5 +73,22 @@ void mt_checkpoints_answer(const mt_checkpoints *checkpoints, const char *room, 
 /* After one more tick, freezes the match and saves it; `suspended` is set once the store has it. */
 void mt_checkpointer_suspend(mt_checkpointer *it);
 void mt_checkpointer_resume(mt_checkpointer *it);
+
+/* For intake.c */
+
+/* Asks for a checkpoint ahead of its time. */
+void mt_checkpointer_hurry(mt_checkpointer *it);
+
+/* Sends the requests that need no checkpoint, and hurries one for the rest. */
+void mt_checkpointer_serve_requests(mt_checkpointer *it);
+
+/* Holds the match still while too many of its scores wait for the store, so that none is dropped.
+ */
+void mt_checkpointer_review_backlog(mt_checkpointer *it);
+
+/* Once all that the room gave out before the draft has come in. */
+void mt_checkpointer_commit_draft(mt_checkpointer *it);
+
+void mt_checkpointer_complain(const mt_checkpointer *it, const char *what, const char *why);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/prefetch.h"
 #include "base/text.h"
 #include "room/ticket.h"
-#include "server/checkpoints/checkpointer.h"
+#include "server/checkpoints/intake.h"
 #include "server/lobby/journey.h"
 #include "server/lobby/parts.h"
 #include "server/lobby/reservations.h"
