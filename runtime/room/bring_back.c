@@ -318,7 +318,8 @@ bool mt_bring_back(mt_loader *loader) {
   }
   for (size_t i = aside->removals.count; i-- > 0;) {
     mt_removal *removal = &aside->removals.items[i];
-    if ((loader->parsed && !sift(loader, removal, &removal->objects, sift_object)) ||
+    if ((mt_loader_schema_changed(loader) &&
+         !sift(loader, removal, &removal->objects, sift_object)) ||
         !sift(loader, removal, &removal->names, sift_name))
       return false;
     if (removal->objects.size + removal->names.size == 0) {

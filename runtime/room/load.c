@@ -55,8 +55,11 @@ static bool load_scripts(mt_loader *loader) {
   mt_room *room = loader->room;
   mt_reader *in = &loader->in;
   mt_bytes description = mt_read_sized(in);
-  loader->old = room->schema;
-  if (!mt_bytes_equal(description, room->schema->description))
+  if (mt_bytes_equal(description, room->schema->description))
+    loader->old = room->schema;
+  else if (loader->known)
+    loader->old = loader->known;
+  else
     loader->old = loader->parsed = mt_schema_parse(description, loader->error);
   if (!is_intact(loader) || !loader->old)
     return false;

@@ -52,7 +52,8 @@ typedef struct mt_loader {
   uint64_t version;
   bool keeps_overruns; /* the same scripts carry on */
   bool has_travel;
-  const mt_schema *old; /* the room's own, if the description hasn't changed */
+  const mt_schema *old;   /* the room's own, if the description hasn't changed */
+  const mt_schema *known; /* of the room that saved the state, if that is at hand */
   mt_schema *parsed;
   mt_bytes migrations_done;
   MT_ARRAY(mt_saved_handler) handlers;
@@ -61,8 +62,9 @@ typedef struct mt_loader {
   MT_ARRAY(mt_handle) gone; /* handles that state holds to what is no longer there */
   bool migrating;           /* some migration has yet to run here */
   MT_ARRAY(mt_saved_values) saved_values;
-  mt_table saved_by_owner; /* into `saved_values`; both are kept if `migrating` or `parsed` */
-  mt_value old_value;      /* here so that a raise leaks nothing */
+  mt_table
+      saved_by_owner; /* into `saved_values`; both are kept if `migrating`, or the schema changed */
+  mt_value old_value; /* here so that a raise leaks nothing */
 
   bool out_of_memory;
   mt_removal removal;          /* what this load sets aside */
@@ -76,6 +78,10 @@ typedef struct mt_loader {
   MT_ARRAY(mt_aside_value) aside_values;
   mt_table aside_by_owner; /* into `aside_values`, plus 1; both are kept if `migrating` */
 } mt_loader;
+
+static inline bool mt_loader_schema_changed(const mt_loader *loader) {
+  return loader->old != loader->room->schema;
+}
 
 static inline bool mt_load_fail_damaged(const mt_loader *loader) {
   return mt_fail(loader->error, "the saved state is damaged");

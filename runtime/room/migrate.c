@@ -102,7 +102,7 @@ static uint64_t key_of(mt_handle handle) {
 bool mt_migrate_object(mt_loader *loader, mt_saved_values saved, const char *owner,
                        const mt_record *record, mt_value *values) {
   saved.bytes = loader->in.rest;
-  if (loader->migrating || loader->parsed) {
+  if (loader->migrating || mt_loader_schema_changed(loader)) {
     mt_slot *slot = mt_table_put(&loader->saved_by_owner, key_of(saved.object));
     if (!slot || !mt_array_push(&loader->saved_values, saved))
       return mt_fail_memory(loader->error);

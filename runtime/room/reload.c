@@ -95,9 +95,10 @@ static bool restore_state(mt_loader *loader) {
   return loaded;
 }
 
-bool mt_room_load(mt_room *room, mt_bytes saved, mt_load_reason reason, mt_buffer *effects,
-                  mt_error *error) {
-  mt_loader loader = {.room = room, .in = mt_reader_of(saved), .error = error, .reason = reason};
+static bool load(mt_room *room, mt_bytes saved, const mt_schema *known, mt_load_reason reason,
+                 mt_buffer *effects, mt_error *error) {
+  mt_loader loader = {
+      .room = room, .in = mt_reader_of(saved), .known = known, .error = error, .reason = reason};
   bool loaded = (reason == MT_LOAD_RESTORE ? restore_state(&loader) : mt_load_state(&loader)) &&
                 run_handlers(&loader);
   if (loaded)
@@ -119,6 +120,11 @@ bool mt_room_load(mt_room *room, mt_bytes saved, mt_load_reason reason, mt_buffe
   return loaded;
 }
 
+bool mt_room_load(mt_room *room, mt_bytes saved, mt_load_reason reason, mt_buffer *effects,
+                  mt_error *error) {
+  return load(room, saved, NULL, reason, effects, error);
+}
+
 bool mt_room_checkpoint(mt_room *room, mt_buffer *out, mt_error *error) {
   mt_limits usual = widen_limits(room);
   bool saved = mt_room_save(room, out, error);
@@ -130,7 +136,7 @@ bool mt_room_take_over(mt_room *room, mt_room *old, mt_buffer *effects, mt_error
   mt_buffer saved = {0};
   room->profiling = old->profiling;
   bool taken = mt_room_save(old, &saved, error) &&
-               mt_room_load(room, mt_buffer_bytes(&saved), MT_LOAD_RELOAD, effects, error);
+               load(room, mt_buffer_bytes(&saved), old->schema, MT_LOAD_RELOAD, effects, error);
   mt_buffer_free(&saved);
   return taken;
 }

@@ -30,7 +30,7 @@ static void cut_links(mt_loader *loader, mt_entity *entity) {
 }
 
 bool mt_set_aside_entities(mt_loader *loader, mt_bytes world, const int32_t *kinds) {
-  if (!loader->parsed)
+  if (!mt_loader_schema_changed(loader))
     return true;
   mt_room *room = loader->room;
   mt_entity_list leaving = {0};
@@ -168,7 +168,7 @@ static void set_aside_handlers(mt_loader *loader) {
 bool mt_set_aside_rest(mt_loader *loader) {
   mt_room *room = loader->room;
   set_aside_handlers(loader);
-  if (!loader->parsed)
+  if (!mt_loader_schema_changed(loader))
     return true;
   mt_buffer_clear(&room->scratch);
   MT_EACH (seat, &room->seats) {
