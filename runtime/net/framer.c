@@ -10,12 +10,19 @@ static bool read_header(mt_framer *framer, mt_reader *input) {
   return true;
 }
 
-mt_framing mt_framer_next(mt_framer *framer, mt_reader *input, size_t limit, mt_bytes *frame) {
+mt_bytes mt_framer_move(mt_buffer *partial, mt_buffer *scratch) {
+  mt_buffer_free(scratch);
+  *scratch = *partial;
+  *partial = (mt_buffer){0};
+  return mt_buffer_bytes(scratch);
+}
+
+mt_framing mt_framer_next(mt_framer *framer, mt_reader *input, size_t limit, mt_buffer *scratch,
+                          mt_bytes *frame) {
   for (;;) {
     if (framer->header_seen < MT_FRAME_HEADER_SIZE) {
       if (!read_header(framer, input))
         return MT_FRAMING_NEEDS_MORE;
-      mt_buffer_clear(&framer->partial);
       framer->skipping = framer->missing > limit;
       if (framer->skipping)
         return MT_FRAMING_OVERSIZED;
@@ -27,7 +34,8 @@ mt_framing mt_framer_next(mt_framer *framer, mt_reader *input, size_t limit, mt_
       mt_buffer_append(&framer->partial, frame->data, frame->size);
       if (framer->partial.failed)
         return MT_FRAMING_NO_MEMORY;
-      *frame = mt_buffer_bytes(&framer->partial);
+      if (framer->missing == 0)
+        *frame = mt_framer_move(&framer->partial, scratch);
     }
     if (framer->missing > 0)
       return MT_FRAMING_NEEDS_MORE;

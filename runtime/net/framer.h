@@ -27,7 +27,12 @@ typedef enum mt_framing {
   MT_FRAMING_BROKEN,
 } mt_framing;
 
-/* Consumes `input` up to the next thing to tell. `frame` is good until the next call. */
-mt_framing mt_framer_next(mt_framer *framer, mt_reader *input, size_t limit, mt_bytes *frame);
+/* Consumes `input` up to the next thing to tell. `frame` is good until the next call with the same
+ * `scratch`, which framers share so that none keeps memory between frames. */
+mt_framing mt_framer_next(mt_framer *framer, mt_reader *input, size_t limit, mt_buffer *scratch,
+                          mt_bytes *frame);
+
+/* For framers: moves a frame that is now whole to `scratch`, and returns it. */
+mt_bytes mt_framer_move(mt_buffer *partial, mt_buffer *scratch);
 
 #endif

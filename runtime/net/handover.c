@@ -1,5 +1,6 @@
 /* Frames that came with the request are in the library's hands, and it parses them before the loop
- * next polls. So a handover waits until then, and no longer, or the library would read more. */
+ * next polls. So a handover waits until then, and no longer, or the library would read more.
+ * RFC 6455 has a client wait for the answer, so only those that came whole need survive this. */
 #include "net/handover.h"
 
 #include <libwebsockets.h>
@@ -22,7 +23,12 @@ static handover *find(const mt_handovers *self, const struct lws *wsi) {
   return NULL;
 }
 
+static mt_connection **borrower_of(struct lws *wsi) {
+  return lws_wsi_user(wsi);
+}
+
 static void close_socket(void *wsi) {
+  *borrower_of(wsi) = NULL;
   shutdown(lws_get_socket_fd(wsi), SHUT_RDWR);
   lws_set_timeout(wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
 }
@@ -35,7 +41,8 @@ static void finish(mt_net *net, handover it) {
                         .early = mt_buffer_bytes(&it.early),
                         .close = close_socket,
                         .owner = it.wsi};
-  if (it.early.failed || !mt_websocket_open(net, &upgrade))
+  *borrower_of(it.wsi) = it.early.failed ? NULL : mt_websocket_open(net, &upgrade);
+  if (!*borrower_of(it.wsi))
     close_socket(it.wsi);
   mt_buffer_free(&it.early);
 }
@@ -63,7 +70,11 @@ void mt_handover_receive(mt_handovers *self, struct lws *wsi, mt_bytes fragment)
   it->continues = !last;
 }
 
-void mt_handover_cancel(mt_handovers *self, const struct lws *wsi) {
+void mt_handover_cancel(mt_handovers *self, struct lws *wsi) {
+  /* The library may still act on a frame that came with the request, such as a close. */
+  mt_connection **borrower = borrower_of(wsi);
+  if (borrower && *borrower)
+    mt_websocket_revoke(*borrower);
   handover *it = find(self, wsi);
   if (!it)
     return;

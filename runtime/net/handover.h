@@ -7,6 +7,9 @@
 
 struct lws;
 
+/* What the library must keep for each socket: its protocol's per_session_data_size. */
+enum { MT_HANDOVER_SESSION_BYTES = sizeof(mt_connection *) };
+
 typedef struct mt_handovers {
   mt_net *net;
   MT_ARRAY(struct mt_handover) waiting;
@@ -22,6 +25,6 @@ void mt_handovers_close(mt_handovers *self);
 bool mt_handover_begin(mt_handovers *self, struct lws *wsi,
                        const mt_origin *origin); /* false: out of memory */
 void mt_handover_receive(mt_handovers *self, struct lws *wsi, mt_bytes fragment);
-void mt_handover_cancel(mt_handovers *self, const struct lws *wsi);
+void mt_handover_cancel(mt_handovers *self, struct lws *wsi);
 
 #endif

@@ -411,8 +411,12 @@ static void destroy(mt_part *part) {
 }
 
 static bool start_library(http_server *server, mt_error *error) {
-  server->protocols[0] = server->protocols[1] = (struct lws_protocols){
-      .name = SUBPROTOCOL, .callback = on_event, .rx_buffer_size = 256, .tx_packet_size = 1 << 24};
+  server->protocols[0] = server->protocols[1] =
+      (struct lws_protocols){.name = SUBPROTOCOL,
+                             .callback = on_event,
+                             .per_session_data_size = MT_HANDOVER_SESSION_BYTES,
+                             .rx_buffer_size = 256,
+                             .tx_packet_size = 1 << 24};
   server->protocols[1].name = server->alias;
   const mt_http_options *options = &server->options;
   static const lws_retry_bo_t no_pings; /* on WebSockets, whose pongs it would never see */

@@ -158,7 +158,7 @@ void mt_net_destroy(mt_net *net) {
   mt_array_free(&net->connections);
   mt_table_free(&net->addresses);
   free(net->datagrams);
-  mt_buffer_free(&net->unmasked);
+  mt_buffer_free(&net->frame);
   if (!net->options.loop) {
     free(net);
     return;

@@ -5,7 +5,10 @@
 #include "base/prefetch.h"
 #include "net/poller.h"
 
-enum { KEPT_BYTES = 16 << 10 }; /* a queue that grew past this gives its memory back once empty */
+enum {
+  KEPT_BYTES = 16 << 10, /* a queue that grew past this gives its memory back once empty */
+  MOST_READS = 64,       /* in one turn: each is one TLS record, which may hold a single byte */
+};
 
 static const mt_stream_calls *calls_of(const mt_stream *stream) {
   return (const mt_stream_calls *)stream->connection.calls;
@@ -78,20 +81,19 @@ static void write_queue(mt_stream *stream) {
       connection->delivered += (size_t)taken;
     }
   }
-  if (stream->written < stream->out.size) {
+  if (stream->written < stream->out.size)
     keep_rest(stream);
-    return;
-  }
-  empty_queue(stream);
-  /* Closing outright with input unread sends a reset, which can destroy the last message. */
-  if (connection->state == MT_CONNECTION_CLOSING && stream->out.size == 0)
-    shutdown(stream->fd, SHUT_WR);
+  else
+    empty_queue(stream);
 }
 
 void mt_stream_flush(mt_connection *connection) {
   mt_stream *stream = (mt_stream *)connection;
   if (!stream->congested)
     write_queue(stream);
+  /* Closing outright with input unread sends a reset, which can destroy the last message. */
+  if (connection->state == MT_CONNECTION_CLOSING && stream->out.size == 0)
+    shutdown(stream->fd, SHUT_WR);
 }
 
 /* Reading */
@@ -112,16 +114,23 @@ void mt_stream_receive(mt_stream *stream, mt_bytes bytes) {
   }
 }
 
+/* A peer that has only stopped writing can still read its answers. */
+static void end_input(mt_connection *connection) {
+  if (connection->state != MT_CONNECTION_ENDED)
+    connection->calls->flush(connection);
+  mt_connection_end(connection, MT_HANGUP_REMOTE);
+}
+
 /* Reads no more than a turn's worth, so that the other streams get theirs. */
 static void read_input(mt_stream *stream, bool ended) {
   mt_net *net = stream->connection.net;
   _Static_assert(sizeof net->scratch >= MT_TLS_RECORD_BYTES, "it holds any record");
-  for (size_t total = 0; total < sizeof net->scratch;) {
+  for (size_t total = 0, reads = 0; total < sizeof net->scratch && reads < MOST_READS; reads++) {
     ssize_t size = stream->tls ? mt_tls_read(stream->tls, net->scratch, sizeof net->scratch)
                                : recv(stream->fd, net->scratch, sizeof net->scratch, 0);
     if (size <= 0) {
       if (size == 0 || errno != EAGAIN)
-        mt_connection_end(&stream->connection, MT_HANGUP_REMOTE);
+        end_input(&stream->connection);
       return;
     }
     mt_stream_receive(stream, mt_bytes_of(net->scratch, (size_t)size));
@@ -139,8 +148,10 @@ static void take_news(mt_stream *stream, const mt_socket_news *news) {
   /* TLS may have to write in order to read. */
   if (connection->state != MT_CONNECTION_ENDED && (news->readable || news->ended || stream->tls))
     read_input(stream, news->ended);
-  if (connection->state != MT_CONNECTION_ENDED && news->writable && stream->congested)
+  if (connection->state != MT_CONNECTION_ENDED && news->writable && stream->congested) {
     write_queue(stream);
+    mt_connection_flush_later(connection); /* which says any goodbye */
+  }
 }
 
 static void on_news(const mt_socket_news *news, size_t count) {

@@ -15,8 +15,9 @@ static void append_header(mt_buffer *out, size_t size) {
 }
 
 static mt_framing next_frame(mt_stream *stream, mt_reader *input, mt_bytes *frame) {
-  return mt_framer_next(&((tcp *)stream)->framer, input,
-                        stream->connection.net->limits.message_bytes, frame);
+  mt_net *net = stream->connection.net;
+  return mt_framer_next(&((tcp *)stream)->framer, input, net->limits.message_bytes, &net->frame,
+                        frame);
 }
 
 /* The framing has no ping. A client that only listens is alive as long as it keeps reading. */

@@ -12,6 +12,7 @@ static ssize_t fail(const mt_tls *tls) {
 }
 
 ssize_t mt_tls_read(mt_tls *tls, uint8_t *bytes, size_t size) {
+  SSL_set_options(tls, SSL_OP_IGNORE_UNEXPECTED_EOF); /* or it could not be written afterwards */
   ERR_clear_error();
   size_t count;
   return SSL_read_ex(tls, bytes, size, &count) ? (ssize_t)count : fail(tls);

@@ -104,7 +104,7 @@ struct mt_net {
 
   struct mt_datagrams *datagrams; /* shared by the ENet ports; made with the first */
   struct mt_poller *poller;       /* likewise, by the streams */
-  mt_buffer unmasked;             /* a WebSocket's message */
+  mt_buffer frame;                /* the framers' scratch */
   uint8_t scratch[64 << 10];      /* for one read of a stream */
 };
 

@@ -9,7 +9,7 @@ typedef struct websocket {
   mt_stream stream;
   mt_websocket_framer framer;
   bool said_goodbye;
-  void (*close)(void *owner);
+  void (*close)(void *owner); /* NULL once the socket is revoked */
   void *owner;
 } websocket;
 
@@ -23,30 +23,34 @@ static void queue_control(mt_stream *stream, uint8_t opcode, mt_bytes payload) {
   mt_stream_queued(stream);
 }
 
+static void queue_goodbye(websocket *self, mt_bytes payload) {
+  if (self->stream.connection.state != MT_CONNECTION_CLOSING || self->said_goodbye)
+    return;
+  self->said_goodbye = true;
+  mt_buffer_free(&self->stream.latest); /* nothing may follow */
+  queue_control(&self->stream, MT_WEBSOCKET_CLOSE, payload);
+}
+
 static mt_framing next_frame(mt_stream *stream, mt_reader *input, mt_bytes *frame) {
   mt_connection *connection = &stream->connection;
   mt_net *net = connection->net;
   mt_framing next = mt_websocket_framer_next(&((websocket *)stream)->framer, input,
-                                             net->limits.message_bytes, &net->unmasked, frame);
+                                             net->limits.message_bytes, &net->frame, frame);
   /* Pongs mustn't pile up for a client that reads none. */
-  if (next == MT_FRAMING_PING && mt_connection_has_room_for(connection, *frame))
+  if (next == MT_FRAMING_PING && mt_connection_has_room_for(connection, *frame)) {
     queue_control(stream, MT_WEBSOCKET_PONG, *frame);
-  else if (next == MT_FRAMING_CLOSE)
+  } else if (next == MT_FRAMING_CLOSE) {
     mt_connection_close(connection, MT_HANGUP_REMOTE);
-  else if (next == MT_FRAMING_BROKEN)
+    queue_goodbye((websocket *)stream, *frame); /* a browser reports the code that comes back */
+  } else if (next == MT_FRAMING_BROKEN) {
     mt_connection_close(connection, MT_HANGUP_PROTOCOL);
+  }
   return next;
 }
 
 static void flush(mt_connection *connection) {
-  websocket *self = (websocket *)connection;
-  if (connection->state == MT_CONNECTION_CLOSING && !self->said_goodbye) {
-    uint16_t code =
-        htons(connection->hangup == MT_HANGUP_PROTOCOL ? PROTOCOL_ERROR : NORMAL_CLOSURE);
-    self->said_goodbye = true;
-    mt_buffer_free(&self->stream.latest); /* nothing may follow */
-    queue_control(&self->stream, MT_WEBSOCKET_CLOSE, mt_bytes_of(&code, sizeof code));
-  }
+  uint16_t code = htons(connection->hangup == MT_HANGUP_PROTOCOL ? PROTOCOL_ERROR : NORMAL_CLOSURE);
+  queue_goodbye((websocket *)connection, mt_bytes_of(&code, sizeof code));
   mt_stream_flush(connection);
 }
 
@@ -60,8 +64,10 @@ static bool probe(mt_connection *connection) {
 
 static void release(mt_connection *connection) {
   websocket *self = (websocket *)connection;
-  mt_stream_remove(&self->stream);
-  self->close(self->owner);
+  if (self->close) {
+    mt_stream_remove(&self->stream);
+    self->close(self->owner);
+  }
   mt_buffer_free(&self->framer.partial);
   free(self);
 }
@@ -80,7 +86,7 @@ static const mt_stream_calls calls = {
     .next_frame = next_frame,
 };
 
-bool mt_websocket_open(mt_net *net, const mt_upgrade *upgrade) {
+mt_connection *mt_websocket_open(mt_net *net, const mt_upgrade *upgrade) {
   websocket *self = malloc(sizeof *self);
   if (self)
     *self = (websocket){.stream = {.fd = upgrade->fd, .tls = upgrade->tls},
@@ -88,9 +94,16 @@ bool mt_websocket_open(mt_net *net, const mt_upgrade *upgrade) {
                         .owner = upgrade->owner};
   if (!self || !mt_stream_add(net, &self->stream, &calls, &upgrade->origin)) {
     free(self);
-    return false;
+    return NULL;
   }
   mt_connection_accept(&self->stream.connection);
   mt_stream_receive(&self->stream, upgrade->early);
-  return true;
+  return &self->stream.connection;
+}
+
+void mt_websocket_revoke(mt_connection *connection) {
+  websocket *self = (websocket *)connection;
+  mt_stream_remove(&self->stream);
+  self->close = NULL;
+  mt_connection_end(connection, MT_HANGUP_REMOTE);
 }

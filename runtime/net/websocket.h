@@ -18,7 +18,10 @@ typedef struct mt_upgrade {
   void *owner;
 } mt_upgrade;
 
-/* After false (out of memory), `close` is not called. */
-bool mt_websocket_open(mt_net *net, const mt_upgrade *upgrade);
+/* After NULL (out of memory), `close` is not called. */
+mt_connection *mt_websocket_open(mt_net *net, const mt_upgrade *upgrade);
+
+/* Ends it because the lender is closing the socket. `close` is not called. */
+void mt_websocket_revoke(mt_connection *connection);
 
 #endif

@@ -64,15 +64,24 @@ static void unmask(mt_websocket_framer *framer, const uint8_t *mask, mt_bytes fr
   framer->mask_at = (framer->mask_at + from.size) % MASK_SIZE;
 }
 
+/* A close has no payload, or starts with a code that may be sent. */
+static bool is_valid_close(mt_bytes payload) {
+  if (payload.size < 2)
+    return payload.size == 0;
+  unsigned code = (unsigned)payload.data[0] << 8 | payload.data[1];
+  return (code >= 1000 && code <= 1003) || (code >= 1007 && code <= 1014) ||
+         (code >= 3000 && code <= 4999);
+}
+
 static mt_framing take_control(mt_websocket_framer *framer, mt_bytes *frame) {
   uint8_t *mask = framer->head + 2, *payload = mask + MASK_SIZE;
   *frame = mt_bytes_of(payload, framer->head[1] & ~MASKED);
   unmask(framer, mask, *frame, payload);
   framer->head_seen = framer->head_size = 0;
   unsigned opcode = framer->head[0] & ~MT_WEBSOCKET_FINAL;
-  return opcode == MT_WEBSOCKET_PING    ? MT_FRAMING_PING
-         : opcode == MT_WEBSOCKET_CLOSE ? MT_FRAMING_CLOSE
-                                        : MT_FRAMING_PONG;
+  if (opcode == MT_WEBSOCKET_CLOSE)
+    return is_valid_close(*frame) ? MT_FRAMING_CLOSE : MT_FRAMING_BROKEN;
+  return opcode == MT_WEBSOCKET_PING ? MT_FRAMING_PING : MT_FRAMING_PONG;
 }
 
 /* False if it takes its message over the limit. */
@@ -81,14 +90,12 @@ static bool begin_payload(mt_websocket_framer *framer, size_t limit) {
   framer->missing = length < LENGTH_16 ? length : 0;
   for (int i = 0; i < length_bytes(length); i++)
     framer->missing = framer->missing << 8 | framer->head[2 + i];
-  if (!framer->continues) {
-    mt_buffer_clear(&framer->partial);
-    framer->skipping = false;
-  }
+  framer->skipping &= framer->continues;
   framer->continues = !(framer->head[0] & MT_WEBSOCKET_FINAL);
   if (framer->skipping || framer->missing <= limit - framer->partial.size)
     return true;
   framer->skipping = true;
+  mt_buffer_free(&framer->partial);
   return false;
 }
 
@@ -129,7 +136,7 @@ mt_framing mt_websocket_framer_next(mt_websocket_framer *framer, mt_reader *inpu
       if (framer->head[0] & CONTROL)
         return take_control(framer, frame);
       if (!begin_payload(framer, limit))
-        return MT_FRAMING_OVERSIZED;
+        return framer->missing > INT64_MAX ? MT_FRAMING_BROKEN : MT_FRAMING_OVERSIZED;
     }
     const mt_buffer *message = take_payload(framer, input, scratch);
     if (message && message->failed)
@@ -138,7 +145,8 @@ mt_framing mt_websocket_framer_next(mt_websocket_framer *framer, mt_reader *inpu
       return MT_FRAMING_NEEDS_MORE;
     framer->head_seen = framer->head_size = 0;
     if (message && !framer->continues) {
-      *frame = mt_buffer_bytes(message);
+      *frame =
+          message == scratch ? mt_buffer_bytes(scratch) : mt_framer_move(&framer->partial, scratch);
       return MT_FRAMING_FRAME;
     }
   }

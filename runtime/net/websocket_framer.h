@@ -29,8 +29,7 @@ typedef struct mt_websocket_framer {
   uint8_t head[2 + MT_WEBSOCKET_MASK_SIZE + MT_WEBSOCKET_MOST_CONTROL];
 } mt_websocket_framer;
 
-/* As mt_framer_next, with a message for a frame. One that arrives whole is unmasked into `scratch`,
- * which framers may share. Don't call it again after MT_FRAMING_BROKEN. */
+/* As mt_framer_next, with a message for a frame. Don't call it again after MT_FRAMING_BROKEN. */
 mt_framing mt_websocket_framer_next(mt_websocket_framer *framer, mt_reader *input, size_t limit,
                                     mt_buffer *scratch, mt_bytes *frame);
 

@@ -19,7 +19,7 @@ static bool tell_frames(framers *self, mt_reader input, mt_buffer *told) {
     mt_bytes frame = {0};
     next = self->is_websocket
                ? mt_websocket_framer_next(&self->websocket, &input, LIMIT, &self->scratch, &frame)
-               : mt_framer_next(&self->tcp, &input, LIMIT, &frame);
+               : mt_framer_next(&self->tcp, &input, LIMIT, &self->scratch, &frame);
     if (next != MT_FRAMING_NEEDS_MORE)
       mt_buffer_u8(told, (uint8_t)next);
     if (next == MT_FRAMING_BROKEN)

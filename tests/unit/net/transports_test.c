@@ -1,4 +1,5 @@
-/* What must hold on both of the transports that can be dialled. WebSocket is in http_test.c. */
+/* What must hold on both of the transports that can be dialled. WebSocket is in
+ * websocket_test.c. */
 #include <uv.h>
 
 #include "net/socket.h"

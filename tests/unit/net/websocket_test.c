@@ -154,21 +154,86 @@ TEST(what_came_before_a_reset_is_read) {
   mt_buffer_free(&noise);
 }
 
-TEST(a_ping_gets_its_payload_back_and_a_close_is_answered) {
+TEST(a_ping_and_a_close_get_their_payloads_back) {
   site s;
   start_with(&s, (mt_net_options){0}, *state);
   upgrade(&s);
   mt_buffer frames = {0};
   add_frame(&frames, FINAL | PING, mt_bytes_of_text("anyone?"));
   add_frame(&frames, FINAL | BINARY, (mt_bytes){0});
-  add_frame(&frames, FINAL | CLOSE, mt_bytes_of_text("\x03\xe9"));
+  add_frame(&frames, FINAL | CLOSE, mt_bytes_of_text("\x0f\xa1moved"));
   add_frame(&frames, FINAL | BINARY, mt_bytes_of_text("too late"));
   say(&s, mt_buffer_bytes(&frames));
-  assert_string_equal(finish(&s), "\x8a\007anyone?\x88\x02\x03\xe8");
+  assert_string_equal(finish(&s), "\x8a\007anyone?\x88\x07\x0f\xa1moved");
   assert_int_equal(s.rig.server.messages, 1);
   assert_int_equal(s.rig.server.closed, 1);
   assert_int_equal(s.rig.server.hangup, MT_HANGUP_REMOTE);
   mt_buffer_free(&frames);
+  stop(&s);
+}
+
+TEST(a_client_that_has_stopped_writing_still_gets_its_answers) {
+  site s;
+  start_with(&s, (mt_net_options){0}, *state);
+  s.rig.server.echo = true;
+  upgrade(&s);
+  mt_buffer frames = {0};
+  add_frame(&frames, FINAL | BINARY, mt_bytes_of_text("hello"));
+  add_frame(&frames, FINAL | CLOSE, mt_bytes_of_text("\x03\xe8"));
+  assert_int_equal(send_some(&s, mt_buffer_bytes(&frames)), frames.size);
+  shutdown(s.fd, SHUT_WR);
+  assert_string_equal(finish(&s), "\x82\x05hello\x88\x02\x03\xe8");
+  mt_buffer_free(&frames);
+  stop(&s);
+}
+
+TEST(a_close_that_comes_as_congestion_ends_is_answered) {
+  site s;
+  start_with(&s, (mt_net_options){0}, *state);
+  upgrade(&s);
+  mt_connection *connection = s.rig.server.connection;
+  mt_buffer frames = {0}, noise = rig_noise(1000);
+  while (mt_connection_backlog(connection) == 0) {
+    mt_net_send(connection, MT_RELIABLE, mt_buffer_bytes(&noise));
+    mt_net_flush(s.rig.server.net);
+  }
+  hear(&s);
+  add_frame(&frames, FINAL | CLOSE, mt_bytes_of_text("\x03\xe8"));
+  say(&s, mt_buffer_bytes(&frames));
+  finish(&s);
+  assert_true(heard_last(&s, "\x88\x02\x03\xe8"));
+  mt_buffer_free(&frames);
+  mt_buffer_free(&noise);
+  stop(&s);
+}
+
+TEST(the_library_may_close_a_socket_for_frames_that_came_with_the_request) {
+  static const char *const endings[] = {"\x88\x80mask", "\x83\x80mask", "\x80\x80mask"};
+  site s;
+  start_with(&s, (mt_net_options){0}, *state);
+  for (size_t i = 0; i < MT_COUNT(endings); i++) {
+    char request[256];
+    snprintf(request, sizeof request, UPGRADE("/ws") "%s", endings[i]);
+    ask(&s, request);
+    mt_net_read(s.rig.server.net);
+    assert_int_equal(s.rig.server.closed, s.rig.server.opened);
+  }
+  upgrade(&s);
+  mt_net_send(s.rig.server.connection, MT_RELIABLE, mt_bytes_of_text("next"));
+  rig_until(&s.rig, heard_last(&s, "next"));
+  stop(&s);
+}
+
+TEST(small_tls_records_wait_their_turn) {
+  enum { RECORDS = 600 };
+  site s;
+  start_with(&s, (mt_net_options){0}, *state);
+  upgrade(&s);
+  for (int i = 0; i < RECORDS; i++)
+    assert_true(send_some(&s, mt_bytes_of_text("\x82\x80mask")) > 0);
+  mt_net_read(s.rig.server.net);
+  assert_in_range(s.rig.server.messages, 1, RECORDS / 2);
+  rig_until(&s.rig, s.rig.server.messages == RECORDS);
   stop(&s);
 }
 
@@ -181,6 +246,9 @@ TEST(a_frame_that_breaks_the_rules_ends_the_connection_with_code_1002) {
       "\x02\x80mask\x82\x80mask", /* a message within another */
       "\x09\x80mask",             /* part of a ping */
       "\x89\xfe\x01\x01mask",     /* a long ping */
+      "\x88\x81maskx",            /* half of a close code */
+      "\x88\x82\1\1\1\1\x02\xec", /* the code 1005, which is never sent */
+      "\x82\xff\x80sevenbymask",  /* a length with its top bit set */
   };
   site s;
   start_with(&s, (mt_net_options){0}, *state);
@@ -271,7 +339,11 @@ int main(void) {
       ON_BOTH(a_websocket_that_stalls_or_leaves_is_closed),
       ON_BOTH(a_websocket_stays_while_it_answers_pings),
       ON_BOTH(what_came_before_a_reset_is_read),
-      ON_BOTH(a_ping_gets_its_payload_back_and_a_close_is_answered),
+      ON_BOTH(a_ping_and_a_close_get_their_payloads_back),
+      ON_BOTH(a_client_that_has_stopped_writing_still_gets_its_answers),
+      ON_BOTH(a_close_that_comes_as_congestion_ends_is_answered),
+      ON_BOTH(the_library_may_close_a_socket_for_frames_that_came_with_the_request),
+      {"small_tls_records_wait_their_turn", small_tls_records_wait_their_turn, NULL, NULL, PEM},
       ON_BOTH(a_frame_that_breaks_the_rules_ends_the_connection_with_code_1002),
       ON_BOTH(frames_that_come_with_the_request_are_read_first),
       ON_BOTH(a_burst_larger_than_one_read_arrives_whole_with_nothing_after_it),
