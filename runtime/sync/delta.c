@@ -8,6 +8,8 @@ void mt_deltas_free(mt_deltas *deltas) {
   mt_replicas_free(&deltas->replicas);
   for (size_t i = 0; i < MT_SHARED_BODIES; i++)
     mt_buffer_free(&deltas->bodies[i].bits.buffer);
+  for (size_t i = 0; i < MT_COUNT(deltas->players); i++)
+    mt_buffer_free(&deltas->players[i].bits.buffer);
   mt_needs_free(&deltas->needs);
   mt_array_free(&deltas->queue);
   mt_buffer_free(&deltas->writer.buffer);
@@ -36,12 +38,12 @@ static bool can_share(const mt_draft *draft) {
          sees_whole_room(draft);
 }
 
-static const mt_shared_body *shared_body(mt_deltas *deltas, const mt_draft *own) {
+static const mt_shared_bits *shared_body(mt_deltas *deltas, const mt_draft *own) {
   mt_serials applied = own->tracker->applied;
   uint64_t earlier = applied.bits & ~UINT64_C(1);
   applied.bits = 1 | (earlier & -earlier);
   size_t span = earlier ? (size_t)__builtin_ctzll(earlier) : 0;
-  mt_shared_body *body = &deltas->bodies[(applied.latest + 3 * span) % MT_SHARED_BODIES];
+  mt_shared_bits *body = &deltas->bodies[(applied.latest + 3 * span) % MT_SHARED_BODIES];
   if (body->serial == deltas->replicas.serial && body->applied.latest == applied.latest &&
       body->applied.bits == applied.bits)
     return body;
@@ -59,7 +61,7 @@ static const mt_shared_body *shared_body(mt_deltas *deltas, const mt_draft *own)
 }
 
 static bool write_shared(mt_deltas *deltas, const mt_draft *draft) {
-  const mt_shared_body *body = shared_body(deltas, draft);
+  const mt_shared_bits *body = shared_body(deltas, draft);
   if (!body->fits || mt_bits_count(&body->bits) > mt_draft_bits(draft) - MT_DRAFT_MOST_HEAD_BITS)
     return false;
   mt_tracker_suspend(draft->tracker, deltas->replicas.serial);
@@ -68,21 +70,57 @@ static bool write_shared(mt_deltas *deltas, const mt_draft *draft) {
   return true;
 }
 
+/* NULL unless this viewer can be sent the same about the players as others are. */
+static const mt_bit_writer *shared_players(mt_deltas *deltas, const mt_draft *own) {
+  const mt_tracker *tracker = own->tracker;
+  uint32_t since = tracker->applied.latest, age = deltas->replicas.serial - since;
+  if (tracker->players_since == 0 || since < tracker->players_since ||
+      age >= MT_COUNT(deltas->players) || deltas->replicas.players_vary)
+    return NULL;
+  mt_shared_bits *section = &deltas->players[age];
+  if (section->serial != deltas->replicas.serial) {
+    section->serial = deltas->replicas.serial;
+    const mt_draft draft = {own->replicas, own->sections, .filter = own->filter};
+    section->fits = mt_needs_infer_players(&deltas->needs, draft.replicas, since) &&
+                    mt_draft_prepare_all(&draft);
+    mt_bits_clear(&section->bits);
+    if (section->fits)
+      mt_draft_write_section(&draft, MT_SECTION_PLAYERS, &section->bits);
+    section->fits &= !section->bits.buffer.failed;
+  }
+  return section->fits ? &section->bits : NULL;
+}
+
 static bool is_out_of_memory(const mt_deltas *deltas) {
   return deltas->writer.buffer.failed || deltas->exact.buffer.failed ||
          deltas->replicas.encoded.buffer.failed;
 }
 
+/* Reviews the viewer, and writes all that it needs, or else the most urgent part. */
+static bool write_needs(mt_deltas *deltas, mt_draft *draft) {
+  mt_tracker *tracker = draft->tracker;
+  draft->players = shared_players(deltas, draft);
+  if (!mt_tracker_review(tracker, draft->replicas, draft->filter, !draft->players, &deltas->needs))
+    return false;
+  if (mt_draft_prepare_all(draft) && mt_draft_write(draft, &deltas->writer))
+    return true;
+  if (draft->players) { /* they must take their turn with the rest */
+    draft->players = NULL;
+    if (!mt_tracker_review(tracker, draft->replicas, draft->filter, true, &deltas->needs))
+      return false;
+  }
+  return mt_priority_write(draft, &deltas->queue, &deltas->writer);
+}
+
+/* The serial from which something has held without a break, or 0. */
+static uint32_t held_since(uint32_t since, bool holds, uint32_t serial) {
+  return !holds ? 0 : since > 0 ? since : serial;
+}
+
 static bool write_own(mt_deltas *deltas, mt_draft *draft) {
   mt_tracker *tracker = draft->tracker;
   uint32_t serial = deltas->replicas.serial;
-  if ((tracker->suspended && !mt_tracker_infer(tracker, draft->replicas)) ||
-      !mt_tracker_review(tracker, draft->replicas, draft->filter, &deltas->needs))
-    return false;
-  tracker->suspended = false;
-  bool written = (mt_draft_prepare_all(draft) && mt_draft_write(draft, &deltas->writer)) ||
-                 mt_priority_write(draft, &deltas->queue, &deltas->writer);
-  if (!written || is_out_of_memory(deltas)) {
+  if (!write_needs(deltas, draft) || is_out_of_memory(deltas)) {
     mt_transfer_stop(&tracker->transfer); /* it may hold what was encoded wrong */
     return false;
   }
@@ -92,10 +130,10 @@ static bool write_own(mt_deltas *deltas, mt_draft *draft) {
     MT_EACH (update, &draft->sections[i].updates)
       mt_serials_add(&update->track->sent, serial);
   }
-  if (draft->partial || !sees_whole_room(draft))
-    tracker->whole_since = 0;
-  else if (tracker->whole_since == 0)
-    tracker->whole_since = serial;
+  tracker->whole_since =
+      held_since(tracker->whole_since, !draft->partial && sees_whole_room(draft), serial);
+  tracker->players_since =
+      held_since(tracker->players_since, !draft->partial && !deltas->replicas.players_vary, serial);
   return true;
 }
 

@@ -49,7 +49,11 @@ void mt_draft_write_head(const mt_draft *draft, mt_bit_writer *writer) {
 }
 
 static void write_span(const mt_draft *draft, mt_span span, mt_bit_writer *writer) {
-  mt_bits_copy(writer, mt_bits_bytes(&draft->replicas->encoded), span.start, span.count);
+  mt_bytes encoded = mt_bits_bytes(&draft->replicas->encoded);
+  if (span.count <= MT_BITS_AT_ONCE) /* as nearly every pose is */
+    mt_bits_put(writer, mt_bits_lowest(mt_bits_peek(encoded, span.start), span.count), span.count);
+  else
+    mt_bits_copy(writer, encoded, span.start, span.count);
 }
 
 static void write_cells(const mt_draft *draft, const mt_update *update, mt_bit_writer *writer) {
@@ -101,25 +105,31 @@ void mt_draft_write_removal(const mt_id_removal *removal, mt_bit_writer *writer)
   mt_bits_put_number(writer, removal->count);
 }
 
-void mt_draft_write_body(const mt_draft *draft, mt_bit_writer *writer) {
+void mt_draft_write_section(const mt_draft *draft, size_t section, mt_bit_writer *writer) {
+  const mt_section *listed = &draft->sections[section];
   mt_baseline baseline = {0};
+  mt_bits_put_number(writer, listed->removals.count);
+  MT_EACH (removal, &listed->removals)
+    mt_draft_write_removal(removal, writer);
+  mt_bits_put_number(writer, listed->updates.count);
+  uint32_t id = 0;
+  MT_EACH (update, &listed->updates) {
+    if (!mt_bits_put_flag(writer, update->replica->id == id + 1))
+      mt_bits_put_number(writer, update->replica->id - id);
+    id = update->replica->id;
+    mt_draft_write_update(draft, section, update, &baseline, writer);
+  }
+}
+
+void mt_draft_write_body(const mt_draft *draft, mt_bit_writer *writer) {
   const mt_section *room = &draft->sections[MT_SECTION_ROOM];
   if (mt_bits_put_flag(writer, room->updates.count > 0))
-    mt_draft_write_update(draft, MT_SECTION_ROOM, room->updates.items, &baseline, writer);
-  for (size_t i = MT_SECTION_PLAYERS; i < MT_SECTIONS; i++) {
-    const mt_section *section = &draft->sections[i];
-    mt_bits_put_number(writer, section->removals.count);
-    MT_EACH (removal, &section->removals)
-      mt_draft_write_removal(removal, writer);
-    mt_bits_put_number(writer, section->updates.count);
-    uint32_t id = 0;
-    MT_EACH (update, &section->updates) {
-      if (!mt_bits_put_flag(writer, update->replica->id == id + 1))
-        mt_bits_put_number(writer, update->replica->id - id);
-      id = update->replica->id;
-      mt_draft_write_update(draft, i, update, &baseline, writer);
-    }
-  }
+    mt_draft_write_update(draft, MT_SECTION_ROOM, room->updates.items, NULL, writer);
+  if (draft->players)
+    mt_bits_copy(writer, mt_bits_bytes(draft->players), 0, mt_bits_count(draft->players));
+  else
+    mt_draft_write_section(draft, MT_SECTION_PLAYERS, writer);
+  mt_draft_write_section(draft, MT_SECTION_ENTITIES, writer);
 }
 
 bool mt_draft_write(const mt_draft *draft, mt_bit_writer *writer) {

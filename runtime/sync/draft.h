@@ -16,6 +16,7 @@ typedef struct mt_draft {
   mt_tracker *tracker;
   const mt_view_filter *filter;
   const mt_snapshot_head *head;
+  const mt_bit_writer *players; /* that section, if it is written already */
   bool partial;
   size_t reserved_bits; /* for the exact state, which follows the body */
 } mt_draft;
@@ -35,6 +36,9 @@ void mt_draft_write_body(const mt_draft *draft, mt_bit_writer *writer);
 
 /* Both. False if that is more than fits. */
 bool mt_draft_write(const mt_draft *draft, mt_bit_writer *writer);
+
+/* The body's players or its entities. */
+void mt_draft_write_section(const mt_draft *draft, size_t section, mt_bit_writer *writer);
 
 /* Single items of the body, less an update's id. `baseline` is the one in force. */
 void mt_draft_write_removal(const mt_id_removal *removal, mt_bit_writer *writer);

@@ -5,6 +5,11 @@
 
 #include <float.h>
 
+enum {
+  USUAL_BASELINES = 4, /* how far back most guesses at a pose look */
+  AHEAD = 8,
+};
+
 static const mt_field entity_fields[MT_ENTITY_CELLS] = {
     [MT_CELL_OWNER] = {.type = MT_TYPE_PLAYER, .has_references = true},
     [MT_CELL_IS_AVATAR] = {.type = MT_TYPE_BOOL},
@@ -201,8 +206,11 @@ static void capture_pose(capture *now, const mt_entity *entity, const mt_vec *po
     free(replica->history);
     replica->history = NULL;
   }
-  if (replica->history)
-    replica->history[now->serial % MT_DELTA_HISTORY] = pose;
+  if (!replica->history)
+    return;
+  replica->history[now->serial % MT_DELTA_HISTORY] = pose;
+  for (uint32_t age = 1; age <= USUAL_BASELINES; age++)
+    __builtin_prefetch(&replica->history[(now->serial - age) % MT_DELTA_HISTORY]);
 }
 
 /* Sets the cell to a list of the numbers, less any zeroes at the end; to nil if none is left. */
@@ -331,6 +339,8 @@ static walk start_walk(capture *now, mt_replica_list *list, size_t count) {
 /* Frees the replicas before that id, and takes the one that has it, if any. */
 static inline mt_replica *walk_to(walk *walker, uint64_t id) {
   walker->dropped = false;
+  if (walker->end - walker->rest > MT_PREFETCH_MOST) /* past those that a footprint has */
+    mt_replica_prefetch(walker->rest[MT_PREFETCH_MOST]);
   for (; walker->rest != walker->end && (*walker->rest)->id < id; walker->rest++) {
     free_replica(*walker->rest);
     walker->dropped = true;
@@ -394,6 +404,8 @@ static void capture_entities(capture *now, const mt_schema *schema) {
   for (size_t i = 0; i < count && !now->failed; i++) {
     const mt_entity *entity = &entities[i];
     const mt_kind *kind = &schema->kinds.items[entity->kind];
+    if (count > MT_PREFETCH_MOST && count - i > AHEAD)
+      __builtin_prefetch(entity[AHEAD].fields);
     mt_replica *replica = walk_to(&walker, entity->id);
     if (!replica || replica->kind != entity->kind) { /* a restore can give an id to another kind */
       free_replica(replica);
@@ -431,15 +443,6 @@ void mt_replicas_add_footprint(const mt_replicas *replicas, mt_footprint *footpr
   mt_footprint_add_buffer(footprint, &replicas->encoded.buffer);
 }
 
-void mt_replicas_prefetch(const mt_replicas *replicas) {
-  enum { USUAL_BASELINES = 3 };
-  for (size_t i = 0; i < mt_prefetch_count(replicas->entities.count); i++) {
-    const mt_pose *history = replicas->entities.items[i]->history;
-    for (uint32_t age = 0; history && age <= USUAL_BASELINES; age++)
-      mt_prefetch(&history[(replicas->serial + 1 - age) % MT_DELTA_HISTORY], sizeof *history);
-  }
-}
-
 bool mt_replicas_capture(mt_replicas *replicas, const mt_room *room) {
   const mt_schema *schema = mt_room_schema(room);
   capture now = {.replicas = replicas,
@@ -457,6 +460,7 @@ bool mt_replicas_capture(mt_replicas *replicas, const mt_room *room) {
   }
 
   capture_players(&now, &schema->player_fields);
+  replicas->players_vary = replicas->has_targets || mt_record_hides(&schema->player_fields);
   capture_entities(&now, schema);
   if (now.failed) {
     forget_all(replicas);

@@ -88,7 +88,8 @@ typedef struct mt_replicas {
   MT_ARRAY(uint32_t) player_news;
   uint32_t players_end_gap, entities_end_gap; /* the last serials at which the last one went */
 
-  bool has_targets; /* some cell refers to an entity */
+  bool has_targets;  /* some cell refers to an entity */
+  bool players_vary; /* some player may look different to each viewer */
 
   mt_bit_writer encoded;
   uint64_t encodings; /* how often a memo missed */
@@ -100,7 +101,11 @@ typedef struct mt_replicas {
 bool mt_replicas_capture(mt_replicas *replicas, const mt_room *room);
 void mt_replicas_free(mt_replicas *replicas);
 void mt_replicas_add_footprint(const mt_replicas *replicas, mt_footprint *footprint);
-void mt_replicas_prefetch(const mt_replicas *replicas); /* the poses that come next */
+
+static inline void mt_replica_prefetch(const mt_replica *replica) {
+  mt_prefetch(replica->pose_memos,
+              sizeof *replica + sizeof(mt_cell) - offsetof(mt_replica, pose_memos));
+}
 
 /* These two number the cells as snapshots do, with the built-in ones first. */
 

@@ -12,13 +12,18 @@ struct mt_sync {
   const mt_view *plain_view; /* whose body `plain_body` is, or NULL */
   mt_buffer plain_body;
 
-  bool captured; /* this tick; the first delta viewer has it done */
-  mt_deltas deltas;
-
   /* Scratch memory for inputs. */
   mt_unpacker unpacker;
   mt_buffer sent_fields, fields, event, convoy[2];
+
+  bool captured; /* this tick; the first delta viewer has it done */
+  mt_deltas deltas;
 };
+
+/* Only to prefetch: they may be out of date. */
+typedef struct mt_viewer_addresses {
+  const void *player, *view, *sightings;
+} mt_viewer_addresses;
 
 struct mt_viewer {
   uint32_t player, epoch;
@@ -27,6 +32,7 @@ struct mt_viewer {
    * name their fields, and the player has already seen them take effect. */
   uint32_t earlier_epoch;
   uint64_t next_seq; /* compact inputs before this one have been passed on */
+  mt_viewer_addresses last_read;
   mt_tracker tracker;
   uint64_t next_packet; /* as `next_seq`, for the packets in convoys */
   uint32_t joined_epoch;

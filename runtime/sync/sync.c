@@ -36,7 +36,7 @@ void mt_viewer_destroy(mt_viewer *viewer) {
 }
 
 void mt_sync_add_footprint(const mt_sync *sync, mt_footprint *footprint) {
-  mt_footprint_add_object(footprint, sync);
+  mt_footprint_add(footprint, sync, offsetof(mt_sync, deltas.players));
   mt_footprint_add_buffer(footprint, &sync->sent_fields);
   mt_footprint_add_buffer(footprint, &sync->fields);
   mt_footprint_add_buffer(footprint, &sync->event);
@@ -49,8 +49,16 @@ void mt_viewer_add_footprint(const mt_viewer *viewer, mt_footprint *footprint) {
                    viewer->tracker.suspended ? offsetof(mt_viewer, tracker.room) : sizeof *viewer);
 }
 
-void mt_sync_prefetch(const mt_sync *sync) {
-  mt_replicas_prefetch(&sync->deltas.replicas);
+void mt_viewer_look_ahead(const mt_viewer *next, const mt_viewer *after_next) {
+  if (!next || next->tracker.suspended)
+    return;
+  mt_prefetch(after_next, offsetof(mt_viewer, tracker.transfer.cells));
+  mt_prefetch(next->last_read.player, sizeof(mt_player) + MT_CACHE_LINE);
+  mt_prefetch(next->last_read.view, sizeof(mt_view));
+  mt_prefetch(next->last_read.sightings,
+              mt_prefetch_count(next->tracker.entities.count) * sizeof(mt_sighting));
+  mt_prefetch_array(&next->tracker.entities);
+  mt_prefetch_array(&next->tracker.players);
 }
 
 static size_t epoch_keys(const mt_room *room) {
@@ -127,6 +135,7 @@ bool mt_sync_snapshot(mt_sync *sync, mt_viewer *viewer, mt_buffer *out) {
   const mt_view *view = player ? mt_room_view(sync->room, player) : NULL;
   if (!view)
     return false;
+  viewer->last_read = (mt_viewer_addresses){player, view, view->entities.items};
   const mt_view_filter filter = {sync->room, view, player};
   const mt_snapshot_head head = mt_view_filter_head(&filter, viewer->epoch, &sync->status);
   if (viewer->form == MT_SNAPSHOTS_PLAIN) {

@@ -29,9 +29,6 @@ void mt_viewer_destroy(mt_viewer *viewer);
 void mt_sync_add_footprint(const mt_sync *sync, mt_footprint *footprint);
 void mt_viewer_add_footprint(const mt_viewer *viewer, mt_footprint *footprint);
 
-/* Before a step: asks for what lies elsewhere in each tick. */
-void mt_sync_prefetch(const mt_sync *sync);
-
 /* `joined`. Send it reliably, and then the map. */
 void mt_sync_joined(mt_viewer *viewer, const mt_room *room, bool custom, mt_buffer *out);
 
@@ -49,6 +46,10 @@ bool mt_sync_begin(mt_sync *sync, const mt_room *room);
 
 /* One snapshot, to send unreliably. False, with nothing appended, if the viewer has no view. */
 bool mt_sync_snapshot(mt_sync *sync, mt_viewer *viewer, mt_buffer *out);
+
+/* A large room outgrows the caches within one tick. Before each snapshot, this asks for what the
+ * next two will need. Either may be NULL. */
+void mt_viewer_look_ahead(const mt_viewer *next, const mt_viewer *after_next);
 
 /* Takes an `input` or an MT_COMPACT_INPUT that mt_message_open has passed, and adds an
  * MT_EVENT_INPUT to the batch for each input in it that is new. One of another epoch is dropped.

@@ -1,7 +1,5 @@
 #include "sync/tracker.h"
 
-#include "base/prefetch.h"
-
 typedef struct review {
   mt_tracker *tracker;
   const mt_replicas *replicas;
@@ -244,11 +242,76 @@ static bool make_room(mt_section *section, size_t objects) {
          mt_array_reserve(&section->updates, objects);
 }
 
+static mt_tracked_object infer_track(const mt_tracker *tracker, const mt_replica *replica,
+                                     uint32_t started) {
+  uint32_t serial = tracker->applied.latest, since = replica->born <= serial ? serial : 0;
+  /* Each snapshot so far was whole, so it carried all that moved in it. */
+  mt_serials sent = {mt_serials_from(replica->moved, tracker->reviewed), tracker->reviewed};
+  return (mt_tracked_object){
+      .id = replica->id,
+      .born = replica->born,
+      .started = started,
+      .sent = sent,
+      .selection.since = since,
+      .pose_since = since,
+      .gap.open = replica->after_gap > serial,
+  };
+}
+
+static bool resume_entities(mt_tracker *tracker, const mt_replicas *replicas) {
+  if (!mt_array_reserve(&tracker->entities, replicas->entities.count))
+    return false;
+  tracker->reviewed = replicas->serial - 1;
+  tracker->room = infer_track(tracker, replicas->room, replicas->room->born);
+  tracker->entities.count = 0;
+  MT_EACH (replica, &replicas->entities)
+    tracker->entities.items[tracker->entities.count++] =
+        infer_track(tracker, *replica, (*replica)->born);
+  tracker->after_entities = (mt_gap){.open = replicas->entities_end_gap > tracker->applied.latest};
+  tracker->suspended = false;
+  return true;
+}
+
+static bool resume_players(mt_tracker *tracker, const mt_replicas *replicas) {
+  uint32_t serial = tracker->applied.latest;
+  tracker->reviewed = replicas->serial - 1;
+  tracker->players.count = 0;
+  MT_EACH (replica, &replicas->players) {
+    bool settled = (*replica)->changed <= serial && (*replica)->after_gap <= serial;
+    if (!settled &&
+        !mt_array_push(&tracker->players, infer_track(tracker, *replica, replicas->serial)))
+      return false;
+  }
+  tracker->after_players = (mt_gap){.open = replicas->players_end_gap > serial};
+  tracker->players_suspended = false;
+  return true;
+}
+
+static void suspend_players(mt_tracker *tracker) {
+  if (!tracker->players_suspended)
+    mt_array_free(&tracker->players);
+  tracker->players_suspended = true;
+}
+
+void mt_tracker_suspend(mt_tracker *tracker, uint32_t serial) {
+  if (!tracker->suspended)
+    mt_array_free(&tracker->entities);
+  tracker->suspended = true;
+  suspend_players(tracker);
+  tracker->reviewed = serial;
+}
+
 bool mt_tracker_review(mt_tracker *tracker, const mt_replicas *replicas,
-                       const mt_view_filter *filter, mt_needs *needs) {
-  mt_prefetch_array(&tracker->players);
-  mt_prefetch_array(&tracker->entities);
-  size_t entities = filter->view->entities.count, players = replicas->players.count;
+                       const mt_view_filter *filter, bool with_players, mt_needs *needs) {
+  if (!with_players)
+    suspend_players(tracker);
+  if ((tracker->suspended && !resume_entities(tracker, replicas)) ||
+      (with_players && tracker->players_suspended && !resume_players(tracker, replicas)))
+    return false;
+  for (size_t i = 0; i < mt_prefetch_count(filter->view->entities.count); i++)
+    mt_replica_prefetch(replicas->entities.items[filter->view->entities.items[i].index]);
+  size_t entities = filter->view->entities.count;
+  size_t players = with_players ? replicas->players.count : 0;
   if (!make_room(&needs->sections[MT_SECTION_ROOM], 1) ||
       !make_room(&needs->sections[MT_SECTION_PLAYERS], players) ||
       !make_room(&needs->sections[MT_SECTION_ENTITIES], entities) ||
@@ -263,7 +326,8 @@ bool mt_tracker_review(mt_tracker *tracker, const mt_replicas *replicas,
   review now = {tracker, replicas, filter, replicas->serial, .in_step = in_step};
   review_track(&now, &tracker->room, replicas->room, filter->view->room,
                &needs->sections[MT_SECTION_ROOM]);
-  review_players(&now, needs);
+  if (with_players)
+    review_players(&now, needs);
   review_entities(&now, needs);
   if (tracker->transfer.serial && !now.transfer_wanted)
     mt_transfer_stop(&tracker->transfer);
@@ -272,94 +336,49 @@ bool mt_tracker_review(mt_tracker *tracker, const mt_replicas *replicas,
   return true;
 }
 
-void mt_tracker_suspend(mt_tracker *tracker, uint32_t serial) {
-  if (!tracker->suspended) {
-    mt_array_free(&tracker->entities);
-    mt_array_free(&tracker->players);
-  }
-  tracker->suspended = true;
-  tracker->reviewed = serial;
-}
-
-static mt_tracked_object infer_track(const mt_tracker *tracker, const mt_replica *replica) {
-  uint32_t serial = tracker->applied.latest, since = replica->born <= serial ? serial : 0;
-  /* Each snapshot so far was whole, so it carried all that moved in it. */
-  mt_serials sent = {mt_serials_from(replica->moved, tracker->reviewed), tracker->reviewed};
-  return (mt_tracked_object){
-      .id = replica->id,
-      .born = replica->born,
-      .started = replica->born,
-      .sent = sent,
-      .selection.since = since,
-      .pose_since = since,
-      .gap.open = replica->after_gap > serial,
-  };
-}
-
-bool mt_tracker_infer(mt_tracker *tracker, const mt_replicas *replicas) {
-  if (!mt_array_reserve(&tracker->entities, replicas->entities.count) ||
-      !mt_array_reserve(&tracker->players, replicas->players.count))
-    return false;
-  uint32_t serial = tracker->applied.latest;
-  tracker->reviewed = replicas->serial - 1;
-  tracker->room = infer_track(tracker, replicas->room);
-  tracker->entities.count = tracker->players.count = 0;
-  MT_EACH (replica, &replicas->entities)
-    tracker->entities.items[tracker->entities.count++] = infer_track(tracker, *replica);
-  MT_EACH (replica, &replicas->players)
-    if ((*replica)->changed > serial || (*replica)->after_gap > serial)
-      tracker->players.items[tracker->players.count++] = infer_track(tracker, *replica);
-  tracker->after_entities = (mt_gap){.open = replicas->entities_end_gap > serial};
-  tracker->after_players = (mt_gap){.open = replicas->players_end_gap > serial};
-  return true;
-}
-
-static bool infer_section(mt_needs *needs, mt_section *section, mt_replica *const *objects,
-                          size_t count, uint32_t serial, mt_serials applied) {
-  if (!make_room(section, count))
-    return false;
+static inline void infer_update(mt_needs *needs, mt_section *section, mt_replica *replica,
+                                uint32_t serial, mt_serials applied) {
   uint32_t since = applied.latest;
-  for (size_t i = 0; i < count; i++) {
-    mt_replica *replica = objects[i];
-    bool is_new = replica->born > since;
-    bool has_pose = is_new || replica->moved.latest > since;
-    bool has_cells = is_new || (replica->changed > since &&
-                                mt_replica_has_news(replica, &needs->known.selection));
-    if (!has_pose && !has_cells)
-      continue;
-    uint64_t arrived = replica->history ? mt_serials_arrived(replica->moved, applied) : 0;
-    section->updates.items[section->updates.count++] =
-        (mt_update){is_new ? &needs->unknown : &needs->known, replica, has_pose, has_cells,
-                    .baseline = arrived ? baseline_of(serial, applied, arrived) : (mt_baseline){0}};
-  }
-  return true;
+  bool is_new = replica->born > since;
+  bool has_pose = is_new || replica->moved.latest > since;
+  bool has_cells =
+      is_new || (replica->changed > since && mt_replica_has_news(replica, &needs->known.selection));
+  if (!has_pose && !has_cells)
+    return;
+  uint64_t arrived = replica->history ? mt_serials_arrived(replica->moved, applied) : 0;
+  section->updates.items[section->updates.count++] =
+      (mt_update){is_new ? &needs->unknown : &needs->known, replica, has_pose, has_cells,
+                  .baseline = arrived ? baseline_of(serial, applied, arrived) : (mt_baseline){0}};
 }
 
-static void infer_removals(mt_section *section, const mt_replica_list *list, uint32_t end_gap,
-                           uint32_t since) {
+static bool infer_section(mt_needs *needs, mt_section *section, const mt_replica_list *list,
+                          uint32_t end_gap, uint32_t serial, mt_serials applied) {
+  if (!make_room(section, list->count))
+    return false;
+  needs->known.selection.since = applied.latest;
   uint32_t previous_id = 0;
   MT_EACH (replica, list) {
-    if ((*replica)->after_gap > since && (*replica)->id != previous_id + 1)
+    if ((*replica)->after_gap > applied.latest && (*replica)->id != previous_id + 1)
       list_removal(section, NULL, previous_id, (*replica)->id);
+    infer_update(needs, section, *replica, serial, applied);
     previous_id = (*replica)->id;
   }
-  if (end_gap > since && previous_id < UINT32_MAX)
+  if (end_gap > applied.latest && previous_id < UINT32_MAX)
     list_removal(section, NULL, previous_id, 0);
+  return true;
+}
+
+bool mt_needs_infer_players(mt_needs *needs, const mt_replicas *replicas, uint32_t since) {
+  return make_room(&needs->sections[MT_SECTION_ROOM], 1) &&
+         make_room(&needs->sections[MT_SECTION_ENTITIES], 0) &&
+         infer_section(needs, &needs->sections[MT_SECTION_PLAYERS], &replicas->players,
+                       replicas->players_end_gap, replicas->serial, (mt_serials){1, since});
 }
 
 bool mt_needs_infer(mt_needs *needs, const mt_replicas *replicas, mt_serials applied) {
-  mt_section *room = &needs->sections[MT_SECTION_ROOM];
-  mt_section *players = &needs->sections[MT_SECTION_PLAYERS];
-  mt_section *entities = &needs->sections[MT_SECTION_ENTITIES];
-  uint32_t serial = replicas->serial;
-  needs->known.selection.since = applied.latest;
-  if (!infer_section(needs, room, &replicas->room, 1, serial, applied) ||
-      !infer_section(needs, players, replicas->players.items, replicas->players.count, serial,
-                     applied) ||
-      !infer_section(needs, entities, replicas->entities.items, replicas->entities.count, serial,
-                     applied))
+  if (!mt_needs_infer_players(needs, replicas, applied.latest))
     return false;
-  infer_removals(players, &replicas->players, replicas->players_end_gap, applied.latest);
-  infer_removals(entities, &replicas->entities, replicas->entities_end_gap, applied.latest);
-  return true;
+  infer_update(needs, &needs->sections[MT_SECTION_ROOM], replicas->room, replicas->serial, applied);
+  return infer_section(needs, &needs->sections[MT_SECTION_ENTITIES], &replicas->entities,
+                       replicas->entities_end_gap, replicas->serial, applied);
 }

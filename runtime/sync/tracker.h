@@ -37,7 +37,13 @@ typedef struct mt_tracker {
   uint32_t reviewed;    /* the serial of the last review */
   uint32_t whole_since; /* each snapshot from this serial on brought the whole room; or 0 */
   mt_serials applied;
-  bool suspended; /* the tracks and gaps have not been kept up: see mt_tracker_infer */
+  uint32_t players_since; /* as `whole_since`, for all the players, alike for every viewer */
+
+  /* Tracks and gaps that haven't been kept up are made up again from `applied` alone. That is sound
+   * once the client has applied a snapshot from `whole_since` or `players_since` on; for entities,
+   * also while it has been sent the whole room for as long as poses are remembered. */
+  bool suspended; /* those of the room and the entities */
+  bool players_suspended;
 
   /* A client that is sent shared snapshots needs none of these. */
   mt_tracked_object room;
@@ -83,20 +89,17 @@ typedef struct mt_needs {
 } mt_needs;
 
 /* Brings the tracker up to the latest capture, and lists what the client lacks. The list points
- * into the tracker. False when out of memory; the tracker is then as it was. */
+ * into the tracker. Without `with_players` it lists none of those, and suspends their tracks. It
+ * may be repeated. False when out of memory; the tracker is then still right. */
 bool mt_tracker_review(mt_tracker *tracker, const mt_replicas *replicas,
-                       const mt_view_filter *filter, mt_needs *needs);
+                       const mt_view_filter *filter, bool with_players, mt_needs *needs);
 
 /* In place of a review, for a client that is sent a shared snapshot. Frees the tracks. */
 void mt_tracker_suspend(mt_tracker *tracker, uint32_t serial);
 
-/* Makes up the tracks and gaps from `applied` alone, ready for a review. That is sound while the
- * client has been sent the whole room for as long as poses are remembered, and has applied one of
- * those snapshots. False when out of memory. */
-bool mt_tracker_infer(mt_tracker *tracker, const mt_replicas *replicas);
-
-/* Lists what a review would after that, with no tracker. False when out of memory. */
+/* These list what a review of a suspended tracker would. False when out of memory. */
 bool mt_needs_infer(mt_needs *needs, const mt_replicas *replicas, mt_serials applied);
+bool mt_needs_infer_players(mt_needs *needs, const mt_replicas *replicas, uint32_t since);
 
 void mt_tracker_acknowledge(mt_tracker *tracker, mt_ack ack);
 void mt_tracker_free(mt_tracker *tracker); /* and leaves it empty */

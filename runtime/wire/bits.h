@@ -65,7 +65,13 @@ static inline bool mt_bits_put_flag(mt_bit_writer *writer, bool flag) {
 void mt_bits_put_numbers(mt_bit_writer *writer, const uint64_t *values, size_t count);
 
 static inline void mt_bits_put_number(mt_bit_writer *writer, uint64_t value) {
-  mt_bits_put_numbers(writer, &value, 1);
+  if (value >> (MT_BITS_LONG - 1)) {
+    mt_bits_put_numbers(writer, &value, 1);
+    return;
+  }
+  unsigned rest_count = 63 - (unsigned)__builtin_clzll(value | 1);
+  mt_bits_put(writer, (rest_count + (value > 0)) | mt_bits_lowest(value, rest_count) << 4,
+              4 + rest_count);
 }
 
 /* The number that stands for a signed one. */

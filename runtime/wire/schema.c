@@ -66,3 +66,10 @@ const mt_setting *mt_schema_setting(const mt_schema *schema, mt_bytes name) {
 const mt_board *mt_schema_board(const mt_schema *schema, mt_bytes name) {
   return FIND(&schema->boards, name);
 }
+
+bool mt_record_hides(const mt_record *record) {
+  for (size_t i = 0; record->visibility_bits && i < record->count; i++)
+    if (record->items[i].visibility_bit && record->items[i].visible.audience != MT_VISIBLE_NONE)
+      return true;
+  return false;
+}

@@ -195,6 +195,9 @@ typedef struct mt_schema {
 mt_schema *mt_schema_parse(mt_bytes description, mt_error *error);
 void mt_schema_free(mt_schema *schema);
 
+/* Whether some field is sent, but not to everyone. */
+bool mt_record_hides(const mt_record *record);
+
 /* NULL when there is none of that name. */
 const mt_field *mt_record_find(const mt_record *record, mt_bytes name);
 const mt_kind *mt_schema_kind(const mt_schema *schema, mt_bytes name);

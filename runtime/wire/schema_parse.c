@@ -205,19 +205,11 @@ static void publish(const msgpack_object *map, mt_buffer *out) {
   }
 }
 
-/* A field that nobody sees is the same for everyone. */
-static bool hides_fields(const mt_record *record) {
-  MT_EACH (field, record)
-    if (field->visibility_bit && field->visible.audience != MT_VISIBLE_NONE)
-      return true;
-  return false;
-}
-
 static bool hides_anything(const mt_schema *schema) {
   MT_EACH (kind, &schema->kinds)
-    if (kind->visible.audience != MT_VISIBLE_ALL || hides_fields(&kind->fields))
+    if (kind->visible.audience != MT_VISIBLE_ALL || mt_record_hides(&kind->fields))
       return true;
-  return hides_fields(&schema->player_fields) || hides_fields(&schema->room_fields);
+  return mt_record_hides(&schema->player_fields) || mt_record_hides(&schema->room_fields);
 }
 
 static void parse_schema(mt_parser *parser, const msgpack_object *map, mt_schema *schema) {

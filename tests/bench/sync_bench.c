@@ -76,6 +76,8 @@ static int64_t tick(mt_gallery *gallery, client *players, size_t count) {
   start = mt_clock_read(CLOCK_THREAD_CPUTIME_ID);
   mt_sync_begin(gallery->sync, gallery->room);
   for (size_t i = 0; i < count; i++) {
+    mt_viewer_look_ahead(i + 1 < count ? players[i + 1].viewer : NULL,
+                         i + 2 < count ? players[i + 2].viewer : NULL);
     mt_buffer_clear(&players[i].down);
     mt_sync_snapshot(gallery->sync, players[i].viewer, &players[i].down);
   }

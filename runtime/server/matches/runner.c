@@ -185,10 +185,16 @@ static void pass_on_effects(mt_runner *runner) {
   }
 }
 
+static const mt_viewer *viewer_at(const mt_runner *runner, size_t index) {
+  return index < runner->clients.count ? runner->clients.items[index].viewer : NULL;
+}
+
 static void write_snapshots(mt_runner *runner) {
   if (!mt_sync_begin(runner->sync, runner->room))
     return;
-  MT_EACH (client, &runner->clients) {
+  for (size_t i = 0; i < runner->clients.count; i++) {
+    const mt_runner_client *client = &runner->clients.items[i];
+    mt_viewer_look_ahead(viewer_at(runner, i + 1), viewer_at(runner, i + 2));
     if (client->announced && mt_sync_snapshot(runner->sync, client->viewer, draft(runner)))
       post(runner, MT_OUTBOX_SNAPSHOT, client->player);
   }
@@ -225,7 +231,6 @@ void mt_runner_step(mt_runner *runner) {
               mt_prefetch_count(runner->inbox.size / MT_CACHE_LINE + 1) * MT_CACHE_LINE);
   mt_footprint_prefetch(&runner->footprint);
   read_inbox(runner);
-  mt_sync_prefetch(runner->sync);
   mt_buffer_clear(&runner->effects);
   mt_room_step(runner->room, mt_buffer_bytes(&runner->events), &runner->effects);
   pass_on_effects(runner);

@@ -211,6 +211,48 @@ TEST(the_copy_stays_right_as_sharing_starts_and_stops) {
   mt_gallery_close(&gallery);
 }
 
+/* Here they share only the players, until a burst, a large value or a reference ends that. */
+TEST(the_copy_stays_right_as_sharing_the_players_starts_and_stops) {
+  static const char *const upsets[] = {
+      "for i = 1, 200 do room:spawn('dot', { x = i / 100 }) end room:player(4).score = 1",
+      "for _, dot in ipairs(room:entities()) do if not dot.owner then dot:destroy() end end",
+      "room:player(4).motto = ('a'):rep(1500)",
+      "room:player(4).pet = room:spawn('dot', { x = 5.5 })",
+      "room:player(4).pet = nil",
+  };
+  mt_gallery gallery;
+  mt_gallery_open(&gallery,
+                  "game.mode {}\n"
+                  "game.entity('dot', { body = 'none', visible = { range = 5 } })\n"
+                  "game.player_fields { score = 'u32', motto = 'string', pet = 'entity',\n"
+                  "  plan = { type = 'u32', visible = 'none' } }\n"
+                  "game.on('join', function(player) player.avatar = room:spawn('dot') end)\n"
+                  "game.on('tick', function()\n"
+                  "  local players = room:players()\n"
+                  "  local player = players[math.random(#players)]\n"
+                  "  player[math.random(2) == 1 and 'score' or 'plan'] = room.tick\n"
+                  "  player.avatar.x = math.random(3) - 2\n"
+                  "end)");
+  const mt_watcher *regular = mt_gallery_join(&gallery, 4);
+  spoil_link(&gallery, 7, 0.2);
+  size_t shared = 0;
+  for (uint32_t round = 0; round < 30; round++) {
+    uint32_t player = 1 + 2 * (round % 3);
+    if (gallery.watchers[player - 1].player)
+      mt_gallery_leave(&gallery, player);
+    else
+      mt_gallery_join(&gallery, player);
+    if (round % 2 == 1)
+      mt_gallery_run(&gallery, upsets[round / 2 % MT_COUNT(upsets)]);
+    gallery.watchers[3].mute = round == 20 || round == 21;
+    mt_gallery_step(&gallery, round % 10 == 1 || round % 10 == 2 ? 4 : 25);
+    shared += regular->delta_viewer->tracker.players_suspended;
+  }
+  assert_in_range(shared, 10, 24);
+  assert_in_range(regular->compared, 200, 700);
+  mt_gallery_close(&gallery);
+}
+
 TEST(a_player_may_come_back_under_another_name_between_two_snapshots) {
   mt_gallery gallery;
   mt_gallery_open(&gallery, DOTS);
@@ -290,6 +332,7 @@ int main(void) {
       cmocka_unit_test(a_projectile_is_sent_once),
       cmocka_unit_test(sixteen_runners_are_encoded_once_into_under_95_bytes),
       cmocka_unit_test(the_copy_stays_right_as_sharing_starts_and_stops),
+      cmocka_unit_test(the_copy_stays_right_as_sharing_the_players_starts_and_stops),
       cmocka_unit_test(a_player_may_come_back_under_another_name_between_two_snapshots),
       cmocka_unit_test(a_long_silence_heals),
       cmocka_unit_test(serials_go_round),
