@@ -96,7 +96,9 @@ static inline void mt_world_look_ahead(const mt_world *world, const mt_entity *e
   enum { AHEAD = 4 };
   if (world->entities.items + world->entities.count - entity > 2 * AHEAD) {
     mt_prefetch(entity + 2 * AHEAD, sizeof *entity);
-    mt_prefetch(entity[AHEAD].trail, sizeof(mt_trail));
+    /* With a meter, refiling reads the whole trail at once. */
+    mt_prefetch(entity[AHEAD].trail,
+                mt_trail_size(world->grid.meter ? world->moments.count + 2 : 0));
   }
 }
 

@@ -14,43 +14,73 @@ enum { ROUNDS = 4, MOST_ROUNDS = 24 };
 /* The least cosine between two directions that count as the same. */
 #define IN_LINE 0.9999
 
+/* The other body of a pair may lie anywhere among the entities. So it is prefetched when the grid
+ * gives it, and the pairs are tested in batches. */
+enum { BATCH = 16 };
+
 typedef struct pair_search {
   mt_world *world;
   uint32_t index;
-  double margin;
+  size_t tested; /* of the world's `crowded` */
 } pair_search;
 
-static void add_pair(void *context, uint32_t index) {
+static double margin_of(mt_vec half) {
+  return MARGIN * mt_min(half.x, half.y);
+}
+
+static void add_candidate(void *context, uint32_t index) {
   const pair_search *search = context;
-  mt_world *world = search->world;
-  const mt_entity *a = &world->entities.items[search->index], *b = &world->entities.items[index];
-  if (b <= a || mt_body_mass(world, b) == 0 || !mt_bodies_collide(world, a, b))
+  if (index <= search->index)
     return;
+  mt_prefetch(&search->world->entities.items[index], sizeof(mt_entity));
+  mt_pair pair = mt_pair_of(search->index, index);
+  (void)mt_array_push(&search->world->crowded, pair); /* or in a later tick */
+}
+
+static bool is_close(const mt_world *world, mt_pair pair) {
+  const mt_entity *a = &world->entities.items[pair.a], *b = &world->entities.items[pair.b];
+  if (mt_body_mass(world, b) == 0 || !mt_bodies_collide(world, a, b))
+    return false;
   mt_convex convex = mt_body_convex(world, b, a);
-  if (mt_convex_gap(&convex, a->position).distance < search->margin)
-    (void)mt_array_push(&world->crowded, mt_pair_of(search->index, index)); /* or in a later tick */
+  return mt_convex_gap(&convex, a->position).distance <
+         margin_of(mt_collider_half(mt_world_collider(world, a)));
+}
+
+static void test_candidates(pair_search *search) {
+  mt_pairs *pairs = &search->world->crowded;
+  for (size_t i = search->tested; i < pairs->count; i++) {
+    if (is_close(search->world, pairs->items[i]))
+      pairs->items[search->tested++] = pairs->items[i];
+  }
+  pairs->count = search->tested;
 }
 
 static bool list_pairs(mt_world *world) {
+  enum { AHEAD = 8 };
   mt_pairs *pairs = &world->crowded;
   pairs->count = 0;
   mt_world_next_pass(world, world->population);
-  for (uint32_t index = 0; index < world->entities.count; index++) {
-    const mt_entity *entity = &world->entities.items[index];
+  pair_search search = {.world = world};
+  for (; search.index < world->entities.count; search.index++) {
+    const mt_entity *entity = &world->entities.items[search.index];
+    if (search.index + AHEAD < world->entities.count)
+      mt_prefetch(entity + AHEAD, offsetof(mt_entity, velocity));
     if (mt_body_mass(world, entity) == 0)
       continue;
     if (!mt_world_has_effort(world))
-      return false;
+      break;
     mt_vec half = mt_collider_half(mt_world_collider(world, entity));
-    pair_search search = {world, index, MARGIN * mt_min(half.x, half.y)};
     size_t first = pairs->count;
     mt_body_grids_search(
         world, MT_BODIES,
-        mt_box_around(entity->position, mt_vec_add(half, mt_vec_all(search.margin))), add_pair,
-        &search);
+        mt_box_around(entity->position, mt_vec_add(half, mt_vec_all(margin_of(half)))),
+        add_candidate, &search);
     mt_pairs_sort(pairs, first);
+    if (pairs->count - search.tested >= BATCH)
+      test_candidates(&search);
   }
-  return true;
+  test_candidates(&search);
+  return search.index == world->entities.count;
 }
 
 /* Two on one spot part in a direction of their own, so that a heap spreads out all round. */
