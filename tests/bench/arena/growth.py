@@ -2,6 +2,7 @@
 
 import json
 import resource
+import statistics
 import subprocess
 import tempfile
 import time
@@ -10,7 +11,8 @@ from pathlib import Path
 import trial
 from hosting import MODES, open_room, serving, shares_of_core
 
-ROUNDS = 3
+ROUNDS = 5
+STARTS = 6
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><circle r="{}"/>{}</svg>'
 
 
@@ -26,7 +28,7 @@ def run(*command):
 
 def play(options, mode, size, players=0):
     command = [options.build / "tests/bench.scale.growth", mode, size, players, 6]
-    return min(tuple(map(float, run(*command)[1].split())) for _ in range(ROUNDS))
+    return tuple(map(float, run(*command)[1].split()))
 
 
 def ticks_of(mode, players=0):
@@ -69,7 +71,7 @@ def beyond_nothing(options, count, prepare):
     for size in (0, count):
         with tempfile.TemporaryDirectory() as folder:
             arguments = prepare(Path(folder), size)
-            runs = (run(options.build / "moontick", *arguments) for _ in range(2 * ROUNDS))
+            runs = (run(options.build / "moontick", *arguments) for _ in range(STARTS))
             costs.append(min(cost for cost, _ in runs))
     return costs[1] - costs[0], count
 
@@ -120,7 +122,7 @@ def replay(options, seconds):
 
 
 # By name: what there is more of, how it is measured, and its usual size.
-CASES = {
+PLAYED = {
     "keys": ("1,000 keys, emptied by `next`", ticks_of("drain"), 1000),
     "backlog": ("1,000 keys, and `pairs` that stop early", ticks_of("backlog"), 1000),
     "churn": ("819 keys that come and go", ticks_of("churn"), 819),
@@ -130,6 +132,8 @@ CASES = {
     "screens": ("16 players with a screen", players_in("screens", 12), 16),
     "widgets": ("40 slots on a screen", ticks_of("screens", players=4), 40),
     "queue": ("100 players in a queue", players_in("queue", 0), 100),
+}
+CASES = PLAYED | {
     "storage": ("10 rooms that write and read", storage, 10),
     "topics": ("20 rooms that hear a topic", topics, 20),
     "mods": ("5 mods in a room", mods, 5),
@@ -138,13 +142,22 @@ CASES = {
 }
 
 
-def growth(options, cases=CASES):
-    figures = {}
-    for name in cases:
-        what, measure, usual = CASES[name]
+def compare(options, name):
+    """The two sizes take turns, since a shared machine's speed drifts. The best of several runs
+    would favour the short one, which alone can fall wholly in a quiet moment."""
+    _, measure, usual = CASES[name]
+    for _ in range(ROUNDS if name in PLAYED else 1):
         (cost, work), (more_cost, more_work) = measure(options, usual), measure(options, 10 * usual)
         if not 0 < 8 * work <= more_work:
             raise trial.TrialError(f"{name} did {work:.0f} at its usual size, then {more_work:.0f}")
+        yield cost, more_cost, more_cost / cost
+
+
+def growth(options, cases=CASES):
+    figures = {}
+    for name in cases:
+        cost, more_cost, ratio = map(statistics.median, zip(*compare(options, name), strict=True))
+        what = CASES[name][0]
         print(f"  {what}: {cost * 1000:.1f} ms, and {more_cost * 1000:.1f} ms for ten times that")
-        figures[f"ten_times_{name}"] = more_cost / cost
+        figures[f"ten_times_{name}"] = ratio
     return figures
