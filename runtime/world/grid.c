@@ -156,18 +156,13 @@ typedef struct search {
   void *context;
 } search;
 
-/* As mt_box_overlaps, with no branch. */
-static inline bool is_in_region(const search *s, const mt_box *box) {
-  const mt_box *region = &s->region;
-  return (box->min.x <= region->max.x) & (region->min.x <= box->max.x) &
-         (box->min.y <= region->max.y) & (region->min.y <= box->max.y) &
-         (box->min.z <= region->max.z) & (region->min.z <= box->max.z);
-}
-
-/* Of a box in the region. Returns the effort, beyond that of a look. */
+/* Returns the effort, beyond that of a look. */
 static inline unsigned consider(const search *s, uint32_t number) {
+  const mt_box *box = &s->grid->boxes.items[number].box;
+  if (!mt_box_overlaps(box, &s->region))
+    return 0;
   if (s->ray) {
-    mt_box grown = mt_box_grown(s->grid->boxes.items[number].box, s->margin);
+    mt_box grown = mt_box_grown(*box, s->margin);
     double enter = 0, leave = s->ray->range;
     if (!mt_ray_clip(s->ray, &grown, &enter, &leave))
       return MT_EFFORT_CLIP;
@@ -181,11 +176,9 @@ static bool scanned_instead(const search *s, double cells) {
   size_t count = s->grid->boxes.count;
   if (2 * cells < (double)count && cells < 1 << CELL_BITS)
     return false;
-  uint64_t effort = count * MT_EFFORT_LOOK;
-  for (uint32_t number = 0; number < count; number++) {
-    if (mt_box_overlaps(&s->grid->boxes.items[number].box, &s->region))
-      effort += consider(s, number);
-  }
+  uint64_t effort = 0;
+  for (uint32_t number = 0; number < count; number++)
+    effort += MT_EFFORT_LOOK + consider(s, number);
   mt_effort_spend(s->grid->meter, effort);
   return true;
 }
@@ -214,24 +207,13 @@ typedef struct opened {
   uint32_t link;
 } opened;
 
-/* No processor can guess how long a bucket is, or which of its boxes overlap. So one loop goes
- * through all the buckets, and lists those boxes without a branch. */
-static void search_cells(const search *s, opened *cells, size_t count) {
+static void search_cells(const search *s, const opened *cells, size_t count) {
   const mt_grid_item *items = s->grid->boxes.items;
   uint64_t effort = 0;
-  for (opened *at = cells, *end = cells + count; at < end;) {
-    uint32_t listed[BATCH] = {0};
-    size_t found = 0;
-    for (; at < end && found < BATCH; effort += MT_EFFORT_LOOK) {
-      const mt_grid_item *item = &items[at->link - 1];
-      listed[found] = at->link - 1;
-      found += (item->cell == at->cell) & is_in_region(s, &item->box);
-      at->link = item->next;
-      at += item->next == 0;
-    }
-    for (size_t i = 0; i < found; i++)
-      effort += consider(s, listed[i]);
-  }
+  for (size_t i = 0; i < count; i++)
+    for (uint32_t link = cells[i].link; link; link = items[link - 1].next)
+      effort +=
+          MT_EFFORT_LOOK + (items[link - 1].cell == cells[i].cell ? consider(s, link - 1) : 0);
   mt_effort_spend(s->grid->meter, effort);
 }
 
