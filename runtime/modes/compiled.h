@@ -130,15 +130,14 @@ struct mt_bundle {
   uint64_t hash;
   char version[13];
   mt_memo *memo;
-  MT_ARRAY(char *)
-  sought; /* the names of the folders that its first load asked for, found or not */
+  MT_ARRAY(char *) sought; /* the folder names that its first load asked for, found or not */
 
   /* During the first load, what the scripts ask for is taken from here. */
   const mt_script_set *set;
   MT_ARRAY(const mt_folder_data *) folders;
   mt_buffer manifest; /* set if that load ended because the "mode" is a mod */
   bool has_conflict;  /* or because a mod names another in `conflicts` */
-  bool took_trimmed;  /* one of `folders` is */
+  bool took_trimmed;  /* one of `folders` lacks its unused assets */
   mt_review_kind review;
   mt_buffer *review_text;
 };

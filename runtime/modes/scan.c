@@ -23,8 +23,7 @@ typedef struct scanning {
   mt_script_set *set;
   const mt_script_set *earlier;
   const mt_table *touched; /* or NULL */
-  bool
-      reads_unused; /* also those assets that the earlier set dropped, though nothing has changed */
+  bool reads_unused;       /* even an unchanged folder's assets that the earlier set dropped */
   mt_error *error;
   size_t entries;
   mt_table listed; /* the real paths, hashed, of the folders whose children have all been read */

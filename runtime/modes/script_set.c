@@ -83,8 +83,7 @@ static int by_name(const void *a, const void *b) {
   return strcmp((*(mt_folder_data *const *)a)->info.name, (*(mt_folder_data *const *)b)->info.name);
 }
 
-/* Lists one folder of each name. Of two that were both given, neither can be trusted to be meant.
- */
+/* Lists one folder of each name. Two that were both given are an error. */
 bool mt_script_set_list(mt_script_set *set) {
   MT_EACH (item, &set->folders) {
     mt_folder_data *folder = *item;
