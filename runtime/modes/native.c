@@ -86,8 +86,20 @@ void mt_loaded_forget_modules(lua_State *L, int index) {
 static int native_begin_pass(lua_State *L) {
   mt_vm *vm = mt_vm_of(L);
   vm->load_random = (mt_random){0};
+  vm->load_may_vary = false;
   mt_buffer_clear(&vm->held_log);
   return 0;
+}
+
+static int native_load_may_vary(lua_State *L) {
+  lua_pushboolean(L, mt_vm_of(L)->load_may_vary);
+  return 1;
+}
+
+/* A first load sees the whole library, but only the folders that have loaded so far. Later loads
+ * see the sealed bundle, and so may get another answer about a file that isn't there. */
+static void note_search_of_files(lua_State *L) {
+  mt_vm_of(L)->load_may_vary |= bundle_of(L)->set != NULL;
 }
 
 static int native_loading(lua_State *L) {
@@ -206,6 +218,7 @@ static void add_names(lua_State *L, const mt_sources *sources) {
 
 static int native_file_names(lua_State *L) {
   const mt_bundle *bundle = bundle_of(L);
+  note_search_of_files(L);
   lua_newtable(L);
   add_names(L, &bundle->sources);
   if (bundle->set)
@@ -233,6 +246,8 @@ static int return_problem(lua_State *L, const char *problem) {
 
 static int native_read_data(lua_State *L) {
   const mt_source *source = find_file(L);
+  if (!source)
+    note_search_of_files(L);
   if (!source || !source->is_data || source->is_asset)
     return 0;
   if (source->problem)
@@ -507,6 +522,7 @@ static int open_native(lua_State *L) {
                                        {"is_reserved", native_is_reserved},
                                        {"length", native_length},
                                        {"load_file", native_load_file},
+                                       {"load_may_vary", native_load_may_vary},
                                        {"load_text", native_load_text},
                                        {"loading", native_loading},
                                        {"map_problem", native_map_problem},

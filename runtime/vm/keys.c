@@ -54,10 +54,12 @@ static mt_key key_at(lua_State *L, int index) {
     return (mt_key){HANDLE, false, {.handle = mt_handle_at(L, index)}};
   default:
     key.text = defined_name(L, index);
-    if (key.text.data)
+    if (key.text.data) {
       key.rank = DEFINED;
-    else
+    } else {
       key.integer = (lua_Integer)(uintptr_t)lua_topointer(L, index);
+      mt_vm_of(L)->load_may_vary = true;
+    }
     return key;
   }
 }

@@ -79,6 +79,7 @@ typedef struct mt_vm {
 
   mt_random load_random; /* behind math.random while loading */
   mt_buffer held_log;    /* a batch of what is printed while loading, for the loader to pass on */
+  bool load_may_vary;    /* scripts have seen what another load may not; the loader clears it */
 
   /* Working memory. It belongs here so that a raise can't leak it. */
   mt_buffer scratch;

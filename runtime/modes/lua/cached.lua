@@ -35,13 +35,14 @@ local function packets_for_screens(draft)
 end
 
 --- Ends a full load. Files would take another course without the checks if they caught an error of
---- one, and might if one ran their metamethods.
+--- one, and might if one ran their metamethods. They might also if they saw something that differs
+--- between loads, such as the order of keys that are tables.
 ---@param draft Draft
 ---@param mods? string[]
 ---@param visible string[][]
 ---@return string? notes packed
 function cached.take_notes(draft, mods, visible)
-  if draft.open_calls > 0 or draft.has_metatables then
+  if draft.open_calls > 0 or draft.has_metatables or native.load_may_vary() then
     return nil
   end
   local notes = { settings = draft.settings.values, mods = mods, visible = visible }
@@ -105,6 +106,11 @@ end
 function cached.finish(pass)
   local draft = pass.draft
   local notes = assert(draft.notes)
+  for number in ipairs(notes.visible) do
+    if not draft.visible[number] then -- the schema would point past the program's functions
+      error(pass.request.mode .. "/init.lua:1: the files must declare the same in every load", 0)
+    end
+  end
   if notes.screens then
     draft.screens, draft.packets = draft.screens or {}, notes.packets
     for name, screen in pairs(draft.screens) do

@@ -101,6 +101,10 @@ function native.load_file(name, globals) end
 ---@return string? problem
 function native.load_text(text, globals) end
 
+--- Whether this pass has seen something that another load of the same files may not.
+---@return boolean
+function native.load_may_vary() end
+
 ---@return boolean
 function native.loading() end
 

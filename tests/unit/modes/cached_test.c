@@ -162,6 +162,56 @@ TEST(a_random_declaration_agrees_with_what_the_files_drew) {
   mt_test_script_close(&script);
 }
 
+/* Whether a room of the mode took its data from the bundle's first load. */
+static bool relies_on_first_load(const mt_script_set_file *files, size_t count) {
+  mt_error error;
+  mt_script_set *set = mt_script_set_of_files(files, count, NULL, &error);
+  assert_ok(set, error);
+  mt_bundle *bundle = mt_bundle_create(set, "base", NULL, 0, &error);
+  assert_ok(bundle, error);
+  mt_test_script script;
+  mt_test_script_open(&script, bundle, NULL, NULL);
+  bool relies = script.program->schema == mt_bundle_schema(bundle);
+  mt_test_script_close(&script);
+  mt_script_set_release(set);
+  return relies;
+}
+
+TEST(files_that_see_what_differs_between_loads_load_in_full) {
+  static const struct {
+    const char *init;
+    bool is_cached;
+  } cases[] = {
+      {"for _ in pairs { [{}] = 1, [{}] = 2 } do end", false},
+      {"next { [print] = 1, [function() end] = 2 }", false},
+      {"local set = { [{}] = 1, [{}] = 2 } for _ in pairs { a = set, b = set } do end", true},
+      {"game.read('../extra/level.tmj')", false},
+      {"pcall(require, 'lib.absent')", false},
+  };
+  for (size_t i = 0; i < MT_COUNT(cases); i++) {
+    char init[256];
+    snprintf(init, sizeof init, "game.mode { mods = { 'extra' } }\n%s", cases[i].init);
+    const mt_script_set_file files[] = {{"base/init.lua", init}, {"extra/init.lua", "game.mod {}"}};
+    assert_int_equal(relies_on_first_load(files, MT_COUNT(files)), cases[i].is_cached);
+  }
+}
+
+/* Only a first load shows the keys of what `game.declared` is given. */
+TEST(a_load_that_lacks_a_visibility_function_is_refused) {
+  mt_bundle *bundle = bundle_of("game.mode {}\n"
+                                "local visible\n"
+                                "local key = setmetatable({}, { __tostring = function()\n"
+                                "  visible = function() end return 'key' end })\n"
+                                "game.declared('spell', 'heal', { [key] = 1 })\n"
+                                "game.entity('a', { visible = visible })");
+  mt_vm *vm = mt_vm_create(NULL, NULL);
+  mt_error error;
+  assert_null(mt_program_load(vm, &(mt_program_options){.bundle = bundle}, &error));
+  assert_non_null(strstr(error.text, "must declare the same"));
+  mt_vm_destroy(vm);
+  mt_bundle_release(bundle);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_bundled_mode_loads_as_in_full),
@@ -170,6 +220,8 @@ int main(void) {
       cmocka_unit_test(programs_share_what_they_declare_only_with_the_same_settings),
       cmocka_unit_test(files_take_the_same_course_in_every_load),
       cmocka_unit_test(a_random_declaration_agrees_with_what_the_files_drew),
+      cmocka_unit_test(files_that_see_what_differs_between_loads_load_in_full),
+      cmocka_unit_test(a_load_that_lacks_a_visibility_function_is_refused),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
