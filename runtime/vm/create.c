@@ -39,6 +39,7 @@ void mt_vm_destroy(mt_vm *vm) {
   mt_buffer_free(&vm->scratch);
   mt_array_free(&vm->keys);
   mt_array_free(&vm->order);
+  mt_array_free(&vm->heads);
   mt_unpacker_free(&vm->unpacker);
   mt_state_writer_free(vm->writer);
   free(vm->reader);

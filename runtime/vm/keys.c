@@ -5,7 +5,7 @@
 #include "vm/sort.h"
 #include "vm/vm.h"
 
-enum { KEYS_WORTH_KEEPING = 4096 };
+enum { KEYS_WORTH_HEADS = 200, KEYS_WORTH_KEEPING = 4096 };
 
 typedef enum rank { NUMBER, STRING, BOOLEAN, HANDLE, DEFINED, OTHER } rank;
 
@@ -106,6 +106,54 @@ static bool before(void *context, uint32_t a, uint32_t b) {
   return compare(&keys[a], &keys[b]) < 0;
 }
 
+/* How many bytes all the strings begin with, as ids often do. */
+static size_t common_prefix(lua_State *L, const mt_key *keys, size_t count) {
+  mt_bytes prefix = {0};
+  for (const mt_key *key = keys; key < keys + count; key++) {
+    if (key->rank != STRING)
+      continue;
+    prefix = prefix.data ? prefix : key->text;
+    size_t same = 0;
+    while (same < prefix.size && same < key->text.size && prefix.data[same] == key->text.data[same])
+      same++;
+    prefix.size = same;
+    mt_vm_check_interrupt(L);
+  }
+  return prefix.size;
+}
+
+/* The rank in 3 bits, and then as much of the key as fits. See mt_sort_by_heads. */
+static uint64_t head_of(const mt_key *key, size_t prefix) {
+  uint64_t head = 0;
+  if (key->rank == NUMBER) {
+    double number = key->is_float ? key->number : (double)key->integer;
+    memcpy(&head, &number, sizeof head);
+    head = (number < 0 ? ~head : head | (uint64_t)1 << 63) >> 3;
+  } else if (key->rank == STRING) {
+    for (size_t at = prefix; at < prefix + 7; at++)
+      head = head << 8 | (at < key->text.size ? key->text.data[at] : 0);
+  } else if (key->rank == HANDLE) {
+    head = (uint64_t)key->handle->type << 32 | key->handle->id;
+  }
+  return (uint64_t)key->rank << 61 | head;
+}
+
+/* Of the VM's `keys`. In a VM that counts its work, a merge sort's steps are part of the count. */
+static uint32_t *sort_keys(lua_State *L, size_t count) {
+  mt_vm *vm = mt_vm_of(L);
+  mt_key *keys = vm->keys.items;
+  bool by_heads = count >= KEYS_WORTH_HEADS && !vm->count.what;
+  if (!mt_array_reserve(&vm->order, (by_heads ? 4 : 2) * count) ||
+      (by_heads && !mt_array_reserve(&vm->heads, count)))
+    mt_vm_raise_memory(L);
+  if (!by_heads)
+    return mt_sort(L, vm->order.items, count, before, keys);
+  size_t prefix = common_prefix(L, keys, count);
+  for (size_t i = 0; i < count; i++)
+    vm->heads.items[i] = head_of(&keys[i], prefix);
+  return mt_sort_by_heads(L, vm->order.items, count, vm->heads.items, before, keys);
+}
+
 /* Moves the stack's values from `base` on, so that slot i holds what slot order[i] held. */
 static void rearrange(lua_State *L, int base, uint32_t *order, uint32_t count) {
   for (uint32_t start = 0; start < count; start++) {
@@ -146,16 +194,15 @@ int mt_keys_push(lua_State *L, int table, lua_Integer skip) {
   }
   if (count < 2)
     return count;
-  if (!mt_array_reserve(&vm->keys, (size_t)count) ||
-      !mt_array_reserve(&vm->order, 2 * (size_t)count))
+  if (!mt_array_reserve(&vm->keys, (size_t)count))
     mt_vm_raise_memory(L);
   for (int i = 0; i < count; i++)
     vm->keys.items[i] = key_at(L, base + i);
-  uint32_t *order = mt_sort(L, vm->order.items, (size_t)count, before, vm->keys.items);
-  rearrange(L, base, order, (uint32_t)count);
+  rearrange(L, base, sort_keys(L, (size_t)count), (uint32_t)count);
   if (count > KEYS_WORTH_KEEPING) { /* no limit counts this memory, so a room mustn't sit on much */
     mt_array_free(&vm->keys);
     mt_array_free(&vm->order);
+    mt_array_free(&vm->heads);
   }
   return count;
 }

@@ -85,6 +85,7 @@ typedef struct mt_vm {
   mt_buffer scratch;
   MT_ARRAY(mt_key) keys;
   MT_ARRAY(uint32_t) order;
+  MT_ARRAY(uint64_t) heads;
   mt_unpacker unpacker;
   mt_state_writer *writer;
   mt_state_reader *reader;

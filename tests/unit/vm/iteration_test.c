@@ -2,6 +2,7 @@
 #include "support/bundle.h"
 #include "support/script.h"
 #include "system/file.h"
+#include "vm/keys.h"
 
 enum { SEEDS = 4 };
 
@@ -42,6 +43,35 @@ TEST(an_early_stop_allocates_little_however_large_the_table) {
                                                    "t[last] = nil end return last"),
                       "-19901");
   assert_in_range(script.vm->allocated - before, 0, 100 * 5000);
+  mt_test_script_close(&script);
+}
+
+/* Large tables are sorted by the first bits of their keys, in which many of these agree. */
+TEST(many_keys_are_sorted_as_any_two_compare) {
+  mt_test_script script;
+  mt_test_script_of(&script, "");
+  lua_State *L = script.vm->L;
+  script.vm->random.state = 1;
+  assert_int_equal(
+      luaL_dostring(L,
+                    "local t = { [true] = 1, [false] = 1, [0] = 1, [1/0] = 1, [-1/0] = 1, id = 1 } "
+                    "for i = 1, 300 do "
+                    "  t[math.random(0)], t[math.mininteger + i], t[(1 << 53) - 150 + i] = 1, 1, 1 "
+                    "  t[(math.random() - 0.5) * 2 ^ math.random(-70, 70)], t[{}] = 1, 1 "
+                    "  t['id' .. ('\\0'):rep(i % 9) .. string.char(math.random(0, 255))] = 1 "
+                    "end return t"),
+      LUA_OK);
+  int table = lua_gettop(L);
+  for (uint32_t i = 0; i < 100; i++) {
+    mt_handle_push_new(L, (mt_handle){1 + i % 2, i % 7 << 29, i}, sizeof(mt_handle), 0);
+    lua_pushboolean(L, true);
+    lua_rawset(L, table);
+  }
+  int count = mt_keys_push(L, table, 0);
+  assert_true(count > 1800);
+  for (int key = table + 1; key < table + count; key++)
+    assert_true(mt_keys_compare(L, key, key + 1) < 0);
+  lua_settop(L, table - 1);
   mt_test_script_close(&script);
 }
 
@@ -116,6 +146,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(walks_agree_with_a_plain_model),
       cmocka_unit_test(an_early_stop_allocates_little_however_large_the_table),
+      cmocka_unit_test(many_keys_are_sorted_as_any_two_compare),
       cmocka_unit_test(keys_that_c_adds_are_seen),
       cmocka_unit_test(handles_that_tie_are_told_apart),
       cmocka_unit_test(a_walked_table_is_collected),
