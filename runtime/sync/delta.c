@@ -104,7 +104,9 @@ static bool write_needs(mt_deltas *deltas, mt_draft *draft) {
     return false;
   if (mt_draft_prepare_all(draft) && mt_draft_write(draft, &deltas->writer))
     return true;
-  if (draft->players) { /* they must take their turn with the rest */
+  /* The players must take their turn with the rest. No transfer is under way, since one makes every
+   * snapshot partial, and players are shared only after a whole one. */
+  if (draft->players) {
     draft->players = NULL;
     if (!mt_tracker_review(tracker, draft->replicas, draft->filter, true, &deltas->needs))
       return false;

@@ -36,7 +36,7 @@ typedef struct mt_traits {
     struct {
       uint32_t owner, parent;
     };
-    uint64_t name_hash;
+    uint64_t name_hash; /* of a player; comparing it compares those two of an entity as well */
   };
   uint32_t teleports;
   bool is_avatar, connected, is_bot;
@@ -111,8 +111,8 @@ static inline void mt_replica_prefetch(const mt_replica *replica) {
 
 static inline mt_cell *mt_replica_cell(const mt_replica *replica, size_t cell) {
   size_t first = replica->built_in->count;
-  return (mt_cell *)&replica
-      ->cells[cell < first ? replica->cell_count - first + cell : cell - first];
+  size_t at = cell < first ? replica->cell_count - first + cell : cell - first;
+  return (mt_cell *)&replica->cells[at];
 }
 
 static inline const mt_field *mt_replica_field(const mt_replica *replica, size_t cell) {

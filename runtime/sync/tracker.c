@@ -242,15 +242,14 @@ static bool make_room(mt_section *section, size_t objects) {
          mt_array_reserve(&section->updates, objects);
 }
 
-static mt_tracked_object infer_track(const mt_tracker *tracker, const mt_replica *replica,
-                                     uint32_t started) {
+static mt_tracked_object infer_track(const mt_tracker *tracker, const mt_replica *replica) {
   uint32_t serial = tracker->applied.latest, since = replica->born <= serial ? serial : 0;
   /* Each snapshot so far was whole, so it carried all that moved in it. */
   mt_serials sent = {mt_serials_from(replica->moved, tracker->reviewed), tracker->reviewed};
   return (mt_tracked_object){
       .id = replica->id,
       .born = replica->born,
-      .started = started,
+      .started = replica->born,
       .sent = sent,
       .selection.since = since,
       .pose_since = since,
@@ -262,11 +261,10 @@ static bool resume_entities(mt_tracker *tracker, const mt_replicas *replicas) {
   if (!mt_array_reserve(&tracker->entities, replicas->entities.count))
     return false;
   tracker->reviewed = replicas->serial - 1;
-  tracker->room = infer_track(tracker, replicas->room, replicas->room->born);
+  tracker->room = infer_track(tracker, replicas->room);
   tracker->entities.count = 0;
   MT_EACH (replica, &replicas->entities)
-    tracker->entities.items[tracker->entities.count++] =
-        infer_track(tracker, *replica, (*replica)->born);
+    tracker->entities.items[tracker->entities.count++] = infer_track(tracker, *replica);
   tracker->after_entities = (mt_gap){.open = replicas->entities_end_gap > tracker->applied.latest};
   tracker->suspended = false;
   return true;
@@ -278,8 +276,7 @@ static bool resume_players(mt_tracker *tracker, const mt_replicas *replicas) {
   tracker->players.count = 0;
   MT_EACH (replica, &replicas->players) {
     bool settled = (*replica)->changed <= serial && (*replica)->after_gap <= serial;
-    if (!settled &&
-        !mt_array_push(&tracker->players, infer_track(tracker, *replica, replicas->serial)))
+    if (!settled && !mt_array_push(&tracker->players, infer_track(tracker, *replica)))
       return false;
   }
   tracker->after_players = (mt_gap){.open = replicas->players_end_gap > serial};

@@ -90,7 +90,8 @@ typedef struct mt_needs {
 
 /* Brings the tracker up to the latest capture, and lists what the client lacks. The list points
  * into the tracker. Without `with_players` it lists none of those, and suspends their tracks. It
- * may be repeated. False when out of memory; the tracker is then still right. */
+ * may be repeated for one capture, but not during a transfer: each review counts a piece as sent.
+ * False when out of memory; the tracker is then still right. */
 bool mt_tracker_review(mt_tracker *tracker, const mt_replicas *replicas,
                        const mt_view_filter *filter, bool with_players, mt_needs *needs);
 

@@ -201,6 +201,25 @@ TEST(rewind_interpolates_within_the_limit_whatever_is_claimed) {
   assert_null(mt_scene_get(scene, runner)->trail);
 }
 
+/* Shorter ticks need more samples, and the trail may have gone round by any amount before. */
+TEST(a_trail_keeps_its_order_when_it_grows) {
+  mt_scene *scene = *state;
+  for (int long_ticks = 5; long_ticks < 15; long_ticks++) {
+    uint32_t runner = mt_scene_spawn(scene, "runner", mt_vec_all(0));
+    scene->dt = 0.1;
+    run(scene, runner, mt_vec_of(1, 0, 0), long_ticks);
+    double start = mt_scene_get(scene, runner)->position.x, first_tick = (double)scene->tick;
+    scene->dt = 0.01;
+    for (int ticks = 1; ticks <= 40; ticks++) {
+      run(scene, runner, mt_vec_of(1, 0, 0), 1);
+      assert_near(x_at(scene, runner, 0), start + 0.1 * ticks - 2.5, 1e-9);
+      for (int tick = ticks > 25 ? ticks - 25 : 0; tick < ticks; tick++)
+        assert_near(x_at(scene, runner, first_tick + tick + 0.5), start + 0.1 * (tick + 0.5), 1e-9);
+    }
+    mt_world_remove(scene->world, mt_scene_get(scene, runner));
+  }
+}
+
 TEST(rewind_never_crosses_a_jump) {
   mt_scene *scene = *state;
   uint32_t id = mt_scene_spawn(scene, "runner", mt_vec_all(0));
@@ -233,6 +252,7 @@ int main(void) {
       scene_test(children_follow_in_one_tick_and_never_form_a_cycle),
       scene_test(a_new_map_pushes_movers_out_of_its_walls),
       scene_test(rewind_interpolates_within_the_limit_whatever_is_claimed),
+      scene_test(a_trail_keeps_its_order_when_it_grows),
       scene_test(rewind_never_crosses_a_jump),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
