@@ -41,6 +41,11 @@ function(mt_lua_find out)
   if(NOT found)
     mt_lua_fail("There is no source of Lua 5.4 in ${MOONTICK_LUA_SOURCE}.")
   endif()
+  # Their tables and strings differ from what our own files expect.
+  file(STRINGS ${folder}/lua.h too_old REGEX "define LUA_VERSION_RELEASE[ \t]+\"[01]\"")
+  if(too_old)
+    mt_lua_fail("The Lua in ${folder} is older than 5.4.2.")
+  endif()
   set(${out} ${folder} PARENT_SCOPE)
 endfunction()
 

@@ -84,7 +84,8 @@ static void push_journals(lua_State *L) {
 void *mt_lua_push_new_journal(lua_State *L, int table, size_t size, lua_Integer capacity) {
   table = lua_absindex(L, table);
   lua_Integer values = MT_LUA_JOURNAL_FIRST_KEY - 1 + capacity;
-  mt_lua_journal *journal = lua_newuserdatauv(L, size, values < SHRT_MAX ? (int)values : SHRT_MAX);
+  mt_lua_journal *journal =
+      lua_newuserdatauv(L, size, values < SHRT_MAX ? (int)values : SHRT_MAX - 1);
   journal->count = 0;
   push_journals(L);
   lua_pushvalue(L, table);

@@ -34,6 +34,12 @@ def test_a_source_that_is_not_lua_5_4(build, tmp_path):
         assert "no source of Lua 5.4" in said and "-DMOONTICK_LUA_SOURCE=PATH" in said
 
 
+def test_a_release_that_is_too_old(build, tmp_path):
+    write(tmp_path / "lvm.c", "")
+    write(tmp_path / "lua.h", '#define LUA_VERSION_RELEASE\t"1"\n#define LUA_VERSION_NUM 504\n')
+    assert "older than 5.4.2" in refusal(build, f"-DMOONTICK_LUA_SOURCE={tmp_path}")
+
+
 def test_an_archive_of_lua_but_no_compiler_for_webassembly(build, tmp_path):
     source = shutil.copytree(PATCHED_LUA, tmp_path / "lua-5.4" / "src")
     patch = ROOT / "runtime" / "lua" / "sandbox.patch"
