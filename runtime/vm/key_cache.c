@@ -2,9 +2,11 @@
  * the table, when memory is short, or after so many changes that a new sort costs less. */
 #include "vm/key_cache.h"
 
+#include "lua/insides.h"
 #include "lua/journal.h"
 #include "vm/key_tree.h"
 #include "vm/keys.h"
+#include "vm/lazy.h"
 #include "vm/vm.h"
 
 enum {
@@ -107,13 +109,16 @@ static void share_tree(lua_State *L) {
 }
 
 lua_Integer mt_key_cache_sequence(lua_State *L, int table) {
+  mt_lazy_complete(L, table); /* the loader may have walked it, and left it lazy */
   const entry *it = push_entry(L, table);
   if (it) {
     lua_pop(L, 1);
     if (it->form != UNKNOWN)
       return it->form == IN_SEQUENCE ? it->length : -1;
   }
-  lua_Integer length = mt_keys_sequence(L, table);
+  lua_Integer length = (lua_Integer)lua_rawlen(L, table);
+  if (!mt_lua_is_sequence(lua_topointer(L, table), length))
+    return -1;
   if (length > SHORT_SEQUENCE && may_keep(L)) {
     push_new_entry(L, table, IN_SEQUENCE, length);
     lua_pop(L, 1);

@@ -128,6 +128,16 @@ TEST(a_level_whose_walls_are_unread_is_like_any_table) {
   mt_play_close(&play);
 }
 
+/* game.map walks the table while its walls stay unread, and so many keys are kept in order. */
+TEST(a_large_result_that_was_offered_as_a_map_still_shows_all_its_members) {
+  mt_bundle_release(bundle_of("local given = game.build('maker', 300)\n"
+                              "for i = 1, 40 do given['extra' .. i] = i end\n"
+                              "local made, count = game.build('echo', given), 0\n"
+                              "game.map('odd', {}) pcall(game.map, 'odd', made)\n"
+                              "for _ in pairs(made) do count = count + 1 end\n"
+                              "assert(count == 42, count)"));
+}
+
 TEST(state_may_point_to_a_wall_that_the_next_load_has_not_read) {
   mt_play play;
   open_play(&play, tiled);
@@ -205,6 +215,7 @@ int main(void) {
       cmocka_unit_test(it_runs_once_for_each_choice_of_arguments_and_no_room_can_tell),
       cmocka_unit_test(a_mistake_is_named_at_its_line),
       cmocka_unit_test(a_level_whose_walls_are_unread_is_like_any_table),
+      cmocka_unit_test(a_large_result_that_was_offered_as_a_map_still_shows_all_its_members),
       cmocka_unit_test(state_may_point_to_a_wall_that_the_next_load_has_not_read),
       cmocka_unit_test(state_keeps_all_of_a_result_that_is_not_defined),
       cmocka_unit_test(a_map_is_the_same_whether_or_not_it_was_read),
