@@ -8,6 +8,15 @@
 
 #include <stddef.h>
 
+/* AddressSanitizer finds faults only in blocks that malloc gave out one by one. */
+#if defined(__SANITIZE_ADDRESS__)
+#define MT_SLABS_WANTED 0
+#elif defined(__has_feature)
+#define MT_SLABS_WANTED (!__has_feature(address_sanitizer))
+#else
+#define MT_SLABS_WANTED 1
+#endif
+
 typedef struct mt_slabs mt_slabs;
 
 /* One block can keep a whole slab from being freed. So while the slabs have `most_unused` bytes

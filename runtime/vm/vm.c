@@ -50,7 +50,7 @@ static void exceed_count(mt_vm *vm, const char *what) {
 }
 
 static void *resize(mt_vm *vm, void *block, size_t old_size, size_t size) {
-  if (!vm->slabs && vm->memory > LARGE_HEAP)
+  if (!vm->slabs && vm->memory > LARGE_HEAP && MT_SLABS_WANTED)
     vm->slabs = mt_slabs_create(vm->limits.room_memory_bytes / 4);
   if (vm->slabs)
     return mt_slabs_resize(vm->slabs, block, old_size, size);

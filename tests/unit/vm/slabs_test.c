@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/random.h"
-#include "support/test.h"
+#include "support/script.h"
 #include "vm/slabs.h"
 
 typedef struct block {
@@ -72,10 +72,20 @@ TEST(a_few_blocks_cannot_hold_many_slabs) {
   mt_slabs_destroy(slabs);
 }
 
+TEST(a_large_heap_has_slabs_unless_they_would_hide_faults) {
+  mt_test_script script;
+  mt_test_script_of(&script, "");
+  assert_null(script.vm->slabs);
+  mt_test_script_eval(&script, "all = {} for i = 1, 100000 do all[i] = {} end");
+  assert_int_equal(script.vm->slabs != NULL, MT_SLABS_WANTED);
+  mt_test_script_close(&script);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(blocks_keep_their_bytes_through_any_changes),
       cmocka_unit_test(a_few_blocks_cannot_hold_many_slabs),
+      cmocka_unit_test(a_large_heap_has_slabs_unless_they_would_hide_faults),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
