@@ -230,6 +230,15 @@ static int call_outermost(mt_vm *vm, int arguments, int results, int handler) {
   return status;
 }
 
+/* Needs a free slot. What `next` keeps in the registry would keep its tables alive. */
+static void drop_cursors(mt_vm *vm) {
+  if (!vm->has_cursors)
+    return;
+  vm->has_cursors = false;
+  lua_pushnil(vm->L);
+  lua_rawsetp(vm->L, LUA_REGISTRYINDEX, &vm->has_cursors);
+}
+
 mt_outcome mt_vm_call(mt_vm *vm, int arguments, int results, mt_error *error) {
   lua_State *L = vm->L;
   int handler = lua_gettop(L) - arguments;
@@ -244,13 +253,12 @@ mt_outcome mt_vm_call(mt_vm *vm, int arguments, int results, mt_error *error) {
   if (vm->debugger)
     vm->debugger->on_call(vm->debugger, vm, false);
   vm->unmetered = unmetered;
-  vm->has_cursors = false;
-  if (status == LUA_OK) {
+  if (status == LUA_OK)
     lua_remove(L, handler);
-    return MT_OUTCOME_OK;
-  }
-  lua_settop(L, handler - 1);
-  return report(vm, status, error);
+  else
+    lua_settop(L, handler - 1);
+  drop_cursors(vm);
+  return status == LUA_OK ? MT_OUTCOME_OK : report(vm, status, error);
 }
 
 mt_outcome mt_vm_enter(mt_vm *vm, lua_CFunction function, void *context, mt_error *error) {

@@ -12,8 +12,6 @@ enum { FEW_KEYS = 32 };
  * with the leaf that it read last and the number of keys before that. */
 enum { POSITION = 1, COUNT, FIRST_KEY, TREE = FIRST_KEY, LEAF, BEFORE_LEAF };
 
-static const char cursors_key;
-
 typedef enum key_store { IN_SEQUENCE, IN_UPVALUES, IN_TREE } key_store;
 
 static int base_next(lua_State *L);
@@ -126,10 +124,10 @@ static void push_cursors(lua_State *L) {
   mt_vm *vm = mt_vm_of(L);
   if (!vm->has_cursors) {
     lua_newtable(L);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &cursors_key);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &vm->has_cursors);
     vm->has_cursors = true;
   }
-  lua_rawgetp(L, LUA_REGISTRYINDEX, &cursors_key);
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &vm->has_cursors);
 }
 
 /* Pushes the least key after the one at 2, or nil, and returns the number of keys. Past `most` of

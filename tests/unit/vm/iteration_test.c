@@ -117,6 +117,17 @@ TEST(a_walked_table_is_collected) {
   mt_test_script_close(&script);
 }
 
+TEST(a_table_that_next_has_walked_is_collected) {
+  mt_test_script script;
+  mt_test_script_of(&script, "");
+  mt_test_script_eval(&script, "1");
+  size_t before = live_bytes(&script);
+  mt_test_script_eval(&script, FILL "local t = fill({}, 20000) next(t, -5)");
+  live_bytes(&script);
+  assert_in_range(live_bytes(&script), 0, before + 20000);
+  mt_test_script_close(&script);
+}
+
 TEST(the_keys_that_remain_of_many_take_little_memory) {
   mt_test_script script;
   mt_test_script_of(&script, "");
@@ -142,6 +153,46 @@ TEST(kept_keys_give_way_to_a_script_that_needs_the_memory) {
   mt_test_script_close(&script);
 }
 
+static long allocations_left;
+
+/* It leaves the journals in place, which is the harder case. */
+static void *allocate_a_few(void *vm, void *block, size_t old_size, size_t size) {
+  return size > 0 && allocations_left-- <= 0 ? NULL : mt_vm_allocate(vm, block, old_size, size);
+}
+
+/* The changes split, merge and empty nodes that an older loop still holds. */
+TEST(memory_may_run_out_at_any_point_of_a_walk) {
+  mt_test_script script;
+  mt_test_script_of(&script, "");
+  lua_State *L = script.vm->L;
+  mt_outcome outcome = MT_OUTCOME_NO_MEMORY;
+  for (long allowed = 0; outcome != MT_OUTCOME_OK; allowed++) {
+    assert_int_equal(
+        luaL_dostring(L,
+                      FILL "local t = fill({}, 1200) local older = pairs(t) "
+                           "for i = 1, 60 do t[i], t[-600 - i] = true, nil end "
+                           "local function count(iterate) "
+                           "  local n, last = 0, -math.huge "
+                           "  for key in iterate, t do assert(key > last) n, last = n + 1, key end "
+                           "  return n "
+                           "end "
+                           "return function() return count(older), count((pairs(t))), next(t) end, "
+                           "  function() for _ in pairs(t) do break end next(t, next(t)) end"),
+        LUA_OK);
+    allocations_left = allowed;
+    lua_setallocf(L, allocate_a_few, script.vm);
+    outcome = mt_vm_call(script.vm, 0, 0, NULL);
+    lua_setallocf(L, mt_vm_allocate, script.vm);
+    assert_true(outcome == MT_OUTCOME_NO_MEMORY || (outcome == MT_OUTCOME_OK && allowed > 5));
+    assert_int_equal(mt_vm_call(script.vm, 0, 3, NULL), MT_OUTCOME_OK);
+    assert_int_equal(lua_tointeger(L, -3), 1140);
+    assert_int_equal(lua_tointeger(L, -2), 1200);
+    assert_int_equal(lua_tointeger(L, -1), -1200);
+    lua_pop(L, 3);
+  }
+  mt_test_script_close(&script);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(walks_agree_with_a_plain_model),
@@ -150,8 +201,10 @@ int main(void) {
       cmocka_unit_test(keys_that_c_adds_are_seen),
       cmocka_unit_test(handles_that_tie_are_told_apart),
       cmocka_unit_test(a_walked_table_is_collected),
+      cmocka_unit_test(a_table_that_next_has_walked_is_collected),
       cmocka_unit_test(the_keys_that_remain_of_many_take_little_memory),
       cmocka_unit_test(kept_keys_give_way_to_a_script_that_needs_the_memory),
+      cmocka_unit_test(memory_may_run_out_at_any_point_of_a_walk),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
