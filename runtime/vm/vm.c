@@ -151,7 +151,10 @@ void mt_vm_interrupt(mt_vm *vm, uint32_t allowed_ms, const char *reason) {
   vm->allowed_ms = allowed_ms;
   vm->interrupt_reason = reason;
   vm->interrupted = true;
-  set_hook(vm);
+  /* Setting a hook visits every frame. In a runaway recursion that can outlast the watchdog's
+   * period, and each of its signals would then follow the last with no Lua run in between. */
+  if (!(lua_gethookmask(vm->L) & LUA_MASKCOUNT) || lua_gethookcount(vm->L) != 1)
+    set_hook(vm);
 }
 
 void mt_vm_resume(mt_vm *vm) {
@@ -214,6 +217,11 @@ static mt_outcome report(mt_vm *vm, int status, mt_error *error) {
     mt_error_set(error, "%s", status == LUA_ERRRUN ? vm->failure.text : "stack overflow");
     return MT_OUTCOME_ERROR;
   }
+  /* Time ran out as an error unwound, and only that error still knows a line. */
+  if (status == LUA_ERRRUN && vm->stop == MT_OUTCOME_OK)
+    vm->stop_text = vm->failure;
+  if (vm->interrupted && (status == LUA_ERRRUN || vm->stop == MT_OUTCOME_NO_MEMORY))
+    vm->stop = MT_OUTCOME_OVERRUN;
   mt_outcome outcome = vm->interrupted ? MT_OUTCOME_OVERRUN : MT_OUTCOME_NO_MEMORY;
   describe_stop(vm, outcome);
   mt_error_set(error, "%s", vm->stop_text.text);

@@ -45,6 +45,52 @@ TEST(runaway_recursion_is_an_error_at_its_line) {
   check_abuses(mt_test_recursions, MT_OUTCOME_ERROR, "overflow");
 }
 
+TEST(runaway_recursion_ends_at_its_line_whichever_limit_it_meets) {
+  for (const char *const *abuse = mt_test_recursions; *abuse; abuse++) {
+    mt_test_script script;
+    open_handler(&script, *abuse);
+    assert_int_not_equal(mt_test_script_start(&script), MT_OUTCOME_OK);
+    assert_contains(script.error.text, "test/init.lua:2: ");
+    mt_test_script_close(&script);
+  }
+}
+
+static void other_hook(lua_State *L, lua_Debug *frame) {
+  (void)L, (void)frame;
+}
+
+TEST(a_second_interrupt_does_not_set_the_hook_again) {
+  mt_test_script script;
+  mt_test_script_of(&script, "");
+  lua_State *L = script.vm->L;
+  mt_vm_interrupt(script.vm, 50, NULL);
+  lua_sethook(L, other_hook, lua_gethookmask(L), lua_gethookcount(L));
+  mt_vm_interrupt(script.vm, 50, NULL);
+  assert_true(lua_gethook(L) == other_hook);
+  mt_vm_resume(script.vm);
+  mt_test_script_close(&script);
+}
+
+static int interrupt(lua_State *L) {
+  mt_vm_interrupt(mt_vm_of(L), 50, NULL);
+  return 0;
+}
+
+TEST(time_that_runs_out_as_an_error_unwinds_leaves_that_error_its_line) {
+  mt_test_script script;
+  open_handler(&script,
+               "local _ <close> = setmetatable({}, { __close = ('').late }) error('oops')");
+  lua_State *L = script.vm->L;
+  lua_pushliteral(L, "");
+  luaL_getmetafield(L, -1, "__index");
+  lua_pushcfunction(L, interrupt);
+  lua_setfield(L, -2, "late");
+  lua_pop(L, 2);
+  assert_int_equal(mt_test_script_start(&script), MT_OUTCOME_OVERRUN);
+  assert_contains(script.error.text, "test/init.lua:2: oops");
+  mt_test_script_close(&script);
+}
+
 TEST(what_only_looks_huge_returns_at_once) {
   mt_test_script script;
   mt_test_script_of(&script, "");
@@ -176,6 +222,9 @@ int main(void) {
       cmocka_unit_test(time_hogs_are_stopped_at_their_line),
       cmocka_unit_test(memory_hogs_are_stopped_at_their_line),
       cmocka_unit_test(runaway_recursion_is_an_error_at_its_line),
+      cmocka_unit_test(runaway_recursion_ends_at_its_line_whichever_limit_it_meets),
+      cmocka_unit_test(a_second_interrupt_does_not_set_the_hook_again),
+      cmocka_unit_test(time_that_runs_out_as_an_error_unwinds_leaves_that_error_its_line),
       cmocka_unit_test(what_only_looks_huge_returns_at_once),
       cmocka_unit_test(garbage_is_collected_before_a_string_buffer_is_refused),
       cmocka_unit_test(a_load_is_stopped_too),
