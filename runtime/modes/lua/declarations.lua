@@ -160,15 +160,12 @@ end
 ---@param name any
 ---@param given any
 function declare.map(draft, name, given)
-  if not draft.maps[validators.name(name, "a map's name")] then
+  local is_new = not draft.maps[validators.name(name, "a map's name")]
+  local map = require("lua.maps").check(draft, name, given or {}, here())
+  declare_named(draft, draft.maps, name, map)
+  if is_new then -- last, since a file may catch a refusal
     table.insert(draft.map_names, name)
   end
-  declare_named(
-    draft,
-    draft.maps,
-    name,
-    require("lua.maps").check(draft, name, given or {}, here())
-  )
 end
 
 ---@param draft Draft

@@ -131,6 +131,7 @@ TEST(programs_share_what_they_declare_only_with_the_same_settings) {
 TEST(files_take_the_same_course_in_every_load) {
   static const char *const cases[][2] = {
       {"seen = pcall(game.entity, 'a', { speed = 'fast' })", "false"},
+      {"seen = pcall(game.map, 'odd', { zzz = 1 })", "false"},
       {"seen = pcall(game.settings, { a = { min = 1 } })", "false"},
       {"seen = false\n"
        "local corner = setmetatable({}, { __index = function() seen = true return 1 end })\n"
