@@ -44,6 +44,15 @@ void give_up(const char *format, ...) {
   exit(1);
 }
 
+/* Moments are spread evenly over the tick, the witnesses' too, whenever each joined. Drawn at
+ * random, the few witnesses' would move the median lag by a tenth. */
+static int64_t first_moment(size_t number) {
+  const double golden_ratio = 1.618033988749895;
+  size_t room = number / WITNESS_EVERY, seat = number % WITNESS_EVERY;
+  double ticks = (double)room * golden_ratio + (double)seat / WITNESS_EVERY;
+  return mt_clock_now() / TICK * TICK + (int64_t)(ticks * TICK) % TICK;
+}
+
 static void dial_next(crowd *all) {
   size_t number = all->dialled++;
   player *self = &all->players[number];
@@ -57,7 +66,7 @@ static void dial_next(crowd *all) {
   };
   self->skims = all->skim && !self->witness;
   self->angle = (uint16_t)mt_random_next(&self->random);
-  all->next_ticks[number] = mt_clock_now() + (int64_t)mt_random_below(&self->random, TICK);
+  all->next_ticks[number] = first_moment(number);
   /* Colyseus's seats are booked over HTTP, and their addresses come on standard input. */
   if (strcmp(all->protocol->name, "colyseus") == 0 && scanf("%127s", self->path) != 1)
     give_up("too few seats");
