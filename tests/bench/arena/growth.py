@@ -122,7 +122,7 @@ def replay(options, seconds):
 
 
 # By name: what there is more of, how it is measured, and its usual size.
-PLAYED = {
+CASES = {
     "keys": ("1,000 keys, emptied by `next`", ticks_of("drain"), 1000),
     "backlog": ("1,000 keys, and `pairs` that stop early", ticks_of("backlog"), 1000),
     "churn": ("819 keys that come and go", ticks_of("churn"), 819),
@@ -132,21 +132,20 @@ PLAYED = {
     "screens": ("16 players with a screen", players_in("screens", 12), 16),
     "widgets": ("40 slots on a screen", ticks_of("screens", players=4), 40),
     "queue": ("100 players in a queue", players_in("queue", 0), 100),
-}
-CASES = PLAYED | {
     "storage": ("10 rooms that write and read", storage, 10),
     "topics": ("20 rooms that hear a topic", topics, 20),
     "mods": ("5 mods in a room", mods, 5),
     "assets": ("100 images", assets, 100),
     "replay": ("3 minutes of replay", replay, 180),
 }
+SLOW = ("storage", "topics", "replay")  # these get one round
 
 
 def compare(options, name):
     """The two sizes take turns, since a shared machine's speed drifts. The best of several runs
     would favour the short one, which alone can fall wholly in a quiet moment."""
     _, measure, usual = CASES[name]
-    for _ in range(ROUNDS if name in PLAYED else 1):
+    for _ in range(1 if name in SLOW else ROUNDS):
         (cost, work), (more_cost, more_work) = measure(options, usual), measure(options, 10 * usual)
         if not 0 < 8 * work <= more_work:
             raise trial.TrialError(f"{name} did {work:.0f} at its usual size, then {more_work:.0f}")

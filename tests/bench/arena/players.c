@@ -21,6 +21,7 @@ enum {
   JOINING_AT_ONCE = 128,
   FIRE_EVERY = TICK_RATE / 2,
   WITNESS_EVERY = 16,
+  PAUSE_TICKS = 6,
 };
 
 typedef struct crowd {
@@ -136,6 +137,13 @@ static void join_all(crowd *all) {
   }
 }
 
+/* Dialling holds this program up, and an input that is late once leaves all that follow a tick
+ * behind in their queue. A pause empties the queues, so that the lag is the server's own. */
+static void pause_inputs(crowd *all) {
+  for (size_t number = 0; number < all->count; number++)
+    all->next_ticks[number] += (int64_t)PAUSE_TICKS * TICK;
+}
+
 typedef struct totals {
   uint64_t updates, bytes;
 } totals;
@@ -172,6 +180,7 @@ int main(int argc, char **argv) {
     give_up("out of memory");
 
   join_all(&all);
+  pause_inputs(&all);
   pump_for(&all, strtod(argv[6], NULL));
   totals before = totals_of(&all);
   printf("start %" PRId64 "\n", mt_clock_now());
