@@ -81,9 +81,10 @@ void mt_mirror_start(mt_mirror *mirror, const mt_mirror_options *options) {
     mirror->revisions = revisions;
     mirror->tick = options->tick;
     mirror->time = options->time;
+  } else {
+    MT_EACH (entity, &mirror->entities)
+      entity->kind = &options->schema->kinds.items[entity->kind - old->kinds.items];
   }
-  MT_EACH (entity, &mirror->entities)
-    entity->kind = &options->schema->kinds.items[entity->kind - old->kinds.items];
   mirror->options = *options;
 }
 
