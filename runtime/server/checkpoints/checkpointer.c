@@ -406,7 +406,7 @@ bool mt_checkpointer_create(mt_checkpoints *checkpoints, mt_match *match) {
   *it = (mt_checkpointer){.checkpoints = checkpoints,
                           .match = match,
                           .fence = 1,
-                          .schedule = {checkpoints->context->limits, group},
+                          .schedule = {.limits = checkpoints->context->limits, .group = group},
                           .custom = match->options.custom};
   checkpoints->groups.items[group]++;
   memcpy(it->room, match->options.id, sizeof it->room);
