@@ -9,8 +9,7 @@ bool mt_batch_add(mt_buffer *batch, uint8_t kind, uint64_t id, mt_bytes data) {
   }
   mt_buffer_u8(batch, kind);
   mt_buffer_varint(batch, id);
-  mt_buffer_varint(batch, data.size);
-  mt_buffer_append(batch, data.data, data.size);
+  mt_buffer_sized(batch, data);
   return true;
 }
 

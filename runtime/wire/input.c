@@ -75,7 +75,7 @@ void mt_input_save_steps(const mt_input_in_steps *input, mt_buffer *out) {
   mt_buffer_u32(out, input->seq);
   mt_buffer_u8(out, input->given | IN_STEPS);
   for (unsigned left = mt_input_numbers(input->given); left;)
-    mt_buffer_varint(out, mt_bits_zigzag(input->steps[mt_input_next_number(&left)]));
+    mt_buffer_signed(out, input->steps[mt_input_next_number(&left)]);
   mt_buffer_append(out, input->fields.data, input->fields.size);
 }
 

@@ -118,15 +118,18 @@ shapes.mode = options {
   look = data,
 }
 
+---@type Validator
+local function name_or_names(value, what)
+  return list(name)(type(value) == "string" and { value } or value, what)
+end
+
 shapes.packet = options {
   was = name,
   from = choice "client server",
   fields = fields,
   reliable = boolean,
   rate = amount,
-  screen = function(value, what)
-    return list(name)(type(value) == "string" and { value } or value, what)
-  end,
+  screen = name_or_names,
   bind = name,
   label = text,
   look = data,
@@ -174,9 +177,7 @@ shapes.entity = options {
   bounce = range(0, 1, "from 0 to 1"),
   drag = range(0, 1e9, "a number, 0 or more"),
   layer = name,
-  hits = function(value, what)
-    return list(name)(type(value) == "string" and { value } or value, what)
-  end,
+  hits = name_or_names,
   predict = boolean,
   navigate = boolean,
   lifetime = amount,

@@ -174,6 +174,13 @@ TEST(sixteen_runners_are_encoded_once_into_under_95_bytes) {
   mt_gallery_close(&gallery);
 }
 
+static void join_or_leave(mt_gallery *gallery, uint32_t player) {
+  if (gallery->watchers[player - 1].player)
+    mt_gallery_leave(gallery, player);
+  else
+    mt_gallery_join(gallery, player);
+}
+
 /* Viewers share whole bodies here, until a burst, a large value or a reference ends that. */
 TEST(the_copy_stays_right_as_sharing_starts_and_stops) {
   static const char *const upsets[] = {
@@ -198,11 +205,7 @@ TEST(the_copy_stays_right_as_sharing_starts_and_stops) {
   const mt_watcher *regular = mt_gallery_join(&gallery, 4);
   spoil_link(&gallery, 5, 0.2);
   for (uint32_t round = 0; round < 20; round++) {
-    uint32_t player = 1 + 2 * (round % 3);
-    if (gallery.watchers[player - 1].player)
-      mt_gallery_leave(&gallery, player);
-    else
-      mt_gallery_join(&gallery, player);
+    join_or_leave(&gallery, 1 + 2 * (round % 3));
     if (round % 2 == 1)
       mt_gallery_run(&gallery, upsets[round / 2 % MT_COUNT(upsets)]);
     mt_gallery_step(&gallery, round % 10 == 1 || round % 10 == 2 ? 4 : 40);
@@ -237,11 +240,7 @@ TEST(the_copy_stays_right_as_sharing_the_players_starts_and_stops) {
   spoil_link(&gallery, 7, 0.2);
   size_t shared = 0;
   for (uint32_t round = 0; round < 30; round++) {
-    uint32_t player = 1 + 2 * (round % 3);
-    if (gallery.watchers[player - 1].player)
-      mt_gallery_leave(&gallery, player);
-    else
-      mt_gallery_join(&gallery, player);
+    join_or_leave(&gallery, 1 + 2 * (round % 3));
     if (round % 2 == 1)
       mt_gallery_run(&gallery, upsets[round / 2 % MT_COUNT(upsets)]);
     gallery.watchers[3].mute = round == 20 || round == 21;

@@ -106,26 +106,23 @@ TEST(handles_that_tie_are_told_apart) {
   mt_test_script_close(&script);
 }
 
-TEST(a_walked_table_is_collected) {
+static void check_leaves_nothing(const char *code) {
   mt_test_script script;
   mt_test_script_of(&script, "");
   mt_test_script_eval(&script, "1");
   size_t before = live_bytes(&script);
-  mt_test_script_eval(&script, FILL "local t = fill({}, 20000) t[t] = t pairs(t)");
+  mt_test_script_eval(&script, code);
   live_bytes(&script); /* the first collection shrinks the stack only in part */
   assert_in_range(live_bytes(&script), 0, before + 20000);
   mt_test_script_close(&script);
 }
 
+TEST(a_walked_table_is_collected) {
+  check_leaves_nothing(FILL "local t = fill({}, 20000) t[t] = t pairs(t)");
+}
+
 TEST(a_table_that_next_has_walked_is_collected) {
-  mt_test_script script;
-  mt_test_script_of(&script, "");
-  mt_test_script_eval(&script, "1");
-  size_t before = live_bytes(&script);
-  mt_test_script_eval(&script, FILL "local t = fill({}, 20000) next(t, -5)");
-  live_bytes(&script);
-  assert_in_range(live_bytes(&script), 0, before + 20000);
-  mt_test_script_close(&script);
+  check_leaves_nothing(FILL "local t = fill({}, 20000) next(t, -5)");
 }
 
 TEST(the_keys_that_remain_of_many_take_little_memory) {
