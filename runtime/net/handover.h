@@ -21,9 +21,9 @@ void mt_handovers_open(mt_handovers *self, mt_net *net);
 /* The net's loop must run once more before `self` is freed. */
 void mt_handovers_close(mt_handovers *self);
 
-/* For the library's events: a WebSocket is established, has received, has closed. */
-bool mt_handover_begin(mt_handovers *self, struct lws *wsi,
-                       const mt_origin *origin); /* false: out of memory */
+/* For the library's events: a WebSocket is established, has received, has closed. The first is
+ * false when out of memory. */
+bool mt_handover_begin(mt_handovers *self, struct lws *wsi, const mt_origin *origin);
 void mt_handover_receive(mt_handovers *self, struct lws *wsi, mt_bytes fragment);
 void mt_handover_cancel(mt_handovers *self, struct lws *wsi);
 

@@ -1,5 +1,5 @@
 /* Tells which of a net's streams have news, each piece of news once. libuv asks the kernel again at
- * its next pass whether a socket is still readable, which for a game's sockets doubles the cost. */
+ * its next pass whether a socket is still readable, which a game's sockets seldom are. */
 #ifndef MT_NET_POLLER_H
 #define MT_NET_POLLER_H
 

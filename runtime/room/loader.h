@@ -62,8 +62,8 @@ typedef struct mt_loader {
   MT_ARRAY(mt_handle) gone; /* handles that state holds to what is no longer there */
   bool migrating;           /* some migration has yet to run here */
   MT_ARRAY(mt_saved_values) saved_values;
-  mt_table
-      saved_by_owner; /* into `saved_values`; both are kept if `migrating`, or the schema changed */
+  /* Into `saved_values`. Both are kept if `migrating`, or the schema changed. */
+  mt_table saved_by_owner;
   mt_value old_value; /* here so that a raise leaks nothing */
 
   bool out_of_memory;
