@@ -61,6 +61,21 @@ describe("the console", () => {
     assert.deepEqual(await page.context().cookies(), []);
   });
 
+  it("follows an address or a token that changes before its first frame", async () => {
+    const cases = [
+      [`#token=${TOKEN}`, "#/errors", "No script has raised an error"],
+      ["#token=wrong", `#token=${TOKEN}`, "No room is open"],
+    ] as const;
+    for (const [first, second, shown] of cases) {
+      const page = await chromium.open(`${server.url}/healthz`);
+      await page.addInitScript((hash) => {
+        addEventListener("DOMContentLoaded", () => (location.hash = hash));
+      }, second);
+      await page.goto(new URL(`console${first}`, page.url()).href);
+      await page.getByText(shown).waitFor();
+    }
+  });
+
   it("adds, edits and deletes a stored value, and overwrites no newer one", async () => {
     const page = await visit("Storage");
     await page.getByLabel("Space").selectOption("patient");

@@ -1,6 +1,6 @@
 // One open text file: editing, saving, and what to do when the disk has changed meanwhile.
 
-import { useEffect, useReducer, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useReducer, useRef, useState } from "preact/hooks";
 import type { Editor, Problem } from "../editor/editor.js";
 import { messageOf } from "../ui/parts.js";
 import { ApiError, repeat, useApi, type Api } from "./api.js";
@@ -110,7 +110,7 @@ function OpenFile({ draft, problems, onEdited }: Props & { draft: Draft }) {
     api.tell(text, tone);
   };
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent) => {
       // By its place too, for keyboards that have no Latin S.
       const isS = /^[a-z]$/i.test(event.key) ? /s/i.test(event.key) : event.code === "KeyS";

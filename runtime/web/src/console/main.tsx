@@ -1,7 +1,7 @@
 // The console's frame: its list of pages and rooms, and its messages.
 
 import { render } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { Logo } from "../ui/parts.js";
 import {
   Api,
@@ -125,7 +125,8 @@ function App() {
     () => new Api(token, session.refuse, (text, tone = "good") => setMessage({ text, tone })),
     [token],
   );
-  useEffect(() => addEventListener("hashchange", () => setHash(location.hash)), []);
+  // A plain effect waits for a frame, and would miss a change before it.
+  useLayoutEffect(() => addEventListener("hashchange", () => setHash(location.hash)), []);
   // It may cover the line that is being typed.
   useEffect(() => addEventListener("beforeinput", () => setMessage(undefined)), []);
   useEffect(() => {

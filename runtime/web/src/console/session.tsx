@@ -1,7 +1,7 @@
 // Signing in. The token arrives in the link's fragment, which no request carries, and moves to this
 // tab's session storage, which no other site can read or ride on.
 
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { Logo, recall, remember, submitted } from "../ui/parts.js";
 import { forgetPrompts } from "./prompt.js";
 
@@ -34,7 +34,7 @@ export function useSession(): Session {
     setToken(given);
     setRefused(undefined);
   };
-  useEffect(() => {
+  useLayoutEffect(() => {
     const onLink = ({ oldURL }: HashChangeEvent) => {
       const given = tokenInLink(new URL(oldURL).hash);
       if (given !== undefined) signIn(given);
