@@ -4,6 +4,8 @@
 #include "net/enet_host.h"
 #include "relay.h"
 
+enum { LONG_MS = 600000 }; /* which no test outlasts */
+
 typedef struct plain {
   ENetHost *host;
   size_t connected, received;
@@ -109,10 +111,26 @@ TEST(the_short_cut_drops_what_enet_would_and_overtakes_nothing) {
   rig_stop(&r);
 }
 
+/* Ends all that ENet sends by the clock, so that a stalled test counts the same datagrams. */
+static void silence(plain *client, rig *r) {
+  ENetPeer *peers[] = {client->host->peers, peer_of(r->server.connection)};
+  for (size_t i = 0; i < MT_COUNT(peers); i++) {
+    enet_peer_ping_interval(peers[i], LONG_MS);
+    peers[i]->host->recalculateBandwidthLimits = 0;
+  }
+  rig_until(r, serve(client) && enet_list_empty(&peers[0]->sentReliableCommands) &&
+                   enet_list_empty(&peers[1]->sentReliableCommands));
+  /* What was sent twice is still answered twice. */
+  mt_net_read(r->server.net);
+  serve(client);
+  mt_net_read(r->server.net);
+}
+
 /* Returns how many datagrams the client got while its ping was answered. */
 static size_t ping_around(plain *client, rig *r, const char *input, const char *snapshot) {
   ENetPeer *peer = client->host->peers;
   size_t before = client->host->totalReceivedPackets, messages = r->server.messages;
+  peer->roundTripTime = LONG_MS; /* or a late answer would bring a second ping */
   enet_peer_send(peer, 1, enet_packet_create(input, strlen(input), 0));
   enet_peer_ping(peer);
   enet_host_flush(client->host);
@@ -138,11 +156,8 @@ TEST(a_held_net_answers_a_ping_with_the_next_snapshot_or_at_the_next_read) {
   rig r;
   rig_start(&r, (mt_net_options){.loop = &loop});
   plain client = plain_connect(&r, 1, 2);
-  rig_until(&r, serve(&client)->host->peers->packetThrottleDeceleration == 0 &&
-                    enet_list_empty(&peer_of(r.server.connection)->sentReliableCommands));
-  enet_peer_ping_interval(peer_of(r.server.connection), 600000);
-  enet_peer_ping_interval(client.host->peers, 600000);
-  rig_until(&r, enet_list_empty(&serve(&client)->host->peers->sentReliableCommands));
+  rig_until(&r, serve(&client)->host->peers->packetThrottleDeceleration == 0);
+  silence(&client, &r);
   mt_net_hold(r.server.net, true);
   assert_int_equal(ping_around(&client, &r, "input", "snapshot"), 1);
   assert_int_equal(client.received, 1);
@@ -168,7 +183,7 @@ static ENetHost *knock(rig *r, size_t times) {
 TEST(half_open_connects_cannot_keep_a_player_out) {
   mt_limits limits = mt_limits_defaults();
   limits.connections = 100; /* so there is one socket */
-  limits.hello_ms = 600000;
+  limits.hello_ms = LONG_MS;
   rig r;
   rig_start(&r, (mt_net_options){.limits = &limits});
   for (int sent = 0; rig_counters(&r).half_open_drops == 0; sent += 100) {
