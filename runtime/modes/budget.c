@@ -55,7 +55,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
   enforce(dog);
 }
 
-static void on_thread_exit(void *pointer) {
+static void stop(void *pointer) {
   watchdog *dog = pointer;
   if (dog->running)
     mt_platform_cpu_timer_stop(dog->timer);
@@ -68,7 +68,7 @@ static void on_fork(void) {
 
 static void install(void) {
   struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-  install_error = pthread_key_create(&timer_owner, on_thread_exit);
+  install_error = pthread_key_create(&timer_owner, stop);
   if (!install_error)
     install_error = pthread_atfork(NULL, NULL, on_fork);
   if (!install_error && sigaction(SIGVTALRM, &action, NULL) != 0)
@@ -114,6 +114,11 @@ void mt_budget_end(mt_budget *budget) {
   this_thread.innermost = budget->outer;
   mt_vm_resume(budget->vm);
   enforce(&this_thread);
+}
+
+void mt_budget_stop_timer(void) {
+  if (!this_thread.innermost)
+    stop(&this_thread);
 }
 
 void mt_budget_renew(mt_budget *budget, uint32_t milliseconds) {

@@ -20,6 +20,10 @@ typedef struct mt_budget {
 void mt_budget_begin(mt_budget *budget, mt_vm *vm, uint32_t milliseconds);
 void mt_budget_end(mt_budget *budget);
 
+/* A thread's timer runs from its first budget on, and its signal can cut a poll or a sleep short.
+ * This stops it until the next budget, for a thread that goes back to someone else's code. */
+void mt_budget_stop_timer(void);
+
 /* Starts the innermost budget again from now, so that Lua may run after an overrun. */
 void mt_budget_renew(mt_budget *budget, uint32_t milliseconds);
 

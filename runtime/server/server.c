@@ -1,6 +1,7 @@
 /* A server: its layers, the handlers that tie each to those above it, and its life from opening to
  * an orderly end. No other file sees the whole. */
 #include "base/clock.h"
+#include "modes/budget.h"
 #include "net/dtls.h"
 #include "server/api/api.h"
 #include "server/checkpoints/checkpointer.h"
@@ -453,7 +454,9 @@ mt_server *mt_server_create_with(const mt_server_options *options, const mt_serv
   mt_server *server = calloc(1, sizeof *server);
   if (server)
     server->woken = -1;
-  if (server && open_server(server, options, tools, error))
+  bool opened = server && open_server(server, options, tools, error);
+  mt_budget_stop_timer(); /* scripts have loaded on the caller's thread */
+  if (opened)
     return server;
   mt_server_destroy(server);
   return NULL;

@@ -1,7 +1,9 @@
 /* moontick.h, as a program that embeds it would use it. */
+#include "base/clock.h"
 #include "moontick.h"
 #include "support/player.h"
 
+#include <signal.h>
 #include <stdatomic.h>
 
 static const char *const folders[] = {MT_SOURCE_DIR "/scripts/game/movement"};
@@ -61,13 +63,18 @@ static void stop_at_first_room(void *context, int level, const char *source, con
   }
 }
 
-TEST(it_runs_on_the_callers_thread_and_logs_to_the_caller) {
-  listener it = {0};
+static mt_server_options stopping_at_first_room(listener *it) {
   mt_server_options options = free_ports();
   options.bots = 2;
   options.log_level = "info";
   options.log = stop_at_first_room;
-  options.log_context = &it;
+  options.log_context = it;
+  return options;
+}
+
+TEST(it_runs_on_the_callers_thread_and_logs_to_the_caller) {
+  listener it = {0};
+  mt_server_options options = stopping_at_first_room(&it);
   it.server = create(&options);
   mt_server_run(it.server);
   assert_int_equal(it.rooms_opened, 1);
@@ -91,11 +98,40 @@ TEST(a_failure_says_why_and_frees_what_it_took) {
   assert_contains(why, "port must be from -1 to 65535");
 }
 
+/* A signal would end the host's own poll or sleep with EINTR. */
+static bool is_signalled_while_it_computes(void) {
+  sigset_t watchdogs, pending;
+  sigemptyset(&watchdogs);
+  sigaddset(&watchdogs, SIGVTALRM);
+  pthread_sigmask(SIG_BLOCK, &watchdogs, NULL);
+  int64_t until = mt_clock_read(CLOCK_THREAD_CPUTIME_ID) + 50 * MT_MILLISECOND;
+  while (mt_clock_read(CLOCK_THREAD_CPUTIME_ID) < until) {
+  }
+  sigpending(&pending);
+  pthread_sigmask(SIG_UNBLOCK, &watchdogs, NULL);
+  return sigismember(&pending, SIGVTALRM);
+}
+
+TEST(the_callers_thread_gets_no_signals_between_calls) {
+  listener it = {0};
+  mt_server_options options = stopping_at_first_room(&it);
+  it.server = create(&options);
+  assert_false(is_signalled_while_it_computes());
+  mt_server_run(it.server);
+  mt_server_destroy(it.server);
+  assert_false(is_signalled_while_it_computes());
+
+  options.tls_cert = options.tls_key = "missing.pem"; /* looked for after the scripts load */
+  assert_null(mt_server_create(&options, NULL, 0));
+  assert_false(is_signalled_while_it_computes());
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(ten_servers_in_one_process_share_nothing),
       cmocka_unit_test(it_runs_on_the_callers_thread_and_logs_to_the_caller),
       cmocka_unit_test(a_failure_says_why_and_frees_what_it_took),
+      cmocka_unit_test(the_callers_thread_gets_no_signals_between_calls),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
