@@ -127,7 +127,7 @@ void mt_checkpoints_answer(const mt_checkpoints *checkpoints, const char *room, 
 }
 
 static void note_not_committed(mt_checkpointer *it) {
-  mt_pending_doubt(&it->pending, 0);
+  mt_pending_doubt(&it->pending);
   mt_request_list_not_committed(&it->requests);
   mt_checkpoint_schedule_retry(&it->schedule);
 }
@@ -141,7 +141,7 @@ static void on_written(void *context, const mt_store_result *result) {
   if (it->commit_failed) {
     note_not_committed(it); /* the store logs why */
   } else if (result->status == MT_STORE_FENCED) {
-    mt_pending_doubt(&it->pending, 0);
+    mt_pending_doubt(&it->pending);
     it->ended = false;
     if (it->match)
       handlers->fenced(handlers->context, it->match);
@@ -190,13 +190,10 @@ static void on_stored_profile(void *context, const mt_store_result *result) {
   plan(it);
 }
 
-/* A leaver's profile always goes, which tells the store that a checkpoint had an erased player. It
- * then replaces whatever another room has sent for them. */
+/* A leaver's profile always goes, which tells the store that a checkpoint had an erased player. */
 static void send_profiles(mt_checkpointer *it) {
-  for (size_t i = 0; i < it->leavers_written; i++) {
-    MT_EACH (each, &it->checkpoints->checkpointers)
-      mt_pending_doubt(&(*each)->pending, it->leavers.items[i]);
-  }
+  for (size_t i = 0; i < it->leavers_written; i++)
+    mt_table_remove(&it->checkpoints->senders, it->leavers.items[i]);
   mt_pending_send(&it->pending, it->realm, &it->outgoing);
 }
 
@@ -406,6 +403,7 @@ bool mt_checkpointer_create(mt_checkpoints *checkpoints, mt_match *match) {
   *it = (mt_checkpointer){.checkpoints = checkpoints,
                           .match = match,
                           .fence = 1,
+                          .pending = {.senders = &checkpoints->senders},
                           .schedule = {.limits = checkpoints->context->limits, .group = group},
                           .custom = match->options.custom};
   checkpoints->groups.items[group]++;
@@ -435,7 +433,6 @@ void mt_checkpointer_let_go(mt_checkpointer *it) {
 static void free_checkpointer(uv_handle_t *timer) {
   mt_checkpointer *it = timer->data;
   mt_checkpoint_draft_clear(&it->draft);
-  mt_pending_free(&it->pending);
   mt_buffer_free(&it->outgoing);
   mt_buffer_free(&it->totals);
   mt_buffer_free(&it->travel);
@@ -451,6 +448,7 @@ void mt_checkpointer_destroy(mt_checkpointer *it) {
     mt_table_remove(&checkpoints->unsaved, *player);
   MT_EACH (player, &it->dismissed)
     mt_table_remove(&checkpoints->unsaved, *player);
+  mt_pending_free(&it->pending);
   mt_array_remove_item(&checkpoints->checkpointers, it);
   checkpoints->groups.items[it->schedule.group]--;
   uv_close((uv_handle_t *)&it->timer, free_checkpointer);

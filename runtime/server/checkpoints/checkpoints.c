@@ -59,6 +59,7 @@ void mt_checkpoints_close(mt_checkpoints *checkpoints) {
   mt_array_free(&checkpoints->restorations);
   mt_table_free(&checkpoints->by_match);
   mt_table_free(&checkpoints->unsaved);
+  mt_table_free(&checkpoints->senders);
 }
 
 bool mt_checkpoints_is_unsaved(const mt_checkpoints *checkpoints, uint32_t player) {

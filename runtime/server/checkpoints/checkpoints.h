@@ -42,6 +42,7 @@ typedef struct mt_checkpoints {
   mt_table by_match;        /* those of them whose match is still here */
   MT_ARRAY(uint8_t) groups; /* how many checkpointers each has */
   mt_table unsaved;         /* players whose leaving of a room the store doesn't have yet */
+  mt_table senders;         /* see pending.h */
   MT_ARRAY(struct mt_restoration *) restorations;
   size_t setting_aside; /* rooms; see set_aside.h */
   mt_topics topics;

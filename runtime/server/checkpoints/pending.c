@@ -1,7 +1,6 @@
 #include "server/checkpoints/pending.h"
 
 #include "base/clock.h"
-#include "base/table.h"
 #include "base/text.h"
 #include "room/event.h"
 #include "store/row.h"
@@ -118,13 +117,20 @@ static bool replace_profile(mt_pending_profile *profile, const mt_item *item) {
   return true;
 }
 
+static bool is_last_sender(const mt_pending *pending, uint32_t player) {
+  return mt_table_pointer(pending->senders, player) == pending;
+}
+
 static void drop_committed(mt_pending *pending) {
   size_t kept = 0;
   MT_EACH (profile, &pending->profiles) {
-    if (profile->committed)
-      mt_buffer_free(&profile->data);
-    else
+    if (!profile->committed) {
       pending->profiles.items[kept++] = *profile;
+      continue;
+    }
+    if (is_last_sender(pending, profile->player))
+      mt_table_remove(pending->senders, profile->player);
+    mt_buffer_free(&profile->data);
   }
   pending->profiles.count = kept;
 }
@@ -238,9 +244,12 @@ size_t mt_pending_drop_scores(mt_pending *pending, uint32_t player) {
 
 void mt_pending_send(mt_pending *pending, const char *mode, mt_buffer *rows) {
   MT_EACH (profile, &pending->profiles) {
-    if (profile->sent)
+    if (profile->sent && is_last_sender(pending, profile->player))
       continue;
     profile->sent = true;
+    mt_slot *sender = mt_table_put(pending->senders, profile->player);
+    if (sender) /* or it is only sent again */
+      sender->pointer = pending;
     mt_row_write(rows, &(mt_row){.kind = MT_ROW_PROFILE,
                                  .player = profile->player,
                                  .mode = mode,
@@ -249,9 +258,9 @@ void mt_pending_send(mt_pending *pending, const char *mode, mt_buffer *rows) {
   mt_buffer_append(rows, pending->scores.data, pending->scores.size);
 }
 
-void mt_pending_doubt(mt_pending *pending, uint32_t player) {
+void mt_pending_doubt(mt_pending *pending) {
   MT_EACH (profile, &pending->profiles)
-    profile->sent &= player != 0 && profile->player != player;
+    profile->sent = false;
 }
 
 void mt_pending_committed(mt_pending *pending, bool keep_profiles) {

@@ -3,23 +3,25 @@
  * A score is stored only along with a later profile of its player, so that a leaderboard never has
  * a reward that the profile lacks. What comes in therefore waits for a seal, which pairs them up.
  * A committed profile may stay until the next seal, so that the same one needn't be sent again.
- * All zeroes is an empty one. */
+ * An empty one is all zeroes but for `senders`. */
 #ifndef MT_SERVER_CHECKPOINTS_PENDING_H
 #define MT_SERVER_CHECKPOINTS_PENDING_H
 
 #include "base/array.h"
 #include "base/batch.h"
+#include "base/table.h"
 
 typedef struct mt_pending_profile {
   uint32_t player;
   bool partial; /* it has nil where the room had something that can't be stored */
   bool committed;
-  bool sent; /* these bytes are the last that the store was given for the player */
+  bool sent; /* these bytes are the last that this room gave the store for the player */
   mt_buffer data;
 } mt_pending_profile;
 
 typedef struct mt_pending {
-  mt_buffer incoming;                    /* a batch of the room's effects, not yet sealed */
+  mt_table *senders;  /* shared by all rooms: by player, the one that last sent a profile */
+  mt_buffer incoming; /* a batch of the room's effects, not yet sealed */
   MT_ARRAY(mt_pending_profile) profiles; /* sealed: each player's newest */
   mt_buffer scores;                      /* sealed: rows */
   size_t unpaired;     /* bytes at the start of `incoming`: scores that the last seal left there */
@@ -47,11 +49,11 @@ mt_pending_profile *mt_pending_partial(const mt_pending *pending);
 /* Gives each nil the value that `stored` has in that place. False when out of memory. */
 bool mt_pending_complete(mt_pending_profile *profile, mt_bytes stored);
 
-/* Appends all that is sealed, as rows for the store, but for the profiles that were sent. */
+/* Appends all that is sealed, as rows for the store, but for the profiles that it has already. */
 void mt_pending_send(mt_pending *pending, const char *mode, mt_buffer *rows);
 
-/* The store may have another profile for that player than was sent; or with 0, for any. */
-void mt_pending_doubt(mt_pending *pending, uint32_t player);
+/* The store may lack any of the profiles that were sent. */
+void mt_pending_doubt(mt_pending *pending);
 
 /* The store has all that was sealed. */
 void mt_pending_committed(mt_pending *pending, bool keep_profiles);
