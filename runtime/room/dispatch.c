@@ -7,10 +7,6 @@
 
 enum { LIBRARY_RETRY_SECONDS = 5 };
 
-static mt_handler_record *record_of(const mt_room *room, const mt_handler *handler) {
-  return &room->records[handler - room->program->handlers.items];
-}
-
 uint32_t mt_dispatch_time_spent(const mt_room *room) {
   return room->budget ? mt_budget_spent(room->budget) : 0;
 }
@@ -103,7 +99,7 @@ void mt_dispatch_retry_library(mt_room *room) {
   if (!mt_room_passed(room, LIBRARY_RETRY_SECONDS))
     return;
   MT_EACH (handler, &room->program->handlers) {
-    mt_handler_record *record = record_of(room, handler);
+    mt_handler_record *record = mt_dispatch_record(room, handler);
     if (record->overruns >= MT_OVERRUNS_ALLOWED && is_from_library(room, handler))
       record->overruns = MT_OVERRUNS_ALLOWED - 1;
   }
@@ -167,7 +163,7 @@ static bool call(mt_room *room, const mt_handler *handler, mt_handler_record *re
 }
 
 static bool is_switched_off(const mt_room *room, const mt_handler *handler) {
-  return record_of(room, handler)->overruns >= MT_OVERRUNS_ALLOWED;
+  return mt_dispatch_record(room, handler)->overruns >= MT_OVERRUNS_ALLOWED;
 }
 
 bool mt_dispatch_call(lua_State *L, const mt_handler *handler, int arguments, int results) {
@@ -178,7 +174,7 @@ bool mt_dispatch_call(lua_State *L, const mt_handler *handler, int arguments, in
   }
   lua_rawgeti(L, LUA_REGISTRYINDEX, handler->function);
   lua_insert(L, -arguments - 1);
-  return call(room, handler, record_of(room, handler), arguments, results);
+  return call(room, handler, mt_dispatch_record(room, handler), arguments, results);
 }
 
 bool mt_dispatch_function(lua_State *L, const mt_handler *description, int arguments, int results) {
@@ -231,7 +227,7 @@ void mt_dispatch_input(mt_room *room, mt_seat *seat) {
     lua_rawgeti(L, LUA_REGISTRYINDEX, seat->input_arguments[0]);
     lua_rawgeti(L, LUA_REGISTRYINDEX, seat->input_arguments[1]);
     room->waits_before_event = waits_before;
-    call(room, handler, record_of(room, handler), 2, 0);
+    call(room, handler, mt_dispatch_record(room, handler), 2, 0);
   }
   end_turn(room, &paid);
 }

@@ -6,6 +6,11 @@
 
 #include "room/cost.h"
 
+static inline mt_handler_record *mt_dispatch_record(const mt_room *room,
+                                                    const mt_handler *handler) {
+  return &room->records[handler - room->program->handlers.items];
+}
+
 /* Runs C code that touches Lua, as mt_vm_enter does, and reports a failure. */
 bool mt_dispatch_guard(mt_room *room, lua_CFunction function, void *context);
 

@@ -1,6 +1,6 @@
 /* What a room's ticks touch; see base/footprint.h. */
 #include "lua/insides.h"
-#include "room/internal.h"
+#include "room/dispatch.h"
 
 enum { MOST_REFERENCES = 3 * MT_PREFETCH_MOST };
 
@@ -18,7 +18,7 @@ static void add_handlers(const mt_room *room, mt_handlers handlers, references *
                          mt_footprint *footprint) {
   MT_EACH (handler, &handlers) {
     mt_footprint_add_object(footprint, handler);
-    mt_footprint_add_object(footprint, &room->records[handler - room->program->handlers.items]);
+    mt_footprint_add_object(footprint, mt_dispatch_record(room, handler));
     note(list, handler->function);
   }
 }

@@ -92,7 +92,7 @@ static double find_horizon(mt_room *room) {
     horizon = timer->due <= LAST_SECOND ? mt_max(horizon, timer->due) : horizon;
   MT_EACH (every, &room->program->every) {
     double due = next_due(room, every);
-    if (room->records[every - room->program->handlers.items].calls == 0 && due <= LAST_SECOND)
+    if (mt_dispatch_record(room, every)->calls == 0 && due <= LAST_SECOND)
       horizon = mt_max(horizon, due);
   }
   return horizon;
@@ -102,7 +102,7 @@ static double find_horizon(mt_room *room) {
 static double next_stop(mt_room *room, double horizon, bool exact) {
   double stop = horizon;
   MT_EACH (every, &room->program->every) {
-    if (room->records[every - room->program->handlers.items].calls == 0 &&
+    if (mt_dispatch_record(room, every)->calls == 0 &&
         next_due(room, every) > room->time + MT_TIME_SLACK)
       stop = sooner(stop, next_due(room, every));
   }

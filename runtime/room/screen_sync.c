@@ -32,7 +32,7 @@ static bool take_check(mt_room *room, const mt_handler *screen) {
   enum { LONGEST_GAP_SECONDS = 60, MOST_BYTES = 4 << 20 };
   if (room->program->code.watched != LUA_NOREF)
     return true;
-  mt_handler_record *record = &room->records[screen - room->program->handlers.items];
+  mt_handler_record *record = mt_dispatch_record(room, screen);
   if (room->time < record->checked_at + record->check_gap ||
       (!room->rehearsing && room->vm->memory + room->vm->outside > MOST_BYTES))
     return false;
