@@ -36,7 +36,7 @@ static void close_socket(void *wsi) {
 static void finish(mt_net *net, handover it) {
   lws_rx_flow_control(it.wsi, false);
   mt_upgrade upgrade = {.fd = lws_get_socket_fd(it.wsi),
-                        .tls = lws_get_ssl(it.wsi),
+                        .tls = mt_tls_adopt(lws_get_ssl(it.wsi)),
                         .origin = it.origin,
                         .early = mt_buffer_bytes(&it.early),
                         .close = close_socket,
