@@ -60,6 +60,15 @@ static inline void mt_buffer_clear(mt_buffer *buffer) {
   buffer->failed = false;
 }
 
+/* The same, for one that is filled over and over. Once it holds far less than it once did, it gives
+ * its memory back. */
+static inline void mt_buffer_recycle(mt_buffer *buffer) {
+  enum { KEPT_BYTES = 4096, MOST_SPARE = 8 };
+  if (buffer->size > 0 && buffer->capacity > KEPT_BYTES + MOST_SPARE * buffer->size)
+    mt_buffer_free(buffer);
+  mt_buffer_clear(buffer);
+}
+
 static inline mt_bytes mt_buffer_bytes(const mt_buffer *buffer) {
   return mt_bytes_of(buffer->data, buffer->size);
 }

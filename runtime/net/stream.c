@@ -5,10 +5,7 @@
 #include "base/prefetch.h"
 #include "net/poller.h"
 
-enum {
-  KEPT_BYTES = 16 << 10, /* a queue that grew past this gives its memory back once empty */
-  MOST_READS = 64,       /* in one turn: each is one TLS record, which may hold a single byte */
-};
+enum { MOST_READS = 64 }; /* in one turn: each is one TLS record, which may hold a single byte */
 
 static const mt_stream_calls *calls_of(const mt_stream *stream) {
   return (const mt_stream_calls *)stream->connection.calls;
@@ -57,9 +54,7 @@ static void keep_rest(mt_stream *stream) {
 static void empty_queue(mt_stream *stream) {
   stream->congested = false;
   stream->written = 0;
-  if (stream->out.capacity > KEPT_BYTES && stream->out.size < stream->out.capacity / 4)
-    mt_buffer_free(&stream->out);
-  mt_buffer_clear(&stream->out);
+  mt_buffer_recycle(&stream->out);
   if (stream->latest.size == 0)
     return;
   mt_buffer_append(&stream->out, stream->latest.data, stream->latest.size);

@@ -241,14 +241,6 @@ static void keep_aside_while_refused(mt_match *match) {
     mt_edit_notes_renew(match->edits, match->status.time);
 }
 
-/* Joins and reloads make it many times the size of a tick's snapshots. */
-static void empty_outbox(mt_buffer *outbox) {
-  enum { KEPT_BYTES = 4096, MOST_SPARE = 8 };
-  if (outbox->size > 0 && outbox->capacity > KEPT_BYTES + MOST_SPARE * outbox->size)
-    mt_buffer_free(outbox);
-  mt_buffer_clear(outbox);
-}
-
 /* It counts as on a worker to the end, so that nothing called from here sends it off or frees
  * it. */
 static void finish_turn(mt_task *task) {
@@ -260,7 +252,7 @@ static void finish_turn(mt_task *task) {
   }
   const mt_matches_handlers *handlers = &match->matches->handlers;
   handlers->output(handlers->context, match, mt_buffer_bytes(&match->runner.outbox));
-  empty_outbox(&match->runner.outbox);
+  mt_buffer_recycle(&match->runner.outbox);
   finish_room_jobs(&match->turn.room_jobs, match->gone ? NULL : match);
   match->on_worker = false;
   if (match->gone)
