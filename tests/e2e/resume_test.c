@@ -4,6 +4,7 @@
 #include "support/player.h"
 #include "system/file.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -23,6 +24,8 @@ static const char MODE[] =
     "    room.state.n = (room.state.n or 0) + 1\n"
     "    player:send('count', { n = room.state.n, pad = ('x'):rep(200) })\n"
     "    room:broadcast('spark')\n"
+    "    room.state.missed = player.connected and 0 or room.state.missed + 1\n"
+    "    if room.state.missed == 120 then log.warn('far behind') end\n"
     "  end\n"
     "end)\n";
 
@@ -31,7 +34,14 @@ typedef struct trial {
   mt_server *server;
   mt_client *client;
   unsigned counted, skipped, said, echoed, lost;
+  atomic_bool far_behind;
 } trial;
+
+static void on_log(void *context, int level, const char *source, const char *text) {
+  (void)level, (void)source;
+  if (strstr(text, "far behind"))
+    ((trial *)context)->far_behind = true;
+}
 
 static void on_message(void *context, const char *name, mt_data fields) {
   trial *t = context;
@@ -66,6 +76,8 @@ static void start(trial *t, bool tcp, uint32_t backlog_bytes) {
   options.port = options.tcp_port = 0;
   options.http_port = MT_PORT_OFF;
   options.log_level = "warn";
+  options.log = on_log;
+  options.log_context = t;
   options.watch = false;
   options.limits.backlog_bytes = backlog_bytes;
   options.limits.tick_cpu_ms = options.limits.load_cpu_ms = 10000;
@@ -131,7 +143,7 @@ TEST(each_arrives_once_and_in_order_both_ways) {
       until(&t, mt_client_status_of(t.client).resumes == drops);
     }
     until(&t, t.echoed == t.said && mt_ledger_size(&t.client->core->resume.sent) == 0);
-    assert_true(t.counted > 60);
+    until(&t, t.counted > 60);
     assert_int_equal(t.skipped + t.lost, 0);
     stop(&t);
   }
@@ -141,7 +153,9 @@ TEST(past_backlog_bytes_the_client_is_told) {
   trial t;
   start(&t, true, 20 << 10);
   mt_client_hang_up(t.client, "the test cut the line");
-  t.client->dial_at = mt_client_now() + 3;
+  t.client->dial_at = mt_client_now() + 600;
+  until(&t, t.far_behind);
+  t.client->dial_at = mt_client_now();
   until(&t, t.lost > 0);
   assert_true(t.skipped > 0);
   stop(&t);
