@@ -3,6 +3,7 @@
 enum {
   MOST_IN_SQUARE = 24, /* that one walker looks at, which bounds the cost of a heap */
   MOST_AHEAD = 8,
+  SQUARES = 4,
 };
 
 /* Shares of the distance at which two touch, or of a step. */
@@ -43,7 +44,8 @@ static int64_t whole_part(double value) {
 static bool sort_into_squares(mt_crowd *crowd, size_t kind_count) {
   size_t count = crowd->walkers.count, buckets = 2 * count;
   if (!mt_array_reserve(&crowd->squares_per_unit, kind_count) ||
-      !mt_array_reserve(&crowd->starts, buckets + 1) || !mt_array_reserve(&crowd->order, count))
+      !mt_array_reserve(&crowd->starts, buckets + 1) ||
+      !mt_array_reserve(&crowd->order, count + MOST_IN_SQUARE))
     return false;
   double *per_unit = crowd->squares_per_unit.items;
   memset(per_unit, 0, kind_count * sizeof *per_unit);
@@ -68,8 +70,13 @@ static bool sort_into_squares(mt_crowd *crowd, size_t kind_count) {
 }
 
 static bool gives_way(const mt_walker *walker, const mt_walker *other) {
-  return other->remaining < walker->remaining ||
-         (other->remaining == walker->remaining && other->id < walker->id);
+  mt_spot line = mt_spot_from_to(walker->at, other->at);
+  double reach = walker->radius + other->radius + walker->longest_step;
+  int is_near = (mt_spot_dot(line, line) < reach * reach) &
+                (fabs(walker->z - other->z) <= walker->half_height + other->half_height);
+  int is_ahead = (other->remaining < walker->remaining) |
+                 ((other->remaining == walker->remaining) & (other->id < walker->id));
+  return is_near & is_ahead;
 }
 
 /* For two on the very same spot: a direction that differs from one id to the next. */
@@ -80,11 +87,7 @@ static mt_spot any_direction(uint32_t id) {
 
 static void consider(const mt_walker *walker, const mt_walker *other, surroundings *near) {
   mt_spot line = mt_spot_from_to(walker->at, other->at);
-  double touching = walker->radius + other->radius, reach = touching + walker->longest_step;
-  if (mt_spot_dot(line, line) >= reach * reach || !gives_way(walker, other) ||
-      fabs(walker->z - other->z) > walker->half_height + other->half_height)
-    return;
-  double distance = sqrt(mt_spot_dot(line, line));
+  double touching = walker->radius + other->radius, distance = sqrt(mt_spot_dot(line, line));
   mt_spot toward = distance > MT_OBSTACLE_SLACK ? (mt_spot){line.x / distance, line.y / distance}
                                                 : any_direction(walker->id);
   double overlap = mt_max(touching * (1 - ALLOWED_OVERLAP) - distance, 0);
@@ -104,22 +107,37 @@ static void consider(const mt_walker *walker, const mt_walker *other, surroundin
   near->push = mt_spot_along(mt_spot_along(near->push, toward, -push), aside, side * swerve);
 }
 
+/* No processor can guess how full a square is, or who in it matters. So neither is a branch: this
+ * copies each square's most, and moves on by as many as count. */
+static size_t list_neighbours(const mt_crowd *crowd, const mt_walker *walker,
+                              uint32_t found[SQUARES * MOST_IN_SQUARE]) {
+  double per_unit = crowd->squares_per_unit.items[walker->kind];
+  int64_t column = whole_part(walker->at.x * per_unit - 0.5);
+  int64_t row = whole_part(walker->at.y * per_unit - 0.5);
+  uint64_t squares[SQUARES];
+  size_t ends[SQUARES], listed = 0, kept = 0;
+  for (int i = 0; i < SQUARES; i++) {
+    squares[i] = square_at(walker->kind, column + i % 2, row + i / 2);
+    const uint32_t *start = start_of(crowd, squares[i]);
+    memcpy(found + listed, crowd->order.items + start[0], MOST_IN_SQUARE * sizeof *found);
+    ends[i] = listed += start[1] - start[0] < MOST_IN_SQUARE ? start[1] - start[0] : MOST_IN_SQUARE;
+  }
+  for (size_t i = 0; i < listed; i++) {
+    const mt_walker *other = &crowd->walkers.items[found[i]];
+    uint64_t square = squares[(i >= ends[0]) + (i >= ends[1]) + (i >= ends[2])];
+    found[kept] = found[i];
+    kept += (other->square == square) & gives_way(walker, other);
+  }
+  return kept;
+}
+
 static surroundings look_around(const mt_crowd *crowd, const mt_walker *walker) {
   surroundings near;
   near.count = 0;
   near.push = (mt_spot){0, 0};
-  double per_unit = crowd->squares_per_unit.items[walker->kind];
-  int64_t column = whole_part(walker->at.x * per_unit - 0.5);
-  int64_t row = whole_part(walker->at.y * per_unit - 0.5);
-  for (int i = 0; i < 4; i++) {
-    uint64_t square = square_at(walker->kind, column + i % 2, row + i / 2);
-    const uint32_t *start = start_of(crowd, square);
-    for (uint32_t k = start[0]; k < start[1] && k < start[0] + MOST_IN_SQUARE; k++) {
-      const mt_walker *other = &crowd->walkers.items[crowd->order.items[k]];
-      if (other->square == square)
-        consider(walker, other, &near);
-    }
-  }
+  uint32_t neighbours[SQUARES * MOST_IN_SQUARE];
+  for (size_t i = 0, count = list_neighbours(crowd, walker, neighbours); i < count; i++)
+    consider(walker, &crowd->walkers.items[neighbours[i]], &near);
   return near;
 }
 
