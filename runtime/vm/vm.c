@@ -150,15 +150,16 @@ void mt_vm_debug(mt_vm *vm, mt_vm_debugger *debugger) {
 void mt_vm_interrupt(mt_vm *vm, uint32_t allowed_ms, const char *reason) {
   vm->allowed_ms = allowed_ms;
   vm->interrupt_reason = reason;
-  vm->interrupted = true;
-  /* Setting a hook visits every frame. In a runaway recursion that can outlast the watchdog's
-   * period, and each of its signals would then follow the last with no Lua run in between. */
-  if (!(lua_gethookmask(vm->L) & LUA_MASKCOUNT) || lua_gethookcount(vm->L) != 1)
+  /* Lua can lose a hook that a signal sets while it looks at the last one, so once is not enough.
+   * But setting one visits every frame, which in a runaway recursion can outlast the watchdog's
+   * period and leave Lua no time to run. So the gaps between tries double. */
+  unsigned times = ++vm->interrupted;
+  if ((times & (times - 1)) == 0)
     set_hook(vm);
 }
 
 void mt_vm_resume(mt_vm *vm) {
-  vm->interrupted = false;
+  vm->interrupted = 0;
   vm->stop = MT_OUTCOME_OK;
   set_hook(vm);
 }

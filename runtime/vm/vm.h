@@ -95,7 +95,7 @@ typedef struct mt_vm {
   locale_t locale;  /* the plain one, in which scripts run */
   bool has_cursors; /* `next` has key lists to forget */
 
-  volatile int interrupted; /* a signal handler may set it, and the next two */
+  volatile unsigned interrupted; /* so many times; a signal handler sets it, and the next two */
   uint32_t allowed_ms;
   const char *interrupt_reason;
 

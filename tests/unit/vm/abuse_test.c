@@ -59,15 +59,23 @@ static void other_hook(lua_State *L, lua_Debug *frame) {
   (void)L, (void)frame;
 }
 
-TEST(a_second_interrupt_does_not_set_the_hook_again) {
+/* The other hook stands for one that seems set, and never fires. */
+TEST(interrupts_replace_a_lost_hook_at_once_and_then_ever_more_rarely) {
   mt_test_script script;
   mt_test_script_of(&script, "");
   lua_State *L = script.vm->L;
-  mt_vm_interrupt(script.vm, 50, NULL);
-  lua_sethook(L, other_hook, lua_gethookmask(L), lua_gethookcount(L));
-  mt_vm_interrupt(script.vm, 50, NULL);
-  assert_true(lua_gethook(L) == other_hook);
-  mt_vm_resume(script.vm);
+  for (int overrun = 0; overrun < 2; overrun++) {
+    mt_buffer replaced = {0};
+    for (int signal = 1; signal <= 20; signal++) {
+      lua_sethook(L, other_hook, LUA_MASKCOUNT, 1);
+      mt_vm_interrupt(script.vm, 50, NULL);
+      if (lua_gethook(L) != other_hook)
+        mt_buffer_printf(&replaced, " %d", signal);
+    }
+    assert_string_equal(mt_buffer_text(&replaced), " 1 2 4 8 16");
+    mt_buffer_free(&replaced);
+    mt_vm_resume(script.vm);
+  }
   mt_test_script_close(&script);
 }
 
@@ -223,7 +231,7 @@ int main(void) {
       cmocka_unit_test(memory_hogs_are_stopped_at_their_line),
       cmocka_unit_test(runaway_recursion_is_an_error_at_its_line),
       cmocka_unit_test(runaway_recursion_ends_at_its_line_whichever_limit_it_meets),
-      cmocka_unit_test(a_second_interrupt_does_not_set_the_hook_again),
+      cmocka_unit_test(interrupts_replace_a_lost_hook_at_once_and_then_ever_more_rarely),
       cmocka_unit_test(time_that_runs_out_as_an_error_unwinds_leaves_that_error_its_line),
       cmocka_unit_test(what_only_looks_huge_returns_at_once),
       cmocka_unit_test(garbage_is_collected_before_a_string_buffer_is_refused),
