@@ -81,9 +81,8 @@ def test_a_file_saved_in_two_writes_loses_nothing(start, script, tmp_path):
     server.api("PATCH", f"rooms/{quest.ann.room}/settings", {"prize": 4})
     avatar = quest.eval("ann.avatar.id")
     quest.ann.expect("reloaded")
-    with open(script, "w") as file:
-        file.write(TOP)
-        file.flush()
+    with open(script, "a") as file:
+        file.truncate(len(TOP))  # the first write, with no moment at which the file is empty
         notice = quest.ann.expect("mt.notice")
         assert notice["level"] == "warn"
         assert "player.gold" in notice["text"] and 'kind "hero"' in notice["text"]

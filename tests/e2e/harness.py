@@ -46,6 +46,11 @@ def write(path, content):
     return path
 
 
+def save(path, content):
+    """Replaces a file in one step. A watcher may find it empty during a `write`, and say so."""
+    write(path.with_suffix(".new"), content).replace(path)
+
+
 def moontick(*arguments, **options):
     """Runs the program to its end."""
     command = [BINARY, *map(str, arguments)]

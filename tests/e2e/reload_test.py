@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from conftest import COUNTER
-from harness import ROOT, moontick, until, write
+from harness import ROOT, moontick, save, until, write
 
 
 def saying(rules):
@@ -172,23 +172,23 @@ def test_an_edit_of_a_mod_reaches_only_its_rooms(start, modes):
     plain = server.player().create("counter")
     modded = server.player().create("counter", mods=["stride"])
     assert ask(modded)[1] == 10
-    write(mod, source % 20)
+    save(mod, source % 20)
     modded.expect("reloaded")
     assert (ask(modded)[1], ask(plain)[1]) == (30, 1)
     assert "reloaded" not in dict(plain.history)
 
-    write(mod, source % 30 + '\ngame.on("tick", function() error("slipped") end)')
+    save(mod, source % 30 + '\ngame.on("tick", function() error("slipped") end)')
     assert "slipped" in error_notice(modded)["text"]
     assert ask(server.player().create("counter", mods=["stride"]))[1] == 20
 
 
 def test_players_are_shown_why_an_edit_was_refused(server, script):
     client = server.player().join(mode="counter")
-    write(script, "game.mode {}\n\nlocal = 1")
+    save(script, "game.mode {}\n\nlocal = 1")
     notice = error_notice(client)
     assert (notice["file"].endswith("counter/init.lua"), notice["line"]) == (True, 3)
     assert ask(client) == ("first", 1)
-    write(script, COUNTER)
+    save(script, COUNTER)
     assert client.expect("mt.notice")["level"] == "info"
     assert mode_of(server)["error"] is None
 

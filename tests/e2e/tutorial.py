@@ -32,7 +32,9 @@ def edit(folder: Path, step: int) -> None:
             path = folder / named[2]
             files[path] = read(path) + "\n" + text if named[1] else text
     for path, text in files.items():
-        path.write_text(text)
+        whole = path.with_suffix(".new")  # so that the watcher never finds the file empty
+        whole.write_text(text)
+        whole.replace(path)
 
 
 if __name__ == "__main__":

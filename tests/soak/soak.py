@@ -6,6 +6,7 @@ The seed decides what is done, though not how it interleaves with the server's t
 
 import argparse
 import itertools
+import os
 import random
 import re
 import resource
@@ -21,7 +22,7 @@ import msgpack
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "e2e"))
-from harness import TRANSPORTS, Server, until, write
+from harness import TRANSPORTS, Server, save, until, write
 
 SOURCE = (HERE / "tally/init.lua").read_text()
 BROKEN = 999_999  # the edition that no client may ever see
@@ -137,7 +138,7 @@ class Soak:
         return f"{SOURCE}function game.rules.edition() return {edition} end\n{more}\n"
 
     def save(self, edition, more=""):
-        write(self.script.with_suffix(".new"), self.text_of(edition, more)).replace(self.script)
+        save(self.script, self.text_of(edition, more))
 
     def publish(self):
         """Puts a new edition live in every room. Returns its number, and its version's name."""
@@ -175,7 +176,8 @@ class Soak:
         self.settle_everyone()
         self.edition += 1
         text, whole = self.text_of(self.edition), self.live_version()
-        self.wait_for_watcher(lambda: self.script.write_text(text[:cut]))
+        # Every edition begins alike. Emptying the file first could draw a verdict of its own.
+        self.wait_for_watcher(lambda: os.truncate(self.script, len(text[:cut].encode())))
         went_live = self.live_version() != whole
         assert went_live or cut not in CLEAN_CUTS, "a half that loads should have gone live"
         self.done["half-written saves that went live" if went_live else "refused halves"] += 1
