@@ -62,20 +62,28 @@ def test_dtls_needs_a_certificate(modes):
 
 def test_quiet_clients_stay_and_stalled_ones_go(start, modes):
     server = start(modes, "--limit", "idle_ms=1000")
-    quiet = [server.player(each, each).create("counter") for each in TRANSPORTS]
     stalled = []
     for transport in TRANSPORTS:
         client = server.player("stalled", transport, snapshots="delta").create("counter")
         client.send_bytes(b"\x92\x02\xc4\x03\0\0\0")  # a compact input, which acknowledges nothing
         stalled.append(client)
-    began = time.monotonic()
+    quiet = [server.connect(each) for each in TRANSPORTS]
+    for client in quiet:  # while one waited for its room, the others would answer no ping
+        client.send("hello", version=1, name="quiet")
+        client.send("create_room", mode="counter")
 
-    def only_the_quiet_are_left():
+    def listen():
         for client in quiet:
             while client.receive(0):
                 pass
-        present = {each["player"] for each in server.api("GET", "players")["players"]}
-        assert present >= {client.id for client in quiet}
+
+    until(lambda: listen() or all("joined" in dict(each.history) for each in quiet), "their rooms")
+    began = time.monotonic()
+
+    def only_the_quiet_are_left():
+        listen()
+        present = [each["name"] for each in server.api("GET", "players")["players"]]
+        assert present.count("quiet") == len(quiet)
         return len(present) == len(quiet) and time.monotonic() > began + 2.5
 
     until(only_the_quiet_are_left, "the stalled clients to go", timeout=8)
