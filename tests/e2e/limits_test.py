@@ -1,5 +1,6 @@
 """What one client or one script can make the server spend."""
 
+import signal
 import socket
 
 import msgpack
@@ -231,20 +232,33 @@ def test_a_busy_server_skips_ticks_and_refuses_new_rooms_until_it_recovers(start
     newcomer.create("counter")
 
 
+HANG = """game.packet("hang", { from = "client" })
+game.on_packet("hang", function() while true do end end)"""
+
+
 def test_a_stuck_room_delays_no_other(start, modes):
-    stuck = 'game.packet("hang", { from = "client" })\ngame.on_packet("hang", function() while true do end end)'
-    write(modes / "stuck" / "init.lua", COUNTER + stuck)
-    server = start(modes, "--threads", 2, "--limit", "tick_cpu_ms=400")
+    write(modes / "stuck" / "init.lua", COUNTER + HANG)
+    server = limited(start, modes, "--threads", 2, tick_cpu_ms=20000)
     hanger, bystander = server.player().join(mode="stuck"), server.player().join(mode="counter")
     hanger.send("hang")
-    ticks = set()
+    hanger.send("add")
+    hanger.send("mt.ping")
+    hanger.expect("mt.pong")  # so the room has the other two
+    tick = server.api("GET", f"rooms/{bystander.room}")["tick"]
+    bystander.snapshot(lambda snapshot: snapshot["tick"] > tick + 10)
+    hanger.send("mt.ping")
+    hanger.expect("mt.pong")
+    assert "added" not in dict(hanger.history)
+    assert server.metric("script_overruns_total") == 0
+    server.stop(signal.SIGKILL)
 
-    def overran():
-        ticks.add(server.api("GET", f"rooms/{bystander.room}")["tick"])
-        return server.metric("script_overruns_total") > 0
 
-    until(overran, "the script to be stopped")
-    assert len(ticks) > 5
+def test_a_stuck_room_plays_on_once_its_script_is_stopped(start, modes):
+    write(modes / "stuck" / "init.lua", COUNTER + HANG)
+    server = limited(start, modes, tick_cpu_ms=100)
+    hanger = server.player().join(mode="stuck")
+    hanger.send("hang")
+    until(lambda: server.metric("script_overruns_total") > 0, "the script to be stopped")
     assert still_plays(hanger)
 
 
