@@ -3,6 +3,7 @@
 import ctypes
 import ctypes.util
 import hashlib
+import select
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,7 +11,7 @@ from contextlib import closing
 import msgpack
 import pytest
 from bank import limits, rooms_of
-from harness import ROOT, TcpClient
+from harness import ROOT, TcpClient, until
 
 ARGON2ID = 2
 
@@ -77,14 +78,17 @@ def test_a_flood_of_passwords_is_bounded_and_holds_up_no_other_address(start, mo
     friend = server.player()
     flood = [TcpClient(server.tcp_port, "127.0.0.2").hello() for _ in range(45)]
     server.clients += flood
-    with server.suspended():
-        for client in flood:
-            client.send("join_room", room=room, password="wrong")
-        friend.send("join_room", room=room, password="right")
+    with select.epoll() as arrivals:  # it lists them in their order, however late it is asked
+        for client in (*flood, friend):
+            arrivals.register(client.socket, select.EPOLLIN | select.EPOLLONESHOT)
+        with server.suspended():
+            for client in flood:
+                client.send("join_room", room=room, password="wrong")
+            friend.send("join_room", room=room, password="right")
+        answered = []
+        until(lambda: answered.extend(arrivals.poll(0)) or len(answered) > len(flood), "answers")
+    assert answered[-1][0] != friend.socket.fileno()  # the friend did not wait for them all
     friend.wait_joined()
-    early = [client.receive(0) for client in flood]
-    assert None in early  # the friend did not wait for them all
-    answers = [answer or client.receive() for answer, client in zip(early, flood, strict=True)]
-    codes = [fields["code"] for _, fields in answers]
+    codes = [client.expect("error")["code"] for client in flood]
     assert set(codes) == {"bad_password", "overloaded"}
     assert codes.count("bad_password") <= 33
