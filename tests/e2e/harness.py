@@ -51,6 +51,14 @@ def save(path, content):
     write(path.with_suffix(".new"), content).replace(path)
 
 
+def reserve_port():
+    """A socket that is bound but not listening: a server can have its port, and no other test."""
+    reservation = socket.socket()
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("127.0.0.1", 0))
+    return reservation
+
+
 def moontick(*arguments, **options):
     """Runs the program to its end."""
     command = [BINARY, *map(str, arguments)]

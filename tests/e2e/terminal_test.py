@@ -7,12 +7,11 @@ import os
 import pty
 import re
 import signal
-import socket
 import subprocess
 import termios
 
 import pytest
-from harness import BINARY, TIMEOUT, TOKEN, Server, moontick, until, write
+from harness import BINARY, TIMEOUT, TOKEN, Server, moontick, reserve_port, until, write
 
 LINES = 400  # for each `talk`; they are long, so a few fill the pipe and the queue behind it
 TALKER = f"""\
@@ -35,17 +34,13 @@ def talker(tmp_path):
     return write(tmp_path / "talker" / "init.lua", TALKER).parent
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
 class Unheard(Server):
     """A server whose output goes where the test says, so its ports are chosen beforehand."""
 
     def __init__(self, *arguments, **options):
         self.token, self.clients, self.port = TOKEN, [], -1
-        self.http_port, self.tcp_port = free_port(), free_port()
+        self.reservations = [reserve_port(), reserve_port()]
+        self.http_port, self.tcp_port = (each.getsockname()[1] for each in self.reservations)
         self.url = f"http://127.0.0.1:{self.http_port}"
         command = [BINARY, "run", "--port", self.port, "--admin-token", TOKEN, *arguments]
         command += ["--limit", "log_lines_per_second=1000000", "--limit", "tick_cpu_ms=5000"]
@@ -62,8 +57,8 @@ class Unheard(Server):
 
     def __exit__(self, *_):
         self.stop(signal.SIGKILL)
-        for client in self.clients:
-            client.close()
+        for each in self.clients + self.reservations:
+            each.close()
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import socket
 import subprocess
 
 from bank import limits, rooms_of
-from harness import TIMEOUT, until
+from harness import TIMEOUT, reserve_port, until
 
 PASSWORD = "p@ss word"
 
@@ -30,10 +30,7 @@ class Redis:
     def __init__(self, folder):
         self.folder = folder
         folder.mkdir()
-        # Bound but not listening, this lets Redis have the port, and keeps it from other tests.
-        self.reservation = socket.socket()
-        self.reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self.reservation.bind(("127.0.0.1", 0))
+        self.reservation = reserve_port()
         self.port = self.reservation.getsockname()[1]
         self.url = f"redis://:p%40ss%20word@127.0.0.1:{self.port}/1"
         self.start()
