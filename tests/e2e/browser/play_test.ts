@@ -261,11 +261,18 @@ describe("the play page", () => {
     await page.getByRole("button", { name: "Coins" }).click();
     await logged(page, "play 2 coins");
 
-    await page.keyboard.press("c");
     await page.keyboard.down("Space");
+    await page.keyboard.press("c");
     await logged(page, "ducked");
     await page.keyboard.up("Space");
     await logged(page, "throw 9");
+    // A charge also grows between two frames.
+    await page.evaluate(() => {
+      dispatchEvent(new KeyboardEvent("keydown", { code: "Space" }));
+      for (const full = performance.now() + 20; performance.now() < full;);
+      dispatchEvent(new KeyboardEvent("keyup", { code: "Space" }));
+    });
+    assert.equal(await page.getByRole("log").getByText("throw").nth(1).innerText(), "throw 9");
 
     assert(await page.getByRole("button", { name: "Go in" }).isDisabled());
     await server.lua(room, "room.open = true; room:players()[1].ready_at = room.time + 600");

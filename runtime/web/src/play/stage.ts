@@ -193,6 +193,7 @@ export class Stage implements DeviceListener {
 
   release(bind: string): void {
     if (bind === "tab") this.panels.delete("scores");
+    this.orders.now = this.moment();
     this.orders.release(bind);
   }
 
