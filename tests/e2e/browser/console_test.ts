@@ -178,6 +178,26 @@ describe("the console", () => {
     await page.locator(".error").getByText("too loud").waitFor();
   });
 
+  it("keeps a changed setting when an answer from before the change comes late", async () => {
+    const room = await server.open("patient", { name: "Late", settings: { patience: 50 } });
+    const page = await visit("Late");
+    const box = page.getByLabel("patience, exactly");
+    await box.focus();
+    const held: (() => Promise<void>)[] = [];
+    await page.route(`**/api/rooms/${room}`, async (route) => {
+      const json = await server.api("GET", `rooms/${room}`);
+      held.push(() => route.fulfill({ json }));
+    });
+    const answerLate = await until("a poll", () => held[0]);
+    const changed = page.waitForEvent("requestfinished", (sent) => sent.method() === "PATCH");
+    await page.keyboard.press("ArrowUp");
+    await changed;
+    await answerLate();
+    await until("the next poll", () => held[1]);
+    await page.evaluate(() => new Promise(requestAnimationFrame));
+    assert.equal(await box.inputValue(), "51");
+  });
+
   it("prints at the prompt, names an error's line, and remembers what was typed", async () => {
     await server.open("patient", { name: "Typing" });
     const page = await visit("Typing");

@@ -209,20 +209,25 @@ export function useApi(): Api {
   return api;
 }
 
-/** Runs `job` again and again, never two at once, and not in a hidden tab. Returns how to stop. */
+/**
+ * Runs `job` again and again, never two at once, and not in a hidden tab. Returns how to stop.
+ * A run is outdated by an action that ends during it, and the next then follows at once.
+ */
 export function repeat(
   api: Api,
   milliseconds: number,
-  job: (isWanted: () => boolean) => Promise<void>,
+  job: (isWanted: () => boolean, isOutdated: () => boolean) => Promise<void>,
 ): () => void {
   const stop = new AbortController();
   let timer: ReturnType<typeof setTimeout> | undefined;
   let asked = 0;
+  const isWanted = () => !stop.signal.aborted;
+  const isOutdated = () => asked > 1;
   const run = async () => {
     clearTimeout(timer);
     if (asked++ > 0) return;
-    if (!document.hidden) await job(() => !stop.signal.aborted);
-    if (!stop.signal.aborted) timer = setTimeout(() => void run(), asked > 1 ? 0 : milliseconds);
+    if (!document.hidden) await job(isWanted, isOutdated);
+    if (isWanted()) timer = setTimeout(() => void run(), isOutdated() ? 0 : milliseconds);
     asked = 0;
   };
   api.changes.addEventListener("change", () => void run(), { signal: stop.signal });
@@ -245,12 +250,14 @@ export function usePoll<Reply>(path: string, milliseconds = 1000): Polled<Reply>
   const [state, setState] = useState<Polled<Reply> & { path?: string }>({});
   useEffect(
     () =>
-      repeat(api, milliseconds, async (isWanted) => {
+      repeat(api, milliseconds, async (isWanted, isOutdated) => {
         const news = await api.request<Reply>("GET", path).then(
           (data) => ({ data, error: undefined, code: undefined }),
           (error: unknown) => ({ error: (error as Error).message, code: (error as ApiError).code }),
         );
-        if (isWanted()) setState((old) => ({ ...(old.path === path && old), ...news, path }));
+        // An answer from before an action would show that action undone.
+        if (!isWanted() || isOutdated()) return;
+        setState((old) => ({ ...(old.path === path && old), ...news, path }));
       }),
     [api, path, milliseconds],
   );

@@ -1,6 +1,6 @@
 // The sliders of a room or a mode.
 
-import { useContext, useEffect, useRef, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../ui/parts.js";
 import { SettingRow } from "../ui/setting.js";
 import { ServerContext, useApi, type Api, type Report, type Setting } from "./api.js";
@@ -66,7 +66,8 @@ export function Settings({
   const canEdit = useContext(ServerContext)?.edit;
   const [ahead, setAhead] = useState<Record<string, unknown>>({});
   const queue = useRef({ waiting: new Map<string, unknown>(), busy: false }).current;
-  useEffect(() => {
+  // A plain effect waits for a frame, by when a change that these settings lack may have ended.
+  useLayoutEffect(() => {
     if (!queue.busy) setAhead({});
   }, [settings]);
 
