@@ -25,7 +25,9 @@ static const char MODE[] =
     "    player:send('count', { n = room.state.n, pad = ('x'):rep(200) })\n"
     "    room:broadcast('spark')\n"
     "    room.state.missed = player.connected and 0 or room.state.missed + 1\n"
-    "    if room.state.missed == 120 then log.warn('far behind') end\n"
+    "    if not player.connected and room.state.missed % 15 == 0 then\n"
+    "      log.warn('missed 15 more')\n"
+    "    end\n"
     "  end\n"
     "end)\n";
 
@@ -34,13 +36,15 @@ typedef struct trial {
   mt_server *server;
   mt_client *client;
   unsigned counted, skipped, said, echoed, lost;
-  atomic_bool far_behind;
+  atomic_uint missed; /* ticks, since the line was last cut */
 } trial;
 
 static void on_log(void *context, int level, const char *source, const char *text) {
-  (void)level, (void)source;
-  if (strstr(text, "far behind"))
-    ((trial *)context)->far_behind = true;
+  (void)level;
+  if (strstr(text, "missed 15 more"))
+    ((trial *)context)->missed += 15;
+  else
+    print_message("%s: %s\n", source, text);
 }
 
 static void on_message(void *context, const char *name, mt_data fields) {
@@ -119,16 +123,24 @@ static void swallow(void *context, bool reliable, const void *message, size_t si
   (void)context, (void)reliable, (void)message, (void)size;
 }
 
+/* The client dials again once the room has played so many ticks without it. */
+static void stay_away(trial *t, unsigned ticks) {
+  t->missed = 0;
+  mt_client_hang_up(t->client, "the test cut the line");
+  t->client->dial_at = mt_client_now() + 600;
+  until(t, t->missed >= ticks);
+  t->client->dial_at = mt_client_now();
+}
+
 /* The line loses what the client sends, then what the server does, and then it ends. */
-static void cut_line(trial *t, double away_seconds) {
+static void cut_line(trial *t) {
   mt_client_transport *transport = &t->client->options.transport, working = *transport;
   unsigned counted = t->counted;
   transport->send = swallow;
   say(t, 4);
   until(t, t->counted > counted + 3);
   *transport = working;
-  mt_client_hang_up(t->client, "the test cut the line");
-  t->client->dial_at = mt_client_now() + away_seconds;
+  stay_away(t, 15);
   say(t, 4);
 }
 
@@ -139,11 +151,11 @@ TEST(each_arrives_once_and_in_order_both_ways) {
     for (uint64_t drops = 1; drops <= 4; drops++) {
       say(&t, 5);
       until(&t, t.echoed == t.said);
-      cut_line(&t, 0.25);
+      cut_line(&t);
       until(&t, mt_client_status_of(t.client).resumes == drops);
     }
     until(&t, t.echoed == t.said && mt_ledger_size(&t.client->core->resume.sent) == 0);
-    until(&t, t.counted > 60);
+    assert_true(t.counted > 60);
     assert_int_equal(t.skipped + t.lost, 0);
     stop(&t);
   }
@@ -152,10 +164,7 @@ TEST(each_arrives_once_and_in_order_both_ways) {
 TEST(past_backlog_bytes_the_client_is_told) {
   trial t;
   start(&t, true, 20 << 10);
-  mt_client_hang_up(t.client, "the test cut the line");
-  t.client->dial_at = mt_client_now() + 600;
-  until(&t, t.far_behind);
-  t.client->dial_at = mt_client_now();
+  stay_away(&t, 120);
   until(&t, t.lost > 0);
   assert_true(t.skipped > 0);
   stop(&t);
