@@ -99,13 +99,23 @@ static mt_pending_profile *find_profile(const mt_pending *pending, uint32_t play
   return NULL;
 }
 
-static bool replace_profile(mt_pending_profile *profile, const mt_item *item) {
-  bool partial = item->kind == MT_EFFECT_PARTIAL_PROFILE;
-  if (profile->committed && !profile->sent)
+/* Whether its bytes are the last that any room gave the store for its player. */
+static bool is_sent(const mt_pending *pending, const mt_pending_profile *profile) {
+  return mt_table_pointer(pending->senders, profile->player) == pending;
+}
+
+static void mark_unsent(mt_pending *pending, const mt_pending_profile *profile) {
+  if (is_sent(pending, profile))
+    mt_table_remove(pending->senders, profile->player);
+}
+
+static bool replace_profile(mt_pending *pending, mt_pending_profile *profile, const mt_item *item) {
+  bool partial = item->kind == MT_EFFECT_PARTIAL_PROFILE, sent = is_sent(pending, profile);
+  if (profile->committed && !sent)
     mt_buffer_free(&profile->data);
-  if (!partial && profile->sent && mt_bytes_equal(item->data, mt_buffer_bytes(&profile->data)))
+  if (!partial && sent && mt_bytes_equal(item->data, mt_buffer_bytes(&profile->data)))
     return true;
-  profile->sent = false;
+  mark_unsent(pending, profile);
   if (partial && !profile->partial && profile->data.size > 0) /* as new as the stored one */
     return fill(item->data, mt_buffer_bytes(&profile->data), &profile->data);
   mt_buffer copy = {0};
@@ -117,10 +127,6 @@ static bool replace_profile(mt_pending_profile *profile, const mt_item *item) {
   return true;
 }
 
-static bool is_last_sender(const mt_pending *pending, uint32_t player) {
-  return mt_table_pointer(pending->senders, player) == pending;
-}
-
 static void drop_committed(mt_pending *pending) {
   size_t kept = 0;
   MT_EACH (profile, &pending->profiles) {
@@ -128,8 +134,7 @@ static void drop_committed(mt_pending *pending) {
       pending->profiles.items[kept++] = *profile;
       continue;
     }
-    if (is_last_sender(pending, profile->player))
-      mt_table_remove(pending->senders, profile->player);
+    mark_unsent(pending, profile);
     mt_buffer_free(&profile->data);
   }
   pending->profiles.count = kept;
@@ -148,7 +153,7 @@ static bool seal_profiles(mt_pending *pending, mt_table *fresh) {
         return false;
       profile = &pending->profiles.items[pending->profiles.count - 1];
     }
-    if (!replace_profile(profile, &item) || !mt_table_put(fresh, item.id))
+    if (!replace_profile(pending, profile, &item) || !mt_table_put(fresh, item.id))
       return false;
     profile->committed = false;
     likely = (size_t)(profile - pending->profiles.items) + 1;
@@ -244,9 +249,8 @@ size_t mt_pending_drop_scores(mt_pending *pending, uint32_t player) {
 
 void mt_pending_send(mt_pending *pending, const char *mode, mt_buffer *rows) {
   MT_EACH (profile, &pending->profiles) {
-    if (profile->sent && is_last_sender(pending, profile->player))
+    if (is_sent(pending, profile))
       continue;
-    profile->sent = true;
     mt_slot *sender = mt_table_put(pending->senders, profile->player);
     if (sender) /* or it is only sent again */
       sender->pointer = pending;
@@ -260,7 +264,7 @@ void mt_pending_send(mt_pending *pending, const char *mode, mt_buffer *rows) {
 
 void mt_pending_doubt(mt_pending *pending) {
   MT_EACH (profile, &pending->profiles)
-    profile->sent = false;
+    mark_unsent(pending, profile);
 }
 
 void mt_pending_committed(mt_pending *pending, bool keep_profiles) {

@@ -15,12 +15,11 @@ typedef struct mt_pending_profile {
   uint32_t player;
   bool partial; /* it has nil where the room had something that can't be stored */
   bool committed;
-  bool sent; /* these bytes are the last that this room gave the store for the player */
   mt_buffer data;
 } mt_pending_profile;
 
 typedef struct mt_pending {
-  mt_table *senders;  /* shared by all rooms: by player, the one that last sent a profile */
+  mt_table *senders;  /* shared by all rooms: by player, the one whose profile was sent last */
   mt_buffer incoming; /* a batch of the room's effects, not yet sealed */
   MT_ARRAY(mt_pending_profile) profiles; /* sealed: each player's newest */
   mt_buffer scores;                      /* sealed: rows */
