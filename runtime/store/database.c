@@ -10,6 +10,7 @@ enum { BUSY_WAIT_MS = 1000 };
 enum { MISSING_SECONDS = 3 }; /* lets whoever is deleting or moving the folder finish */
 enum {
   QUICK_SCRUB_MS = 500,
+  SMALL_FILE_BYTES = 4 << 20, /* its scrub is slow only by chance, which says nothing of the next */
   REST_PER_SCRUB = 20, /* slower ones take at most one part in this many of the store's time */
   SCRUB_RETRY_SECONDS = 60,
   SCRUB_AFTER_UPGRADE_SECONDS = 10,
@@ -97,6 +98,16 @@ void mt_database_scrub(mt_database *database) {
   scrub_by(database, database->rested_at ? database->rested_at : mt_clock_now());
 }
 
+static int64_t bytes_of(mt_database *database, const char *schema) {
+  char sql[64];
+  int64_t pages, page_size;
+  snprintf(sql, sizeof sql, "PRAGMA %s.page_count", schema);
+  mt_sql_number(database, sql, &pages);
+  snprintf(sql, sizeof sql, "PRAGMA %s.page_size", schema);
+  mt_sql_number(database, sql, &page_size);
+  return pages * page_size;
+}
+
 /* secure_delete misses the copies that a row leaves behind when it moves between pages. */
 static void scrub(mt_database *database) {
   int64_t started = mt_clock_now(), busy;
@@ -105,7 +116,9 @@ static void scrub(mt_database *database) {
   bool emptied = mt_sql_number(database, "PRAGMA disk.wal_checkpoint(TRUNCATE)", &busy) && !busy;
   int64_t now = mt_clock_now(), took = now - started;
   database->scrub_at = rebuilt && emptied ? 0 : now + SCRUB_RETRY_SECONDS * MT_SECOND;
-  database->rested_at = took > QUICK_SCRUB_MS * MT_MILLISECOND ? now + took * REST_PER_SCRUB : 0;
+  bool costly =
+      took > QUICK_SCRUB_MS * MT_MILLISECOND && bytes_of(database, "disk") > SMALL_FILE_BYTES;
+  database->rested_at = costly ? now + took * REST_PER_SCRUB : 0;
 }
 
 static bool write_held(mt_database *database, mt_error *error) {
@@ -168,8 +181,5 @@ bool mt_database_finish(mt_database *database, bool *rescued, mt_error *error) {
 }
 
 size_t mt_database_held_bytes(mt_database *database) {
-  int64_t pages, page_size;
-  mt_sql_number(database, "PRAGMA main.page_count", &pages);
-  mt_sql_number(database, "PRAGMA main.page_size", &page_size);
-  return (size_t)(pages * page_size);
+  return (size_t)bytes_of(database, "main");
 }

@@ -190,6 +190,19 @@ def test_a_deleted_player_is_in_neither_the_database_its_log_nor_a_backup(run, d
     assert "backup.db" in holders(data, "Staying Name")
 
 
+def test_one_slow_rebuild_of_a_small_database_does_not_put_off_the_next(run, data):
+    server = run(checkpoint_ms=50)
+    ann, bob = server.player().create("bank"), server.player("Secret Name").create("bank")
+    earn(bob)
+    until(lambda: holders(data, "Secret Name"))
+    with closing(sqlite3.connect(data / "moontick.db")) as reader:
+        reader.executescript("BEGIN; SELECT count(*) FROM players")  # the rebuild waits for it
+        server.api("DELETE", f"players/{ann.id}/data")
+
+    server.api("DELETE", f"players/{bob.id}/data")
+    assert holders(data, "Secret Name") == []
+
+
 def copy_first_release_s_folder(data):
     (data / "errors").mkdir(parents=True)
     fixtures = ROOT / "tests" / "fixtures"
