@@ -343,7 +343,7 @@ def test_saving_a_tileset_reloads_and_a_checkpoint_keeps_its_own_files(start, ca
     server.stop()
     shutil.rmtree(cave / "art")
     server = start(cave, "--data", tmp_path / "data")
-    until(lambda: server.http("GET", f"/api/rooms/{player.room}")[0] != 404, "the room")
+    until(lambda: server.api("GET", "rooms")["rooms"], "the room")
     hit = "return room:raycast { from = { x = 5, y = 9.5 }, dir = { x = -1, y = 0 } }.x"
     assert "2" in str(server.eval(player.room, hit))
 
