@@ -12,3 +12,7 @@ set_property(SOURCE source.c APPEND PROPERTY COMPILE_DEFINITIONS RUNTIME_MODULES
 foreach(module expressions lexer liveness parser statements tasks writer)
   mt_embed(mt_modes mt_compiler_${module} compiler/${module}.lua)
 endforeach()
+
+if(MOONTICK_SANITIZE)
+  set_property(SOURCE budget.c APPEND PROPERTY COMPILE_DEFINITIONS MT_SANITIZED)
+endif()

@@ -16,6 +16,13 @@
 
 enum { PERIOD_MS = 5 };
 
+/* A sanitizer's checks make scripts at least this much slower, which is no fault of theirs. */
+#ifdef MT_SANITIZED
+enum { SLOWDOWN = 4 };
+#else
+enum { SLOWDOWN = 1 };
+#endif
+
 typedef struct watchdog {
   volatile bool running;
   char problem[160]; /* why it isn't */
@@ -82,8 +89,8 @@ static void start(watchdog *dog) {
   sigaddset(&ours, SIGVTALRM);
   pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
   int error = install_error ? install_error : pthread_setspecific(timer_owner, dog);
-  if (!error &&
-      !mt_platform_cpu_timer_start(&dog->timer, SIGVTALRM, dog, PERIOD_MS * MT_MILLISECOND))
+  if (!error && !mt_platform_cpu_timer_start(&dog->timer, SIGVTALRM, dog,
+                                             SLOWDOWN * PERIOD_MS * MT_MILLISECOND))
     error = errno;
   dog->running = !error;
   if (error)
