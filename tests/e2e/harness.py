@@ -25,6 +25,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = os.environ.get("MOONTICK", str(ROOT / "build" / "moontick"))
 TOKEN = "the-admin-token"
 TIMEOUT = 30
+RUN_TIMEOUT = 120  # a whole command computes, and may do so under sanitizers on a shared core
 LISTS_PER_SECOND = 20  # the default limit
 TRANSPORTS = ("enet", "tcp", "websocket")
 STORE_FLAGS = {"--data", "--redis", "--config"}  # a config file may name a store
@@ -63,7 +64,7 @@ def moontick(*arguments, **options):
     """Runs the program to its end."""
     command = [BINARY, *map(str, arguments)]
     return subprocess.run(
-        command, capture_output=True, text=True, timeout=TIMEOUT, check=False, **options
+        command, capture_output=True, text=True, timeout=RUN_TIMEOUT, check=False, **options
     )
 
 

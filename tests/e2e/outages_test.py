@@ -27,7 +27,7 @@ def drop(server, player):
 
 
 def test_a_state_past_its_limit_outlives_a_leave_and_a_restart(run):
-    server = run()
+    server = run(tick_cpu_ms=10000)  # for the page faults of so large a string
     ann = server.player().create("bank")
     bob = server.player().join(room=ann.room)
     server.eval(ann.room, 'room.state.hoard = string.rep("x", 12 << 20)')
