@@ -18,6 +18,7 @@ const DOUBT_SECONDS = 7;
 export class Outbox {
   readonly waiting: Line[] = [];
   private sent: { line: Line; at: number }[] = [];
+  private waitingSince = -Infinity;
   private doubtful: Line[] = [];
 
   constructor(private readonly send: (name: string, fields: Fields) => void) {}
@@ -33,18 +34,21 @@ export class Outbox {
   /** Call it only while the room can take a line. `time` is in seconds. */
   flush(time: number): void {
     const [line] = this.waiting;
-    const last = this.sent.at(-1)?.at ?? -Infinity;
-    if (!line || time - last < 1 / (line.packet.rate ?? Infinity) + RATE_MARGIN) return;
+    if (!line || time - this.waitingSince < 1 / (line.packet.rate ?? Infinity) + RATE_MARGIN)
+      return;
     this.waiting.shift();
+    this.waitingSince = time;
     this.sent = [...this.recent(time), { line, at: time }];
     this.send(line.packet.name, line.fields);
   }
 
-  /** The room found the last line of that packet too early. */
-  retry(name: string | undefined): void {
-    const last = this.sent.at(-1)?.line;
-    if (last && last.packet.name === name && !this.waiting.includes(last))
-      this.waiting.unshift(last);
+  /** The room found a line too early. Of several that reach it at once, it refuses the last ones. */
+  retry(name: string | undefined, time: number): void {
+    const refused = this.sent.filter(({ line }) => line.packet.name === name).at(-1);
+    if (!refused) return;
+    this.sent = this.sent.filter((each) => each !== refused);
+    this.waiting.unshift(refused.line);
+    this.waitingSince = time; // more refusals may follow
   }
 
   dropped(time: number): void {

@@ -113,7 +113,8 @@ export class Stage implements DeviceListener {
       "error",
       (error) => {
         // Pressing faster than a packet's rate is part of playing.
-        if (error.code === "rate_limited") this.outbox.retry(error.packet);
+        if (error.code === "rate_limited")
+          this.outbox.retry(error.packet, performance.now() / 1000);
         else this.feed.toast(error.message, BAD);
       },
       signal,
