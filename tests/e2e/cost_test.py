@@ -1,10 +1,9 @@
 """What one player's messages cost is held against that player, and no handler."""
 
 import json
-import time
 
 import pytest
-from harness import TIMEOUT, moontick, until, write
+from harness import moontick, write
 
 CHAT = """\
 game.mode { tick_rate = 30, join_fields = { slow = "bool" } }
@@ -87,34 +86,42 @@ def test_slow_lines_silence_their_sender_alone_until_a_reload_and_replay(chat, t
     assert json.loads(moontick("replay", tape, "--json").stdout)["first_divergence"] is None
 
 
-def spend(client, packets, loops):
-    """Returns whether any was refused."""
+def a_quarter_of_the_budget(server, room):
+    """In loops, of which a faster machine needs more."""
+    loops = 1 << 20
+    while server.api("POST", f"rooms/{room}/eval", {"code": f"for _ = 1, {loops} do end"})["ok"]:
+        loops += loops // 2
+    return loops // 4
+
+
+def spend(server, client, packets, loops):
+    """Plays one tick with these packets, and returns whether any has been refused."""
     for _ in range(packets):
         client.send("spend", loops=loops)
-    client.send("nonsense")  # refused as the tick begins, so the next snapshot is that tick's
-    client.expect("error", lambda error: error["code"] == "unknown_packet")
-    while client.receive()[0] != "snapshot":
+    client.send("mt.ping")
+    while client.receive()[0] != "mt.pong":  # so the room has them
+        pass
+    tick = server.api("POST", f"rooms/{client.room}/step")["tick"]
+    while (message := client.receive())[0] != "snapshot" or message[1]["tick"] < tick:
         pass
     return any('"spend" has cost' in fields.get("message", "") for _, fields in client.history)
 
 
-def test_many_packets_that_each_fit_the_budget_add_up_against_their_sender(chat):
-    pest, other = (chat.player().join(mode="chat") for _ in range(2))
-    until(lambda: spend(pest, 16, 3000000), "a refusal")
-    assert not spend(other, 1, 3000000)
-    assert switched_off(chat, other.room) == []
-
-
-def test_so_does_a_part_of_the_budget_in_every_tick(start, tmp_path):
+# Ten ticks are too few to use up a second's share, and one packet too little for a tick's.
+@pytest.mark.parametrize(("packets", "ticks"), [(16, 10), (1, 3 * 240)])
+def test_packets_that_each_fit_the_budget_add_up_against_their_sender(
+    start, tmp_path, packets, ticks
+):
     source = CHAT.replace("tick_rate = 30", "tick_rate = 240")
     server = start(
         write(tmp_path / "chat" / "init.lua", source).parent, "--limit=errors_per_second=1000"
     )
     pest, other = (server.player().join(mode="chat") for _ in range(2))
-    deadline = time.monotonic() + TIMEOUT
-    while not spend(pest, 1, 3000000):
-        assert time.monotonic() < deadline
-    assert not spend(other, 1, 3000000)
+    loops = a_quarter_of_the_budget(server, pest.room)
+    server.api("POST", f"rooms/{pest.room}/pause")
+    assert any(spend(server, pest, packets, loops) for _ in range(ticks))
+    assert not spend(server, other, 1, loops)
+    assert switched_off(server, other.room) == []
 
 
 def test_slow_inputs_and_joins_are_held_against_the_player_too(chat):
