@@ -107,8 +107,8 @@ def spend(server, client, packets, loops):
     return any('"spend" has cost' in fields.get("message", "") for _, fields in client.history)
 
 
-# Ten ticks are too few to use up a second's share, and one packet too little for a tick's.
-@pytest.mark.parametrize(("packets", "ticks"), [(16, 10), (1, 3 * 240)])
+# Four ticks are too few to use up a second's share, and one packet too little for a tick's.
+@pytest.mark.parametrize(("packets", "ticks"), [(16, 4), (1, 3 * 240)])
 def test_packets_that_each_fit_the_budget_add_up_against_their_sender(
     start, tmp_path, packets, ticks
 ):
