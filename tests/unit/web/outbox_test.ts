@@ -15,12 +15,12 @@ it("sends again, in order, all the lines that a stall made too early", () => {
   const sent: unknown[] = [];
   const outbox = new Outbox((_, { text }) => sent.push(text));
   for (const text of ["one", "two", "three"]) outbox.add(say, { text });
-  for (const time of [0, 2, 4]) outbox.flush(time);
+  for (const time of [0, 2, 20]) outbox.flush(time);
   assert.deepEqual(sent.splice(0), ["one", "two", "three"]);
 
-  outbox.retry("say", 6);
-  outbox.flush(6);
-  outbox.retry("say", 6);
-  for (const time of [8, 10, 12]) outbox.flush(time);
+  outbox.retry("say", 22);
+  outbox.flush(22);
+  outbox.retry("say", 22);
+  for (const time of [24, 26, 28]) outbox.flush(time);
   assert.deepEqual(sent, ["two", "three"]);
 });

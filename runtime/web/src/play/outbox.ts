@@ -14,6 +14,8 @@ export interface Line {
 const RATE_MARGIN = 0.05;
 /** A line sent this shortly before a drop was noticed may have gone into a dead socket. */
 const DOUBT_SECONDS = 7;
+/** By count and not by age, since a resume can deliver a line long after it was sent. */
+const MOST_REMEMBERED = 32;
 
 export class Outbox {
   readonly waiting: Line[] = [];
@@ -38,7 +40,7 @@ export class Outbox {
       return;
     this.waiting.shift();
     this.waitingSince = time;
-    this.sent = [...this.recent(time), { line, at: time }];
+    this.sent = [...this.sent, { line, at: time }].slice(-MOST_REMEMBERED);
     this.send(line.packet.name, line.fields);
   }
 
@@ -52,15 +54,11 @@ export class Outbox {
   }
 
   dropped(time: number): void {
-    this.doubtful = this.recent(time).map(({ line }) => line);
+    this.doubtful = this.sent.filter(({ at }) => time - at < DOUBT_SECONDS).map(({ line }) => line);
   }
 
   /** Those sent just before the connection last dropped. */
   takeDoubtful(): Line[] {
     return this.doubtful.splice(0);
-  }
-
-  private recent(time: number): { line: Line; at: number }[] {
-    return this.sent.filter(({ at }) => time - at < DOUBT_SECONDS);
   }
 }
