@@ -4,7 +4,7 @@
  * Once a budget is spent, all Lua under it stops with MT_OUTCOME_OVERRUN, whatever pcall it is in,
  * until the budget ends or is renewed. Budgets nest, across VMs too. Time counts against all that
  * are open, but only the innermost stops anything. If a thread can't get a timer, its budgets are
- * spent from the start, with a message that says so. */
+ * spent from the start, with a message that says so. Under a sanitizer, time counts more slowly. */
 #ifndef MT_MODES_BUDGET_H
 #define MT_MODES_BUDGET_H
 

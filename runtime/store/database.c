@@ -10,8 +10,8 @@ enum { BUSY_WAIT_MS = 1000 };
 enum { MISSING_SECONDS = 3 }; /* lets whoever is deleting or moving the folder finish */
 enum {
   QUICK_SCRUB_MS = 500,
-  SMALL_FILE_BYTES = 4 << 20, /* its scrub is slow only by chance, which says nothing of the next */
   REST_PER_SCRUB = 20, /* slower ones take at most one part in this many of the store's time */
+  SMALL_FILE_BYTES = 4 << 20, /* only a stall or a lock slows its scrub, and those pass */
   SCRUB_RETRY_SECONDS = 60,
   SCRUB_AFTER_UPGRADE_SECONDS = 10,
 };
