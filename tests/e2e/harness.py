@@ -157,6 +157,7 @@ class Server:
     @contextlib.contextmanager
     def suspended(self):
         self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED)  # its threads run on for a moment
         try:
             yield
         finally:
