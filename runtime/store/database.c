@@ -99,12 +99,9 @@ void mt_database_scrub(mt_database *database) {
 }
 
 static int64_t bytes_of(mt_database *database, const char *schema) {
-  char sql[64];
   int64_t pages, page_size;
-  snprintf(sql, sizeof sql, "PRAGMA %s.page_count", schema);
-  mt_sql_number(database, sql, &pages);
-  snprintf(sql, sizeof sql, "PRAGMA %s.page_size", schema);
-  mt_sql_number(database, sql, &page_size);
+  mt_sql_repeat(database, &pages, "PRAGMA %s.page_count", schema);
+  mt_sql_repeat(database, &page_size, "PRAGMA %s.page_size", schema);
   return pages * page_size;
 }
 

@@ -33,8 +33,7 @@ bool mt_database_flush(mt_database *database, mt_error *error);
 bool mt_database_finish(mt_database *database, bool *rescued, mt_error *error);
 
 /* Has the next flush rebuild the file and empty its log, so that neither holds a trace of what has
- * been deleted. A large file for which that is slow may wait, though not past mt_database_finish.
- */
+ * been deleted. A large, slow file may wait, though not past mt_database_finish. */
 void mt_database_scrub(mt_database *database);
 
 /* How much memory the writes that are not yet flushed take. */

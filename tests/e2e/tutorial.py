@@ -4,6 +4,8 @@ import re
 import sys
 from pathlib import Path
 
+from harness import save
+
 PAGE = Path(__file__).resolve().parents[2] / "docs/tutorial.md"
 
 
@@ -32,9 +34,7 @@ def edit(folder: Path, step: int) -> None:
             path = folder / named[2]
             files[path] = read(path) + "\n" + text if named[1] else text
     for path, text in files.items():
-        whole = path.with_suffix(".new")  # so that the watcher never finds the file empty
-        whole.write_text(text)
-        whole.replace(path)
+        save(path, text)
 
 
 if __name__ == "__main__":
